@@ -1,0 +1,122 @@
+import { existsSync } from "node:fs";
+import { messageOf } from "../../dsl/errors.ts";
+import { diagnose } from "./diagnose.ts";
+import { endMarked, markVariable } from "./leftovers.ts";
+import { supervise } from "./supervise.ts";
+import type { Captured, CaptureOptions, Exit, Running, RunOptions } from "./types.ts";
+
+/** Linux refuses a single argument or variable of 128 KiB. */
+const MAX_INLINE_COMMAND = 32 * 1024;
+
+/** Starts the children of one run. Each carries the run's token, so `endLeftovers` finds it. */
+export class Processes {
+  /** The whole base environment of children; nothing else is inherited. */
+  readonly env: Record<string, string>;
+  readonly redact: (text: string) => string;
+  readonly #variable: string;
+  readonly #prefix = crypto.randomUUID().slice(0, 8);
+  #started = 0;
+
+  constructor(
+    options: { env: Record<string, string>; token?: string; redact?: (text: string) => string },
+  ) {
+    this.env = options.env;
+    this.redact = options.redact ?? ((text) => text);
+    this.#variable = markVariable(options.token ?? crypto.randomUUID());
+  }
+
+  /** Runs a program in a process group of its own, which ends with it. */
+  run(argv: string[], options: RunOptions): Promise<Exit> {
+    return this.#launch(argv, options).exit;
+  }
+
+  /** Runs `sh -c command`. */
+  async shell(command: string, options: RunOptions): Promise<Exit> {
+    if (command.length <= MAX_INLINE_COMMAND) return this.run(["/bin/sh", "-c", command], options);
+    const script = await Deno.makeTempFile({ prefix: "crucible-command-" });
+    try {
+      await Deno.writeTextFile(script, command);
+      return await this.run(["/bin/sh", script], options);
+    } finally {
+      await Deno.remove(script);
+    }
+  }
+
+  /** Starts a server. */
+  start(argv: string[], options: RunOptions): Running {
+    const stopped = new AbortController();
+    const signal = AbortSignal.any([stopped.signal, options.signal ?? stopped.signal]);
+    const { pid, exit } = this.#launch(argv, { ...options, signal });
+    const stop = (): Promise<Exit> => {
+      stopped.abort();
+      return exit;
+    };
+    return { pid, exit, stop };
+  }
+
+  /**
+   * Runs a short, trusted helper such as Git plumbing, and returns its exact bytes. It gets no
+   * process group and no deadline, which makes it cheaper. Throws if it cannot start.
+   */
+  async capture(argv: string[], options: CaptureOptions): Promise<Captured> {
+    return await this.#spawn(argv, options, { serial: "helper", detached: false }).output();
+  }
+
+  /** Ends whatever is left of this object's children, and returns how many there were. */
+  endLeftovers(): Promise<number> {
+    return endMarked(`${this.#variable}=`);
+  }
+
+  #launch(argv: string[], options: RunOptions): Omit<Running, "stop"> {
+    const unstarted = (ending: Exit["ending"], code: number, hint?: string) => ({
+      pid: 0,
+      exit: Promise.resolve({ ending, code, stdout: "", stderr: "", hint }),
+    });
+    if (options.signal?.aborted) return unstarted("aborted", 143);
+    const place = { cwd: options.cwd, path: options.env?.PATH ?? this.env.PATH ?? "" };
+    const serial = `${this.#prefix}.${++this.#started}.`;
+    let child: Deno.ChildProcess;
+    try {
+      child = this.#spawn(argv, options, { serial, detached: true });
+    } catch (error) {
+      const hint = diagnose(argv, 127, place) ?? spawnProblem(argv[0], options.cwd, error);
+      return unstarted("spawn_failed", 127, this.redact(hint));
+    }
+    const mark = `${this.#variable}=${serial}`;
+    const exit = supervise(child, { ...options, mark, redact: this.redact }).then((exit) => {
+      const hint = exit.ending === "exited" && exit.code !== 0 && diagnose(argv, exit.code, place);
+      return hint ? { ...exit, hint: this.redact(hint) } : exit;
+    });
+    return { pid: child.pid, exit };
+  }
+
+  #spawn(
+    [program, ...args]: string[],
+    { cwd, env, clearEnv, stdin }: CaptureOptions,
+    { serial, detached }: { serial: string; detached: boolean },
+  ): Deno.ChildProcess {
+    const child = new Deno.Command(program, {
+      args,
+      cwd,
+      env: { ...clearEnv ? {} : this.env, ...env, [this.#variable]: serial },
+      clearEnv: true,
+      detached,
+      stdin: stdin === undefined ? "null" : "piped",
+      stdout: "piped",
+      stderr: "piped",
+    }).spawn();
+    if (stdin !== undefined) {
+      const writer = child.stdin.getWriter();
+      // A child is free to exit without reading its input.
+      writer.write(typeof stdin === "string" ? new TextEncoder().encode(stdin) : stdin)
+        .then(() => writer.close()).catch(() => {});
+    }
+    return child;
+  }
+}
+
+function spawnProblem(program: string, cwd: string, error: unknown): string {
+  if (!existsSync(cwd)) return `the folder ${cwd} does not exist`;
+  if (!(error instanceof Deno.errors.NotFound)) return messageOf(error);
+  return `${program} was not found; install it or add its folder to PATH`;
+}

@@ -1,0 +1,131 @@
+// One child from spawn to settlement: wait for the leader, end its group, drain the pipes briefly,
+// then stop reading. A pipe that stays open never holds up the run.
+
+import { endMarked, sendSignal } from "./leftovers.ts";
+import { CappedLog, LineBlocks, Tail } from "./output.ts";
+import type { Exit, RunOptions } from "./types.ts";
+
+/** From SIGTERM to SIGKILL. */
+const GRACE_MS = 2000;
+const DRAIN_MS = 200;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+const TAIL_SIZE = { stdout: 1024 * 1024, stderr: 64 * 1024 };
+
+interface Supervision extends RunOptions {
+  redact(text: string): string;
+  /** Text in the environment of this child and its descendants alone. */
+  mark: string;
+}
+
+export async function supervise(child: Deno.ChildProcess, options: Supervision): Promise<Exit> {
+  const stopper = new Stopper(child.pid, options);
+  const log = options.logFile ? new CappedLog(options.logFile, options.maxLogBytes) : undefined;
+  const [stdout, stderr] = (["stdout", "stderr"] as const).map((name) =>
+    new Pipe(child, name, { ...options, log, onError: () => stopper.stop("aborted") })
+  );
+  const drained = Promise.all([stdout.done, stderr.done]);
+
+  const { code } = await child.status;
+  const ending = stopper.settle();
+  const spared = ending === "exited" && options.keepBackground;
+  if (!spared) sendSignal(-child.pid, "SIGKILL");
+  const closed = await within(DRAIN_MS, drained);
+  // Scanning every process is slow, so it waits for a sign that one escaped the group.
+  if (!spared && (!closed || ending !== "exited")) {
+    await endMarked(options.mark);
+    await within(DRAIN_MS, drained);
+  }
+  // A server would die of SIGPIPE if its output were closed, so that is read on and dropped.
+  if (spared) child.unref();
+  const [out, err] = [stdout, stderr].map((pipe) => pipe.finish({ close: !spared }));
+  if (stdout.error ?? stderr.error) throw stdout.error ?? stderr.error;
+  return { ending, code: ending === "exited" ? code : code || 143, stdout: out, stderr: err };
+}
+
+/** Ends a process group at its deadline or on abort. */
+class Stopper {
+  #ending: Exit["ending"] = "exited";
+  #settled = false;
+  #timer?: ReturnType<typeof setTimeout>;
+  readonly #onAbort = () => this.stop("aborted");
+
+  constructor(private readonly pid: number, private readonly options: RunOptions) {
+    const { timeoutMs = Infinity, signal } = options;
+    if (timeoutMs <= MAX_TIMER_MS) this.#timer = setTimeout(() => this.stop("timeout"), timeoutMs);
+    signal?.addEventListener("abort", this.#onAbort);
+  }
+
+  stop(ending: "timeout" | "aborted"): void {
+    if (this.#settled || this.#ending !== "exited") return;
+    this.#ending = ending;
+    sendSignal(-this.pid, "SIGTERM");
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => sendSignal(-this.pid, "SIGKILL"), GRACE_MS);
+  }
+
+  settle(): Exit["ending"] {
+    this.#settled = true;
+    clearTimeout(this.#timer);
+    this.options.signal?.removeEventListener("abort", this.#onAbort);
+    return this.#ending;
+  }
+}
+
+/** Reads one stream into its tail, the log and `onLine`. */
+class Pipe {
+  readonly done: Promise<void>;
+  /** What the log or `onLine` threw. */
+  error: unknown;
+  readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
+  readonly #tail: Tail;
+  #blocks?: LineBlocks;
+  #open = true;
+
+  constructor(
+    child: Deno.ChildProcess,
+    name: "stdout" | "stderr",
+    { redact, log, onLine, onError }: Supervision & { log?: CappedLog; onError(): void },
+  ) {
+    this.#reader = child[name].getReader();
+    this.#tail = new Tail(TAIL_SIZE[name]);
+    this.#blocks = new LineBlocks(redact, (block) => {
+      if (this.error) return;
+      try {
+        this.#tail.add(block);
+        log?.add(block);
+        if (!onLine) return;
+        const lines = block.split(/\r?\n/);
+        if (lines.at(-1) === "") lines.pop();
+        for (const line of lines) onLine(line, name);
+      } catch (error) {
+        this.error = error;
+        onError();
+      }
+    });
+    this.done = this.#read();
+  }
+
+  async #read(): Promise<void> {
+    while (this.#open) {
+      const { value } = await this.#reader.read();
+      if (value) this.#blocks?.write(value);
+      else this.#open = false;
+    }
+  }
+
+  finish({ close }: { close: boolean }): string {
+    this.#blocks?.end();
+    this.#blocks = undefined;
+    if (close && this.#open) this.#reader.cancel().catch(() => {});
+    return this.#tail.text();
+  }
+}
+
+/** Whether `work` ends in time. */
+function within(ms: number, work: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    // The second timer lets pending reads through when the event loop itself was held up.
+    let timer = setTimeout(() => timer = setTimeout(resolve, 20, false), ms);
+    work.then(() => resolve(true), reject).finally(() => clearTimeout(timer));
+  });
+}

@@ -1,0 +1,48 @@
+export interface CaptureOptions {
+  cwd: string;
+  /** Added to the base environment. */
+  env?: Record<string, string>;
+  /** Leaves the base environment out. */
+  clearEnv?: boolean;
+  /** Without it, stdin is closed. */
+  stdin?: string | Uint8Array;
+}
+
+export interface RunOptions extends CaptureOptions {
+  timeoutMs?: number;
+  /** Gets each line, redacted and without its line end. If it throws, the command is ended. */
+  onLine?(line: string, stream: "stdout" | "stderr"): void;
+  /** Both streams are appended here, redacted, up to `maxLogBytes`. */
+  logFile?: string;
+  maxLogBytes?: number;
+  /** Lets servers that the command started outlive it, until `endLeftovers`. */
+  keepBackground?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface Exit {
+  ending: "exited" | "timeout" | "aborted" | "spawn_failed";
+  /** Zero only for a command that ended by itself and succeeded. */
+  code: number;
+  /** A bounded tail, which holds the last line whole. */
+  stdout: string;
+  /** A bounded tail. */
+  stderr: string;
+  /** Why a script could not run and how to mend it, or why the spawn failed. */
+  hint?: string;
+}
+
+export interface Running {
+  /** Zero if nothing was started. */
+  pid: number;
+  exit: Promise<Exit>;
+  stop(): Promise<Exit>;
+}
+
+/** A helper program's whole output, unredacted. */
+export interface Captured {
+  code: number;
+  signal: Deno.Signal | null;
+  stdout: Uint8Array;
+  stderr: Uint8Array;
+}
