@@ -1,0 +1,15 @@
+// Plans: their types, the graph rules, and the JSON and TOML forms. This face loads the TOML
+// library, so code that must start without it imports the single files.
+
+export * from "./types.ts";
+export { defaultAutoresearch, isSplice, loopWorkflow } from "./default_loop.ts";
+export { markExternal } from "./external.ts";
+export { dependencyOrder, reviseBody, truncation } from "./graph.ts";
+export { isAligned, labelsOf } from "./labels.ts";
+export { LIMITS, RESERVED_FIELDS, RESERVED_INPUTS } from "./limits.ts";
+export { parsePlan, workflowFromTables } from "./read.ts";
+export { RuleError } from "./rule_error.ts";
+export { checkSchemas, compileSchema } from "./schema.ts";
+export { workflowToToml } from "./toml.ts";
+export { validateWorkflow } from "./validate.ts";
+export { taskToWire, workflowToJson } from "./write.ts";
