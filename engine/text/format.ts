@@ -1,0 +1,20 @@
+/** At most `limit` characters, ending in an ellipsis when cut. */
+export function clip(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).toWellFormed()}…`;
+}
+
+/** `1 task`, `2 tasks`. */
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : nouns}`;
+}
+
+/** Dollars to four places. Where some of the cost is unknown it says so, and never shows $0. */
+export function formatCost(usd: number, unknown = false): string {
+  if (!unknown) return `$${usd.toFixed(4)}`;
+  return usd > 0 ? `$${usd.toFixed(4)}+unknown` : "unknown";
+}
+
+/** One word of a POSIX shell command, quoted only if it has to be. */
+export function shellQuote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,0 +1,28 @@
+// Writes a self-contained, code-split build to dist/, or to the folder given.
+
+import { cpSync, rmSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { ASSET_SOURCES, type AssetName, assetPath } from "../engine/assets.ts";
+
+const root = resolve(import.meta.dirname!, "..");
+const out = resolve(Deno.args[0] ?? join(root, "dist"));
+
+/** What running an example leaves behind. */
+const RUN_FOLDERS = new Set(["workspace", "state", "__pycache__"]);
+
+async function bundle(...args: string[]): Promise<void> {
+  const { success } = await new Deno.Command(Deno.execPath(), {
+    args: ["bundle", "--quiet", ...args],
+    cwd: root,
+  }).spawn().status;
+  if (!success) Deno.exit(1);
+}
+
+rmSync(out, { recursive: true, force: true });
+await bundle("--code-splitting", "--outdir", out, "main.ts");
+for (const name of Object.keys(ASSET_SOURCES) as AssetName[]) {
+  cpSync(assetPath(name), join(out, "assets", name), {
+    recursive: true,
+    filter: (source) => !RUN_FOLDERS.has(basename(source)),
+  });
+}
