@@ -1,0 +1,213 @@
+// Everything the journal can hold. These shapes are a stored format: add fields, never change them.
+
+import type { Json, JsonObject } from "../../dsl/json.ts";
+import type { Join } from "../../dsl/plan/types.ts";
+import type { AgentEvent } from "../agents/events.ts";
+import type { LoopEvent } from "./loop_events.ts";
+
+export type Lane = "playbook" | "scored" | "task";
+
+export type Status =
+  | "pass"
+  | "fail"
+  | "transport"
+  | "skipped"
+  | "not_taken"
+  | "blocked"
+  | "truncated";
+
+export type Ceiling = "budget_ceiling" | "wall_clock_ceiling";
+
+export type BlockReason =
+  | "dependency_did_not_pass"
+  | "required_task_failed"
+  | "staging_refused"
+  | Ceiling;
+
+/** Which execution of a graph an event belongs to. A playbook has one: iteration 0, candidate 0. */
+export interface PlanId {
+  iter: number;
+  candidate: number;
+}
+
+/** A task, one instance of it, or one round of it. */
+export interface StepRef {
+  node: string;
+  key?: string;
+  round?: number;
+}
+
+/** `task` is the step's row name: `node`, `node[key]` or `node[round-N]`. */
+export interface StepId extends PlanId, StepRef {
+  task: string;
+}
+
+export interface RunStarted {
+  kind: "run_started";
+  run_id: string;
+  lane: Lane;
+  version: string;
+  manifest?: string;
+  workspace?: string;
+  /** The workspace's commit when the run began. */
+  base?: string;
+  /** The parameters as the launcher wrote them. */
+  params: Record<string, string>;
+  /** Covers what a resume must not change. */
+  pack_digest?: string;
+  max_cost?: number;
+  max_secs?: number;
+  rerun_of?: string;
+}
+
+/** A task as views need it. What is unset is `""`, 0 or empty. */
+export interface AdmittedTask {
+  name: string;
+  kind: string;
+  depends_on: string[];
+  session: string;
+  needs: string;
+  required: boolean;
+  isolated: boolean;
+  join: Join;
+  stage: "iteration" | "epilogue";
+  over: string;
+  max_fanout: number;
+  when: string;
+  keyed: string[];
+  revise: string[];
+  max_rounds: number;
+  emits: { field: string; type?: Json }[];
+  emits_files: string[];
+  timeout: string;
+  history_depth: number;
+  /** A digest of the compiled task and of its dependencies' digests. */
+  definition: string;
+  /** Digests of the pack files that its command names. */
+  pack_files?: { path: string; digest: string }[];
+}
+
+export interface PlanAdmitted extends PlanId {
+  kind: "plan_admitted";
+  plan_version: 1;
+  reason: string;
+  budget_usd: number;
+  history_record: string;
+  result: string;
+  params: JsonObject;
+  /** In the order they are scheduled. */
+  tasks: AdmittedTask[];
+}
+
+export interface TaskStarted extends StepId {
+  kind: "task_started";
+  attempt: number;
+  /** An agent turn: it counts against the cost ceiling while it runs. */
+  paid?: true;
+}
+
+/** An attempt died on transport, and the step may try again. */
+export interface TaskRetry extends StepId {
+  kind: "task_retry";
+  attempt: number;
+  transport: string;
+  note: string;
+  /** The step has used its one wait for a quota to reset. */
+  waited?: true;
+}
+
+export interface Repair {
+  label: string;
+  round: number;
+  of: number;
+  cost_usd: number;
+  notes: string[];
+}
+
+/** What became of a step, whether it ran or the scheduler settled it. */
+export interface Settlement {
+  status: Status;
+  note: string;
+  output?: Json;
+  blocked?: { reason: BlockReason; task?: string };
+  /** What failed, for the status `transport`. */
+  transport?: string;
+  /** The ceiling that refused or ended it. A resume with a higher one runs it again. */
+  ceiling?: Ceiling;
+  /** It asked for the run to end early. */
+  complete?: { reason?: string };
+  /** On a mapped task's own row: its items, in order. */
+  keys?: string[];
+  /** The declared files that were kept. */
+  files?: string[];
+  /** The workspace's commit afterwards. */
+  commit?: string;
+  /** The workspace's files afterwards, where tasks make no commits. */
+  tree?: string;
+  /** The ref that holds a draft which was taken out of the tree. */
+  draft?: string;
+  metric?: number;
+  links?: string[];
+  agent?: { harness?: string; model?: string; session?: string; turns?: number };
+  repairs?: Repair[];
+  cost_unknown?: true;
+  /** Calls for a person's attention even if the task is advisory. */
+  warning?: string;
+  reused_from?: string;
+}
+
+export interface TaskResult extends StepId, Settlement {
+  kind: "task_result";
+  plan_version: 1;
+  task_kind: string;
+  attempts: number;
+  cost_usd: number;
+  secs: number;
+}
+
+/** The run's spend is the sum of these, so a turn that never finishes still counts. */
+export interface Spend extends Partial<StepId> {
+  kind: "spend";
+  usd: number;
+}
+
+export interface Shutdown {
+  kind: "shutdown";
+  outcome: string;
+  reason: string;
+  /** A playbook's verdict. Absent if it stopped before reaching one. */
+  valid?: boolean;
+}
+
+export interface HistoryEntry {
+  task: string;
+  status: Status;
+  output: Json;
+}
+
+export type EventBody =
+  | RunStarted
+  | PlanAdmitted
+  | TaskStarted
+  | TaskRetry
+  | TaskResult
+  | Spend
+  | Shutdown
+  | LoopEvent
+  | { kind: "limits"; max_cost?: number; max_secs?: number }
+  | { kind: "recovery"; class: string; iter: number; detail: string }
+  | { kind: "reopened"; tasks: string[] } & PlanId
+  | { kind: "agent"; event: AgentEvent } & Partial<StepId>
+  | { kind: "agent_session"; session: string; action: "started" | "resumed"; turn: number }
+  | { kind: "note"; msg: string }
+  | { kind: "history_entry"; entry: HistoryEntry }
+  | { kind: "output_written"; output_kind: string; target?: string }
+  | { kind: "output_refused"; output_kind: string; bound: string; tool: string; detail: string };
+
+/** `ts` is in milliseconds since the epoch. */
+export type JournalEvent = EventBody & { v: 1; ts: number };
+
+export function rowName({ node, key, round }: StepRef): string {
+  if (key !== undefined) return `${node}[${key}]`;
+  return round === undefined ? node : `${node}[round-${round}]`;
+}

@@ -1,0 +1,21 @@
+// What a state folder holds.
+
+export const JOURNAL_FILE = "session.jsonl";
+/** A copy of the first event, from which a run can start over if its journal is lost. */
+export const START_FILE = "run.json";
+export const LOCK_FILE = "lock";
+export const FILES_DIR = "files";
+export const LOGS_DIR = "logs";
+export const PATCHES_DIR = "git-memory";
+export const ARCHIVE_DIR = "runs";
+
+/** One run's record, in the order it is archived: the journal first, the name of the run last. */
+export const RUN_RECORD = [
+  JOURNAL_FILE,
+  FILES_DIR,
+  LOGS_DIR,
+  PATCHES_DIR,
+  "agent-sessions.json",
+  "admissions.jsonl",
+  START_FILE,
+];

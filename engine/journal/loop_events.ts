@@ -1,0 +1,3 @@
+// The events that only a research loop writes.
+
+export type LoopEvent = { kind: "phase"; phase: string; iter: number };

@@ -1,0 +1,16 @@
+import { isObject, parseJson } from "../../dsl/json.ts";
+import type { JournalEvent } from "./events.ts";
+
+/** The event on one line of a journal, or nothing if the line is torn or is no event. */
+export function parseEvent(line: string): JournalEvent | undefined {
+  try {
+    const value = parseJson(line);
+    if (isObject(value) && typeof value.kind === "string") return value as unknown as JournalEvent;
+  } catch {
+    // A crash can cut the last line anywhere.
+  }
+}
+
+export function parseEvents(text: string): JournalEvent[] {
+  return text.split("\n").flatMap((line) => parseEvent(line) ?? []);
+}

@@ -1,0 +1,193 @@
+// The one reducer. Resume, rerun, every view and the controller read this same fold of the events.
+// It is pure and runs in a browser too.
+
+import type {
+  HistoryEntry,
+  JournalEvent,
+  PlanId,
+  RunStarted,
+  Shutdown,
+  StepId,
+  TaskResult,
+  TaskRetry,
+  TaskStarted,
+} from "./events.ts";
+import { emptyLoopState, type LoopState, reduceLoop } from "./loop_state.ts";
+import { addRow, admitPlan, type OpenStep, type PlanState, withoutRows } from "./plan_state.ts";
+
+export interface RunState {
+  start?: RunStarted & { ts: number };
+  /** The ceilings now in force. */
+  maxCost?: number;
+  maxSecs?: number;
+  /** Read with `planOf`. */
+  plans: Map<string, PlanState>;
+  loop: LoopState;
+  spent: number;
+  /** Some turn's cost could not be priced, so `spent` is a lower bound. */
+  costUnknown: boolean;
+  /** The dearest finished turn so far: what a turn in flight is expected to cost. */
+  turnEstimate?: number;
+  turnsInFlight: Set<OpenStep>;
+  /** Finished turns in each conversation. */
+  sessions: Map<string, number>;
+  /** Writes made so far, by output kind. */
+  outputs: Map<string, number>;
+  notes: string[];
+  historyEntry?: HistoryEntry;
+  resumes: number;
+  /** Absent while the run is live, and if its process died. */
+  shutdown?: Shutdown;
+  /** The time of the latest event. */
+  updatedAt: number;
+}
+
+export const PLAYBOOK: PlanId = { iter: 0, candidate: 0 };
+
+export function emptyState(): RunState {
+  return {
+    plans: new Map(),
+    loop: emptyLoopState(),
+    spent: 0,
+    costUnknown: false,
+    turnsInFlight: new Set(),
+    sessions: new Map(),
+    outputs: new Map(),
+    notes: [],
+    resumes: 0,
+    updatedAt: 0,
+  };
+}
+
+export function fold(events: Iterable<JournalEvent>): RunState {
+  const state = emptyState();
+  for (const event of events) reduce(state, event);
+  return state;
+}
+
+export function planOf(state: RunState, id: Partial<PlanId> = PLAYBOOK): PlanState | undefined {
+  return state.plans.get(planKey(id));
+}
+
+/** The commit that holds what the run has kept so far. */
+export function keptCommit(state: RunState): string | undefined {
+  return state.loop.head ?? planOf(state)?.commit ?? state.start?.base;
+}
+
+/** Adds dollars without letting binary fractions push a sum over a ceiling that it only meets. */
+export function addUsd(a: number, b: number): number {
+  return Math.round((a + b) * 1e9) / 1e9;
+}
+
+/** Applies one event in place. Kinds it does not know are skipped. */
+export function reduce(state: RunState, event: JournalEvent): void {
+  state.updatedAt = event.ts ?? state.updatedAt;
+  switch (event.kind) {
+    case "run_started":
+    case "limits":
+      if (event.kind === "run_started") state.start = event;
+      state.maxCost = event.max_cost;
+      state.maxSecs = event.max_secs;
+      break;
+    case "plan_admitted":
+      state.plans.set(planKey(event), admitPlan(event));
+      break;
+    case "reopened": {
+      const plan = planOf(state, event);
+      if (plan) state.plans.set(planKey(event), withoutRows(plan, event.tasks));
+      break;
+    }
+    case "task_started":
+      startAttempt(state, event);
+      break;
+    case "task_retry":
+      failAttempt(state, event);
+      break;
+    case "task_result":
+      settle(state, event);
+      break;
+    case "spend": {
+      state.spent = addUsd(state.spent, event.usd);
+      const step = openStep(state, event);
+      if (step) step.attemptCost = addUsd(step.attemptCost, event.usd);
+      break;
+    }
+    case "agent": {
+      const step = openStep(state, event);
+      if (step && event.event.kind !== "tokens") step.activity = event.event;
+      break;
+    }
+    case "output_written":
+      state.outputs.set(event.output_kind, (state.outputs.get(event.output_kind) ?? 0) + 1);
+      break;
+    case "note":
+      state.notes.push(event.msg);
+      break;
+    case "history_entry":
+      state.historyEntry = event.entry;
+      break;
+    case "recovery":
+      state.resumes++;
+      state.shutdown = undefined;
+      interruptAll(state);
+      break;
+    case "shutdown":
+      state.shutdown = event;
+      interruptAll(state);
+      break;
+  }
+  reduceLoop(state.loop, event);
+}
+
+function planKey({ iter = 0, candidate = 0 }: Partial<PlanId>): string {
+  return `${iter}/${candidate}`;
+}
+
+function openStep(state: RunState, id: Partial<StepId>): OpenStep | undefined {
+  return id.task === undefined ? undefined : planOf(state, id)?.open.get(id.task);
+}
+
+function startAttempt(state: RunState, event: TaskStarted & { ts: number }): void {
+  const plan = planOf(state, event);
+  if (!plan) return;
+  const earlier = plan.open.get(event.task) ??
+    { startedAt: event.ts, failedAttempts: 0, waited: false, earlierCost: 0 };
+  const step: OpenStep = { ...earlier, started: event, running: true, attemptCost: 0 };
+  plan.open.set(event.task, step);
+  plan.begun.add(event.node);
+  if (event.paid) state.turnsInFlight.add(step);
+}
+
+function failAttempt(state: RunState, event: TaskRetry): void {
+  const step = openStep(state, event);
+  if (!step) return;
+  state.turnsInFlight.delete(step);
+  step.running = false;
+  step.failedAttempts = event.attempt;
+  step.lastFailure = { transport: event.transport, note: event.note };
+  step.waited ||= event.waited === true;
+  step.earlierCost = addUsd(step.earlierCost, step.attemptCost);
+  step.attemptCost = 0;
+}
+
+function settle(state: RunState, event: TaskResult & { ts: number }): void {
+  const plan = planOf(state, event);
+  if (!plan) return;
+  const step = plan.open.get(event.task);
+  // A turn that failed before spending anything says nothing about what the next will cost.
+  if (step && state.turnsInFlight.delete(step) && (event.status === "pass" || step.attemptCost)) {
+    state.turnEstimate = Math.max(state.turnEstimate ?? 0, step.attemptCost);
+  }
+  if (event.agent?.session !== undefined && !event.reused_from) {
+    state.sessions.set(event.agent.session, event.agent.turns ?? 0);
+  }
+  state.costUnknown ||= event.cost_unknown === true;
+  addRow(plan, { ...event, node: event.node ?? event.task, startedAt: step?.startedAt });
+}
+
+function interruptAll(state: RunState): void {
+  state.turnsInFlight.clear();
+  for (const plan of state.plans.values()) {
+    for (const step of plan.open.values()) step.running = false;
+  }
+}
