@@ -7,7 +7,9 @@ export async function readManifestText(path: string): Promise<string> {
     const info = await Deno.stat(path);
     if (info.isDirectory) throw new Error("it is a folder; name the crucible.toml in it");
     if (!info.isFile) throw new Error("it is not a regular file");
-    if (info.size > MAX_BYTES) throw new Error(`its ${info.size} bytes are over the limit of 4 MiB`);
+    if (info.size > MAX_BYTES) {
+      throw new Error(`its ${info.size} bytes are over the limit of 4 MiB`);
+    }
     return await Deno.readTextFile(path);
   } catch (error) {
     throw new UserError(

@@ -28,6 +28,13 @@ export interface Component {
 
 export type Lane = "playbook" | "scored" | "task";
 
+export interface PackOptions {
+  /** Values for the workflow's parameters, as text. */
+  params?: Record<string, string>;
+  /** Makes up a value for each required parameter that has none, to inspect the graph. */
+  standIns?: boolean;
+}
+
 /** A manifest with its graph. A loop without a `workflow` runs the default one. */
 export interface Pack {
   manifest: Manifest;

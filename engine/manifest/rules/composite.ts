@@ -32,7 +32,10 @@ function* overlaps(dirs: string[]): Problems {
   for (const [index, folder] of folders.entries()) {
     const other = folders.slice(0, index).find((f) => f.startsWith(folder) || folder.startsWith(f));
     if (other) {
-      yield problem(["component", index, "workspace_dir"], `overlaps another component's, ${other}`);
+      yield problem(
+        ["component", index, "workspace_dir"],
+        `overlaps another component's, ${other}`,
+      );
     }
   }
 }

@@ -51,7 +51,10 @@ export const capabilities = section("What the run's credentials can do, for a re
     "The reach of one credential.",
     z.strictObject({
       name: required("The credential's name.", text),
-      context: required("`agent` if the agent sees it, else `broker`.", z.enum(["agent", "broker"])),
+      context: required(
+        "`agent` if the agent sees it, else `broker`.",
+        z.enum(["agent", "broker"]),
+      ),
       system: required("The system that it opens.", text),
       scope: required("What it may do there.", text),
     }),

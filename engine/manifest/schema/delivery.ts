@@ -44,6 +44,11 @@ const recipe = z.strictObject({
   platform,
 });
 
+const local = z.extend(recipe, {
+  platform: optional("The platform to build for, if not this machine's.", text),
+  tool: optional("The builder, if not the first found.", z.enum(["buildah", "podman", "docker"])),
+});
+
 const artifactDigest = z.strictObject({
   from: required("Where the digest is.", z.enum(["artifact"])),
   name: required("The artifact's name.", text),
@@ -84,7 +89,7 @@ export const build = map(
       paths: list("Globs of the build's inputs. With none, it always builds.", text),
     }),
     cluster: optional("A build in a Kubernetes Job.", recipe),
-    local: optional("A build on this machine. Without it, `cluster` is used.", recipe),
+    local: optional("A build on this machine. Without it, `cluster` is used.", local),
     github: optional("A build by GitHub Actions.", github),
   }),
 );

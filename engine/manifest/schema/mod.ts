@@ -18,7 +18,6 @@ const workflow = optional(
     task: list("The graph as `crucible plan compile-workflow --manifest` writes it.", freeForm),
     result: optional("With `task`: the task whose output is the run's result.", text),
     history_record: optional("With `task`: the task whose output later runs can read.", text),
-    params: optional("With `task`: the parameter values it was compiled with.", freeForm),
     env: optional("Has no effect.", z.unknown()),
   }),
 );

@@ -45,13 +45,19 @@ const artifact = z.strictObject({
 
 export const workspace = section("The checkout that tasks run in.", {
   dir: preset("Where the checkout lives.", text, "workspace"),
-  setup_cmd: optional("Runs in the pack folder in place of the clone, and must create `dir`.", text),
+  setup_cmd: optional(
+    "Runs in the pack folder in place of the clone, and must create `dir`.",
+    text,
+  ),
   prepare_cmd: optional("Runs in every new tree, to install dependencies.", text),
   inject: list(
     "Pack files to copy in. A string is a file, folder or glob, frozen at the same path.",
     z.union([innerPath, inject]),
   ),
-  carry_forward: list("Untracked paths that survive a discard and stay out of commits.", carriedPath),
+  carry_forward: list(
+    "Untracked paths that survive a discard and stay out of commits.",
+    carriedPath,
+  ),
   artifact: list("Paths that are carried forward and also published.", artifact),
 });
 

@@ -12,6 +12,12 @@ export interface Problem {
   at?: "key" | "value";
 }
 
+const LOOKALIKES: [RegExp, string][] = [
+  [/\r/, "; lines must end in LF or CRLF, not in CR alone"],
+  [/\u00a0/, "; this line has a no-break space, so retype its spaces"],
+  [/[\u2018\u2019\u201c\u201d]/, '; this line has curly quotes, so use plain " marks'],
+];
+
 /** A parsed TOML file that can point at its own keys. */
 export class TomlDocument {
   readonly text: string;
@@ -22,7 +28,7 @@ export class TomlDocument {
     this.text = text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
     const data = this.#parse();
     this.#root = placesIn(this.text);
-    this.data = inWrittenOrder(data, this.#root) as Record<string, unknown>;
+    this.data = asWritten(data, this.#root, this.text) as Record<string, unknown>;
   }
 
   /** How far into the text a problem is. A key that is missing counts as its table. */
@@ -53,21 +59,28 @@ export class TomlDocument {
       return parse(this.text);
     } catch (error) {
       if (!(error instanceof TomlError)) throw error;
-      const cause = error.message.split("\n")[0].replace("Invalid TOML document: ", "");
-      const reason = this.text.includes("\0")
-        ? "the file is not UTF-8 text; save it as UTF-8"
-        : `invalid TOML: ${cause}`;
       const { line, column } = error;
+      const reason = syntaxReason(error, this.text);
       throw new SourceError(reason, { file: this.file, line, column }, this.text);
     }
   }
 }
 
-/** The parser's plain objects list keys that look like integers first. */
-function inWrittenOrder(value: unknown, place: Place): unknown {
-  if (typeof value !== "object" || value instanceof Date) return value;
+/** The parser's complaint, with the cause when that is a character that is hard to see. */
+function syntaxReason({ message, line }: TomlError, text: string): string {
+  if (text.includes("\0")) return "the file is not UTF-8 text; save it as UTF-8";
+  const cause = message.split("\n")[0].replace("Invalid TOML document: ", "");
+  const written = text.split("\n", line)[line - 1] ?? "";
+  const [, hint = ""] = LOOKALIKES.find(([pattern]) => pattern.test(written)) ?? [];
+  return `invalid TOML: ${cause}${hint}`;
+}
+
+/** Undoes the parser's reordering of keys that look like integers, and keeps a date as text. */
+function asWritten(value: unknown, place: Place, text: string): unknown {
+  if (value instanceof Date) return text.slice(place.value!.start, place.value!.end);
+  if (typeof value !== "object") return value;
   const entries = [...place.children].map(([key, child]) =>
-    [String(key), inWrittenOrder(Reflect.get(value!, key), child)] as const
+    [String(key), asWritten(Reflect.get(value!, key), child, text)] as const
   );
   return Array.isArray(value) ? entries.map(([, item]) => item) : objectOf(entries);
 }

@@ -16,7 +16,10 @@ export function validate<T extends z.core.$ZodType>(
   document: TomlDocument,
 ): z.output<T> {
   // The empty message marks the issues that the schema has no words of its own for.
-  const result = z.safeParse(schema, document.data, { reportInput: true, error: () => ({ message: "" }) });
+  const result = z.safeParse(schema, document.data, {
+    reportInput: true,
+    error: () => ({ message: "" }),
+  });
   if (result.success) return result.data;
   const problems = result.error.issues.flatMap((issue) => problemsOf(issue, schema));
   // A misspelt key also leaves the real one missing, and the misspelling is the cause.

@@ -28,6 +28,8 @@ export function placesIn(text: string): Place {
 
 class Scanner {
   #at = 0;
+  #lastKey: Span = { start: 0, end: 0 };
+
   constructor(readonly text: string) {}
 
   document(): Place {
@@ -52,8 +54,6 @@ class Scanner {
     this.#take("=");
     return place;
   }
-
-  #lastKey: Span = { start: 0, end: 0 };
 
   #path(table: Place): Place {
     while (true) {

@@ -90,13 +90,12 @@ function hint(issue: Issue): string {
   if (issue.code !== "invalid_type") return "";
   const wanted = TYPE_NAMES[issue.expected];
   if (wanted === "a list" && shown(input) === "a table") return "; use [[double brackets]]";
-  const isScalar = typeof input !== "object" || input instanceof Date;
-  return issue.expected === "string" && isScalar ? "; put it in quotes" : "";
+  return issue.expected === "string" && typeof input !== "object" ? "; put it in quotes" : "";
 }
 
 function shown(value: unknown): string {
   if (Array.isArray(value)) return value.length > 0 ? "a list" : "an empty list";
-  if (typeof value === "object") return value instanceof Date ? "a date" : "a table";
+  if (typeof value === "object") return "a table";
   if (typeof value !== "string") return String(value);
   return JSON.stringify(value.length > 80 ? `${value.slice(0, 80)}...` : value);
 }
