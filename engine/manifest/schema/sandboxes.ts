@@ -19,7 +19,7 @@ const endpoint = matching(
 );
 
 const quantity = matching(
-  /^(?=[\d.]*[1-9])(\d+\.?\d*|\.\d+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?\d+)?$/,
+  /^(?=[\d.]*[1-9])(\d+(\.\d*)?|\.\d+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?\d+)?$/,
   "must be a positive Kubernetes quantity, such as 500m or 16Gi",
 );
 

@@ -12,6 +12,9 @@ export interface Problem {
   at?: "key" | "value";
 }
 
+const MAX_DEPTH = 64;
+const MAX_ENTRIES = 20_000;
+
 const LOOKALIKES: [RegExp, string][] = [
   [/\r/, "; lines must end in LF or CRLF, not in CR alone"],
   [/\u00a0/, "; this line has a no-break space, so retype its spaces"],
@@ -28,7 +31,7 @@ export class TomlDocument {
     this.text = text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
     const data = this.#parse();
     this.#root = placesIn(this.text);
-    this.data = asWritten(data, this.#root, this.text) as Record<string, unknown>;
+    this.data = this.#asWritten(data, this.#root, []) as Record<string, unknown>;
   }
 
   /** How far into the text a problem is. A key that is missing counts as its table. */
@@ -54,6 +57,20 @@ export class TomlDocument {
     return at === "key" ? place.key : place.value ?? place.key;
   }
 
+  /** Undoes the parser's reordering of keys that look like integers, and keeps a date as text. */
+  #asWritten(value: unknown, place: Place, path: KeyPath): unknown {
+    if (value instanceof Date) return this.text.slice(place.value!.start, place.value!.end);
+    if (typeof value !== "object") return value;
+    if (path.length > MAX_DEPTH || place.children.size > MAX_ENTRIES) {
+      const reason = `a table or list may be ${MAX_DEPTH} deep and hold ${MAX_ENTRIES} entries`;
+      throw this.error({ path, reason: `this is too large: ${reason}`, at: "key" });
+    }
+    const entries = [...place.children].map(([key, child]) =>
+      [String(key), this.#asWritten(Reflect.get(value!, key), child, [...path, key])] as const
+    );
+    return Array.isArray(value) ? entries.map(([, item]) => item) : objectOf(entries);
+  }
+
   #parse(): unknown {
     try {
       return parse(this.text);
@@ -73,16 +90,6 @@ function syntaxReason({ message, line }: TomlError, text: string): string {
   const written = text.split("\n", line)[line - 1] ?? "";
   const [, hint = ""] = LOOKALIKES.find(([pattern]) => pattern.test(written)) ?? [];
   return `invalid TOML: ${cause}${hint}`;
-}
-
-/** Undoes the parser's reordering of keys that look like integers, and keeps a date as text. */
-function asWritten(value: unknown, place: Place, text: string): unknown {
-  if (value instanceof Date) return text.slice(place.value!.start, place.value!.end);
-  if (typeof value !== "object") return value;
-  const entries = [...place.children].map(([key, child]) =>
-    [String(key), asWritten(Reflect.get(value!, key), child, text)] as const
-  );
-  return Array.isArray(value) ? entries.map(([, item]) => item) : objectOf(entries);
 }
 
 /** A key's full name, such as `agent.prices."gpt-5.1".input`. Array indexes are left out. */

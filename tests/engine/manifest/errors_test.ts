@@ -52,6 +52,8 @@ cases("a bad value names the key, the rule and the value", [
   ['[outputs.deploy]\ncount = 1\ntarget.open.scope = »"*/*"', /match everything/],
   ['[»judge]\nmeasure_cmd = "m"', /^missing key "direction" in \[judge\]$/],
   ["goal = »unquoted", /^invalid TOML/],
+  [`»mcp = [${"1,".repeat(20_001)}]`, /too large/],
+  [`${"a.".repeat(63)}»${"a.".repeat(9000)}a = 1`, /too large/],
   ["goal = »\u201cfast\u201d", /curly quotes/],
   ["goal»\u00a0= 'fast'", /no-break space/],
 ]);
