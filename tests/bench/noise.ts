@@ -2,7 +2,7 @@
 
 import { AWKWARD_MODELS, figures, MODELS } from "../engine/research/noise/simulate.ts";
 
-const runs = Number(Deno.args[0] ?? 3000);
+const runs = Number(Deno.args[0] ?? 2400);
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 function table(title, rows) {
