@@ -1,0 +1,10 @@
+import { reserveText } from "../meter.ts";
+
+/**
+ * A copy of part of a string. V8's own slices keep the whole original alive, which would hide
+ * memory from the limit; joining and slicing again makes it copy.
+ */
+export function detach(part: string): string {
+  reserveText(part.length);
+  return ` ${part}`.slice(1);
+}
