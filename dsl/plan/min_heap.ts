@@ -2,6 +2,11 @@
 export class MinHeap {
   readonly #items: number[] = [];
 
+  /** Infinity when empty. */
+  get smallest(): number {
+    return this.#items[0] ?? Infinity;
+  }
+
   push(value: number): void {
     const items = this.#items;
     let at = items.length;

@@ -1,0 +1,49 @@
+import { UserError } from "../errors.ts";
+import type { Json } from "../json.ts";
+import { LIMITS } from "../plan/limits.ts";
+import type { Site, Value } from "../starlark/mod.ts";
+import type { PackFiles } from "./pack_files.ts";
+import { Sessions } from "./sessions.ts";
+import type { TaskValue } from "./values.ts";
+
+/** Without it, one long prompt given to every task would compile to gigabytes. */
+const MAX_PLAN_MIB = 64;
+
+export interface BoundParam {
+  /** As commands receive it. */
+  json: Json;
+  /** As `param()` gives it. */
+  toValue(): Value;
+}
+
+/** What the constructors gather while one source is evaluated. */
+export class Compilation {
+  readonly tasks: TaskValue[] = [];
+  readonly sessions = new Sessions();
+  /** Each schema's text, with where it was first embedded. */
+  readonly schemas = new Map<string, { path: string; site: Site }>();
+  #size = 0;
+
+  constructor(readonly params: Map<string, BoundParam>, readonly files: PackFiles) {}
+
+  add(task: TaskValue): TaskValue {
+    if (this.tasks.push(task) > LIMITS.tasks) {
+      throw new UserError(`too many tasks: the limit is ${LIMITS.tasks}`);
+    }
+    this.grow(task.task);
+    return task;
+  }
+
+  /** Counts plain data towards the size of the plan. */
+  grow(data: unknown): void {
+    this.#size += sizeOf(data);
+    if (this.#size <= MAX_PLAN_MIB * 1024 * 1024) return;
+    throw new UserError(`the workflow is too large: the limit is ${MAX_PLAN_MIB} MiB compiled`);
+  }
+}
+
+function sizeOf(data: unknown): number {
+  if (typeof data === "string") return data.length + 12;
+  if (typeof data !== "object" || data === null) return 0;
+  return Object.values(data).reduce<number>((size, part) => size + sizeOf(part), 0);
+}

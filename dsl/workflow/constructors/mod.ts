@@ -1,0 +1,19 @@
+// The constructor table. It drives argument binding, error messages and the reference page.
+
+import type { Constructor } from "../bind.ts";
+import { HELPERS } from "./helpers.ts";
+import { LOOP } from "./loop.ts";
+import { report } from "./report.ts";
+import { ROUTES } from "./routes.ts";
+import { WORK } from "./work.ts";
+import { defaultAutoresearch, workflow } from "./workflow.ts";
+
+export const CONSTRUCTORS: readonly Constructor[] = [
+  workflow,
+  ...WORK,
+  ...ROUTES,
+  report,
+  ...HELPERS,
+  ...LOOP,
+  defaultAutoresearch,
+];

@@ -1,0 +1,128 @@
+import { LIMITS } from "../../plan/limits.ts";
+import { quote } from "../../plan/rule_error.ts";
+import { DIRECTIONS, EFFORTS, HARNESSES } from "../../plan/types.ts";
+import type { Call } from "../../starlark/mod.ts";
+import * as t from "../argument_types.ts";
+import { type Arguments, at, define, optional, preset, required } from "../bind.ts";
+import type { Compilation } from "../compilation.ts";
+import { canonical } from "../pack_files.ts";
+import { skillArgument, skillPrompt } from "../skill_prompt.ts";
+import { SessionValue, type TaskValue } from "../values.ts";
+import { addTask, NAME, WORK_KEYWORDS } from "./shared.ts";
+
+export const TURN_SETTINGS = {
+  harness: optional(t.oneOf(HARNESSES), "The agent program. By default, the manifest's."),
+  model: optional(t.text, "The model. By default, the manifest's."),
+  effort: optional(t.oneOf(EFFORTS), "The reasoning effort. By default, the manifest's."),
+};
+
+export const SESSION = {
+  session: optional(
+    t.either(t.instance("session", SessionValue), t.text),
+    "The conversation to continue. By default, a fresh one.",
+  ),
+};
+
+const AGENT_KEYWORDS = {
+  ...TURN_SETTINGS,
+  ...SESSION,
+  sandbox: optional(t.text, "The name of an `[agent.sandbox.<name>]` in the manifest."),
+  repair: preset(
+    t.integer,
+    0,
+    `Further tries, up to ${LIMITS.repair}, when the result breaks its declaration.`,
+  ),
+  ...WORK_KEYWORDS,
+};
+
+const RUN = { run: required(t.text, "The command line, for `sh -c`.") };
+
+const agent = define({
+  name: "agent",
+  doc: "One agent turn.",
+  keywords: {
+    ...NAME,
+    prompt: required(t.promptText, "What to do. May hold external text."),
+    ...AGENT_KEYWORDS,
+  },
+  build: (args, call, compilation) => addAgent(args, args.prompt, call, compilation),
+});
+
+const skill = define({
+  name: "skill",
+  doc: "An agent turn whose prompt is a `SKILL.md` in the pack, followed by its arguments.",
+  keywords: {
+    ...NAME,
+    skill: required(t.text, "The pack folder that holds `SKILL.md`."),
+    args: optional(
+      { ...t.dictOf(skillArgument), name: "dict" },
+      "Listed under `## Inputs`. May hold external text.",
+    ),
+    ...AGENT_KEYWORDS,
+  },
+  build(args, call, compilation) {
+    const text = at(
+      call,
+      "skill",
+      () => compilation.files.embed(`${canonical(args.skill)}/SKILL.md`),
+    );
+    return addAgent(args, skillPrompt(text, args.args ?? []), call, compilation);
+  },
+});
+
+const command = define({
+  name: "command",
+  doc: "A shell command. The last line it prints, as JSON, is its output.",
+  keywords: { ...NAME, ...RUN, ...WORK_KEYWORDS },
+  build: (args, ...context) => addTask(args, { kind: "command", command: args.run }, ...context),
+});
+
+const evaluate = define({
+  name: "evaluate",
+  doc:
+    "A command that judges: it fails when its `pass` is false or its `score` misses the threshold.",
+  keywords: {
+    ...NAME,
+    ...RUN,
+    threshold: optional(t.number, "With `direction`: the worst `score` that passes."),
+    direction: optional(t.oneOf(DIRECTIONS), "With `threshold`: which way is better."),
+    ...WORK_KEYWORDS,
+  },
+  build({ run, threshold, direction, ...args }, ...context) {
+    return addTask(args, { kind: "evaluate", command: run, threshold, direction }, ...context);
+  },
+});
+
+function addAgent(
+  args: Arguments<typeof NAME & typeof AGENT_KEYWORDS>,
+  prompt: string,
+  call: Call,
+  compilation: Compilation,
+): TaskValue {
+  const session = args.session === undefined
+    ? undefined
+    : compilation.sessions.use(args.session, call);
+  const setting = <K extends keyof typeof TURN_SETTINGS>(key: K) => {
+    const [own, shared] = [args[key], session?.settings[key]];
+    if (own === undefined || shared === undefined || own as string === shared) return own ?? shared;
+    const conflict = `the session ${quote(session!.name)} has ${key} ${quote(shared)}`;
+    throw call.valueSite(key).error(`${key} cannot be ${quote(own)}: ${conflict}`);
+  };
+  return addTask(
+    args,
+    {
+      kind: "agent",
+      prompt,
+      harness: setting("harness"),
+      model: setting("model"),
+      effort: setting("effort"),
+      session: session?.name,
+      sandbox: args.sandbox,
+      repair: args.repair,
+    },
+    call,
+    compilation,
+  );
+}
+
+export const WORK = [agent, skill, command, evaluate];

@@ -1,0 +1,23 @@
+import { childrenOf, type syntax } from "../starlark/mod.ts";
+import { CONSTRUCTORS } from "./constructors/mod.ts";
+
+/** Whether the source's `workflow(...)` calls spell out `type = "playbook"`. */
+export function isPlaybook(file: syntax.File): boolean {
+  const types: (syntax.Expression | undefined)[] = [];
+  const pending: syntax.Node[] = [...file.statements];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    if (node.kind === "call" && node.callee.kind === "name" && node.callee.name === "workflow") {
+      types.push(node.args.find(({ keyword }) => keyword?.name === "type")?.value);
+    }
+    for (const child of childrenOf(node)) pending.push(child);
+  }
+  return types.length > 0 &&
+    types.every((type) => type?.kind === "literal" && type.value === "playbook");
+}
+
+/** Explains a name that exists in the other lanes. */
+export function whyUndefined(name: string): string | undefined {
+  if (!CONSTRUCTORS.some((constructor) => constructor.name === name)) return undefined;
+  return `${name}() belongs to the research loop, so a playbook does not have it; ` +
+    'it needs type = "autoresearch" or "custom"';
+}

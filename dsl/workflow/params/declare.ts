@@ -1,0 +1,157 @@
+// Reads `params = {...}` from the syntax tree, without evaluating anything.
+
+import { messageOf } from "../../errors.ts";
+import type { Json } from "../../json.ts";
+import { quote } from "../../plan/rule_error.ts";
+import { notOneOf } from "../../plan/table.ts";
+import { childrenOf, type Source, type syntax } from "../../starlark/mod.ts";
+import { didYouMean } from "../../suggest.ts";
+import { constraintProblem, type Param, PARAM_TYPES, type ParamType } from "./param.ts";
+import { compilePattern } from "./pattern.ts";
+
+type Expression = syntax.Expression;
+type Entry = { key: Expression; value: Expression };
+
+/** Each field, with the types of parameter that it is for. */
+const FIELDS = new Map<string, readonly ParamType[]>([
+  ["type", PARAM_TYPES],
+  ["required", PARAM_TYPES],
+  ["default", PARAM_TYPES],
+  ["doc", PARAM_TYPES],
+  ["pattern", ["string"]],
+  ["choices", ["string"]],
+  ["min", ["int", "number"]],
+  ["max", ["int", "number"]],
+]);
+
+export function declaredParams(file: syntax.File): Param[] {
+  const { source, statements } = file;
+  const first = statements.find((s) => !(s.kind === "expression" && s.value.kind === "literal"));
+  const declaration = paramsAssignment(statements);
+  if (!declaration) return [];
+  if (declaration !== first) {
+    throw source.error("params must be the first statement", declaration.target);
+  }
+  return [...entriesOf(source, declaration.value, "params")].map(([name, entry]) =>
+    declare(source, name, entry)
+  );
+}
+
+export function refuseParams({ source, statements }: syntax.File): void {
+  const declaration = paramsAssignment(statements);
+  if (!declaration) return;
+  throw source.error(
+    "a loaded module may not declare params; only the main source does",
+    declaration.target,
+  );
+}
+
+function paramsAssignment(nodes: syntax.Node[]): syntax.Assign | undefined {
+  for (const node of nodes) {
+    if (node.kind === "assign" && node.target.kind === "name" && node.target.name === "params") {
+      return node;
+    }
+    const nested = node.kind === "if" || node.kind === "for"
+      ? paramsAssignment(childrenOf(node))
+      : undefined;
+    if (nested) return nested;
+  }
+}
+
+function declare(source: Source, name: string, { key, value }: Entry): Param {
+  const fail = (node: Expression, reason: string) =>
+    source.error(`parameter ${quote(name)}: ${reason}`, node);
+  if (!/^[^=]+$/.test(name)) throw fail(key, 'a name must not be empty or hold "="');
+  const fields = entriesOf(source, value, `the parameter ${quote(name)}`);
+  const nodeOf = (field: string) => fields.get(field)?.value ?? key;
+  const read = <T extends Json>(field: string, type: ParamType): T | undefined => {
+    if (!fields.has(field)) return undefined;
+    const literal = literalOf(nodeOf(field), type);
+    if (literal !== undefined) return literal as T;
+    throw fail(nodeOf(field), `${field} must be a literal of type ${type}`);
+  };
+  const unknown = fields.keys().find((field) => !FIELDS.has(field));
+  if (unknown !== undefined) {
+    throw fail(
+      fields.get(unknown)!.key,
+      `unknown field ${quote(unknown)}${didYouMean(unknown, FIELDS.keys())}`,
+    );
+  }
+  const type = read<ParamType>("type", "string");
+  if (type === undefined) throw fail(key, "type is missing");
+  if (!PARAM_TYPES.includes(type)) {
+    throw fail(nodeOf("type"), `type ${notOneOf(type, PARAM_TYPES)}`);
+  }
+  for (const [field, entry] of fields) {
+    const types = FIELDS.get(field)!;
+    if (!types.includes(type)) {
+      throw fail(entry.key, `${field} is only for ${types.join(" and ")}, not ${type}`);
+    }
+  }
+  const param: Param = {
+    name,
+    type,
+    fallback: read("default", type),
+    doc: read<string>("doc", "string"),
+    choices: read<string[]>("choices", "list<string>"),
+    min: read<number>("min", "number"),
+    max: read<number>("max", "number"),
+  };
+  const pattern = read<string>("pattern", "string");
+  try {
+    if (pattern !== undefined) param.pattern = { source: pattern, regex: compilePattern(pattern) };
+  } catch (error) {
+    throw fail(nodeOf("pattern"), `pattern is not valid: ${messageOf(error)}`);
+  }
+  const [field, problem] = inconsistency(param, read<boolean>("required", "bool") ?? false) ?? [];
+  if (field && problem) throw fail(nodeOf(field), problem);
+  return param;
+}
+
+function inconsistency(
+  param: Param,
+  required: boolean,
+): [field: string, problem: string] | undefined {
+  const { fallback, choices, min = -Infinity, max = Infinity } = param;
+  if (required === (fallback !== undefined)) {
+    return ["default", 'give exactly one of "required": True and a "default"'];
+  }
+  if (choices?.length === 0) return ["choices", "choices must not be empty"];
+  if (min > max) return ["min", `min ${min} is above max ${max}`];
+  const problem = fallback === undefined ? undefined : constraintProblem(param, fallback);
+  return problem ? ["default", `the default ${problem}`] : undefined;
+}
+
+function entriesOf(source: Source, node: Expression, what: string): Map<string, Entry> {
+  if (node.kind !== "dict") throw source.error(`${what} must be a dict literal`, node);
+  const entries = new Map<string, Entry>();
+  for (const entry of node.entries) {
+    const key = literalOf(entry.key, "string");
+    if (typeof key !== "string") {
+      throw source.error(`the keys of ${what} must be string literals`, entry.key);
+    }
+    if (entries.has(key)) throw source.error(`${what} has the key ${quote(key)} twice`, entry.key);
+    entries.set(key, entry);
+  }
+  return entries;
+}
+
+/** The value that `node` spells out, if it is a literal of this type. */
+function literalOf(node: Expression, type: ParamType): Json | undefined {
+  if (type === "list<string>") {
+    if (node.kind !== "list" && node.kind !== "tuple") return undefined;
+    const items = node.items.map((item) => literalOf(item, "string"));
+    return items.includes(undefined) ? undefined : items as Json[];
+  }
+  if (node.kind === "unary" && node.operator === "-") {
+    const operand = literalOf(node.operand, type);
+    return typeof operand === "number" ? 0 - operand : undefined;
+  }
+  if (node.kind !== "literal") return undefined;
+  const { value } = node;
+  if (type === "string") return typeof value === "string" ? value : undefined;
+  if (type === "bool") return typeof value === "boolean" ? value : undefined;
+  const fits = type === "int" ? Number.isSafeInteger : Number.isFinite;
+  const isNumber = typeof value === "bigint" || (type === "number" && typeof value === "number");
+  return isNumber && fits(Number(value)) ? Number(value) : undefined;
+}

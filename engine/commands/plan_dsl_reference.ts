@@ -1,0 +1,18 @@
+import { type Command, Option } from "commander";
+import { dslReference } from "../../dsl/workflow/reference.ts";
+import { referencePage } from "../../dsl/workflow/reference_page.ts";
+import { example, print } from "./support.ts";
+
+export default function (command: Command): void {
+  command
+    .addOption(
+      new Option("--format <format>", "what to print").choices(["markdown", "json"]).default(
+        "markdown",
+      ),
+    )
+    .addHelpText("after", example("crucible plan dsl-reference --format json"))
+    .action(({ format }: { format: string }) => {
+      const reference = dslReference();
+      print(format === "json" ? JSON.stringify(reference, null, 2) : referencePage(reference));
+    });
+}

@@ -1,0 +1,91 @@
+// A plan as text for the terminal: one task a line, in the order they would run.
+
+import { formatDuration } from "../../dsl/duration.ts";
+import { dependencyOrder, truncation } from "../../dsl/plan/graph.ts";
+import type { Plan, Task, When } from "../../dsl/plan/types.ts";
+import { clip, plural } from "../text/format.ts";
+import { printable } from "../text/terminal.ts";
+
+const MAX_NAME_COLUMN = 32;
+const SHOWN_DEPENDENCIES = 12;
+
+export function planListing(plan: Plan, caps: ReadonlySet<string>): string {
+  const order = dependencyOrder(plan.tasks);
+  const { unrunnable, truncatedAt } = truncation(plan.tasks, caps);
+  const width = Math.min(MAX_NAME_COLUMN, order.reduce((w, t) => Math.max(w, t.name.length), 0));
+  const rowsOf = (stage: Task["stage"]) =>
+    order.filter((task) => task.stage === stage).map((task) => {
+      const notes = [afterOf(task), ...traitsOf(task), unrunnable.has(task.name) && "CANNOT RUN"];
+      const name = printable(task.name).padEnd(width);
+      return `  ${name}  ${kindOf(task).padEnd(8)}  ${notes.filter(Boolean).join("; ")}`.trimEnd();
+    });
+  const epilogue = rowsOf("epilogue");
+  return [
+    ...heading(plan),
+    ...rowsOf("iteration"),
+    ...epilogue.length > 0 ? ["epilogue:", ...epilogue] : [],
+    verdict(order.filter(({ name }) => unrunnable.has(name)), caps, truncatedAt),
+  ].map(printable).join("\n");
+}
+
+function heading({ type, tasks, budgetUsd, result, reason, params }: Plan): string[] {
+  const facts = [
+    plural(tasks.length, "task"),
+    budgetUsd && `budget $${budgetUsd}`,
+    result && `result ${result}`,
+  ];
+  const values = Object.entries(params).map(([name, value]) =>
+    `${name}=${clip(JSON.stringify(value), 60)}`
+  );
+  return [
+    `${type}: ${facts.filter(Boolean).join(", ")}`,
+    ...reason ? [`reason: ${reason}`] : [],
+    ...values.length > 0 ? [`params: ${values.join(" ")}`] : [],
+  ];
+}
+
+export function kindOf(task: Task): string {
+  return task.kind === "engine" ? task.op : task.kind;
+}
+
+export function answersOf({ is, anyOption }: When): string {
+  return [...anyOption ? ["any option"] : [], ...is].join(" or ");
+}
+
+function afterOf({ dependsOn, optional }: Task): string {
+  const shown = dependsOn.slice(0, SHOWN_DEPENDENCIES)
+    .map((name) => optional.includes(name) ? `${name} (optional)` : name);
+  const more = dependsOn.length > shown.length
+    ? ` and ${dependsOn.length - shown.length} more`
+    : "";
+  return shown.length > 0 ? `after ${shown.join(", ")}${more}` : "";
+}
+
+function traitsOf(task: Task): (string | false | undefined)[] {
+  const { when, over, revise, timeoutSecs } = task;
+  return [
+    task.join !== "all" && `join ${task.join}`,
+    when && `when ${when.task}.${when.question} is ${answersOf(when)}`,
+    over && `over ${over.task}.${over.field} (up to ${task.maxFanout})`,
+    task.kind === "route" && `asks ${task.questions.map(({ id }) => id).join(", ")}`,
+    revise && `revises ${revise.tasks.join(", ")} (up to ${revise.maxRounds} rounds)`,
+    task.session && `session ${task.session}`,
+    task.isolated && "isolated",
+    !task.required && "advisory",
+    timeoutSecs !== undefined && `timeout ${formatDuration(timeoutSecs)}`,
+    task.needs !== "any" && `needs ${task.needs}`,
+  ];
+}
+
+function verdict(unrunnable: Task[], caps: ReadonlySet<string>, truncatedAt?: string): string {
+  if (unrunnable.length === 0) return "runnable: every task has what it needs";
+  const missing = new Set(unrunnable.map(({ needs }) => needs)).difference(
+    new Set(["any", ...caps]),
+  );
+  const fix = `missing ${[...missing].map((cap) => `--cap ${cap}`).join(" ")}`;
+  return truncatedAt === undefined
+    ? `runnable, without ${
+      plural(unrunnable.length, "task")
+    } that the verdict does not need (${fix})`
+    : `truncated at ${truncatedAt}: nothing would run (${fix})`;
+}
