@@ -36,7 +36,7 @@ export class StarlarkFunction extends Callable {
     const frame = new Frame(outer.environment, node.scope, call.site, node.name, outer);
     const slots = this.#signature.bind(node.name, call, frame.slots);
     for (let i = 0; i < defaults.length; i++) if (slots[i] === undefined) slots[i] = defaults[i];
-    spend(COST.item);
+    spend(1);
     outer.environment.thread.enter(frame, this.run, node.body);
     return frame.result;
   }

@@ -74,10 +74,8 @@ function add(a: Value, b: Value): Value | undefined {
   const sum = (a instanceof HostValue ? a.add?.(b, "left") : undefined) ??
     (b instanceof HostValue ? b.add?.(a, "right") : undefined);
   if (sum instanceof HostValue) {
-    const length = sum.textLength?.() ?? 0;
-    reserveText(length);
-    // The host may copy a record for each piece of the text, and a piece may be one character.
-    spend(COST.entry + length * COST.charScan);
+    reserveText(sum.textLength?.() ?? 0);
+    spend(COST.entry);
   }
   return sum;
 }

@@ -1,4 +1,5 @@
 import { UserError } from "../../errors.ts";
+import { COST, spend } from "../meter.ts";
 import type { Name } from "../syntax/tree.ts";
 import type { Value } from "../values/value.ts";
 import type { Frame } from "./frame.ts";
@@ -19,6 +20,7 @@ function readGlobal(name: string, { environment }: Frame): Value | undefined {
 }
 
 function readLocal({ slot, hops }: Name, frame: Frame): Value | undefined {
+  if (hops > 1) spend(hops * COST.itemCopy);
   for (let i = 0; i < hops; i++) frame = frame.outer!;
   return frame.slots[slot];
 }

@@ -1,6 +1,6 @@
 import { UserError } from "../../errors.ts";
 import { didYouMean } from "../../suggest.ts";
-import { allocate, BYTES } from "../meter.ts";
+import { allocate, BYTES, spend } from "../meter.ts";
 import { Dict } from "../values/dict.ts";
 import { brief } from "../values/render.ts";
 import { List } from "../values/sequences.ts";
@@ -20,6 +20,7 @@ export function findAttribute(value: Value, name: string): Value | undefined {
   const methods = methodsOf(value);
   if (!Object.hasOwn(methods, name)) return undefined;
   allocate(BYTES.item * 2);
+  spend(1.5);
   return new Native(name, methods[name], value as never);
 }
 

@@ -17,7 +17,7 @@ function expand(
   pattern: RegExp,
   fill: (match: RegExpExecArray, out: Writer) => void,
 ): Writer {
-  spend(1 + template.length * COST.charScan);
+  spend(4 + template.length * COST.charScan);
   const out = new Writer();
   let at = pattern.lastIndex = 0;
   for (let match; (match = pattern.exec(template)); at = pattern.lastIndex) {

@@ -1,5 +1,5 @@
 import { UserError } from "../../errors.ts";
-import { COST, spend } from "../meter.ts";
+import { spend } from "../meter.ts";
 import { Signature } from "../values/bind.ts";
 import { type Call, Callable } from "../values/call.ts";
 import { typeName, type Value } from "../values/value.ts";
@@ -31,7 +31,7 @@ export class Native<Self extends Value> extends Callable {
   call(call: Call): Value {
     const [text, body] = this.definition;
     if (!signatures.has(text)) signatures.set(text, Signature.parse(text));
-    spend(COST.item);
+    spend(1);
     const args = signatures.get(text)!.bind(this.name, call) as Arguments;
     try {
       return body(this.self, args, call);

@@ -69,7 +69,7 @@ function binary(tokens: Tokens, floor: number): Expression {
   tokens.descend();
   const { start } = tokens.current;
   let left = unary(tokens, floor);
-  for (let last = -1;;) {
+  for (let last = -1, links = 0;; tokens.checkChain(++links)) {
     if (tokens.at("**")) tokens.fail("Starlark has no ** operator; multiply, or shift with <<");
     const level = PRECEDENCE.get(tokens.current.kind) ?? -1;
     if (level < floor) return tokens.ascend(left);
@@ -92,7 +92,7 @@ function unary(tokens: Tokens, floor: number): Expression {
     return { kind: "unary", start, end: tokens.end, operator: kind, operand };
   }
   let object = atom(tokens);
-  for (;;) {
+  for (let links = 0;; tokens.checkChain(++links)) {
     if (tokens.accept(".")) {
       const attribute = tokens.word();
       object = { kind: "dot", start, end: tokens.end, object, attribute };

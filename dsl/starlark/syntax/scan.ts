@@ -43,6 +43,7 @@ const NUMBER = /0[xX][\da-fA-F]+|0[oO][0-7]+|0[bB][01]+|(?:\d+\.?\d*|\.\d+)(?:[e
 const OPERATOR = /\*\*|->|(?:\/\/|<<|>>|[-+*/%&|^<>=])=?|!=|[~.]/y;
 const CLOSERS: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 const TAB_WIDTH = 8;
+const LONGEST_NAME = 1024;
 
 /** Turns source text into tokens, one at a time. */
 export class Scanner {
@@ -144,6 +145,9 @@ export class Scanner {
     if (CONSTANTS.has(word)) return this.#take("literal", word.length, CONSTANTS.get(word));
     const advice = RESERVED.get(word);
     if (advice) this.#fail(`Starlark has no "${word}"; ${advice}`, word.length);
+    if (word.length > LONGEST_NAME) {
+      this.#fail(`a name may have ${LONGEST_NAME} characters at most`);
+    }
     return this.#take("name", word.length, word);
   }
 

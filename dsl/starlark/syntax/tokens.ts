@@ -70,6 +70,11 @@ export class Tokens {
     if (++this.#depth > MAX_NESTING) this.fail(TOO_DEEP);
   }
 
+  /** Each link of `a + b + c` or `a.b.c` deepens the tree without any recursion here. */
+  checkChain(links: number): void {
+    if (links > MAX_NESTING) this.fail(TOO_DEEP);
+  }
+
   ascend<T>(result: T): T {
     this.#depth--;
     return result;

@@ -18,7 +18,7 @@ export function equal(left: Value, right: Value, depth = 0): boolean {
   if (a === b) return true;
   checkDepth(depth);
   if (a instanceof Sequence && b instanceof Sequence) {
-    spend(COST.item);
+    spend(1);
     return a.type === b.type && a.size === b.size &&
       a.items.every((item, i) => equal(item, b.items[i], depth + 1));
   }

@@ -61,6 +61,7 @@ export class Dict extends Collection {
   clear(): void {
     this.checkMutable();
     this.#entries.clear();
+    this.#holes = 0;
   }
 
   update(other: Dict): void {
@@ -98,7 +99,8 @@ export class Dict extends Collection {
     const key = keyOf(value);
     const length = typeof key === "string" ? key.length : 0;
     const rivals = length > LONGEST_HASHED ? this.size : 0;
-    spend(COST.item + length * (COST.charScan + rivals * COST.charCopy));
+    const spelling = length > 0 && key !== value ? 2 * COST.entry : 0;
+    spend(COST.item + spelling + length * (COST.charScan + rivals * COST.charCopy));
     return key;
   }
 }

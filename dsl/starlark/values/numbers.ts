@@ -18,7 +18,7 @@ export function chargeInt(value: bigint): bigint {
   const bytes = extraBytes(value);
   if (bytes === 0) return value;
   if (bytes > MAX_INT_BITS / 8) throw intTooLarge();
-  spend(bytes / 2);
+  spend(4 + bytes / 2);
   allocate(bytes);
   return value;
 }

@@ -1,4 +1,4 @@
-import { reserveText } from "../meter.ts";
+import { reserveText, spend } from "../meter.ts";
 
 /**
  * A copy of part of a string. V8's own slices keep the whole original alive, which would hide
@@ -6,5 +6,6 @@ import { reserveText } from "../meter.ts";
  */
 export function detach(part: string): string {
   reserveText(part.length);
+  spend(1);
   return ` ${part}`.slice(1);
 }
