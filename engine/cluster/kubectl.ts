@@ -1,0 +1,48 @@
+import { UserError } from "../../dsl/errors.ts";
+import { describeExit, Processes } from "../process/mod.ts";
+import { type KubeObject, toYaml } from "./objects.ts";
+
+export interface KubectlOptions {
+  env: Record<string, string>;
+  /** In place of `KUBECONFIG`, and of its current context. */
+  kubeconfig?: string;
+  context?: string;
+  signal?: AbortSignal;
+}
+
+const TIMEOUT_MS = 120_000;
+
+/** One cluster, reached through `kubectl` and so with every kind of login that it supports. */
+export class Kubectl {
+  constructor(private readonly options: KubectlOptions) {}
+
+  /** All of its output. */
+  async run(args: string[], stdin?: string): Promise<string> {
+    const { env, kubeconfig, context, signal } = this.options;
+    const lines: string[] = [];
+    const argv = ["kubectl", ...context ? [`--context=${context}`] : [], ...args];
+    const exit = await new Processes({ env }).run(argv, {
+      cwd: ".",
+      env: kubeconfig ? { KUBECONFIG: kubeconfig } : {},
+      stdin,
+      onLine: (line, stream) => stream === "stdout" && lines.push(line),
+      timeoutMs: TIMEOUT_MS,
+      signal,
+    });
+    if (exit.code === 0) return lines.join("\n");
+    // Client libraries log each failed try before kubectl says what went wrong.
+    const said = exit.stderr.replace(/^[EWI]\d{4} .*\n/gm, "").trim();
+    const reason = exit.ending === "exited" && said ? said : describeExit(exit);
+    throw new UserError(`kubectl ${args[0]}: ${reason}`);
+  }
+
+  async json<T>(args: string[], stdin?: string): Promise<T> {
+    return JSON.parse(await this.run([...args, "--output=json"], stdin));
+  }
+
+  /** On the server, since a client-side apply copies each object into a 256 KiB annotation. */
+  apply(objects: KubeObject[], flags: string[] = []): Promise<string> {
+    const args = ["apply", "--server-side", "--field-manager=crucible", ...flags, "--filename=-"];
+    return this.run(args, toYaml(objects));
+  }
+}

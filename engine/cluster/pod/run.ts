@@ -1,0 +1,73 @@
+// The container of a run pod: resumes if it can, and fails only when a restart could help.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describeExit, lastLine } from "../../process/mod.ts";
+import { clip } from "../../text/format.ts";
+import { type PodContext, runCrucible } from "./child.ts";
+import { hasJournal, JournalWatcher } from "./journal.ts";
+import { type PodReport, progressLine, sessionMarker } from "./protocol.ts";
+
+export const MAX_RESTARTS = 5;
+const WATCH_MS = 1000;
+const PLAYBOOK_VERDICTS = [0, 3];
+const LOOP_VERDICTS = [0, 1, 2];
+
+/** Runs `crucible ...args` in the pack at `context.cwd`. `code` is what the container exits with. */
+export async function superviseRun(
+  args: string[],
+  context: PodContext,
+): Promise<{ code: number; report: PodReport }> {
+  const { cwd, env, log, signal } = context;
+  const stateDir = join(cwd, "state");
+  const restarts = countRestart(stateDir, env.CRUCIBLE_POD_UID);
+  const journal = new JournalWatcher(stateDir, (iter) => log(progressLine(iter)));
+  const report = restarts > MAX_RESTARTS
+    ? { code: 1, error: "the container was killed at every start" }
+    : await attempt(hasJournal(stateDir) ? resuming(args) : args, journal, context);
+  const failed = report.error !== undefined;
+  const gaveUp = failed && !signal.aborted && restarts >= MAX_RESTARTS;
+  if (gaveUp) log(`giving up after ${MAX_RESTARTS} restarts: ${report.error}`);
+  const iter = journal.poll().iter;
+  log(sessionMarker(report.code));
+  for (const { line } of journal.lines()) log(line);
+  return {
+    code: failed && !gaveUp ? report.code || 1 : 0,
+    report: { ...report, iter, gave_up: gaveUp || undefined },
+  };
+}
+
+async function attempt(
+  args: string[],
+  journal: JournalWatcher,
+  context: PodContext,
+): Promise<PodReport> {
+  const before = journal.poll();
+  const timer = setInterval(() => journal.poll(), WATCH_MS);
+  const exit = await runCrucible(args, context).finally(() => clearInterval(timer));
+  const { outcome, offset } = journal.poll();
+  const { code } = exit;
+  // A loop exits 1 both on an error and when it found no gain. Its journal tells them apart.
+  const loopEnded = outcome !== undefined && outcome !== "error" &&
+    (offset > before.offset || outcome !== "stopped");
+  const reachedVerdict = args[0] === "plan"
+    ? PLAYBOOK_VERDICTS.includes(code)
+    : LOOP_VERDICTS.includes(code) && loopEnded;
+  if (context.signal.aborted) return { code, outcome, error: "the pod was told to stop" };
+  if (reachedVerdict) return { code, outcome };
+  return { code, outcome, error: clip(lastLine(exit.stderr) ?? describeExit(exit), 500) };
+}
+
+/** A rerun's journal already holds what it reused. */
+function resuming(args: string[]): string[] {
+  return [...args.filter((arg) => !/^--(rerun-of|from)=/.test(arg)), "--resume"];
+}
+
+/** How often this pod's container has started before. A new pod on the same claim starts at 0. */
+function countRestart(stateDir: string, podUid = "pod"): number {
+  const path = join(stateDir, "pod-starts");
+  const earlier = existsSync(path) ? Deno.readTextFileSync(path).split("\n") : [];
+  Deno.mkdirSync(stateDir, { recursive: true });
+  Deno.writeTextFileSync(path, `${podUid}\n`, { append: true });
+  return earlier.filter((uid) => uid === podUid).length;
+}

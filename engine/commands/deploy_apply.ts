@@ -1,0 +1,18 @@
+import type { Command } from "commander";
+import { applyRun, Kubectl } from "../cluster/mod.ts";
+import { addRunFlags, renderFromFlags } from "./deploy_run.ts";
+import { example, print, warn } from "./support.ts";
+
+export default function (command: Command): void {
+  addRunFlags(command)
+    .addHelpText(
+      "after",
+      example("crucible deploy apply --profile cluster.toml --pack --iterations 6 --max-cost 5"),
+    )
+    .action(async () => {
+      const objects = await renderFromFlags(command);
+      print(await applyRun(new Kubectl({ env: Deno.env.toObject() }), objects));
+      const { name, namespace } = objects.at(-1)!.metadata;
+      warn(`Follow it with: kubectl logs -f -n ${namespace} ${name} -c loop`);
+    });
+}

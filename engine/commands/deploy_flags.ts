@@ -1,0 +1,38 @@
+// What `deploy render`, `deploy apply` and `deploy render-turn` share.
+
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { UserError } from "../../dsl/errors.ts";
+import { HARNESSES } from "../../dsl/plan/types.ts";
+import { pinImages, type PodBasics } from "../cluster/mod.ts";
+import { LABEL, LABEL_RULE } from "../cluster/names.ts";
+import { type BackendName, BACKENDS } from "../manifest/mod.ts";
+
+export interface PodFlags {
+  profile: string;
+  pin: boolean;
+  agentBackend?: BackendName;
+  harness?: string;
+  model?: string;
+}
+
+export function addPodFlags(command: Command): Command {
+  return command
+    .requiredOption("--profile <file>", "the cluster's deploy profile")
+    .option("--no-pin", "leave image tags as written, and look up no digest")
+    .addOption(new Option("--agent-backend <name>", "where agent turns run").choices(BACKENDS))
+    .addOption(new Option("--harness <name>", "the agent program").choices(HARNESSES))
+    .option("--model <name>", "the model");
+}
+
+export function dnsLabel(text: string): string {
+  if (LABEL.test(text)) return text;
+  throw new InvalidArgumentError(`It ${LABEL_RULE}.`);
+}
+
+export async function pinned<T extends PodBasics>(pod: T, { pin }: PodFlags): Promise<T> {
+  if (!pin) return pod;
+  return await pinImages(pod, { env: Deno.env.toObject() }).catch((error) => {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(`${error.message}\nTo leave tags as they are written, add --no-pin.`);
+  });
+}

@@ -1,0 +1,13 @@
+import type { Command } from "commander";
+import { toYaml } from "../cluster/mod.ts";
+import { addRunFlags, renderFromFlags } from "./deploy_run.ts";
+import { example, write } from "./support.ts";
+
+export default function (command: Command): void {
+  addRunFlags(command)
+    .addHelpText(
+      "after",
+      example("crucible deploy render --profile cluster.toml --pack --iterations 6 > run.yaml"),
+    )
+    .action(async () => write(Deno.stdout, toYaml(await renderFromFlags(command))));
+}

@@ -1,0 +1,75 @@
+import { type Command, Option } from "commander";
+import { loadProfile, renderTurn, type ScopeTurn, toYaml, type TurnSpec } from "../cluster/mod.ts";
+import { addPodFlags, pinned, type PodFlags } from "./deploy_flags.ts";
+import { count, example, usage, usd, write } from "./support.ts";
+
+interface Flags extends PodFlags, Omit<ScopeTurn, "kind" | "goal"> {
+  name: string;
+  issue: string;
+  repoUrl: string;
+  repoRef?: string;
+  sandboxImage?: string;
+  turnKind: "rank" | "scope";
+  maxCost: number;
+  goalFile?: string;
+}
+
+export default function (command: Command): void {
+  addPodFlags(command)
+    .requiredOption("--name <name>", "the pod's name")
+    .requiredOption("--issue <owner/repo#n>", "the issue; any key with --goal-file")
+    .requiredOption("--repo-url <url>", "the repository to clone")
+    .option("--repo-ref <ref>", "its branch, tag or commit")
+    .option("--sandbox-image <ref>", "run the turn in OpenShell, in this image")
+    .addOption(
+      new Option("--turn-kind <kind>", "what the turn does").choices(["rank", "scope"]).default(
+        "rank",
+      ),
+    )
+    .option("--max-cost <usd>", "the cost ceiling", usd, 5)
+    .option("--goal-file <file>", "scope: a goal to use in place of the issue")
+    .option("--pack-path <path>", "scope: freeze this pack of the repository, and draft none")
+    .addOption(
+      new Option("--tier <tier>", "scope: the issue's tier").choices(["t0", "t1"]).default("t0"),
+    )
+    .option("--gaming-refine-rounds <n>", "scope: review-and-fix cycles", count, 1)
+    .option("--skip-gaming-review", "scope: do not review whether the judge can be gamed")
+    .option("--authoritative", "scope: treat the goal as a binding brief")
+    .addHelpText(
+      "after",
+      example(
+        "crucible deploy render-turn --profile cluster.toml --name rank-7 --issue acme/app#7 " +
+          "--repo-url https://github.com/acme/app",
+      ),
+    )
+    .action(async (flags: Flags) => {
+      if (flags.turnKind === "rank" && (flags.goalFile || flags.packPath)) {
+        usage(command, "--goal-file and --pack-path need --turn-kind scope");
+      }
+      const profile = await loadProfile(flags.profile);
+      const { issue, repoUrl, repoRef, maxCost, sandboxImage, harness, model } = flags;
+      const spec: TurnSpec = {
+        podName: flags.name,
+        image: profile.image.loop,
+        backend: flags.agentBackend ?? (sandboxImage ? "openshell" : "local"),
+        turn: await turnOf(flags),
+        ...{ issue, repoUrl, repoRef, maxCost, sandboxImage, harness, model },
+      };
+      write(Deno.stdout, toYaml([renderTurn(profile, await pinned(spec, flags))]));
+    });
+}
+
+async function turnOf(flags: Flags): Promise<TurnSpec["turn"]> {
+  if (flags.turnKind === "rank") return { kind: "rank" };
+  const { goalFile, packPath, tier, gamingRefineRounds, skipGamingReview, authoritative } = flags;
+  const goal = goalFile && new TextDecoder().decode(await Deno.readFile(goalFile));
+  return {
+    kind: "scope",
+    goal,
+    packPath,
+    tier,
+    gamingRefineRounds,
+    skipGamingReview,
+    authoritative,
+  };
+}

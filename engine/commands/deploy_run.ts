@@ -1,0 +1,111 @@
+// The flags of `deploy render` and `deploy apply`, and the objects that they describe.
+
+import { type Command, Option } from "commander";
+import {
+  archivePack,
+  checkedName,
+  describeRun,
+  type KubeObject,
+  loadProfile,
+  type PackSource,
+  renderRun,
+  runName,
+  type RunSpec,
+  wiringWarnings,
+} from "../cluster/mod.ts";
+import { loadPack, type Manifest } from "../manifest/mod.ts";
+import { printable } from "../text/terminal.ts";
+import { addPodFlags, dnsLabel, pinned, type PodFlags } from "./deploy_flags.ts";
+import {
+  collect,
+  count,
+  duration,
+  manifestOption,
+  paramOption,
+  usage,
+  usd,
+  warn,
+} from "./support.ts";
+
+interface Flags extends PodFlags {
+  manifest: string;
+  name?: string;
+  pack?: boolean;
+  packConfigmapName?: string;
+  iterations: number;
+  maxCost?: number;
+  maxTime?: number;
+  prRepo?: string;
+  playbook?: boolean;
+  param?: Record<string, string>;
+  cap?: string[];
+  rerunOf?: string;
+  from?: string[];
+}
+
+const LOOP_ONLY = ["--iterations", "--pr-repo", "--agent-backend", "--harness", "--model"];
+const PLAYBOOK_ONLY = ["--param", "--cap", "--rerun-of", "--from"];
+const UNSUPPORTED = ["--clusters", "--controller"];
+
+export function addRunFlags(command: Command): Command {
+  return addPodFlags(command.addOption(manifestOption()))
+    .option("--name <name>", "the run's name, if not the pack folder's", dnsLabel)
+    .option("--pack", "ship the pack in a ConfigMap; otherwise the image must hold it")
+    .option("--pack-configmap-name <name>", "that ConfigMap's name (default: <name>-pack)")
+    .option("--iterations <n>", "iterations of a loop", count, 1)
+    .option("--max-cost <usd>", "the cost ceiling", usd)
+    .option("--max-time <duration>", "the time ceiling (default for a playbook: 4h)", duration)
+    .option("--pr-repo <owner/repo>", "where a loop opens its pull request")
+    .option("--playbook", "run the graph once; the default for a playbook pack")
+    .addOption(paramOption())
+    .option("--cap <name>", "a capability that the pod has (repeatable)", collect)
+    .option("--rerun-of <run>", "the id of a finished run on the controller")
+    .option("--from <task>", "a task to run again (repeatable)", collect)
+    .addOption(new Option("--clusters <file>").hideHelp())
+    .addOption(new Option("--controller").hideHelp());
+}
+
+export async function renderFromFlags(command: Command): Promise<KubeObject[]> {
+  const flags = command.opts<Flags>();
+  refuse(command, UNSUPPORTED, "is not supported; a profile describes one cluster for one run");
+  if (!flags.pack) refuse(command, ["--pack-configmap-name"], "needs --pack");
+  if (!flags.rerunOf) refuse(command, ["--from"], "needs --rerun-of");
+  const profile = await loadProfile(flags.profile);
+  const pack = await loadPack(flags.manifest, { params: flags.param });
+  const work = workOf(command, flags, flags.playbook || pack.lane === "playbook");
+  const name = flags.name ?? runName(pack.manifest);
+  const source = await sourceOf(pack.manifest, name, flags);
+  const run = describeRun(pack, profile, { name, work, source, backend: flags.agentBackend });
+  for (const warning of [...pack.warnings, ...wiringWarnings(pack, profile, run)]) {
+    warn(`warning: ${printable(warning)}`);
+  }
+  return renderRun(profile, await pinned(run, flags));
+}
+
+function workOf(command: Command, flags: Flags, playbook: boolean): RunSpec["work"] {
+  const { maxCost, maxTime, rerunOf: of, from = [] } = flags;
+  if (playbook) {
+    refuse(command, LOOP_ONLY, "is for a loop, and this run is a playbook");
+    const rerun = of === undefined ? undefined : { of, from };
+    return { kind: "playbook", maxCost, maxTime, params: flags.param, caps: flags.cap, rerun };
+  }
+  refuse(command, PLAYBOOK_ONLY, "is for a playbook, and this run is a loop");
+  const { iterations, prRepo, harness, model } = flags;
+  return { kind: "loop", maxCost, maxTime, iterations, prRepo, harness, model };
+}
+
+async function sourceOf(manifest: Manifest, run: string, flags: Flags): Promise<PackSource> {
+  if (!flags.pack) return { kind: "image" };
+  return {
+    kind: "configmap",
+    name: checkedName("--pack-configmap-name", flags.packConfigmapName ?? `${run}-pack`),
+    archive: await archivePack(manifest.packDir, [manifest.workspaceDir]),
+  };
+}
+
+function refuse(command: Command, flags: string[], reason: string): void {
+  const given = command.options.find((option) =>
+    flags.includes(option.long!) && command.getOptionValueSource(option.attributeName()) === "cli"
+  );
+  if (given) usage(command, `${given.long} ${reason}`);
+}

@@ -1,0 +1,25 @@
+import type { Command } from "commander";
+import { Kubectl } from "../cluster/kubectl.ts";
+import { listPods } from "../cluster/ps.ts";
+import { example, print } from "./support.ts";
+
+const COLUMNS = ["name", "namespace", "phase", "age", "restarts", "iter"] as const;
+
+export default function (command: Command): void {
+  command
+    .option("--namespace <name>", "one namespace, and not all of them")
+    .option("--json", "print a JSON list")
+    .addHelpText("after", example("crucible ps --namespace research"))
+    .action(async ({ namespace, json }: { namespace?: string; json?: boolean }) => {
+      const pods = await listPods(new Kubectl({ env: Deno.env.toObject() }), namespace);
+      if (json) return print(JSON.stringify(pods, null, 2));
+      const rows = [
+        COLUMNS.map((column) => column.toUpperCase()),
+        ...pods.map((pod) => COLUMNS.map((column) => String(pod[column] ?? "-"))),
+      ];
+      const widths = COLUMNS.map((_, index) => Math.max(...rows.map((row) => row[index].length)));
+      for (const row of rows) {
+        print(row.map((cell, index) => cell.padEnd(widths[index])).join("  ").trimEnd());
+      }
+    });
+}
