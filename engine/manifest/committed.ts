@@ -29,6 +29,8 @@ export async function trustedDocument(path: string, warnings: string[]): Promise
 
 async function committedText(repository: string, file: string): Promise<string | undefined> {
   if (!existsSync(join(repository, ".git"))) return undefined;
-  const { git } = await import("../workspace/git.ts");
-  return await git(["cat-file", "blob", `HEAD:${file}`], { cwd: repository });
+  const { git, noAnswer } = await import("../workspace/git/run.ts");
+  // A task can write this repository's settings, so Git must not fetch or substitute anything.
+  const env = { GIT_NO_LAZY_FETCH: "1", GIT_NO_REPLACE_OBJECTS: "1", GIT_ALLOW_PROTOCOL: "" };
+  return git(["cat-file", "blob", `HEAD:${file}`], { cwd: repository, env }).catch(noAnswer);
 }
