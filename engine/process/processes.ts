@@ -7,6 +7,9 @@ import type { Captured, CaptureOptions, Exit, Running, RunOptions } from "./type
 
 /** Linux refuses a single argument or variable of 128 KiB. */
 const MAX_INLINE_COMMAND = 32 * 1024;
+/** Set inside a Git hook, these would turn a task's Git commands on the user's own repository. */
+const GIT_LOCATION =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX)$/;
 
 /** Starts the children of one run. Each carries the run's token, so `endLeftovers` finds it. */
 export class Processes {
@@ -20,7 +23,9 @@ export class Processes {
   constructor(
     options: { env: Record<string, string>; token?: string; redact?: (text: string) => string },
   ) {
-    this.env = options.env;
+    this.env = Object.fromEntries(
+      Object.entries(options.env).filter(([name]) => !GIT_LOCATION.test(name)),
+    );
     this.redact = options.redact ?? ((text) => text);
     this.#variable = markVariable(options.token ?? crypto.randomUUID());
   }

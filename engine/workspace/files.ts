@@ -1,0 +1,125 @@
+// File operations for trees that a task may have booby-trapped with links and permissions.
+
+import { createHash } from "node:crypto";
+import { lstatSync, readFileSync, type Stats } from "node:fs";
+import { dirname, isAbsolute, join, relative } from "node:path";
+import { UserError } from "../../dsl/errors.ts";
+
+/** What is at `path`, without following a last symbolic link. */
+export function entryAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The text of a regular file, if there is one. */
+export function textAt(path: string): string | undefined {
+  return entryAt(path)?.isFile() ? readFileSync(path, "utf8") : undefined;
+}
+
+/** Whether `path` is `folder` or lies under it. */
+export function isWithin(folder: string, path: string): boolean {
+  const rest = relative(folder, path);
+  return rest !== ".." && !rest.startsWith("../") && !isAbsolute(rest);
+}
+
+/** The real location of a path whose last parts may not exist yet. */
+export function realLocation(path: string): string {
+  if (entryAt(path)) return Deno.realPathSync(path);
+  return join(realLocation(dirname(path)), relative(dirname(path), path));
+}
+
+/** `a/b/c` gives `a` and `a/b`. */
+export function parentsOf(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}
+
+/** Removes whatever is at `path`, read-only folders included. */
+export function remove(path: string): void {
+  if (!entryAt(path)) return;
+  try {
+    Deno.removeSync(path, { recursive: true });
+  } catch (error) {
+    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
+    unlock(path);
+    Deno.removeSync(path, { recursive: true });
+  }
+}
+
+/** Gives the owner back the right to read each file and change each folder under `path`. */
+export function unlock(path: string): void {
+  const entry = entryAt(path);
+  if (!entry || entry.isSymbolicLink() || entry.uid !== Deno.uid()) return;
+  const needed = entry.isDirectory() ? 0o700 : 0o400;
+  if ((entry.mode & needed) !== needed) Deno.chmodSync(path, entry.mode | needed);
+  if (!entry.isDirectory()) return;
+  for (const { name } of [...Deno.readDirSync(path)]) unlock(join(path, name));
+}
+
+/** Makes each parent of `path` a real folder under `root`, replacing any link or file. */
+export function makeParents(root: string, path: string): void {
+  for (const parent of parentsOf(path).map((part) => join(root, part))) {
+    if (entryAt(parent)?.isDirectory()) continue;
+    remove(parent);
+    Deno.mkdirSync(parent);
+  }
+}
+
+/** Clears the way for a new file at `path` under `root`, and returns its full path. */
+export function vacate(root: string, path: string): string {
+  makeParents(root, path);
+  remove(join(root, path));
+  return join(root, path);
+}
+
+/** Writes a whole file or none of it. */
+export function replaceFile(
+  path: string,
+  content: string | Uint8Array,
+  scratch = `${path}.lock`,
+): void {
+  Deno.mkdirSync(dirname(path), { recursive: true });
+  remove(scratch);
+  Deno.writeFileSync(
+    scratch,
+    typeof content === "string" ? new TextEncoder().encode(content) : content,
+  );
+  if (entryAt(path)?.isDirectory()) remove(path);
+  Deno.renameSync(scratch, path);
+}
+
+export function digestOf(path: string): string {
+  const hash = createHash("sha256");
+  using file = Deno.openSync(path);
+  const buffer = new Uint8Array(Math.min(file.statSync().size + 1, 1024 * 1024));
+  for (let read; (read = file.readSync(buffer)) !== null;) hash.update(buffer.subarray(0, read));
+  return hash.digest("hex");
+}
+
+const DISK_TROUBLE: [RegExp, string][] = [
+  [/no space left|ENOSPC|disk quota|out of diskspace/i, "the disk is full; free some space"],
+  [/read-only file system|EROFS/i, "the file system is read-only; make it writable"],
+  [/permission denied|insufficient permission|EACCES/i, "permission was denied; mend that"],
+];
+
+/** Turns a full disk or a refused write into a UserError, and leaves other errors as they are. */
+export function explainDiskError(error: unknown): unknown {
+  if (!(error instanceof Error) || error.message.startsWith("cannot update")) return error;
+  const advice = DISK_TROUBLE.find(([pattern]) => pattern.test(error.message))?.[1];
+  if (!advice) return error;
+  return new UserError(
+    `cannot update the workspace: ${advice}, then carry on with --resume (${error.message})`,
+  );
+}
+
+/** Runs `work`, explaining disk errors. */
+export async function onDisk<T>(work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const isGits = error instanceof Error && error.name === "GitError";
+    throw error instanceof UserError && !isGits ? error : explainDiskError(error);
+  }
+}

@@ -1,0 +1,27 @@
+// Reads the engine's own index, which its configuration keeps at version 2 and unsplit.
+
+import { readFileSync } from "node:fs";
+import type { Entry, HashName } from "./objects.ts";
+
+const HEADER = 12;
+const STAT = 40;
+const MODE_AT = 24;
+
+export function readIndex(path: string, hash: HashName): Entry[] {
+  const bytes = readFileSync(path);
+  const text = bytes.toString("latin1");
+  const idLength = hash === "sha1" ? 20 : 32;
+  const entries: Entry[] = [];
+  for (let left = bytes.readUInt32BE(8), at = HEADER; left > 0; left--) {
+    const nameAt = at + STAT + idLength + 2;
+    const end = text.indexOf("\0", nameAt);
+    entries.push({
+      path: text.slice(nameAt, end),
+      mode: bytes.readUInt32BE(at + MODE_AT).toString(8),
+      id: bytes.toString("hex", at + STAT, at + STAT + idLength),
+    });
+    // Entries are padded with one to eight NULs.
+    at += (end - at + 8) & ~7;
+  }
+  return entries;
+}

@@ -1,0 +1,91 @@
+// Writes trees and commits as loose objects, which saves two Git processes for each checkpoint.
+
+import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { deflateSync } from "node:zlib";
+
+export type HashName = "sha1" | "sha256";
+export const GITLINK = "160000";
+
+/** A file in a tree. `path` holds one character for each byte, as names need not be UTF-8. */
+export interface Entry {
+  path: string;
+  mode: string;
+  id: string;
+}
+
+export function toRaw(path: string): string {
+  return Buffer.from(path).toString("latin1");
+}
+
+export function fromRaw(path: string): string {
+  return Buffer.from(path, "latin1").toString();
+}
+
+/** An `objects` folder. */
+export class ObjectStore {
+  /** Trees known to be stored and reachable. */
+  readonly known = new Set<string>();
+
+  constructor(readonly dir: string, readonly hash: HashName) {}
+
+  idOf(type: string, body: Uint8Array): string {
+    return createHash(this.hash).update(`${type} ${body.length}\0`).update(body).digest("hex");
+  }
+
+  write(type: string, body: Uint8Array): string {
+    const id = this.idOf(type, body);
+    const folder = join(this.dir, id.slice(0, 2));
+    const path = join(folder, id.slice(2));
+    if (this.known.has(id) || existsSync(path)) return id;
+    const scratch = join(folder, `tmp_obj_${Deno.pid}`);
+    if (!existsSync(folder)) Deno.mkdirSync(folder);
+    const object = Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]);
+    Deno.writeFileSync(scratch, deflateSync(object, { level: 1 }));
+    Deno.renameSync(scratch, path);
+    return id;
+  }
+
+  /** The tree that holds exactly these files. */
+  writeTree(entries: Entry[]): string {
+    const sorted = entries.toSorted((a, b) => a.path < b.path ? -1 : 1);
+    let next = 0;
+    const folder = (prefix: string): string => {
+      const rows: Buffer[] = [];
+      while (sorted[next]?.path.startsWith(prefix)) {
+        const [name, ...below] = sorted[next].path.slice(prefix.length).split("/", 2);
+        const { mode, id } = below.length
+          ? { mode: "40000", id: folder(`${prefix}${name}/`) }
+          : sorted[next++];
+        rows.push(Buffer.from(`${mode} ${name}\0`, "latin1"), Buffer.from(id, "hex"));
+      }
+      const id = this.write("tree", Buffer.concat(rows));
+      this.known.add(id);
+      return id;
+    };
+    return folder("");
+  }
+
+  /** `author` is a whole Git identity with its time; the default is Crucible, now. */
+  writeCommit(tree: string, parent: string | undefined, message: string, author?: string): string {
+    const who = author ?? `Crucible <crucible@localhost> ${Math.floor(Date.now() / 1000)} +0000`;
+    const head = `tree ${tree}\n${parent ? `parent ${parent}\n` : ""}`;
+    const text = `${head}author ${who}\ncommitter ${who}\n\n${
+      message.replaceAll("\0", "").trim()
+    }\n`;
+    return this.write("commit", Buffer.from(text));
+  }
+
+  /** Power loss leaves empty objects, which Git would trust and never write again. */
+  dropEmptyObjects(): void {
+    for (const { name } of Deno.readDirSync(this.dir)) {
+      if (!/^[0-9a-f]{2}$/.test(name)) continue;
+      for (const file of [...Deno.readDirSync(join(this.dir, name))]) {
+        const path = join(this.dir, name, file.name);
+        if (Deno.lstatSync(path).size === 0) Deno.removeSync(path);
+      }
+    }
+  }
+}

@@ -1,0 +1,9 @@
+// The Git workspace: setup, injects, checkpoints, isolated trees and bringing a result home.
+
+export { DeclaredFiles, MAX_DECLARED_BYTES } from "./declared_files.ts";
+export { git, type GitOptions } from "./git/run.ts";
+export { adopt, type Adopted } from "./result/adopt.ts";
+export { type History, type KeptCommit, readResult, type Result } from "./result/result.ts";
+export { expandInjects, type InjectedFile } from "./setup/injects.ts";
+export { openWorkspace } from "./setup/open.ts";
+export type * from "./types.ts";

@@ -1,0 +1,239 @@
+// The start of a new run in a folder that exists: afterwards everything in it is committed.
+
+import { join, normalize, relative } from "node:path";
+import type { Manifest } from "../../manifest/mod.ts";
+import { entryAt, isWithin } from "../files.ts";
+import { type ModulePlace, Modules } from "../git/modules.ts";
+import { Plumbing } from "../git/plumbing.ts";
+import { Repository } from "../git/repository.ts";
+import { Checkout } from "../tree/checkout.ts";
+import { ENGINE_FILES, type Excludes } from "../tree/excludes.ts";
+import { FrozenFiles } from "../tree/frozen.ts";
+import { preparationsOf, prepare } from "../tree/prepare.ts";
+import type { Workspace, WorkspaceOptions } from "../types.ts";
+import { assemble, setAside } from "./assemble.ts";
+import { describeSource, hasMovedOn } from "./clone.ts";
+import { copyInjects, type InjectedFile } from "./injects.ts";
+import {
+  HEAD_REF,
+  isUnsettled,
+  markSettled,
+  readSetup,
+  type RunRecord,
+  type SetupRecord,
+  writeRunRecord,
+  writeSetup,
+} from "./records.ts";
+import { uncommittedWork } from "./users_work.ts";
+
+export const BASELINE = "autoresearch: baseline workspace";
+const EDITS = "Edits made in the workspace between runs";
+
+interface Start extends WorkspaceOptions {
+  injects: InjectedFile[];
+  usersOwn: boolean;
+  cloned?: boolean;
+}
+
+type Opened = Awaited<ReturnType<typeof assemble>>;
+
+export async function startRun(
+  manifest: Manifest,
+  dir: string,
+  options: Start,
+): Promise<Workspace> {
+  const { stateDir, processes, injects, usersOwn } = options;
+  const repository = Repository.at(dir) ?? Repository.create(dir);
+  repository.requireFileRefs();
+  const plumbing = new Plumbing(join(stateDir, "git"), dir, repository, processes);
+  const known = readSetup(repository);
+  const setup = known ?? newSetup(manifest, plumbing, options);
+  const excludes = excludesFor(manifest, dir, setup, stateDir);
+  const interrupted = known && !usersOwn && isUnsettled(repository);
+  const newInjects = injects.filter(({ to }) => !setup.injected.includes(to));
+  const start = interrupted && repository.readRef(HEAD_REF) || repository.head() ||
+    await firstCommit(new Checkout(plumbing, excludes), newInjects.splice(0));
+  setup.branch = interrupted ? setup.branch : branchFor(repository, start, options);
+
+  writeRunRecord(stateDir, undefined);
+  const frozen =
+    FrozenFiles.capture(join(stateDir, "frozen"), injects.filter((file) => file.frozen)).files;
+  const modules = await findModules(manifest, plumbing, start);
+  const record: RunRecord = { start, branch: setup.branch, excludes, frozen, modules, nested: [] };
+  const opened = await assemble(manifest, record, { plumbing, stateDir });
+  const { workspace, checkout } = opened;
+  if (usersOwn) await requireClean(opened, options);
+  setup.base ||= start;
+  setup.injected = [...new Set([...setup.injected, ...injects.map(({ to }) => to)])];
+  setup.frozen = frozen.map(({ path }) => path);
+  if (!known) writeSetup(repository, setup);
+
+  if (interrupted) await saveInterrupted(opened, options);
+  markSettled(repository, false);
+  copyInjects(dir, newInjects);
+  await commitWhatIsThere(opened, setup, known ? options : undefined);
+  await prepareOnce(manifest, opened, setup, options);
+  if (!known) setup.base = workspace.head();
+  writeSetup(repository, setup);
+
+  workspace.exclude([...ENGINE_FILES, ...checkout.excludes.paths]);
+  // A playbook has no results table, so a tracked RESULTS.md is an ordinary file there.
+  const overwritten = manifest.workflow?.type === "playbook"
+    ? ["PLAN_TASK_RESULT.json"]
+    : ENGINE_FILES;
+  checkout.excludes.held = overwritten.filter((path) => checkout.tracks(path));
+  checkout.nested = checkout.repositories();
+  writeRunRecord(stateDir, {
+    ...record,
+    start: workspace.head(),
+    excludes: checkout.excludes,
+    nested: checkout.nested,
+  });
+  if (known && await hasMovedOn(manifest, setup, options)) {
+    options.note(
+      "[repo] has moved on since this workspace was set up; --fresh starts over from it",
+    );
+  }
+  return workspace;
+}
+
+function newSetup(
+  manifest: Manifest,
+  { repository, workTree }: Plumbing,
+  options: Start,
+): SetupRecord {
+  // Components were prepared when they were set up.
+  const prepared = manifest.components.flatMap(({ dir }) => {
+    const component = Repository.at(join(workTree, dir));
+    return (component && readSetup(component)?.prepared)?.map((path) => join(dir, path)) ?? [];
+  });
+  const inComponents = preparationsOf(manifest).filter(({ folder }) => folder);
+  return {
+    upstream: repository.head(),
+    base: "",
+    usersOwn: options.usersOwn,
+    clonedFrom: options.cloned ? describeSource(manifest.repo!) : undefined,
+    patterns: repository.excludeLines(),
+    ownsInputs: Boolean(entryAt(join(workTree, "inputs"))),
+    injected: [],
+    frozen: [],
+    preparedBy: JSON.stringify(inComponents),
+    prepared,
+  };
+}
+
+function excludesFor(
+  manifest: Manifest,
+  dir: string,
+  setup: SetupRecord,
+  stateDir: string,
+): Excludes {
+  const carried = [...manifest.components, { manifest, dir: "" }].flatMap((
+    { manifest: { workspace }, dir },
+  ) =>
+    [...workspace.carry_forward, ...workspace.artifact.map(({ path }) => path)].map((path) =>
+      join(dir, path)
+    )
+  );
+  const state = isWithin(dir, stateDir) ? [relative(dir, stateDir)] : [];
+  const paths = [".claude", ...ENGINE_FILES, ...carried, ...setup.prepared, ...state]
+    .map((path) => normalize(path).replace(/\/$/, ""));
+  return { paths, patterns: setup.patterns, held: [] };
+}
+
+async function firstCommit(checkout: Checkout, injects: InjectedFile[]): Promise<string> {
+  const { repository } = checkout.plumbing;
+  copyInjects(checkout.dir, injects);
+  await checkout.load(repository.objects.writeTree([]));
+  const commit = repository.objects.writeCommit(await checkout.capture(), undefined, BASELINE);
+  repository.point(commit, repository.branch());
+  return commit;
+}
+
+/** The user's own branches never move. */
+function branchFor(repository: Repository, start: string, options: Start): string | undefined {
+  const current = repository.branch();
+  if (!options.usersOwn || current?.startsWith("refs/heads/crucible/")) return current;
+  for (let count = 1;; count++) {
+    const ref = `refs/heads/crucible/run-${start.slice(0, 8)}${count > 1 ? `-${count}` : ""}`;
+    if (!repository.readRef(ref)) return ref;
+  }
+}
+
+async function findModules(
+  manifest: Manifest,
+  plumbing: Plumbing,
+  start: string,
+): Promise<ModulePlace[] | undefined> {
+  return (await Modules.discover(plumbing, start))?.map((place) => {
+    const repository = new Repository(join(plumbing.workTree, place.gitDir));
+    const head = repository.head();
+    // A commit made in there by hand stays reachable when HEAD is put back.
+    if (head) repository.writeRef(`refs/crucible/found/${head.slice(0, 8)}`, head);
+    const isComponent = manifest.components.some(({ dir }) => dir === place.path);
+    return isComponent ? { ...place, branch: readSetup(repository)?.branch } : place;
+  });
+}
+
+async function requireClean({ workspace, checkout }: Opened, { note }: Start): Promise<void> {
+  const { paths } = await workspace.diff(workspace.head(), await checkout.capture());
+  if (paths.length > 0) throw uncommittedWork(workspace.dir, paths);
+  note(
+    `working in your own checkout, on a crucible/ branch; edits made during the run may be reset`,
+  );
+}
+
+/** What an interrupted run left was never judged, so the new run does not build on it. */
+async function saveInterrupted(opened: Opened, { note }: Start): Promise<void> {
+  const { workspace, repository } = opened;
+  const tree = await workspace.snapshot();
+  if (tree !== await workspace.treeOf()) {
+    const branch = `crucible/saved/${tree.slice(0, 8)}`;
+    await setAside(opened, { tree, parent: workspace.head(), ref: `refs/heads/${branch}` });
+    note(
+      `the last run left changes uncommitted; they are saved on the workspace's branch ${branch}`,
+    );
+  }
+  const found = repository.head();
+  if (found && found !== workspace.head()) {
+    await workspace.keepRef(`found/${found.slice(0, 8)}`, found);
+  }
+  await workspace.restore();
+}
+
+async function commitWhatIsThere(
+  { workspace, checkout }: Opened,
+  setup: SetupRecord,
+  reuse?: Start,
+): Promise<void> {
+  const ownsInputs = setup.ownsInputs || checkout.tracks("inputs") ||
+    [...setup.injected, ...checkout.excludes.paths].some((path) => isWithin("inputs", path));
+  if (!ownsInputs) checkout.excludes.paths.push("inputs");
+  const paths = reuse
+    ? (await workspace.diff(workspace.head(), await workspace.snapshot())).paths
+    : [];
+  const edited = paths.some((path) => !setup.frozen.includes(path));
+  if (edited) {
+    reuse?.note(
+      "the workspace had uncommitted edits; they are committed, and this run builds on them",
+    );
+  }
+  await workspace.commit(edited ? EDITS : BASELINE);
+}
+
+/** What `prepare_cmd` leaves untracked, such as a virtualenv, is carried like an ignored file. */
+async function prepareOnce(
+  manifest: Manifest,
+  { workspace, checkout }: Opened,
+  setup: SetupRecord,
+  options: Start,
+): Promise<void> {
+  const preparations = preparationsOf(manifest);
+  if (setup.preparedBy === JSON.stringify(preparations)) return;
+  await prepare(workspace.dir, preparations, options);
+  const made = await checkout.untracked("--directory", "--no-empty-directory");
+  setup.prepared.push(...made.map((path) => path.replace(/\/$/, "")));
+  setup.preparedBy = JSON.stringify(preparations);
+  workspace.exclude(made);
+  await workspace.commit(BASELINE);
+}

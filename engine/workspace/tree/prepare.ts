@@ -1,0 +1,32 @@
+import { join } from "node:path";
+import { UserError } from "../../../dsl/errors.ts";
+import type { Manifest } from "../../manifest/mod.ts";
+import { describeExit, type Processes } from "../../process/mod.ts";
+
+/** A `prepare_cmd`, with the folder of a tree that it runs in. */
+export interface Preparation {
+  command: string;
+  folder: string;
+}
+
+export function preparationsOf(manifest: Manifest): Preparation[] {
+  return [...manifest.components, { manifest, dir: "" }].flatMap(({ manifest, dir }) => {
+    const command = manifest.workspace.prepare_cmd;
+    return command ? [{ command, folder: dir }] : [];
+  });
+}
+
+export async function prepare(
+  dir: string,
+  preparations: Preparation[],
+  { processes, signal }: { processes: Processes; signal?: AbortSignal },
+): Promise<void> {
+  for (const { command, folder } of preparations) {
+    const cwd = join(dir, folder);
+    const exit = await processes.shell(command, { cwd, keepBackground: true, signal });
+    signal?.throwIfAborted();
+    if (exit.code !== 0) {
+      throw new UserError(`[workspace].prepare_cmd failed: ${describeExit(exit)}`);
+    }
+  }
+}
