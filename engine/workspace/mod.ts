@@ -1,6 +1,5 @@
 // The Git workspace: setup, injects, checkpoints, isolated trees and bringing a result home.
 
-export { DeclaredFiles, MAX_DECLARED_BYTES } from "./declared_files.ts";
 export { git, type GitOptions } from "./git/run.ts";
 export { adopt, type Adopted } from "./result/adopt.ts";
 export { type History, type KeptCommit, readResult, type Result } from "./result/result.ts";
