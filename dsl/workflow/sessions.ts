@@ -3,7 +3,7 @@ import { quote } from "../plan/rule_error.ts";
 import { sessionNameProblem } from "../plan/rules/sessions.ts";
 import type { Call, Site } from "../starlark/mod.ts";
 import { didYouMean } from "../suggest.ts";
-import { SessionValue, type TurnSettings } from "./values.ts";
+import type { SessionValue, TurnSettings } from "./values.ts";
 
 /** The declared sessions and their uses. The compiled plan keeps only their names. */
 export class Sessions {

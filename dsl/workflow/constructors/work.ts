@@ -102,9 +102,8 @@ function addAgent(
   const session = args.session === undefined
     ? undefined
     : compilation.sessions.use(args.session, call);
-  const setting = <K extends keyof typeof TURN_SETTINGS>(key: K) => {
-    const [own, shared] = [args[key], session?.settings[key]];
-    if (own === undefined || shared === undefined || own as string === shared) return own ?? shared;
+  const setting = <T extends string>(key: string, own: T | undefined, shared: T | undefined) => {
+    if (own === undefined || shared === undefined || own === shared) return own ?? shared;
     const conflict = `the session ${quote(session!.name)} has ${key} ${quote(shared)}`;
     throw call.valueSite(key).error(`${key} cannot be ${quote(own)}: ${conflict}`);
   };
@@ -113,9 +112,9 @@ function addAgent(
     {
       kind: "agent",
       prompt,
-      harness: setting("harness"),
-      model: setting("model"),
-      effort: setting("effort"),
+      harness: setting("harness", args.harness, session?.settings.harness),
+      model: setting("model", args.model, session?.settings.model),
+      effort: setting("effort", args.effort, session?.settings.effort),
       session: session?.name,
       sandbox: args.sandbox,
       repair: args.repair,
