@@ -1,0 +1,45 @@
+// Whether a harness is installed on this machine, and logged in.
+
+import { statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { resolve } from "node:path";
+import type { Harness } from "../harnesses/types.ts";
+import type { AgentContext } from "../types.ts";
+
+const PROBE_TIMEOUT_MS = 30_000;
+
+/** Where a shell with this PATH would find `program`. */
+export function findProgram(program: string, path = ""): string | undefined {
+  const folders = program.includes("/") ? [""] : path.split(":").filter(Boolean);
+  return folders.map((folder) => resolve(folder, program)).find((file) => {
+    try {
+      const stats = statSync(file);
+      return stats.isFile() && (stats.mode & 0o111) !== 0;
+    } catch {
+      return false;
+    }
+  });
+}
+
+export async function checkOnHost(
+  { manifest: { agent }, processes, inference: { agent: binding } }: AgentContext,
+  { name, profile }: Harness,
+  base: Record<string, string>,
+): Promise<string[]> {
+  if (!profile) return [];
+  const env: Record<string, string> = { HOME: "/", ...base, ...agent.env };
+  if (!findProgram(name, env.PATH)) {
+    return [`the ${name} harness is not on PATH; to install it: ${profile.install}`];
+  }
+  if (binding?.url || binding?.key_env) return [];
+  const fix = await profile.missingLogin({
+    env,
+    agent,
+    async ask(...args) {
+      const options = { cwd: tmpdir(), env, clearEnv: true, timeoutMs: PROBE_TIMEOUT_MS };
+      const { stdout, stderr } = await processes.run([name, ...args], options);
+      return stdout + stderr;
+    },
+  });
+  return fix ? [`the ${name} harness is not logged in: ${fix}`] : [];
+}

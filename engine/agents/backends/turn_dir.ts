@@ -1,0 +1,32 @@
+import { rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Launch } from "../harnesses/types.ts";
+
+/** A private temporary folder, removed at the end of a `using` block. */
+export function temporaryDir(): { path: string } & Disposable {
+  const path = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "crucible-turn-" }));
+  return {
+    path,
+    [Symbol.dispose]() {
+      try {
+        rmSync(path, { recursive: true, force: true });
+      } catch {
+        // An agent may leave a read-only folder behind, which is no reason to lose its turn.
+      }
+    },
+  };
+}
+
+export function writeLaunchFiles(
+  dir: string,
+  { files = {}, links = {} }: Pick<Launch, "files" | "links">,
+): void {
+  const prepared = (name: string) => {
+    Deno.mkdirSync(dirname(join(dir, name)), { recursive: true });
+    return join(dir, name);
+  };
+  for (const [name, text] of Object.entries(files)) {
+    Deno.writeTextFileSync(prepared(name), text, { mode: 0o600 });
+  }
+  for (const [name, target] of Object.entries(links)) Deno.symlinkSync(target, prepared(name));
+}

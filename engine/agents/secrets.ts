@@ -1,0 +1,114 @@
+// `[[secret]]` values come from the engine's environment. A broker secret goes to broker commands
+// and MCP servers only; any other goes to tasks and agent turns.
+
+import { existsSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { messageOf, UserError } from "../../dsl/errors.ts";
+import { own } from "../../dsl/json.ts";
+import type { Manifest } from "../manifest/mod.ts";
+
+type Env = Record<string, string>;
+
+export interface Secret {
+  name: string;
+  /** Unset when the environment does not supply it. */
+  value?: string;
+  /** The variables it is read from, in order. */
+  sources: string[];
+  /** Delivered as this variable, unless it has a `path`. */
+  variable: string;
+  /** As declared: absolute, or relative to the home folder. */
+  path?: string;
+  /** Where `path` is on this machine. */
+  hostPath?: string;
+  brokerOnly: boolean;
+}
+
+export interface Secrets {
+  all: Secret[];
+  /** Everything to mask: the declared secrets and the model keys. */
+  values: string[];
+}
+
+const MODEL_KEYS = [
+  "ANTHROPIC_API_KEY",
+  "ANTHROPIC_AUTH_TOKEN",
+  "CLAUDE_CODE_OAUTH_TOKEN",
+  "CODEX_API_KEY",
+  "OPENAI_API_KEY",
+];
+/** A shorter key is a placeholder for a local server, and masking it would garble ordinary text. */
+const SHORTEST_MODEL_KEY = 12;
+
+export function resolveSecrets(manifest: Manifest, env: Env): Secrets {
+  const brokerNames = new Set([
+    ...manifest.capabilities.secret.filter((s) => s.context === "broker").map((s) => s.name),
+    ...Object.values(manifest.agent.broker.commands).flatMap((command) => command.secrets),
+    ...Object.values(manifest.mcp).flatMap((server) => server.secrets),
+  ]);
+  const undeclared = brokerNames.difference(new Set(manifest.secret.map(({ name }) => name)));
+  const all = [...manifest.secret, ...undeclared.values().map((name) => ({ name }))]
+    .map((declared) => ({ ...find(declared, env), brokerOnly: brokerNames.has(declared.name) }));
+  const keys = [...MODEL_KEYS, manifest.agent.codex.api_key_env].map((name) => own(env, name) ?? "")
+    .filter((key) => key.length >= SHORTEST_MODEL_KEY);
+  return { all, values: [...all.flatMap(({ value }) => value ? [value] : []), ...new Set(keys)] };
+}
+
+function find(
+  { name, env: declared, path }: { name: string; env?: string; path?: string },
+  env: Env,
+): Omit<Secret, "brokerOnly"> {
+  const upper = name.toUpperCase().replace(/\W/g, "_");
+  const variable = declared ?? upper;
+  const sources = [...new Set([variable, `CRUCIBLE_SECRET_${upper}`, upper])];
+  const hostPath = path && underHome(env.HOME ?? "/", path);
+  const mounted = hostPath && statSync(hostPath, { throwIfNoEntry: false })?.isFile();
+  const value = sources.map((source) => own(env, source)).find(Boolean) ??
+    (mounted ? Deno.readTextFileSync(hostPath) : undefined);
+  return { name, value, sources, variable, path, hostPath };
+}
+
+/** An absolute path as it is; `~/x` and `x` under `home`. */
+export function underHome(home: string, path: string): string {
+  return resolve(home, path.replace(/^~(\/|$)/, ""));
+}
+
+/** The variables through which these secrets are delivered. */
+export function secretVariables(secrets: Secret[]): Env {
+  return Object.fromEntries(
+    secrets.flatMap(({ variable, value }) => value ? [[variable, value]] : []),
+  );
+}
+
+/** The environment of tasks and turns: `env` with their secrets, and without the broker's. */
+export function withSecrets(env: Env, { all }: Secrets): Env {
+  const sources = new Set(all.flatMap((secret) => secret.sources));
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !sources.has(name))),
+    ...secretVariables(all.filter((secret) => !secret.brokerOnly && !secret.path)),
+  };
+}
+
+/** One message for each declared secret that has no value. */
+export function missingSecrets({ all }: Secrets): string[] {
+  return all.filter(({ value }) => !value).map(({ name, sources, hostPath }) =>
+    `the secret "${name}" has no value: set ${sources[0]}` +
+    (hostPath ? `, or put the file at ${hostPath}` : "")
+  );
+}
+
+/** Writes the file secrets of tasks and turns, never over a file. The result removes them again. */
+export function placeSecretFiles({ all }: Secrets): () => void {
+  const written: string[] = [];
+  for (const { name, hostPath, value, brokerOnly } of all) {
+    if (!hostPath || !value || brokerOnly || existsSync(hostPath)) continue;
+    try {
+      Deno.mkdirSync(dirname(hostPath), { recursive: true });
+      Deno.writeTextFileSync(hostPath, value, { mode: 0o600, createNew: true });
+    } catch (error) {
+      throw new UserError(`cannot deliver the secret "${name}" as a file: ${messageOf(error)}`);
+    }
+    written.push(hostPath);
+  }
+  return () => written.splice(0).filter(existsSync).forEach((path) => Deno.removeSync(path));
+}

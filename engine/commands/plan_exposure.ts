@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import { exposureOf } from "../agents/exposure.ts";
+import { loadManifest } from "../manifest/mod.ts";
+import { example, manifestOption, print } from "./support.ts";
+
+export default function (command: Command): void {
+  command
+    .addOption(manifestOption())
+    .option("--pr-repo <owner/repo>", "where draft PRs go, unless the manifest says")
+    .addHelpText("after", example("crucible plan exposure --manifest crucible.toml"))
+    .action(async ({ manifest: path, prRepo }: { manifest: string; prRepo?: string }) => {
+      const manifest = await loadManifest(path);
+      print(JSON.stringify(exposureOf({ manifest, env: Deno.env.toObject(), prRepo }), null, 2));
+    });
+}

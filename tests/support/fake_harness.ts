@@ -1,0 +1,33 @@
+// Shell scripts that stand in for a harness's program, and the lines that claude would print.
+
+import { join } from "node:path";
+import { shellQuote } from "../../engine/text/format.ts";
+import { ROOT } from "./files.ts";
+
+export const STREAMS = join(ROOT, "tests/fixtures/harness_streams");
+
+/** A shell command that prints each event as a line of JSON. */
+export function emit(...events) {
+  return `printf '%s\\n' ${events.map((event) => shellQuote(JSON.stringify(event))).join(" ")}`;
+}
+
+/** A command that replays a recorded stream, such as `codex-ok`. */
+export function replay(name) {
+  return `cat ${shellQuote(join(STREAMS, `${name}.jsonl`))}`;
+}
+
+export function claudeResult(fields = {}) {
+  const result = { type: "result", subtype: "success", is_error: false, result: "Done." };
+  return { ...result, session_id: "s-1", total_cost_usd: 0, ...fields };
+}
+
+/** A playbook pack's files. `agent` is the body of `[agent]`, and of any tables after it. */
+export function playbook(agent, tasks) {
+  const names = [...tasks.matchAll(/^(\w+) = (?:agent|command|evaluate|report)\(/gm)].map((m) =>
+    m[1]
+  );
+  return {
+    "crucible.toml": `[workflow]\ntype = "playbook"\nfile = "workflow.star"\n\n[agent]\n${agent}\n`,
+    "workflow.star": `${tasks}\nworkflow(type = "playbook", tasks = [${names.join(", ")}])\n`,
+  };
+}
