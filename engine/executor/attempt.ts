@@ -3,7 +3,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JsonObject } from "../../dsl/json.ts";
 import type { Task } from "../../dsl/plan/mod.ts";
-import { type Ceiling, type PlanId, rowName, type StepId } from "../journal/events.ts";
+import {
+  type Ceiling,
+  type EventBody,
+  type PlanId,
+  rowName,
+  type StepId,
+} from "../journal/events.ts";
 import type { Journal } from "../journal/log.ts";
 import { addUsd } from "../journal/state.ts";
 import { kindOf } from "./admission.ts";
@@ -16,6 +22,7 @@ import type { Start, View } from "./steps.ts";
 
 const MAX_ATTEMPTS = 3;
 const FIRST_BACKOFF_MS = 500;
+const TIMER_SLACK_MS = 10;
 /** A turn's last usage report comes just before its result; ending it then would waste the turn. */
 const OVER_BUDGET_GRACE_MS = 250;
 
@@ -67,7 +74,9 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
 
   let ceiling: Ceiling | undefined;
   if (aborted) ceiling = "budget_ceiling";
-  else if (timedOut && deadline === context.deadline) ceiling = "wall_clock_ceiling";
+  else if (timedOut && journal.now() + TIMER_SLACK_MS >= (context.deadline ?? Infinity)) {
+    ceiling = "wall_clock_ceiling";
+  }
   journal.append({
     kind: "task_result",
     ...id,
@@ -91,8 +100,7 @@ function meterTurn(id: StepId, context: AttemptContext): { job: Metering; stop()
   const interrupt = () => controller.abort(context.signal.reason);
   context.signal.addEventListener("abort", interrupt);
   let grace: ReturnType<typeof setTimeout> | undefined;
-  let hasResult = false;
-  const append: (...args: Parameters<Journal["append"]>) => void = (event) => {
+  const append = (event: EventBody) => {
     try {
       journal.append(event);
     } catch (error) {
@@ -102,19 +110,12 @@ function meterTurn(id: StepId, context: AttemptContext): { job: Metering; stop()
   const job: Metering = {
     budgetLeft: () =>
       state.maxCost === undefined ? undefined : Math.max(0, addUsd(state.maxCost, -state.spent)),
-    record(event) {
-      if (event.kind === "result" || event.kind === "tool") hasResult = event.kind === "result";
-      append({ kind: "agent", ...id, event });
-    },
+    record: (event) => append({ kind: "agent", ...id, event }),
     spend(usd) {
       if (!(usd > 0 && Number.isFinite(usd))) return;
       append({ kind: "spend", ...id, usd });
       if (!overBudget(state)) return;
-      grace ??= setTimeout(() => {
-        grace = undefined;
-        if (!hasResult) controller.abort(OVER_BUDGET);
-        hasResult = false;
-      }, OVER_BUDGET_GRACE_MS);
+      grace ??= setTimeout(() => controller.abort(OVER_BUDGET), OVER_BUDGET_GRACE_MS);
     },
     signal: controller.signal,
   };

@@ -1,6 +1,7 @@
 // A plan arranged for scheduling. The order is fixed before anything runs, so what a task finds in
 // the workspace never depends on how fast another was, or on where a crash fell.
 
+import { MinHeap } from "../../dsl/plan/min_heap.ts";
 import { type Plan, reviseBody, type Task, truncation } from "../../dsl/plan/mod.ts";
 
 export interface ReviseLoop {
@@ -55,11 +56,6 @@ export function buildGraph(plan: Plan, capabilities: ReadonlySet<string>): Graph
   };
 }
 
-/** Whether both are mapped over the same list, so that their instances pair by key. */
-export function aligned(a: Task, b: Task): boolean {
-  return a.over !== undefined && a.over.task === b.over?.task && a.over.field === b.over.field;
-}
-
 export function isPaid(task: Task): boolean {
   return task.kind === "agent" || (task.kind === "engine" && task.op === "propose");
 }
@@ -100,40 +96,22 @@ function unitsOf(tasks: Task[], loops: Map<string, ReviseLoop>): Unit[] {
 
 /** Dependency order, ties by declaration. An isolated task brings along all that can run beside it. */
 function groupUnits(units: Unit[]): Task[][] {
-  const shared = new RankQueue();
-  const isolated = new RankQueue();
-  const release = (unit: Unit) => (unit.isolated ? isolated : shared).push(unit);
-  const take = (queue: RankQueue) => {
-    const unit = queue.pop();
+  const shared = new MinHeap();
+  const isolated = new MinHeap();
+  const release = (unit: Unit) => (unit.isolated ? isolated : shared).push(unit.rank);
+  const take = (ranks: MinHeap) => {
+    const unit = units[ranks.pop()!];
     for (const dependent of unit.dependents) if (--dependent.waiting === 0) release(dependent);
     return unit.tasks;
   };
-  units.filter((unit) => unit.waiting === 0).reverse().forEach(release);
+  units.filter((unit) => unit.waiting === 0).forEach(release);
 
   const groups: Task[][] = [];
-  while (Math.min(shared.next, isolated.next) < Infinity) {
+  while (Math.min(shared.smallest, isolated.smallest) < Infinity) {
     const group: Task[] = [];
-    if (shared.next < isolated.next) group.push(...take(shared));
-    else while (isolated.next < Infinity) group.push(...take(isolated));
+    if (shared.smallest < isolated.smallest) group.push(...take(shared));
+    else while (isolated.smallest < Infinity) group.push(...take(isolated));
     groups.push(group);
   }
   return groups;
-}
-
-/** Lowest rank first. A released unit nearly always belongs at the front, where adding is cheap. */
-class RankQueue {
-  readonly #descending: Unit[] = [];
-
-  get next(): number {
-    return this.#descending.at(-1)?.rank ?? Infinity;
-  }
-
-  push(unit: Unit): void {
-    const after = this.#descending.findLastIndex((other) => other.rank > unit.rank);
-    this.#descending.splice(after + 1, 0, unit);
-  }
-
-  pop(): Unit {
-    return this.#descending.pop()!;
-  }
 }

@@ -1,8 +1,8 @@
 // What a required failure, or a ceiling already hit, does to the tasks that are left.
 
-import type { Task } from "../../dsl/plan/mod.ts";
+import { isAligned, type Task } from "../../dsl/plan/mod.ts";
 import type { Settlement } from "../journal/events.ts";
-import { aligned, ancestorsOf, type Graph } from "./graph.ts";
+import { ancestorsOf, type Graph } from "./graph.ts";
 import { blocked, type View } from "./steps.ts";
 
 export function halted(view: View, task: Task): Settlement | undefined {
@@ -20,7 +20,7 @@ function alignedChain(graph: Graph, name: string): Set<string> {
   const origin = graph.tasks.get(name)!;
   const chain = new Map([[name, origin]]);
   for (const task of graph.order) {
-    if (aligned(task, origin) && task.dependsOn.some((dependency) => chain.has(dependency))) {
+    if (isAligned(task, origin) && task.dependsOn.some((dependency) => chain.has(dependency))) {
       chain.set(task.name, task);
     }
   }

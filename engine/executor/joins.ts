@@ -1,10 +1,9 @@
 // Whether a step whose dependencies have settled is taken, and whether its join lets it start.
 
 import { fieldOf } from "../../dsl/json.ts";
-import { type Task, UNCERTAIN, type When } from "../../dsl/plan/mod.ts";
+import { isAligned, type Task, UNCERTAIN, type When } from "../../dsl/plan/mod.ts";
 import { rowName, type Settlement, type StepRef } from "../journal/events.ts";
 import type { Row } from "../journal/plan_state.ts";
-import { aligned } from "./graph.ts";
 import { blocked, type View } from "./steps.ts";
 
 /** The row that a step reads for the task `name`: of the same item or round, where there is one. */
@@ -13,7 +12,7 @@ export function rowSeenBy(view: View, task: Task, ref: StepRef, name: string): R
   if (ref.round !== undefined && graph.loops.get(name) === graph.loops.get(task.name)) {
     return rows.get(rowName({ node: name, round: ref.round }));
   }
-  const paired = ref.key !== undefined && aligned(task, graph.tasks.get(name)!);
+  const paired = ref.key !== undefined && isAligned(task, graph.tasks.get(name)!);
   return (paired ? rows.get(rowName({ node: name, key: ref.key })) : undefined) ?? rows.get(name);
 }
 
@@ -21,7 +20,9 @@ export function rowSeenBy(view: View, task: Task, ref: StepRef, name: string): R
 export function refusal(view: View, task: Task, ref: StepRef): Settlement | undefined {
   const seen = task.dependsOn.map((name) => rowSeenBy(view, task, ref, name)!);
   // A mapped task as a whole leaves its aligned dependencies to be judged item by item.
-  const rows = seen.filter((row) => !(row.keys && aligned(task, view.graph.tasks.get(row.node)!)));
+  const rows = seen.filter((row) =>
+    !(row.keys && isAligned(task, view.graph.tasks.get(row.node)!))
+  );
 
   const route = rows.find((row) => row.node === task.when?.task);
   const untaken = route && branchNotTaken(task, task.when!, route);

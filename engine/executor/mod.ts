@@ -4,3 +4,4 @@ export { buildGraph, type Graph, isPaid } from "./graph.ts";
 export type { ProducedFiles } from "./inputs.ts";
 export { type Job, type Outcome, OVER_BUDGET, type Runner } from "./runner.ts";
 export { rowsToReopen, type Verdict, verdictOf, warningsOf } from "./verdict.ts";
+export { blocked } from "./steps.ts";

@@ -55,9 +55,14 @@ export interface RunStarted {
   params: Record<string, string>;
   /** Covers what a resume must not change. */
   pack_digest?: string;
+  /** What a resume takes over unless it is told otherwise. */
+  capabilities?: string[];
+  overrides?: Record<string, string | undefined>;
   max_cost?: number;
   max_secs?: number;
+  /** The state folder of the run that this one reruns, and the tasks named to run again. */
   rerun_of?: string;
+  rerun_from?: string[];
 }
 
 /** A task as views need it. What is unset is `""`, 0 or empty. */
@@ -153,7 +158,9 @@ export interface Settlement {
   cost_unknown?: true;
   /** Calls for a person's attention even if the task is advisory. */
   warning?: string;
+  /** The run that did the work, and what it cost there. */
   reused_from?: string;
+  reused_usd?: number;
 }
 
 export interface TaskResult extends StepId, Settlement {
@@ -179,6 +186,14 @@ export interface Shutdown {
   valid?: boolean;
 }
 
+/** What a rerun takes over from its parent, and why the rest runs again. */
+export interface RerunPlan {
+  parent: string;
+  reused: { task: string; cost_usd: number }[];
+  rerun: { task: string; reason: string }[];
+  reused_usd: number;
+}
+
 export interface HistoryEntry {
   task: string;
   status: Status;
@@ -199,9 +214,10 @@ export type EventBody =
   | { kind: "reopened"; tasks: string[] } & PlanId
   | { kind: "agent"; event: AgentEvent } & Partial<StepId>
   | { kind: "agent_session"; session: string; action: "started" | "resumed"; turn: number }
+  | { kind: "rerun" } & RerunPlan
   | { kind: "note"; msg: string }
   | { kind: "history_entry"; entry: HistoryEntry }
-  | { kind: "output_written"; output_kind: string; target?: string }
+  | { kind: "output_written"; output_kind: string; tool: string; target?: string }
   | { kind: "output_refused"; output_kind: string; bound: string; tool: string; detail: string };
 
 /** `ts` is in milliseconds since the epoch. */

@@ -7,6 +7,7 @@ export const LOCK_FILE = "lock";
 export const FILES_DIR = "files";
 export const LOGS_DIR = "logs";
 export const PATCHES_DIR = "git-memory";
+export const SESSIONS_FILE = "agent-sessions.json";
 export const ARCHIVE_DIR = "runs";
 
 /** One run's record, in the order it is archived: the journal first, the name of the run last. */
@@ -15,7 +16,7 @@ export const RUN_RECORD = [
   FILES_DIR,
   LOGS_DIR,
   PATCHES_DIR,
-  "agent-sessions.json",
+  SESSIONS_FILE,
   "admissions.jsonl",
   START_FILE,
 ];

@@ -5,6 +5,7 @@ import type {
   HistoryEntry,
   JournalEvent,
   PlanId,
+  RerunPlan,
   RunStarted,
   Shutdown,
   StepId,
@@ -35,6 +36,7 @@ export interface RunState {
   outputs: Map<string, number>;
   notes: string[];
   historyEntry?: HistoryEntry;
+  rerun?: RerunPlan;
   resumes: number;
   /** Absent while the run is live, and if its process died. */
   shutdown?: Shutdown;
@@ -120,6 +122,9 @@ export function reduce(state: RunState, event: JournalEvent): void {
     case "output_written":
       state.outputs.set(event.output_kind, (state.outputs.get(event.output_kind) ?? 0) + 1);
       break;
+    case "rerun":
+      state.rerun = event;
+      break;
     case "note":
       state.notes.push(event.msg);
       break;
@@ -178,7 +183,7 @@ function settle(state: RunState, event: TaskResult & { ts: number }): void {
   if (step && state.turnsInFlight.delete(step) && (event.status === "pass" || step.attemptCost)) {
     state.turnEstimate = Math.max(state.turnEstimate ?? 0, step.attemptCost);
   }
-  if (event.agent?.session !== undefined && !event.reused_from) {
+  if (event.agent?.session !== undefined) {
     state.sessions.set(event.agent.session, event.agent.turns ?? 0);
   }
   state.costUnknown ||= event.cost_unknown === true;

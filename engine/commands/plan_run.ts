@@ -1,0 +1,98 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
+import { readPlanFile } from "../pack/plan_file.ts";
+import { runPlan } from "../playbook/mod.ts";
+import { conclude, playbookCommand, watching } from "./playbook.ts";
+import { collect, duration, example, manifestOption, paramOption, usage, usd } from "./support.ts";
+
+interface Flags {
+  manifest: string;
+  file?: string;
+  param?: Record<string, string>;
+  maxCost?: number;
+  maxTime?: number;
+  cap?: string[];
+  agentCmd?: string;
+  harness?: HarnessName;
+  model?: string;
+  computeDriver?: string;
+  stateDir?: string;
+  resume?: boolean;
+  fresh?: boolean;
+  rerunOf?: string;
+  from?: string[];
+  json?: boolean;
+}
+
+const PACK_ONLY = ["--harness", "--model", "--state-dir", "--resume", "--fresh", "--rerun-of"];
+
+export default function (command: Command): void {
+  command
+    .addOption(manifestOption())
+    .option("--file <file>", "a compiled plan (TOML or JSON); alone, it runs in the current folder")
+    .addOption(paramOption().conflicts("file"))
+    .option(
+      "--max-cost <usd>",
+      "the cost ceiling; required when a real model is called",
+      positiveUsd,
+    )
+    .option("--max-time <duration>", "the time ceiling, such as 90s, 20m or 1h30m", duration)
+    .option("--cap <name>", "a capability this host has (repeatable)", collect)
+    .option("--agent-cmd <command>", "with --file alone: a stand-in for agent tasks")
+    .addOption(new Option("--harness <name>", "in place of the manifest's").choices(HARNESSES))
+    .option("--model <name>", "in place of the manifest's")
+    .addOption(
+      new Option("--compute-driver <name>", "where OpenShell sandboxes run").choices([
+        "podman",
+        "kubernetes",
+      ]),
+    )
+    .option("--state-dir <dir>", "where the run is recorded (default: state/ in the pack)")
+    .addOption(new Option("--resume", "carry on the recorded run").conflicts(["fresh", "rerunOf"]))
+    .option("--fresh", "set the workspace up again, saving its result on a branch")
+    .option(
+      "--rerun-of <dir>",
+      "a finished run's state folder or URL, whose passed tasks are reused",
+    )
+    .option("--from <task>", "with --rerun-of: run this task again too (repeatable)", collect)
+    .option("--json", "print the result as one JSON document")
+    .addHelpText(
+      "after",
+      example(
+        "crucible plan run --max-cost 2 --param topic=caching",
+        "crucible plan run --resume --max-cost 5",
+        "crucible plan run --rerun-of state --from review",
+      ) + "\n\nExit codes: 0 valid, 3 not valid, 1 could not run, 2 bad usage, 130 interrupted.",
+    )
+    .action((flags: Flags) => run(command, flags));
+}
+
+async function run(command: Command, flags: Flags): Promise<void> {
+  const { file, agentCmd, harness, model, computeDriver, from, rerunOf } = flags;
+  const withPack = file === undefined || command.getOptionValueSource("manifest") === "cli";
+  const misplaced = command.options.find((option) =>
+    PACK_ONLY.includes(option.long!) && command.getOptionValue(option.attributeName()) !== undefined
+  );
+  if (!withPack && misplaced) usage(command, `${misplaced.long} needs --manifest`);
+  if (withPack && agentCmd !== undefined) {
+    usage(command, "--agent-cmd goes with --file alone; in a pack, set agent_cmd under [agent]");
+  }
+  if (from && rerunOf === undefined) usage(command, "--from needs --rerun-of");
+
+  const plan = file === undefined ? undefined : await readPlanFile(file);
+  const limits = { maxCost: flags.maxCost, maxSecs: flags.maxTime, capabilities: flags.cap };
+  if (!withPack) {
+    const options = { ...limits, ...watching(flags), agentCmd, cwd: Deno.cwd() };
+    return conclude(await runPlan(plan!, options), flags);
+  }
+  const { stateDir, resume, fresh, param: params } = flags;
+  const overrides = { harness, model, computeDriver };
+  const options = { ...limits, plan, params, overrides, stateDir, resume, fresh, rerunOf, from };
+  await playbookCommand(flags.manifest, options, flags);
+}
+
+function positiveUsd(text: string): number {
+  const dollars = usd(text);
+  if (dollars === 0) throw new InvalidArgumentError("The ceiling must be above zero.");
+  return dollars;
+}

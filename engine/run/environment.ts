@@ -1,0 +1,43 @@
+// What children inherit of the engine's environment, and what must never be shown.
+
+import { own } from "../../dsl/json.ts";
+import type { Inference } from "../inference/mod.ts";
+
+type Env = Record<string, string>;
+
+const ENGINE_SECRETS = ["SLACK_WEBHOOK_URL", "CRUCIBLE_POD_TOKEN"];
+const WITHHELD = new RegExp(`^(${
+  [
+    ...ENGINE_SECRETS,
+    "CRUCIBLE_(INFERENCE|HISTORY)",
+    "TRACE(PARENT|STATE)",
+    // Left by an outer run, these would pass for this one's.
+    "CRUCIBLE_(TASK|INPUTS|PROMPT|AGENT_SESSION|BASELINE|BEST).*",
+    // These would turn a task's Git commands on another repository.
+    "GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE)",
+  ].join("|")
+})$`);
+
+export function taskEnvironment(env: Env, { decision }: Inference): Env {
+  return Object.fromEntries(
+    Object.entries(env).filter(([name]) => !WITHHELD.test(name) && name !== decision?.key_env),
+  );
+}
+
+/** The values to mask, besides a pack's own secrets. */
+export function engineSecrets(env: Env, { agent, decision }: Inference): string[] {
+  return [...ENGINE_SECRETS, agent?.key_env, decision?.key_env]
+    .flatMap((name) => (name && own(env, name)) || []);
+}
+
+/** The run's page on a controller, if it has one. */
+export function runLink(
+  { CRUCIBLE_UI_BASE_URL: base, CRUCIBLE_RUN_NAME: name }: Env,
+): string | null {
+  return base && name ? `${base.replace(/\/+$/, "")}/runs/${encodeURIComponent(name)}` : null;
+}
+
+/** What tasks may name in `needs`. Older plans call a decision model `systemone`. */
+export function capabilitiesOf({ decision }: Inference, granted: string[] = []): Set<string> {
+  return new Set([...granted, ...decision ? ["decision", "systemone"] : []]);
+}

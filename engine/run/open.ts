@@ -1,0 +1,134 @@
+// Opens what a run of either lane stands on: the lock, the journal, the agent and the workspace.
+// Whatever can refuse the run does so before the last run's record is touched.
+
+import { join } from "node:path";
+import { UserError } from "../../dsl/errors.ts";
+import {
+  type Agent,
+  openAgent,
+  resolveSecrets,
+  type TurnSettings,
+  withSecrets,
+} from "../agents/mod.ts";
+import { parseInference } from "../inference/mod.ts";
+import { Journal, JOURNAL_FILE, type RunStarted } from "../journal/mod.ts";
+import type { Manifest, Pack } from "../manifest/mod.ts";
+import { Processes, redactor } from "../process/mod.ts";
+import type { WorkspaceHost } from "../tasks/mod.ts";
+import { plural } from "../text/format.ts";
+import { VERSION } from "../version.ts";
+import { openWorkspace } from "../workspace/mod.ts";
+import { engineSecrets, taskEnvironment } from "./environment.ts";
+import { lockState } from "./lock.ts";
+import type { RunOptions } from "./options.ts";
+import {
+  archiveLastRun,
+  newRunId,
+  prepareStateFolder,
+  readStartRecord,
+  stateDirOf,
+  writeStartRecord,
+} from "./state_folder.ts";
+
+export interface Run extends WorkspaceHost, AsyncDisposable {
+  manifest: Manifest;
+  agent: Agent;
+  /** The journal held a run already. The lane journals `recovery` and restores the workspace. */
+  resumed: boolean;
+  /** Where the previous run's record was moved to. */
+  archived?: string;
+  note(message: string): void;
+}
+
+export interface OpenOptions extends RunOptions {
+  /** The turns that the run may take, checked before anything starts. */
+  turns: TurnSettings[];
+  /** May refuse the run once the agent is known. */
+  admit?(agent: Agent): void;
+  start?: Partial<Pick<RunStarted, "lane" | "pack_digest" | "rerun_of" | "rerun_from">>;
+  /** Moves a new run's workspace to the commit it is to start from. */
+  chooseBase?(workspace: Run["workspace"], runId: string): Promise<void>;
+}
+
+export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
+  const { manifest } = pack;
+  const { env = Deno.env.toObject(), resume, signal } = options;
+  const stateDir = stateDirOf(manifest, options.stateDir);
+  const inference = parseInference(env);
+  const secrets = resolveSecrets(manifest, env);
+  const masked = [...secrets.values, ...engineSecrets(env, inference)];
+  const redact = masked.length > 0 ? redactor(masked) : undefined;
+
+  prepareStateFolder(stateDir);
+  await using resources = new AsyncDisposableStack();
+  const { token, leftovers } = resources.use(await lockState(stateDir));
+  const childEnv = taskEnvironment(withSecrets(env, secrets), inference);
+  const processes = new Processes({ env: childEnv, token, redact });
+  resources.defer(async () => void await processes.endLeftovers());
+
+  const record: Journal["append"] = (event) => journal.append(event);
+  const { overrides } = options;
+  const agent = openAgent(manifest, { stateDir, processes, env, inference, overrides, record });
+  resources.defer(() => agent.close());
+  options.admit?.(agent);
+  const found = await agent.check(options.turns, { ceiling: options.maxCost !== undefined });
+  if (found.problems.length > 0) throw new UserError(found.problems.join("\n"));
+
+  // Notes wait for `run_started`, which is a journal's first line.
+  const notes = [...pack.warnings, ...found.warnings];
+  const note = (msg: string) => {
+    if (journal.state.start) journal.append({ kind: "note", msg });
+    else notes.push(msg);
+  };
+  if (leftovers > 0) notes.push(`ended ${plural(leftovers, "process", "processes")} of a dead run`);
+  const archived = resume ? undefined : archiveLastRun(stateDir);
+  const journal = Journal.open(join(stateDir, JOURNAL_FILE), { redact });
+  resources.defer(() => journal.close());
+  if (options.onEvent) journal.subscribe(options.onEvent);
+
+  const resumed = journal.state.start !== undefined;
+  const earlier = resume ? journal.state.start ?? readStartRecord(stateDir) : undefined;
+  const workspace = await openWorkspace(manifest, {
+    stateDir,
+    processes,
+    resume: earlier !== undefined,
+    fresh: options.fresh && !earlier,
+    note,
+    signal,
+  });
+  resources.defer(() => workspace.close());
+
+  if (!resumed) {
+    const runId = earlier?.run_id ?? newRunId();
+    await (earlier ? workspace.restore(earlier.base) : options.chooseBase?.(workspace, runId));
+    const start = earlier ?? { ...startEvent(pack, options, runId), base: workspace.head() };
+    writeStartRecord(stateDir, start);
+    journal.append(start);
+  }
+  notes.forEach(note);
+
+  const held = resources.move();
+  return {
+    ...{ manifest, stateDir, journal, processes, workspace, agent, env, resumed, archived, note },
+    decision: inference.decision,
+    onLine: options.onLine,
+    [Symbol.asyncDispose]: () => held.disposeAsync(),
+  };
+}
+
+function startEvent({ manifest, lane }: Pack, options: OpenOptions, runId: string): RunStarted {
+  return {
+    kind: "run_started",
+    run_id: runId,
+    lane,
+    version: VERSION,
+    manifest: manifest.path,
+    workspace: manifest.workspaceDir,
+    params: options.params ?? {},
+    capabilities: options.capabilities,
+    overrides: { ...options.overrides },
+    max_cost: options.maxCost,
+    max_secs: options.maxSecs,
+    ...options.start,
+  };
+}

@@ -1,0 +1,70 @@
+// A command: `sh -c` in the task's root, with its inputs in the environment and its result on the
+// last line of stdout.
+
+import { Buffer } from "node:buffer";
+import { rmSync } from "node:fs";
+import { isObject, type Json, parseJson } from "../../dsl/json.ts";
+import type { Job, Outcome } from "../executor/mod.ts";
+import { describeExit, type Exit, lastLine, MAX_LINE } from "../process/mod.ts";
+import { clip } from "../text/format.ts";
+import type { Host } from "./host.ts";
+import { logFileOf } from "./logs.ts";
+import { aborted, failed, ownNote, passed, selfDeclared, timedOut, timeLeft } from "./outcomes.ts";
+
+const MAX_INLINE_BYTES = 64 * 1024;
+
+export async function runCommand(
+  command: string,
+  job: Job,
+  host: Host,
+  { cwd, env }: { cwd: string; env?: Record<string, string> },
+): Promise<Outcome> {
+  using inputs = handOver("CRUCIBLE_INPUTS", JSON.stringify(job.inputs));
+  const exit = await host.processes.shell(command, {
+    cwd,
+    env: { ...env, ...inputs.env, CRUCIBLE_TASK: job.id.task },
+    timeoutMs: timeLeft(job),
+    logFile: logFileOf(host, job.id),
+    onLine: host.onLine && ((line) => host.onLine!(line, job.id)),
+    signal: job.signal,
+  });
+  return outcomeOf(exit, job);
+}
+
+/** Text for a child: always in the file `<name>_FILE`, and in `<name>` too if it is small. */
+export function handOver(name: string, text: string): Disposable & { env: Record<string, string> } {
+  const file = Deno.makeTempFileSync({ prefix: "crucible-" });
+  Deno.writeTextFileSync(file, text);
+  const fits = Buffer.byteLength(text) <= MAX_INLINE_BYTES && !text.includes("\0");
+  return {
+    env: { [`${name}_FILE`]: file, ...fits && { [name]: text } },
+    [Symbol.dispose]: () => rmSync(file, { force: true }),
+  };
+}
+
+function outcomeOf(exit: Exit, job: Job): Outcome {
+  if (exit.ending === "aborted") return aborted();
+  if (exit.ending === "timeout") return timedOut(job);
+  if (exit.ending === "spawn_failed") {
+    return { status: "transport", transport: "command", note: describeExit(exit) };
+  }
+  const line = lastLine(exit.stdout);
+  const output = line === undefined ? undefined : jsonOrNothing(line);
+  if (exit.code !== 0) {
+    const note = describeExit({ ...exit, stderr: ownNote(output) || exit.stderr });
+    return failed(note, isObject(output) ? output : undefined);
+  }
+  if (output !== undefined) return selfDeclared(output);
+  if (job.task.emits.length === 0 && job.task.kind !== "evaluate") return passed({});
+  if (line === undefined) return failed("it printed no result; end its output with a line of JSON");
+  if (line.length >= MAX_LINE / 2) return failed("its last line is too long; use emits_files");
+  return failed(`its last line is not JSON: ${clip(line, 200)}`);
+}
+
+function jsonOrNothing(line: string): Json | undefined {
+  try {
+    return parseJson(line);
+  } catch {
+    return undefined;
+  }
+}

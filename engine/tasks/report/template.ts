@@ -1,0 +1,58 @@
+// Renders a report's Jinja template so that only the template's own text can be Slack markup.
+//
+// The template engine has no hook on output, and escaping values beforehand could be undone by a
+// filter. So the template's literal `&`, `<` and `>` are swapped for characters that occur nowhere
+// in the data, the whole output is escaped, and those are swapped back.
+
+import { Environment, initSync } from "minijinja-js/dist/web/minijinja_js.js";
+import { assetPath } from "../../assets.ts";
+import { escapeSlack } from "./card.ts";
+
+const MARKUP = ["&", "<", ">"];
+const FIRST_PRIVATE_CHARACTER = 0xf0000;
+const FUEL = 1_000_000;
+const QUOTED = /"(?:[^"\\]|\\[^])*"|'(?:[^'\\]|\\[^])*'/.source;
+/** Raw blocks are literal text, so they are matched first and told apart by the capture. */
+const TAG_OR_MARKUP = new RegExp(
+  [
+    /(\{%[-+]?\s*raw\s*[-+]?%\}[^]*?\{%[-+]?\s*endraw|[&<>])/.source,
+    /\{#[^]*?#\}/.source,
+    `\\{\\{(?:${QUOTED}|[^"'])*?\\}\\}`,
+    `\\{%(?:${QUOTED}|[^"'])*?%\\}`,
+  ].join("|"),
+  "g",
+);
+
+/** Throws if the template is malformed, prints an undefined name or runs too long. */
+export function renderTemplate(template: string, context: unknown): string {
+  const data = JSON.stringify(context);
+  const standIns = unusedCharacters(template + data);
+  const guarded = template.replace(
+    TAG_OR_MARKUP,
+    (tag, literal?: string) =>
+      literal?.replace(/[&<>]/g, (c) => standIns[MARKUP.indexOf(c)]) ?? tag,
+  );
+  initSync({ module: Deno.readFileSync(assetPath("minijinja.wasm")) });
+  const environment = new Environment();
+  try {
+    environment.undefinedBehavior = "semi_strict" as Environment["undefinedBehavior"];
+    environment.fuel = FUEL;
+    environment.enablePyCompat();
+    const rendered = environment.renderNamedStr("report", guarded, JSON.parse(data));
+    return standIns.reduce(
+      (text, c, index) => text.replaceAll(c, MARKUP[index]),
+      escapeSlack(rendered),
+    );
+  } finally {
+    environment.free();
+  }
+}
+
+function unusedCharacters(text: string): string[] {
+  const used = new Set(text.match(/\p{Co}/gu));
+  const found: string[] = [];
+  for (let code = FIRST_PRIVATE_CHARACTER; found.length < MARKUP.length; code++) {
+    if (!used.has(String.fromCodePoint(code))) found.push(String.fromCodePoint(code));
+  }
+  return found;
+}
