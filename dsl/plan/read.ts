@@ -31,7 +31,7 @@ export function workflowFromTables(tables: unknown): Workflow {
 
 /** A standalone plan, or the JSON that `compile-workflow` prints. `file` names it in errors. */
 export function parsePlan(source: string, format: "toml" | "json", file = "plan"): Plan {
-  const clean = source.replace(/^\uFEFF/, "");
+  const clean = source.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
   const document = format === "toml" ? parseToml(clean, file) : parsePlanJson(clean, file);
   const root = new Table(document, { path: [] })
     .only([...WORKFLOW_KEYS, "version", "reason", "budget", "params"]);

@@ -54,7 +54,10 @@ export function preset<T extends NonNullable<unknown>>(
 export function invoke(constructor: Constructor, call: Call, compilation: Compilation): Value {
   checkShape(constructor, call);
   const args: Record<string, unknown> = {};
-  for (const name in constructor.keywords) args[name] = argument(constructor, call, name);
+  for (const name in constructor.keywords) {
+    args[name] = argument(constructor, call, name);
+    compilation.meter(args[name]);
+  }
   return constructor.build(args as Arguments<Keywords>, call, compilation);
 }
 

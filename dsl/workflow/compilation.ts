@@ -8,6 +8,7 @@ import type { TaskValue } from "./values.ts";
 
 /** Without it, one long prompt given to every task would compile to gigabytes. */
 const MAX_PLAN_MIB = 64;
+const MAX_ARGUMENT_ITEMS = 10_000_000;
 
 export interface BoundParam {
   /** As commands receive it. */
@@ -23,6 +24,7 @@ export class Compilation {
   /** Each schema's text, with where it was first embedded. */
   readonly schemas = new Map<string, { path: string; site: Site }>();
   #size = 0;
+  #argumentItems = 0;
 
   constructor(readonly params: Map<string, BoundParam>, readonly files: PackFiles) {}
 
@@ -32,6 +34,13 @@ export class Compilation {
     }
     this.grow(task.task);
     return task;
+  }
+
+  /** The interpreter counts a call as one step, however long the lists that it is given. */
+  meter(argument: unknown): void {
+    if (Array.isArray(argument)) this.#argumentItems += argument.length;
+    if (this.#argumentItems <= MAX_ARGUMENT_ITEMS) return;
+    throw new UserError(`constructors may be given ${MAX_ARGUMENT_ITEMS} list items in all`);
   }
 
   /** Counts plain data towards the size of the plan. */

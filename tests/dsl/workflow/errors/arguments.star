@@ -82,3 +82,7 @@ many = [command(name = str(i), run = "x") for i in range(10001)]  ### the limit 
 ---
 text = "x" * 1000000
 many = [agent(name = str(i), prompt = text) for i in range(99)]  ### 64 MiB
+---
+names = ["a"] * 1000000
+for i in range(100000):
+    deps(names)  ### list items in all
