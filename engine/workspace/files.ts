@@ -98,6 +98,18 @@ export function digestOf(path: string): string {
   return hash.digest("hex");
 }
 
+/**
+ * Text that changes whenever the file does. Undefined while the file is so new that another write
+ * could fall in the same tick of the file system's clock.
+ */
+export function settledStamp(
+  { ino, size, mtime, ctime }: Pick<Deno.FileInfo, "ino" | "size" | "mtime" | "ctime">,
+): string | undefined {
+  const changed = ctime!.getTime();
+  const tick = changed % 1000 === 0 ? 2000 : 50;
+  return Date.now() - changed > tick ? `${ino} ${size} ${mtime!.getTime()} ${changed}` : undefined;
+}
+
 const DISK_TROUBLE: [RegExp, string][] = [
   [/no space left|ENOSPC|disk quota|out of diskspace/i, "the disk is full; free some space"],
   [/read-only file system|EROFS/i, "the file system is read-only; make it writable"],

@@ -75,10 +75,14 @@ export interface Workspace extends Tree {
   diff(from: string, to: string): Promise<Diff>;
   /** Whether a commit or tree is there and intact. */
   hasCommit(id: string): Promise<boolean>;
-  /** A commit's change, for `applyPatch`. Empty if it changed nothing. */
-  exportPatch(commit: string): Promise<Uint8Array>;
+  /** Each commit's change, for `applyPatch`. Empty where it changed nothing. */
+  exportPatches(commits: string[]): Promise<Uint8Array[]>;
   /** Commits a patch on top of `head()`. Throws a UserError, changing nothing, if it does not fit. */
-  applyPatch(patch: Uint8Array, message: string): Promise<string>;
+  applyPatch(
+    patch: Uint8Array,
+    message: string,
+    options?: { allowEmpty?: boolean },
+  ): Promise<string>;
   /** A private clone of `from` (default: the files now), with `prepare_cmd` run. */
   isolate(options?: { from?: string; signal?: AbortSignal }): Promise<IsolatedTree>;
   close(): Promise<void>;

@@ -1,11 +1,10 @@
 // The engine's view of the workspace. `head` lives here, not in `.git`: whatever a task commits,
 // amends or checks out, the next commit or restore puts HEAD back on the engine's history.
 
-import { join } from "node:path";
-import { UserError } from "../../dsl/errors.ts";
-import { onDisk, remove } from "./files.ts";
+import { onDisk } from "./files.ts";
 import { diffTrees } from "./git/diff.ts";
-import { GitError, noAnswer } from "./git/run.ts";
+import { exportPatches, patchedTree } from "./git/patches.ts";
+import { noAnswer } from "./git/run.ts";
 import { HEAD_REF, markSettled, requireHistory } from "./setup/records.ts";
 import { Pool, type PoolOptions } from "./tree/pool.ts";
 import { TaskTree, type TreeParts } from "./tree/task_tree.ts";
@@ -79,28 +78,22 @@ export class GitWorkspace extends TaskTree implements Workspace {
     return await this.parts.checkout.plumbing.text(args).catch(noAnswer) !== undefined;
   }
 
-  async exportPatch(commit: string): Promise<Uint8Array> {
-    const { plumbing } = this.parts.checkout;
-    const parent = await plumbing.text(["rev-parse", "--verify", "--end-of-options", `${commit}^`]);
-    const trees = [await this.treeOf(parent), await this.treeOf(commit)];
-    return plumbing.bytes(["diff-tree", "-r", "--patch", "--binary", "--full-index", ...trees]);
+  exportPatches(ids: string[]): Promise<Uint8Array[]> {
+    return exportPatches(this.parts.checkout.plumbing, this.parts.commits, ids);
   }
 
-  async applyPatch(patch: Uint8Array, message: string): Promise<string> {
-    if (patch.length === 0) return this.#head;
+  async applyPatch(
+    patch: Uint8Array,
+    message: string,
+    options?: { allowEmpty?: boolean },
+  ): Promise<string> {
     const tree = await this.inTurn(async () => {
-      const { plumbing } = this.parts.checkout;
-      const index = join(plumbing.gitDir, "patch-index");
-      remove(index);
-      await plumbing.bytes(["read-tree", await this.treeOf()], { index });
-      await plumbing.bytes(["apply", "--cached", "--whitespace=nowarn"], { index, stdin: patch })
-        .catch((error) => {
-          if (!(error instanceof GitError)) throw error;
-          throw new UserError(`cannot replay the commit "${message}": ${error.said}`);
-        });
-      return plumbing.text(["write-tree"], { index });
+      const before = await this.treeOf();
+      return patch.length > 0
+        ? patchedTree(this.parts.checkout.plumbing, before, patch, message)
+        : before;
     });
-    return this.commit(message, tree);
+    return this.commit(message, tree, options);
   }
 
   isolate({ from, signal }: { from?: string; signal?: AbortSignal } = {}): Promise<IsolatedTree> {
@@ -114,7 +107,9 @@ export class GitWorkspace extends TaskTree implements Workspace {
     await this.#pool.close();
     // After a failure the workspace stays marked, and the next run sets its changes aside.
     await this.inTurn(async () => {
-      if (await this.capture() === await this.treeOf()) markSettled(this.parts.repository, true);
+      if (await this.capture() !== await this.treeOf()) return;
+      await this.#moveTo(this.#head);
+      markSettled(this.parts.repository, true);
     }).catch(() => {});
   }
 

@@ -62,6 +62,11 @@ export class Repository {
     );
   }
 
+  /** Whether a merge, a rebase or another Git command is under way. */
+  isBusy(): boolean {
+    return readdirSync(this.gitDir).some((name) => name !== "REBASE_HEAD" && DEBRIS.test(name));
+  }
+
   shallow(): string | undefined {
     return textAt(join(this.commonDir, "shallow"));
   }

@@ -9,7 +9,7 @@ import { preparationsOf } from "../tree/prepare.ts";
 import type { TreeParts } from "../tree/task_tree.ts";
 import type { Component } from "../types.ts";
 import { GitWorkspace } from "../workspace.ts";
-import type { RunRecord } from "./records.ts";
+import { frozenDir, type RunRecord } from "./records.ts";
 
 export function componentsOf(manifest: Manifest): Component[] {
   return manifest.components.map(({ name, dir, pr_repo }) => ({
@@ -30,7 +30,7 @@ export async function assemble(
   const checkout = new Checkout(plumbing, record.excludes);
   checkout.nested = record.nested;
   await checkout.load(await commits.treeOf(record.start));
-  const frozen = new FrozenFiles(join(stateDir, "frozen"), record.frozen);
+  const frozen = new FrozenFiles(frozenDir(stateDir), record.frozen);
   const parts = { checkout, repository, commits, frozen };
   const workspace = new GitWorkspace(parts, {
     head: record.start,

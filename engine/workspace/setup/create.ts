@@ -1,7 +1,7 @@
 // Making the workspace's folder. A marker lies beside it until setup has finished, so a folder
 // that a crash left half made is never mistaken for a workspace.
 
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import type { Manifest } from "../../manifest/mod.ts";
@@ -29,9 +29,18 @@ export async function making<T>(dir: string, work: () => Promise<T>): Promise<T>
   }
 }
 
+/** Removes a folder, or only empties it if it is a mounted volume. */
+export function clear(dir: string): void {
+  try {
+    remove(dir);
+  } catch (error) {
+    if (readdirSync(dir).length > 0) throw error;
+  }
+}
+
 export function dropUnfinished(dir: string): void {
   if (!entryAt(markerOf(dir))) return;
-  remove(dir);
+  clear(dir);
   remove(markerOf(dir));
 }
 

@@ -9,10 +9,17 @@ import { Repository } from "../git/repository.ts";
 import { noAnswer } from "../git/run.ts";
 import type { Workspace, WorkspaceOptions } from "../types.ts";
 import { assemble, setAside } from "./assemble.ts";
-import { dropUnfinished, making, markerOf, populate } from "./create.ts";
+import { clear, dropUnfinished, making, markerOf, populate } from "./create.ts";
 import { expandInjects } from "./injects.ts";
 import { bringBackPrevious, retire } from "./previous.ts";
-import { HEAD_REF, markSettled, readRunRecord, requireHistory, type RunRecord } from "./records.ts";
+import {
+  HEAD_REF,
+  markSettled,
+  privateGitDir,
+  readRunRecord,
+  requireHistory,
+  type RunRecord,
+} from "./records.ts";
 import { BASELINE, startRun } from "./start.ts";
 import { hideFromUser, isUsersOwn, refuseTrackedFolder } from "./users_work.ts";
 
@@ -28,12 +35,19 @@ export function openWorkspace(manifest: Manifest, given: WorkspaceOptions): Prom
 
     const injects = expandInjects(manifest);
     const usersOwn = await clearWay(manifest, dir, options);
-    if (!options.dir) hideFromUser(dir, options.stateDir);
-    if (entryAt(dir)) return await startRun(manifest, dir, { ...options, injects, usersOwn });
+    if (!options.dir) hideFromUser(dir);
+    if (entryAt(dir) && readdirSync(dir).length > 0) {
+      return await startRun(manifest, dir, { ...options, injects, usersOwn });
+    }
     return await making(dir, async () => {
       const cloned = await populate(manifest, dir, options);
       await addComponents(manifest, dir, options);
-      const workspace = await startRun(manifest, dir, { ...options, injects, usersOwn, cloned });
+      const workspace = await startRun(manifest, dir, {
+        ...options,
+        injects,
+        usersOwn: false,
+        made: { cloned },
+      });
       await bringBackPrevious(dir, options);
       return workspace;
     });
@@ -54,7 +68,7 @@ async function clearWay(
   if (usersOwn && options.fresh) {
     throw new UserError(`--fresh would delete ${dir}, which is your own folder; run without it`);
   }
-  if (readdirSync(dir).length === 0) remove(dir);
+  if (readdirSync(dir).length === 0) clear(dir);
   else if (options.fresh) await retire(dir, options);
   return usersOwn;
 }
@@ -93,7 +107,7 @@ async function resume(
   const repository = Repository.at(dir);
   requireHistory(repository, dir);
   repository.objects.dropEmptyObjects();
-  const plumbing = new Plumbing(join(stateDir, "git"), dir, repository, processes);
+  const plumbing = new Plumbing(privateGitDir(stateDir), dir, repository, processes);
   const at = (start: string) => assemble(manifest, { ...record, start }, { plumbing, stateDir });
   // Power loss can take the newest commits.
   const opened = await at(repository.readRef(HEAD_REF) ?? record.start).catch(noAnswer) ??

@@ -2,14 +2,15 @@
 // onto a branch of each new workspace. A crash at any point in between loses nothing.
 
 import { join } from "node:path";
-import { entryAt, remove, replaceFile } from "../files.ts";
+import { entryAt, replaceFile } from "../files.ts";
+import { GITLINK } from "../git/objects.ts";
 import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
 import { git, noAnswer } from "../git/run.ts";
 import { Checkout } from "../tree/checkout.ts";
 import type { WorkspaceOptions } from "../types.ts";
-import { markerOf } from "./create.ts";
-import { HEAD_REF, isUnsettled, readSetup } from "./records.ts";
+import { clear, markerOf } from "./create.ts";
+import { HEAD_REF, isUnsettled, privateGitDir, readSetup } from "./records.ts";
 
 const PREFIX = "crucible/previous";
 const FETCH = [
@@ -26,14 +27,14 @@ export async function retire(dir: string, options: WorkspaceOptions): Promise<vo
   const { stateDir, processes } = options;
   const repository = Repository.at(dir) ?? Repository.create(dir);
   const { objects } = repository;
-  const plumbing = new Plumbing(join(stateDir, "git"), dir, repository, processes);
+  const plumbing = new Plumbing(privateGitDir(stateDir), dir, repository, processes);
   const head = isUnsettled(repository) && repository.readRef(HEAD_REF) || repository.head();
   const setup = readSetup(repository);
   const paths = [".claude", ...setup?.prepared ?? []];
   const checkout = new Checkout(plumbing, { paths, patterns: repository.excludeLines(), held: [] });
   const committed = head ? await plumbing.list(head) : [];
   // Submodules and components are saved as their files, since their own repositories go too.
-  await checkout.load(objects.writeTree(committed.filter(({ mode }) => mode !== "160000")));
+  await checkout.load(objects.writeTree(committed.filter(({ mode }) => mode !== GITLINK)));
   const tree = await checkout.capture();
   const saved = head && tree === objects.writeTree(committed)
     ? head
@@ -51,8 +52,14 @@ export async function retire(dir: string, options: WorkspaceOptions): Promise<vo
     processes,
   });
   options.note(`the previous result is saved on the branch ${PREFIX}/${name} of the new workspace`);
+  if (!setup?.made) {
+    // Someone else made this folder, and it may hold ignored files or other branches of theirs.
+    const aside = `${dir}.before-${name}-${Date.now()}`;
+    Deno.renameSync(dir, aside);
+    return options.note(`${dir} was not made by a run, so it is kept whole as ${aside}`);
+  }
   replaceFile(markerOf(dir), "");
-  remove(dir);
+  clear(dir);
 }
 
 /** Gives a new workspace a branch for each result saved before. */

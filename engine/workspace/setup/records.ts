@@ -20,6 +20,8 @@ export interface SetupRecord {
   branch?: string;
   /** Whether this is a checkout that the user works in. */
   usersOwn: boolean;
+  /** Whether the engine made the folder, and so may delete it. */
+  made: boolean;
   /** The `[repo]` table that was cloned, as JSON. */
   clonedFrom?: string;
   /** The repository's own `info/exclude`. */
@@ -45,6 +47,8 @@ export interface RunRecord {
 
 const setupFile = ({ gitDir }: Repository): string => join(gitDir, "crucible/setup.json");
 const unsettledFile = ({ gitDir }: Repository): string => join(gitDir, "crucible/unsettled");
+export const privateGitDir = (stateDir: string): string => join(stateDir, "workspace.git");
+export const frozenDir = (stateDir: string): string => join(stateDir, "workspace.frozen");
 const runFile = (stateDir: string): string => join(stateDir, "workspace.json");
 
 export function readSetup(repository: Repository): SetupRecord | undefined {

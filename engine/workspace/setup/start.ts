@@ -1,39 +1,34 @@
 // The start of a new run in a folder that exists: afterwards everything in it is committed.
 
-import { join, normalize, relative } from "node:path";
 import type { Manifest } from "../../manifest/mod.ts";
-import { entryAt, isWithin } from "../files.ts";
-import { type ModulePlace, Modules } from "../git/modules.ts";
+import { isWithin } from "../files.ts";
 import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
 import { Checkout } from "../tree/checkout.ts";
-import { ENGINE_FILES, type Excludes } from "../tree/excludes.ts";
+import { ENGINE_FILES } from "../tree/excludes.ts";
 import { FrozenFiles } from "../tree/frozen.ts";
 import { preparationsOf, prepare } from "../tree/prepare.ts";
-import type { Workspace, WorkspaceOptions } from "../types.ts";
+import type { Workspace } from "../types.ts";
 import { assemble, setAside } from "./assemble.ts";
-import { describeSource, hasMovedOn } from "./clone.ts";
+import { hasMovedOn } from "./clone.ts";
 import { copyInjects, type InjectedFile } from "./injects.ts";
+import { branchFor, excludesFor, findModules, newSetup, type Start } from "./layout.ts";
 import {
+  frozenDir,
   HEAD_REF,
   isUnsettled,
   markSettled,
+  privateGitDir,
   readSetup,
   type RunRecord,
   type SetupRecord,
   writeRunRecord,
   writeSetup,
 } from "./records.ts";
-import { uncommittedWork } from "./users_work.ts";
+import { everythingUntracked, requireClean } from "./users_work.ts";
 
 export const BASELINE = "autoresearch: baseline workspace";
 const EDITS = "Edits made in the workspace between runs";
-
-interface Start extends WorkspaceOptions {
-  injects: InjectedFile[];
-  usersOwn: boolean;
-  cloned?: boolean;
-}
 
 type Opened = Awaited<ReturnType<typeof assemble>>;
 
@@ -45,24 +40,29 @@ export async function startRun(
   const { stateDir, processes, injects, usersOwn } = options;
   const repository = Repository.at(dir) ?? Repository.create(dir);
   repository.requireFileRefs();
-  const plumbing = new Plumbing(join(stateDir, "git"), dir, repository, processes);
+  const plumbing = new Plumbing(privateGitDir(stateDir), dir, repository, processes);
   const known = readSetup(repository);
   const setup = known ?? newSetup(manifest, plumbing, options);
   const excludes = excludesFor(manifest, dir, setup, stateDir);
   const interrupted = known && !usersOwn && isUnsettled(repository);
   const newInjects = injects.filter(({ to }) => !setup.injected.includes(to));
   const start = interrupted && repository.readRef(HEAD_REF) || repository.head() ||
-    await firstCommit(new Checkout(plumbing, excludes), newInjects.splice(0));
+    await firstCommit(new Checkout(plumbing, excludes), usersOwn ? [] : newInjects.splice(0));
   setup.branch = interrupted ? setup.branch : branchFor(repository, start, options);
 
   writeRunRecord(stateDir, undefined);
   const frozen =
-    FrozenFiles.capture(join(stateDir, "frozen"), injects.filter((file) => file.frozen)).files;
+    FrozenFiles.capture(frozenDir(stateDir), injects.filter((file) => file.frozen)).files;
   const modules = await findModules(manifest, plumbing, start);
   const record: RunRecord = { start, branch: setup.branch, excludes, frozen, modules, nested: [] };
   const opened = await assemble(manifest, record, { plumbing, stateDir });
   const { workspace, checkout } = opened;
-  if (usersOwn) await requireClean(opened, options);
+  if (usersOwn) {
+    await requireClean(opened);
+    options.note(
+      "working in your own checkout, on a crucible/ branch; edits made during the run may be reset",
+    );
+  }
   setup.base ||= start;
   setup.injected = [...new Set([...setup.injected, ...injects.map(({ to }) => to)])];
   setup.frozen = frozen.map(({ path }) => path);
@@ -76,13 +76,7 @@ export async function startRun(
   if (!known) setup.base = workspace.head();
   writeSetup(repository, setup);
 
-  workspace.exclude([...ENGINE_FILES, ...checkout.excludes.paths]);
-  // A playbook has no results table, so a tracked RESULTS.md is an ordinary file there.
-  const overwritten = manifest.workflow?.type === "playbook"
-    ? ["PLAN_TASK_RESULT.json"]
-    : ENGINE_FILES;
-  checkout.excludes.held = overwritten.filter((path) => checkout.tracks(path));
-  checkout.nested = checkout.repositories();
+  await protect(manifest, opened, usersOwn);
   writeRunRecord(stateDir, {
     ...record,
     start: workspace.head(),
@@ -97,48 +91,23 @@ export async function startRun(
   return workspace;
 }
 
-function newSetup(
+/** Settles what commits and discards leave alone for the rest of the run. */
+async function protect(
   manifest: Manifest,
-  { repository, workTree }: Plumbing,
-  options: Start,
-): SetupRecord {
-  // Components were prepared when they were set up.
-  const prepared = manifest.components.flatMap(({ dir }) => {
-    const component = Repository.at(join(workTree, dir));
-    return (component && readSetup(component)?.prepared)?.map((path) => join(dir, path)) ?? [];
-  });
-  const inComponents = preparationsOf(manifest).filter(({ folder }) => folder);
-  return {
-    upstream: repository.head(),
-    base: "",
-    usersOwn: options.usersOwn,
-    clonedFrom: options.cloned ? describeSource(manifest.repo!) : undefined,
-    patterns: repository.excludeLines(),
-    ownsInputs: Boolean(entryAt(join(workTree, "inputs"))),
-    injected: [],
-    frozen: [],
-    preparedBy: JSON.stringify(inComponents),
-    prepared,
-  };
-}
-
-function excludesFor(
-  manifest: Manifest,
-  dir: string,
-  setup: SetupRecord,
-  stateDir: string,
-): Excludes {
-  const carried = [...manifest.components, { manifest, dir: "" }].flatMap((
-    { manifest: { workspace }, dir },
-  ) =>
-    [...workspace.carry_forward, ...workspace.artifact.map(({ path }) => path)].map((path) =>
-      join(dir, path)
-    )
-  );
-  const state = isWithin(dir, stateDir) ? [relative(dir, stateDir)] : [];
-  const paths = [".claude", ...ENGINE_FILES, ...carried, ...setup.prepared, ...state]
-    .map((path) => normalize(path).replace(/\/$/, ""));
-  return { paths, patterns: setup.patterns, held: [] };
+  { workspace, checkout }: Opened,
+  usersOwn: boolean,
+): Promise<void> {
+  workspace.exclude(checkout.excludes.paths);
+  // A playbook has no results table, so a tracked RESULTS.md is an ordinary file there.
+  const overwritten = manifest.workflow?.type === "playbook"
+    ? ["PLAN_TASK_RESULT.json"]
+    : ENGINE_FILES;
+  checkout.excludes.held = overwritten.filter((path) => checkout.tracks(path));
+  checkout.nested = checkout.repositories();
+  // Whatever is untracked by now hides behind ignore rules that a task could change.
+  const untracked =
+    await (usersOwn ? everythingUntracked(checkout.plumbing) : checkout.leftovers());
+  checkout.excludes.paths.push(...untracked);
 }
 
 async function firstCommit(checkout: Checkout, injects: InjectedFile[]): Promise<string> {
@@ -148,39 +117,6 @@ async function firstCommit(checkout: Checkout, injects: InjectedFile[]): Promise
   const commit = repository.objects.writeCommit(await checkout.capture(), undefined, BASELINE);
   repository.point(commit, repository.branch());
   return commit;
-}
-
-/** The user's own branches never move. */
-function branchFor(repository: Repository, start: string, options: Start): string | undefined {
-  const current = repository.branch();
-  if (!options.usersOwn || current?.startsWith("refs/heads/crucible/")) return current;
-  for (let count = 1;; count++) {
-    const ref = `refs/heads/crucible/run-${start.slice(0, 8)}${count > 1 ? `-${count}` : ""}`;
-    if (!repository.readRef(ref)) return ref;
-  }
-}
-
-async function findModules(
-  manifest: Manifest,
-  plumbing: Plumbing,
-  start: string,
-): Promise<ModulePlace[] | undefined> {
-  return (await Modules.discover(plumbing, start))?.map((place) => {
-    const repository = new Repository(join(plumbing.workTree, place.gitDir));
-    const head = repository.head();
-    // A commit made in there by hand stays reachable when HEAD is put back.
-    if (head) repository.writeRef(`refs/crucible/found/${head.slice(0, 8)}`, head);
-    const isComponent = manifest.components.some(({ dir }) => dir === place.path);
-    return isComponent ? { ...place, branch: readSetup(repository)?.branch } : place;
-  });
-}
-
-async function requireClean({ workspace, checkout }: Opened, { note }: Start): Promise<void> {
-  const { paths } = await workspace.diff(workspace.head(), await checkout.capture());
-  if (paths.length > 0) throw uncommittedWork(workspace.dir, paths);
-  note(
-    `working in your own checkout, on a crucible/ branch; edits made during the run may be reset`,
-  );
 }
 
 /** What an interrupted run left was never judged, so the new run does not build on it. */
@@ -209,6 +145,7 @@ async function commitWhatIsThere(
   const ownsInputs = setup.ownsInputs || checkout.tracks("inputs") ||
     [...setup.injected, ...checkout.excludes.paths].some((path) => isWithin("inputs", path));
   if (!ownsInputs) checkout.excludes.paths.push("inputs");
+  checkout.excludes.rebuildsInputs = !ownsInputs;
   const paths = reuse
     ? (await workspace.diff(workspace.head(), await workspace.snapshot())).paths
     : [];
@@ -230,9 +167,9 @@ async function prepareOnce(
 ): Promise<void> {
   const preparations = preparationsOf(manifest);
   if (setup.preparedBy === JSON.stringify(preparations)) return;
-  await prepare(workspace.dir, preparations, options);
-  const made = await checkout.untracked("--directory", "--no-empty-directory");
-  setup.prepared.push(...made.map((path) => path.replace(/\/$/, "")));
+  await prepare(workspace.dir, preparations, { ...options, keepBackground: true });
+  const made = await checkout.leftovers();
+  setup.prepared.push(...made);
   setup.preparedBy = JSON.stringify(preparations);
   workspace.exclude(made);
   await workspace.commit(BASELINE);

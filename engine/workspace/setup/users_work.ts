@@ -4,11 +4,14 @@ import { readdirSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import type { Manifest } from "../../manifest/mod.ts";
-import { entryAt, isWithin, realLocation, replaceFile } from "../files.ts";
+import { entryAt, isWithin, realLocation } from "../files.ts";
+import { fromRaw } from "../git/objects.ts";
+import type { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
 import { git, noAnswer } from "../git/run.ts";
 import { patternFor } from "../tree/excludes.ts";
-import type { WorkspaceOptions } from "../types.ts";
+import type { TreeParts } from "../tree/task_tree.ts";
+import type { Workspace, WorkspaceOptions } from "../types.ts";
 import { readSetup } from "./records.ts";
 
 /** Whether `dir` is a folder that the user works in, and not one made for runs. */
@@ -19,7 +22,7 @@ export function isUsersOwn(manifest: Manifest, dir: string): boolean {
   if (isWithin(dir, packDir) || source && isWithin(dir, source)) return true;
   const repository = Repository.at(dir);
   const setup = repository && readSetup(repository);
-  return setup ? setup.usersOwn : readdirSync(dir).length > 0 && !isWithin(packDir, dir);
+  return setup ? setup.usersOwn : readdirSync(dir).length > 0 && dir !== join(packDir, "workspace");
 }
 
 /** Refuses a folder that is a tracked part of a repository above it. */
@@ -37,17 +40,31 @@ export async function refuseTrackedFolder(
   );
 }
 
-export function uncommittedWork(dir: string, paths: string[]): UserError {
+/** Refuses the user's own checkout while it holds anything that a reset would lose. */
+export async function requireClean(
+  { workspace, checkout, repository }: TreeParts & { workspace: Workspace },
+): Promise<void> {
+  const refusal = (problem: string, fix: string) =>
+    new UserError(
+      `[workspace].dir is your own checkout ${workspace.dir}, and ${problem}; ${fix}, or name a folder that does not exist yet`,
+    );
+  if (repository.isBusy()) {
+    throw refusal("a merge or another Git command is under way there", "finish it");
+  }
+  const { paths } = await workspace.diff(workspace.head(), await checkout.capture());
+  if (paths.length === 0) return;
   const shown = paths.slice(0, 3).join(", ") + (paths.length > 3 ? ", ..." : "");
-  return new UserError(
-    `[workspace].dir is your own checkout ${dir}, and a run would reset its uncommitted work ` +
-      `(${shown}); commit or stash it, or name a folder that does not exist yet`,
-  );
+  throw refusal(`a run would reset its uncommitted work (${shown})`, "commit or stash it");
 }
 
-/** Keeps the state folder and the workspace out of the user's `git status`. */
-export function hideFromUser(dir: string, stateDir: string): void {
-  if (!entryAt(join(stateDir, ".gitignore"))) replaceFile(join(stateDir, ".gitignore"), "*\n");
+/** Ignored files too; a wholly untracked folder is one path. */
+export async function everythingUntracked(plumbing: Plumbing): Promise<string[]> {
+  const paths = await plumbing.fields(["ls-files", "-z", "--others", "--directory"]);
+  return paths.map((path) => fromRaw(path).replace(/\/$/, ""));
+}
+
+/** Keeps the workspace out of the user's `git status`. */
+export function hideFromUser(dir: string): void {
   // A nested repository cannot ignore itself.
   const around = Repository.around(resolve(dir, ".."));
   try {

@@ -2,28 +2,36 @@
 // repository's files are recorded like any others, so Git never starts inside one.
 
 import { Buffer } from "node:buffer";
-import { basename, dirname, join } from "node:path";
-import { entryAt, parentsOf, remove, unlock } from "../files.ts";
-import { readIndex } from "../git/index_file.ts";
+import { join } from "node:path";
+import { entryAt, remove, unlock } from "../files.ts";
+import { type IndexEntry, IndexFile } from "../git/index_file.ts";
 import { type Entry, fromRaw, GITLINK, toRaw } from "../git/objects.ts";
 import type { Plumbing } from "../git/plumbing.ts";
 import { GitError } from "../git/run.ts";
+import { listUntracked, removeUntracked } from "./discard.ts";
 import { type Excludes, patternFor } from "./excludes.ts";
+import { type Edit, foldersOf, Survey } from "./survey.ts";
 
 /** Above this many files Git's cached trees beat hashing every folder here. */
 const SMALL_TREE = 500;
 const MAX_NESTING = 32;
-/** Tools that make a folder ignore itself also leave one of these in it. */
-const CACHE_MARKS = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 export class Checkout {
   readonly dir: string;
   /** Folders whose own `.git` belongs there. */
   nested: string[] = [];
-  #entries: Entry[] = [];
+  readonly #survey: Survey;
+  #index?: IndexFile;
+  /** The tree that the index holds, when known. */
+  #tree?: string;
 
   constructor(readonly plumbing: Plumbing, public excludes: Excludes) {
     this.dir = plumbing.workTree;
+    this.#survey = new Survey(this.dir, plumbing.repository.objects);
+  }
+
+  get #entries(): IndexEntry[] {
+    return this.#index?.entries ?? [];
   }
 
   /** Whether the index has this file, or files under this folder. */
@@ -36,29 +44,48 @@ export class Checkout {
   async load(tree: string): Promise<void> {
     await this.plumbing.bytes(["read-tree", tree]);
     this.#readIndex();
+    this.#tree = tree;
   }
 
   /** Records the files as they are, and returns their tree. */
   capture(): Promise<string> {
     return this.#unlocking(async () => {
-      const before = this.#entries;
-      await this.#addAll();
-      await this.#dropExcluded(before);
-      if (this.#entries.length > SMALL_TREE) return await this.plumbing.text(["write-tree"]);
-      return this.plumbing.repository.objects.writeTree(this.#entries);
+      const edits = this.#edits(this.excludes.paths);
+      if (edits?.length === 0 && this.#tree) return this.#tree;
+      this.#tree = undefined;
+      const { objects } = this.plumbing.repository;
+      if (edits) {
+        this.#index!.update(
+          edits.map((edit) => ({ ...edit, id: objects.write("blob", edit.content) })),
+        );
+      } else {
+        const before = this.#entries;
+        await this.#addAll();
+        await this.#dropExcluded(before);
+      }
+      return this.#tree = this.#entries.length > SMALL_TREE
+        ? await this.plumbing.text(["write-tree"])
+        : objects.writeTree(this.#entries);
     });
   }
 
   /** Makes the files equal `tree`. Ignored and excluded files stay, unless `pristine`. */
   reset(tree: string, { pristine = false } = {}): Promise<void> {
     return this.#unlocking(async () => {
+      const spared = pristine ? [] : this.excludes.paths;
+      if (tree === this.#tree && this.#edits(spared, pristine ? [] : undefined)?.length === 0) {
+        return;
+      }
+      this.#tree = undefined;
       await this.plumbing.bytes(["read-tree", "--reset", "-u", tree]);
       this.#readIndex();
-      if (!this.#hasStrangers(pristine)) return;
+      this.#tree = tree;
+      if (this.#survey.holdsOnly(this.#entries, spared)) return;
+      this.#writeExcludes();
       if (pristine) await this.plumbing.bytes(["clean", "-ffdxq"]);
-      else await this.#clean();
+      else await removeUntracked(this.plumbing, spared);
       for (const folder of this.repositories()) {
-        if (pristine || !this.nested.includes(folder)) remove(join(this.dir, folder, ".git"));
+        if (!this.nested.includes(folder)) remove(join(this.dir, folder, ".git"));
       }
     });
   }
@@ -69,12 +96,19 @@ export class Checkout {
       .filter((folder) => entryAt(join(this.dir, folder, ".git")));
   }
 
-  /** Untracked paths, with every `.gitignore` shown even if it ignores itself. */
-  async untracked(...flags: string[]): Promise<string[]> {
+  /** What is neither tracked nor ignored, a wholly untracked folder as one path. */
+  async leftovers(): Promise<string[]> {
+    if (this.#survey.holdsOnly(this.#entries, this.excludes.paths)) return [];
     this.#writeExcludes();
-    const args = ["ls-files", "-z", "--others", "--exclude-standard", "-x", "!.gitignore"];
-    const spared = this.excludes.paths.flatMap((path) => ["-x", patternFor(path)]);
-    return (await this.plumbing.fields([...args, ...spared, ...flags])).map(fromRaw);
+    const paths = await listUntracked(this.plumbing, this.excludes.paths, [
+      "--directory",
+      "--no-empty-directory",
+    ]);
+    return paths.map((path) => path.replace(/\/$/, ""));
+  }
+
+  #edits(spared: string[], held = this.excludes.held): Edit[] | undefined {
+    return this.#survey.edits(this.#entries, { spared, held });
   }
 
   async #addAll(): Promise<void> {
@@ -89,7 +123,9 @@ export class Checkout {
         if (repositories.length === 0) return;
       } catch (error) {
         // Git refuses a nested repository that has no commit.
-        repositories = (await this.untracked()).filter((path) => path.endsWith("/"))
+        repositories = (await listUntracked(this.plumbing, this.excludes.paths)).filter((path) =>
+          path.endsWith("/")
+        )
           .map((path) => toRaw(path.slice(0, -1)));
         if (repositories.length === 0 && !this.#removeSpecialFiles()) throw error;
       }
@@ -126,37 +162,6 @@ export class Checkout {
     this.#readIndex();
   }
 
-  /** Whether any tracked folder holds something untracked. Usually none does, which saves a spawn. */
-  #hasStrangers(pristine: boolean): boolean {
-    if (this.#entries.length > SMALL_TREE) return true;
-    const folders = [...foldersOf(this.#entries)].map(fromRaw);
-    const files = this.#entries.map(({ path }) => fromRaw(path));
-    const expected = new Set([
-      ".git",
-      ...folders,
-      ...files,
-      ...pristine ? [] : this.excludes.paths,
-    ]);
-    return ["", ...folders].some((folder) =>
-      [...Deno.readDirSync(join(this.dir, folder))].some(({ name }) =>
-        !expected.has(join(folder, name))
-      )
-    );
-  }
-
-  async #clean(): Promise<void> {
-    // A new .gitignore could hide files from the clean, and further ones of its kind.
-    for (let depth = 0; depth < MAX_NESTING; depth++) {
-      const planted = (await this.untracked()).filter((path) => basename(path) === ".gitignore")
-        .map((path) => join(this.dir, path))
-        .filter((path) => !CACHE_MARKS.some((mark) => entryAt(join(dirname(path), mark))));
-      if (planted.length === 0) break;
-      planted.forEach(remove);
-    }
-    const spared = this.excludes.paths.flatMap((path) => ["-e", patternFor(path)]);
-    await this.plumbing.bytes(["clean", "-ffdq", ...spared]);
-  }
-
   /** Tries again with permissions mended, if a task took them away. */
   async #unlocking<T>(work: () => Promise<T>): Promise<T> {
     try {
@@ -175,19 +180,10 @@ export class Checkout {
 
   #readIndex(): void {
     const { index, repository } = this.plumbing;
-    this.#entries = readIndex(index, repository.objects.hash);
+    this.#index = new IndexFile(index, repository.objects.hash);
   }
 }
 
 function isUnder(path: string, folder: string): boolean {
   return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/");
-}
-
-function foldersOf(entries: Entry[]): Set<string> {
-  const folders = new Set<string>();
-  for (const { path } of entries) {
-    if (folders.has(path.slice(0, path.lastIndexOf("/")))) continue;
-    for (const parent of parentsOf(path)) folders.add(parent);
-  }
-  return folders;
 }

@@ -15,6 +15,8 @@ export interface Excludes {
   patterns: string[];
   /** Tracked files that the engine overwrites. Commits keep the repository's version. */
   held: string[];
+  /** Whether all of `inputs/` is the engine's to delete and rebuild. */
+  rebuildsInputs?: boolean;
 }
 
 /** The ignore pattern for exactly this path. */

@@ -1,12 +1,8 @@
 // Frozen injects are captured once, so neither a task nor a later edit to the pack changes them.
 
-import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { digestOf, entryAt, parentsOf, remove, unlock, vacate } from "../files.ts";
-
-/** A change within the file system's clock tick leaves the times equal, so newer files are read. */
-const SETTLED_MS = 2000;
+import { digestOf, entryAt, parentsOf, remove, settledStamp, unlock, vacate } from "../files.ts";
 
 export interface FrozenFile {
   path: string;
@@ -45,9 +41,10 @@ export class FrozenFiles {
       if (!parentsOf(path).every((parent) => entryAt(join(root, parent))?.isDirectory())) {
         return false;
       }
-      if (verified.get(path) === stampOf(entry)) return true;
+      const stamp = settledStamp(entry);
+      if (stamp && verified.get(path) === stamp) return true;
       if (digestOf(join(root, path)) !== digest) return false;
-      if (Date.now() - entry.ctimeMs > SETTLED_MS) verified.set(path, stampOf(entry));
+      if (stamp) verified.set(path, stamp);
       return true;
     };
     return () => {
@@ -77,8 +74,4 @@ export class FrozenFiles {
         "so this run can no longer be trusted; start a new one",
     );
   }
-}
-
-function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
-  return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
 }

@@ -19,12 +19,20 @@ export function preparationsOf(manifest: Manifest): Preparation[] {
 export async function prepare(
   dir: string,
   preparations: Preparation[],
-  { processes, signal }: { processes: Processes; signal?: AbortSignal },
+  { processes, ...options }: {
+    processes: Processes;
+    keepBackground?: boolean;
+    signal?: AbortSignal;
+  },
 ): Promise<void> {
   for (const { command, folder } of preparations) {
     const cwd = join(dir, folder);
-    const exit = await processes.shell(command, { cwd, keepBackground: true, signal });
-    signal?.throwIfAborted();
+    const exit = await processes.shell(command, {
+      cwd,
+      signal: options.signal,
+      keepBackground: options.keepBackground,
+    });
+    options.signal?.throwIfAborted();
     if (exit.code !== 0) {
       throw new UserError(`[workspace].prepare_cmd failed: ${describeExit(exit)}`);
     }

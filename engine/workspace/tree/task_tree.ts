@@ -44,7 +44,7 @@ export class TaskTree implements Tree {
       const { checkout } = this.parts;
       const inputs = join(this.dir, "inputs");
       // Where the repository has an inputs/ of its own, only what was staged may go.
-      const shared = !checkout.excludes.paths.includes("inputs");
+      const shared = !checkout.excludes.rebuildsInputs;
       if (!shared) remove(inputs);
       else if (entryAt(inputs)?.isDirectory()) {
         this.#staged.forEach((path) => remove(join(this.dir, path)));

@@ -102,7 +102,7 @@ Deno.test("what a killed run left is saved on a branch, and not built on", async
   await using p = project();
   await sh(
     await p.open(),
-    "echo unjudged >a.txt; git commit -qam mine; touch .git/index.lock ../state/git/index.lock",
+    "echo unjudged >a.txt; git commit -qam mine; touch .git/index.lock ../state/workspace.git/index.lock",
   );
   const w = await p.open();
   const branch = /branch (\S+)/.exec(p.notes[0])[1];
@@ -138,7 +138,7 @@ Deno.test("fresh starts over, and every earlier result stays on a branch", async
 });
 
 Deno.test("G5: the user's checkout stays as it is, also with GIT_DIR set", async () => {
-  await using p = project('[repo]\npath = ".."');
+  await using p = project('[repo]\npath = ".."', { "pack/state/.gitignore": "*" });
   await sh(p, "rm -rf repo/.git");
   commitAll(p.dir);
   await sh(p, "echo mine >repo/a.txt; echo new >staged; git add staged");
@@ -164,6 +164,29 @@ Deno.test("G5: the user's checkout is a workspace only when clean, and on a new 
     await sh(w, "git log --format=%s main; git branch --show-current | cut -c1-9"),
     "start\ncrucible/",
   );
+});
+
+Deno.test("G5: the user's ignored files outlast a task that rewrites .gitignore", async () => {
+  await using p = project(`${REPO}[workspace]\ndir = "../repo"`, {
+    "repo/.gitignore": ".env",
+    "repo/.env": "key",
+    "repo/scratch/.gitignore": "*",
+    "repo/scratch/idea": "",
+  });
+  const w = await p.open();
+  await sh(w, ": >.gitignore");
+  await w.snapshot();
+  await w.restore();
+  assert.equal(await listing(w), ".env .gitignore a.txt scratch scratch/.gitignore scratch/idea");
+});
+
+Deno.test("fresh moves a folder aside that no run made", async () => {
+  await using p = project(REPO, {
+    "pack/workspace/.gitignore": ".env",
+    "pack/workspace/.env": "key",
+  });
+  assert.equal(await listing(await p.open({ fresh: true })), "a.txt");
+  assert.equal(await sh(p, "cat pack/workspace.before-*/.env"), "key");
 });
 
 Deno.test("G5: a folder that the user's repository tracks is refused", async () => {

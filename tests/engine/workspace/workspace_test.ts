@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import fc from "fast-check";
 import { git, subjects } from "../../support/mod.ts";
 import { composite, listing, project, REPO, sh, withSubmodule } from "./support.ts";
 
@@ -86,7 +87,7 @@ Deno.test("G3: no hook, filter, monitor or signer runs, and no identity is neede
   const w = await p.open();
   await sh(
     w,
-    `for g in .git .git/modules/lib ../state/git; do mkdir -p $g/hooks
+    `for g in .git .git/modules/lib ../state/workspace.git; do mkdir -p $g/hooks
       for h in pre-commit post-commit post-index-change reference-transaction; do cp ../../trap $g/hooks/$h; done
       for k in core.fsmonitor filter.x.clean filter.x.smudge diff.external diff.x.textconv gpg.program; do
         git config -f $g/config $k '${p.path("trap")}'; done
@@ -191,6 +192,59 @@ Deno.test("committing a snapshot drops what was written after it", async () => {
   }
 });
 
+Deno.test("any sequence of edits, keeps and discards agrees with Git", async () => {
+  await using p = project(REPO, { "repo/d/b": "b\n", "repo/c": "c\n" });
+  const w = await p.open();
+  const base = w.head();
+  const edit = fc.constantFrom(
+    "echo 1 >a.txt",
+    "echo 2 >a.txt",
+    "mkdir -p d; echo 3 >d/b",
+    "chmod +x a.txt",
+    "rm -f c; ln -s a.txt c",
+    "rm -f c; echo c >c",
+    "rm -rf d",
+    "true",
+  );
+  const gitsTree = () =>
+    sh(w, "export GIT_INDEX_FILE=.git/check; rm -f .git/check; git add -A; git write-tree");
+  const steps = fc.array(fc.tuple(edit, fc.constantFrom("snapshot", "commit", "restore")), {
+    minLength: 6,
+    maxLength: 10,
+  });
+  await fc.assert(
+    fc.asyncProperty(steps, async (steps) => {
+      await w.restore(base);
+      for (const [script, action] of steps) {
+        await sh(w, script);
+        const tree = action === "snapshot"
+          ? await w.snapshot()
+          : await (action === "commit" ? w.commit("keep") : w.restore()).then(() => w.treeOf());
+        assert.equal(tree, await gitsTree());
+        if (action !== "snapshot") assert.equal(status(w), "");
+      }
+    }),
+    { seed: 7, numRuns: 6 },
+  );
+});
+
+Deno.test("a task that takes permissions away stops neither a keep nor a discard", async () => {
+  await using p = project(REPO, { "repo/d/b": "b\n" });
+  const w = await p.open();
+  const lock =
+    "echo x >d/b; mkdir -p ro/deep; echo 1 >ro/deep/f; chmod 0 ro/deep/f; chmod 555 ro/deep d";
+  await sh(w, lock);
+  await w.restore();
+  assert.equal(await listing(w) + await sh(w, "cat d/b"), "a.txt d d/bb");
+  const isolated = await w.isolate();
+  await sh(isolated, lock);
+  await isolated.release();
+  assert.equal(await listing(await w.isolate()), "a.txt d d/b");
+  await sh(w, `${lock}; rm a.txt; mkfifo a.txt`);
+  await w.commit("keep");
+  assert.deepEqual(tracked(w), ["d/b", "ro/deep/f"]);
+});
+
 Deno.test("trees equal Git's own, for small and large repositories", async () => {
   await using p = project();
   const w = await p.open();
@@ -215,7 +269,9 @@ Deno.test("a diff has paths, a summary and a patch, and a patch replays a commit
     "2 files changed, 1 insertion(+), 1 deletion(-)",
   ]);
   assert.match(diff.patch, /^diff --git a\/a.txt/);
-  const patch = await w.exportPatch(commit);
+  const empty = await w.commit("empty", undefined, { allowEmpty: true });
+  const [none, patch, last] = await w.exportPatches([empty, commit, empty]);
+  assert.deepEqual([none.length, last.length], [0, 0]);
   await assert.rejects(w.applyPatch(patch, "again"), /cannot replay the commit "again"/);
   await w.keepRef("drafts/write[a b]/../x.lock", commit);
   await w.restore(base);
@@ -249,7 +305,7 @@ Deno.test("a frozen file is put back however it was tampered with, and never com
   assert.equal(p.read("outside/m.sh") + p.read("pack/workspace/a.txt"), "theirs\na\n");
   await (await p.open({ resume: true })).restore();
   assert.equal(p.read("pack/workspace/judge/m.sh"), "#!good\n");
-  await sh(p, "rm pack/state/frozen/*");
+  await sh(p, "rm pack/state/workspace.frozen/*");
   await assert.rejects(
     p.open({ resume: true }),
     /frozen file judge\/m\.sh .* was changed or deleted/,

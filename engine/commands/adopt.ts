@@ -1,0 +1,67 @@
+import type { Command } from "commander";
+import { UserError } from "../../dsl/errors.ts";
+import { loadManifest } from "../manifest/mod.ts";
+import { Processes } from "../process/mod.ts";
+import { plural, shellQuote } from "../text/format.ts";
+import { printable } from "../text/terminal.ts";
+import { adopt, type Adopted } from "../workspace/mod.ts";
+import { readKept } from "../workspace/result/kept.ts";
+import { example, manifestOption, print, warn } from "./support.ts";
+
+interface Flags {
+  manifest: string;
+  branch?: string;
+  repo?: string;
+  json?: boolean;
+}
+
+export default function (command: Command): void {
+  command
+    .addOption(manifestOption())
+    .option("--branch <name>", "the new branch (default: crucible/<commit>)")
+    .option("--repo <dir>", "your repository (default: [repo].path, or the one holding the pack)")
+    .option("--json", "print the branches as JSON")
+    .addHelpText("after", example("crucible adopt --branch faster-parser"))
+    .action(async (flags: Flags) => {
+      const env = Deno.env.toObject();
+      const manifest = await loadManifest(flags.manifest);
+      using result = await readKept(manifest, { env });
+      const adopted = await adopt(manifest, result, {
+        ...flags,
+        processes: new Processes({ env }),
+      });
+      const leftOut = result.histories.flatMap(({ leftOut }) => leftOut);
+      if (leftOut.length > 0) {
+        warn(
+          `changes to injected files are left out (crucible diff shows them): ${
+            printable(leftOut.join(", "))
+          }`,
+        );
+      }
+      if (adopted.length === 0) {
+        throw new UserError("there is nothing to adopt: no kept commit changes your files");
+      }
+      if (flags.json) return print(JSON.stringify(adopted));
+      for (const branch of adopted) report(branch, manifest.workspaceDir);
+    });
+}
+
+function report(
+  { repo, branch, base, commits, existed, submodules }: Adopted,
+  workspace: string,
+): void {
+  const git = `git -C ${shellQuote(repo)}`;
+  print(
+    `${existed ? "already adopted" : "adopted"} ${
+      plural(commits, "commit")
+    } as ${branch} in ${repo}`,
+  );
+  print(`  review: ${git} log -p ${base.slice(0, 8)}..${shellQuote(branch)}`);
+  print(`  merge:  ${git} merge ${shellQuote(branch)}`);
+  for (const path of submodules) {
+    const [mine, theirs] = [repo, workspace].map((root) => shellQuote(`${root}/${path}`));
+    print(
+      printable(`  the submodule ${path} changed too; first: git -C ${mine} fetch ${theirs} HEAD`),
+    );
+  }
+}

@@ -1,0 +1,55 @@
+import type { Command } from "commander";
+import { loadManifest } from "../manifest/mod.ts";
+import { readKept } from "../workspace/result/kept.ts";
+import { example, manifestOption, warn, write } from "./support.ts";
+
+interface Flags {
+  manifest: string;
+  lastRun?: boolean;
+  stat?: boolean;
+  nameOnly?: boolean;
+}
+
+export default function (command: Command): void {
+  command
+    .addOption(manifestOption())
+    .option("--last-run", "only what the latest run kept, not everything since setup")
+    .option("--stat", "a summary for each file in place of the patch")
+    .option("--name-only", "only the names of the changed files")
+    .addHelpText("after", example("crucible diff --stat", "crucible diff > result.patch"))
+    .action(async (flags: Flags) => {
+      using result = await readKept(await loadManifest(flags.manifest), {
+        ...flags,
+        env: Deno.env.toObject(),
+      });
+      const terminal = Deno.stdout.isTerminal();
+      // A patch that is piped on must apply, binary files included.
+      const form = flags.nameOnly
+        ? "--name-only"
+        : flags.stat
+        ? "--stat"
+        : terminal
+        ? "--patch"
+        : "--binary";
+      const output = await result.diff([form]);
+      if (output.length === 0) return warn("no change has been kept");
+      if (terminal) return write(Deno.stdout, forTerminal(new TextDecoder().decode(output)));
+      await ReadableStream.from([output]).pipeTo(Deno.stdout.writable, { preventClose: true })
+        .catch((error) => {
+          if (!(error instanceof Deno.errors.BrokenPipe)) throw error;
+        });
+    });
+}
+
+/** Colours the patch here, since its own control characters must not reach the terminal. */
+function forTerminal(patch: string): string {
+  const text = patch.replace(
+    /[^\P{Cc}\n\t]/gu,
+    (control) => `^${String.fromCharCode(control.charCodeAt(0) % 32 + 64)}`,
+  );
+  if (Deno.noColor) return text;
+  return text.replace(
+    /^([+@-]).*/gm,
+    (line, sign) => `\x1b[${sign === "+" ? 32 : sign === "-" ? 31 : 36}m${line}\x1b[0m`,
+  );
+}

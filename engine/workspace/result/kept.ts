@@ -1,0 +1,20 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { JOURNAL_FILE, keptCommit, readRun } from "../../journal/mod.ts";
+import type { Manifest } from "../../manifest/mod.ts";
+import { Processes } from "../../process/mod.ts";
+import { readResult, type Result } from "./result.ts";
+
+/** A pack's result up to the last commit that its journal records: of every run, or of the last. */
+export function readKept(
+  manifest: Manifest,
+  { env, lastRun }: { env: Record<string, string>; lastRun?: boolean },
+): Promise<Result> {
+  const journal = join(manifest.packDir, "state", JOURNAL_FILE);
+  const state = existsSync(journal) ? readRun(journal) : undefined;
+  return readResult(manifest, {
+    processes: new Processes({ env }),
+    base: lastRun ? state?.start?.base : undefined,
+    head: state && keptCommit(state),
+  });
+}

@@ -1,0 +1,41 @@
+// Removing untracked files, whatever ignore rules a task has added.
+
+import { basename, dirname, join } from "node:path";
+import { entryAt, remove } from "../files.ts";
+import { fromRaw } from "../git/objects.ts";
+import type { Plumbing } from "../git/plumbing.ts";
+import { patternFor } from "./excludes.ts";
+
+/** Tools that make a folder ignore itself also leave one of these in it. */
+const CACHE_MARKS = ["CACHEDIR.TAG", "pyvenv.cfg"];
+
+/** Untracked paths, with every `.gitignore` shown even if it ignores itself. */
+export async function listUntracked(
+  plumbing: Plumbing,
+  spared: string[],
+  flags: string[] = [],
+): Promise<string[]> {
+  const args = ["ls-files", "-z", "--others", "--exclude-standard", "-x", "!.gitignore"];
+  const patterns = spared.flatMap((path) => ["-x", patternFor(path)]);
+  return (await plumbing.fields([...args, ...patterns, ...flags])).map(fromRaw);
+}
+
+/** Spares `spared`, and what the tracked `.gitignore` files and the engine's excludes ignore. */
+export async function removeUntracked(plumbing: Plumbing, spared: string[]): Promise<void> {
+  // A new .gitignore could hide files from the clean, and further ones of its kind.
+  const removed = new Set<string>();
+  while (true) {
+    const planted = (await listUntracked(plumbing, spared))
+      .filter((path) => basename(path) === ".gitignore")
+      .map((path) => join(plumbing.workTree, path))
+      .filter((path) =>
+        !removed.has(path) && !CACHE_MARKS.some((mark) => entryAt(join(dirname(path), mark)))
+      );
+    if (planted.length === 0) break;
+    for (const path of planted) {
+      remove(path);
+      removed.add(path);
+    }
+  }
+  await plumbing.bytes(["clean", "-ffdq", ...spared.flatMap((path) => ["-e", patternFor(path)])]);
+}
