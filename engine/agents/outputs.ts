@@ -62,6 +62,8 @@ export function claimOutput(
     run.record({ kind: "output_refused", output_kind: kind, bound, tool, detail });
     return detail;
   };
+  // A pack's report tasks are already as few as its graph says, so only a stated count limits them.
+  if (kind === "chat-message" && target === undefined && limit.source === "default") return;
   const misdirected = targetProblem(run.manifest, kind, limit, target);
   if (misdirected) return refuse("target", misdirected);
   const journal = join(run.stateDir, JOURNAL_FILE);

@@ -8,8 +8,8 @@ import type { Manifest } from "../manifest/mod.ts";
 import type { Harness } from "./harnesses/types.ts";
 
 const DEFAULT_SKILLS_DIR = ".claude/skills";
-/** Marks a folder as ours, and hides it from Git should the engine die before removing it. */
-const MARK = "# Copied from the pack's toolbox_dir.\n*\n";
+/** Marks a folder as ours, should the engine die before removing it. */
+const MARK = ".crucible-toolbox";
 
 /** The folders of the skills to install, by name. */
 export function toolboxSkills({ agent, packDir }: Manifest): Map<string, string> {
@@ -33,10 +33,11 @@ export function installToolbox(manifest: Manifest, harness: Harness, tree: strin
   const installed: string[] = [];
   for (const [name, source] of skills) {
     const target = join(home, name);
-    if (!staysInside(tree, target) || (existsSync(target) && !isOurs(target))) continue;
+    const theirs = existsSync(target) && !existsSync(join(target, MARK));
+    if (theirs || !staysInside(tree, target)) continue;
     rmSync(target, { recursive: true, force: true });
     cpSync(source, target, { recursive: true, dereference: true });
-    Deno.writeTextFileSync(join(target, ".gitignore"), MARK);
+    Deno.writeTextFileSync(join(target, MARK), "");
     installed.push(target);
   }
   return {
@@ -46,11 +47,6 @@ export function installToolbox(manifest: Manifest, harness: Harness, tree: strin
       }
     },
   };
-}
-
-function isOurs(skill: string): boolean {
-  const mark = join(skill, ".gitignore");
-  return existsSync(mark) && Deno.readTextFileSync(mark) === MARK;
 }
 
 /** False if a symbolic link, which an agent can plant, leads `path` out of the tree. */

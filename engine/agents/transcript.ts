@@ -20,12 +20,13 @@ interface Options extends Pick<TurnRequest, "onEvent" | "onSpend" | "onLine"> {
   stated(model?: string): Price | undefined;
 }
 
+const WATCH_INTERVAL_MS = 500;
 const LONGEST_TEXT = 16_000;
 /** The rest is in the task's log, so that a flood of output cannot swell the journal. */
 const MOST_EVENTS = { raw: 200, other: 20_000 };
 
 export class Transcript implements Report {
-  readonly before: Report["before"];
+  before: Report["before"];
   usage = new Map<string, Usage>();
   id?: string;
   totals?: Report["totals"];
@@ -72,12 +73,39 @@ export class Transcript implements Report {
     this.emit({ kind: "raw", text: line });
   }
 
+  /** Reads the harness's own files until the result is disposed of, if it has any worth reading. */
+  watch(conversations: string, resume?: string): Disposable | undefined {
+    const read = this.harness.watch?.(conversations, this, resume);
+    if (!read) return undefined;
+    const poll = () => {
+      read();
+      this.#tally();
+    };
+    const timer = setInterval(() => {
+      // A failure to record spend surfaces from the last poll, where it can end the turn.
+      try {
+        poll();
+      } catch {
+        clearInterval(timer);
+      }
+    }, WATCH_INTERVAL_MS);
+    return {
+      [Symbol.dispose]() {
+        clearInterval(timer);
+        poll();
+      },
+    };
+  }
+
   /** Judges the turn, and closes its events. */
   end(exit: Exit): Verdict {
     const verdict = this.#judge(exit);
     const { ending, note } = verdict;
     if (!this.harness.profile) this.text ||= this.#lastPlainLine;
-    if (["error", "transport", "fatal"].includes(ending)) {
+    if (exit.ending === "exited" && exit.code !== 0) {
+      this.options.onEvent({ kind: "exit", code: exit.code });
+    }
+    if (ending === "transport" || ending === "fatal" || (ending === "error" && this.failure)) {
       this.options.onEvent({ kind: "error", message: note });
     }
     const cost_usd = this.costUnknown ? undefined : this.#charged;

@@ -93,6 +93,7 @@ async function attempt(
     ? { ...inference.agent, url: reach(inference.agent.url) }
     : inference.agent;
   using _toolbox = installToolbox(context.manifest, harness, request.tree.dir);
+  using watching = new DisposableStack();
   const stated = statedPrice(context, model);
   const job: Job = {
     harness,
@@ -101,8 +102,11 @@ async function attempt(
     conversationKey: key,
     env: { ...agent.env, ...request.env, ...request.task && { CRUCIBLE_TASK: request.task } },
     urls: [...reachable.map(({ url }) => url), ...binding?.url ? [binding.url] : []],
-    launch: (place) =>
-      harness.launch({
+    launch(place) {
+      if (place.conversations) {
+        watching.use(transcript.watch(place.conversations, conversation?.id));
+      }
+      return harness.launch({
         ...place,
         request,
         agent,
@@ -115,7 +119,8 @@ async function attempt(
         binding,
         key: binding?.key_env && own(context.env, binding.key_env),
         servers: reachable,
-      }),
+      });
+    },
     timeoutMs: request.timeoutMs ?? (agent.timeout && agent.timeout * 1000),
     logFile: request.logFile,
     onLine(line, stream) {
@@ -128,7 +133,9 @@ async function attempt(
     signal: stop.signal,
   };
   if (harness.profile) request.onEvent({ kind: "init", harness: harness.name, model });
-  return transcript.end(await backend.run(job));
+  const exit = await backend.run(job);
+  watching.dispose();
+  return transcript.end(exit);
 }
 
 /** Follows `outer`, but never cuts off a turn between its paid-for answer and its exit. */

@@ -31,3 +31,31 @@ export function playbook(agent, tasks) {
     "workflow.star": `${tasks}\nworkflow(type = "playbook", tasks = [${names.join(", ")}])\n`,
   };
 }
+
+/** A shell command that runs one of the programs in this folder, such as `fake_openshell.ts`. */
+export function program(name) {
+  const argv = [Deno.execPath(), "run", "-A", "--quiet", "--no-config", "--no-lock"];
+  return [...argv, join(import.meta.dirname, name)].map(shellQuote).join(" ");
+}
+
+/** Calls a tool of an MCP server. Gives the HTTP status, or the tool's reply. */
+export async function callTool({ url, token }, name, args = {}) {
+  const response = await fetch(url, {
+    method: "POST",
+    headers: {
+      authorization: `Bearer ${token}`,
+      accept: "application/json, text/event-stream",
+      "content-type": "application/json",
+    },
+    body: JSON.stringify({
+      jsonrpc: "2.0",
+      id: 1,
+      method: "tools/call",
+      params: { name, arguments: args },
+    }),
+  });
+  const body = await response.text();
+  if (!response.ok) return response.status;
+  const [{ text }] = JSON.parse(body).result.content;
+  return text.startsWith("{") ? JSON.parse(text) : text;
+}

@@ -66,7 +66,9 @@ export function bubblewrapBackend(context: AgentContext): Backend {
       using scratch = temporaryDir();
       const env = { ...environment(harness), ...added, PWD: dir };
       const place = { turnDir: join(scratch.path, "turn"), keptDir: "/run/crucible", env };
-      const planned = launch({ ...place, root: Deno.uid() === 0 });
+      const state = join(context.stateDir, "agent-state", harness.name);
+      const conversations = join(state, "conversations");
+      const planned = launch({ ...place, conversations, root: Deno.uid() === 0 });
       Deno.mkdirSync(place.turnDir);
       writeLaunchFiles(place.turnDir, planned);
       const mounts = await turnMounts(context, {
@@ -74,6 +76,7 @@ export function bubblewrapBackend(context: AgentContext): Backend {
         harness,
         dir,
         host,
+        state,
         scratch: scratch.path,
       });
       const argv = [...flags, ...mountArguments(mounts), "--chdir", dir, "--", ...planned.argv];

@@ -26,11 +26,13 @@ export function localBackend(context: AgentContext): Backend {
       );
     },
 
-    async run({ dir, env: added, launch, timeoutMs, logFile, onLine, signal }) {
+    async run({ harness, dir, env: added, launch, timeoutMs, logFile, onLine, signal }) {
       using turnDir = temporaryDir();
       const env = { ...hostEnvironment(context), ...added, PWD: dir };
       const keptDir = join(context.stateDir, "agent-state");
-      const planned = launch({ turnDir: turnDir.path, keptDir, env, root: Deno.uid() === 0 });
+      const conversations = harness.profile?.files({ HOME: "/", ...env }).conversations;
+      const root = Deno.uid() === 0;
+      const planned = launch({ turnDir: turnDir.path, keptDir, env, root, conversations });
       if (planned.links) Deno.mkdirSync(keptDir, { recursive: true, mode: 0o700 });
       writeLaunchFiles(turnDir.path, planned);
       return await context.processes.run(planned.argv, {

@@ -21,6 +21,8 @@ interface Turn {
   keptDir: string;
   /** A folder that lasts for this turn. */
   scratch: string;
+  /** A folder that lasts for the run. */
+  state: string;
   host: Record<string, string>;
   env: Record<string, string>;
 }
@@ -58,7 +60,7 @@ export async function turnMounts(context: AgentContext, turn: Turn): Promise<Mou
     mount("write", "/tmp", madeDir(turn.scratch, "tmp")),
     ...HOME === "/" ? [] : [mount("write", HOME, madeDir(turn.scratch, "home"))],
     ...programMounts(harness, PATH),
-    ...stateMounts(madeDir(stateDir, "agent-state", harness.name), turn),
+    ...stateMounts(turn),
     ...listed("read_only"),
     ...listed("read_write"),
     ...secretFiles,
@@ -118,7 +120,7 @@ function programMounts({ name, profile }: Harness, path: string): Mount[] {
  * The harness gets the run's own conversations, the user's login, and copies of the user's settings:
  * those can name programs, which would run outside the sandbox the next time the user started it.
  */
-function stateMounts(kept: string, { harness, host, env, keptDir, scratch }: Turn): Mount[] {
+function stateMounts({ harness, host, env, keptDir, scratch, state }: Turn): Mount[] {
   if (!harness.profile) return [];
   const outside = harness.profile.files(host);
   const inside = harness.profile.files(env);
@@ -131,8 +133,8 @@ function stateMounts(kept: string, { harness, host, env, keptDir, scratch }: Tur
     outside[key].map((source, index) => [source, inside[key][index]])
       .filter(([source]) => existsSync(source));
   return [
-    mount("write", keptDir, madeDir(kept, "kept")),
-    mount("write", inside.conversations, madeDir(kept, "conversations")),
+    mount("write", keptDir, madeDir(state, "kept")),
+    mount("write", inside.conversations, madeDir(state, "conversations")),
     ...pairs("logins").map(([source, path]) => mount("write", path, source)),
     ...pairs("settings").map(([source, path]) => mount("write", path, copied(source))),
   ];

@@ -1,21 +1,23 @@
-// OpenAI's Codex CLI. It reports tokens once, at the end, as totals of the whole conversation.
+// OpenAI's Codex CLI. A turn's settings go on its command line, over the user's config.toml.
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { JsonObject } from "../../../dsl/json.ts";
 import { classify } from "../failure.ts";
-import { TOKEN_KINDS } from "../pricing.ts";
-import { amountAt, at, listAt, summarize, textAt } from "./fields.ts";
+import { readFinalUsage, watchUsage } from "./codex_usage.ts";
+import { at, listAt, summarize, textAt } from "./fields.ts";
 import {
   bindingKey,
   KEY_VARIABLE,
   option,
+  promptWithSkills,
   PROVIDER,
   TOOL_TIMEOUT_SECS,
   versionedUrl,
 } from "./support.ts";
 import type { Harness, Launch, Report, Turn } from "./types.ts";
 
+const SKILLS_DIR = ".agents/skills";
 const WEB_TOOL = /^web_?(search|fetch)$/i;
 const SHELL_TOOL = /^(bash|shell)$/i;
 const MCP_TOOL = /^mcp__.+__./;
@@ -63,7 +65,7 @@ function launch(turn: Turn): Launch {
       ...Object.entries(settings(turn)).flatMap(([k, v]) => ["-c", `${k}=${JSON.stringify(v)}`]),
       "-",
     ],
-    stdin: turn.request.prompt,
+    stdin: promptWithSkills(turn, SKILLS_DIR),
     env: {
       ...turn.binding?.url
         ? { [KEY_VARIABLE]: bindingKey(turn) }
@@ -85,7 +87,8 @@ function decode(line: JsonObject, report: Report): void {
     case "turn.completed":
       report.finished = true;
       report.failure = undefined;
-      return readTotals(line, report);
+      if (line.usage) readFinalUsage(line.usage, report);
+      return;
     case "error":
       if (message.startsWith("Reconnecting")) return report.emit({ kind: "retry", message });
       report.failure = classify(message, "transport");
@@ -121,20 +124,6 @@ function readItem({ type, item }: JsonObject, report: Report): void {
   }
 }
 
-function readTotals({ usage }: JsonObject, report: Report): void {
-  if (!usage) return;
-  const count = (name: string) => amountAt(usage, `${name}_tokens`) ?? 0;
-  const [cache_read, cache_write] = [count("cached_input"), count("cache_write_input")];
-  const input = Math.max(0, count("input") - cache_read - cache_write);
-  const totals = report.totals = { input, output: count("output"), cache_read, cache_write };
-  const added = TOKEN_KINDS.map((kind) =>
-    [kind, totals[kind] - (report.before[kind] ?? 0)] as const
-  );
-  // Totals that did not grow come from a version that starts them again at each resume.
-  const grew = added.every(([, n]) => n >= 0) && added.some(([, n]) => n > 0);
-  report.usage.set("turn", grew ? Object.fromEntries(added) : totals);
-}
-
 function files({ HOME, CODEX_HOME }: Record<string, string>) {
   const dir = CODEX_HOME ?? join(HOME, ".codex");
   const [conversations, login, config] = ["sessions", "auth.json", "config.toml"]
@@ -147,13 +136,14 @@ export default {
   defaultModel: "gpt-5.6-sol",
   launch,
   decode,
+  watch: watchUsage,
   profile: {
     install: "npm install -g @openai/codex",
     protocols: ["responses"],
     reportsUsd: false,
     canDeny: (tool) => [WEB_TOOL, SHELL_TOOL, MCP_TOOL].some((known) => known.test(tool)),
     canAllow: false,
-    skillsDir: ".agents/skills",
+    skillsDir: SKILLS_DIR,
     variables: /^(OPENAI_|CODEX_API_KEY$)/,
     files,
     async missingLogin({ env, agent: { codex: { auth, api_key_env } }, ask }) {

@@ -9,7 +9,14 @@ import { classify } from "../failure.ts";
 import { TOKEN_KINDS } from "../pricing.ts";
 import { amountAt, summarize, textAt } from "./fields.ts";
 import { mcpEntries } from "./mcp_config.ts";
-import { bindingKey, option, PROVIDER_KEY, PROVIDER_VARIABLES, versionedUrl } from "./support.ts";
+import {
+  bindingKey,
+  option,
+  promptWithSkills,
+  PROVIDER_KEY,
+  PROVIDER_VARIABLES,
+  versionedUrl,
+} from "./support.ts";
 import type { Harness, Launch, Report, Turn } from "./types.ts";
 
 const SKILLS_DIR = ".agents/skills";
@@ -42,7 +49,6 @@ function privateHome(turn: Turn): Omit<Launch, "argv"> {
 }
 
 function launch(turn: Turn): Launch {
-  const skills = turn.agent.toolbox_dir && `\n\nSkills for this work are in ${SKILLS_DIR}/.\n`;
   return {
     argv: [
       ...["hermes", "chat", "--query-file", "-", "--format", "stream-json", "--yolo"],
@@ -50,7 +56,7 @@ function launch(turn: Turn): Launch {
       ...option("--reasoning", turn.effort),
       ...option("--resume", turn.resume),
     ],
-    stdin: turn.request.prompt + (skills ?? ""),
+    stdin: promptWithSkills(turn, SKILLS_DIR),
     ...turn.binding || turn.servers.length > 0 ? privateHome(turn) : { env: {} },
   };
 }

@@ -24,10 +24,16 @@ const CLIENTS = {
   responses: "@ai-sdk/openai",
 };
 
+/** One permission, `edit`, covers every tool that writes a file. */
+function permissionOf(tool: string): string {
+  if (tool.startsWith("mcp__")) return tool.slice("mcp__".length).replace("__", "_");
+  return tool.toLowerCase().replace(/^write$/, "edit");
+}
+
 function config({ agent, binding, effort, env, model = "", servers }: Turn): object {
   const inherited = JSON.parse(env.OPENCODE_CONFIG_CONTENT || "{}");
   const denied = agent.disallowed_tools.map((tool) => [
-    tool.startsWith("mcp__") ? tool.slice(5).replace("__", "_") : tool.toLowerCase(),
+    permissionOf(tool),
     "deny",
   ]);
   const variant = binding?.protocol === "messages" ? { effort } : { reasoningEffort: effort };

@@ -20,6 +20,12 @@ export function option(flag: string, value: string | undefined): string[] {
   return value ? [flag, value] : [];
 }
 
+/** The prompt, pointing to the toolbox, for a harness that may not list a workspace's skills. */
+export function promptWithSkills({ request, agent }: Turn, skillsDir: string): string {
+  if (!agent.toolbox_dir) return request.prompt;
+  return `${request.prompt}\n\nSkills for this work are in ${skillsDir}/*/SKILL.md.\n`;
+}
+
 /** The binding's address up to and including its version, as OpenAI clients want it. */
 export function versionedUrl({ url, protocol }: AgentBinding): string {
   if (protocol === "messages") return `${unversionedUrl(url)}/v1`;

@@ -26,6 +26,8 @@ export interface Place {
   /** The harness's environment, before `Launch.env`. */
   env: Env;
   root: boolean;
+  /** Where its conversations are on this machine, if they can be read during the turn. */
+  conversations?: string;
 }
 
 export interface Turn extends Place {
@@ -59,7 +61,7 @@ export interface Launch {
 /** What a harness's output has said so far. Its decoder fills this in. */
 export interface Report {
   /** The running totals of the conversation before this turn. */
-  readonly before: NonNullable<Conversation["totals"]>;
+  before: NonNullable<Conversation["totals"]>;
   emit(event: AgentEvent): void;
   /** By model call or by model: a key that is set again is counted once. */
   usage: Map<string, Usage>;
@@ -78,6 +80,8 @@ export interface Harness {
   launch(turn: Turn): Launch;
   /** Takes one JSON line of stdout. False if it is none of the harness's events. */
   decode(line: JsonObject, report: Report): boolean | void;
+  /** For a harness whose files say more than its output. The result is called now and then. */
+  watch?(conversations: string, report: Report, resume?: string): () => void;
   /** Absent for a script. */
   profile?: Profile;
 }

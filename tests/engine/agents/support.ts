@@ -76,3 +76,26 @@ export function openScript(script, toml = "", { backend = "command", ...options 
 export function binding(fields) {
   return JSON.stringify({ version: 1, bindings: [{ role: "agent", ...fields }] });
 }
+
+/** A script that prints its environment and first MCP server, then waits for `duringTurn`. */
+export const WAITING_SCRIPT = `env >env; cat "$CRUCIBLE_MCP_CONFIG"; echo
+until [ -e "$HOME/go" ]; do sleep 0.02; done; rm "$HOME/go"`;
+
+/** Runs `action` with the first MCP server of a turn of `WAITING_SCRIPT`, and returns that server. */
+export async function duringTurn(agent, action) {
+  const { promise, resolve } = Promise.withResolvers();
+  const turn = agent.turn({ onLine: resolve });
+  const line = await Promise.race([
+    promise,
+    turn.then(({ note }) => Promise.reject(new Error(note))),
+  ]);
+  const [{ url, headers }] = Object.values(JSON.parse(line).mcpServers);
+  const server = { url, token: headers.Authorization.slice(7) };
+  try {
+    await action(server);
+  } finally {
+    agent.write({ "home/go": "" });
+    await turn;
+  }
+  return server;
+}

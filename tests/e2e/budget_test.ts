@@ -1,0 +1,147 @@
+import assert from "node:assert/strict";
+import { claudeResult, emit, playbook, replay } from "../support/fake_harness.ts";
+import { BASE_ENV, crucible, events, gitRepo, scratch } from "../support/mod.ts";
+
+const PASS = "echo '{}' >PLAN_TASK_RESULT.json";
+const ONE_TASK = 'work = agent(name = "work", prompt = "Work.")';
+const scripted = (script) => `backend = "command"\nagent_cmd = '''\n${script}\n'''`;
+
+/** Runs Crucible in the pack, whose `bin/` comes first on PATH and whose path is $PACK. */
+function run(pack, ...args) {
+  const PATH = `${pack.path("bin")}:${BASE_ENV.PATH}`;
+  const env = { PATH, PACK: pack.dir, ANTHROPIC_API_KEY: "x", OPENAI_API_KEY: "x" };
+  return crucible(args, { cwd: pack.dir, env });
+}
+
+const turns = (pack) => pack.read("turns").split("\n").length - 1;
+const results = (pack) => events(pack.path("state"), "task_result");
+
+/** A loop whose score is the number in `value`, which starts at 10. Lower is better. */
+function loop(agent, files = {}) {
+  return gitRepo({
+    "crucible.toml": `[repo]\npath = "."\n[agent]\ngoal = "Lower it."\n${agent}
+[judge]\nmeasure_cmd = 'echo "{\\"valid\\": true, \\"score\\": $(cat value)}"'\ndirection = "lower"\n`,
+    value: "10",
+    ...files,
+  });
+}
+
+const rows = (pack) =>
+  events(pack.path("state"), "row").map(({ row }) => [row.decision, row.score]);
+
+Deno.test("M1: a fan-out of eight $0.40 turns passes a $1 ceiling by less than one, and spend carries over", async () => {
+  await using pack = scratch(playbook(
+    scripted(
+      `echo >>"$PACK/turns"; sleep 0.2; ${PASS}; ${emit({ kind: "result", cost_usd: 0.4 })}`,
+    ),
+    `list = command(name = "list", run = """echo '{"items": [1, 2, 3, 4, 5, 6, 7, 8]}'""", emits = ["items"])
+work = agent(name = "work", prompt = "Work.", depends_on = [list], over = list.items, max_fanout = 8, isolated = True)`,
+  ));
+  const first = await run(pack, "plan", "run", "--max-cost", "1");
+  assert.notEqual(first.code, 0);
+  assert.equal(turns(pack), 3, first.stderr);
+  assert.match(first.stdout + first.stderr, /\$1\.2000/);
+
+  await run(pack, "plan", "run", "--resume", "--max-cost", "1");
+  assert.equal(turns(pack), 3);
+  const last = await run(pack, "plan", "run", "--resume", "--max-cost", "5");
+  assert.equal(last.code, 0, last.stderr);
+  assert.equal(turns(pack), 8);
+  assert.match(last.stdout + last.stderr, /\$3\.2000/);
+});
+
+const RUNAWAY = `echo 5 >value; ${emit({ kind: "tokens", cost_usd: 1.5 })}; sleep 600`;
+
+Deno.test("M2: in a playbook, a turn whose streamed usage passes the ceiling is ended", async () => {
+  await using pack = scratch(playbook(scripted(RUNAWAY), ONE_TASK));
+  const { code, stdout, stderr } = await run(pack, "plan", "run", "--max-cost", "1");
+  assert.notEqual(code, 0);
+  assert.notEqual(results(pack)[0].status, "pass");
+  assert.match(stdout + stderr, /\$1\.5000/);
+});
+
+Deno.test("M2: in a loop, such a turn is ended and its change is measured", async () => {
+  await using pack = loop(scripted(RUNAWAY));
+  const { stderr } = await run(pack, "--manifest", "crucible.toml", "--max-cost", "1");
+  assert.deepEqual(rows(pack).at(-1), ["keep", 5], stderr);
+  assert.equal(rows(pack).length, 2);
+});
+
+Deno.test("M3: codex's tokens are priced from the table, and its running totals counted once", async () => {
+  await using pack = scratch({
+    ...playbook(
+      'harness = "codex"\nmodel = "gpt-5.6-sol"',
+      `a = agent(name = "a", prompt = "A.", session = "s")
+b = agent(name = "b", prompt = "B.", session = "s", depends_on = [a])`,
+    ),
+    "bin/codex": `#!/bin/sh\n${PASS}
+case "$*" in *resume*) ${replay("codex-resume")};; *) ${replay("codex-ok")};; esac\n`,
+  });
+  const { code, stderr } = await run(pack, "plan", "run", "--max-cost", "1");
+  assert.equal(code, 0, stderr);
+  // 2000 input at $4, 400 cached at $0.40 and 100 output at $20, per million.
+  assert.deepEqual(results(pack).map(({ cost_usd }) => cost_usd), [0.01016, 0.01016]);
+});
+
+Deno.test("M3: an unknown cost is shown as unknown, and the run says first that its ceiling cannot hold", async () => {
+  await using pack = scratch({
+    ...playbook('harness = "codex"\nmodel = "mystery"', ONE_TASK),
+    "bin/codex": `#!/bin/sh\n${PASS}; echo the turn began >&2; ${replay("codex-ok")}\n`,
+  });
+  const { stdout, stderr } = await run(pack, "plan", "run", "--max-cost", "1");
+  assert.match(stderr, /mystery.*cannot be enforced[^]*the turn began/);
+  assert.match(stdout, /unknown/);
+  assert.doesNotMatch(stdout + stderr, /\$0\.0000/);
+  assert.equal(results(pack)[0].cost_unknown, true);
+});
+
+/** A claude that is out of quota until a moment from now, and then works. */
+const QUOTA_THEN_WORK = `#!/bin/sh
+echo >>"$PACK/turns"
+if [ ! -e "$PACK/reset" ]; then
+  echo $(($(date +%s) + 2)) >"$PACK/reset"
+  ${
+  emit(claudeResult({ result: "Claude AI usage limit reached|RESET" }))
+} | sed "s/RESET/$(cat "$PACK/reset")/"
+  exit 0
+fi
+[ "$(date +%s)" -ge "$(cat "$PACK/reset")" ] || exit 9
+echo 5 >value; ${PASS}; ${replay("claude-ok")}
+`;
+
+Deno.test("M4: after a quota notice with exit 0, a playbook waits for the reset and tries again", async () => {
+  await using pack = scratch({ ...playbook("", ONE_TASK), "bin/claude": QUOTA_THEN_WORK });
+  const { code, stderr } = await run(pack, "plan", "run", "--max-cost", "1");
+  assert.deepEqual([code, turns(pack)], [0, 2], stderr);
+});
+
+Deno.test("M4: a quota notice uses up no iteration of a loop", async () => {
+  await using pack = loop("", { "bin/claude": QUOTA_THEN_WORK });
+  const { stderr } = await run(pack, "--manifest", "crucible.toml", "--iterations", "1");
+  assert.deepEqual(rows(pack).slice(1), [["keep", 5]], stderr);
+});
+
+Deno.test("M4: a reset beyond --max-time is not waited for", async () => {
+  const notice = claudeResult({ result: "Claude AI usage limit reached|4000000000" });
+  await using pack = scratch({
+    ...playbook("", ONE_TASK),
+    "bin/claude": `#!/bin/sh\n${emit(notice)}\n`,
+  });
+  const { code } = await run(pack, "plan", "run", "--max-cost", "1", "--max-time", "1h");
+  assert.notEqual(code, 0);
+  assert.match(results(pack)[0].note, /usage limit/);
+});
+
+Deno.test("M4: a bad key is tried once, in a playbook and in a loop", async () => {
+  const files = {
+    "bin/claude": `#!/bin/sh\necho >>"$PACK/turns"; ${replay("claude-auth-error")}\n`,
+  };
+  await using book = scratch({ ...playbook("", ONE_TASK), ...files });
+  await using scored = loop("", files);
+  for (const [pack, ...args] of [[book, "plan", "run"], [scored, "--manifest", "crucible.toml"]]) {
+    const { code, stdout, stderr } = await run(pack, ...args, "--max-cost", "1");
+    assert.notEqual(code, 0);
+    assert.equal(turns(pack), 1);
+    assert.match(stdout + stderr, /401/);
+  }
+});

@@ -1,0 +1,61 @@
+// Runs Crucible as the user of the tests and, where that is root, also as an ordinary one.
+
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { BASE_ENV, ROOT, scratch } from "../../support/mod.ts";
+import { sh } from "./install.ts";
+
+const NOBODY = 65534;
+
+export const USERS = Deno.uid() === 0 ? ["root", "an ordinary user"] : ["an ordinary user"];
+
+/** A folder with `pack/` and `home/`. `run` starts the build there, with only `path` and `env`. */
+export async function userFolder(user, files, { path = [], env = {} } = {}) {
+  const folder = scratch({ "home/.keep": "", "tmp/.keep": "", ...files });
+  const switched = user !== "root" && Deno.uid() === 0;
+  // Root's own Deno and checkout may be closed to others.
+  cpSync(Deno.env.get("CRUCIBLE_DIST") ?? join(ROOT, "dist"), folder.path("dist"), {
+    recursive: true,
+  });
+  await sh(["sh", "-c", 'ln "$0" "$1" || cp "$0" "$1"', Deno.execPath(), folder.path("deno")]);
+  if (switched) {
+    await sh([
+      "find",
+      folder.dir,
+      "!",
+      "-name",
+      "deno",
+      "-exec",
+      "chown",
+      "-h",
+      `${NOBODY}:${NOBODY}`,
+      "{}",
+      "+",
+    ]);
+  }
+  async function run(...args) {
+    const { code, stdout, stderr } = await new Deno.Command(folder.path("deno"), {
+      args: ["run", "-Aq", "--no-config", "--no-lock", folder.path("dist/main.js"), ...args],
+      cwd: folder.path("pack"),
+      clearEnv: true,
+      env: {
+        ...BASE_ENV,
+        PATH: [...path, "/usr/local/bin:/usr/bin:/bin"].join(":"),
+        HOME: folder.path("home"),
+        TMPDIR: folder.path("tmp"),
+        DENO_DIR: folder.path("tmp/deno"),
+        ...env,
+      },
+      ...switched && { uid: NOBODY, gid: NOBODY },
+    }).output();
+    return { code, output: [stdout, stderr].map((b) => new TextDecoder().decode(b)).join("") };
+  }
+  return { ...folder, run };
+}
+
+/** The same files, under a folder. */
+export function under(folder, files) {
+  return Object.fromEntries(
+    Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]),
+  );
+}
