@@ -13,8 +13,8 @@ const TOOLS = ["buildah", "podman", "docker"];
 export async function buildLocally(build: Build): Promise<void> {
   const { settings, target, env, authFile, signal, note } = build;
   const { containerfile, context, platform } = (settings.local ?? settings.cluster)!;
-  const tool = chooseTool(env);
-  const docker = basename(tool) === "docker";
+  const tool = settings.local?.tool ?? chooseTool(env);
+  const docker = tool === "docker";
   // Docker's daemon decides for itself which registries may use plain HTTP.
   const tls = !docker && isInsecure(parseImage(target).registry, env) ? ["--tls-verify=false"] : [];
   const processes = new Processes({
@@ -31,7 +31,7 @@ export async function buildLocally(build: Build): Promise<void> {
   };
   await run("build", [
     `--file=${containerfile}`,
-    `--platform=${platform}`,
+    ...platform ? [`--platform=${platform}`] : [],
     `--tag=${target}`,
     ...buildArguments(build.deps),
     resolve(build.dir!, context),
@@ -41,8 +41,7 @@ export async function buildLocally(build: Build): Promise<void> {
 
 function chooseTool(env: Record<string, string>): string {
   const folders = (env.PATH ?? "").split(delimiter);
-  const tool = env.CRUCIBLE_BUILD_TOOL ||
-    TOOLS.find((name) => folders.some((folder) => existsSync(join(folder, name))));
+  const tool = TOOLS.find((name) => folders.some((folder) => existsSync(join(folder, name))));
   if (!tool) throw new UserError("a local build needs buildah, podman or docker on PATH");
   return tool;
 }

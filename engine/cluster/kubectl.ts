@@ -40,9 +40,11 @@ export class Kubectl {
     return JSON.parse(await this.run([...args, "--output=json"], stdin));
   }
 
-  /** On the server, since a client-side apply copies each object into a 256 KiB annotation. */
-  apply(objects: KubeObject[], flags: string[] = []): Promise<string> {
-    const args = ["apply", "--server-side", "--field-manager=crucible", ...flags, "--filename=-"];
-    return this.run(args, toYaml(objects));
+  async apply(objects: KubeObject[]): Promise<string> {
+    // A client-side apply copies each object into a 256 KiB annotation, which a pack overflows. A
+    // server-side one reads JSON as YAML, which garbles control characters in a pod's arguments.
+    const onServer = objects.every(({ kind }) => kind !== "Pod");
+    const mode = onServer ? ["--server-side", "--field-manager=crucible"] : [];
+    return await this.run(["apply", ...mode, "--filename=-"], toYaml(objects));
   }
 }

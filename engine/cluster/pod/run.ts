@@ -2,8 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describeExit, lastLine } from "../../process/mod.ts";
-import { clip } from "../../text/format.ts";
+import { describeExit } from "../../process/mod.ts";
 import { type PodContext, runCrucible } from "./child.ts";
 import { hasJournal, JournalWatcher } from "./journal.ts";
 import { type PodReport, progressLine, sessionMarker } from "./protocol.ts";
@@ -55,7 +54,7 @@ async function attempt(
     : LOOP_VERDICTS.includes(code) && loopEnded;
   if (context.signal.aborted) return { code, outcome, error: "the pod was told to stop" };
   if (reachedVerdict) return { code, outcome };
-  return { code, outcome, error: clip(lastLine(exit.stderr) ?? describeExit(exit), 500) };
+  return { code, outcome, error: describeExit(exit) };
 }
 
 /** A rerun's journal already holds what it reused. */

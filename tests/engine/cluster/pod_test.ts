@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { sessionFromLog } from "../../../engine/cluster/mod.ts";
+import { events, scratch, startCrucible, until } from "../../support/mod.ts";
+import { counterPack, playbookPack } from "./support.ts";
+
+const LOOP = ["run", "--manifest=crucible.toml", "--ui=stream", "--iterations=2"];
+const PLAYBOOK = ["plan", "run", "--manifest=crucible.toml"];
+
+function container(pack, args, uid = "first") {
+  pack.write({ message: "" });
+  const env = { CRUCIBLE_POD_UID: uid, CRUCIBLE_TERMINATION_LOG: pack.path("message") };
+  const { done, kill } = startCrucible(["pod", "run", "--", ...args], {
+    cwd: pack.path("pack"),
+    env,
+  });
+  return {
+    kill,
+    done: done.then((result) => ({ ...result, report: JSON.parse(pack.read("message")) })),
+  };
+}
+
+Deno.test("an invalid playbook is no crash: the pod exits 0 and prints its journal", async () => {
+  await using pack = scratch(playbookPack("pack", "exit 1"));
+  const { code, stdout, report } = await container(pack, PLAYBOOK).done;
+  assert.deepEqual([code, report], [0, { code: 3, outcome: "error" }]);
+  assert.match(stdout, /SESSION \(rc=3\)/);
+  assert.equal(sessionFromLog(stdout), pack.read("pack/state/session.jsonl"));
+});
+
+Deno.test("a loop that finds no gain is no crash either", async () => {
+  await using pack = scratch(counterPack("pack", { before: "echo -5 > value" }));
+  const { code, report } = await container(pack, LOOP).done;
+  assert.deepEqual([code, report], [0, { code: 1, outcome: "finished", iter: 2 }]);
+});
+
+Deno.test("a pod that is told to stop fails, and its next start resumes the run", async () => {
+  const before = '[ "$(cat value)" = 1 ] && mkdir ../paused && sleep 600';
+  await using pack = scratch(counterPack("pack", { before }));
+  const first = container(pack, LOOP);
+  await until(() => pack.exists("pack/paused"));
+  first.kill();
+  assert.notEqual((await first.done).code, 0);
+  const { code, report } = await container(pack, LOOP).done;
+  assert.deepEqual([code, report.iter, pack.read("pack/workspace/value")], [0, 2, "2\n"]);
+  assert.equal(events(pack.path("pack/state"), "recovery").length, 1);
+});
+
+Deno.test("a pod gives up at its fifth restart, and a new pod counts from zero", async () => {
+  await using pack = scratch({
+    "pack/crucible.toml": "broken",
+    "pack/state/pod-starts": "first\n".repeat(4),
+  });
+  const fourth = await container(pack, LOOP).done;
+  assert.deepEqual([fourth.code, fourth.report.gave_up], [1, undefined]);
+  const fifth = await container(pack, LOOP).done;
+  assert.deepEqual([fifth.code, fifth.report.gave_up], [0, true]);
+  assert.match(fifth.report.error, /crucible\.toml/);
+  assert.equal((await container(pack, LOOP, "second").done).code, 1);
+});
