@@ -8,14 +8,18 @@ import { messageOf, UserError } from "../../dsl/errors.ts";
 /** The longest line delivered whole, in characters. */
 export const MAX_LINE = 8 * 1024 * 1024;
 export const MAX_LOG_BYTES = 16 * 1024 * 1024;
-/** Read past the limit, so that a secret lying across the cut is still recognised. */
-const OVERHANG = 64 * 1024;
+/** What is kept of a longer one. */
+const CUT_LINE = 64 * 1024;
 const NEWLINE = 10;
 
 /** Turns chunks of bytes into redacted blocks of whole lines. */
 export class LineBlocks {
-  readonly #decoder = new TextDecoder();
-  #partial = "";
+  #decoder = new TextDecoder();
+  /** The line so far. */
+  #parts: string[] = [];
+  #length = 0;
+  /** The line was cut, and the rest of it is being dropped. */
+  #skipping = false;
 
   constructor(
     private readonly redact: (text: string) => string,
@@ -23,30 +27,41 @@ export class LineBlocks {
   ) {}
 
   write(chunk: Uint8Array): void {
-    if (this.#partial.length > MAX_LINE + OVERHANG && !chunk.includes(NEWLINE)) return;
-    let text = this.#decoder.decode(chunk, { stream: true });
+    if (this.#skipping) {
+      const end = chunk.indexOf(NEWLINE);
+      if (end < 0) return;
+      this.#skipping = false;
+      chunk = chunk.subarray(end + 1);
+    }
+    const text = this.#decoder.decode(chunk, { stream: true });
     const firstEnd = text.indexOf("\n");
-    if (firstEnd >= 0 && this.#partial.length + firstEnd > MAX_LINE) {
-      this.#partial += text.slice(0, firstEnd);
-      this.#flush("\n");
-      text = text.slice(firstEnd + 1);
+    if (this.#length + (firstEnd < 0 ? text.length : firstEnd) > MAX_LINE) {
+      this.#cut();
+      return this.write(chunk);
     }
     const end = text.lastIndexOf("\n") + 1;
-    if (end > 0) this.emit(this.redact(this.#partial + text.slice(0, end)));
-    this.#partial = end > 0 ? text.slice(end) : this.#partial + text;
+    if (end > 0) this.emit(this.redact([...this.#take(), text.slice(0, end)].join("")));
+    this.#parts.push(text.slice(end));
+    this.#length += text.length - end;
   }
 
   end(): void {
-    this.#partial += this.#decoder.decode();
-    if (this.#partial) this.#flush("");
+    const rest = [...this.#take(), this.#decoder.decode()].join("");
+    if (rest) this.emit(this.redact(rest));
   }
 
-  #flush(lineEnd: string): void {
-    const tooLong = this.#partial.length > MAX_LINE;
-    const line = this.redact(this.#partial);
-    this.#partial = "";
-    const kept = tooLong ? `${line.slice(0, MAX_LINE)} [line cut at 8 MiB]` : line;
-    this.emit(kept + lineEnd);
+  #cut(): void {
+    // Twice as much is masked, so that a secret lying across the cut is still recognised.
+    let head = "";
+    for (const part of this.#take()) if (head.length < 2 * CUT_LINE) head += part;
+    this.emit(`${this.redact(head).slice(0, CUT_LINE)} [cut: the line is over 8 MiB]\n`);
+    this.#decoder = new TextDecoder();
+    this.#skipping = true;
+  }
+
+  #take(): string[] {
+    this.#length = 0;
+    return this.#parts.splice(0);
   }
 }
 

@@ -130,7 +130,7 @@ Deno.test("P4: an endless line is cut, and bytes that are not UTF-8 are replaced
   const seen = [];
   const command = "head -c 20000000 /dev/zero; printf '\\n\\377ok\\r\\nend'";
   await processes.shell(command, { cwd: "/", onLine: (line) => seen.push(line) });
-  assert.equal(seen[0].slice(MAX_LINE), " [line cut at 8 MiB]");
+  assert(seen[0].length < MAX_LINE && seen[0].endsWith("\0 [cut: the line is over 8 MiB]"));
   assert.deepEqual(seen.slice(1), ["\uFFFDok", "end"]);
 });
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { git, subjects } from "../../support/mod.ts";
 import { composite, listing, project, REPO, sh, withSubmodule } from "./support.ts";
 
