@@ -227,3 +227,8 @@ export function rowName({ node, key, round }: StepRef): string {
   if (key !== undefined) return `${node}[${key}]`;
   return round === undefined ? node : `${node}[round-${round}]`;
 }
+
+/** What a step calls itself: the same in every round. */
+export function instanceName({ node, key }: StepRef): string {
+  return rowName({ node, key });
+}

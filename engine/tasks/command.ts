@@ -5,6 +5,7 @@ import { Buffer } from "node:buffer";
 import { rmSync } from "node:fs";
 import { isObject, type Json, parseJson } from "../../dsl/json.ts";
 import type { Job, Outcome } from "../executor/mod.ts";
+import { instanceName } from "../journal/events.ts";
 import { describeExit, type Exit, lastLine, MAX_LINE } from "../process/mod.ts";
 import { clip } from "../text/format.ts";
 import type { Host } from "./host.ts";
@@ -22,7 +23,7 @@ export async function runCommand(
   using inputs = handOver("CRUCIBLE_INPUTS", JSON.stringify(job.inputs));
   const exit = await host.processes.shell(command, {
     cwd,
-    env: { ...env, ...inputs.env, CRUCIBLE_TASK: job.id.task },
+    env: { ...env, ...inputs.env, CRUCIBLE_TASK: instanceName(job.id) },
     timeoutMs: timeLeft(job),
     logFile: logFileOf(host, job.id),
     onLine: host.onLine && ((line) => host.onLine!(line, job.id)),

@@ -35,7 +35,8 @@ export function renderTemplate(template: string, context: unknown): string {
   initSync({ module: Deno.readFileSync(assetPath("minijinja.wasm")) });
   const environment = new Environment();
   try {
-    environment.undefinedBehavior = "semi_strict" as Environment["undefinedBehavior"];
+    // The library's own spelling. An undefined name may be tested, but not printed.
+    environment.undefinedBehavior = "semi_strct";
     environment.fuel = FUEL;
     environment.enablePyCompat();
     const rendered = environment.renderNamedStr("report", guarded, JSON.parse(data));

@@ -13,8 +13,6 @@ import { postJson } from "../post.ts";
 import { type Asked, BadDecision, recordAnswer } from "./answers.ts";
 import { PROTOCOLS, readReply } from "./protocols.ts";
 
-const DEFAULT_TIMEOUT_MS = 30_000;
-
 export async function askModel(
   asked: Asked[],
   { minConfidence, files }: Extract<Decider, { kind: "model" }>,
@@ -36,7 +34,7 @@ export async function askModel(
     body: protocol.request(binding.model, state, asked),
     headers: key ? { authorization: `Bearer ${key}` } : {},
     service: "the decision model",
-    timeoutMs: Number(host.env.CRUCIBLE_DECISION_TIMEOUT_MS) || DEFAULT_TIMEOUT_MS,
+    timeoutMs: binding.timeoutMs,
   }, job);
   if (typeof reply !== "string") return reply;
 

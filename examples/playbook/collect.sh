@@ -1,0 +1,1 @@
+echo "{\"changes\": $(grep -c . changes.txt)}"

@@ -1,0 +1,2 @@
+mkdir -p queues
+cp "$CRUCIBLE_INPUTS_FILE" "queues/$1"

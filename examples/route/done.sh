@@ -1,0 +1,1 @@
+echo "{\"queues\": \"$(cd queues && echo *)\"}"
