@@ -57,6 +57,7 @@ export async function startRun(
   const record: RunRecord = { start, branch: setup.branch, excludes, frozen, modules, nested: [] };
   const opened = await assemble(manifest, record, { plumbing, stateDir });
   const { workspace, checkout } = opened;
+  if (known) holdEngineFiles(manifest, checkout);
   if (usersOwn) {
     await requireClean(opened);
     options.note(
@@ -98,16 +99,20 @@ async function protect(
   usersOwn: boolean,
 ): Promise<void> {
   workspace.exclude(checkout.excludes.paths);
-  // A playbook has no results table, so a tracked RESULTS.md is an ordinary file there.
-  const overwritten = manifest.workflow?.type === "playbook"
-    ? ["PLAN_TASK_RESULT.json"]
-    : ENGINE_FILES;
-  checkout.excludes.held = overwritten.filter((path) => checkout.tracks(path));
+  holdEngineFiles(manifest, checkout);
   checkout.nested = checkout.repositories();
   // Whatever is untracked by now hides behind ignore rules that a task could change.
   const untracked =
     await (usersOwn ? everythingUntracked(checkout.plumbing) : checkout.leftovers());
   checkout.excludes.paths.push(...untracked);
+}
+
+function holdEngineFiles(manifest: Manifest, checkout: Checkout): void {
+  // A playbook has no results table, so a tracked RESULTS.md is an ordinary file there.
+  const overwritten = manifest.workflow?.type === "playbook"
+    ? ["PLAN_TASK_RESULT.json"]
+    : ENGINE_FILES;
+  checkout.excludes.held = overwritten.filter((path) => checkout.tracks(path));
 }
 
 async function firstCommit(checkout: Checkout, injects: InjectedFile[]): Promise<string> {

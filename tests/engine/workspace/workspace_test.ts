@@ -335,6 +335,8 @@ Deno.test("a repository's own inputs/ and RESULTS.md are not lost", async () => 
   await sh(w, "echo table >RESULTS.md; touch inputs/new");
   await w.commit("keep");
   await w.stageInputs([]);
+  await w.close();
+  await p.open();
   assert.deepEqual(tracked(w), ["RESULTS.md", "a.txt", "inputs/data/d", "inputs/new"]);
   assert.equal(await sh(w, "ls inputs; git show HEAD:RESULTS.md"), "data\nnew\ntheirs");
   await assert.rejects(w.stageInputs([{ from: p.path("x"), to: "data/x" }]), /repository tracks/);
