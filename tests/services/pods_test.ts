@@ -4,7 +4,7 @@ import { sessionFromLog } from "../../engine/cluster/mod.ts";
 import { parseEvents } from "../../engine/journal/mod.ts";
 import { AWKWARD, counterPack, playbookPack, profileToml } from "../engine/cluster/support.ts";
 import { crucible, exists, gitRepo, scratch, until } from "../support/mod.ts";
-import { startGitServer } from "./support/git_server.ts";
+import { startGitServer } from "../support/git_server.ts";
 import { NODE_IP, podsTest } from "./support/kubelet.ts";
 import { startRegistry } from "./support/registry.ts";
 
@@ -12,6 +12,8 @@ const SMALL = '[resources]\ncpu_request = "10m"\nmem_request = "64Mi"';
 /** Holds the third turn until the test lets it go. */
 const PAUSE =
   'if [ "$(cat value)" = 2 ]; then touch ../paused; until [ -e ../go ]; do sleep 1; done; fi';
+const LOOK_AROUND = String
+  .raw`test -e ../workflow.star; echo "{\"hidden\": $?}" > PLAN_TASK_RESULT.json`;
 
 podsTest(import.meta, "real pods, from an image of dist/", async (t, node) => {
   const { kubectl } = node;
@@ -20,6 +22,9 @@ podsTest(import.meta, "real pods, from an image of dist/", async (t, node) => {
     ...playbookPack("My Book"),
     ...playbookPack("failing", "exit 1"),
     ...counterPack("baked"),
+    "boxed/crucible.toml": `[agent]\nbackend = "sandbox"\nagent_cmd = '${LOOK_AROUND}'`,
+    "boxed/workflow.star":
+      'workflow(type = "playbook", tasks = [agent(name = "look", prompt = "Look.")])',
     ...counterPack("durable", { before: PAUSE }),
   });
   const run = async (args, env) =>
@@ -123,6 +128,13 @@ podsTest(import.meta, "real pods, from an image of dist/", async (t, node) => {
       assert.equal(Deno.readTextFileSync(join(pack, "workspace/value")), "4\n");
     },
   );
+
+  await t.step("the sandbox backend hides the pack from the agent in a pod too", async () => {
+    await kubectl("label", "namespace/research", "pod-security.kubernetes.io/enforce-");
+    await apply("boxed", "user_namespaces = false", "--pack");
+    const { log, events } = await succeeded("boxed-loop");
+    assert.deepEqual(events.find(({ kind }) => kind === "task_result").output, { hidden: 1 }, log);
+  });
 
   await t.step(
     "a Job clones with a token, builds without root and pushes with a login",

@@ -14,6 +14,7 @@ import type { LoopWork, PlaybookWork, RunSpec } from "./types.ts";
 export const ARCHIVE_KEY = "pack.tar.gz";
 const ARCHIVE_DIR = "/var/run/pack";
 const STAGE_DIR = "/var/run/stage";
+const HOME_DIR = "/home/pod";
 const CONTROL_PORT = 7777;
 const PLAYBOOK_MAX_TIME = 4 * 3600;
 
@@ -53,6 +54,7 @@ export function renderRunPod(profile: Profile, run: RunSpec): KubeObject {
       workingDir: packDir,
       mounts: [
         ...packMounts(packDir, name, claim),
+        ...homeMounts(name, claim),
         ...commonMounts(profile),
         ...pushMounts(profile),
         ...kubeconfig ? apiMounts(kubeconfig) : [],
@@ -66,11 +68,22 @@ export function renderRunPod(profile: Profile, run: RunSpec): KubeObject {
 /** The workspace lies in the pack's folder, and resuming needs it as much as the journal. */
 function packMounts(dir: string, run: string, claimName?: string): Mount[] {
   if (!claimName) return [{ volume: { name: "pack", emptyDir: {} }, mountPath: dir }];
-  const volume = { name: "state", persistentVolumeClaim: { claimName } };
+  const volume = claimVolume(claimName);
   return [
     { volume, mountPath: dir, subPath: `pack/${run}` },
     { volume, mountPath: join(dir, "state"), subPath: `state/${run}` },
   ];
+}
+
+/** Harnesses keep their conversations in the home folder, and a resumed session needs its own. */
+function homeMounts(run: string, claimName?: string): Mount[] {
+  if (!claimName) return [];
+  const env = { HOME: HOME_DIR };
+  return [{ volume: claimVolume(claimName), mountPath: HOME_DIR, subPath: `home/${run}`, env }];
+}
+
+function claimVolume(claimName: string): Mount["volume"] {
+  return { name: "state", persistentVolumeClaim: { claimName } };
 }
 
 function stagingSource(

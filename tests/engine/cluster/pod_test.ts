@@ -1,6 +1,16 @@
 import assert from "node:assert/strict";
+import { basename, dirname } from "node:path";
 import { sessionFromLog } from "../../../engine/cluster/mod.ts";
-import { events, scratch, startCrucible, until } from "../../support/mod.ts";
+import {
+  crucible,
+  events,
+  git,
+  gitRepo,
+  scratch,
+  startCrucible,
+  until,
+} from "../../support/mod.ts";
+import { startGitServer } from "../../support/git_server.ts";
 import { counterPack, playbookPack } from "./support.ts";
 
 const LOOP = ["run", "--manifest=crucible.toml", "--ui=stream", "--iterations=2"];
@@ -56,4 +66,37 @@ Deno.test("a pod gives up at its fifth restart, and a new pod counts from zero",
   assert.deepEqual([fifth.code, fifth.report.gave_up], [0, true]);
   assert.match(fifth.report.error, /crucible\.toml/);
   assert.equal((await container(pack, LOOP, "second").done).code, 1);
+});
+
+Deno.test("a turn clones its ref with the GitHub token, and hands its goal on as a file", async () => {
+  await using repo = gitRepo(counterPack("pack"));
+  const commit = git(repo.dir, "rev-parse", "HEAD");
+  git(repo.dir, "rm", "-rq", "pack");
+  git(repo.dir, "commit", "-qm", "remove the pack");
+  await using server = startGitServer(dirname(repo.dir), { token: "secret" });
+  await using pod = scratch();
+  const clone = [
+    `--repo-url=${server.url}/${basename(repo.dir)}`,
+    `--repo-ref=${commit}`,
+    "--dir=repo",
+  ];
+  const command = ["run", "--manifest=repo/pack/crucible.toml", "--iterations=1"];
+  const { code, stdout, stderr } = await crucible([
+    "pod",
+    "turn",
+    ...clone,
+    "--goal=Count to $(N).",
+    "--",
+    ...command,
+  ], {
+    cwd: pod.dir,
+    env: {
+      GITHUB_API_URL: server.url,
+      GITHUB_TOKEN: "secret",
+      CRUCIBLE_TERMINATION_LOG: pod.path("message"),
+    },
+  });
+  assert.equal(code, 0, stdout + stderr);
+  assert.ok(pod.read("repo/pack/state/session.jsonl").includes("Count to $(N)."));
+  assert.doesNotMatch(pod.read("repo/.git/config"), /secret|Authorization/);
 });

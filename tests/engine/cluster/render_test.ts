@@ -79,14 +79,15 @@ Deno.test("sandboxes in other pods may reach the gateway and the tools, and noth
   assert.ok(objects.at(-1).spec.containers[0].args.includes("--compute-driver=kubernetes"));
 });
 
-Deno.test("a state claim keeps the workspace as well as the journal", () => {
+Deno.test("a state claim keeps the workspace and the home folder as well as the journal", () => {
   const spec = podSpec({ cluster: 'state_pvc = "shared"' });
   assert.equal(spec.restartPolicy, "OnFailure");
   assert.deepEqual(
-    spec.containers[0].volumeMounts.slice(0, 2).map((mount) => [mount.mountPath, mount.subPath]),
+    spec.containers[0].volumeMounts.slice(0, 3).map((mount) => [mount.mountPath, mount.subPath]),
     [
       ["/opt/crucible/domains/demo", "pack/demo"],
       ["/opt/crucible/domains/demo/state", "state/demo"],
+      [envOf(spec.containers[0]).HOME, "home/demo"],
     ],
   );
 });

@@ -10,6 +10,7 @@ export const installBuildah = () =>
   debian({
     buildah: "/usr/bin/buildah",
     "busybox-static": "/usr/share/doc/busybox-static",
+    bubblewrap: "/usr/bin/bwrap",
     uidmap: "/usr/bin/newuidmap",
   });
 
@@ -54,7 +55,11 @@ export function imageMaker(dir, address) {
 
     /** The project's own Containerfile over dist/, on a base that holds `files` too. */
     async runtime(files = {}) {
-      const programs = { ...await gitPrograms(), "/usr/local/bin/deno": Deno.execPath() };
+      const programs = {
+        ...await gitPrograms(),
+        "/usr/bin/bwrap": "/usr/bin/bwrap",
+        "/usr/local/bin/deno": Deno.execPath(),
+      };
       const base = await fromHost("base", programs, files);
       const context = join(dir, "runtime");
       cpSync(Deno.env.get("CRUCIBLE_DIST") ?? join(ROOT, "dist"), join(context, "dist"), {
