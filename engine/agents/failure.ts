@@ -1,7 +1,7 @@
 // Reads an error's wording to tell whether another try can help, and when.
 
 export interface Failure {
-  ending: "error" | "transport" | "fatal";
+  ending: "error" | "transport" | "fatal" | "aborted";
   message: string;
   retryAt?: number;
 }

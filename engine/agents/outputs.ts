@@ -12,7 +12,6 @@ export interface OutputSettings {
   env: Record<string, string>;
   /** `--pr-repo`. */
   prRepo?: string;
-  params?: JsonObject;
 }
 
 export interface OutputLimit {
@@ -42,14 +41,29 @@ const DEFAULT_COUNTS: Record<OutputKind, number> = {
   "gpu-capture": 100,
 };
 
-export function outputLimit(settings: OutputSettings, kind: OutputKind): OutputLimit {
+export function outputLimit(
+  settings: OutputSettings,
+  kind: OutputKind,
+  params?: JsonObject,
+): OutputLimit {
   const declared = settings.manifest.outputs[kind];
   if (!declared) {
     return { count: DEFAULT_COUNTS[kind], source: "default", fixed: defaultTarget(settings, kind) };
   }
   const { fixed, open } = declared.target ?? {};
-  const named = open?.param && own(settings.params, open.param)?.toString();
+  const named = open?.param && own(params, open.param)?.toString();
   return { count: declared.count, source: "manifest", fixed: fixed ?? named, ...open };
+}
+
+/** A kind's limit under the run's own parameters, and how much of it is used. */
+export function standing(
+  run: OutputSettings & { stateDir: string },
+  kind: OutputKind,
+): { limit: OutputLimit; written: number } {
+  const journal = join(run.stateDir, JOURNAL_FILE);
+  const state = existsSync(journal) ? readRun(journal) : undefined;
+  const params = state?.plans.values().next().value?.admitted.params ?? state?.start?.params;
+  return { limit: outputLimit(run, kind, params), written: state?.outputs.get(kind) ?? 0 };
 }
 
 /** Counts one write and returns nothing, or journals the refusal and returns its reason. */
@@ -57,7 +71,7 @@ export function claimOutput(
   run: OutputSettings & { stateDir: string; record(event: EventBody): void },
   { kind, tool, target }: Write,
 ): string | undefined {
-  const limit = outputLimit(run, kind);
+  const { limit, written } = standing(run, kind);
   const refuse = (bound: "target" | "count", detail: string) => {
     run.record({ kind: "output_refused", output_kind: kind, bound, tool, detail });
     return detail;
@@ -66,8 +80,6 @@ export function claimOutput(
   if (kind === "chat-message" && target === undefined && limit.source === "default") return;
   const misdirected = targetProblem(run.manifest, kind, limit, target);
   if (misdirected) return refuse("target", misdirected);
-  const journal = join(run.stateDir, JOURNAL_FILE);
-  const written = (existsSync(journal) && readRun(journal).outputs.get(kind)) || 0;
   if (written >= limit.count) {
     return refuse("count", `[outputs.${kind}] allows ${limit.count} in a run, and none is left`);
   }

@@ -60,7 +60,7 @@ function find(
 ): Omit<Secret, "brokerOnly"> {
   const upper = name.toUpperCase().replace(/\W/g, "_");
   const variable = declared ?? upper;
-  const sources = [...new Set([variable, `CRUCIBLE_SECRET_${upper}`, upper])];
+  const sources = [`CRUCIBLE_SECRET_${upper}`, variable];
   const hostPath = path && underHome(env.HOME ?? "/", path);
   const mounted = hostPath && statSync(hostPath, { throwIfNoEntry: false })?.isFile();
   const value = sources.map((source) => own(env, source)).find(Boolean) ??
@@ -91,8 +91,8 @@ export function withSecrets(env: Env, { all }: Secrets): Env {
 
 /** One message for each declared secret that has no value. */
 export function missingSecrets({ all }: Secrets): string[] {
-  return all.filter(({ value }) => !value).map(({ name, sources, hostPath }) =>
-    `the secret "${name}" has no value: set ${sources[0]}` +
+  return all.filter(({ value }) => !value).map(({ name, variable, hostPath }) =>
+    `the secret "${name}" has no value: set ${variable}` +
     (hostPath ? `, or put the file at ${hostPath}` : "")
   );
 }

@@ -1,10 +1,11 @@
 // `toolbox_dir`: the pack's skills lie in the harness's skills folder for the length of a turn, so
 // they never enter a commit.
 
-import { cpSync, existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
 import type { Manifest } from "../manifest/mod.ts";
+import { isWithin, remove } from "../workspace/files.ts";
 import type { Harness } from "./harnesses/types.ts";
 
 const DEFAULT_SKILLS_DIR = ".claude/skills";
@@ -35,7 +36,7 @@ export function installToolbox(manifest: Manifest, harness: Harness, tree: strin
     const target = join(home, name);
     const theirs = existsSync(target) && !existsSync(join(target, MARK));
     if (theirs || !staysInside(tree, target)) continue;
-    rmSync(target, { recursive: true, force: true });
+    remove(target);
     cpSync(source, target, { recursive: true, dereference: true });
     Deno.writeTextFileSync(join(target, MARK), "");
     installed.push(target);
@@ -43,7 +44,7 @@ export function installToolbox(manifest: Manifest, harness: Harness, tree: strin
   return {
     [Symbol.dispose]() {
       for (const target of installed.filter((path) => staysInside(tree, path))) {
-        rmSync(target, { recursive: true, force: true });
+        remove(target);
       }
     },
   };
@@ -52,5 +53,5 @@ export function installToolbox(manifest: Manifest, harness: Harness, tree: strin
 /** False if a symbolic link, which an agent can plant, leads `path` out of the tree. */
 function staysInside(tree: string, path: string): boolean {
   if (!existsSync(path)) return staysInside(tree, dirname(path));
-  return `${Deno.realPathSync(path)}/`.startsWith(`${Deno.realPathSync(tree)}/`);
+  return isWithin(Deno.realPathSync(tree), Deno.realPathSync(path));
 }

@@ -1,6 +1,7 @@
 // Follows one turn's output: events and spend go out as they arrive, and the ending is judged by
 // what was said as well as by the exit code.
 
+import { stripVTControlCharacters } from "node:util";
 import { isObject, type JsonObject, parseJson } from "../../dsl/json.ts";
 import { describeExit, type Exit, lastLine } from "../process/mod.ts";
 import { clip } from "../text/format.ts";
@@ -175,7 +176,8 @@ export class Transcript implements Report {
 }
 
 function verdictOf({ ending, message, retryAt }: Failure): Verdict {
-  return { ending, note: clip(message.replace(/\s+/g, " ").trim(), 500), retryAt };
+  const note = stripVTControlCharacters(message).replace(/\s+/g, " ").trim();
+  return { ending, note: clip(note, 500), retryAt };
 }
 
 function objectIn(line: string): JsonObject | undefined {

@@ -1,4 +1,3 @@
-import type { JsonObject } from "../../dsl/json.ts";
 import type { Effort, HarnessName } from "../../dsl/plan/types.ts";
 import type { Inference } from "../inference/mod.ts";
 import type { EventBody } from "../journal/events.ts";
@@ -28,8 +27,6 @@ export interface AgentOptions {
   env: Record<string, string>;
   inference: Inference;
   overrides?: AgentOverrides;
-  /** The workflow's parameters, which may name the target of an output. */
-  params?: JsonObject;
   /** Appends to the run's journal. */
   record(event: EventBody): void;
 }

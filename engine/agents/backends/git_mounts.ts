@@ -3,8 +3,9 @@
 
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isWithin } from "../../workspace/files.ts";
 import type { AgentContext } from "../types.ts";
-import { type Mount, mount, within } from "./mount.ts";
+import { type Mount, mount } from "./mount.ts";
 
 export async function gitMounts(context: AgentContext, tree: string): Promise<Mount[]> {
   const roots = [tree, ...context.manifest.components.map(({ dir }) => join(tree, dir))];
@@ -27,14 +28,16 @@ async function withSubmodules(context: AgentContext, root: string): Promise<stri
   // An earlier turn may have written .gitmodules, so a path counts only if it really lies inside.
   const real = Deno.realPathSync(root);
   const paths = [...stdout.matchAll(/\n([^\0]+)\0/g)].map(([, path]) => join(real, path))
-    .filter((path) => path !== real && within(real, path) && existsSync(path))
+    .filter((path) => path !== real && isWithin(real, path) && existsSync(path))
     .filter((path) => Deno.realPathSync(path) === path && !path.includes("/.git/", real.length));
   const nested = await Promise.all(paths.map((path) => withSubmodules(context, path)));
   return [root, ...nested.flat()];
 }
 
 function foldersBetween(tree: string, path: string): string[] {
-  return path !== tree && within(tree, path) ? [...foldersBetween(tree, dirname(path)), path] : [];
+  return path !== tree && isWithin(tree, path)
+    ? [...foldersBetween(tree, dirname(path)), path]
+    : [];
 }
 
 /** An isolated task's clone reads its objects from the workspace's. */

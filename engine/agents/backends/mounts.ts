@@ -3,12 +3,13 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
+import { isWithin } from "../../workspace/files.ts";
 import type { Harness } from "../harnesses/types.ts";
 import { underHome } from "../secrets.ts";
 import type { AgentContext } from "../types.ts";
 import { gitMounts } from "./git_mounts.ts";
 import { findProgram } from "./host_check.ts";
-import { type Mount, mount, within } from "./mount.ts";
+import { type Mount, mount } from "./mount.ts";
 
 const SYSTEM = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /nix/store /sys".split(" ");
 /** Root could read these even without its capabilities. */
@@ -41,7 +42,7 @@ export async function turnMounts(context: AgentContext, turn: Turn): Promise<Mou
   const hidden = [packDir, stateDir, workspaceDir].filter(existsSync).map((path) =>
     Deno.realPathSync(path)
   );
-  const open = (path: string) => !within(path, HOME) && !hidden.some((h) => within(h, path));
+  const open = (path: string) => !isWithin(path, HOME) && !hidden.some((h) => isWithin(h, path));
   const listed = (key: "read_only" | "read_write") =>
     agent.bubblewrap[key].map((path) => {
       const full = path.startsWith("~") ? underHome(HOME, path) : resolve(packDir, path);
@@ -59,7 +60,7 @@ export async function turnMounts(context: AgentContext, turn: Turn): Promise<Mou
     ...hidden.map(hide),
     mount("write", "/tmp", madeDir(turn.scratch, "tmp")),
     ...HOME === "/" ? [] : [mount("write", HOME, madeDir(turn.scratch, "home"))],
-    ...programMounts(harness, PATH),
+    ...programMounts(harness, PATH, open),
     ...stateMounts(turn),
     ...listed("read_only"),
     ...listed("read_write"),
@@ -74,7 +75,7 @@ export async function turnMounts(context: AgentContext, turn: Turn): Promise<Mou
 export function mountArguments(mounts: Mount[]): string[] {
   const sorted = [...new Map(mounts.map((one) => [one.path, one])).values()]
     .sort((a, b) => a.path.length - b.path.length);
-  const flag = { read: "--ro-bind", write: "--bind" };
+  const flag = { read: "--ro-bind", write: "--bind", link: "--symlink" };
   const blanks = sorted.filter(({ access }) => access === "blank").map(({ path }) => path);
   return [
     ...["--proc", "/proc", "--dev", "/dev"],
@@ -104,16 +105,26 @@ function toolchains(path: string, home: string): string[] {
   };
   return path.split(":").filter(isAbsolute).map((folder) => resolve(folder))
     .flatMap((folder) => [folder, ...beside(folder)])
-    .filter((folder) => !SYSTEM.some((system) => within(system, folder) && !within(home, folder)))
+    .filter((folder) =>
+      !SYSTEM.some((system) => isWithin(system, folder) && !isWithin(home, folder))
+    )
     .filter(existsSync);
 }
 
 /** The harness's program where it really lies, with the packages around it. */
-function programMounts({ name, profile }: Harness, path: string): Mount[] {
+function programMounts(
+  { name, profile }: Harness,
+  path: string,
+  open: (folder: string) => boolean,
+): Mount[] {
   const program = profile && findProgram(name, path);
   if (!program) return [];
   const real = Deno.realPathSync(program);
-  return [mount("read", /^.*?\/(node_modules|\.?venv)(?=\/)/.exec(real)?.[0] ?? real)];
+  const linked = real !== program && !open(dirname(program));
+  return [
+    mount("read", /^.*?\/(node_modules|\.?venv)(?=\/)/.exec(real)?.[0] ?? real),
+    ...linked ? [mount("link", program, real)] : [],
+  ];
 }
 
 /**

@@ -1,5 +1,5 @@
-import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { remove } from "../../workspace/files.ts";
 import type { Launch } from "../harnesses/types.ts";
 
 /** A private temporary folder, removed at the end of a `using` block. */
@@ -7,13 +7,7 @@ export function temporaryDir(): { path: string } & Disposable {
   const path = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "crucible-turn-" }));
   return {
     path,
-    [Symbol.dispose]() {
-      try {
-        rmSync(path, { recursive: true, force: true });
-      } catch {
-        // An agent may leave a read-only folder behind, which is no reason to lose its turn.
-      }
-    },
+    [Symbol.dispose]: () => remove(path),
   };
 }
 

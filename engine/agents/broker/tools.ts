@@ -5,7 +5,7 @@ import type { AgentSettings, JudgeSettings } from "../../manifest/mod.ts";
 import { describeExit, type Exit, lastLine } from "../../process/mod.ts";
 import type { Tree } from "../../workspace/mod.ts";
 import { temporaryDir } from "../backends/turn_dir.ts";
-import { claimOutput, outputLimit } from "../outputs.ts";
+import { claimOutput, standing } from "../outputs.ts";
 import type { AgentContext } from "../types.ts";
 import { credentials } from "./credentials.ts";
 
@@ -80,7 +80,7 @@ function commandTool(
     using dir = temporaryDir();
     const secrets = credentials(context.secrets, command.secrets, dir.path);
     const target = command.target?.replace(/\{(\w+)\}/g, (all, key) => own(values, key) ?? all) ??
-      (output && outputLimit(context, output).fixed);
+      (output && standing(context, output).limit.fixed);
     const refusal = output && claimOutput(context, { kind: output, tool: name, target });
     if (refusal) return { status: "refused", message: refusal } as const;
     const variables = Object.entries(values).map((

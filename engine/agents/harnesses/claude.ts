@@ -100,7 +100,8 @@ function readResult(line: JsonObject, report: Report): void {
   const subtype = textAt(line, "subtype") ?? "success";
   const message = report.text || listAt(line, "errors").join("; ") || subtype;
   const retryAt = report.failure?.retryAt;
-  if (subtype.startsWith("error_max")) report.failure = { ending: "error", message };
+  if (subtype === "error_max_budget_usd") report.failure = { ending: "aborted", message };
+  else if (subtype.startsWith("error_max")) report.failure = { ending: "error", message };
   else if (line.is_error !== true && subtype === "success") report.failure = undefined;
   else if (retryAt) report.failure = { ending: "transport", message, retryAt };
   else report.failure = classify(message, "transport");

@@ -1,5 +1,6 @@
-import { lstatSync, readdirSync, readFileSync, rmSync, type Stats } from "node:fs";
+import { readdirSync, readFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
+import { entryAt, remove } from "../../../workspace/files.ts";
 
 /**
  * Makes `to` hold what `from` holds, deletions included. `from` is an agent's work: no link is
@@ -10,12 +11,12 @@ export function mirror(from: string, to: string): void {
   for (const name of new Set([...readdirSync(from), ...readdirSync(to)])) {
     if (name.toLowerCase() === ".git") continue;
     const [source, target] = [join(from, name), join(to, name)];
-    const [wanted, present] = [source, target].map((p) => lstatSync(p, { throwIfNoEntry: false }));
+    const [wanted, present] = [source, target].map(entryAt);
     // Staged inputs are read-only, and not the agent's to change.
     if (present?.isDirectory() && !(present.mode & 0o200)) continue;
     if (wanted && present && isSame(source, target, wanted, present)) continue;
     if (!(wanted?.isDirectory() && present?.isDirectory())) {
-      rmSync(target, { recursive: true, force: true });
+      remove(target);
     }
     if (wanted?.isDirectory()) mirror(source, target);
     else if (wanted?.isSymbolicLink()) Deno.symlinkSync(Deno.readLinkSync(source), target);
