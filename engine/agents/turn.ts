@@ -4,7 +4,7 @@ import { messageOf, UserError } from "../../dsl/errors.ts";
 import { own } from "../../dsl/json.ts";
 import type { Backend, Job } from "./backends/types.ts";
 import type { ToolServers } from "./broker/mod.ts";
-import { listPrice, statedPrice } from "./pricing.ts";
+import { statedPrice } from "./pricing.ts";
 import type { Conversation } from "./sessions.ts";
 import type { Settings } from "./settings.ts";
 import { installToolbox } from "./toolbox.ts";
@@ -115,7 +115,6 @@ async function attempt(
         resume: conversation?.id,
         id: key,
         budgetUsd: stated || !Number.isFinite(request.budgetUsd) ? undefined : request.budgetUsd,
-        price: stated ?? listPrice(model),
         binding,
         key: binding?.key_env && own(context.env, binding.key_env),
         servers: reachable,

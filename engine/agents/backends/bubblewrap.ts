@@ -10,7 +10,7 @@ import { secretVariables } from "../secrets.ts";
 import type { AgentContext } from "../types.ts";
 import { checkOnHost, findProgram } from "./host_check.ts";
 import { harnessVariables } from "./isolated_env.ts";
-import { hostEnvironment } from "./local.ts";
+import { hostEnvironment, runOnHost } from "./local.ts";
 import { mountArguments, systemMounts, turnMounts } from "./mounts.ts";
 import { temporaryDir, writeLaunchFiles } from "./turn_dir.ts";
 import type { Backend } from "./types.ts";
@@ -60,7 +60,8 @@ export function bubblewrapBackend(context: AgentContext): Backend {
       ];
     },
 
-    async run({ harness, dir, env: added, launch, timeoutMs, logFile, onLine, signal }) {
+    async run(job) {
+      const { harness, dir, env: added, launch } = job;
       const unavailable = await (probed ??= probe());
       if (unavailable) throw new UserError(unavailable);
       using scratch = temporaryDir();
@@ -80,15 +81,10 @@ export function bubblewrapBackend(context: AgentContext): Backend {
         scratch: scratch.path,
       });
       const argv = [...flags, ...mountArguments(mounts), "--chdir", dir, "--", ...planned.argv];
-      const exit = await processes.run(argv, {
-        cwd: dir,
+      const exit = await runOnHost(context, job, {
+        ...planned,
+        argv,
         env: { ...env, ...planned.env },
-        clearEnv: true,
-        stdin: planned.stdin,
-        timeoutMs,
-        logFile,
-        onLine,
-        signal,
       });
       if (exit.code === 1 && !exit.stdout && /^bwrap: .*\n?$/.test(exit.stderr)) {
         throw new UserError(`the sandbox did not start: ${exit.stderr.trim()}`);

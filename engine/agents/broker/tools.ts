@@ -1,8 +1,15 @@
 // What the built-in broker offers: `measure`, and the commands that the manifest declares.
 
-import { own, parseJson } from "../../../dsl/json.ts";
+import { own } from "../../../dsl/json.ts";
+import { readRun } from "../../journal/mod.ts";
 import type { AgentSettings, JudgeSettings } from "../../manifest/mod.ts";
-import { describeExit, type Exit, lastLine } from "../../process/mod.ts";
+import { describeExit, type Exit } from "../../process/mod.ts";
+import {
+  DEFAULT_LIMIT_SECS,
+  judgeEnvironment,
+  judgeLimit,
+  measure,
+} from "../../research/judge/measure.ts";
 import type { Tree } from "../../workspace/mod.ts";
 import { temporaryDir } from "../backends/turn_dir.ts";
 import { claimOutput, standing } from "../outputs.ts";
@@ -33,24 +40,25 @@ export function brokerTools(context: AgentContext): Tool[] {
   ];
 }
 
-function measureTool({ manifest: { world }, processes }: AgentContext, judge: JudgeSettings): Tool {
+function measureTool(context: AgentContext, judge: JudgeSettings): Tool {
+  const { manifest: { world }, processes, stateDir } = context;
   // Measurements of parallel candidates would disturb each other.
   let queue: Promise<unknown> = Promise.resolve();
-  async function measure(tree: Tree, signal: AbortSignal): Promise<Reply> {
-    const shell = async (command: string, secs = DEFAULT_TIMEOUT_SECS) => {
+  async function applyAndMeasure(tree: Tree, signal: AbortSignal): Promise<Reply> {
+    if (world.apply_cmd) {
       await tree.restoreFrozen();
-      return processes.shell(command, { cwd: tree.dir, timeoutMs: secs * 1000, signal });
-    };
-    const applied = world.apply_cmd ? await shell(world.apply_cmd, world.timeout) : undefined;
-    if (applied?.code) return failed("apply_cmd", applied);
-    const exit = await shell(judge.measure_cmd, judge.timeout);
-    if (exit.code !== 0) return failed("the judge", exit);
-    try {
-      const line = lastLine(exit.stdout, (line) => line.trimStart().startsWith("{"));
-      return { status: "ok", reading: parseJson(line ?? "") };
-    } catch {
-      return { status: "error", message: "the judge printed no JSON reading" };
+      const timeoutMs = (world.timeout ?? DEFAULT_LIMIT_SECS) * 1000;
+      const options = { cwd: tree.dir, timeoutMs, keepBackground: true, signal };
+      const exit = await processes.shell(world.apply_cmd, options);
+      if (exit.code !== 0) return failed("apply_cmd", exit);
     }
+    const segment = readRun(stateDir).loop.segments.at(-1);
+    const env = segment && judgeEnvironment(segment);
+    const limitSecs = judgeLimit(judge, segment);
+    const { reading } = await measure(judge, tree, { processes, env, limitSecs, signal });
+    return reading.malformed
+      ? { status: "error", message: reading.note }
+      : { status: "ok", reading };
   }
   return {
     name: "measure",
@@ -58,7 +66,7 @@ function measureTool({ manifest: { world }, processes }: AgentContext, judge: Ju
       "better. The reading is advice: the run measures again after your turn.",
     args: {},
     call(_values, tree, signal) {
-      const reply = queue.then(() => measure(tree, signal));
+      const reply = queue.then(() => applyAndMeasure(tree, signal));
       queue = reply.catch(() => {});
       return reply;
     },

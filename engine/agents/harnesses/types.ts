@@ -4,7 +4,7 @@ import type { AgentBinding } from "../../inference/mod.ts";
 import type { Manifest } from "../../manifest/mod.ts";
 import type { AgentEvent } from "../events.ts";
 import type { Failure } from "../failure.ts";
-import type { Price, Usage } from "../pricing.ts";
+import type { Usage } from "../pricing.ts";
 import type { Conversation } from "../sessions.ts";
 import type { TurnRequest } from "../types.ts";
 
@@ -41,7 +41,6 @@ export interface Turn extends Place {
   id: string;
   /** For the harness's own cap. Unset when its prices are not the ones that count. */
   budgetUsd?: number;
-  price?: Price;
   binding?: AgentBinding;
   /** The value of the binding's key. */
   key?: string;

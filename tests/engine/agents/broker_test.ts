@@ -23,7 +23,7 @@ count = 2
 target = { open = { scope = "OPS-*" } }
 
 [judge]
-measure_cmd = 'echo "{\\"score\\": $(cat value)}"; echo trailing words'
+measure_cmd = 'echo "{\\"valid\\": true, \\"score\\": $(cat value)}"; echo trailing words'
 direction = "lower"
 `;
 const env = { TRACKER_TOKEN: "made-up-tracker-token" };
@@ -79,9 +79,9 @@ Deno.test("measure restores the frozen files, then judges the agent's files as t
   const tree = { restoreFrozen: () => restored++ };
   await using agent = await openScript(WAITING_SCRIPT, COMMENT, { env, tree });
   await duringTurn(agent, async (server) => {
-    assert.match((await callTool(server, "measure")).message, /no JSON reading/);
+    assert.match((await callTool(server, "measure")).message, /is not JSON/);
     agent.write({ "pack/workspace/value": "7" });
-    assert.deepEqual(await callTool(server, "measure"), { status: "ok", reading: { score: 7 } });
+    assert.equal((await callTool(server, "measure")).reading.score, 7);
   });
   assert.equal(restored, 2);
 });

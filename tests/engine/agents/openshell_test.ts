@@ -102,7 +102,7 @@ Deno.test("measure sees the files in the sandbox, and a stopped turn keeps its c
     `echo 3 >value; cat ../.crucible-turn/turn/mcp.json >"$OUT/m"; mv "$OUT/m" "$OUT/mcp"
      until [ -e "$OUT/go" ]; do sleep 0.02; done; echo 4 >value; echo working; sleep 600`,
     `[agent.broker]\nenabled = true\nbind = "127.0.0.1:0"
-     [judge]\nmeasure_cmd = 'echo "{\\"score\\": $(cat value)}"'\ndirection = "lower"`,
+     [judge]\nmeasure_cmd = 'echo "{\\"valid\\": true, \\"score\\": $(cat value)}"'\ndirection = "lower"`,
   );
   const stop = new AbortController();
   const turn = agent.turn({ signal: stop.signal, onLine: () => stop.abort() });
@@ -113,7 +113,7 @@ Deno.test("measure sees the files in the sandbox, and a stopped turn keeps its c
     url: url.replace("host.containers.internal", "127.0.0.1"),
     token: headers.Authorization.slice(7),
   };
-  assert.deepEqual((await callTool(server, "measure")).reading, { score: 3 });
+  assert.equal((await callTool(server, "measure")).reading.score, 3);
   agent.write({ go: "" });
   assert.equal((await turn).ending, "aborted");
   assert.equal(agent.read("pack/workspace/value"), "4\n");
