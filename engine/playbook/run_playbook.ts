@@ -81,7 +81,7 @@ export async function runPlaybook(
       ...parent && rerunStart(parent, admitted, options),
     },
     async chooseBase(workspace, runId) {
-      const base = parent?.start!.base;
+      const base = parent?.start?.base;
       if (!base || base === workspace.head() || !await workspace.hasCommit(base)) return;
       await workspace.keepRef(`before/${runId}`, workspace.head());
       await workspace.restore(base);
