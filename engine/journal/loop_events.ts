@@ -1,3 +1,181 @@
-// The events that only a research loop writes.
+// The events that only a research loop writes. A stored format: add fields, never change them.
 
-export type LoopEvent = { kind: "phase"; phase: string; iter: number };
+import type { Direction } from "../../dsl/plan/types.ts";
+import type { NoiseState, Side } from "../research/noise/types.ts";
+
+/** The `candidate` of the epilogue's plan, whose `iter` is that of the keep it follows. */
+export const EPILOGUE_CANDIDATE = -1;
+
+export type Phase =
+  | "preflight"
+  | "baseline"
+  | "wide"
+  | "iteration"
+  | "paused"
+  | "parked"
+  | "holdout"
+  | "epilogue"
+  | "publish"
+  | "done";
+
+export type LoopOutcome =
+  | "finished"
+  | "solved"
+  | "budget"
+  | "stopped"
+  | "escalated"
+  | "stalled"
+  | "error";
+
+export type Decision =
+  | "baseline"
+  | "baseline-skipped"
+  | "keep"
+  | "discard"
+  | "discarded"
+  | "infra-dead"
+  | "wide-keep"
+  | "wide-discard"
+  | "wide-skip"
+  | "wide-fail"
+  | "epilogue"
+  | "epilogue-skip"
+  | "epilogue-fail";
+
+/** What a resume takes over unless it is told otherwise. `run_started` carries it as `loop`. */
+export interface LoopSettings {
+  goal: string;
+  /** Absent when only a ceiling ends the run. */
+  iterations?: number;
+  parallel: number;
+  patience?: number;
+  early_stop: boolean;
+  wide: number;
+  wide_keep: number;
+  max_park_secs?: number;
+}
+
+export interface Evidence {
+  task: string;
+  disposition: "passed" | "failed" | "skipped";
+  note: string;
+}
+
+/** One line of the run's results. The wide round is iteration 0, with candidates from 1. */
+export interface LoopRow {
+  iter: number;
+  candidate?: number;
+  decision: Decision;
+  /** The start of CANDIDATE.md, else the reading's note, else why nothing was measured. */
+  note: string;
+  /** Why it was decided so, where the note does not say. */
+  reason?: string;
+  /** The reading's `detail`, as compact JSON. */
+  detail: string;
+  diff: string;
+  diffstat: string;
+  score: number | null;
+  total: number | null;
+  tiebreak?: number;
+  /** Under `[judge.noise]`: the gain over the best (positive is better) and its 95% interval. */
+  effect?: number;
+  interval?: [number, number];
+  pairs?: number;
+  phase?: "wide" | "infra" | "epilogue";
+  /** The epilogue task, or the attempt that died. */
+  task?: string;
+  attempt?: number;
+  /** The candidate's files, and the first of the paths it changed. */
+  tree?: string;
+  paths?: string[];
+  /** Set on a baseline and on what was kept: the commit, then the same with the world's token. */
+  commit?: string;
+  kept_snap?: string;
+  candidate_md?: string;
+  evidence?: Evidence[];
+  cost_usd?: number;
+  /** How long the candidate took; for a baseline, how long one reading did. */
+  secs?: number;
+  /** On a baseline: the segment that it opens. */
+  regime?: string;
+}
+
+export interface Escalation {
+  category: string;
+  reason: string;
+  evidence: string;
+}
+
+export interface Approval {
+  mode: "block" | "continue";
+  handle: string;
+  trace_id: string;
+}
+
+/** What an operator can tell a live run. */
+export type Input =
+  | { input: "steer"; text: string }
+  | { input: "pause" | "resume" | "stop" | "abort" | "approve" }
+  | { input: "set-budget"; usd: number }
+  | { input: "rescope"; regime: string }
+  | { input: "deny"; reason: string };
+
+export interface HoldoutReading {
+  of: "baseline" | "best";
+  commit: string;
+  /** Null for an invalid reading, which alone has a note. */
+  score: number | null;
+  note?: string;
+}
+
+export interface PrLink {
+  url: string;
+  repo: string;
+  name: string;
+  branch: string;
+}
+
+export interface LoopStarted {
+  kind: "start";
+  goal: string;
+  /** The objective's name, or `task` without a judge. */
+  gate: string;
+  direction?: Direction;
+  model: string;
+  namespace: string;
+  /** These three are 0 when unlimited. */
+  iters_total: number;
+  max_cost: number;
+  max_secs: number;
+}
+
+export type LoopEvent =
+  | LoopStarted
+  | { kind: "loop_settings"; settings: LoopSettings }
+  | { kind: "identity"; identity: { digest: string; base: string } }
+  | { kind: "segment"; fingerprint: string; baseline_score: number | null; regime: string }
+  | { kind: "phase"; phase: Phase; iter: number }
+  | { kind: "iteration_started"; iter: number; candidates: number[] }
+  | { kind: "iteration_finished"; iter: number }
+  | { kind: "agent_start" | "agent_done"; iter: number; candidate: number }
+  /** A repeated reading of the noise rule's trial. */
+  | { kind: "reading"; iter: number; candidate: number } & TrialReading
+  | { kind: "row"; solved: boolean; row: LoopRow; noise?: NoiseState }
+  | { kind: "budget"; spent: number; elapsed_secs: number }
+  | { kind: "input"; key: string } & Input
+  | { kind: "escalation" } & Escalation
+  | { kind: "approval_wait" } & Approval
+  | { kind: "approval_resolved"; outcome: "granted" | "denied" | "timeout"; reason: string }
+  | { kind: "holdout" } & HoldoutReading
+  /** The commits kept after `commit` did not survive a power loss. */
+  | { kind: "fallback"; commit: string }
+  | { kind: "summary"; rows: Partial<LoopRow>[]; gate: string; best_score: number | null }
+  | { kind: "pr_links"; links: PrLink[] }
+  | { kind: "finished" };
+
+export interface TrialReading {
+  side: Side;
+  /** Null if it was invalid. */
+  score: number | null;
+  solved?: boolean;
+}

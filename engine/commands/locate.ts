@@ -1,0 +1,28 @@
+// How `status`, `steer`, `stop` and `verify` find a run: by its state folder, with no port.
+
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import type { Command } from "commander";
+import { UserError } from "../../dsl/errors.ts";
+import { stateDirOf } from "../run/state_folder.ts";
+import { manifestOption } from "./support.ts";
+
+export interface Location {
+  manifest: string;
+  stateDir?: string;
+}
+
+export function addLocation(command: Command): Command {
+  return command.addOption(manifestOption())
+    .option("--state-dir <dir>", "the run's state folder (default: state/ in the pack)");
+}
+
+/** The manifest is not read, so a run can be reached even while that is broken. */
+export function locate({ manifest, stateDir }: Location): string {
+  if (stateDir === undefined && !existsSync(manifest)) {
+    throw new UserError(
+      `there is no manifest at ${manifest}; name one with --manifest, or give --state-dir`,
+    );
+  }
+  return stateDirOf({ packDir: dirname(resolve(manifest)) }, stateDir);
+}

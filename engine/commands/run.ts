@@ -1,0 +1,44 @@
+import type { Command } from "commander";
+import { loadPack } from "../manifest/mod.ts";
+import { addRunFlags, LOOP_GROUP, type RunFlags, runOptions } from "./run_flags.ts";
+import { example, usage } from "./support.ts";
+
+export default function (command: Command): void {
+  addRunFlags(command);
+  command
+    .addHelpText(
+      "after",
+      example(
+        "crucible --manifest crucible.toml --iterations 6",
+        "crucible --manifest crucible.toml --max-cost 20 --max-time 8h --parallel 4",
+        "crucible --manifest crucible.toml --resume --iterations 12",
+      ) + "\n\nA loop exits 0 if it beat the baseline or solved the goal, 2 if it escalated, and " +
+        "else 1.\nA playbook exits as `crucible plan run` does.",
+    )
+    .action((flags: RunFlags) => run(command, flags));
+}
+
+async function run(command: Command, flags: RunFlags): Promise<void> {
+  const needs = (flag: string, other: string) => usage(command, `${flag} needs ${other}`);
+  if (flags.json && flags.ui === "jsonl") usage(command, "--json cannot be used with --ui jsonl");
+  if (flags.wideKeep !== undefined && flags.wideKeep !== 1 && !flags.wide) {
+    needs("--wide-keep", "--wide");
+  }
+  if (flags.controlHost && flags.controlPort === undefined) {
+    needs("--control-host", "--control-port");
+  }
+
+  const { lane } = await loadPack(flags.manifest, { params: flags.param, standIns: true });
+  if (lane !== "playbook") return await (await import("./loop.ts")).loopCommand(flags);
+
+  const misplaced = command.options.find((option) =>
+    option.helpGroupHeading === LOOP_GROUP &&
+    command.getOptionValueSource(option.attributeName()) === "cli"
+  );
+  if (misplaced) {
+    usage(command, `${misplaced.long} is for loops, and ${flags.manifest} is a playbook`);
+  }
+  const { playbookCommand } = await import("./playbook.ts");
+  const options = { ...runOptions(flags), maxCost: flags.maxCost || undefined };
+  await playbookCommand(flags.manifest, options, { json: flags.json, jsonl: flags.ui === "jsonl" });
+}

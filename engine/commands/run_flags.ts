@@ -1,0 +1,127 @@
+// The flags of `crucible --manifest`, and the options they stand for.
+
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Effort, EFFORTS, HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
+import type { BackendName } from "../agents/mod.ts";
+import { BACKENDS } from "../manifest/mod.ts";
+import type { ResearchOptions } from "../research/mod.ts";
+import type { RunOptions } from "../run/mod.ts";
+import { collect, count, duration, manifestOption, paramOption, usd } from "./support.ts";
+
+export const UI_MODES = ["auto", "headless", "jsonl", "stream"] as const;
+export const LOOP_GROUP = "Loops only:";
+
+type PassedOn =
+  | "iterations"
+  | "parallel"
+  | "patience"
+  | "wide"
+  | "wideKeep"
+  | "goal"
+  | "goalFile"
+  | "namespace"
+  | "resultsBucket"
+  | "prRepo"
+  | "watchFeedback"
+  | "stateDir"
+  | "resume"
+  | "fresh"
+  | "maxCost";
+
+export interface RunFlags extends Pick<ResearchOptions, PassedOn> {
+  manifest: string;
+  param?: Record<string, string>;
+  cap?: string[];
+  maxTime?: number;
+  maxPark?: number;
+  earlyStop: boolean;
+  ui: typeof UI_MODES[number];
+  json?: boolean;
+  controlPort?: number;
+  controlHost?: string;
+  harness?: HarnessName;
+  model?: string;
+  effort?: Effort;
+  agentBackend?: BackendName;
+  sandboxImage?: string;
+  computeDriver?: string;
+}
+
+export function addRunFlags(command: Command): void {
+  const choice = (flag: string, help: string, values: readonly string[]) =>
+    new Option(flag, help).choices(values);
+  command
+    .addOption(manifestOption())
+    .option("--state-dir <dir>", "where the run is recorded (default: state/ in the pack)")
+    .option("--max-cost <usd>", "the cost ceiling; 0 is none", usd)
+    .option("--max-time <duration>", "the time ceiling, such as 90s, 20m or 1h30m", duration)
+    .addOption(new Option("--resume", "carry on the recorded run").conflicts("fresh"))
+    .option("--fresh", "set the workspace up again, saving its result on a branch")
+    .addOption(paramOption())
+    .option("--cap <name>", "a capability this host has (repeatable)", collect)
+    .addOption(choice("--ui <mode>", "how progress is shown", UI_MODES).default("auto"))
+    .option("--json", "print the result as one JSON document")
+    .optionsGroup("In place of the manifest's [agent]:")
+    .addOption(choice("--harness <name>", "the agent program", HARNESSES))
+    .option("--model <name>", "the model")
+    .addOption(choice("--effort <level>", "the reasoning effort", EFFORTS))
+    .addOption(choice("--agent-backend <name>", "where turns run; `local` is ignored", BACKENDS))
+    .option("--sandbox-image <ref>", "the image of OpenShell sandboxes")
+    .addOption(choice("--compute-driver <name>", "where those run", ["podman", "kubernetes"]))
+    .optionsGroup(LOOP_GROUP)
+    .option("--iterations <n>", "how many in all (default: 3, or no limit under a ceiling)", count)
+    .option("--parallel <n>", "candidates an iteration, proposed at once", count)
+    .option("--patience <n>", "end after this many iterations without a keep", count)
+    .option("--no-early-stop", "keep going after a solved candidate")
+    .option("--wide <n>", "start with a round of this many [search].approaches", count)
+    .option("--wide-keep <k>", "with --wide: how many winners later turns are shown", count)
+    .option("--goal <text>", "in place of the manifest's goal")
+    .option("--goal-file <file>", "the same, from a file")
+    .option("--max-park <duration>", "the longest wait for an approval", duration)
+    .option("--control-port <port>", "start the control bridge; 0 picks a free port", port)
+    .option("--control-host <address>", "if not loopback, needs CRUCIBLE_CONTROL_TOKEN")
+    .option("--results-bucket <s3-uri>", "upload the results there")
+    .option("--pr-repo <owner/repo>", "open a draft pull request there, unless [publish] says")
+    .option("--watch-feedback", "turn that pull request's comments into steering")
+    .option("--namespace <name>", "only recorded in the journal")
+    .addOption(new Option("--graph-loop", "every iteration is a graph already").hideHelp());
+}
+
+export function runOptions(flags: RunFlags): RunOptions {
+  const { stateDir, resume, fresh, maxCost, harness, model, effort, sandboxImage } = flags;
+  // Launchers pass `local` when they mean "as the manifest says".
+  const backend = flags.agentBackend === "local" ? undefined : flags.agentBackend;
+  return {
+    ...{ stateDir, resume, fresh, maxCost },
+    maxSecs: flags.maxTime,
+    params: flags.param,
+    capabilities: flags.cap,
+    overrides: {
+      harness,
+      model,
+      effort,
+      backend,
+      sandboxImage,
+      computeDriver: flags.computeDriver,
+    },
+  };
+}
+
+export function researchOptions(flags: RunFlags): ResearchOptions {
+  const { iterations, parallel, patience, wide, wideKeep, goal, goalFile, namespace } = flags;
+  const { resultsBucket, prRepo, watchFeedback, controlPort: port, controlHost: host } = flags;
+  const { CRUCIBLE_CONTROL_TOKEN: token, ...env } = Deno.env.toObject();
+  return {
+    ...runOptions(flags),
+    ...{ iterations, parallel, patience, wide, wideKeep, goal, goalFile, namespace },
+    ...{ resultsBucket, prRepo, watchFeedback, env },
+    earlyStop: flags.earlyStop ? undefined : false,
+    maxParkSecs: flags.maxPark,
+    control: port === undefined ? undefined : { port, host, token },
+  };
+}
+
+function port(text: string): number {
+  if (count(text) <= 65535) return Number(text);
+  throw new InvalidArgumentError("A port is at most 65535.");
+}

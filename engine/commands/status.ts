@@ -1,0 +1,26 @@
+import type { Command } from "commander";
+import { UserError } from "../../dsl/errors.ts";
+import { readRun } from "../journal/mod.ts";
+import { liveRun } from "../run/lock.ts";
+import { statusLines, statusOf } from "../views/loop_status.ts";
+import { addLocation, locate, type Location } from "./locate.ts";
+import { example, print } from "./support.ts";
+
+export default function (command: Command): void {
+  addLocation(command)
+    .option("--json", "print it as one JSON document")
+    .addHelpText("after", example("crucible status", "crucible status --state-dir state --json"))
+    .action((flags: Location & { json?: boolean }) => {
+      const stateDir = locate(flags);
+      // In this order, a run that ends in between is not taken for one that died.
+      const live = liveRun(stateDir);
+      const state = readRun(stateDir);
+      if (!state.start) {
+        throw new UserError(
+          `the run in ${stateDir} ${live ? "is still setting up" : "never began"}`,
+        );
+      }
+      if (flags.json) print(JSON.stringify(statusOf(state, live), null, 2));
+      else print(statusLines(state, live).join("\n"));
+    });
+}

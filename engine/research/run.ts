@@ -1,0 +1,107 @@
+// A research run from its manifest to its result. It prints nothing: listen with `onEvent`.
+
+import { UserError } from "../../dsl/errors.ts";
+import { parseInference } from "../inference/mod.ts";
+import type { LoopRow, LoopSettings } from "../journal/loop_events.ts";
+import { readRun, type RunState } from "../journal/mod.ts";
+import { loadPack, type Pack } from "../manifest/mod.ts";
+import { archivedRuns, capabilitiesOf, openRun, recallRun, type Run } from "../run/mod.ts";
+import { stateDirOf } from "../run/mod.ts";
+import { readStartRecord } from "../run/state_folder.ts";
+import { readBrief } from "./agent/prompt.ts";
+import { ResultsFile } from "./agent/results_file.ts";
+import type { Ending, Loop } from "./context.ts";
+import { Inbox } from "./control/inbox.ts";
+import { graphsOf, turnsOf } from "./graphs.ts";
+import { runLoop } from "./head.ts";
+import type { ResearchOptions } from "./options.ts";
+import { begin } from "./resume.ts";
+import { settingsOf } from "./settings.ts";
+import { exitCodeOf } from "./standing.ts";
+import { World } from "./world.ts";
+import { withWrapUp } from "./wrap_up.ts";
+
+const EARLIER_RUNS = 3;
+const EARLIER_ROWS = 50;
+
+export interface ResearchResult extends Ending {
+  /** What `crucible --manifest` exits with. */
+  exitCode: number;
+  /** The journal's fold: `state.loop` has the rows, the best and the holdout. */
+  state: RunState;
+  stateDir: string;
+}
+
+/** Throws a UserError if the run cannot start. Once it has, any ending is a result. */
+export async function runResearch(
+  manifestPath: string,
+  given: ResearchOptions = {},
+): Promise<ResearchResult> {
+  const startedAt = Date.now();
+  const { pack, options, earlier } = await prepare(manifestPath, given);
+  const { manifest } = pack;
+  const settings = settingsOf(manifest, options, earlier);
+  const inference = parseInference(options.env ?? Deno.env.toObject());
+  const graphs = graphsOf(pack, capabilitiesOf(inference, options.capabilities));
+  const brief = readBrief(manifest);
+  await using bridge = options.control &&
+    (await import("./control/bridge.ts")).Bridge.listen(options.control);
+
+  const start = { lane: pack.lane, loop: settings };
+  await using run = await openRun(pack, { ...options, turns: turnsOf(pack), start });
+  using inbox = new Inbox(run, startedAt);
+  const signal = AbortSignal.any([inbox.aborted, options.signal ?? inbox.aborted]);
+  const { state } = run.journal;
+  const loop: Loop = {
+    ...{ run, options, graphs, brief, inbox, signal },
+    state: state.loop,
+    world: new World(run, signal),
+    results: new ResultsFile(state.loop, earlierRows(run.stateDir, settings.goal)),
+    diffs: new Map(),
+  };
+  await begin(loop, settings);
+  warnOfNoCeiling(run, settings);
+  bridge?.serve(run, inbox);
+  inbox.watch();
+  const ending = await withWrapUp(loop, () => runLoop(loop));
+  return { ...ending, exitCode: exitCodeOf(state), state, stateDir: run.stateDir };
+}
+
+async function prepare(
+  path: string,
+  given: ResearchOptions,
+): Promise<{ pack: Pack; options: ResearchOptions; earlier?: LoopSettings }> {
+  let options = given;
+  let earlier: LoopSettings | undefined;
+  if (given.resume) {
+    const stateDir = stateDirOf({ packDir: `${path}/..` }, given.stateDir);
+    const recalled = recallRun(stateDir, given);
+    const start = recalled.state.start ?? readStartRecord(stateDir);
+    if (start?.lane === "playbook") {
+      throw new UserError(`the run in ${stateDir} is a playbook's, so a loop cannot resume it`);
+    }
+    options = recalled.options;
+    earlier = recalled.state.loop.settings ?? (start as { loop?: LoopSettings } | undefined)?.loop;
+  }
+  const pack = await loadPack(path, { params: options.params });
+  if (pack.lane === "playbook") {
+    throw new UserError(`${path} is a playbook, which runs once: use runPlaybook`);
+  }
+  return { pack, options: { ...options, maxCost: options.maxCost || undefined }, earlier };
+}
+
+function warnOfNoCeiling({ agent, journal: { state }, note }: Run, settings: LoopSettings): void {
+  if (agent.paid && state.maxCost === undefined) {
+    note("this run calls a real model and has no cost ceiling; set one with --max-cost");
+  }
+  const endless = settings.iterations === undefined && state.maxSecs === undefined;
+  if (!agent.paid && endless && !settings.patience) {
+    note("only the cost ceiling ends this run, and a script is free unless it reports a cost");
+  }
+}
+
+function earlierRows(stateDir: string, goal: string): LoopRow[] {
+  return archivedRuns(stateDir).slice(-EARLIER_RUNS).map((dir) => readRun(dir).loop)
+    .flatMap(({ settings, rows }) => settings?.goal === goal ? rows : [])
+    .filter(({ phase }) => phase !== "infra").slice(-EARLIER_ROWS);
+}

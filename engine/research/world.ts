@@ -1,0 +1,111 @@
+// What a candidate changes: the workspace's files, and whatever `[world]` commands reach. One
+// candidate is in place at a time, and this remembers which, so nothing is put in place twice.
+
+import { formatDuration } from "../../dsl/duration.ts";
+import { UserError } from "../../dsl/errors.ts";
+import type { LoopRow } from "../journal/loop_events.ts";
+import type { Manifest } from "../manifest/mod.ts";
+import { describeExit, type Exit, lastLine, type Processes } from "../process/mod.ts";
+import type { RunOptions } from "../process/mod.ts";
+import type { Run } from "../run/mod.ts";
+import { DEFAULT_LIMIT_SECS } from "./judge/measure.ts";
+
+type WorldCommand = "apply_cmd" | "snapshot_cmd" | "restore_cmd";
+type Call = Omit<RunOptions, "cwd" | "timeoutMs"> & { deadline?: number };
+
+export interface WorldResult {
+  stdout: string;
+  /** Why it failed, if it did. */
+  failure?: string;
+  ending?: Exit["ending"];
+}
+
+const KEPT = Symbol("the last kept state");
+
+/** Runs a `[world]` command in `cwd`, if the manifest has it. Throws if the signal aborts. */
+export async function runWorldCommand(
+  { manifest: { world }, processes }: { manifest: Manifest; processes: Processes },
+  key: WorldCommand,
+  cwd: string,
+  { deadline = Infinity, ...options }: Call = {},
+): Promise<WorldResult> {
+  const command = world[key];
+  if (command === undefined) return { stdout: "" };
+  const limitSecs = world.timeout ?? DEFAULT_LIMIT_SECS;
+  const timeoutMs = Math.max(1, Math.min(limitSecs * 1000, deadline - Date.now()));
+  const exit = await processes.shell(command, { ...options, cwd, timeoutMs, keepBackground: true });
+  options.signal?.throwIfAborted();
+  const { stdout, ending } = exit;
+  if (ending === "exited" && exit.code === 0) return { stdout };
+  const how = ending === "timeout"
+    ? `timed out after ${formatDuration(limitSecs)} ([world].timeout)`
+    : `failed: ${describeExit(exit)}`;
+  return { stdout, ending, failure: `${key} ${how}` };
+}
+
+export function tokenOf({ kept_snap = "" }: LoopRow): string | undefined {
+  const tab = kept_snap.indexOf("\t");
+  return tab < 0 ? undefined : kept_snap.slice(tab + 1);
+}
+
+export class World {
+  /** Whose changes are in place. Undefined when that is not known. */
+  #holder: unknown = KEPT;
+
+  constructor(private readonly run: Run, private readonly signal: AbortSignal) {}
+
+  /** Something else may have changed it, as when the process died. */
+  distrust(): void {
+    this.#holder = undefined;
+  }
+
+  /**
+   * Gives `holder` the kept world with the files `tree` (default: the kept ones), unless it has the
+   * world already. Says whether it had to.
+   */
+  async lend(holder: unknown, tree?: string): Promise<boolean> {
+    if (this.#holder === holder) return false;
+    if (this.run.manifest.world.restore_cmd || !tree) await this.restore();
+    this.#holder = undefined;
+    if (tree) await this.run.workspace.restore(undefined, tree);
+    this.#holder = holder;
+    return true;
+  }
+
+  apply(options: Call = {}): Promise<WorldResult> {
+    return this.#command("apply_cmd", options);
+  }
+
+  /** Back to the last kept state. A world that cannot be restored ends the run. */
+  async restore(signal = this.signal): Promise<void> {
+    if (this.#holder === KEPT) return;
+    const { workspace, journal: { state: { loop } } } = this.run;
+    this.#holder = undefined;
+    await workspace.restore(loop.head);
+    const token = loop.best && tokenOf(loop.best);
+    if (token !== undefined) {
+      const env = { CRUCIBLE_TOKEN: token };
+      const { failure } = await this.#command("restore_cmd", { env, signal });
+      if (failure) throw new UserError(`${failure}. Mend that, then run again with --resume.`);
+    }
+    this.#holder = KEPT;
+  }
+
+  /** Records the world as it is beside `commit`, for the row that makes the pair the best. */
+  async snapshot(commit: string): Promise<Pick<LoopRow, "commit" | "kept_snap">> {
+    this.#holder = undefined;
+    const { stdout, failure } = await this.#command("snapshot_cmd", {});
+    const token = lastLine(stdout);
+    const problem = failure ??
+      (this.run.manifest.world.snapshot_cmd && !token && "snapshot_cmd printed no token");
+    if (problem) throw new UserError(`${problem}. Mend that, then run again with --resume.`);
+    this.#holder = KEPT;
+    return { commit, kept_snap: token ? `${commit}\t${token}` : commit };
+  }
+
+  async #command(key: WorldCommand, options: Call): Promise<WorldResult> {
+    const { manifest, workspace } = this.run;
+    if (manifest.world[key]) await workspace.restoreFrozen();
+    return runWorldCommand(this.run, key, workspace.dir, { signal: this.signal, ...options });
+  }
+}

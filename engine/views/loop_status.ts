@@ -1,0 +1,112 @@
+// Where a run of either lane stands, for `crucible status`, `--json` and the control bridge. Pure.
+
+import { elapsedSecs } from "../journal/loop_state.ts";
+import { keptCommit, planOf, type RunState } from "../journal/state.ts";
+import { type Standing, standingOf } from "../research/standing.ts";
+import { clip, formatCost, plural } from "../text/format.ts";
+import { printable } from "../text/terminal.ts";
+import { rowLine } from "./loop_lines.ts";
+import { standingLines } from "./loop_summary.ts";
+
+const RECENT_ROWS = 5;
+
+type Live = { pid: number } | undefined;
+
+export function statusOf(state: RunState, live: Live, now = Date.now()): object {
+  const { start, shutdown, loop } = state;
+  const running = Boolean(live) && !shutdown;
+  return {
+    run_id: start?.run_id ?? null,
+    lane: start?.lane ?? null,
+    state: running ? "running" : shutdown ? "ended" : "died",
+    pid: running ? live!.pid : null,
+    outcome: shutdown?.outcome ?? null,
+    reason: shutdown?.reason ?? null,
+    spent_usd: state.spent,
+    cost_unknown: state.costUnknown,
+    max_cost: state.maxCost ?? null,
+    max_secs: state.maxSecs ?? null,
+    workspace: start?.workspace ?? null,
+    commit: keptCommit(state) ?? null,
+    running_tasks: running ? runningTasks(state) : [],
+    ...loop.settings ? loopFacts(state, running ? now : undefined) : playbookFacts(state),
+  };
+}
+
+export function statusLines(state: RunState, live: Live, now = Date.now()): string[] {
+  const { shutdown, loop } = state;
+  const running = Boolean(live) && !shutdown;
+  const tasks = running ? runningTasks(state) : [];
+  const headline = shutdown
+    ? `ended (${shutdown.outcome}): ${shutdown.reason}`
+    : running
+    ? `running as process ${live!.pid}`
+    : "its process died; --resume carries it on";
+  return [
+    `run ${state.start?.run_id}: ${headline}`,
+    ...loop.settings ? loopLines(state, running ? now : undefined) : playbookLines(state),
+    ...tasks.length > 0 ? [`now: ${clip(tasks.join(", "), 200)}`] : [],
+  ].map(printable);
+}
+
+function loopFacts({ loop }: RunState, now?: number): object {
+  const { baseline = null, best = null, gain = null, holdout = null, ...rest } = standingOf(loop) ??
+    { improved: false, solved: false, keeps: 0 } as Partial<Standing>;
+  return {
+    goal: loop.settings!.goal,
+    gate: loop.start?.gate ?? null,
+    phase: loop.phase ?? null,
+    iter: loop.current?.iter ?? loop.iterations,
+    iters_total: loop.settings!.iterations ?? null,
+    elapsed_secs: elapsedSecs(loop, now),
+    ...{ baseline_score: baseline, best_score: best, gain, ...rest, holdout },
+    paused: loop.paused,
+    pending_steering: loop.steering.length,
+    approval: loop.approval ? { mode: loop.approval.mode, handle: loop.approval.handle } : null,
+    pr_links: loop.prLinks,
+    rows: loop.rows.map(({ diff: _, candidate_md: __, ...row }) => row),
+  };
+}
+
+function loopLines(state: RunState, now?: number): string[] {
+  const { settings, phase, current, iterations, rows, steering, approval } = state.loop;
+  const total = settings!.iterations === undefined ? "" : ` of ${settings!.iterations}`;
+  const doing = phase && phase !== "iteration" && phase !== "done" ? ` (${phase})` : "";
+  return [
+    `iteration ${current?.iter ?? iterations}${total}${doing}`,
+    ...rows.slice(-RECENT_ROWS).map((row) => `  ${rowLine(row, settings!.parallel)}`),
+    ...standingLines(state, now),
+    ...steering.length > 0
+      ? [`${plural(steering.length, "message")} queued for the next turn`]
+      : [],
+    ...approval ? [`an approval is pending ${approval.handle}`.trim()] : [],
+  ];
+}
+
+function playbookFacts(state: RunState): object {
+  const plan = planOf(state);
+  const tasks = plan?.admitted.tasks.map(({ name }) => {
+    const row = plan.rows.get(name);
+    const status = row?.status ?? (plan.begun.has(name) ? "started" : "pending");
+    return { task: name, status, note: row?.note ?? "", cost_usd: row?.cost_usd ?? 0 };
+  });
+  return { valid: state.shutdown?.valid ?? null, tasks: tasks ?? [] };
+}
+
+function playbookLines(state: RunState): string[] {
+  const plan = planOf(state);
+  if (!plan) return [];
+  const rows = plan.admitted.tasks.flatMap(({ name }) => plan.rows.get(name) ?? []);
+  const tally = [...Map.groupBy(rows, ({ status }) => status)]
+    .map(([status, { length }]) => `${length} ${status}`).join(", ");
+  return [
+    `${rows.length} of ${plural(plan.admitted.tasks.length, "task")} settled` +
+    `${tally && ` (${tally})`}, for ${formatCost(state.spent, state.costUnknown)}`,
+  ];
+}
+
+function runningTasks({ plans }: RunState): string[] {
+  return [...plans.values()].flatMap(({ open }) =>
+    [...open].flatMap(([name, { running }]) => running ? name : [])
+  );
+}

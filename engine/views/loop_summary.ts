@@ -1,0 +1,94 @@
+// What a loop achieved, where the result is, and what to run next. Pure.
+
+import { formatDuration } from "../../dsl/duration.ts";
+import { elapsedSecs, isBaseline, isKept } from "../journal/loop_state.ts";
+import type { RunState } from "../journal/state.ts";
+import { type Gain, standingOf } from "../research/standing.ts";
+import { formatCost, plural } from "../text/format.ts";
+import { printable } from "../text/terminal.ts";
+import { figure } from "./loop_lines.ts";
+
+/** Shell words that name the run: `manifest` for every command, `stateDir` if it is not the usual. */
+export interface Whereabouts {
+  manifest: string;
+  stateDir?: string;
+}
+
+export function summaryLines(state: RunState, where: Whereabouts): string[] {
+  const { outcome, reason } = state.shutdown!;
+  const steps = nextSteps(state, where);
+  const width = Math.max(...steps.map(([command]) => command.length));
+  return [
+    `${outcome}: ${reason}`,
+    ...standingLines(state),
+    ...steps.length > 0 ? ["next:"] : [],
+    ...steps.map(([command, why]) => `  ${command.padEnd(width)}  # ${why}`),
+  ].map(printable);
+}
+
+/** The scores, the tally and the result so far. */
+export function standingLines(state: RunState, now?: number): string[] {
+  const { loop, spent, costUnknown, maxCost, start } = state;
+  const standing = standingOf(loop);
+  if (!standing) return [];
+  const tried = loop.rows.filter((row) => row.candidate !== undefined && row.phase !== "infra");
+  const kept = tried.filter((row) => isKept(row) && !row.lost).length;
+  const ceiling = maxCost === undefined ? "" : ` of $${maxCost}`;
+  const { holdout } = standing;
+  return [
+    start?.lane === "scored" && `${loop.start!.gate}: ${gainText(standing)}`,
+    holdout && `holdout: ${gainText(holdout)}`,
+    holdout && !holdout.follows &&
+    "warning: the holdout does not follow the judge, so the gain may hold only for the cases " +
+      `that the agent could see${holdout.note ? ` (${holdout.note})` : ""}`,
+    `kept ${kept} of ${plural(tried.length, "candidate")} in ${clock(elapsedSecs(loop, now))}, ` +
+    `for ${formatCost(spent, costUnknown)}${ceiling}`,
+    kept > 0 && `result: commit ${loop.head!.slice(0, 10)} in ${start?.workspace}`,
+    ...loop.prLinks.map(({ url }) => `draft PR: ${url}`),
+  ].flatMap((line) => line || []);
+}
+
+function gainText({ baseline, best, gain }: Gain): string {
+  if (baseline === best) return best === null ? "no score" : `${figure(best)}, as at the baseline`;
+  const scores = `${figure(baseline)} -> ${figure(best)}`;
+  if (gain === null) return scores;
+  const share = baseline ? `, ${Number((100 * Math.abs(gain / baseline)).toPrecision(3))}%` : "";
+  return `${scores} (${gain > 0 ? "better" : "worse"} by ${figure(Math.abs(gain))}${share})`;
+}
+
+function clock(secs: number): string {
+  if (secs < 60) return `${secs.toFixed(1)}s`;
+  const [minutes, rest] = [Math.floor(secs / 60), Math.floor(secs % 60)];
+  return minutes < 60 ? `${minutes}m${rest}s` : `${Math.floor(minutes / 60)}h${minutes % 60}m`;
+}
+
+function nextSteps(state: RunState, { manifest, stateDir }: Whereabouts): [string, string][] {
+  const pack = `--manifest ${manifest}`;
+  const run = stateDir ? `${pack} --state-dir ${stateDir}` : pack;
+  const steps: [string, string][] = [];
+  if (state.loop.best && !isBaseline(state.loop.best)) {
+    steps.push([`crucible diff ${pack}`, "see what was kept"]);
+    if (state.start?.lane === "scored") {
+      steps.push([`crucible verify ${run}`, "measure it again from clean checkouts"]);
+    }
+    steps.push([`crucible adopt ${pack}`, "put it on a branch of your repository"]);
+  }
+  const flags = resumeFlags(state);
+  if (flags) steps.push([["crucible", run, ...flags].join(" "), "carry on"]);
+  return steps;
+}
+
+/** The flags with which a resume gets further. */
+function resumeFlags({ loop, shutdown, spent, maxCost, maxSecs }: RunState): string[] | undefined {
+  if (shutdown!.outcome === "solved") return;
+  if (shutdown!.outcome === "error" && loop.segments.length === 0) return;
+  const { iterations = Infinity, patience = Infinity } = loop.settings!;
+  const outOfTime = maxSecs !== undefined && elapsedSecs(loop) + 1 >= maxSecs;
+  return [
+    "--resume",
+    loop.iterations >= iterations && `--iterations ${Math.max(3, loop.iterations * 2)}`,
+    loop.sinceKeep >= patience && `--patience ${loop.sinceKeep * 2}`,
+    maxCost !== undefined && spent >= maxCost && `--max-cost ${Math.ceil(spent * 2)}`,
+    outOfTime && `--max-time ${formatDuration(Math.ceil(elapsedSecs(loop) / 30) * 60)}`,
+  ].flatMap((flag) => flag || []);
+}
