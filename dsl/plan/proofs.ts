@@ -105,7 +105,7 @@ function fold<T>(root: Json, start: Json, facts: Facts<T>): T {
       Array.isArray(node[key]) ? node[key].map((branch) => visit(branch, depth + 1)) : undefined;
     const alternatives = ["anyOf", "oneOf"]
       .map((key) => branches(key)?.reduce(facts.either, facts.nothing) ?? facts.unknown);
-    const referred = visit(resolve(root, node.$ref), depth + 1);
+    const referred = visit(resolveRef(root, node.$ref), depth + 1);
     const fact = [referred, ...branches("allOf") ?? [], ...alternatives]
       .reduce(facts.both, facts.leaf(node));
     known.set(node, fact);
@@ -114,7 +114,7 @@ function fold<T>(root: Json, start: Json, facts: Facts<T>): T {
   return visit(start, 0);
 }
 
-function resolve(root: Json, ref: Json | undefined): Json | undefined {
+export function resolveRef(root: Json, ref: Json | undefined): Json | undefined {
   if (typeof ref !== "string" || !/^#(\/|$)/.test(ref)) return undefined;
   return ref.split("/").slice(1).reduce<Json | undefined>((node, step) => {
     const key = unescape(step).replaceAll("~1", "/").replaceAll("~0", "~");

@@ -20,7 +20,7 @@ import { completionOf } from "./results.ts";
 import { type Job, type Outcome, OVER_BUDGET, type Runner } from "./runner.ts";
 import type { Start, View } from "./steps.ts";
 
-const MAX_ATTEMPTS = 3;
+export const MAX_ATTEMPTS = 3;
 const FIRST_BACKOFF_MS = 500;
 const TIMER_SLACK_MS = 10;
 /** A turn's last usage report comes just before its result; ending it then would waste the turn. */

@@ -1,4 +1,5 @@
 export { admission, digestOf } from "./admission.ts";
+export { MAX_ATTEMPTS } from "./attempt.ts";
 export { type ExecuteOptions, executePlan } from "./driver.ts";
 export { buildGraph, type Graph, isPaid } from "./graph.ts";
 export type { ProducedFiles } from "./inputs.ts";

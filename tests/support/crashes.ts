@@ -1,0 +1,171 @@
+// Two packs that use every construct, and a way to kill the real process at seeded moments and
+// compare what its resumes end with against a run that was never disturbed.
+
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { planOf, readRun } from "../../engine/journal/mod.ts";
+import { events, git, scratch, startCrucible } from "./mod.ts";
+
+const TURN_USD = 0.25;
+/** Reports its cost before it does its work, so that a kill can fall between the two. */
+const PAY = `echo '{"v":1,"kind":"tokens","cost_usd":${TURN_USD}}'`;
+
+export const PLAYBOOK = {
+  args: ["plan", "run", "--max-cost", "100"],
+  files: {
+    "crucible.toml":
+      `[workspace]\ninject = ["*.sh"]\n[agent]\nbackend = "command"\nagent_cmd = "sh agent.sh"\n`,
+    "workflow.star": `
+list = command(name = "list", run = "sh list.sh", emits = ["items", "deep"])
+mapped = dict(over = list.items, max_fanout = 4)
+gate = route(name = "gate", depends_on = [list], source = list,
+             questions = {"deep": noul(ask = "Look closer?", drop = ["no", "uncertain"])}, **mapped)
+look = agent(name = "look", prompt = "Look.", depends_on = [list, gate], when = gate.deep,
+             isolated = True, emits_files = ["draft"], **mapped)
+note = command(name = "note", run = "cat inputs/look*/draft >>notes", depends_on = [list, look], **mapped)
+author = agent(name = "author", prompt = "Write.", depends_on = [note], session = "author")
+review = command(name = "review", run = "cp draft why; test $(grep -c . draft) = 2", depends_on = [author],
+                 emits_files = ["why"], revise = author, max_rounds = 3)
+spoiler = command(name = "spoiler", run = "echo x >>spoilt", depends_on = [review], required = False)
+critic = command(name = "critic", run = "false", depends_on = [spoiler], required = False,
+                 revise = spoiler, max_rounds = 2)
+last = command(name = "last", run = "ls >listing", stage = "epilogue")
+workflow(type = "playbook", tasks = [list, gate, look, note, author, review, spoiler, critic, last])`,
+    "list.sh": `echo '{"items": [1, 2, 3], "deep": {"1": true, "2": false, "3": true}}'`,
+    "agent.sh":
+      `${PAY}; echo "$CRUCIBLE_TASK $CRUCIBLE_AGENT_SESSION_ACTION" >>draft; echo {} >PLAN_TASK_RESULT.json`,
+  },
+  rows: (state) =>
+    Object.fromEntries(
+      planOf(state).rows.values().map((
+        row,
+      ) => [row.task, [row.status, row.attempts, row.cost_usd, row.note, row.output]]),
+    ),
+};
+
+export const LOOP = {
+  args: [
+    "--manifest",
+    "crucible.toml",
+    "--iterations",
+    "3",
+    "--parallel",
+    "2",
+    "--max-cost",
+    "100",
+  ],
+  files: {
+    "crucible.toml": `[workspace]
+setup_cmd = "mkdir workspace && echo 0 >workspace/value"
+inject = ["*.sh"]
+[agent]
+backend = "command"
+agent_cmd = "sh agent.sh"
+goal = "Raise the value."
+[judge]
+measure_cmd = "sh judge.sh"
+direction = "higher"
+[judge.noise]
+[world]
+apply_cmd = 'cp value "$WORLD"'
+snapshot_cmd = 'cat "$WORLD"'
+restore_cmd = 'echo "$CRUCIBLE_TOKEN" >"$WORLD.new" && mv "$WORLD.new" "$WORLD"'
+`,
+    world: "0\n",
+    "agent.sh": `${PAY}
+      case $CRUCIBLE_ITERATION.$CRUCIBLE_CANDIDATE in 2.*) step=-5 ;; *.0) step=10 ;; *) step=20 ;; esac
+      echo $(($(cat value) + step)) >value; echo "moved by $step" >CANDIDATE.md`,
+    "judge.sh": `echo "{\\"valid\\": true, \\"score\\": $(cat "$WORLD")}"`,
+  },
+  rows: (state) =>
+    state.loop.rows.map((
+      { iter, candidate, decision, score, note, diff, cost_usd },
+    ) => [iter, candidate, decision, score, note, diff, cost_usd]),
+};
+
+export function startScenario(scenario, pack, ...more) {
+  return startCrucible([...scenario.args, ...more], {
+    cwd: pack.dir,
+    env: { WORLD: pack.path("world") },
+  });
+}
+
+/** All that a user can see of a finished run. */
+export function endState(scenario, pack) {
+  const state = readRun(pack.path("state"));
+  return {
+    outcome: state.shutdown?.outcome,
+    rows: scenario.rows(state),
+    commits: git(pack.path("workspace"), "log", "--format=%T %s"),
+    uncommitted: git(pack.path("workspace"), "status", "--porcelain"),
+    world: pack.exists("world") && pack.read("world"),
+  };
+}
+
+export async function unbrokenRun(scenario) {
+  await using pack = scratch(scenario.files);
+  const { code, stderr } = await startScenario(scenario, pack).done;
+  assert.equal(code, 0, stderr);
+  const journal = events(pack.path("state"));
+  return {
+    end: endState(scenario, pack),
+    spent: readRun(pack.path("state")).spent,
+    length: journal.length,
+  };
+}
+
+/** Kills one run up to `kills` times, lets it finish and checks it. Returns the kills that landed. */
+export async function killAndResume(scenario, unbroken, { seed, kills }) {
+  await using pack = scratch(scenario.files);
+  const random = (...salt) =>
+    createHash("sha1").update(`${seed} ${salt}`).digest().readUInt32BE() / 2 ** 32;
+  const journalled = () =>
+    pack.exists("state/session.jsonl")
+      ? pack.read("state/session.jsonl").split("\n").length - 1
+      : -1;
+  const start = () => startScenario(scenario, pack, ...journalled() >= 0 ? ["--resume"] : []);
+
+  let landed = 0;
+  for (let kill = 0; kill < kills; kill++) {
+    // From "as it opens its journal" to twice an even share of the run, then up to 20 ms further.
+    const target = journalled() + 1 +
+      Math.floor(random(kill) ** 1.5 * 2.5 * unbroken.length / kills);
+    const run = start();
+    let ended = false;
+    run.done.then(() => ended = true);
+    while (!ended && journalled() < target) await sleep(1);
+    await sleep(random(kill, "delay") ** 2 * 20);
+    if ((await run.kill("SIGKILL")).signal !== "SIGKILL") break;
+    landed++;
+  }
+  const { code, stderr } = await start().done;
+  assert.equal(code, 0, `seed ${seed}: ${stderr}`);
+  assert.deepEqual(endState(scenario, pack), unbroken.end, `seed ${seed}`);
+  const { spent } = readRun(pack.path("state"));
+  assert.equal(
+    spent,
+    unbroken.spent + interruptedSpend(events(pack.path("state"))),
+    `seed ${seed}`,
+  );
+  return landed;
+}
+
+/** What turns reported before they were killed. Fails if a step began again after it had settled. */
+function interruptedSpend(journal) {
+  const running = new Map();
+  const settled = new Set();
+  let lost = 0;
+  for (const { kind, iter, candidate, task, usd } of journal) {
+    const step = `${iter} ${candidate} ${task}`;
+    if (kind === "task_started") {
+      assert.ok(!settled.has(step), `${step} ran again after it settled`);
+    }
+    if (kind === "spend") running.set(step, (running.get(step) ?? 0) + usd);
+    if (kind === "task_result") running.delete(step), settled.add(step);
+    if (kind !== "recovery") continue;
+    for (const usd of running.values()) lost += usd;
+    running.clear();
+  }
+  return lost;
+}
