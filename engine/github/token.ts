@@ -33,3 +33,5 @@ export function githubGitEnv(env: Env, use: TokenUse = "read"): Env {
     GIT_CONFIG_VALUE_0: `Authorization: Basic ${login}`,
   };
 }
+
+export const TOKEN_VARIABLES = ["AUTORESEARCH_PR_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"];

@@ -14,7 +14,7 @@ import { startRegistry } from "./support/registry.ts";
 const SANDBOX = Deno.readTextFileSync(join(ROOT, "images/sandbox/Containerfile"))
   .replace(/^FROM .*/m, "FROM scratch").replace(/^RUN (.*\\\n)*.*/gm, "");
 
-Deno.test("local builds, with buildah", { ignore: Deno.uid() !== 0 }, async (t) => {
+Deno.test("local builds, with buildah (as root only)", { ignore: Deno.uid() !== 0 }, async (t) => {
   await installBuildah();
   await using registry = await startRegistry({ login: true });
   const { address, authFile } = registry;

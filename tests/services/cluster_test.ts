@@ -184,6 +184,35 @@ Deno.test("a real API server", async (t) => {
     ]);
   });
 
+  await t.step(
+    "ps shows a pod that ran out of restarts as failed, in its last iteration",
+    async () => {
+      const message = JSON.stringify({ code: 1, iter: 4, gave_up: true });
+      const container = {
+        name: "loop",
+        restartCount: 5,
+        state: { terminated: { exitCode: 0, message } },
+      };
+      const patch = JSON.stringify({
+        status: { phase: "Succeeded", containerStatuses: [container] },
+      });
+      await kubectl(
+        "patch",
+        "pod/podman-loop",
+        "-n",
+        "wide",
+        "--subresource=status",
+        "--type=merge",
+        "-p",
+        patch,
+      );
+      assert.match(
+        (await crucible(["ps"], place)).stdout,
+        /^podman-loop +wide +Failed +\w+ +5 +4$/m,
+      );
+    },
+  );
+
   await t.step("an apply that cannot work gives a command that mends it", async () => {
     const flags = ["--manifest=loop/crucible.toml", "--pack"];
     const mend = async (parts, ...more) => {

@@ -84,7 +84,7 @@ podsTest(import.meta, "real pods, from an image of dist/", async (t, node) => {
       const inPod = (...argv) =>
         kubectl("exec", "-n", "research", "durable-loop", "-c", "loop", "--", ...argv);
       const paused = () =>
-        until(() => exists(join(pack, "paused")), { timeoutMs: 300_000 }).then(
+        until(() => exists(join(pack, "paused")), { timeoutMs: 180_000 }).then(
           () => Deno.remove(join(pack, "paused")),
           async () => assert.fail(await node.logs("durable-loop", "research")),
         );

@@ -47,7 +47,8 @@ Deno.test("a pod that is told to stop fails, and its next start resumes the run"
   const before = '[ "$(cat value)" = 1 ] && mkdir ../paused && sleep 600';
   await using pack = scratch(counterPack("pack", { before }));
   const first = container(pack, LOOP);
-  await until(() => pack.exists("pack/paused"));
+  await until(() => pack.exists("pack/paused") || pack.read("message"));
+  assert.equal(pack.read("message"), "");
   first.kill();
   assert.notEqual((await first.done).code, 0);
   const { code, report } = await container(pack, LOOP).done;
