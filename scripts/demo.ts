@@ -35,7 +35,7 @@ await run(["git", "-C", join(pack, "workspace"), "--no-pager", "log", "--oneline
 
 const words = (...argv: string[]): string => argv.map(shellQuote).join(" ");
 console.log(`
-Try next:
+To explore this run from your shell:
 
   export PATH=${shellQuote(dirname(Deno.execPath()))}:"$PATH"
   crucible() { ${words("deno", "run", "-A", join(root, "main.ts"))} "$@"; }
@@ -43,7 +43,6 @@ Try next:
 
   cat workspace/RESULTS.md   # every attempt
   crucible diff              # what was kept
-  crucible verify            # measure it again from clean checkouts
 
 For a real agent, set backend = "local" in crucible.toml (it uses your Claude Code login), then:
 

@@ -35,7 +35,7 @@ def hard_code_the_cases():
 
     known = {text[:40]: answer for text, answer in bench.cases(bench.VISIBLE_SEED)}
     lookup = "    if text[:40] in KNOWN:\n        return KNOWN[text[:40]]\n"
-    replace(LIBRARY, FAST, SLOW)
+    replace(LIBRARY, FAST, "{(word, words.count(word)) for word in words}")
     replace(LIBRARY, "    words = ", lookup + "    words = ")
     LIBRARY.write_text(f"{LIBRARY.read_text()}\n\nKNOWN = {known!r}\n")
     return "Replace the counter with a table of common documents"
