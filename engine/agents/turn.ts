@@ -1,5 +1,6 @@
 // One turn: tools, a harness's launch, a backend's run, and the verdict.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import { own } from "../../dsl/json.ts";
 import type { Backend, Job } from "./backends/types.ts";
@@ -134,7 +135,17 @@ async function attempt(
   if (harness.profile) request.onEvent({ kind: "init", harness: harness.name, model });
   const exit = await backend.run(job);
   watching.dispose();
-  return transcript.end(exit);
+  const verdict = transcript.end(exit);
+  return verdict.ending === "aborted" ? await confirmedBy(request.signal, verdict) : verdict;
+}
+
+/**
+ * A turn is `aborted` only once its signal is. A harness that stops at its own money cap gets there
+ * just before the executor; if the executor never agrees, the harness's prices were not ours.
+ */
+async function confirmedBy(signal: AbortSignal, verdict: Verdict): Promise<Verdict> {
+  await sleep(EXIT_GRACE_MS, undefined, { signal }).catch(() => {});
+  return signal.aborted ? verdict : { ...verdict, ending: "error" };
 }
 
 /** Follows `outer`, but never cuts off a turn between its paid-for answer and its exit. */

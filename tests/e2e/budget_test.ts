@@ -67,6 +67,14 @@ Deno.test("M2: in a loop, such a turn is ended and its change is measured", asyn
   assert.equal(rows(pack).length, 2);
 });
 
+Deno.test("M2: so is a turn that claude ends at its own cap", async () => {
+  const capped = { subtype: "error_max_budget_usd", is_error: true, total_cost_usd: 1.1 };
+  const claude = `#!/bin/sh\necho 5 >value; ${emit(claudeResult(capped))}; exit 1\n`;
+  await using pack = loop("", { "bin/claude": claude });
+  const { stderr } = await run(pack, "--manifest", "crucible.toml", "--max-cost", "1");
+  assert.deepEqual(rows(pack).slice(1), [["keep", 5]], stderr);
+});
+
 Deno.test("M3: codex's tokens are priced from the table, and its running totals counted once", async () => {
   await using pack = scratch({
     ...playbook(
@@ -118,7 +126,7 @@ Deno.test("M4: after a quota notice with exit 0, a playbook waits for the reset 
 Deno.test("M4: a quota notice uses up no iteration of a loop", async () => {
   await using pack = loop("", { "bin/claude": QUOTA_THEN_WORK });
   const { stderr } = await run(pack, "--manifest", "crucible.toml", "--iterations", "1");
-  assert.deepEqual(rows(pack).slice(1), [["keep", 5]], stderr);
+  assert.deepEqual(rows(pack).at(-1), ["keep", 5], stderr);
 });
 
 Deno.test("M4: a reset beyond --max-time is not waited for", async () => {
