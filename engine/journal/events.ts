@@ -3,7 +3,7 @@
 import type { Json, JsonObject } from "../../dsl/json.ts";
 import type { Join } from "../../dsl/plan/types.ts";
 import type { AgentEvent } from "../agents/events.ts";
-import type { LoopEvent } from "./loop_events.ts";
+import type { LoopEvent, LoopSettings } from "./loop_events.ts";
 
 export type Lane = "playbook" | "scored" | "task";
 
@@ -63,6 +63,7 @@ export interface RunStarted {
   /** The state folder of the run that this one reruns, and the tasks named to run again. */
   rerun_of?: string;
   rerun_from?: string[];
+  loop?: LoopSettings;
 }
 
 /** A task as views need it. What is unset is `""`, 0 or empty. */

@@ -45,7 +45,7 @@ export interface OpenOptions extends RunOptions {
   turns: TurnSettings[];
   /** May refuse the run once the agent is known. */
   admit?(agent: Agent): void;
-  start?: Partial<Pick<RunStarted, "lane" | "pack_digest" | "rerun_of" | "rerun_from">>;
+  start?: Partial<Pick<RunStarted, "lane" | "loop" | "pack_digest" | "rerun_of" | "rerun_from">>;
   /** Moves a new run's workspace to the commit it is to start from. */
   chooseBase?(workspace: Run["workspace"], runId: string): Promise<void>;
 }
