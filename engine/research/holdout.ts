@@ -5,6 +5,7 @@ import type { HoldoutReading } from "../journal/loop_events.ts";
 import { enterPhase, type Loop } from "./context.ts";
 import { measure, regimeEnvironment } from "./judge/measure.ts";
 import { invalid } from "./judge/reading.ts";
+import { linkNeighbours } from "./neighbours.ts";
 import { runWorldCommand } from "./world.ts";
 
 /** Measures the kept commit, unless the journal has that reading already. */
@@ -19,6 +20,7 @@ export async function measureHoldout(loop: Loop, of: HoldoutReading["of"]): Prom
   enterPhase(loop, "holdout");
   const tree = await workspace.isolate({ from: commit, signal });
   try {
+    linkNeighbours(manifest, tree.dir);
     // With restore_cmd the world is the kept one already. Without it, apply_cmd may be the build.
     const applied = world.restore_cmd
       ? undefined

@@ -6,6 +6,8 @@ import type { LoopSettings } from "../journal/loop_events.ts";
 import { isKept } from "../journal/loop_state.ts";
 import type { PlanState } from "../journal/plan_state.ts";
 import { planOf, type RunState } from "../journal/state.ts";
+import type { Manifest } from "../manifest/mod.ts";
+import { digestOf as digestOfFile } from "../workspace/files.ts";
 import { expandInjects } from "../workspace/mod.ts";
 import type { Loop } from "./context.ts";
 import { candidateOf } from "./iteration/candidate.ts";
@@ -108,10 +110,17 @@ function recoveryClass(state: RunState): string {
 
 /** Covers what makes two runs' scores comparable. */
 function identityOf({ run: { manifest, journal }, brief }: Loop): string {
-  const manifests = [manifest, ...manifest.components.map((component) => component.manifest)];
-  const parts = manifests.map((each) => [
-    each.text,
-    expandInjects(each).map(({ from, to }) => [to, digestOf(Deno.readFileSync(from))]),
-  ]);
-  return `v1:${digestOf(JSON.stringify([journal.state.start!.base, parts, brief.seedDiff]))}`;
+  const texts = [manifest.text, ...manifest.components.map((each) => each.manifest.text)];
+  const parts = [journal.state.start!.base, texts, injectsOf(manifest), brief.seedDiff];
+  return `v1:${digestOf(JSON.stringify(parts))}`;
+}
+
+function injectsOf(manifest: Manifest): string[][] {
+  try {
+    return expandInjects(manifest).map(({ from, to }) => [to, digestOfFile(from)]);
+  } catch (error) {
+    // A resume works from the frozen copies, so a source that has gone is only a mismatch.
+    if (error instanceof UserError) return [];
+    throw error;
+  }
 }

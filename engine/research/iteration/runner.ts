@@ -8,6 +8,7 @@ import { aborted, failed, WorkspaceRunner } from "../../tasks/mod.ts";
 import type { Loop } from "../context.ts";
 import { isOperation } from "../graphs.ts";
 import { DEFAULT_LIMIT_SECS, judgeLimit } from "../judge/measure.ts";
+import { linkNeighbours } from "../neighbours.ts";
 import { notWorthMeasuring, touchedProtected } from "./admit.ts";
 import { decide } from "./decide.ts";
 import { applyCandidate, gradeCandidate, measureCandidate } from "./operations.ts";
@@ -38,6 +39,7 @@ export class LoopRunner implements Runner {
         const from = job.plan.tree ?? workspace.head();
         const tree = await workspace.isolate({ from, signal: job.signal });
         try {
+          linkNeighbours(this.loop.run.manifest, tree.dir);
           // One conversation cannot take several turns at once.
           return await propose(
             this.loop,

@@ -5,7 +5,7 @@ import type { Segment } from "../../journal/loop_state.ts";
 import type { JudgeSettings } from "../../manifest/mod.ts";
 import type { Processes, RunOptions } from "../../process/mod.ts";
 import type { Tree } from "../../workspace/mod.ts";
-import { invalid, type Reading, readingOfExit } from "./reading.ts";
+import { malformed, type Reading, readingOfExit } from "./reading.ts";
 
 /** For a step with no limit of its own and nothing to scale one from. */
 export const DEFAULT_LIMIT_SECS = 3600;
@@ -45,7 +45,7 @@ export async function measure(
   const expired = exit.ending === "timeout";
   return {
     reading: expired
-      ? invalid(`the judge timed out after ${formatDuration(limitSecs)} ([judge].timeout)`)
+      ? malformed(`the judge timed out after ${formatDuration(limitSecs)} ([judge].timeout)`)
       : readingOfExit(exit, judge.objective),
     secs: (Date.now() - began) / 1000,
     outOfTime: expired && timeoutMs < limitSecs * 1000,

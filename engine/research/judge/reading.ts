@@ -84,6 +84,6 @@ function wrong(key: string, rule: string, value: Json | undefined): Reading {
   return malformed(`the reading's "${key}" must be ${rule}, ${actual}`);
 }
 
-function malformed(note: string): Reading {
+export function malformed(note: string): Reading {
   return { ...invalid(note), malformed: true };
 }

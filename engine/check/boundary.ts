@@ -1,0 +1,60 @@
+// What the agent could change about how it is judged, or see of the holdout.
+
+import { statSync } from "node:fs";
+import { isAbsolute, join, normalize, relative, resolve } from "node:path";
+import type { Manifest } from "../manifest/mod.ts";
+import { isProtected } from "../research/judge/protect.ts";
+import { expandInjects } from "../workspace/mod.ts";
+import type { Findings } from "./report.ts";
+
+export function checkBoundary(manifest: Manifest, dir: string, found: Findings): void {
+  const { measure_cmd, holdout_cmd, protect } = manifest.judge!;
+  const frozen = new Set(expandInjects(manifest).flatMap(({ to, frozen }) => frozen ? to : []));
+  const judgeFiles = filesNamed(measure_cmd, dir);
+  for (const path of judgeFiles) {
+    if (frozen.has(path) || protect.some((glob) => isProtected(path, glob))) continue;
+    found.add(
+      "warning",
+      `measure_cmd uses ${path}, which the agent can change; if it is part of the judge, make it ` +
+        "a frozen inject ([workspace].inject) or list it in [judge].protect",
+    );
+  }
+  for (const glob of protect.filter((glob) => !anyMatch(dir, glob))) {
+    found.add(
+      "warning",
+      `[judge].protect has ${JSON.stringify(glob)}, which matches nothing yet; ` +
+        'globs start at the workspace\'s root, and "**/" matches any folder',
+    );
+  }
+  for (const path of filesNamed(holdout_cmd ?? "", manifest.packDir)) {
+    if (!isFile(join(dir, path)) || judgeFiles.includes(path)) continue;
+    found.add("warning", `holdout_cmd uses ${path}, which the agent can read in its workspace`);
+  }
+}
+
+/** The files under `dir` that a shell command names. */
+function filesNamed(command: string, dir: string): string[] {
+  const words = [...command.matchAll(/"([^"]*)"|'([^']*)'|([^\s"';|&<>()`=]+)/g)]
+    .map(([, double, single, bare]) => double ?? single ?? bare);
+  return words.filter((word) => word.length < 200 && !isAbsolute(word) && !word.includes("\0"))
+    .map((word) => normalize(word))
+    .filter((path) =>
+      !relative(dir, resolve(dir, path)).startsWith("..") && isFile(join(dir, path))
+    );
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function anyMatch(root: string, glob: string, folder = ""): boolean {
+  return Deno.readDirSync(join(root, folder)).some(({ name, isDirectory }) => {
+    const path = join(folder, name);
+    return name !== ".git" &&
+      (isProtected(path, glob) || (isDirectory && anyMatch(root, glob, path)));
+  });
+}

@@ -1,0 +1,47 @@
+import type { Command } from "commander";
+import { checkPack } from "../check/check.ts";
+import type { Finding } from "../check/report.ts";
+import { plural } from "../text/format.ts";
+import { printableLines } from "../text/terminal.ts";
+import { interruptible } from "./interruptible.ts";
+import { example, manifestOption, paramOption, print, usage, warn } from "./support.ts";
+
+interface Flags {
+  manifest: string;
+  param?: Record<string, string>;
+  parseOnly?: boolean;
+  profile?: string;
+  clusters?: string;
+  json?: boolean;
+}
+
+export default function (command: Command): void {
+  command
+    .addOption(manifestOption())
+    .addOption(paramOption())
+    .option("--parse-only", "load and validate; open no other file and run nothing")
+    .option("--profile <file>", "also check the pack against a deploy profile")
+    .option("--clusters <file>", "accepted for older scripts; the profile names its cluster")
+    .option("--json", "print the findings as one JSON document")
+    .addHelpText("after", example("crucible check", "crucible check --parse-only --json"))
+    .action((flags: Flags) => {
+      if (flags.clusters && !flags.profile) usage(command, "--clusters needs --profile");
+      return interruptible((signal) => check(flags, signal));
+    });
+}
+
+async function check(flags: Flags, signal: AbortSignal): Promise<void> {
+  const { manifest, param: params, parseOnly, profile, json } = flags;
+  if (flags.clusters) warn("warning: --clusters has no effect; the profile names its cluster");
+  const onFinding = json ? undefined : show;
+  const report = await checkPack(manifest, { params, parseOnly, profile, onFinding, signal });
+  const { passed, problems, warnings } = report;
+  if (!passed) Deno.exitCode = 1;
+  if (json) return print(JSON.stringify(report, null, 2));
+  const tally = `${plural(problems.length, "problem")}, ${plural(warnings.length, "warning")}`;
+  print(`check ${passed ? "passed" : "failed"}: ${tally}`);
+}
+
+function show({ level, text }: Finding): void {
+  (level === "ok" ? print : warn)(printableLines(`${level}: ${text}`));
+}

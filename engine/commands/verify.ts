@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import { type Verification, verifyRun } from "../check/verify.ts";
+import { printable } from "../text/terminal.ts";
+import { figure } from "../views/loop_lines.ts";
+import { interruptible } from "./interruptible.ts";
+import { addLocation, type Location } from "./locate.ts";
+import { example, print } from "./support.ts";
+
+export default function (command: Command): void {
+  addLocation(command)
+    .option("--json", "print the result as one JSON document")
+    .addHelpText(
+      "after",
+      `${example("crucible verify")}\n\nExits 1 if the gain does not reproduce.`,
+    )
+    .action(({ manifest, stateDir, json }: Location & { json?: boolean }) =>
+      interruptible(async (signal) => {
+        const result = await verifyRun(manifest, { stateDir, signal });
+        print(json ? JSON.stringify(result, null, 2) : linesOf(result).map(printable).join("\n"));
+        if (!result.reproduced) Deno.exitCode = 1;
+      })
+    );
+}
+
+function linesOf(result: Verification): string[] {
+  const { objective, commits, recorded, measured, reproduced, reason, uncommitted } = result;
+  const side = (label: string, key: "baseline" | "best") =>
+    `${label} ${commits[key].slice(0, 10)}: ${objective} ${figure(measured[key])} ` +
+    `(the run recorded ${figure(recorded[key])})`;
+  const cause = uncommitted.length > 0
+    ? `the run's workspace holds ignored files that no commit has, and the gain may depend on ` +
+      `them: ${uncommitted.join(", ")}`
+    : "no ignored file explains it; a build left by an earlier candidate could, or noise (see " +
+      "`crucible check`)";
+  return [
+    side("baseline", "baseline"),
+    side("kept    ", "best"),
+    `${reproduced ? "reproduced" : "not reproduced"}: ${reason}`,
+    ...reproduced ? [] : [cause],
+  ];
+}
