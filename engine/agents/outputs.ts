@@ -48,7 +48,15 @@ export function outputLimit(
 ): OutputLimit {
   const declared = settings.manifest.outputs[kind];
   if (!declared) {
-    return { count: DEFAULT_COUNTS[kind], source: "default", fixed: defaultTarget(settings, kind) };
+    // A composite's result is of use only if each of its components is published.
+    const needed = kind === "draft-pr"
+      ? settings.manifest.components.filter(({ pr_repo }) => pr_repo).length
+      : 0;
+    return {
+      count: Math.max(DEFAULT_COUNTS[kind], needed),
+      source: "default",
+      fixed: defaultTarget(settings, kind),
+    };
   }
   const { fixed, open } = declared.target ?? {};
   const named = open?.param && own(params, open.param)?.toString();

@@ -53,6 +53,9 @@ export interface LoopSettings {
   wide: number;
   wide_keep: number;
   max_park_secs?: number;
+  results_bucket?: string;
+  pr_repo?: string;
+  watch_feedback?: boolean;
 }
 
 export interface Evidence {
@@ -128,11 +131,17 @@ export interface HoldoutReading {
   note?: string;
 }
 
-export interface PrLink {
-  url: string;
+export interface PrBranch {
   repo: string;
+  /** A composite's component, or empty. */
   name: string;
   branch: string;
+}
+
+export interface PrLink extends PrBranch {
+  url: string;
+  /** The kept commit that was last published there. */
+  commit?: string;
 }
 
 export interface LoopStarted {
@@ -170,6 +179,8 @@ export type LoopEvent =
   /** The commits kept after `commit` did not survive a power loss. */
   | { kind: "fallback"; commit: string }
   | { kind: "summary"; rows: Partial<LoopRow>[]; gate: string; best_score: number | null }
+  /** Comes before the pull request is opened, so that a resume can look for it. */
+  | { kind: "pr_branch" } & PrBranch
   | { kind: "pr_links"; links: PrLink[] }
   | { kind: "finished" };
 

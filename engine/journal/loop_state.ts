@@ -13,6 +13,7 @@ import type {
   LoopSettings,
   LoopStarted,
   Phase,
+  PrBranch,
   PrLink,
   TrialReading,
 } from "./loop_events.ts";
@@ -77,6 +78,7 @@ export interface LoopState {
   escalation?: Escalation;
   /** Why the run must end as `escalated`, until it has. */
   mustEscalate?: string;
+  prBranches: PrBranch[];
   prLinks: PrLink[];
   /** Time spent running, up to `clockAt`. Pauses, parking and downtime are left out. */
   elapsedMs: number;
@@ -95,6 +97,7 @@ export function emptyLoopState(): LoopState {
     inputs: new Set(),
     steering: [],
     paused: false,
+    prBranches: [],
     prLinks: [],
     elapsedMs: 0,
   };
@@ -168,11 +171,14 @@ export function reduceLoop(loop: LoopState, event: JournalEvent): void {
     case "fallback":
       fallBack(loop, event.commit);
       break;
-    case "pr_links":
-      loop.prLinks.push(
-        ...event.links.filter(({ url }) => loop.prLinks.every((known) => known.url !== url)),
-      );
+    case "pr_branch":
+      loop.prBranches.push(event);
       break;
+    case "pr_links": {
+      const links = [...loop.prLinks, ...event.links];
+      loop.prLinks = [...new Map(links.map((link) => [link.url, link])).values()];
+      break;
+    }
     case "recovery":
       loop.paused = false;
       if (isHeld(loop)) loop.phase = "iteration";

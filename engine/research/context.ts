@@ -4,6 +4,7 @@ import type { StepId } from "../journal/events.ts";
 import type { LoopOutcome, LoopRow, Phase } from "../journal/loop_events.ts";
 import { elapsedSecs, type LoopState } from "../journal/loop_state.ts";
 import type { RunOptions as ShellOptions } from "../process/mod.ts";
+import type { Publisher } from "../publish/mod.ts";
 import type { Run } from "../run/mod.ts";
 import { logFileOf } from "../tasks/mod.ts";
 import type { Diff } from "../workspace/mod.ts";
@@ -24,6 +25,8 @@ export interface Loop {
   world: World;
   results: ResultsFile;
   inbox: Inbox;
+  /** Absent when the run publishes nothing. */
+  publisher?: Publisher;
   /** This iteration's diffs from the kept commit, by tree. */
   diffs: Map<string, Promise<Diff>>;
   /** Aborts on an interrupt, and on an operator's `abort`. */

@@ -6,7 +6,6 @@ import { deadlineOf, type Ending, enterPhase, type Loop } from "./context.ts";
 import { OUT_OF_MONEY, OUT_OF_TIME } from "./context.ts";
 import { measureHoldout } from "./holdout.ts";
 import { runIteration } from "./iteration/mod.ts";
-import { publishProgress } from "./publish.ts";
 
 export async function runLoop(loop: Loop): Promise<Ending> {
   while (true) {
@@ -21,7 +20,7 @@ async function step(loop: Loop): Promise<Ending | undefined> {
   if (state.segments.length === 0) return await openSegment(loop);
   if (state.current) {
     const ending = await runIteration(loop);
-    await publishProgress(loop);
+    await loop.publisher?.progress();
     return ending;
   }
   await loop.world.restore();

@@ -1,16 +1,22 @@
-// Where a run's results leave the machine. Best effort: nothing here may change how the run ends.
+// The loop's side of publishing. A run that publishes nothing does not load the code for it.
 
-import type { Ending, Loop } from "./context.ts";
+import { TOKEN_VARIABLES } from "../github/token.ts";
+import type { LoopSettings } from "../journal/loop_events.ts";
+import type { Manifest } from "../manifest/mod.ts";
+import { prRepos } from "../publish/settings.ts";
+import type { Loop } from "./context.ts";
 
-/** After each iteration's decisions. */
-export function publishProgress(_loop: Loop): Promise<void> {
-  return Promise.resolve();
+/** A token that opens the run's pull requests is the engine's alone. */
+export function publishingTokens(manifest: Manifest, settings: LoopSettings): string[] {
+  return prRepos(manifest, settings).length > 0 ? TOKEN_VARIABLES : [];
 }
 
-/** After `summary` and before `shutdown`, on every ending but an error. */
-export function publishResult({ run, options }: Loop, _ending: Ending): Promise<void> {
-  if (options.resultsBucket || options.prRepo || run.manifest.publish.pr_repo) {
-    run.note("this version cannot publish a run; `crucible adopt` brings the result home");
-  }
-  return Promise.resolve();
+export async function startPublishing(loop: Loop): Promise<void> {
+  const { run, results, signal } = loop;
+  const settings = loop.state.settings!;
+  const asked = settings.results_bucket || settings.pr_repo || settings.watch_feedback;
+  if (!asked && prRepos(run.manifest, settings).length === 0) return;
+  const { Publisher } = await import("../publish/mod.ts");
+  loop.publisher = new Publisher(run, results, signal);
+  await loop.publisher.begin();
 }

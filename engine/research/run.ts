@@ -15,6 +15,7 @@ import { Inbox } from "./control/inbox.ts";
 import { graphsOf, turnsOf } from "./graphs.ts";
 import { runLoop } from "./head.ts";
 import type { ResearchOptions } from "./options.ts";
+import { publishingTokens, startPublishing } from "./publish.ts";
 import { begin } from "./resume.ts";
 import { settingsOf } from "./settings.ts";
 import { exitCodeOf } from "./standing.ts";
@@ -48,7 +49,8 @@ export async function runResearch(
     (await import("./control/bridge.ts")).Bridge.listen(options.control);
 
   const start = { lane: pack.lane, loop: settings };
-  await using run = await openRun(pack, { ...options, turns: turnsOf(pack), start });
+  const withheld = publishingTokens(manifest, settings);
+  await using run = await openRun(pack, { ...options, turns: turnsOf(pack), start, withheld });
   using inbox = new Inbox(run, startedAt);
   const signal = AbortSignal.any([inbox.aborted, options.signal ?? inbox.aborted]);
   const { state } = run.journal;
@@ -63,6 +65,7 @@ export async function runResearch(
   warnOfNoCeiling(run, settings);
   bridge?.serve(run, inbox);
   inbox.watch();
+  await startPublishing(loop);
   const ending = await withWrapUp(loop, () => runLoop(loop));
   return { ...ending, exitCode: exitCodeOf(state), state, stateDir: run.stateDir };
 }

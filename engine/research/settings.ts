@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import type { LoopSettings } from "../journal/loop_events.ts";
 import type { Manifest } from "../manifest/mod.ts";
+import { publishSettings } from "../publish/settings.ts";
 import type { ResearchOptions } from "./options.ts";
 
 const DEFAULT_ITERATIONS = 3;
@@ -27,6 +28,7 @@ export function settingsOf(
     wide,
     wide_keep,
     max_park_secs: options.maxParkSecs ?? earlier?.max_park_secs,
+    ...publishSettings(options, earlier),
   };
   const { parallel } = settings;
   if (!(Number.isInteger(parallel) && parallel >= 1 && parallel <= MAX_CANDIDATES)) {

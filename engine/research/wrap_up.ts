@@ -4,7 +4,6 @@ import { messageOf, UserError } from "../../dsl/errors.ts";
 import type { Ending, Loop } from "./context.ts";
 import { runEpilogue } from "./epilogue.ts";
 import { measureHoldout } from "./holdout.ts";
-import { publishResult } from "./publish.ts";
 
 /** How long restore_cmd gets once the run has been told to end at once. */
 const LAST_RESTORE_MS = 30_000;
@@ -34,10 +33,11 @@ export async function withWrapUp(loop: Loop, work: () => Promise<Ending>): Promi
     gate: manifest.judge?.objective ?? "task",
     best_score: state.best?.score ?? null,
   });
-  if (ending.outcome !== "error") await publishResult(loop, ending);
+  if (ending.outcome !== "error") await loop.publisher?.finish(ending.outcome);
   loop.inbox.close();
   journal.append({ kind: "finished" });
   journal.append({ kind: "shutdown", ...ending });
+  await loop.publisher?.close();
   if (bug) throw bug;
   return ending;
 }

@@ -43,6 +43,8 @@ export interface Run extends WorkspaceHost, AsyncDisposable {
 export interface OpenOptions extends RunOptions {
   /** The turns that the run may take, checked before anything starts. */
   turns: TurnSettings[];
+  /** Variables that are masked, and that children get only as a declared secret. */
+  withheld?: string[];
   /** May refuse the run once the agent is known. */
   admit?(agent: Agent): void;
   start?: Partial<Pick<RunStarted, "lane" | "loop" | "pack_digest" | "rerun_of" | "rerun_from">>;
@@ -52,17 +54,21 @@ export interface OpenOptions extends RunOptions {
 
 export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   const { manifest } = pack;
-  const { env = Deno.env.toObject(), resume, signal } = options;
+  const { env = Deno.env.toObject(), resume, withheld = [], signal } = options;
   const stateDir = stateDirOf(manifest, options.stateDir);
   const inference = parseInference(env);
   const secrets = resolveSecrets(manifest, env);
-  const masked = [...secrets.values, ...engineSecrets(env, inference)];
+  const hidden = withheld.flatMap((name) => env[name]?.trim() || []);
+  const masked = [...secrets.values, ...engineSecrets(env, inference), ...hidden];
   const redact = masked.length > 0 ? redactor(masked) : undefined;
 
   prepareStateFolder(stateDir);
   await using resources = new AsyncDisposableStack();
   const { token, leftovers } = resources.use(await lockState(stateDir));
-  const childEnv = taskEnvironment(withSecrets(env, secrets), inference);
+  const shared = Object.fromEntries(
+    Object.entries(env).filter(([name]) => !withheld.includes(name)),
+  );
+  const childEnv = taskEnvironment(withSecrets(shared, secrets), inference);
   const processes = new Processes({ env: childEnv, token, redact });
   resources.defer(async () => void await processes.endLeftovers());
 

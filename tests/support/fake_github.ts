@@ -36,7 +36,7 @@ export class FakeGitHub {
   readonly #faults: { route: RegExp; reply: () => Response }[] = [];
   readonly #server = Deno.serve(
     { hostname: "127.0.0.1", port: 0, onListen() {} },
-    (request) => this.#answer(request),
+    (request) => this.serve(request),
   );
   readonly url = `http://127.0.0.1:${this.#server.addr.port}`;
   /** Points Crucible at this server. */
@@ -92,7 +92,7 @@ export class FakeGitHub {
     return this.#server.shutdown();
   }
 
-  async #answer(request: Request): Promise<Response> {
+  protected async serve(request: Request): Promise<Response> {
     const { method } = request;
     const url = new URL(request.url);
     const text = await request.text();

@@ -1,0 +1,27 @@
+// Other people's text in Markdown. Inside code, GitHub sees no markup, link, mention or keyword.
+
+import { printable } from "./terminal.ts";
+
+/** One line. With `cell`, it can stand in a table. */
+export function codeSpan(text: string, { cell = false } = {}): string {
+  const line = printable(text).trim();
+  if (!line) return "";
+  // Parsers disagree on a backslash before a cell's pipe, so the pipe gives way to a lookalike.
+  const content = cell ? line.replaceAll("|", "¦") : line;
+  const ticks = ticksFor(line, 1);
+  return ticks.length > 1 ? `${ticks} ${content} ${ticks}` : `\`${content}\``;
+}
+
+export function codeBlock(text: string): string {
+  const lines = text.trimEnd().split(/\r?\n/).map((line) =>
+    line.split("\t").map(printable).join("\t")
+  );
+  const content = lines.join("\n");
+  const ticks = ticksFor(content, 3);
+  return `${ticks}text\n${content}\n${ticks}`;
+}
+
+function ticksFor(text: string, fewest: number): string {
+  const runs: string[] = text.match(/`+/g) ?? [];
+  return "`".repeat(runs.reduce((most, run) => Math.max(most, run.length + 1), fewest));
+}
