@@ -1,0 +1,38 @@
+import { UserError } from "../../dsl/errors.ts";
+import { formatCost } from "../text/format.ts";
+
+/** Counts the spend of a command's turns against its ceiling. */
+export class Meter {
+  spent = 0;
+  unknown = false;
+  readonly #ceiling: number;
+  readonly #overrun = new AbortController();
+  /** Aborts once more than the ceiling is spent. */
+  readonly overrun = this.#overrun.signal;
+
+  /** 0 is no ceiling. */
+  constructor(maxCost: number) {
+    this.#ceiling = maxCost || Infinity;
+  }
+
+  get left(): number {
+    return this.#ceiling - this.spent;
+  }
+
+  /** What has been spent since `spent` was `before`. */
+  since(before: number): number {
+    return Number((this.spent - before).toFixed(9));
+  }
+
+  add(usd: number): void {
+    this.spent = Number((this.spent + usd).toFixed(9));
+    if (this.left < 0) this.#overrun.abort("over budget");
+  }
+
+  requireFunds(): void {
+    if (this.left > 0) return;
+    throw new UserError(
+      `${formatCost(this.spent)} is spent, and the ceiling is $${this.#ceiling}; raise --max-cost`,
+    );
+  }
+}
