@@ -19,7 +19,11 @@ async function bundle(...args: string[]): Promise<void> {
 }
 
 rmSync(out, { recursive: true, force: true });
-await bundle("--code-splitting", "--outdir", out, "main.ts");
+await bundle("--code-splitting", "--outdir", out, "main.ts", "engine/mod.ts", "dsl/mod.ts");
+// The libraries share the command's chunks, which stay beside main.js and the assets.
+for (const name of ["engine", "dsl"]) {
+  Deno.writeTextFileSync(join(out, `${name}.js`), `export * from "./${name}/mod.js";\n`);
+}
 for (const name of Object.keys(ASSET_SOURCES) as AssetName[]) {
   cpSync(assetPath(name), join(out, "assets", name), {
     recursive: true,
