@@ -20,7 +20,7 @@ export interface Node {
   operand?: Value;
 }
 
-const PATH_NAME = /file|dir|path|folder|manifest|pack|state|out/i;
+const PATH_NAME = /file|dir|path|folder|manifest|pack/i;
 
 export function nodesOf(command: Command, path: string = command.name()): Node[] {
   const help = command.createHelp();

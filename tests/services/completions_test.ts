@@ -6,7 +6,7 @@ import { apt } from "./support/install.ts";
 
 const SHELLS = {
   bash: ["bash --norc", "source ./_crucible"],
-  zsh: ["zsh -f", "fpath=($PWD $fpath); autoload -Uz compinit; compinit -uD"],
+  zsh: ["zsh -f", "fpath=($PWD $fpath); autoload -Uz compinit; compinit -u -D"],
   fish: ["fish --no-config", "set fish_autosuggestion_enabled 0; source ./_crucible"],
 };
 

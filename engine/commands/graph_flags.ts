@@ -1,0 +1,39 @@
+// How a command that looks at a graph is told where it is.
+
+import type { Command } from "commander";
+import { dirname } from "node:path";
+import type { Plan } from "../../dsl/plan/types.ts";
+import { loadAnyGraph } from "../pack/any_graph.ts";
+import { printableLines } from "../text/terminal.ts";
+import { paramOption, usage, warn } from "./support.ts";
+
+interface GraphFlags {
+  file?: string;
+  manifest?: string;
+  param?: Record<string, string>;
+}
+
+export function withGraphFlags(command: Command): Command {
+  return command
+    .argument("[file]", "a compiled plan, a manifest or a .star source (default: crucible.toml)")
+    .option("--file <file>", "the same as the argument")
+    .option("--manifest <file>", "a pack's manifest; with a source, where its pack paths start")
+    .addOption(paramOption());
+}
+
+/** Loads the graph that the command line names, and prints its warnings. */
+export async function graphNamedBy(command: Command): Promise<Plan> {
+  const [argument] = command.args;
+  const flags = command.opts<GraphFlags>();
+  if (argument && flags.file) {
+    usage(command, "give the file as an argument or with --file, not both");
+  }
+  const file: string | undefined = argument ?? flags.file;
+  const { plan, warnings } = await loadAnyGraph(file ?? flags.manifest ?? "crucible.toml", {
+    params: flags.param,
+    packDir: flags.manifest && dirname(flags.manifest),
+    isManifest: file === undefined,
+  });
+  for (const warning of warnings) warn(printableLines(`warning: ${warning}`));
+  return plan;
+}
