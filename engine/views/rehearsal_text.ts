@@ -67,9 +67,9 @@ function turnLines({ most, exact, per, tasks }: Rehearsal["paidTurns"]): string[
   const shown = tasks.toSorted((a, b) => b.turns - a.turns).slice(0, SHOWN_TASKS);
   const width = Math.max(...shown.map(({ name }) => name.length));
   return [
-    `at most ${plural(most, "paid turn")}${per === "candidate" ? " for each candidate" : ""}${
-      exact ? "" : " (an upper bound: no path that was walked takes as many)"
-    }`,
+    `at most ${plural(most, "paid turn")}${
+      per === "candidate" ? " for one candidate and any epilogue" : ""
+    }${exact ? "" : " (an upper bound: no path that was walked takes as many)"}`,
     ...shown.map((task) => `  ${task.name.padEnd(width)}  ${task.turns} = ${factorsOf(task)}`),
     ...tasks.length > shown.length ? [`  and ${tasks.length - shown.length} more`] : [],
   ];
