@@ -1,6 +1,6 @@
 // What the agent could change about how it is judged, or see of the holdout.
 
-import { statSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { isAbsolute, join, normalize, relative, resolve } from "node:path";
 import type { Manifest } from "../manifest/mod.ts";
 import { isProtected } from "../research/judge/protect.ts";
@@ -43,9 +43,10 @@ function filesNamed(command: string, dir: string): string[] {
     );
 }
 
+/** Not a link: those are mostly interpreters, as in a virtualenv. */
 function isFile(path: string): boolean {
   try {
-    return statSync(path).isFile();
+    return lstatSync(path).isFile();
   } catch {
     return false;
   }

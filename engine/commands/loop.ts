@@ -16,12 +16,13 @@ export function loopCommand(flags: RunFlags): Promise<void> {
     const options = { ...researchOptions(flags), onEvent: progress(flags), signal };
     const { state, exitCode, outcome, reason } = await runResearch(flags.manifest, options);
     Deno.exitCode = exitCode;
-    if (outcome === "error") warn(printable(reason));
+    if (outcome === "error") warn(printable(`error: ${reason}`));
     if (flags.json) return print(JSON.stringify(statusOf(state, undefined), null, 2));
-    if (flags.ui === "jsonl" || (outcome === "error" && state.loop.rows.length === 0)) return;
+    if (flags.ui === "jsonl") return;
     const manifest = shellQuote(flags.manifest);
     const stateDir = flags.stateDir && shellQuote(flags.stateDir);
-    print(["", ...summaryLines(state, { manifest, stateDir })].join("\n"));
+    const lines = summaryLines(state, { manifest, stateDir });
+    if (lines.length > 0) print(["", ...lines].join("\n"));
   });
 }
 

@@ -110,11 +110,11 @@ export function runOptions(flags: RunFlags): RunOptions {
 export function researchOptions(flags: RunFlags): ResearchOptions {
   const { iterations, parallel, patience, wide, wideKeep, goal, goalFile, namespace } = flags;
   const { resultsBucket, prRepo, watchFeedback, controlPort: port, controlHost: host } = flags;
-  const { CRUCIBLE_CONTROL_TOKEN: token, ...env } = Deno.env.toObject();
+  const token = Deno.env.get("CRUCIBLE_CONTROL_TOKEN");
   return {
     ...runOptions(flags),
     ...{ iterations, parallel, patience, wide, wideKeep, goal, goalFile, namespace },
-    ...{ resultsBucket, prRepo, watchFeedback, env },
+    ...{ resultsBucket, prRepo, watchFeedback },
     earlyStop: flags.earlyStop ? undefined : false,
     maxParkSecs: flags.maxPark,
     control: port === undefined ? undefined : { port, host, token },

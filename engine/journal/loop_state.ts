@@ -109,7 +109,7 @@ export function reduceLoop(loop: LoopState, event: JournalEvent): void {
   const segment = loop.segments.at(-1);
   switch (event.kind) {
     case "run_started":
-      loop.settings = (event as { loop?: LoopSettings }).loop;
+      loop.settings = event.loop;
       break;
     case "loop_settings":
       loop.settings = event.settings;

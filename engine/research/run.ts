@@ -84,7 +84,7 @@ async function prepare(
       throw new UserError(`the run in ${stateDir} is a playbook's, so a loop cannot resume it`);
     }
     options = recalled.options;
-    earlier = recalled.state.loop.settings ?? (start as { loop?: LoopSettings } | undefined)?.loop;
+    earlier = recalled.state.loop.settings ?? start?.loop;
   }
   const pack = await loadPack(path, { params: options.params });
   if (pack.lane === "playbook") {

@@ -4,7 +4,7 @@ import { formatDuration } from "../../dsl/duration.ts";
 import { elapsedSecs, isBaseline, isKept } from "../journal/loop_state.ts";
 import type { RunState } from "../journal/state.ts";
 import { type Gain, standingOf } from "../research/standing.ts";
-import { formatCost, plural } from "../text/format.ts";
+import { formatCost, formatElapsed, plural } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
 import { figure } from "./loop_lines.ts";
 
@@ -14,12 +14,13 @@ export interface Whereabouts {
   stateDir?: string;
 }
 
+/** An error's reason is left to the caller, since it belongs on stderr. */
 export function summaryLines(state: RunState, where: Whereabouts): string[] {
   const { outcome, reason } = state.shutdown!;
   const steps = nextSteps(state, where);
   const width = Math.max(...steps.map(([command]) => command.length));
   return [
-    `${outcome}: ${reason}`,
+    ...outcome === "error" ? [] : [`${outcome}: ${reason}`],
     ...standingLines(state),
     ...steps.length > 0 ? ["next:"] : [],
     ...steps.map(([command, why]) => `  ${command.padEnd(width)}  # ${why}`),
@@ -41,7 +42,9 @@ export function standingLines(state: RunState, now?: number): string[] {
     holdout && !holdout.follows &&
     "warning: the holdout does not follow the judge, so the gain may hold only for the cases " +
       `that the agent could see${holdout.note ? ` (${holdout.note})` : ""}`,
-    `kept ${kept} of ${plural(tried.length, "candidate")} in ${clock(elapsedSecs(loop, now))}, ` +
+    `kept ${kept} of ${plural(tried.length, "candidate")} in ${
+      formatElapsed(elapsedSecs(loop, now))
+    }, ` +
     `for ${formatCost(spent, costUnknown)}${ceiling}`,
     kept > 0 && `result: commit ${loop.head!.slice(0, 10)} in ${start?.workspace}`,
     ...loop.prLinks.map(({ url }) => `draft PR: ${url}`),
@@ -54,12 +57,6 @@ function gainText({ baseline, best, gain }: Gain): string {
   if (gain === null) return scores;
   const share = baseline ? `, ${Number((100 * Math.abs(gain / baseline)).toPrecision(3))}%` : "";
   return `${scores} (${gain > 0 ? "better" : "worse"} by ${figure(Math.abs(gain))}${share})`;
-}
-
-function clock(secs: number): string {
-  if (secs < 60) return `${secs.toFixed(1)}s`;
-  const [minutes, rest] = [Math.floor(secs / 60), Math.floor(secs % 60)];
-  return minutes < 60 ? `${minutes}m${rest}s` : `${Math.floor(minutes / 60)}h${minutes % 60}m`;
 }
 
 function nextSteps(state: RunState, { manifest, stateDir }: Whereabouts): [string, string][] {

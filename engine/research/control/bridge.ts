@@ -31,12 +31,7 @@ export class Bridge implements AsyncDisposable {
 
   /** Binds at once, so that a port in use refuses the run before it starts. */
   static listen({ port, host = "127.0.0.1", token }: ResearchOptions["control"] & object): Bridge {
-    if (!token && !LOOPBACK.test(host)) {
-      throw new UserError(
-        `the control bridge needs a token to listen on ${host}, which other machines can reach; ` +
-          "set CRUCIBLE_CONTROL_TOKEN",
-      );
-    }
+    requireToken(host, token);
     try {
       return new Bridge(Deno.listen({ hostname: host, port }), token);
     } catch (error) {
@@ -127,6 +122,14 @@ export class Bridge implements AsyncDisposable {
   #drop(connection: Deno.Conn): void {
     if (this.#connections.delete(connection)) connection.close();
   }
+}
+
+export function requireToken(host: string, token?: string): void {
+  if (token || LOOPBACK.test(host)) return;
+  throw new UserError(
+    `the control bridge needs a token to listen on ${host}, which other machines can reach; ` +
+      "set CRUCIBLE_CONTROL_TOKEN",
+  );
 }
 
 function answer(request: Json, run: Run, inbox: Inbox): object {

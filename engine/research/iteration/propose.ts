@@ -10,6 +10,8 @@ import { clearMarkers, type Markers, takeMarkers } from "../agent/markers.ts";
 import { promptOf } from "../agent/prompt.ts";
 import { diffOf, type Loop, rowOf } from "../context.ts";
 import { protectRefusal } from "../judge/protect.ts";
+import { linkNeighbours } from "../neighbours.ts";
+import { carryOver } from "./carry.ts";
 
 export const DEFAULT_TURN_SECS = 2 * 3600;
 
@@ -38,6 +40,26 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   journal.append({ kind: "agent_done", iter, candidate });
   const outcome = await outcomeOf(loop, job, tree, turn);
   return { ...outcome, ...turnRecord(job, run, [turn], outcome) };
+}
+
+export async function proposeInPrivate(loop: Loop, job: Job): Promise<Outcome> {
+  const { workspace, manifest } = loop.run;
+  const from = job.plan.tree ?? workspace.head();
+  const tree = await workspace.isolate({ from, signal: job.signal });
+  try {
+    linkNeighbours(manifest, tree.dir);
+    const carryBack = carryOver(manifest, workspace.dir, tree.dir);
+    // One conversation cannot take several turns at once.
+    const outcome = await propose(
+      loop,
+      { ...job, task: { ...job.task, session: undefined } },
+      tree,
+    );
+    if (outcome.tree) carryBack();
+    return outcome;
+  } finally {
+    await tree.release();
+  }
 }
 
 async function outcomeOf(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<Outcome> {

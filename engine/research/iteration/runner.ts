@@ -8,11 +8,10 @@ import { aborted, failed, WorkspaceRunner } from "../../tasks/mod.ts";
 import type { Loop } from "../context.ts";
 import { isOperation } from "../graphs.ts";
 import { DEFAULT_LIMIT_SECS, judgeLimit } from "../judge/measure.ts";
-import { linkNeighbours } from "../neighbours.ts";
 import { notWorthMeasuring, touchedProtected } from "./admit.ts";
 import { decide } from "./decide.ts";
 import { applyCandidate, gradeCandidate, measureCandidate } from "./operations.ts";
-import { DEFAULT_TURN_SECS, propose } from "./propose.ts";
+import { DEFAULT_TURN_SECS, propose, proposeInPrivate } from "./propose.ts";
 import { remeasure } from "./remeasure.ts";
 
 export class LoopRunner implements Runner {
@@ -25,6 +24,7 @@ export class LoopRunner implements Runner {
   }
 
   attempt(job: Job): Promise<Outcome> {
+    if (this.loop.signal.aborted) return Promise.resolve(aborted());
     return unlessAborted(job, async () => {
       const refusal = await this.#refusal(job) ?? await this.place(job.plan);
       return refusal ? failed(refusal) : this.#perform(job);
@@ -33,23 +33,7 @@ export class LoopRunner implements Runner {
 
   /** For proposals that run side by side, each in a tree of its own. */
   readonly inPrivate: Runner = {
-    attempt: (job) =>
-      unlessAborted(job, async () => {
-        const { workspace } = this.loop.run;
-        const from = job.plan.tree ?? workspace.head();
-        const tree = await workspace.isolate({ from, signal: job.signal });
-        try {
-          linkNeighbours(this.loop.run.manifest, tree.dir);
-          // One conversation cannot take several turns at once.
-          return await propose(
-            this.loop,
-            { ...job, task: { ...job.task, session: undefined } },
-            tree,
-          );
-        } finally {
-          await tree.release();
-        }
-      }),
+    attempt: (job) => unlessAborted(job, () => proposeInPrivate(this.loop, job)),
   };
 
   /** Makes the world what the plan's rows say it is. Returns why that failed, if it did. */

@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { checkPack } from "../../../engine/check/mod.ts";
+import { scratch } from "../../support/mod.ts";
+import { pack, SCORE, WORLD } from "../research/support.ts";
+
+const selftest = (good, bad) =>
+  `[judge.selftest]\ngood_cmd = "echo ${good} > value"\nbad_cmd = "echo ${bad} > value"\n`;
+
+async function check(spec, options) {
+  await using p = pack(spec);
+  const report = await checkPack(p.manifest, { env: p.env, ...options });
+  assert.ok(!p.exists("workspace") && !p.exists("state") && !p.exists("turns"));
+  return { ...report, db: p.lines("db") };
+}
+
+Deno.test("a sound pack passes with no warning, and leaves nothing behind", async () => {
+  const { passed, warnings, facts, db } = await check({ tables: selftest(9, 1) + WORLD });
+  assert.deepEqual([passed, warnings, db], [true, [], []]);
+  assert.ok(facts.includes("self-test: good scores 9 and bad 1"));
+});
+
+Deno.test("each way that a pack can be broken is a problem that names the cause", async () => {
+  const cases = [
+    [{ judgeKeys: "objectiv = 1" }, /did you mean "objective"/],
+    [{ agentKeys: 'method_prompt = "gone.md"' }, /method_prompt.*gone\.md/],
+    [{ agentKeys: 'goal_file = "gone.md"' }, /goal_file.*gone\.md/],
+    [{ agentKeys: 'toolbox_dir = "gone"' }, /gone/],
+    [{ judge: "echo oops >&2; exit 4" }, /exit 4: oops/],
+    [{ judge: "echo 3" }, /printed no line/],
+    [{ judge: `echo '{"valid": "yes"}'` }, /"valid" must be true or false/],
+    [{ judge: `echo '{"valid": true}'` }, /"score" must be a finite number/],
+    [{ judgeKeys: 'holdout_cmd = "exit 1"' }, /holdout_cmd failed/],
+    [{ tables: selftest(1, 1) }, /good must be strictly higher/],
+    [{ tables: selftest("x", 1) }, /reading after good_cmd is invalid/],
+  ];
+  for (const [spec, cause] of cases) {
+    const { passed, problems } = await check(spec);
+    assert.equal(passed, false, String(cause));
+    assert.match(problems.join("\n"), cause);
+  }
+  assert.ok((await check({ judge: "exit 4" }, { parseOnly: true })).passed);
+});
+
+Deno.test("a noisy judge gets its spread reported and the table suggested", async () => {
+  const judge = `echo >> "$PACK/n"; echo $(($(wc -l < "$PACK/n") % 3)) > value; ${SCORE}`;
+  const { passed, facts, warnings } = await check({ judge });
+  assert.ok(passed);
+  assert.match(facts.join("\n"), /8 readings: mean/);
+  assert.match(warnings.join("\n"), /\[judge\.noise\][^]*add \[judge\.selftest\]/);
+});
+
+Deno.test("a judge that the agent could edit, and a holdout it could read, draw warnings", async () => {
+  await using p = pack({
+    judgeKeys: 'holdout_cmd = "sh hidden.sh"\nprotect = ["test/**"]',
+    files: { "seed/open.sh": SCORE, "seed/hidden.sh": "", "hidden.sh": `cd seed; ${SCORE}` },
+  });
+  p.write({ "crucible.toml": p.read("crucible.toml").replace("sh judge.sh", "sh ./open.sh") });
+  const warnings = (await checkPack(p.manifest, { env: p.env })).warnings.join("\n");
+  assert.match(warnings, /uses open\.sh, which the agent can change/);
+  assert.match(warnings, /"test\/\*\*", which matches nothing/);
+  assert.match(warnings, /uses hidden\.sh, which the agent can read/);
+});
+
+Deno.test("a playbook is compiled with stand-ins, and its reach is listed with no task run", async () => {
+  await using p = scratch({
+    "crucible.toml": `[agent]\nbackend = "command"\nagent_cmd = "true"
+[workflow]\ntype = "playbook"\nfile = "workflow.star"\n[[secret]]\nname = "api"\nenv = "API"`,
+    "workflow.star": `params = {"topic": {"type": "string", "required": True}}
+workflow(type = "playbook", tasks = [agent(name = "a", prompt = param("topic")), command(name = "b", run = "exit 1")])`,
+  });
+  const env = { PATH: Deno.env.get("PATH"), API: "hunter2" };
+  const { problems, facts } = await checkPack(p.path("crucible.toml"), { env });
+  assert.deepEqual(problems, []);
+  assert.match(facts.join("\n"), /egress: unrestricted.*\ncredentials: api \(as API.*\nhistory: /);
+});
