@@ -1,0 +1,50 @@
+// What can be done to what. The Cedar schema is made from this table.
+
+/** `list` admits to a list, which then shows only what `read` allows. */
+const BASIC = ["list", "read", "create", "update", "delete"] as const;
+const OWNED = [...BASIC, "transfer", "share"] as const;
+
+export const VERBS = {
+  platform: ["read", "update", "monitor", "backup", "impersonate"],
+  autoresearch: ["read", "access"],
+  user: BASIC,
+  team: [...BASIC, "manage-members", "set-ceiling"],
+  policy_set: ["list", "read", "create", "activate"],
+  audit: ["list", "read"],
+  api_key: BASIC,
+  playbook: [...OWNED, "launch"],
+  schedule: [...OWNED, "launch"],
+  run: [...OWNED, "cancel", "steer", "approve", "publish", "fetch"],
+  secret: [...OWNED, "bind", "rotate", "use"],
+  model_provider: OWNED,
+  dispatch_target: ["list", "read", "dispatch"],
+  repo: OWNED,
+  issue: [...OWNED, "launch", "approve"],
+  scope: [...OWNED, "approve"],
+} as const;
+
+export type ResourceType = keyof typeof VERBS;
+
+export type Action = { [T in ResourceType]: `${T}:${typeof VERBS[T][number]}` }[ResourceType];
+
+export const ACTIONS = Object.entries(VERBS)
+  .flatMap(([type, verbs]) => verbs.map((verb) => `${type}:${verb}` as Action));
+
+export function partsOf(action: Action): { type: ResourceType; verb: string } {
+  const [type, verb] = action.split(":");
+  return { type: type as ResourceType, verb };
+}
+
+/** These let their caller choose code that runs on the controller's host. */
+export const HOST_CODE: ReadonlySet<Action> = new Set<Action>([
+  "playbook:create",
+  "playbook:update",
+  "repo:create",
+  "issue:create",
+  "issue:approve",
+  "scope:approve",
+]);
+
+export function onlyReads(action: Action): boolean {
+  return ["list", "read", "fetch", "monitor", "access"].includes(partsOf(action).verb);
+}

@@ -1,0 +1,61 @@
+// From a credential to a caller.
+
+import type { Controller } from "../context.ts";
+import type { Database } from "../store/database.ts";
+import { sha256 } from "../store/ids.ts";
+import { type Sql, sql } from "../store/sql.ts";
+import type { Caller, Principal } from "./types.ts";
+
+/** The first administrator, and whom the configured token acts as. */
+export const FIRST_ADMIN = "admin";
+
+export async function authenticate(
+  { db, config, operatorToken }: Controller,
+  { bearer, session }: { bearer?: string; session?: string },
+): Promise<Caller | undefined> {
+  const presented = bearer ?? session;
+  if (!presented) return;
+  // Comparing hashes tells a guesser nothing by its timing.
+  const hash = sha256(presented);
+  const live = sql`hash = ${hash} and expires_at > now()`;
+  if (bearer === undefined) {
+    return await userCaller(db, sql`(select login from sessions where ${live})`, "session");
+  }
+  if ([config.apiToken, operatorToken].some((token) => token && sha256(token) === hash)) {
+    return callerFor({ login: FIRST_ADMIN, admin: true }, "api_token");
+  }
+  if (bearer.startsWith("crr_")) return await runCaller(db, live);
+  const usable = sql`${live} and revoked_at is null`;
+  await db.rows(sql`
+    update api_keys set used_at = now()
+    where ${usable} and (used_at is null or used_at < now() - interval '1 minute')`);
+  return await userCaller(db, sql`(select login from api_keys where ${usable})`, "api_key");
+}
+
+/** The user with the rights they have now. `login` may be a subquery. */
+export async function userCaller(
+  db: Database,
+  login: string | Sql,
+  credential: Caller["credential"],
+): Promise<Caller | undefined> {
+  const user = await db.row<{ login: string; admin: boolean }>(
+    sql`select login, admin from users where login = ${login}`,
+  );
+  return user && callerFor(user, credential);
+}
+
+function callerFor(
+  user: { login: string; admin: boolean },
+  credential: Caller["credential"],
+): Caller {
+  const principal: Principal = `user:${user.login}`;
+  return { principal, actor: principal, ...user, credential };
+}
+
+async function runCaller(db: Database, live: Sql): Promise<Caller | undefined> {
+  const run = await db.row<{ id: string; parent: string | null }>(sql`
+    select id, rerun_of as parent from runs where id = (select run_id from run_tokens where ${live})`);
+  if (!run) return;
+  const principal: Principal = `run:${run.id}`;
+  return { principal, actor: principal, admin: false, credential: "run_token", run };
+}

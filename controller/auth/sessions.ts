@@ -1,0 +1,66 @@
+// One-time sign-in links, and the browser sessions that they start.
+
+import * as z from "zod";
+import type { Database } from "../store/database.ts";
+import { sha256 } from "../store/ids.ts";
+import { sql, values } from "../store/sql.ts";
+import { mintToken, secondsFromNow } from "./tokens.ts";
+
+export const SESSION_SECS = 14 * 24 * 3600;
+const LINK_SECS = 24 * 3600;
+
+export const signInRequest = z.strictObject({
+  login: z.string().toLowerCase().regex(/^[a-z0-9][a-z0-9._+@-]{0,127}$/, "is not a login"),
+  admin: z.boolean().default(false).describe("make them an administrator"),
+});
+
+export interface SignInLink {
+  url: string;
+  login: string;
+  expires_at: string;
+}
+
+/** Adds the user if they are new. `admin` promotes, and its absence never demotes. */
+export async function ensureUser(db: Database, login: string, admin = false): Promise<void> {
+  await db.rows(sql`
+    insert into users ${values({ login, admin })}
+    on conflict (login) do update set admin = users.admin or excluded.admin`);
+}
+
+export async function createSignInLink(
+  { db, url }: { db: Database; url: string },
+  { login, admin }: { login: string; admin?: boolean },
+): Promise<SignInLink> {
+  const { token, hash } = mintToken("crl");
+  const expires_at = secondsFromNow(LINK_SECS);
+  await ensureUser(db, login, admin);
+  await db.rows(sql`insert into sign_in_links ${values({ hash, login, expires_at })}`);
+  return { url: `${url}/auth/link?token=${token}`, login, expires_at };
+}
+
+/** Uses the link up, and returns whom it was for. */
+export async function redeemLink(db: Database, token: string): Promise<string | undefined> {
+  const link = await db.row<{ login: string }>(sql`
+    delete from sign_in_links where hash = ${
+    sha256(token)
+  } and expires_at > now() returning login`);
+  return link?.login;
+}
+
+/** Returns the cookie's value. */
+export async function startSession(db: Database, login: string): Promise<string> {
+  const { token, hash } = mintToken("crs");
+  const expires_at = secondsFromNow(SESSION_SECS);
+  await db.rows(sql`insert into sessions ${values({ hash, login, expires_at })}`);
+  await db.rows(sql`update users set signed_in_at = now() where login = ${login}`);
+  return token;
+}
+
+export async function endSession(db: Database, token: string): Promise<void> {
+  await db.rows(sql`delete from sessions where hash = ${sha256(token)}`);
+}
+
+export async function hasAnyoneSignedIn(db: Database): Promise<boolean> {
+  return await db.row(sql`select 1 from users where admin and signed_in_at is not null`) !==
+    undefined;
+}

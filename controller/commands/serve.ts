@@ -1,0 +1,71 @@
+// `crucible serve`, and the hidden commands that it starts itself. Each loads only what it uses.
+
+import { once } from "node:events";
+import type { Command } from "commander";
+import { example, interruptSignal, print, warn } from "../../engine/commands/support.ts";
+import { type Config, readConfig } from "../config.ts";
+import type { Log } from "../context.ts";
+import { addBackupCommands } from "./backup.ts";
+
+const DATA_DIR = [
+  "--data-dir <dir>",
+  "where the database and the runs are kept (default: ~/.local/share/crucible)",
+] as const;
+
+export default function (command: Command): void {
+  command
+    .option(...DATA_DIR)
+    .option("--addr <host:port>", "where to listen (default: 127.0.0.1:8870)")
+    .addHelpText(
+      "after",
+      example("crucible serve", "DATABASE_URL=postgres://crucible@db/crucible crucible serve"),
+    )
+    .action(() => run(configOf(command)));
+
+  const loginLink = command.command("login-link")
+    .description("Print a one-time sign-in link")
+    .option(...DATA_DIR)
+    .option("--user <login>", "whom it is for; a new login is added", "admin")
+    .option("--admin", "make that user an administrator", false)
+    .addHelpText("after", example("crucible serve login-link --user ana@example.com"))
+    .action(async ({ user: login, admin }: { user: string; admin: boolean }) => {
+      const { operatorSignInLink } = await import("../auth/operator.ts");
+      print((await operatorSignInLink(configOf(loginLink), { login, admin })).url);
+    });
+
+  addBackupCommands(command, DATA_DIR);
+
+  command.command("execute <dir>", { hidden: true }).action(async (dir: string) => {
+    const { execute } = await import("../executors/local/execute.ts");
+    await execute(dir, { env: Deno.env.toObject(), interrupted: interruptSignal() });
+  });
+
+  command.command("inspect <reply-file>", { hidden: true }).action(async (replyFile: string) => {
+    const { runInspectJob } = await import("../packs/inspect_job.ts");
+    const reply = await runInspectJob(await new Response(Deno.stdin.readable).json());
+    Deno.writeTextFileSync(replyFile, JSON.stringify(reply));
+  });
+}
+
+function configOf(command: Command): Config {
+  return readConfig(Deno.env.toObject(), command.optsWithGlobals());
+}
+
+const log: Log = (level, message, fields) =>
+  warn(JSON.stringify({ time: new Date().toISOString(), level, message, ...fields }));
+
+async function run(config: Config): Promise<void> {
+  const signal = interruptSignal();
+  const { serve } = await import("../serve.ts");
+  {
+    await using server = await serve(config, log);
+    const { controller: { db }, ownUrl, signInLink } = server;
+    log("info", "ready", { url: ownUrl, data_dir: config.dataDir, database: db.kind });
+    if (signInLink) print(`Sign in once as the administrator: ${signInLink}`);
+    print(`Crucible is listening on ${ownUrl}`);
+    if (!signal.aborted) await once(signal, "abort");
+    log("info", "shutting down; live runs carry on", { cause: signal.reason });
+  }
+  // The runs that were started here would keep this process waiting.
+  Deno.exit();
+}

@@ -1,0 +1,79 @@
+// The process of a local run. It starts the run, or carries on from wherever the last one died.
+
+import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { UserError } from "../../../dsl/errors.ts";
+import { unpackPack } from "../../../engine/cluster/pack_archive.ts";
+import { Unreachable } from "../../../engine/evidence/client.ts";
+import { reportEnded } from "../../../engine/evidence/mod.ts";
+import { JOURNAL_FILE, readRun } from "../../../engine/journal/mod.ts";
+import { loadManifest } from "../../../engine/manifest/mod.ts";
+import { git } from "../../../engine/workspace/git/run.ts";
+import { writeWhole } from "../../data_folder.ts";
+import { MANIFEST } from "../../packs/job.ts";
+import type { RunSpec } from "../types.ts";
+import { type RunFolder, runFolder } from "./folder.ts";
+
+const STOP_POLL_MS = 200;
+
+/** `interrupted` is the host shutting down: the run is left to be resumed. */
+export async function execute(
+  dir: string,
+  { env, interrupted }: { env: Record<string, string>; interrupted: AbortSignal },
+): Promise<void> {
+  const folder = runFolder(dir);
+  using lock = Deno.openSync(folder.lock, { create: true, write: true });
+  await lock.lock(true);
+  if (existsSync(folder.ended)) return;
+  const stopped = new AbortController();
+  const timer = setInterval(() => existsSync(folder.stop) && stopped.abort(), STOP_POLL_MS);
+  let cause = "";
+  try {
+    const signal = AbortSignal.any([stopped.signal, interrupted]);
+    if (!existsSync(folder.stop)) await run(folder, env, signal);
+  } catch (error) {
+    const isFinal = error instanceof UserError && !(error instanceof Unreachable);
+    if (!isFinal && !stopped.signal.aborted) throw error;
+    if (isFinal) cause = error.message;
+  } finally {
+    clearInterval(timer);
+  }
+  if (!interrupted.aborted) writeWhole(folder.ended, cause);
+}
+
+async function run(
+  folder: RunFolder,
+  env: Record<string, string>,
+  signal: AbortSignal,
+): Promise<void> {
+  const { rerunOf, from, ...spec }: RunSpec = JSON.parse(Deno.readTextFileSync(folder.spec));
+  const earlier = existsSync(join(folder.state, JOURNAL_FILE)) ? readRun(folder.state) : undefined;
+  if (earlier?.shutdown && earlier.shutdown.outcome !== "stopped") {
+    return await reportEnded(folder.state, earlier, env);
+  }
+  const resume = earlier?.start !== undefined;
+  if (!resume) await setUp(folder);
+  const manifest = join(folder.pack, MANIFEST);
+  const options = { ...spec, stateDir: folder.state, resume, env, signal };
+  if (spec.lane === "playbook") {
+    const { runPlaybook } = await import("../../../engine/playbook/mod.ts");
+    await runPlaybook(manifest, { ...options, ...!resume && { rerunOf, from } });
+  } else {
+    await (await import("../../../engine/research/mod.ts")).runResearch(manifest, options);
+  }
+}
+
+async function setUp({ archive, pack, state }: RunFolder): Promise<void> {
+  for (const dir of [pack, state]) rmSync(dir, { recursive: true, force: true });
+  mkdirSync(pack);
+  await unpackPack(Deno.readFileSync(archive), pack);
+  const { repo, workspace } = await loadManifest(join(pack, MANIFEST));
+  if (repo?.path === undefined || workspace.setup_cmd) return;
+  // The code to work on came in the archive, which leaves out Git's own files.
+  const cwd = resolve(pack, repo.path);
+  if (!`${cwd}/`.startsWith(`${pack}/`)) return;
+  const author = ["-c", "user.name=crucible", "-c", "user.email=crucible@localhost"];
+  await git(["init", "-q", "--template=", `--initial-branch=${repo.ref ?? "main"}`], { cwd });
+  await git(["add", "-A"], { cwd });
+  await git([...author, "commit", "-q", "--no-gpg-sign", "-m", "The pack as registered"], { cwd });
+}

@@ -1,0 +1,115 @@
+// Runs as child processes that outlive the controller. Nothing here must be remembered: a run's
+// folder says whether it is live, and a second process for it only waits on the first one's lock.
+
+import { existsSync, lstatSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { describeExit, endLeftovers, Processes } from "../../../engine/process/mod.ts";
+import { selfCommand } from "../../../engine/self.ts";
+import type { Config } from "../../config.ts";
+import { isLocked, writeWhole } from "../../data_folder.ts";
+import type { Execution, Executor, Observation } from "../types.ts";
+import { runEnvironment } from "./environment.ts";
+import { type RunFolder, runFolder } from "./folder.ts";
+import type { Isolation } from "./isolation.ts";
+
+/** A pipe to the controller would end the run when the controller does. */
+const TO_FILE = ["/bin/sh", "-c", 'exec "$@" >"$0" 2>&1'];
+/** Tools such as Go's leave folders that their owner cannot empty. */
+const REMOVE = ["/bin/sh", "-c", 'chmod -R u+rwX "$0"; rm -rf "$0"'];
+const READ_BYTES = 2000;
+
+export interface LocalOptions {
+  config: Config;
+  /** The data folder's id. */
+  folderId: string;
+  controllerUrl: string;
+  isolation: Isolation;
+  onExit(): void;
+}
+
+export class LocalExecutor implements Executor {
+  readonly target = "local";
+  readonly holder: string;
+  readonly controllerUrl: string;
+  readonly #root: string;
+  readonly #env: Record<string, string>;
+  /** This controller's own children, which count as live before they hold the lock. */
+  readonly #children = new Map<string, Observation>();
+
+  constructor(private readonly options: LocalOptions) {
+    const { config, folderId, controllerUrl } = options;
+    this.holder = `local:${folderId}`;
+    this.controllerUrl = controllerUrl;
+    this.#root = join(Deno.realPathSync(config.dataDir), "runs");
+    this.#env = runEnvironment(config.env, config.localAllowlist);
+    mkdirSync(this.#root, { recursive: true, mode: 0o700 });
+  }
+
+  async start({ spec, env, pack }: Execution): Promise<void> {
+    const folder = this.#folder(spec.runId);
+    if (!existsSync(folder.spec)) {
+      mkdirSync(folder.dir, { recursive: true });
+      writeWhole(folder.archive, await pack());
+      writeWhole(folder.spec, JSON.stringify(spec));
+    }
+    const command = [...selfCommand(), "serve", "execute", folder.dir];
+    // The run can write its folder, so the file is opened from inside the sandbox.
+    const argv = [...this.options.isolation(folder.dir), ...TO_FILE, folder.output, ...command];
+    const processes = new Processes({ env: { ...this.#env, ...env }, token: folder.dir });
+    this.#children.set(spec.runId, { state: "live" });
+    processes.run(argv, { cwd: folder.dir }).then((exit) => {
+      if (!this.#children.has(spec.runId)) return;
+      const crash = describeExit({ ...exit, stderr: exit.stderr || startOf(folder.output) });
+      this.#children.set(spec.runId, { state: "absent", crash });
+      this.options.onExit();
+    });
+  }
+
+  observe(runId: string): Promise<Observation> {
+    const folder = this.#folder(runId);
+    // Asked first: a process that ends writes its ending before it lets go of the lock.
+    const locked = isLocked(folder.lock);
+    const known = this.#children.get(runId) ?? { state: "absent" };
+    if (!existsSync(folder.ended)) return Promise.resolve(locked ? { state: "live" } : known);
+    return Promise.resolve({ state: "ended", cause: startOf(folder.ended) || undefined });
+  }
+
+  async stop(runId: string, { force }: { force: boolean }): Promise<void> {
+    const folder = this.#folder(runId);
+    if (existsSync(folder.dir) && !existsSync(folder.stop)) writeWhole(folder.stop, "");
+    if (force) await endLeftovers(folder.dir);
+  }
+
+  /** A research loop's workspace stays, for `crucible diff` and `adopt`. */
+  async release(runId: string): Promise<void> {
+    const { dir, spec } = this.#folder(runId);
+    this.#children.delete(runId);
+    await endLeftovers(dir);
+    if (!/"lane":"(scored|task)"/.test(startOf(spec))) await this.#remove(dir);
+  }
+
+  async sweep(before: Date): Promise<void> {
+    for (const { dir, ended, stop } of readdirSync(this.#root).map((id) => this.#folder(id))) {
+      const [end] = [ended, stop].flatMap((path) =>
+        statSync(path, { throwIfNoEntry: false }) ?? []
+      );
+      if (end && end.mtime < before) await this.#remove(dir);
+    }
+  }
+
+  #folder(runId: string): RunFolder {
+    return runFolder(join(this.#root, runId));
+  }
+
+  async #remove(dir: string): Promise<void> {
+    await new Processes({ env: this.#env }).run([...REMOVE, dir], { cwd: "/" });
+  }
+}
+
+/** The run can write its folder, so a file there may be huge, or a link to one of ours. */
+function startOf(path: string): string {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return "";
+  using file = Deno.openSync(path);
+  const bytes = new Uint8Array(READ_BYTES);
+  return new TextDecoder().decode(bytes.subarray(0, file.readSync(bytes) ?? 0));
+}

@@ -1,0 +1,56 @@
+// Where runs execute. The database says what should be running; an executor says what is.
+
+import type { Lane } from "../../engine/journal/events.ts";
+
+/** What the engine is to do. It holds no secret, so it may be written to a file or a pod's spec. */
+export interface RunSpec {
+  runId: string;
+  lane: Lane;
+  params: Record<string, string>;
+  maxCost: number;
+  maxSecs: number;
+  iterations?: number;
+  parallel?: number;
+  patience?: number;
+  /** The evidence URL of the run that this one reruns, and the tasks named to run again. */
+  rerunOf?: string;
+  from?: string[];
+}
+
+export interface Execution {
+  spec: RunSpec;
+  /** The run's token, its history, and whatever else dispatch added. Treat all of it as secret. */
+  env: Record<string, string>;
+  /** The pack, as a gzipped tar. */
+  pack(): Promise<Uint8Array>;
+}
+
+export type Observation =
+  /** `waiting` says what it waits for, such as a node. */
+  | { state: "live"; waiting?: string }
+  /** It will not run again. `cause` explains a run whose journal has no ending. */
+  | { state: "ended"; cause?: string }
+  /** It has not started, or with `crash` it died and may carry on. It is started again. */
+  | { state: "absent"; crash?: string };
+
+/** Each method may be called again for the same run, also by a controller that has restarted. */
+export interface Executor {
+  /** What a launch names as its `dispatch_target`. */
+  readonly target: string;
+  /** Shared by the controllers that can see the same executions, and stable across restarts. */
+  readonly holder: string;
+  /** Where its runs reach the controller. */
+  readonly controllerUrl: string;
+  /**
+   * Does not wait for the run, and never leaves it with two live executions. A UserError fails the
+   * run with that message; anything else is tried again.
+   */
+  start(execution: Execution): Promise<void>;
+  observe(runId: string): Promise<Observation>;
+  /** Asks the run to end, and keeps it from starting. `force` does not wait for its evidence. */
+  stop(runId: string, options: { force: boolean }): Promise<void>;
+  /** The run is booked, so what it held can go. */
+  release(runId: string): Promise<void>;
+  /** Removes whatever `release` kept of runs that ended before this time. */
+  sweep?(before: Date): Promise<void>;
+}

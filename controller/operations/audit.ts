@@ -1,0 +1,50 @@
+import * as z from "zod";
+import type { AuditEntry } from "../audit/mod.ts";
+import { all, sql } from "../store/sql.ts";
+import { operation } from "./operation.ts";
+import { every, numberPaging, page, pageText } from "./support.ts";
+
+const filter = (description: string) => z.string().max(300).optional().describe(description);
+
+export const listAudit = operation({
+  name: "list_audit",
+  summary: "List changes to access and refused writes, newest first",
+  method: "GET",
+  path: "/audit",
+  input: z.strictObject({
+    actor: filter("who did it, such as user:ada"),
+    owner: filter("whose resource it was, such as team:research"),
+    action: filter("such as team:manage-members"),
+    resource_type: filter("such as playbook"),
+    resource_id: filter("the resource's id"),
+    outcome: z.enum(["allowed", "denied"]).optional().describe("only entries of this kind"),
+    ...numberPaging,
+  }),
+  action: "audit:list",
+  resource: every("audit"),
+  async handler({ db, access, caller }, { cursor, limit, outcome, ...is }) {
+    const wanted = all(
+      await access.visible(caller, "audit"),
+      cursor && sql`id < ${Number(cursor)}`,
+      outcome && sql`allowed = ${outcome === "allowed"}`,
+      is.actor && sql`actor = ${is.actor}`,
+      is.owner && sql`owner = ${is.owner}`,
+      is.action && sql`action = ${is.action}`,
+      is.resource_type && sql`resource_type = ${is.resource_type}`,
+      is.resource_id && sql`resource_id = ${is.resource_id}`,
+    );
+    const query = sql`select * from audit where ${wanted} order by id desc limit ${limit + 1}`;
+    return page(await db.rows<AuditEntry>(query), limit);
+  },
+  command: {
+    name: "audit",
+    text: pageText(["AT", "ACTOR", "ACTION", "RESOURCE", "OUTCOME", "RULE"], (entry) => [
+      entry.at,
+      entry.actor === entry.subject ? entry.actor : `${entry.actor} as ${entry.subject}`,
+      entry.action,
+      entry.resource_id,
+      entry.allowed ? "allowed" : "denied",
+      entry.rule,
+    ]),
+  },
+});

@@ -1,0 +1,113 @@
+import * as z from "zod";
+import { createSignInLink, signInRequest } from "../auth/sessions.ts";
+import { mintToken, secondsFromNow } from "../auth/tokens.ts";
+import type { Principal } from "../auth/types.ts";
+import type { Context } from "../context.ts";
+import { ApiError } from "../errors.ts";
+import { all, sql, values } from "../store/sql.ts";
+import { operation } from "./operation.ts";
+import { every, page, pageText, paging, stored } from "./support.ts";
+
+export interface ApiKey {
+  id: string;
+  name: string;
+  owner: Principal;
+  state: "live" | "expired" | "revoked";
+  created_at: string;
+  expires_at: string;
+  used_at: string | null;
+}
+
+/** The only time that the token is shown. */
+export type NewApiKey = ApiKey & { token: string };
+
+const KEY = sql`id, name, owner, created_at, expires_at, used_at, case
+  when revoked_at is not null then 'revoked' when expires_at <= now() then 'expired' else 'live'
+  end as state`;
+
+/** A key that has leaked must not be able to outlive its revocation. */
+function refuseKeys({ caller }: Context): void {
+  if (caller.credential !== "api_key") return;
+  const message = "an API key can neither make nor revoke credentials; sign in to do that";
+  throw new ApiError(403, message, { rule: "keys-make-no-credentials" });
+}
+
+export const keys = [
+  operation({
+    name: "list_keys",
+    summary: "List API keys",
+    method: "GET",
+    path: "/keys",
+    input: z.strictObject(paging),
+    action: "api_key:list",
+    resource: every("api_key"),
+    async handler({ db, access, caller }, { cursor, limit }) {
+      const where = all(await access.visible(caller, "api_key"), cursor && sql`id > ${cursor}`);
+      const query = sql`select ${KEY} from api_keys where ${where} order by id limit ${limit + 1}`;
+      return page(await db.rows<ApiKey>(query), limit);
+    },
+    command: {
+      name: "keys",
+      mcp: false,
+      text: pageText<ApiKey>(
+        ["ID", "NAME", "OWNER", "STATE", "EXPIRES"],
+        (key) => [key.id, key.name, key.owner, key.state, key.expires_at],
+      ),
+    },
+  }),
+  operation({
+    name: "create_key",
+    summary: "Make an API key that acts as you",
+    method: "POST",
+    path: "/keys",
+    status: 201,
+    input: z.strictObject({
+      name: z.string().trim().min(1).max(100).describe("what it is for"),
+      expires_in_days: z.number().positive().max(3650).default(90).describe("how long it lasts"),
+    }),
+    action: "api_key:create",
+    resource: every("api_key"),
+    async handler(context, { name, expires_in_days }): Promise<NewApiKey> {
+      refuseKeys(context);
+      const { db, caller: { login, actor: owner } } = context;
+      const { id, token, hash } = mintToken("crk");
+      const expires_at = secondsFromNow(expires_in_days * 24 * 3600);
+      const row = values({ id, hash, name, login, owner, expires_at });
+      return {
+        ...(await db.row<ApiKey>(sql`insert into api_keys ${row} returning ${KEY}`))!,
+        token,
+      };
+    },
+    command: { name: "key-create", args: ["name"], mcp: false, text: ({ token }) => token },
+  }),
+  operation({
+    name: "revoke_key",
+    summary: "Revoke an API key",
+    method: "DELETE",
+    path: "/keys/{id}",
+    input: z.strictObject({ id: z.string() }),
+    action: "api_key:delete",
+    resource: stored("api_key", "api_keys"),
+    async handler(context, { id }) {
+      refuseKeys(context);
+      return (await context.db.row<ApiKey>(sql`
+        update api_keys set revoked_at = coalesce(revoked_at, now())
+        where id = ${id} returning ${KEY}`))!;
+    },
+    command: { name: "key-revoke", mcp: false, text: ({ id }) => `revoked ${id}` },
+  }),
+  operation({
+    name: "create_sign_in_link",
+    summary: "Make a one-time sign-in link, adding the user if they are new",
+    method: "POST",
+    path: "/sign-in-links",
+    status: 201,
+    input: signInRequest,
+    action: "user:create",
+    resource: every("user"),
+    handler(context, input) {
+      refuseKeys(context);
+      return createSignInLink(context, input);
+    },
+  }),
+];

@@ -1,0 +1,157 @@
+// Transfer and shares, for every kind of resource that has them.
+
+import * as z from "zod";
+import { audit } from "../audit/mod.ts";
+import { authorize } from "../auth/authorize.ts";
+import type { Action } from "../auth/types.ts";
+import { invalid, notFound } from "../errors.ts";
+import { sql, values } from "../store/sql.ts";
+import { granteeName, ownerName } from "../teams/names.ts";
+import { OWNED, type Owned } from "../teams/owned.ts";
+import { transfer } from "../teams/ownership.ts";
+import { changeAccess, requirePrincipal } from "../teams/store.ts";
+import { type Share, SHARE_ROLES } from "../teams/types.ts";
+import { type Operation, operation } from "./operation.ts";
+import { columns, stored } from "./support.ts";
+
+const id = z.string().max(300);
+const SHARE = sql`grantee, role, expires_at`;
+
+export const OWNERSHIP: Operation[] = OWNED.filter(({ path }) => path).flatMap((owned) => [
+  ...owned.parent ? [] : [transferOf(owned)],
+  listSharesOf(owned),
+  shareOf(owned),
+  unshareOf(owned),
+]);
+
+/** The noun of its commands: `playbook-share`, `provider-transfer`. */
+function nounOf({ path }: Owned): string {
+  return path!.replace(/s$/, "");
+}
+
+function transferOf(owned: Owned): Operation {
+  const { type, table, path } = owned;
+  const action = `${type}:transfer` as Action;
+  return operation({
+    name: `transfer_${type}`,
+    summary: `Give a ${nounOf(owned)} to another owner`,
+    method: "PUT",
+    path: `/${path}/{id}/owner`,
+    input: z.strictObject({ id, owner: ownerName }),
+    action,
+    resource: stored(type, table),
+    async handler(context, { id, owner: to }) {
+      const resource = await stored(type, table)(context, { id });
+      const from = resource.owner!;
+      // Nobody is handed what the giver could not have made in their name.
+      await authorize(context, `${type}:create` as Action, { type, owner: to, hostCode: false });
+      await changeAccess(context, async () => {
+        await requirePrincipal(context, "owner", to);
+        await transfer(context.db, owned, { id, from, to });
+        const change = { action, before: { owner: from }, after: { owner: to } };
+        for (const owner of new Set([from, to])) {
+          await audit(context, { ...change, resource: { type, id, owner } });
+        }
+      });
+      return { id, owner: to };
+    },
+    command: {
+      name: `${nounOf(owned)}-transfer`,
+      args: ["id", "owner"],
+      text: ({ id, owner }) => `${id} now belongs to ${owner}`,
+    },
+  });
+}
+
+function listSharesOf(owned: Owned): Operation {
+  const { type, table, path } = owned;
+  return operation({
+    name: `list_${type}_shares`,
+    summary: `List who a ${nounOf(owned)} is shared with`,
+    method: "GET",
+    path: `/${path}/{id}/shares`,
+    input: z.strictObject({ id }),
+    action: `${type}:share` as Action,
+    resource: stored(type, table),
+    handler: async ({ db }, { id }) => ({
+      items: await db.rows<Share>(sql`
+        select ${SHARE} from shares where type = ${type} and resource_id = ${id} order by grantee`),
+    }),
+    command: {
+      name: `${nounOf(owned)}-shares`,
+      text: ({ items }) => columns(items.map(shareCells)) || "none",
+    },
+  });
+}
+
+function shareOf(owned: Owned): Operation {
+  const { type, table, path } = owned;
+  const action = `${type}:share` as Action;
+  return operation({
+    name: `share_${type}`,
+    summary: `Share a ${nounOf(owned)} with a user, group or team`,
+    method: "PUT",
+    path: `/${path}/{id}/shares/{grantee}`,
+    input: z.strictObject({
+      id,
+      grantee: granteeName,
+      role: z.enum(SHARE_ROLES).default("viewer")
+        .describe("a viewer reads, a launcher also launches, an editor also updates and binds"),
+      expires_at: z.iso.datetime({ offset: true }).optional()
+        .describe("when the share ends, such as 2030-01-31T00:00:00Z"),
+    }),
+    action,
+    resource: stored(type, table),
+    handler: (context, { id, grantee, role, expires_at }) =>
+      changeAccess(context, async () => {
+        if (expires_at && Date.parse(expires_at) <= Date.now()) {
+          throw invalid("expires_at", `${expires_at} is in the past`);
+        }
+        await requirePrincipal(context, "grantee", grantee);
+        const resource = await stored(type, table)(context, { id });
+        const before = await context.db.row(removal(owned, id, grantee));
+        const row = { type, resource_id: id, grantee, role, expires_at };
+        const [after] = await context.db.rows<Share>(
+          sql`insert into shares ${values(row)} returning ${SHARE}`,
+        );
+        await audit(context, { action, resource, before, after });
+        return after;
+      }),
+    command: { name: `${nounOf(owned)}-share`, text: (share) => columns([shareCells(share)]) },
+  });
+}
+
+function unshareOf(owned: Owned): Operation {
+  const { type, table, path } = owned;
+  const action = `${type}:share` as Action;
+  return operation({
+    name: `unshare_${type}`,
+    summary: `Stop sharing a ${nounOf(owned)} with someone`,
+    method: "DELETE",
+    path: `/${path}/{id}/shares/{grantee}`,
+    input: z.strictObject({ id, grantee: granteeName }),
+    action,
+    resource: stored(type, table),
+    handler: (context, { id, grantee }) =>
+      changeAccess(context, async () => {
+        const resource = await stored(type, table)(context, { id });
+        const before = await context.db.row<Share>(removal(owned, id, grantee));
+        if (!before) throw notFound("share with", grantee);
+        await audit(context, { action, resource, before });
+        return before;
+      }),
+    command: {
+      name: `${nounOf(owned)}-unshare`,
+      text: ({ grantee }) => `no longer shared with ${grantee}`,
+    },
+  });
+}
+
+function removal({ type }: Owned, id: string, grantee: string) {
+  return sql`delete from shares where type = ${type} and resource_id = ${id} and grantee = ${grantee}
+    returning ${SHARE}`;
+}
+
+function shareCells({ grantee, role, expires_at }: Share): string[] {
+  return [grantee, role, expires_at ? `until ${expires_at}` : ""];
+}

@@ -1,0 +1,121 @@
+import * as z from "zod";
+import { findPlaybook } from "../packs/register.ts";
+import { checkLaunch } from "../runs/check_launch.ts";
+import { launchSettings } from "../runs/launch_input.ts";
+import { nextSlot } from "../schedules/cron.ts";
+import { findSchedule, type Schedule } from "../schedules/store.ts";
+import { newId } from "../store/ids.ts";
+import { all, assignments, json, sql, values } from "../store/sql.ts";
+import { operation } from "./operation.ts";
+import { every, page, pageText, paging, stored } from "./support.ts";
+
+const resource = stored("schedule", "schedules");
+const byId = z.strictObject({ id: z.string() });
+const cron = z.string().max(200).describe("five fields: minute, hour, day, month, weekday");
+const timezone = z.string().max(100).describe("an IANA zone, such as Europe/Paris");
+
+function scheduleText({ id, next_at, note }: Schedule): string {
+  return `${id} ${next_at ? `fires next at ${next_at}` : "is disabled"}${note ? `; ${note}` : ""}`;
+}
+
+export const schedules = [
+  operation({
+    name: "list_schedules",
+    summary: "List schedules",
+    method: "GET",
+    path: "/schedules",
+    input: z.strictObject({ ...paging, playbook: z.string().optional() }),
+    action: "schedule:list",
+    resource: every("schedule"),
+    async handler({ db, access, caller }, { cursor, limit, playbook }) {
+      const where = all(
+        await access.visible(caller, "schedule"),
+        cursor && sql`id > ${cursor}`,
+        playbook && sql`playbook = ${playbook}`,
+      );
+      const query = sql`select * from schedules where ${where} order by id limit ${limit + 1}`;
+      return page(await db.rows<Schedule>(query), limit);
+    },
+    command: {
+      name: "schedules",
+      text: pageText<Schedule>(
+        ["ID", "PLAYBOOK", "CRON", "ZONE", "NEXT", "NOTE"],
+        (
+          row,
+        ) => [row.id, row.playbook, row.cron, row.timezone, row.next_at ?? "disabled", row.note],
+      ),
+    },
+  }),
+  operation({
+    name: "create_schedule",
+    summary: "Launch a playbook on a cron schedule",
+    method: "POST",
+    path: "/schedules",
+    status: 201,
+    input: launchSettings.extend({ playbook: z.string(), cron, timezone: timezone.default("UTC") }),
+    action: "playbook:launch",
+    resource: (context, { playbook }) => stored("playbook", "playbooks")(context, { id: playbook }),
+    async handler(context, { playbook, cron, timezone, ...launch }) {
+      const { db, caller } = context;
+      const next_at = nextSlot(cron, timezone, new Date());
+      await checkLaunch(context, (await findPlaybook(db, playbook)).pack_digest, launch);
+      const row = values({
+        ...{ id: newId(), owner: caller.principal, created_by: caller.login },
+        ...{ playbook, cron, timezone, next_at, launch: json(launch) },
+      });
+      return (await db.row<Schedule>(sql`insert into schedules ${row} returning *`))!;
+    },
+    command: { name: "schedule-create", args: ["playbook", "cron"], text: scheduleText },
+  }),
+  operation({
+    name: "get_schedule",
+    summary: "One schedule",
+    method: "GET",
+    path: "/schedules/{id}",
+    input: byId,
+    action: "schedule:read",
+    resource,
+    handler: ({ db }, { id }) => findSchedule(db, id),
+  }),
+  operation({
+    name: "update_schedule",
+    summary: "Change, disable or enable a schedule; what is left out stays",
+    method: "PUT",
+    path: "/schedules/{id}",
+    input: launchSettings.extend({ cron, timezone, enabled: z.boolean() }).partial()
+      .extend(byId.shape),
+    action: "schedule:update",
+    resource,
+    async handler(context, { id, cron, timezone, enabled, ...changed }) {
+      const { db } = context;
+      const before = await findSchedule(db, id);
+      const launch = { ...before.launch, ...changed };
+      const next = nextSlot(cron ?? before.cron, timezone ?? before.timezone, new Date());
+      if (enabled || Object.keys(changed).length > 0) {
+        await checkLaunch(context, (await findPlaybook(db, before.playbook)).pack_digest, launch);
+      }
+      const set = assignments({
+        ...{ cron, timezone, enabled, launch: json(launch) },
+        next_at: enabled ?? before.enabled ? next : null,
+        ...enabled && { failures: 0, note: null },
+      });
+      await db.rows(sql`update schedules set ${set} where id = ${id}`);
+      return await findSchedule(db, id);
+    },
+    command: { name: "schedule-update", text: scheduleText },
+  }),
+  operation({
+    name: "delete_schedule",
+    summary: "Remove a schedule; its runs stay",
+    method: "DELETE",
+    path: "/schedules/{id}",
+    input: byId,
+    action: "schedule:delete",
+    resource,
+    async handler({ db }, { id }) {
+      await db.rows(sql`delete from schedules where id = ${id}`);
+      return { id };
+    },
+    command: { name: "schedule-delete", text: ({ id }) => `removed ${id}` },
+  }),
+];

@@ -1,0 +1,26 @@
+// Every operation of the controller. An area adds its file here.
+
+import { downloadBackup } from "../backup/operation.ts";
+import { describeApi } from "../openapi/operation.ts";
+import { activity } from "./activity.ts";
+import { evidence } from "./evidence.ts";
+import { keys } from "./keys.ts";
+import { launches } from "./launches.ts";
+import type { Operation } from "./operation.ts";
+import { playbooks } from "./playbooks.ts";
+import { runs } from "./runs.ts";
+import { schedules } from "./schedules.ts";
+import { system } from "./system.ts";
+
+export const OPERATIONS: Operation[] = [
+  ...system,
+  ...activity,
+  ...playbooks,
+  ...launches,
+  ...runs,
+  ...evidence,
+  ...schedules,
+  ...keys,
+  downloadBackup,
+  describeApi(() => OPERATIONS),
+];

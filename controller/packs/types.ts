@@ -1,0 +1,39 @@
+import type { JsonObject } from "../../dsl/json.ts";
+import type { Lane, PlanAdmitted } from "../../engine/journal/events.ts";
+import type { Principal } from "../auth/types.ts";
+
+/** What a pack is, once it has been compiled for some parameters. */
+export interface PackDescription {
+  lane: Lane;
+  /** The parameters, as JSON Schema. */
+  schema: JsonObject;
+  /** Null for a research loop with the default graph. */
+  graph: PlanAdmitted | null;
+  /** The task with the longest timeout. */
+  slowest?: { task: string; secs: number };
+  /** The manifest's `[[secret]]` entries. */
+  secrets: { name: string; env?: string; path?: string }[];
+  backend: string;
+  /** The manifest's `[dispatch].target`. */
+  target?: string;
+  warnings: string[];
+  files: { path: string; size: number }[];
+}
+
+export type PackSource =
+  | { kind: "git"; repo: string; ref?: string; path?: string; rev: string }
+  | { kind: "upload" }
+  | { kind: "example"; name: string };
+
+/** A registered pack of either lane. */
+export interface Playbook {
+  id: string;
+  description: string;
+  owner: Principal;
+  source: PackSource;
+  pack_digest: string;
+  lane: Lane;
+  schema_digest: string;
+  created_at: string;
+  updated_at: string;
+}

@@ -1,0 +1,86 @@
+// What a run is given each time it is started. None of it is stored.
+
+import { Buffer } from "node:buffer";
+import type { JsonObject } from "../../dsl/json.ts";
+import { LIMITS } from "../../dsl/plan/limits.ts";
+import { mintToken } from "../auth/tokens.ts";
+import type { Controller } from "../context.ts";
+import type { Execution, Executor } from "../executors/types.ts";
+import { packArchive, packDescription } from "../packs/store.ts";
+import type { PackDescription } from "../packs/types.ts";
+import type { Run } from "../runs/types.ts";
+import { sql, values } from "../store/sql.ts";
+
+export interface Dispatch {
+  controller: Controller;
+  run: Run;
+  pack: PackDescription;
+  executor: Executor;
+}
+
+/** Gives variables to a run; a later one wins. A UserError fails the run with its message. */
+export type Contributor = (dispatch: Dispatch) => Promise<Record<string, string>>;
+
+const CONTRIBUTORS: Contributor[] = [history, controllerLink];
+
+/** Time for setting up and for the last upload, on top of the run's own ceiling. */
+const MARGIN_SECS = 15 * 60;
+/** Linux refuses a variable of 128 KiB. */
+const MAX_HISTORY_BYTES = 120 * 1024;
+
+export async function executionOf(
+  controller: Controller,
+  run: Run,
+  executor: Executor,
+): Promise<Execution> {
+  const { db } = controller;
+  const dispatch = { controller, run, executor, pack: await packDescription(db, run.pack_digest) };
+  const env = {};
+  for (const contribute of CONTRIBUTORS) Object.assign(env, await contribute(dispatch));
+  const { id: runId, lane, params, max_cost: maxCost, max_secs: maxSecs, options } = run;
+  const rerunOf = run.rerun_of
+    ? `${executor.controllerUrl}/api/runs/${run.rerun_of}/evidence`
+    : undefined;
+  return {
+    spec: { runId, lane, params, maxCost, maxSecs, ...options, rerunOf },
+    env,
+    pack: () => packArchive(db, run.pack_digest),
+  };
+}
+
+/** When a run that has not ended is ended by force, in milliseconds since the epoch. */
+export function deadlineOf({ started_at, max_secs }: Run): number {
+  return Date.parse(started_at!) + (max_secs + MARGIN_SECS) * 1000;
+}
+
+/** An earlier start's token stays good, since that start may be the one that is running. */
+async function controllerLink({ controller, run, executor }: Dispatch): ReturnType<Contributor> {
+  const { token, hash } = mintToken("crr");
+  const expires_at = new Date(deadlineOf(run)).toISOString();
+  await controller.db.rows(
+    sql`insert into run_tokens ${values({ hash, run_id: run.id, expires_at })}`,
+  );
+  return {
+    CRUCIBLE_CONTROLLER_URL: executor.controllerUrl,
+    CRUCIBLE_POD_TOKEN: token,
+    CRUCIBLE_RUN_NAME: run.id,
+    CRUCIBLE_UI_BASE_URL: controller.url,
+  };
+}
+
+/** A schedule's runs are one series; so are one owner's other runs of a playbook. */
+async function history({ controller: { db, url }, run }: Dispatch): ReturnType<Contributor> {
+  if (run.lane !== "playbook") return {};
+  const series = run.schedule_id
+    ? sql`schedule_id = ${run.schedule_id}`
+    : sql`playbook = ${run.playbook} and owner = ${run.owner} and schedule_id is null`;
+  const rows = await db.rows<{ id: string; history: JsonObject }>(sql`
+    select id, history from runs where ${series} and history is not null
+    order by id desc limit ${LIMITS.history}`);
+  let room = MAX_HISTORY_BYTES;
+  const records = rows.map(({ id, history }) =>
+    JSON.stringify({ ...history, link: `${url}/runs/${id}` })
+  )
+    .filter((record) => (room -= Buffer.byteLength(record) + 1) >= 0);
+  return { CRUCIBLE_HISTORY: `{"records":[${records.reverse().join(",")}]}` };
+}

@@ -1,0 +1,84 @@
+// Books a run that will not execute again: its status, cost and summary, in one transaction.
+
+import { messageOf } from "../../dsl/errors.ts";
+import { standing } from "../../engine/evidence/progress.ts";
+import { emptyState, planOf, type RunState } from "../../engine/journal/state.ts";
+import { historyRecord } from "../../engine/playbook/history.ts";
+import { clip } from "../../engine/text/format.ts";
+import type { Controller } from "../context.ts";
+import { foldRun } from "../evidence/journal.ts";
+import { book } from "../runs/ledger.ts";
+import { findRun, transition } from "../runs/store.ts";
+import { summarize } from "../runs/summary.ts";
+import type { Run, RunStatus } from "../runs/types.ts";
+import { json, sql } from "../store/sql.ts";
+import { countScheduledRun } from "../schedules/store.ts";
+
+const FAILED_OUTCOMES = ["error", "escalated", "stalled"];
+const MAX_REASON_LENGTH = 2000;
+
+/** Each joins the transaction that books the run. */
+const ON_FINISH: ((controller: Controller, run: Run) => Promise<void>)[] = [
+  ({ db }, run) => book(db, run),
+  async ({ db }, { id }) => void await db.rows(sql`delete from run_tokens where run_id = ${id}`),
+  countScheduledRun,
+];
+
+/** `cause` is the reason if the journal gives none. */
+export async function finishRun(controller: Controller, id: string, cause: string): Promise<void> {
+  const state = await foldRun(controller.db, id);
+  const run = await findRun(controller.db, id);
+  let ending;
+  try {
+    ending = endingOf(run, state, cause);
+  } catch (error) {
+    ending = endingOf(run, emptyState(), `its journal is damaged: ${messageOf(error)}`);
+  }
+  await transition(controller, id, {
+    from: "running",
+    ...ending,
+    async also(ended) {
+      for (const step of ON_FINISH) await step(controller, ended);
+    },
+  });
+}
+
+function endingOf(
+  run: Run,
+  state: RunState,
+  cause: string,
+): { to: RunStatus; set: Record<string, unknown> } {
+  const { status, reason } = verdict(run, state, cause);
+  const { best_score, progress } = standing(state);
+  const summary = summarize(state);
+  for (const task of summary.tasks) if (task.status === "running") task.status = "pending";
+  return {
+    to: status,
+    set: {
+      reason: clip(reason, MAX_REASON_LENGTH),
+      outcome: state.shutdown ? String(state.shutdown.outcome) : null,
+      // The run's own count covers a journal that passed its limit.
+      cost_usd: Math.max(run.cost_usd, Number.isFinite(state.spent) ? state.spent : 0),
+      cost_unknown: state.costUnknown || state.turnsInFlight.size > 0,
+      best_score: Number.isFinite(best_score) ? best_score : null,
+      progress: json({ ...progress, needs: undefined }),
+      summary: json(summary),
+      history: json(historyRecord(state)),
+      ended_at: sql`now()`,
+    },
+  };
+}
+
+function verdict(run: Run, state: RunState, cause: string): { status: RunStatus; reason: string } {
+  const { outcome, reason = "", valid } = state.shutdown ?? {};
+  const isPlaybook = run.lane === "playbook";
+  const reachedItsEnd = isPlaybook ? valid !== undefined : outcome && outcome !== "stopped";
+  if (run.cancelled_at && !reachedItsEnd) return { status: "cancelled", reason: run.reason ?? "" };
+  if (!outcome || (isPlaybook && !reachedItsEnd)) return { status: "failed", reason: cause };
+  if (isPlaybook ? valid : !FAILED_OUTCOMES.includes(outcome)) {
+    return { status: "finished", reason };
+  }
+  const plan = isPlaybook ? planOf(state) : undefined;
+  const note = outcome === "error" && plan?.failure && plan.rows.get(plan.failure.task)?.note;
+  return { status: "failed", reason: note ? `${plan.failure!.task} failed: ${note}` : reason };
+}

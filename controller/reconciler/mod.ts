@@ -1,0 +1,39 @@
+// The controller's background work. Chores hold no state: each pass starts from the database, and
+// any number of controllers may run the same one.
+
+import { messageOf } from "../../dsl/errors.ts";
+import type { Controller } from "../context.ts";
+import { fireSchedules } from "../schedules/fire.ts";
+import { admitQueued } from "./admit.ts";
+import { applyRetention } from "./retention.ts";
+import { tendRuns } from "./tend.ts";
+
+interface Chore {
+  run(controller: Controller): Promise<void>;
+  everyMs: number;
+  /** The topic of `Changes` that makes it run at once. */
+  on: string;
+}
+
+const CHORES: Chore[] = [
+  { run: admitQueued, everyMs: 1000, on: "work" },
+  { run: tendRuns, everyMs: 1000, on: "work" },
+  { run: fireSchedules, everyMs: 5000, on: "schedules" },
+  { run: applyRetention, everyMs: 3600_000, on: "retention" },
+];
+
+/** Resolves once the controller shuts down and every pass has ended. */
+export async function reconcile(controller: Controller): Promise<void> {
+  const { changes, signal, log } = controller;
+  await Promise.all(CHORES.map(async ({ run, everyMs, on }) => {
+    for await (const _ of changes.watch(on, everyMs, signal)) {
+      await run(controller).catch((error) =>
+        log("error", "a chore failed; trying again", { chore: run.name, error: messageOf(error) })
+      );
+    }
+  }));
+}
+
+export function reconcileNow({ changes }: Controller): void {
+  changes.notify(...CHORES.map(({ on }) => on));
+}

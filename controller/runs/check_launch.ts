@@ -1,0 +1,108 @@
+// All that can refuse a launch before it is queued.
+
+import { formatDuration, parseDuration } from "../../dsl/duration.ts";
+import { messageOf } from "../../dsl/errors.ts";
+import type { JsonObject } from "../../dsl/json.ts";
+import { didYouMean } from "../../dsl/suggest.ts";
+import type { Config } from "../config.ts";
+import type { Controller } from "../context.ts";
+import { ApiError, invalid } from "../errors.ts";
+import { compilePack, packDescription } from "../packs/store.ts";
+import type { PackDescription } from "../packs/types.ts";
+import type { LaunchSettings } from "./launch_input.ts";
+import type { Run } from "./types.ts";
+
+const DEFAULT_ITERATIONS = 6;
+
+export type CheckedLaunch = Pick<
+  Run,
+  "pack_digest" | "lane" | "params" | "max_cost" | "max_secs" | "options" | "target"
+>;
+
+export async function checkLaunch(
+  controller: Controller,
+  digest: string,
+  settings: LaunchSettings,
+): Promise<CheckedLaunch> {
+  const { params = {}, max_cost, iterations, parallel, patience } = settings;
+  const pack = await packWithParams(controller, digest, params);
+  const options = { iterations, parallel, patience };
+  const [loopOnly] = Object.entries(options).find(([, value]) => value !== undefined) ?? [];
+  if (pack.lane !== "playbook") options.iterations ??= DEFAULT_ITERATIONS;
+  else if (loopOnly) throw invalid(loopOnly, `${loopOnly} is for research loops, not playbooks`);
+  const max_secs = checkCeilings(controller.config, pack, settings);
+  const target = chooseTarget(controller, pack, settings.dispatch_target);
+  return { pack_digest: digest, lane: pack.lane, params, max_cost, max_secs, options, target };
+}
+
+/** Compiles the pack for these parameters, and names the field of each one that is wrong. */
+export async function packWithParams(
+  controller: Controller,
+  digest: string,
+  params: Record<string, string>,
+): Promise<PackDescription> {
+  const stored = await packDescription(controller.db, digest);
+  const declared = Object.keys(stored.schema.properties as JsonObject);
+  const given = Object.keys(params);
+  const fields = [
+    ...given.filter((name) => !declared.includes(name))
+      .map((name) => [name, `there is no parameter "${name}"${didYouMean(name, declared)}`]),
+    ...(stored.schema.required as string[]).filter((name) => !given.includes(name))
+      .map((name) => [name, `the parameter "${name}" is required`]),
+  ].map(([name, message]) => ({ field: `params.${name}`, message }));
+  if (fields.length > 0) {
+    throw new ApiError(422, fields.map((f) => f.message).join("; "), { fields });
+  }
+  if (given.length === 0) return stored;
+  return await compilePack(controller, digest, params).catch((error) => {
+    if (!(error instanceof ApiError) || error.status !== 422) throw error;
+    const name = given.find((name) => error.message.startsWith(`the parameter "${name}"`));
+    throw invalid(name === undefined ? "params" : `params.${name}`, error.message);
+  });
+}
+
+/** Returns the time ceiling, in seconds. */
+function checkCeilings(
+  config: Config,
+  { lane, slowest }: PackDescription,
+  { max_cost, max_time }: LaunchSettings,
+): number {
+  const caps = lane === "playbook" ? config.playbookCaps : config.loopCaps;
+  const limits = [["the cap", caps.maxCost], [
+    "the daily ceiling",
+    config.dailyCeilingUsd,
+  ]] as const;
+  for (const [name, usd] of limits) {
+    if (max_cost > usd) {
+      throw invalid("max_cost", `max_cost is $${max_cost}, over ${name} of $${usd}`);
+    }
+  }
+  const secs = max_time === undefined ? caps.maxSecs : seconds(max_time);
+  const shown = `max_time is ${formatDuration(secs)}`;
+  if (secs > caps.maxSecs) {
+    throw invalid("max_time", `${shown}, over the cap of ${formatDuration(caps.maxSecs)}`);
+  }
+  if (lane === "playbook" && slowest && slowest.secs > secs) {
+    const timeout = formatDuration(slowest.secs);
+    throw invalid("max_time", `${shown}, and the task "${slowest.task}" may take ${timeout}`);
+  }
+  return secs;
+}
+
+function seconds(maxTime: string): number {
+  try {
+    return parseDuration(maxTime);
+  } catch (error) {
+    throw invalid("max_time", messageOf(error));
+  }
+}
+
+function chooseTarget({ executors }: Controller, pack: PackDescription, asked?: string): string {
+  const targets = executors.map(({ target }) => target);
+  const target = pack.target ?? asked ?? targets[0];
+  if (asked !== undefined && asked !== target) {
+    throw invalid("dispatch_target", `the pack must run on "${target}", not "${asked}"`);
+  }
+  if (targets.includes(target)) return target;
+  throw invalid("dispatch_target", `there is no target "${target}", only ${targets.join(", ")}`);
+}

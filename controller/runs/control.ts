@@ -1,0 +1,44 @@
+// What a person may ask of a run. The request is stored; the reconciler or the run acts on it.
+
+import type { Input } from "../../engine/journal/loop_events.ts";
+import type { Context } from "../context.ts";
+import { ApiError } from "../errors.ts";
+import { json, sql, values } from "../store/sql.ts";
+import { changingState, findRun, recordActivity, transition } from "./store.ts";
+import { hasEnded, type Run } from "./types.ts";
+
+export async function cancelRun(context: Context, id: string): Promise<Run> {
+  const { db, caller: { actor } } = context;
+  const set = { reason: `cancelled by ${actor}`, cancelled_at: sql`now()`, ended_at: sql`now()` };
+  await transition(context, id, { from: "queued", to: "cancelled", set, actor });
+  await changingState(context, async () => {
+    const run = await db.row<Pick<Run, "key" | "owner" | "reason">>(sql`
+      update runs set cancelled_at = now(), reason = ${set.reason}
+      where id = ${id} and status = 'running' and cancelled_at is null returning key, owner, reason`);
+    const change = { run_id: id, from: "running", to: "cancelling", actor };
+    if (run) await recordActivity(context, { ...run, ...change });
+    return run;
+  });
+  const run = await findRun(db, id);
+  if (hasEnded(run) && run.status !== "cancelled") {
+    throw new ApiError(409, `the run has already ${run.status}`);
+  }
+  return run;
+}
+
+export function tellRun(context: Context, id: string, input: Input): Promise<Run> {
+  const { db, caller: { actor } } = context;
+  return changingState(context, async () => {
+    const run = await findRun(db, id);
+    if (run.lane === "playbook") throw new ApiError(409, "only a research loop can be steered");
+    if (hasEnded(run)) throw new ApiError(409, `the run has already ended as ${run.status}`);
+    if (["approve", "deny"].includes(input.input) && run.progress?.needs !== "approval") {
+      throw new ApiError(409, "no approval is pending");
+    }
+    const row = values({ run_id: id, input: json(input), actor });
+    await db.rows(sql`insert into run_inputs ${row}`);
+    const change = { from: run.status, to: run.status, reason: `told to ${input.input}`, actor };
+    await recordActivity(context, { key: run.key, owner: run.owner, run_id: id, ...change });
+    return run;
+  });
+}

@@ -1,0 +1,101 @@
+import { authorize } from "../auth/authorize.ts";
+import type { Context } from "../context.ts";
+import { ApiError } from "../errors.ts";
+import type { Playbook } from "../packs/types.ts";
+import { newId, sha256 } from "../store/ids.ts";
+import { json, sql, values } from "../store/sql.ts";
+import { type CheckedLaunch, checkLaunch } from "./check_launch.ts";
+import type { LaunchInput } from "./launch_input.ts";
+import { previewRerun } from "./rerun.ts";
+import { changingState, findRun, recordActivity, RUN_COLUMNS } from "./store.ts";
+import type { Run } from "./types.ts";
+
+const MAX_QUEUED = 1000;
+
+/** Where a launch came from, and what makes a repeat of it the same launch. */
+export interface Provenance {
+  playbook: string | null;
+  origin: string;
+  schedule_id?: string;
+  rerun_of?: string;
+  idempotency_key?: string;
+  request_digest?: string;
+}
+
+/** Queues a run of the playbook's present pack. The caller must already be allowed to launch it. */
+export async function launch(
+  context: Context,
+  playbook: Playbook,
+  { idempotency_key, ...input }: LaunchInput,
+  scheduleId?: string,
+): Promise<Run> {
+  const params = Object.entries(input.params ?? {}).sort();
+  const provenance: Provenance = {
+    playbook: playbook.id,
+    origin: scheduleId ? "schedule" : "manual",
+    schedule_id: scheduleId,
+    rerun_of: input.rerun?.of,
+    idempotency_key,
+    request_digest: sha256(JSON.stringify([playbook.id, { ...input, params }])),
+  };
+  const earlier = await earlierLaunch(context, provenance);
+  if (earlier) return earlier;
+  if (input.schema_digest !== undefined && input.schema_digest !== playbook.schema_digest) {
+    throw new ApiError(409, `the parameters of "${playbook.id}" have changed; read them again`);
+  }
+  const settings = input.rerun ? await rerunSettings(context, playbook, input) : input;
+  const checked = await checkLaunch(context, playbook.pack_digest, settings);
+  checked.options.from = input.rerun?.from;
+  return await enqueue(context, checked, provenance);
+}
+
+export function enqueue(
+  context: Context,
+  checked: CheckedLaunch,
+  provenance: Provenance,
+): Promise<Run> {
+  const { db, caller: { principal: owner, actor } } = context;
+  return changingState(context, async () => {
+    const earlier = await earlierLaunch(context, provenance);
+    if (earlier) return earlier;
+    const full = sql`select 1 from runs where status = 'queued' and owner = ${owner}`;
+    if (await db.row(sql`${full} offset ${MAX_QUEUED - 1} limit 1`)) {
+      throw new ApiError(429, `${owner} has ${MAX_QUEUED} launches queued, which is the limit`);
+    }
+    const id = newId();
+    const key = `playbook:${provenance.playbook ?? ""}:${id}`;
+    const stored = { ...checked, params: json(checked.params), options: json(checked.options) };
+    const row = values({ id, key, owner, launched_by: actor, ...stored, ...provenance });
+    const run = await db.row<Run>(sql`insert into runs ${row} returning ${RUN_COLUMNS}`);
+    const change = { from: null, to: "queued", reason: null, actor };
+    await recordActivity(context, { key, owner, run_id: id, ...change });
+    return run!;
+  });
+}
+
+async function earlierLaunch(
+  { db, caller }: Context,
+  { idempotency_key: key, request_digest }: Provenance,
+): Promise<Run | undefined> {
+  if (key === undefined) return;
+  const earlier = await db.row<{ id: string; request_digest: string | null }>(sql`
+    select id, request_digest from runs
+    where owner = ${caller.principal} and idempotency_key = ${key}`);
+  if (!earlier) return;
+  if (earlier.request_digest === (request_digest ?? null)) return await findRun(db, earlier.id);
+  throw new ApiError(409, `the idempotency key "${key}" was used for a different launch`);
+}
+
+/** A rerun takes its parent's parameters for those it is not given. */
+async function rerunSettings(
+  context: Context,
+  playbook: Playbook,
+  input: LaunchInput,
+): Promise<LaunchInput> {
+  const { of: id, from } = input.rerun!;
+  const parent = await findRun(context.db, id);
+  await authorize(context, "run:read", { type: "run", id, owner: parent.owner });
+  const params = { ...parent.params, ...input.params };
+  await previewRerun(context, parent, playbook, { from, params });
+  return { ...input, params };
+}

@@ -1,0 +1,39 @@
+// A run's cost is booked once, on the UTC day it ends. Until then its whole ceiling is reserved.
+
+import { addUsd } from "../../engine/journal/state.ts";
+import type { Database } from "../store/database.ts";
+import { type Sql, sql, values } from "../store/sql.ts";
+import type { Run } from "./types.ts";
+
+export interface Spending {
+  /** By the runs that ended today. */
+  booked_usd: number;
+  /** By the live runs so far, and the most that they may come to. */
+  live_usd: number;
+  reserved_usd: number;
+  running: number;
+}
+
+export async function book(db: Database, { id, owner, playbook, cost_usd }: Run): Promise<void> {
+  const row = values({ run_id: id, kind: "run", owner, playbook, cost_usd });
+  await db.rows(sql`insert into ledger ${row}`);
+}
+
+/** `ledger` and `runs` narrow those two tables, as to one owner. */
+export async function spendingToday(
+  db: Database,
+  { ledger = sql`true`, runs = sql`true` }: { ledger?: Sql; runs?: Sql } = {},
+): Promise<Spending> {
+  const sums = (await db.row<Spending>(sql`
+    select count(*) as running, coalesce(sum(cost_usd), 0) as live_usd,
+      coalesce(sum(greatest(max_cost, cost_usd)), 0) as reserved_usd,
+      (select coalesce(sum(cost_usd), 0) from ledger
+        where cost_usd > 0 and ts >= date_trunc('day', now(), 'UTC') and (${ledger})) as booked_usd
+    from runs where status = 'running' and (${runs})`))!;
+  return {
+    running: sums.running,
+    booked_usd: addUsd(sums.booked_usd, 0),
+    live_usd: addUsd(sums.live_usd, 0),
+    reserved_usd: addUsd(sums.reserved_usd, 0),
+  };
+}

@@ -1,0 +1,58 @@
+import { messageOf, UserError } from "../../dsl/errors.ts";
+import type { RerunPlan } from "../../engine/journal/events.ts";
+import { ASKED_FOR, planRerun } from "../../engine/playbook/rerun_plan.ts";
+import type { Controller } from "../context.ts";
+import { invalid } from "../errors.ts";
+import { foldRun } from "../evidence/journal.ts";
+import { hasUpload } from "../evidence/uploads.ts";
+import type { Playbook } from "../packs/types.ts";
+import { packWithParams } from "./check_launch.ts";
+import { hasEnded, type Run } from "./types.ts";
+
+export interface RerunPreview extends Omit<RerunPlan, "parent"> {
+  run_id: string;
+  playbook: string;
+  /** The tasks that run again because the pack has changed since. */
+  changed: string[];
+}
+
+/** What the engine would reuse of `parent` with the playbook's present pack. */
+export async function previewRerun(
+  controller: Controller,
+  parent: Run,
+  playbook: Playbook,
+  { from, params = parent.params }: { from: string[]; params?: Record<string, string> },
+): Promise<RerunPreview> {
+  const problem = await problemWith(controller, parent, playbook);
+  if (problem) throw invalid("rerun.of", `cannot rerun ${parent.id}: ${problem}`);
+  const { graph } = await packWithParams(controller, playbook.pack_digest, params);
+  const state = await foldRun(controller.db, parent.id);
+  try {
+    const forced = new Map(from.map((task) => [task, ASKED_FOR]));
+    const { reused, reused_usd, rerun } = planRerun(state, graph!, forced);
+    return {
+      ...{ run_id: parent.id, playbook: playbook.id, reused, reused_usd },
+      rerun: rerun.map((row) =>
+        row.reason === ASKED_FOR ? { ...row, reason: "it was named" } : row
+      ),
+      changed: rerun.filter(({ reason }) => / changed$/.test(reason)).map(({ task }) => task),
+    };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw invalid("rerun.from", messageOf(error).replace("--from", "from"));
+  }
+}
+
+async function problemWith(
+  { db }: Controller,
+  parent: Run,
+  playbook: Playbook,
+): Promise<string | undefined> {
+  if (parent.playbook !== playbook.id) return `it belongs to the playbook "${parent.playbook}"`;
+  if (parent.lane !== "playbook" || playbook.lane !== "playbook") return "it is a research loop";
+  if (!hasEnded(parent)) return `it is still ${parent.status}`;
+  if (parent.evidence_expired) return "its evidence has expired";
+  if (!await hasUpload(db, parent.id, "run-commits")) {
+    return "it ended without recording its commits";
+  }
+}

@@ -1,0 +1,40 @@
+import { planOf, type RunState } from "../../engine/journal/state.ts";
+import { standingOf } from "../../engine/research/standing.ts";
+import { clip } from "../../engine/text/format.ts";
+import { foldRun } from "../evidence/journal.ts";
+import { notFound } from "../errors.ts";
+import type { Database } from "../store/database.ts";
+import { sql } from "../store/sql.ts";
+import { RUN_COLUMNS } from "./store.ts";
+import type { Run, RunDetail, RunSummary } from "./types.ts";
+
+const MAX_RESULT_LENGTH = 64 * 1024;
+const MAX_NOTE_LENGTH = 500;
+
+export function summarize(state: RunState): RunSummary {
+  const plan = state.start?.lane === "playbook" ? planOf(state) : undefined;
+  const resultRow = plan?.rows.get(plan.admitted.result);
+  const result = resultRow?.status === "pass" ? resultRow.output : undefined;
+  return {
+    tasks: (plan?.admitted.tasks ?? []).map(({ name }) => {
+      const { status, note = "", cost_usd = 0, secs = 0, reused_from } = plan!.rows.get(name) ?? {};
+      const unsettled = plan!.begun.has(name) && !state.shutdown ? "running" : "pending";
+      const figures = { note: clip(note, MAX_NOTE_LENGTH), cost_usd, secs, reused_from };
+      return { task: name, status: status ?? unsettled, ...figures };
+    }),
+    result: JSON.stringify(result ?? null).length > MAX_RESULT_LENGTH ? undefined : result,
+    standing: standingOf(state.loop),
+    pr_links: state.loop.prLinks,
+  };
+}
+
+/** An ended run is one row; a live one is folded. */
+export async function runDetail(db: Database, id: string): Promise<RunDetail> {
+  const found = await db.row<Run & { summary: RunSummary | null }>(
+    sql`select ${RUN_COLUMNS}, summary from runs where id = ${id}`,
+  );
+  if (!found) throw notFound("run", id);
+  const { summary, ...run } = found;
+  const live = run.status === "running" ? summarize(await foldRun(db, run.id)) : undefined;
+  return { ...run, ...summary ?? live ?? { tasks: [], pr_links: [] } };
+}

@@ -1,0 +1,72 @@
+// Puts a controller together, and takes it apart in the opposite order.
+
+import { mkdirSync, rmSync } from "node:fs";
+import { FIRST_ADMIN } from "./auth/authenticate.ts";
+import { builtInAccess } from "./auth/rules.ts";
+import { createSignInLink, ensureUser, hasAnyoneSignedIn } from "./auth/sessions.ts";
+import { mintToken } from "./auth/tokens.ts";
+import { Changes } from "./changes.ts";
+import type { Config } from "./config.ts";
+import type { Controller, Log } from "./context.ts";
+import { holdDataFolder } from "./data_folder.ts";
+import { chooseIsolation } from "./executors/local/isolation.ts";
+import { LocalExecutor } from "./executors/local/mod.ts";
+import { createApp } from "./http/app.ts";
+import { listen } from "./http/listen.ts";
+import { Metrics } from "./metrics.ts";
+import { scratchRoot } from "./packs/inspect.ts";
+import { reconcile } from "./reconciler/mod.ts";
+import { openDatabase } from "./store/open.ts";
+
+export interface Server extends AsyncDisposable {
+  controller: Controller;
+  /** Where this process listens. */
+  ownUrl: string;
+  /** For the first administrator, until one has signed in. */
+  signInLink?: string;
+}
+
+/** Live runs are not ended with it: the next controller on this data folder takes them over. */
+export async function serve(config: Config, log: Log): Promise<Server> {
+  await using parts = new AsyncDisposableStack();
+  const folder = parts.use(await holdDataFolder(config.dataDir));
+  rmSync(scratchRoot(config.dataDir), { recursive: true, force: true, maxRetries: 5 });
+  mkdirSync(scratchRoot(config.dataDir), { mode: 0o700 });
+  const isolation = await chooseIsolation(config, log);
+  const db = parts.use(await openDatabase(config));
+  await ensureUser(db, FIRST_ADMIN, true);
+
+  const listener = parts.use(listen(config.address, (request) => app.fetch(request)));
+  const ownUrl = listener.url;
+  const changes = new Changes();
+  const stopping = new AbortController();
+  const local = new LocalExecutor({
+    ...{ config, isolation, folderId: folder.id, controllerUrl: ownUrl },
+    onExit: () => changes.notify("work"),
+  });
+  const controller: Controller = {
+    ...{ config, db, changes, log },
+    access: builtInAccess,
+    executors: [local],
+    metrics: new Metrics(),
+    url: config.publicUrl ?? ownUrl,
+    operatorToken: mintToken("cro").token,
+    signal: stopping.signal,
+  };
+  const app = createApp(controller, ownUrl);
+  const reconciling = reconcile(controller);
+  parts.defer(() => {
+    stopping.abort();
+    return reconciling;
+  });
+  folder.announce({ url: ownUrl, token: controller.operatorToken });
+
+  const link = await hasAnyoneSignedIn(db)
+    ? undefined
+    : await createSignInLink(controller, { login: FIRST_ADMIN });
+  const running = parts.move();
+  return {
+    ...{ controller, ownUrl, signInLink: link?.url },
+    [Symbol.asyncDispose]: () => running.disposeAsync(),
+  };
+}

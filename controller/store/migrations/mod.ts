@@ -1,0 +1,11 @@
+// The schema, in the order it is applied. Append to the list, and never change a released entry.
+
+import accounts from "./accounts.ts";
+import runs from "./runs.ts";
+import teams from "./teams.ts";
+
+export const MIGRATIONS: Record<string, string> = {
+  "001_accounts": accounts,
+  "002_runs": runs,
+  "003_teams": teams,
+};

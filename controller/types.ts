@@ -1,0 +1,19 @@
+// The shapes of the API's replies, for clients. Import them with `import type`.
+
+export type { SignInLink } from "./auth/sessions.ts";
+export type { Caller, Principal } from "./auth/types.ts";
+export type { ErrorReply, FieldProblem } from "./errors.ts";
+export type { LogPage } from "./evidence/logs.ts";
+export type { RunFile, TaskEvidence } from "./evidence/task.ts";
+export type { LedgerSummary, Overview, Today } from "./operations/activity.ts";
+export type { ApiKey, NewApiKey } from "./operations/keys.ts";
+export type { PlaybookDetail, PlaybookSchema } from "./operations/playbooks.ts";
+export type { Iteration, RunGraph } from "./operations/runs.ts";
+export type { Page } from "./operations/support.ts";
+export type { Caps, Settings } from "./operations/system.ts";
+export type { Example } from "./packs/register.ts";
+export type { PackDescription, PackSource, Playbook } from "./packs/types.ts";
+export type { LaunchInput, LaunchSettings } from "./runs/launch_input.ts";
+export type { RerunPreview } from "./runs/rerun.ts";
+export type { Activity, Run, RunDetail, RunStatus, RunSummary } from "./runs/types.ts";
+export type { Schedule } from "./schedules/store.ts";
