@@ -24,7 +24,7 @@ export function addTurnFlags(command: Command): Command {
     new Option(flag, help).choices(values);
   return command
     .option("--max-cost <usd>", "the cost ceiling; 0 is none", usd, 5)
-    .addOption(choice("--harness <name>", "the agent program (default: claude)", HARNESSES))
+    .addOption(choice("--harness <name>", "the agent program, if not claude", HARNESSES))
     .option("--model <name>", "the model")
     .addOption(choice("--agent-backend <name>", "where turns run", BACKENDS).default("local"))
     .option("--sandbox-image <ref>", "the image of OpenShell sandboxes")

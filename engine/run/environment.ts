@@ -5,7 +5,12 @@ import type { Inference } from "../inference/mod.ts";
 
 type Env = Record<string, string>;
 
-const ENGINE_SECRETS = ["SLACK_WEBHOOK_URL", "CRUCIBLE_POD_TOKEN", "AUTORESEARCH_PR_TOKEN", "CRUCIBLE_CONTROL_TOKEN"];
+const ENGINE_SECRETS = [
+  "SLACK_WEBHOOK_URL",
+  "CRUCIBLE_POD_TOKEN",
+  "AUTORESEARCH_PR_TOKEN",
+  "CRUCIBLE_CONTROL_TOKEN",
+];
 const WITHHELD = new RegExp(`^(${
   [
     ...ENGINE_SECRETS,

@@ -32,6 +32,9 @@ export async function scope(options: ScopeOptions): Promise<ScopeReport> {
 
   const work: Record<Stage["name"], (() => Promise<string>) | undefined> = {
     async ingest() {
+      if (!propose && !existsSync(join(packDir, "crucible.toml"))) {
+        throw new UserError(`--pack must be a folder with a crucible.toml, and ${packDir} is not`);
+      }
       goal = await ingest(options);
       return `${goal.source}: ${clip(goal.text.split("\n")[0], 100)}`;
     },

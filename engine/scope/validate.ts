@@ -4,7 +4,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Findings } from "../agents/mod.ts";
 import { checkPack } from "../check/check.ts";
-import { loadManifest } from "../manifest/mod.ts";
+import { loadManifest, loadPack } from "../manifest/mod.ts";
+import { replaceFile } from "../workspace/files.ts";
+import { PICTURE_FILE } from "./digest.ts";
 import type { ScopeOptions } from "./types.ts";
 
 /** A drafted pack brings its own, confined `check`. */
@@ -15,7 +17,15 @@ export async function validate(
   const path = join(packDir, "crucible.toml");
   await compileSibling(path, join(packDir, "workflow.star"));
   const found = await (check ? check() : checkPack(path, { env, signal }));
+  if (found.problems.length === 0) await draw(path, join(packDir, PICTURE_FILE));
   return found;
+}
+
+async function draw(path: string, picture: string): Promise<void> {
+  const { loopWorkflow } = await import("../../dsl/plan/default_loop.ts");
+  const { planPng } = await import("../views/image/mod.ts");
+  const { workflow } = await loadPack(path, { standIns: true });
+  replaceFile(picture, await planPng(loopWorkflow(workflow)));
 }
 
 /** A manifest that names its source, and a source that needs values, are compiled for each run. */

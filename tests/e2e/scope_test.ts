@@ -189,7 +189,7 @@ Deno.test("drafting ends on a review without a verdict, a refusal, the ceiling, 
   }
 });
 
-Deno.test("an issue becomes a pack, and the pack's run a draft pull request", async () => {
+Deno.test("an issue of a private repository becomes a pack, and the pack's run a draft pull request", async () => {
   await using repo = gitRepo({ "value.txt": "1\n" });
   await using forge = new FakeForge().addRepo("acme/app", repo.dir);
   await using folder = scratch({ ...scopeAgent(), "out/notes.txt": "mine" });
@@ -199,7 +199,7 @@ Deno.test("an issue becomes a pack, and the pack's run a draft pull request", as
     "--issue",
     name,
     "--repo",
-    repo.dir,
+    forge.cloneUrl("acme/app"),
     "--out",
     "out",
     "--force",
@@ -217,6 +217,21 @@ Deno.test("an issue becomes a pack, and the pack's run a draft pull request", as
   const run = await crucible(["--manifest", "out/crucible.toml", "--pr-repo", "acme/app"], options);
   assert.equal(run.code, 0, run.stderr);
   assert.equal(git(forge.gitDir("acme/app"), "show", `${forge.pulls[0].head.ref}:value.txt`), "4");
+  assert.doesNotMatch(folder.read("out/workspace/.git/config"), /ghp_|Authorization/);
   assert.match(forge.pulls[0].body, /It is about acme\/app#1\./);
   assert.ok(folder.read("out/SCOPE.md").includes(await packDigest(folder.path("out"))));
+});
+
+Deno.test("a drafted workflow.star is compiled into the pack that is frozen", async () => {
+  const source = `
+    idea = propose(name = "idea")
+    applied = apply(name = "applied", depends_on = [idea])
+    reading = measure(name = "reading", depends_on = [applied])
+    choice = decide(name = "choice", measurement = reading)
+    workflow(type = "autoresearch", tasks = [idea, applied, reading, choice], result = choice)`;
+  const draft = `echo '${source.replace(/^ +/gm, "")}' > "$pack/workflow.star"`;
+  await using scoped = await propose({ draft }, "--refine-rounds", "1");
+  assert.equal(scoped.code, 0, scoped.last.detail);
+  assert.match(scoped.folder.read("out/crucible.toml"), /\[\[workflow\.task\]\]\nname = "idea"/);
+  assert.equal(await packDigest(scoped.folder.path("out")), scoped.report.digest);
 });

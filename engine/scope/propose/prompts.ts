@@ -28,7 +28,7 @@ inject = ["judge"]        # pack files and folders, copied to the same path in t
 # prepare_cmd = "npm ci"  # installs dependencies in each new clone
 
 [agent]
-goal_file = "goal.md"     # what to achieve and what must not break
+goal_file = "goal.md"     # a one-line summary, then what to achieve and what must not break
 
 [judge]
 measure_cmd = "sh judge/measure.sh"  # runs at the top of the clone

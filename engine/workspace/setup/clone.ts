@@ -1,10 +1,12 @@
 // Cloning `[repo]`. These calls use the user's Git configuration, for credentials and proxies; they
 // all run before any task has touched the clone.
 
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { UserError } from "../../../dsl/errors.ts";
+import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { githubGitEnv, githubToken } from "../../github/token.ts";
 import type { Manifest } from "../../manifest/mod.ts";
+import { remove } from "../files.ts";
 import { Repository } from "../git/repository.ts";
 import { git, GitError, noAnswer } from "../git/run.ts";
 import type { WorkspaceOptions } from "../types.ts";
@@ -13,17 +15,35 @@ import type { SetupRecord } from "./records.ts";
 export type Source = NonNullable<Manifest["repo"]>;
 
 const REMOTE_CHECK_MS = 10_000;
+const NO_LOGIN = /could not read Username|Authentication failed/;
 
-export async function clone(
+type CloneOptions = WorkspaceOptions & { packDir: string };
+
+/** A GitHub token is the second choice, since it may open less than the user's own login does. */
+export async function clone(source: Source, dir: string, options: CloneOptions): Promise<void> {
+  try {
+    await cloneWith({}, source, dir, options);
+  } catch (error) {
+    const { env = options.processes.env } = options;
+    const use = githubToken(env) ? "read" : "publish";
+    if (!NO_LOGIN.test(messageOf(error)) || !githubToken(env, use)) throw error;
+    // The folder itself may be a mounted volume.
+    for (const name of existsSync(dir) ? readdirSync(dir) : []) remove(join(dir, name));
+    await cloneWith(githubGitEnv(env, use), source, dir, options);
+  }
+}
+
+async function cloneWith(
+  login: Record<string, string>,
   source: Source,
   dir: string,
-  options: WorkspaceOptions & { packDir: string },
+  options: CloneOptions,
 ): Promise<void> {
   const { processes, packDir, signal } = options;
   const location = locationOf(source, packDir);
   const shown = location.replace(/\/\/[^/]*@/, "//");
   if (source.path !== undefined) requireRepository(location);
-  const env = { GIT_LFS_SKIP_SMUDGE: "1" };
+  const env = { GIT_LFS_SKIP_SMUDGE: "1", ...login };
   const run = (cwd: string, ...args: string[]) => git(args, { cwd, env, processes, signal });
   const flags = [
     "-q",
