@@ -9,6 +9,9 @@ export const ASSET_SOURCES = {
   "initdb.wasm": () => beside("@electric-sql/pglite", "initdb.wasm"),
   "pglite.data": () => beside("@electric-sql/pglite", "pglite.data"),
   "cedar.wasm": () => beside("@cedar-policy/cedar-wasm/web", "cedar_wasm_bg.wasm"),
+  "resvg.wasm": () => beside("@resvg/resvg-wasm", "index_bg.wasm"),
+  "DejaVuSans.ttf": () => beside("dejavu-fonts-ttf/package.json", "ttf/DejaVuSans.ttf"),
+  "DejaVuSans.LICENSE": () => beside("dejavu-fonts-ttf/package.json", "LICENSE"),
   "examples": () => new URL("../examples", import.meta.url),
 };
 

@@ -7,31 +7,50 @@ import { printable } from "../text/terminal.ts";
 import { eventLine } from "../views/loop_lines.ts";
 import { statusOf } from "../views/loop_status.ts";
 import { summaryLines } from "../views/loop_summary.ts";
+import type { LiveView } from "../views/live/mod.ts";
 import { interruptible } from "./interruptible.ts";
+import { closingTerminal, openLiveView } from "./live.ts";
 import { researchOptions, type RunFlags } from "./run_flags.ts";
 import { print, warn } from "./support.ts";
 
 export function loopCommand(flags: RunFlags): Promise<void> {
   return interruptible(async (signal) => {
-    const options = { ...researchOptions(flags), onEvent: progress(flags), signal };
-    const { state, exitCode, outcome, reason } = await runResearch(flags.manifest, options);
+    const { state, exitCode, outcome, reason } = await watch(flags, signal);
     Deno.exitCode = exitCode;
     if (outcome === "error") warn(printable(`error: ${reason}`));
     if (flags.json) return print(JSON.stringify(statusOf(state, undefined), null, 2));
     if (flags.ui === "jsonl") return;
     const manifest = shellQuote(flags.manifest);
     const stateDir = flags.stateDir && shellQuote(flags.stateDir);
-    const lines = summaryLines(state, { manifest, stateDir });
+    const lines = summaryLines(state, { manifest, stateDir, terminal: closingTerminal(flags) });
     if (lines.length > 0) print(["", ...lines].join("\n"));
   });
 }
 
+async function watch(flags: RunFlags, signal: AbortSignal): ReturnType<typeof runResearch> {
+  using live = flags.ui === "auto" && !flags.json ? await openLiveView(signal) : undefined;
+  return await runResearch(flags.manifest, {
+    ...researchOptions(flags),
+    onEvent: progress(flags, live),
+    onLine: live && ((line, { task }) => live.showOutput(task, line)),
+    signal,
+  });
+}
+
 /** Under `stream` the journal is the only progress there is. */
-function progress({ ui, json }: RunFlags): EventListener {
+function progress({ ui, json }: RunFlags, live?: LiveView): EventListener {
   return (event, state) => {
     if (ui === "jsonl") return print(JSON.stringify(event));
-    if (event.kind === "note") return warn(printable(`note: ${event.msg}`));
-    const line = ui === "stream" ? undefined : eventLine(event, state);
-    if (line) (json ? warn : print)(line);
+    live?.update(event, state);
+    if (event.kind === "note") {
+      live?.erase();
+      return warn(printable(`note: ${event.msg}`));
+    }
+    // The live view shows what the agent is doing, in place.
+    if (ui === "stream" || (live && event.kind === "agent")) return;
+    const line = eventLine(event, state);
+    if (!line) return;
+    live?.erase();
+    (json ? warn : print)(live && event.kind === "row" ? live.paintRow(line) : line);
   };
 }

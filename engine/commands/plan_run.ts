@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
 import { readPlanFile } from "../pack/plan_file.ts";
 import { runPlan } from "../playbook/mod.ts";
-import { conclude, playbookCommand, watching } from "./playbook.ts";
+import { conclude, playbookCommand, watch } from "./playbook.ts";
 import { collect, duration, example, manifestOption, paramOption, usage, usd } from "./support.ts";
 
 interface Flags {
@@ -82,8 +82,8 @@ async function run(command: Command, flags: Flags): Promise<void> {
   const plan = file === undefined ? undefined : await readPlanFile(file);
   const limits = { maxCost: flags.maxCost, maxSecs: flags.maxTime, capabilities: flags.cap };
   if (!withPack) {
-    const options = { ...limits, ...watching(flags), agentCmd, cwd: Deno.cwd() };
-    return conclude(await runPlan(plan!, options), flags);
+    const options = { ...limits, agentCmd, cwd: Deno.cwd() };
+    return conclude(await watch(flags, (hooks) => runPlan(plan!, { ...options, ...hooks })), flags);
   }
   const { stateDir, resume, fresh, param: params } = flags;
   const overrides = { harness, model, computeDriver };

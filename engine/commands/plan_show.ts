@@ -1,9 +1,14 @@
-import type { Command } from "commander";
-import { dirname } from "node:path";
+import { type Command, Option } from "commander";
+import { statSync } from "node:fs";
+import { dirname, join, parse } from "node:path";
+import type { Plan } from "../../dsl/plan/types.ts";
+import { parseInference } from "../inference/mod.ts";
 import { loadAnyGraph } from "../pack/any_graph.ts";
+import { capabilitiesOf } from "../run/environment.ts";
 import { printableLines } from "../text/terminal.ts";
 import { planListing } from "../views/plan_listing.ts";
 import { planMermaid } from "../views/plan_mermaid.ts";
+import { saveOutput } from "./save_output.ts";
 import { collect, example, paramOption, print, usage, warn } from "./support.ts";
 
 interface Flags {
@@ -12,6 +17,7 @@ interface Flags {
   param?: Record<string, string>;
   cap?: string[];
   mermaid?: boolean;
+  render?: boolean;
 }
 
 export default function (command: Command): void {
@@ -22,6 +28,12 @@ export default function (command: Command): void {
     .addOption(paramOption())
     .option("--cap <name>", "a capability that the host has (repeatable)", collect)
     .option("--mermaid", "print a Mermaid flowchart")
+    .addOption(
+      new Option(
+        "--render",
+        "also draw it: in the terminal if that shows pictures, else as a PNG beside the file",
+      ).conflicts("mermaid"),
+    )
     .addHelpText(
       "after",
       "\nA required parameter that is not given is shown with a made-up value.\n" +
@@ -36,12 +48,25 @@ export default function (command: Command): void {
         usage(command, "give the file as an argument or with --file, not both");
       }
       const file = argument ?? flags.file;
-      const { plan, warnings } = await loadAnyGraph(file ?? flags.manifest ?? "crucible.toml", {
+      const path = file ?? flags.manifest ?? "crucible.toml";
+      const { plan, warnings } = await loadAnyGraph(path, {
         params: flags.param,
         packDir: flags.manifest && dirname(flags.manifest),
         isManifest: file === undefined,
       });
       for (const warning of warnings) warn(printableLines(`warning: ${warning}`));
-      print((flags.mermaid ? planMermaid : planListing)(plan, new Set(flags.cap)));
+      const capabilities = capabilitiesOf(parseInference(Deno.env.toObject()), flags.cap);
+      print((flags.mermaid ? planMermaid : planListing)(plan, capabilities));
+      if (flags.render) await render(plan, path);
     });
+}
+
+async function render(plan: Plan, path: string): Promise<void> {
+  const { planPng } = await import("../views/image/mod.ts");
+  const { inlineImage } = await import("../views/image/inline.ts");
+  const png = await planPng(plan);
+  const inline = Deno.stdout.isTerminal() && inlineImage(png, Deno.env.toObject());
+  if (inline) return print(inline);
+  const { dir, name } = parse(statSync(path).isDirectory() ? join(path, "crucible.toml") : path);
+  saveOutput(join(dir, `${name}.png`), png);
 }

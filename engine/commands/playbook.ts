@@ -4,20 +4,27 @@ import { formatDuration } from "../../dsl/duration.ts";
 import type { JournalEvent } from "../journal/mod.ts";
 import { type PlaybookOptions, type PlaybookResult, runPlaybook } from "../playbook/mod.ts";
 import type { RunOptions } from "../run/mod.ts";
-import { shellQuote } from "../text/format.ts";
+import { clip, shellQuote } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
+import type { LiveView } from "../views/live/mod.ts";
+import { flowStep, nextLines } from "../views/next_steps.ts";
 import { rerunLines, resultJson, resultLines } from "../views/playbook_text.ts";
+import { closingTerminal, openLiveView } from "./live.ts";
 import { interruptSignal, print, warn } from "./support.ts";
 
 const EXIT_NOT_VALID = 3;
 const EXIT_INTERRUPTED = 130;
 const TERMINAL_OUTPUT_WIDTH = 200;
+/** The task's log has the rest of a longer line. */
+const ECHO_WIDTH = 16 * 1024;
 
 export interface Output {
   /** One JSON document on stdout in place of the rows. */
   json?: boolean;
   /** The journal's events on stdout in place of the rows. */
   jsonl?: boolean;
+  /** Lines as they come, even on a terminal. */
+  plain?: boolean;
 }
 
 export async function playbookCommand(
@@ -25,8 +32,9 @@ export async function playbookCommand(
   options: PlaybookOptions,
   output: Output = {},
 ): Promise<void> {
-  const result = await runPlaybook(manifest, { ...options, ...watching(output) });
+  const result = await watch(output, (hooks) => runPlaybook(manifest, { ...options, ...hooks }));
   conclude(result, output);
+  if (!output.json && !output.jsonl) pointToResult(result, manifest, options.stateDir);
   const flag = resumeFlag(result);
   if (flag === undefined) return;
   const stateDir = options.stateDir ? ` --state-dir ${shellQuote(options.stateDir)}` : "";
@@ -34,13 +42,26 @@ export async function playbookCommand(
   if (!options.plan) warn(`to carry on: ${hint}`);
 }
 
-/** The options that show a run's progress and let a signal interrupt it. */
-export function watching(output: Output): Pick<RunOptions, "onEvent" | "onLine" | "signal"> {
-  return {
-    onEvent: (event) => show(event, output),
-    onLine: (line, { task }) => warn(printable(`[${task}] ${line}`)),
-    signal: interruptSignal(),
-  };
+type Hooks = Pick<RunOptions, "onEvent" | "onLine" | "signal">;
+
+/** Calls `run` with the options that show its progress and let a signal interrupt it. */
+export async function watch<T>(output: Output, run: (hooks: Hooks) => Promise<T>): Promise<T> {
+  const signal = interruptSignal();
+  using live = output.json || output.jsonl || output.plain ? undefined : await openLiveView(signal);
+  let hasLogs = false;
+  return await run({
+    onEvent(event, state) {
+      hasLogs = state.start?.manifest !== undefined;
+      live?.update(event, state);
+      show(event, output, live);
+    },
+    onLine(line, { task }) {
+      if (live && hasLogs) return live.showOutput(task, line);
+      live?.erase();
+      warn(printable(`[${task}] ${clip(line, ECHO_WIDTH)}`));
+    },
+    signal,
+  });
 }
 
 export function conclude(result: PlaybookResult, { json, jsonl }: Output): void {
@@ -51,11 +72,29 @@ export function conclude(result: PlaybookResult, { json, jsonl }: Output): void 
   else if (!result.valid) Deno.exitCode = EXIT_NOT_VALID;
 }
 
-function show(event: JournalEvent, { json, jsonl }: Output): void {
+function show(event: JournalEvent, { json, jsonl }: Output, live?: LiveView): void {
+  if (["note", "rerun", "task_retry"].includes(event.kind)) live?.erase();
   if (jsonl) print(JSON.stringify(event));
   if (event.kind === "note") warn(printable(`note: ${event.msg}`));
   if (event.kind === "rerun") (json || jsonl ? warn : print)(rerunLines(event).join("\n"));
   if (event.kind === "task_retry") warn(printable(`[${event.task}] trying again: ${event.note}`));
+}
+
+/** On stderr, so that stdout holds the rows alone. */
+function pointToResult(
+  { commit, workspace, state }: PlaybookResult,
+  manifest: string,
+  stateDir?: string,
+): void {
+  const terminal = closingTerminal({ manifest, stateDir });
+  if (!terminal) return;
+  const steps = [flowStep(terminal.session)];
+  const lines = ["", `logs and files: ${terminal.session}`];
+  if (commit && commit !== state.start?.base) {
+    lines.push(`result: commit ${commit.slice(0, 10)} in ${workspace}`);
+    steps.push([`crucible diff --manifest ${shellQuote(manifest)}`, "see what changed"]);
+  }
+  warn([...lines, ...nextLines(steps, terminal.columns)].map(printable).join("\n"));
 }
 
 /** What `--resume` needs besides itself to get further, or nothing if it cannot. */

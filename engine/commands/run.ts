@@ -40,5 +40,9 @@ async function run(command: Command, flags: RunFlags): Promise<void> {
   }
   const { playbookCommand } = await import("./playbook.ts");
   const options = { ...runOptions(flags), maxCost: flags.maxCost || undefined };
-  await playbookCommand(flags.manifest, options, { json: flags.json, jsonl: flags.ui === "jsonl" });
+  await playbookCommand(flags.manifest, options, {
+    json: flags.json,
+    jsonl: flags.ui === "jsonl",
+    plain: flags.ui !== "auto",
+  });
 }

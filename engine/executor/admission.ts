@@ -30,11 +30,11 @@ export function admission(graph: Graph, id: PlanId, maxCost?: number): PlanAdmit
     history_record: plan.historyRecord ?? "",
     result: plan.result ?? "",
     params: plan.params,
-    tasks: graph.order.map((task) => describe(task, definitions.get(task.name)!)),
+    tasks: graph.order.map((task) => admittedTask(task, definitions.get(task.name)!)),
   };
 }
 
-function describe(task: Task, definition: string): AdmittedTask {
+export function admittedTask(task: Task, definition: string): AdmittedTask {
   const { when } = task;
   const dotted = ({ task, field }: FieldRef) => `${task}.${field}`;
   const answers = when && [...when.is, ...when.anyOption ? ["*"] : []].join("|");

@@ -18,3 +18,10 @@ export function formatCost(usd: number, unknown = false): string {
 export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
+
+/** Time taken, for a person: `4.2s`, `3m7s`, `2h15m`. */
+export function formatElapsed(secs: number): string {
+  if (secs < 60) return `${secs.toFixed(1)}s`;
+  const [minutes, rest] = [Math.floor(secs / 60), Math.floor(secs % 60)];
+  return minutes < 60 ? `${minutes}m${rest}s` : `${Math.floor(minutes / 60)}h${minutes % 60}m`;
+}

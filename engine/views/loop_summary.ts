@@ -7,23 +7,23 @@ import { type Gain, standingOf } from "../research/standing.ts";
 import { formatCost, formatElapsed, plural } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
 import { figure } from "./loop_lines.ts";
+import { flowStep, nextLines, type NextStep } from "./next_steps.ts";
 
 /** Shell words that name the run: `manifest` for every command, `stateDir` if it is not the usual. */
 export interface Whereabouts {
   manifest: string;
   stateDir?: string;
+  /** On a terminal: its width, and the state folder as `flow` takes it. */
+  terminal?: { columns: number; session: string };
 }
 
 /** An error's reason is left to the caller, since it belongs on stderr. */
 export function summaryLines(state: RunState, where: Whereabouts): string[] {
   const { outcome, reason } = state.shutdown!;
-  const steps = nextSteps(state, where);
-  const width = Math.max(...steps.map(([command]) => command.length));
   return [
     ...outcome === "error" ? [] : [`${outcome}: ${reason}`],
     ...standingLines(state),
-    ...steps.length > 0 ? ["next:"] : [],
-    ...steps.map(([command, why]) => `  ${command.padEnd(width)}  # ${why}`),
+    ...nextLines(nextSteps(state, where), where.terminal?.columns),
   ].map(printable);
 }
 
@@ -59,10 +59,11 @@ function gainText({ baseline, best, gain }: Gain): string {
   return `${scores} (${gain > 0 ? "better" : "worse"} by ${figure(Math.abs(gain))}${share})`;
 }
 
-function nextSteps(state: RunState, { manifest, stateDir }: Whereabouts): [string, string][] {
+function nextSteps(state: RunState, { manifest, stateDir, terminal }: Whereabouts): NextStep[] {
   const pack = `--manifest ${manifest}`;
   const run = stateDir ? `${pack} --state-dir ${stateDir}` : pack;
-  const steps: [string, string][] = [];
+  const steps: NextStep[] = [];
+  if (terminal && state.loop.rows.length > 0) steps.push(flowStep(terminal.session));
   if (state.loop.best && !isBaseline(state.loop.best)) {
     steps.push([`crucible diff ${pack}`, "see what was kept"]);
     if (state.start?.lane === "scored") {

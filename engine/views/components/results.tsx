@@ -1,0 +1,80 @@
+// A loop's candidates, each with its diff and the tasks behind it.
+
+import type { VNode } from "preact";
+import { clip, formatElapsed } from "../../text/format.ts";
+import { printable } from "../../text/terminal.ts";
+import type { FlowGraph, FlowResult } from "../flow/types.ts";
+import { costOf, ROLES } from "../flow/wording.ts";
+import { figure } from "../loop_lines.ts";
+import { Badge, Fold, TextBlock } from "./basics.tsx";
+import { Diff } from "./diff.tsx";
+import { Facts, Part, TaskList, type TaskListProps } from "./tasks.tsx";
+
+interface Behind extends Omit<TaskListProps, "steps"> {
+  /** The flow's graphs. */
+  graphs: FlowGraph[];
+}
+
+export function ResultList({ results, ...behind }: Behind & { results: FlowResult[] }): VNode {
+  return (
+    <div class="folds">
+      {results.map((result) => (
+        <Fold
+          key={result.id}
+          id={result.id}
+          lazy={behind.lazy}
+          summary={<Summary result={result} />}
+        >
+          {() => <ResultDetail result={result} {...behind} />}
+        </Fold>
+      ))}
+    </div>
+  );
+}
+
+export function ResultDetail({ result, graphs, ...list }: Behind & { result: FlowResult }): VNode {
+  const { note, effect, interval, secs, diff, graph, candidate_md: description } = result;
+  return (
+    <div class="detail">
+      <Facts
+        facts={[
+          ["decision", result.decision],
+          ["gain", effect !== undefined && figure(effect)],
+          ["95% interval", interval?.map(figure).join(" to ")],
+          ["took", secs !== undefined && formatElapsed(secs)],
+          ["cost", costOf(result)],
+          ["commit", result.commit?.slice(0, 10)],
+        ]}
+      />
+      {note && <p class={`callout ${ROLES[result.role].tone}`}>{printable(note)}</p>}
+      {description && !note.includes(description.trim()) && (
+        <Part title="Description">
+          <TextBlock text={description} />
+        </Part>
+      )}
+      {diff && (
+        <Part title="Diff">
+          <Diff patch={diff} />
+        </Part>
+      )}
+      {graph !== undefined && (
+        <Part title="Tasks">
+          <TaskList steps={graphs[graph].tasks} {...list} />
+        </Part>
+      )}
+    </div>
+  );
+}
+
+function Summary({ result: { label, role, note, score } }: { result: FlowResult }): VNode {
+  return (
+    <>
+      <span class="fold-index number muted">{label}</span>
+      <Badge look={ROLES[role]} />
+      <span class="fold-gist">{printable(clip(note, 200))}</span>
+      <span class={role === "kept" ? "number strong" : "number muted"}>
+        {score !== null && figure(score)}
+      </span>
+    </>
+  );
+}

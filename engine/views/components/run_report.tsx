@@ -1,0 +1,120 @@
+// A whole run on one page.
+
+import type { VNode } from "preact";
+import { clip } from "../../text/format.ts";
+import { printable } from "../../text/terminal.ts";
+import { mainGraph } from "../flow/model.ts";
+import type { Flow, FlowResearch } from "../flow/types.ts";
+import { verdictOf } from "../flow/wording.ts";
+import { Badge, Card, SafeLink, TextBlock } from "./basics.tsx";
+import { CostBreakdown } from "./cost.tsx";
+import { Graph } from "./graph.tsx";
+import { ResultList } from "./results.tsx";
+import { RunStats } from "./run_stats.tsx";
+import { ScoreChart } from "./score_chart.tsx";
+import { type Fact, Facts, TaskList } from "./tasks.tsx";
+import { Timeline } from "./timeline.tsx";
+
+const LANES = { playbook: "Playbook", scored: "Research loop", task: "Task loop" };
+
+export function RunReport({ flow }: { flow: Flow }): VNode {
+  const { research, graphs, notes } = flow;
+  const graph = mainGraph(flow);
+  const claimed = new Set(research?.results.map(({ graph }) => graph));
+  const unclaimed = graphs.filter((_, at) => !claimed.has(at)).flatMap(({ tasks }) => tasks);
+  return (
+    <>
+      <RunHeader flow={flow} />
+      <RunStats flow={flow} />
+      {research && <Research flow={flow} research={research} />}
+      {graph && (
+        <Card
+          title="Graph"
+          aside={research ? `iteration ${graph.iter}` : "choose a task to see its output"}
+        >
+          <Graph tasks={graph.tasks} />
+        </Card>
+      )}
+      <Card title="Timeline">
+        <Timeline graphs={graphs} now={flow.updated_at} />
+      </Card>
+      {(flow.spent_usd > 0 || flow.cost_unknown) && (
+        <Card title="Cost">
+          <CostBreakdown flow={flow} />
+        </Card>
+      )}
+      {unclaimed.length > 0 && (
+        <Card title={research ? "Not yet decided" : "Tasks"}>
+          <TaskList steps={unclaimed} />
+        </Card>
+      )}
+      {notes.length > 0 && (
+        <Card title="Notes">
+          <TextBlock text={notes.join("\n")} />
+        </Card>
+      )}
+      <Facts
+        facts={[["run", flow.run_id], ["workspace", flow.workspace], [
+          "commit",
+          flow.commit?.slice(0, 10),
+        ]]}
+      />
+    </>
+  );
+}
+
+export function RunHeader({ flow }: { flow: Flow }): VNode {
+  const { research, started_at, reason } = flow;
+  const started = started_at &&
+    `${new Date(started_at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  const params = Object.entries(flow.params).map((
+    [name, value],
+  ): Fact => [name, clip(String(value), 200)]);
+  return (
+    <header class="run-header">
+      <div class="run-title">
+        <h1>{flow.pack || "Run"}</h1>
+        <Badge look={verdictOf(flow)} />
+      </div>
+      <p class="muted">
+        {[LANES[flow.lane], started, printable(reason)].filter(Boolean).join(" · ")}
+      </p>
+      {research?.goal && <p class="goal">{printable(clip(research.goal, 600))}</p>}
+      {params.length > 0 && <Facts facts={params} />}
+      {research?.pull_requests.map((url) => (
+        <p key={url}>
+          <SafeLink url={url} />
+        </p>
+      ))}
+    </header>
+  );
+}
+
+function Research({ flow, research }: { flow: Flow; research: FlowResearch }): VNode {
+  const { results, direction, objective, standing } = research;
+  return (
+    <>
+      {standing?.holdout?.follows === false && (
+        <p class="callout warn">
+          The holdout does not follow the judge, so the gain may hold only for the cases that the
+          agent could see.
+        </p>
+      )}
+      {flow.lane === "scored" && (
+        <Card
+          title="Score by iteration"
+          aside={direction && `${objective}, ${direction} is better`}
+        >
+          <ScoreChart results={results} direction={direction} />
+        </Card>
+      )}
+      {results.length > 0 && (
+        <Card title="Candidates" aside="open one to see its diff">
+          <div class={results.length > 40 ? "long" : undefined}>
+            <ResultList results={results} graphs={flow.graphs} />
+          </div>
+        </Card>
+      )}
+    </>
+  );
+}

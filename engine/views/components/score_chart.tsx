@@ -1,0 +1,121 @@
+// Score by iteration: every candidate, the best so far, and the interval of each noisy decision.
+
+import type { VNode } from "preact";
+import type { Direction } from "../../../dsl/plan/types.ts";
+import { clip } from "../../text/format.ts";
+import type { FlowResult } from "../flow/types.ts";
+import { resultText, ROLES } from "../flow/wording.ts";
+import { type Linking, linkTo, percent } from "./basics.tsx";
+import { roundTicks, scaleOf, tickText } from "./scale.ts";
+
+const PLOT = { top: 12, height: 190, noScore: 224, axis: 250 };
+const CROWDED = 80;
+
+export interface ScoreChartProps extends Linking<FlowResult> {
+  results: FlowResult[];
+  direction?: Direction;
+}
+
+interface Place {
+  x(iter: number): string;
+  y(score: number): number;
+}
+
+export function ScoreChart({ results: all, direction, ...linking }: ScoreChartProps): VNode {
+  const results = all.filter(({ role }) => role !== "epilogue");
+  const values = results.flatMap((result) =>
+    [result.score ?? [], rangeOf(result, direction) ?? []].flat()
+  );
+  if (values.length === 0) return <p class="muted">Nothing has been scored yet.</p>;
+  const scale = scaleOf(values);
+  const last = results.reduce((most, { iter }) => Math.max(most, iter), 1);
+  const x = (iter: number) => percent(0.02 + 0.96 * iter / last);
+  const y = (score: number) =>
+    Number((PLOT.top + PLOT.height * (1 - scale.share(score))).toFixed(1));
+  const crowded = results.length > CROWDED;
+  const roles = new Set(results.map(({ role }) => role));
+  return (
+    <figure class="chart">
+      <svg width="100%" height={PLOT.axis + 6} role="group" aria-label="Score by iteration">
+        {scale.ticks.map((tick) => (
+          <g key={tick}>
+            <line class="grid" x2="100%" y1={y(tick)} y2={y(tick)} />
+            <text class="tick end" x="-8" y={y(tick) + 4}>{tickText(tick)}</text>
+          </g>
+        ))}
+        {roles.has("failed") && <text class="tick end" x="-8" y={PLOT.noScore + 4}>no score</text>}
+        {roundTicks(0, last).filter(Number.isInteger).map((iter) => (
+          <text key={iter} class="tick" x={x(iter)} y={PLOT.axis}>{iter}</text>
+        ))}
+        <BestSoFar results={results} last={last} x={x} y={y} />
+        {results.map((result) => {
+          const { role, score, iter, note } = result;
+          const range = rangeOf(result, direction);
+          const at = { cx: x(iter), cy: score === null ? PLOT.noScore : y(score) };
+          return (
+            <a
+              key={result.id}
+              class={`point ${role} ${ROLES[role].tone}`}
+              tabIndex={-1}
+              {...linkTo(result, linking)}
+            >
+              <title>{`${resultText(result)}\n${clip(note, 200)}`}</title>
+              {range && (
+                <line class="interval" x1={at.cx} x2={at.cx} y1={y(range[0])} y2={y(range[1])} />
+              )}
+              {role === "failed"
+                ? <text x={at.cx} y={at.cy + 4}>✗</text>
+                : <circle {...at} r={(crowded ? 2 : 4.5) + (role === "discarded" ? 0 : 1)} />}
+            </a>
+          );
+        })}
+      </svg>
+      <figcaption class="legend">
+        {[...roles].map((role) => (
+          <span key={role} class={ROLES[role].tone}>
+            <b>{role === "kept" ? "●" : ROLES[role].mark}</b> {ROLES[role].label}
+          </span>
+        ))}
+        <span class="good">
+          <b>━</b> best so far
+        </span>
+        {results.some(({ interval }) => interval) && (
+          <span>
+            <b>│</b> 95% interval
+          </span>
+        )}
+        {scale.log && <span>logarithmic scale</span>}
+      </figcaption>
+    </figure>
+  );
+}
+
+/** Steps from keep to keep. The line breaks where a new baseline opens a segment. */
+function BestSoFar(
+  { results, last, x, y }: Place & { results: FlowResult[]; last: number },
+): VNode {
+  const bests = results.filter(({ role }) => role === "kept" || role === "baseline");
+  const steps = bests.map(({ id, iter, score, segment }, at) => {
+    if (score === null) return null;
+    const next = bests.at(at + 1);
+    const until = x(next?.iter ?? last);
+    return (
+      <g key={id}>
+        <line x1={x(iter)} x2={until} y1={y(score)} y2={y(score)} />
+        {next?.segment === segment && (
+          <line x1={until} x2={until} y1={y(score)} y2={y(next.score ?? score)} />
+        )}
+      </g>
+    );
+  });
+  return <g class="best">{steps}</g>;
+}
+
+/** The interval is of the gain over the best. Here it is put around the candidate's own score. */
+function rangeOf(
+  { score, effect, interval }: FlowResult,
+  direction?: Direction,
+): number[] | undefined {
+  if (score === null || effect === undefined || !interval?.every(Number.isFinite)) return;
+  return interval.map((gain) => score + (direction === "higher" ? gain - effect : effect - gain));
+}

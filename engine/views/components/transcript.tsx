@@ -1,0 +1,62 @@
+import type { VNode } from "preact";
+import type { AgentEvent } from "../../agents/events.ts";
+import { clip } from "../../text/format.ts";
+import { printableLines } from "../../text/terminal.ts";
+import { Omitted } from "./basics.tsx";
+
+const ENTRY_LENGTH = 4000;
+
+/** What an agent said and did. Of a long transcript it shows the end. */
+export function Transcript(
+  { events, limit = 500 }: { events: AgentEvent[]; limit?: number },
+): VNode {
+  const entries = entriesOf(events);
+  return (
+    <>
+      <Omitted count={entries.length - limit} what="entries, before these," />
+      <ol class="transcript" tabIndex={0}>
+        {entries.slice(-limit).map(({ kind, who, text }, at) => (
+          <li key={at} data-kind={kind}>
+            <span class="muted">{who}</span>
+            <span>{printableLines(clip(text, ENTRY_LENGTH))}</span>
+          </li>
+        ))}
+      </ol>
+    </>
+  );
+}
+
+/** The events that a person would read. */
+export function entriesOf(events: AgentEvent[]): { kind: string; who: string; text: string }[] {
+  let said = "";
+  return events.flatMap((event) => {
+    const [who, text] = describe(event) ?? [];
+    // A harness repeats its last words as the result.
+    if (!who || (event.kind === "result" && (!text || text === said))) return [];
+    said = String(text ?? "");
+    return { kind: event.kind, who, text: said };
+  });
+}
+
+function describe(event: AgentEvent): [who: string, text?: string] | undefined {
+  switch (event.kind) {
+    case "init":
+      return ["started", [event.harness, event.model].filter(Boolean).join(", ")];
+    case "tool":
+      return [event.name, event.summary];
+    case "text":
+    case "result":
+      return ["agent", event.text];
+    case "thinking":
+      return ["thinking", event.text];
+    case "raw":
+      return ["output", event.text];
+    case "log":
+      return ["crucible", event.text];
+    case "retry":
+    case "error":
+      return [event.kind, event.message];
+    case "exit":
+      return ["exit", `code ${event.code}`];
+  }
+}

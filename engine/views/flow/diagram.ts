@@ -1,0 +1,112 @@
+// A run as DOT or Mermaid. Node ids are made up, so a user's text appears only in labels.
+
+import { clip } from "../../text/format.ts";
+import { printable } from "../../text/terminal.ts";
+import { mermaidText } from "../plan_mermaid.ts";
+import { edgesOf, isUntaken } from "./edges.ts";
+import { mainGraph } from "./model.ts";
+import type { Flow, FlowResult, FlowTask } from "./types.ts";
+import {
+  costOf,
+  durationOf,
+  foldedKind,
+  lookOf,
+  resultText,
+  ROLES,
+  tallyText,
+  type Tone,
+} from "./wording.ts";
+
+const LINE_LENGTH = 60;
+
+const COLOURS: Record<Tone, [fill: string, stroke: string]> = {
+  good: ["#e6f6ec", "#15793f"],
+  bad: ["#fdeceb", "#c22f2a"],
+  warn: ["#fdf3dc", "#8f5e00"],
+  live: ["#e8effe", "#2a5fd7"],
+  idle: ["#ffffff", "#b4bac4"],
+  plain: ["#f3f4f6", "#626b79"],
+};
+
+interface Diagram {
+  nodes: { lines: string[]; tone: Tone }[];
+  edges: { from: number; to: number; label: string; dashed: boolean }[];
+}
+
+export function flowDot(flow: Flow): string {
+  const { nodes, edges } = diagramOf(flow);
+  return [
+    "digraph flow {",
+    '  node [shape=box, style="rounded,filled", fontname="Helvetica", fontsize=11];',
+    '  edge [color="#626b79", fontname="Helvetica", fontsize=10];',
+    ...nodes.map(({ lines, tone }, at) => {
+      const [fill, stroke] = COLOURS[tone];
+      const dashed = tone === "idle" ? ', style="rounded,dashed"' : "";
+      const label = lines.map(dotText).join("\\n");
+      return `  n${at} [label="${label}", fillcolor="${fill}", color="${stroke}"${dashed}];`;
+    }),
+    ...edges.map(({ from, to, label, dashed }) =>
+      `  n${from} -> n${to} [label="${dotText(label)}"${dashed ? ", style=dashed" : ""}];`
+    ),
+    "}\n",
+  ].join("\n");
+}
+
+export function flowMermaid(flow: Flow): string {
+  const { nodes, edges } = diagramOf(flow);
+  return [
+    "flowchart TD",
+    ...nodes.map(({ lines, tone }, at) =>
+      `  n${at}["${lines.map(mermaidText).join("<br/>")}"]:::${tone}`
+    ),
+    ...edges.map(({ from, to, label, dashed }) =>
+      `  n${from} ${dashed ? "-.->" : "-->"}${label && `|"${mermaidText(label)}"|`} n${to}`
+    ),
+    ...Object.entries(COLOURS).map(([tone, [fill, stroke]]) =>
+      `  classDef ${tone} fill:${fill},stroke:${stroke},color:#1a1f27` +
+      (tone === "idle" ? ",stroke-dasharray:4 3" : "")
+    ),
+    "",
+  ].join("\n");
+}
+
+/** Graphviz reads backslash escapes and HTML entities in a quoted label. */
+function dotText(text: string): string {
+  return printable(text).replaceAll("&", "&amp;").replace(/["\\]/g, "\\$&");
+}
+
+function diagramOf(flow: Flow): Diagram {
+  return flow.research ? lineage(flow.research.results) : taskDiagram(mainGraph(flow)?.tasks ?? []);
+}
+
+function node(tone: Tone, ...lines: string[]): Diagram["nodes"][number] {
+  return { tone, lines: lines.filter(Boolean).map((line) => clip(line, LINE_LENGTH)) };
+}
+
+function taskDiagram(tasks: FlowTask[]): Diagram {
+  return {
+    nodes: tasks.map((task) => {
+      const { tone, label } = lookOf(task.status);
+      const facts = [label, durationOf(task), costOf(task)].filter(Boolean).join(", ");
+      return node(tone, task.name, foldedKind(task), facts, task.over && tallyText(task.steps));
+    }),
+    edges: edgesOf(tasks).map((edge) => ({ ...edge, dashed: isUntaken(edge, tasks) })),
+  };
+}
+
+/** Each candidate hangs from the state that it started from. */
+function lineage(results: FlowResult[]): Diagram {
+  const edges: Diagram["edges"] = [];
+  let [best, parent, iteration] = [-1, -1, -1];
+  results.forEach(({ role, iter }, at) => {
+    if (iter !== iteration || role === "epilogue" || role === "baseline") parent = best;
+    const advances = role === "baseline" || role === "kept";
+    if (parent >= 0) edges.push({ from: parent, to: at, label: "", dashed: !advances });
+    if (advances) best = at;
+    iteration = role === "baseline" ? -1 : iter;
+  });
+  const nodes = results.map((result) =>
+    node(ROLES[result.role].tone, resultText(result), result.note)
+  );
+  return { nodes, edges };
+}

@@ -1,0 +1,35 @@
+import type { FlowTask } from "./types.ts";
+import { lookOf } from "./wording.ts";
+
+/** Between positions in the list of tasks. A `revise` edge runs back from a reviewer. */
+export interface Edge {
+  from: number;
+  to: number;
+  label: string;
+  revise?: true;
+}
+
+export function edgesOf(tasks: FlowTask[]): Edge[] {
+  const positions = new Map(tasks.map(({ name }, at) => [name, at]));
+  const known = (names: string[]) => names.filter((name) => positions.has(name));
+  return tasks.flatMap(({ depends_on, when, revise }, at): Edge[] => [
+    ...known(depends_on).map((name) => ({
+      from: positions.get(name)!,
+      to: at,
+      label: when.startsWith(`${name}.`) ? conditionText(when.slice(name.length + 1)) : "",
+    })),
+    ...known(revise).map((name): Edge => (
+      { from: at, to: positions.get(name)!, label: "revise", revise: true }
+    )),
+  ]);
+}
+
+export function isUntaken({ from, to, revise }: Edge, tasks: FlowTask[]): boolean {
+  if (revise) return tasks[from].status !== "pending" && tasks[from].steps.length < 2;
+  return [from, to].some((at) => lookOf(tasks[at].status).tone === "idle");
+}
+
+/** From the journal's `team in a|b`. */
+function conditionText(condition: string): string {
+  return condition.replace(" in ", ": ").replace(/\*$/, "any option").replaceAll("|", " or ");
+}

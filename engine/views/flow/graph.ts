@@ -1,0 +1,107 @@
+// One execution of a graph, with instances and rounds folded under their tasks.
+
+import { fieldOf } from "../../../dsl/json.ts";
+import type { AgentEvent } from "../../agents/events.ts";
+import type { PlanId, StepId } from "../../journal/events.ts";
+import type { OpenStep, PlanState, Row } from "../../journal/plan_state.ts";
+import type { FlowGraph, FlowStep, FlowTask, StepEvidence, TaskShape } from "./types.ts";
+
+export interface GraphOptions {
+  /** A process is running it. Otherwise a step that began and has no result was interrupted. */
+  live?: boolean;
+  evidence?(step: StepId): StepEvidence;
+}
+
+export function graphOf(plan: PlanState, { live, evidence }: GraphOptions = {}): FlowGraph {
+  const { iter, candidate, tasks } = plan.admitted;
+  const steps = [
+    ...plan.rows.values().map((row) => ({ ...settled(row), ...evidence?.(row) })),
+    ...plan.open.values().map((step) => ({ ...begun(step, live), ...evidence?.(step.started) })),
+  ];
+  const byNode = Map.groupBy(steps, ({ node }) => node);
+  const folded = tasks.map((task): FlowTask => {
+    const all = byNode.get(task.name) ?? [];
+    const parts = all.filter(({ name }) => name !== task.name);
+    const own = all.find(({ name }) => name === task.name) ??
+      unsettled({ iter, candidate }, task.name, parts, live);
+    const started_at = parts.reduce(earliest, own.started_at);
+    const instances = instancesOf(task, plan);
+    return { ...own, ...shapeOf(task), started_at, steps: parts, instances };
+  });
+  return { iter, candidate, tasks: folded };
+}
+
+/** Tasks that have not run, to draw a plan. */
+export function plannedTasks(tasks: TaskShape[]): FlowTask[] {
+  const plan = { iter: 0, candidate: 0 };
+  return tasks.map((task) => ({ ...unsettled(plan, task.name, []), ...shapeOf(task), steps: [] }));
+}
+
+export function stepId({ iter, candidate }: PlanId, name: string): string {
+  return `task-${iter}.${candidate}-${encodeURIComponent(name.toWellFormed())}`;
+}
+
+function shapeOf(task: TaskShape): TaskShape {
+  const { name, depends_on, required, stage, when = "", over = "", revise = [] } = task;
+  const kind = task.kind.replace(/^engine_.*/, "engine");
+  return { name, kind, depends_on, when, over, revise, required, stage };
+}
+
+function identity(
+  step: StepId,
+): Pick<FlowStep, keyof PlanId | "id" | "name" | "node" | "key" | "round"> {
+  const { iter, candidate, task, node, key, round } = step;
+  return { id: stepId(step, task), name: task, iter, candidate, node, key, round };
+}
+
+function settled(row: Row): FlowStep {
+  const { status, note, attempts, cost_usd, cost_unknown, output, files, links, agent } = row;
+  return {
+    ...identity(row),
+    ...{ status, note, attempts, cost_usd, cost_unknown, output, files, links, agent },
+    warning: row.warning,
+    reused_from: row.reused_from,
+    started_at: row.startedAt,
+    ended_at: row.ts,
+  };
+}
+
+function begun(step: OpenStep, live?: boolean): FlowStep {
+  return {
+    ...identity(step.started),
+    status: !live ? "interrupted" : step.running ? "running" : "retrying",
+    note: step.lastFailure?.note ?? "",
+    attempts: step.started.attempt,
+    cost_usd: step.earlierCost + step.attemptCost,
+    started_at: step.startedAt,
+    activity: step.activity && activityOf(step.activity),
+  };
+}
+
+function unsettled(plan: PlanId, name: string, parts: FlowStep[], live?: boolean): FlowStep {
+  return {
+    ...identity({ ...plan, task: name, node: name }),
+    status: parts.length === 0 ? "pending" : live ? "running" : "interrupted",
+    note: "",
+    attempts: 0,
+    cost_usd: parts.reduce((sum, { cost_usd }) => sum + cost_usd, 0),
+  };
+}
+
+function earliest(time: number | undefined, { started_at }: FlowStep): number | undefined {
+  return started_at === undefined ? time : Math.min(time ?? Infinity, started_at);
+}
+
+function instancesOf({ name, over, depends_on }: TaskShape, plan: PlanState): number | undefined {
+  const source = over && depends_on.find((task) => over.startsWith(`${task}.`));
+  const items = plan.rows.get(name)?.keys ??
+    (source && fieldOf(plan.rows.get(source)?.output, over.slice(source.length + 1)));
+  return Array.isArray(items) ? items.length : undefined;
+}
+
+function activityOf(event: AgentEvent): string | undefined {
+  if (event.kind === "tool") return `${event.name} ${event.summary}`;
+  if (event.kind === "thinking") return "thinking";
+  if (event.kind === "retry" || event.kind === "error") return event.message;
+  return "text" in event && typeof event.text === "string" ? event.text : undefined;
+}

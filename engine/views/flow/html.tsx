@@ -1,0 +1,27 @@
+// One page that needs no script and makes no request.
+
+import { renderToString } from "preact-render-to-string";
+import { RunReport, STYLESHEET } from "../components/mod.ts";
+import type { Flow } from "./types.ts";
+
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'";
+
+export function flowHtml(flow: Flow): string {
+  return "<!doctype html>\n" + renderToString(
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta http-equiv="Content-Security-Policy" content={POLICY} />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>{[flow.pack, flow.run_id, "Crucible"].filter(Boolean).join(" · ")}</title>
+        <link rel="icon" href="data:," />
+        <style dangerouslySetInnerHTML={{ __html: STYLESHEET }} />
+      </head>
+      <body>
+        <main class="report">
+          <RunReport flow={flow} />
+        </main>
+      </body>
+    </html>,
+  );
+}

@@ -1,0 +1,51 @@
+import { EPILOGUE_CANDIDATE } from "../../journal/loop_events.ts";
+import { elapsedSecs } from "../../journal/loop_state.ts";
+import { keptCommit, type RunState } from "../../journal/state.ts";
+import { graphOf, type GraphOptions } from "./graph.ts";
+import { researchOf } from "./research.ts";
+import type { Flow, FlowGraph } from "./types.ts";
+
+export interface FlowOptions extends GraphOptions {
+  /** The present, for a live run. */
+  now?: number;
+}
+
+export function flowOf(state: RunState, options: FlowOptions = {}): Flow {
+  const { start, shutdown, loop } = state;
+  const live = options.live && !shutdown;
+  const now = live ? Math.max(options.now ?? 0, state.updatedAt) : state.updatedAt;
+  const graphs = [...state.plans.values()].map((plan) => graphOf(plan, { ...options, live }));
+  const isLoop = Boolean(loop.settings) || loop.rows.length > 0;
+  return {
+    version: 1,
+    run_id: start?.run_id ?? "",
+    lane: start?.lane ?? (isLoop ? "scored" : "playbook"),
+    pack: start?.manifest?.split("/").at(-2) ?? "",
+    outcome: shutdown?.outcome ?? (live ? "running" : "unfinished"),
+    reason: shutdown?.reason ?? "",
+    valid: shutdown?.valid,
+    started_at: start?.ts,
+    updated_at: now,
+    elapsed_secs: elapsedOf(state, now),
+    max_secs: state.maxSecs,
+    spent_usd: state.spent,
+    cost_unknown: state.costUnknown,
+    max_cost: state.maxCost,
+    params: start?.params ?? {},
+    notes: state.notes,
+    workspace: start?.workspace,
+    commit: keptCommit(state),
+    graphs,
+    research: isLoop ? researchOf(loop, graphs) : undefined,
+  };
+}
+
+/** The seconds that count against the time ceiling. A loop's leave out its pauses. */
+export function elapsedOf({ loop, start }: RunState, now: number): number {
+  return loop.settings ? elapsedSecs(loop, now) : (now - (start?.ts ?? now)) / 1000;
+}
+
+/** A playbook's graph, or that of a loop's latest candidate. */
+export function mainGraph({ graphs }: Flow): FlowGraph | undefined {
+  return graphs.findLast(({ candidate }) => candidate !== EPILOGUE_CANDIDATE);
+}

@@ -1,0 +1,58 @@
+// A loop's rows as results, each tied to the graph that produced it.
+
+import { EPILOGUE_CANDIDATE } from "../../journal/loop_events.ts";
+import { isBaseline, isKept, type LoopState, type ResultRow } from "../../journal/loop_state.ts";
+import { explain } from "../../research/agent/memory.ts";
+import { standingOf } from "../../research/standing.ts";
+import type { FlowGraph, FlowResearch, FlowResult } from "./types.ts";
+
+export function researchOf(loop: LoopState, graphs: FlowGraph[]): FlowResearch {
+  const { settings, start, rows } = loop;
+  const unclaimed = new Map(graphs.map(({ iter, candidate }, at) => [`${iter}/${candidate}`, at]));
+  // A candidate whose turn died has several rows. Its graph belongs to the last.
+  const results = rows.map((row, index) => resultOf(row, index, settings?.parallel ?? 1));
+  for (const result of results.toReversed()) {
+    const key = `${result.iter}/${
+      result.role === "epilogue" ? EPILOGUE_CANDIDATE : result.candidate
+    }`;
+    result.graph = unclaimed.get(key);
+    unclaimed.delete(key);
+  }
+  return {
+    goal: settings?.goal ?? start?.goal ?? "",
+    objective: start?.gate ?? "score",
+    direction: start?.direction,
+    iterations: loop.iterations,
+    max_iterations: settings?.iterations,
+    standing: start && standingOf(loop),
+    results,
+    pull_requests: loop.prLinks.map(({ url }) => url),
+  };
+}
+
+export function roleOf(row: ResultRow): FlowResult["role"] {
+  if (isBaseline(row)) return "baseline";
+  if (row.phase === "epilogue") return "epilogue";
+  if (isKept(row) && !row.lost) return "kept";
+  return row.score === null ? "failed" : "discarded";
+}
+
+function resultOf(row: ResultRow, index: number, parallel: number): FlowResult {
+  const { iter, candidate, decision, score, effect, interval, segment, commit } = row;
+  const { cost_usd, secs, diff, diffstat, candidate_md } = row;
+  return {
+    id: `result-${index}`,
+    label: labelOf(row, parallel),
+    role: roleOf(row),
+    note: explain(row) + (row.lost ? "; its commit was lost in a power failure" : ""),
+    ...{ iter, candidate, decision, score, effect, interval, segment, commit },
+    ...{ cost_usd, secs, diff, diffstat, candidate_md },
+  };
+}
+
+function labelOf(row: ResultRow, parallel: number): string {
+  const { iter, candidate, phase } = row;
+  if (phase === "wide") return `wide ${candidate}`;
+  if (phase === "epilogue") return row.task ?? "epilogue";
+  return parallel > 1 && candidate !== undefined ? `${iter}.${candidate + 1}` : String(iter);
+}

@@ -1,0 +1,58 @@
+// Spend and time against their ceilings, and the trend of the score.
+
+import { formatDuration } from "../../../dsl/duration.ts";
+import type { LoopState } from "../../journal/loop_state.ts";
+import type { RunState } from "../../journal/state.ts";
+import { standingOf } from "../../research/standing.ts";
+import { formatElapsed } from "../../text/format.ts";
+import { scaleOf } from "../components/scale.ts";
+import { elapsedOf } from "../flow/model.ts";
+import { roleOf } from "../flow/research.ts";
+import { dollars, ROLES } from "../flow/wording.ts";
+import { figure } from "../loop_lines.ts";
+import type { Line, Span } from "./line.ts";
+
+const LEVELS = "▁▂▃▄▅▆▇█";
+const NEARLY_SPENT = 0.85;
+
+export function ceilingsLine(state: RunState, now: number, columns: number): Line {
+  const { spent, costUnknown, maxCost, maxSecs } = state;
+  const secs = elapsedOf(state, now);
+  const width = columns >= 76 ? 10 : 0;
+  return [
+    ["spent ", "plain"],
+    dollars(spent, costUnknown),
+    ...maxCost ? [` of ${dollars(maxCost)} `, ...bar(spent / maxCost, width)] : [],
+    ["   time ", "plain"],
+    formatElapsed(secs),
+    ...maxSecs ? [` of ${formatDuration(maxSecs)} `, ...bar(secs / maxSecs, width)] : [],
+  ];
+}
+
+/** Absent until there is a score. */
+export function trendLine(loop: LoopState, columns: number): Line | undefined {
+  const standing = loop.start && standingOf(loop);
+  if (!standing || standing.best === null) return;
+  const label = `${loop.start!.gate} `;
+  const scores = standing.keeps > 0
+    ? `${figure(standing.baseline)} → ${figure(standing.best)}`
+    : figure(standing.best);
+  const kept = `, ${standing.keeps} kept  `;
+  const room = Math.max(8, Math.min(48, columns - label.length - scores.length - kept.length));
+  const rows = loop.rows.slice(-room)
+    .filter(({ segment, phase }) => segment === loop.segments.length - 1 && phase !== "epilogue");
+  const scale = scaleOf(rows.flatMap(({ score }) => score ?? []));
+  const trend = rows.map((row): Span => [
+    row.score === null ? "×" : LEVELS[Math.round(scale.share(row.score) * (LEVELS.length - 1))],
+    ROLES[roleOf(row)].tone,
+  ]);
+  return [[label, "plain"], [scores, "strong"], kept, ...trend];
+}
+
+function bar(share: number, width: number): Line {
+  const full = Math.round(Math.max(0, Math.min(1, share)) * width);
+  return [["━".repeat(full), share >= NEARLY_SPENT ? "warn" : "live"], [
+    "─".repeat(width - full),
+    "idle",
+  ]];
+}

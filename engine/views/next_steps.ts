@@ -1,0 +1,18 @@
+// The commands that a closing summary suggests.
+
+export type NextStep = [command: string, why: string];
+
+/** `session` is a shell word. */
+export function flowStep(session: string): NextStep {
+  const flag = session === "state" ? "" : ` --session ${session}`;
+  return [`crucible flow${flag} --out flow.html`, "see the whole run as a page"];
+}
+
+/** Each reason stands beside its command if all fit in `columns`, and else above it. */
+export function nextLines(steps: NextStep[], columns = Infinity): string[] {
+  if (steps.length === 0) return [];
+  const width = Math.max(...steps.map(([command]) => command.length));
+  const beside = steps.map(([command, why]) => `  ${command.padEnd(width)}  # ${why}`);
+  const above = steps.flatMap(([command, why]) => [`  # ${why}`, `  ${command}`]);
+  return ["next:", ...beside.every((line) => line.length <= columns) ? beside : above];
+}
