@@ -51,6 +51,6 @@ function progress({ ui, json }: RunFlags, live?: LiveView): EventListener {
     const line = eventLine(event, state);
     if (!line) return;
     live?.erase();
-    (json ? warn : print)(live && event.kind === "row" ? live.paintRow(line) : line);
+    (json ? warn : print)(live?.dress(line, event) ?? line);
   };
 }

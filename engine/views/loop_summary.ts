@@ -67,9 +67,9 @@ function nextSteps(state: RunState, { manifest, stateDir, terminal }: Whereabout
   if (state.loop.best && !isBaseline(state.loop.best)) {
     steps.push([`crucible diff ${pack}`, "see what was kept"]);
     if (state.start?.lane === "scored") {
-      steps.push([`crucible verify ${run}`, "measure it again from clean checkouts"]);
+      steps.push([`crucible verify ${run}`, "re-measure from clean checkouts"]);
     }
-    steps.push([`crucible adopt ${pack}`, "put it on a branch of your repository"]);
+    steps.push([`crucible adopt ${pack}`, "put it on a branch of your repo"]);
   }
   const flags = resumeFlags(state);
   if (flags) steps.push([["crucible", run, ...flags].join(" "), "carry on"]);

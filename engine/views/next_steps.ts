@@ -11,8 +11,9 @@ export function flowStep(session: string): NextStep {
 /** Each reason stands beside its command if all fit in `columns`, and else above it. */
 export function nextLines(steps: NextStep[], columns = Infinity): string[] {
   if (steps.length === 0) return [];
-  const width = Math.max(...steps.map(([command]) => command.length));
-  const beside = steps.map(([command, why]) => `  ${command.padEnd(width)}  # ${why}`);
-  const above = steps.flatMap(([command, why]) => [`  # ${why}`, `  ${command}`]);
-  return ["next:", ...beside.every((line) => line.length <= columns) ? beside : above];
+  const beside = (width: number) =>
+    steps.map(([command, why]) => `  ${command.padEnd(width)}  # ${why}`);
+  const aligned = steps.map(([command]) => command.length).sort((a, b) => b - a).map(beside)
+    .find((lines) => lines.every((line) => line.length <= columns));
+  return ["next:", ...aligned ?? steps.flatMap(([command, why]) => [`  # ${why}`, `  ${command}`])];
 }

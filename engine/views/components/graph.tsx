@@ -71,7 +71,7 @@ function Box({ task, box }: { task: FlowTask; box: Layout["boxes"][number] }): V
   const outcome = task.status === "pending"
     ? ""
     : task.status === "pass"
-    ? durationOf(task)
+    ? (task.steps.length > 1 ? "" : durationOf(task))
     : label;
   const caption = [foldedKind(task), outcome || (!task.required && "advisory")].filter(Boolean);
   const size = { width: box.width, height: NODE_HEIGHT, rx: 8 };

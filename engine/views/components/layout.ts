@@ -11,7 +11,8 @@ const MARGIN = 10;
 const NODE_WIDTH = { min: 150, max: 260, padding: 46 };
 /** Layered layout is far from linear. Its work grows with the boxes and the ranks that edges cross. */
 const MAX_LAYERED = { nodes: 200, crossedRanks: 600 };
-const PAGE_WIDTH = 1300;
+const PORT = { gap: 2, stub: 16, spread: 12 };
+const PAGE_WIDTH = 1400;
 const GRID = { columns: 6, width: 168, gap: 12 };
 
 export interface Point {
@@ -70,7 +71,7 @@ function layered(names: string[], edges: Edge[], rankdir: "LR" | "TB"): Layout {
     rankdir,
     nodesep: 20,
     edgesep: 14,
-    ranksep: 40,
+    ranksep: 48,
     marginx: MARGIN,
     marginy: MARGIN,
   });
@@ -92,11 +93,33 @@ function layered(names: string[], edges: Edge[], rankdir: "LR" | "TB"): Layout {
     width: Math.ceil(graph.graph().width!),
     height: Math.ceil(graph.graph().height!),
     boxes: boxes.map(({ x, y, width }) => ({ x: x - width / 2, y: y - NODE_HEIGHT / 2, width })),
-    routes: routes.map(({ points, x, y }, at) => ({
-      points: edges[at].revise ? points.toReversed() : points,
-      label: { x, y },
-    })),
+    routes: routes.map(({ points, x, y }, at) => {
+      const { from, to, revise } = edges[at];
+      const [first, last] = revise ? [boxes[to], boxes[from]] : [boxes[from], boxes[to]];
+      const bends = points.slice(1, -1);
+      const path = [
+        ...port(first, 1, bends[0], rankdir),
+        ...bends,
+        ...port(last, -1, bends.at(-1)!, rankdir).reverse(),
+      ];
+      return { points: revise ? path.reverse() : path, label: { x, y } };
+    }),
   };
+}
+
+/** Where an arrow meets a box, and a point just outside. Leaving along the flow keeps it off the box's neighbours. */
+function port(
+  box: Point & { width: number },
+  side: 1 | -1,
+  towards: Point,
+  rankdir: "LR" | "TB",
+): Point[] {
+  const lean = (offset: number) => Math.max(-PORT.spread, Math.min(PORT.spread, offset / 2));
+  return [PORT.gap, PORT.stub].map((out) =>
+    rankdir === "LR"
+      ? { x: box.x + side * (box.width / 2 + out), y: box.y + lean(towards.y - box.y) }
+      : { x: box.x + lean(towards.x - box.x), y: box.y + side * (NODE_HEIGHT / 2 + out) }
+  );
 }
 
 function grid(count: number): Layout {

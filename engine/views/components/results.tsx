@@ -4,11 +4,12 @@ import type { VNode } from "preact";
 import { clip, formatElapsed } from "../../text/format.ts";
 import { printable } from "../../text/terminal.ts";
 import type { FlowGraph, FlowResult } from "../flow/types.ts";
-import { costOf, ROLES } from "../flow/wording.ts";
-import { figure } from "../loop_lines.ts";
+import { costOf, ROLES, scoreText } from "../flow/wording.ts";
 import { Badge, Fold, TextBlock } from "./basics.tsx";
 import { Diff } from "./diff.tsx";
 import { Facts, Part, TaskList, type TaskListProps } from "./tasks.tsx";
+
+const GIST_LENGTH = 200;
 
 interface Behind extends Omit<TaskListProps, "steps"> {
   /** The flow's graphs. */
@@ -25,28 +26,36 @@ export function ResultList({ results, ...behind }: Behind & { results: FlowResul
           lazy={behind.lazy}
           summary={<Summary result={result} />}
         >
-          {() => <ResultDetail result={result} {...behind} />}
+          {() => (
+            <ResultDetail
+              result={result}
+              noteShown={result.note.length <= GIST_LENGTH}
+              {...behind}
+            />
+          )}
         </Fold>
       ))}
     </div>
   );
 }
 
-export function ResultDetail({ result, graphs, ...list }: Behind & { result: FlowResult }): VNode {
+export function ResultDetail(
+  { result, graphs, noteShown, ...list }: Behind & { result: FlowResult; noteShown?: boolean },
+): VNode {
   const { note, effect, interval, secs, diff, graph, candidate_md: description } = result;
   return (
     <div class="detail">
       <Facts
         facts={[
           ["decision", result.decision],
-          ["gain", effect !== undefined && figure(effect)],
-          ["95% interval", interval?.map(figure).join(" to ")],
+          ["gain", effect !== undefined && scoreText(effect)],
+          ["95% interval", interval?.map(scoreText).join(" to ")],
           ["took", secs !== undefined && formatElapsed(secs)],
           ["cost", costOf(result)],
           ["commit", result.commit?.slice(0, 10)],
         ]}
       />
-      {note && <p class={`callout ${ROLES[result.role].tone}`}>{printable(note)}</p>}
+      {note && !noteShown && <p class={`callout ${ROLES[result.role].tone}`}>{printable(note)}</p>}
       {description && !note.includes(description.trim()) && (
         <Part title="Description">
           <TextBlock text={description} />
@@ -71,9 +80,9 @@ function Summary({ result: { label, role, note, score } }: { result: FlowResult 
     <>
       <span class="fold-index number muted">{label}</span>
       <Badge look={ROLES[role]} />
-      <span class="fold-gist">{printable(clip(note, 200))}</span>
+      <span class="fold-gist whole">{printable(clip(note, GIST_LENGTH))}</span>
       <span class={role === "kept" ? "number strong" : "number muted"}>
-        {score !== null && figure(score)}
+        {score !== null && scoreText(score)}
       </span>
     </>
   );

@@ -5,8 +5,7 @@ import { formatDuration } from "../../../dsl/duration.ts";
 import type { Gain } from "../../research/standing.ts";
 import { formatElapsed, plural } from "../../text/format.ts";
 import type { Flow, FlowResearch, FlowTask } from "../flow/types.ts";
-import { dollars, tallyText } from "../flow/wording.ts";
-import { figure } from "../loop_lines.ts";
+import { dollars, scoreText, tallyText } from "../flow/wording.ts";
 import { Meter, Stat } from "./basics.tsx";
 
 export function RunStats({ flow }: { flow: Flow }): VNode {
@@ -50,14 +49,16 @@ function ResearchStats({ research, scored }: { research: FlowResearch; scored: b
 }
 
 function GainStat({ label, gain: { baseline, best, gain } }: { label: string; gain: Gain }): VNode {
-  if (!gain) return <Stat label={label} value={figure(best)}>baseline {figure(baseline)}</Stat>;
+  if (!gain) {
+    return <Stat label={label} value={scoreText(best)}>baseline {scoreText(baseline)}</Stat>;
+  }
   const size = baseline
     ? `${Number((100 * Math.abs(gain / baseline)).toPrecision(3))}%`
-    : figure(Math.abs(gain));
+    : scoreText(Math.abs(gain));
   return (
-    <Stat label={label} value={figure(best)}>
+    <Stat label={label} value={scoreText(best)}>
       <b class={gain > 0 ? "toned good" : "toned bad"}>{size} {gain > 0 ? "better" : "worse"}</b>
-      {` than ${figure(baseline)}`}
+      {` than ${scoreText(baseline)}`}
     </Stat>
   );
 }

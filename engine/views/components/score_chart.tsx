@@ -4,11 +4,12 @@ import type { VNode } from "preact";
 import type { Direction } from "../../../dsl/plan/types.ts";
 import { clip } from "../../text/format.ts";
 import type { FlowResult } from "../flow/types.ts";
-import { resultText, ROLES } from "../flow/wording.ts";
+import { resultText, ROLES, scoreText } from "../flow/wording.ts";
 import { type Linking, linkTo, percent } from "./basics.tsx";
 import { roundTicks, scaleOf, tickText } from "./scale.ts";
 
-const PLOT = { top: 12, height: 190, noScore: 224, axis: 250 };
+const PLOT = { top: 12, height: 190, noScore: 230, axis: 254 };
+const FEW = 12;
 const CROWDED = 80;
 
 export interface ScoreChartProps extends Linking<FlowResult> {
@@ -33,9 +34,10 @@ export function ScoreChart({ results: all, direction, ...linking }: ScoreChartPr
   const y = (score: number) =>
     Number((PLOT.top + PLOT.height * (1 - scale.share(score))).toFixed(1));
   const crowded = results.length > CROWDED;
+  const labelled = results.length <= FEW;
   const roles = new Set(results.map(({ role }) => role));
   return (
-    <figure class="chart">
+    <figure class={crowded ? "chart crowded" : "chart"}>
       <svg width="100%" height={PLOT.axis + 6} role="group" aria-label="Score by iteration">
         {scale.ticks.map((tick) => (
           <g key={tick}>
@@ -62,6 +64,9 @@ export function ScoreChart({ results: all, direction, ...linking }: ScoreChartPr
               <title>{`${resultText(result)}\n${clip(note, 200)}`}</title>
               {range && (
                 <line class="interval" x1={at.cx} x2={at.cx} y1={y(range[0])} y2={y(range[1])} />
+              )}
+              {labelled && role === "kept" && score !== null && (
+                <text class="value" x={at.cx} dx="-9" y={at.cy + 13}>{scoreText(score)}</text>
               )}
               {role === "failed"
                 ? <text x={at.cx} y={at.cy + 4}>✗</text>

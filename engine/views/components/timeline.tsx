@@ -69,6 +69,7 @@ function Spans({ steps, start, span, now, linking }: SpansProps): VNode {
     busyUntil[lane] = ended_at;
     return lane;
   });
+  const thinnest = Math.min(0.003, 0.1 / steps.length);
   const pitch = Math.max(4, ROW_HEIGHT / busyUntil.length);
   return (
     <svg class="track" width="100%" height={pitch * busyUntil.length}>
@@ -85,7 +86,7 @@ function Spans({ steps, start, span, now, linking }: SpansProps): VNode {
             <rect
               class={`bar ${tone}`}
               x={percent(Math.min(0.997, (started_at! - start) / span))}
-              width={percent(Math.max(0.003, (ended_at - started_at!) / span))}
+              width={percent(Math.max(thinnest, (ended_at - started_at!) / span))}
               y={lanes[at] * pitch}
               height={busyUntil.length > 1 ? pitch - 1 : pitch}
             />

@@ -12,7 +12,11 @@ export interface Edge {
 export function edgesOf(tasks: FlowTask[]): Edge[] {
   const positions = new Map(tasks.map(({ name }, at) => [name, at]));
   const known = (names: string[]) => names.filter((name) => positions.has(name));
-  return tasks.flatMap(({ depends_on, when, revise }, at): Edge[] => [
+  const end = tasks.findLastIndex(({ stage }) => stage !== "epilogue");
+  return tasks.flatMap(({ depends_on, when, revise, stage }, at): Edge[] => [
+    ...stage === "epilogue" && depends_on.length === 0 && end >= 0
+      ? [{ from: end, to: at, label: "epilogue" }]
+      : [],
     ...known(depends_on).map((name) => ({
       from: positions.get(name)!,
       to: at,

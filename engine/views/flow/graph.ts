@@ -24,6 +24,8 @@ export function graphOf(plan: PlanState, { live, evidence }: GraphOptions = {}):
     const parts = all.filter(({ name }) => name !== task.name);
     const own = all.find(({ name }) => name === task.name) ??
       unsettled({ iter, candidate }, task.name, parts, live);
+    const order = new Map(plan.rows.get(task.name)?.keys?.map((key, at) => [key, at]));
+    parts.sort((a, b) => (order.get(a.key!) ?? 0) - (order.get(b.key!) ?? 0));
     const started_at = parts.reduce(earliest, own.started_at);
     const instances = instancesOf(task, plan);
     return { ...own, ...shapeOf(task), started_at, steps: parts, instances };

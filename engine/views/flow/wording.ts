@@ -79,9 +79,10 @@ export function foldedKind({ kind, over, steps, instances }: FlowTask): string {
 }
 
 export function tallyOf(steps: FlowStep[]): { look: Look; count: number }[] {
+  const order = Object.values(STATUSES);
   return [...Map.groupBy(steps, ({ status }) => status)]
     .map(([status, { length }]) => ({ look: lookOf(status), count: length }))
-    .sort((a, b) => b.count - a.count);
+    .sort((a, b) => order.indexOf(a.look) - order.indexOf(b.look));
 }
 
 /** `10 passed, 2 failed`. */
@@ -89,6 +90,11 @@ export function tallyText(steps: FlowStep[]): string {
   return tallyOf(steps).map(({ look, count }) => `${count} ${look.label}`).join(", ");
 }
 
+/** With its thousands marked, for pages. */
+export function scoreText(score: number | null): string {
+  return figure(score).replace(/^-?\d{5,}/, (whole) => BigInt(whole).toLocaleString("en"));
+}
+
 export function resultText({ label, role, score }: FlowResult): string {
-  return `${label}: ${ROLES[role].label}${score === null ? "" : `, ${figure(score)}`}`;
+  return `${label}: ${ROLES[role].label}${score === null ? "" : `, ${scoreText(score)}`}`;
 }

@@ -37,6 +37,17 @@ export function renderLine(line: Line, columns: number, colour: boolean): string
   return rendered.trimEnd();
 }
 
+/** Broken between words, with the later lines indented. */
+export function wrapped(text: string, columns: number, indent: number): string {
+  const lines = [""];
+  for (const word of text.split(/(?<= )(?! )/)) {
+    const line = lines.at(-1)!;
+    if (line.trim() && stringWidth(line + word.trimEnd()) > columns) lines.push(" ".repeat(indent));
+    lines[lines.length - 1] += word;
+  }
+  return lines.map((line) => line.trimEnd()).join("\n");
+}
+
 /** Exactly `columns` wide. */
 export function cell(text: string, columns: number): string {
   const shown = cut(text, columns);

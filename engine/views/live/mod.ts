@@ -5,11 +5,14 @@ import { emptyState, type RunState } from "../../journal/state.ts";
 import { roleOf } from "../flow/research.ts";
 import { ROLES } from "../flow/wording.ts";
 import { frameOf } from "./frame.ts";
-import { paint } from "./line.ts";
+import { paint, wrapped } from "./line.ts";
 
 const REFRESH_MS = 100;
 const MIN_ROWS = 12;
-const ERASE_BELOW = "\r\x1b[J";
+/** Where a row's note begins. */
+const NOTE_COLUMN = 34;
+/** From the second column, since tmux takes an erase from the top left as a page to keep. */
+const ERASE_BELOW = "\r\x1b[2K\x1b[C\x1b[J\r";
 /** While drawing, the cursor is hidden and lines do not wrap. Both are put back in the same write. */
 const [BEGIN, END] = ["\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h"];
 
@@ -51,11 +54,14 @@ export class LiveView implements Disposable {
     this.#drawn = false;
   }
 
-  /** The line of a loop's latest row, in the colour of its decision. */
-  paintRow(line: string): string {
+  /** A loop's line for an event, wrapped at words. A row takes the colour of its decision. */
+  dress(line: string, { kind }: JournalEvent): string {
+    const { columns } = this.#terminal.size();
+    if (kind !== "row") return wrapped(line, columns, 2);
+    const text = wrapped(line, columns, columns >= 2 * NOTE_COLUMN ? NOTE_COLUMN : 2);
     const { tone } = ROLES[roleOf(this.#state.loop.rows.at(-1)!)];
-    if (!this.#terminal.colour || tone === "live") return line;
-    return paint(line, tone === "good" ? tone : "plain");
+    if (!this.#terminal.colour || tone === "live") return text;
+    return paint(text, tone === "good" ? tone : "plain");
   }
 
   [Symbol.dispose](): void {
