@@ -3,6 +3,7 @@
 import { cpSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { ASSET_SOURCES, type AssetName, assetPath } from "../engine/assets.ts";
+import { writeDatabaseSeed } from "./database_seed.ts";
 
 const root = resolve(import.meta.dirname!, "..");
 const out = resolve(Deno.args[0] ?? join(root, "dist"));
@@ -30,3 +31,4 @@ for (const name of Object.keys(ASSET_SOURCES) as AssetName[]) {
     filter: (source) => !RUN_FOLDERS.has(basename(source)),
   });
 }
+await writeDatabaseSeed(join(out, "assets"));

@@ -99,6 +99,7 @@ function meterTurn(id: StepId, context: AttemptContext): { job: Metering; stop()
   const controller = new AbortController();
   const interrupt = () => controller.abort(context.signal.reason);
   context.signal.addEventListener("abort", interrupt);
+  if (context.signal.aborted) interrupt();
   let grace: ReturnType<typeof setTimeout> | undefined;
   const append = (event: EventBody) => {
     try {
