@@ -21,6 +21,11 @@ export function withGraphFlags(command: Command): Command {
     .addOption(paramOption());
 }
 
+export function graphPath(command: Command): string {
+  const { file, manifest } = command.opts<GraphFlags>();
+  return command.args[0] ?? file ?? manifest ?? "crucible.toml";
+}
+
 /** Loads the graph that the command line names, and prints its warnings. */
 export async function graphNamedBy(command: Command): Promise<Plan> {
   const [argument] = command.args;
@@ -29,7 +34,7 @@ export async function graphNamedBy(command: Command): Promise<Plan> {
     usage(command, "give the file as an argument or with --file, not both");
   }
   const file: string | undefined = argument ?? flags.file;
-  const { plan, warnings } = await loadAnyGraph(file ?? flags.manifest ?? "crucible.toml", {
+  const { plan, warnings } = await loadAnyGraph(graphPath(command), {
     params: flags.param,
     packDir: flags.manifest && dirname(flags.manifest),
     isManifest: file === undefined,
