@@ -4,6 +4,7 @@
 import { Buffer } from "node:buffer";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import type { EventBody, JournalEvent } from "./events.ts";
+import { masked } from "./mask.ts";
 import { parseEvent } from "./parse.ts";
 import { readLines } from "./read.ts";
 import { emptyState, reduce, type RunState } from "./state.ts";
@@ -17,7 +18,7 @@ export interface JournalOptions {
   now?: () => number;
 }
 
-const SYNCED_KINDS = new Set(["run_started", "spend", "row", "shutdown", "output_written"]);
+const SYNCED_KINDS = new Set(["run_started", "spend", "shutdown", "output_written"]);
 
 export class Journal {
   readonly state: RunState = emptyState();
@@ -87,14 +88,7 @@ export class Journal {
 }
 
 function mustSync(event: JournalEvent): boolean {
+  if (event.kind === "row") return event.row.commit !== undefined;
   if (event.kind !== "task_result") return SYNCED_KINDS.has(event.kind);
   return Boolean(event.commit ?? event.tree ?? event.agent) || event.task_kind === "report";
-}
-
-function masked(event: JournalEvent, redact: (text: string) => string): JournalEvent {
-  const line = JSON.stringify(
-    event,
-    (_, value) => typeof value === "string" ? redact(value) : value,
-  );
-  return parseEvent(line)!;
 }
