@@ -21,13 +21,18 @@ export function advanceLoop(view: View, loop: ReviseLoop, task: Task): Step | un
     const ref = { node: task.name };
     return { action: "settle", task, ref, settlement: obstacle(view, task, ref)! };
   }
-  for (let round = 1; round <= loop.maxRounds && !plan.completion; round++) {
+  for (let round = 1; round <= loop.maxRounds && !endedEarly(view, task); round++) {
     const next = loop.body.find(({ name }) => !plan.rows.has(rowName({ node: name, round })));
     if (next) return advance(view, next, { node: next.name, round });
     const review = plan.rows.get(rowName({ node: loop.reviewer.name, round }))!;
     if (review.status !== "fail" || review.ceiling) break;
   }
   return finalRow(view, loop, task);
+}
+
+/** An early completion ends the main graph only. */
+function endedEarly({ plan }: View, task: Task): boolean {
+  return plan.completion !== undefined && task.stage !== "epilogue";
 }
 
 function roundsOf(view: View, task: Task): Row[] {
@@ -43,7 +48,7 @@ function finalRow(view: View, loop: ReviseLoop, task: Task): Settle {
   const { status, note, output, blocked, transport, files, metric, links } = rounds.at(-1)!;
   const cost_unknown = rounds.some((row) => row.cost_unknown) || undefined;
   // Where an author ended the run early, the review that sent it back is no verdict on its work.
-  const overtaken = task === loop.reviewer && view.plan.completion && status === "fail";
+  const overtaken = task === loop.reviewer && endedEarly(view, task) && status === "fail";
   return {
     action: "settle",
     task,

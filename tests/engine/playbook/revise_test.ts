@@ -78,3 +78,12 @@ Deno.test("early completion ends a loop at once and gives unstarted tasks no row
   ]);
   assert.deepEqual(tasks.map(({ name }) => name), ["before", "pick", "build"]);
 });
+
+Deno.test("an epilogue's loop runs all its rounds after an early completion", async () => {
+  await using pack = playbook(`
+    done = command(name = "done", run = "echo '{\\"complete\\": true}'")
+    write = command(name = "write", run = "echo x >>notes", stage = "epilogue")
+    read = command(name = "read", run = "test $(wc -l <notes) = 2", stage = "epilogue", depends_on = [write], revise = write, max_rounds = 3)`);
+  const { valid, statuses } = await pack.run();
+  assert.deepEqual([valid, statuses["read[round-1]"], statuses.read], [true, "fail", "pass"]);
+});
