@@ -39,7 +39,14 @@ export function renderTemplate(template: string, context: unknown): string {
     environment.undefinedBehavior = "semi_strct";
     environment.fuel = FUEL;
     environment.enablePyCompat();
+    // A filter that throws leaves the library unusable, so its complaints wait until the end.
+    const unfilled: string[] = [];
+    environment.addFilter(
+      "format",
+      (pattern: unknown, ...values: unknown[]) => format(String(pattern), values, unfilled),
+    );
     const rendered = environment.renderNamedStr("report", guarded, JSON.parse(data));
+    if (unfilled.length > 0) throw new Error(`format has no fitting value for ${unfilled[0]}`);
     return standIns.reduce(
       (text, c, index) => text.replaceAll(c, MARKUP[index]),
       escapeSlack(rendered),
@@ -47,6 +54,22 @@ export function renderTemplate(template: string, context: unknown): string {
   } finally {
     environment.free();
   }
+}
+
+/** Jinja's `format`, which the library lacks, for `%s`, `%d` and `%.2f`. */
+function format(pattern: string, values: unknown[], unfilled: string[]): string {
+  return pattern.replace(/%(\d{0,2})(?:\.(\d{1,2}))?(.?)/g, (whole, width, places, kind) => {
+    if (kind === "%") return kind;
+    const value = values.shift();
+    const fits = kind === "s"
+      ? (value ?? null) !== null
+      : /[df]/.test(kind) && typeof value === "number";
+    if (!fits) unfilled.push(whole);
+    const text = kind === "f"
+      ? Number(value).toFixed(places ?? 6)
+      : String(kind === "d" ? Math.trunc(Number(value)) : value);
+    return text.padStart(Number(width), width.startsWith("0") ? "0" : " ");
+  });
 }
 
 function unusedCharacters(text: string): string[] {

@@ -161,3 +161,12 @@ Deno.test("a spent budget and an overlong list still reach the report", async ()
   assert.match(JSON.stringify(blocks[2]), /fail.*budget exceeded.*over max_fanout/);
   assert.equal(blocks[3].text.text, "1.5 list,each,turn,tidy");
 });
+
+Deno.test("the format filter fills in numbers and text, and names a gap that it cannot fill", () => {
+  const context = { usd: 1.239, who: "<a>" };
+  assert.equal(
+    renderTemplate("{{ '$%.2f %s %03d%%' | format(usd, who, 7) }}", context),
+    "$1.24 &lt;a&gt; 007%",
+  );
+  assert.throws(() => renderTemplate("{{ '%d' | format(who) }}", context), /value for %d/);
+});
