@@ -12,7 +12,8 @@ export interface Row extends TaskResult {
 
 /** A step that has begun and has no row yet. */
 export interface OpenStep {
-  started: TaskStarted;
+  /** Its latest attempt's start. */
+  started: TaskStarted & { ts: number };
   startedAt: number;
   /** False between attempts, and after the process died under it. */
   running: boolean;

@@ -1,8 +1,9 @@
 // The only code that spawns: process groups, deadlines, bounded capture, redaction and clean-up.
 
 export { describeExit, lastLine } from "./describe.ts";
+export type { Dialogue } from "./dialogue.ts";
 export { endLeftovers } from "./leftovers.ts";
-export { MAX_LINE, MAX_LOG_BYTES } from "./output.ts";
-export { Processes } from "./processes.ts";
+export { CUT_MARK, MAX_LINE, MAX_LOG_BYTES } from "./output.ts";
+export { Processes, SHELL } from "./processes.ts";
 export { MASK, redactor } from "./redact.ts";
 export type { Captured, CaptureOptions, Exit, Running, RunOptions } from "./types.ts";

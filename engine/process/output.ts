@@ -1,22 +1,24 @@
 // A child's output in bounded memory. Text moves in blocks of whole lines, so a secret is never
 // split by the pipe's chunking before it is masked.
 
+import { Buffer } from "node:buffer";
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 
-/** The longest line delivered whole, in characters. */
+/** The longest line delivered whole, in bytes. */
 export const MAX_LINE = 8 * 1024 * 1024;
 export const MAX_LOG_BYTES = 16 * 1024 * 1024;
 /** What is kept of a longer one. */
 const CUT_LINE = 64 * 1024;
+export const CUT_MARK = " [cut: the line is over 8 MiB]";
 const NEWLINE = 10;
 
 /** Turns chunks of bytes into redacted blocks of whole lines. */
 export class LineBlocks {
-  #decoder = new TextDecoder();
-  /** The line so far. */
-  #parts: string[] = [];
+  readonly #decoder = new TextDecoder();
+  /** The line so far. Kept as bytes in one buffer, since long lines as text pile up as garbage. */
+  #line = Buffer.alloc(0);
   #length = 0;
   /** The line was cut, and the rest of it is being dropped. */
   #skipping = false;
@@ -27,41 +29,45 @@ export class LineBlocks {
   ) {}
 
   write(chunk: Uint8Array): void {
-    if (this.#skipping) {
-      const end = chunk.indexOf(NEWLINE);
-      if (end < 0) return;
-      this.#skipping = false;
-      chunk = chunk.subarray(end + 1);
-    }
-    const text = this.#decoder.decode(chunk, { stream: true });
-    const firstEnd = text.indexOf("\n");
-    if (this.#length + (firstEnd < 0 ? text.length : firstEnd) > MAX_LINE) {
+    const firstEnd = chunk.indexOf(NEWLINE);
+    if (!this.#skipping && this.#length + (firstEnd < 0 ? chunk.length : firstEnd) > MAX_LINE) {
       this.#cut();
-      return this.write(chunk);
     }
-    const end = text.lastIndexOf("\n") + 1;
-    if (end > 0) this.emit(this.redact([...this.#take(), text.slice(0, end)].join("")));
-    this.#parts.push(text.slice(end));
-    this.#length += text.length - end;
+    if (this.#skipping) {
+      if (firstEnd < 0) return;
+      this.#skipping = false;
+      return this.write(chunk.subarray(firstEnd + 1));
+    }
+    const end = firstEnd < 0 ? 0 : chunk.lastIndexOf(NEWLINE) + 1;
+    if (end > 0) {
+      this.#add(chunk.subarray(0, end));
+      this.end();
+    }
+    this.#add(chunk.subarray(end));
   }
 
   end(): void {
-    const rest = [...this.#take(), this.#decoder.decode()].join("");
-    if (rest) this.emit(this.redact(rest));
+    if (this.#length > 0) this.emit(this.#take(this.#length));
+  }
+
+  #add(bytes: Uint8Array): void {
+    const length = this.#length + bytes.length;
+    if (length > this.#line.length) {
+      this.#line = Buffer.concat([this.#line], Math.max(length, Math.min(2 * length, MAX_LINE)));
+    }
+    this.#line.set(bytes, this.#length);
+    this.#length = length;
   }
 
   #cut(): void {
     // Twice as much is masked, so that a secret lying across the cut is still recognised.
-    let head = "";
-    for (const part of this.#take()) if (head.length < 2 * CUT_LINE) head += part;
-    this.emit(`${this.redact(head).slice(0, CUT_LINE)} [cut: the line is over 8 MiB]\n`);
-    this.#decoder = new TextDecoder();
+    this.emit(`${this.#take(2 * CUT_LINE).slice(0, CUT_LINE)}${CUT_MARK}\n`);
     this.#skipping = true;
   }
 
-  #take(): string[] {
+  #take(length: number): string {
     this.#length = 0;
-    return this.#parts.splice(0);
+    return this.redact(this.#decoder.decode(this.#line.subarray(0, length)));
   }
 }
 

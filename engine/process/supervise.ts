@@ -8,6 +8,7 @@ import type { Exit, RunOptions } from "./types.ts";
 /** From SIGTERM to SIGKILL. */
 const GRACE_MS = 2000;
 const DRAIN_MS = 200;
+const CHUNK_BYTES = 64 * 1024;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const TAIL_SIZE = { stdout: 1024 * 1024, stderr: 64 * 1024 };
 
@@ -58,7 +59,8 @@ class Stopper {
   stop(ending: "timeout" | "aborted"): void {
     if (this.#settled || this.#ending !== "exited") return;
     this.#ending = ending;
-    sendSignal(-this.pid, "SIGTERM");
+    // A child that has only just started may not lead its group yet.
+    if (!sendSignal(-this.pid, "SIGTERM")) sendSignal(this.pid, "SIGTERM");
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => sendSignal(-this.pid, "SIGKILL"), GRACE_MS);
   }
@@ -76,7 +78,7 @@ class Pipe {
   readonly done: Promise<void>;
   /** What the log or `onLine` threw. */
   error: unknown;
-  readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
+  readonly #reader: ReadableStreamBYOBReader;
   readonly #tail: Tail;
   #blocks?: LineBlocks;
   #open = true;
@@ -86,7 +88,7 @@ class Pipe {
     name: "stdout" | "stderr",
     { redact, log, onLine, onError }: Supervision & { log?: CappedLog; onError(): void },
   ) {
-    this.#reader = child[name].getReader();
+    this.#reader = child[name].getReader({ mode: "byob" });
     this.#tail = new Tail(TAIL_SIZE[name]);
     this.#blocks = new LineBlocks(redact, (block) => {
       if (this.error) return;
@@ -106,10 +108,15 @@ class Pipe {
   }
 
   async #read(): Promise<void> {
+    // One buffer serves every read, so a flood leaves no garbage behind it.
+    let buffer = new ArrayBuffer(CHUNK_BYTES);
     while (this.#open) {
-      const { value } = await this.#reader.read();
-      if (value) this.#blocks?.write(value);
-      else this.#open = false;
+      const { value, done } = await this.#reader.read(new Uint8Array(buffer));
+      if (done) this.#open = false;
+      else {
+        this.#blocks?.write(value);
+        buffer = value.buffer;
+      }
     }
   }
 

@@ -2,11 +2,12 @@
 // last line of stdout.
 
 import { Buffer } from "node:buffer";
-import { rmSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { isObject, type Json, parseJson } from "../../dsl/json.ts";
 import type { Job, Outcome } from "../executor/mod.ts";
 import { instanceName } from "../journal/events.ts";
-import { describeExit, type Exit, lastLine, MAX_LINE } from "../process/mod.ts";
+import { CUT_MARK, describeExit, type Exit, lastLine } from "../process/mod.ts";
 import { clip } from "../text/format.ts";
 import type { Host } from "./host.ts";
 import { logFileOf } from "./logs.ts";
@@ -29,7 +30,25 @@ export async function runCommand(
     onLine: host.onLine && ((line) => host.onLine!(line, job.id)),
     signal: job.signal,
   });
-  return outcomeOf(exit, job);
+  const outcome = outcomeOf(exit, job);
+  const left = exit.code !== 0 && host.manifest &&
+    leftInPack(command, exit, host.manifest.packDir, cwd);
+  if (!left) return outcome;
+  const hint = `${left} is in the pack but not in the workspace; add it to [workspace].inject`;
+  return { ...outcome, note: `${outcome.note} (${hint})` };
+}
+
+/** A file that the command names and complains of, which only the pack has. */
+function leftInPack(
+  command: string,
+  { stderr }: Exit,
+  packDir: string,
+  cwd: string,
+): string | undefined {
+  return command.match(/[\p{L}\p{N}_./-]{1,200}/gu)?.find((word) =>
+    stderr.includes(word.replace(/^\.\//, "")) && !existsSync(resolve(cwd, word)) &&
+    existsSync(resolve(packDir, word)) && statSync(resolve(packDir, word)).isFile()
+  );
 }
 
 /** Text for a child: always in the file `<name>_FILE`, and in `<name>` too if it is small. */
@@ -56,10 +75,13 @@ function outcomeOf(exit: Exit, job: Job): Outcome {
     return failed(note, isObject(output) ? output : undefined);
   }
   if (output !== undefined) return selfDeclared(output);
+  if (line?.endsWith(CUT_MARK) && /^\s*[{[]/.test(line)) {
+    return failed("its result is over the limit of 8 MiB; use emits_files for bulk");
+  }
   if (job.task.emits.length === 0 && job.task.kind !== "evaluate") return passed({});
   if (line === undefined) return failed("it printed no result; end its output with a line of JSON");
-  if (line.length >= MAX_LINE / 2) return failed("its last line is too long; use emits_files");
-  return failed(`its last line is not JSON: ${clip(line, 200)}`);
+  const hint = /^\s*[}\]]\s*$/.test(line) ? "; print the whole result on one line" : "";
+  return failed(`its last line is not JSON: ${clip(line, 200)}${hint}`);
 }
 
 function jsonOrNothing(line: string): Json | undefined {

@@ -13,7 +13,8 @@ export function failed(note: string, output?: Outcome["output"]): Outcome {
 }
 
 export function timedOut(job: Job): Outcome {
-  const secs = Math.round((Date.now() - job.plan.open.get(job.id.task)!.startedAt) / 1000);
+  const ended = Math.min(Date.now(), job.deadline ?? Infinity);
+  const secs = Math.round((ended - job.plan.open.get(job.id.task)!.started.ts) / 1000);
   return { ...failed(`timed out after ${secs}s`), timedOut: true };
 }
 
