@@ -22,6 +22,8 @@ export interface WorkflowSource {
 export interface CompileOptions {
   /** Parameter values as the launcher typed them. */
   params?: Record<string, string>;
+  /** An earlier run's values, for those parameters that are still declared and not in `params`. */
+  inherited?: Record<string, string>;
   /** Makes up a valid value for each required parameter not supplied. For looking, not running. */
   standIns?: boolean;
   /** Reads a file of the pack. It is given only relative paths that hold no `..`. */
@@ -34,7 +36,11 @@ export async function compileWorkflow(
   options: CompileOptions = {},
 ): Promise<Workflow> {
   const file = parse(source);
-  const params = bindParams(declaredParams(file), options);
+  const declared = declaredParams(file);
+  const inherited = Object.entries(options.inherited ?? {})
+    .filter(([name]) => declared.some((param) => param.name === name));
+  const given = { ...Object.fromEntries(inherited), ...options.params };
+  const params = bindParams(declared, { ...options, params: given });
   const compilation = new Compilation(params, new PackFiles(options.readFile));
   const playbook = isPlaybook(file);
   const available = CONSTRUCTORS.filter(({ scored }) => !(scored && playbook));

@@ -31,6 +31,8 @@ export type Lane = "playbook" | "scored" | "task";
 export interface PackOptions {
   /** Values for the workflow's parameters, as text. */
   params?: Record<string, string>;
+  /** An earlier run's values, for those parameters that are still declared and not in `params`. */
+  inherited?: Record<string, string>;
   /** Makes up a value for each required parameter that has none, to inspect the graph. */
   standIns?: boolean;
 }

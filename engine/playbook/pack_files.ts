@@ -2,6 +2,7 @@
 
 import { statSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import type { Task } from "../../dsl/plan/mod.ts";
 import { admission, digestOf, type Graph } from "../executor/mod.ts";
 import { type AdmittedTask, type PlanAdmitted, PLAYBOOK } from "../journal/mod.ts";
 import type { Manifest } from "../manifest/mod.ts";
@@ -17,12 +18,15 @@ export function admitWithFiles(graph: Graph, manifest: Manifest, maxCost?: numbe
   const admitted = admission(graph, PLAYBOOK, maxCost);
   const find = packFileFinder(manifest);
   graph.order.forEach((task, position) => {
-    const files = "command" in task
-      ? wordsRead(task.command).flatMap((word) => find(word) ?? [])
-      : [];
+    const files = wordsRead(commandOf(task, manifest)).flatMap((word) => find(word) ?? []);
     if (files.length > 0) admitted.tasks[position].pack_files = files;
   });
   return admitted;
+}
+
+function commandOf(task: Task, { agent }: Manifest): string {
+  if ("command" in task) return task.command;
+  return task.kind === "agent" && agent.backend === "command" && agent.agent_cmd || "";
 }
 
 /** A file that the command redirects output to is its product, not its source. */

@@ -34,17 +34,30 @@ export function planRerun(
     let reason = reasonOf(task);
     const touched = loopOf.get(task.name)?.find((name) => reasonOf(tasks.get(name)!));
     if (touched !== undefined) reason ??= `it is in a revise loop with ${touched}`;
-    // Taking this row over would end the run before the earlier tasks had run again.
-    if (parent.completion?.task === task.name && reasons.size > 0) {
-      reason ??= "it ended the run early";
-    }
     if (reason !== undefined) reasons.set(task.name, reason);
   }
 
-  const reused = admitted.tasks.filter(({ name }) => !reasons.has(name)).map(({ name }) => {
-    const row = parent.rows.get(name)!;
-    return { task: name, cost_usd: row.reused_usd ?? row.cost_usd };
-  });
+  const ender = parent.completion?.task;
+  if (ender !== undefined && tasks.has(ender) && !reasons.has(ender)) {
+    // Taking its row over ends the run at once, so no other task of the main graph could run again.
+    const position = admitted.tasks.indexOf(tasks.get(ender)!);
+    const pending = admitted.tasks.filter(({ name, stage }) =>
+      stage !== "epilogue" && reasons.has(name)
+    );
+    const isDue = (task: AdmittedTask) =>
+      parent.rows.has(task.name) || forced.has(task.name) ||
+      admitted.tasks.indexOf(task) < position;
+    if (pending.some(isDue)) {
+      return planRerun(parentRun, admitted, new Map(forced).set(ender, "it ended the run early"));
+    }
+    for (const { name } of pending) reasons.delete(name);
+  }
+
+  const reused = admitted.tasks.filter(({ name }) => !reasons.has(name) && parent.rows.has(name))
+    .map(({ name }) => {
+      const row = parent.rows.get(name)!;
+      return { task: name, cost_usd: row.reused_usd ?? row.cost_usd };
+    });
   return {
     parent: parentRun.start!.run_id,
     reused,
@@ -54,7 +67,10 @@ export function planRerun(
 }
 
 function finishedPlan(run: RunState): PlanState {
-  if (run.start?.lane !== "playbook") throw new UserError("only a playbook's run can be rerun");
+  if (!run.start) {
+    throw new UserError("that state folder holds no run; earlier ones are in its runs/ folder");
+  }
+  if (run.start.lane !== "playbook") throw new UserError("only a playbook's run can be rerun");
   if (run.shutdown?.valid === undefined) {
     throw new UserError(`the run ${run.start.run_id} has not finished; resume it with --resume`);
   }

@@ -13,6 +13,7 @@ import {
 } from "../journal/mod.ts";
 import { filesPath } from "../journal/paths.ts";
 import type { Run } from "../run/mod.ts";
+import { DiskError } from "../workspace/files.ts";
 import { readPatches } from "./patches.ts";
 import { ASKED_FOR, planRerun } from "./rerun_plan.ts";
 
@@ -72,9 +73,9 @@ async function replay(
   task: string,
 ): Promise<string | undefined> {
   try {
-    return await workspace.applyPatch(patch, `task ${task}`);
+    return await workspace.applyPatch(patch, `task ${task}`, { allowEmpty: true });
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
+    if (!(error instanceof UserError) || error instanceof DiskError) throw error;
   }
 }
 

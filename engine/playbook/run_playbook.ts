@@ -1,8 +1,10 @@
 // A pack's graph, run once in its workspace.
 
-import { join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
 import { type AgentTask, type Plan, workflowToJson } from "../../dsl/plan/mod.ts";
+import { parentFolder, reportEnded } from "../evidence/mod.ts";
 import { buildGraph, digestOf, type Graph } from "../executor/mod.ts";
 import { parseInference } from "../inference/mod.ts";
 import { ARCHIVE_DIR, type PlanAdmitted, planOf, readRun, type RunState } from "../journal/mod.ts";
@@ -15,7 +17,9 @@ import {
   type RunOptions,
   stateDirOf,
 } from "../run/mod.ts";
+import { prepareStateFolder } from "../run/state_folder.ts";
 import { WorkspaceRunner } from "../tasks/mod.ts";
+import { explainDiskError } from "../workspace/files.ts";
 import { loadHistory } from "./history.ts";
 import { admitWithFiles } from "./pack_files.ts";
 import { writePatches } from "./patches.ts";
@@ -28,7 +32,7 @@ import { reuseParent } from "./reuse.ts";
 export interface PlaybookOptions extends RunOptions {
   /** Runs in place of the manifest's own graph. */
   plan?: Plan;
-  /** The state folder of a finished run, whose passed tasks are taken over at no cost. */
+  /** The state folder or URL of a finished run, whose passed tasks are taken over at no cost. */
   rerunOf?: string;
   /** With `rerunOf`: tasks to run again although they passed. */
   from?: string[];
@@ -43,17 +47,20 @@ export async function runPlaybook(
   given: PlaybookOptions = {},
 ): Promise<PlaybookResult> {
   const stateDir = stateDirOf({ packDir: resolve(path, "..") }, given.stateDir);
-  const parent = given.rerunOf === undefined ? undefined : readRun(given.rerunOf);
+  const env = given.env ?? Deno.env.toObject();
+  if (given.rerunOf) prepareStateFolder(stateDir);
+  const rerunOf = given.rerunOf && await parentFolder(given.rerunOf, stateDir, env);
+  const parent = rerunOf === undefined ? undefined : readRun(rerunOf);
   const earlier = given.resume ? recallRun(stateDir, given) : undefined;
   const chosen = earlier?.options ?? given;
   const pack = await loadPlaybook(path, chosen, parent);
   const options = {
     ...chosen,
     stateDir,
+    rerunOf,
     params: pack.params,
     maxCost: chosen.maxCost ?? pack.plan.budgetUsd,
   };
-  const env = options.env ?? Deno.env.toObject();
   const graph = buildGraph(pack.plan, capabilitiesOf(parseInference(env), options.capabilities));
   const digest = digestOf(
     JSON.stringify([pack.manifest.text, workflowToJson(pack.plan), pack.plan.params]),
@@ -64,7 +71,10 @@ export async function runPlaybook(
   loadHistory(pack.plan, env);
   if (earlier) {
     checkResumable(earlier.state, options, graph, digest);
-    if (hasEnded(earlier.state, options)) return playbookResult(earlier.state, stateDir);
+    if (hasEnded(earlier.state, options)) {
+      await reportEnded(stateDir, earlier.state, env);
+      return playbookResult(earlier.state, stateDir);
+    }
   }
   const admitted = admitWithFiles(graph, pack.manifest, options.maxCost);
   const turns = turnsOf(graph);
@@ -80,22 +90,21 @@ export async function runPlaybook(
       pack_digest: digest,
       ...parent && rerunStart(parent, admitted, options),
     },
-    async chooseBase(workspace, runId) {
-      const base = parent?.start?.base;
-      if (!base || base === workspace.head() || !await workspace.hasCommit(base)) return;
-      await workspace.keepRef(`before/${runId}`, workspace.head());
-      await workspace.restore(base);
-    },
+    startFrom: parent?.start?.base,
   });
 
-  await prepare(run, admitted, options);
-  await play(graph, {
-    journal: run.journal,
-    runner: new WorkspaceRunner(run, "playbook"),
-    history: loadHistory(pack.plan, env, stateDir),
-    beforeShutdown: () => writePatches(run),
-    signal: options.signal,
-  });
+  try {
+    await prepare(run, admitted, options);
+    await play(graph, {
+      journal: run.journal,
+      runner: new WorkspaceRunner(run, "playbook"),
+      history: loadHistory(pack.plan, env, stateDir),
+      beforeShutdown: () => writePatches(run),
+      signal: options.signal,
+    });
+  } catch (error) {
+    throw explainDiskError(error, "record the run's work");
+  }
   return playbookResult(run.journal.state, stateDir);
 }
 
@@ -105,8 +114,9 @@ async function loadPlaybook(
   options: PlaybookOptions,
   parent?: RunState,
 ): Promise<Pack & { plan: Plan; params: Record<string, string> }> {
-  const params = { ...parent?.start?.params, ...options.params };
-  const pack = await loadPack(path, { params, standIns: options.plan !== undefined });
+  const inherited = parent?.start?.params;
+  const standIns = options.plan !== undefined;
+  const pack = await loadPack(path, { params: options.params, inherited, standIns });
   const plan = options.plan ?? pack.workflow;
   if (!plan) {
     throw new UserError(`${path} has no workflow; to run its loop: crucible --manifest ${path}`);
@@ -117,7 +127,10 @@ async function loadPlaybook(
       `${path} is a research loop, not a playbook; run it with: crucible --manifest ${path}`,
     );
   }
-  return { ...pack, plan, params };
+  const declared = Object.entries(inherited ?? {}).filter(([name]) =>
+    Object.hasOwn(plan.params, name)
+  );
+  return { ...pack, plan, params: { ...Object.fromEntries(declared), ...options.params } };
 }
 
 function turnsOf({ order, unrunnable, truncatedAt }: Graph): AgentTask[] {
@@ -131,10 +144,12 @@ function rerunStart(
   { rerunOf, from = [], stateDir }: PlaybookOptions,
 ): { rerun_of: string; rerun_from: string[] } {
   const plan = planRerun(parent, admitted, new Map(from.map((task) => [task, ASKED_FOR])));
+  const given = Deno.realPathSync(rerunOf!);
+  const dir = Deno.statSync(given).isDirectory ? given : dirname(given);
   // The last run in this very folder is about to be archived.
-  const isLast = resolve(rerunOf!) === stateDir;
+  const isLast = existsSync(stateDir!) && dir === Deno.realPathSync(stateDir!);
   return {
-    rerun_of: isLast ? join(stateDir!, ARCHIVE_DIR, plan.parent) : resolve(rerunOf!),
+    rerun_of: isLast ? join(dir, ARCHIVE_DIR, plan.parent) : dir,
     rerun_from: from,
   };
 }

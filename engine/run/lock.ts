@@ -36,15 +36,40 @@ export async function lockState(stateDir: string): Promise<StateLock> {
     const leftovers = deadToken ? await endLeftovers(deadToken) : 0;
     const token = crypto.randomUUID();
     Deno.writeTextFileSync(path, `${Deno.pid} ${token}\n`);
-    const release = () => {
-      using held = file;
-      held.truncateSync();
+    const dispose = () => {
+      try {
+        file.truncateSync();
+      } finally {
+        release(file);
+      }
     };
-    return { token, leftovers, [Symbol.dispose]: release };
+    return { token, leftovers, [Symbol.dispose]: dispose };
   } catch (error) {
     file.close();
     throw error;
   }
+}
+
+/** Runs with different state folders would otherwise reset each other's work. */
+export function lockWorkspace(dir: string): Disposable | undefined {
+  if (!existsSync(dir)) return;
+  const folder = Deno.openSync(dir);
+  try {
+    if (folder.tryLockSync(true)) return { [Symbol.dispose]: () => release(folder) };
+  } catch {
+    // Some network file systems cannot lock a folder.
+    return folder;
+  }
+  folder.close();
+  throw new UserError(
+    `a run with another state folder is using the workspace ${dir}. Wait for it, or run a copy of the pack`,
+  );
+}
+
+/** Closing alone is not enough: a child that is being spawned shares the lock until it starts. */
+function release(file: Deno.FsFile): void {
+  using held = file;
+  held.unlockSync();
 }
 
 /** The process that is running in a state folder now, if one is. */

@@ -10,6 +10,7 @@ import {
   type TurnSettings,
   withSecrets,
 } from "../agents/mod.ts";
+import { openReporter } from "../evidence/mod.ts";
 import { parseInference } from "../inference/mod.ts";
 import { Journal, JOURNAL_FILE, type RunStarted } from "../journal/mod.ts";
 import type { Manifest, Pack } from "../manifest/mod.ts";
@@ -19,10 +20,11 @@ import { plural } from "../text/format.ts";
 import { VERSION } from "../version.ts";
 import { openWorkspace } from "../workspace/mod.ts";
 import { engineSecrets, taskEnvironment } from "./environment.ts";
-import { lockState } from "./lock.ts";
+import { lockState, lockWorkspace } from "./lock.ts";
 import type { RunOptions } from "./options.ts";
 import {
   archiveLastRun,
+  checkStateFolder,
   newRunId,
   prepareStateFolder,
   readStartRecord,
@@ -48,8 +50,8 @@ export interface OpenOptions extends RunOptions {
   /** May refuse the run once the agent is known. */
   admit?(agent: Agent): void;
   start?: Partial<Pick<RunStarted, "lane" | "loop" | "pack_digest" | "rerun_of" | "rerun_from">>;
-  /** Moves a new run's workspace to the commit it is to start from. */
-  chooseBase?(workspace: Run["workspace"], runId: string): Promise<void>;
+  /** The commit that a new run is to start from, in place of the workspace's latest. */
+  startFrom?: string;
 }
 
 export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
@@ -62,9 +64,12 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   const masked = [...secrets.values, ...engineSecrets(env, inference), ...hidden];
   const redact = masked.length > 0 ? redactor(masked) : undefined;
 
+  checkStateFolder(stateDir, manifest);
   prepareStateFolder(stateDir);
   await using resources = new AsyncDisposableStack();
   const { token, leftovers } = resources.use(await lockState(stateDir));
+  using duringSetup = new DisposableStack();
+  duringSetup.use(lockWorkspace(manifest.workspaceDir));
   const shared = Object.fromEntries(
     Object.entries(env).filter(([name]) => !withheld.includes(name)),
   );
@@ -91,22 +96,30 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   const journal = Journal.open(join(stateDir, JOURNAL_FILE), { redact });
   resources.defer(() => journal.close());
   if (options.onEvent) journal.subscribe(options.onEvent);
+  const reporter = resources.use(await openReporter(stateDir, journal.state, env));
+  if (reporter) journal.subscribe((event) => reporter.onEvent(event));
 
   const resumed = journal.state.start !== undefined;
   const earlier = resume ? journal.state.start ?? readStartRecord(stateDir) : undefined;
+  const runId = earlier?.run_id ?? reporter?.runId ?? newRunId();
+  const { startFrom } = options;
   const workspace = await openWorkspace(manifest, {
     stateDir,
     processes,
+    env,
     resume: earlier !== undefined,
     fresh: options.fresh && !earlier,
+    rewind: startFrom === undefined ? undefined : { to: startFrom, keepAs: `before/${runId}` },
     note,
     signal,
   });
+  // Setup may have made the folder anew.
+  duringSetup.dispose();
+  resources.use(lockWorkspace(workspace.dir));
   resources.defer(() => workspace.close());
 
   if (!resumed) {
-    const runId = earlier?.run_id ?? newRunId();
-    await (earlier ? workspace.restore(earlier.base) : options.chooseBase?.(workspace, runId));
+    if (earlier) await workspace.restore(earlier.base);
     const start = earlier ?? { ...startEvent(pack, options, runId), base: workspace.head() };
     writeStartRecord(stateDir, start);
     journal.append(start);
@@ -117,7 +130,10 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   return {
     ...{ manifest, stateDir, journal, processes, workspace, agent, env, resumed, archived, note },
     decision: inference.decision,
-    onLine: options.onLine,
+    onLine: !reporter ? options.onLine : (line, step) => {
+      reporter.log.add(`[${step.task}] ${line}`);
+      options.onLine?.(line, step);
+    },
     [Symbol.asyncDispose]: () => held.disposeAsync(),
   };
 }

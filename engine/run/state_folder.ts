@@ -4,12 +4,25 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import type { RunStarted } from "../journal/events.ts";
-import { ARCHIVE_DIR, JOURNAL_FILE, RUN_RECORD, START_FILE } from "../journal/layout.ts";
+import { ARCHIVE_DIR, JOURNAL_FILE, LOCK_FILE, RUN_RECORD, START_FILE } from "../journal/layout.ts";
 import { parseEvent } from "../journal/parse.ts";
 import type { Manifest } from "../manifest/mod.ts";
+import { isWithin } from "../workspace/files.ts";
 
 export function stateDirOf(manifest: Pick<Manifest, "packDir">, given?: string): string {
   return resolve(given ?? join(manifest.packDir, "state"));
+}
+
+/** Refuses a folder in which the run's record, or the user's own files, would come to harm. */
+export function checkStateFolder(stateDir: string, { packDir, workspaceDir }: Manifest): void {
+  const refuse = (problem: string) => {
+    throw new UserError(`the state folder ${stateDir} ${problem}; choose another with --state-dir`);
+  };
+  const holdsPack = isWithin(workspaceDir, packDir) && stateDir !== workspaceDir;
+  if (isWithin(workspaceDir, stateDir) && !holdsPack) refuse("lies in the workspace");
+  const has = (name: string) => existsSync(join(stateDir, name));
+  const taken = !has(LOCK_FILE) && !has(JOURNAL_FILE) && RUN_RECORD.find(has);
+  if (taken) refuse(`has a ${taken} of its own, which a run would move or replace`);
 }
 
 export function prepareStateFolder(stateDir: string): void {

@@ -1,7 +1,10 @@
 // Runs tasks in a pack's workspace, or in private clones of it, and records what they leave there.
 
+import { existsSync, statfsSync } from "node:fs";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import { blocked, type Job, type Outcome, type Runner } from "../executor/mod.ts";
+import { clip } from "../text/format.ts";
+import { DiskError } from "../workspace/files.ts";
 import type { Tree, Workspace } from "../workspace/mod.ts";
 import { runAgent } from "./agent.ts";
 import { FileStore, fingerprint, stagedFiles } from "./files.ts";
@@ -47,7 +50,7 @@ export class WorkspaceRunner implements Runner {
     const from = job.plan.tree ?? workspace.head();
     const tree = await workspace.isolate({ from, signal: job.signal }).catch((error): Outcome => {
       if (job.signal.aborted) return aborted();
-      if (!(error instanceof UserError)) throw error;
+      if (!(error instanceof UserError) || error instanceof DiskError) throw error;
       return { status: "transport", transport: "workspace", note: error.message };
     });
     if ("status" in tree) return tree;
@@ -77,6 +80,9 @@ export class WorkspaceRunner implements Runner {
       runAgent: (task, check) => runAgent(task, job, this.host, { tree, check }),
     });
 
+    const wentWrong = outcome.status === "fail" || outcome.status === "transport";
+    if (this.mode === "playbook" && wentWrong) refuseFullDisk(job, tree.dir);
+
     // A failure's files are evidence only if this attempt wrote every one of them.
     const explainsFailure = outcome.status === "fail" && !outcome.timedOut && !outcome.aborted &&
       paths.every((path, index) =>
@@ -91,6 +97,7 @@ export class WorkspaceRunner implements Runner {
   async #checkpoint(job: Job, outcome: Outcome): Promise<Pick<Outcome, "commit" | "tree">> {
     const { workspace } = this.host;
     if (this.mode === "playbook" && outcome.status === "pass") {
+      await this.#noteUndone(job);
       const message = `task ${job.id.task}`;
       return { commit: await workspace.commit(message, undefined, { allowEmpty: true }) };
     }
@@ -100,4 +107,24 @@ export class WorkspaceRunner implements Runner {
     await workspace.restore(undefined, job.plan.tree);
     return {};
   }
+
+  /** The task passed, so without a word its author would take these changes for kept. */
+  async #noteUndone({ id }: Job): Promise<void> {
+    const paths = await this.host.workspace.restoreFrozen();
+    if (paths.length === 0) return;
+    const msg = `${id.task} changed what is frozen, and that is undone: ${
+      clip(paths.join(", "), 300)
+    }`;
+    this.host.journal.append({ kind: "note", msg });
+  }
+}
+
+/** A failure for want of space is no verdict on the task, so the run stops where it can resume. */
+function refuseFullDisk({ id }: Job, dir: string): void {
+  if (!existsSync(dir)) return;
+  const { blocks, bavail, bfree } = statfsSync(dir);
+  if (blocks === 0 || (Deno.uid() === 0 ? bfree : bavail) > 0) return;
+  throw new DiskError(
+    `${id.task} failed and the disk is full; free some space, then carry on with --resume`,
+  );
 }

@@ -116,13 +116,16 @@ const DISK_TROUBLE: [RegExp, string][] = [
   [/permission denied|insufficient permission|EACCES/i, "permission was denied; mend that"],
 ];
 
-/** Turns a full disk or a refused write into a UserError, and leaves other errors as they are. */
-export function explainDiskError(error: unknown): unknown {
-  if (!(error instanceof Error) || error.message.startsWith("cannot update")) return error;
+/** No verdict on any task: the run stops where it can resume. */
+export class DiskError extends UserError {}
+
+/** Turns a full disk or a refused write into a DiskError, and leaves other errors as they are. */
+export function explainDiskError(error: unknown, action = "update the workspace"): unknown {
+  if (!(error instanceof Error) || error.message.includes("--resume")) return error;
   const advice = DISK_TROUBLE.find(([pattern]) => pattern.test(error.message))?.[1];
   if (!advice) return error;
-  return new UserError(
-    `cannot update the workspace: ${advice}, then carry on with --resume (${error.message})`,
+  return new DiskError(
+    `cannot ${action}: ${advice}, then carry on with --resume (${error.message})`,
   );
 }
 

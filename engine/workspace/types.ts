@@ -1,6 +1,15 @@
 import type { Processes } from "../process/mod.ts";
 
+export interface Rewind {
+  /** Where an earlier run began. If that was in another setup, this one's first commit stands in. */
+  to: string;
+  /** The ref under `refs/crucible/` for what the workspace held. */
+  keepAs: string;
+}
+
 export interface WorkspaceOptions {
+  /** Start a new run from an earlier commit. */
+  rewind?: Rewind;
   stateDir: string;
   processes: Processes;
   /** Carry on the run recorded in `stateDir`. The caller then restores the journal's commit. */
@@ -9,6 +18,8 @@ export interface WorkspaceOptions {
   fresh?: boolean;
   /** A throwaway location to use in place of the manifest's. */
   dir?: string;
+  /** Where a GitHub token for the clone is looked for, if not in the children's environment. */
+  env?: Record<string, string>;
   note(message: string): void;
   signal?: AbortSignal;
 }
@@ -23,8 +34,8 @@ export interface StagedFile {
 export interface Tree {
   readonly dir: string;
   /**
-   * Puts frozen injects back, from the copies captured at the run's start. Returns the paths that
-   * had been changed, including any that `snapshot` has put back since the last call.
+   * Puts frozen injects back, from the copies captured at the run's start, and removes what was
+   * added to a frozen folder. Returns the paths that had been changed, including any that `snapshot` has put back since the last call.
    */
   restoreFrozen(): Promise<string[]>;
   /** Rebuilds `inputs/`, read-only. */

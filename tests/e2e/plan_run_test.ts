@@ -179,3 +179,20 @@ Deno.test("P2: when the reader of its output goes away, a run stops cleanly and 
   pack.write({ "marks/done": "" });
   assert.equal((await pack.cli(["--resume"])).code, 0);
 });
+
+Deno.test("plan show counts a decision binding as a run does", async () => {
+  await using pack = playbook(`
+    gate = route(name = "gate", min_confidence = 0.5, questions = {"q": noul(ask = "Is it?")})`);
+  const binding = {
+    role: "decision",
+    protocol: "system_one",
+    url: "http://127.0.0.1:1",
+    model: "m",
+  };
+  const show = async (env) => (await crucible(["plan", "show"], { cwd: pack.dir, env })).stdout;
+  assert.match(await show(), /truncated/);
+  assert.match(
+    await show({ CRUCIBLE_INFERENCE: JSON.stringify({ version: 1, bindings: [binding] }) }),
+    /^runnable/m,
+  );
+});

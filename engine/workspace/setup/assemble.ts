@@ -30,7 +30,7 @@ export async function assemble(
   const checkout = new Checkout(plumbing, record.excludes);
   checkout.nested = record.nested;
   await checkout.load(await commits.treeOf(record.start));
-  const frozen = new FrozenFiles(frozenDir(stateDir), record.frozen);
+  const frozen = new FrozenFiles(frozenDir(stateDir), record.frozen, record.frozenFolders);
   const parts = { checkout, repository, commits, frozen };
   const workspace = new GitWorkspace(parts, {
     head: record.start,

@@ -10,19 +10,30 @@ export interface InjectedFile {
   /** Relative to the workspace. */
   to: string;
   frozen: boolean;
+  /** Where the folder that it came with goes, if a folder was injected. */
+  folder?: string;
 }
 
 /** Every file that the manifest injects, components included. A later entry beats an earlier one. */
 export function expandInjects(manifest: Manifest): InjectedFile[] {
   const files = [
     ...manifest.components.flatMap(({ manifest, dir }) =>
-      expandInjects(manifest).map((file) => ({ ...file, to: join(dir, file.to) }))
+      expandInjects(manifest).map((file) => ({
+        ...file,
+        to: join(dir, file.to),
+        folder: file.folder && join(dir, file.folder),
+      }))
     ),
     ...manifest.workspace.inject.flatMap((entry) => expand(entry, manifest)),
   ];
   const intoGit = files.find(({ to }) => to.split("/").includes(".git"));
   if (intoGit) throw new UserError(`cannot inject ${intoGit.to}: .git belongs to Git`);
   return [...new Map(files.map((file) => [file.to, file])).values()];
+}
+
+/** The folders that take no new files. */
+export function frozenFolders(files: InjectedFile[]): string[] {
+  return [...new Set(files.flatMap(({ frozen, folder }) => frozen && folder || []))];
 }
 
 /** Copies files in, replacing a link at the destination without following it. */
@@ -56,8 +67,11 @@ function expand(entry: Inject, { packDir, workspaceDir }: Manifest): InjectedFil
     }
     const real = Deno.realPathSync(from);
     if (above.includes(real)) throw new UserError(`cannot inject ${to}: its links form a loop`);
-    return readdirSync(from).sort().filter((name) => !isOwn(join(from, name)))
+    const files = readdirSync(from).sort().filter((name) => !isOwn(join(from, name)))
       .flatMap((name) => walk(join(from, name), join(to, name), frozen, [...above, real]));
+    // The workspace's root is where tasks work, so it stays open.
+    const folder = join(to, ".").replace(/\/$/, "");
+    return folder === "." ? files : files.map((file) => ({ ...file, folder }));
   };
   if (typeof entry !== "string") return walk(resolve(packDir, entry.src), entry.dst, entry.frozen);
   if (!/[*?[{]/.test(entry) || existsSync(join(packDir, entry))) {

@@ -83,7 +83,13 @@ async function addComponents(
   const links = [];
   const stateDir = join(options.stateDir, "component");
   for (const component of manifest.components) {
-    const place = { stateDir, dir: join(dir, component.dir), resume: false, fresh: false };
+    const place = {
+      stateDir,
+      dir: join(dir, component.dir),
+      resume: false,
+      fresh: false,
+      rewind: undefined,
+    };
     const workspace = await openWorkspace(component.manifest, { ...options, ...place });
     await workspace.close();
     links.push({ path: toRaw(component.dir), mode: GITLINK, id: workspace.head() });

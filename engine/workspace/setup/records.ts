@@ -41,6 +41,7 @@ export interface RunRecord {
   branch?: string;
   excludes: Excludes;
   frozen: FrozenFile[];
+  frozenFolders?: string[];
   modules?: ModulePlace[];
   nested: string[];
 }

@@ -11,7 +11,7 @@ import { preparationsOf, prepare } from "../tree/prepare.ts";
 import type { Workspace } from "../types.ts";
 import { assemble, setAside } from "./assemble.ts";
 import { hasMovedOn } from "./clone.ts";
-import { copyInjects, type InjectedFile } from "./injects.ts";
+import { copyInjects, frozenFolders, type InjectedFile } from "./injects.ts";
 import { branchFor, excludesFor, findModules, newSetup, type Start } from "./layout.ts";
 import {
   frozenDir,
@@ -25,6 +25,7 @@ import {
   writeRunRecord,
   writeSetup,
 } from "./records.ts";
+import { rewind } from "./rewind.ts";
 import { everythingUntracked, requireClean } from "./users_work.ts";
 
 export const BASELINE = "autoresearch: baseline workspace";
@@ -72,17 +73,29 @@ export async function startRun(
   if (interrupted) await saveInterrupted(opened, options);
   markSettled(repository, false);
   copyInjects(dir, newInjects);
-  await commitWhatIsThere(opened, setup, known ? options : undefined);
+  await commitWhatIsThere(opened, setup, newInjects, known ? options : undefined);
+  if (known && options.rewind) {
+    await rewind(workspace, {
+      ...options.rewind,
+      plumbing,
+      setupBase: usersOwn ? undefined : setup.base,
+      injects,
+    });
+    await workspace.commit(BASELINE);
+  }
   await prepareOnce(manifest, opened, setup, options);
   if (!known) setup.base = workspace.head();
   writeSetup(repository, setup);
 
   await protect(manifest, opened, usersOwn);
+  // Only now, so that what setup and the user put in these folders is committed and not removed.
+  opened.frozen.folders = frozenFolders(injects);
   writeRunRecord(stateDir, {
     ...record,
     start: workspace.head(),
     excludes: checkout.excludes,
     nested: checkout.nested,
+    frozenFolders: opened.frozen.folders,
   });
   if (known && await hasMovedOn(manifest, setup, options)) {
     options.note(
@@ -145,6 +158,7 @@ async function saveInterrupted(opened: Opened, { note }: Start): Promise<void> {
 async function commitWhatIsThere(
   { workspace, checkout }: Opened,
   setup: SetupRecord,
+  newInjects: InjectedFile[],
   reuse?: Start,
 ): Promise<void> {
   const ownsInputs = setup.ownsInputs || checkout.tracks("inputs") ||
@@ -154,7 +168,8 @@ async function commitWhatIsThere(
   const paths = reuse
     ? (await workspace.diff(workspace.head(), await workspace.snapshot())).paths
     : [];
-  const edited = paths.some((path) => !setup.frozen.includes(path));
+  const injected = new Set([...setup.frozen, ...newInjects.map(({ to }) => to)]);
+  const edited = paths.some((path) => !injected.has(path));
   if (edited) {
     reuse?.note(
       "the workspace had uncommitted edits; they are committed, and this run builds on them",

@@ -8,7 +8,7 @@ import { type IndexEntry, IndexFile } from "../git/index_file.ts";
 import { type Entry, fromRaw, GITLINK, toRaw } from "../git/objects.ts";
 import type { Plumbing } from "../git/plumbing.ts";
 import { GitError } from "../git/run.ts";
-import { listUntracked, removeUntracked } from "./discard.ts";
+import { listUntracked, removeUntracked, removeUntrackedIn } from "./discard.ts";
 import { type Excludes, patternFor } from "./excludes.ts";
 import { type Edit, foldersOf, Survey } from "./survey.ts";
 
@@ -87,6 +87,16 @@ export class Checkout {
       for (const folder of this.repositories()) {
         if (!this.nested.includes(folder)) remove(join(this.dir, folder, ".git"));
       }
+    });
+  }
+
+  /** Removes from `folders` what a discard would, but for `wanted`, and returns its paths. */
+  sweep(folders: string[], wanted: Set<string>): Promise<string[]> {
+    return this.#unlocking(async () => {
+      const spared = this.excludes.paths;
+      if (this.#survey.holdsOnly(this.#entries, spared)) return [];
+      this.#writeExcludes();
+      return await removeUntrackedIn(this.plumbing, folders, { spared, wanted });
     });
   }
 

@@ -22,10 +22,32 @@ export async function listUntracked(
 
 /** Spares `spared`, and what the tracked `.gitignore` files and the engine's excludes ignore. */
 export async function removeUntracked(plumbing: Plumbing, spared: string[]): Promise<void> {
+  await removePlantedRules(plumbing, spared);
+  await plumbing.bytes(["clean", "-ffdq", ...spared.flatMap((path) => ["-e", patternFor(path)])]);
+}
+
+/** The same within `folders`, but for the files in `wanted`. Returns what it removed. */
+export async function removeUntrackedIn(
+  plumbing: Plumbing,
+  folders: string[],
+  { spared, wanted }: { spared: string[]; wanted: Set<string> },
+): Promise<string[]> {
+  const within = ["--", ...folders.map((folder) => `:(literal)${folder}`)];
+  await removePlantedRules(plumbing, spared, within);
+  const added = (await listUntracked(plumbing, spared, within)).filter((path) => !wanted.has(path));
+  for (const path of added) remove(join(plumbing.workTree, path));
+  return added;
+}
+
+async function removePlantedRules(
+  plumbing: Plumbing,
+  spared: string[],
+  within: string[] = [],
+): Promise<void> {
   // A new .gitignore could hide files from the clean, and further ones of its kind.
   const removed = new Set<string>();
   while (true) {
-    const planted = (await listUntracked(plumbing, spared))
+    const planted = (await listUntracked(plumbing, spared, within))
       .filter((path) => basename(path) === ".gitignore")
       .map((path) => join(plumbing.workTree, path))
       .filter((path) =>
@@ -37,5 +59,4 @@ export async function removeUntracked(plumbing: Plumbing, spared: string[]): Pro
       removed.add(path);
     }
   }
-  await plumbing.bytes(["clean", "-ffdq", ...spared.flatMap((path) => ["-e", patternFor(path)])]);
 }

@@ -11,8 +11,12 @@ export interface FrozenFile {
 }
 
 export class FrozenFiles {
-  /** `dir` holds the captured copies, named by digest. */
-  constructor(private readonly dir: string, readonly files: FrozenFile[]) {}
+  /** `dir` holds the captured copies, named by digest. `folders` take no new files. */
+  constructor(
+    private readonly dir: string,
+    readonly files: FrozenFile[],
+    public folders: string[] = [],
+  ) {}
 
   static capture(dir: string, sources: { from: string; to: string }[]): FrozenFiles {
     remove(dir);

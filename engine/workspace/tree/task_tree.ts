@@ -32,10 +32,11 @@ export class TaskTree implements Tree {
   }
 
   restoreFrozen(): Promise<string[]> {
-    return this.inTurn(() => {
-      const changed = new Set([...this.tampered, ...this.putFrozenBack()]);
+    return this.inTurn(async () => {
+      await this.#enforceFrozen();
+      const changed = [...this.tampered];
       this.tampered.clear();
-      return [...changed];
+      return changed;
     });
   }
 
@@ -73,9 +74,17 @@ export class TaskTree implements Tree {
     return this.inTurn(async () => this.parts.commits.pin(await this.capture()));
   }
 
-  protected capture(): Promise<string> {
-    for (const path of this.putFrozenBack()) this.tampered.add(path);
+  protected async capture(): Promise<string> {
+    await this.#enforceFrozen();
     return this.parts.checkout.capture();
+  }
+
+  async #enforceFrozen(): Promise<void> {
+    const { checkout, frozen: { files, folders } } = this.parts;
+    for (const path of this.putFrozenBack()) this.tampered.add(path);
+    if (folders.length === 0) return;
+    const wanted = new Set(files.map(({ path }) => path));
+    for (const path of await checkout.sweep(folders, wanted)) this.tampered.add(path);
   }
 
   /** Runs `work` once earlier operations on this tree are done: they share one index. */

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
-import { costs, playbook } from "../../support/playbook.ts";
+import { git, gitRepo } from "../../support/mod.ts";
+import { costs, playbook, prints } from "../../support/playbook.ts";
 
 const SOURCE = `
     params = {"mode": {"type": "string", "default": "a"}}
@@ -40,7 +41,7 @@ Deno.test("a rerun repeats what failed and what follows it, and takes over the r
   });
   assert.equal(second.row("write").reused_from, first.runId);
   assert.deepEqual(
-    pack.commits(),
+    pack.commits().slice(1),
     ["write", "side", "check", "ship", "tidy"].map((name) => `task ${name}`),
   );
   assert.deepEqual([...Deno.readFileSync(pack.path("workspace/shipped"))], [
@@ -110,4 +111,62 @@ Deno.test("a bad rerun is refused with the cause, and the parent's record stays"
   assert.equal(pack.read("state/session.jsonl"), journal);
   pack.write({ "state/session.jsonl": journal.replace(/.*\n$/, "") });
   await assert.rejects(rerun(pack), /has not finished/);
+});
+
+Deno.test("a task that changed nothing keeps its commit through rerun after rerun", async () => {
+  await using pack = playbook(`
+    idle = command(name = "idle", run = "true")
+    last = command(name = "last", run = "touch last")`);
+  await pack.run();
+  for (const rerunOf of [pack.path("state/session.jsonl"), pack.path("state")]) {
+    const { reasons } = await rerun(pack, { rerunOf, from: ["last"] });
+    assert.deepEqual([Object.keys(reasons), pack.commits()], [["last"], [
+      "task idle",
+      "task last",
+    ]]);
+  }
+});
+
+Deno.test("a reused early completion hides no failure, and promises no work that it cuts off", async () => {
+  await using pack = playbook(`
+    ender = command(name = "ender", run = ${prints({ complete: true })}, isolated = True)
+    beside = command(name = "beside", run = "test -e $MARKS/mended", isolated = True)
+    later = command(name = "later", run = "true")`);
+  await pack.run();
+  const again = await rerun(pack);
+  assert.deepEqual([again.valid, again.statuses.beside], [false, "fail"]);
+  pack.write({ "marks/mended": "" });
+  assert((await rerun(pack)).valid);
+  assert.deepEqual((await rerun(pack)).reasons, {});
+});
+
+Deno.test("a rerun after --fresh stands on what [repo] holds now", async () => {
+  await using repo = gitRepo({ version: "1\n" });
+  await using pack = playbook(`copy = command(name = "copy", run = "cp version seen")`, {}, {
+    manifest: `[repo]\npath = "${repo.dir}"\n`,
+  });
+  const first = await pack.run();
+  repo.write({ version: "2\n" });
+  git(repo.dir, "commit", "-qam", "move on");
+  await rerun(pack, { fresh: true, from: ["copy"] });
+  assert.equal(pack.read("workspace/seen"), "2\n");
+  await rerun(pack, { rerunOf: pack.path("state/runs", first.runId), from: ["copy"] });
+  assert.equal(pack.read("workspace/seen"), "2\n");
+});
+
+Deno.test("a rerun has today's injects, agent script and parameters", async () => {
+  await using pack = playbook(SOURCE, FILES);
+  await pack.run({ params: { mode: "b" } });
+  pack.write({
+    "crucible.toml": pack.read("crucible.toml")
+      .replace('"*.sh"', '"*.sh", {src = "seed", dst = "seed", frozen = false}'),
+    "workflow.star": pack.read("workflow.star").replace(/params = .*/, ""),
+    "agent.sh": `cp seed draft; echo {} >PLAN_TASK_RESULT.json`,
+    seed: "grown",
+  });
+  const { reasons, state } = await rerun(pack);
+  assert.deepEqual([reasons.write, state.notes], ["agent.sh changed", []]);
+  assert.equal(pack.read("workspace/shipped"), "grown");
+  const changed = git(pack.path("workspace"), "diff", "--name-only", state.start.base, "HEAD");
+  assert.equal(changed, "draft\nshipped\nside.txt");
 });
