@@ -1,5 +1,6 @@
 // Where runs execute. The database says what should be running; an executor says what is.
 
+import type { BackendName } from "../../engine/agents/mod.ts";
 import type { Lane } from "../../engine/journal/events.ts";
 
 /** What the engine is to do. It holds no secret, so it may be written to a file or a pod's spec. */
@@ -12,6 +13,8 @@ export interface RunSpec {
   iterations?: number;
   parallel?: number;
   patience?: number;
+  /** Where a loop opens its pull request, unless its manifest says. */
+  prRepo?: string;
   /** The evidence URL of the run that this one reruns, and the tasks named to run again. */
   rerunOf?: string;
   from?: string[];
@@ -23,6 +26,18 @@ export interface Execution {
   env: Record<string, string>;
   /** The pack, as a gzipped tar. */
   pack(): Promise<Uint8Array>;
+}
+
+/** A ranking or scoping turn. Its process, `crucible serve turn`, asks the controller for the rest. */
+export interface TurnExecution {
+  id: string;
+  kind: "grounded-rank" | "scope";
+  maxSecs: number;
+  /** Where its agent runs. */
+  backend: BackendName;
+  sandboxImage?: string;
+  /** Its token and its model's login. Treat all of it as secret. */
+  env: Record<string, string>;
 }
 
 export type Observation =
@@ -46,6 +61,8 @@ export interface Executor {
    * run with that message; anything else is tried again.
    */
   start(execution: Execution): Promise<void>;
+  /** As `start`. The other methods take the turn's id as they take a run's. */
+  startTurn?(turn: TurnExecution): Promise<void>;
   observe(runId: string): Promise<Observation>;
   /** Asks the run to end, and keeps it from starting. `force` does not wait for its evidence. */
   stop(runId: string, options: { force: boolean }): Promise<void>;

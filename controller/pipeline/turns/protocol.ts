@@ -1,0 +1,66 @@
+// What the controller and a turn's process say to each other.
+
+import * as z from "zod";
+import type { AgentOverrides } from "../../../engine/agents/mod.ts";
+import type { Goal } from "../../../engine/scope/types.ts";
+
+/** The most of each kind, gzipped. */
+export const TURN_EVIDENCE = { "scope-pack": 16 << 20, "scope-transcript": 32 << 20 };
+
+export type TurnEvidenceKind = keyof typeof TURN_EVIDENCE;
+
+/** What a turn is to do, fixed when it is made. */
+export interface Brief {
+  goal: Goal;
+  repo: string;
+  repoRef?: string;
+  tier: "t0" | "t1";
+  overrides: AgentOverrides;
+  agentCmd?: string;
+}
+
+/** The answer to the one process that claims a turn. */
+export interface Assignment extends Brief {
+  kind: "grounded-rank" | "scope";
+  maxCost: number;
+  cloneUrl: string;
+  /** For cloning. It comes this way because an agent can read its parent's environment. */
+  cloneEnv: Record<string, string>;
+}
+
+const text = z.string().max(100_000);
+const usd = z.number().min(0);
+
+export const verdictSchema = z.object({
+  tier: z.enum(["T0", "T1", "T2", "T3", "N", "stale"]),
+  rationale: z.string().max(2000),
+  confidence: z.enum(["high", "low"]),
+});
+
+const reportSchema = z.object({
+  stages: z.array(z.object({
+    name: z.enum(["ingest", "propose", "validate", "freeze"]),
+    passed: z.boolean(),
+    detail: text,
+  })).min(1).max(4),
+  digest: z.string().max(100).nullable(),
+  cost: usd,
+  rounds: z.array(z.object({
+    round: z.int(),
+    kind: z.enum(["draft", "refine", "review", "harden"]),
+    passed: z.boolean(),
+    findings: z.array(text),
+    cost: usd,
+  })).max(100).optional(),
+});
+
+/** A turn sends its cost as it grows, and at its end one of `verdict`, `report` and `error`. */
+export const turnReport = z.object({
+  cost_usd: usd,
+  cost_unknown: z.boolean().optional(),
+  verdict: verdictSchema.optional(),
+  report: reportSchema.optional(),
+  error: text.optional(),
+});
+
+export type TurnReport = z.output<typeof turnReport>;
