@@ -1,4 +1,4 @@
-import type { Access, Caller } from "./auth/types.ts";
+import type { Access, Caller, Decision } from "./auth/types.ts";
 import type { Changes } from "./changes.ts";
 import type { Config } from "./config.ts";
 import type { Executor } from "./executors/types.ts";
@@ -32,6 +32,10 @@ export interface Controller {
 /** What an operation gets. */
 export interface Context extends Controller {
   caller: Caller;
+  /** What let the request in. */
+  decision?: Decision;
+  /** Throws if the request would no longer be let in. A reply that goes on calls it as it goes. */
+  recheck?(): Promise<unknown>;
   /** Of an operation with `upload`. It fails once it passes the limit. */
   body?: ReadableStream<Uint8Array>;
 }

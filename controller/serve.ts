@@ -2,8 +2,7 @@
 
 import { mkdirSync, rmSync } from "node:fs";
 import { FIRST_ADMIN } from "./auth/authenticate.ts";
-import { builtInAccess } from "./auth/rules.ts";
-import { createSignInLink, ensureUser, hasAnyoneSignedIn } from "./auth/sessions.ts";
+import { firstSignInLink } from "./auth/sessions.ts";
 import { mintToken } from "./auth/tokens.ts";
 import { Changes } from "./changes.ts";
 import type { Config } from "./config.ts";
@@ -15,6 +14,7 @@ import { createApp } from "./http/app.ts";
 import { listen } from "./http/listen.ts";
 import { Metrics } from "./metrics.ts";
 import { scratchRoot } from "./packs/inspect.ts";
+import { cedarAccess } from "./policy/mod.ts";
 import { reconcile } from "./reconciler/mod.ts";
 import { openDatabase } from "./store/open.ts";
 
@@ -34,7 +34,6 @@ export async function serve(config: Config, log: Log): Promise<Server> {
   mkdirSync(scratchRoot(config.dataDir), { mode: 0o700 });
   const isolation = await chooseIsolation(config, log);
   const db = parts.use(await openDatabase(config));
-  await ensureUser(db, FIRST_ADMIN, true);
 
   const listener = parts.use(listen(config.address, (request) => app.fetch(request)));
   const ownUrl = listener.url;
@@ -46,7 +45,7 @@ export async function serve(config: Config, log: Log): Promise<Server> {
   });
   const controller: Controller = {
     ...{ config, db, changes, log },
-    access: builtInAccess,
+    access: cedarAccess({ db, config }),
     executors: [local],
     metrics: new Metrics(),
     url: config.publicUrl ?? ownUrl,
@@ -54,6 +53,7 @@ export async function serve(config: Config, log: Log): Promise<Server> {
     signal: stopping.signal,
   };
   const app = createApp(controller, ownUrl);
+  const link = await firstSignInLink(controller, FIRST_ADMIN);
   const reconciling = reconcile(controller);
   parts.defer(() => {
     stopping.abort();
@@ -61,9 +61,6 @@ export async function serve(config: Config, log: Log): Promise<Server> {
   });
   folder.announce({ url: ownUrl, token: controller.operatorToken });
 
-  const link = await hasAnyoneSignedIn(db)
-    ? undefined
-    : await createSignInLink(controller, { login: FIRST_ADMIN });
   const running = parts.move();
   return {
     ...{ controller, ownUrl, signInLink: link?.url },

@@ -17,3 +17,8 @@ export type { LaunchInput, LaunchSettings } from "./runs/launch_input.ts";
 export type { RerunPreview } from "./runs/rerun.ts";
 export type { Activity, Run, RunDetail, RunStatus, RunSummary } from "./runs/types.ts";
 export type { Schedule } from "./schedules/store.ts";
+export type { AuditEntry } from "./audit/mod.ts";
+export type { Identity } from "./operations/people.ts";
+export type { PolicySet } from "./policy/sets.ts";
+export type { Member, Person, Role, Share, ShareRole, Team, TeamDetail } from "./teams/types.ts";
+export type * from "./pipeline/types.ts";

@@ -22,7 +22,7 @@ export async function authenticate(
     return await userCaller(db, sql`(select login from sessions where ${live})`, "session");
   }
   if ([config.apiToken, operatorToken].some((token) => token && sha256(token) === hash)) {
-    return callerFor({ login: FIRST_ADMIN, admin: true }, "api_token");
+    return callerFor(FIRST_ADMIN, "api_token");
   }
   if (bearer.startsWith("crr_")) return await runCaller(db, live);
   const usable = sql`${live} and revoked_at is null`;
@@ -32,24 +32,21 @@ export async function authenticate(
   return await userCaller(db, sql`(select login from api_keys where ${usable})`, "api_key");
 }
 
-/** The user with the rights they have now. `login` may be a subquery. */
+/** Nobody, once they have been removed. `login` may be a subquery. */
 export async function userCaller(
   db: Database,
   login: string | Sql,
   credential: Caller["credential"],
 ): Promise<Caller | undefined> {
-  const user = await db.row<{ login: string; admin: boolean }>(
-    sql`select login, admin from users where login = ${login}`,
+  const user = await db.row<{ login: string }>(
+    sql`select login from users where login = ${login} and removed_at is null`,
   );
-  return user && callerFor(user, credential);
+  return user && callerFor(user.login, credential);
 }
 
-function callerFor(
-  user: { login: string; admin: boolean },
-  credential: Caller["credential"],
-): Caller {
-  const principal: Principal = `user:${user.login}`;
-  return { principal, actor: principal, ...user, credential };
+function callerFor(login: string, credential: Caller["credential"]): Caller {
+  const principal: Principal = `user:${login}`;
+  return { principal, actor: principal, login, credential };
 }
 
 async function runCaller(db: Database, live: Sql): Promise<Caller | undefined> {
@@ -57,5 +54,5 @@ async function runCaller(db: Database, live: Sql): Promise<Caller | undefined> {
     select id, rerun_of as parent from runs where id = (select run_id from run_tokens where ${live})`);
   if (!run) return;
   const principal: Principal = `run:${run.id}`;
-  return { principal, actor: principal, admin: false, credential: "run_token", run };
+  return { principal, actor: principal, credential: "run_token", run };
 }

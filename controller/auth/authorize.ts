@@ -15,7 +15,7 @@ export async function authorize(
   const { type, id } = resource;
   const { rule, reason } = decision;
   if (!onlyReads(action)) await audit({ db, caller, decision }, { action, resource });
-  const hidden = id !== undefined && !caller.run &&
+  const hidden = id !== undefined && !(caller.run && type === "run") &&
     !(await access.decide(caller, `${type}:read`, { ...resource, hostCode: false })).allowed;
   if (hidden) throw notFound(type, id);
   const why = reason ? `: ${reason}` : "";

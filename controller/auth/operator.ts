@@ -8,6 +8,7 @@ import type { Config } from "../config.ts";
 import { holdDataFolder, runningServer } from "../data_folder.ts";
 import { urlOf } from "../http/listen.ts";
 import { openDatabase } from "../store/open.ts";
+import { FIRST_ADMIN } from "./authenticate.ts";
 import { createSignInLink, type SignInLink, signInRequest } from "./sessions.ts";
 
 /** Asks the running server, or writes to the database itself if none is. */
@@ -16,7 +17,10 @@ export async function operatorSignInLink(
   user: { login: string; admin: boolean },
 ): Promise<SignInLink> {
   const { dataDir, databaseUrl } = config;
-  const parsed = signInRequest.safeParse(user);
+  const parsed = signInRequest.safeParse({
+    ...user,
+    admin: user.admin || user.login === FIRST_ADMIN,
+  });
   if (!parsed.success) {
     throw new UserError(`"${user.login}" is not a login, such as ana@example.com`);
   }

@@ -1,16 +1,20 @@
 // One-time sign-in links, and the browser sessions that they start.
 
 import * as z from "zod";
+import type { Controller } from "../context.ts";
 import type { Database } from "../store/database.ts";
 import { sha256 } from "../store/ids.ts";
-import { sql, values } from "../store/sql.ts";
+import { joined, sql, values } from "../store/sql.ts";
+import { loginName } from "../teams/names.ts";
+import { ensureUser } from "../teams/people.ts";
+import { administrators } from "../teams/store.ts";
 import { mintToken, secondsFromNow } from "./tokens.ts";
 
 export const SESSION_SECS = 14 * 24 * 3600;
 const LINK_SECS = 24 * 3600;
 
 export const signInRequest = z.strictObject({
-  login: z.string().toLowerCase().regex(/^[a-z0-9][a-z0-9._+@-]{0,127}$/, "is not a login"),
+  login: loginName,
   admin: z.boolean().default(false).describe("make them an administrator"),
 });
 
@@ -18,13 +22,6 @@ export interface SignInLink {
   url: string;
   login: string;
   expires_at: string;
-}
-
-/** Adds the user if they are new. `admin` promotes, and its absence never demotes. */
-export async function ensureUser(db: Database, login: string, admin = false): Promise<void> {
-  await db.rows(sql`
-    insert into users ${values({ login, admin })}
-    on conflict (login) do update set admin = users.admin or excluded.admin`);
 }
 
 export async function createSignInLink(
@@ -60,7 +57,13 @@ export async function endSession(db: Database, token: string): Promise<void> {
   await db.rows(sql`delete from sessions where hash = ${sha256(token)}`);
 }
 
-export async function hasAnyoneSignedIn(db: Database): Promise<boolean> {
-  return await db.row(sql`select 1 from users where admin and signed_in_at is not null`) !==
-    undefined;
+/** Adds the first administrator to a new database. Gives their link until one has signed in. */
+export async function firstSignInLink(
+  controller: Controller,
+  login: string,
+): Promise<SignInLink | undefined> {
+  const signedIn = await controller.db.row(sql`
+    select from users where signed_in_at is not null
+      and login in (${joined([null, ...await administrators(controller)])})`);
+  if (!signedIn) return await createSignInLink(controller, { login, admin: true });
 }

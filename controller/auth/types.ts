@@ -16,7 +16,6 @@ export interface Caller {
   actor: Principal;
   /** Absent for a run. */
   login?: string;
-  admin: boolean;
   credential: "session" | "api_key" | "api_token" | "run_token" | "schedule";
   /** A run token's own run, and the one that it reruns. */
   run?: { id: string; parent: string | null };

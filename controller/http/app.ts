@@ -1,6 +1,7 @@
 import { type Handler, Hono } from "hono";
 import type { Controller } from "../context.ts";
 import { notFound, refusalOf } from "../errors.ts";
+import { mountLogin } from "../login/routes.ts";
 import { invoke, type Operation } from "../operations/operation.ts";
 import { OPERATIONS } from "../operations/table.ts";
 import { sql } from "../store/sql.ts";
@@ -22,6 +23,7 @@ export function createApp(controller: Controller, ownUrl: string): Hono {
   });
   app.use(sameSiteOnly(controller.config, ownUrl));
   mountSignIn(app, controller);
+  mountLogin(app, controller);
   for (const entry of OPERATIONS) {
     const path = entry.path.replace(/\{(\w+)\}/g, ":$1");
     app.on(entry.method, `/api${path}`, route(controller, entry));

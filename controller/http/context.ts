@@ -2,6 +2,7 @@ import { parse } from "hono/utils/cookie";
 import { authenticate } from "../auth/authenticate.ts";
 import type { Context, Controller } from "../context.ts";
 import { ApiError } from "../errors.ts";
+import { actingAs } from "../teams/act_as.ts";
 
 export const SESSION_COOKIE = "crucible_session";
 
@@ -13,7 +14,13 @@ export async function contextOf(controller: Controller, request: Request): Promi
     : /^Bearer +(.+)$/i.exec(authorization)?.[1] ?? "";
   const session = parse(request.headers.get("cookie") ?? "", SESSION_COOKIE)[SESSION_COOKIE];
   const caller = await authenticate(controller, { bearer, session });
-  if (caller) return { ...controller, caller };
+  if (caller) {
+    return {
+      ...controller,
+      caller: await actingAs(controller, caller, request.headers.get("x-crucible-act-as")),
+      recheck: () => contextOf(controller, request),
+    };
+  }
   throw new ApiError(
     401,
     bearer === undefined

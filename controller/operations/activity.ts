@@ -6,6 +6,7 @@ import { type Spending, spendingToday } from "../runs/ledger.ts";
 import { RUN_COLUMNS } from "../runs/store.ts";
 import type { Activity, Run } from "../runs/types.ts";
 import { all, type Sql, sql } from "../store/sql.ts";
+import { ceilingOf } from "../teams/ceiling.ts";
 import { operation } from "./operation.ts";
 import { eventStream } from "./replies.ts";
 import { columns, dollars, every, NO_INPUT, numberPaging, page, pageText } from "./support.ts";
@@ -45,7 +46,11 @@ async function today(context: Context): Promise<Today> {
     runs: await access.visible(caller, "run"),
     ledger: await ofVisibleRuns(context),
   };
-  return { ...await spendingToday(db, visible), ceiling_usd: config.dailyCeilingUsd };
+  const ceiling_usd = Math.min(
+    config.dailyCeilingUsd,
+    await ceilingOf(db, caller.principal) ?? Infinity,
+  );
+  return { ...await spendingToday(db, visible), ceiling_usd };
 }
 
 function todayText({ booked_usd, live_usd, ceiling_usd }: Today): string {

@@ -38,13 +38,16 @@ export const listAudit = operation({
   },
   command: {
     name: "audit",
-    text: pageText(["AT", "ACTOR", "ACTION", "RESOURCE", "OUTCOME", "RULE"], (entry) => [
-      entry.at,
-      entry.actor === entry.subject ? entry.actor : `${entry.actor} as ${entry.subject}`,
-      entry.action,
-      entry.resource_id,
-      entry.allowed ? "allowed" : "denied",
-      entry.rule,
-    ]),
+    text: pageText<AuditEntry>(
+      ["AT", "ACTOR", "ACTION", "RESOURCE", "OUTCOME", "RULE"],
+      (entry) => [
+        entry.at,
+        entry.actor === entry.subject ? entry.actor : `${entry.actor} as ${entry.subject}`,
+        entry.action,
+        entry.resource_id,
+        entry.allowed ? "allowed" : "denied",
+        entry.rule,
+      ],
+    ),
   },
 });

@@ -1,9 +1,6 @@
 import * as z from "zod";
-import { createSignInLink, signInRequest } from "../auth/sessions.ts";
 import { mintToken, secondsFromNow } from "../auth/tokens.ts";
 import type { Principal } from "../auth/types.ts";
-import type { Context } from "../context.ts";
-import { ApiError } from "../errors.ts";
 import { all, sql, values } from "../store/sql.ts";
 import { operation } from "./operation.ts";
 import { every, page, pageText, paging, stored } from "./support.ts";
@@ -24,13 +21,6 @@ export type NewApiKey = ApiKey & { token: string };
 const KEY = sql`id, name, owner, created_at, expires_at, used_at, case
   when revoked_at is not null then 'revoked' when expires_at <= now() then 'expired' else 'live'
   end as state`;
-
-/** A key that has leaked must not be able to outlive its revocation. */
-function refuseKeys({ caller }: Context): void {
-  if (caller.credential !== "api_key") return;
-  const message = "an API key can neither make nor revoke credentials; sign in to do that";
-  throw new ApiError(403, message, { rule: "keys-make-no-credentials" });
-}
 
 export const keys = [
   operation({
@@ -66,9 +56,8 @@ export const keys = [
       expires_in_days: z.number().positive().max(3650).default(90).describe("how long it lasts"),
     }),
     action: "api_key:create",
-    resource: every("api_key"),
+    resource: ({ caller }) => ({ type: "api_key", owner: caller.actor }),
     async handler(context, { name, expires_in_days }): Promise<NewApiKey> {
-      refuseKeys(context);
       const { db, caller: { login, actor: owner } } = context;
       const { id, token, hash } = mintToken("crk");
       const expires_at = secondsFromNow(expires_in_days * 24 * 3600);
@@ -89,25 +78,10 @@ export const keys = [
     action: "api_key:delete",
     resource: stored("api_key", "api_keys"),
     async handler(context, { id }) {
-      refuseKeys(context);
       return (await context.db.row<ApiKey>(sql`
         update api_keys set revoked_at = coalesce(revoked_at, now())
         where id = ${id} returning ${KEY}`))!;
     },
     command: { name: "key-revoke", mcp: false, text: ({ id }) => `revoked ${id}` },
-  }),
-  operation({
-    name: "create_sign_in_link",
-    summary: "Make a one-time sign-in link, adding the user if they are new",
-    method: "POST",
-    path: "/sign-in-links",
-    status: 201,
-    input: signInRequest,
-    action: "user:create",
-    resource: every("user"),
-    handler(context, input) {
-      refuseKeys(context);
-      return createSignInLink(context, input);
-    },
   }),
 ];

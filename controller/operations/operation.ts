@@ -6,6 +6,7 @@ import { authorize } from "../auth/authorize.ts";
 import type { Action, Resource } from "../auth/types.ts";
 import type { Context } from "../context.ts";
 import { ApiError } from "../errors.ts";
+import { forgetShares } from "../teams/ownership.ts";
 
 export interface Operation<Schema extends z.ZodObject = z.ZodObject, Output = unknown> {
   /** snake_case, and unique. */
@@ -37,7 +38,7 @@ export interface Operation<Schema extends z.ZodObject = z.ZodObject, Output = un
     /** A short rendering of a JSON reply. It may hold users' text: make it printable first. */
     text?(output: Output): string;
     /** The reply as a Mermaid diagram, for `--mermaid`. */
-    mermaid?(output: Output): string;
+    mermaid?(output: NoInfer<Output>): string;
   };
 }
 
@@ -64,8 +65,15 @@ export async function invoke<Schema extends z.ZodObject, Output>(
     const lines = fields.map(({ field, message }) => field ? `${field}: ${message}` : message);
     throw new ApiError(422, lines.join("; "), { fields });
   }
-  await authorize(context, entry.action, await entry.resource(context, parsed.data));
-  return await entry.handler(context, parsed.data);
+  const resource = await entry.resource(context, parsed.data);
+  const decision = await authorize(context, entry.action, resource);
+  const recheck = async () => {
+    await context.recheck?.();
+    await authorize(context, entry.action, await entry.resource(context, parsed.data));
+  };
+  const output = await entry.handler({ ...context, decision, recheck }, parsed.data);
+  if (entry.action.endsWith(":delete")) await forgetShares(context.db, resource);
+  return output;
 }
 
 export function pathFields({ path }: Pick<Operation, "path">): string[] {

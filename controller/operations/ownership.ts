@@ -17,7 +17,7 @@ import { columns, stored } from "./support.ts";
 const id = z.string().max(300);
 const SHARE = sql`grantee, role, expires_at`;
 
-export const OWNERSHIP: Operation[] = OWNED.filter(({ path }) => path).flatMap((owned) => [
+export const ownership: Operation[] = OWNED.filter(({ path }) => path).flatMap((owned) => [
   ...owned.parent ? [] : [transferOf(owned)],
   listSharesOf(owned),
   shareOf(owned),

@@ -14,7 +14,10 @@ import { operation } from "./operation.ts";
 import { every, NO_INPUT, page, pageText, paging } from "./support.ts";
 
 const BY_ID = z.strictObject({
-  id: z.string().max(100).meta({ description: "a set's digest, or `default`", examples: ["default"] }),
+  id: z.string().max(100).meta({
+    description: "a set's digest, or `default`",
+    examples: ["default"],
+  }),
 });
 
 function setResource(id: string): Resource {
@@ -25,118 +28,121 @@ async function storedSet({ db }: Context, { id }: { id: string }): Promise<Resou
   return setResource((await policySet(db, id)).id);
 }
 
-export const listActions = operation({
-  name: "list_actions",
-  summary: "List the actions that a policy can name",
-  method: "GET",
-  path: "/authz/actions",
-  input: NO_INPUT,
-  action: "platform:read",
-  resource: every("platform"),
-  handler: () => ({ actions: ACTIONS }),
-});
-
-export const getPolicySchema = operation({
-  name: "get_policy_schema",
-  summary: "Show the Cedar schema, and the rules that are added to every policy set",
-  method: "GET",
-  path: "/authz/schema",
-  input: NO_INPUT,
-  action: "platform:read",
-  resource: every("platform"),
-  handler: () => ({ schema: SCHEMA, fixed_rules: FIXED_RULES }),
-  command: { name: "policy-schema", text: ({ schema }) => schema.trimEnd() },
-});
-
-export const listPolicySets = operation({
-  name: "list_policy_sets",
-  summary: "List policy sets",
-  method: "GET",
-  path: "/authz/policy-sets",
-  input: z.strictObject(paging),
-  action: "policy_set:list",
-  resource: every("policy_set"),
-  async handler({ db, access, caller }, { cursor, limit }) {
-    const columns = { id: sql`id`, owner: sql`${ADMIN_TEAM}::text` };
-    const visible = await access.visible(caller, "policy_set", columns);
-    const rows = await db.rows<Omit<PolicySet, "text">>(sql`
+export const policy = [
+  operation({
+    name: "list_actions",
+    summary: "List the actions that a policy can name",
+    method: "GET",
+    path: "/authz/actions",
+    input: NO_INPUT,
+    action: "platform:read",
+    resource: every("platform"),
+    handler: () => ({ actions: ACTIONS }),
+  }),
+  operation({
+    name: "get_policy_schema",
+    summary: "Show the Cedar schema, and the rules that are added to every policy set",
+    method: "GET",
+    path: "/authz/schema",
+    input: NO_INPUT,
+    action: "platform:read",
+    resource: every("platform"),
+    handler: () => ({ schema: SCHEMA, fixed_rules: FIXED_RULES }),
+    command: { name: "policy-schema", text: ({ schema }) => schema.trimEnd() },
+  }),
+  operation({
+    name: "list_policy_sets",
+    summary: "List policy sets",
+    method: "GET",
+    path: "/authz/policy-sets",
+    input: z.strictObject(paging),
+    action: "policy_set:list",
+    resource: every("policy_set"),
+    async handler({ db, access, caller }, { cursor, limit }) {
+      const columns = { id: sql`id`, owner: sql`${ADMIN_TEAM}::text` };
+      const visible = await access.visible(caller, "policy_set", columns);
+      const rows = await db.rows<Omit<PolicySet, "text">>(sql`
       select id, description, created_by, created_at, active from ${POLICY_SETS}
       where ${all(visible, cursor && sql`id > ${cursor}`)} order by id limit ${limit + 1}`);
-    return page(rows, limit);
-  },
-  command: {
-    name: "policies",
-    text: pageText(
-      ["ID", "ACTIVE", "CREATED", "DESCRIPTION"],
-      (set) => [set.id, set.active ? "yes" : "no", set.created_at, set.description],
-    ),
-  },
-});
-
-export const getPolicySet = operation({
-  name: "get_policy_set",
-  summary: "Show a policy set's rules",
-  method: "GET",
-  path: "/authz/policy-sets/{id}",
-  input: BY_ID,
-  action: "policy_set:read",
-  resource: storedSet,
-  handler: ({ db }, { id }) => policySet(db, id),
-  command: { name: "policy", text: ({ text }) => text.trimEnd() },
-});
-
-export const createPolicySet = operation({
-  name: "create_policy_set",
-  summary: "Check a set of Cedar rules and store it, without activating it",
-  method: "POST",
-  path: "/authz/policy-sets",
-  status: 201,
-  input: z.strictObject({
-    text: z.string().max(65_536).meta({ description: "the rules", examples: ["RULES"] }),
-    description: z.string().max(500).default("").describe("what the set is for"),
+      return page(rows, limit);
+    },
+    command: {
+      name: "policies",
+      text: pageText<Omit<PolicySet, "text">>(
+        ["ID", "ACTIVE", "CREATED", "DESCRIPTION"],
+        (set) => [set.id, set.active ? "yes" : "no", set.created_at, set.description],
+      ),
+    },
   }),
-  action: "policy_set:create",
-  resource: every("policy_set"),
-  async handler(context, input) {
-    const { db, caller } = context;
-    const text = input.text.toWellFormed().replace(/^\uFEFF/, "").replaceAll("\r\n", "\n")
-      .replaceAll("\0", "\uFFFD");
-    (await import("../policy/check.ts")).checkSet(text);
-    const id = sha256(text);
-    const row = { id, text, description: input.description, created_by: caller.actor };
-    await db.transaction(async () => {
-      const insert = sql`insert into policy_sets ${values(row)} on conflict do nothing returning id`;
-      if (!await db.row(insert)) return;
-      await audit(context, { action: "policy_set:create", resource: setResource(id) });
-    });
-    return await policySet(db, id);
-  },
-  command: { name: "policy-create", text: ({ id }) => id },
-});
-
-export const activatePolicySet = operation({
-  name: "activate_policy_set",
-  summary: "Put a policy set in force",
-  method: "POST",
-  path: "/authz/policy-sets/{id}/activate",
-  input: BY_ID,
-  action: "policy_set:activate",
-  resource: storedSet,
-  async handler(context, { id }) {
-    const { db, access, caller } = context;
-    (await import("../policy/check.ts")).checkSet((await policySet(db, id)).text);
-    return await changeAccess(context, async () => {
-      const before = await db.row(sql`select id from ${POLICY_SETS} where active`);
-      await db.rows(sql`update policy_sets set active = false where active`);
-      await db.rows(sql`update policy_sets set active = true where id = ${id}`);
-      const { allowed, rule } = await access.decide(caller, "policy_set:activate", setResource("default"));
-      if (!allowed) {
-        throw new ApiError(422, `this set would keep you from going back (rule "${rule}")`);
-      }
-      const resource = setResource(id);
-      await audit(context, { action: "policy_set:activate", resource, before, after: { id } });
+  operation({
+    name: "get_policy_set",
+    summary: "Show a policy set's rules",
+    method: "GET",
+    path: "/authz/policy-sets/{id}",
+    input: BY_ID,
+    action: "policy_set:read",
+    resource: storedSet,
+    handler: ({ db }, { id }) => policySet(db, id),
+    command: { name: "policy", text: ({ text }) => text.trimEnd() },
+  }),
+  operation({
+    name: "create_policy_set",
+    summary: "Check a set of Cedar rules and store it, without activating it",
+    method: "POST",
+    path: "/authz/policy-sets",
+    status: 201,
+    input: z.strictObject({
+      text: z.string().max(65_536).meta({ description: "the rules", examples: ["RULES"] }),
+      description: z.string().max(500).default("").describe("what the set is for"),
+    }),
+    action: "policy_set:create",
+    resource: every("policy_set"),
+    async handler(context, input) {
+      const { db, caller } = context;
+      const text = input.text.toWellFormed().replace(/^\uFEFF/, "").replaceAll("\r\n", "\n")
+        .replaceAll("\0", "\uFFFD");
+      (await import("../policy/check.ts")).checkSet(text);
+      const id = sha256(text);
+      const row = { id, text, description: input.description, created_by: caller.actor };
+      await db.transaction(async () => {
+        const insert = sql`insert into policy_sets ${
+          values(row)
+        } on conflict do nothing returning id`;
+        if (!await db.row(insert)) return;
+        await audit(context, { action: "policy_set:create", resource: setResource(id) });
+      });
       return await policySet(db, id);
-    });
-  },
-  command: { name: "policy-activate", text: ({ id }) => `${id} is active` },
-});
+    },
+    command: { name: "policy-create", text: ({ id }) => id },
+  }),
+  operation({
+    name: "activate_policy_set",
+    summary: "Put a policy set in force",
+    method: "POST",
+    path: "/authz/policy-sets/{id}/activate",
+    input: BY_ID,
+    action: "policy_set:activate",
+    resource: storedSet,
+    async handler(context, { id }) {
+      const { db, access, caller } = context;
+      (await import("../policy/check.ts")).checkSet((await policySet(db, id)).text);
+      return await changeAccess(context, async () => {
+        const before = await db.row(sql`select id from ${POLICY_SETS} where active`);
+        await db.rows(sql`update policy_sets set active = false where active`);
+        await db.rows(sql`update policy_sets set active = true where id = ${id}`);
+        const { allowed, rule } = await access.decide(
+          caller,
+          "policy_set:activate",
+          setResource("default"),
+        );
+        if (!allowed) {
+          throw new ApiError(422, `this set would keep you from going back (rule "${rule}")`);
+        }
+        const resource = setResource(id);
+        await audit(context, { action: "policy_set:activate", resource, before, after: { id } });
+        return await policySet(db, id);
+      });
+    },
+    command: { name: "policy-activate", text: ({ id }) => `${id} is active` },
+  }),
+];

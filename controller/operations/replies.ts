@@ -2,11 +2,10 @@
 
 import { basename } from "node:path";
 import type { Context } from "../context.ts";
+import { refusalOf } from "../errors.ts";
 
 const POLL_MS = 1000;
 const KEEP_ALIVE_MS = 15_000;
-/** A client then reconnects, and its credentials and rights are checked again. */
-const STREAM_MS = 5 * 60_000;
 
 /** A user's file. Whatever it holds, a browser saves it and never renders it. */
 export function download(
@@ -30,20 +29,25 @@ export interface Message {
 
 /** Server-sent events. `fresh` gives what is new since it was last called; an `end` is the last. */
 export function eventStream(
-  { changes, signal }: Context,
+  { changes, signal, recheck }: Context,
   topic: string,
   fresh: () => AsyncIterable<Message>,
 ): Response {
   async function* frames(): AsyncGenerator<string> {
     yield "retry: 1000\n\n";
     let pingedAt = Date.now();
-    const endsAt = pingedAt + STREAM_MS;
     for await (const _ of changes.watch(topic, POLL_MS, signal)) {
+      try {
+        await recheck?.();
+      } catch (error) {
+        // The client is told why when it reconnects.
+        if (refusalOf(error)) return;
+        throw error;
+      }
       for await (const { id, event, data } of fresh()) {
         yield `${id ? `id: ${id}\n` : ""}${event ? `event: ${event}\n` : ""}data: ${data}\n\n`;
         if (event === "end" || signal.aborted) return;
       }
-      if (Date.now() > endsAt) return;
       if (Date.now() - pingedAt < KEEP_ALIVE_MS) continue;
       pingedAt = Date.now();
       yield ":\n\n";

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { authorize } from "../auth/authorize.ts";
 import { findPlaybook } from "../packs/register.ts";
 import { checkLaunch } from "../runs/check_launch.ts";
 import { launchSettings } from "../runs/launch_input.ts";
@@ -6,6 +7,7 @@ import { nextSlot } from "../schedules/cron.ts";
 import { findSchedule, type Schedule } from "../schedules/store.ts";
 import { newId } from "../store/ids.ts";
 import { all, assignments, json, sql, values } from "../store/sql.ts";
+import { ownerOfChild } from "../teams/ownership.ts";
 import { operation } from "./operation.ts";
 import { every, page, pageText, paging, stored } from "./support.ts";
 
@@ -58,9 +60,12 @@ export const schedules = [
     async handler(context, { playbook, cron, timezone, ...launch }) {
       const { db, caller } = context;
       const next_at = nextSlot(cron, timezone, new Date());
-      await checkLaunch(context, (await findPlaybook(db, playbook)).pack_digest, launch);
+      const parent = await findPlaybook(db, playbook);
+      const owner = await ownerOfChild(context, parent.owner);
+      await authorize(context, "schedule:create", { type: "schedule", owner });
+      await checkLaunch(context, parent.pack_digest, launch);
       const row = values({
-        ...{ id: newId(), owner: caller.principal, created_by: caller.login },
+        ...{ id: newId(), owner, created_by: caller.login },
         ...{ playbook, cron, timezone, next_at, launch: json(launch) },
       });
       return (await db.row<Schedule>(sql`insert into schedules ${row} returning *`))!;
@@ -94,7 +99,10 @@ export const schedules = [
       if (enabled || Object.keys(changed).length > 0) {
         await checkLaunch(context, (await findPlaybook(db, before.playbook)).pack_digest, launch);
       }
+      // A team's schedule fires with the rights of the member who last enabled it.
+      const adopts = enabled && await ownerOfChild(context, before.owner) === before.owner;
       const set = assignments({
+        created_by: adopts ? context.caller.login : undefined,
         ...{ cron, timezone, enabled, launch: json(launch) },
         next_at: enabled ?? before.enabled ? next : null,
         ...enabled && { failures: 0, note: null },

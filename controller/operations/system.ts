@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { formatDuration } from "../../dsl/duration.ts";
 import { CONTRACT_VERSION, VERSION } from "../../engine/version.ts";
-import type { Caller } from "../auth/types.ts";
 import type { Config } from "../config.ts";
 import { family } from "../metrics.ts";
 import { spendingToday } from "../runs/ledger.ts";
@@ -39,18 +38,6 @@ export const system = [
     method: "GET",
     path: "/version",
     handler: () => ({ version: VERSION, contract_version: CONTRACT_VERSION }),
-  }),
-  operation({
-    ...platform,
-    name: "whoami",
-    summary: "Who the credential stands for",
-    method: "GET",
-    path: "/whoami",
-    handler: ({ caller }): Caller => caller,
-    command: {
-      name: "whoami",
-      text: ({ principal, admin }) => admin ? `${principal} (administrator)` : principal,
-    },
   }),
   operation({
     ...platform,

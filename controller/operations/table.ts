@@ -3,14 +3,19 @@
 import { downloadBackup } from "../backup/operation.ts";
 import { describeApi } from "../openapi/operation.ts";
 import { activity } from "./activity.ts";
+import { listAudit } from "./audit.ts";
 import { evidence } from "./evidence.ts";
 import { keys } from "./keys.ts";
 import { launches } from "./launches.ts";
 import type { Operation } from "./operation.ts";
+import { ownership } from "./ownership.ts";
+import { people } from "./people.ts";
 import { playbooks } from "./playbooks.ts";
+import { policy } from "./policy.ts";
 import { runs } from "./runs.ts";
 import { schedules } from "./schedules.ts";
 import { system } from "./system.ts";
+import { teams } from "./teams.ts";
 
 export const OPERATIONS: Operation[] = [
   ...system,
@@ -21,6 +26,11 @@ export const OPERATIONS: Operation[] = [
   ...evidence,
   ...schedules,
   ...keys,
+  ...people,
+  ...teams,
+  ...ownership,
+  ...policy,
+  listAudit,
   downloadBackup,
   describeApi(() => OPERATIONS),
 ];

@@ -12,6 +12,8 @@ import { ApiError, invalid, notFound } from "../errors.ts";
 import type { Database } from "../store/database.ts";
 import { sha256 } from "../store/ids.ts";
 import { assignments, json, sql, values } from "../store/sql.ts";
+import { isAdmin } from "../teams/roles.ts";
+import { standingOf } from "../teams/standing.ts";
 import { scratchFolder } from "./inspect.ts";
 import { MANIFEST } from "./job.ts";
 import { type StoredPack, storePack } from "./store.ts";
@@ -41,7 +43,8 @@ export async function register(
     sql`select owner from playbooks where id = ${id}`,
   );
   if (earlier) await authorize(context, "playbook:update", { type: "playbook", id, ...earlier });
-  const owner = earlier?.owner ?? (caller.admin ? ADMIN_TEAM : caller.principal);
+  const { who } = await standingOf(context, caller);
+  const owner = earlier?.owner ?? (isAdmin(who.held) ? ADMIN_TEAM : caller.principal);
   const pinned = {
     source: json(source),
     pack_digest: pack.digest,

@@ -6,11 +6,12 @@ import { spendingToday } from "../runs/ledger.ts";
 import { changingState, RUN_COLUMNS, transition } from "../runs/store.ts";
 import type { Run } from "../runs/types.ts";
 import { joined, sql } from "../store/sql.ts";
+import { teamCeiling } from "../teams/ceiling.ts";
 
 /** Says what a launch must wait for, if anything. No run starts or ends while it looks. */
 export type Gate = (controller: Controller, run: Run) => Promise<string | undefined>;
 
-const GATES: Gate[] = [dailyCeiling];
+const GATES: Gate[] = [teamCeiling, dailyCeiling];
 
 /** How far past the launches that must wait a smaller one is looked for. */
 const LOOKAHEAD = 50;

@@ -1,9 +1,12 @@
 import { authorize } from "../auth/authorize.ts";
+import type { Principal } from "../auth/types.ts";
 import type { Context } from "../context.ts";
 import { ApiError } from "../errors.ts";
 import type { Playbook } from "../packs/types.ts";
 import { newId, sha256 } from "../store/ids.ts";
 import { json, sql, values } from "../store/sql.ts";
+import { checkTeamCeiling } from "../teams/ceiling.ts";
+import { ownerOfChild } from "../teams/ownership.ts";
 import { type CheckedLaunch, checkLaunch } from "./check_launch.ts";
 import type { LaunchInput } from "./launch_input.ts";
 import { previewRerun } from "./rerun.ts";
@@ -14,6 +17,7 @@ const MAX_QUEUED = 1000;
 
 /** Where a launch came from, and what makes a repeat of it the same launch. */
 export interface Provenance {
+  owner: Principal;
   playbook: string | null;
   origin: string;
   schedule_id?: string;
@@ -31,6 +35,7 @@ export async function launch(
 ): Promise<Run> {
   const params = Object.entries(input.params ?? {}).sort();
   const provenance: Provenance = {
+    owner: await ownerOfChild(context, playbook.owner),
     playbook: playbook.id,
     origin: scheduleId ? "schedule" : "manual",
     schedule_id: scheduleId,
@@ -45,6 +50,10 @@ export async function launch(
   }
   const settings = input.rerun ? await rerunSettings(context, playbook, input) : input;
   const checked = await checkLaunch(context, playbook.pack_digest, settings);
+  await authorize(context, "dispatch_target:dispatch", {
+    type: "dispatch_target",
+    id: checked.target,
+  });
   checked.options.from = input.rerun?.from;
   return await enqueue(context, checked, provenance);
 }
@@ -54,10 +63,12 @@ export function enqueue(
   checked: CheckedLaunch,
   provenance: Provenance,
 ): Promise<Run> {
-  const { db, caller: { principal: owner, actor } } = context;
+  const { db, caller: { actor } } = context;
+  const { owner } = provenance;
   return changingState(context, async () => {
     const earlier = await earlierLaunch(context, provenance);
     if (earlier) return earlier;
+    await checkTeamCeiling(db, { owner, max_cost: checked.max_cost });
     const full = sql`select 1 from runs where status = 'queued' and owner = ${owner}`;
     if (await db.row(sql`${full} offset ${MAX_QUEUED - 1} limit 1`)) {
       throw new ApiError(429, `${owner} has ${MAX_QUEUED} launches queued, which is the limit`);
@@ -65,7 +76,7 @@ export function enqueue(
     const id = newId();
     const key = `playbook:${provenance.playbook ?? ""}:${id}`;
     const stored = { ...checked, params: json(checked.params), options: json(checked.options) };
-    const row = values({ id, key, owner, launched_by: actor, ...stored, ...provenance });
+    const row = values({ id, key, launched_by: actor, ...stored, ...provenance });
     const run = await db.row<Run>(sql`insert into runs ${row} returning ${RUN_COLUMNS}`);
     const change = { from: null, to: "queued", reason: null, actor };
     await recordActivity(context, { key, owner, run_id: id, ...change });
@@ -74,13 +85,13 @@ export function enqueue(
 }
 
 async function earlierLaunch(
-  { db, caller }: Context,
-  { idempotency_key: key, request_digest }: Provenance,
+  { db }: Context,
+  { owner, idempotency_key: key, request_digest }: Provenance,
 ): Promise<Run | undefined> {
   if (key === undefined) return;
   const earlier = await db.row<{ id: string; request_digest: string | null }>(sql`
     select id, request_digest from runs
-    where owner = ${caller.principal} and idempotency_key = ${key}`);
+    where owner = ${owner} and idempotency_key = ${key}`);
   if (!earlier) return;
   if (earlier.request_digest === (request_digest ?? null)) return await findRun(db, earlier.id);
   throw new ApiError(409, `the idempotency key "${key}" was used for a different launch`);

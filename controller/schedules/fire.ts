@@ -7,6 +7,7 @@ import { ApiError, refusalOf } from "../errors.ts";
 import { findPlaybook } from "../packs/register.ts";
 import { launch } from "../runs/launch.ts";
 import { sql } from "../store/sql.ts";
+import { nameOf } from "../teams/names.ts";
 import { nextSlot } from "./cron.ts";
 import { countFailure, type Schedule } from "./store.ts";
 
@@ -50,8 +51,9 @@ async function reasonToSkip(
 /** Returns why the launch was refused, if it was. */
 async function fire(controller: Controller, schedule: Schedule): Promise<string | undefined> {
   try {
-    const creator = await userCaller(controller.db, schedule.created_by, "schedule");
-    if (!creator) throw new ApiError(403, `${schedule.created_by} is no longer a user`);
+    const login = schedule.owner.startsWith("user:") ? nameOf(schedule.owner) : schedule.created_by;
+    const creator = await userCaller(controller.db, login, "schedule");
+    if (!creator) throw new ApiError(403, `${login} is no longer a user`);
     const context = { ...controller, caller: { ...creator, principal: schedule.owner } };
     const playbook = await findPlaybook(controller.db, schedule.playbook);
     const { id, owner } = playbook;

@@ -27,6 +27,7 @@ insert into teams (id, name) values
   ('platform-operators', 'Platform operators');
 insert into team_members
   select 'platform-administrators', 'user:' || login, 'owner' from users where admin;
+alter table users drop column admin;
 
 create table shares (
   type text not null,

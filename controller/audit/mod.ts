@@ -1,0 +1,63 @@
+// The audit log: who changed what, and who was refused. Rows are only ever added.
+
+import type { Action, Caller, Decision, Principal, Resource } from "../auth/types.ts";
+import type { Database } from "../store/database.ts";
+import { json, sql, values } from "../store/sql.ts";
+
+export interface AuditEntry {
+  id: number;
+  at: string;
+  actor: Principal;
+  /** Whose rights applied: the actor, or the team they acted as. */
+  subject: Principal;
+  credential: Caller["credential"];
+  action: Action;
+  resource_type: Resource["type"];
+  resource_id: string | null;
+  /** Whose log the entry is in. */
+  owner: Principal;
+  allowed: boolean;
+  rule: string | null;
+  note: string | null;
+  before: unknown;
+  after: unknown;
+}
+
+export interface Audited {
+  action: Action;
+  resource: Resource;
+  /** What happened, where the action alone does not say. */
+  note?: string;
+  /** Never a secret's value. */
+  before?: unknown;
+  after?: unknown;
+}
+
+export interface AuditContext {
+  db: Database;
+  caller: Pick<Caller, "actor" | "principal" | "credential">;
+  /** What let the request in, or refused it. */
+  decision?: Decision;
+}
+
+/** Call it inside the transaction that makes the change, so that neither exists alone. */
+export async function audit(
+  { db, caller, decision }: AuditContext,
+  { action, resource, note, before, after }: Audited,
+): Promise<void> {
+  const row = {
+    actor: caller.actor,
+    subject: caller.principal,
+    credential: caller.credential,
+    action,
+    resource_type: resource.type,
+    resource_id: resource.id,
+    owner: resource.owner ?? caller.principal,
+    allowed: decision?.allowed ?? true,
+    rule: decision?.rule,
+    note,
+    before: json(before),
+    after: json(after),
+  };
+  await db.rows(sql`insert into audit ${values(row)}`);
+}
