@@ -1,12 +1,20 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "../../dsl/errors.ts";
 import { diagnose } from "./diagnose.ts";
+import { Dialogue } from "./dialogue.ts";
 import { endMarked, markVariable } from "./leftovers.ts";
 import { supervise } from "./supervise.ts";
 import type { Captured, CaptureOptions, Exit, Running, RunOptions } from "./types.ts";
 
 /** Linux refuses a single argument or variable of 128 KiB. */
 const MAX_INLINE_COMMAND = 32 * 1024;
+export const SHELL = "/bin/sh";
+/**
+ * `detached` forks all of Crucible, which takes twice as long as starting a shell through `setsid`.
+ * Other programs go the slow way, where a missing one is a failure to spawn and not exit 127.
+ */
+const SETSID = "/usr/bin/setsid";
+const HAS_SETSID = existsSync(SETSID);
 /** Set inside a Git hook, these would turn a task's Git commands on the user's own repository. */
 const GIT_LOCATION =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX)$/;
@@ -37,11 +45,11 @@ export class Processes {
 
   /** Runs `sh -c command`. */
   async shell(command: string, options: RunOptions): Promise<Exit> {
-    if (command.length <= MAX_INLINE_COMMAND) return this.run(["/bin/sh", "-c", command], options);
+    if (command.length <= MAX_INLINE_COMMAND) return this.run([SHELL, "-c", command], options);
     const script = await Deno.makeTempFile({ prefix: "crucible-command-" });
     try {
       await Deno.writeTextFile(script, command);
-      return await this.run(["/bin/sh", script], options);
+      return await this.run([SHELL, script], options);
     } finally {
       await Deno.remove(script);
     }
@@ -65,6 +73,12 @@ export class Processes {
    */
   async capture(argv: string[], options: CaptureOptions): Promise<Captured> {
     return await this.#spawn(argv, options, { serial: "helper", detached: false }).output();
+  }
+
+  /** Starts a trusted helper that answers requests on its stdin. Throws if it cannot start. */
+  converse(argv: string[], options: Omit<CaptureOptions, "stdin">): Dialogue {
+    const streams = { stdin: "piped", stdout: "piped", stderr: "null" } as const;
+    return new Dialogue(this.#command(argv, options, "helper", streams).spawn());
   }
 
   /** Ends whatever is left of this object's children, and returns how many there were. */
@@ -95,17 +109,25 @@ export class Processes {
     return { pid: child.pid, exit };
   }
 
-  #spawn(
+  #command(
     [program, ...args]: string[],
-    { cwd, env, clearEnv, stdin }: CaptureOptions,
+    { cwd, env, clearEnv }: CaptureOptions,
+    serial: string,
+    settings: Deno.CommandOptions,
+  ): Deno.Command {
+    const whole = { ...clearEnv ? {} : this.env, ...env, [this.#variable]: serial };
+    return new Deno.Command(program, { args, cwd, env: whole, clearEnv: true, ...settings });
+  }
+
+  #spawn(
+    argv: string[],
+    options: CaptureOptions,
     { serial, detached }: { serial: string; detached: boolean },
   ): Deno.ChildProcess {
-    const child = new Deno.Command(program, {
-      args,
-      cwd,
-      env: { ...clearEnv ? {} : this.env, ...env, [this.#variable]: serial },
-      clearEnv: true,
-      detached,
+    const { stdin } = options;
+    const viaSetsid = detached && HAS_SETSID && argv[0] === SHELL;
+    const child = this.#command(viaSetsid ? [SETSID, ...argv] : argv, options, serial, {
+      detached: detached && !viaSetsid,
       stdin: stdin === undefined ? "null" : "piped",
       stdout: "piped",
       stderr: "piped",

@@ -2,7 +2,7 @@
 // amends or checks out, the next commit or restore puts HEAD back on the engine's history.
 
 import { onDisk } from "./files.ts";
-import { diffTrees } from "./git/diff.ts";
+import { Differ } from "./git/diff.ts";
 import { exportPatches, patchedTree } from "./git/patches.ts";
 import { noAnswer } from "./git/run.ts";
 import { HEAD_REF, markSettled, requireHistory } from "./setup/records.ts";
@@ -22,6 +22,7 @@ export class GitWorkspace extends TaskTree implements Workspace {
   readonly components: Component[];
   readonly #branch?: string;
   readonly #pool: Pool;
+  readonly #differ: Differ;
   #head: string;
   /** A snapshot that is queued and not yet started, which concurrent `isolate` calls share. */
   #upcoming?: Promise<string>;
@@ -32,6 +33,7 @@ export class GitWorkspace extends TaskTree implements Workspace {
     this.#branch = settings.branch;
     this.#head = settings.head;
     this.#pool = new Pool(parts, settings.pool);
+    this.#differ = new Differ(parts.checkout.plumbing);
   }
 
   head(): string {
@@ -69,7 +71,7 @@ export class GitWorkspace extends TaskTree implements Workspace {
   }
 
   async diff(from: string, to: string): Promise<Diff> {
-    return diffTrees(this.parts.checkout.plumbing, await this.treeOf(from), await this.treeOf(to));
+    return this.#differ.diff(await this.treeOf(from), await this.treeOf(to));
   }
 
   async hasCommit(id: string): Promise<boolean> {
@@ -104,7 +106,7 @@ export class GitWorkspace extends TaskTree implements Workspace {
   }
 
   async close(): Promise<void> {
-    await this.#pool.close();
+    await Promise.all([this.#pool.close(), this.#differ.close()]);
     // After a failure the workspace stays marked, and the next run sets its changes aside.
     await this.inTurn(async () => {
       if (await this.capture() !== await this.treeOf()) return;

@@ -3,6 +3,7 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import type { JsonObject } from "../../../dsl/json.ts";
+import { SHELL } from "../../process/mod.ts";
 import { classify } from "../failure.ts";
 import { TOKEN_KINDS } from "../pricing.ts";
 import { amountAt, summarize, textAt } from "./fields.ts";
@@ -19,7 +20,7 @@ export const script: Harness = {
     const fits = Buffer.byteLength(prompt) <= LARGEST_VARIABLE && !prompt.includes("\0");
     const broker = servers.find(({ name }) => agent.broker.enabled && name === agent.broker.name);
     return {
-      argv: ["sh", "-c", agent.agent_cmd ?? ""],
+      argv: [SHELL, "-c", agent.agent_cmd ?? ""],
       files: { "prompt.md": prompt, ...servers.length > 0 && { "mcp.json": mcpConfig(servers) } },
       env: {
         CRUCIBLE_PROMPT_FILE: join(turnDir, "prompt.md"),

@@ -4,7 +4,7 @@
 
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import type { Processes } from "../../process/mod.ts";
+import type { CaptureOptions, Dialogue, Processes } from "../../process/mod.ts";
 import { remove, replaceFile, textAt } from "../files.ts";
 import type { Entry, ObjectStore } from "./objects.ts";
 import { baseConfig, type Repository } from "./repository.ts";
@@ -57,7 +57,7 @@ export class Plumbing {
     if (textAt(join(this.gitDir, name)) !== text) replaceFile(join(this.gitDir, name), text);
   }
 
-  async bytes(args: string[], options: PlumbingOptions = {}): Promise<Buffer> {
+  #settings(options: PlumbingOptions): CaptureOptions {
     // A task on the host can reach the state folder too.
     this.ensure("config", this.#config);
     const { PATH = "/usr/bin:/bin" } = this.processes.env;
@@ -72,7 +72,16 @@ export class Plumbing {
       ...options.also && { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(options.also.dir) },
       ...options.index && { GIT_INDEX_FILE: options.index },
     };
-    const settings = { cwd: this.workTree, env, clearEnv: true, stdin: options.stdin };
+    return { cwd: this.workTree, env, clearEnv: true, stdin: options.stdin };
+  }
+
+  /** Starts a command in its `--stdin` mode. */
+  converse(args: string[]): Dialogue {
+    return this.processes.converse(["git", ...args], this.#settings({}));
+  }
+
+  async bytes(args: string[], options: PlumbingOptions = {}): Promise<Buffer> {
+    const settings = this.#settings(options);
     const attempt = () => this.processes.capture(["git", ...args], settings).catch(missingGit);
     let result = await attempt();
     // Ctrl-C reaches Git along with the engine, which still has a step to finish.
