@@ -29,7 +29,9 @@ export class EvidenceFile {
       const data = bytes.subarray(done, done + CHUNK_BYTES);
       const place = { run_id: this.runId, path: this.path, start: start + done };
       const row = values({ ...place, size: data.length, data });
-      await this.db.rows(sql`insert into evidence_chunks ${row}`);
+      await this.db.rows(sql`
+        insert into evidence_chunks ${row} on conflict (run_id, path, start)
+        do update set size = excluded.size, data = excluded.data`);
     } while ((done += CHUNK_BYTES) < bytes.length);
   }
 

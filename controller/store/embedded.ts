@@ -1,6 +1,7 @@
 // Postgres inside this process. Its folder must have one owner: the caller holds the data folder.
 
 import { existsSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { PGlite, type PGliteOptions, type Transaction } from "@electric-sql/pglite";
 import { assetPath } from "../../engine/assets.ts";
@@ -8,6 +9,8 @@ import { type Connection, type Driver, INT8, isoTime, TIMESTAMPTZ } from "./data
 
 /** The next start replays the log since the last checkpoint, and no background process makes one. */
 const CHECKPOINT_MS = 60_000;
+/** An empty cluster among a build's assets, which loads six times faster than initdb runs. */
+export const SEED_FILE = "empty_cluster.tar.gz";
 
 export async function embeddedDriver(dir: string): Promise<Driver> {
   if (!existsSync(dir)) await createCluster(dir);
@@ -28,8 +31,18 @@ export async function embeddedDriver(dir: string): Promise<Driver> {
 async function createCluster(dir: string): Promise<void> {
   const draft = `${dir}.new`;
   rmSync(draft, { recursive: true, force: true });
-  await (await start({ dataDir: draft })).close();
+  const seed = join(dirname(assetPath("pglite.data")), SEED_FILE);
+  const loadDataDir = existsSync(seed) ? new Blob([await Deno.readFile(seed)]) : undefined;
+  await (await start({ dataDir: draft, loadDataDir })).close();
   Deno.renameSync(draft, dir);
+}
+
+/** The content of `SEED_FILE`. */
+export async function emptyCluster(): Promise<Uint8Array> {
+  const pg = await start({});
+  const archive = await (await pg.dumpDataDir("gzip")).bytes();
+  await pg.close();
+  return archive;
 }
 
 async function start(options: PGliteOptions): Promise<PGlite> {
