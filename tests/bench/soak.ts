@@ -1,10 +1,10 @@
 // `deno task soak [kills] [first seed]`: kills runs of both lanes and checks every resumed result.
 
-import { killAndResume, LOOP, PLAYBOOK, unbrokenRun } from "../support/crashes.ts";
+import { killAndResume, SCENARIOS, unbrokenRun } from "../support/crashes.ts";
 
 const [wanted = 1000, firstSeed = 100] = Deno.args.map(Number);
 
-for (const [lane, scenario] of Object.entries({ playbook: PLAYBOOK, loop: LOOP })) {
+for (const [lane, scenario] of Object.entries(SCENARIOS)) {
   const unbroken = await unbrokenRun(scenario);
   const totals = { kills: 0, runs: 0, failed: 0 };
   for (; totals.kills < wanted / 2 && totals.failed < 10; totals.runs++) {

@@ -2,14 +2,13 @@ import assert from "node:assert/strict";
 import {
   endState,
   killAndResume,
-  LOOP,
-  PLAYBOOK,
+  SCENARIOS,
   startScenario,
   unbrokenRun,
 } from "../support/crashes.ts";
 import { BASE_ENV, CRUCIBLE, scratch } from "../support/mod.ts";
 
-for (const [lane, scenario] of Object.entries({ playbook: PLAYBOOK, loop: LOOP })) {
+for (const [lane, scenario] of Object.entries(SCENARIOS)) {
   let reference;
   const unbroken = () => reference ??= unbrokenRun(scenario);
 

@@ -11,7 +11,7 @@ const TURN_USD = 0.25;
 /** Reports its cost before it does its work, so that a kill can fall between the two. */
 const PAY = `echo '{"v":1,"kind":"tokens","cost_usd":${TURN_USD}}'`;
 
-export const PLAYBOOK = {
+const playbook = {
   args: ["plan", "run", "--max-cost", "100"],
   files: {
     "crucible.toml":
@@ -44,7 +44,7 @@ workflow(type = "playbook", tasks = [list, gate, look, note, author, review, spo
     ),
 };
 
-export const LOOP = {
+const loop = {
   args: [
     "--manifest",
     "crucible.toml",
@@ -83,6 +83,8 @@ restore_cmd = 'echo "$CRUCIBLE_TOKEN" >"$WORLD.new" && mv "$WORLD.new" "$WORLD"'
       { iter, candidate, decision, score, note, diff, cost_usd },
     ) => [iter, candidate, decision, score, note, diff, cost_usd]),
 };
+
+export const SCENARIOS = { playbook, loop };
 
 export function startScenario(scenario, pack, ...more) {
   return startCrucible([...scenario.args, ...more], {

@@ -89,7 +89,8 @@ export async function startRun(
 
   await protect(manifest, opened, usersOwn);
   // Only now, so that what setup and the user put in these folders is committed and not removed.
-  opened.frozen.folders = frozenFolders(injects);
+  // A new file there could sway a judge. Without one, it is simply a task's work.
+  opened.frozen.folders = manifest.judge ? frozenFolders(injects) : [];
   writeRunRecord(stateDir, {
     ...record,
     start: workspace.head(),

@@ -1,5 +1,6 @@
 // Start-up, and how cost grows with the size of a graph or a journal.
 
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import { buildGraph, executePlan } from "../../../engine/executor/mod.ts";
 import { Journal } from "../../../engine/journal/mod.ts";
@@ -30,10 +31,12 @@ export async function compile() {
 export async function manyTasks() {
   await using large = scratch(layered(10_000));
   await using small = scratch(layered(1000));
-  const { ours, baseline } = await race(5, {
-    ours: () => crucible(["plan", "rehearse"], large.dir),
-    baseline: () => crucible(["plan", "rehearse"], small.dir),
-  });
+  const rehearse = (pack) => async () => {
+    const result = await crucible(["plan", "rehearse"], pack.dir);
+    assert.match(result.stdout, /valid/);
+    return result;
+  };
+  const { ours, baseline } = await race(5, { ours: rehearse(large), baseline: rehearse(small) });
   return [{
     title: "10,000 tasks against 1,000: compile and schedule",
     ours,

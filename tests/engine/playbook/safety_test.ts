@@ -17,7 +17,7 @@ Deno.test("T4: a secret that spells a task's name or a status is masked only in 
   }
 });
 
-Deno.test("a frozen folder takes no new files, in the workspace or a clone, and the run says so", async () => {
+Deno.test("with a judge, a frozen folder takes no new files, in the workspace or a clone", async () => {
   await using pack = playbook(
     `
     add = command(name = "add", run = "mkdir gold/d gold/out; touch gold/new gold/d/f gold/out/f mine; echo '*' >gold/d/.gitignore")
@@ -30,7 +30,17 @@ Deno.test("a frozen folder takes no new files, in the workspace or a clone, and 
     "crucible.toml": pack.read("crucible.toml")
       .replace('["*.sh"]', `["gold/"]\ncarry_forward = ["gold/out"]\n${setup}`),
   });
-  const { state } = await pack.run();
+  await pack.run();
+  assert(pack.marks("seen").includes("gold/new"), "a playbook's task may write there");
+
+  const custom = (name) => pack.read(name).replace('"playbook"', '"custom"');
+  pack.write({
+    "crucible.toml": `${
+      custom("crucible.toml")
+    }[judge]\nmeasure_cmd = "true"\ndirection = "lower"\n`,
+    "workflow.star": custom("workflow.star"),
+  });
+  const { state } = await pack.run({ fresh: true });
   assert.deepEqual(pack.marks("seen"), ["gold/case", "gold/made", "gold/out/f"]);
   assert.deepEqual(pack.marks("apart"), ["gold/case", "gold/made"]);
   assert(pack.exists("workspace/mine"));
