@@ -20,6 +20,16 @@ const BY_ID = z.strictObject({
   }),
 });
 
+const RULES = z.string().max(65_536).meta({ description: "the rules", examples: ["RULES"] });
+
+/** The text as it is stored, if it is a valid set. */
+async function checked(given: string): Promise<string> {
+  const text = given.toWellFormed().replace(/^\uFEFF/, "").replaceAll("\r\n", "\n")
+    .replaceAll("\0", "\uFFFD");
+  (await import("../policy/check.ts")).checkSet(text);
+  return text;
+}
+
 function setResource(id: string): Resource {
   return { type: "policy_set", id, owner: ADMIN_TEAM };
 }
@@ -86,22 +96,31 @@ export const policy = [
     command: { name: "policy", text: ({ text }) => text.trimEnd() },
   }),
   operation({
+    name: "check_policy_set",
+    summary: "Check a set of Cedar rules, without storing it",
+    method: "POST",
+    path: "/authz/check",
+    input: z.strictObject({ text: RULES }),
+    action: "policy_set:create",
+    resource: every("policy_set"),
+    handler: async (_, { text }) => ({ id: sha256(await checked(text)) }),
+    command: { name: "policy-check", text: () => "valid" },
+  }),
+  operation({
     name: "create_policy_set",
     summary: "Check a set of Cedar rules and store it, without activating it",
     method: "POST",
     path: "/authz/policy-sets",
     status: 201,
     input: z.strictObject({
-      text: z.string().max(65_536).meta({ description: "the rules", examples: ["RULES"] }),
+      text: RULES,
       description: z.string().max(500).default("").describe("what the set is for"),
     }),
     action: "policy_set:create",
     resource: every("policy_set"),
     async handler(context, input) {
       const { db, caller } = context;
-      const text = input.text.toWellFormed().replace(/^\uFEFF/, "").replaceAll("\r\n", "\n")
-        .replaceAll("\0", "\uFFFD");
-      (await import("../policy/check.ts")).checkSet(text);
+      const text = await checked(input.text);
       const id = sha256(text);
       const row = { id, text, description: input.description, created_by: caller.actor };
       await db.transaction(async () => {
