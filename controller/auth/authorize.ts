@@ -19,5 +19,5 @@ export async function authorize(
     !(await access.decide(caller, `${type}:read`, { ...resource, hostCode: false })).allowed;
   if (hidden) throw notFound(type, id);
   const why = reason ? `: ${reason}` : "";
-  throw new ApiError(403, `${caller.principal} may not ${action}${why} (rule ${rule})`, { rule });
+  throw new ApiError(403, `${caller.principal} may not ${action}${why} (rule: ${rule})`, { rule });
 }

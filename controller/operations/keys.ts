@@ -1,6 +1,8 @@
 import * as z from "zod";
+import { audit } from "../audit/mod.ts";
 import { mintToken, secondsFromNow } from "../auth/tokens.ts";
-import type { Principal } from "../auth/types.ts";
+import type { Action, Principal } from "../auth/types.ts";
+import type { Context } from "../context.ts";
 import { all, sql, values } from "../store/sql.ts";
 import { operation } from "./operation.ts";
 import { every, page, pageText, paging, stored } from "./support.ts";
@@ -21,6 +23,10 @@ export type NewApiKey = ApiKey & { token: string };
 const KEY = sql`id, name, owner, created_at, expires_at, used_at, case
   when revoked_at is not null then 'revoked' when expires_at <= now() then 'expired' else 'live'
   end as state`;
+
+function auditKey(context: Context, action: Action, { id, owner, name }: ApiKey): Promise<void> {
+  return audit(context, { action, resource: { type: "api_key", id, owner }, note: name });
+}
 
 export const keys = [
   operation({
@@ -62,10 +68,11 @@ export const keys = [
       const { id, token, hash } = mintToken("crk");
       const expires_at = secondsFromNow(expires_in_days * 24 * 3600);
       const row = values({ id, hash, name, login, owner, expires_at });
-      return {
-        ...(await db.row<ApiKey>(sql`insert into api_keys ${row} returning ${KEY}`))!,
-        token,
-      };
+      return await db.transaction(async () => {
+        const [key] = await db.rows<ApiKey>(sql`insert into api_keys ${row} returning ${KEY}`);
+        await auditKey(context, "api_key:create", key);
+        return { ...key, token };
+      });
     },
     command: { name: "key-create", args: ["name"], mcp: false, text: ({ token }) => token },
   }),
@@ -77,11 +84,14 @@ export const keys = [
     input: z.strictObject({ id: z.string() }),
     action: "api_key:delete",
     resource: stored("api_key", "api_keys"),
-    async handler(context, { id }) {
-      return (await context.db.row<ApiKey>(sql`
-        update api_keys set revoked_at = coalesce(revoked_at, now())
-        where id = ${id} returning ${KEY}`))!;
-    },
+    handler: (context, { id }) =>
+      context.db.transaction(async () => {
+        const [key] = await context.db.rows<ApiKey>(sql`
+          update api_keys set revoked_at = coalesce(revoked_at, now())
+          where id = ${id} returning ${KEY}`);
+        await auditKey(context, "api_key:delete", key);
+        return key;
+      }),
     command: { name: "key-revoke", mcp: false, text: ({ id }) => `revoked ${id}` },
   }),
 ];

@@ -7,6 +7,7 @@ import { ApiError, refusalOf } from "../errors.ts";
 import { findPlaybook } from "../packs/register.ts";
 import { launch } from "../runs/launch.ts";
 import { sql } from "../store/sql.ts";
+import { actingAs } from "../teams/act_as.ts";
 import { nameOf } from "../teams/names.ts";
 import { nextSlot } from "./cron.ts";
 import { countFailure, type Schedule } from "./store.ts";
@@ -51,10 +52,11 @@ async function reasonToSkip(
 /** Returns why the launch was refused, if it was. */
 async function fire(controller: Controller, schedule: Schedule): Promise<string | undefined> {
   try {
-    const login = schedule.owner.startsWith("user:") ? nameOf(schedule.owner) : schedule.created_by;
+    const team = schedule.owner.startsWith("team:") ? schedule.owner : null;
+    const login = team ? schedule.created_by : nameOf(schedule.owner);
     const creator = await userCaller(controller.db, login, "schedule");
     if (!creator) throw new ApiError(403, `${login} is no longer a user`);
-    const context = { ...controller, caller: { ...creator, principal: schedule.owner } };
+    const context = { ...controller, caller: await actingAs(controller, creator, team) };
     const playbook = await findPlaybook(controller.db, schedule.playbook);
     const { id, owner } = playbook;
     await authorize(context, "playbook:launch", { type: "playbook", id, owner });

@@ -19,7 +19,7 @@ export async function actingAs(
   const acting = { ...caller, principal };
   if (!caller.run && (await standingOf(controller, acting)).who.held.size > 0) return acting;
   const rule = "fixed-act-as";
-  throw new ApiError(403, `${caller.actor} is not a member of ${principal} (rule ${rule})`, {
+  throw new ApiError(403, `${caller.actor} is not a member of ${principal} (rule: ${rule})`, {
     rule,
   });
 }

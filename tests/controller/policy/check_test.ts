@@ -22,6 +22,12 @@ Deno.test("the rules that ship pass their own checks", () => {
   checkTypes(FIXED_RULES, parseRules(FIXED_RULES));
 });
 
+Deno.test("the manual's example is a sound rule, and it lists every default rule", () => {
+  const page = Deno.readTextFileSync(new URL("../../../docs/access.md", import.meta.url));
+  checkSet(ADMIN + /```cedar\n(.*?)```/s.exec(page)[1]);
+  for (const { id } of parseRules(DEFAULT_SET)) assert.ok(page.includes(`\`${id}\``), id);
+});
+
 Deno.test("a faulty set is refused with the line and the cause", () => {
   const cases = [
     [

@@ -1,0 +1,30 @@
+import { ADMINS, EVERYONE, PEOPLE } from "../who.ts";
+
+const anyone = { who: EVERYONE };
+
+export default {
+  version: anyone,
+  whoami: anyone,
+  get_config: anyone,
+  playbook_caps: anyone,
+  list_dispatch_targets: anyone,
+  get_openapi: anyone,
+  overview: anyone,
+  ledger_summary: anyone,
+  list_events: anyone,
+  stream_events: anyone,
+  reconcile: { who: ADMINS },
+  metrics: { who: ADMINS },
+  download_backup: { who: ADMINS },
+
+  list_keys: anyone,
+  create_key: { who: PEOPLE, input: () => ({ name: "laptop" }) },
+  revoke_key: {
+    who: ["admin", "owner"],
+    async input({ as, secrets, name }) {
+      const { id } = await as.owner.post("/keys", { name: name() });
+      secrets.add(id);
+      return { id };
+    },
+  },
+};
