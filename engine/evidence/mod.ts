@@ -25,7 +25,7 @@ export async function reportEnded(stateDir: string, state: RunState, env: Env): 
 /** The state folder that `rerunOf` stands for. A URL's run is fetched into `stateDir` first. */
 export async function parentFolder(rerunOf: string, stateDir: string, env: Env): Promise<string> {
   if (!/^https?:\/\//.test(rerunOf)) return rerunOf;
-  const dir = join(stateDir, "parent");
+  const dir = join(stateDir, "rerun-parent");
   await (await import("./parent.ts")).fetchParent(rerunOf, dir, env);
   return dir;
 }

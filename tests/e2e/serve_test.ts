@@ -204,6 +204,8 @@ Deno.test("crucible serve runs packs", async (t) => {
     });
     const run = await admin.ended(await admin.launch("own-code", { iterations: 1 }));
     assert.deepEqual([run.status, run.best_score], ["finished", 2], run.reason);
+    const { stdout } = await crucible(["diff"], { cwd: `${server.dataDir}/runs/${run.id}/pack` });
+    assert.match(stdout, /^-1\n\+2$/m);
   });
 
   await t.step("the activity stream resumes, and the metrics count the runs", async () => {

@@ -52,9 +52,8 @@ Deno.test("100 launches survive SIGKILL of the controller at random moments", as
     return ids;
   }
   async function killOften() {
-    for (
-      const ms of fc.sample(fc.noBias(fc.integer({ min: 0, max: 3000 })), { seed: 9, numRuns: 20 })
-    ) {
+    const pauses = fc.noBias(fc.integer({ min: 0, max: 3000 }));
+    for (const ms of await fc.sample(pauses, { seed: 9, numRuns: 20 })) {
       await sleep(ms);
       await server.process.kill("SIGKILL");
       server = await startController({ dataDir: data.dir, env, port: new URL(url).port });

@@ -16,7 +16,7 @@ export function runFolder(dir: string) {
     /** What the process printed. */
     output: join(dir, "output.log"),
     pack: join(dir, "pack"),
-    state: join(dir, "state"),
+    state: join(dir, "pack/state"),
   };
 }
 
