@@ -1,0 +1,39 @@
+// `crucible serve backup` and `crucible serve restore`.
+
+import type { Command } from "commander";
+import { example, interruptSignal, print, warn } from "../../engine/commands/support.ts";
+import { printable } from "../../engine/text/terminal.ts";
+import { readConfig } from "../config.ts";
+
+export function addBackupCommands(serve: Command, dataDir: readonly [string, string]): void {
+  const configOf = (command: Command) => readConfig(Deno.env.toObject(), command.optsWithGlobals());
+
+  serve.command("backup")
+    .description("Write the whole database to one file, whether or not the controller is running")
+    .argument("<file>", "where to write it")
+    .option(...dataDir)
+    .option("--force", "replace the file if it exists")
+    .addHelpText("after", example("crucible serve backup crucible.gz"))
+    .action(async (file: string, { force }: { force?: boolean }, command: Command) => {
+      const { saveBackup } = await import("../backup/mod.ts");
+      const signal = interruptSignal();
+      const { rows } = await saveBackup(configOf(command), file, { force, signal });
+      print(printable(`Backed up ${rows} rows to ${file}`));
+    });
+
+  serve.command("restore")
+    .description("Fill a new data folder, or an empty database at DATABASE_URL, from a backup")
+    .argument("<file>", "a backup")
+    .option(...dataDir)
+    .addHelpText("after", example("crucible serve restore crucible.gz --data-dir /srv/crucible"))
+    .action(async (file: string, _, command: Command) => {
+      const { restoreBackup } = await import("../backup/mod.ts");
+      const config = configOf(command);
+      const { header, skipped } = await restoreBackup(config, file);
+      for (const table of skipped) {
+        warn(printable(`left out ${table}, which is not Crucible's table`));
+      }
+      const target = config.databaseUrl ? "the database at DATABASE_URL" : config.dataDir;
+      print(printable(`Restored the backup of ${header.created_at} to ${target}`));
+    });
+}
