@@ -70,9 +70,17 @@ export const system = [
     summary: "Where a launch can run",
     method: "GET",
     path: "/dispatch-targets",
-    handler: ({ executors }) => ({
-      items: executors.map(({ target }, index) => ({ name: target, default: index === 0 })),
-    }),
+    action: "dispatch_target:list",
+    resource: every("dispatch_target"),
+    async handler({ executors, access, caller }) {
+      const items = [];
+      for (const [index, { target: id }] of executors.entries()) {
+        const resource = { type: "dispatch_target", id } as const;
+        const { allowed } = await access.decide(caller, "dispatch_target:read", resource);
+        if (allowed) items.push({ name: id, default: index === 0 });
+      }
+      return { items };
+    },
   }),
   operation({
     ...platform,

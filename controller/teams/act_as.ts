@@ -3,7 +3,7 @@
 import type { Caller } from "../auth/types.ts";
 import type { Controller } from "../context.ts";
 import { ApiError } from "../errors.ts";
-import { ownerName } from "./names.ts";
+import { teamSlug } from "./names.ts";
 import { standingOf } from "./standing.ts";
 
 export async function actingAs(
@@ -12,10 +12,11 @@ export async function actingAs(
   header: string | null,
 ): Promise<Caller> {
   if (!header) return caller;
-  const principal = ownerName.safeParse(header).data;
-  if (!principal?.startsWith("team:")) {
+  const slug = teamSlug.safeParse(header.replace(/^team:/i, "")).data;
+  if (!slug) {
     throw new ApiError(400, `x-crucible-act-as is "${header}"; write it like team:research`);
   }
+  const principal = `team:${slug}` as const;
   const acting = { ...caller, principal };
   if (!caller.run && (await standingOf(controller, acting)).who.held.size > 0) return acting;
   const rule = "fixed-act-as";

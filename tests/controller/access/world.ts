@@ -23,7 +23,7 @@ export async function openWorld() {
   const as = { anonymous: client(url) };
   for (const login of [...PEOPLE, "removed"]) as[login] = await server.signIn(login);
   as.admin_key = server.as((await as.admin.post("/keys", { name: "tests" })).token);
-  as.acting = server.actingAs(as.owner, CANARY);
+  as.acting = server.actingAs(as.owner, `team:${CANARY}`);
   await admin.delete("/users/removed");
   await as.owner.post("/teams", { id: "interns", members: [{ member: "user:member" }] });
   await as.owner.post("/teams", { id: "annex" });

@@ -44,7 +44,7 @@ export async function startInProcess(env = {}, { dataDir, port = 0 } = {}) {
       const link = await admin.post("/sign-in-links", { login, ...options });
       return client(url, { cookie: await redeem(link.url) });
     },
-    actingAs: (who, team) => client(url, { ...who.headers, "x-crucible-act-as": `team:${team}` }),
+    actingAs: (who, team) => client(url, { ...who.headers, "x-crucible-act-as": team }),
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };
 }

@@ -220,10 +220,15 @@ Deno.test("teams, shares and people", async (t) => {
     await refused(launch(), 403, /launches are frozen \(rule: freeze\)/);
     assert.deepEqual(await ids(owner, "/playbooks"), ["ruled"]);
 
+    const local = await store(`${DEFAULT_SET}@id("elsewhere")
+      forbid (principal == Person::"ruled-owner", action, resource == DispatchTarget::"local");`);
     const trap = await store(`${DEFAULT_SET}@id("not-you")
       forbid (principal == Person::"admin", action, resource);`);
     await refused(admin.call("POST", `/authz/policy-sets/${trap.id}/activate`), 422, /not-you/);
     await refused(launch(), 403, /freeze/);
+    await admin.post(`/authz/policy-sets/${local.id}/activate`);
+    await refused(launch(), 404, /no dispatch_target "local"/);
+    assert.deepEqual(await ids(owner, "/dispatch-targets"), []);
     await admin.post("/authz/policy-sets/default/activate");
     await refused(launch(), 201);
   });
