@@ -6,7 +6,7 @@ import { Buffer } from "node:buffer";
 export class Dialogue {
   readonly #writer: WritableStreamDefaultWriter<Uint8Array>;
   readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
-  #last: Promise<unknown> = Promise.resolve();
+  #last: Promise<Buffer | undefined> = Promise.resolve(undefined);
 
   constructor(private readonly child: Deno.ChildProcess) {
     this.#writer = child.stdin.getWriter();
