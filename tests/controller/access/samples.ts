@@ -13,6 +13,7 @@
 //   env       settings for the controller
 
 import { OWNED } from "../../../controller/teams/owned.ts";
+import { fresh, the } from "./inputs.ts";
 import { OWNERS } from "./who.ts";
 
 const folder = new URL("samples/", import.meta.url);
@@ -31,14 +32,11 @@ export const SAMPLES = Object.assign(
 );
 
 function ownershipSamples({ type, parent }) {
-  const sample = (take, fields) => ({
-    who: OWNERS,
-    input: async (world) => ({ id: await world[take](type), ...fields }),
-  });
+  const owners = (input) => ({ who: OWNERS, input });
   return {
-    ...!parent && { [`transfer_${type}`]: sample("fresh", { owner: "team:annex" }) },
-    [`list_${type}_shares`]: sample("the"),
-    [`share_${type}`]: sample("the", { grantee: "team:annex" }),
-    [`unshare_${type}`]: sample("fresh", { grantee: "user:viewer" }),
+    ...!parent && { [`transfer_${type}`]: owners(fresh(type, { owner: "team:annex" })) },
+    [`list_${type}_shares`]: owners(the(type)),
+    [`share_${type}`]: owners(the(type, { grantee: "team:annex" })),
+    [`unshare_${type}`]: owners(fresh(type, { grantee: "user:viewer" })),
   };
 }

@@ -1,4 +1,5 @@
 import { DEFAULT_SET } from "../../../../controller/policy/default_set.ts";
+import { fresh } from "../inputs.ts";
 import { ADMINS, EVERYONE, MAINTAINERS, MEMBERS, OWNERS, PEOPLE } from "../who.ts";
 
 const STAFF = [
@@ -12,7 +13,6 @@ export const fixtures = {
 };
 
 const ours = (fields) => ({ team }) => ({ id: team.replace("team:", ""), ...fields });
-const another = (fields) => async ({ fresh }) => ({ id: await fresh("team"), ...fields });
 
 export default {
   list_users: { who: EVERYONE },
@@ -35,9 +35,9 @@ export default {
   update_team: { who: MAINTAINERS, input: ours({ name: "Renamed" }) },
   set_team_ceiling: { who: ADMINS, input: ours({ usd: 40 }) },
   add_team_member: { who: OWNERS, input: ours({ member: "group:newcomers" }) },
-  set_team_members: { who: OWNERS, input: another({ members: STAFF }) },
-  remove_team_member: { who: OWNERS, input: another({ member: "user:member" }) },
-  delete_team: { who: OWNERS, input: another() },
+  set_team_members: { who: OWNERS, input: fresh("team", { members: STAFF }) },
+  remove_team_member: { who: OWNERS, input: fresh("team", { member: "user:member" }) },
+  delete_team: { who: OWNERS, input: fresh("team") },
 
   list_actions: { who: EVERYONE },
   get_policy_schema: { who: EVERYONE },
