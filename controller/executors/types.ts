@@ -2,6 +2,7 @@
 
 import type { BackendName } from "../../engine/agents/mod.ts";
 import type { Lane } from "../../engine/journal/events.ts";
+import type { PackDescription } from "../packs/types.ts";
 
 /** What the engine is to do. It holds no secret, so it may be written to a file or a pod's spec. */
 export interface RunSpec {
@@ -24,6 +25,7 @@ export interface Execution {
   spec: RunSpec;
   /** The run's token, its history, and whatever else dispatch added. Treat all of it as secret. */
   env: Record<string, string>;
+  description: PackDescription;
   /** The pack, as a gzipped tar. */
   pack(): Promise<Uint8Array>;
 }
@@ -44,7 +46,7 @@ export type Observation =
   /** `waiting` says what it waits for, such as a node. */
   | { state: "live"; waiting?: string }
   /** It will not run again. `cause` explains a run whose journal has no ending. */
-  | { state: "ended"; cause?: string }
+  | { state: "ended"; cause?: string; /** The cause came from outside the run. */ killed?: boolean }
   /** It has not started, or with `crash` it died and may carry on. It is started again. */
   | { state: "absent"; crash?: string };
 

@@ -173,6 +173,9 @@ export const launches = [
         ...input,
         max_cost: max_cost ?? run.max_cost,
         max_time: max_time ?? `${run.max_secs}s`,
+        provider: run.options.provider,
+        model: run.options.model,
+        dispatch_target: run.target,
         rerun: { of: id, from },
       });
     },

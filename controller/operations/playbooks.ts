@@ -63,6 +63,7 @@ export const playbooks = [
       repo: gitWord.describe("the repository's URL"),
       ref: gitWord.optional().describe("a branch, tag or commit (default: HEAD)"),
       path: gitWord.optional().describe("the pack's folder (default: the top)"),
+      secret: z.string().optional().describe("the name of a secret with the repository's login"),
     }),
     async handler(context, input) {
       const { source, pack } = await storeFromGit(context, input);

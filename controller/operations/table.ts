@@ -1,7 +1,11 @@
 // Every operation of the controller. An area adds its file here.
 
 import { downloadBackup } from "../backup/operation.ts";
+import { IMAGE_OPERATIONS } from "../images/operations.ts";
 import { describeApi } from "../openapi/operation.ts";
+import { DEFAULT_OPERATIONS } from "../providers/defaults.ts";
+import { PROVIDER_OPERATIONS } from "../providers/operations.ts";
+import { SECRET_OPERATIONS } from "../secrets/operations.ts";
 import { activity } from "./activity.ts";
 import { listAudit } from "./audit.ts";
 import { evidence } from "./evidence.ts";
@@ -25,6 +29,10 @@ export const OPERATIONS: Operation[] = [
   ...runs,
   ...evidence,
   ...schedules,
+  ...SECRET_OPERATIONS,
+  ...PROVIDER_OPERATIONS,
+  ...DEFAULT_OPERATIONS,
+  ...IMAGE_OPERATIONS,
   ...keys,
   ...people,
   ...teams,

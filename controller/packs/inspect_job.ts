@@ -5,6 +5,7 @@ import { isAbsolute, join, relative, resolve } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
 import { paramsSchema } from "../../dsl/workflow/compile.ts";
 import { schemaOfParams } from "../../dsl/workflow/params/schema.ts";
+import { callsModel, podNeeds } from "../../engine/cluster/describe_run.ts";
 import { archivePack, unpackPack } from "../../engine/cluster/pack_archive.ts";
 import { buildGraph } from "../../engine/executor/mod.ts";
 import { loadManifest, loadPack, type Manifest } from "../../engine/manifest/mod.ts";
@@ -43,10 +44,9 @@ async function unpack(archive: string, dir: string): Promise<string> {
 
 async function describe(params?: Record<string, string>): Promise<PackDescription> {
   checkSelfContained(await loadManifest(MANIFEST));
-  const { manifest, lane, workflow, warnings } = await loadPack(MANIFEST, {
-    params,
-    standIns: params === undefined,
-  });
+  const pack = await loadPack(MANIFEST, { params, standIns: params === undefined });
+  const { manifest, lane, workflow, warnings } = pack;
+  const { harness, requires, prefers, allow_unverified_image } = manifest.agent;
   const source = manifest.workflow?.file ?? "workflow.star";
   const isCompiled = manifest.workflow?.file || (workflow && !manifest.workflow?.task?.length);
   const tasks = workflow?.tasks ?? [];
@@ -60,6 +60,8 @@ async function describe(params?: Record<string, string>): Promise<PackDescriptio
     slowest: slowest && { task: slowest.name, secs: slowest.timeoutSecs! },
     secrets: manifest.secret,
     backend: manifest.agent.backend,
+    agent: { harness, requires, prefers, allow_unverified_image, callsModel: callsModel(pack) },
+    pod: podNeeds(manifest),
     target: manifest.dispatch.target,
     warnings,
     files: readdirSync(".", { recursive: true, withFileTypes: true })

@@ -9,6 +9,7 @@ import { authorize } from "../auth/authorize.ts";
 import { ADMIN_TEAM, type Principal } from "../auth/types.ts";
 import type { Context } from "../context.ts";
 import { ApiError, invalid, notFound } from "../errors.ts";
+import { repositoryLogin } from "../secrets/repository.ts";
 import type { Database } from "../store/database.ts";
 import { sha256 } from "../store/ids.ts";
 import { assignments, json, sql, values } from "../store/sql.ts";
@@ -61,16 +62,18 @@ export async function register(
 
 export async function storeFromGit(
   context: Context,
-  { repo, ref, path }: { repo: string; ref?: string; path?: string },
+  input: { id?: string; repo: string; ref?: string; path?: string; secret?: string },
 ): Promise<{ source: PackSource; pack: StoredPack }> {
+  const { repo, ref, path } = input;
   const url = URL.parse(repo);
   if (url?.password || (url?.username && url.protocol !== "ssh:")) {
     throw invalid("repo", "the URL holds a credential, which would be stored and shown; remove it");
   }
   await using clone = scratchFolder(context);
   const { config: { env }, signal } = context;
+  const login = await repositoryLogin(context, input);
   const processes = new Processes({
-    env: { ...env, GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file" },
+    env: { ...env, ...login, GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file" },
   });
   const options = { cwd: clone.path, processes, timeoutMs: FETCH_MS, signal };
   const run = (...args: string[]) => git(args, options);

@@ -1,4 +1,6 @@
 import type { JsonObject } from "../../dsl/json.ts";
+import type { ImageNeeds } from "../../engine/cluster/capabilities/mod.ts";
+import type { PodNeeds } from "../../engine/cluster/render/types.ts";
 import type { Lane, PlanAdmitted } from "../../engine/journal/events.ts";
 import type { Principal } from "../auth/types.ts";
 
@@ -14,6 +16,9 @@ export interface PackDescription {
   /** The manifest's `[[secret]]` entries. */
   secrets: { name: string; env?: string; path?: string }[];
   backend: string;
+  /** These two are absent from a pack that an older controller stored. */
+  agent?: ImageNeeds & { callsModel: boolean };
+  pod?: PodNeeds;
   /** The manifest's `[dispatch].target`. */
   target?: string;
   warnings: string[];

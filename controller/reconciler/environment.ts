@@ -8,6 +8,7 @@ import type { Controller } from "../context.ts";
 import type { Execution, Executor } from "../executors/types.ts";
 import { packArchive, packDescription } from "../packs/store.ts";
 import type { PackDescription } from "../packs/types.ts";
+import { supplies } from "../runs/supplies.ts";
 import type { Run } from "../runs/types.ts";
 import { sql, values } from "../store/sql.ts";
 
@@ -21,7 +22,7 @@ export interface Dispatch {
 /** Gives variables to a run; a later one wins. A UserError fails the run with its message. */
 export type Contributor = (dispatch: Dispatch) => Promise<Record<string, string>>;
 
-const CONTRIBUTORS: Contributor[] = [history, controllerLink];
+const CONTRIBUTORS: Contributor[] = [supplies, history, controllerLink];
 
 /** Time for setting up and for the last upload, on top of the run's own ceiling. */
 const MARGIN_SECS = 15 * 60;
@@ -44,6 +45,7 @@ export async function executionOf(
   return {
     spec: { runId, lane, params, maxCost, maxSecs, ...options, rerunOf },
     env,
+    description: dispatch.pack,
     pack: () => packArchive(db, run.pack_digest),
   };
 }

@@ -3,6 +3,7 @@
 
 import { messageOf } from "../../dsl/errors.ts";
 import type { Controller } from "../context.ts";
+import { refreshCatalog } from "../images/catalog.ts";
 import { fireSchedules } from "../schedules/fire.ts";
 import { admitQueued } from "./admit.ts";
 import { applyRetention } from "./retention.ts";
@@ -19,6 +20,7 @@ const CHORES: Chore[] = [
   { run: admitQueued, everyMs: 1000, on: "work" },
   { run: tendRuns, everyMs: 1000, on: "work" },
   { run: fireSchedules, everyMs: 5000, on: "schedules" },
+  { run: refreshCatalog, everyMs: 600_000, on: "images" },
   { run: applyRetention, everyMs: 3600_000, on: "retention" },
 ];
 

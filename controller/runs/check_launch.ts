@@ -32,7 +32,9 @@ export async function checkLaunch(
   else if (loopOnly) throw invalid(loopOnly, `${loopOnly} is for research loops, not playbooks`);
   const max_secs = checkCeilings(controller.config, pack, settings);
   const target = chooseTarget(controller, pack, settings.dispatch_target);
-  return { pack_digest: digest, lane: pack.lane, params, max_cost, max_secs, options, target };
+  const { provider, model } = settings;
+  const checked = { pack_digest: digest, lane: pack.lane, params, max_cost, max_secs, target };
+  return { ...checked, options: { ...options, provider, model } };
 }
 
 /** Compiles the pack for these parameters, and names the field of each one that is wrong. */

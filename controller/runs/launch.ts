@@ -11,6 +11,7 @@ import { type CheckedLaunch, checkLaunch } from "./check_launch.ts";
 import type { LaunchInput } from "./launch_input.ts";
 import { previewRerun } from "./rerun.ts";
 import { changingState, findRun, recordActivity, RUN_COLUMNS } from "./store.ts";
+import { checkSupplies } from "./supplies.ts";
 import type { Run } from "./types.ts";
 
 const MAX_QUEUED = 1000;
@@ -54,6 +55,7 @@ export async function launch(
     type: "dispatch_target",
     id: checked.target,
   });
+  await checkSupplies(context, { ...checked, ...provenance });
   checked.options.from = input.rerun?.from;
   return await enqueue(context, checked, provenance);
 }

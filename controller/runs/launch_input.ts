@@ -24,6 +24,9 @@ export const launchSettings = z.strictObject({
   max_cost: z.number().positive().describe("the cost ceiling, in US dollars"),
   max_time: z.string().optional().describe("the time ceiling, such as 30m (default: the cap)"),
   dispatch_target: z.string().optional().describe("where it runs"),
+  provider: z.string().optional().describe("the provider of its agents, in place of the default"),
+  model: z.string().regex(/^\S{1,128}$/, "must be a model's name").optional()
+    .describe("in place of that provider's default model"),
   iterations: z.int().min(1).max(100_000).optional().describe("for a research loop (default: 6)"),
   parallel: z.int().min(1).max(8).optional().describe("for a loop: candidates an iteration"),
   patience: z.int().min(1).max(100_000).optional()

@@ -24,7 +24,16 @@ export interface Run {
   params: Record<string, string>;
   max_cost: number;
   max_secs: number;
-  options: { iterations?: number; parallel?: number; patience?: number; from?: string[] };
+  options: {
+    iterations?: number;
+    parallel?: number;
+    patience?: number;
+    from?: string[];
+    provider?: string;
+    model?: string;
+    /** The watched repository of an issue's run. */
+    repo?: string;
+  };
   rerun_of: string | null;
   target: string;
   status: RunStatus;

@@ -15,6 +15,8 @@ export interface Owned {
 
 export const OWNED: Owned[] = [
   { type: "playbook", table: "playbooks", path: "playbooks" },
+  { type: "secret", table: "secrets", path: "secrets" },
+  { type: "model_provider", table: "providers", path: "providers" },
   { type: "schedule", table: "schedules", parent: { type: "playbook", column: "playbook" } },
   {
     type: "run",

@@ -1,11 +1,12 @@
 // `[[secret]]` values come from the engine's environment. A broker secret goes to broker commands
-// and MCP servers only; any other goes to tasks and agent turns.
+// and MCP servers only; any other goes to tasks and, unless a controller withholds it, agent turns.
 
 import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import { own } from "../../dsl/json.ts";
 import type { Manifest } from "../manifest/mod.ts";
+import { boundSecrets, secretSource, secretVariable } from "./bound_secrets.ts";
 
 type Env = Record<string, string>;
 
@@ -22,7 +23,10 @@ export interface Secret {
   /** Where `path` is on this machine. */
   hostPath?: string;
   brokerOnly: boolean;
+  forAgents: boolean;
 }
+
+type Declared = { name: string; env?: string; path?: string };
 
 export interface Secrets {
   all: Secret[];
@@ -47,20 +51,30 @@ export function resolveSecrets(manifest: Manifest, env: Env): Secrets {
     ...Object.values(manifest.mcp).flatMap((server) => server.secrets),
   ]);
   const undeclared = brokerNames.difference(new Set(manifest.secret.map(({ name }) => name)));
-  const all = [...manifest.secret, ...undeclared.values().map((name) => ({ name }))]
-    .map((declared) => ({ ...find(declared, env), brokerOnly: brokerNames.has(declared.name) }));
+  const named: Declared[] = [...manifest.secret, ...undeclared.values().map((name) => ({ name }))];
+  const bound = boundSecrets(env);
+  const same = (a: Declared) => (b: Declared) => secretSource(a.name) === secretSource(b.name);
+  const all = [...named, ...bound.filter((it) => !named.some(same(it)))].map((declared) => {
+    const binding = bound.find(same(declared));
+    const delivery = declared.env || declared.path ? declared : { ...binding, name: declared.name };
+    const brokerOnly = brokerNames.has(declared.name);
+    return {
+      ...find(delivery, env),
+      brokerOnly,
+      forAgents: !brokerOnly && binding?.agent !== false,
+    };
+  });
   const keys = [...MODEL_KEYS, manifest.agent.codex.api_key_env].map((name) => own(env, name) ?? "")
     .filter((key) => key.length >= SHORTEST_MODEL_KEY);
   return { all, values: [...all.flatMap(({ value }) => value ? [value] : []), ...new Set(keys)] };
 }
 
 function find(
-  { name, env: declared, path }: { name: string; env?: string; path?: string },
+  { name, env: declared, path }: Declared,
   env: Env,
-): Omit<Secret, "brokerOnly"> {
-  const upper = name.toUpperCase().replace(/\W/g, "_");
-  const variable = declared ?? upper;
-  const sources = [`CRUCIBLE_SECRET_${upper}`, variable];
+): Omit<Secret, "brokerOnly" | "forAgents"> {
+  const variable = declared ?? secretVariable(name);
+  const sources = [secretSource(name), variable];
   const hostPath = path && underHome(env.HOME ?? "/", path);
   const mounted = hostPath && statSync(hostPath, { throwIfNoEntry: false })?.isFile();
   const value = sources.map((source) => own(env, source)).find(Boolean) ??
@@ -80,12 +94,13 @@ export function secretVariables(secrets: Secret[]): Env {
   );
 }
 
-/** The environment of tasks and turns: `env` with their secrets, and without the broker's. */
-export function withSecrets(env: Env, { all }: Secrets): Env {
+/** The environment of tasks, or of turns: `env` with their secrets, and without any other. */
+export function withSecrets(env: Env, { all }: Secrets, reader: "task" | "agent" = "task"): Env {
+  const given = all.filter((secret) => reader === "agent" ? secret.forAgents : !secret.brokerOnly);
   const sources = new Set(all.flatMap((secret) => secret.sources));
   return {
     ...Object.fromEntries(Object.entries(env).filter(([name]) => !sources.has(name))),
-    ...secretVariables(all.filter((secret) => !secret.brokerOnly && !secret.path)),
+    ...secretVariables(given.filter((secret) => !secret.path)),
   };
 }
 

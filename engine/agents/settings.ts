@@ -30,7 +30,7 @@ export async function resolveSettings(
   if (isScripted(context)) {
     return { harness: script, model: chosen ?? agent.model, effort, sandbox: turn.sandbox };
   }
-  const name = turn.harness ?? overrides.harness ?? agent.harness;
+  const name = turn.harness ?? overrides.harness ?? inference.agent?.harness ?? agent.harness;
   const harness = await loadHarness(name);
   const own = name === "claude" ? undefined : agent[name].model;
   const model = chosen ?? own ?? agent.model ?? harness.defaultModel;

@@ -1,6 +1,7 @@
 import { UserError } from "../../dsl/errors.ts";
 import { githubGitEnv } from "../github/token.ts";
 import { describeExit, Processes } from "../process/mod.ts";
+import { gitLoginEnv, gitLogins } from "../workspace/git/logins.ts";
 
 export interface Remote {
   url: string;
@@ -29,9 +30,8 @@ export async function shallowClone(
   const ambient = Object.entries(env).filter(([name]) =>
     !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name)
   );
-  const processes = new Processes({
-    env: { ...Object.fromEntries(ambient), ...githubGitEnv(env), GIT_TERMINAL_PROMPT: "0" },
-  });
+  const base = { ...Object.fromEntries(ambient), ...githubGitEnv(env), GIT_TERMINAL_PROMPT: "0" };
+  const processes = new Processes({ env: { ...base, ...gitLoginEnv(gitLogins(env), base) } });
   const git = async (...args: string[]) => {
     const exit = await processes.run(["git", ...args], { cwd: dir, signal });
     if (exit.code !== 0) {

@@ -6,7 +6,7 @@ import type { BackendName, Manifest, Pack } from "../manifest/mod.ts";
 import { toLabel } from "./names.ts";
 import type { Profile } from "./profile.ts";
 import { pinImage, type RegistryOptions } from "./registry/mod.ts";
-import type { PackSource, PodBasics, RunSpec } from "./render/types.ts";
+import type { PackSource, PodBasics, PodNeeds, RunSpec } from "./render/types.ts";
 
 export interface RunChoices {
   work: RunSpec["work"];
@@ -29,19 +29,31 @@ export function describeRun(pack: Pack, profile: Profile, choices: RunChoices): 
   const { work, source } = choices;
   checkPortable(manifest, profile, source);
   if (work.kind === "playbook") checkPlaybook(pack, work.maxCost);
-  const backend = work.kind === "playbook"
-    ? manifest.agent.backend
-    : choices.backend ?? loopBackend(manifest, profile);
   return {
     name: choices.name ?? runName(manifest),
-    image: profile.image.loop,
-    backend,
-    sandboxImage: backend === "openshell" ? manifest.agent.sandbox_image : undefined,
+    ...needsOn(profile, podNeeds(manifest), choices),
     pack: { folder: basename(manifest.packDir), manifestFile: basename(manifest.path), source },
     work,
-    deploy: manifest.deploy ?? mergedDeploy(manifest),
-    toolPorts: toolPorts(manifest),
   };
+}
+
+export function podNeeds(manifest: Manifest): PodNeeds {
+  const { backend, sandbox_image: sandboxImage } = manifest.agent;
+  const deploy = manifest.deploy ?? mergedDeploy(manifest);
+  return { backend, sandboxImage, deploy, toolPorts: toolPorts(manifest) };
+}
+
+/** What a pack needs, as this cluster meets it. */
+export function needsOn(
+  profile: Profile,
+  needs: PodNeeds,
+  choices: Pick<RunChoices, "work" | "backend">,
+): PodNeeds & { image: string } {
+  const backend = choices.work.kind === "playbook"
+    ? needs.backend
+    : choices.backend ?? loopBackend(needs, profile);
+  const sandboxImage = backend === "openshell" ? needs.sandboxImage : undefined;
+  return { ...needs, image: profile.image.loop, backend, sandboxImage };
 }
 
 export async function pinImages<T extends PodBasics>(pod: T, options: RegistryOptions): Promise<T> {
@@ -51,9 +63,8 @@ export async function pinImages<T extends PodBasics>(pod: T, options: RegistryOp
 }
 
 /** A pack may run unsandboxed on a laptop, and name a sandbox image for clusters that can use it. */
-function loopBackend({ agent }: Manifest, { cluster }: Profile): BackendName {
-  const sandboxed = agent.backend === "local" && agent.sandbox_image && cluster.supervisor_image;
-  return sandboxed ? "openshell" : agent.backend;
+function loopBackend({ backend, sandboxImage }: PodNeeds, { cluster }: Profile): BackendName {
+  return backend === "local" && sandboxImage && cluster.supervisor_image ? "openshell" : backend;
 }
 
 function mergedDeploy({ components }: Manifest): Manifest["deploy"] {
@@ -70,10 +81,16 @@ function toolPorts({ mcp, agent: { broker } }: Manifest): number[] {
   return [...new Set([...ports, ...hasBroker ? [Number(broker.bind.split(":").at(-1))] : []])];
 }
 
-function checkPlaybook({ manifest: { agent }, workflow }: Pack, maxCost?: number): void {
-  if (!workflow) throw new UserError("--playbook needs a pack with a workflow, and this has none");
+export function callsModel({ manifest: { agent }, lane, workflow }: Pack): boolean {
   const scripted = agent.backend === "command" || (agent.backend === "sandbox" && agent.agent_cmd);
-  if (!maxCost && !scripted && workflow.tasks.some(({ kind }) => kind === "agent")) {
+  return !scripted && (lane !== "playbook" || workflow!.tasks.some(({ kind }) => kind === "agent"));
+}
+
+function checkPlaybook(pack: Pack, maxCost?: number): void {
+  if (!pack.workflow) {
+    throw new UserError("--playbook needs a pack with a workflow, and this has none");
+  }
+  if (!maxCost && callsModel({ ...pack, lane: "playbook" })) {
     throw new UserError("this playbook calls a model, so it needs a ceiling: give --max-cost");
   }
 }

@@ -7,6 +7,8 @@ export interface KubectlOptions {
   /** In place of `KUBECONFIG`, and of its current context. */
   kubeconfig?: string;
   context?: string;
+  /** Of each call. */
+  timeoutMs?: number;
   signal?: AbortSignal;
 }
 
@@ -18,18 +20,23 @@ export class Kubectl {
 
   /** All of its output. */
   async run(args: string[], stdin?: string): Promise<string> {
-    const { env, kubeconfig, context, signal } = this.options;
     const lines: string[] = [];
+    await this.follow(args, (line) => lines.push(line), stdin);
+    return lines.join("\n");
+  }
+
+  async follow(args: string[], onLine: (line: string) => void, stdin?: string): Promise<void> {
+    const { env, kubeconfig, context, timeoutMs = TIMEOUT_MS, signal } = this.options;
     const argv = ["kubectl", ...context ? [`--context=${context}`] : [], ...args];
     const exit = await new Processes({ env }).run(argv, {
       cwd: ".",
       env: kubeconfig ? { KUBECONFIG: kubeconfig } : {},
       stdin,
-      onLine: (line, stream) => stream === "stdout" && lines.push(line),
-      timeoutMs: TIMEOUT_MS,
+      onLine: (line, stream) => stream === "stdout" && onLine(line),
+      timeoutMs,
       signal,
     });
-    if (exit.code === 0) return lines.join("\n");
+    if (exit.code === 0) return;
     // Client libraries log each failed try before kubectl says what went wrong.
     const said = exit.stderr.replace(/^[EWI]\d{4} .*\n/gm, "").trim();
     const reason = exit.ending === "exited" && said ? said : describeExit(exit);

@@ -3,7 +3,7 @@
 export { applyRun } from "./apply.ts";
 export * from "./capabilities/mod.ts";
 export { checkProfile, wiringWarnings } from "./check.ts";
-export { describeRun, pinImages, type RunChoices, runName } from "./describe_run.ts";
+export { describeRun, needsOn, pinImages, type RunChoices, runName } from "./describe_run.ts";
 export { Kubectl, type KubectlOptions } from "./kubectl.ts";
 export { checkedName, MANAGED_BY, RUN_LABEL, toLabel } from "./names.ts";
 export { type KubeObject, kubeObject, literal, toYaml } from "./objects.ts";
@@ -19,7 +19,7 @@ export {
   type RegistryOptions,
 } from "./registry/mod.ts";
 export { renderAccess } from "./render/access.ts";
-export { renderRun } from "./render/run.ts";
+export { renderOwnObjects, renderRun } from "./render/run.ts";
 export { renderRunPod } from "./render/run_pod.ts";
 export { renderTurn } from "./render/turn.ts";
 export type * from "./render/types.ts";

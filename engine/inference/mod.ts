@@ -4,6 +4,7 @@ import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
 import { parseDuration } from "../../dsl/duration.ts";
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import { HARNESSES } from "../../dsl/plan/types.ts";
 
 const url = z.string().check(z.refine((text) => {
   const parsed = /^\S{1,512}$/.test(text) ? URL.parse(text) : null;
@@ -20,6 +21,7 @@ const agentBinding = z.strictObject({
   role: z.literal("agent"),
   protocol: z.enum(["messages", "chat_completions", "responses"]),
   ...shared,
+  harness: z.optional(z.enum(HARNESSES)),
   price: z.optional(z.strictObject({
     input: rate,
     output: rate,

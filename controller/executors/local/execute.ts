@@ -1,14 +1,14 @@
 // The process of a local run. It starts the run, or carries on from wherever the last one died.
 
 import { existsSync, mkdirSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { unpackPack } from "../../../engine/cluster/pack_archive.ts";
+import { commitShippedRepo } from "../../../engine/cluster/pod/shipped_repo.ts";
 import { Unreachable } from "../../../engine/evidence/client.ts";
 import { reportEnded } from "../../../engine/evidence/mod.ts";
 import { JOURNAL_FILE, readRun } from "../../../engine/journal/mod.ts";
 import { loadManifest } from "../../../engine/manifest/mod.ts";
-import { git } from "../../../engine/workspace/git/run.ts";
 import { writeWhole } from "../../data_folder.ts";
 import { MANIFEST } from "../../packs/job.ts";
 import type { RunSpec } from "../types.ts";
@@ -63,17 +63,9 @@ async function run(
   }
 }
 
-async function setUp({ archive, pack, state }: RunFolder): Promise<void> {
-  for (const dir of [pack, state]) rmSync(dir, { recursive: true, force: true });
+async function setUp({ archive, pack }: RunFolder): Promise<void> {
+  rmSync(pack, { recursive: true, force: true });
   mkdirSync(pack);
   await unpackPack(Deno.readFileSync(archive), pack);
-  const { repo, workspace } = await loadManifest(join(pack, MANIFEST));
-  if (repo?.path === undefined || workspace.setup_cmd) return;
-  // The code to work on came in the archive, which leaves out Git's own files.
-  const cwd = resolve(pack, repo.path);
-  if (!`${cwd}/`.startsWith(`${pack}/`)) return;
-  const author = ["-c", "user.name=crucible", "-c", "user.email=crucible@localhost"];
-  await git(["init", "-q", "--template=", `--initial-branch=${repo.ref ?? "main"}`], { cwd });
-  await git(["add", "-A"], { cwd });
-  await git([...author, "commit", "-q", "--no-gpg-sign", "-m", "The pack as registered"], { cwd });
+  await commitShippedRepo(await loadManifest(join(pack, MANIFEST)));
 }

@@ -1,11 +1,17 @@
 // The schema, in the order it is applied. Append to the list, and never change a released entry.
 
 import accounts from "./accounts.ts";
+import pods from "./pods.ts";
+import providers from "./providers.ts";
 import runs from "./runs.ts";
+import secrets from "./secrets.ts";
 import teams from "./teams.ts";
 
 export const MIGRATIONS: Record<string, string> = {
   "001_accounts": accounts,
   "002_runs": runs,
   "003_teams": teams,
+  "004_secrets": secrets,
+  "005_providers": providers,
+  "006_pods": pods,
 };

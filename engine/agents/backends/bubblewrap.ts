@@ -43,7 +43,7 @@ export function bubblewrapBackend(context: AgentContext): Backend {
   const environment = (harness: Harness) => ({
     ...Object.fromEntries(Object.entries(host).filter(([name]) => HARMLESS.test(name))),
     ...harnessVariables(context, harness, host),
-    ...secretVariables(secrets.all.filter((secret) => !secret.brokerOnly && !secret.path)),
+    ...secretVariables(secrets.all.filter((secret) => secret.forAgents && !secret.path)),
     HOME: host.HOME,
   });
 

@@ -13,7 +13,7 @@ const NOT_INHERITED = /^(TRACEPARENT|TRACESTATE|CRUCIBLE_(PROMPT|AGENT_SESSION\w
 
 /** The environment of a turn on this machine, before the pack adds to it. */
 export function hostEnvironment({ processes, secrets }: AgentContext): Record<string, string> {
-  const entries = Object.entries(withSecrets(processes.env, secrets));
+  const entries = Object.entries(withSecrets(processes.env, secrets, "agent"));
   return Object.fromEntries(entries.filter(([name]) => !NOT_INHERITED.test(name)));
 }
 

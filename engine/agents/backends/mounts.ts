@@ -51,8 +51,8 @@ export async function turnMounts(context: AgentContext, turn: Turn): Promise<Mou
       }
       return mount(key === "read_only" ? "read" : "write", full);
     });
-  const secretFiles = secrets.all.flatMap(({ hostPath, brokerOnly }) =>
-    hostPath && existsSync(hostPath) ? [brokerOnly ? hide(hostPath) : mount("read", hostPath)] : []
+  const secretFiles = secrets.all.flatMap(({ hostPath, forAgents }) =>
+    hostPath && existsSync(hostPath) ? [forAgents ? mount("read", hostPath) : hide(hostPath)] : []
   );
   return [
     ...systemMounts(),

@@ -1,18 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import {
-  emptyState,
-  JOURNAL_FILE,
-  parseEvent,
-  readLines,
-  reduce,
-  START_FILE,
-} from "../../journal/mod.ts";
+import { emptyState, JOURNAL_FILE, parseEvent, readLines, reduce } from "../../journal/mod.ts";
+import { readStartRecord } from "../../run/state_folder.ts";
 
 /** Whether a run has begun in this state folder, so that starting afresh would lose it. */
 export function hasJournal(stateDir: string): boolean {
   const journal = statSync(join(stateDir, JOURNAL_FILE), { throwIfNoEntry: false });
-  return Boolean(journal?.size) || existsSync(join(stateDir, START_FILE));
+  return Boolean(journal?.size) || readStartRecord(stateDir)?.base !== undefined;
 }
 
 /** Follows the journal that a child writes, and tells of each iteration that it enters. */

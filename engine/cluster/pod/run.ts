@@ -3,9 +3,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describeExit } from "../../process/mod.ts";
+import { git } from "../../workspace/git/run.ts";
 import { type PodContext, runCrucible } from "./child.ts";
 import { hasJournal, JournalWatcher } from "./journal.ts";
 import { type PodReport, progressLine, sessionMarker } from "./protocol.ts";
+import { commitShippedRepo, shippedRepo } from "./shipped_repo.ts";
 
 export const MAX_RESTARTS = 5;
 const WATCH_MS = 1000;
@@ -21,6 +23,8 @@ export async function superviseRun(
   const stateDir = join(cwd, "state");
   const restarts = countRestart(stateDir, env.CRUCIBLE_POD_UID);
   const journal = new JournalWatcher(stateDir, (iter) => log(progressLine(iter)));
+  const hasController = Boolean(env.CRUCIBLE_CONTROLLER_URL && env.CRUCIBLE_POD_TOKEN);
+  if (hasController && restarts === 0) await prepareRegisteredPack(args);
   const report = restarts > MAX_RESTARTS
     ? { code: 1, error: "the container was killed at every start" }
     : await attempt(hasJournal(stateDir) ? resuming(args) : args, journal, context);
@@ -28,8 +32,11 @@ export async function superviseRun(
   const gaveUp = failed && !signal.aborted && restarts >= MAX_RESTARTS;
   if (gaveUp) log(`giving up after ${MAX_RESTARTS} restarts: ${report.error}`);
   const iter = journal.poll().iter;
-  log(sessionMarker(report.code));
-  for (const { line } of journal.lines()) log(line);
+  // An upload that fails makes Crucible exit 1, so any other verdict means it all arrived.
+  if (!hasController || failed || report.code === 1) {
+    log(sessionMarker(report.code));
+    for (const { line } of journal.lines()) log(line);
+  }
   return {
     code: failed && !gaveUp ? report.code || 1 : 0,
     report: { ...report, iter, gave_up: gaveUp || undefined },
@@ -55,6 +62,19 @@ async function attempt(
   if (context.signal.aborted) return { code, outcome, error: "the pod was told to stop" };
   if (reachedVerdict) return { code, outcome };
   return { code, outcome, error: describeExit(exit) };
+}
+
+async function prepareRegisteredPack(args: string[]): Promise<void> {
+  const path = args.find((arg) => arg.startsWith("--manifest="))?.replace("--manifest=", "");
+  if (!path) return;
+  const manifest = await (await import("../../manifest/mod.ts")).loadManifest(path);
+  const dir = shippedRepo(manifest);
+  if (!dir) return;
+  // A volume's top folder is root's, and Git refuses a repository that is someone else's.
+  for (const safe of [dir, join(dir, ".git")]) {
+    await git(["config", "--global", "--add", "safe.directory", safe], { cwd: "/" });
+  }
+  await commitShippedRepo(manifest);
 }
 
 /** A rerun's journal already holds what it reused. */

@@ -3,6 +3,7 @@
 import type { Profile } from "../profile.ts";
 import { TOKEN_DIR } from "./access.ts";
 import { SCRATCH_DIR, type Variables } from "./environment.ts";
+import type { PodExtras } from "./types.ts";
 
 export interface Mount {
   volume: { name: string; [source: string]: unknown };
@@ -22,7 +23,7 @@ export function volumesOf(mounts: Mount[]): object[] {
   return [...new Map(mounts.map(({ volume }) => [volume.name, volume])).values()];
 }
 
-export function commonMounts({ secrets }: Profile): Mount[] {
+export function commonMounts({ secrets }: Profile, { secretFiles = [] }: PodExtras): Mount[] {
   const mounts: Mount[] = [{ volume: { name: "scratch", emptyDir: {} }, mountPath: SCRATCH_DIR }];
   if (secrets.pull_authfile) {
     const path = "/etc/containers/auth.json";
@@ -30,7 +31,9 @@ export function commonMounts({ secrets }: Profile): Mount[] {
       secretFile("pull-auth", secrets.pull_authfile, "auth.json", path, "REGISTRY_AUTH_FILE"),
     );
   }
-  return mounts;
+  return mounts.concat(
+    secretFiles.map(({ secret, key, path }, at) => secretFile(`secret-${at}`, secret, key, path)),
+  );
 }
 
 export function pushMounts({ secrets: { push_authfile: secret } }: Profile): Mount[] {
@@ -65,13 +68,13 @@ function secretFile(
   secretName: string,
   key: string,
   path: string,
-  variable: string,
+  variable?: string,
 ): Mount {
   return {
     volume: { name, secret: { secretName, items: [{ key, path: "file" }] } },
     mountPath: path,
     subPath: "file",
     readOnly: true,
-    env: { [variable]: path },
+    env: variable ? { [variable]: path } : {},
   };
 }

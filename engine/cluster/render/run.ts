@@ -15,8 +15,12 @@ const OPENSHELL_PORTS = [17670, 17671];
 
 /** The pod comes last, because the API server refuses it before its service account exists. */
 export function renderRun(profile: Profile, run: RunSpec): KubeObject[] {
+  return [...renderAccess(profile, run), ...renderOwnObjects(profile, run)];
+}
+
+/** Without the service account and its rights, which runs share. */
+export function renderOwnObjects(profile: Profile, run: RunSpec): KubeObject[] {
   return [
-    ...renderAccess(profile, run),
     networkPolicy(profile, run),
     ...stateClaim(profile, run),
     ...packConfigMap(profile, run),

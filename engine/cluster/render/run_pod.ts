@@ -55,7 +55,7 @@ export function renderRunPod(profile: Profile, run: RunSpec): KubeObject {
       mounts: [
         ...packMounts(packDir, name, claim),
         ...homeMounts(name, claim),
-        ...commonMounts(profile),
+        ...commonMounts(profile, run),
         ...pushMounts(profile),
         ...kubeconfig ? apiMounts(kubeconfig) : [],
       ],
@@ -106,6 +106,8 @@ function loopFlags({ cluster }: Profile, run: RunSpec, work: LoopWork): string[]
     "sandbox-image": run.sandboxImage,
     "control-port": CONTROL_PORT,
     iterations: work.iterations,
+    parallel: work.parallel,
+    patience: work.patience,
     "max-cost": work.maxCost || undefined,
     "max-time": work.maxTime && formatDuration(work.maxTime),
     "results-bucket": cluster.results_bucket,

@@ -50,7 +50,7 @@ export function renderTurn(profile: Profile, spec: TurnSpec): KubeObject {
       name: "turn",
       args: ["turn", ...clone, ...flags({ goal }), "--", ...command, ...agent],
       workingDir: SCRATCH_DIR,
-      mounts: commonMounts(profile),
+      mounts: commonMounts(profile, spec),
     },
     spec: {
       ...spec.backend !== "openshell" && { serviceAccountName: undefined },

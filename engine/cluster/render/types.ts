@@ -8,6 +8,8 @@ export interface PodExtras {
   annotations?: Record<string, string>;
   env?: Record<string, string>;
   secretEnv?: { name: string; secret: string; key: string }[];
+  /** Mounted at `path`, which is absolute. */
+  secretFiles?: { path: string; secret: string; key: string }[];
   deadlineSeconds?: number;
 }
 
@@ -40,6 +42,8 @@ export interface AgentChoice {
 export interface LoopWork extends Ceilings, AgentChoice {
   kind: "loop";
   iterations: number;
+  parallel?: number;
+  patience?: number;
   prRepo?: string;
 }
 
@@ -62,6 +66,9 @@ export interface RunSpec extends PodBasics {
   /** Ports on which OpenShell sandboxes in other pods reach the broker and MCP servers. */
   toolPorts?: number[];
 }
+
+/** All that a manifest says about its pod. */
+export type PodNeeds = Pick<RunSpec, "backend" | "sandboxImage" | "deploy" | "toolPorts">;
 
 export interface ScopeTurn {
   kind: "scope";

@@ -7,6 +7,7 @@ import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { githubGitEnv, githubToken } from "../../github/token.ts";
 import type { Manifest } from "../../manifest/mod.ts";
 import { remove } from "../files.ts";
+import { gitLoginEnv, gitLogins } from "../git/logins.ts";
 import { Repository } from "../git/repository.ts";
 import { git, GitError, noAnswer } from "../git/run.ts";
 import type { WorkspaceOptions } from "../types.ts";
@@ -21,10 +22,10 @@ type CloneOptions = WorkspaceOptions & { packDir: string };
 
 /** A GitHub token is the second choice, since it may open less than the user's own login does. */
 export async function clone(source: Source, dir: string, options: CloneOptions): Promise<void> {
+  const { env = options.processes.env } = options;
   try {
-    await cloneWith({}, source, dir, options);
+    await cloneWith(gitLoginEnv(gitLogins(env), env), source, dir, options);
   } catch (error) {
-    const { env = options.processes.env } = options;
     const use = githubToken(env) ? "read" : "publish";
     if (!NO_LOGIN.test(messageOf(error)) || !githubToken(env, use)) throw error;
     // The folder itself may be a mounted volume.

@@ -61,6 +61,14 @@ Deno.test("crux drives a controller", async (t) => {
     assert.equal((await server.admin.get(`/runs/${id}`)).status, "cancelled");
   });
 
+  await t.step("a secret's value comes from standard input", async () => {
+    const create = (stdin) => crucible(["crux", "secret-create", "token"], { env, stdin });
+    assert.match((await create("")).stderr, /standard input is empty/);
+    const { code, stderr } = await create("a-value-for-this-test\n");
+    assert.equal(code, 0, stderr);
+    assert.match(await ok("secrets"), /token/);
+  });
+
   await t.step("flags outrank the environment, which outranks the file", async () => {
     const whoami = (env, ...flags) =>
       crucible(["crux", "whoami", ...flags], { env: { HOME: folder.dir, ...env } });

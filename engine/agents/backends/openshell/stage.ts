@@ -32,8 +32,8 @@ export async function stageBundle(context: AgentContext, job: Job, layout: Layou
   const { bundle, local, home } = layout;
   const { agent } = context.manifest;
   const named = own(agent.sandbox, job.sandbox ?? "");
-  const secrets = context.secrets.all.filter(({ name, brokerOnly }) =>
-    !brokerOnly && (named?.secrets.includes(name) ?? true)
+  const secrets = context.secrets.all.filter(({ name, forAgents }) =>
+    forAgents && (named?.secrets.includes(name) ?? true)
   );
   const host = { HOME: "/", ...hostEnvironment(context) };
   const env = {

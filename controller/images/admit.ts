@@ -1,0 +1,30 @@
+// Whether a pack's sandbox image has what the pack needs.
+
+import { admitImage, type Findings } from "../../engine/cluster/capabilities/mod.ts";
+import { parseImage } from "../../engine/cluster/registry/reference.ts";
+import type { Controller } from "../context.ts";
+import type { PackDescription } from "../packs/types.ts";
+import { catalogOf } from "./catalog.ts";
+
+/** `harness` replaces the pack's own. */
+export async function imageFindings(
+  controller: Controller,
+  { agent, pod }: PackDescription,
+  harness?: string,
+): Promise<Findings> {
+  const image = pod?.sandboxImage;
+  if (!image || !agent) return { problems: [], warnings: [] };
+  const { items, problems } = await catalogOf(controller);
+  if (items.length === 0 && problems.length === 0) {
+    return { problems: [], warnings: [`${image} is not checked: the image catalog is empty`] };
+  }
+  const { registry, repository, tag = "latest", digest } = parseImage(image);
+  const wanted = `${registry}/${repository}${digest ? `@${digest}` : `:${tag}`}`;
+  const found = items.find((it) => it.image === wanted || it.pinned === wanted);
+  const needs = { ...agent, harness: harness ?? agent.harness };
+  const findings = admitImage(image, found?.capabilities ?? undefined, needs);
+  if (found || findings.problems.length === 0) return findings;
+  const unread = problems.map((problem) => ` (${problem})`).join("");
+  const fix = "add its repository to the catalog, or set [agent].allow_unverified_image = true";
+  return { problems: [`${image} is not in the image catalog${unread}; ${fix}`], warnings: [] };
+}

@@ -1,0 +1,84 @@
+// The sandbox images that the operator vouches for: every tag of the configured repositories.
+
+import { messageOf } from "../../dsl/errors.ts";
+import { type Capabilities, capabilitiesOf } from "../../engine/cluster/capabilities/label.ts";
+import {
+  imageLabels,
+  listTags,
+  pinImage,
+  type RegistryOptions,
+} from "../../engine/cluster/registry/mod.ts";
+import { list } from "../config.ts";
+import type { Controller } from "../context.ts";
+
+export interface CatalogImage {
+  /** `<registry>/<repository>:<tag>`. */
+  image: string;
+  /** `<registry>/<repository>@<digest>`. */
+  pinned: string;
+  /** Null if it has no label, or a malformed one. */
+  capabilities: Capabilities | null;
+}
+
+export interface Catalog {
+  items: CatalogImage[];
+  /** Repositories that could not be read. What was last read of them stays in `items`. */
+  problems: string[];
+}
+
+interface Shelf {
+  images: Map<string, CatalogImage[]>;
+  catalog?: Promise<Catalog>;
+}
+
+const READ_MS = 120_000;
+const shelves = new WeakMap<Controller["config"], Shelf>();
+
+/** Waits only for the first reading. */
+export function catalogOf(controller: Controller): Promise<Catalog> {
+  const shelf = shelves.getOrInsert(controller.config, { images: new Map() });
+  return shelf.catalog ??= read(controller, shelf);
+}
+
+export async function refreshCatalog(controller: Controller): Promise<void> {
+  const shelf = shelves.get(controller.config);
+  if (shelf) shelf.catalog = Promise.resolve(await read(controller, shelf));
+  else await catalogOf(controller);
+}
+
+async function read({ config: { env }, signal }: Controller, { images }: Shelf): Promise<Catalog> {
+  const problems: string[] = [];
+  for (const repository of list(env.CONTROLLER_IMAGE_CATALOG_REPOS ?? "")) {
+    const options = { env, signal: AbortSignal.any([signal, AbortSignal.timeout(READ_MS)]) };
+    await readRepository(repository, images.get(repository) ?? [], options).then(
+      (found) => images.set(repository, found),
+      (error) => problems.push(messageOf(error)),
+    );
+  }
+  return { items: [...images.values()].flat(), problems };
+}
+
+async function readRepository(
+  repository: string,
+  known: CatalogImage[],
+  options: RegistryOptions,
+): Promise<CatalogImage[]> {
+  const images: CatalogImage[] = [];
+  // Signing tools keep their records under tags that start with a digest.
+  const tags = (await listTags(repository, options)).filter((tag) => !tag.startsWith("sha256-"));
+  for (const tag of tags.sort()) {
+    const pinned = await pinImage(`${repository}:${tag}`, options);
+    const same = [...known, ...images].find((it) => it.pinned === pinned);
+    const capabilities = same ? same.capabilities : labelOf(await imageLabels(pinned, options));
+    images.push({ image: `${pinned.split("@")[0]}:${tag}`, pinned, capabilities });
+  }
+  return images;
+}
+
+function labelOf(labels: Record<string, string>): Capabilities | null {
+  try {
+    return capabilitiesOf(labels) ?? null;
+  } catch {
+    return null;
+  }
+}

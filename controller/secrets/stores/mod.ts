@@ -1,0 +1,30 @@
+import type { Controller } from "../../context.ts";
+import { ApiError } from "../../errors.ts";
+import type { StoreName } from "../types.ts";
+import { DatabaseStore } from "./database.ts";
+import type { SecretStore } from "./types.ts";
+import { VaultStore } from "./vault.ts";
+
+export interface Stores {
+  /** Takes new values. One written to the other stays readable there until it is rotated. */
+  current: StoreName;
+  named(name: StoreName): SecretStore;
+}
+
+const opened = new WeakMap<Controller["config"], Stores>();
+
+/** Throws if their settings are wrong. It contacts nothing. */
+export function storesOf({ config, db }: Pick<Controller, "config" | "db">): Stores {
+  return opened.getOrInsertComputed(config, () => {
+    const database = new DatabaseStore(db, config);
+    const vault = config.env.VAULT_ADDR?.trim() ? new VaultStore(config.env) : undefined;
+    return {
+      current: vault ? "vault" : "database",
+      named(name) {
+        const store = name === "vault" ? vault : database;
+        if (store) return store;
+        throw new ApiError(503, "the secret is kept in Vault, and VAULT_ADDR is not set");
+      },
+    };
+  });
+}
