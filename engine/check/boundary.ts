@@ -32,6 +32,23 @@ export function checkBoundary(manifest: Manifest, dir: string, found: Findings):
   }
 }
 
+/** `agent_cmd` starts in the workspace, and is often written as if it started in the pack. */
+export function checkAgentCommand(
+  { agent, packDir }: Manifest,
+  dir: string,
+  found: Findings,
+): void {
+  if (agent.backend !== "command" && agent.backend !== "sandbox") return;
+  for (const path of filesNamed(agent.agent_cmd ?? "", packDir)) {
+    if (isFile(join(dir, path))) continue;
+    found.add(
+      "warning",
+      `agent_cmd uses ${path}, which is in the pack but not in the workspace, where it runs; ` +
+        "add it to [workspace].inject",
+    );
+  }
+}
+
 /** The files under `dir` that a shell command names. */
 function filesNamed(command: string, dir: string): string[] {
   const words = [...command.matchAll(/"([^"]*)"|'([^']*)'|([^\s"';|&<>()`=]+)/g)]

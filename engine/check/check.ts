@@ -12,7 +12,7 @@ import { plural } from "../text/format.ts";
 import { remove } from "../workspace/files.ts";
 import { expandInjects, openWorkspace } from "../workspace/mod.ts";
 import { processesFor } from "./bench.ts";
-import { checkBoundary } from "./boundary.ts";
+import { checkAgentCommand, checkBoundary } from "./boundary.ts";
 import { checkJudge } from "./judge.ts";
 import { reachOf } from "./reach.ts";
 import { type CheckReport, type Finding, Findings } from "./report.ts";
@@ -118,6 +118,7 @@ async function checkTree({ manifest }: Pack, scratch: string, context: Context):
   const workspace = await openWorkspace(manifest, { stateDir, dir, processes, note, signal });
   resources.defer(() => workspace.close());
   found.add("ok", "the workspace sets up");
+  checkAgentCommand(manifest, dir, found);
   if (!manifest.judge) return;
   checkBoundary(manifest, dir, found);
   await checkJudge({ manifest, processes, workspace, signal }, found);

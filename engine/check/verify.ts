@@ -10,7 +10,7 @@ import { linkNeighbours } from "../research/neighbours.ts";
 import type { Side } from "../research/noise/types.ts";
 import { runWorldCommand, tokenOf } from "../research/world.ts";
 import { lockState } from "../run/lock.ts";
-import { stateDirOf } from "../run/mod.ts";
+import { archivedRuns, stateDirOf } from "../run/mod.ts";
 import { type IsolatedTree, openWorkspace } from "../workspace/mod.ts";
 import { type Bench, processesFor } from "./bench.ts";
 import { compare, type Comparison } from "./compare.ts";
@@ -38,8 +38,8 @@ export async function verifyRun(path: string, options: VerifyOptions = {}): Prom
   const { manifest } = await loadPack(path, { standIns: true });
   if (!manifest.judge) throw new UserError(`${path} has no [judge], so there is no gain to verify`);
   const stateDir = stateDirOf(manifest, options.stateDir);
-  const segment = readRun(stateDir).loop.segments.at(-1);
-  if (!segment?.keeps.length) {
+  const segment = lastGain(stateDir);
+  if (!segment) {
     throw new UserError(`the run in ${stateDir} kept nothing, so there is no gain to verify`);
   }
   await using resources = new AsyncDisposableStack();
@@ -56,6 +56,15 @@ export async function verifyRun(path: string, options: VerifyOptions = {}): Prom
   });
   resources.defer(() => workspace.close());
   return await verifySegment({ manifest, processes, workspace, signal }, segment);
+}
+
+/** The segment that kept the latest run's commit: an earlier one, if nothing was kept since. */
+function lastGain(stateDir: string): Segment | undefined {
+  const { head } = readRun(stateDir).loop;
+  for (const dir of [stateDir, ...archivedRuns(stateDir).reverse()]) {
+    const segment = readRun(dir).loop.segments.findLast(({ keeps }) => keeps.length > 0);
+    if (segment) return segment.keeps.at(-1)!.commit === head ? segment : undefined;
+  }
 }
 
 async function verifySegment(bench: Bench, segment: Segment): Promise<Verification> {

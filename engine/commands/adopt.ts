@@ -6,18 +6,17 @@ import { plural, shellQuote } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
 import { adopt, type Adopted } from "../workspace/mod.ts";
 import { readKept } from "../workspace/result/kept.ts";
-import { example, manifestOption, print, warn } from "./support.ts";
+import { addLocation, type Location } from "./locate.ts";
+import { example, print, warn } from "./support.ts";
 
-interface Flags {
-  manifest: string;
+interface Flags extends Location {
   branch?: string;
   repo?: string;
   json?: boolean;
 }
 
 export default function (command: Command): void {
-  command
-    .addOption(manifestOption())
+  addLocation(command)
     .option("--branch <name>", "the new branch (default: crucible/<commit>)")
     .option("--repo <dir>", "your repository (default: [repo].path, or the one holding the pack)")
     .option("--json", "print the branches as JSON")
@@ -25,7 +24,7 @@ export default function (command: Command): void {
     .action(async (flags: Flags) => {
       const env = Deno.env.toObject();
       const manifest = await loadManifest(flags.manifest);
-      using result = await readKept(manifest, { env });
+      using result = await readKept(manifest, { env, stateDir: flags.stateDir });
       const adopted = await adopt(manifest, result, {
         ...flags,
         processes: new Processes({ env }),

@@ -1,18 +1,17 @@
 import type { Command } from "commander";
 import { loadManifest } from "../manifest/mod.ts";
 import { readKept } from "../workspace/result/kept.ts";
-import { example, manifestOption, warn, write } from "./support.ts";
+import { addLocation, type Location } from "./locate.ts";
+import { example, warn, write } from "./support.ts";
 
-interface Flags {
-  manifest: string;
+interface Flags extends Location {
   lastRun?: boolean;
   stat?: boolean;
   nameOnly?: boolean;
 }
 
 export default function (command: Command): void {
-  command
-    .addOption(manifestOption())
+  addLocation(command)
     .option("--last-run", "only what the latest run kept, not everything since setup")
     .option("--stat", "a summary for each file in place of the patch")
     .option("--name-only", "only the names of the changed files")

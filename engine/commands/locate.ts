@@ -1,4 +1,4 @@
-// How `status`, `steer`, `stop` and `verify` find a run: by its state folder, with no port.
+// How commands such as `status` and `diff` find a run: by its state folder, with no port.
 
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";

@@ -16,6 +16,7 @@ import { print, warn } from "./support.ts";
 export function loopCommand(flags: RunFlags): Promise<void> {
   return interruptible(async (signal) => {
     const { state, exitCode, outcome, reason } = await watch(flags, signal);
+    if (!state.start) signal.throwIfAborted();
     Deno.exitCode = exitCode;
     if (outcome === "error") warn(printable(`error: ${reason}`));
     if (flags.json) return print(JSON.stringify(statusOf(state, undefined), null, 2));

@@ -92,7 +92,8 @@ function pointToResult(
   const lines = ["", `logs and files: ${terminal.session}`];
   if (commit && commit !== state.start?.base) {
     lines.push(`result: commit ${commit.slice(0, 10)} in ${workspace}`);
-    steps.push([`crucible diff --manifest ${shellQuote(manifest)}`, "see what changed"]);
+    const where = stateDir ? ` --state-dir ${shellQuote(stateDir)}` : "";
+    steps.push([`crucible diff --manifest ${shellQuote(manifest)}${where}`, "see what changed"]);
   }
   warn([...lines, ...nextLines(steps, terminal.columns)].map(printable).join("\n"));
 }

@@ -13,6 +13,13 @@ import { runPreflight } from "./preflight.ts";
 export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<Ending | undefined> {
   const { run: { journal, manifest: { judge }, workspace }, state, world } = loop;
   const isFirst = state.segments.length === 0;
+  // The workspace has had candidates, in this run or an earlier one.
+  if (judge && loop.results.isIn(workspace.dir)) {
+    await world.rebuild({
+      ...outputTo(loop, ownStep(loop, "baseline")),
+      deadline: deadlineOf(loop),
+    });
+  }
   let reading = isFirst ? await runPreflight(loop) : undefined;
   enterPhase(loop, "baseline");
   const kept = await world.snapshot(workspace.head());

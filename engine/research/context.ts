@@ -38,6 +38,7 @@ export interface Ending {
   reason: string;
 }
 
+export const INTERRUPTED: Ending = { outcome: "stopped", reason: "interrupted" };
 export const OUT_OF_TIME: Ending = { outcome: "budget", reason: "the time ceiling was reached" };
 export const OUT_OF_MONEY: Ending = { outcome: "budget", reason: "the cost ceiling was reached" };
 

@@ -19,6 +19,9 @@ export async function runEpilogue(loop: Loop): Promise<void> {
     state.rows.some((row) => row.iter === iter && row.task === task);
 
   enterPhase(loop, "epilogue");
+  if (state.rows.at(-1) !== last && state.rows.at(-1)!.phase !== "epilogue") {
+    await loop.world.rebuild();
+  }
   const kept = { iter, score, tiebreak, sha: commit!, snapshot: kept_snap!, note };
   const plan = await executePlan(epilogue, {
     journal,

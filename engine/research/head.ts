@@ -4,6 +4,7 @@ import { plural } from "../text/format.ts";
 import { announceSegment, openSegment } from "./baseline.ts";
 import { deadlineOf, type Ending, enterPhase, type Loop } from "./context.ts";
 import { OUT_OF_MONEY, OUT_OF_TIME } from "./context.ts";
+import { whyEndless } from "./endless.ts";
 import { measureHoldout } from "./holdout.ts";
 import { runIteration } from "./iteration/mod.ts";
 
@@ -51,6 +52,8 @@ function endingDue(loop: Loop): Ending | undefined {
   if (state.sinceKeep >= patience) {
     return { outcome: "finished", reason: `no keep in ${plural(state.sinceKeep, "iteration")}` };
   }
+  const endless = whyEndless(journal.state);
+  if (endless) return { outcome: "finished", reason: endless };
 }
 
 function wideIsDue({ state }: Loop): boolean {

@@ -3,14 +3,15 @@
 import { UserError } from "../../dsl/errors.ts";
 import { parseInference } from "../inference/mod.ts";
 import type { LoopRow, LoopSettings } from "../journal/loop_events.ts";
-import { readRun, type RunState } from "../journal/mod.ts";
+import { emptyState, readRun, type RunState } from "../journal/mod.ts";
 import { loadPack, type Pack } from "../manifest/mod.ts";
 import { archivedRuns, capabilitiesOf, openRun, recallRun, type Run } from "../run/mod.ts";
 import { stateDirOf } from "../run/mod.ts";
 import { readStartRecord } from "../run/state_folder.ts";
+import { explainDiskError } from "../workspace/files.ts";
 import { readBrief } from "./agent/prompt.ts";
 import { ResultsFile } from "./agent/results_file.ts";
-import type { Ending, Loop } from "./context.ts";
+import { type Ending, INTERRUPTED, type Loop } from "./context.ts";
 import { Inbox } from "./control/inbox.ts";
 import { graphsOf, turnsOf } from "./graphs.ts";
 import { runLoop } from "./head.ts";
@@ -38,8 +39,10 @@ export async function runResearch(
   manifestPath: string,
   given: ResearchOptions = {},
 ): Promise<ResearchResult> {
+  const stateDir = stateDirOf({ packDir: `${manifestPath}/..` }, given.stateDir);
+  if (given.signal?.aborted) return { ...INTERRUPTED, exitCode: 1, state: emptyState(), stateDir };
   const startedAt = Date.now();
-  const { pack, options, earlier } = await prepare(manifestPath, given);
+  const { pack, options, earlier } = await prepare(manifestPath, stateDir, given);
   const { manifest } = pack;
   const settings = settingsOf(manifest, options, earlier);
   const inference = parseInference(options.env ?? Deno.env.toObject());
@@ -61,23 +64,27 @@ export async function runResearch(
     results: new ResultsFile(state.loop, earlierRows(run.stateDir, settings.goal)),
     diffs: new Map(),
   };
-  await begin(loop, settings);
-  warnOfNoCeiling(run, settings);
-  bridge?.serve(run, inbox);
-  inbox.watch();
-  await startPublishing(loop);
-  const ending = await withWrapUp(loop, () => runLoop(loop));
-  return { ...ending, exitCode: exitCodeOf(state), state, stateDir: run.stateDir };
+  try {
+    await begin(loop, settings);
+    warnOfNoCeiling(run, settings);
+    bridge?.serve(run, inbox);
+    inbox.watch();
+    await startPublishing(loop);
+    const ending = await withWrapUp(loop, () => runLoop(loop));
+    return { ...ending, exitCode: exitCodeOf(state), state, stateDir };
+  } catch (error) {
+    throw explainDiskError(error, "record the run's work");
+  }
 }
 
 async function prepare(
   path: string,
+  stateDir: string,
   given: ResearchOptions,
 ): Promise<{ pack: Pack; options: ResearchOptions; earlier?: LoopSettings }> {
   let options = given;
   let earlier: LoopSettings | undefined;
   if (given.resume) {
-    const stateDir = stateDirOf({ packDir: `${path}/..` }, given.stateDir);
     const recalled = recallRun(stateDir, given);
     const start = recalled.state.start ?? readStartRecord(stateDir);
     if (start?.lane === "playbook") {

@@ -76,6 +76,18 @@ export class World {
     return this.#command("apply_cmd", options);
   }
 
+  /**
+   * Without `restore_cmd` nothing undoes `apply_cmd`, so what it built may be a discarded
+   * candidate's. This applies the kept files again.
+   */
+  async rebuild(options: Call = {}): Promise<void> {
+    const { apply_cmd, restore_cmd } = this.run.manifest.world;
+    if (!apply_cmd || restore_cmd) return;
+    const { failure } = await this.apply(options);
+    if (failure) this.run.note(`on the kept files, ${failure}`);
+    await this.run.workspace.restore();
+  }
+
   /** Back to the last kept state. A world that cannot be restored ends the run. */
   async restore(signal = this.signal): Promise<void> {
     if (this.#holder === KEPT) return;

@@ -1,7 +1,8 @@
 // Ends a run: the world goes back to the last kept state, then the epilogue, holdout and summary.
 
 import { messageOf, UserError } from "../../dsl/errors.ts";
-import type { Ending, Loop } from "./context.ts";
+import { explainDiskError } from "../workspace/files.ts";
+import { type Ending, INTERRUPTED, type Loop } from "./context.ts";
 import { runEpilogue } from "./epilogue.ts";
 import { measureHoldout } from "./holdout.ts";
 
@@ -16,10 +17,11 @@ export async function withWrapUp(loop: Loop, work: () => Promise<Ending>): Promi
   try {
     ending = await work();
     await closeResult(loop, ending);
-  } catch (error) {
+  } catch (thrown) {
+    const error = explainDiskError(thrown, "record the run's work");
     ending = { outcome: "error", reason: messageOf(error) };
     if (signal.aborted && !loop.inbox.failed) {
-      ending = { outcome: "stopped", reason: "interrupted" };
+      ending = INTERRUPTED;
     } else if (!(error instanceof UserError)) bug = error;
     await loop.world.restore(AbortSignal.timeout(LAST_RESTORE_MS)).catch((failure) => {
       if (messageOf(failure) === ending.reason) return;

@@ -2,6 +2,7 @@
 
 import { own } from "../../dsl/json.ts";
 import type { Inference } from "../inference/mod.ts";
+import { gitLogins, tokenOf } from "../workspace/git/logins.ts";
 
 type Env = Record<string, string>;
 
@@ -14,7 +15,7 @@ const ENGINE_SECRETS = [
 const WITHHELD = new RegExp(`^(${
   [
     ...ENGINE_SECRETS,
-    "CRUCIBLE_(INFERENCE|HISTORY)",
+    "CRUCIBLE_(INFERENCE|INFERENCE_KEY_AGENT|HISTORY|BOUND_SECRETS|GIT_LOGINS)",
     "TRACE(PARENT|STATE)",
     // Left by an outer run, these would pass for this one's.
     "CRUCIBLE_(TASK|INPUTS|PROMPT|AGENT_SESSION|BASELINE|BEST).*",
@@ -32,7 +33,7 @@ export function taskEnvironment(env: Env, { decision }: Inference): Env {
 /** The values to mask, besides a pack's own secrets. */
 export function engineSecrets(env: Env, { agent, decision }: Inference): string[] {
   return [...ENGINE_SECRETS, agent?.key_env, decision?.key_env]
-    .flatMap((name) => (name && own(env, name)) || []);
+    .flatMap((name) => (name && own(env, name)) || []).concat(gitLogins(env).map(tokenOf));
 }
 
 /** The run's page on a controller, if it has one. */

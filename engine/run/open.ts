@@ -100,8 +100,11 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   if (reporter) journal.subscribe((event) => reporter.onEvent(event));
 
   const resumed = journal.state.start !== undefined;
-  const earlier = resume ? journal.state.start ?? readStartRecord(stateDir) : undefined;
+  const recorded = resume ? journal.state.start ?? readStartRecord(stateDir) : undefined;
+  const earlier = resumed || recorded?.base ? recorded : undefined;
   const runId = earlier?.run_id ?? reporter?.runId ?? newRunId();
+  // Without a base as yet: a run that is stopped during setup resumes with its flags and ceilings.
+  if (!earlier) writeStartRecord(stateDir, startEvent(pack, options, runId));
   const { startFrom } = options;
   const workspace = await openWorkspace(manifest, {
     stateDir,

@@ -62,7 +62,8 @@ export function readStartRecord(stateDir: string): RunStarted | undefined {
 /** Moves the last run's record aside, and returns where to. */
 export function archiveLastRun(stateDir: string): string | undefined {
   const present = RUN_RECORD.filter((name) => existsSync(join(stateDir, name)));
-  const id = readStartRecord(stateDir)?.run_id;
+  const start = readStartRecord(stateDir);
+  const id = start?.base && start.run_id;
   const journal = join(stateDir, JOURNAL_FILE);
   const neverBegan = !id && !(existsSync(journal) && Deno.statSync(journal).size > 0);
   if (neverBegan) return;

@@ -3,8 +3,9 @@
 import { formatDuration } from "../../dsl/duration.ts";
 import { elapsedSecs, isBaseline, isKept } from "../journal/loop_state.ts";
 import type { RunState } from "../journal/state.ts";
+import { whyEndless } from "../research/endless.ts";
 import { type Gain, standingOf } from "../research/standing.ts";
-import { formatCost, formatElapsed, plural } from "../text/format.ts";
+import { clip, formatCost, formatElapsed, plural } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
 import { figure } from "./loop_lines.ts";
 import { flowStep, nextLines, type NextStep } from "./next_steps.ts";
@@ -23,6 +24,9 @@ export function summaryLines(state: RunState, where: Whereabouts): string[] {
   return [
     ...outcome === "error" ? [] : [`${outcome}: ${reason}`],
     ...standingLines(state),
+    ...state.loop.steering.map((text) =>
+      `steering that no turn got, kept for a resume: ${clip(text, 200)}`
+    ),
     ...nextLines(nextSteps(state, where), where.terminal?.columns),
   ].map(printable);
 }
@@ -65,11 +69,11 @@ function nextSteps(state: RunState, { manifest, stateDir, terminal }: Whereabout
   const steps: NextStep[] = [];
   if (terminal && state.loop.rows.length > 0) steps.push(flowStep(terminal.session));
   if (state.loop.best && !isBaseline(state.loop.best)) {
-    steps.push([`crucible diff ${pack}`, "see what was kept"]);
+    steps.push([`crucible diff ${run}`, "see what was kept"]);
     if (state.start?.lane === "scored") {
       steps.push([`crucible verify ${run}`, "re-measure from clean checkouts"]);
     }
-    steps.push([`crucible adopt ${pack}`, "put it on a branch of your repo"]);
+    steps.push([`crucible adopt ${run}`, "put it on a branch of your repo"]);
   }
   const flags = resumeFlags(state);
   if (flags) steps.push([["crucible", run, ...flags].join(" "), "carry on"]);
@@ -77,14 +81,16 @@ function nextSteps(state: RunState, { manifest, stateDir, terminal }: Whereabout
 }
 
 /** The flags with which a resume gets further. */
-function resumeFlags({ loop, shutdown, spent, maxCost, maxSecs }: RunState): string[] | undefined {
+function resumeFlags(state: RunState): string[] | undefined {
+  const { loop, shutdown, spent, maxCost, maxSecs } = state;
   if (shutdown!.outcome === "solved") return;
   if (shutdown!.outcome === "error" && loop.segments.length === 0) return;
   const { iterations = Infinity, patience = Infinity } = loop.settings!;
   const outOfTime = maxSecs !== undefined && elapsedSecs(loop) + 1 >= maxSecs;
   return [
     "--resume",
-    loop.iterations >= iterations && `--iterations ${Math.max(3, loop.iterations * 2)}`,
+    (loop.iterations >= iterations || whyEndless(state)) &&
+    `--iterations ${Math.max(3, loop.iterations * 2)}`,
     loop.sinceKeep >= patience && `--patience ${loop.sinceKeep * 2}`,
     maxCost !== undefined && spent >= maxCost && `--max-cost ${Math.ceil(spent * 2)}`,
     outOfTime && `--max-time ${formatDuration(Math.ceil(elapsedSecs(loop) / 30) * 60)}`,

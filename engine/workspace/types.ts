@@ -44,6 +44,8 @@ export interface Tree {
   exclude(paths: string[]): void;
   /** The id of the files as they are now, frozen ones put back. Survives gc and a crash. */
   snapshot(): Promise<string>;
+  /** After a `snapshot`: removes the files that a new, self-ignoring `.gitignore` kept out of it. */
+  dropHidden(): Promise<string[]>;
 }
 
 export interface IsolatedTree extends Tree {

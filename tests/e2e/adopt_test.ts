@@ -39,6 +39,18 @@ Deno.test("diff shows what two runs kept, and adopt brings it home on a new bran
   assert.deepEqual([again.existed, again.head], [true, git(repo.dir, "rev-parse", "won")]);
 });
 
+Deno.test("diff and adopt follow the run in another state folder", async () => {
+  await using repo = gitRepo(PACK);
+  const run = (...args) => crucible(args, { cwd: repo.path("pack") });
+  const elsewhere = ["--state-dir", "autre état"];
+  await run("--manifest", "crucible.toml");
+  await run("--manifest", "crucible.toml", ...elsewhere);
+  const { stdout } = await run("diff", "--last-run", ...elsewhere);
+  assert.match(stdout, / step\n\+step\n$/);
+  assert.match((await run("adopt", ...elsewhere)).stdout, /^adopted 2 commits/);
+  assert.match((await run("diff", "--state-dir", "typo")).stderr, /no run is recorded at .*typo/);
+});
+
 Deno.test("before any run, diff and adopt say that there is no result", async () => {
   await using repo = gitRepo(PACK);
   for (const command of ["diff", "adopt"]) {

@@ -28,6 +28,13 @@ export class ResultsFile {
       linesOf(rows);
   }
 
+  /** Whether a run has written the file in `dir`, as opposed to the repository having one. */
+  isIn(dir: string): boolean {
+    const path = join(dir, RESULTS_FILE);
+    return Boolean(lstatSync(path, { throwIfNoEntry: false })?.isFile()) &&
+      Deno.readTextFileSync(path).includes(HEADER);
+  }
+
   /** Brings the file in `dir` up to date, whatever a turn did to it. */
   write(dir: string): void {
     const path = join(dir, RESULTS_FILE);

@@ -38,6 +38,7 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
     timeoutMs: timeoutSecs * 1000,
   });
   journal.append({ kind: "agent_done", iter, candidate });
+  distrustAfterBroker(loop);
   const outcome = await outcomeOf(loop, job, tree, turn);
   return { ...outcome, ...turnRecord(job, run, [turn], outcome) };
 }
@@ -62,6 +63,11 @@ export async function proposeInPrivate(loop: Loop, job: Job): Promise<Outcome> {
   }
 }
 
+/** The broker's `measure` runs `apply_cmd`, so a turn may have changed the world. */
+function distrustAfterBroker({ run: { manifest }, world }: Loop): void {
+  if (manifest.agent.broker.enabled && manifest.world.restore_cmd) world.distrust();
+}
+
 async function outcomeOf(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<Outcome> {
   const { run } = loop;
   const overBudget = job.signal.reason === OVER_BUDGET;
@@ -80,7 +86,8 @@ async function outcomeOf(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<
     const expired = timedOut(job);
     return { ...expired, ...left, note: `the turn ${expired.note}` };
   }
-  const refusal = refusalOf(turn, proposal) ?? await treeRefusal(loop, job, turn, files, restored);
+  const refusal = refusalOf(turn, proposal) ??
+    await treeRefusal(loop, job, tree, turn, files, restored);
   return { ...refusal ? failed(refusal) : passed(null), ...left };
 }
 
@@ -93,6 +100,7 @@ function refusalOf(turn: Turn, { escalation, approval }: Proposal): string | und
 async function treeRefusal(
   loop: Loop,
   job: Job,
+  tree: Tree,
   turn: Turn,
   files: string,
   restored: string[],
@@ -102,7 +110,8 @@ async function treeRefusal(
     return "the turn was ended at the cost ceiling, and left no change";
   }
   if (!judge?.protect.length) return;
-  return protectRefusal(judge.protect, [...restored, ...(await diffOf(loop, files)).paths]);
+  const { paths } = await diffOf(loop, files);
+  return protectRefusal(judge.protect, [...restored, ...paths, ...await tree.dropHidden()]);
 }
 
 /** The executor tries the turn again, so this uses up no iteration. */

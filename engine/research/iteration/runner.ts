@@ -8,6 +8,7 @@ import { aborted, failed, WorkspaceRunner } from "../../tasks/mod.ts";
 import type { Loop } from "../context.ts";
 import { isOperation } from "../graphs.ts";
 import { DEFAULT_LIMIT_SECS, judgeLimit } from "../judge/measure.ts";
+import { protectRefusal } from "../judge/protect.ts";
 import { notWorthMeasuring, touchedProtected } from "./admit.ts";
 import { decide } from "./decide.ts";
 import { applyCandidate, gradeCandidate, measureCandidate } from "./operations.ts";
@@ -60,8 +61,17 @@ export class LoopRunner implements Runner {
     const { task } = job;
     if (task.kind === "engine") return this.#operate(task, job);
     const deadline = Math.min(job.deadline ?? Infinity, Date.now() + this.#limitOf(task) * 1000);
-    return this.#others.attempt({ ...job, deadline });
+    const outcome = this.#others.attempt({ ...job, deadline });
+    return task.kind === "agent" && !task.isolated ? outcome.then(this.#unlessHiding) : outcome;
   }
+
+  /** A protected file that a turn hid from Git is in no tree, so `touchedProtected` misses it. */
+  readonly #unlessHiding = async (outcome: Outcome): Promise<Outcome> => {
+    const { manifest: { judge }, workspace } = this.loop.run;
+    if (outcome.status !== "pass" || !judge?.protect.length) return outcome;
+    const refusal = protectRefusal(judge.protect, await workspace.dropHidden());
+    return refusal ? { ...outcome, ...failed(refusal) } : outcome;
+  };
 
   async #operate(task: EngineTask, job: Job): Promise<Outcome> {
     const { loop } = this;

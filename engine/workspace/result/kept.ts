@@ -5,13 +5,21 @@ import type { Manifest } from "../../manifest/mod.ts";
 import { Processes } from "../../process/mod.ts";
 import { readResult, type Result } from "./result.ts";
 
+interface KeptOptions {
+  env: Record<string, string>;
+  lastRun?: boolean;
+  /** Defaults to `state` beside the manifest. One that is named must hold a run. */
+  stateDir?: string;
+}
+
 /** A pack's result up to the last commit that its journal records: of every run, or of the last. */
 export function readKept(
   manifest: Manifest,
-  { env, lastRun }: { env: Record<string, string>; lastRun?: boolean },
+  { env, lastRun, stateDir }: KeptOptions,
 ): Promise<Result> {
   const journal = join(manifest.packDir, "state", JOURNAL_FILE);
-  const state = existsSync(journal) ? readRun(journal) : undefined;
+  const recorded = stateDir ?? (existsSync(journal) ? journal : undefined);
+  const state = recorded === undefined ? undefined : readRun(recorded);
   return readResult(manifest, {
     processes: new Processes({ env }),
     base: lastRun ? state?.start?.base : undefined,

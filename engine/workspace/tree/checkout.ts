@@ -8,7 +8,7 @@ import { type IndexEntry, IndexFile } from "../git/index_file.ts";
 import { type Entry, fromRaw, GITLINK, toRaw } from "../git/objects.ts";
 import type { Plumbing } from "../git/plumbing.ts";
 import { GitError } from "../git/run.ts";
-import { listUntracked, removeUntracked, removeUntrackedIn } from "./discard.ts";
+import { listUntracked, removeUntracked, removeUntrackedIn, type Sparing } from "./discard.ts";
 import { type Excludes, patternFor } from "./excludes.ts";
 import { type Edit, foldersOf, Survey } from "./survey.ts";
 
@@ -83,7 +83,7 @@ export class Checkout {
       if (this.#survey.holdsOnly(this.#entries, spared)) return;
       this.#writeExcludes();
       if (pristine) await this.plumbing.bytes(["clean", "-ffdxq"]);
-      else await removeUntracked(this.plumbing, spared);
+      else await removeUntracked(this.plumbing, this.#sparing());
       for (const folder of this.repositories()) {
         if (!this.nested.includes(folder)) remove(join(this.dir, folder, ".git"));
       }
@@ -96,7 +96,7 @@ export class Checkout {
       const spared = this.excludes.paths;
       if (this.#survey.holdsOnly(this.#entries, spared)) return [];
       this.#writeExcludes();
-      return await removeUntrackedIn(this.plumbing, folders, { spared, wanted });
+      return await removeUntrackedIn(this.plumbing, folders, { ...this.#sparing(), wanted });
     });
   }
 
@@ -115,6 +115,10 @@ export class Checkout {
       "--no-empty-directory",
     ]);
     return paths.map((path) => path.replace(/\/$/, ""));
+  }
+
+  #sparing(): Sparing {
+    return { spared: this.excludes.paths, tracks: (folder) => this.tracks(folder) };
   }
 
   #edits(spared: string[], held = this.excludes.held): Edit[] | undefined {

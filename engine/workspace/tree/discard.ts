@@ -9,6 +9,13 @@ import { patternFor } from "./excludes.ts";
 /** Tools that make a folder ignore itself also leave one of these in it. */
 const CACHE_MARKS = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
+/** What a discard leaves alone. */
+export interface Sparing {
+  spared: string[];
+  /** A folder with tracked files is no cache, whatever mark it has. */
+  tracks(folder: string): boolean;
+}
+
 /** Untracked paths, with every `.gitignore` shown even if it ignores itself. */
 export async function listUntracked(
   plumbing: Plumbing,
@@ -21,8 +28,9 @@ export async function listUntracked(
 }
 
 /** Spares `spared`, and what the tracked `.gitignore` files and the engine's excludes ignore. */
-export async function removeUntracked(plumbing: Plumbing, spared: string[]): Promise<void> {
-  await removePlantedRules(plumbing, spared);
+export async function removeUntracked(plumbing: Plumbing, sparing: Sparing): Promise<void> {
+  const { spared } = sparing;
+  await removePlantedRules(plumbing, sparing);
   await plumbing.bytes(["clean", "-ffdq", ...spared.flatMap((path) => ["-e", patternFor(path)])]);
 }
 
@@ -30,10 +38,10 @@ export async function removeUntracked(plumbing: Plumbing, spared: string[]): Pro
 export async function removeUntrackedIn(
   plumbing: Plumbing,
   folders: string[],
-  { spared, wanted }: { spared: string[]; wanted: Set<string> },
+  { spared, tracks, wanted }: Sparing & { wanted: Set<string> },
 ): Promise<string[]> {
   const within = ["--", ...folders.map((folder) => `:(literal)${folder}`)];
-  await removePlantedRules(plumbing, spared, within);
+  await removePlantedRules(plumbing, { spared, tracks }, within);
   const added = (await listUntracked(plumbing, spared, within)).filter((path) => !wanted.has(path));
   for (const path of added) remove(join(plumbing.workTree, path));
   return added;
@@ -41,18 +49,19 @@ export async function removeUntrackedIn(
 
 async function removePlantedRules(
   plumbing: Plumbing,
-  spared: string[],
+  { spared, tracks }: Sparing,
   within: string[] = [],
 ): Promise<void> {
+  const isCache = (folder: string) =>
+    folder !== "." && CACHE_MARKS.some((mark) => entryAt(join(plumbing.workTree, folder, mark))) &&
+    !tracks(folder);
   // A new .gitignore could hide files from the clean, and further ones of its kind.
   const removed = new Set<string>();
   while (true) {
     const planted = (await listUntracked(plumbing, spared, within))
-      .filter((path) => basename(path) === ".gitignore")
+      .filter((path) => basename(path) === ".gitignore" && !isCache(dirname(path)))
       .map((path) => join(plumbing.workTree, path))
-      .filter((path) =>
-        !removed.has(path) && !CACHE_MARKS.some((mark) => entryAt(join(dirname(path), mark)))
-      );
+      .filter((path) => !removed.has(path));
     if (planted.length === 0) break;
     for (const path of planted) {
       remove(path);

@@ -74,6 +74,15 @@ export class TaskTree implements Tree {
     return this.inTurn(async () => this.parts.commits.pin(await this.capture()));
   }
 
+  dropHidden(): Promise<string[]> {
+    const { checkout, frozen: { files } } = this.parts;
+    return this.inTurn(async () =>
+      (await checkout.leftovers()).length === 0
+        ? []
+        : checkout.sweep(["."], new Set(files.map(({ path }) => path)))
+    );
+  }
+
   protected async capture(): Promise<string> {
     await this.#enforceFrozen();
     return this.parts.checkout.capture();

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { fileURLToPath } from "node:url";
 import { checkPack } from "../../../engine/check/mod.ts";
 import { scratch } from "../../support/mod.ts";
 import { pack, SCORE, WORLD } from "../research/support.ts";
@@ -72,4 +73,27 @@ workflow(type = "playbook", tasks = [agent(name = "a", prompt = param("topic")),
   const { problems, facts } = await checkPack(p.path("crucible.toml"), { env });
   assert.deepEqual(problems, []);
   assert.match(facts.join("\n"), /egress: unrestricted.*\ncredentials: api \(as API.*\nhistory: /);
+});
+
+Deno.test("an agent_cmd script that is not in the workspace draws a warning", async () => {
+  await using p = pack({ tables: selftest(9, 1) });
+  p.write({ "crucible.toml": p.read("crucible.toml").replace('"$PACK/agent.sh"', "agent.sh") });
+  const { warnings } = await checkPack(p.manifest, { env: p.env });
+  assert.match(warnings.join("\n"), /^agent_cmd uses agent\.sh, .*inject$/);
+});
+
+Deno.test("a deploy profile is checked against the pack", async () => {
+  const profile = fileURLToPath(new URL("../../../examples/cluster/profile.toml", import.meta.url));
+  const sound = await check({}, { profile, parseOnly: true });
+  assert.deepEqual(sound.problems, []);
+  assert.match(sound.facts.at(-1), /renders under the profile/);
+
+  const secret = await check({ tables: '[[secret]]\nname = "key"' }, { profile, parseOnly: true });
+  assert.match(secret.warnings.join("\n"), /in the pod, .*key/);
+
+  await using folder = scratch({
+    "profile.toml": `${Deno.readTextFileSync(profile)}cpu_limt = "1"\n`,
+  });
+  const broken = await check({}, { profile: folder.path("profile.toml"), parseOnly: true });
+  assert.match(broken.problems.join("\n"), /did you mean "cpu_limit"/);
 });

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { summaryLines } from "../../../engine/views/loop_summary.ts";
 import { createConnection } from "node:net";
 import { createInterface } from "node:readline";
 import { requireToken } from "../../../engine/research/control/bridge.ts";
@@ -139,4 +140,15 @@ Deno.test("control.json stops the run at a checkpoint, and a resume re-arms all 
   await until(() => Date.now() > admitted);
   assert.equal((await p.run({ resume: true })).outcome, "finished");
   assert.match(p.prompt(2), /Left over/);
+});
+
+Deno.test("steering that comes too late for a turn is shown, and a resume delivers it", async () => {
+  await using p = pack();
+  const onEvent = ({ kind }) => {
+    if (kind === "agent_start") admit(p.path("state"), { input: "steer", text: "Try a heap." });
+  };
+  const { state } = await p.run({ iterations: 1, onEvent });
+  assert.match(summaryLines(state, { manifest: "m" }).join("\n"), /no turn got.*Try a heap/);
+  await p.run({ resume: true, iterations: 2 });
+  assert.match(p.prompt(2), /Try a heap/);
 });

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { summaryLines } from "../../../engine/views/loop_summary.ts";
+import { until } from "../../support/mod.ts";
 import { costing, decisions, GRAPH, INCREMENT, inTurn, pack, rows, SCORE } from "./support.ts";
 
 const failing = (message) => `echo '{"v":1,"kind":"error","message":"${message}"}'; exit 1`;
@@ -83,4 +85,38 @@ Deno.test("M4: a quota's reset is waited for once, and a bad key ends the run at
   const { outcome, reason } = await key.run();
   assert.deepEqual([outcome, key.lines("turns").length], ["error", 1]);
   assert.match(reason, /invalid x-api-key/);
+});
+
+Deno.test("M3: a run that only an unenforceable ceiling bounds still ends", async () => {
+  const unpriced = `echo '{"kind":"tokens","model":"no-such-model","input":1000,"output":10}'`;
+  await using p = pack({ agent: `${INCREMENT}; ${unpriced}` });
+  const { outcome, reason, state } = await p.run({ maxCost: 5 });
+  assert.deepEqual([outcome, state.loop.iterations], ["finished", 3]);
+  assert.match(reason, /cost is unknown/);
+  assert.match(summaryLines(state, { manifest: "m" }).at(-1), /--resume --iterations 6 /);
+  assert.equal((await p.run({ resume: true, iterations: 6 })).state.loop.iterations, 6);
+});
+
+Deno.test("so does one whose turns all fail at no cost", async () => {
+  await using p = pack({ agent: "exit 127" });
+  assert.match((await p.run({ maxCost: 5 })).reason, /^20 iterations in a row failed/);
+});
+
+Deno.test("a run that is stopped during setup resumes with its flags and ceilings", async () => {
+  await using p = pack();
+  const slow = "test -e began || { touch began; sleep 300; }; cp -R";
+  p.write({ "crucible.toml": p.read("crucible.toml").replace("cp -R", slow) });
+  const stop = new AbortController();
+  const running = p.run({ iterations: 1, maxCost: 2, signal: stop.signal });
+  await until(() => p.exists("began"));
+  stop.abort();
+  await assert.rejects(running);
+  const { state } = await p.run({ resume: true });
+  assert.deepEqual([state.loop.iterations, state.maxCost, p.value()], [1, 2, 1]);
+});
+
+Deno.test("a run whose signal has already aborted is stopped, and touches nothing", async () => {
+  await using p = pack();
+  const { outcome, exitCode } = await p.run({ signal: AbortSignal.abort() });
+  assert.deepEqual([outcome, exitCode, p.exists("state")], ["stopped", 1, false]);
 });
