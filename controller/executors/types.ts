@@ -33,7 +33,7 @@ export interface Execution {
 /** A ranking or scoping turn. Its process, `crucible serve turn`, asks the controller for the rest. */
 export interface TurnExecution {
   id: string;
-  kind: "grounded-rank" | "scope";
+  kind: "text-rank" | "grounded-rank" | "scope";
   maxSecs: number;
   /** Where its agent runs. */
   backend: BackendName;

@@ -22,7 +22,7 @@ export type TurnKind = typeof TURN_KINDS[number];
 
 /** A GitHub issue, or a goal that someone typed in. Its text, and `rationale`, are untrusted. */
 export interface Issue {
-  /** `owner/repo#N` or `scenario:<uuid>`. */
+  /** `owner/repo#N` in lower case, or `scenario:<uuid>`. */
   key: string;
   kind: typeof ISSUE_KINDS[number];
   owner: Principal;
@@ -49,9 +49,9 @@ export interface Issue {
   parked_from: IssueStatus | null;
   /** What a person has asked for, until it is done. */
   requested: "rank" | "scope" | "run" | null;
-  requested_by: Principal | null;
-  /** The requested scope waits for no cost ceiling. */
-  uncapped: boolean;
+  requested_by: string | null;
+  /** The turn that is working on it. */
+  turn_id: string | null;
   /** The only scope that can be approved and run. */
   scope_id: string | null;
   /** Its latest run. */
@@ -103,8 +103,8 @@ export interface Approval extends Scope {
 /** All that a person should see before approving. An agent wrote the files. */
 export interface ApprovalDetail extends Approval {
   report: ScopeReport;
-  /** `text` is null for a file that is binary or over 256 KiB; download that one. */
-  files: { path: string; size: number; executable: boolean; text: string | null }[];
+  /** `text` is null for a file that is binary or over 256 KiB. A link's is its target. */
+  files: { path: string; size: number; executable: boolean; link: boolean; text: string | null }[];
   /** What an approval starts. */
   run: { max_cost: number; iterations: number; pr_repo: string | null };
 }
@@ -120,7 +120,6 @@ export interface Turn {
   kind: TurnKind;
   issue: string;
   owner: Principal;
-  /** A dispatch target, or `controller` for a text rank. */
   target: string;
   status: typeof TURN_STATUSES[number];
   /** What it waits for, or why it failed. */
@@ -164,4 +163,11 @@ export interface Autopilot {
   turn_max_cost: number;
   max_concurrent_turns: number;
   allowed_tiers: string[];
+}
+
+export interface PipelineStatus {
+  /** While it is off, every other route of the pipeline answers 404. */
+  enabled: boolean;
+  /** Of those that the caller may read. */
+  issues: Record<IssueStatus, number>;
 }
