@@ -21,9 +21,12 @@ export type AssetName = keyof typeof ASSET_SOURCES;
 export const BUNDLED: boolean = !import.meta.url.endsWith(".ts");
 
 export function assetPath(name: AssetName): string {
-  return fileURLToPath(
-    BUNDLED ? new URL(`assets/${name}`, import.meta.url) : ASSET_SOURCES[name](),
-  );
+  return BUNDLED ? builtAssetPath(name) : fileURLToPath(ASSET_SOURCES[name]());
+}
+
+/** In a build, which also holds assets that it made itself. */
+export function builtAssetPath(name: string): string {
+  return fileURLToPath(new URL(`assets/${name}`, import.meta.url));
 }
 
 function beside(specifier: string, path: string): URL {

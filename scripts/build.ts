@@ -2,6 +2,7 @@
 
 import { cpSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { bundleUi } from "../controller/http/ui_bundle.ts";
 import { ASSET_SOURCES, type AssetName, assetPath } from "../engine/assets.ts";
 import { writeDatabaseSeed } from "./database_seed.ts";
 
@@ -31,4 +32,5 @@ for (const name of Object.keys(ASSET_SOURCES) as AssetName[]) {
     filter: (source) => !RUN_FOLDERS.has(basename(source)),
   });
 }
+await bundleUi(join(out, "assets", "ui"));
 await writeDatabaseSeed(join(out, "assets"));

@@ -9,6 +9,7 @@ import { contextOf } from "./context.ts";
 import { safeHeaders, sameSiteOnly } from "./guards.ts";
 import { bodyOf, inputOf } from "./input.ts";
 import { mountSignIn } from "./sign_in.ts";
+import { mountUi } from "./ui.ts";
 
 /** `ownUrl` is where this process listens. */
 export function createApp(controller: Controller, ownUrl: string): Hono {
@@ -31,6 +32,7 @@ export function createApp(controller: Controller, ownUrl: string): Hono {
   }
   app.all("/mcp", async (c) => (await import("../mcp/http.ts")).answerMcp(controller, c.req.raw));
   app.all("/api/*", (c) => c.notFound());
+  mountUi(app);
   return app;
 }
 

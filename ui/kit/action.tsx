@@ -1,0 +1,60 @@
+// Buttons that change something, and the notices that say how it went.
+
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { failureOf } from "./api.ts";
+import { type ButtonLook, DialogButton } from "./dialog.tsx";
+import { Form } from "./form.tsx";
+import { sentence } from "./states.tsx";
+import { Store } from "./store.ts";
+
+const NOTICE_MS = { good: 4000, bad: 12_000 };
+
+export const notices = new Store<{ text: string; tone: "good" | "bad" }[]>([]);
+
+export function notify(text: string, tone: "good" | "bad" = "good"): void {
+  const notice = { text, tone };
+  notices.set([...notices.value.slice(-2), notice]);
+  setTimeout(() => notices.set(notices.value.filter((other) => other !== notice)), NOTICE_MS[tone]);
+}
+
+interface ActionProps extends ButtonLook {
+  run(): unknown;
+  /** The notice of a success. */
+  done?: string;
+}
+
+export function Action({ label, class: look, run, done }: ActionProps): VNode {
+  const [busy, setBusy] = useState(false);
+  async function pressed(): Promise<void> {
+    if (busy) return;
+    setBusy(true);
+    try {
+      await run();
+      if (done) notify(done);
+    } catch (error) {
+      notify(sentence(failureOf(error).message), "bad");
+    }
+    setBusy(false);
+  }
+  return <button type="button" class={look} aria-busy={busy} onClick={pressed}>{label}</button>;
+}
+
+/** Asks `title` first. The children say what will happen. */
+export function Confirm(
+  { label, class: look = "danger", title, run, done, children }:
+    & ActionProps
+    & { title: string; children?: ComponentChildren },
+): VNode {
+  async function confirmed(): Promise<void> {
+    await run();
+    if (done) notify(done);
+  }
+  return (
+    <DialogButton label={label} class={look} title={title}>
+      <Form submit={label} danger={look.includes("danger")} onSubmit={confirmed}>
+        {children && <div>{children}</div>}
+      </Form>
+    </DialogButton>
+  );
+}

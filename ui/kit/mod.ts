@@ -1,0 +1,14 @@
+// What pages are made of. docs/ui.md shows how to add one.
+
+export { Action, Confirm, notify } from "./action.tsx";
+export { api, ApiFailure, failureOf, send, team } from "./api.ts";
+export { type Data, Loaded, useData, useLoad } from "./data.tsx";
+export { CloseDialog, Dialog, DialogButton } from "./dialog.tsx";
+export { Field, type FieldProps, Form, invalid, type Values } from "./form.tsx";
+export { useMe } from "./identity.ts";
+export { here, navigate, path, useQuery, withQuery } from "./location.ts";
+export { Facts, Page, Section, Tabs } from "./page.tsx";
+export type { Params, Route } from "./route.ts";
+export { Empty, Failure, Loading, sentence } from "./states.tsx";
+export { type Column, PagedTable, Table } from "./table.tsx";
+export { bytes, Tag, Time, type Tone, who } from "./text.tsx";

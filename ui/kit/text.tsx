@@ -1,0 +1,43 @@
+// Small values, written the same way everywhere.
+
+import type { ComponentChildren, VNode } from "preact";
+import { Store, useStore } from "./store.ts";
+
+export type Tone = "good" | "bad" | "warn" | "live" | "plain";
+
+const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]] as const;
+const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
+
+/** Ticks each second, for what shows an age. */
+export const clock = new Store(Date.now());
+setInterval(() => document.hidden || clock.set(Date.now()), 1000);
+
+export function Tag(
+  { tone = "plain", children }: { tone?: Tone; children: ComponentChildren },
+): VNode {
+  return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+/** How long ago, or how soon. The exact time is its tooltip. */
+export function Time({ at }: { at: string | null | undefined }): VNode {
+  const now = useStore(clock);
+  if (!at) return <span class="muted">–</span>;
+  const secs = (Date.parse(at) - now) / 1000;
+  const unit = UNITS.find(([, size]) => Math.abs(secs) >= size);
+  const soon = secs > 5 ? "in under a minute" : "just now";
+  return (
+    <time dateTime={at} title={new Date(at).toLocaleString()}>
+      {unit ? relative.format(Math.round(secs / unit[1]), unit[0]) : soon}
+    </time>
+  );
+}
+
+/** `user:ada` is "ada", and `team:lab` is "team lab". */
+export function who(principal: string): string {
+  return principal.replace(/^user:/, "").replace(":", " ");
+}
+
+export function bytes(size: number): string {
+  if (size < 1000) return `${size} B`;
+  return size < 1e6 ? `${(size / 1e3).toFixed(1)} kB` : `${(size / 1e6).toFixed(1)} MB`;
+}

@@ -1,0 +1,3 @@
+import type { Route } from "../../kit/mod.ts";
+
+export const ADMIN_ROUTES: Route[] = [];

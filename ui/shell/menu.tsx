@@ -1,0 +1,67 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { address } from "../kit/location.ts";
+import { team, useMe, who } from "../kit/mod.ts";
+import { useStore } from "../kit/store.ts";
+import { ROUTES } from "../routes.ts";
+import { ThemeMenu } from "./theme.tsx";
+
+export function Brand(): VNode {
+  return (
+    <span class="brand">
+      <img src="/favicon.svg" alt="" width="26" height="26" />Crucible
+    </span>
+  );
+}
+
+/** Beside the page, or on a phone folded above it. */
+export function Menu(): VNode {
+  const me = useMe();
+  const { pathname } = useStore(address);
+  const [open, setOpen] = useState(false);
+  useEffect(() => setOpen(false), [pathname]);
+  const listed = ROUTES.filter(({ menu }) => menu && (me.admin || !menu.adminOnly));
+  const isCurrent = (path: string) => pathname === path || pathname.startsWith(`${path}/`);
+  return (
+    <aside class={open ? "menu open" : "menu"}>
+      <a href="/">
+        <Brand />
+      </a>
+      <button type="button" class="toggle" aria-expanded={open} onClick={() => setOpen(!open)}>
+        Menu
+      </button>
+      <TeamSwitcher />
+      <nav aria-label="Main">
+        {[...Map.groupBy(listed, ({ menu }) => menu!.group ?? "")].map(([group, routes]) => (
+          <div key={group}>
+            {group && <h3>{group}</h3>}
+            {routes.map(({ path, menu }) => (
+              <a key={path} href={path} aria-current={isCurrent(path) && "page"}>{menu!.label}</a>
+            ))}
+          </div>
+        ))}
+      </nav>
+      <footer>
+        <ThemeMenu />
+        <form method="post" action="/auth/logout">
+          <span class="muted">{who(me.actor)}</span>
+          <button type="submit" class="small">Sign out</button>
+        </form>
+      </footer>
+    </aside>
+  );
+}
+
+function TeamSwitcher(): VNode | null {
+  const { actor, teams } = useMe();
+  if (teams.length === 0) return null;
+  return (
+    <label class="switcher">
+      <span class="muted">Acting as</span>
+      <select value={team.value} onChange={(event) => team.set(event.currentTarget.value)}>
+        <option value="">{who(actor)} (you)</option>
+        {teams.map(({ id }) => <option key={id} value={id}>{id}</option>)}
+      </select>
+    </label>
+  );
+}
