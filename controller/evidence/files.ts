@@ -35,6 +35,15 @@ export class EvidenceFile {
     } while ((done += CHUNK_BYTES) < bytes.length);
   }
 
+  /** Drops everything from `size` on. */
+  async truncate(size: number): Promise<void> {
+    await this.db.rows(sql`delete from ${this.#rows} and start >= ${size}`);
+    const kept = sql`(${size}::bigint - start)::integer`;
+    await this.db.rows(sql`
+      update evidence_chunks set size = ${kept}, data = substr(data, 1, ${kept})
+      where run_id = ${this.runId} and path = ${this.path} and start + size > ${size}`);
+  }
+
   async read(offset: number, length: number): Promise<Buffer<ArrayBuffer>> {
     const chunks = await this.db.rows<{ start: number; data: Uint8Array }>(sql`
       select start, data from ${this.#rows} and start > ${offset - CHUNK_BYTES}
@@ -85,6 +94,15 @@ export async function removePath(db: Database, runId: string, path: string): Pro
   await db.rows(sql`
     delete from evidence_chunks
     where (run_id = ${runId} and path = ${path}) or (${under(runId, path)})`);
+}
+
+/** Each file under `folder` takes the place of the one that has its path without that folder. */
+export async function liftFiles(db: Database, runId: string, folder: string): Promise<void> {
+  const lifted = sql`substr(path, char_length(${folder}) + 2)`;
+  await db.rows(sql`
+    delete from evidence_chunks where run_id = ${runId}
+      and path in (select ${lifted} from evidence_chunks where ${under(runId, folder)})`);
+  await db.rows(sql`update evidence_chunks set path = ${lifted} where ${under(runId, folder)}`);
 }
 
 /** `0` is the character after `/`. */

@@ -12,6 +12,7 @@ import type { Controller } from "../context.ts";
 import { ApiError } from "../errors.ts";
 import { assignments, json, sql } from "../store/sql.ts";
 import { EvidenceFile } from "./files.ts";
+import { forgetFold } from "./journal.ts";
 
 export async function takeReport(
   { db, changes }: Controller,
@@ -26,14 +27,13 @@ export async function takeReport(
     if (!run) throw new ApiError(409, `the run ${runId} has ended`);
     let { log_bytes } = run;
     for (const { path, offset, data } of chunks) {
+      const isJournal = path === JOURNAL_FILE;
       const file = new EvidenceFile(db, runId, path);
-      const size = await file.size() ?? 0;
-      const added = Buffer.from(offset > size ? "" : data, "base64").subarray(size - offset);
-      const fits = path === JOURNAL_FILE
-        ? size + added.length <= EVIDENCE["run-session"].limitBytes
-        : (log_bytes += added.length) <= MAX_LOGS_BYTES;
-      if (fits && added.length > 0) await file.append(size, added);
-      offsets.push(fits ? size + added.length : null);
+      const limit = (size: number) =>
+        isJournal ? EVIDENCE["run-session"].limitBytes : size + MAX_LOGS_BYTES - log_bytes;
+      const { next, growth } = await mirror(file, offset, Buffer.from(data, "base64"), limit);
+      if (!isJournal) log_bytes += growth;
+      offsets.push(next);
     }
     if (chunks.length === 0) return;
     const set = assignments({ cost_usd, best_score, progress: json(progress), log_bytes });
@@ -44,4 +44,30 @@ export async function takeReport(
     sql`select id, input from run_inputs where run_id = ${runId} and id > ${inputs_after} order by id`,
   );
   return { offsets, inputs };
+}
+
+/**
+ * Makes the file hold `bytes` at `offset`. Bytes that differ from those stored replace them and all
+ * that follow: a host that lost power has written something else over the end of its file.
+ */
+async function mirror(
+  file: EvidenceFile,
+  offset: number,
+  bytes: Buffer,
+  limitFor: (size: number) => number,
+): Promise<{ next: number | null; growth: number }> {
+  const size = await file.size() ?? 0;
+  const end = offset + bytes.length;
+  if (offset > size) return { next: size, growth: 0 };
+  if (end > limitFor(size)) return { next: null, growth: 0 };
+  const stored = offset < size ? await file.read(offset, bytes.length) : Buffer.alloc(0);
+  const agrees = stored.equals(bytes.subarray(0, stored.length));
+  if (agrees && end <= size) return { next: end, growth: 0 };
+  if (!agrees) {
+    await file.truncate(offset);
+    forgetFold(file.runId);
+  }
+  const start = agrees ? size : offset;
+  await file.append(start, bytes.subarray(start - offset));
+  return { next: end, growth: end - size };
 }

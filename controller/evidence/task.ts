@@ -1,7 +1,10 @@
 // Everything that a run recorded about one step.
 
+import { Buffer } from "node:buffer";
 import { type Json, objectOf } from "../../dsl/json.ts";
 import type { AgentEvent } from "../../engine/agents/events.ts";
+import { MAX_DIFF_BYTES } from "../../engine/evidence/protocol.ts";
+import { diffPath } from "../../engine/evidence/results.ts";
 import type { AdmittedTask, PlanId, StepRef } from "../../engine/journal/events.ts";
 import { FILES_DIR, PATCHES_DIR } from "../../engine/journal/layout.ts";
 import { filesPath, logPath } from "../../engine/journal/paths.ts";
@@ -13,7 +16,6 @@ import { EvidenceFile, listFiles } from "./files.ts";
 import { journalEvents } from "./journal.ts";
 
 const MAX_TRANSCRIPT_EVENTS = 2000;
-const MAX_DIFF_BYTES = 1 << 20;
 
 export interface RunFile {
   /** What `files/{key}` takes: the task's folder, then the declared path. */
@@ -35,7 +37,7 @@ export interface TaskEvidence extends PlanId {
   transcript_dropped: number;
   /** Read it from the run's `log`, with this task. */
   log_size: number;
-  /** A playbook's files and diffs arrive when its run ends. */
+  /** Files and diff arrive with the result, except that large files wait for the run's end. */
   files: RunFile[];
   diff: string | null;
   diff_truncated: boolean;
@@ -66,8 +68,9 @@ export async function taskEvidence(
   const definition = plan.admitted.tasks[plan.links.get(step.node)!.position];
   const folder = filesPath(step, step);
   const diff = state.start?.lane === "playbook"
-    ? await patchOf(db, runId, task)
+    ? await patchOf(db, runId, task, step)
     : state.loop.rows.findLast((r) => r.iter === iter && (r.candidate ?? 0) === candidate)?.diff;
+  const diffBytes = Buffer.from(diff ?? "");
   return {
     ...{ task, iter, candidate, definition },
     status: row?.status ?? (open?.running ? "running" : "pending"),
@@ -83,8 +86,8 @@ export async function taskEvidence(
       key: `${folder}/${path}`.slice(FILES_DIR.length + 1),
       size,
     })),
-    diff: diff?.slice(0, MAX_DIFF_BYTES) ?? null,
-    diff_truncated: (diff?.length ?? 0) > MAX_DIFF_BYTES,
+    diff: diff === undefined ? null : diffBytes.toString("utf8", 0, MAX_DIFF_BYTES),
+    diff_truncated: diffBytes.length > MAX_DIFF_BYTES,
   };
 }
 
@@ -103,10 +106,19 @@ async function transcriptOf(
   return { transcript, transcript_dropped: events.length - transcript.length };
 }
 
-async function patchOf(db: Database, runId: string, task: string): Promise<string | undefined> {
-  const file = (name: string) => new EvidenceFile(db, runId, `${PATCHES_DIR}/${name}`);
-  const tasks: string[] = JSON.parse((await file("tasks.json").bytes()).toString() || "[]");
-  if (!tasks.includes(task)) return;
-  const patch = file(`${String(tasks.indexOf(task)).padStart(6, "0")}.patch`);
-  return (await patch.read(0, MAX_DIFF_BYTES + 4)).toString();
+/** From the commits that the run sent at its end, or else as it was sent with the task's result. */
+async function patchOf(
+  db: Database,
+  runId: string,
+  task: string,
+  step: StepRef,
+): Promise<string | undefined> {
+  const index = await new EvidenceFile(db, runId, `${PATCHES_DIR}/tasks.json`).bytes();
+  const place = (JSON.parse(index.toString() || "[]") as string[]).indexOf(task);
+  const path = place < 0
+    ? diffPath(step)
+    : `${PATCHES_DIR}/${String(place).padStart(6, "0")}.patch`;
+  const patch = new EvidenceFile(db, runId, path);
+  if (await patch.size() === undefined) return;
+  return (await patch.read(0, MAX_DIFF_BYTES + 1)).toString();
 }

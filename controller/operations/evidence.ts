@@ -4,7 +4,7 @@ import * as z from "zod";
 import { EVIDENCE, type EvidenceKind } from "../../engine/evidence/protocol.ts";
 import { notFound } from "../errors.ts";
 import { takeReport } from "../evidence/reports.ts";
-import { readUpload, storeUpload } from "../evidence/uploads.ts";
+import { addResults, readUpload, storeUpload } from "../evidence/uploads.ts";
 import { packArchive } from "../packs/store.ts";
 import { findRun } from "../runs/store.ts";
 import { operation } from "./operation.ts";
@@ -51,6 +51,20 @@ export const evidence = [
     action: "run:publish",
     resource,
     handler: (context, { id, ...report }) => takeReport(context, id, report),
+  }),
+  operation({
+    name: "add_evidence",
+    summary: "From a live run: the files and diffs of tasks that have settled, as a gzipped tar",
+    method: "POST",
+    path: "/runs/{id}/evidence",
+    input: byKind.pick({ id: true }),
+    upload: { type: GZIP, limitBytes: EVIDENCE["run-files"].limitBytes },
+    action: "run:publish",
+    resource,
+    async handler({ db, body }, { id }) {
+      await addResults(db, id, body!);
+      return {};
+    },
   }),
   operation({
     name: "put_evidence",

@@ -16,6 +16,7 @@ import { ownership } from "./ownership.ts";
 import { people } from "./people.ts";
 import { playbooks } from "./playbooks.ts";
 import { policy } from "./policy.ts";
+import { runFiles } from "./run_files.ts";
 import { runs } from "./runs.ts";
 import { schedules } from "./schedules.ts";
 import { system } from "./system.ts";
@@ -27,6 +28,7 @@ export const OPERATIONS: Operation[] = [
   ...playbooks,
   ...launches,
   ...runs,
+  ...runFiles,
   ...evidence,
   ...schedules,
   ...SECRET_OPERATIONS,

@@ -21,6 +21,10 @@ export const MAX_LOGS_BYTES = 256 * MIB;
 /** The most file content in one report. */
 export const MAX_REPORT_BYTES = 2 * MIB;
 
+/** A live playbook sends the start of each task's patch here, beside that task's files. */
+export const DIFFS_DIR = "diffs";
+export const MAX_DIFF_BYTES = MIB;
+
 /** Tasks of a playbook, or iterations of a loop. */
 export interface Progress {
   done: number;

@@ -5,12 +5,19 @@ import { existsSync, readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../dsl/errors.ts";
-import { JOURNAL_FILE, type JournalEvent, LOGS_DIR, type RunState } from "../journal/mod.ts";
+import {
+  JOURNAL_FILE,
+  type JournalEvent,
+  LOGS_DIR,
+  planOf,
+  type RunState,
+} from "../journal/mod.ts";
 import { logPath } from "../journal/paths.ts";
 import { admit } from "../research/control/ledger.ts";
 import { patiently, Refused, request } from "./client.ts";
 import { standing } from "./progress.ts";
 import { type Report, type ReportReply, RUN_LOG } from "./protocol.ts";
+import { Results } from "./results.ts";
 import { RunLog } from "./run_log.ts";
 import { Tails } from "./tails.ts";
 import { uploadFolders } from "./upload.ts";
@@ -21,6 +28,7 @@ const IDLE_MS = 1000;
 export class Reporter implements AsyncDisposable {
   readonly runId: string;
   readonly log: RunLog;
+  readonly results: Results;
   readonly #url: string;
   readonly #token: string;
   readonly #tails: Tails;
@@ -44,6 +52,9 @@ export class Reporter implements AsyncDisposable {
     this.#tails = new Tails(stateDir);
     this.#tails.watch(JOURNAL_FILE, { growing: true });
     this.#tails.watch(RUN_LOG, { growing: true });
+    this.results = new Results(stateDir);
+    // The process before this one may have died with some of them unsent.
+    if (!state.shutdown) planOf(state)?.rows.forEach((row) => this.results.add(row));
   }
 
   onEvent(event: JournalEvent): void {
@@ -51,6 +62,7 @@ export class Reporter implements AsyncDisposable {
     if (event.kind === "task_started" || event.kind === "task_result") {
       this.#tails.watch(logPath(event), { growing: event.kind === "task_started" });
     }
+    if (event.kind === "task_result") this.results.add(event);
     this.#changed = true;
     this.#reporting ??= this.#keepReporting();
   }
@@ -88,6 +100,8 @@ export class Reporter implements AsyncDisposable {
   async #report({ always }: { always: boolean }): Promise<number> {
     this.log.flush();
     const chunks = this.#tails.next();
+    // First, so that whoever sees a task's result finds its files and its diff.
+    await this.results.send(`${this.#url}/evidence`, this.#token);
     if (chunks.length === 0 && !always) return 0;
     const report: Report = { chunks, ...standing(this.state), inputs_after: this.#inputsAfter };
     const response = await request(`${this.#url}/reports`, this.#token, {

@@ -120,6 +120,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   duringSetup.dispose();
   resources.use(lockWorkspace(workspace.dir));
   resources.defer(() => workspace.close());
+  if (reporter) reporter.results.exportPatches = (commits) => workspace.exportPatches(commits);
 
   if (!resumed) {
     if (earlier) await workspace.restore(earlier.base);

@@ -212,9 +212,12 @@ export async function storeSuite(t, databaseUrl) {
       (await self.post(`/runs/${run.id}/reports`, report(["logs/.run.log", ...chunk]))).offsets[0];
     assert.equal(await send(0, "one\n"), 4);
     assert.equal(await send(0, "one\ntwo\n"), 8);
-    assert.equal(await send(0, "one\n"), 8);
+    assert.equal(await send(0, "one\n"), 4);
     assert.equal(await send(99, "late\n"), 8);
     assert.equal((await admin.get(`/runs/${run.id}/log`)).text, "one\ntwo\n");
+    // As from a host that lost the end of its file in a power cut, and went on.
+    assert.equal(await send(4, "2\n"), 6);
+    assert.equal((await admin.get(`/runs/${run.id}/log`)).text, "one\n2\n");
     const stray = report(["files/x", 0, "x"]);
     assert.equal((await self.call("POST", `/runs/${run.id}/reports`, stray)).status, 422);
 
@@ -243,6 +246,9 @@ export async function storeSuite(t, databaseUrl) {
       if (type === "File") stored.push(path);
     }
     assert.deepEqual(stored, ["a/empty", "a/x.txt"]);
+    const results = `/runs/${run.id}/evidence`;
+    await self.post(results, await tarOf(["files/b/y.txt", "a first draft"]));
+    await self.post(results, await tarOf(["files/b/y.txt", "y"]));
     const session = `/runs/${run.id}/evidence/run-session`;
     await self.put(session, gzipSync("{}\n"));
     assert.equal(String(gunzipSync(await (await self.send("GET", session)).bytes())), "{}\n");
@@ -250,6 +256,8 @@ export async function storeSuite(t, databaseUrl) {
 
     const refused = [
       [422, "PUT", files, await tarOf(["../x", "x"])],
+      [422, "PUT", files, await tarOf(["x", "1"], ["x", "2"])],
+      [422, "POST", results, await tarOf(["files/c/z", "z"], ["session.jsonl", "x"])],
       [422, "PUT", files, await tarOf(["x", undefined, { type: "SymbolicLink", linkpath: "y" }])],
       [422, "PUT", files, new TextEncoder().encode("not an archive")],
       [422, "PUT", session, new TextEncoder().encode("not gzip")],
@@ -265,6 +273,18 @@ export async function storeSuite(t, databaseUrl) {
     }
     assert.equal((await admin.call("PUT", files, archive)).status, 403);
     assert.equal(await admin.get(`/runs/${run.id}/files/a%2Fx.txt`), "x");
+    assert.deepEqual(
+      await db.rows(
+        sql`select path, size from evidence_chunks where run_id = ${run.id} order by 1`,
+      ),
+      Object.entries({
+        "files/a/empty": 0,
+        "files/a/x.txt": 1,
+        "files/b/y.txt": 1,
+        "session.jsonl": 0,
+      })
+        .map(([path, size]) => ({ path, size })),
+    );
     await Promise.all([end(run), end(other)]);
     assert.equal((await self.call("PUT", files, archive)).status, 401);
     await until(() => executor.released.has(run.id));

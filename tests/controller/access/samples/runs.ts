@@ -1,4 +1,5 @@
 import { gzipSync } from "node:zlib";
+import { packOf } from "../../../support/controller.ts";
 import { insertRun } from "../../teams/support.ts";
 import { EVERYONE, LAUNCHERS, MAINTAINERS, MEMBERS, READERS } from "../who.ts";
 
@@ -30,6 +31,10 @@ export default {
 
   get_evidence: fetching({ kind: "run-session" }),
   get_run_pack: fetching(),
+  add_evidence: {
+    ...publishing(),
+    body: () => packOf({ "files/a/a.txt": "a" }),
+  },
   put_evidence: {
     ...publishing({ kind: "otel-log" }),
     body: () => new Uint8Array(gzipSync("{}\n")),
