@@ -5,6 +5,7 @@ import { basename, join, resolve } from "node:path";
 import { bundleUi } from "../controller/http/ui_bundle.ts";
 import { ASSET_SOURCES, type AssetName, assetPath } from "../engine/assets.ts";
 import { writeDatabaseSeed } from "./database_seed.ts";
+import { writeNotices } from "./notices.ts";
 
 const root = resolve(import.meta.dirname!, "..");
 const out = resolve(Deno.args[0] ?? join(root, "dist"));
@@ -34,3 +35,4 @@ for (const name of Object.keys(ASSET_SOURCES) as AssetName[]) {
 }
 await bundleUi(join(out, "assets", "ui"));
 await writeDatabaseSeed(join(out, "assets"));
+await writeNotices(out);
