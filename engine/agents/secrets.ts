@@ -44,12 +44,16 @@ const MODEL_KEYS = [
 /** A shorter key is a placeholder for a local server, and masking it would garble ordinary text. */
 const SHORTEST_MODEL_KEY = 12;
 
-export function resolveSecrets(manifest: Manifest, env: Env): Secrets {
-  const brokerNames = new Set([
+export function brokerSecretNames(manifest: Manifest): Set<string> {
+  return new Set([
     ...manifest.capabilities.secret.filter((s) => s.context === "broker").map((s) => s.name),
     ...Object.values(manifest.agent.broker.commands).flatMap((command) => command.secrets),
     ...Object.values(manifest.mcp).flatMap((server) => server.secrets),
   ]);
+}
+
+export function resolveSecrets(manifest: Manifest, env: Env): Secrets {
+  const brokerNames = brokerSecretNames(manifest);
   const undeclared = brokerNames.difference(new Set(manifest.secret.map(({ name }) => name)));
   const named: Declared[] = [...manifest.secret, ...undeclared.values().map((name) => ({ name }))];
   const bound = boundSecrets(env);
