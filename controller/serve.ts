@@ -8,6 +8,8 @@ import { Changes } from "./changes.ts";
 import type { Config } from "./config.ts";
 import type { Controller, Log } from "./context.ts";
 import { holdDataFolder } from "./data_folder.ts";
+import { readTargets } from "./executors/kubernetes/clusters.ts";
+import { KubernetesExecutor } from "./executors/kubernetes/mod.ts";
 import { chooseIsolation } from "./executors/local/isolation.ts";
 import { LocalExecutor } from "./executors/local/mod.ts";
 import { createApp } from "./http/app.ts";
@@ -29,11 +31,13 @@ export interface Server extends AsyncDisposable {
 
 /** Live runs are not ended with it: the next controller on this data folder takes them over. */
 export async function serve(config: Config, log: Log): Promise<Server> {
+  const { clusters, names: targets } = await readTargets(config);
+  config.allowedHosts.push(...clusters.map(({ controllerUrl }) => new URL(controllerUrl).host));
   await using parts = new AsyncDisposableStack();
   const folder = parts.use(await holdDataFolder(config.dataDir));
   rmSync(scratchRoot(config.dataDir), { recursive: true, force: true, maxRetries: 5 });
   mkdirSync(scratchRoot(config.dataDir), { mode: 0o700 });
-  const isolation = await chooseIsolation(config, log);
+  const isolation = targets.includes("local") ? await chooseIsolation(config, log) : () => [];
   const db = parts.use(await openDatabase(config));
   storesOf({ config, db });
 
@@ -48,12 +52,14 @@ export async function serve(config: Config, log: Log): Promise<Server> {
   const controller: Controller = {
     ...{ config, db, changes, log },
     access: cedarAccess({ db, config }),
-    executors: [local],
+    executors: [],
     metrics: new Metrics(),
     url: config.publicUrl ?? ownUrl,
     operatorToken: mintToken("cro").token,
     signal: stopping.signal,
   };
+  const executors = [local, ...clusters.map((it) => new KubernetesExecutor(controller, it))];
+  controller.executors = targets.map((name) => executors.find(({ target }) => target === name)!);
   const app = createApp(controller, ownUrl);
   const link = await firstSignInLink(controller, FIRST_ADMIN);
   const reconciling = reconcile(controller);

@@ -22,6 +22,7 @@ export type { Identity } from "./operations/people.ts";
 export type { PolicySet } from "./policy/sets.ts";
 export type { Member, Person, Role, Share, ShareRole, Team, TeamDetail } from "./teams/types.ts";
 export type * from "./pipeline/types.ts";
+export type { ClusterStatus, RunPod } from "./executors/kubernetes/operations.ts";
 export type { Catalog, CatalogImage } from "./images/catalog.ts";
 export type { DispatchDefault, Provider, ProviderChoices } from "./providers/types.ts";
 export type { Secret, SecretBinding, SecretDetail, SecretNeed } from "./secrets/types.ts";

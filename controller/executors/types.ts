@@ -70,6 +70,8 @@ export interface Executor {
   stop(runId: string, options: { force: boolean }): Promise<void>;
   /** The run is booked, so what it held can go. */
   release(runId: string): Promise<void>;
+  /** Background work of its own. Resolves once the controller shuts down. */
+  watch?(): Promise<void>;
   /** Removes whatever `release` kept of runs that ended before this time. */
   sweep?(before: Date): Promise<void>;
 }

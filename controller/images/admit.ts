@@ -1,10 +1,9 @@
 // Whether a pack's sandbox image has what the pack needs.
 
 import { admitImage, type Findings } from "../../engine/cluster/capabilities/mod.ts";
-import { parseImage } from "../../engine/cluster/registry/reference.ts";
 import type { Controller } from "../context.ts";
 import type { PackDescription } from "../packs/types.ts";
-import { catalogOf } from "./catalog.ts";
+import { catalogOf, findImage } from "./catalog.ts";
 
 /** `harness` replaces the pack's own. */
 export async function imageFindings(
@@ -18,9 +17,7 @@ export async function imageFindings(
   if (items.length === 0 && problems.length === 0) {
     return { problems: [], warnings: [`${image} is not checked: the image catalog is empty`] };
   }
-  const { registry, repository, tag = "latest", digest } = parseImage(image);
-  const wanted = `${registry}/${repository}${digest ? `@${digest}` : `:${tag}`}`;
-  const found = items.find((it) => it.image === wanted || it.pinned === wanted);
+  const found = findImage({ items, problems }, image);
   const needs = { ...agent, harness: harness ?? agent.harness };
   const findings = admitImage(image, found?.capabilities ?? undefined, needs);
   if (found || findings.problems.length === 0) return findings;

@@ -5,6 +5,7 @@ import { type Capabilities, capabilitiesOf } from "../../engine/cluster/capabili
 import {
   imageLabels,
   listTags,
+  parseImage,
   pinImage,
   type RegistryOptions,
 } from "../../engine/cluster/registry/mod.ts";
@@ -38,6 +39,12 @@ const shelves = new WeakMap<Controller["config"], Shelf>();
 export function catalogOf(controller: Controller): Promise<Catalog> {
   const shelf = shelves.getOrInsert(controller.config, { images: new Map() });
   return shelf.catalog ??= read(controller, shelf);
+}
+
+export function findImage({ items }: Catalog, image: string): CatalogImage | undefined {
+  const { registry, repository, tag = "latest", digest } = parseImage(image);
+  const wanted = `${registry}/${repository}${digest ? `@${digest}` : `:${tag}`}`;
+  return items.find((it) => it.image === wanted || it.pinned === wanted);
 }
 
 export async function refreshCatalog(controller: Controller): Promise<void> {

@@ -81,6 +81,10 @@ export const system = [
       }
       return { items };
     },
+    command: {
+      name: "dispatch-targets",
+      text: ({ items }) => columns(items.map((it) => [it.name, it.default ? "default" : ""])),
+    },
   }),
   operation({
     ...platform,

@@ -17,6 +17,11 @@ import { countScheduledRun } from "../schedules/store.ts";
 const FAILED_OUTCOMES = ["error", "escalated", "stalled"];
 const MAX_REASON_LENGTH = 2000;
 
+interface Verdict {
+  status: RunStatus;
+  reason: string;
+}
+
 /** Each joins the transaction that books the run. */
 const ON_FINISH: ((controller: Controller, run: Run) => Promise<void>)[] = [
   ({ db }, run) => book(db, run),
@@ -24,13 +29,18 @@ const ON_FINISH: ((controller: Controller, run: Run) => Promise<void>)[] = [
   countScheduledRun,
 ];
 
-/** `cause` is the reason if the journal gives none. */
-export async function finishRun(controller: Controller, id: string, cause: string): Promise<void> {
+/** `cause` is the reason if the journal gives none, or if the run was `killed` and did not succeed. */
+export async function finishRun(
+  controller: Controller,
+  id: string,
+  cause: string,
+  { killed = false }: { killed?: boolean } = {},
+): Promise<void> {
   const state = await foldRun(controller.db, id);
   const run = await findRun(controller.db, id);
   let ending;
   try {
-    ending = endingOf(run, state, cause);
+    ending = endingOf(run, state, cause, killed);
   } catch (error) {
     ending = endingOf(run, emptyState(), `its journal is damaged: ${messageOf(error)}`);
   }
@@ -47,8 +57,10 @@ function endingOf(
   run: Run,
   state: RunState,
   cause: string,
+  killed = false,
 ): { to: RunStatus; set: Record<string, unknown> } {
-  const { status, reason } = verdict(run, state, cause);
+  const own = verdict(run, state, cause);
+  const { status, reason } = killed ? blame(own, state, cause) : own;
   const { best_score, progress } = standing(state);
   const summary = summarize(state);
   for (const task of summary.tasks) if (task.status === "running") task.status = "pending";
@@ -69,7 +81,14 @@ function endingOf(
   };
 }
 
-function verdict(run: Run, state: RunState, cause: string): { status: RunStatus; reason: string } {
+/** A journal cannot tell an eviction from a request to stop, nor say what killed a task. */
+function blame(own: Verdict, { shutdown }: RunState, cause: string): Verdict {
+  if (own.status === "cancelled") return own;
+  if (!shutdown || shutdown.outcome === "stopped") return { status: "failed", reason: cause };
+  return own.status === "failed" ? { ...own, reason: `${cause}; ${own.reason}` } : own;
+}
+
+function verdict(run: Run, state: RunState, cause: string): Verdict {
   const { outcome, reason = "", valid } = state.shutdown ?? {};
   const isPlaybook = run.lane === "playbook";
   const reachedItsEnd = isPlaybook ? valid !== undefined : outcome && outcome !== "stopped";

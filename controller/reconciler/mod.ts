@@ -26,7 +26,8 @@ const CHORES: Chore[] = [
 
 /** Resolves once the controller shuts down and every pass has ended. */
 export async function reconcile(controller: Controller): Promise<void> {
-  const { changes, signal, log } = controller;
+  const { changes, executors, signal, log } = controller;
+  const watching = executors.map((executor) => executor.watch?.());
   await Promise.all(CHORES.map(async ({ run, everyMs, on }) => {
     for await (const _ of changes.watch(on, everyMs, signal)) {
       await run(controller).catch((error) =>
@@ -34,6 +35,7 @@ export async function reconcile(controller: Controller): Promise<void> {
       );
     }
   }));
+  await Promise.all(watching);
 }
 
 export function reconcileNow({ changes }: Controller): void {

@@ -40,7 +40,7 @@ async function tend(controller: Controller, run: Run, executor: Executor): Promi
   const overran = Date.now() > deadlineOf(run);
   if (seen.state === "ended") {
     const cause = seen.cause ?? "it ended without recording a result";
-    return await finishRun(controller, id, overran ? OVERRAN : cause);
+    return await finishRun(controller, id, overran ? OVERRAN : cause, seen);
   }
   if (overran || run.cancelled_at) {
     const force = overran || Date.now() - Date.parse(run.cancelled_at!) > STOP_GRACE_MS;

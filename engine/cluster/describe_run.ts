@@ -2,6 +2,7 @@
 
 import { basename, relative, resolve } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
+import { brokerSecretNames } from "../agents/secrets.ts";
 import type { BackendName, Manifest, Pack } from "../manifest/mod.ts";
 import { toLabel } from "./names.ts";
 import type { Profile } from "./profile.ts";
@@ -40,7 +41,8 @@ export function describeRun(pack: Pack, profile: Profile, choices: RunChoices): 
 export function podNeeds(manifest: Manifest): PodNeeds {
   const { backend, sandbox_image: sandboxImage } = manifest.agent;
   const deploy = manifest.deploy ?? mergedDeploy(manifest);
-  return { backend, sandboxImage, deploy, toolPorts: toolPorts(manifest) };
+  const brokerSecrets = [...brokerSecretNames(manifest)];
+  return { backend, sandboxImage, deploy, toolPorts: toolPorts(manifest), brokerSecrets };
 }
 
 /** What a pack needs, as this cluster meets it. */

@@ -10,6 +10,9 @@ export const NAME_RULE =
 export const MANAGED_BY = "app.kubernetes.io/managed-by";
 export const RUN_LABEL = "crucible/run";
 
+export const policyName = (run: string): string => `${run}-loop-deny-ingress`;
+export const ownClaimName = (run: string): string => `${run}-state`;
+
 /** `text` as a DNS label. One that had to change ends in a hash, so that no two collide. */
 export function toLabel(text: string, maxLength = 48): string {
   if (LABEL.test(text) && text.length <= maxLength) return text;

@@ -5,6 +5,7 @@ import { messageOf, UserError } from "../../dsl/errors.ts";
 import { parseTomlWith } from "../manifest/mod.ts";
 import {
   count,
+  duration,
   flag,
   list,
   map,
@@ -73,6 +74,8 @@ const profileSchema = z.strictObject({
       matching(/^s3:\/\/\w/, "must start with s3://"),
     ),
     avoid_nodes: list("Host names of nodes to stay off.", text),
+    start_timeout: preset("How long a controller lets a pod fail to start.", duration, "10m"),
+    outage_timeout: preset("How long it waits for news of a pod.", duration, "10m"),
     ...ignored(IGNORED_CLUSTER_KEYS),
   }),
   image: z.strictObject({

@@ -15,6 +15,11 @@ export interface PodReport {
   gave_up?: boolean;
 }
 
+/** What a controller answers to a pod's heartbeat. */
+export interface HeartbeatReply {
+  stop: boolean;
+}
+
 /** Kubernetes keeps 4096 bytes of a pod's messages. */
 export const MAX_MESSAGE_BYTES = 3584;
 

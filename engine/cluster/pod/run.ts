@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { describeExit } from "../../process/mod.ts";
 import { git } from "../../workspace/git/run.ts";
 import { type PodContext, runCrucible } from "./child.ts";
+import { startHeartbeat } from "./heartbeat.ts";
 import { hasJournal, JournalWatcher } from "./journal.ts";
 import { type PodReport, progressLine, sessionMarker } from "./protocol.ts";
 import { commitShippedRepo, shippedRepo } from "./shipped_repo.ts";
@@ -13,18 +14,38 @@ export const MAX_RESTARTS = 5;
 const WATCH_MS = 1000;
 const PLAYBOOK_VERDICTS = [0, 3];
 const LOOP_VERDICTS = [0, 1, 2];
+const DISMISSED = "its controller has ended the run";
 
-/** Runs `crucible ...args` in the pack at `context.cwd`. `code` is what the container exits with. */
-export async function superviseRun(
-  args: string[],
-  context: PodContext,
-): Promise<{ code: number; report: PodReport }> {
+interface Ending {
+  /** What the container exits with. */
+  code: number;
+  report: PodReport;
+}
+
+/** Runs `crucible ...args` in the pack at `context.cwd`. */
+export async function superviseRun(args: string[], context: PodContext): Promise<Ending> {
+  if (!hasController(context)) return await supervise(args, context);
+  using heartbeat = await startHeartbeat(context.env);
+  const { dismissed } = heartbeat;
+  // Exiting 0 keeps a dismissed pod from being restarted.
+  if (dismissed.aborted) return { code: 0, report: { code: 1, error: DISMISSED } };
+  const signal = AbortSignal.any([context.signal, dismissed]);
+  const { code, report } = await supervise(args, { ...context, signal });
+  return dismissed.aborted
+    ? { code: 0, report: { ...report, error: DISMISSED } }
+    : { code, report };
+}
+
+function hasController({ env }: PodContext): boolean {
+  return Boolean(env.CRUCIBLE_CONTROLLER_URL && env.CRUCIBLE_POD_TOKEN);
+}
+
+async function supervise(args: string[], context: PodContext): Promise<Ending> {
   const { cwd, env, log, signal } = context;
   const stateDir = join(cwd, "state");
   const restarts = countRestart(stateDir, env.CRUCIBLE_POD_UID);
   const journal = new JournalWatcher(stateDir, (iter) => log(progressLine(iter)));
-  const hasController = Boolean(env.CRUCIBLE_CONTROLLER_URL && env.CRUCIBLE_POD_TOKEN);
-  if (hasController && restarts === 0) await prepareRegisteredPack(args);
+  if (hasController(context) && restarts === 0) await prepareRegisteredPack(args);
   const report = restarts > MAX_RESTARTS
     ? { code: 1, error: "the container was killed at every start" }
     : await attempt(hasJournal(stateDir) ? resuming(args) : args, journal, context);
@@ -33,7 +54,7 @@ export async function superviseRun(
   if (gaveUp) log(`giving up after ${MAX_RESTARTS} restarts: ${report.error}`);
   const iter = journal.poll().iter;
   // An upload that fails makes Crucible exit 1, so any other verdict means it all arrived.
-  if (!hasController || failed || report.code === 1) {
+  if (!hasController(context) || failed || report.code === 1) {
     log(sessionMarker(report.code));
     for (const { line } of journal.lines()) log(line);
   }

@@ -11,7 +11,7 @@ import type { PodBasics } from "./types.ts";
 
 interface Container {
   name: string;
-  /** The arguments of `crucible pod`. */
+  /** The arguments of `crucible`. */
   args: string[];
   mounts: Mount[];
   workingDir?: string;
@@ -42,7 +42,7 @@ export function renderPod(profile: Profile, pod: PodBasics, parts: PodParts): Ku
     name,
     image: pod.image,
     imagePullPolicy: "IfNotPresent",
-    command: ["crucible", "pod"],
+    command: ["crucible"],
     args: args.map(literal),
     workingDir,
     env: podEnvironment(profile, pod, own),

@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { UserError } from "../../../dsl/errors.ts";
-import { RUN_LABEL } from "../names.ts";
+import { policyName, RUN_LABEL } from "../names.ts";
 import { type KubeObject, kubeObject, type Metadata } from "../objects.ts";
 import type { Profile } from "../profile.ts";
 import { hasSiblingSandboxes, renderAccess } from "./access.ts";
@@ -28,11 +28,14 @@ export function renderOwnObjects(profile: Profile, run: RunSpec): KubeObject[] {
   ];
 }
 
-function ownedByRun({ cluster }: Profile, run: RunSpec, name: string): Metadata {
+function ownedByRun({ cluster }: Profile, run: { name: string }, name: string): Metadata {
   return { name, namespace: cluster.loop_namespace, labels: { [RUN_LABEL]: run.name } };
 }
 
-function networkPolicy(profile: Profile, run: RunSpec): KubeObject {
+export function networkPolicy(
+  profile: Profile,
+  run: Pick<RunSpec, "name" | "backend" | "toolPorts">,
+): KubeObject {
   const sandboxHash = { key: "agents.x-k8s.io/sandbox-name-hash", operator: "Exists" };
   const fromSandboxes = {
     from: [
@@ -41,7 +44,7 @@ function networkPolicy(profile: Profile, run: RunSpec): KubeObject {
     ],
     ports: [...OPENSHELL_PORTS, ...run.toolPorts ?? []].map((port) => ({ protocol: "TCP", port })),
   };
-  const metadata = ownedByRun(profile, run, `${run.name}-loop-deny-ingress`);
+  const metadata = ownedByRun(profile, run, policyName(run.name));
   return kubeObject("networking.k8s.io/v1", "NetworkPolicy", metadata, {
     spec: {
       podSelector: { matchLabels: metadata.labels },

@@ -3,7 +3,7 @@
 import { join } from "node:path/posix";
 import { formatDuration } from "../../../dsl/duration.ts";
 import { UserError } from "../../../dsl/errors.ts";
-import { RUN_LABEL } from "../names.ts";
+import { ownClaimName, RUN_LABEL } from "../names.ts";
 import type { KubeObject } from "../objects.ts";
 import type { Profile } from "../profile.ts";
 import { kubeconfigName } from "./access.ts";
@@ -19,7 +19,7 @@ const CONTROL_PORT = 7777;
 const PLAYBOOK_MAX_TIME = 4 * 3600;
 
 export function claimName({ cluster: { state_pvc } }: Profile, run: RunSpec): string | undefined {
-  return typeof state_pvc === "object" ? `${run.name}-state` : state_pvc;
+  return typeof state_pvc === "object" ? ownClaimName(run.name) : state_pvc;
 }
 
 export function renderRunPod(profile: Profile, run: RunSpec): KubeObject {
@@ -45,12 +45,12 @@ export function renderRunPod(profile: Profile, run: RunSpec): KubeObject {
     },
     init: {
       name: "pack-stage",
-      args: ["stage", ...flags({ from: source.from, to: STAGE_DIR })],
+      args: ["pod", "stage", ...flags({ from: source.from, to: STAGE_DIR })],
       mounts: [...packMounts(STAGE_DIR, name, claim), ...source.mounts],
     },
     main: {
       name: "loop",
-      args: ["run", "--", ...command, ...flags(driverFlag(profile, run))],
+      args: ["pod", "run", "--", ...command, ...flags(driverFlag(profile, run))],
       workingDir: packDir,
       mounts: [
         ...packMounts(packDir, name, claim),
@@ -119,14 +119,18 @@ function loopFlags({ cluster }: Profile, run: RunSpec, work: LoopWork): string[]
 
 function playbookFlags({ cluster }: Profile, work: PlaybookWork): string[] {
   const { rerun, params = {} } = work;
-  const controller = cluster.ingest_url?.replace(/\/+$/, "");
-  if (rerun && !controller) throw new UserError("a rerun needs cluster.ingest_url in the profile");
   return flags({
     "max-cost": work.maxCost || undefined,
     "max-time": formatDuration(work.maxTime ?? PLAYBOOK_MAX_TIME),
     param: Object.entries(params).map((pair) => pair.join("=")),
     cap: work.caps,
-    "rerun-of": rerun && `${controller}/api/runs/${encodeURIComponent(rerun.of)}`,
+    "rerun-of": rerun && parentUrl(cluster.ingest_url, rerun.of),
     from: rerun?.from,
   });
+}
+
+function parentUrl(controller: string | undefined, parent: string): string {
+  if (!controller) throw new UserError("a rerun needs cluster.ingest_url in the profile");
+  if (/^https?:\/\//.test(parent)) return parent;
+  return `${controller.replace(/\/+$/, "")}/api/runs/${encodeURIComponent(parent)}`;
 }

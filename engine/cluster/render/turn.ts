@@ -3,16 +3,18 @@
 import { join } from "node:path/posix";
 import { UserError } from "../../../dsl/errors.ts";
 import { refuseLogin } from "../clone.ts";
-import { checkedName } from "../names.ts";
+import { checkedName, RUN_LABEL } from "../names.ts";
 import type { KubeObject } from "../objects.ts";
 import type { Profile } from "../profile.ts";
 import { hasSiblingSandboxes } from "./access.ts";
 import { SCRATCH_DIR } from "./environment.ts";
 import { commonMounts } from "./mounts.ts";
 import { driverFlag, flags, renderPod } from "./pod.ts";
-import type { ScopeTurn, TurnSpec } from "./types.ts";
+import { networkPolicy } from "./run.ts";
+import type { AssignedTurn, ScopeTurn, TurnSpec } from "./types.ts";
 
 const REPO_DIR = join(SCRATCH_DIR, "repo");
+const WORK_KIND = "crucible.io/work-kind";
 
 /** Only OpenShell needs the service account of `renderAccess`; any other turn pod stands alone. */
 export function renderTurn(profile: Profile, spec: TurnSpec): KubeObject {
@@ -44,11 +46,11 @@ export function renderTurn(profile: Profile, spec: TurnSpec): KubeObject {
   });
   return renderPod(profile, spec, {
     name: checkedName("the pod's name", spec.podName),
-    labels: { "crucible.io/work-kind": turn.kind === "rank" ? "grounded-rank" : "scope" },
+    labels: { [WORK_KIND]: turn.kind === "rank" ? "grounded-rank" : "scope" },
     env: {},
     main: {
       name: "turn",
-      args: ["turn", ...clone, ...flags({ goal }), "--", ...command, ...agent],
+      args: ["pod", "turn", ...clone, ...flags({ goal }), "--", ...command, ...agent],
       workingDir: SCRATCH_DIR,
       mounts: commonMounts(profile, spec),
     },
@@ -57,6 +59,24 @@ export function renderTurn(profile: Profile, spec: TurnSpec): KubeObject {
       automountServiceAccountToken: hasSiblingSandboxes(profile, spec),
     },
   });
+}
+
+/** A controller's turn, whose process asks it what to do. The pod comes last. */
+export function renderAssignedTurn(profile: Profile, turn: AssignedTurn): KubeObject[] {
+  const hasSiblings = hasSiblingSandboxes(profile, turn);
+  const pod = renderPod(profile, turn, {
+    name: turn.name,
+    labels: { [RUN_LABEL]: turn.name, [WORK_KIND]: turn.kind },
+    env: { CRUCIBLE_COMPUTE_DRIVER: hasSiblings ? "kubernetes" : undefined },
+    main: {
+      name: "turn",
+      args: ["serve", "turn"],
+      workingDir: SCRATCH_DIR,
+      mounts: commonMounts(profile, turn),
+    },
+    spec: { automountServiceAccountToken: hasSiblings },
+  });
+  return [networkPolicy(profile, turn), pod];
 }
 
 function scopeFlags(turn: ScopeTurn): string[] {

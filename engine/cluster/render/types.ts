@@ -51,7 +51,7 @@ export interface PlaybookWork extends Ceilings {
   kind: "playbook";
   params?: Record<string, string>;
   caps?: string[];
-  /** The id of a run on the controller, and the tasks to run again. */
+  /** The id or the URL of a run on the controller, and the tasks to run again. */
   rerun?: { of: string; from: string[] };
 }
 
@@ -68,7 +68,11 @@ export interface RunSpec extends PodBasics {
 }
 
 /** All that a manifest says about its pod. */
-export type PodNeeds = Pick<RunSpec, "backend" | "sandboxImage" | "deploy" | "toolPorts">;
+export interface PodNeeds
+  extends Pick<RunSpec, "backend" | "sandboxImage" | "deploy" | "toolPorts"> {
+  /** Secrets that tasks and agents must not find on the pod's disk. */
+  brokerSecrets?: string[];
+}
 
 export interface ScopeTurn {
   kind: "scope";
@@ -80,6 +84,13 @@ export interface ScopeTurn {
   authoritative?: boolean;
   /** Freezes the pack at this path in the repository, and drafts none. */
   packPath?: string;
+}
+
+export interface AssignedTurn extends PodBasics {
+  /** The pod's, and a DNS label. */
+  name: string;
+  /** The label `crucible.io/work-kind`. */
+  kind: string;
 }
 
 export interface TurnSpec extends PodBasics, AgentChoice {
