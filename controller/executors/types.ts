@@ -68,6 +68,15 @@ export interface Executor {
   observe(runId: string): Promise<Observation>;
   /** Asks the run to end, and keeps it from starting. `force` does not wait for its evidence. */
   stop(runId: string, options: { force: boolean }): Promise<void>;
+  /**
+   * The run will not execute again: has it send whatever the controller may lack. `link` gives the
+   * variables that reach the controller. Resolves to false if some of it may still be missing.
+   */
+  collect?(
+    runId: string,
+    link: () => Promise<Record<string, string>>,
+    signal: AbortSignal,
+  ): Promise<boolean>;
   /** The run is booked, so what it held can go. */
   release(runId: string): Promise<void>;
   /** Background work of its own. Resolves once the controller shuts down. */

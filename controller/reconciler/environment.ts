@@ -56,9 +56,12 @@ export function deadlineOf({ started_at, max_secs }: Run): number {
 }
 
 /** An earlier start's token stays good, since that start may be the one that is running. */
-async function controllerLink({ controller, run, executor }: Dispatch): ReturnType<Contributor> {
+export async function controllerLink(
+  { controller, run, executor }: Omit<Dispatch, "pack">,
+): ReturnType<Contributor> {
   const { token, hash } = mintToken("crr");
-  const expires_at = new Date(deadlineOf(run)).toISOString();
+  const expiry = Math.max(deadlineOf(run), Date.now() + MARGIN_SECS * 1000);
+  const expires_at = new Date(expiry).toISOString();
   await controller.db.rows(
     sql`insert into run_tokens ${values({ hash, run_id: run.id, expires_at })}`,
   );

@@ -6,7 +6,7 @@ import { emptyState, planOf, type RunState } from "../../engine/journal/state.ts
 import { historyRecord } from "../../engine/playbook/history.ts";
 import { clip } from "../../engine/text/format.ts";
 import type { Controller } from "../context.ts";
-import { foldRun } from "../evidence/journal.ts";
+import { foldRun, forgetFold } from "../evidence/journal.ts";
 import { book } from "../runs/ledger.ts";
 import { findRun, transition } from "../runs/store.ts";
 import { summarize } from "../runs/summary.ts";
@@ -36,6 +36,8 @@ export async function finishRun(
   cause: string,
   { killed = false }: { killed?: boolean } = {},
 ): Promise<void> {
+  // A kept fold may predate a journal that another controller has since been sent anew.
+  forgetFold(id);
   const state = await foldRun(controller.db, id);
   const run = await findRun(controller.db, id);
   let ending;
@@ -71,7 +73,7 @@ function endingOf(
       outcome: state.shutdown ? String(state.shutdown.outcome) : null,
       // The run's own count covers a journal that passed its limit.
       cost_usd: Math.max(run.cost_usd, Number.isFinite(state.spent) ? state.spent : 0),
-      cost_unknown: state.costUnknown || state.turnsInFlight.size > 0,
+      cost_unknown: run.cost_unknown || state.costUnknown || state.turnsInFlight.size > 0,
       best_score: Number.isFinite(best_score) ? best_score : null,
       progress: json({ ...progress, needs: undefined }),
       summary: json(summary),

@@ -6,13 +6,14 @@ import type { Executor } from "../executors/types.ts";
 import { RUN_COLUMNS } from "../runs/store.ts";
 import { hasEnded, type Run } from "../runs/types.ts";
 import { sql } from "../store/sql.ts";
-import { deadlineOf, executionOf } from "./environment.ts";
+import { controllerLink, deadlineOf, executionOf } from "./environment.ts";
 import { finishRun } from "./finish.ts";
+import { unlessPostponed } from "./postpone.ts";
 
 const MAX_CRASHES = 3;
 /** How long a cancelled run gets to end its tasks and send its evidence. */
 const STOP_GRACE_MS = 30_000;
-/** After its deadline, a run is left this long to the controller that holds it. */
+/** After its deadline or a request to cancel it, a run is left this long to the controller that holds it. */
 const ABANDONED_MS = 5 * 60_000;
 const OVERRAN = "it ran past its time ceiling and was ended";
 
@@ -25,9 +26,7 @@ export async function tendRuns(controller: Controller): Promise<void> {
     const executor = executors.find(({ holder }) => holder === run.holder);
     try {
       if (executor) await (hasEnded(run) ? release : tend)(controller, run, executor);
-      else if (!hasEnded(run) && Date.now() > deadlineOf(run) + ABANDONED_MS) {
-        await finishRun(controller, run.id, "the controller that was running it has not come back");
-      }
+      else if (!hasEnded(run)) await endIfAbandoned(controller, run);
     } catch (error) {
       log("error", "cannot tend a run; trying again", { run: run.id, error: messageOf(error) });
     }
@@ -62,8 +61,11 @@ async function start(
   crash?: string,
 ): Promise<void> {
   try {
+    const prepare = () => executionOf(controller, run, executor);
+    const execution = await unlessPostponed(controller, run, prepare);
+    if (!execution) return;
     if (crash !== undefined) await countCrash(controller, run, crash);
-    await executor.start(await executionOf(controller, run, executor));
+    await executor.start(execution);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     await executor.stop(run.id, { force: true });

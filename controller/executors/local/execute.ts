@@ -13,6 +13,7 @@ import { writeWhole } from "../../data_folder.ts";
 import { MANIFEST } from "../../packs/job.ts";
 import type { RunSpec } from "../types.ts";
 import { type RunFolder, runFolder } from "./folder.ts";
+import { withOwnHome } from "./home.ts";
 
 const STOP_POLL_MS = 200;
 
@@ -54,6 +55,7 @@ async function run(
   const resume = earlier?.start !== undefined;
   if (!resume) await setUp(folder);
   const manifest = join(folder.pack, MANIFEST);
+  env = withOwnHome(env, await loadManifest(manifest), folder.home);
   const options = { ...spec, stateDir: folder.state, resume, env, signal };
   if (spec.lane === "playbook") {
     const { runPlaybook } = await import("../../../engine/playbook/mod.ts");

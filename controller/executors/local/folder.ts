@@ -15,6 +15,8 @@ export function runFolder(dir: string) {
     ended: join(dir, "ended"),
     /** What the process printed. */
     output: join(dir, "output.log"),
+    /** Its HOME, if it has a file secret there. */
+    home: join(dir, "home"),
     pack: join(dir, "pack"),
     state: join(dir, "pack/state"),
   };

@@ -8,7 +8,7 @@ import { selfCommand } from "../../../engine/self.ts";
 import type { Config } from "../../config.ts";
 import { isLocked, writeWhole } from "../../data_folder.ts";
 import type { Execution, Executor, Observation } from "../types.ts";
-import { runEnvironment } from "./environment.ts";
+import { runEnvironment, withSupplies } from "./environment.ts";
 import { type RunFolder, runFolder } from "./folder.ts";
 import type { Isolation } from "./isolation.ts";
 
@@ -55,7 +55,7 @@ export class LocalExecutor implements Executor {
     const command = [...selfCommand(), "serve", "execute", folder.dir];
     // The run can write its folder, so the file is opened from inside the sandbox.
     const argv = [...this.options.isolation(folder.dir), ...TO_FILE, folder.output, ...command];
-    const processes = new Processes({ env: { ...this.#env, ...env }, token: folder.dir });
+    const processes = new Processes({ env: withSupplies(this.#env, env), token: folder.dir });
     this.#children.set(spec.runId, { state: "live" });
     processes.run(argv, { cwd: folder.dir }).then((exit) => {
       if (!this.#children.has(spec.runId)) return;
