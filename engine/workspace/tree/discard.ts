@@ -42,7 +42,8 @@ export async function removeUntrackedIn(
 ): Promise<string[]> {
   const within = ["--", ...folders.map((folder) => `:(literal)${folder}`)];
   await removePlantedRules(plumbing, { spared, tracks }, within);
-  const added = (await listUntracked(plumbing, spared, within)).filter((path) => !wanted.has(path));
+  const added = (await listUntracked(plumbing, spared, within))
+    .filter((path) => !wanted.has(path) && !isRuleOfCache(plumbing, tracks, path));
   for (const path of added) remove(join(plumbing.workTree, path));
   return added;
 }
@@ -52,14 +53,11 @@ async function removePlantedRules(
   { spared, tracks }: Sparing,
   within: string[] = [],
 ): Promise<void> {
-  const isCache = (folder: string) =>
-    folder !== "." && CACHE_MARKS.some((mark) => entryAt(join(plumbing.workTree, folder, mark))) &&
-    !tracks(folder);
   // A new .gitignore could hide files from the clean, and further ones of its kind.
   const removed = new Set<string>();
   while (true) {
     const planted = (await listUntracked(plumbing, spared, within))
-      .filter((path) => basename(path) === ".gitignore" && !isCache(dirname(path)))
+      .filter((path) => basename(path) === ".gitignore" && !isRuleOfCache(plumbing, tracks, path))
       .map((path) => join(plumbing.workTree, path))
       .filter((path) => !removed.has(path));
     if (planted.length === 0) break;
@@ -68,4 +66,11 @@ async function removePlantedRules(
       removed.add(path);
     }
   }
+}
+
+/** Whether `path` is the `.gitignore` by which a cache or a virtualenv ignores itself. */
+function isRuleOfCache({ workTree }: Plumbing, tracks: Sparing["tracks"], path: string): boolean {
+  const folder = dirname(path);
+  return basename(path) === ".gitignore" && folder !== "." &&
+    CACHE_MARKS.some((mark) => entryAt(join(workTree, folder, mark))) && !tracks(folder);
 }

@@ -27,6 +27,15 @@ Deno.test("S5: a protected file hidden by a new .gitignore is named, but a cache
   }
 });
 
+Deno.test("a virtualenv that ignores itself stays whole, and out of commits, under protect", async () => {
+  await using p = pack({ judgeKeys: 'protect = ["**/.gitignore"]' });
+  const venv = `prepare_cmd = 'mkdir env; cd env; echo "*" > .gitignore; touch pyvenv.cfg'`;
+  p.write({ "crucible.toml": p.read("crucible.toml").replace("[agent]", `${venv}\n[agent]`) });
+  assert.deepEqual(decisions(await p.run({ iterations: 2 })), ["baseline", "keep", "keep"]);
+  assert.equal(p.read("workspace/env/.gitignore"), "*\n");
+  assert.equal(p.git("ls-tree", "HEAD", "env"), "");
+});
+
 Deno.test("S5: a graph's other agent tasks cannot hide a protected file either", async () => {
   const graph = GRAPH.replace(
     'applied = apply(name = "apply", depends_on = [candidate])',
