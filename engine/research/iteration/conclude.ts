@@ -1,5 +1,6 @@
 // Turns an iteration's verdicts into rows, and the best of them into a commit.
 
+import { inertInCommit } from "../../github/commit_text.ts";
 import { elapsedSecs } from "../../journal/loop_state.ts";
 import { planOf } from "../../journal/state.ts";
 import { clip } from "../../text/format.ts";
@@ -69,7 +70,8 @@ async function keep(loop: Loop, runner: LoopRunner, winner: Candidate): Promise<
   const row = await rowFor(loop, winner, true);
   const note = clip((reading?.note ?? row.note).replace(/[\s\p{Cc}]+/gu, " "), SUBJECT_NOTE_LENGTH);
   world.distrust();
-  const subject = `${row.iter === 0 ? "wide round" : `iter ${row.iter}`}: keep (${note})`;
+  const round = row.iter === 0 ? "wide round" : `iter ${row.iter}`;
+  const subject = `${round}: keep (${inertInCommit(note)})`;
   const kept = await world.snapshot(await workspace.commit(subject, tree));
   const noise = fresh && (await import("../noise/mod.ts")).promote(state.noise!, { fresh });
   journal.append({
