@@ -40,6 +40,10 @@ export default function (command: Command): void {
     await execute(dir, { env: Deno.env.toObject(), interrupted: interruptSignal() });
   });
 
+  command.command("collect <dir>", { hidden: true }).action(async (dir: string) => {
+    await (await import("../executors/local/execute.ts")).collect(dir, Deno.env.toObject());
+  });
+
   command.command("inspect <reply-file>", { hidden: true }).action(async (replyFile: string) => {
     const { runInspectJob } = await import("../packs/inspect_job.ts");
     const reply = await runInspectJob(await new Response(Deno.stdin.readable).json());

@@ -69,12 +69,10 @@ export const activity = [
       const visible = sql`runs where (${await access.visible(caller, "run")})`;
       const runs = (rest: Sql) =>
         db.rows<Run>(sql`select ${RUN_COLUMNS} from ${visible} and ${rest}`);
+      const playbooks = sql`playbooks where ${await access.visible(caller, "playbook")}`;
       const counts = await db.row<Pick<Overview, "queued" | "playbooks">>(sql`select
         (select count(*) from ${visible} and status = 'queued') as queued,
-        (select count(*) from playbooks where ${await access.visible(
-        caller,
-        "playbook",
-      )}) as playbooks`);
+        (select count(*) from ${playbooks}) as playbooks`);
       return {
         ...counts!,
         today: await today(context),
@@ -157,7 +155,7 @@ export const activity = [
           select * from events where id > ${after} and (${await ofVisibleRuns(context)})
           order by id limit 1000`);
         for (const event of events) yield { id: after = event.id, data: JSON.stringify(event) };
-      });
+      }, after);
     },
   }),
 ];

@@ -32,9 +32,11 @@ export function eventStream(
   { changes, signal, recheck }: Context,
   topic: string,
   fresh: () => AsyncIterable<Message>,
+  startId?: number,
 ): Response {
   async function* frames(): AsyncGenerator<string> {
-    yield "retry: 1000\n\n";
+    // With an id from the start, a client that reconnects before its first event misses none.
+    yield `retry: 1000\n${startId === undefined ? "" : `id: ${startId}\n`}\n`;
     let pingedAt = Date.now();
     for await (const _ of changes.watch(topic, POLL_MS, signal)) {
       try {

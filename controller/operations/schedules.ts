@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { authorize } from "../auth/authorize.ts";
 import { findPlaybook } from "../packs/register.ts";
-import { checkLaunch } from "../runs/check_launch.ts";
+import { vetLaunch } from "../runs/launch.ts";
 import { launchSettings } from "../runs/launch_input.ts";
 import { nextSlot } from "../schedules/cron.ts";
 import { findSchedule, type Schedule } from "../schedules/store.ts";
@@ -63,7 +63,7 @@ export const schedules = [
       const parent = await findPlaybook(db, playbook);
       const owner = await ownerOfChild(context, parent.owner);
       await authorize(context, "schedule:create", { type: "schedule", owner });
-      await checkLaunch(context, parent.pack_digest, launch);
+      await vetLaunch(context, parent, launch, owner);
       const row = values({
         ...{ id: newId(), owner, created_by: caller.login },
         ...{ playbook, cron, timezone, next_at, launch: json(launch) },
@@ -97,7 +97,7 @@ export const schedules = [
       const launch = { ...before.launch, ...changed };
       const next = nextSlot(cron ?? before.cron, timezone ?? before.timezone, new Date());
       if (enabled || Object.keys(changed).length > 0) {
-        await checkLaunch(context, (await findPlaybook(db, before.playbook)).pack_digest, launch);
+        await vetLaunch(context, await findPlaybook(db, before.playbook), launch, before.owner);
       }
       // A team's schedule fires with the rights of the member who last enabled it.
       const adopts = enabled && await ownerOfChild(context, before.owner) === before.owner;

@@ -6,15 +6,13 @@ import type { Executor } from "../executors/types.ts";
 import { RUN_COLUMNS } from "../runs/store.ts";
 import { hasEnded, type Run } from "../runs/types.ts";
 import { sql } from "../store/sql.ts";
-import { controllerLink, deadlineOf, executionOf } from "./environment.ts";
-import { finishRun } from "./finish.ts";
+import { endIfAbandoned, endRun } from "./end.ts";
+import { deadlineOf, executionOf } from "./environment.ts";
 import { unlessPostponed } from "./postpone.ts";
 
 const MAX_CRASHES = 3;
 /** How long a cancelled run gets to end its tasks and send its evidence. */
 const STOP_GRACE_MS = 30_000;
-/** After its deadline or a request to cancel it, a run is left this long to the controller that holds it. */
-const ABANDONED_MS = 5 * 60_000;
 const OVERRAN = "it ran past its time ceiling and was ended";
 
 export async function tendRuns(controller: Controller): Promise<void> {
@@ -38,13 +36,13 @@ async function tend(controller: Controller, run: Run, executor: Executor): Promi
   const seen = await executor.observe(id);
   const overran = Date.now() > deadlineOf(run);
   if (seen.state === "ended") {
-    const cause = seen.cause ?? "it ended without recording a result";
-    return await finishRun(controller, id, overran ? OVERRAN : cause, seen);
+    const cause = overran ? OVERRAN : seen.cause ?? "it ended without recording a result";
+    return await endRun(controller, run, executor, { ...seen, cause });
   }
   if (overran || run.cancelled_at) {
     const force = overran || Date.now() - Date.parse(run.cancelled_at!) > STOP_GRACE_MS;
     await executor.stop(id, { force });
-    if (seen.state === "absent") await finishRun(controller, id, OVERRAN);
+    if (seen.state === "absent") await endRun(controller, run, executor, { cause: OVERRAN });
   } else if (seen.state === "absent") {
     await start(controller, run, executor, seen.crash);
   } else if ((seen.waiting ?? null) !== run.reason) {
@@ -69,7 +67,7 @@ async function start(
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     await executor.stop(run.id, { force: true });
-    await finishRun(controller, run.id, error.message);
+    await endRun(controller, run, executor, { cause: error.message });
   }
 }
 

@@ -8,7 +8,7 @@ import { json, sql, values } from "../store/sql.ts";
 import { checkTeamCeiling } from "../teams/ceiling.ts";
 import { ownerOfChild } from "../teams/ownership.ts";
 import { type CheckedLaunch, checkLaunch } from "./check_launch.ts";
-import type { LaunchInput } from "./launch_input.ts";
+import type { LaunchInput, LaunchSettings } from "./launch_input.ts";
 import { previewRerun } from "./rerun.ts";
 import { changingState, findRun, recordActivity, RUN_COLUMNS } from "./store.ts";
 import { checkSupplies } from "./supplies.ts";
@@ -50,14 +50,26 @@ export async function launch(
     throw new ApiError(409, `the parameters of "${playbook.id}" have changed; read them again`);
   }
   const settings = input.rerun ? await rerunSettings(context, playbook, input) : input;
+  const checked = await vetLaunch(context, playbook, settings, provenance.owner);
+  checked.options.from = input.rerun?.from;
+  return await enqueue(context, checked, provenance);
+}
+
+/** Refuses what cannot run for `owner`. A schedule asks it too, when it is made or changed. */
+export async function vetLaunch(
+  context: Context,
+  playbook: Playbook,
+  settings: LaunchSettings,
+  owner: Principal,
+): Promise<CheckedLaunch> {
   const checked = await checkLaunch(context, playbook.pack_digest, settings);
   await authorize(context, "dispatch_target:dispatch", {
     type: "dispatch_target",
     id: checked.target,
   });
-  await checkSupplies(context, { ...checked, ...provenance });
-  checked.options.from = input.rerun?.from;
-  return await enqueue(context, checked, provenance);
+  await checkSupplies(context, { ...checked, owner, playbook: playbook.id });
+  await checkTeamCeiling(context.db, { owner, max_cost: checked.max_cost });
+  return checked;
 }
 
 export function enqueue(

@@ -1,5 +1,6 @@
 // A slot's launch has an idempotency key, so a crash or a second controller cannot double it.
 
+import { messageOf } from "../../dsl/errors.ts";
 import { userCaller } from "../auth/authenticate.ts";
 import { authorize } from "../auth/authorize.ts";
 import type { Controller } from "../context.ts";
@@ -21,17 +22,37 @@ export async function fireSchedules(controller: Controller, now = new Date()): P
     sql`select * from schedules where next_at <= ${now.toISOString()} order by next_at`,
   );
   for (const schedule of due) {
-    const { id, cron, timezone, next_at } = schedule;
-    const skipped = await reasonToSkip(controller, schedule, now);
-    const refused = skipped ? undefined : await fire(controller, schedule);
-    await db.transaction(async () => {
-      const moved = await db.row(sql`
-        update schedules
-        set next_at = ${nextSlot(cron, timezone, now)}, note = coalesce(${skipped}, note)
-        where id = ${id} and next_at = ${next_at} returning id`);
-      if (moved && refused) await countFailure(db, id, refused);
-    });
+    // One that cannot be fired just now must not hold up those behind it.
+    await takeSlot(controller, schedule, now).catch((error) =>
+      controller.log("error", "cannot fire a schedule; trying again", {
+        schedule: schedule.id,
+        error: messageOf(error),
+      })
+    );
   }
+}
+
+async function takeSlot(controller: Controller, stored: Schedule, now: Date): Promise<void> {
+  const { db } = controller;
+  const { id, cron, timezone, next_at } = stored;
+  const schedule = { ...stored, next_at: recentSlot(stored, now) ?? next_at };
+  const skipped = await reasonToSkip(controller, schedule, now);
+  const refused = skipped ? undefined : await fire(controller, schedule);
+  await db.transaction(async () => {
+    const moved = await db.row(sql`
+      update schedules
+      set next_at = ${nextSlot(cron, timezone, now)}, note = coalesce(${skipped}, note)
+      where id = ${id} and next_at = ${next_at} returning id`);
+    if (moved && refused) await countFailure(db, id, refused);
+  });
+}
+
+/** When the stored slot was missed, a later one may still be in time. */
+function recentSlot({ cron, timezone, next_at }: Schedule, now: Date): string | undefined {
+  const earliest = new Date(now.getTime() - LATE_MS);
+  if (new Date(next_at!) >= earliest) return;
+  const slot = nextSlot(cron, timezone, earliest);
+  return new Date(slot) <= now ? slot : undefined;
 }
 
 async function reasonToSkip(

@@ -42,6 +42,12 @@ export async function execute(
   if (!interrupted.aborted) writeWhole(folder.ended, cause);
 }
 
+/** Sends all that the run's folder holds to the controller, and executes nothing. */
+export async function collect(dir: string, env: Record<string, string>): Promise<void> {
+  const { state } = runFolder(dir);
+  await reportEnded(state, readRun(state), env);
+}
+
 async function run(
   folder: RunFolder,
   env: Record<string, string>,

@@ -13,6 +13,8 @@ export function runFolder(dir: string) {
     stop: join(dir, "stop"),
     /** Written when the run will not execute again. It holds the cause of a failure, or nothing. */
     ended: join(dir, "ended"),
+    /** Written once the run is booked, if its folder is kept. Only then may retention take it. */
+    released: join(dir, "released"),
     /** What the process printed. */
     output: join(dir, "output.log"),
     /** Its HOME, if it has a file secret there. */

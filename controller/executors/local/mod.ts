@@ -1,8 +1,9 @@
 // Runs as child processes that outlive the controller. Nothing here must be remembered: a run's
 // folder says whether it is live, and a second process for it only waits on the first one's lock.
 
-import { existsSync, lstatSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { JOURNAL_FILE } from "../../../engine/journal/layout.ts";
 import { describeExit, endLeftovers, Processes } from "../../../engine/process/mod.ts";
 import { selfCommand } from "../../../engine/self.ts";
 import type { Config } from "../../config.ts";
@@ -17,6 +18,7 @@ const TO_FILE = ["/bin/sh", "-c", 'exec "$@" >"$0" 2>&1'];
 /** Tools such as Go's leave folders that their owner cannot empty. */
 const REMOVE = ["/bin/sh", "-c", 'chmod -R u+rwX "$0"; rm -rf "$0"'];
 const READ_BYTES = 2000;
+const COLLECT_MS = 2 * 60_000;
 
 export interface LocalOptions {
   config: Config;
@@ -80,19 +82,32 @@ export class LocalExecutor implements Executor {
     if (force) await endLeftovers(folder.dir);
   }
 
+  /** By a process in the run's own sandbox, since the run's folder may hold links to ours. */
+  async collect(
+    runId: string,
+    link: () => Promise<Record<string, string>>,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const { dir, state, stop, ended } = this.#folder(runId);
+    const sentAll = existsSync(ended) && startOf(ended) === "" && !existsSync(stop);
+    if (sentAll || !existsSync(join(state, JOURNAL_FILE))) return true;
+    const argv = [...this.options.isolation(dir), ...selfCommand(), "serve", "collect", dir];
+    const processes = new Processes({ env: { ...this.#env, ...await link() }, token: dir });
+    return (await processes.run(argv, { cwd: dir, timeoutMs: COLLECT_MS, signal })).code === 0;
+  }
+
   /** A research loop's workspace stays, for `crucible diff` and `adopt`. */
   async release(runId: string): Promise<void> {
-    const { dir, spec } = this.#folder(runId);
+    const { dir, spec, released } = this.#folder(runId);
     this.#children.delete(runId);
     await endLeftovers(dir);
-    if (!/"lane":"(scored|task)"/.test(startOf(spec))) await this.#remove(dir);
+    if (/"lane":"(scored|task)"/.test(startOf(spec))) writeWhole(released, "");
+    else await this.#remove(dir);
   }
 
   async sweep(before: Date): Promise<void> {
-    for (const { dir, ended, stop } of readdirSync(this.#root).map((id) => this.#folder(id))) {
-      const [end] = [ended, stop].flatMap((path) =>
-        statSync(path, { throwIfNoEntry: false }) ?? []
-      );
+    for (const { dir, released } of readdirSync(this.#root).map((id) => this.#folder(id))) {
+      const end = lstatSync(released, { throwIfNoEntry: false });
       if (end && end.mtime < before) await this.#remove(dir);
     }
   }
