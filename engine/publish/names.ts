@@ -11,9 +11,13 @@ export function goalSlug(goal: string): string {
   return words?.join("-").slice(0, LONGEST_SLUG).replace(/-$/, "") ?? digestOf(goal).slice(0, 12);
 }
 
-/** `<YYYYMMDDTHHMMSSZ>-<goal-slug>`, from the run's first start, so a resume keeps it. */
+/**
+ * `<YYYYMMDDTHHMMSSZ>-<goal-slug>-<8 hex>`, from the run's first start, so a resume keeps it. The
+ * digits tell apart the runs of one goal that start in the same second, as a sweep's do.
+ */
 export function publishedRunId({ start, loop }: RunState): string {
-  return `${start!.run_id.slice(0, 15)}Z-${goalSlug(loop.start!.goal)}`;
+  const time = new Date(start!.ts).toISOString().replace(/[-:]|\.\d+/g, "");
+  return `${time}-${goalSlug(loop.start!.goal)}-${digestOf(start!.run_id).slice(0, 8)}`;
 }
 
 export function branchName(goal: string, commit: string): string {

@@ -69,6 +69,7 @@ Deno.test("a draft pull request has the kept commits without injected files, the
     remote("log", "--format=", "--name-only", branch),
     "value.txt\nvalue.txt\nvalue.txt",
   );
+  assert.equal(remote("log", "-1", "--format=%s", branch), "iter 2: keep (Fixes # 1, @ all)");
   assert.match(
     pull.body,
     /higher is better \| 10 \| 12 \| better by 2 \(20%\) \|\n\| Holdout.* \| 10 \| 12 \|/,

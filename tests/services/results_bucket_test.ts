@@ -30,7 +30,7 @@ Deno.test("--results-bucket, against MinIO", async (t) => {
     await using run = startCrucible(args(2), { cwd: pack.dir, env: minio.env });
     await until(async () => (await latest()).run_id);
     const { run_id, outcome, best_score } = await latest();
-    assert.match(run_id, /^\d{8}T\d{6}Z-count-up$/);
+    assert.match(run_id, /^\d{8}T\d{6}Z-count-up-[0-9a-f]{8}$/);
     assert.deepEqual([outcome, best_score], ["running", 1]);
     pack.write({ go: "" });
     assert.equal((await run.done).code, 0);
