@@ -24,6 +24,12 @@ export class GitHubError extends UserError {
   }
 }
 
+interface Answer {
+  status: number;
+  headers: { "content-type"?: string };
+  data: unknown;
+}
+
 interface Failure {
   message: string;
   response?: { status: number; headers: Record<string, string | undefined> };
@@ -51,7 +57,7 @@ export function openGitHub(env: Record<string, string>, options: GitHubOptions =
         signal: AbortSignal.any([signal ?? timeout, timeout]),
       };
       try {
-        return await send(request);
+        return requireWhole(await send(request));
       } catch (error) {
         signal?.throwIfAborted();
         const failure = error as Failure;
@@ -73,6 +79,15 @@ export function openGitHub(env: Record<string, string>, options: GitHubOptions =
     }
   });
   return github;
+}
+
+/** Octokit hands on a sign-in page, or JSON that was cut short, as a string. */
+function requireWhole<T extends Answer>(response: T): T {
+  const { status, headers: { "content-type": type = "" }, data } = response;
+  if (status > 201 || typeof data !== "string") return response;
+  if (type.startsWith("application/json")) throw new Error("its JSON was cut short");
+  if (!type.startsWith("text/html")) return response;
+  throw new Error("a web page came instead of JSON; check GITHUB_API_URL and any proxy");
 }
 
 function rateLimitWaitMs({ response, message }: Failure): number | undefined {

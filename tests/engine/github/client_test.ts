@@ -54,3 +54,18 @@ Deno.test("only publishing uses the pull request token, and Git sends a token to
   assert.equal(githubGitEnv(env).GIT_CONFIG_KEY_0, "http.https://github.com/.extraHeader");
   assert.deepEqual(githubGitEnv({}), {});
 });
+
+Deno.test("a read is repeated after a web page or half an answer, and then names the cause", async () => {
+  const answer = (body, type) => new Response(body, { headers: { "content-type": type } });
+  const answers = [answer('{"title": "Sl', "application/json"), Response.json({ title: "Slow" })];
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    () => answers.shift() ?? answer("<html>Sign in</html>", "text/html; charset=utf-8"),
+  );
+  const env = { GITHUB_API_URL: `http://127.0.0.1:${server.addr.port}` };
+  assert.equal((await openGitHub(env).rest.issues.get(ISSUE)).data.title, "Slow");
+  await assert.rejects(openGitHub(env, { maxWaitMs: 0 }).rest.issues.get(ISSUE), {
+    status: 0,
+    message: /a web page came instead of JSON; check GITHUB_API_URL/,
+  });
+});
