@@ -36,6 +36,7 @@ export class S3 {
 
   /** Streams an object to `path`, which is replaced only once all of it has arrived. */
   async download(location: S3Location, path: string, { signal }: Options = {}): Promise<void> {
+    if (/(^|\/)$/.test(path)) throw new UserError(`cannot write "${path}": give a file's name`);
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing && !existing.isFile()) {
       throw new UserError(`cannot write ${path}: it is not a regular file`);

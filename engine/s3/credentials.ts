@@ -1,6 +1,6 @@
 // The AWS credential chain, limited to sources that the environment names.
 
-import { UserError } from "../../dsl/errors.ts";
+import { messageOf, UserError } from "../../dsl/errors.ts";
 import { fetchWithRetry } from "../http/retry.ts";
 import { awsHost, awsRegion, customEndpoint, readAwsProfile } from "./settings.ts";
 import { describeAwsError, xmlField } from "./xml.ts";
@@ -54,7 +54,7 @@ async function fromWebIdentity(env: Env, signal?: AbortSignal): Promise<Credenti
     Version: "2011-06-15",
     RoleArn: env.AWS_ROLE_ARN,
     RoleSessionName: env.AWS_ROLE_SESSION_NAME || "crucible",
-    WebIdentityToken: (await Deno.readTextFile(env.AWS_WEB_IDENTITY_TOKEN_FILE)).trim(),
+    WebIdentityToken: await tokenIn(env, "AWS_WEB_IDENTITY_TOKEN_FILE"),
   });
   const response = await fetchWithRetry(
     () => new Request(endpoint, { method: "POST", body }),
@@ -74,9 +74,8 @@ async function fromContainer(env: Env, signal?: AbortSignal): Promise<Credential
   if (!url) return undefined;
   const source = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
   if (!URL.canParse(url)) throw new UserError(`${source} must be a URL, not "${url}"`);
-  const tokenFile = env.AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE;
-  const token = tokenFile
-    ? (await Deno.readTextFile(tokenFile)).trim()
+  const token = env.AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE
+    ? await tokenIn(env, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE")
     : env.AWS_CONTAINER_AUTHORIZATION_TOKEN;
   const response = await fetchWithRetry(
     () => new Request(url, { headers: token ? { authorization: token } : {} }),
@@ -86,6 +85,14 @@ async function fromContainer(env: Env, signal?: AbortSignal): Promise<Credential
   if (!response.ok) throw new UserError(`${source} answered HTTP ${response.status}`);
   const { AccessKeyId, SecretAccessKey, Token, Expiration } = reply;
   return complete(`the reply from ${source}`, AccessKeyId, SecretAccessKey, Token, Expiration);
+}
+
+async function tokenIn(env: Env, variable: string): Promise<string> {
+  try {
+    return (await Deno.readTextFile(env[variable])).trim();
+  } catch (error) {
+    throw new UserError(`cannot read the file that ${variable} names: ${messageOf(error)}`);
+  }
 }
 
 function complete(source: string, ...fields: (string | undefined)[]): Credentials {

@@ -142,3 +142,21 @@ Deno.test("container credentials are fetched again only when they are about to e
   const used = [await s3.getText(OBJECT), await s3.getText(OBJECT), await s3.getText(OBJECT)];
   assert.deepEqual(used, ["pod-2", "pod-1", "pod-1"]);
 });
+
+Deno.test("a download to no file's name, or with a lost token file, says so before any request", async () => {
+  let calls = 0;
+  await using server = serve(() => new Response(String(++calls)));
+  await using folder = scratch();
+  for (const path of ["", `${folder.dir}/new/`]) {
+    await assert.rejects(server.s3.download(OBJECT, path), /give a file's name/);
+  }
+  await assert.rejects(
+    findCredentials({
+      AWS_ENDPOINT_URL: server.url,
+      AWS_WEB_IDENTITY_TOKEN_FILE: folder.path("lost"),
+      AWS_ROLE_ARN: "ours",
+    }),
+    /the file that AWS_WEB_IDENTITY_TOKEN_FILE names: .*lost/,
+  );
+  assert.equal(calls, 0);
+});
