@@ -30,7 +30,7 @@ export function closingTerminal(
 }
 
 /** A terminal that has hung up has no size, and one that nobody has sized reports zero. */
-function terminalSize(): { columns: number; rows: number } {
+export function terminalSize(): { columns: number; rows: number } {
   try {
     const size = Deno.consoleSize();
     return size.columns > 0 && size.rows > 0 ? size : USUAL_SIZE;

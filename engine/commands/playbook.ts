@@ -9,12 +9,11 @@ import { printable } from "../text/terminal.ts";
 import type { LiveView } from "../views/live/mod.ts";
 import { flowStep, nextLines } from "../views/next_steps.ts";
 import { rerunLines, resultJson, resultLines } from "../views/playbook_text.ts";
-import { closingTerminal, openLiveView } from "./live.ts";
+import { closingTerminal, openLiveView, terminalSize } from "./live.ts";
 import { interruptSignal, print, warn } from "./support.ts";
 
 const EXIT_NOT_VALID = 3;
 const EXIT_INTERRUPTED = 130;
-const TERMINAL_OUTPUT_WIDTH = 200;
 /** The task's log has the rest of a longer line. */
 const ECHO_WIDTH = 16 * 1024;
 
@@ -65,9 +64,9 @@ export async function watch<T>(output: Output, run: (hooks: Hooks) => Promise<T>
 }
 
 export function conclude(result: PlaybookResult, { json, jsonl }: Output): void {
-  const width = Deno.stdout.isTerminal() ? TERMINAL_OUTPUT_WIDTH : undefined;
+  const columns = Deno.stdout.isTerminal() ? terminalSize().columns : undefined;
   if (json) print(JSON.stringify(resultJson(result), null, 2));
-  else if (!jsonl) print(resultLines(result, width).join("\n"));
+  else if (!jsonl) print(resultLines(result, columns).join("\n"));
   if (result.outcome === "stopped") Deno.exitCode = EXIT_INTERRUPTED;
   else if (!result.valid) Deno.exitCode = EXIT_NOT_VALID;
 }

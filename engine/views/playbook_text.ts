@@ -5,12 +5,14 @@ import type { PlaybookResult, TaskSummary } from "../playbook/result.ts";
 import { clip, formatCost, plural } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
 
-/** Scripts read these lines. `outputWidth` shortens long outputs for a person. */
-export function resultLines(result: PlaybookResult, outputWidth = Infinity): string[] {
+const DETAIL_INDENT = "    ";
+
+/** Scripts read these lines. For a person, give the terminal's `columns`. */
+export function resultLines(result: PlaybookResult, columns = Infinity): string[] {
   const { tasks, reason, spentUsd, costUnknown, maxCost, valid } = result;
   const ceiling = maxCost === undefined ? "" : ` of $${maxCost}`;
   return [
-    ...tasks.map((task) => taskLine(task, outputWidth)),
+    ...tasks.flatMap((task) => taskLines(task, columns)),
     ...result.warnings.map((warning) => `warning: ${warning}`),
     `plan v1: ${reason} — spent ${formatCost(spentUsd, costUnknown)}${ceiling}`,
     ...valid ? ["verdict: valid"] : [],
@@ -53,14 +55,19 @@ export function resultJson(result: PlaybookResult): unknown {
   };
 }
 
-function taskLine(task: TaskSummary, outputWidth: number): string {
+/** One line if that fits. Otherwise the output's start and the whole note stand under the task. */
+function taskLines(task: TaskSummary, columns: number): string[] {
   const { name, status, attempts, costUsd, costUnknown, output, reusedFrom } = task;
-  const note = task.note || (reusedFrom ? "reused" : "");
-  return [
-    `  ${name.padEnd(20)} ${status.padEnd(10)} attempts=${attempts} cost=${
-      formatCost(costUsd, costUnknown)
-    }`,
-    output !== undefined && `out=${clip(JSON.stringify(output), outputWidth)}`,
-    note && `(${note})`,
-  ].filter(Boolean).join("  ");
+  const cost = formatCost(costUsd, costUnknown);
+  const head = `  ${name.padEnd(20)} ${status.padEnd(10)} attempts=${attempts} cost=${cost}`;
+  const out = output === undefined ? "" : `out=${JSON.stringify(output)}`;
+  const remark = task.note || (reusedFrom ? "reused" : "");
+  const note = remark && `(${printable(remark)})`;
+  const line = [head, out, note].filter(Boolean).join("  ");
+  if (line.length <= columns) return [line];
+
+  const room = Math.max(1, columns - DETAIL_INDENT.length);
+  const noteLines = note.match(new RegExp(`\\S.{0,${room - 1}}(?= |$)|\\S+`, "gs")) ?? [];
+  const details = [clip(out, room), ...noteLines].filter(Boolean);
+  return [head, ...details.map((detail) => DETAIL_INDENT + detail)];
 }

@@ -78,3 +78,16 @@ Deno.test("a loop leaves its rows and a summary behind, and none of the live vie
   assert.match(end, /result: commit [^]*crucible flow --out flow.html[^]*exit 0/);
   assert.doesNotMatch(end, /iteration \d of|spent \$/);
 });
+
+Deno.test("a playbook's rows fit 80 columns, and no word of a note is lost or split", async () => {
+  await using pack = playbook(
+    'talk = command(name = "talk", run = "cat ../said.json")',
+    { "said.json": JSON.stringify({ status: "fail", note: "several words ".repeat(9) + "end" }) },
+  );
+  await using terminal = await inTerminal(pack, ["plan", "run"]);
+  const end = await terminal.shows(/exit 3/);
+  const [out, ...note] = end.match(/^ {4}\S.*/gm);
+  assert.match(end, /^ {2}talk +fail +attempts=1 cost=\$0.0000$/m);
+  assert.match(out, /^ {4}out=\{.{70}…$/);
+  assert.equal(note.map((line) => line.trim()).join(" "), `(${"several words ".repeat(9)}end)`);
+});
