@@ -2,12 +2,13 @@
 // binary, the installer itself, and their checksums.
 
 import { createHash } from "node:crypto";
-import { existsSync, globSync, readdirSync, readFileSync } from "node:fs";
+import { copyFileSync, existsSync, globSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { create } from "tar";
 import { shellQuote } from "../engine/text/format.ts";
 import { VERSION } from "../engine/version.ts";
+import { NOTICES_FILE } from "./notices.ts";
 
 const root = resolve(import.meta.dirname!, "..");
 const { values: flags } = parseArgs({
@@ -44,6 +45,11 @@ function installer(baseUrl?: string): string {
 }
 
 const targets = globSync("*/crucible", { cwd: flags.bin }).map((path) => dirname(path)).sort();
+for (const target of targets) {
+  for (const name of ["LICENSE", NOTICES_FILE]) {
+    copyFileSync(join(flags.dist, name), join(flags.bin, target, name));
+  }
+}
 const files = await Promise.all([
   archive("portable", flags.dist),
   ...targets.map((target) => archive(target, join(flags.bin, target))),

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { globSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { example, ROOT, scratch } from "../support/mod.ts";
-import { packRelease, program, succeeds } from "../support/programs.ts";
+import { DIST, packRelease, program, succeeds } from "../support/programs.ts";
 
 const PREFIX = "it's my prefix";
 const install = (folder, ...args) =>
@@ -44,6 +44,34 @@ Deno.test("installed from a packed build, crucible runs the counter example", as
   assert.equal(pack.read("workspace/value.txt"), "2\n");
   assert.match(await succeeds([bin("crux"), "--help"]), /^Usage: (crucible )?crux/);
   assert.ok(folder.exists(`${PREFIX}/lib/crucible/current/engine.js`));
+});
+
+Deno.test("every archive carries the licence of each package that the build holds", async () => {
+  await using folder = scratch({ "bin/some-cpu/crucible": "" });
+  await packRelease(folder, "release");
+  const fileOf = (target, name) =>
+    succeeds(["tar", "-xzOf", folder.path(`release/crucible-${target}.tar.gz`), name]);
+  const notices = await fileOf("portable", "THIRD_PARTY_NOTICES.txt");
+  assert.equal(await fileOf("some-cpu", "THIRD_PARTY_NOTICES.txt"), notices);
+  assert.match(await fileOf("some-cpu", "LICENSE"), /^MIT License/);
+
+  // The bundler writes where each module came from.
+  const origins = globSync(join(DIST, "*.js")).flatMap((file) => [
+    ...Deno.readTextFileSync(file).matchAll(
+      /^\/\/ .*?\/((?:@[\w.-]+\/)?[\w.-]+)\/(\d+\.\d+\.\d+)\//gm,
+    ),
+  ]);
+  const bundled = new Set(origins.map(([, name, version]) => `${name} ${version}`));
+  assert.ok(bundled.size > 30);
+  const listed = new Map(
+    notices.split(/^={80}\n/m).map((notice) => [/^\S+ \S+/.exec(notice)[0], notice]),
+  );
+  assert.deepEqual([...bundled].filter((id) => !listed.has(id)), []);
+  const noticeOf = (name) => listed.values().find((notice) => notice.startsWith(`${name} `));
+  assert.match(noticeOf("@resvg/resvg-wasm"), /Mozilla Public License Version 2.0/);
+  assert.match(noticeOf("@electric-sql/pglite"), /PostgreSQL Global Development Group/);
+  assert.match(noticeOf("dejavu-fonts-ttf"), /Bitstream/);
+  assert.equal(noticeOf("playwright-core"), undefined);
 });
 
 Deno.test("an upgrade keeps one earlier version, and a failed one changes nothing", async () => {
