@@ -18,7 +18,7 @@ import { Metrics } from "./metrics.ts";
 import { scratchRoot } from "./packs/inspect.ts";
 import { cedarAccess } from "./policy/mod.ts";
 import { reconcile } from "./reconciler/mod.ts";
-import { storesOf } from "./secrets/stores/mod.ts";
+import { openStores } from "./secrets/stores/mod.ts";
 import { openDatabase } from "./store/open.ts";
 
 export interface Server extends AsyncDisposable {
@@ -39,7 +39,7 @@ export async function serve(config: Config, log: Log): Promise<Server> {
   mkdirSync(scratchRoot(config.dataDir), { mode: 0o700 });
   const isolation = targets.includes("local") ? await chooseIsolation(config, log) : () => [];
   const db = parts.use(await openDatabase(config));
-  storesOf({ config, db });
+  await openStores({ config, db }, log);
 
   const listener = parts.use(listen(config.address, (request) => app.fetch(request)));
   const ownUrl = listener.url;

@@ -37,7 +37,9 @@ export async function jsonBody(request: Request): Promise<object> {
   try {
     body = JSON.parse(text.trim() || "{}");
   } catch (error) {
-    throw new ApiError(400, `the body is not JSON: ${messageOf(error)}`);
+    // The parser quotes the text around the fault, which may be a secret's value.
+    const fault = messageOf(error).replace(/, (\.\.\.)?".*/s, "");
+    throw new ApiError(400, `the body is not JSON: ${fault}`);
   }
   if (isObject(body)) return body;
   throw new ApiError(400, "the body must be a JSON object");

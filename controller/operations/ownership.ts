@@ -3,16 +3,17 @@
 import * as z from "zod";
 import { audit } from "../audit/mod.ts";
 import { authorize } from "../auth/authorize.ts";
-import type { Action } from "../auth/types.ts";
+import type { Action, Principal } from "../auth/types.ts";
+import type { Context } from "../context.ts";
 import { invalid, notFound } from "../errors.ts";
-import { sql, values } from "../store/sql.ts";
+import { raw, sql, values } from "../store/sql.ts";
 import { granteeName, ownerName } from "../teams/names.ts";
 import { OWNED, type Owned } from "../teams/owned.ts";
 import { transfer } from "../teams/ownership.ts";
 import { changeAccess, requirePrincipal } from "../teams/store.ts";
 import { type Share, SHARE_ROLES } from "../teams/types.ts";
 import { type Operation, operation } from "./operation.ts";
-import { columns, stored } from "./support.ts";
+import { columns } from "./support.ts";
 
 const id = z.string().max(300);
 const SHARE = sql`grantee, role, expires_at`;
@@ -29,8 +30,17 @@ function nounOf({ path }: Owned): string {
   return path!.replace(/s$/, "");
 }
 
+/** By its id. A secret of the caller's own also answers to its name, as in its other commands. */
+async function find({ db, caller }: Context, { type, table }: Owned, key: string) {
+  const named = type === "secret" ? sql`name = ${key} and owner = ${caller.principal}` : sql`false`;
+  const row = await db.row<{ id: string; owner: Principal }>(sql`
+    select id, owner from ${raw(table)} where id = ${key} or (${named}) order by id = ${key} desc`);
+  if (!row) throw notFound(type, key);
+  return { type, ...row };
+}
+
 function transferOf(owned: Owned): Operation {
-  const { type, table, path } = owned;
+  const { type, path } = owned;
   const action = `${type}:transfer` as Action;
   return operation({
     name: `transfer_${type}`,
@@ -39,10 +49,9 @@ function transferOf(owned: Owned): Operation {
     path: `/${path}/{id}/owner`,
     input: z.strictObject({ id, owner: ownerName }),
     action,
-    resource: stored(type, table),
-    async handler(context, { id, owner: to }) {
-      const resource = await stored(type, table)(context, { id });
-      const from = resource.owner!;
+    resource: (context, { id }) => find(context, owned, id),
+    async handler(context, { id: key, owner: to }) {
+      const { id, owner: from } = await find(context, owned, key);
       // Nobody is handed what the giver could not have made in their name.
       await authorize(context, `${type}:create` as Action, { type, owner: to, hostCode: false });
       await changeAccess(context, async () => {
@@ -64,7 +73,7 @@ function transferOf(owned: Owned): Operation {
 }
 
 function listSharesOf(owned: Owned): Operation {
-  const { type, table, path } = owned;
+  const { type, path } = owned;
   return operation({
     name: `list_${type}_shares`,
     summary: `List who a ${nounOf(owned)} is shared with`,
@@ -72,11 +81,13 @@ function listSharesOf(owned: Owned): Operation {
     path: `/${path}/{id}/shares`,
     input: z.strictObject({ id }),
     action: `${type}:share` as Action,
-    resource: stored(type, table),
-    handler: async ({ db }, { id }) => ({
-      items: await db.rows<Share>(sql`
-        select ${SHARE} from shares where type = ${type} and resource_id = ${id} order by grantee`),
-    }),
+    resource: (context, { id }) => find(context, owned, id),
+    async handler(context, input) {
+      const { id } = await find(context, owned, input.id);
+      const items = await context.db.rows<Share>(sql`
+        select ${SHARE} from shares where type = ${type} and resource_id = ${id} order by grantee`);
+      return { items };
+    },
     command: {
       name: `${nounOf(owned)}-shares`,
       text: ({ items }) => columns(items.map(shareCells)) || "none",
@@ -85,7 +96,7 @@ function listSharesOf(owned: Owned): Operation {
 }
 
 function shareOf(owned: Owned): Operation {
-  const { type, table, path } = owned;
+  const { type, path } = owned;
   const action = `${type}:share` as Action;
   return operation({
     name: `share_${type}`,
@@ -101,16 +112,16 @@ function shareOf(owned: Owned): Operation {
         .describe("when the share ends, such as 2030-01-31T00:00:00Z"),
     }),
     action,
-    resource: stored(type, table),
+    resource: (context, { id }) => find(context, owned, id),
     handler: (context, { id, grantee, role, expires_at }) =>
       changeAccess(context, async () => {
         if (expires_at && Date.parse(expires_at) <= Date.now()) {
           throw invalid("expires_at", `${expires_at} is in the past`);
         }
         await requirePrincipal(context, "grantee", grantee);
-        const resource = await stored(type, table)(context, { id });
-        const before = await context.db.row(removal(owned, id, grantee));
-        const row = { type, resource_id: id, grantee, role, expires_at };
+        const resource = await find(context, owned, id);
+        const before = await context.db.row(removal(owned, resource.id, grantee));
+        const row = { type, resource_id: resource.id, grantee, role, expires_at };
         const [after] = await context.db.rows<Share>(
           sql`insert into shares ${values(row)} returning ${SHARE}`,
         );
@@ -122,7 +133,7 @@ function shareOf(owned: Owned): Operation {
 }
 
 function unshareOf(owned: Owned): Operation {
-  const { type, table, path } = owned;
+  const { type, path } = owned;
   const action = `${type}:share` as Action;
   return operation({
     name: `unshare_${type}`,
@@ -131,11 +142,11 @@ function unshareOf(owned: Owned): Operation {
     path: `/${path}/{id}/shares/{grantee}`,
     input: z.strictObject({ id, grantee: granteeName }),
     action,
-    resource: stored(type, table),
+    resource: (context, { id }) => find(context, owned, id),
     handler: (context, { id, grantee }) =>
       changeAccess(context, async () => {
-        const resource = await stored(type, table)(context, { id });
-        const before = await context.db.row<Share>(removal(owned, id, grantee));
+        const resource = await find(context, owned, id);
+        const before = await context.db.row<Share>(removal(owned, resource.id, grantee));
         if (!before) throw notFound("share with", grantee);
         await audit(context, { action, resource, before });
         return before;

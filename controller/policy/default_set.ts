@@ -68,7 +68,7 @@ permit (principal is Person, action in Action::"launch", resource)
 when { ["launcher", "editor"].contains(resource.share) };
 
 @id("share-editor")
-permit (principal is Person, action in [Action::"update", Action::"bind"], resource)
+permit (principal is Person, action in [Action::"update", Action::"bind", Action::"use"], resource)
 when { resource.share == "editor" };
 
 @id("own-evidence")

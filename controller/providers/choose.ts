@@ -33,7 +33,7 @@ type Candidate = [provider: string, model?: string | null];
 export async function chooseProviders(db: Database, wish: Wish): Promise<Choice[]> {
   const { pack, provider, model } = wish;
   const choices: Choice[] = [];
-  if (provider !== undefined) choices.push(await firstAble(db, wish, "agent", [[provider, model]]));
+  if (provider !== undefined) choices.push(await bestAble(db, wish, "agent", [[provider, model]]));
   const wantsAgent = provider === undefined && (pack?.agent?.callsModel ?? true);
   for (const role of wantsAgent ? ["agent", "decision"] as const : ["decision"] as const) {
     const usual = await defaultFor(db, wish, role);
@@ -41,7 +41,7 @@ export async function chooseProviders(db: Database, wish: Wish): Promise<Choice[
     const candidates: Candidate[] = [[usual.provider, usual.model]];
     if (usual.fallback_provider) candidates.push([usual.fallback_provider, usual.fallback_model]);
     // A playbook that needs a decision model and has none says so itself.
-    const choice = await firstAble(db, wish, role, candidates).catch((error) => {
+    const choice = await bestAble(db, wish, role, candidates).catch((error) => {
       if (role === "agent" || error.status !== 422) throw error;
     });
     if (choice) choices.push(choice);
@@ -57,23 +57,24 @@ function defaultFor(db: Database, { scope, workload }: Wish, role: Role) {
     order by scope_ref = '', scope_ref is distinct from ${scope.playbook}`);
 }
 
-async function firstAble(
+/** The first that runs the pack's own harness, or else the first that can serve at all. */
+async function bestAble(
   db: Database,
   { pack, provider: pinned }: Wish,
   role: Role,
   candidates: Candidate[],
 ): Promise<Choice> {
   const problems: string[] = [];
+  const able: Choice[] = [];
   const packs = pack?.agent?.harness;
   for (const [id, named] of candidates) {
     const provider = await findProvider(db, id);
     const harness = role === "agent" ? harnessOn(provider, packs ?? "claude") : undefined;
-    const changesHarness = harness && packs && harness !== packs && pinned === undefined;
-    const problem = (provider.enabled ? unfit(provider, role, named) : `"${id}" is disabled`) ??
-      (changesHarness && `"${id}" runs ${harness}, and the pack asks for ${packs}`);
-    if (!problem) return { role, provider, model: modelFor(provider, role, named)!, harness };
-    problems.push(problem);
+    const problem = provider.enabled ? unfit(provider, role, named) : `"${id}" is disabled`;
+    if (problem) problems.push(problem);
+    else able.push({ role, provider, model: modelFor(provider, role, named)!, harness });
   }
+  if (able.length > 0) return able.find(({ harness }) => harness === packs) ?? able[0];
   const why = problems.join("; ");
   throw invalid(
     "provider",
@@ -96,13 +97,11 @@ export async function inferenceEnvironment(
     if (key_env) env[key_env] = await read(secret_id!);
     if (kind === "vertex") env.CLAUDE_CODE_USE_VERTEX = "1";
     bindings.push({
-      ...{
-        role,
-        protocol: protocolFor(provider, role),
-        url: endpoint ?? undefined,
-        model,
-        key_env,
-      },
+      role,
+      protocol: protocolFor(provider, role),
+      url: endpoint ?? undefined,
+      model,
+      key_env,
       ...role === "agent" && { harness, price: price ?? undefined },
     });
   }

@@ -6,6 +6,8 @@ import type { Context } from "../context.ts";
 import { invalid, notFound } from "../errors.ts";
 import { operation } from "../operations/operation.ts";
 import { columns, every, NO_INPUT } from "../operations/support.ts";
+import type { Playbook } from "../packs/types.ts";
+import { domainOf, isRepositoryName } from "../secrets/scope.ts";
 import { sql, values } from "../store/sql.ts";
 import { unfit } from "./fit.ts";
 import { findProvider, modelName, readProviders } from "./registry.ts";
@@ -47,6 +49,12 @@ async function check({ db }: Context, it: z.output<typeof setting>): Promise<voi
   if ((it.scope_kind === "domain") !== Boolean(it.scope_ref)) {
     throw invalid("scope_ref", "a domain's default needs a scope_ref, and the platform's has none");
   }
+  const { scope_ref: ref } = it;
+  if (
+    ref && !isRepositoryName(ref) && !await db.row(sql`select from playbooks where id = ${ref}`)
+  ) {
+    throw invalid("scope_ref", `"${ref}" is neither a playbook's id nor OWNER/REPOSITORY`);
+  }
   if (it.role === "decision" && it.workload_class !== "playbook") {
     throw invalid("role", "only playbooks have a decision role");
   }
@@ -59,6 +67,19 @@ async function check({ db }: Context, it: z.output<typeof setting>): Promise<voi
       unfit(await findProvider(db, id), it.role, it[`${prefix}model`]);
     if (why) throw invalid(`${prefix}provider`, why);
   }
+}
+
+/** A domain's name is a playbook's or a repository's, which may be another team's business. */
+async function inSight({ db, access, caller }: Context, defaults: DispatchDefault[]) {
+  const setsThem = await access.decide(caller, "platform:update", { type: "platform" });
+  if (setsThem.allowed) return defaults;
+  const playbooks = await db.rows<Pick<Playbook, "id" | "source">>(
+    sql`select id, source from playbooks where ${await access.visible(caller, "playbook")}`,
+  );
+  const domains = new Set(
+    playbooks.flatMap(({ id, source }) => source.kind === "git" ? [id, domainOf(source.repo)] : id),
+  );
+  return defaults.filter(({ scope_ref }) => !scope_ref || domains.has(scope_ref));
 }
 
 function record(context: Context, before?: DispatchDefault, after?: DispatchDefault) {
@@ -75,14 +96,18 @@ export const DEFAULT_OPERATIONS = [
     input: NO_INPUT,
     action: "model_provider:list",
     resource: every("model_provider"),
-    async handler({ db, access, caller }): Promise<ProviderChoices> {
+    async handler(context): Promise<ProviderChoices> {
+      const { db, access, caller } = context;
       const visible = await access.visible(caller, "model_provider");
       const mine = sql`(select id from providers where ${visible})`;
       const defaults = await db.rows<DispatchDefault>(sql`
         select * from dispatch_defaults
         where provider in ${mine} and (fallback_provider is null or fallback_provider in ${mine})
         order by scope_ref, workload_class, role`);
-      return { providers: await readProviders(db, sql`enabled and (${visible})`), defaults };
+      return {
+        providers: await readProviders(db, sql`enabled and (${visible})`),
+        defaults: await inSight(context, defaults),
+      };
     },
     command: {
       name: "dispatch-defaults",

@@ -15,7 +15,7 @@ const SPOKEN: Record<Provider["kind"], Protocol[]> = {
 const HARNESSES: Partial<Record<Protocol, string[]>> = {
   messages: ["claude", "opencode", "pi"],
   responses: ["codex", "opencode", "pi"],
-  chat_completions: ["opencode", "pi"],
+  chat_completions: ["opencode", "pi", "hermes"],
 };
 
 const OPENAI_DECISION_MODEL = "gpt-6-luna";

@@ -16,6 +16,7 @@ import {
 } from "./registry.ts";
 import type { DispatchDefault, Provider } from "./types.ts";
 
+const byId = providerInput.pick({ id: true });
 const resource = stored("model_provider", "providers");
 const providerText = ({ id, roles, enabled }: Provider) =>
   `${id}: ${enabled ? "serves" : "disabled; can serve"} ${roles.join(" and ")}`;
@@ -29,6 +30,30 @@ async function isPinned({ db }: Context, id: string): Promise<boolean> {
     select 1 from runs where status in ('queued', 'running') and options->>'provider' = ${id}
     union all select 1 from schedules where launch->>'provider' = ${id} limit 1`);
   return pin !== undefined;
+}
+
+function switchTo(verb: "enable" | "disable", summary: string) {
+  const action = "model_provider:update";
+  return operation({
+    name: `${verb}_provider`,
+    summary,
+    method: "POST",
+    path: `/providers/{id}/${verb}`,
+    input: byId,
+    action,
+    resource,
+    handler: (context, { id }) =>
+      context.db.transaction(async () => {
+        await context.db.rows(sql`
+          update providers set enabled = ${
+          verb === "enable"
+        }, updated_at = now() where id = ${id}`);
+        const provider = await findProvider(context.db, id);
+        await audit(context, { action, resource: providerResource(provider), note: `${verb}d` });
+        return provider;
+      }),
+    command: { name: `provider-${verb}`, mcp: false, text: providerText },
+  });
 }
 
 export const PROVIDER_OPERATIONS = [
@@ -91,12 +116,14 @@ export const PROVIDER_OPERATIONS = [
       }),
     command: { name: "provider-update", mcp: false, text: providerText },
   }),
+  switchTo("disable", "Keep work from starting on a provider"),
+  switchTo("enable", "Let work start on a provider again"),
   operation({
     name: "delete_provider",
     summary: "Delete a provider that no work or default names",
     method: "DELETE",
     path: "/providers/{id}",
-    input: z.strictObject({ id: providerInput.shape.id }),
+    input: byId,
     action: "model_provider:delete",
     resource,
     handler: (context, { id }) =>

@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { audit } from "../audit/mod.ts";
-import { authorize } from "../auth/authorize.ts";
 import { ADMIN_TEAM, type Resource } from "../auth/types.ts";
 import type { Context } from "../context.ts";
 import { ApiError, invalid, notFound } from "../errors.ts";
 import { slug } from "../operations/support.ts";
-import { findSecret, resourceOf } from "../secrets/registry.ts";
+import { bindableSecret } from "../secrets/rights.ts";
 import type { Database } from "../store/database.ts";
 import { assignments, json, type Sql, sql, values } from "../store/sql.ts";
 import { isAdmin } from "../teams/roles.ts";
@@ -125,11 +124,10 @@ async function keyOf(context: Context, input: Input, before?: Provider): Promise
   if (input.secret_name === undefined) return null;
   const same = input.secret_name === before?.secret_name ? before.secret_owner : null;
   const owner = input.secret_owner ?? same ?? context.caller.principal;
-  const secret = await findSecret(context.db, input.secret_name, owner);
-  const unchanged = secret.id === before?.secret_id && input.kind === before.kind &&
+  const unchanged = owner === same && input.kind === before?.kind &&
     (input.endpoint ?? null) === before.endpoint;
-  if (unchanged) return secret.id;
-  await authorize(context, "secret:bind", resourceOf(secret));
+  if (unchanged) return before.secret_id;
+  const secret = await bindableSecret(context, input.secret_name, owner);
   if (secret.kind === "inference_api_key" || secret.kind === "opaque") return secret.id;
   throw invalid("secret_name", `"${secret.name}" holds a ${secret.kind}, not an API key`);
 }

@@ -9,7 +9,7 @@ export const PROTOCOLS = [
   "decisions",
   "system_one",
 ] as const;
-export const PROVIDER_HARNESSES = ["claude", "codex", "opencode", "pi"] as const;
+export const PROVIDER_HARNESSES = ["claude", "codex", "opencode", "pi", "hermes"] as const;
 export const ROLES = ["agent", "decision"] as const;
 export const WORKLOAD_CLASSES = ["playbook", "autoresearch"] as const;
 
@@ -50,7 +50,7 @@ export interface DispatchDefault {
   role: Role;
   provider: string;
   model: string | null;
-  /** Serves while `provider` is disabled, or does not suit the pack's harness. */
+  /** Serves while `provider` is disabled, or if only this one suits the pack's harness. */
   fallback_provider: string | null;
   fallback_model: string | null;
 }

@@ -8,6 +8,7 @@ import { packDescription } from "../packs/store.ts";
 import { chooseProviders, type Wish } from "../providers/choose.ts";
 import { findProvider, providerResource } from "../providers/registry.ts";
 import { checkedBindings, workEnvironment } from "../secrets/deliver.ts";
+import { checkUse } from "../secrets/rights.ts";
 import { runScope } from "../secrets/scope.ts";
 import type { Run } from "./types.ts";
 
@@ -19,8 +20,9 @@ export async function checkSupplies(context: Context, launch: Launch): Promise<v
     const resource = providerResource(await findProvider(context.db, provider));
     await authorize(context, "model_provider:read", resource);
   } else if (model !== undefined) throw invalid("model", "a model needs a provider");
-  const { scope, pack } = await admittedWish(context, launch);
-  await checkedBindings(context.db, scope, pack);
+  const launched_by = context.caller.actor;
+  const { scope, pack } = await admittedWish(context, { ...launch, launched_by });
+  await checkUse(context, await checkedBindings(context.db, scope, pack));
 }
 
 export async function supplies(
@@ -29,7 +31,10 @@ export async function supplies(
   return workEnvironment(controller, { ...await admittedWish(controller, run), id: run.id });
 }
 
-async function admittedWish(controller: Controller, launch: Launch): Promise<Wish> {
+async function admittedWish(
+  controller: Controller,
+  launch: Launch & Pick<Run, "launched_by">,
+): Promise<Wish> {
   const { db } = controller;
   const pack = await packDescription(db, launch.pack_digest);
   const { provider, model } = launch.options;

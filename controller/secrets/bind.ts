@@ -12,6 +12,7 @@ import { sql, values } from "../store/sql.ts";
 import { clash, isForPack, readBindings, sameName } from "./bindings.ts";
 import { chooseProjection, usualProjection } from "./projection.ts";
 import { resourceOf } from "./registry.ts";
+import { isRepositoryName } from "./scope.ts";
 import type { Secret, SecretBinding } from "./types.ts";
 
 type Scope = Pick<SecretBinding, "scope_kind" | "scope_id">;
@@ -33,7 +34,10 @@ export async function pinnedPack(db: Database, playbook: string): Promise<Pinned
   return pinned;
 }
 
-/** Binding the same secret to the same place again renews it for the playbook's present pack. */
+/**
+ * Binding the same secret to the same place again renews it for the playbook's present pack. A
+ * stale binding, or one for the caller's launches alone, gives way to another secret.
+ */
 export async function bindSecret(context: Context, secret: Secret, asked: Asked) {
   const { db, caller } = context;
   const { scope_kind, scope_id, declared_name = secret.name } = asked;
@@ -54,7 +58,7 @@ export async function bindSecret(context: Context, secret: Secret, asked: Asked)
         and only_for is not distinct from ${only_for}`,
     );
     for (const other of beside.filter((other) => clash(other, slot))) {
-      if (other.secret_id !== secret.id && !other.stale) {
+      if (other.secret_id !== secret.id && !other.stale && !only_for) {
         const place = `"${other.declared_name}" (${other.projection})`;
         throw new ApiError(409, `another secret is bound there as ${place}; unbind it first`);
       }
@@ -72,13 +76,14 @@ export async function bindSecret(context: Context, secret: Secret, asked: Asked)
 
 async function enterScope(context: Context, { scope_kind, scope_id }: Scope) {
   if (scope_kind === "playbook") {
+    if (!scope_id) throw invalid("scope_id", "name the playbook to bind it to in scope_id");
     const pinned = await pinnedPack(context.db, scope_id);
     const { owner } = pinned;
     await authorize(context, "playbook:launch", { type: "playbook", id: scope_id, owner });
     return pinned;
   }
   await authorize(context, "platform:update", { type: "platform" });
-  if (scope_kind === "platform" ? scope_id === "" : /^[\w.-]+\/[\w.-]+$/.test(scope_id)) return;
+  if (scope_kind === "platform" ? scope_id === "" : isRepositoryName(scope_id)) return;
   const rule = scope_kind === "platform" ? "takes no id" : "is named as OWNER/REPOSITORY";
   throw invalid("scope_id", `the ${scope_kind} scope ${rule}`);
 }

@@ -15,13 +15,14 @@ export function readBindings(db: Database, where: Sql): Promise<SecretBinding[]>
     where ${where} order by b.id`);
 }
 
-/** Of those that share a name or a projection: the owner's own, then the narrowest scope's. */
+/** Of those that share a name or a projection: a personal one, then the narrowest scope's. */
 export async function bindingsFor(db: Database, scope: WorkScope): Promise<SecretBinding[]> {
   const ids = { ...scope, platform: "" };
   const scopes = SCOPE_KINDS.map((kind) => sql`(scope_kind = ${kind} and scope_id = ${ids[kind]})`);
   const found = await readBindings(
     db,
-    sql`(${joined(scopes, " or ")}) and (only_for is null or only_for = ${scope.owner})`,
+    sql`(${joined(scopes, " or ")})
+      and (only_for is null or only_for in (${scope.owner}, ${scope.launcher}))`,
   );
   const rank = ({ only_for, scope_kind }: SecretBinding) =>
     only_for ? -1 : SCOPE_KINDS.indexOf(scope_kind);

@@ -50,7 +50,7 @@ export async function checkedBindings(
   const problems = needsOf(pack?.secrets ?? [], bindings).flatMap(({ name, state }) => {
     if (state === "bound") return [];
     return state === "stale"
-      ? `the secret "${name}" was bound to another version of the pack; bind it again`
+      ? `the secret "${name}" was bound to another version of the pack; bind it again, or unbind it`
       : `the pack needs the secret "${name}"; bind one: crux secret-bind ${name} ${place}`;
   });
   if (problems.length > 0) throw invalid("secrets", problems.join("; "));

@@ -1,12 +1,13 @@
 // The login with which the controller itself fetches a repository.
 
 import { type GitLogin, gitLoginEnv } from "../../engine/workspace/git/logins.ts";
-import { authorize } from "../auth/authorize.ts";
 import type { Context } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { bindingsFor } from "./bindings.ts";
 import { gitLogin } from "./deliver.ts";
-import { findSecret, resourceOf, useSecret } from "./registry.ts";
+import { useSecret } from "./registry.ts";
+import { bindableSecret } from "./rights.ts";
+import { domainOf } from "./scope.ts";
 
 /** Git's variables for the secret that the caller names, or else for a `git` binding that fits. */
 export async function repositoryLogin(
@@ -20,6 +21,7 @@ export async function repositoryLogin(
     const bindings = await bindingsFor(context.db, {
       owner: context.caller.principal,
       playbook: id,
+      domain: domainOf(repo),
     });
     for (const { projection_kind, projection, secret_id } of bindings) {
       const fits = projection_kind === "git" && repo.startsWith(projection.replace(/\.git$/, ""));
@@ -27,10 +29,8 @@ export async function repositoryLogin(
     }
   } else {
     if (!/^https?:\/\//.test(repo)) throw invalid("secret", "a login needs an http or https URL");
-    const found = await findSecret(context.db, secret, context.caller.principal);
     // The caller chooses the server that is sent the value.
-    await authorize(context, "secret:bind", resourceOf(found));
-    await add(repo, found.id);
+    await add(repo, (await bindableSecret(context, secret)).id);
   }
   return gitLoginEnv(logins, context.config.env);
 }

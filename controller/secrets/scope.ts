@@ -1,23 +1,34 @@
-import type { PackSource } from "../packs/types.ts";
+import type { Playbook } from "../packs/types.ts";
 import type { Run } from "../runs/types.ts";
 import type { Database } from "../store/database.ts";
 import { sql } from "../store/sql.ts";
 import type { WorkScope } from "./types.ts";
 
-export async function runScope(
-  db: Database,
-  run: Pick<Run, "owner" | "playbook" | "pack_digest"> & Partial<Pick<Run, "options">>,
-): Promise<WorkScope> {
+type Launch =
+  & Pick<Run, "owner" | "playbook" | "pack_digest">
+  & Partial<Pick<Run, "options" | "launched_by">>;
+
+export async function runScope(db: Database, run: Launch): Promise<WorkScope> {
   const { owner, playbook, pack_digest } = run;
   const repo = run.options?.repo?.toLowerCase();
-  const { source } = await db.row<{ source: PackSource }>(
-    sql`select source from playbooks where id = ${playbook}`,
-  ) ?? {};
-  const domain = source?.kind === "git" ? domainOf(source.repo) : repo;
-  return { owner, playbook: playbook ?? undefined, packDigest: pack_digest, repo, domain };
+  const pinned = await db.row<Pick<Playbook, "source" | "owner">>(
+    sql`select source, owner from playbooks where id = ${playbook}`,
+  );
+  return {
+    owner,
+    launcher: pinned?.owner === owner ? run.launched_by : undefined,
+    playbook: playbook ?? undefined,
+    packDigest: pack_digest,
+    repo,
+    domain: pinned?.source.kind === "git" ? domainOf(pinned.source.repo) : repo,
+  };
 }
 
 /** The last two names of a repository's URL. */
-function domainOf(url: string): string | undefined {
+export function domainOf(url: string): string | undefined {
   return url.toLowerCase().replace(/(\.git)?\/*$/, "").match(/[\w.-]+\/[\w.-]+$/)?.[0];
+}
+
+export function isRepositoryName(text: string): boolean {
+  return /^[\w.-]+\/[\w.-]+$/.test(text);
 }

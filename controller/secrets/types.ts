@@ -72,6 +72,8 @@ export interface SecretNeed {
 /** What a piece of work belongs to, which decides its bindings and its default providers. */
 export interface WorkScope {
   owner: Principal;
+  /** The member who launched a team's own playbook. Their bindings serve beside the team's. */
+  launcher?: Principal;
   playbook?: string;
   packDigest?: string;
   /** The watched repository of an issue's work. */

@@ -1,9 +1,8 @@
 // `[[secret]]` values come from the engine's environment. A broker secret goes to broker commands
 // and MCP servers only; any other goes to tasks and, unless a controller withholds it, agent turns.
 
-import { existsSync, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { messageOf, UserError } from "../../dsl/errors.ts";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import { own } from "../../dsl/json.ts";
 import type { Manifest } from "../manifest/mod.ts";
 import { boundSecrets, secretSource, secretVariable } from "./bound_secrets.ts";
@@ -24,6 +23,8 @@ export interface Secret {
   hostPath?: string;
   brokerOnly: boolean;
   forAgents: boolean;
+  /** A controller supplied it. */
+  bound: boolean;
 }
 
 type Declared = { name: string; env?: string; path?: string };
@@ -66,6 +67,7 @@ export function resolveSecrets(manifest: Manifest, env: Env): Secrets {
       ...find(delivery, env),
       brokerOnly,
       forAgents: !brokerOnly && binding?.agent !== false,
+      bound: binding !== undefined,
     };
   });
   const keys = [...MODEL_KEYS, manifest.agent.codex.api_key_env].map((name) => own(env, name) ?? "")
@@ -76,7 +78,7 @@ export function resolveSecrets(manifest: Manifest, env: Env): Secrets {
 function find(
   { name, env: declared, path }: Declared,
   env: Env,
-): Omit<Secret, "brokerOnly" | "forAgents"> {
+): Omit<Secret, "brokerOnly" | "forAgents" | "bound"> {
   const variable = declared ?? secretVariable(name);
   const sources = [secretSource(name), variable];
   const hostPath = path && underHome(env.HOME ?? "/", path);
@@ -114,20 +116,4 @@ export function missingSecrets({ all }: Secrets): string[] {
     `the secret "${name}" has no value: set ${variable}` +
     (hostPath ? `, or put the file at ${hostPath}` : "")
   );
-}
-
-/** Writes the file secrets of tasks and turns, never over a file. The result removes them again. */
-export function placeSecretFiles({ all }: Secrets): () => void {
-  const written: string[] = [];
-  for (const { name, hostPath, value, brokerOnly } of all) {
-    if (!hostPath || !value || brokerOnly || existsSync(hostPath)) continue;
-    try {
-      Deno.mkdirSync(dirname(hostPath), { recursive: true });
-      Deno.writeTextFileSync(hostPath, value, { mode: 0o600, createNew: true });
-    } catch (error) {
-      throw new UserError(`cannot deliver the secret "${name}" as a file: ${messageOf(error)}`);
-    }
-    written.push(hostPath);
-  }
-  return () => written.splice(0).filter(existsSync).forEach((path) => Deno.removeSync(path));
 }

@@ -36,11 +36,33 @@ export class DatabaseStore implements SecretStore {
     if (!row) return;
     const key = readKeys(this.config).find(({ id }) => id === row.key_id);
     if (!key) throw this.#keyMissing(row.key_id);
-    return unseal(key, location, row.sealed);
+    const value = unseal(key, location, row.sealed);
+    if (value !== undefined) return value;
+    throw new ApiError(503, `the stored value of ${location} is damaged; rotate the secret`);
   }
 
   async remove(location: string): Promise<void> {
     await this.db.rows(sql`delete from secret_values where location = ${location}`);
+  }
+
+  /** Puts every value under the first key. Gives the ids of the keys that it lacked. */
+  async reseal(): Promise<string[]> {
+    const [current, ...earlier] = readKeys(this.config);
+    const rows = await this.db.rows<{ location: string; key_id: string; sealed: Uint8Array }>(
+      sql`select * from secret_values where key_id is distinct from ${current?.id}`,
+    );
+    const lacking = new Set<string>();
+    for (const { location, key_id, sealed } of rows) {
+      const key = earlier.find(({ id }) => id === key_id);
+      if (!key) lacking.add(key_id);
+      const value = key && unseal(key, location, sealed);
+      if (value === undefined) continue;
+      // Another controller may have rotated it meanwhile.
+      await this.db.rows(sql`
+        update secret_values set key_id = ${current.id}, sealed = ${seal(current, location, value)}
+        where location = ${location} and sealed = ${sealed}`);
+    }
+    return [...lacking];
   }
 
   /** A new key beside values that need another would hide that the old one was left behind. */
@@ -69,13 +91,13 @@ function seal(key: Key, location: string, value: string): Uint8Array {
   return Buffer.concat([nonce, cipher.update(value, "utf8"), cipher.final(), cipher.getAuthTag()]);
 }
 
-function unseal(key: Key, location: string, sealed: Uint8Array): string {
+function unseal(key: Key, location: string, sealed: Uint8Array): string | undefined {
   try {
     const decipher = createDecipheriv(CIPHER, key.bytes, sealed.subarray(0, NONCE_BYTES))
       .setAAD(Buffer.from(location)).setAuthTag(sealed.subarray(-TAG_BYTES));
     const text = decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES));
     return Buffer.concat([text, decipher.final()]).toString("utf8");
   } catch {
-    throw new ApiError(503, `the stored value of ${location} is damaged; rotate the secret`);
+    return undefined;
   }
 }

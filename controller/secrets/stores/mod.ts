@@ -1,7 +1,8 @@
-import type { Controller } from "../../context.ts";
+import type { Controller, Log } from "../../context.ts";
 import { ApiError } from "../../errors.ts";
 import type { StoreName } from "../types.ts";
 import { DatabaseStore } from "./database.ts";
+import { KEY_VARIABLE, keyFile } from "./keys.ts";
 import type { SecretStore } from "./types.ts";
 import { VaultStore } from "./vault.ts";
 
@@ -12,6 +13,15 @@ export interface Stores {
 }
 
 const opened = new WeakMap<Controller["config"], Stores>();
+
+/** At start: refuses wrong settings, and moves values to a new key. It does not contact Vault. */
+export async function openStores(store: Pick<Controller, "config" | "db">, log: Log) {
+  storesOf(store);
+  const keys = await new DatabaseStore(store.db, store.config).reseal();
+  if (keys.length === 0) return;
+  const fix = `put it back in ${keyFile(store.config)}, or set ${KEY_VARIABLE}`;
+  log("warn", `some secrets cannot be read without the key that encrypted them; ${fix}`, { keys });
+}
 
 /** Throws if their settings are wrong. It contacts nothing. */
 export function storesOf({ config, db }: Pick<Controller, "config" | "db">): Stores {

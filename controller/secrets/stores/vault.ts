@@ -21,12 +21,14 @@ export class VaultStore implements SecretStore {
   readonly #address: string;
   readonly #mount: string;
   readonly #login: VaultLogin;
+  readonly #client?: Deno.HttpClient;
   #token?: Promise<string>;
 
   constructor(private readonly env: Record<string, string>) {
     this.#address = setting(env, "VAULT_ADDR", "", address);
     this.#mount = setting(env, "VAULT_MOUNT", "crucible", String);
     this.#login = vaultLogin(env);
+    this.#client = setting(env, "VAULT_CACERT", "", (path) => path ? trusting(path) : undefined);
   }
 
   async write(location: string, value: string): Promise<void> {
@@ -80,7 +82,7 @@ export class VaultStore implements SecretStore {
       ...token && { "x-vault-token": token },
       ...namespace && { "x-vault-namespace": namespace },
     };
-    const init = { method, headers, body: body && JSON.stringify(body) };
+    const init = { method, headers, body: body && JSON.stringify(body), client: this.#client };
     const url = `${this.#address}/v1/${path}`;
     const response = await fetchWithRetry(() => new Request(url, init), RETRY);
     return { ...await response.json().catch(() => ({})), status: response.status };
@@ -89,6 +91,10 @@ export class VaultStore implements SecretStore {
 
 function refused(what: string, { status, errors = [] }: Reply): UserError {
   return new UserError(`${what} failed with ${status} ${errors.join("; ")}`.replace(/\s+/g, " "));
+}
+
+function trusting(caFile: string): Deno.HttpClient {
+  return Deno.createHttpClient({ caCerts: [Deno.readTextFileSync(caFile)] });
 }
 
 function address(text: string): string {

@@ -12,7 +12,7 @@ export const fixtures = {
 };
 
 async function domainDefault(world) {
-  const key = { scope_kind: "domain", scope_ref: world.name() };
+  const key = { scope_kind: "domain", scope_ref: `acme/${world.name()}` };
   return { key, setting: { ...key, provider: await world.the("model_provider") } };
 }
 
@@ -31,6 +31,8 @@ export default {
     who: EDITORS,
     input: async (world) => ({ id: await world.the("model_provider"), ...await keyed(world) }),
   },
+  disable_provider: { who: EDITORS, input: fresh("model_provider") },
+  enable_provider: { who: EDITORS, input: the("model_provider") },
   delete_provider: { who: OWNERS, input: fresh("model_provider") },
   set_dispatch_default: {
     who: ADMINS,
