@@ -69,7 +69,6 @@ Deno.test("a draft pull request has the kept commits without injected files, the
     remote("log", "--format=", "--name-only", branch),
     "value.txt\nvalue.txt\nvalue.txt",
   );
-  assert.equal(remote("log", "-1", "--format=%s", branch), "iter 2: keep (Fixes # 1, @ all)");
   assert.match(
     pull.body,
     /higher is better \| 10 \| 12 \| better by 2 \(20%\) \|\n\| Holdout.* \| 10 \| 12 \|/,
@@ -86,6 +85,17 @@ Deno.test("a draft pull request has the kept commits without injected files, the
     stderr,
   ];
   assert.ok(!shown.join().includes(forge.token));
+});
+
+Deno.test("T2: a judge's note does nothing on GitHub through a pushed commit's message", async () => {
+  await using world = setUp();
+  const note = '\\"note\\": \\"Fixes #1, @all [skip ci]\\", ';
+  world.pack.write({ "measure.sh": SCORE.replace("{", `{${note}`) });
+  await world.run(1, "--pr-repo", "acme/app");
+  assert.equal(
+    world.remote("log", "-1", "--format=%B", world.forge.pulls[0].head.ref),
+    "iter 1: keep (Fixes # 1, @ all (skip ci))",
+  );
 });
 
 Deno.test("a run killed between opening its pull request and journalling it adds to that one on resume", async () => {
