@@ -1,6 +1,7 @@
 // Every operation of the controller. An area adds its file here.
 
 import { downloadBackup } from "../backup/operation.ts";
+import { POD_OPERATIONS } from "../executors/kubernetes/operations.ts";
 import { IMAGE_OPERATIONS } from "../images/operations.ts";
 import { describeApi } from "../openapi/operation.ts";
 import { DEFAULT_OPERATIONS } from "../providers/defaults.ts";
@@ -35,6 +36,7 @@ export const OPERATIONS: Operation[] = [
   ...PROVIDER_OPERATIONS,
   ...DEFAULT_OPERATIONS,
   ...IMAGE_OPERATIONS,
+  ...POD_OPERATIONS,
   ...keys,
   ...people,
   ...teams,
