@@ -7,6 +7,7 @@ import { readConfig } from "../../controller/config.ts";
 import { EvidenceFile } from "../../controller/evidence/files.ts";
 import { readLog } from "../../controller/evidence/logs.ts";
 import { applyRetention } from "../../controller/reconciler/retention.ts";
+import { nextSlot } from "../../controller/schedules/cron.ts";
 import { fireSchedules } from "../../controller/schedules/fire.ts";
 import { serve } from "../../controller/serve.ts";
 import { migrate } from "../../controller/store/migrate.ts";
@@ -15,6 +16,7 @@ import { json, sql } from "../../controller/store/sql.ts";
 import { UserError } from "../../dsl/errors.ts";
 import { client, dataFolder, playbookFiles } from "../support/controller.ts";
 import { until } from "../support/mod.ts";
+import { insertRun } from "./teams/support.ts";
 
 const PACK = playbookFiles(
   `workflow(type = "playbook", tasks = [command(name = "a", run = "true")])`,
@@ -347,6 +349,32 @@ export async function storeSuite(t, databaseUrl) {
       assert.equal((await admin.put(`/schedules/${id}`, { enabled: true })).next_at, next_at);
     },
   );
+
+  await t.step("after an outage, a slot that is still in time fires", async () => {
+    const settings = { playbook: "pack", cron: "0 9 29 2 *", max_cost: 1 };
+    const refused = await admin.call("POST", "/schedules", { ...settings, provider: "nope" });
+    assert.match(refused.body.error, /nope/);
+    const { id, next_at } = await admin.post("/schedules", settings);
+    const second = nextSlot(settings.cron, "UTC", new Date(next_at));
+    await fireSchedules(controller, new Date(Date.parse(second) + 60_000));
+    assert.equal((await listed(`schedule=${id}`)).length, 1);
+    await cancelAll();
+  });
+
+  await t.step("a cancelled run whose controller stays away is booked by another", async () => {
+    const id = await insertRun(db, {
+      ...{ owner: "user:admin", status: "running", holder: "away" },
+      started_at: new Date().toISOString(),
+    });
+    await admin.post(`/playbook-runs/${id}/cancel`);
+    await db.rows(
+      sql`update runs set cancelled_at = now() - interval '6 minutes' where id = ${id}`,
+    );
+    assert.partialDeepStrictEqual(await admin.ended({ id }), {
+      status: "cancelled",
+      cost_unknown: true,
+    });
+  });
 
   await t.step("expired evidence goes, and the run and its cost stay", async () => {
     const [old, recent] = [
