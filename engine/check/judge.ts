@@ -4,7 +4,7 @@ import { UserError } from "../../dsl/errors.ts";
 import { describeExit, lastLine } from "../process/mod.ts";
 import { gainOf } from "../research/judge/keep_rule.ts";
 import { DEFAULT_LIMIT_SECS, measure, type Measured } from "../research/judge/measure.ts";
-import { runWorldCommand } from "../research/world.ts";
+import { BASELINE_IS_NOT_APPLIED, runWorldCommand } from "../research/world.ts";
 import type { Bench } from "./bench.ts";
 import type { Findings } from "./report.ts";
 
@@ -17,16 +17,17 @@ export async function checkJudge(bench: Bench, found: Findings): Promise<void> {
   const { selftest, skip_baseline, holdout_cmd } = bench.manifest.judge!;
   const first = await read(bench);
   const { valid, malformed, note, score } = first.reading;
+  const hint = bench.manifest.world.apply_cmd ? `. Note that ${BASELINE_IS_NOT_APPLIED}` : "";
   if (valid) {
     found.add("ok", `the judge scores the untouched tree ${score}, in ${first.secs.toFixed(2)}s`);
     await checkSpread(bench, first, found);
   } else if (malformed) {
-    return found.add("problem", `the probe of measure_cmd failed: ${note}`);
+    return found.add("problem", `the probe of measure_cmd failed: ${note}${hint}`);
   } else if (!skip_baseline && !bench.manifest.preflight?.baseline) {
     found.add(
       "warning",
       `the judge calls the untouched tree invalid (${note}), so a run would end at its baseline; ` +
-        "if that is as it should be, set [judge].skip_baseline",
+        `if that is as it should be, set [judge].skip_baseline${hint}`,
     );
   }
   if (holdout_cmd) await checkHoldout(bench, found);

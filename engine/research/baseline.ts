@@ -8,6 +8,7 @@ import { detailOf } from "./iteration/candidate.ts";
 import { FIRST_REGIME, measure, type Measured, regimeEnvironment } from "./judge/measure.ts";
 import { type Reading, totalOf } from "./judge/reading.ts";
 import { runPreflight } from "./preflight.ts";
+import { BASELINE_IS_NOT_APPLIED } from "./world.ts";
 
 /** Measures the kept tree under `regime`. Returns an ending if time runs out. */
 export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<Ending | undefined> {
@@ -62,7 +63,7 @@ export function announceSegment({ run: { journal }, state }: Loop): void {
 }
 
 async function readBaseline(loop: Loop, regime: string): Promise<Measured[] | undefined> {
-  const { manifest: { judge }, workspace, processes } = loop.run;
+  const { manifest: { judge, world }, workspace, processes } = loop.run;
   const count = judge!.noise ? (await import("./noise/mod.ts")).BASELINE_READINGS : 1;
   const taken: Measured[] = [];
   while (taken.length < count) {
@@ -77,7 +78,8 @@ async function readBaseline(loop: Loop, regime: string): Promise<Measured[] | un
     if (!measured.reading.valid) {
       throw new UserError(
         `the baseline's reading is invalid: ${measured.reading.note}. Mend the judge (\`crucible ` +
-          "check\` probes it), or set [judge].skip_baseline if the untouched tree has no score.",
+          "check\` probes it), or set [judge].skip_baseline if the untouched tree has no score." +
+          (world.apply_cmd ? ` Note that ${BASELINE_IS_NOT_APPLIED}.` : ""),
       );
     }
     taken.push(measured);

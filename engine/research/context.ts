@@ -2,7 +2,7 @@
 
 import type { StepId } from "../journal/events.ts";
 import type { LoopOutcome, LoopRow, Phase } from "../journal/loop_events.ts";
-import { elapsedSecs, type LoopState } from "../journal/loop_state.ts";
+import { elapsedSecs, type LoopState, type OpenIteration } from "../journal/loop_state.ts";
 import type { RunOptions as ShellOptions } from "../process/mod.ts";
 import type { Publisher } from "../publish/mod.ts";
 import type { Run } from "../run/mod.ts";
@@ -27,6 +27,8 @@ export interface Loop {
   inbox: Inbox;
   /** Absent when the run publishes nothing. */
   publisher?: Publisher;
+  /** The iteration that was open when the run was resumed. */
+  reopened?: OpenIteration;
   /** This iteration's diffs from the kept commit, by tree. */
   diffs: Map<string, Promise<Diff>>;
   /** Aborts on an interrupt, and on an operator's `abort`. */

@@ -8,6 +8,7 @@ import { loadPack, type Pack } from "../manifest/mod.ts";
 import { archivedRuns, capabilitiesOf, openRun, recallRun, type Run } from "../run/mod.ts";
 import { stateDirOf } from "../run/mod.ts";
 import { readStartRecord } from "../run/state_folder.ts";
+import { plural } from "../text/format.ts";
 import { explainDiskError } from "../workspace/files.ts";
 import { readBrief } from "./agent/prompt.ts";
 import { ResultsFile } from "./agent/results_file.ts";
@@ -62,11 +63,12 @@ export async function runResearch(
     state: state.loop,
     world: new World(run, signal),
     results: new ResultsFile(state.loop, earlierRows(run.stateDir, settings.goal)),
+    reopened: state.loop.current,
     diffs: new Map(),
   };
   try {
     await begin(loop, settings);
-    warnOfNoCeiling(run, settings);
+    warnOfLimits(run, settings);
     bridge?.serve(run, inbox);
     inbox.watch();
     await startPublishing(loop);
@@ -100,13 +102,20 @@ async function prepare(
   return { pack, options: { ...options, maxCost: options.maxCost || undefined }, earlier };
 }
 
-function warnOfNoCeiling({ agent, journal: { state }, note }: Run, settings: LoopSettings): void {
+function warnOfLimits({ agent, journal: { state }, note }: Run, settings: LoopSettings): void {
   if (agent.paid && state.maxCost === undefined) {
     note("this run calls a real model and has no cost ceiling; set one with --max-cost");
   }
-  const endless = settings.iterations === undefined && state.maxSecs === undefined;
-  if (!agent.paid && endless && !settings.patience) {
+  const { iterations, patience } = settings;
+  const endless = iterations === undefined && state.maxSecs === undefined;
+  if (!agent.paid && endless && !patience && state.spent === 0) {
     note("only the cost ceiling ends this run, and a script is free unless it reports a cost");
+  }
+  if (patience !== undefined && patience > (iterations ?? Infinity)) {
+    note(
+      `--patience ${patience} cannot end a run of ${plural(iterations!, "iteration")}; raise ` +
+        "--iterations, or give a ceiling in its place",
+    );
   }
 }
 

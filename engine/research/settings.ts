@@ -1,5 +1,6 @@
 // Settles what a run is to do, from its options, the run it resumes and the manifest.
 
+import { isUtf8 } from "node:buffer";
 import { resolve } from "node:path";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import type { LoopSettings } from "../journal/loop_events.ts";
@@ -44,7 +45,11 @@ export function settingsOf(
 export function readText(path: string, key: string): string {
   try {
     if (Deno.statSync(path).size > MAX_TEXT_BYTES) throw new Error("it is over the limit of 4 MiB");
-    return new TextDecoder().decode(Deno.readFileSync(path)).replaceAll("\r\n", "\n");
+    const bytes = Deno.readFileSync(path);
+    if (!isUtf8(bytes) || bytes.includes(0)) {
+      throw new Error("it is not UTF-8 text; save it as UTF-8");
+    }
+    return new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
   } catch (error) {
     const why = error instanceof Deno.errors.NotFound ? "there is no such file" : messageOf(error);
     throw new UserError(`cannot read ${key} ${path}: ${why}`);

@@ -20,6 +20,9 @@ export interface WorldResult {
   ending?: Exit["ending"];
 }
 
+export const BASELINE_IS_NOT_APPLIED = "apply_cmd does not run on the untouched tree, so a build " +
+  "that the judge needs belongs in [workspace].prepare_cmd too";
+
 const KEPT = Symbol("the last kept state");
 
 /** Runs a `[world]` command in `cwd`, if the manifest has it. Throws if the signal aborts. */

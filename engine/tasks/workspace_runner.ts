@@ -120,11 +120,15 @@ export class WorkspaceRunner implements Runner {
 }
 
 /** A failure for want of space is no verdict on the task, so the run stops where it can resume. */
-function refuseFullDisk({ id }: Job, dir: string): void {
-  if (!existsSync(dir)) return;
-  const { blocks, bavail, bfree } = statfsSync(dir);
-  if (blocks === 0 || (Deno.uid() === 0 ? bfree : bavail) > 0) return;
+export function refuseFullDisk({ id }: Job, dir: string): void {
+  if (!diskIsFull(dir)) return;
   throw new DiskError(
     `${id.task} failed and the disk is full; free some space, then carry on with --resume`,
   );
+}
+
+export function diskIsFull(dir: string): boolean {
+  if (!existsSync(dir)) return false;
+  const { blocks, bavail, bfree } = statfsSync(dir);
+  return blocks > 0 && (Deno.uid() === 0 ? bfree : bavail) === 0;
 }

@@ -12,6 +12,8 @@ import { beats } from "../judge/keep_rule.ts";
 import { type Reading, readingOf } from "../judge/reading.ts";
 import type { Verdict } from "./verdict.ts";
 
+const SAME_FILES = "no file in Git changed, so the gain is noise or lies outside the commit";
+
 /** Measures the candidate or the best once more. Nothing means that time ran out. */
 export type Remeasure = (tree: string | undefined, source: string) => Promise<Reading | undefined>;
 
@@ -21,7 +23,7 @@ export async function decide(
   job: Job,
   remeasure: Remeasure,
 ): Promise<Outcome> {
-  const { manifest: { judge }, workspace } = loop.run;
+  const { manifest: { judge, world }, workspace } = loop.run;
   const source = scoreSource(loop, task);
   const tree = treeAt(job.plan, source) ?? await workspace.treeOf();
   if (!judge) return decided({ keep: true, tree });
@@ -37,8 +39,9 @@ export async function decide(
   }
   const best = loop.state.best!;
   const keep = reading.solved || beats(judge, reading, best);
-  const reason = keep ? undefined : `no better than ${best.score}`;
-  return decided({ keep, tree, reading, reason });
+  if (!keep) return decided({ keep, tree, reading, reason: `no better than ${best.score}` });
+  const suspect = !world.snapshot_cmd && best.score !== null && tree === await workspace.treeOf();
+  return decided({ keep, tree, reading, reason: suspect ? SAME_FILES : undefined });
 }
 
 function decided(verdict: Verdict): Outcome {

@@ -4,7 +4,7 @@ import { fieldOf, type Json, numberOf } from "../../../dsl/json.ts";
 import type { EngineTask } from "../../../dsl/plan/types.ts";
 import type { Job, Outcome } from "../../executor/mod.ts";
 import type { Evidence } from "../../journal/loop_events.ts";
-import { failed, passed, timedOut } from "../../tasks/mod.ts";
+import { diskIsFull, failed, passed, refuseFullDisk, timedOut } from "../../tasks/mod.ts";
 import { type Loop, outputTo } from "../context.ts";
 import { judgeEnvironment, judgeLimit, measure } from "../judge/measure.ts";
 import { invalid, readingOf } from "../judge/reading.ts";
@@ -18,8 +18,9 @@ export async function applyCandidate(loop: Loop, job: Job): Promise<Outcome> {
     deadline,
     signal,
   });
-  if (failure) return { ...failed(failure), timedOut: ending === "timeout" };
-  return { ...passed({}), tree: await workspace.snapshot() };
+  if (!failure) return { ...passed({}), tree: await workspace.snapshot() };
+  await blameFullDisk(loop, job);
+  return { ...failed(failure), timedOut: ending === "timeout" };
 }
 
 /** An invalid reading still passes: turning it down is the decision's job. */
@@ -35,7 +36,22 @@ export async function measureCandidate(loop: Loop, job: Job): Promise<Outcome> {
     signal: job.signal,
   });
   if (outOfTime) return timedOut(job);
+  if (!reading.valid) await blameFullDisk(loop, job);
   return { ...passed(reading as Json), note: reading.note, metric: reading.score ?? undefined };
+}
+
+/**
+ * A step that filled the disk with files of its own has failed, and the loop goes on. If the disk is
+ * full without them, that is no verdict on the candidate, and the run stops where it can resume: but
+ * only once, since the candidate may be filling it through an ignored file.
+ */
+async function blameFullDisk(
+  { run: { workspace }, state, reopened }: Loop,
+  job: Job,
+): Promise<void> {
+  if (state.current === reopened || !diskIsFull(workspace.dir)) return;
+  await workspace.dropHidden();
+  refuseFullDisk(job, workspace.dir);
 }
 
 export function gradeCandidate(loop: Loop, task: EngineTask, { plan: { rows } }: Job): Outcome {

@@ -152,3 +152,15 @@ Deno.test("steering that comes too late for a turn is shown, and a resume delive
   await p.run({ resume: true, iterations: 2 });
   assert.match(p.prompt(2), /Try a heap/);
 });
+
+Deno.test("T1: a STEER.md or a goal that is not UTF-8 is named, and left as it is", async () => {
+  const utf16 = new Uint8Array(Uint16Array.from("Try a heap.", (c) => c.charCodeAt(0)).buffer);
+  const latin1 = Uint8Array.from("Plus v\xe9loce", (c) => c.charCodeAt(0));
+  await using p = pack({ files: { "STEER.md": utf16, "goal.md": latin1 } });
+  const notes = [];
+  await p.run({ iterations: 1, onEvent: ({ kind, msg }) => kind === "note" && notes.push(msg) });
+  assert.match(notes.join("\n"), /ignored STEER.md: .*save it as UTF-8/);
+  assert.doesNotMatch(p.prompt(1), /Steering/);
+  assert.deepEqual(Deno.readFileSync(p.path("STEER.md")), utf16);
+  await assert.rejects(p.run({ goalFile: p.path("goal.md") }), /goal.md: it is not UTF-8/);
+});

@@ -120,3 +120,13 @@ Deno.test("a run whose signal has already aborted is stopped, and touches nothin
   const { outcome, exitCode } = await p.run({ signal: AbortSignal.abort() });
   assert.deepEqual([outcome, exitCode, p.exists("state")], ["stopped", 1, false]);
 });
+
+Deno.test("a patience that the iterations leave no room for draws a note", async () => {
+  await using p = pack({ agent: "true" });
+  const notes = [];
+  const onEvent = ({ kind, msg }) => kind === "note" && notes.push(msg);
+  await p.run({ patience: 3, onEvent });
+  assert.deepEqual(notes, []);
+  await p.run({ patience: 4, onEvent });
+  assert.match(notes.join("\n"), /--patience 4 cannot end a run of 3 iterations/);
+});

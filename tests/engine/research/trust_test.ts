@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { verifyRun } from "../../../engine/check/mod.ts";
+import { checkPack, verifyRun } from "../../../engine/check/mod.ts";
 import { callTool } from "../../support/fake_harness.ts";
 import { until } from "../../support/mod.ts";
 import { decisions, GRAPH, INCREMENT, inTurn, pack, rows, SCORE, WORLD } from "./support.ts";
@@ -100,4 +100,29 @@ Deno.test("verify checks the last gain when a later run kept nothing, but not af
   assert.deepEqual([reproduced, measured], [true, { baseline: 0, best: 1 }]);
   await p.run({ iterations: 1, fresh: true });
   await assert.rejects(verifyRun(p.manifest, { env: p.env }), /kept nothing/);
+});
+
+Deno.test("S7: a keep that changed no file in Git says so in its row", async () => {
+  await using p = pack({
+    agent: inTurn("echo 5 > cache", "echo 9 > cache; touch other"),
+    judge: SCORE.replace("value", "cache || echo 0"),
+    files: { "seed/.gitignore": "cache\n" },
+  });
+  const [first, second] = rows(await p.run({ iterations: 2 }));
+  assert.deepEqual([first.decision, second.decision, second.reason], ["keep", "keep", undefined]);
+  assert.match(first.reason, /no file in Git changed/);
+});
+
+Deno.test("a baseline that lacks apply_cmd's build is told of prepare_cmd, which mends it", async () => {
+  await using p = pack({
+    judge: SCORE.replace("value", "build"),
+    tables: '[world]\napply_cmd = "cp value build"',
+    files: { "seed/.gitignore": "build\n" },
+  });
+  const hint = /apply_cmd does not run on the untouched tree.*prepare_cmd/;
+  assert.match((await checkPack(p.manifest, { env: p.env })).problems.join("\n"), hint);
+  assert.match((await p.run({ iterations: 1 })).reason, hint);
+  const prepare = 'prepare_cmd = "cp value build"\n[agent]';
+  p.write({ "crucible.toml": p.read("crucible.toml").replace("[agent]", prepare) });
+  assert.deepEqual(decisions(await p.run({ iterations: 1 })), ["baseline", "keep"]);
 });
