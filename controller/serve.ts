@@ -16,6 +16,7 @@ import { createApp } from "./http/app.ts";
 import { listen } from "./http/listen.ts";
 import { Metrics } from "./metrics.ts";
 import { scratchRoot } from "./packs/inspect.ts";
+import { settingsOf as pipelineSettings } from "./pipeline/settings.ts";
 import { cedarAccess } from "./policy/mod.ts";
 import { reconcile } from "./reconciler/mod.ts";
 import { openStores } from "./secrets/stores/mod.ts";
@@ -60,6 +61,7 @@ export async function serve(config: Config, log: Log): Promise<Server> {
   };
   const executors = [local, ...clusters.map((it) => new KubernetesExecutor(controller, it))];
   controller.executors = targets.map((name) => executors.find(({ target }) => target === name)!);
+  pipelineSettings(controller);
   const app = createApp(controller, ownUrl);
   const link = await firstSignInLink(controller, FIRST_ADMIN);
   const reconciling = reconcile(controller);

@@ -25,6 +25,7 @@ export async function authenticate(
     return callerFor(FIRST_ADMIN, "api_token");
   }
   if (bearer.startsWith("crr_")) return await runCaller(db, live);
+  if (bearer.startsWith("crt_")) return await turnCaller(db, live);
   const usable = sql`${live} and revoked_at is null`;
   await db.rows(sql`
     update api_keys set used_at = now()
@@ -52,7 +53,18 @@ function callerFor(login: string, credential: Caller["credential"]): Caller {
 async function runCaller(db: Database, live: Sql): Promise<Caller | undefined> {
   const run = await db.row<{ id: string; parent: string | null }>(sql`
     select id, rerun_of as parent from runs where id = (select run_id from run_tokens where ${live})`);
-  if (!run) return;
+  return run && tokenCaller(run);
+}
+
+/** To the policy a turn is a run, so its token reaches nothing but its own evidence. */
+async function turnCaller(db: Database, live: Sql): Promise<Caller | undefined> {
+  const turn = await db.row<{ id: string }>(
+    sql`select turn_id as id from turn_tokens where ${live}`,
+  );
+  return turn && tokenCaller({ id: turn.id, parent: null });
+}
+
+function tokenCaller(run: NonNullable<Caller["run"]>): Caller {
   const principal: Principal = `run:${run.id}`;
   return { principal, actor: principal, credential: "run_token", run };
 }

@@ -44,6 +44,15 @@ export default function (command: Command): void {
     await (await import("../executors/local/execute.ts")).collect(dir, Deno.env.toObject());
   });
 
+  // A local turn has a folder, through which it is watched and stopped. A pod's has none.
+  command.command("turn [dir]", { hidden: true }).action(async (dir?: string) => {
+    const { takeTurn } = await import("../pipeline/turns/process.ts");
+    const [env, interrupted] = [Deno.env.toObject(), interruptSignal()];
+    if (!dir) return await takeTurn(env, interrupted);
+    const { execute } = await import("../executors/local/execute.ts");
+    await execute(dir, { env, interrupted }, (_folder, env, signal) => takeTurn(env, signal));
+  });
+
   command.command("inspect <reply-file>", { hidden: true }).action(async (replyFile: string) => {
     const { runInspectJob } = await import("../packs/inspect_job.ts");
     const reply = await runInspectJob(await new Response(Deno.stdin.readable).json());

@@ -4,6 +4,7 @@ import { downloadBackup } from "../backup/operation.ts";
 import { POD_OPERATIONS } from "../executors/kubernetes/operations.ts";
 import { IMAGE_OPERATIONS } from "../images/operations.ts";
 import { describeApi } from "../openapi/operation.ts";
+import { PIPELINE_OPERATIONS } from "../pipeline/operations/mod.ts";
 import { DEFAULT_OPERATIONS } from "../providers/defaults.ts";
 import { PROVIDER_OPERATIONS } from "../providers/operations.ts";
 import { SECRET_OPERATIONS } from "../secrets/operations.ts";
@@ -37,6 +38,7 @@ export const OPERATIONS: Operation[] = [
   ...DEFAULT_OPERATIONS,
   ...IMAGE_OPERATIONS,
   ...POD_OPERATIONS,
+  ...PIPELINE_OPERATIONS,
   ...keys,
   ...people,
   ...teams,

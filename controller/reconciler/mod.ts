@@ -4,6 +4,7 @@
 import { messageOf } from "../../dsl/errors.ts";
 import type { Controller } from "../context.ts";
 import { refreshCatalog } from "../images/catalog.ts";
+import { pipelineChores, POLL_TOPIC } from "../pipeline/chores.ts";
 import { fireSchedules } from "../schedules/fire.ts";
 import { admitQueued } from "./admit.ts";
 import { applyRetention } from "./retention.ts";
@@ -28,7 +29,8 @@ const CHORES: Chore[] = [
 export async function reconcile(controller: Controller): Promise<void> {
   const { changes, executors, signal, log } = controller;
   const watching = executors.map((executor) => executor.watch?.());
-  await Promise.all(CHORES.map(async ({ run, everyMs, on }) => {
+  const chores: Chore[] = [...CHORES, ...pipelineChores(controller)];
+  await Promise.all(chores.map(async ({ run, everyMs, on }) => {
     for await (const _ of changes.watch(on, everyMs, signal)) {
       await run(controller).catch((error) =>
         log("error", "a chore failed; trying again", { chore: run.name, error: messageOf(error) })
@@ -39,5 +41,5 @@ export async function reconcile(controller: Controller): Promise<void> {
 }
 
 export function reconcileNow({ changes }: Controller): void {
-  changes.notify(...CHORES.map(({ on }) => on));
+  changes.notify(...CHORES.map(({ on }) => on), POLL_TOPIC);
 }

@@ -15,10 +15,15 @@ export async function applyRetention(controller: Controller): Promise<void> {
     const before = new Date(Date.now() - retentionDays * DAY_MS);
     while (!signal.aborted && await expireOne(controller, before));
     for (const executor of executors) await executor.sweep?.(before);
+    await db.rows(sql`
+      update turns set transcript = null
+      where transcript is not null and ended_at < ${before.toISOString()}`);
   }
   await db.rows(sql`
     delete from packs where stored_at < now() - interval '1 day'
       and not exists (select from playbooks where pack_digest = digest)
+      and not exists (select from scopes where pack_digest = digest)
+      and not exists (select from turns where pack_digest = digest and status = 'running')
       and not exists (select from runs where pack_digest = digest and not evidence_expired)`);
   // The embedded database has no autovacuum.
   if (db.kind === "embedded") await db.script("vacuum analyze");

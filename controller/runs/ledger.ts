@@ -1,4 +1,4 @@
-// A run's cost is booked once, on the UTC day it ends. Until then its whole ceiling is reserved.
+// A run's or a turn's cost is booked once, on the UTC day it ends. Until then its whole ceiling is reserved.
 
 import { addUsd } from "../../engine/journal/state.ts";
 import type { Database } from "../store/database.ts";
@@ -6,9 +6,9 @@ import { type Sql, sql, values } from "../store/sql.ts";
 import type { Run } from "./types.ts";
 
 export interface Spending {
-  /** By the runs that ended today. */
+  /** By the runs and turns that ended today. */
   booked_usd: number;
-  /** By the live runs so far, and the most that they may come to. */
+  /** By the live ones so far, and the most that they may come to. */
   live_usd: number;
   reserved_usd: number;
   running: number;
@@ -25,11 +25,14 @@ export async function spendingToday(
   { ledger = sql`true`, runs = sql`true` }: { ledger?: Sql; runs?: Sql } = {},
 ): Promise<Spending> {
   const sums = (await db.row<Spending>(sql`
-    select count(*) as running, coalesce(sum(cost_usd), 0) as live_usd,
+    select count(*) filter (where is_run) as running, coalesce(sum(cost_usd), 0) as live_usd,
       coalesce(sum(greatest(max_cost, cost_usd)), 0) as reserved_usd,
       (select coalesce(sum(cost_usd), 0) from ledger
         where cost_usd > 0 and ts >= date_trunc('day', now(), 'UTC') and (${ledger})) as booked_usd
-    from runs where status = 'running' and (${runs})`))!;
+    from (
+      select id, owner, playbook, status, cost_usd, max_cost, true as is_run from runs
+      union all select id, owner, null, status, cost_usd, max_cost, false from turns
+    ) as runs where status = 'running' and (${runs})`))!;
   return {
     running: sums.running,
     booked_usd: addUsd(sums.booked_usd, 0),

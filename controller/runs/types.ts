@@ -18,7 +18,7 @@ export interface Run {
   lane: Lane;
   owner: Principal;
   launched_by: Principal;
-  /** `manual` or `schedule`. */
+  /** `manual`, `schedule` or `issue`. */
   origin: string;
   schedule_id: string | null;
   params: Record<string, string>;
@@ -31,8 +31,10 @@ export interface Run {
     from?: string[];
     provider?: string;
     model?: string;
-    /** The watched repository of an issue's run. */
+    /** Of an issue's run: the issue's key, its repository, and where its pull request goes. */
+    issue?: string;
     repo?: string;
+    prRepo?: string;
   };
   rerun_of: string | null;
   target: string;

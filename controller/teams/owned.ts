@@ -25,6 +25,14 @@ export const OWNED: Owned[] = [
     parent: { type: "playbook", column: "playbook" },
     blocking: "status in ('queued', 'running')",
   },
+  { type: "repo", table: "repos", path: "repos" },
+  {
+    type: "issue",
+    table: "issues",
+    path: "issues",
+    parent: { type: "repo", column: "repo" },
+    blocking: "status not in ('parked', 'done')",
+  },
 ];
 
 export function lineageOf(

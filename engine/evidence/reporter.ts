@@ -67,6 +67,12 @@ export class Reporter implements AsyncDisposable {
     this.#reporting ??= this.#keepReporting();
   }
 
+  /** Takes in what a loop was told while it was queued, so that its first iteration has it. */
+  async collectInputs(): Promise<void> {
+    // A controller that is away is asked again with every report.
+    await this.#report({ always: true }).catch(() => {});
+  }
+
   /** Sends everything that is left. Throws `Unreachable` if the controller stays away. */
   async [Symbol.asyncDispose](): Promise<void> {
     this.#ending.abort();

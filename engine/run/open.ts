@@ -97,6 +97,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   resources.defer(() => journal.close());
   if (options.onEvent) journal.subscribe(options.onEvent);
   const reporter = resources.use(await openReporter(stateDir, journal.state, env));
+  if (pack.lane !== "playbook" && !resume) await reporter?.collectInputs();
   if (reporter) journal.subscribe((event) => reporter.onEvent(event));
 
   const resumed = journal.state.start !== undefined;

@@ -10,6 +10,7 @@ import type { Goal, ScopeOptions, TurnOptions } from "./types.ts";
 
 export async function ingest(options: ScopeOptions): Promise<Goal> {
   const { issue, goalFile, packDir } = options;
+  if (options.goal) return options.goal;
   if (issue !== undefined) return await goalOfIssue(issue, options);
   if (goalFile !== undefined) {
     const text = readText(goalFile, "--goal-file").trim();

@@ -11,7 +11,7 @@ export class Meter {
   readonly overrun = this.#overrun.signal;
 
   /** 0 is no ceiling. */
-  constructor(maxCost: number) {
+  constructor(maxCost: number, private readonly onSpend?: (total: number) => void) {
     this.#ceiling = maxCost || Infinity;
   }
 
@@ -26,6 +26,7 @@ export class Meter {
 
   add(usd: number): void {
     this.spent = Number((this.spent + usd).toFixed(9));
+    this.onSpend?.(this.spent);
     if (this.left < 0) this.#overrun.abort("over budget");
   }
 

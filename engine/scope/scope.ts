@@ -23,7 +23,7 @@ const UNCONFINED = "the drafted pack's commands will run on this machine, as you
 /** A failure that a user can act on is a failed stage. Throws only on an interrupt or a bug. */
 export async function scope(options: ScopeOptions): Promise<ScopeReport> {
   const { packDir, propose, env, signal } = options;
-  const meter = new Meter(options.maxCost);
+  const meter = new Meter(options.maxCost, options.onSpend);
   const stages: Stage[] = [];
   const rounds: Round[] = [];
   await using resources = new AsyncDisposableStack();

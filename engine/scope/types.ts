@@ -12,6 +12,8 @@ export interface TurnOptions {
   note(message: string): void;
   /** Gets each line of the turns' log. Secrets are masked. */
   onLog?(line: string): void;
+  /** Gets the total so far, each time it grows. */
+  onSpend?(usd: number): void;
   signal: AbortSignal;
 }
 
@@ -47,6 +49,8 @@ export interface ScopeOptions extends TurnOptions {
   packDir: string;
   issue?: string;
   goalFile?: string;
+  /** In place of those two, for a caller that has read the goal already. */
+  goal?: Goal;
   propose?: ProposeOptions;
   force?: boolean;
   onStage?(stage: Stage): void;

@@ -17,10 +17,11 @@ import { withOwnHome } from "./home.ts";
 
 const STOP_POLL_MS = 200;
 
-/** `interrupted` is the host shutting down: the run is left to be resumed. */
+/** `interrupted` is the host shutting down: the run is left to be resumed. A turn brings its `work`. */
 export async function execute(
   dir: string,
   { env, interrupted }: { env: Record<string, string>; interrupted: AbortSignal },
+  work = run,
 ): Promise<void> {
   const folder = runFolder(dir);
   using lock = Deno.openSync(folder.lock, { create: true, write: true });
@@ -31,7 +32,7 @@ export async function execute(
   let cause = "";
   try {
     const signal = AbortSignal.any([stopped.signal, interrupted]);
-    if (!existsSync(folder.stop)) await run(folder, env, signal);
+    if (!existsSync(folder.stop)) await work(folder, env, signal);
   } catch (error) {
     const isFinal = error instanceof UserError && !(error instanceof Unreachable);
     if (!isFinal && !stopped.signal.aborted) throw error;

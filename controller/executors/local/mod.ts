@@ -8,7 +8,7 @@ import { describeExit, endLeftovers, Processes } from "../../../engine/process/m
 import { selfCommand } from "../../../engine/self.ts";
 import type { Config } from "../../config.ts";
 import { isLocked, writeWhole } from "../../data_folder.ts";
-import type { Execution, Executor, Observation } from "../types.ts";
+import type { Execution, Executor, Observation, TurnExecution } from "../types.ts";
 import { runEnvironment, withSupplies } from "./environment.ts";
 import { type RunFolder, runFolder } from "./folder.ts";
 import type { Isolation } from "./isolation.ts";
@@ -54,15 +54,28 @@ export class LocalExecutor implements Executor {
       writeWhole(folder.archive, await pack());
       writeWhole(folder.spec, JSON.stringify(spec));
     }
-    const command = [...selfCommand(), "serve", "execute", folder.dir];
+    this.#spawn(spec.runId, "execute", env);
+  }
+
+  startTurn({ id, env }: TurnExecution): Promise<void> {
+    // Its clones then go with its folder, however it ends.
+    const TMPDIR = join(this.#folder(id).dir, "tmp");
+    mkdirSync(TMPDIR, { recursive: true });
+    this.#spawn(id, "turn", { ...env, TMPDIR });
+    return Promise.resolve();
+  }
+
+  #spawn(id: string, verb: "execute" | "turn", env: Record<string, string>): void {
+    const folder = this.#folder(id);
+    const command = [...selfCommand(), "serve", verb, folder.dir];
     // The run can write its folder, so the file is opened from inside the sandbox.
     const argv = [...this.options.isolation(folder.dir), ...TO_FILE, folder.output, ...command];
     const processes = new Processes({ env: withSupplies(this.#env, env), token: folder.dir });
-    this.#children.set(spec.runId, { state: "live" });
+    this.#children.set(id, { state: "live" });
     processes.run(argv, { cwd: folder.dir }).then((exit) => {
-      if (!this.#children.has(spec.runId)) return;
+      if (!this.#children.has(id)) return;
       const crash = describeExit({ ...exit, stderr: exit.stderr || startOf(folder.output) });
-      this.#children.set(spec.runId, { state: "absent", crash });
+      this.#children.set(id, { state: "absent", crash });
       this.options.onExit();
     });
   }

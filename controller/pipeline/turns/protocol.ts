@@ -3,6 +3,13 @@
 import * as z from "zod";
 import type { AgentOverrides } from "../../../engine/agents/mod.ts";
 import type { Goal } from "../../../engine/scope/types.ts";
+import type { TurnKind } from "../types.ts";
+
+/**
+ * Carries a secret that the turn's process makes up and keeps in memory. An agent may be able to
+ * read the token from its parent's environment, and without this can do nothing with it.
+ */
+export const CLAIM_HEADER = "x-crucible-claim";
 
 /** The most of each kind, gzipped. */
 export const TURN_EVIDENCE = { "scope-pack": 16 << 20, "scope-transcript": 32 << 20 };
@@ -21,17 +28,17 @@ export interface Brief {
 
 /** The answer to the one process that claims a turn. */
 export interface Assignment extends Brief {
-  kind: "grounded-rank" | "scope";
+  kind: TurnKind;
   maxCost: number;
   cloneUrl: string;
-  /** For cloning. It comes this way because an agent can read its parent's environment. */
+  /** The logins for cloning, which for the same reason never enter the process's environment. */
   cloneEnv: Record<string, string>;
 }
 
 const text = z.string().max(100_000);
 const usd = z.number().min(0);
 
-export const verdictSchema = z.object({
+const verdictSchema = z.object({
   tier: z.enum(["T0", "T1", "T2", "T3", "N", "stale"]),
   rationale: z.string().max(2000),
   confidence: z.enum(["high", "low"]),

@@ -1,6 +1,7 @@
 // The schema, in the order it is applied. Append to the list, and never change a released entry.
 
 import accounts from "./accounts.ts";
+import pipeline from "./pipeline.ts";
 import pods from "./pods.ts";
 import providers from "./providers.ts";
 import runs from "./runs.ts";
@@ -14,4 +15,5 @@ export const MIGRATIONS: Record<string, string> = {
   "004_secrets": secrets,
   "005_providers": providers,
   "006_pods": pods,
+  "007_pipeline": pipeline,
 };

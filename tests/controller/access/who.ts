@@ -21,8 +21,8 @@ export const PEOPLE = [
 /** `acting` is the owner acting as the team, and `admin_key` is the administrator's API key. */
 export const EVERYONE = [...PEOPLE, "acting", "admin_key"];
 
-/** `run` is the token of the team's live run, which reruns `world.run`. */
-export const ACTORS = [...EVERYONE, "run", "other_run", "removed", "anonymous"];
+/** `run` is the token of the team's live run, which reruns `world.run`, and `turn` a turn's. */
+export const ACTORS = [...EVERYONE, "run", "other_run", "turn", "removed", "anonymous"];
 
 export const ADMINS = ["admin", "admin_key"];
 export const OPERATORS = [...ADMINS, "operator"];

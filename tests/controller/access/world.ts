@@ -3,6 +3,7 @@
 import { sql } from "../../../controller/store/sql.ts";
 import { OWNED } from "../../../controller/teams/owned.ts";
 import { client } from "../../support/controller.ts";
+import { turnToken } from "../pipeline/rows.ts";
 import { insertRun, PACK, runToken, startInProcess } from "../teams/support.ts";
 import { ENV, FIXTURES } from "./samples.ts";
 import { PEOPLE } from "./who.ts";
@@ -77,4 +78,7 @@ export async function populate(world) {
   as.run = client(world.url, { authorization: `Bearer ${await runToken(db, world.live)}` });
   world.secrets.add(world.run).add(world.live);
   for (const type of Object.keys(FIXTURES)) await world.the(type);
+  as.turn = client(world.url, {
+    authorization: `Bearer ${await turnToken(db, await world.the("turn"))}`,
+  });
 }

@@ -1,0 +1,66 @@
+// What a paid turn must wait for: the switch, the day's counts, and the cost ceilings.
+
+import { addUsd } from "../../engine/journal/state.ts";
+import type { Principal } from "../auth/types.ts";
+import type { Controller } from "../context.ts";
+import { spendingToday } from "../runs/ledger.ts";
+import { sql } from "../store/sql.ts";
+import { ceilingOf, teamCeiling } from "../teams/ceiling.ts";
+import type { IssueRow } from "./issues.ts";
+import { settingsOf } from "./settings.ts";
+import type { Autopilot, TurnKind } from "./types.ts";
+
+type Standing =
+  & Pick<Autopilot, "enabled" | "max_scopes_per_day" | "changed_by" | "changed_at" | "scopes_today">
+  & { live_turns: number; approved_usd: number };
+
+export async function standingOf(controller: Controller): Promise<Standing> {
+  const { maxScopesPerDay } = settingsOf(controller);
+  return (await controller.db.row<Standing>(sql`
+    select enabled, changed_by, changed_at,
+      coalesce(max_scopes_per_day, ${maxScopesPerDay}) as max_scopes_per_day,
+      (select count(*) from turns
+        where kind = 'scope' and created_at >= date_trunc('day', now(), 'UTC')) as scopes_today,
+      (select count(*) from turns where status = 'running') as live_turns,
+      (select coalesce(sum(max_cost), 0) from runs
+        where status = 'queued' and origin = 'issue') as approved_usd
+    from autopilot`))!;
+}
+
+/** Work whose ceiling is over a daily one would wait for ever, so it gets that one. */
+export async function affordable(
+  { db, config }: Controller,
+  owner: Principal,
+  usd: number,
+): Promise<number> {
+  const daily = [config.dailyCeilingUsd, await ceilingOf(db, owner)];
+  return Math.min(usd, ...daily.map((ceiling) => ceiling || Infinity));
+}
+
+/** Exact only within `changingState`, where no turn or run starts or ends. */
+export async function reasonToWait(
+  controller: Controller,
+  { owner, requested, request: { skips } }: IssueRow,
+  { kind, max_cost }: { kind: TurnKind; max_cost: number },
+): Promise<string | undefined> {
+  const { db, config: { dailyCeilingUsd } } = controller;
+  if (skips === "ceilings") return;
+  const standing = await standingOf(controller);
+  if (!requested && !standing.enabled) return "waiting for the autopilot to be switched on";
+  const { max_scopes_per_day: most } = standing;
+  if (!skips && kind === "scope" && standing.scopes_today >= most) {
+    return `waiting for tomorrow: the cap on scopes is ${most} a day`;
+  }
+  const ofTeam = await teamCeiling(controller, { owner, max_cost });
+  if (ofTeam) return ofTeam;
+  const { booked_usd, reserved_usd } = await spendingToday(db);
+  // The autopilot does not take the room that an approved run is waiting for.
+  const taken = booked_usd + reserved_usd + (requested ? 0 : standing.approved_usd);
+  if (addUsd(taken, max_cost) > dailyCeilingUsd) {
+    return `waiting for room under the daily ceiling of $${dailyCeilingUsd}`;
+  }
+  const { maxConcurrentTurns } = settingsOf(controller);
+  if (!skips && standing.live_turns >= maxConcurrentTurns) {
+    return `waiting for a free slot: the cap on turns at once is ${maxConcurrentTurns}`;
+  }
+}

@@ -1,0 +1,131 @@
+// Approval on GitHub: a pack is shown as a draft pull request in CONTROLLER_PACK_REPO.
+
+import { join } from "node:path";
+import { unpackPack } from "../../../engine/cluster/pack_archive.ts";
+import type { GitHub } from "../../../engine/github/client.ts";
+import { parseItem, parseRepo } from "../../../engine/github/names.ts";
+import { Processes } from "../../../engine/process/mod.ts";
+import { codeSpan } from "../../../engine/text/markdown.ts";
+import { git } from "../../../engine/workspace/git/run.ts";
+import type { Controller } from "../../context.ts";
+import { scratchFolder } from "../../packs/inspect.ts";
+import { packArchive } from "../../packs/store.ts";
+import { sql } from "../../store/sql.ts";
+import { explain, ifUnchanged, type IssueRow, move, NO_FAILURE } from "../issues.ts";
+import { park } from "../parking.ts";
+import { approve, scopeOf } from "../scopes.ts";
+import { settingsOf } from "../settings.ts";
+import type { Scope } from "../types.ts";
+import { githubOf } from "./client.ts";
+
+const STALE = "The issue has been edited since this pack was drafted. " +
+  "The pack still holds the earlier text.";
+
+/** Every name and commit follows from the scope, so a second try finds the first one's work. */
+export async function openApprovalPull(controller: Controller, issue: IssueRow): Promise<void> {
+  const { db, config: { env }, signal } = controller;
+  const { packRepo, approvers } = settingsOf(controller);
+  const awaiting = { ...NO_FAILURE, status: "awaiting-approval", reason: null } as const;
+  if (!packRepo) return void await move(controller, issue, awaiting);
+  const { findPull, openDraft, pushBranches } = await import("../../../engine/github/pulls.ts");
+  const scope = (await scopeOf(db, issue))!;
+  const github = await githubOf(controller, "publish");
+  const { data: remote } = await github.rest.repos.get({ ...parseRepo(packRepo) });
+  const repo = parseRepo(remote.full_name);
+  const branch = `crucible-pack/${issue.key.replace(/[^\w-]/g, "-")}/${scope.id}`;
+  await using scratch = scratchFolder(controller);
+  const { gitDir, base, head } = await commitPack(controller, scope, scratch.path);
+  let pull = await findPull(github, repo, branch);
+  if (!pull) {
+    const commits = { [branch]: head, [`${branch}-base`]: base };
+    await pushBranches({ gitDir, url: remote.clone_url }, commits, { env, signal });
+    const body = `An agent drafted this pack for ${codeSpan(issue.key)}. Read every file, ` +
+      `starting with SCOPE.md: its commands will be run.\n\n` +
+      `Digest: ${codeSpan(scope.pack_digest)}\n\n` +
+      `An approving review, or the comment \`/approve\`, from ` +
+      `${approvers.map((login) => codeSpan(login)).join(" or ")} starts the run. ` +
+      `Closing this parks the issue. There is no need to merge it.`;
+    const draft = { head: branch, base: `${branch}-base`, title: `Pack for ${issue.key}`, body };
+    pull = await openDraft(github, repo, draft);
+  }
+  const url = pull.html_url;
+  await ifUnchanged(controller, issue, async () => {
+    await db.rows(sql`
+      update scopes set approval_pr = ${url}, approval_commit = ${head} where id = ${scope.id}`);
+    return await move(controller, issue, awaiting, { note: `asked for approval in ${url}` });
+  });
+}
+
+/** An empty commit and the pack on top of it, the same whoever makes them and whenever. */
+async function commitPack({ db, config }: Controller, scope: Scope, scratch: string) {
+  const [gitDir, cwd] = [join(scratch, "git"), join(scratch, "pack")];
+  Deno.mkdirSync(cwd);
+  await unpackPack(await packArchive(db, scope.pack_digest), cwd);
+  const env: Record<string, string> = { PATH: config.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
+  for (const role of ["AUTHOR", "COMMITTER"]) {
+    env[`GIT_${role}_NAME`] = "Crucible";
+    env[`GIT_${role}_EMAIL`] = "crucible@localhost";
+    env[`GIT_${role}_DATE`] = scope.created_at;
+  }
+  const options = { cwd, processes: new Processes({ env }) };
+  await git(["init", "--quiet", "--bare", gitDir], options);
+  // The pack's own attributes must not make Git store other bytes than those that run.
+  Deno.mkdirSync(join(gitDir, "info"), { recursive: true });
+  Deno.writeTextFileSync(
+    join(gitDir, "info/attributes"),
+    "* -text -ident -working-tree-encoding\n",
+  );
+  const run = (...args: string[]) =>
+    git([`--git-dir=${gitDir}`, `--work-tree=${cwd}`, ...args], options);
+  const base = await run("commit-tree", "-m", "Start", await run("write-tree"));
+  await run("add", "--all", "--force");
+  const message = `Add the pack ${scope.pack_digest}`;
+  const head = await run("commit-tree", "-p", base, "-m", message, await run("write-tree"));
+  return { gitDir, base, head };
+}
+
+export async function followApproval(controller: Controller, issue: IssueRow): Promise<void> {
+  const { db, config } = controller;
+  const scope = await scopeOf(db, issue);
+  if (!scope?.approval_pr) return;
+  const github = await githubOf(controller, "publish");
+  const { owner, repo, number } = parseItem(scope.approval_pr, config.env);
+  const pull = { owner, repo, pull_number: number };
+  const thread = { owner, repo, issue_number: number };
+  const comments = await github.paginate(github.rest.issues.listComments, thread);
+  const consenting = [
+    ...await approvingReviewers(github, pull, scope),
+    ...comments.filter(({ body }) => body?.trim() === "/approve").map(({ user }) => user?.login),
+  ];
+  const { approvers } = settingsOf(controller);
+  const login = consenting.map((login) => login?.toLowerCase() ?? "")
+    .find((login) => approvers.includes(login));
+  // Asked last, so that no consent that was read is newer than the commit that is seen.
+  const { data: { head, state, merged } } = await github.rest.pulls.get(pull);
+  const intact = head.sha === scope.approval_commit;
+  if (login && intact && (state === "open" || merged)) {
+    const consent = { digest: scope.pack_digest, by: `github:${login}`, request: {} };
+    return void await approve(controller, issue, consent);
+  }
+  if (state === "closed") {
+    const reason = `${scope.approval_pr} was closed; to go on, reopen it and unpark the issue`;
+    return void await park(controller, issue, reason, { person: "github" });
+  }
+  const altered = "its pull request no longer holds the drafted pack, so cannot approve it";
+  await explain(db, issue, intact ? null : altered);
+  if (!scope.stale || comments.some(({ body }) => body === STALE)) return;
+  await github.rest.issues.createComment({ ...thread, body: STALE });
+}
+
+/** Those whose latest verdict approves the commit that holds the pack. */
+async function approvingReviewers(
+  github: GitHub,
+  pull: { owner: string; repo: string; pull_number: number },
+  { approval_commit }: Scope,
+): Promise<(string | undefined)[]> {
+  const reviews = await github.paginate(github.rest.pulls.listReviews, pull);
+  const verdicts = reviews.filter(({ state }) => !["COMMENTED", "PENDING"].includes(state));
+  return [...new Map(verdicts.map((review) => [review.user?.login, review]))]
+    .filter(([, { state, commit_id }]) => state === "APPROVED" && commit_id === approval_commit)
+    .map(([login]) => login);
+}

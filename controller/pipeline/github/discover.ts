@@ -1,0 +1,97 @@
+// Imports what has changed in a watched repository. Importing the same change twice does nothing.
+
+import { parseRepo } from "../../../engine/github/names.ts";
+import type { Controller } from "../../context.ts";
+import { changingState } from "../../runs/store.ts";
+import { sql } from "../../store/sql.ts";
+import {
+  addIssue,
+  type Fields,
+  type IssueRow,
+  move,
+  NO_FAILURE,
+  readIssues,
+  textHash,
+  UNRANKED,
+} from "../issues.ts";
+import { park, unparked } from "../parking.ts";
+import type { Repo } from "../types.ts";
+import { githubOf } from "./client.ts";
+
+export type RepoRow = Repo & { seen_until: string | null };
+
+type Upstream = Pick<
+  IssueRow,
+  "title" | "body" | "labels" | "url" | "text_hash" | "closed_upstream" | "upstream_at"
+>;
+
+const CLOSED = "it was closed on GitHub";
+
+export async function discover(controller: Controller, repo: RepoRow): Promise<void> {
+  const { db } = controller;
+  const { id, label, seen_until } = repo;
+  const github = await githubOf(controller);
+  const known = await db.row(
+    sql`select from issues where repo = ${id} and kind = 'github' limit 1`,
+  );
+  // Newest first: an issue that changes between two pages then pushes none out of sight.
+  const changed = await github.paginate(github.rest.issues.listForRepo, {
+    ...parseRepo(id),
+    ...{ sort: "updated", direction: "desc", per_page: 100 },
+    state: known ? "all" : "open",
+    since: seen_until ?? undefined,
+  });
+  const issues = changed.filter(({ pull_request }) => !pull_request);
+  for (const found of issues.sort((a, b) => a.number - b.number)) {
+    const text = {
+      title: found.title,
+      body: (found.body ?? "").replaceAll("\r\n", "\n"),
+      labels: found.labels.flatMap((label) => typeof label === "string" ? label : label.name ?? []),
+    };
+    await take(controller, repo, `${id}#${found.number}`, {
+      ...text,
+      text_hash: textHash(text),
+      url: found.html_url,
+      closed_upstream: found.state === "closed",
+      upstream_at: found.updated_at,
+    });
+  }
+  const newest = changed.map(({ updated_at }) => updated_at).sort().at(-1);
+  await db.rows(sql`
+    update repos set seen_until = greatest(seen_until, ${newest})
+    where id = ${id} and label is not distinct from ${label}`);
+}
+
+function take(controller: Controller, repo: RepoRow, key: string, upstream: Upstream) {
+  return changingState(controller, async () => {
+    const [issue] = await readIssues(controller.db, sql`id = ${key}`);
+    if (issue) return await update(controller, issue, upstream);
+    const wanted = repo.label?.toLowerCase();
+    const fits = !wanted || upstream.labels.some((label) => label.toLowerCase() === wanted);
+    if (upstream.closed_upstream || !fits) return;
+    const fields = { ...upstream, kind: "github", owner: repo.owner, repo: repo.id } as const;
+    return await addIssue(controller, key, fields, { note: "found on GitHub" });
+  });
+}
+
+function update(controller: Controller, issue: IssueRow, upstream: Upstream) {
+  // Another controller may have read a later version.
+  if (Date.parse(upstream.upstream_at!) < Date.parse(issue.upstream_at!)) return;
+  const edited = upstream.text_hash !== issue.text_hash;
+  if (!edited && upstream.closed_upstream === issue.closed_upstream) return;
+  const fields: Fields = { ...upstream, ...edited && UNRANKED };
+  const { status, parked_by, parked_from } = issue;
+  if (upstream.closed_upstream && !["pr-open", "done", "parked"].includes(status)) {
+    return park(controller, issue, CLOSED, { fields });
+  }
+  const how = upstream.closed_upstream === issue.closed_upstream
+    ? "edited"
+    : upstream.closed_upstream
+    ? "closed"
+    : "reopened";
+  // Only a person starts a run again. Nor does reopening undo a verdict on the same text.
+  const revives = parked_by === "machine" && parked_from !== "running" &&
+    !upstream.closed_upstream && (edited || issue.reason === CLOSED);
+  const next = revives ? unparked(issue) : status === "new" && { ...NO_FAILURE, reason: null };
+  return move(controller, issue, { ...fields, ...next }, { note: `it was ${how} on GitHub` });
+}

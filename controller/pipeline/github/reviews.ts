@@ -1,0 +1,38 @@
+// The pull requests that an issue's runs opened.
+
+import { type Feedback, readFeedback } from "../../../engine/github/feedback.ts";
+import { parseItem } from "../../../engine/github/names.ts";
+import { plural } from "../../../engine/text/format.ts";
+import type { Controller } from "../../context.ts";
+import { explain, type IssueRow, move } from "../issues.ts";
+import { githubOf } from "./client.ts";
+
+const MOST_COMMENTS = 50;
+
+/** The latest from the repository's members. A run starts afresh, so it gets the old ones too. */
+export async function reviewComments(controller: Controller, urls: string[]): Promise<Feedback[]> {
+  const comments: Feedback[] = [];
+  for (const url of urls) {
+    const pull = parseItem(url, controller.config.env);
+    comments.push(...await readFeedback(await githubOf(controller, "publish"), pull));
+  }
+  return comments.sort((a, b) => a.at - b.at).slice(-MOST_COMMENTS);
+}
+
+/** An issue is done once none of its pull requests is open. */
+export async function followPulls(controller: Controller, issue: IssueRow): Promise<void> {
+  const github = await githubOf(controller, "publish");
+  const pulls = [];
+  for (const url of issue.pull_requests) {
+    const { owner, repo, number } = parseItem(url, controller.config.env);
+    pulls.push((await github.rest.pulls.get({ owner, repo, pull_number: number })).data);
+  }
+  if (pulls.some(({ state }) => state === "open")) {
+    const { length } = await reviewComments(controller, issue.pull_requests.slice(-1));
+    const waiting = `${plural(length, "review comment")} to pass on: redispatch it`;
+    return await explain(controller.db, issue, length > 0 ? waiting : null);
+  }
+  const merged = pulls.find(({ merged }) => merged);
+  const reason = merged ? `${merged.html_url} was merged` : "its pull requests were closed";
+  await move(controller, issue, { status: "done", reason });
+}

@@ -1,0 +1,53 @@
+// A drafted pack, and its approval. A scope's digest never changes: scoping again makes another.
+
+import type { Controller } from "../context.ts";
+import { ApiError } from "../errors.ts";
+import type { Database } from "../store/database.ts";
+import { raw, sql } from "../store/sql.ts";
+import { ifUnchanged, type IssueRow, move, NO_FAILURE, type Request } from "./issues.ts";
+import type { IssueStatus, Scope } from "./types.ts";
+
+/** Of `scopes join issues`. */
+export const SCOPE_COLUMNS = raw(`scopes.id, issue, pack_digest, frozen_issue_hash,
+  frozen_issue_hash <> text_hash as stale, approval_pr, approval_commit, approved_by, approved_at,
+  scopes.created_at`);
+
+/** The statuses in which an issue's scope can be approved. */
+export const PENDING: IssueStatus[] = ["scoped", "awaiting-approval"];
+
+/** The issue's present scope. */
+export function scopeOf(db: Database, { scope_id }: IssueRow): Promise<Scope | undefined> {
+  return db.row<Scope>(sql`
+    select ${SCOPE_COLUMNS} from scopes join issues on issues.id = issue
+    where scopes.id = ${scope_id}`);
+}
+
+export interface Consent {
+  /** Of the pack that the person saw. */
+  digest: string;
+  by: string;
+  request: Request;
+}
+
+/** Asks for the run too. Returns nothing if the issue has changed since it was read. */
+export function approve(
+  controller: Controller,
+  issue: IssueRow,
+  { digest, by, request }: Consent,
+): Promise<IssueRow | undefined> {
+  if (!PENDING.includes(issue.status)) {
+    throw new ApiError(409, `the issue is ${issue.status}, so it has nothing to approve`);
+  }
+  return ifUnchanged(controller, issue, async () => {
+    const approved = await controller.db.row(sql`
+      update scopes set approved_by = ${by}, approved_at = now()
+      where id = ${issue.scope_id} and pack_digest = ${digest} returning id`);
+    if (!approved) {
+      throw new ApiError(409, "that is not the digest of the issue's present pack; read it again");
+    }
+    return await move(controller, issue, {
+      ...NO_FAILURE,
+      ...{ status: "running", reason: null, requested: "run", requested_by: by, request },
+    }, { actor: by, note: `approved ${digest}` });
+  });
+}

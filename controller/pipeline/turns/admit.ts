@@ -1,0 +1,94 @@
+// Gives each new issue its next turn. Making the turn's row reserves its ceiling.
+
+import { issueText } from "../../../engine/github/issues.ts";
+import type { Controller } from "../../context.ts";
+import type { Executor } from "../../executors/types.ts";
+import { newId } from "../../store/ids.ts";
+import { json, sql, values } from "../../store/sql.ts";
+import { affordable, reasonToWait } from "../autopilot.ts";
+import { explain, ifUnchanged, type IssueRow, move, readIssues } from "../issues.ts";
+import { type PipelineSettings, settingsOf } from "../settings.ts";
+import type { TurnKind } from "../types.ts";
+import type { Brief } from "./protocol.ts";
+
+/** Each owner's share of a pass, for each kind of turn, so that one full cap holds up no other. */
+const LOOKAHEAD = 3;
+
+/** An issue's next turn, or null if its tier is not allowed. A person's request goes straight on. */
+function nextKind({ executors, allowedTiers, prescopeGrounded }: PipelineSettings) {
+  const allowed = sql`tier = any(string_to_array(${allowedTiers.join()}, ','))`;
+  return sql`case
+    when requested = 'scope' then 'scope'
+    when ranked_by is null then 'text-rank'
+    when ranked_by = 'text-rank' and ${executors["grounded-rank"] !== undefined}
+      and (confidence = 'low' or (${prescopeGrounded} and ${allowed})) then 'grounded-rank'
+    when ${allowed} then 'scope' end`;
+}
+
+export async function admitTurns(controller: Controller): Promise<void> {
+  const { db } = controller;
+  const order = sql`requested is null, priority desc, place`;
+  const due = await db.rows<{ key: string; version: number; kind: TurnKind }>(sql`
+    select id as key, version, next as kind from (
+      select *, row_number() over (
+        partition by owner, next, request ->> 'skips' order by ${order}) as rank
+      from (
+        select id, version, owner, requested, request, priority, place,
+          ${nextKind(settingsOf(controller))} as next
+        from issues
+        where status = 'new' and not coalesce(retry_at > now(), false)
+          and (requested is not null or repo in (select id from repos where not paused))
+          and id not in (select issue from turns where status = 'running')
+      ) as idle where next is not null
+    ) as queue where rank <= ${LOOKAHEAD} order by ${order}`);
+  for (const { key, version, kind } of due) {
+    const [issue] = await readIssues(db, sql`id = ${key} and version = ${version}`);
+    if (issue) await ifUnchanged(controller, issue, (issue) => admit(controller, issue, kind));
+  }
+}
+
+async function admit(controller: Controller, issue: IssueRow, kind: TurnKind) {
+  const { db } = controller;
+  const settings = settingsOf(controller);
+  const executor = settings.executors[kind];
+  if (!executor) return await explain(db, issue, "CONTROLLER_SCOPE_EXECUTOR is disabled");
+  const { key, owner, text_hash } = issue;
+  const usual = kind === "scope" ? settings.scopeMaxCost : settings.rankMaxCost;
+  const max_cost = await affordable(controller, owner, usual);
+  const wait = await reasonToWait(controller, issue, { kind, max_cost });
+  if (wait) return await explain(db, issue, wait);
+  const id = newId();
+  const row = values({
+    ...{ id, kind, issue: key, owner, text_hash, max_cost, max_secs: settings.turnMaxSecs },
+    ...{ target: executor.target, holder: executor.holder },
+    brief: json(briefOf(issue, kind, executor, settings)),
+  });
+  await db.rows(sql`insert into turns ${row}`);
+  const reason = `a ${kind} turn is working on it`;
+  return await move(controller, issue, { turn_id: id, reason, retry_at: null }, { note: reason });
+}
+
+function briefOf(
+  issue: IssueRow,
+  kind: TurnKind,
+  { target }: Executor,
+  { backend, sandboxImage, rankModel, agentCmd }: PipelineSettings,
+): Brief {
+  return {
+    goal: {
+      text: issueText({ ...issue, name: issue.key }),
+      source: issue.key,
+      external: issue.kind === "github",
+    },
+    repo: issue.repo,
+    repoRef: issue.git_ref ?? undefined,
+    tier: !issue.tier || issue.tier === "T0" ? "t0" : "t1",
+    overrides: {
+      // The agent reads a stranger's text. A pod confines it already, and this host does not.
+      backend: backend ?? (target === "local" ? "sandbox" : "local"),
+      sandboxImage,
+      model: kind === "scope" ? undefined : rankModel,
+    },
+    agentCmd,
+  };
+}

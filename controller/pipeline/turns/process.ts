@@ -1,0 +1,85 @@
+// `crucible serve turn`: takes one turn's work from the controller, does it, and reports.
+
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { UserError } from "../../../dsl/errors.ts";
+import { temporaryDir } from "../../../engine/agents/backends/turn_dir.ts";
+import { archivePack } from "../../../engine/cluster/pack_archive.ts";
+import { patiently, Refused, request } from "../../../engine/evidence/client.ts";
+import { rankGrounded, rankText, scope, type TurnOptions } from "../../../engine/scope/mod.ts";
+import { clip } from "../../../engine/text/format.ts";
+import { printable } from "../../../engine/text/terminal.ts";
+import {
+  type Assignment,
+  CLAIM_HEADER,
+  type TurnEvidenceKind,
+  type TurnReport,
+} from "./protocol.ts";
+
+type Env = Record<string, string>;
+type Upload = (kind: TurnEvidenceKind, bytes: Uint8Array) => Promise<unknown>;
+
+const LONGEST_TEXT = 20_000;
+
+export async function takeTurn(env: Env, signal: AbortSignal): Promise<void> {
+  const send = connect(env);
+  const job: Assignment = await patiently(() => send("POST", "claim"));
+  const upload: Upload = (kind, bytes) =>
+    patiently(() => send("PUT", `evidence/${kind}`, new Uint8Array(bytes)));
+  const log: string[] = [];
+  let spent = 0;
+  const options: TurnOptions = {
+    ...{ signal, maxCost: job.maxCost, agentCmd: job.agentCmd },
+    env: { ...env, ...job.cloneEnv },
+    overrides: { ...job.overrides, computeDriver: env.CRUCIBLE_COMPUTE_DRIVER },
+    note: (message) => console.error(printable(message)),
+    onLog: (line) => log.push(`${line}\n`),
+    // So that a turn which is killed is booked for what it had spent.
+    onSpend(cost_usd) {
+      spent = cost_usd;
+      send("POST", "reports", JSON.stringify({ cost_usd })).catch(() => {});
+    },
+  };
+  const work = job.kind === "scope" ? draft(job, options, upload) : rank(job, options);
+  const report = await work.catch((error): TurnReport => {
+    if (signal.aborted) return { cost_usd: spent, cost_unknown: true };
+    if (!(error instanceof UserError)) throw error;
+    return { cost_usd: spent, error: clip(error.message, LONGEST_TEXT) };
+  });
+  await patiently(() => send("POST", "reports", JSON.stringify(report)));
+  if (log.length === 0) return;
+  await upload("scope-transcript", gzipSync(log.join(""))).catch((error) => {
+    if (!(error instanceof Refused)) throw error;
+    options.note(`the transcript was not kept: ${error.message}`);
+  });
+}
+
+function connect(env: Env) {
+  const { CRUCIBLE_CONTROLLER_URL: url, CRUCIBLE_POD_TOKEN: token, CRUCIBLE_TURN_ID: id } = env;
+  if (!url || !token || !id) throw new UserError("only a controller starts this command");
+  const headers = { [CLAIM_HEADER]: crypto.randomUUID() };
+  return async (method: string, path: string, body?: BodyInit) =>
+    (await request(`${url}/api/turns/${id}/${path}`, token, { method, headers, body })).json();
+}
+
+async function rank(job: Assignment, options: TurnOptions): Promise<TurnReport> {
+  const { kind, goal: issue, cloneUrl: workspace, repoRef: ref } = job;
+  const { cost_usd, cost_unknown, over_budget: _, ...outcome } = kind === "text-rank"
+    ? await rankText({ ...options, issue })
+    : await rankGrounded({ ...options, issue, workspace, ref });
+  return { cost_usd, cost_unknown, ..."error" in outcome ? outcome : { verdict: outcome } };
+}
+
+async function draft(job: Assignment, options: TurnOptions, upload: Upload): Promise<TurnReport> {
+  const { goal, cloneUrl: repo, repoRef, tier } = job;
+  using folder = temporaryDir();
+  const packDir = join(folder.path, "pack");
+  const rounds = { refineRounds: 3, gamingRefineRounds: 1 };
+  const propose = { repo, repoRef, tier, ...rounds, authoritative: !goal.external };
+  const { cost_unknown, ...report } = await scope({ ...options, packDir, goal, propose });
+  if (report.digest) await upload("scope-pack", await archivePack(packDir));
+  for (const stage of report.stages) {
+    stage.detail = clip(stage.detail.replaceAll(`${packDir}/`, ""), LONGEST_TEXT);
+  }
+  return { cost_usd: report.cost, cost_unknown, report };
+}

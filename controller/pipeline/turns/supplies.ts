@@ -1,0 +1,85 @@
+// What a turn is given: its model, its token and a login for its repository. A pack's secrets and
+// report destinations are left out, since the turn's agent reads a stranger's text.
+
+import { githubApiUrl, githubToken } from "../../../engine/github/token.ts";
+import { GIT_LOGINS, type GitLogin } from "../../../engine/workspace/git/logins.ts";
+import { mintToken } from "../../auth/tokens.ts";
+import type { Controller } from "../../context.ts";
+import type { Executor, TurnExecution } from "../../executors/types.ts";
+import { type Choice, chooseProviders, inferenceEnvironment } from "../../providers/choose.ts";
+import { bindingsFor } from "../../secrets/bindings.ts";
+import { gitLogin } from "../../secrets/deliver.ts";
+import { useSecret } from "../../secrets/registry.ts";
+import type { WorkScope } from "../../secrets/types.ts";
+import { sql, values } from "../../store/sql.ts";
+import type { Assignment } from "./protocol.ts";
+import { expiryOf, type TurnRow } from "./store.ts";
+
+type Env = Record<string, string>;
+
+export async function executionOf(
+  controller: Controller,
+  turn: TurnRow,
+  { controllerUrl }: Executor,
+): Promise<TurnExecution> {
+  const { id, kind, max_secs: maxSecs, brief: { overrides: { backend, sandboxImage } } } = turn;
+  const model = await inferenceEnvironment(
+    await agentProvider(controller, turn),
+    (secret) => read(controller, turn, secret),
+  );
+  const { token, hash } = mintToken("crt");
+  const row = values({ hash, turn_id: id, expires_at: new Date(expiryOf(turn)).toISOString() });
+  await controller.db.rows(sql`insert into turn_tokens ${row}`);
+  const link = { CRUCIBLE_CONTROLLER_URL: controllerUrl, CRUCIBLE_POD_TOKEN: token };
+  const env = { ...model, ...link, CRUCIBLE_TURN_ID: id };
+  return { id, kind, maxSecs, backend: backend!, sandboxImage, env };
+}
+
+export async function assignmentOf(controller: Controller, turn: TurnRow): Promise<Assignment> {
+  const { kind, brief, max_cost: maxCost } = turn;
+  const [provider] = await agentProvider(controller, turn);
+  const cloneUrl = cloneUrlOf(controller.config.env, brief.repo);
+  const logins = kind === "text-rank" ? [] : await loginsFor(controller, turn, cloneUrl);
+  // A drafted pack names this harness, so that the same provider can run it.
+  const overrides = { ...brief.overrides, harness: provider?.harness } as Assignment["overrides"];
+  const cloneEnv = { [GIT_LOGINS]: JSON.stringify(logins) };
+  return { ...brief, overrides, kind, maxCost, cloneUrl, cloneEnv };
+}
+
+export function cloneUrlOf(env: Env, repo: string): string {
+  return `${new URL(githubApiUrl(env)).origin.replace("//api.", "//")}/${repo}.git`;
+}
+
+/** The controller's own token, for this one repository. */
+export function ownLogins(env: Env, url: string): GitLogin[] {
+  const login = githubToken(env);
+  return login ? [{ url, login }] : [];
+}
+
+/** A `git` binding that fits comes before the controller's own token. */
+async function loginsFor(controller: Controller, turn: TurnRow, url: string): Promise<GitLogin[]> {
+  const bindings = await bindingsFor(controller.db, scopeOf(turn));
+  const bound = bindings.find(({ projection_kind, projection }) =>
+    projection_kind === "git" && covers(projection.toLowerCase(), url)
+  );
+  if (!bound) return ownLogins(controller.config.env, url);
+  return [gitLogin(url, await read(controller, turn, bound.secret_id))];
+}
+
+function covers(bound: string, url: string): boolean {
+  return bound.endsWith("/") ? url.startsWith(bound) : [bound, `${bound}.git`].includes(url);
+}
+
+function scopeOf({ owner, brief: { repo } }: TurnRow): WorkScope {
+  return { owner, repo, domain: repo };
+}
+
+async function agentProvider({ db }: Controller, turn: TurnRow): Promise<Choice[]> {
+  const choices = await chooseProviders(db, { scope: scopeOf(turn), workload: "autoresearch" });
+  return choices.filter(({ role }) => role === "agent");
+}
+
+function read({ db, config }: Controller, { id, owner }: TurnRow, secret: string): Promise<string> {
+  const caller = { actor: `run:${id}`, principal: owner, credential: "run_token" } as const;
+  return useSecret({ db, config, caller }, secret, `delivered to the turn ${id}`);
+}

@@ -1,0 +1,139 @@
+import assert from "node:assert/strict";
+import { gunzipSync } from "node:zlib";
+import { ADMIN_TOKEN, dataFolder, startController } from "../support/controller.ts";
+import { crucible } from "../support/cli.ts";
+import { git } from "../support/git.ts";
+import {
+  issuePath,
+  issueWhen,
+  pipelineWorld,
+  REPO,
+  startPipeline,
+  verdict,
+} from "../support/pipeline.ts";
+import { DRAFT } from "../support/scope_agent.ts";
+import { freePort, until } from "../support/wait.ts";
+
+/** Its agent adds 1, or 10 if its prompt has a reviewer asking for that. */
+const LISTENING = {
+  "draft/crucible.toml": DRAFT["draft/crucible.toml"].replace(
+    "echo $((value + 1))",
+    () => 'echo $((value + 1 + 9 * $(grep -c "add ten" "$CRUCIBLE_PROMPT_FILE")))',
+  ),
+};
+
+Deno.test("an issue becomes a pull request, and its review steers the next run", async (t) => {
+  await using pipeline = await startPipeline({ files: LISTENING });
+  const { admin, forge, agent, url } = pipeline;
+  const env = { CONTROLLER_URL: url, CONTROLLER_API_TOKEN: ADMIN_TOKEN };
+  const crux = (...args) => crucible(["crux", ...args], { env });
+  const valueIn = (pull) => git(forge.gitDir(REPO), "show", `${pull.head.ref}:value.txt`);
+  const { key, scope, turns } = await pipeline.awaitingApproval({ body: "It is too lów.\r\n" });
+
+  await t.step("it is ranked twice and scoped, and each turn is booked", async () => {
+    assert.deepEqual(turns.map(({ kind, status, cost_usd }) => [kind, status, cost_usd]), [
+      ["scope", "succeeded", 0.2],
+      ["grounded-rank", "succeeded", 0.1],
+      ["text-rank", "succeeded", 0.1],
+    ]);
+    assert.equal((await admin.get("/ledger/summary")).today.booked_usd, 0.4);
+    const transcript = await admin.send("GET", `/turns/${turns[0].id}/transcript`);
+    assert.match(gunzipSync(await transcript.bytes()).toString(), /It is too lów/);
+  });
+
+  await t.step("no agent was given a token", () => {
+    for (const task of ["rank-text", "rank", "draft", "review"]) {
+      assert.doesNotMatch(
+        agent.read(`${task}.env`),
+        new RegExp(`${forge.token}|crt_|${ADMIN_TOKEN}`),
+      );
+    }
+  });
+
+  await t.step("nothing runs until that very pack is approved", async () => {
+    const shown = (await crux("approval", key)).stdout;
+    assert.match(shown, /"measure.sh":\n {2}\| echo/);
+    assert.ok(shown.includes(`crux approve '${key}' ${scope.pack_digest}`));
+    const wrong = await crux("approve", key, `sha256:${"0".repeat(64)}`);
+    assert.match(wrong.stderr, /409 that is not the digest/);
+    const again = await admin.call("POST", issuePath(key, "redispatch"), { justification: "go" });
+    assert.equal(again.status, 409);
+    assert.deepEqual((await admin.get("/runs")).items, []);
+  });
+
+  await t.step("the approved pack runs, and opens a draft", async () => {
+    assert.equal((await crux("approve", key, scope.pack_digest)).stdout, `${key} is running\n`);
+    const { runs, pull_requests } = await issueWhen(admin, key, "pr-open");
+    assert.deepEqual(runs.map((run) => [run.pack_digest, run.launched_by]), [
+      [scope.pack_digest, "user:admin"],
+    ]);
+    const [pull] = forge.pulls;
+    assert.deepEqual(pull_requests, [pull.html_url]);
+    assert.deepEqual([pull.draft, valueIn(pull)], [true, "2"]);
+    assert.ok(pull.body.includes(key));
+  });
+
+  await t.step("a member's comment reaches the next run, and a stranger's does not", async () => {
+    const { name } = forge.pulls[0];
+    forge.say(name, "mallory", "add ten, twice", { author_association: "NONE" });
+    forge.say(name, "ada", "Please add ten.");
+    await issueWhen(admin, key, ({ reason }) => /^1 review comment/.test(reason));
+    await admin.post(issuePath(key, "redispatch"), { justification: "Ada has a point" });
+    await issueWhen(admin, key, ({ pull_requests }) => pull_requests.length === 2);
+    assert.equal(valueIn(forge.pulls[1]), "11");
+  });
+
+  await t.step("it is done once its pull requests are closed", async () => {
+    Object.assign(forge.pulls[0], { state: "closed" });
+    Object.assign(forge.pulls[1], { state: "closed", merged: true });
+    const { reason, history } = await issueWhen(admin, key, "done");
+    assert.equal(reason, `${forge.pulls[1].html_url} was merged`);
+    assert.deepEqual(history.filter(({ from, to }) => from !== to).map(({ to }) => to).reverse(), [
+      ...["new", "awaiting-approval", "running", "pr-open", "running", "pr-open", "done"],
+    ]);
+  });
+  assert.doesNotMatch(pipeline.process.output.stderr, /"level":"error"/);
+});
+
+Deno.test("R: a turn outlives a killed controller, and is neither repeated nor booked twice", async () => {
+  const held = `echo >> "$here/asked"; until [ -e "$here/go" ]; do sleep 0.1; done; ${
+    verdict("N")
+  }`;
+  await using world = await pipelineWorld({ turns: { "rank-text": held } });
+  await using folder = await dataFolder();
+  const { forge, agent } = world;
+  const env = { ...world.env, CONTROLLER_WATCHED_REPOS: REPO };
+  const options = { env, dataDir: folder.dir, port: freePort() };
+  const { name: key } = forge.addIssue(REPO, { title: "What do you think?" });
+  await using first = await startController(options);
+  await until(() => agent.exists("asked"));
+  first.process.kill("SIGKILL");
+  await first.process.done;
+  agent.write({ go: "" });
+
+  await using second = await startController(options);
+  const { reason, turns } = await issueWhen(second.admin, key, "parked");
+  assert.equal(reason, "success cannot be measured: value.txt can be scored");
+  assert.deepEqual([turns.length, agent.read("asked")], [1, "\n"]);
+  assert.equal((await second.admin.get("/ledger/summary")).today.booked_usd, 0.1);
+});
+
+Deno.test("M: parking ends a live turn, and what it spent is booked", async () => {
+  await using pipeline = await startPipeline({
+    turns: { draft: 'touch "$here/asked"; sleep 600' },
+  });
+  const { admin, agent } = pipeline;
+  const { key } = await admin.post("/scenarios", {
+    ...{ title: "Raise the value", body: "As far as it goes.", affected_repos: [REPO] },
+  });
+  await issueWhen(admin, key, ({ turns }) => turns[0]?.cost_usd === 0.1 && agent.exists("asked"));
+  assert.equal((await admin.get("/overview")).today.reserved_usd, 10);
+  await admin.post(issuePath(key, "park"), { reason: "not this week" });
+  const [turn] = await until(async () => {
+    const { items } = await admin.get("/turns");
+    return items[0].ended_at && items;
+  });
+  assert.deepEqual([turn.kind, turn.status, turn.cost_unknown], ["scope", "cancelled", true]);
+  const { booked_usd, reserved_usd } = (await admin.get("/overview")).today;
+  assert.deepEqual([booked_usd, reserved_usd], [0.1, 0]);
+});
