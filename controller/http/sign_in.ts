@@ -7,8 +7,9 @@ import { html } from "hono/html";
 import { endSession, redeemLink, SESSION_SECS, startSession } from "../auth/sessions.ts";
 import type { Controller } from "../context.ts";
 import { SESSION_COOKIE } from "./context.ts";
+import { uiBase } from "./ui.ts";
 
-const POLICY = "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; " +
+const POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; " +
   "frame-ancestors 'none'";
 
 export function mountSignIn(app: Hono, controller: Controller): void {
@@ -18,7 +19,10 @@ export function mountSignIn(app: Hono, controller: Controller): void {
     (c) =>
       plainPage(
         c,
-        html`<form method="post"><p>This link works once.</p><button autofocus>Sign in</button></form>`,
+        html`
+          <form
+            method="post"><p>This link works once.</p><button class="primary" autofocus>Sign in</button></form>
+        `,
       ),
   );
   app.post("/auth/link", async (c) => {
@@ -59,24 +63,24 @@ export async function signIn(
   });
 }
 
-/** A page that needs neither the UI nor a script. */
-export function plainPage(
+/** A page that looks like the UI and needs no script. */
+export async function plainPage(
   c: HonoContext,
   content: ReturnType<typeof html>,
-): Response | Promise<Response> {
+): Promise<Response> {
   c.header("content-security-policy", POLICY);
-  return c.html(html`
+  return await c.html(html`
     <!doctype html>
     <html lang="en">
       <meta charset="utf-8">
       <meta name="viewport" content="width=device-width, initial-scale=1">
       <title>Sign in to Crucible</title>
-      <style>
-          html { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }
-          main { max-width: 26rem; margin: 20vh auto; padding: 0 1rem }
-          button { font: inherit; padding: .5rem 1.5rem }
-          </style>
-      <main><h1>Crucible</h1>${content}</main>
+      <link rel="icon" href="/favicon.svg">
+      <link rel="stylesheet" href="${await uiBase()}/styles.css">
+      <main class="door card">
+        <h1 class="brand"><img src="/favicon.svg" alt="" width="26" height="26">Crucible</h1>
+        ${content}
+      </main>
     </html>
   `);
 }

@@ -65,7 +65,8 @@ export function mountUi(app: Hono): void {
   });
 }
 
-async function uiBase(): Promise<string> {
+/** The address of the folder that holds the UI's files. */
+export async function uiBase(): Promise<string> {
   return `/ui/${(await (bundle ??= loadBundle())).digest}`;
 }
 

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { here, useQuery } from "./location.ts";
+import { here, type Query, useQuery } from "./location.ts";
 
 interface PageProps {
   title: string;
@@ -58,10 +58,12 @@ interface TabsProps {
   tabs: [string, string][];
   /** Defaults to the address's choice, and then to the first. */
   current?: string;
+  /** What else choosing a tab does to the query. */
+  also?: Query;
 }
 
 /** Links that set one part of the query. They serve as filters too. */
-export function Tabs({ param, tabs, current }: TabsProps): VNode {
+export function Tabs({ param, tabs, current, also }: TabsProps): VNode {
   const query = useQuery();
   const chosen = current ?? query[param] ?? tabs[0][0];
   return (
@@ -69,7 +71,7 @@ export function Tabs({ param, tabs, current }: TabsProps): VNode {
       {tabs.map(([value, label]) => (
         <a
           key={value}
-          href={here({ [param]: value, cursor: null })}
+          href={here({ [param]: value, cursor: null, ...also })}
           aria-current={value === chosen}
         >
           {label}

@@ -1,4 +1,5 @@
 import type { ComponentType } from "preact";
+import type { Identity } from "../../controller/types.ts";
 
 /** The decoded `:name` parts of the route's path. */
 export type Params = Record<string, string>;
@@ -9,7 +10,12 @@ export interface Route {
   /** The page is fetched when it is first visited. */
   load(): Promise<ComponentType<Params>>;
   /** Its entry in the menu. Those without a group come first. */
-  menu?: { label: string; group?: string; adminOnly?: boolean };
+  menu?: {
+    label: string;
+    group?: string;
+    adminOnly?: boolean;
+    when?(me: Identity): Promise<boolean>;
+  };
 }
 
 export function matchRoute(

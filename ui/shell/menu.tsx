@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import type { Identity } from "../../controller/types.ts";
 import { address } from "../kit/location.ts";
-import { team, useMe, who } from "../kit/mod.ts";
+import { team, useLoad, useMe, who } from "../kit/mod.ts";
 import { useStore } from "../kit/store.ts";
 import { ROUTES } from "../routes.ts";
 import { ThemeMenu } from "./theme.tsx";
@@ -20,8 +21,12 @@ export function Menu(): VNode {
   const { pathname } = useStore(address);
   const [open, setOpen] = useState(false);
   useEffect(() => setOpen(false), [pathname]);
-  const listed = ROUTES.filter(({ menu }) => menu && (me.admin || !menu.adminOnly));
-  const isCurrent = (path: string) => pathname === path || pathname.startsWith(`${path}/`);
+  const { value: met = [] } = useLoad("menu", () => metConditions(me));
+  const listed = ROUTES.filter(({ menu }) =>
+    menu && (me.admin || !menu.adminOnly) && (!menu.when || met.includes(menu.when))
+  );
+  const section = pathname.replace(/^\/runs\//, "/playbook-runs/");
+  const isCurrent = (path: string) => section === path || section.startsWith(`${path}/`);
   return (
     <aside class={open ? "menu open" : "menu"}>
       <a href="/">
@@ -50,6 +55,13 @@ export function Menu(): VNode {
       </footer>
     </aside>
   );
+}
+
+/** Entries that share a condition ask it once. */
+async function metConditions(me: Identity): Promise<unknown[]> {
+  const conditions = [...new Set(ROUTES.flatMap(({ menu }) => menu?.when ?? []))];
+  const answers = await Promise.all(conditions.map((when) => when(me)));
+  return conditions.filter((_, at) => answers[at]);
 }
 
 function TeamSwitcher(): VNode | null {

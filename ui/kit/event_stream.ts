@@ -1,0 +1,35 @@
+// Server-sent events through `fetch`, since an EventSource cannot say which team it acts as.
+
+import { send } from "./api.ts";
+import type { Query } from "./location.ts";
+
+export interface Message {
+  id?: string;
+  event?: string;
+  data: string;
+}
+
+/** Yields the messages of each piece as it arrives, until the connection ends. */
+export async function* messagesOf(
+  path: string,
+  query: Query,
+  signal: AbortSignal,
+): AsyncGenerator<Message[]> {
+  const { body } = await send("GET", path, { query, signal });
+  const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let piece; !(piece = await reader.read()).done;) {
+    const frames = (unfinished + piece.value).split("\n\n");
+    unfinished = frames.pop()!;
+    yield frames.map(fieldsOf).filter((fields): fields is Message => fields.data !== undefined);
+  }
+}
+
+function fieldsOf(frame: string): Partial<Message> {
+  return Object.fromEntries(
+    frame.split("\n").map((line) => {
+      const colon = line.indexOf(": ");
+      return [line.slice(0, colon), line.slice(colon + 2)];
+    }),
+  );
+}

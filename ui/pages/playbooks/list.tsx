@@ -1,0 +1,50 @@
+import type { VNode } from "preact";
+import type { Playbook } from "../../../controller/types.ts";
+import { clip } from "../../../engine/text/format.ts";
+import { type Column, Empty, Page, PagedTable, path, Section, Tag, who } from "../../kit/mod.ts";
+import { LANES } from "../../parts/runs.tsx";
+
+const COLUMNS: Column<Playbook>[] = [
+  {
+    title: "Name",
+    class: "tight",
+    cell: ({ id }) => <a class="strong" href={path`/playbooks/${id}`}>{id}</a>,
+  },
+  { title: "Kind", cell: (playbook) => <LaneTag playbook={playbook} /> },
+  { title: "About", class: "grow muted", cell: ({ description }) => clip(description, 200) },
+  { title: "Owner", class: "tight muted", cell: ({ owner }) => who(owner) },
+  {
+    title: "",
+    class: "actions",
+    cell: ({ id }) => <a class="button small" href={path`/playbooks/${id}/launch`}>Launch</a>,
+  },
+];
+
+export function PlaybooksPage(): VNode {
+  return (
+    <Page
+      title="Playbooks"
+      about="The packs that can be launched here."
+      actions={<a class="button primary" href="/register">Register a pack</a>}
+    >
+      <Section>
+        <PagedTable
+          path="/playbooks"
+          every={10_000}
+          columns={COLUMNS}
+          empty={
+            <Empty title="No playbooks yet">
+              <p>
+                Register a pack from Git, or <a href="/register?from=example">run an example</a>.
+              </p>
+            </Empty>
+          }
+        />
+      </Section>
+    </Page>
+  );
+}
+
+export function LaneTag({ playbook: { lane } }: { playbook: Playbook }): VNode {
+  return <Tag tone={lane === "playbook" ? "plain" : "live"}>{LANES[lane].toLowerCase()}</Tag>;
+}

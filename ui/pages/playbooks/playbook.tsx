@@ -1,0 +1,105 @@
+import type { VNode } from "preact";
+import type { PackSource, PlaybookDetail } from "../../../controller/types.ts";
+import {
+  api,
+  Confirm,
+  Facts,
+  Loaded,
+  navigate,
+  Page,
+  type Params,
+  path,
+  Section,
+  Tabs,
+  Time,
+  useData,
+  useQuery,
+  who,
+  withQuery,
+} from "../../kit/mod.ts";
+import { Files, type ListedFile } from "../../parts/files.tsx";
+import { Sharing } from "../admin/sharing.tsx";
+import { Launches } from "../launches/launches.tsx";
+import { Schedules } from "../schedules/list.tsx";
+import { LaneTag } from "./list.tsx";
+import { Overview } from "./overview.tsx";
+
+const TABS: [string, string][] = [
+  ["", "Overview"],
+  ["source", "Source"],
+  ["runs", "Runs"],
+  ["schedules", "Schedules"],
+  ["access", "Access"],
+];
+
+export function PlaybookPage({ id }: Params): VNode {
+  const data = useData<PlaybookDetail>(path`/playbooks/${id}`);
+  const playbook = data.value;
+  return (
+    <Page
+      title={id}
+      up={["/playbooks", "Playbooks"]}
+      badge={playbook && <LaneTag playbook={playbook} />}
+      about={playbook?.description}
+      actions={playbook && <Actions playbook={playbook} />}
+    >
+      <Loaded data={data}>{(playbook) => <Body playbook={playbook} />}</Loaded>
+    </Page>
+  );
+}
+
+function Body({ playbook }: { playbook: PlaybookDetail }): VNode {
+  const { tab } = useQuery();
+  const { id, owner, source, updated_at } = playbook;
+  return (
+    <>
+      <Facts
+        of={{ owner: who(owner), from: originOf(source), updated: <Time at={updated_at} /> }}
+      />
+      <Tabs param="tab" tabs={TABS} also={{ file: null, task: null }} />
+      {!tab && <Overview playbook={playbook} />}
+      {tab === "source" && (
+        <Section>
+          <Files files={sourceFiles(playbook)} />
+        </Section>
+      )}
+      {tab === "runs" && <Launches playbook={id} />}
+      {tab === "schedules" && <Schedules playbook={id} />}
+      {tab === "access" && <Sharing collection="playbooks" id={id} owner={owner} />}
+    </>
+  );
+}
+
+function Actions({ playbook: { id, description, source } }: { playbook: PlaybookDetail }): VNode {
+  const origin = source.kind === "git"
+    ? { repo: source.repo, ref: source.ref, path: source.path }
+    : { from: "upload" };
+  async function remove(): Promise<void> {
+    await api.delete(path`/playbooks/${id}`);
+    navigate("/playbooks");
+  }
+  return (
+    <>
+      <Confirm label="Remove" title={`Remove ${id}?`} run={remove} done={`Removed ${id}.`}>
+        Its schedules go with it. Its runs stay.
+      </Confirm>
+      {source.kind !== "example" && (
+        <a class="button" href={withQuery("/register", { id, description, ...origin })}>Update</a>
+      )}
+      <a class="button" href={path`/playbooks/${id}/schedule`}>Schedule</a>
+      <a class="button primary" href={path`/playbooks/${id}/launch`}>Launch</a>
+    </>
+  );
+}
+
+function originOf(source: PackSource): string {
+  if (source.kind !== "git") return source.kind === "upload" ? "an upload" : "a bundled example";
+  return `${[source.repo, source.path].filter(Boolean).join(", ")} at ${source.rev.slice(0, 10)}`;
+}
+
+/** The workflow first, then the manifest. */
+function sourceFiles({ id, files }: PlaybookDetail): ListedFile[] {
+  const rank = (name: string) => name.endsWith(".star") ? 0 : name === "crucible.toml" ? 1 : 2;
+  return files.toSorted((a, b) => rank(a.path) - rank(b.path))
+    .map(({ path: name, size }) => ({ name, size, path: path`/playbooks/${id}/files/${name}` }));
+}

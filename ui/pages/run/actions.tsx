@@ -1,0 +1,105 @@
+// Cancelling a run, and running it again.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { RerunPreview, Run } from "../../../controller/types.ts";
+import { plural } from "../../../engine/text/format.ts";
+import { printable } from "../../../engine/text/terminal.ts";
+import { dollars } from "../../../engine/views/flow/wording.ts";
+import {
+  api,
+  Confirm,
+  DialogButton,
+  Field,
+  Form,
+  Loaded,
+  navigate,
+  path,
+  useData,
+  type Values,
+  withQuery,
+} from "../../kit/mod.ts";
+import { idempotencyKey } from "../../parts/runs.tsx";
+
+export function RunActions({ run }: { run: Run }): VNode | null {
+  const { id, playbook } = run;
+  if (!run.ended_at) {
+    const cancel = () => api.post(path`/playbook-runs/${id}/cancel`);
+    return run.cancelled_at
+      ? null
+      : (
+        <Confirm label="Cancel run" title="Cancel this run?" run={cancel}>
+          Its running tasks are stopped. What it has done and spent so far stays on record.
+        </Confirm>
+      );
+  }
+  if (!playbook) return null;
+  return (
+    <>
+      {run.status !== "finished" && <Rerun run={run} />}
+      <a class="button" href={withQuery(path`/playbooks/${playbook}/launch`, { like: id })}>
+        Launch again
+      </a>
+    </>
+  );
+}
+
+/** Without `from`, only what did not pass runs again. */
+export function Rerun({ run, from }: { run: Run; from?: string }): VNode | null {
+  const isPossible = run.ended_at && run.started_at && run.playbook && run.lane === "playbook";
+  if (!isPossible || run.evidence_expired) return null;
+  return (
+    <DialogButton
+      label={from ? "Rerun from here" : "Rerun what did not pass"}
+      title={from && `Rerun from ${printable(from)}`}
+      class={from ? "small" : "primary"}
+    >
+      <RerunForm run={run} from={from ? [from] : []} />
+    </DialogButton>
+  );
+}
+
+function RerunForm({ run, from }: { run: Run; from: string[] }): VNode {
+  const address = path`/runs/${run.id}/rerun`;
+  // In a query a lone value is split at its commas, and a task's name may have some.
+  const preview = useData<RerunPreview>(address, { query: { from: [...from, ...from] } });
+  const [idempotency_key] = useState(idempotencyKey);
+  async function rerun(values: Values): Promise<void> {
+    const { id } = await api.post<Run>(address, { ...values, from, idempotency_key });
+    navigate(path`/runs/${id}`);
+  }
+  return (
+    <Loaded data={preview}>
+      {({ reused, rerun: again, reused_usd }) => (
+        <Form submit="Rerun" onSubmit={rerun}>
+          <p class="callout good">
+            Reuses {plural(reused.length, "result")}, which saves {dollars(reused_usd)}.
+          </p>
+          <Steps title="Runs again" rows={again.map(({ task, reason }) => [task, reason])} />
+          <Steps
+            title="Reused"
+            rows={reused.map(({ task, cost_usd }) => [task, dollars(cost_usd)])}
+          />
+          <Field name="max_cost" label="Cost ceiling" type="number" initial={run.max_cost} />
+        </Form>
+      )}
+    </Loaded>
+  );
+}
+
+function Steps({ title, rows }: { title: string; rows: [string, string][] }): VNode | null {
+  if (rows.length === 0) return null;
+  return (
+    <section aria-label={title}>
+      <h3>{title}</h3>
+      <ul class="pairs" tabIndex={0}>
+        {rows.map(([task, about]) => (
+          <li key={task}>
+            <span class="strong">{printable(task)}</span>
+            <span class="muted">{printable(about)}</span>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}

@@ -1,0 +1,85 @@
+// A log of any size, one window at a time. The address keeps the place; without one it shows the end.
+
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { LogPage, Run } from "../../../controller/types.ts";
+import { printableLines } from "../../../engine/text/terminal.ts";
+import type { FlowStep } from "../../../engine/views/flow/types.ts";
+import { bytes, Empty, here, Loaded, navigate, path, useData, useQuery } from "../../kit/mod.ts";
+
+const WINDOW = 64 * 1024;
+/** A window begins at a whole line if one starts this near. Going back overlaps by more. */
+const LINE = 1000;
+const STEP_BACK = WINDOW - 8 * LINE;
+
+export function Log({ run, step, live }: { run: Run; step?: FlowStep; live: boolean }): VNode {
+  const { at: place = "" } = useQuery();
+  const at = /^\d+$/.test(place) ? Number(place) : undefined;
+  const whose = step && { task: step.name, iter: step.iter, candidate: step.candidate };
+  const cursor = at === undefined ? -WINDOW : Math.max(0, at - 1);
+  const data = useData<LogPage>(path`/runs/${run.id}/log`, {
+    query: { ...whose, cursor, limit: WINDOW },
+    every: live ? 1000 : undefined,
+    version: run.ended_at,
+  });
+  // The controls stay, and keep the focus, while the next window loads.
+  const last = useRef(data.value);
+  last.current = data.value ?? last.current;
+  const page = last.current;
+  return (
+    <div class="stack">
+      {page && page.size > WINDOW && <Places page={page} at={at} />}
+      <Loaded data={data}>
+        {(page) =>
+          page.size > 0
+            ? <Lines text={at ? fromWholeLine(page.text) : page.text} follows={at === undefined} />
+            : <Empty title={live ? "Nothing has been written yet" : "Nothing was written"} />}
+      </Loaded>
+    </div>
+  );
+}
+
+function Places({ page: { cursor, next, size }, at }: { page: LogPage; at?: number }): VNode {
+  const go = (at: number | null) => navigate(here({ at }), { replace: true });
+  const goOn = (at: number) => go(at + WINDOW < size ? at : null);
+  return (
+    <div class="buttons">
+      <button type="button" class="small" onClick={() => go(0)}>Start</button>
+      <button type="button" class="small" onClick={() => go(Math.max(0, cursor - STEP_BACK))}>
+        Earlier
+      </button>
+      <input
+        type="range"
+        class="spread"
+        aria-label="Place in the log"
+        max="100"
+        value={at === undefined ? 100 : Math.round(100 * at / size)}
+        onInput={(event) => goOn(Math.round(size * event.currentTarget.valueAsNumber / 100))}
+      />
+      <button type="button" class="small" onClick={() => goOn(next)}>Later</button>
+      <button type="button" class="small" onClick={() => go(null)}>End</button>
+      <span class="muted number">{bytes(next)} of {bytes(size)}</span>
+    </div>
+  );
+}
+
+function Lines({ text, follows }: { text: string; follows: boolean }): VNode {
+  const frame = useRef<HTMLPreElement>(null);
+  const atEnd = useRef(follows);
+  useLayoutEffect(() => {
+    if (follows && atEnd.current) frame.current!.scrollTop = frame.current!.scrollHeight;
+  }, [text]);
+  function scrolled(): void {
+    const { scrollTop, clientHeight, scrollHeight } = frame.current!;
+    atEnd.current = scrollHeight - scrollTop - clientHeight < 8;
+  }
+  return (
+    <pre class="text log" ref={frame} tabIndex={0} onScroll={scrolled}>
+      {printableLines(text.replaceAll("\t", "    "))}
+    </pre>
+  );
+}
+
+function fromWholeLine(text: string): string {
+  return text.slice(text.slice(0, LINE).indexOf("\n") + 1);
+}

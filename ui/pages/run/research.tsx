@@ -1,0 +1,136 @@
+// A research loop: its scores, its candidates, and the tasks behind the one that is chosen.
+
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Standing } from "../../../engine/research/standing.ts";
+import { clip } from "../../../engine/text/format.ts";
+import { printable } from "../../../engine/text/terminal.ts";
+import { Badge } from "../../../engine/views/components/basics.tsx";
+import { ResultDetail } from "../../../engine/views/components/results.tsx";
+import { ScoreChart } from "../../../engine/views/components/score_chart.tsx";
+import type { FlowResearch } from "../../../engine/views/flow/types.ts";
+import { type Look, lookOf, ROLES, scoreText } from "../../../engine/views/flow/wording.ts";
+import { Empty, path, Section, Tabs, useQuery, withQuery } from "../../kit/mod.ts";
+import { Picker } from "../../parts/picker.tsx";
+import { type Candidate, candidateName, candidatesOf } from "./candidates.ts";
+import { Steering } from "./steering.tsx";
+import { Tasks } from "./tasks.tsx";
+import type { RunView } from "./view.ts";
+
+export function Research({ research, ...view }: RunView & { research: FlowResearch }): VNode {
+  const { run, flow } = view;
+  const { results, objective, direction, goal } = research;
+  const { candidate: wanted, only } = useQuery();
+  const candidates = candidatesOf(flow);
+  const chosen = candidates.find(({ name }) => name === wanted) ??
+    (run.ended_at ? candidates.find(isKept) : undefined) ?? candidates.at(0);
+  const hrefOf = (candidate: string) => withQuery(path`/runs/${run.id}`, { candidate, only });
+  // Most events change neither, and there may be thousands of points and lines.
+  const shape = [candidates.length, results.length, chosen?.name, only, run.ended_at];
+  const chart = useMemo(() => (
+    <ScoreChart
+      results={results}
+      direction={direction}
+      hrefOf={(result) => hrefOf(candidateName(result, flow.graphs))}
+      selected={chosen?.result?.id}
+    />
+  ), shape);
+  const list = useMemo(() => (
+    <Picker
+      label="Candidates"
+      choices={(only ? candidates.filter(isKept) : candidates).map((candidate) => ({
+        href: hrefOf(candidate.name),
+        current: candidate === chosen,
+        content: <Line candidate={candidate} live={!run.ended_at} />,
+      }))}
+    />
+  ), shape);
+  return (
+    <>
+      {goal && <p class="goal muted">{printable(clip(goal, 600))}</p>}
+      <Holdout holdout={research.standing?.holdout} />
+      {flow.lane === "scored" && (
+        <Section
+          title="Score by iteration"
+          actions={direction && <span class="muted">{objective}, {direction} is better</span>}
+        >
+          {chart}
+        </Section>
+      )}
+      <Steering {...view} />
+      {chosen && (
+        <div class="split wide card">
+          <div class="stack">
+            <Tabs param="only" tabs={[["", "All candidates"], ["kept", "Kept"]]} />
+            {list}
+          </div>
+          <Detail candidate={chosen} live={!run.ended_at} />
+        </div>
+      )}
+      {chosen?.graph && <Tasks {...view} graph={chosen.graph} />}
+    </>
+  );
+}
+
+function Holdout({ holdout }: Pick<Standing, "holdout">): VNode | null {
+  if (!holdout) return null;
+  return (
+    <p class={holdout.follows ? "callout good" : "callout warn"}>
+      {holdout.follows
+        ? "The holdout follows the judge: the gain holds on cases that the agent never saw."
+        : "The holdout does not follow the judge, so the gain may hold only for the cases that the agent could see."}
+      {holdout.note && ` It said: ${printable(holdout.note)}`}
+    </p>
+  );
+}
+
+interface CandidateProps {
+  candidate: Candidate;
+  live: boolean;
+}
+
+function Line({ candidate, live }: CandidateProps): VNode {
+  const { result } = candidate;
+  const { tone, mark, label } = lookOfCandidate(candidate, live);
+  return (
+    <>
+      <span class={`mark toned ${tone}`} role="img" aria-label={label}>{mark}</span>
+      <span class="number muted">{labelOf(candidate)}</span>
+      <span class="name">{printable(clip(result?.note || label, 100))}</span>
+      {result && result.score !== null && (
+        <span class={isKept(candidate) ? "number strong" : "number muted"}>
+          {scoreText(result.score)}
+        </span>
+      )}
+    </>
+  );
+}
+
+function Detail({ candidate, live }: CandidateProps): VNode {
+  const { result } = candidate;
+  return (
+    <section class="stack step" aria-label="Candidate">
+      <header class="buttons">
+        <h2>{result?.role === "baseline" ? "Baseline" : `Candidate ${labelOf(candidate)}`}</h2>
+        <Badge look={lookOfCandidate(candidate, live)} />
+        <span class="spread" />
+        {result && result.score !== null && <span class="strong">{scoreText(result.score)}</span>}
+      </header>
+      {result
+        ? <ResultDetail result={{ ...result, graph: undefined }} graphs={[]} />
+        : <Empty title="Not decided">Its tasks are below.</Empty>}
+    </section>
+  );
+}
+
+function lookOfCandidate({ result }: Candidate, live: boolean): Look {
+  return result ? ROLES[result.role] : lookOf(live ? "running" : "interrupted");
+}
+
+function labelOf({ result, graph }: Candidate): string {
+  return printable(result?.label ?? String(graph!.iter));
+}
+
+function isKept({ result }: Candidate): boolean {
+  return result?.role === "kept";
+}

@@ -1,0 +1,154 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Run } from "../../../controller/types.ts";
+import { clip } from "../../../engine/text/format.ts";
+import { printable } from "../../../engine/text/terminal.ts";
+import { Badge, SafeLink } from "../../../engine/views/components/basics.tsx";
+import { RunStats } from "../../../engine/views/components/run_stats.tsx";
+import { elapsedOf, flowOf } from "../../../engine/views/flow/model.ts";
+import { dollars } from "../../../engine/views/flow/wording.ts";
+import {
+  Empty,
+  Facts,
+  Failure,
+  Loading,
+  Page,
+  type Params,
+  path,
+  Section,
+  sentence,
+  Tabs,
+  Time,
+  useQuery,
+  who,
+} from "../../kit/mod.ts";
+import { useStore } from "../../kit/store.ts";
+import { clock } from "../../kit/text.tsx";
+import { lookOfRun, nameOfRun, RunLink, shortId } from "../../parts/runs.tsx";
+import { Sharing } from "../admin/sharing.tsx";
+import { RunActions } from "./actions.tsx";
+import { useFeed } from "./feed.ts";
+import { Log } from "./log.tsx";
+import { Expired, RunFiles, TimeAndCost } from "./records.tsx";
+import { Research } from "./research.tsx";
+import { Tasks } from "./tasks.tsx";
+import type { RunView } from "./view.ts";
+
+const UP: [string, string] = ["/playbook-runs", "Runs"];
+const VIEWS: [string, string][] = [
+  ["time", "Time and cost"],
+  ["log", "Log"],
+  ["files", "Files"],
+  ["access", "Access"],
+];
+const FRESH_VIEW = { file: null, at: null, tab: null };
+
+/** `id` may be a launch's key, which ends in its run's id. */
+export function RunPage({ id }: Params): VNode {
+  const feed = useFeed(id.split(":").at(-1)!);
+  const { run, state, refusal } = feed;
+  const flow = useMemo(
+    () => flowOf(state, { live: !run?.ended_at, now: Date.now() }),
+    [feed.version.value],
+  );
+  if (refusal || !run || feed.version.value === 0) {
+    return <Page title="Run" up={UP}>{refusal ? <Failure error={refusal} /> : <Loading />}</Page>;
+  }
+  const view = { run, flow, feed };
+  return (
+    <Page
+      title={`${nameOfRun(run)} ${shortId(run.id)}`}
+      up={UP}
+      badge={<Badge look={lookOfRun(run)} />}
+      about={<About {...view} />}
+      actions={<RunActions run={run} />}
+    >
+      <Remarks {...view} />
+      {run.evidence_expired ? <Expired run={run} /> : <Evidence {...view} />}
+    </Page>
+  );
+}
+
+function Evidence(view: RunView): VNode {
+  const { run, flow, feed } = view;
+  const { view: shown } = useQuery();
+  const first = run.lane === "playbook" ? "Tasks" : "Research";
+  return (
+    <>
+      {feed.state.start && <Figures {...view} />}
+      <Tabs
+        param="view"
+        tabs={[["", first], ...VIEWS]}
+        also={FRESH_VIEW}
+      />
+      {!shown && (flow.research
+        ? <Research {...view} research={flow.research} />
+        : flow.graphs[0]
+        ? <Tasks {...view} graph={flow.graphs[0]} />
+        : <NotStarted run={run} />)}
+      {shown === "time" && <TimeAndCost {...view} />}
+      {shown === "log" && (
+        <Section>
+          <Log run={run} live={!run.ended_at} />
+        </Section>
+      )}
+      {shown === "files" && <RunFiles {...view} />}
+      {shown === "access" && <Sharing collection="runs" id={run.id} owner={run.owner} />}
+    </>
+  );
+}
+
+/** The time moves on between events. */
+function Figures({ flow, feed }: RunView): VNode {
+  const now = Math.max(useStore(clock), flow.updated_at);
+  const elapsed_secs = flow.outcome === "running" ? elapsedOf(feed.state, now) : flow.elapsed_secs;
+  return <RunStats flow={{ ...flow, elapsed_secs }} />;
+}
+
+function About({ run, feed }: RunView): VNode {
+  const { playbook, schedule_id, rerun_of, options } = run;
+  const saved = feed.state.rerun?.reused_usd;
+  return (
+    <Facts
+      of={{
+        playbook: playbook && <a href={path`/playbooks/${playbook}`}>{playbook}</a>,
+        launched: <Time at={run.created_at} />,
+        by: schedule_id
+          ? <a href={path`/schedules/${schedule_id}`}>a schedule</a>
+          : who(run.launched_by),
+        for: run.owner !== run.launched_by && who(run.owner),
+        on: run.target,
+        model: [options.provider, options.model].filter(Boolean).join(", "),
+        "rerun of": rerun_of && <RunLink id={rerun_of} />,
+        saved: saved ? dollars(saved) : "",
+      }}
+    />
+  );
+}
+
+function Remarks({ run, flow }: RunView): VNode {
+  const params = Object.entries({ ...run.params, ...flow.params })
+    .map(([name, value]) => [name, <code key={name}>{printable(clip(String(value), 200))}</code>]);
+  const isNews = run.reason && (run.status !== "finished" || run.lane !== "playbook");
+  return (
+    <>
+      {params.length > 0 && <Facts of={Object.fromEntries(params)} />}
+      {isNews && <p class={`callout ${lookOfRun(run).tone}`}>{sentence(printable(run.reason!))}</p>}
+      {flow.research?.pull_requests.map((url) => (
+        <p key={url} class="callout good">
+          Pull request: <SafeLink url={url} />
+        </p>
+      ))}
+    </>
+  );
+}
+
+function NotStarted({ run }: { run: Run }): VNode {
+  return (
+    <Section>
+      {run.ended_at
+        ? <Empty title="It ended before any task began">Its log may say more.</Empty>
+        : <Empty title="Waiting to start">The graph appears here by itself.</Empty>}
+    </Section>
+  );
+}

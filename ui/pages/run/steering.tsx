@@ -1,0 +1,94 @@
+// What a person can tell a live research loop.
+
+import type { VNode } from "preact";
+import { printable } from "../../../engine/text/terminal.ts";
+import {
+  Action,
+  api,
+  Confirm,
+  DialogButton,
+  Field,
+  Form,
+  notify,
+  path,
+  Section,
+  type Values,
+} from "../../kit/mod.ts";
+import type { RunView } from "./view.ts";
+
+export function Steering({ run, feed }: RunView): VNode | null {
+  if (run.ended_at || run.cancelled_at) return null;
+  const { paused, approval, steering, current } = feed.state.loop;
+  const tell = (input: string, text?: string) =>
+    api.post(path`/runs/${run.id}/steer`, { input, text });
+  async function steer({ text }: Values, form: HTMLFormElement): Promise<void> {
+    await tell("steer", text);
+    form.reset();
+    notify("The agent will read it in its next iteration.");
+  }
+  const controls = (
+    <>
+      <Action
+        label={paused ? "Resume" : "Pause"}
+        class={paused ? "small primary" : "small"}
+        run={() => tell(paused ? "resume" : "pause")}
+        done={paused ? "It is resuming." : "It pauses after this iteration."}
+      />
+      <Confirm
+        label="Finish early"
+        class="small"
+        title="Finish after this iteration?"
+        run={() => tell("stop")}
+        done="It finishes after this iteration."
+      >
+        The loop ends in the usual way, with everything that it has kept.
+      </Confirm>
+    </>
+  );
+  return (
+    <Section title="Steer" actions={controls}>
+      {approval && (
+        <div class="callout warn buttons">
+          <span class="spread">The agent asks for approval: {printable(approval.handle)}</span>
+          <Action
+            label="Approve"
+            class="small primary"
+            run={() => tell("approve")}
+            done="Approved."
+          />
+          <DialogButton label="Deny" class="small danger" title="Deny the request">
+            <Form submit="Deny" danger onSubmit={({ text }) => tell("deny", text)}>
+              <Field name="text" label="Reason" required />
+            </Form>
+          </DialogButton>
+        </div>
+      )}
+      <Told when="In this iteration" texts={current?.steering ?? []} />
+      <Told when="For the next iteration" texts={steering} />
+      <div class="one-line">
+        <Form submit="Send" onSubmit={steer}>
+          <Field
+            name="text"
+            label="Guidance"
+            type="textarea"
+            rows={1}
+            required
+            placeholder="What to try next, or what to leave alone"
+          />
+        </Form>
+      </div>
+    </Section>
+  );
+}
+
+function Told({ when, texts }: { when: string; texts: string[] }): VNode {
+  return (
+    <>
+      {texts.map((text, at) => (
+        <p key={at} class="callout live">
+          <span class="muted">{when}:</span> {printable(text)}
+        </p>
+      ))}
+    </>
+  );
+}

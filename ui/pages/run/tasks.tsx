@@ -1,0 +1,70 @@
+// One execution of a graph: its picture, its steps, and the step that is chosen.
+
+import type { VNode } from "preact";
+import { planOf } from "../../../engine/journal/state.ts";
+import { printable } from "../../../engine/text/terminal.ts";
+import { Graph } from "../../../engine/views/components/graph.tsx";
+import type { FlowGraph, FlowStep, FlowTask } from "../../../engine/views/flow/types.ts";
+import { costOf, durationOf, lookOf, tallyText } from "../../../engine/views/flow/wording.ts";
+import { here, Section, useQuery } from "../../kit/mod.ts";
+import { type Choice, Picker } from "../../parts/picker.tsx";
+import { planName } from "./candidates.ts";
+import { StepPanel } from "./step.tsx";
+import type { RunView } from "./view.ts";
+
+export function Tasks({ graph, ...view }: RunView & { graph: FlowGraph }): VNode | null {
+  const { task: wanted } = useQuery();
+  const { tasks } = graph;
+  const all = tasks.flatMap((task) => [task, ...task.steps]);
+  const chosen = all.find(({ name }) => name === wanted) ??
+    mostTelling(tasks, planOf(view.feed.state, graph)?.admitted.result);
+  if (!chosen) return null;
+  const parent = tasks.find(({ name }) => name === chosen.node)!;
+  const candidate = view.flow.research && planName(graph);
+  const hrefOf = ({ name }: FlowStep) => here({ candidate, task: name, at: null, file: null });
+  const choiceOf = (step: FlowStep): Choice => ({
+    href: hrefOf(step),
+    current: step === chosen,
+    nested: step.name !== step.node,
+    content: <StepLine step={step} />,
+  });
+  const choices = tasks.flatMap((task) => [task, ...task === parent ? task.steps : []]).map(
+    choiceOf,
+  );
+  return (
+    <>
+      <Section>
+        <Graph tasks={tasks} hrefOf={hrefOf} selected={parent.id} />
+      </Section>
+      <div class="split card">
+        <Picker label="Tasks" choices={choices} />
+        <StepPanel key={chosen.id} {...view} step={chosen} pin={{ candidate, task: chosen.name }} />
+      </div>
+    </>
+  );
+}
+
+/** What to show until someone chooses: what is happening, what went wrong, or the result. */
+function mostTelling(tasks: FlowTask[], result?: string): FlowTask | undefined {
+  return tasks.find(({ status }) => status === "running" || status === "retrying") ??
+    tasks.find(({ status, required }) => required && lookOf(status).tone === "bad") ??
+    tasks.find(({ name, status }) => name === result && status === "pass") ??
+    tasks.findLast(({ attempts }) => attempts > 0) ?? tasks[0];
+}
+
+function StepLine({ step }: { step: FlowStep | FlowTask }): VNode {
+  const { tone, mark, label } = lookOf(step.status);
+  const parts = "steps" in step ? step.steps : [];
+  const name = step.name === step.node ? step.name : step.name.slice(step.node.length + 1, -1);
+  const figures = step.reused_from ? ["reused"] : [costOf(step), durationOf(step)];
+  return (
+    <>
+      <span class={`mark toned ${tone}`} role="img" aria-label={label}>{mark}</span>
+      <span class="name" title={tallyText(parts) || label}>
+        {printable(name)}
+        {parts.length > 0 && <span class="muted">{` × ${parts.length}`}</span>}
+      </span>
+      <span class="number muted">{figures.filter(Boolean).join(" · ")}</span>
+    </>
+  );
+}

@@ -1,0 +1,10 @@
+import type { Run } from "../../../controller/types.ts";
+import type { Flow } from "../../../engine/views/flow/types.ts";
+import type { Feed } from "./feed.ts";
+
+/** What every part of a run's page is drawn from. */
+export interface RunView {
+  run: Run;
+  flow: Flow;
+  feed: Feed;
+}

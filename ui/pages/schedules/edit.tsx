@@ -1,0 +1,152 @@
+// Making a schedule, and changing one.
+
+import type { VNode } from "preact";
+import type { Playbook, PlaybookDetail, Schedule } from "../../../controller/types.ts";
+import {
+  api,
+  type Column,
+  Confirm,
+  Empty,
+  Facts,
+  Field,
+  Form,
+  Loaded,
+  navigate,
+  notify,
+  Page,
+  PagedTable,
+  type Params,
+  path,
+  Section,
+  sentence,
+  Time,
+  useData,
+  type Values,
+  who,
+  withQuery,
+} from "../../kit/mod.ts";
+import { LaunchFields, settingsOf } from "../../parts/launch_fields.tsx";
+import { ScheduleState, Switch } from "./list.tsx";
+
+const UP: [string, string] = ["/schedules", "Schedules"];
+
+const CHOICES: Column<Playbook>[] = [
+  {
+    title: "Playbook",
+    class: "tight",
+    cell: ({ id }) => <a class="strong" href={path`/playbooks/${id}/schedule`}>{id}</a>,
+  },
+  { title: "About", class: "grow muted", cell: ({ description }) => description },
+];
+
+export function ChoosePlaybookPage(): VNode {
+  const none = (
+    <Empty title="There is no playbook to schedule">
+      <a href="/register">Register a pack</a>
+    </Empty>
+  );
+  return (
+    <Page title="New schedule" up={UP} about="Choose the playbook to run.">
+      <Section>
+        <PagedTable path="/playbooks" columns={CHOICES} empty={none} />
+      </Section>
+    </Page>
+  );
+}
+
+export function NewSchedulePage({ id }: Params): VNode {
+  const create = (settings: Values) => api.post("/schedules", { ...settings, playbook: id });
+  return (
+    <Page title={`Schedule ${id}`} up={UP}>
+      <ScheduleForm playbook={id} save={create} />
+    </Page>
+  );
+}
+
+export function SchedulePage({ id }: Params): VNode {
+  const address = path`/schedules/${id}`;
+  const data = useData<Schedule>(address);
+  const schedule = data.value;
+  async function remove(): Promise<void> {
+    await api.delete(address);
+    navigate("/schedules");
+  }
+  const actions = schedule && (
+    <>
+      <Confirm label="Remove" title="Remove this schedule?" run={remove}>Its runs stay.</Confirm>
+      <Switch schedule={schedule} />
+      <a class="button" href={withQuery("/playbook-runs", { schedule: id })}>Its runs</a>
+    </>
+  );
+  return (
+    <Page
+      title={schedule ? `Schedule of ${schedule.playbook}` : "Schedule"}
+      up={UP}
+      badge={schedule && <ScheduleState schedule={schedule} />}
+      actions={actions}
+    >
+      <Loaded data={data}>
+        {(schedule) => (
+          <>
+            <Facts
+              of={{
+                next: <Time at={schedule.next_at} />,
+                owner: who(schedule.owner),
+                "with the rights of": schedule.created_by,
+              }}
+            />
+            {schedule.note && <p class="callout warn">{sentence(schedule.note)}</p>}
+            <ScheduleForm
+              playbook={schedule.playbook}
+              schedule={schedule}
+              save={(settings) => api.put(address, settings)}
+            />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+interface FormProps {
+  playbook: string;
+  schedule?: Schedule;
+  save(settings: Values): Promise<unknown>;
+}
+
+function ScheduleForm({ playbook: id, schedule, save }: FormProps): VNode {
+  async function submit(playbook: PlaybookDetail, values: Values): Promise<void> {
+    await save(settingsOf(playbook, values));
+    notify("The schedule is saved.");
+    navigate("/schedules");
+  }
+  return (
+    <Loaded data={useData<PlaybookDetail>(path`/playbooks/${id}`)}>
+      {(playbook) => (
+        <div class="narrow">
+          <Section>
+            <Form submit="Save" onSubmit={(values) => submit(playbook, values)}>
+              <div class="fields">
+                <Field
+                  name="cron"
+                  label="Cron"
+                  required
+                  initial={schedule?.cron ?? "0 9 * * 1-5"}
+                  hint="minute, hour, day, month, weekday"
+                />
+                <Field
+                  name="timezone"
+                  label="Time zone"
+                  required
+                  initial={schedule?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone}
+                  hint="such as Europe/Paris"
+                />
+              </div>
+              <LaunchFields playbook={playbook} like={schedule?.launch} />
+            </Form>
+          </Section>
+        </div>
+      )}
+    </Loaded>
+  );
+}

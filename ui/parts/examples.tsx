@@ -1,0 +1,35 @@
+import type { VNode } from "preact";
+import type { Example, Page, Playbook, Run } from "../../controller/types.ts";
+import { Action, api, Loaded, navigate, path, useData } from "../kit/mod.ts";
+
+/** They call no model, so this is never spent. */
+const MAX_COST = 1;
+
+/** The bundled examples, or `only` some of them, each a click from running. */
+export function Examples({ only }: { only?: string[] }): VNode {
+  return (
+    <Loaded data={useData<Page<Example>>("/examples")}>
+      {({ items }) => (
+        <div class="tiles">
+          {items.filter(({ name }) => only?.includes(name) ?? true).map(({ name, description }) => (
+            <article key={name} class="tile">
+              <h2>{name}</h2>
+              <p class="muted">{description.replaceAll("`", "")}</p>
+              <Action
+                label={`Run ${name}`}
+                class={name === only?.[0] ? "primary" : undefined}
+                run={() => runExample(name)}
+              />
+            </article>
+          ))}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+async function runExample(name: string): Promise<void> {
+  const { id } = await api.post<Playbook>(path`/examples/${name}/register`);
+  const run = await api.post<Run>(path`/playbooks/${id}/launch`, { max_cost: MAX_COST });
+  navigate(path`/runs/${run.id}`);
+}

@@ -1,0 +1,112 @@
+// The fields of a launch, whether it starts now or on a schedule.
+
+import type { VNode } from "preact";
+import type {
+  LaunchSettings,
+  Page,
+  PlaybookDetail,
+  ProviderChoices,
+  Settings,
+} from "../../controller/types.ts";
+import { own } from "../../dsl/json.ts";
+import { dollars } from "../../engine/views/flow/wording.ts";
+import { Field, Loaded, useData, type Values } from "../kit/mod.ts";
+import { fieldOfParam, launchParams, paramsOf } from "./params.ts";
+
+const USUAL_COST = 5;
+
+interface Props {
+  playbook: PlaybookDetail;
+  /** The settings to start from. */
+  like?: Partial<LaunchSettings>;
+}
+
+export function LaunchFields({ playbook, like = {} }: Props): VNode {
+  const isLoop = playbook.lane !== "playbook";
+  return (
+    <Loaded data={useData<Settings>("/config")}>
+      {(settings) => {
+        const caps = isLoop ? settings.loop_caps : settings.playbook_caps;
+        return (
+          <>
+            {paramsOf(playbook.schema).map((param) => (
+              <Field
+                key={param.name}
+                {...fieldOfParam(param, own(like.params ?? {}, param.name))}
+              />
+            ))}
+            {isLoop && <LoopFields like={like} />}
+            <div class="fields">
+              <Field
+                name="max_cost"
+                label="Cost ceiling"
+                type="number"
+                required
+                initial={like.max_cost ?? Math.min(USUAL_COST, caps.max_cost)}
+                hint={`in US dollars, up to ${dollars(caps.max_cost)}`}
+              />
+              <Field
+                name="max_time"
+                label="Time ceiling"
+                initial={like.max_time}
+                placeholder={caps.max_time}
+                hint={`such as 30m, up to ${caps.max_time}`}
+              />
+            </div>
+            <Placement playbook={playbook} like={like} />
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+export function settingsOf({ schema }: PlaybookDetail, values: Values): Values {
+  return { ...values, params: launchParams(paramsOf(schema), values.params) };
+}
+
+function LoopFields({ like }: { like: Partial<LaunchSettings> }): VNode {
+  const count = (name: "iterations" | "parallel" | "patience") =>
+    ({ name, type: "number", initial: like[name] }) as const;
+  return (
+    <div class="fields">
+      <Field {...count("iterations")} label="Iterations" placeholder="6" />
+      <Field {...count("parallel")} label="Candidates" placeholder="1" hint="in each iteration" />
+      <Field {...count("patience")} label="Patience" hint="end after so many without a keep" />
+    </div>
+  );
+}
+
+/** Only the choices that there are. */
+function Placement({ playbook, like }: Required<Props>): VNode | null {
+  const callsModel = playbook.agent?.callsModel ?? true;
+  const choices = useData<ProviderChoices>(callsModel ? "/config/providers" : null).value;
+  const providers = choices?.providers.map(({ id }) => id) ?? [];
+  const listed =
+    useData<Page<{ name: string }>>(playbook.target ? null : "/dispatch-targets").value;
+  const targets = listed?.items.map(({ name }) => name) ?? [];
+  if (providers.length === 0 && targets.length < 2) return null;
+  return (
+    <div class="fields">
+      {providers.length > 0 && (
+        <>
+          <Field
+            name="provider"
+            label="Provider"
+            options={[["", "The default"], ...providers]}
+            initial={like.provider}
+          />
+          <Field name="model" label="Model" placeholder="the provider's" initial={like.model} />
+        </>
+      )}
+      {targets.length > 1 && (
+        <Field
+          name="dispatch_target"
+          label="Runs on"
+          options={[["", "The default"], ...targets]}
+          initial={like.dispatch_target}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,73 @@
+// From a playbook's JSON Schema to the fields of a form, and from their values to a launch's params.
+
+import type { Json, JsonObject } from "../../dsl/json.ts";
+import type { FieldProps } from "../kit/form.tsx";
+
+const ONE_LINE = 80;
+
+export interface Param {
+  name: string;
+  type: "string" | "integer" | "number" | "boolean" | "array";
+  description?: string;
+  /** Absent if it is required. */
+  default?: Json;
+  pattern?: string;
+  minimum?: number;
+  maximum?: number;
+  enum?: (string | number)[];
+}
+
+export function paramsOf(schema: JsonObject): Param[] {
+  return Object.entries(schema.properties as Record<string, object>)
+    .map(([name, property]) => ({ ...property, name }) as Param);
+}
+
+/** As the engine takes it on a command line. */
+export function asText(value: Json | undefined): string | undefined {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+export function rulesOf({ type, pattern, minimum, maximum, enum: choices }: Param): string[] {
+  return [
+    minimum !== undefined && `at least ${minimum}`,
+    maximum !== undefined && `at most ${maximum}`,
+    pattern !== undefined && `matches ${pattern}`,
+    type === "array" && choices && `from ${choices.join(", ")}`,
+  ].filter((rule) => typeof rule === "string");
+}
+
+/** `given` is the value of an earlier launch. */
+export function fieldOfParam(param: Param, given = asText(param.default)): FieldProps {
+  const { name, type, description, pattern, enum: choices } = param;
+  const required = param.default === undefined;
+  const hints = [description, type === "array" && "one on each line", ...rulesOf(param)];
+  const hint = hints.filter(Boolean).join("; ");
+  const field = { name: `params.${name}`, label: name, hint, initial: given, required };
+  if (type === "boolean") {
+    return { ...field, type: "checkbox", initial: given === "true", required: false };
+  }
+  if (type === "array") {
+    const initial = itemsOf(given ?? "").join("\n");
+    return { ...field, type: "code", initial, required: false, keepEmpty: true };
+  }
+  if (choices) return { ...field, options: [...required ? [""] : [], ...choices.map(String)] };
+  if (type !== "string") return { ...field, type: "number" };
+  const isProse = given === undefined ? !pattern : given.includes("\n") || given.length > ONE_LINE;
+  return { ...field, type: isProse ? "textarea" : "text", rows: 2, keepEmpty: true };
+}
+
+/** A value equal to its default is left out, so that a schedule follows the playbook's defaults. */
+export function launchParams(
+  params: Param[],
+  values: Record<string, Json> = Object.create(null),
+): Record<string, string> {
+  return Object.fromEntries(params.flatMap(({ name, type, default: fallback }) => {
+    const value = values[name];
+    const text = asText(type === "array" ? String(value).split("\n").filter(Boolean) : value);
+    return text === undefined || text === asText(fallback) ? [] : [[name, text]];
+  }));
+}
+
+function itemsOf(list: string): string[] {
+  return list.trimStart().startsWith("[") ? JSON.parse(list) : list.split(",");
+}
