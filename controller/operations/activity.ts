@@ -67,8 +67,10 @@ export const activity = [
     async handler(context): Promise<Overview> {
       const { db, access, caller, config } = context;
       const visible = sql`runs where (${await access.visible(caller, "run")})`;
-      const runs = (rest: Sql) =>
-        db.rows<Run>(sql`select ${RUN_COLUMNS} from ${visible} and ${rest}`);
+      // With the limit in its text, Postgres settles on one plan for everybody, which reads the
+      // whole table for someone who has few runs.
+      const runs = (rest: Sql, limit: number) =>
+        db.rows<Run>(sql`select ${RUN_COLUMNS} from ${visible} and ${rest} limit ${limit}`);
       const playbooks = sql`playbooks where ${await access.visible(caller, "playbook")}`;
       const counts = await db.row<Pick<Overview, "queued" | "playbooks">>(sql`select
         (select count(*) from ${visible} and status = 'queued') as queued,
@@ -77,8 +79,8 @@ export const activity = [
         ...counts!,
         today: await today(context),
         max_concurrent_runs: config.maxConcurrent,
-        active: await runs(sql`status in ('running', 'queued') order by status desc, id limit 50`),
-        recent: await runs(sql`ended_at is not null order by id desc limit 10`),
+        active: await runs(sql`status in ('running', 'queued') order by status desc, id`, 50),
+        recent: await runs(sql`ended_at is not null order by id desc`, 10),
       };
     },
     command: {
