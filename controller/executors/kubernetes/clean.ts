@@ -3,7 +3,7 @@
 import { ownClaimName, policyName } from "../../../engine/cluster/names.ts";
 import { sql } from "../../store/sql.ts";
 import { secretName } from "./objects.ts";
-import { gently, type Site } from "./site.ts";
+import { gently, isRefusal, type Site, troubleWith } from "./site.ts";
 import { POD_COLUMNS, type WorkPod } from "./store.ts";
 
 const KEPT_PODS = 20;
@@ -51,6 +51,11 @@ export async function sweepPods(site: Site, before: Date): Promise<void> {
   }
 }
 
-async function remove({ kubectl }: Site, { namespace }: WorkPod, what: string[]): Promise<void> {
-  await kubectl.run(["delete", ...what, ...gently(namespace)]);
+/** A refusal is not tried again, or it would hold up every pod after this one. */
+async function remove(site: Site, { name, namespace }: WorkPod, what: string[]): Promise<void> {
+  await site.kubectl.run(["delete", ...what, ...gently(namespace)]).catch((error) => {
+    if (!isRefusal(error)) throw error;
+    const fields = { pod: name, error: troubleWith(site, error) };
+    site.controller.log("warn", "cannot delete what a pod left", fields);
+  });
 }

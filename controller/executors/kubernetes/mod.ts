@@ -13,7 +13,7 @@ import { claimPod, endPod, findPod, podName, type WorkPod } from "./store.ts";
 import { Survey } from "./survey.ts";
 
 const SURVEY_MS = 2000;
-const CLEAN_MS = 30_000;
+const CLEAN_MS = 10_000;
 
 export class KubernetesExecutor implements Executor {
   readonly target: string;

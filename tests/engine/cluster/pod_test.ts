@@ -16,12 +16,12 @@ import { counterPack, playbookPack } from "./support.ts";
 const LOOP = ["run", "--manifest=crucible.toml", "--ui=stream", "--iterations=2"];
 const PLAYBOOK = ["plan", "run", "--manifest=crucible.toml"];
 
-function container(pack, args, uid = "first") {
+function container(pack, args, uid = "first", more = {}) {
   pack.write({ message: "" });
   const env = { CRUCIBLE_POD_UID: uid, CRUCIBLE_TERMINATION_LOG: pack.path("message") };
   const { done, kill } = startCrucible(["pod", "run", "--", ...args], {
     cwd: pack.path("pack"),
-    env,
+    env: { ...env, ...more },
   });
   return {
     kill,
@@ -54,6 +54,25 @@ Deno.test("a pod that is told to stop fails, and its next start resumes the run"
   const { code, report } = await container(pack, LOOP).done;
   assert.deepEqual([code, report.iter, pack.read("pack/workspace/value")], [0, 2, "2\n"]);
   assert.equal(events(pack.path("pack/state"), "recovery").length, 1);
+});
+
+Deno.test("M1: a pod whose run was given up stops spending, and is not started again", async () => {
+  await using pack = scratch(counterPack("pack", { before: "mkdir ../working && sleep 600" }));
+  await using controller = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    () => Response.json({}, { status: pack.exists("pack/working") ? 401 : 503 }),
+  );
+  const env = {
+    CRUCIBLE_CONTROLLER_URL: `http://127.0.0.1:${controller.addr.port}`,
+    ...{ CRUCIBLE_POD_TOKEN: "crr_made_up", CRUCIBLE_RUN_NAME: "r1" },
+  };
+  const start = async () => {
+    const { code, report } = await container(pack, LOOP, "first", env).done;
+    assert.deepEqual([code, report.error], [0, "its controller has ended the run"]);
+    return pack.read("pack/state/session.jsonl");
+  };
+  assert.equal(await start(), await start());
+  assert.ok(pack.exists("pack/working"));
 });
 
 Deno.test("a pod gives up at its fifth restart, and a new pod counts from zero", async () => {

@@ -47,6 +47,7 @@ Deno.test("a plain run gets a service account with no rights, no token and no in
   assert.deepEqual(spec.volumes.map(({ name }) => name), ["pack", "scratch"]);
   assert.equal(objects[1].spec.ingress, undefined);
   assert.deepEqual(spec.containers[0].args, [
+    "pod",
     "run",
     "--",
     "run",
@@ -116,7 +117,7 @@ Deno.test("a playbook gets a time ceiling, and a rerun needs the controller's UR
   assert.throws(() => render({}, { work }), /needs cluster.ingest_url/);
   const { args } =
     podSpec({ cluster: 'ingest_url = "https://c.example/"' }, { work }).containers[0];
-  assert.deepEqual(args.slice(5), [
+  assert.deepEqual(args.slice(6), [
     "--max-time=4h",
     "--rerun-of=https://c.example/api/runs/r%201",
     "--from=a",

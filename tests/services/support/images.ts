@@ -53,9 +53,10 @@ export function imageMaker(dir, address) {
   return {
     busybox: async () => push(await fromHost("busybox")),
 
-    /** The project's own Containerfile over dist/, on a base that holds `files` too. */
-    async runtime(files = {}) {
+    /** The project's own Containerfile over dist/, on a base that holds `files` and `more` programs. */
+    async runtime(files = {}, more = {}) {
       const programs = {
+        ...more,
         ...await gitPrograms(),
         "/usr/bin/bwrap": "/usr/bin/bwrap",
         "/usr/local/bin/deno": Deno.execPath(),

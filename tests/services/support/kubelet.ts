@@ -72,7 +72,9 @@ async function installNode() {
 function startNode() {
   return service(async (stack) => {
     const bin = await installNode();
-    const cluster = stack.use(await startKubernetes({ controllers: true, scheduler: true }));
+    const cluster = stack.use(
+      await startKubernetes({ controllers: true, scheduler: true, host: NODE_IP }),
+    );
     const registry = stack.use(await startRegistry());
     const images = imageMaker(join(INSIDE, "images"), registry.address);
     const dir = await runtimeConfig(await images.busybox());
@@ -136,6 +138,14 @@ function podHelpers({ kubectl, get, apply }) {
         throw new Error(`${error.message}\n${described}\n${await logs(name, namespace)}`);
       });
       return { ...pod, log: await logs(name, namespace) };
+    },
+    /** Evicts a pod as `kubectl drain` does. */
+    async evict(name, namespace) {
+      const file = join(INSIDE, "eviction.json");
+      const eviction = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name, namespace } };
+      await Deno.writeTextFile(file, JSON.stringify(eviction));
+      const path = `/api/v1/namespaces/${namespace}/pods/${name}/eviction`;
+      await kubectl("create", `--raw=${path}`, `--filename=${file}`);
     },
     /** Offers one volume to claims without a storage class, and returns its folder. */
     async volume(name) {

@@ -16,11 +16,13 @@ export async function installKubernetes() {
  * administrator. `controllers` adds the controller manager, which makes default service accounts,
  * fills the `edit` role and collects garbage.
  */
-export async function startKubernetes({ controllers = false, scheduler = false } = {}) {
+export async function startKubernetes(
+  { controllers = false, scheduler = false, host = "127.0.0.1" } = {},
+) {
   const bin = await installKubernetes();
   return service(async (stack) => {
     const [port, etcdPort, peerPort] = [freePort(), freePort(), freePort()];
-    const url = `https://127.0.0.1:${port}`;
+    const url = `https://${host}:${port}`;
     const folder = stack.use(
       scratch({ tokens: "admin-token,admin,1,system:masters\n", "sa.key": signingKey() }),
     );
@@ -49,8 +51,8 @@ export async function startKubernetes({ controllers = false, scheduler = false }
       `--etcd-servers=${etcdUrl}`,
       `--secure-port=${port}`,
       "--cert-dir=certs",
-      "--bind-address=127.0.0.1",
-      "--advertise-address=127.0.0.1",
+      `--bind-address=${host}`,
+      `--advertise-address=${host}`,
       "--endpoint-reconciler-type=none",
       "--token-auth-file=tokens",
       "--authorization-mode=RBAC",
@@ -100,12 +102,12 @@ function signingKey() {
   return privateKey.export({ type: "sec1", format: "pem" });
 }
 
-function kubeconfigFor(server, ca) {
+export function kubeconfigFor(server, ca, token = "admin-token") {
   return JSON.stringify({
     apiVersion: "v1",
     kind: "Config",
     clusters: [{ name: "test", cluster: { server, "certificate-authority": ca } }],
-    users: [{ name: "test", user: { token: "admin-token" } }],
+    users: [{ name: "test", user: { token } }],
     contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
     "current-context": "test",
   });

@@ -1,0 +1,157 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { AWKWARD, counterPack } from "../engine/cluster/support.ts";
+import { client, playbookFiles } from "../support/controller.ts";
+import { until } from "../support/mod.ts";
+import { deployController } from "./support/deployed.ts";
+import { podsTest } from "./support/kubelet.ts";
+import { installKubernetes } from "./support/kubernetes.ts";
+
+const RUNS = "--namespace=crucible-runs";
+const [CANARY, FILE_CANARY] = ["canary-$(HOME)-81d4c6", "canary-in-a-file-30be7a"];
+const HOLD = "touch /tmp/held; until [ -e /tmp/go ]; do sleep 0.2; done";
+
+const NOTES = playbookFiles(
+  `
+params = {"topic": {"type": "string", "required": True}}
+scan = command(name = "scan", run = "sh scan.sh")
+write = agent(name = "write", prompt = "Write.", depends_on = [scan], emits_files = ["page"])
+ship = command(name = "ship", run = "sh ship.sh", depends_on = [write])
+workflow(type = "playbook", tasks = [scan, write, ship], result = ship)`,
+  {
+    "scan.sh": `echo "$API $(cat /etc/acme/key)" >&2
+      [ "$API" = '${CANARY}' ] || exit 1; printf '%s\\n' "$CRUCIBLE_INPUTS"`,
+    "agent.sh": `${HOLD}; echo written >page; echo {} >PLAN_TASK_RESULT.json
+      echo '{"kind": "result", "subtype": "success", "cost_usd": 0.25}'`,
+    "ship.sh": `test -f page && echo "{\\"bytes\\": $(wc -c <ballast)}"`,
+    // More than a ConfigMap holds.
+    ballast: randomBytes(2 << 20),
+  },
+);
+NOTES["crucible.toml"] +=
+  '[[secret]]\nname = "api"\n[[secret]]\nname = "key"\npath = "/etc/acme/key"\n';
+
+const single = (script) =>
+  playbookFiles('workflow(type = "playbook", tasks = [command(name = "a", run = "sh a.sh")])', {
+    "a.sh": script,
+  });
+const loop = (before) =>
+  Object.fromEntries(
+    Object.entries(counterPack(".", { before })).map(([path, text]) => [path.slice(2), text]),
+  );
+
+podsTest(import.meta, "a controller from deploy/ runs launches in real pods", async (t, node) => {
+  const kubectl = join((await installKubernetes()).client, "kubectl");
+  const image = await node.images.runtime({}, { "/usr/local/bin/kubectl": kubectl });
+  const hasty = 'start_timeout = "1s"';
+  await using controller = await deployController(node, {
+    image,
+    clusters: {
+      small: { resources: { mem_limit: "400Mi" } },
+      full: { cluster: hasty, resources: { cpu_request: "999", cpu_limit: "999" } },
+      imageless: { cluster: hasty, image: `${node.registry.address}/absent:1` },
+    },
+  });
+  const { admin } = controller;
+  const podOf = ({ id }) => `crucible-${id}`;
+  const inPod = (run, ...argv) => node.kubectl("exec", RUNS, podOf(run), "-c=loop", "--", ...argv);
+  const held = (run) =>
+    until(async () => {
+      const { status, reason } = await admin.get(`/runs/${run.id}`);
+      assert.match(status, /queued|running/, reason);
+      await new Promise((resolve) => setTimeout(resolve, 500));
+      return await inPod(run, "ls", "/tmp/held").catch(() => false);
+    }, { what: "the task that waits", timeoutMs: 300_000 });
+  const ending = async (run) => {
+    const { status, reason } = await admin.ended(run);
+    return `${status}: ${reason}`;
+  };
+  const leftOf = async (run) =>
+    (await node.kubectl("get", "pods,secrets,networkpolicies", RUNS, "--output=name"))
+      .split("\n").filter((name) => name.includes(run.id));
+
+  await admin.upload("notes", NOTES);
+  for (const [name, value] of [["api", CANARY], ["key", FILE_CANARY]]) {
+    const { id } = await admin.post("/secrets", { name, value });
+    await admin.post(`/secrets/${id}/bindings`, { scope_id: "notes" });
+  }
+  const first = await admin.launch("notes", { params: { topic: AWKWARD } });
+  const path = `/runs/${first.id}`;
+  let token;
+
+  await t.step(
+    "a task's result is live while the pod runs, and secrets stay out of sight",
+    async () => {
+      await held(first);
+      let scan;
+      for await (const { data } of admin.events(`${path}/live`)) {
+        if ((scan = data).kind === "task_result") break;
+      }
+      assert.equal(scan.output.params.topic, AWKWARD);
+      assert.equal(await inPod(first, "cat", "/etc/acme/key"), FILE_CANARY);
+      token = await inPod(first, "sh", "-c", 'echo "$CRUCIBLE_POD_TOKEN"');
+      const seen = [
+        await node.kubectl("get", "pods,events,configmaps", "--all-namespaces", "--output=json"),
+        await node.logs(podOf(first), "crucible-runs"),
+        await controller.log(),
+        JSON.stringify(await admin.get(`${path}/tasks/scan/evidence`)),
+      ].join();
+      for (const value of [CANARY, FILE_CANARY, token]) assert.ok(!seen.includes(value), value);
+    },
+  );
+
+  await t.step("the run outlives the controller's pod, and leaves nothing behind", async () => {
+    await controller.replace();
+    await inPod(first, "touch", "/tmp/go");
+    assert.partialDeepStrictEqual(await admin.ended(first), {
+      ...{ status: "finished", target: "hub", cost_usd: 0.25, result: { bytes: 2 << 20 } },
+    });
+    const asPod = client(controller.url, { authorization: `Bearer ${token}` });
+    assert.equal((await asPod.call("GET", `${path}/pack`)).status, 401);
+    await until(async () => (await leftOf(first)).length === 0);
+  });
+
+  await t.step("its rerun reuses what passed, in a pod of its own", async () => {
+    const rerun = await admin.ended(await admin.post(`${path}/rerun`, { from: ["ship"] }));
+    assert.partialDeepStrictEqual(rerun, {
+      ...{ status: "finished", cost_usd: 0, result: { bytes: 2 << 20 } },
+      tasks: [{ task: "write", reused_from: first.id }, { task: "ship", status: "pass" }],
+    });
+    assert.equal((await admin.get(`/runs/${rerun.id}/pod`)).pod.state, "succeeded");
+  });
+
+  await t.step("a pod that cannot start, or runs out of memory, fails with the cause", async () => {
+    await admin.upload("greedy", single(`awk 'BEGIN { s = "x"; while (1) s = s s }'`));
+    const [full, imageless, small] = await Promise.all(
+      ["full", "imageless", "small"].map((it) => admin.launch("greedy", { dispatch_target: it })),
+    );
+    assert.match(await ending(full), /^failed: .*cannot be scheduled: .*Insufficient cpu/);
+    assert.match(await ending(imageless), /^failed: .*cannot pull its image \S+\/absent:1: /);
+    assert.match(await ending(small), /^failed: the pod ran out of memory .* limit of 400Mi/);
+    await until(async () => [...await leftOf(full), ...await leftOf(imageless)].length === 0);
+  });
+
+  await t.step(
+    "an evicted loop fails and keeps its rows; a cancelled one is cancelled",
+    async () => {
+      await admin.upload("loop", loop(`if [ "$(cat value)" = 1 ]; then ${HOLD}; fi`));
+      const [evicted, cancelled] = [await admin.launch("loop"), await admin.launch("loop")];
+      await held(evicted);
+      await node.evict(podOf(evicted), "crucible-runs");
+      assert.match(await ending(evicted), /^failed: the pod (was|is gone: it was) evicted/);
+      assert.equal((await admin.get(`/runs/${evicted.id}`)).best_score, 1);
+      await held(cancelled);
+      await admin.post(`/playbook-runs/${cancelled.id}/cancel`);
+      assert.equal(await ending(cancelled), "cancelled: cancelled by user:admin");
+      await until(async () => (await leftOf(cancelled)).length === 0);
+    },
+  );
+
+  await t.step("the first administrator gets a link from the controller's pod", async () => {
+    const link = await controller.inside(
+      ...["exec", "deployment/crucible", "--", "crucible", "serve", "login-link"],
+    );
+    assert.match(link, /^http:\/\/\S+$/);
+  });
+});
