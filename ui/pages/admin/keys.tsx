@@ -1,0 +1,107 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { ApiKey, NewApiKey } from "../../../controller/types.ts";
+import { TextBlock } from "../../../engine/views/components/basics.tsx";
+import {
+  api,
+  type Column,
+  Confirm,
+  DialogButton,
+  Empty,
+  Field,
+  Form,
+  Page,
+  PagedTable,
+  path,
+  Section,
+  Tag,
+  Time,
+  who,
+} from "../../kit/mod.ts";
+import { Named, Quiet } from "./parts/cells.tsx";
+import { ShownOnce } from "./parts/copy.tsx";
+
+const TONES = { live: "good", expired: "warn", revoked: "plain" } as const;
+
+const COLUMNS: Column<ApiKey>[] = [
+  {
+    title: "Key",
+    class: "grow",
+    cell: ({ id, name }) => <Named name={name} about={<code>crk_{id}_…</code>} />,
+  },
+  { title: "Acts as", class: "name", cell: ({ owner }) => who(owner) },
+  { title: "State", cell: ({ state }) => <Tag tone={TONES[state]}>{state}</Tag> },
+  {
+    title: "Last used",
+    cell: ({ used_at }) => used_at ? <Time at={used_at} /> : <Quiet>never</Quiet>,
+  },
+  {
+    title: "Expires",
+    cell: (key) => <Time at={key.state === "revoked" ? null : key.expires_at} />,
+  },
+  {
+    title: "",
+    class: "actions",
+    cell: ({ id, name, state }) =>
+      state === "live" && (
+        <Confirm
+          label="Revoke"
+          class="small danger"
+          title={`Revoke ${name}?`}
+          run={() => api.delete(path`/keys/${id}`)}
+        >
+          Whatever uses this key stops working at once.
+        </Confirm>
+      ),
+  },
+];
+
+export function KeysPage(): VNode {
+  const empty = (
+    <Empty title="No API keys yet">Make one to use crux, the API or an MCP client as you.</Empty>
+  );
+  return (
+    <Page
+      title="API keys"
+      about="A key has its maker's rights, whatever they are at each request."
+      actions={
+        <DialogButton label="New key" class="primary">
+          <NewKey />
+        </DialogButton>
+      }
+    >
+      <Section>
+        <PagedTable path="/keys" columns={COLUMNS} empty={empty} />
+      </Section>
+    </Page>
+  );
+}
+
+function NewKey(): VNode {
+  const [key, setKey] = useState<NewApiKey>();
+  if (key) {
+    const commands = [
+      `export CONTROLLER_URL=${location.origin}`,
+      "export CONTROLLER_API_TOKEN=<the key>",
+      "crux whoami",
+    ];
+    return (
+      <ShownOnce label="API key" text={key.token}>
+        <TextBlock text={commands.join("\n")} />
+        <p class="muted">
+          An MCP client sends it as a bearer token to <code>{location.origin}/mcp</code>.
+        </p>
+      </ShownOnce>
+    );
+  }
+  return (
+    <Form
+      submit="Create"
+      onSubmit={async (values) => setKey(await api.post<NewApiKey>("/keys", values))}
+      stayOpen
+    >
+      <Field name="name" label="What it is for" placeholder="my laptop" required />
+      <Field name="expires_in_days" label="Days until it expires" type="number" initial={90} />
+    </Form>
+  );
+}

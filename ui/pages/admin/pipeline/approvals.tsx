@@ -1,0 +1,54 @@
+import type { VNode } from "preact";
+import type { Approval } from "../../../../controller/types.ts";
+import {
+  type Column,
+  Empty,
+  Page,
+  PagedTable,
+  path,
+  Section,
+  Tag,
+  Time,
+} from "../../../kit/mod.ts";
+import { Named } from "../parts/cells.tsx";
+import { Principal } from "../parts/principals.tsx";
+import { shortDigest } from "../parts/source.tsx";
+import { REFRESH_MS } from "./status.ts";
+
+const COLUMNS: Column<Approval>[] = [
+  {
+    title: "Issue",
+    class: "grow",
+    cell: ({ issue, title, repo, stale }) => (
+      <Named
+        name={title}
+        href={path`/approvals/${issue}`}
+        tag={stale && <Tag tone="warn">issue edited since</Tag>}
+        about={repo}
+      />
+    ),
+  },
+  { title: "Pack", class: "tight", cell: (it) => <code>{shortDigest(it.pack_digest)}</code> },
+  { title: "Owner", class: "name", cell: ({ owner }) => <Principal name={owner} /> },
+  { title: "Drafted", cell: ({ created_at }) => <Time at={created_at} /> },
+];
+
+export function ApprovalsPage(): VNode {
+  const empty = (
+    <Empty title="Nothing awaits approval">
+      <p>
+        A pack appears here once it is drafted for one of the <a href="/issues">issues</a>.
+      </p>
+    </Empty>
+  );
+  return (
+    <Page
+      title="Approvals"
+      about="Packs that an agent drafted. None runs until a person approves it."
+    >
+      <Section>
+        <PagedTable path="/approvals" every={REFRESH_MS} columns={COLUMNS} empty={empty} />
+      </Section>
+    </Page>
+  );
+}

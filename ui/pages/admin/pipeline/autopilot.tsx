@@ -1,0 +1,89 @@
+import type { VNode } from "preact";
+import type { Autopilot } from "../../../../controller/types.ts";
+import { dollars } from "../../../../engine/views/flow/wording.ts";
+import {
+  Action,
+  api,
+  Confirm,
+  DialogButton,
+  Facts,
+  Field,
+  Form,
+  Loaded,
+  Section,
+  Tag,
+  Time,
+  useData,
+  useMe,
+  who,
+} from "../../../kit/mod.ts";
+import { REFRESH_MS } from "./status.ts";
+
+const set = (change: Partial<Autopilot>) => api.post("/autopilot", change);
+
+export function AutopilotSwitch(): VNode {
+  const { admin } = useMe();
+  const data = useData<Autopilot>("/autopilot", { every: REFRESH_MS });
+  return (
+    <Section title="Autopilot" actions={admin && data.value && <Controls {...data.value} />}>
+      <Loaded data={data}>
+        {(now) => (
+          <>
+            <p>
+              <Tag tone={now.enabled ? "good" : "plain"}>{now.enabled ? "on" : "off"}</Tag>{" "}
+              {now.enabled
+                ? "New issues are ranked, and get a pack, without anyone asking."
+                : "Nothing is ranked or gets a pack unless a person asks."}
+            </p>
+            <Facts
+              of={{
+                "Packs drafted today": `${now.scopes_today} of ${now.max_scopes_per_day}`,
+                "Spent today": `${dollars(now.spent_today_usd)} of ${
+                  dollars(now.daily_ceiling_usd)
+                }`,
+                "Tiers": now.allowed_tiers.join(", "),
+                "Changed": now.changed_by && (
+                  <>
+                    <Time at={now.changed_at} /> by {who(now.changed_by)}
+                  </>
+                ),
+              }}
+            />
+          </>
+        )}
+      </Loaded>
+    </Section>
+  );
+}
+
+function Controls({ enabled, max_scopes_per_day, turn_max_cost }: Autopilot): VNode {
+  return (
+    <>
+      <DialogButton label="Change the cap" class="small">
+        <Form submit="Save" onSubmit={set}>
+          <Field
+            name="max_scopes_per_day"
+            label="Packs to draft in a UTC day"
+            type="number"
+            initial={max_scopes_per_day}
+            required
+          />
+        </Form>
+      </DialogButton>
+      {enabled
+        ? <Action label="Turn off" class="small" run={() => set({ enabled: false })} />
+        : (
+          <Confirm
+            label="Turn on"
+            class="small"
+            title="Turn the autopilot on?"
+            run={() => set({ enabled: true })}
+          >
+            It ranks every new issue, and drafts up to {max_scopes_per_day} packs a day at up to
+            {" "}
+            {dollars(turn_max_cost)} each. A pack still runs only once a person approves it.
+          </Confirm>
+        )}
+    </>
+  );
+}

@@ -1,0 +1,24 @@
+import type { ComponentType } from "preact";
+import type { PipelineStatus } from "../../../../controller/types.ts";
+import { Empty, Loaded, Page, type Params, useData } from "../../../kit/mod.ts";
+
+/** The page while the pipeline is on, and else how to turn it on. */
+export function ifPipelineIsOn(Shown: ComponentType<Params>): ComponentType<Params> {
+  const off = (
+    <Page title="Issues">
+      <Empty title="The issue pipeline is off">
+        <p>
+          Start the controller with <code>CONTROLLER_AUTORESEARCH=true</code>{" "}
+          to turn issues and goals into research runs.
+        </p>
+      </Empty>
+    </Page>
+  );
+  return function Gate(params: Params) {
+    return (
+      <Loaded data={useData<PipelineStatus>("/pipeline")}>
+        {({ enabled }) => enabled ? <Shown {...params} /> : off}
+      </Loaded>
+    );
+  };
+}

@@ -1,0 +1,37 @@
+import type { VNode } from "preact";
+import type { Issue } from "../../../../controller/types.ts";
+import { api, Field, Form, navigate, path, type Values } from "../../../kit/mod.ts";
+import { PayerField, repositoryOf } from "./fields.tsx";
+
+export function GoalForm(): VNode {
+  async function add(values: Values): Promise<void> {
+    const affected_repos = (values.affected_repos.match(/[^\s,]+/g) ?? []).map(repositoryOf);
+    const { key } = await api.post<Issue>("/scenarios", { ...values, affected_repos });
+    navigate(path`/issues/${key}`);
+  }
+  return (
+    <Form submit="Draft a pack" onSubmit={add}>
+      <Field name="title" label="Title" placeholder="Parse large files twice as fast" required />
+      <Field
+        name="body"
+        label="Goal"
+        type="textarea"
+        rows={6}
+        hint="What to achieve, and how to tell. An agent drafts a pack from this, which costs money. The pack runs only once it is approved."
+        required
+      />
+      <div class="fields">
+        <Field
+          name="affected_repos"
+          label="Repositories"
+          placeholder="owner/name"
+          hint="The first is the one worked on."
+          required
+        />
+        <Field name="git_ref" label="Branch, tag or commit" placeholder="the default branch" />
+        <PayerField />
+      </div>
+      <Field name="justification" label="Why" hint="For its history." />
+    </Form>
+  );
+}

@@ -1,0 +1,148 @@
+import type { VNode } from "preact";
+import type { Activity, IssueDetail, Run, Scope } from "../../../../controller/types.ts";
+import { SafeLink } from "../../../../engine/views/components/basics.tsx";
+import { dollars } from "../../../../engine/views/flow/wording.ts";
+import {
+  type Column,
+  Empty,
+  Loaded,
+  Page,
+  type Params,
+  path,
+  Section,
+  sentence,
+  Table,
+  Tag,
+  Time,
+  useData,
+  who,
+  withQuery,
+} from "../../../kit/mod.ts";
+import { Details, Named, Quiet } from "../parts/cells.tsx";
+import { Principal } from "../parts/principals.tsx";
+import { shortDigest } from "../parts/source.tsx";
+import { IssueActions } from "./issue_actions.tsx";
+import { REFRESH_MS } from "./status.ts";
+import { TURN_COLUMNS } from "./turns.tsx";
+import { IssueTag, TIERS } from "./words.tsx";
+
+const REQUESTS = { rank: "a ranking", scope: "a pack", run: "a run" };
+const RUN_TONES = {
+  queued: "plain",
+  running: "live",
+  finished: "good",
+  failed: "bad",
+  cancelled: "plain",
+} as const;
+
+const RUN_COLUMNS: Column<Run>[] = [
+  {
+    title: "Run",
+    class: "grow",
+    cell: ({ id, reason }) => <Named name={id} href={path`/runs/${id}`} about={reason} />,
+  },
+  { title: "Status", cell: ({ status }) => <Tag tone={RUN_TONES[status]}>{status}</Tag> },
+  { title: "Best score", class: "number", cell: ({ best_score }) => best_score ?? <Quiet /> },
+  { title: "Cost", class: "number", cell: (run) => dollars(run.cost_usd, run.cost_unknown) },
+  { title: "Launched", cell: ({ created_at }) => <Time at={created_at} /> },
+];
+
+const HISTORY_COLUMNS: Column<Activity>[] = [
+  { title: "When", cell: ({ ts }) => <Time at={ts} /> },
+  { title: "Status", cell: ({ to }) => <IssueTag status={to as IssueDetail["status"]} /> },
+  { title: "Note", class: "grow", cell: ({ reason }) => reason },
+  { title: "By", class: "name", cell: ({ actor }) => who(actor) },
+];
+
+export function IssuePage({ issue: key }: Params): VNode {
+  const data = useData<IssueDetail>(path`/issues/${key}`, { every: REFRESH_MS });
+  const issue = data.value;
+  return (
+    <Page
+      title={issue?.title ?? "Issue"}
+      up={["/issues", "Issues"]}
+      badge={issue && <IssueTag status={issue.status} />}
+      actions={issue && <IssueActions issue={issue} />}
+    >
+      <Loaded data={data}>{(issue) => <Body issue={issue} />}</Loaded>
+    </Page>
+  );
+}
+
+function Body({ issue }: { issue: IssueDetail }): VNode {
+  const { status, reason, requested, requested_by, retry_at, runs, turns } = issue;
+  return (
+    <>
+      {reason && (
+        <p class={status === "parked" ? "callout bad prose" : "callout plain prose"}>
+          {sentence(reason)} {retry_at && (
+            <>
+              The next try is <Time at={retry_at} />.
+            </>
+          )}
+        </p>
+      )}
+      {requested && requested_by && (
+        <p class="callout live">Asked for by {who(requested_by)}: {REQUESTS[requested]}.</p>
+      )}
+      <div class="columns">
+        <Section title="Goal">
+          <p class="prose long" tabIndex={0}>{issue.body || <Quiet>It has only a title.</Quiet>}</p>
+        </Section>
+        <About issue={issue} />
+      </div>
+      {runs.length > 0 && (
+        <Section title="Runs">
+          <Table items={runs} columns={RUN_COLUMNS} empty={null} />
+        </Section>
+      )}
+      <Section title="Turns">
+        <Table items={turns} columns={TURN_COLUMNS} empty={<Empty title="No turns yet" />} />
+      </Section>
+      <Section title="History">
+        <Table items={issue.history} columns={HISTORY_COLUMNS} empty={<Empty title="None" />} />
+      </Section>
+    </>
+  );
+}
+
+function About({ issue }: { issue: IssueDetail }): VNode {
+  const { repo, url, tier, confidence, scope, pull_requests } = issue;
+  return (
+    <Section title="About">
+      <Details
+        of={{
+          "Repository": <a href={withQuery("/issues", { repo })}>{repo}</a>,
+          "Starts from": issue.git_ref && <code>{issue.git_ref}</code>,
+          "On GitHub": url && (
+            <>
+              <SafeLink url={url} /> {issue.closed_upstream && <Tag>closed</Tag>}
+            </>
+          ),
+          "Labels": issue.labels.join(", "),
+          "Owner": <Principal name={issue.owner} />,
+          "Priority": issue.priority,
+          "Tier": tier && `${tier}: ${TIERS[tier]} (${confidence} confidence)`,
+          "Because": issue.rationale,
+          "Pack": scope && <Pack {...scope} />,
+          "Pull requests": pull_requests.length > 0 &&
+            pull_requests.map((url) => (
+              <div key={url}>
+                <SafeLink url={url} />
+              </div>
+            )),
+        }}
+      />
+    </Section>
+  );
+}
+
+function Pack({ issue, pack_digest, approved_by, stale }: Scope): VNode {
+  return (
+    <>
+      <a class="mono" href={path`/approvals/${issue}`}>{shortDigest(pack_digest)}</a>,{" "}
+      {approved_by ? `approved by ${who(approved_by)}` : "not approved"}{" "}
+      {stale && <Tag tone="warn">issue edited since</Tag>}
+    </>
+  );
+}

@@ -1,0 +1,100 @@
+// What a person may ask of an issue. Only what its status allows is offered.
+
+import type { VNode } from "preact";
+import type { Issue, IssueDetail } from "../../../../controller/types.ts";
+import {
+  Action,
+  api,
+  Confirm,
+  DialogButton,
+  Field,
+  Form,
+  path,
+  type Values,
+} from "../../../kit/mod.ts";
+import { LimitFields } from "./fields.tsx";
+import { isPending } from "./words.tsx";
+
+function asker(key: string, verb: string): (values?: Values) => Promise<unknown> {
+  return (values) => api.post(path`/issues/${key}/${verb}`, values);
+}
+
+export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
+  const { key, status, kind, parked_from } = issue;
+  const isUnscoped = status === "new" || parked_from === "new";
+  return (
+    <>
+      {isPending(issue) && (
+        <a class="button primary" href={path`/approvals/${key}`}>Review the pack</a>
+      )}
+      {status === "parked" && <Unpark issue={issue} look="primary" />}
+      {(status === "done" || status === "pr-open") && <Redispatch issue={issue} />}
+      {status !== "running" && issue.requested !== "scope" && <Draft issue={issue} />}
+      {kind === "github" && isUnscoped && issue.requested !== "rank" && (
+        <Action label={issue.tier ? "Rank again" : "Rank now"} run={asker(key, "rerank")} />
+      )}
+      {status !== "done" && (
+        <DialogButton label="Set priority">
+          <Form submit="Save" onSubmit={asker(key, "bump")}>
+            <Field
+              name="priority"
+              label="Priority"
+              type="number"
+              initial={issue.priority}
+              hint="The highest goes first. 0 is the usual."
+              required
+            />
+          </Form>
+        </DialogButton>
+      )}
+      {status !== "done" && status !== "parked" && <Park issue={key} label="Park" />}
+    </>
+  );
+}
+
+export function Park({ issue, label }: { issue: string; label: string }): VNode {
+  return (
+    <DialogButton label={label} class="danger">
+      <Form submit={label} onSubmit={asker(issue, "park")} danger>
+        <p>The issue is set aside until someone unparks it. A live turn or run of it is ended.</p>
+        <Field name="reason" label="Why" required />
+      </Form>
+    </DialogButton>
+  );
+}
+
+export function Unpark({ issue, look }: { issue: Issue; look: string }): VNode {
+  const button = { label: "Unpark", class: look, run: asker(issue.key, "unpark") };
+  if (issue.parked_from !== "running") return <Action {...button} done="Unparked." />;
+  return (
+    <Confirm {...button} title="Unpark it, and run it again?">
+      It was running when it was parked, so this starts a new run of its pack.
+    </Confirm>
+  );
+}
+
+function Draft({ issue: { key, scope } }: { issue: IssueDetail }): VNode {
+  return (
+    <Confirm
+      label={scope ? "Draft again" : "Draft a pack"}
+      class=""
+      title="Draft a pack now?"
+      run={asker(key, "scope")}
+    >
+      An agent starts at once, whatever the autopilot's cap, and its turn costs money.{" "}
+      {scope && "The present pack is dropped, and the new one needs its own approval."}
+    </Confirm>
+  );
+}
+
+function Redispatch({ issue: { key, runs: [last] } }: { issue: IssueDetail }): VNode {
+  return (
+    <DialogButton label="Run again" class="primary">
+      <Form submit="Run again" onSubmit={asker(key, "redispatch")}>
+        <p>The approved pack runs again, steered by the reviews of its pull requests.</p>
+        <Field name="justification" label="Why" required />
+        <LimitFields max_cost={last?.max_cost} iterations={last?.options.iterations} />
+      </Form>
+    </DialogButton>
+  );
+}

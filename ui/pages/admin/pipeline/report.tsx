@@ -1,0 +1,42 @@
+import type { VNode } from "preact";
+import type { Turn } from "../../../../controller/types.ts";
+import { dollars } from "../../../../engine/views/flow/wording.ts";
+import { Tag } from "../../../kit/mod.ts";
+
+/** How the drafting of a pack went: its stages, and the agent's rounds. */
+export function ScopeReport({ stages, rounds = [] }: NonNullable<Turn["report"]>): VNode {
+  return (
+    <>
+      <ul class="checks">
+        {stages.map(({ name, passed, detail }) => (
+          <Check key={name} name={name} passed={passed} text={detail} />
+        ))}
+      </ul>
+      {rounds.length > 0 && (
+        <div>
+          <h3>The agent's rounds</h3>
+          <ul class="checks">
+            {rounds.map(({ kind, passed, findings, cost }, at) => (
+              <Check
+                key={at}
+                name={kind}
+                passed={passed}
+                text={[dollars(cost), ...findings].join("\n")}
+              />
+            ))}
+          </ul>
+        </div>
+      )}
+    </>
+  );
+}
+
+function Check({ name, passed, text }: { name: string; passed: boolean; text: string }): VNode {
+  return (
+    <li>
+      <Tag tone={passed ? "good" : "bad"}>{passed ? "passed" : "failed"}</Tag>
+      <span class="strong">{name}</span>
+      <span class="muted prose">{text}</span>
+    </li>
+  );
+}

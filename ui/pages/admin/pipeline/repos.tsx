@@ -1,0 +1,154 @@
+import type { VNode } from "preact";
+import type { Repo } from "../../../../controller/types.ts";
+import {
+  Action,
+  api,
+  type Column,
+  Confirm,
+  DialogButton,
+  Empty,
+  Field,
+  Form,
+  Loaded,
+  navigate,
+  Page,
+  PagedTable,
+  type Params,
+  path,
+  Section,
+  sentence,
+  Tag,
+  Time,
+  type Values,
+  withQuery,
+} from "../../../kit/mod.ts";
+import { Details, Named, Quiet } from "../parts/cells.tsx";
+import { useAll } from "../parts/lists.ts";
+import { Principal } from "../parts/principals.tsx";
+import { Sharing } from "../sharing.tsx";
+import { PayerField, repositoryOf } from "./fields.tsx";
+import { REFRESH_MS } from "./status.ts";
+
+const COLUMNS: Column<Repo>[] = [
+  {
+    title: "Repository",
+    class: "grow",
+    cell: ({ id, error, label }) => (
+      <Named name={id} href={path`/repos/${id}`} about={error ?? (label && `Labelled ${label}`)} />
+    ),
+  },
+  { title: "State", cell: (repo) => <State {...repo} /> },
+  { title: "Pull requests", class: "name", cell: ({ pr_repo }) => pr_repo ?? <Quiet>none</Quiet> },
+  { title: "Owner", class: "name", cell: ({ owner }) => <Principal name={owner} /> },
+  { title: "Last look", cell: ({ polled_at }) => <Time at={polled_at} /> },
+];
+
+export function ReposPage(): VNode {
+  function watch({ id, pr_repo, ...rest }: Values): Promise<unknown> {
+    const names = { id: repositoryOf(id), pr_repo: pr_repo && repositoryOf(pr_repo) };
+    return api.post("/repos", { ...rest, ...names });
+  }
+  const empty = (
+    <Empty title="No repository is watched">
+      Watch one to import its open issues.
+    </Empty>
+  );
+  return (
+    <Page
+      title="Repositories"
+      about="The GitHub repositories whose open issues come into the pipeline."
+      actions={
+        <DialogButton label="Watch a repository" class="primary">
+          <Form submit="Watch" onSubmit={watch}>
+            <Field name="id" label="Repository" placeholder="owner/name" required />
+            <RepoFields />
+            <PayerField />
+          </Form>
+        </DialogButton>
+      }
+    >
+      <Section>
+        <PagedTable path="/repos" every={REFRESH_MS} columns={COLUMNS} empty={empty} />
+      </Section>
+    </Page>
+  );
+}
+
+export function RepoPage({ id }: Params): VNode {
+  const data = useAll<Repo>("/repos", { every: REFRESH_MS });
+  const repo = data.value?.find((repo) => repo.id === id.toLowerCase());
+  return (
+    <Page
+      title={id}
+      up={["/repos", "Repositories"]}
+      badge={repo && <State {...repo} />}
+      actions={repo && <Actions {...repo} />}
+    >
+      {repo?.error && <p class="callout bad">{sentence(repo.error)}</p>}
+      <Loaded data={data}>
+        {() =>
+          !repo
+            ? <Empty title="Not found">This repository is not watched.</Empty>
+            : (
+              <div class="columns">
+                <Section title="Settings">
+                  <Details
+                    of={{
+                      "Imports": repo.label ? `Issues labelled ${repo.label}` : "Every open issue",
+                      "Pull requests": repo.pr_repo ?? "None are opened",
+                      "Last look": <Time at={repo.polled_at} />,
+                    }}
+                  />
+                </Section>
+                <Sharing collection="repos" id={repo.id} owner={repo.owner} />
+              </div>
+            )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function State({ paused, error }: Repo): VNode {
+  if (paused) return <Tag tone="warn">paused</Tag>;
+  return error ? <Tag tone="bad">failing</Tag> : <Tag tone="good">watched</Tag>;
+}
+
+function RepoFields({ label, pr_repo }: Partial<Repo>): VNode {
+  return (
+    <>
+      <Field name="label" label="Only issues labelled" placeholder="any label" initial={label} />
+      <Field
+        name="pr_repo"
+        label="Open pull requests in"
+        placeholder="owner/name"
+        initial={pr_repo}
+        hint="The repository itself, or a fork. Without one, runs open none."
+      />
+    </>
+  );
+}
+
+function Actions(repo: Repo): VNode {
+  const { id, paused } = repo;
+  const change = (fields: Partial<Repo>) => api.put(path`/repos/${id}`, fields);
+  const save = ({ label = null, pr_repo = null }: Values) =>
+    change({ label, pr_repo: pr_repo && repositoryOf(pr_repo) });
+  async function remove(): Promise<void> {
+    await api.delete(path`/repos/${id}`);
+    navigate("/repos");
+  }
+  return (
+    <>
+      <a class="button" href={withQuery("/issues", { repo: id })}>Its issues</a>
+      <DialogButton label="Edit" title={`Edit ${id}`}>
+        <Form submit="Save" onSubmit={save}>
+          <RepoFields {...repo} />
+        </Form>
+      </DialogButton>
+      <Action label={paused ? "Resume" : "Pause"} run={() => change({ paused: !paused })} />
+      <Confirm label="Stop watching" title={`Stop watching ${id}?`} run={remove}>
+        The issues that were imported stay.
+      </Confirm>
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import type { VNode } from "preact";
+import type { Turn } from "../../../../controller/types.ts";
+import { clip } from "../../../../engine/text/format.ts";
+import { dollars } from "../../../../engine/views/flow/wording.ts";
+import {
+  type Column,
+  Empty,
+  Page,
+  PagedTable,
+  path,
+  Section,
+  Tabs,
+  Time,
+  useQuery,
+} from "../../../kit/mod.ts";
+import { Named } from "../parts/cells.tsx";
+import { REFRESH_MS } from "./status.ts";
+import { IssueLink, TURN_KINDS, TurnTag } from "./words.tsx";
+
+const TABS: [string, string][] = [
+  ["", "All"],
+  ["running", "Running"],
+  ["succeeded", "Succeeded"],
+  ["failed", "Failed"],
+  ["cancelled", "Cancelled"],
+];
+
+export const TURN_COLUMNS: Column<Turn>[] = [
+  {
+    title: "Turn",
+    class: "grow",
+    cell: ({ id, kind, reason, verdict }) => (
+      <Named
+        name={TURN_KINDS[kind]}
+        href={path`/turns/${id}`}
+        about={clip(reason ?? (verdict ? `${verdict.tier}: ${verdict.rationale}` : ""), 200)}
+      />
+    ),
+  },
+  { title: "Status", cell: ({ status }) => <TurnTag status={status} /> },
+  { title: "Cost", class: "number", cell: (turn) => dollars(turn.cost_usd, turn.cost_unknown) },
+  { title: "Started", cell: ({ created_at }) => <Time at={created_at} /> },
+];
+
+const WITH_ISSUE = TURN_COLUMNS.toSpliced(1, 0, {
+  title: "Issue",
+  class: "name",
+  cell: ({ issue }) => <IssueLink issue={issue} />,
+});
+
+export function TurnsPage(): VNode {
+  const { status } = useQuery();
+  return (
+    <Page
+      title="Turns"
+      about="The paid steps before a run: ranking an issue, and drafting its pack."
+    >
+      <Tabs param="status" tabs={TABS} />
+      <Section>
+        <PagedTable
+          path="/turns"
+          query={{ status }}
+          every={REFRESH_MS}
+          columns={WITH_ISSUE}
+          empty={<Empty title={status ? `No ${status} turns` : "No turns yet"} />}
+        />
+      </Section>
+    </Page>
+  );
+}

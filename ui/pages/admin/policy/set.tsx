@@ -1,0 +1,93 @@
+import type { VNode } from "preact";
+import type { PolicySet } from "../../../../controller/types.ts";
+import {
+  api,
+  Confirm,
+  Facts,
+  Loaded,
+  Page,
+  type Params,
+  path,
+  Section,
+  Tag,
+  Time,
+  useData,
+  who,
+  withQuery,
+} from "../../../kit/mod.ts";
+import { Details } from "../parts/cells.tsx";
+import { useAll } from "../parts/lists.ts";
+import { Source } from "../parts/source.tsx";
+import { colourCedar, ruleChanges } from "./cedar.tsx";
+
+export function PolicySetPage({ id }: Params): VNode {
+  const data = useData<PolicySet>(path`/authz/policy-sets/${id}`);
+  const set = data.value;
+  return (
+    <Page
+      title={set?.description || "Policy set"}
+      up={["/policy", "Policy"]}
+      badge={set && (set.active ? <Tag tone="good">in force</Tag> : <Tag>not in force</Tag>)}
+      actions={set && <Actions {...set} />}
+    >
+      <Loaded data={data}>
+        {({ text, active, created_by, created_at }) => (
+          <>
+            <Facts
+              of={{
+                Id: <code>{id}</code>,
+                By: created_by && who(created_by),
+                Stored: created_at && <Time at={created_at} />,
+              }}
+            />
+            {!active && (
+              <Section title="Against the rules in force">
+                <Changes text={text} />
+              </Section>
+            )}
+            <Section title="Rules">
+              <Source text={text} label="Rules' text" colour={colourCedar} />
+            </Section>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Actions({ id, active, text }: PolicySet): VNode {
+  return (
+    <>
+      {!active && (
+        <Confirm
+          label="Activate"
+          class="primary"
+          title="Put these rules in force?"
+          run={() => api.post(path`/authz/policy-sets/${id}/activate`)}
+          done="These rules are in force."
+        >
+          <div class="stack">
+            <p>They replace the present ones for everyone, from the next request.</p>
+            <Changes text={text} />
+          </div>
+        </Confirm>
+      )}
+      <a class="button" href={withQuery("/policy/new", { from: id })}>Edit a copy</a>
+    </>
+  );
+}
+
+function Changes({ text }: { text: string }): VNode {
+  const id = useAll<PolicySet>("/authz/policy-sets").value?.find(({ active }) => active)?.id;
+  return (
+    <Loaded data={useData<PolicySet>(id ? path`/authz/policy-sets/${id}` : null)}>
+      {(active) => {
+        const changes = Object.entries(ruleChanges(active.text, text))
+          .filter(([, ids]) => ids.length > 0)
+          .map(([change, ids]) => [change, <code key={change}>{ids.join(", ")}</code>]);
+        if (changes.length === 0) return <p class="muted">Only layout or comments differ.</p>;
+        return <Details of={Object.fromEntries(changes)} />;
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,64 @@
+import type { VNode } from "preact";
+import type { Provider } from "../../../../controller/types.ts";
+import {
+  type Column,
+  DialogButton,
+  Empty,
+  Page,
+  PagedTable,
+  path,
+  Section,
+  Tag,
+} from "../../../kit/mod.ts";
+import { Named, Quiet } from "../parts/cells.tsx";
+import { Principal } from "../parts/principals.tsx";
+import { Defaults } from "./defaults.tsx";
+import { ProviderForm } from "./form.tsx";
+import { KINDS } from "./words.ts";
+
+const COLUMNS: Column<Provider>[] = [
+  {
+    title: "Provider",
+    class: "grow",
+    cell: (it) => (
+      <Named
+        name={it.display_name}
+        href={path`/providers/${it.id}`}
+        tag={!it.enabled && <Tag tone="warn">disabled</Tag>}
+        about={it.endpoint ?? KINDS[it.kind]}
+      />
+    ),
+  },
+  {
+    title: "Model",
+    class: "name",
+    cell: ({ default_model }) => default_model ? <code>{default_model}</code> : <Quiet />,
+  },
+  { title: "Roles", class: "tight", cell: ({ roles }) => roles.join(", ") },
+  { title: "Key", class: "name", cell: (it) => it.secret_name ?? <Quiet>the run's own</Quiet> },
+  { title: "Owner", class: "name", cell: ({ owner }) => <Principal name={owner} /> },
+];
+
+export function ProvidersPage(): VNode {
+  const empty = (
+    <Empty title="No providers yet">
+      Until there is one, runs use the model that their pack names, with the controller's own login.
+    </Empty>
+  );
+  return (
+    <Page
+      title="Providers"
+      about="Where runs get their models, and with whose key."
+      actions={
+        <DialogButton label="New provider" class="primary" wide>
+          <ProviderForm />
+        </DialogButton>
+      }
+    >
+      <Section>
+        <PagedTable path="/providers" columns={COLUMNS} empty={empty} />
+      </Section>
+      <Defaults />
+    </Page>
+  );
+}

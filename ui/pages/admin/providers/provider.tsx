@@ -1,0 +1,101 @@
+import type { VNode } from "preact";
+import type { Provider } from "../../../../controller/types.ts";
+import {
+  Action,
+  api,
+  Confirm,
+  DialogButton,
+  Empty,
+  Loaded,
+  navigate,
+  Page,
+  type Params,
+  path,
+  Section,
+  Tag,
+  Time,
+  useMe,
+} from "../../../kit/mod.ts";
+import { Details } from "../parts/cells.tsx";
+import { useAll } from "../parts/lists.ts";
+import { ADMIN_TEAM } from "../parts/principals.tsx";
+import { Sharing } from "../sharing.tsx";
+import { ProviderForm } from "./form.tsx";
+import { HARNESSES, KINDS, PROTOCOLS, RATES } from "./words.ts";
+
+export function ProviderPage({ id }: Params): VNode {
+  const { admin } = useMe();
+  const data = useAll<Provider>("/providers");
+  const provider = data.value?.find((provider) => provider.id === id);
+  const state = provider?.enabled
+    ? <Tag tone="good">enabled</Tag>
+    : <Tag tone="warn">disabled</Tag>;
+  const mayChange = provider && (admin || provider.owner !== ADMIN_TEAM);
+  return (
+    <Page
+      title={provider?.display_name ?? id}
+      up={["/providers", "Providers"]}
+      badge={provider && state}
+      actions={mayChange && <Actions {...provider} />}
+    >
+      <Loaded data={data}>
+        {() =>
+          !provider
+            ? <Empty title="Not found">There is no provider "{id}".</Empty>
+            : (
+              <div class="columns">
+                <Settings {...provider} />
+                <Sharing collection="providers" id={id} owner={provider.owner} />
+              </div>
+            )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Settings(provider: Provider): VNode {
+  const { price, default_model, endpoint, protocol, harness } = provider;
+  const rates = RATES.filter(([rate]) => price?.[rate] !== undefined)
+    .map(([rate, label]) => `$${price![rate]} ${label.toLowerCase()}`);
+  return (
+    <Section title="Settings">
+      <Details
+        of={{
+          "Id": <code>{provider.id}</code>,
+          "Kind": KINDS[provider.kind],
+          "Endpoint": endpoint && <code>{endpoint}</code>,
+          "Protocol": protocol && PROTOCOLS[protocol],
+          "API key": provider.secret_name ?? "None: runs use their own login",
+          "Roles": provider.roles.join(", "),
+          "Harness": harness && HARNESSES[harness],
+          "Default model": default_model && <code>{default_model}</code>,
+          "Suggested models": provider.models.join(", "),
+          "Per million tokens": rates.join(", "),
+          "Changed": <Time at={provider.updated_at} />,
+        }}
+      />
+    </Section>
+  );
+}
+
+function Actions(provider: Provider): VNode {
+  const { id, enabled } = provider;
+  async function remove(): Promise<void> {
+    await api.delete(path`/providers/${id}`);
+    navigate("/providers");
+  }
+  return (
+    <>
+      <DialogButton label="Edit" title={`Edit ${id}`} wide>
+        <ProviderForm before={provider} />
+      </DialogButton>
+      <Action
+        label={enabled ? "Disable" : "Enable"}
+        run={() => api.post(path`/providers/${id}/${enabled ? "disable" : "enable"}`)}
+      />
+      <Confirm label="Delete" title={`Delete ${id}?`} run={remove} done="Deleted.">
+        Launches can no longer name it. Its key stays among the secrets.
+      </Confirm>
+    </>
+  );
+}

@@ -1,0 +1,31 @@
+import type { Provider } from "../../../../controller/types.ts";
+
+export const KINDS: Record<Provider["kind"], string> = {
+  anthropic: "Anthropic",
+  openai: "OpenAI",
+  vertex: "Vertex AI",
+  custom: "Custom endpoint",
+};
+
+export const PROTOCOLS: Record<NonNullable<Provider["protocol"]>, string> = {
+  messages: "Anthropic Messages",
+  responses: "OpenAI Responses",
+  chat_completions: "Chat Completions",
+  decisions: "Decisions",
+  system_one: "System One",
+};
+
+export const HARNESSES: Record<NonNullable<Provider["harness"]>, string> = {
+  claude: "Claude Code",
+  codex: "Codex",
+  opencode: "OpenCode",
+  pi: "Pi",
+  hermes: "Hermes",
+};
+
+export const RATES = [
+  ["input", "Input"],
+  ["output", "Output"],
+  ["cache_read", "Cache read"],
+  ["cache_write", "Cache write"],
+] as const;

@@ -1,0 +1,177 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type {
+  Page,
+  Playbook,
+  SecretBinding,
+  SecretDetail,
+  SecretNeed,
+} from "../../../../controller/types.ts";
+import {
+  api,
+  type Column,
+  Confirm,
+  DialogButton,
+  Empty,
+  Field,
+  Form,
+  Loaded,
+  path,
+  Section,
+  Table,
+  Tag,
+  useData,
+  useMe,
+  who,
+} from "../../../kit/mod.ts";
+import { Named, Quiet } from "../parts/cells.tsx";
+import { useAll } from "../parts/lists.ts";
+import { PROJECTIONS, SCOPES } from "./words.ts";
+
+/** The label and an example of each kind's `projection`. */
+const PLACES: Record<string, [string, string]> = {
+  env: ["Variable's name", "DEPLOY_TOKEN"],
+  file: ["Path", "~/.config/tool/token"],
+  destination: ["Destination", "slack"],
+  git: ["For URLs starting with", "https://example.com/team/"],
+};
+
+const COLUMNS: Column<SecretBinding>[] = [
+  { title: "Bound to", class: "grow", cell: (binding) => <Scope {...binding} /> },
+  {
+    title: "As",
+    class: "name",
+    cell: (it) => (
+      <>
+        <Quiet>{PROJECTIONS[it.projection_kind]}</Quiet> <code>{it.projection}</code>
+      </>
+    ),
+  },
+  {
+    title: "For",
+    class: "name",
+    cell: ({ only_for }) => only_for ? `launches by ${who(only_for)}` : "every launch",
+  },
+  { title: "", class: "actions", cell: (binding) => <BindingActions {...binding} /> },
+];
+
+export function Bindings(secret: SecretDetail): VNode {
+  const empty = <Empty title="Not bound">Bind it to a playbook, and its runs get the value.</Empty>;
+  return (
+    <Section
+      title="Bindings"
+      actions={
+        <DialogButton label="Bind" class="small" title={`Bind ${secret.name}`}>
+          <BindForm {...secret} />
+        </DialogButton>
+      }
+    >
+      <Table items={secret.bindings} columns={COLUMNS} empty={empty} />
+    </Section>
+  );
+}
+
+function Scope({ scope_kind, scope_id, stale }: SecretBinding): VNode {
+  const isPlaybook = scope_kind === "playbook";
+  return (
+    <Named
+      name={scope_id || SCOPES.platform}
+      href={isPlaybook ? path`/playbooks/${scope_id}` : undefined}
+      tag={stale && <Tag tone="warn">its pack has changed</Tag>}
+      about={!isPlaybook && scope_id && SCOPES[scope_kind]}
+    />
+  );
+}
+
+function BindingActions(binding: SecretBinding): VNode {
+  const { scope_kind, scope_id, declared_name, projection_kind, projection } = binding;
+  const bindings = path`/secrets/${binding.secret_id}/bindings`;
+  const again = { scope_kind, scope_id, declared_name, projection_kind, projection };
+  return (
+    <>
+      {binding.stale && (
+        <Confirm
+          label="Bind again"
+          class="small"
+          title={`Give it to the new pack of ${scope_id}?`}
+          run={() => api.post(bindings, again)}
+        >
+          The pack's code has changed since this was bound, and the new code will get the value.
+        </Confirm>
+      )}
+      <Confirm
+        label="Unbind"
+        class="small danger"
+        title={`Unbind it from ${scope_id || "every run"}?`}
+        run={() => api.delete(bindings + path`/${binding.id}`)}
+      >
+        A playbook that declares it cannot launch until a secret is bound in its place.
+      </Confirm>
+    </>
+  );
+}
+
+function BindForm({ id, name }: SecretDetail): VNode {
+  const scopes = useMe().admin ? Object.entries(SCOPES) : [];
+  const [scope, setScope] = useState("playbook");
+  const [kind, setKind] = useState("");
+  const playbooks = useAll<Playbook>("/playbooks");
+  const [label, example] = PLACES[kind] ?? [];
+  return (
+    <Loaded data={playbooks}>
+      {(all) => (
+        <Form
+          submit="Bind"
+          onSubmit={(values) => api.post(path`/secrets/${id}/bindings`, values)}
+        >
+          {scopes.length > 0 && (
+            <Field name="scope_kind" label="Bind it to" options={scopes} onInput={setScope} />
+          )}
+          {scope === "playbook" && <PlaybookFields playbooks={all} secret={name} />}
+          {(scope === "repo" || scope === "domain") && (
+            <Field name="scope_id" label="Repository" placeholder="owner/name" required />
+          )}
+          <div class="fields">
+            <Field
+              name="projection_kind"
+              label="Runs get it as"
+              options={[["", "The pack says"], ...Object.entries(PROJECTIONS)]}
+              onInput={setKind}
+            />
+            {kind && <Field key={kind} name="projection" label={label} placeholder={example} />}
+          </div>
+        </Form>
+      )}
+    </Loaded>
+  );
+}
+
+function PlaybookFields({ playbooks, secret }: { playbooks: Playbook[]; secret: string }): VNode {
+  const ids = playbooks.map(({ id }) => id);
+  const [chosen, setChosen] = useState(ids[0]);
+  const needs = useData<Page<SecretNeed>>(chosen ? path`/playbooks/${chosen}/secrets` : null);
+  const declared = needs.value?.items ?? [];
+  const likeliest = declared.find(({ name }) => name === secret) ??
+    declared.find(({ state }) => state !== "bound");
+  return (
+    <div class="fields">
+      <Field
+        name="scope_id"
+        label="Playbook"
+        options={ids}
+        onInput={setChosen}
+        hint={ids.length === 0 && "There is no playbook yet."}
+        required
+      />
+      {declared.length > 0 && (
+        <Field
+          key={chosen}
+          name="declared_name"
+          label="Fills its secret"
+          options={[...declared.map(({ name }) => name), ["", "None of them"]]}
+          initial={likeliest?.name}
+        />
+      )}
+    </div>
+  );
+}

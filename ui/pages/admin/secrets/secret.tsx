@@ -1,0 +1,82 @@
+import type { VNode } from "preact";
+import type { SecretDetail } from "../../../../controller/types.ts";
+import {
+  api,
+  Confirm,
+  DialogButton,
+  Facts,
+  Loaded,
+  navigate,
+  Page,
+  type Params,
+  path,
+  Section,
+  Tag,
+  Time,
+  useData,
+} from "../../../kit/mod.ts";
+import { AuditTable } from "../audit/table.tsx";
+import { Sharing } from "../sharing.tsx";
+import { Bindings } from "./bindings.tsx";
+import { EditForm, RotateForm } from "./forms.tsx";
+import { KINDS, VISIBILITIES } from "./words.ts";
+
+export function SecretPage({ id }: Params): VNode {
+  const data = useData<SecretDetail>(path`/secrets/${id}`);
+  const secret = data.value;
+  return (
+    <Page
+      title={secret?.name ?? "Secret"}
+      up={["/secrets", "Secrets"]}
+      about={secret?.description}
+      badge={secret && <Tag>version {secret.version}</Tag>}
+      actions={secret && <Actions {...secret} />}
+    >
+      <Loaded data={data}>{(secret) => <Body {...secret} />}</Loaded>
+    </Page>
+  );
+}
+
+function Body(secret: SecretDetail): VNode {
+  const providers = secret.providers.map((id) => (
+    <a key={id} class="spaced" href={path`/providers/${id}`}>{id}</a>
+  ));
+  return (
+    <>
+      <Facts
+        of={{
+          "Kind": KINDS[secret.kind],
+          "Given to": VISIBILITIES[secret.visibility],
+          "Kept in": secret.store === "vault" ? "Vault" : "The database, encrypted",
+          "Value set": <Time at={secret.rotated_at ?? secret.created_at} />,
+          "Key of": providers.length > 0 && providers,
+        }}
+      />
+      <Bindings {...secret} />
+      <Sharing collection="secrets" id={secret.id} owner={secret.owner} />
+      <Section title="Changes and uses">
+        <AuditTable path={path`/secrets/${secret.id}/audit`} empty="Nothing has been recorded" />
+      </Section>
+    </>
+  );
+}
+
+function Actions(secret: SecretDetail): VNode {
+  async function remove(): Promise<void> {
+    await api.delete(path`/secrets/${secret.id}`);
+    navigate("/secrets");
+  }
+  return (
+    <>
+      <DialogButton label="Rotate" class="primary" title={`Give ${secret.name} a new value`}>
+        <RotateForm {...secret} />
+      </DialogButton>
+      <DialogButton label="Edit" title={`Edit ${secret.name}`}>
+        <EditForm {...secret} />
+      </DialogButton>
+      <Confirm label="Delete" title={`Delete ${secret.name}?`} run={remove} done="Deleted.">
+        Its value is destroyed. This cannot be undone.
+      </Confirm>
+    </>
+  );
+}

@@ -1,0 +1,135 @@
+// Who owns something and who else may use it, for the page of anything that can be shared.
+
+import type { VNode } from "preact";
+import type { Page, Share } from "../../../controller/types.ts";
+import {
+  Action,
+  api,
+  type Column,
+  DialogButton,
+  Field,
+  Form,
+  Loaded,
+  notify,
+  path,
+  Section,
+  Table,
+  Tag,
+  Time,
+  useData,
+  useMe,
+  type Values,
+  who,
+} from "../../kit/mod.ts";
+import { Quiet } from "./parts/cells.tsx";
+import { owns, Principal, PrincipalFields, principalOf } from "./parts/principals.tsx";
+
+const READS = ["viewer", "Viewer: reads it"] as const;
+const ROLES = {
+  playbooks: [
+    READS,
+    ["launcher", "Launcher: also launches it"],
+    ["editor", "Editor: also changes it"],
+  ],
+  runs: [READS],
+  secrets: [
+    ["viewer", "Viewer: sees that it exists"],
+    ["editor", "Editor: also changes and binds it"],
+  ],
+  providers: [["viewer", "Viewer: launches with it"], ["editor", "Editor: also changes it"]],
+  repos: [READS, ["editor", "Editor: also changes it"]],
+} as const;
+
+interface Props {
+  collection: keyof typeof ROLES;
+  id: string;
+  owner: string;
+}
+
+export function Sharing({ collection, id, owner }: Props): VNode {
+  const base = path`/${collection}/${id}`;
+  const isOwner = owns(useMe(), owner);
+  // Anyone else would be refused, and each refusal is an entry in the audit log.
+  const shares = useData<Page<Share>>(isOwner ? `${base}/shares` : null);
+  const actions = (
+    <>
+      <DialogButton label="Share" class="small">
+        <ShareForm base={base} collection={collection} />
+      </DialogButton>
+      {collection !== "runs" && (
+        <DialogButton label="Transfer" class="small" title="Give it to another owner">
+          <TransferForm base={base} />
+        </DialogButton>
+      )}
+    </>
+  );
+  return (
+    <Section title="Access" actions={isOwner && actions}>
+      <p>
+        Owned by <Principal name={owner} />.{" "}
+        {!isOwner && <Quiet>Only an owner sees and changes who it is shared with.</Quiet>}
+        {shares.value?.items.length === 0 && <Quiet>Not shared with anyone.</Quiet>}
+      </p>
+      {isOwner && (
+        <Loaded data={shares}>
+          {({ items }) => <Table items={items} columns={shareColumns(base)} empty={null} />}
+        </Loaded>
+      )}
+    </Section>
+  );
+}
+
+function shareColumns(base: string): Column<Share>[] {
+  return [
+    { title: "Shared with", class: "grow", cell: ({ grantee }) => <Principal name={grantee} /> },
+    { title: "Role", cell: ({ role }) => <Tag>{role}</Tag> },
+    {
+      title: "Ends",
+      cell: ({ expires_at }) => expires_at ? <Time at={expires_at} /> : <Quiet>never</Quiet>,
+    },
+    {
+      title: "",
+      class: "actions",
+      cell: ({ grantee }) => (
+        <Action
+          label="Stop sharing"
+          class="small"
+          run={() => api.delete(base + path`/shares/${grantee}`)}
+          done={`No longer shared with ${who(grantee)}.`}
+        />
+      ),
+    },
+  ];
+}
+
+function ShareForm({ base, collection }: Pick<Props, "collection"> & { base: string }): VNode {
+  function share(values: Values): Promise<unknown> {
+    const expires_at = values.expires_at && new Date(`${values.expires_at}T23:59:59`).toJSON();
+    const grantee = principalOf(values, "grantee");
+    return api.put(base + path`/shares/${grantee}`, { role: values.role, expires_at });
+  }
+  return (
+    <Form submit="Share" onSubmit={share}>
+      <PrincipalFields name="grantee" kinds={["user", "team", "group"]} />
+      <Field name="role" label="Role" options={ROLES[collection]} />
+      <Field name="expires_at" label="Last day" type="date" hint="Leave it empty for no end." />
+    </Form>
+  );
+}
+
+function TransferForm({ base }: { base: string }): VNode {
+  async function transfer(values: Values): Promise<void> {
+    const owner = principalOf(values, "owner");
+    await api.put(`${base}/owner`, { owner });
+    notify(`It now belongs to ${who(owner)}.`);
+  }
+  return (
+    <Form submit="Transfer" onSubmit={transfer}>
+      <PrincipalFields name="owner" kinds={["team", "user"]} />
+      <p class="muted">
+        Choose yourself or a team that you maintain; an administrator may choose anyone. Only the
+        new owner can give it back.
+      </p>
+    </Form>
+  );
+}

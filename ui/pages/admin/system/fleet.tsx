@@ -1,0 +1,90 @@
+// Where runs go, and the images that they may use.
+
+import type { VNode } from "preact";
+import type { Catalog, CatalogImage, ClusterStatus, Page } from "../../../../controller/types.ts";
+import {
+  type Column,
+  Empty,
+  Loaded,
+  Section,
+  sentence,
+  Table,
+  Tag,
+  useData,
+} from "../../../kit/mod.ts";
+import { Named } from "../parts/cells.tsx";
+import { shortDigest } from "../parts/source.tsx";
+
+const CLUSTER_COLUMNS: Column<ClusterStatus>[] = [
+  {
+    title: "Cluster",
+    class: "grow",
+    cell: (it) => (
+      <Named
+        name={it.name}
+        tag={it.default && <Tag>default</Tag>}
+        about={it.problem}
+      />
+    ),
+  },
+  { title: "Namespace", class: "name", cell: ({ namespace }) => namespace },
+  { title: "Pods", class: "number", cell: ({ pods }) => pods },
+  {
+    title: "State",
+    cell: ({ reachable }) =>
+      reachable ? <Tag tone="good">reachable</Tag> : <Tag tone="bad">unreachable</Tag>,
+  },
+];
+
+const IMAGE_COLUMNS: Column<CatalogImage>[] = [
+  {
+    title: "Image",
+    class: "grow",
+    cell: ({ image, capabilities }) => (
+      <Named
+        name={image}
+        tag={!capabilities && <Tag tone="warn">no label</Tag>}
+        about={Object.entries(capabilities?.predicates ?? {}).map((it) => it.join(" ")).join(", ")}
+      />
+    ),
+  },
+  {
+    title: "Digest",
+    class: "tight",
+    cell: ({ pinned }) => <code title={pinned}>{shortDigest(pinned.split("@")[1])}</code>,
+  },
+];
+
+export function Clusters(): VNode {
+  const data = useData<Page<ClusterStatus>>("/clusters", { every: 30_000 });
+  const empty = <Empty title="No clusters">Runs are processes on the controller's own host.</Empty>;
+  return (
+    <Section title="Clusters">
+      <Loaded data={data}>
+        {({ items }) => <Table items={items} columns={CLUSTER_COLUMNS} empty={empty} />}
+      </Loaded>
+    </Section>
+  );
+}
+
+export function Images(): VNode {
+  const empty = (
+    <Empty title="No images in the catalog">
+      <p>
+        It lists the tags of the repositories in <code>CONTROLLER_IMAGE_CATALOG_REPOS</code>.
+      </p>
+    </Empty>
+  );
+  return (
+    <Section title="Sandbox images">
+      <Loaded data={useData<Catalog>("/images")}>
+        {({ items, problems }) => (
+          <>
+            {problems.map((text) => <p key={text} class="callout bad">{sentence(text)}</p>)}
+            <Table items={items} columns={IMAGE_COLUMNS} empty={empty} />
+          </>
+        )}
+      </Loaded>
+    </Section>
+  );
+}

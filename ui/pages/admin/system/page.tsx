@@ -1,0 +1,88 @@
+import type { VNode } from "preact";
+import type { Caps, PipelineStatus, Settings } from "../../../../controller/types.ts";
+import { plural } from "../../../../engine/text/format.ts";
+import { dollars } from "../../../../engine/views/flow/wording.ts";
+import { Action, api, Loaded, Page, Section, useData, useMe } from "../../../kit/mod.ts";
+import { Details } from "../parts/cells.tsx";
+import { AutopilotSwitch } from "../pipeline/autopilot.tsx";
+import { Clusters, Images } from "./fleet.tsx";
+
+export function AdministrationPage(): VNode {
+  const settings = useData<Settings>("/config");
+  const version = useData<{ version: string }>("/version").value?.version;
+  const pipeline = useData<PipelineStatus>("/pipeline").value;
+  return (
+    <Page
+      title="Administration"
+      about="Settings come from the controller's environment, and change when it restarts."
+      actions={
+        <Action
+          label="Reconcile now"
+          run={() => api.post("/reconcile")}
+          done="The background work has started."
+        />
+      }
+    >
+      <Loaded data={settings}>
+        {(settings) => (
+          <div class="columns">
+            <Limits {...settings} />
+            <Section title="This controller">
+              <Details
+                of={{
+                  "Version": version,
+                  "Address": settings.url,
+                  "Database": settings.database === "embedded" ? "Embedded" : "A Postgres server",
+                  "Issue pipeline": pipeline && (pipeline.enabled ? "On" : "Off"),
+                  "For programs": (
+                    <>
+                      <a class="spaced" href="/api/openapi.json">OpenAPI</a>
+                      <a class="spaced" href="/api/metrics">Metrics</a>
+                    </>
+                  ),
+                }}
+              />
+            </Section>
+          </div>
+        )}
+      </Loaded>
+      {pipeline?.enabled && <AutopilotSwitch />}
+      <Clusters />
+      <Images />
+      {useMe().admin && <Backup />}
+    </Page>
+  );
+}
+
+function Limits(settings: Settings): VNode {
+  const upTo = ({ max_cost, max_time }: Caps) => `Up to ${dollars(max_cost)} and ${max_time}`;
+  const days = settings.evidence_retention_days;
+  return (
+    <Section title="Limits">
+      <Details
+        of={{
+          "All work": `Up to ${dollars(settings.daily_ceiling_usd)} in a UTC day`,
+          "A playbook's run": upTo(settings.playbook_caps),
+          "A research run": upTo(settings.loop_caps),
+          "Runs at once": settings.max_concurrent_runs,
+          "Evidence is kept": days ? plural(days, "day") : "Always",
+        }}
+      />
+    </Section>
+  );
+}
+
+function Backup(): VNode {
+  return (
+    <Section
+      title="Backup"
+      actions={<a class="button small" href="/api/backup">Download a backup</a>}
+    >
+      <p class="muted">
+        The whole database as one file, with every run's logs: keep it private. It holds neither the
+        key that encrypts secrets nor anything in Vault. Restore it with{" "}
+        <code>crucible serve restore FILE</code>.
+      </p>
+    </Section>
+  );
+}

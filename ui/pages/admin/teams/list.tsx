@@ -1,0 +1,69 @@
+import type { VNode } from "preact";
+import type { Team } from "../../../../controller/types.ts";
+import { dollars } from "../../../../engine/views/flow/wording.ts";
+import {
+  api,
+  type Column,
+  DialogButton,
+  Empty,
+  Field,
+  Form,
+  navigate,
+  Page,
+  PagedTable,
+  path,
+  Section,
+  Tag,
+  type Values,
+} from "../../../kit/mod.ts";
+import { Named, Quiet } from "../parts/cells.tsx";
+
+const COLUMNS: Column<Team>[] = [
+  {
+    title: "Team",
+    class: "grow",
+    cell: ({ id, name }) => (
+      <Named name={name} href={path`/teams/${id}`} about={name !== id && id} />
+    ),
+  },
+  { title: "Your role", cell: ({ role }) => role ? <Tag>{role}</Tag> : <Quiet /> },
+  {
+    title: "Daily ceiling",
+    class: "number",
+    cell: ({ daily_ceiling_usd: usd }) => usd === null ? <Quiet>none</Quiet> : dollars(usd),
+  },
+];
+
+export function TeamsPage(): VNode {
+  async function create(values: Values): Promise<void> {
+    const { id } = await api.post<Team>("/teams", { ...values, id: values.id.trim() });
+    navigate(path`/teams/${id}`);
+  }
+  const empty = (
+    <Empty title="You are in no team">Make one, or ask a team's owner to add you.</Empty>
+  );
+  return (
+    <Page
+      title="Teams"
+      about="A team owns playbooks, runs and secrets together, under one daily ceiling."
+      actions={
+        <DialogButton label="New team" class="primary">
+          <Form submit="Create" onSubmit={create}>
+            <Field
+              name="id"
+              label="Id"
+              placeholder="research"
+              hint="Letters, digits and hyphens. It cannot be changed."
+              required
+            />
+            <Field name="name" label="Name" placeholder="the same as its id" />
+          </Form>
+        </DialogButton>
+      }
+    >
+      <Section>
+        <PagedTable path="/teams" columns={COLUMNS} empty={empty} />
+      </Section>
+    </Page>
+  );
+}

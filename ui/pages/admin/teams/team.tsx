@@ -1,0 +1,118 @@
+import type { VNode } from "preact";
+import type { TeamDetail } from "../../../../controller/types.ts";
+import { dollars } from "../../../../engine/views/flow/wording.ts";
+import { Meter, Stat } from "../../../../engine/views/components/basics.tsx";
+import {
+  api,
+  Confirm,
+  DialogButton,
+  Field,
+  Form,
+  Loaded,
+  navigate,
+  Page,
+  type Params,
+  path,
+  Section,
+  useData,
+  useMe,
+} from "../../../kit/mod.ts";
+import { AuditTable } from "../audit/table.tsx";
+import { owns } from "../parts/principals.tsx";
+import { Members } from "./members.tsx";
+
+/** The built-in teams, and what each is for. */
+const BUILT_IN = new Map([
+  ["platform-administrators", "Its owners are the administrators."],
+  ["platform-operators", "Its members look after the issue pipeline."],
+]);
+
+const VIEWS = [["playbooks", "Playbooks"], ["playbook-runs", "Runs"], ["secrets", "Secrets"]];
+
+export function TeamPage({ id }: Params): VNode {
+  const data = useData<TeamDetail>(path`/teams/${id}`, { every: 10_000 });
+  return (
+    <Page
+      title={data.value?.name ?? id}
+      up={["/teams", "Teams"]}
+      about={BUILT_IN.get(id) ?? <code>team:{id}</code>}
+      actions={data.value && <Actions {...data.value} />}
+    >
+      <Loaded data={data}>
+        {(team) => (
+          <>
+            <Figures {...team} />
+            <Members {...team} />
+            <Section title="Audit log">
+              <AuditTable
+                path="/audit"
+                query={{ owner: `team:${team.id}`, limit: "10" }}
+                empty="Nothing has been recorded yet"
+              />
+            </Section>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Figures({ id, role, spent_today_usd: spent, daily_ceiling_usd: max }: TeamDetail): VNode {
+  return (
+    <div class="stats">
+      <Stat label="Spent today" value={dollars(spent)}>
+        {max === null ? "It has no ceiling of its own" : (
+          <>
+            of {dollars(max)} a day
+            <Meter value={spent} max={max} label="Spent today" />
+          </>
+        )}
+      </Stat>
+      <Stat label="Your role" value={role ?? "none"}>
+        {role && "Act as it in: "}
+        {role &&
+          VIEWS.map(([view, label]) => (
+            <a key={view} class="spaced" href={path`/teams/${id}/${view}`}>{label}</a>
+          ))}
+      </Stat>
+    </div>
+  );
+}
+
+function Actions({ id, name, role, daily_ceiling_usd }: TeamDetail): VNode {
+  const me = useMe();
+  const team = path`/teams/${id}`;
+  async function remove(): Promise<void> {
+    await api.delete(team);
+    navigate("/teams");
+  }
+  return (
+    <>
+      {me.admin && (
+        <DialogButton label="Set the ceiling" title={`The daily ceiling of ${name}`}>
+          <Form submit="Save" onSubmit={(values) => api.put(`${team}/ceiling`, values)}>
+            <Field
+              name="usd"
+              label="Dollars a day"
+              type="number"
+              initial={daily_ceiling_usd}
+              hint="A launch that would go over it waits. Days are UTC. Leave it empty for none."
+            />
+          </Form>
+        </DialogButton>
+      )}
+      {(me.admin || role !== "member") && (
+        <DialogButton label="Rename">
+          <Form submit="Save" onSubmit={(values) => api.put(team, values)}>
+            <Field name="name" label="Name" initial={name} required />
+          </Form>
+        </DialogButton>
+      )}
+      {owns(me, `team:${id}`) && !BUILT_IN.has(id) && (
+        <Confirm label="Delete" title={`Delete ${name}?`} run={remove} done="Deleted.">
+          It must own nothing but ended runs. The id {id} can never be used again.
+        </Confirm>
+      )}
+    </>
+  );
+}
