@@ -6,9 +6,9 @@ import { notFound } from "../errors.ts";
 import { takeReport } from "../evidence/reports.ts";
 import { addResults, readUpload, storeUpload } from "../evidence/uploads.ts";
 import { packArchive } from "../packs/store.ts";
-import { findRun } from "../runs/store.ts";
 import { operation } from "./operation.ts";
 import { download } from "./replies.ts";
+import { withEvidence } from "./run_reading.ts";
 import { stored } from "./support.ts";
 
 const GZIP = "application/gzip";
@@ -86,7 +86,9 @@ export const evidence = [
     produces: GZIP,
     action: "run:fetch",
     resource,
-    async handler({ db }, { id, kind }) {
+    async handler(context, { id, kind }) {
+      const { db } = context;
+      await withEvidence(context, id);
       const { folder } = EVIDENCE[known(kind)];
       const name = `${kind}.${folder ? "tar" : "jsonl"}.gz`;
       return download(await readUpload(db, id, known(kind)), name, GZIP);
@@ -101,8 +103,8 @@ export const evidence = [
     produces: GZIP,
     action: "run:fetch",
     resource,
-    async handler({ db }, { id }) {
-      const archive = await packArchive(db, (await findRun(db, id)).pack_digest);
+    async handler(context, { id }) {
+      const archive = await packArchive(context.db, (await withEvidence(context, id)).pack_digest);
       return download(new Uint8Array(archive), "pack.tar.gz", GZIP);
     },
   }),

@@ -6,7 +6,9 @@ import { emptyState, planOf, type RunState } from "../../engine/journal/state.ts
 import { historyRecord } from "../../engine/playbook/history.ts";
 import { clip } from "../../engine/text/format.ts";
 import type { Controller } from "../context.ts";
+import { removePath } from "../evidence/files.ts";
 import { foldRun, forgetFold } from "../evidence/journal.ts";
+import { INCOMING_DIR } from "../evidence/uploads.ts";
 import { book } from "../runs/ledger.ts";
 import { findRun, transition } from "../runs/store.ts";
 import { summarize } from "../runs/summary.ts";
@@ -26,6 +28,7 @@ interface Verdict {
 const ON_FINISH: ((controller: Controller, run: Run) => Promise<void>)[] = [
   ({ db }, run) => book(db, run),
   async ({ db }, { id }) => void await db.rows(sql`delete from run_tokens where run_id = ${id}`),
+  ({ db }, { id }) => removePath(db, id, INCOMING_DIR),
   countScheduledRun,
 ];
 

@@ -9,7 +9,7 @@ import { checkTeamCeiling } from "../teams/ceiling.ts";
 import { ownerOfChild } from "../teams/ownership.ts";
 import { type CheckedLaunch, checkLaunch } from "./check_launch.ts";
 import type { LaunchInput, LaunchSettings } from "./launch_input.ts";
-import { previewRerun } from "./rerun.ts";
+import { inheritedParams, previewRerun } from "./rerun.ts";
 import { changingState, findRun, recordActivity, RUN_COLUMNS } from "./store.ts";
 import { checkSupplies } from "./supplies.ts";
 import type { Run } from "./types.ts";
@@ -120,7 +120,7 @@ async function rerunSettings(
   const { of: id, from } = input.rerun!;
   const parent = await findRun(context.db, id);
   await authorize(context, "run:read", { type: "run", id, owner: parent.owner });
-  const params = { ...parent.params, ...input.params };
+  const params = { ...await inheritedParams(context, parent, playbook), ...input.params };
   await previewRerun(context, parent, playbook, { from, params });
   return { ...input, params };
 }

@@ -3,20 +3,27 @@ import { isObject, objectOf } from "../../dsl/json.ts";
 
 const MAX_PARAMS_LENGTH = 64 * 1024;
 
-/** The engine takes parameters as text, as on a command line. */
-export const paramsInput = z.preprocess(
-  (given) =>
-    isObject(given)
-      ? objectOf(
-        Object.entries(given).map(([name, value]) => [
-          name,
-          typeof value === "string" || value === null ? value : JSON.stringify(value),
-        ]),
-      )
-      : given,
-  z.record(z.string(), z.string()),
-).refine((params) => JSON.stringify(params).length <= MAX_PARAMS_LENGTH, "is over 64 KiB in all")
-  .describe("values for the playbook's parameters");
+/** The engine takes parameters as text, as on a command line. `z.record` would drop `__proto__`. */
+export const paramsInput = z.unknown().transform((given, context) => {
+  const refuse = (message: string, path: string[] = []) =>
+    context.addIssue({ code: "custom", message, path });
+  if (!isObject(given)) {
+    refuse("must be an object of names and values");
+    return z.NEVER;
+  }
+  const params = objectOf(
+    Object.entries(given).map(([name, value]) => {
+      if (value === null) refuse("must not be null", [name]);
+      return [name, typeof value === "string" ? value : JSON.stringify(value)];
+    }),
+  );
+  if (JSON.stringify(params).length > MAX_PARAMS_LENGTH) refuse("is over 64 KiB in all");
+  return params;
+}).meta({
+  type: "object",
+  additionalProperties: { type: "string" },
+  description: "values for the playbook's parameters",
+});
 
 /** What a launch takes, whether a person or a schedule makes it. */
 export const launchSettings = z.strictObject({

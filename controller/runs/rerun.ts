@@ -1,10 +1,12 @@
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import { type JsonObject, objectOf } from "../../dsl/json.ts";
 import type { RerunPlan } from "../../engine/journal/events.ts";
 import { ASKED_FOR, planRerun } from "../../engine/playbook/rerun_plan.ts";
 import type { Controller } from "../context.ts";
 import { invalid } from "../errors.ts";
 import { foldRun } from "../evidence/journal.ts";
 import { hasUpload } from "../evidence/uploads.ts";
+import { packDescription } from "../packs/store.ts";
 import type { Playbook } from "../packs/types.ts";
 import { packWithParams } from "./check_launch.ts";
 import { hasEnded, type Run } from "./types.ts";
@@ -21,10 +23,11 @@ export async function previewRerun(
   controller: Controller,
   parent: Run,
   playbook: Playbook,
-  { from, params = parent.params }: { from: string[]; params?: Record<string, string> },
+  { from, params }: { from: string[]; params?: Record<string, string> },
 ): Promise<RerunPreview> {
   const problem = await problemWith(controller, parent, playbook);
   if (problem) throw invalid("rerun.of", `cannot rerun ${parent.id}: ${problem}`);
+  params ??= await inheritedParams(controller, parent, playbook);
   const { graph } = await packWithParams(controller, playbook.pack_digest, params);
   const state = await foldRun(controller.db, parent.id);
   try {
@@ -41,6 +44,17 @@ export async function previewRerun(
     if (!(error instanceof UserError)) throw error;
     throw invalid("rerun.from", messageOf(error).replace("--from", "from"));
   }
+}
+
+/** The parent's parameters, less those that the playbook's present pack no longer declares. */
+export async function inheritedParams(
+  { db }: Controller,
+  parent: Run,
+  playbook: Playbook,
+): Promise<Record<string, string>> {
+  const declared = (await packDescription(db, playbook.pack_digest)).schema
+    .properties as JsonObject;
+  return objectOf(Object.entries(parent.params).filter(([name]) => Object.hasOwn(declared, name)));
 }
 
 async function problemWith(

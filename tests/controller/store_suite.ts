@@ -383,7 +383,9 @@ export async function storeSuite(t, databaseUrl) {
     ];
     await db.rows(sql`update runs set ended_at = now() - interval '31 days' where id = ${old.id}`);
     await applyRetention(controller);
-    assert.equal((await admin.call("GET", `/runs/${old.id}/log`)).status, 410);
+    for (const part of ["log", "evidence/run-session"]) {
+      assert.equal((await admin.call("GET", `/runs/${old.id}/${part}`)).status, 410);
+    }
     assert.deepEqual(
       await db.rows(sql`select 1 from evidence_chunks where run_id = ${old.id}`),
       [],

@@ -95,6 +95,9 @@ Deno.test("crucible serve runs packs", async (t) => {
     const cases = [
       ["params.topic", { params: {} }],
       ["params.topik", { params: { ...params, topik: "x" } }],
+      ["params.__proto__", { params: { ...params, ["__proto__"]: "x" } }],
+      ["params.count", { params: { ...params, count: null } }],
+      ["params", { params: ["caches"] }],
       ["params.count", { params: { ...params, count: 9 } }],
       ["max_cost", { params, max_cost: undefined }],
       ["max_cost", { params, max_cost: 26 }],
@@ -139,6 +142,20 @@ Deno.test("crucible serve runs packs", async (t) => {
     });
     assert.equal(code, 0, stderr);
     assert.match(stdout, new RegExp(launched.id));
+  });
+
+  await t.step("a rerun leaves out a parameter that the pack has since dropped", async () => {
+    const plain = single("true");
+    const declaration = `params = {"old": {"type": "string", "required": True}}\n`;
+    await admin.upload("shrinks", {
+      ...plain,
+      "workflow.star": declaration + plain["workflow.star"],
+    });
+    const { id } = await admin.ended(await admin.launch("shrinks", { params: { old: "x" } }));
+    await admin.upload("shrinks", plain);
+    assert.equal((await admin.get(`/runs/${id}/rerun`)).reused.length, 1);
+    const rerun = await admin.ended(await admin.post(`/runs/${id}/rerun`));
+    assert.deepEqual([rerun.status, rerun.params], ["finished", {}]);
   });
 
   await t.step("a pack is registered from Git, pinned to a commit", async () => {

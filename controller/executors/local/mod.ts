@@ -114,8 +114,8 @@ export class LocalExecutor implements Executor {
     const { dir, spec, released } = this.#folder(runId);
     this.#children.delete(runId);
     await endLeftovers(dir);
-    if (/"lane":"(scored|task)"/.test(startOf(spec))) writeWhole(released, "");
-    else await this.#remove(dir);
+    if (!/"lane":"(scored|task)"/.test(startOf(spec))) await this.#remove(dir);
+    else if (!existsSync(released)) writeWhole(released, "");
   }
 
   async sweep(before: Date): Promise<void> {

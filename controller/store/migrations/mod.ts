@@ -1,6 +1,7 @@
 // The schema, in the order it is applied. Append to the list, and never change a released entry.
 
 import accounts from "./accounts.ts";
+import eventOwners from "./event_owners.ts";
 import pipeline from "./pipeline.ts";
 import pods from "./pods.ts";
 import providers from "./providers.ts";
@@ -16,4 +17,5 @@ export const MIGRATIONS: Record<string, string> = {
   "005_providers": providers,
   "006_pods": pods,
   "007_pipeline": pipeline,
+  "008_event_owners": eventOwners,
 };
