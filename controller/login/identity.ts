@@ -1,10 +1,14 @@
 // From an identity provider's claims to a person here.
 
+import { isDeepStrictEqual } from "node:util";
+import { audit } from "../audit/mod.ts";
 import type { Controller } from "../context.ts";
 import { ApiError } from "../errors.ts";
+import type { Database } from "../store/database.ts";
 import { json, sql, values } from "../store/sql.ts";
 import { configuredMembers } from "../teams/directory.ts";
 import { loginName } from "../teams/names.ts";
+import { userResource } from "../teams/people.ts";
 import { isAdmin, matches, rolesOf } from "../teams/roles.ts";
 import type { Profile } from "../teams/types.ts";
 import type { Claims } from "./oidc.ts";
@@ -43,8 +47,8 @@ export function admitIdentity(
   const identity = `${claims.iss} ${claims.sub}`;
   const claimed = profileOf(claims, settings);
   return db.exclusively("access", async () => {
-    const known = await db.row<{ login: string; identity: string | null; removed: boolean }>(sql`
-      select login, identity, removed_at is not null as removed from users
+    const known = await db.row<Profile & { identity: string | null; removed: boolean }>(sql`
+      select login, email, groups, identity, removed_at is not null as removed from users
       where identity = ${identity} or login = ${claimed.login}
       order by identity is not distinct from ${identity} desc`);
     const profile = { ...claimed, login: known?.login ?? claimed.login };
@@ -65,6 +69,28 @@ export function admitIdentity(
       insert into users ${values({ login, identity, email, groups: json(groups) })}
       on conflict (login) do update
         set identity = excluded.identity, email = excluded.email, groups = excluded.groups`);
+    await auditArrival(db, profile, known);
     return login;
   });
+}
+
+/** An address and groups grant rights, so a change of them is a change of access. */
+async function auditArrival(
+  db: Database,
+  { login, email, groups }: Profile,
+  known?: Profile & { identity: string | null },
+): Promise<void> {
+  const after = { email, groups: groups.toSorted() };
+  const before = known && { email: known.email, groups: known.groups.toSorted() };
+  if (known?.identity && isDeepStrictEqual(before, after)) return;
+  const resource = userResource(login);
+  const caller = {
+    actor: resource.owner,
+    principal: resource.owner,
+    credential: "session",
+  } as const;
+  const note = known?.identity
+    ? "signed in with another address or other groups"
+    : "first signed in through the identity provider";
+  await audit({ db, caller }, { action: "user:create", resource, note, before, after });
 }

@@ -11,13 +11,14 @@ import { SESSION_COOKIE } from "../http/context.ts";
 import { plainPage, signIn } from "../http/sign_in.ts";
 import { admitIdentity } from "./identity.ts";
 import type { IdentityProvider } from "./oidc.ts";
-import { readOidcSettings } from "./settings.ts";
+import { readOidcSettings, unhonouredSettings } from "./settings.ts";
 
 const ATTEMPT_COOKIE = "crucible_sign_in";
 const ATTEMPT_SECS = 600;
 
 export function mountLogin(app: Hono, controller: Controller): void {
   const { config, url, log } = controller;
+  for (const warning of unhonouredSettings(config.env)) log("warn", warning);
   const settings = readOidcSettings(config.env);
   if (!settings) return void app.get("/auth/login", byLinkOnly);
 

@@ -40,6 +40,19 @@ export function readOidcSettings(env: Record<string, string>): OidcSettings | un
   };
 }
 
+/** Settings of the Rust implementation that ask for a way in which there is not. */
+export function unhonouredSettings(env: Record<string, string>): string[] {
+  const { CONTROLLER_AUTH_MODE: mode, CONTROLLER_DEV_IDENTITY, CONTROLLER_SESSION_SECURE } = env;
+  return [
+    mode && mode !== "native" &&
+    "CONTROLLER_AUTH_MODE has no effect: a proxy's headers are not trusted",
+    CONTROLLER_DEV_IDENTITY &&
+    "CONTROLLER_DEV_IDENTITY has no effect: every request needs a credential",
+    CONTROLLER_SESSION_SECURE &&
+    "CONTROLLER_SESSION_SECURE has no effect: the cookie is Secure if CONTROLLER_PUBLIC_URL is https",
+  ].flatMap((warning) => warning || []);
+}
+
 function secureUrl(text: string): URL {
   const url = URL.parse(text);
   const local = url?.protocol === "http:" &&

@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { audit } from "../audit/mod.ts";
-import { type Action, ADMIN_TEAM } from "../auth/types.ts";
+import type { Action } from "../auth/types.ts";
 import type { Context } from "../context.ts";
-import { ApiError, invalid, notFound } from "../errors.ts";
+import { ApiError } from "../errors.ts";
 import { all, assignments, raw, sql, values } from "../store/sql.ts";
-import { memberName, teamSlug } from "../teams/names.ts";
 import { holdingsOf } from "../teams/ownership.ts";
 import {
   changeAccess,
@@ -14,39 +13,13 @@ import {
   teamResource,
   withdraw,
 } from "../teams/store.ts";
-import { type Member, OPERATOR_TEAM, ROLES, type Team, type TeamDetail } from "../teams/types.ts";
+import { BUILT_IN, type Member, type Team } from "../teams/types.ts";
 import { teamDetail, teamsWhere } from "../teams/views.ts";
 import { operation } from "./operation.ts";
-import { columns, dollars, every, page, pageText, paging } from "./support.ts";
+import { every, page, pageText, paging } from "./support.ts";
+import { byId, members, teamMembers, teamText } from "./team_members.ts";
 
-const BUILT_IN: string[] = [ADMIN_TEAM, OPERATOR_TEAM];
-
-const byId = z.strictObject({ id: teamSlug });
 const name = z.string().trim().min(1).max(100).describe("the name that people see");
-const role = z.enum(ROLES).default("member").describe("their role in the team");
-const members = z.array(z.strictObject({ member: memberName, role })).max(1000);
-const managing = { action: "team:manage-members", resource: storedTeam } as const;
-
-function teamText({ id, name, members, spent_today_usd, daily_ceiling_usd }: TeamDetail): string {
-  const ceiling = daily_ceiling_usd === null ? "" : ` of ${dollars(daily_ceiling_usd)}`;
-  return `${id} (${name}); today: ${dollars(spent_today_usd)}${ceiling}\n` +
-    columns(members.map(({ member, role }) => [member, role]));
-}
-
-function changeMembers(context: Context, id: string, change: (members: Member[]) => Member[]) {
-  return changeAccess(context, async () => {
-    const resource = await storedTeam(context, { id });
-    const before = await membersOf(context, id);
-    const after = change(before);
-    const hasOwner = (members: Member[]) => members.some(({ role }) => role === "owner");
-    if (hasOwner(before) && !hasOwner(after) && !BUILT_IN.includes(`team:${id}`)) {
-      throw invalid("members", "a team needs an owner; make someone else one first");
-    }
-    await replaceMembers(context, id, after);
-    await audit(context, { action: managing.action, resource, before, after });
-    return await teamDetail(context, id);
-  });
-}
 
 function changeTeam(context: Context, id: string, action: Action, after: Partial<Team>) {
   return changeAccess(context, async () => {
@@ -146,40 +119,7 @@ export const teams = [
     },
     command: { name: "team-ceiling", text: teamText },
   }),
-  operation({
-    ...managing,
-    name: "set_team_members",
-    summary: "Replace all of a team's members",
-    method: "PUT",
-    path: "/teams/{id}/members",
-    input: byId.extend({ members }),
-    handler: (context, { id, members }) => changeMembers(context, id, () => members),
-  }),
-  operation({
-    ...managing,
-    name: "add_team_member",
-    summary: "Add a user, group, team or rule to a team, or change its role",
-    method: "PUT",
-    path: "/teams/{id}/members/{member}",
-    input: byId.extend({ member: memberName, role }),
-    handler: (context, { id, member, role }) =>
-      changeMembers(context, id, (all) => [...without(all, member), { member, role }]),
-    command: { name: "team-add", text: teamText },
-  }),
-  operation({
-    ...managing,
-    name: "remove_team_member",
-    summary: "Take a member out of a team",
-    method: "DELETE",
-    path: "/teams/{id}/members/{member}",
-    input: byId.extend({ member: memberName }),
-    handler: (context, { id, member }) =>
-      changeMembers(context, id, (all) => {
-        if (without(all, member).length === all.length) throw notFound("member", member);
-        return without(all, member);
-      }),
-    command: { name: "team-remove", text: teamText },
-  }),
+  ...teamMembers,
   operation({
     name: "delete_team",
     summary: "Delete a team that owns nothing",
@@ -207,7 +147,3 @@ export const teams = [
     command: { name: "team-delete", text: ({ id }) => `deleted ${id}` },
   }),
 ];
-
-function without(members: Member[], name: string): Member[] {
-  return members.filter(({ member }) => member !== name);
-}

@@ -1,4 +1,4 @@
-import type { Principal, ResourceType } from "../auth/types.ts";
+import { ADMIN_TEAM, type Principal, type ResourceType } from "../auth/types.ts";
 
 /** From least to most. */
 export const ROLES = ["member", "maintainer", "owner"] as const;
@@ -9,6 +9,7 @@ export const SHARE_ROLES = ["viewer", "launcher", "editor"] as const;
 export type ShareRole = typeof SHARE_ROLES[number];
 
 export const OPERATOR_TEAM: Principal = "team:platform-operators";
+export const BUILT_IN: string[] = [ADMIN_TEAM, OPERATOR_TEAM];
 
 export interface Member {
   /** A user, group or team, or a rule: `email-domain:`, `group-prefix:` or `group-suffix:`. */

@@ -84,6 +84,8 @@ Deno.test("signing in through a real identity provider", async (t) => {
     delete accounts.ada.groups;
     await signIn("ada");
     assert.deepEqual(await teamsOf({ api: server.as(token) }), ["staff"]);
+    const { items } = await admin.get("/audit?resource_type=user&resource_id=ada");
+    assert.deepEqual(items.map(({ after }) => after.groups), [[], ["/eng/ml", "on-call"]]);
   });
 
   await t.step("a login stays with its first identity", async () => {
@@ -179,4 +181,13 @@ Deno.test("an identity provider that is down is named, and sign-in links still w
   assert.equal(status, 502);
   assert.ok(text.includes(`cannot use the identity provider at ${issuer}`), text);
   assert.equal((await (await server.signIn("ada")).get("/whoami")).login, "ada");
+});
+
+Deno.test("a setting that asks for another way in opens none, and says so", async () => {
+  await using server = await startController({
+    env: { CONTROLLER_AUTH_MODE: "proxy", CONTROLLER_DEV_IDENTITY: "ada" },
+  });
+  assert.equal((await server.anonymous.call("GET", "/whoami")).status, 401);
+  const { stderr } = await server.process.kill();
+  assert.match(stderr, /AUTH_MODE has no effect.*DEV_IDENTITY has no effect/s);
 });
