@@ -114,7 +114,11 @@ export async function followApproval(controller: Controller, issue: IssueRow): P
   const altered = "its pull request no longer holds the drafted pack, so cannot approve it";
   await explain(db, issue, intact ? null : altered);
   if (!scope.stale || comments.some(({ body }) => body === STALE)) return;
-  await github.rest.issues.createComment({ ...thread, body: STALE });
+  // One controller writes it. If that one fails, the next look after a while finds it missing.
+  const claimed = await db.row(sql`
+    update scopes set stale_noted_at = now() where id = ${scope.id}
+      and not coalesce(stale_noted_at > now() - interval '5 minutes', false) returning id`);
+  if (claimed) await github.rest.issues.createComment({ ...thread, body: STALE });
 }
 
 /** Those whose latest verdict approves the commit that holds the pack. */

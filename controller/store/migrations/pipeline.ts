@@ -61,6 +61,7 @@ create table scopes (
   report json not null,
   approval_pr text,
   approval_commit text,
+  stale_noted_at timestamptz,
   approved_by text,
   approved_at timestamptz,
   created_at timestamptz not null default now()

@@ -1,5 +1,7 @@
 import { gzipSync } from "node:zlib";
+import { storePack } from "../../../../controller/packs/store.ts";
 import { assignments, json, sql, values } from "../../../../controller/store/sql.ts";
+import { packOf } from "../../../support/controller.ts";
 import { FakeGitHub } from "../../../support/fake_github.ts";
 import { insertIssue, insertScope, insertTurn, LOOP, REPORT } from "../../pipeline/rows.ts";
 import { fresh, the } from "../inputs.ts";
@@ -15,9 +17,12 @@ export const env = {
 
 const digests = new WeakMap();
 
-async function digestOf(world) {
-  if (!digests.has(world)) digests.set(world, (await world.admin.upload("loop", LOOP)).pack_digest);
-  return digests.get(world);
+async function digestOf({ controller }) {
+  if (!digests.has(controller)) {
+    const { digest } = await storePack(controller, new Blob([await packOf(LOOP)]).stream());
+    digests.set(controller, digest);
+  }
+  return digests.get(controller);
 }
 
 export const fixtures = {
