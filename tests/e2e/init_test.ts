@@ -14,7 +14,11 @@ Deno.test("init writes a loop that runs before its files are committed", async (
     'backend = "command"\nagent_cmd = "echo exit 1 > crucible-measure.sh; date >>main.c"';
   repo.write({ "crucible.toml": repo.read("crucible.toml").replace('backend = "local"', script) });
   await succeeds(["check"], repo.dir);
-  await succeeds(["--manifest", "crucible.toml", "--iterations", "1"], repo.dir);
+  const run = await crucible(["--manifest", "crucible.toml", "--iterations", "1"], {
+    cwd: repo.dir,
+  });
+  assert.match(run.stdout, /iter 1 +discard +0 .*were undone[^]*finished: 1 iteration done/);
+  assert.equal(run.code, 1, "the placeholder judge scores every tree 0, so nothing is gained");
   assert.equal(repo.read("workspace/crucible-measure.sh"), repo.read("crucible-measure.sh"));
   assert.ok(events(repo.path("state")).length > 0);
 });
