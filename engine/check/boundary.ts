@@ -4,6 +4,7 @@ import { lstatSync } from "node:fs";
 import { isAbsolute, join, normalize, relative, resolve } from "node:path";
 import type { Manifest } from "../manifest/mod.ts";
 import { isProtected } from "../research/judge/protect.ts";
+import { isWithin } from "../workspace/files.ts";
 import { expandInjects } from "../workspace/mod.ts";
 import type { Findings } from "./report.ts";
 
@@ -34,7 +35,7 @@ export function checkBoundary(manifest: Manifest, dir: string, found: Findings):
 
 /** `agent_cmd` starts in the workspace, and is often written as if it started in the pack. */
 export function checkAgentCommand(
-  { agent, packDir }: Manifest,
+  { agent, packDir, workspaceDir }: Manifest,
   dir: string,
   found: Findings,
 ): void {
@@ -47,17 +48,32 @@ export function checkAgentCommand(
         "add it to [workspace].inject",
     );
   }
+  if (agent.backend !== "sandbox") return;
+  const opened = [...agent.bubblewrap.read_only, ...agent.bubblewrap.read_write];
+  for (const word of wordsOf(agent.agent_cmd ?? "").filter((word) => word.startsWith("../"))) {
+    const path = resolve(workspaceDir, word);
+    if (!isFile(path) || opened.some((each) => isWithin(resolve(packDir, each), path))) continue;
+    found.add(
+      "warning",
+      `agent_cmd uses ${word}, which the sandbox hides; inject it into the workspace, or list it ` +
+        "in [agent.bubblewrap].read_only",
+    );
+  }
 }
 
 /** The files under `dir` that a shell command names. */
 function filesNamed(command: string, dir: string): string[] {
-  const words = [...command.matchAll(/"([^"]*)"|'([^']*)'|([^\s"';|&<>()`=]+)/g)]
-    .map(([, double, single, bare]) => double ?? single ?? bare);
-  return words.filter((word) => word.length < 200 && !isAbsolute(word) && !word.includes("\0"))
-    .map((word) => normalize(word))
-    .filter((path) =>
-      !relative(dir, resolve(dir, path)).startsWith("..") && isFile(join(dir, path))
-    );
+  return wordsOf(command).filter((path) =>
+    !relative(dir, resolve(dir, path)).startsWith("..") && isFile(join(dir, path))
+  );
+}
+
+/** The words of a shell command that could be relative paths. */
+function wordsOf(command: string): string[] {
+  return [...command.matchAll(/"([^"]*)"|'([^']*)'|([^\s"';|&<>()`=]+)/g)]
+    .map(([, double, single, bare]) => double ?? single ?? bare)
+    .filter((word) => word.length < 200 && !isAbsolute(word) && !word.includes("\0"))
+    .map((word) => normalize(word));
 }
 
 /** Not a link: those are mostly interpreters, as in a virtualenv. */

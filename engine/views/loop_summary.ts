@@ -84,7 +84,8 @@ function nextSteps(state: RunState, { manifest, stateDir, terminal }: Whereabout
 function resumeFlags(state: RunState): string[] | undefined {
   const { loop, shutdown, spent, maxCost, maxSecs } = state;
   if (shutdown!.outcome === "solved") return;
-  if (shutdown!.outcome === "error" && loop.segments.length === 0) return;
+  const lost = loop.segments.length === 0 || shutdown!.reason.includes("--fresh");
+  if (shutdown!.outcome === "error" && lost) return;
   const { iterations = Infinity, patience = Infinity } = loop.settings!;
   const outOfTime = maxSecs !== undefined && elapsedSecs(loop) + 1 >= maxSecs;
   return [

@@ -1,6 +1,7 @@
 // The `propose` operation. Its row holds the tree and whatever the turn had to say, so once that is
 // journalled the turn is never paid for again.
 
+import { existsSync } from "node:fs";
 import type { Json } from "../../../dsl/json.ts";
 import { type Job, type Outcome, OVER_BUDGET } from "../../executor/mod.ts";
 import { aborted, failed, passed, takeTurn, timedOut, transportOutcome } from "../../tasks/mod.ts";
@@ -76,6 +77,9 @@ async function outcomeOf(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<
     recordDeath(loop, job, turn.note);
     if (tree === run.workspace) loop.world.distrust();
     return transportOutcome(turn);
+  }
+  if (tree !== run.workspace && !existsSync(tree.dir)) {
+    return failed("the turn deleted its own folder");
   }
   const markers = takeMarkers(tree.dir, run.note);
   const files = await tree.snapshot();

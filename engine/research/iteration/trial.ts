@@ -12,6 +12,7 @@ import {
   type Side,
   withBaseline,
 } from "../noise/mod.ts";
+import type { NoiseState } from "../noise/types.ts";
 import type { Verdict } from "./verdict.ts";
 
 type Finding = Omit<Verdict, "tree">;
@@ -44,23 +45,13 @@ export async function runTrial(
   };
   const before = state.noise ?? withBaseline(undefined, []);
 
-  const confirmations: number[] = [];
-  for (let solved = first.solved; solved;) {
-    if (confirmations.length === BASELINE_READINGS) {
-      const noise = withBaseline(before, confirmations);
-      const reading = { ...first, score: bestEstimate(noise) };
+  if (first.solved) {
+    const fresh = await confirm(take, ({ solved }) => solved === true);
+    if (!fresh) return;
+    if (fresh.length === BASELINE_READINGS) {
       const reason = `solved in ${BASELINE_READINGS} more readings`;
-      return {
-        keep: true,
-        reading,
-        reason,
-        fresh: noise.best,
-        noise: { ...noise, best: before.best },
-      };
+      return keptOn(fresh, before, reason, (score) => ({ ...first, score }));
     }
-    const again = await take("candidate");
-    if (!again) return;
-    if ((solved = again.solved === true)) confirmations.push(again.score!);
   }
 
   const rule = { ...judge!.noise!, direction: judge!.direction, remaining: remaining(loop, id) };
@@ -69,6 +60,11 @@ export async function runTrial(
   while (step.kind === "measure") {
     const again = await take(step.side);
     if (!again) return;
+    // Under `skip_baseline` the best may have no score at all, and then being valid is the gain.
+    const unscored = state.best!.score === null && before.best.length === 0 && scores.length === 1;
+    if (unscored && again.score === null) {
+      return await keepIfValid(take, before, first, judge!.objective);
+    }
     scores.push(again.score);
     step = nextStep(rule, before, scores);
   }
@@ -81,6 +77,54 @@ export async function runTrial(
     pairs: step.pairs,
     noise: step.state,
     fresh: step.fresh,
+  };
+}
+
+async function keepIfValid(
+  take: Take,
+  before: NoiseState,
+  first: Reading,
+  objective: string,
+): Promise<Finding | undefined> {
+  const fresh = await confirm(take, ({ score }) => score !== null);
+  if (!fresh) return;
+  if (fresh.length < BASELINE_READINGS) {
+    const reading = estimated(first, null, objective);
+    return { keep: false, reading, reason: "a repeated reading of the candidate was invalid" };
+  }
+  const reason = `valid in ${BASELINE_READINGS} more readings, and the untouched tree has no score`;
+  return keptOn(fresh, before, reason, (score) => estimated(first, score, objective));
+}
+
+/** The candidate's scores for as long as they `agree`, up to as many as a baseline has. */
+async function confirm(
+  take: Take,
+  agree: (reading: TrialReading) => boolean,
+): Promise<number[] | undefined> {
+  const scores: number[] = [];
+  while (scores.length < BASELINE_READINGS) {
+    const again = await take("candidate");
+    if (!again) return;
+    if (!agree(again)) break;
+    scores.push(again.score!);
+  }
+  return scores;
+}
+
+/** A keep that rests on the candidate's own `scores`, with no comparison and so no alpha. */
+function keptOn(
+  scores: number[],
+  before: NoiseState,
+  reason: string,
+  readingAt: (estimate: number | null) => Reading,
+): Finding {
+  const noise = withBaseline(before, scores);
+  return {
+    keep: true,
+    reading: readingAt(bestEstimate(noise)),
+    reason,
+    fresh: noise.best,
+    noise: { ...noise, best: before.best },
   };
 }
 

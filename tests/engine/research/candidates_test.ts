@@ -85,3 +85,11 @@ touch notes/$CRUCIBLE_ITERATION.$CRUCIBLE_CANDIDATE; echo $((CRUCIBLE_ITERATION 
     assert.deepEqual([p.value(), p.git("ls-files")], [1, "judge.sh\nvalue"]);
   }
 });
+
+Deno.test("a private turn that deletes its folder loses only its own candidate", async () => {
+  const wreck = 'test "$CRUCIBLE_ITERATION.$CRUCIBLE_CANDIDATE" != 1.0 || rm -rf "$PWD"';
+  await using p = pack({ agent: `echo $CRUCIBLE_ITERATION > value; ${wreck}` });
+  const { state: { loop } } = await p.run({ iterations: 2, parallel: 2 });
+  assert.match(loop.rows[1].note, /deleted its own folder/);
+  assert.deepEqual([loop.rows.length, p.value()], [5, 2]);
+});

@@ -130,3 +130,10 @@ Deno.test("a patience that the iterations leave no room for draws a note", async
   await p.run({ patience: 4, onEvent });
   assert.match(notes.join("\n"), /--patience 4 cannot end a run of 3 iterations/);
 });
+
+Deno.test("R3: a run that has lost its commits is not offered a resume", async () => {
+  await using p = pack({ agent: "rm -rf .git" });
+  const { reason, state } = await p.run();
+  assert.match(reason, /--fresh/);
+  assert.doesNotMatch(summaryLines(state, { manifest: "m" }).join("\n"), /--resume/);
+});

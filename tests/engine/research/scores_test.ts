@@ -198,3 +198,16 @@ Deno.test("S8: a tree that the noise rule turned down is not measured again", as
   assert.equal(again.note, "the same files were already turned down in iteration 1");
   assert.deepEqual([idle.note, p.lines("calls").length], ["changed nothing", calls]);
 });
+
+Deno.test("under the noise rule, the first candidate that stays valid beats a tree with no score", async () => {
+  await using p = pack({
+    agent: inTurn("echo 2 > value", "echo 3 > value", "echo 3 > value; touch a", "echo 9 > value"),
+    judge: `if grep -q 2 value; then mkdir "$PACK/once" || exit 1; fi; ${SCORE}`,
+    judgeKeys: "skip_baseline = true\n[judge.noise]",
+    files: { "seed/value": "none\n" },
+  });
+  const result = await p.run({ iterations: 4 });
+  assert.deepEqual(decisions(result).slice(1), ["discard", "keep", "discard", "keep"]);
+  assert.match(rows(result)[1].reason, /valid in 5 more readings/);
+  assert.deepEqual([result.exitCode, result.state.loop.best.score], [0, 9]);
+});
