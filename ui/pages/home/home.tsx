@@ -2,9 +2,10 @@ import type { VNode } from "preact";
 import type { Overview, Run } from "../../../controller/types.ts";
 import { Meter, Stat } from "../../../engine/views/components/basics.tsx";
 import { dollars } from "../../../engine/views/flow/wording.ts";
-import { Empty, Loaded, Page, Section, Table, useData } from "../../kit/mod.ts";
+import { Loaded, Page, Section, Table, useData } from "../../kit/mod.ts";
 import { Examples } from "../../parts/examples.tsx";
 import { RUN_COLUMNS } from "../../parts/runs.tsx";
+import { NeedsPerson } from "../admin/pipeline/needs_person.tsx";
 import { Spend } from "./spend.tsx";
 
 /** These need only Git and a shell. */
@@ -31,6 +32,7 @@ function Home({ overview }: { overview: Overview }): VNode {
           <Table items={waiting} columns={RUN_COLUMNS} empty={null} />
         </Section>
       )}
+      <NeedsPerson />
       {isNew
         ? (
           <Section title="Try an example">
@@ -47,7 +49,7 @@ function Home({ overview }: { overview: Overview }): VNode {
             <Table
               items={active.filter((run) => !needsPerson(run))}
               columns={RUN_COLUMNS}
-              empty={<Empty title={waiting.length > 0 ? "Nothing else" : "Nothing is running"} />}
+              empty={<p class="muted">Nothing {waiting.length > 0 && "else "}is running.</p>}
             />
           </Section>
         )}

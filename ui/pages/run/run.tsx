@@ -24,6 +24,7 @@ import {
 } from "../../kit/mod.ts";
 import { useStore } from "../../kit/store.ts";
 import { clock } from "../../kit/text.tsx";
+import { asText } from "../../parts/params.ts";
 import { lookOfRun, nameOfRun, RunLink, shortId } from "../../parts/runs.tsx";
 import { Sharing } from "../admin/sharing.tsx";
 import { RunActions } from "./actions.tsx";
@@ -105,35 +106,39 @@ function Figures({ flow, feed }: RunView): VNode {
   return <RunStats flow={{ ...flow, elapsed_secs }} />;
 }
 
-function About({ run, feed }: RunView): VNode {
+function About({ run, flow, feed }: RunView): VNode {
   const { playbook, schedule_id, rerun_of, options } = run;
   const saved = feed.state.rerun?.reused_usd;
+  const params = Object.entries({ ...run.params, ...flow.params })
+    .map(([name, value]) => [name, <code key={name}>{printable(clip(asText(value)!, 200))}</code>]);
+  const facts = {
+    playbook: playbook && <a href={path`/playbooks/${playbook}`}>{playbook}</a>,
+    issue: options.issue && <a href={path`/issues/${options.issue}`}>{options.issue}</a>,
+    launched: <Time at={run.created_at} />,
+    by: schedule_id
+      ? <a href={path`/schedules/${schedule_id}`}>a schedule</a>
+      : who(run.launched_by),
+    for: run.owner !== run.launched_by && who(run.owner),
+    on: run.target,
+    model: [options.provider, options.model].filter(Boolean).join(", "),
+    "rerun of": rerun_of && <RunLink id={rerun_of} />,
+    saved: saved ? dollars(saved) : "",
+    ending: run.status === "finished" && run.reason !== "completed" && printable(run.reason ?? ""),
+  };
   return (
-    <Facts
-      of={{
-        playbook: playbook && <a href={path`/playbooks/${playbook}`}>{playbook}</a>,
-        launched: <Time at={run.created_at} />,
-        by: schedule_id
-          ? <a href={path`/schedules/${schedule_id}`}>a schedule</a>
-          : who(run.launched_by),
-        for: run.owner !== run.launched_by && who(run.owner),
-        on: run.target,
-        model: [options.provider, options.model].filter(Boolean).join(", "),
-        "rerun of": rerun_of && <RunLink id={rerun_of} />,
-        saved: saved ? dollars(saved) : "",
-      }}
-    />
+    <>
+      <Facts of={facts} />
+      {params.length > 0 && <Facts of={Object.fromEntries(params)} />}
+    </>
   );
 }
 
 function Remarks({ run, flow }: RunView): VNode {
-  const params = Object.entries({ ...run.params, ...flow.params })
-    .map(([name, value]) => [name, <code key={name}>{printable(clip(String(value), 200))}</code>]);
-  const isNews = run.reason && (run.status !== "finished" || run.lane !== "playbook");
   return (
     <>
-      {params.length > 0 && <Facts of={Object.fromEntries(params)} />}
-      {isNews && <p class={`callout ${lookOfRun(run).tone}`}>{sentence(printable(run.reason!))}</p>}
+      {run.reason && run.status !== "finished" && (
+        <p class={`callout ${lookOfRun(run).tone}`}>{sentence(printable(run.reason))}</p>
+      )}
       {flow.research?.pull_requests.map((url) => (
         <p key={url} class="callout good">
           Pull request: <SafeLink url={url} />

@@ -34,12 +34,7 @@ export function StepPanel({ run, feed, step, pin }: StepProps): VNode {
   const spoke = entriesOf(events).length > 0;
   const live = status === "running" || status === "retrying";
   const hasOwnLog = !step.steps?.length;
-  const usual = step.output !== undefined || !hasOwnLog || step.attempts === 0
-    ? "output"
-    : spoke
-    ? "transcript"
-    : "log";
-  const { tab = usual } = useQuery();
+  const { tab = usualTab(step, spoke) } = useQuery();
   const files = evidence.value?.files.length;
   const tabs: [string, string][] = [
     ["output", "Output"],
@@ -93,6 +88,12 @@ export function StepPanel({ run, feed, step, pin }: StepProps): VNode {
       )}
     </section>
   );
+}
+
+/** Until someone chooses: what an agent said, or else a result, or else the log that says why not. */
+function usualTab({ status, attempts, steps = [] }: StepProps["step"], spoke: boolean): string {
+  if (spoke) return "transcript";
+  return status === "pass" || attempts === 0 || steps.length > 0 ? "output" : "log";
 }
 
 function StepFacts({ step }: Pick<StepProps, "step">): VNode {

@@ -15,12 +15,13 @@ import type { RunView } from "./view.ts";
 export function Tasks({ graph, ...view }: RunView & { graph: FlowGraph }): VNode | null {
   const { task: wanted } = useQuery();
   const { tasks } = graph;
+  const { research } = view.flow;
   const all = tasks.flatMap((task) => [task, ...task.steps]);
   const chosen = all.find(({ name }) => name === wanted) ??
-    mostTelling(tasks, planOf(view.feed.state, graph)?.admitted.result);
+    mostTelling(tasks, research ? tasks[0]?.name : planOf(view.feed.state)?.admitted.result);
   if (!chosen) return null;
   const parent = tasks.find(({ name }) => name === chosen.node)!;
-  const candidate = view.flow.research && planName(graph);
+  const candidate = research && planName(graph);
   const hrefOf = ({ name }: FlowStep) => here({ candidate, task: name, at: null, file: null });
   const choiceOf = (step: FlowStep): Choice => ({
     href: hrefOf(step),
@@ -33,7 +34,7 @@ export function Tasks({ graph, ...view }: RunView & { graph: FlowGraph }): VNode
   );
   return (
     <>
-      <Section>
+      <Section title={research && "The tasks behind it"}>
         <Graph tasks={tasks} hrefOf={hrefOf} selected={parent.id} />
       </Section>
       <div class="split card">
@@ -44,11 +45,11 @@ export function Tasks({ graph, ...view }: RunView & { graph: FlowGraph }): VNode
   );
 }
 
-/** What to show until someone chooses: what is happening, what went wrong, or the result. */
-function mostTelling(tasks: FlowTask[], result?: string): FlowTask | undefined {
+/** What to show until someone chooses: what is happening, what went wrong, or else `usual`. */
+function mostTelling(tasks: FlowTask[], usual?: string): FlowTask | undefined {
   return tasks.find(({ status }) => status === "running" || status === "retrying") ??
     tasks.find(({ status, required }) => required && lookOf(status).tone === "bad") ??
-    tasks.find(({ name, status }) => name === result && status === "pass") ??
+    tasks.find(({ name, status }) => name === usual && status === "pass") ??
     tasks.findLast(({ attempts }) => attempts > 0) ?? tasks[0];
 }
 
