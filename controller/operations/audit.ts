@@ -39,7 +39,7 @@ export const listAudit = operation({
   command: {
     name: "audit",
     text: pageText<AuditEntry>(
-      ["AT", "ACTOR", "ACTION", "RESOURCE", "OUTCOME", "RULE"],
+      ["AT", "ACTOR", "ACTION", "RESOURCE", "OUTCOME", "RULE", "NOTE"],
       (entry) => [
         entry.at,
         entry.actor === entry.subject ? entry.actor : `${entry.actor} as ${entry.subject}`,
@@ -47,6 +47,7 @@ export const listAudit = operation({
         entry.resource_id,
         entry.allowed ? "allowed" : "denied",
         entry.rule,
+        entry.note,
       ],
     ),
   },

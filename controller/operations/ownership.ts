@@ -59,7 +59,8 @@ function transferOf(owned: Owned): Operation {
         await transfer(context.db, owned, { id, from, to });
         const change = { action, before: { owner: from }, after: { owner: to } };
         for (const owner of new Set([from, to])) {
-          await audit(context, { ...change, resource: { type, id, owner } });
+          const note = owner === to ? `received from ${from}` : `given to ${to}`;
+          await audit(context, { ...change, note, resource: { type, id, owner } });
         }
       });
       return { id, owner: to };

@@ -34,11 +34,9 @@ export async function standingOf(
   if (directory?.revision !== revision) {
     directories.set(store.db, directory = await readDirectory(store));
   }
-  const own: Held = credential === "api_token"
-    ? new Map([[actor, "owner"], [ADMIN_TEAM, "owner"]])
-    : profile
-    ? rolesOf(profile, directory.memberships)
-    : new Map();
+  const own = new Map(profile && rolesOf(profile, directory.memberships));
+  // The configured token is an administrator, whatever has become of the user that it acts as.
+  if (credential === "api_token") own.set(actor, "owner").set(ADMIN_TEAM, "owner");
   const email = profile?.email ?? null;
   if (principal === actor) return { directory, who: { login, email, held: own } };
   const role = own.get(principal);

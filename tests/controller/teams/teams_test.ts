@@ -69,6 +69,12 @@ Deno.test("teams, shares and people", async (t) => {
     assert.deepEqual(members.map(({ member }) => member), ["group:/Eng/ML", "user:outer-owner"]);
   });
 
+  await t.step("the configured token can act as the teams that its user is in", async () => {
+    await admin.post("/teams", { id: "tokens" });
+    assert.equal((await actingAs(admin, "tokens").launch("on-offer")).owner, "team:tokens");
+    await refused(actingAs(admin, "vision").call("GET", "/runs"), 403, /not a member of/);
+  });
+
   await t.step("acting as a team is that team alone, and at most a maintainer", async () => {
     const { owner } = await team("acted");
     const mine = await owner.launch("on-offer");
