@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { FakeForge } from "../support/fake_forge.ts";
 import { fakeModel } from "../support/fake_model.ts";
 import { BASE_ENV, crucible, git, gitRepo, scratch } from "../support/mod.ts";
+import { DIST, succeeds } from "../support/programs.ts";
 import { DRAFT, PASS } from "../support/scope_agent.ts";
 import { INSTALL, OFFLINE_ENV } from "./support/harnesses.ts";
 import { apt } from "./support/install.ts";
@@ -40,6 +41,28 @@ Deno.test("a drafted judge is confined when its drafter is, and a shallow checko
   const open = await scope("local");
   assert.deepEqual([open.code, folder.exists("pried")], [1, true]);
   assert.match(open.stderr, /will run on this machine/);
+});
+
+Deno.test("a draft is checked in the sandbox by a Crucible that was started through a link", async () => {
+  await apt("bubblewrap");
+  await using repo = gitRepo({ "value.txt": "1\n" });
+  await using folder = scratch({ "local/bin/.keep": "", "local/lib/.keep": "", goal: "Raise it" });
+  const current = folder.path("local/lib/current");
+  Deno.symlinkSync(DIST, current);
+  const said = await succeeds([
+    ...[Deno.execPath(), "run", "-A", "--no-config", `${current}/main.js`, "scope", "--propose"],
+    ...["--goal-file", "goal", "--repo", repo.dir, "--out", "pack", "--skip-gaming-review"],
+    ...[
+      "--agent-backend",
+      "sandbox",
+      "--propose-agent-cmd",
+      drafting(DRAFT["draft/crucible.toml"]),
+    ],
+  ], {
+    cwd: folder.dir,
+    env: { HOME: folder.path("home"), PATH: `${folder.path("local/bin")}:${BASE_ENV.PATH}` },
+  });
+  assert.match(said, /^pass freeze/m);
 });
 
 Deno.test("claude ranks an issue, then drafts and reviews its pack", async () => {

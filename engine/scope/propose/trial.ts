@@ -78,7 +78,8 @@ async function runCheck(desk: Desk, { env: all, signal }: TurnOptions): Promise<
 }
 
 function checkerOf({ manifest, source }: Desk, env: Env): Manifest {
-  const self = selfCommand();
+  // bubblewrap will not mount over a link, such as an install's `current`.
+  const self = selfCommand().map((word) => isAbsolute(word) ? Deno.realPathSync(word) : word);
   const check = [...self, "check", "--json", "--manifest", join(DRAFT_DIR, MANIFEST)];
   const [program, ...entries] = self.filter((word) => isAbsolute(word));
   const modules = BUNDLED ? [] : [env.DENO_DIR ?? join(env.HOME ?? "/", ".cache/deno")];
