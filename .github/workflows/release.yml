@@ -66,6 +66,16 @@ jobs:
           test "$(cat counter/workspace/value.txt)" = 3
           crucible plan rehearse triage
           crucible plan run --manifest playbook/crucible.toml
+      # A binary finds its WebAssembly, font and pages in another way than the tested build does.
+      - name: Use the files that it carries
+        working-directory: ${{ runner.temp }}/examples
+        run: |
+          crucible plan show triage --render
+          crucible flow --session counter/state --out flow.html
+          crucible serve --data-dir "$RUNNER_TEMP/data" --addr 127.0.0.1:8870 >/dev/null &
+          server=$!
+          curl -fsS --retry 60 --retry-delay 1 --retry-connrefused http://127.0.0.1:8870/healthz
+          kill "$server"
       # The demo's judge and proposer are Deno scripts.
       - uses: denoland/setup-deno@v2
         with:
