@@ -1,0 +1,180 @@
+import assert from "node:assert/strict";
+import { applyRetention } from "../../../controller/reconciler/retention.ts";
+import { sha256 } from "../../../controller/store/ids.ts";
+import { sql } from "../../../controller/store/sql.ts";
+import { git } from "../../support/git.ts";
+import { issueWhen, REPO } from "../../support/pipeline.ts";
+import { startPuppets } from "./support.ts";
+
+const PACKS = "acme/packs";
+
+/** Files an issue and takes it through scoping. */
+async function scoped({ file, act, turnOf }, files) {
+  const upstream = await file();
+  await act(upstream.name, "scope");
+  return { upstream, ...await (await turnOf(upstream.name)).draft(files) };
+}
+
+Deno.test("an approval is of one pack, and gives one run", async (t) => {
+  await using pipeline = await startPuppets({ CONTROLLER_PR_REPO_MAP: `${REPO}=bot/app` });
+  const { admin, db, pass, turnOf, issue, act } = pipeline;
+  await admin.post("/autopilot", { enabled: false });
+  await admin.post("/repos", { id: REPO });
+  const files = { "judge.sh": "#!/bin/sh\necho é\n", "blob": new Uint8Array([0, 255]) };
+  const { key, upstream, scope: first } = await scoped(pipeline, files);
+  const path = `/approvals/${encodeURIComponent(key)}`;
+  const runs = async () => (await pass(), (await issue(key)).runs);
+  let pack_digest;
+
+  await t.step("what is shown is what the digest is of, however long it waits", async () => {
+    await db.rows(sql`update packs set stored_at = now() - interval '1 year'`);
+    await applyRetention(pipeline.controller);
+    const { files, run } = await admin.get(path);
+    assert.deepEqual(files.map(({ path, executable }) => [path, executable]), [
+      ...[["blob", false], ["crucible.toml", false], ["judge.sh", true]],
+    ]);
+    assert.deepEqual([files[0].text, files[2].text], [null, "#!/bin/sh\necho é\n"]);
+    assert.deepEqual(run, { max_cost: 25, iterations: 1, pr_repo: "bot/app" });
+    assert.equal(
+      sha256(await (await admin.send("GET", `${path}/pack`)).bytes()),
+      first.pack_digest,
+    );
+  });
+
+  await t.step("an edit of the issue marks the pack as stale", async () => {
+    upstream.body = "And more.";
+    await pass();
+    assert.deepEqual((await admin.get("/approvals")).items.map(({ stale }) => stale), [true]);
+  });
+
+  await t.step("once it is scoped again, the earlier digest approves nothing", async () => {
+    await act(key, "scope");
+    assert.equal((await act(key, "approve", { pack_digest: first.pack_digest })).status, 409);
+    ({ pack_digest } = (await (await turnOf(key)).draft()).scope);
+    assert.equal((await act(key, "approve", { pack_digest: first.pack_digest })).status, 409);
+    assert.deepEqual(await runs(), []);
+  });
+
+  await t.step("nor does parking and unparking, or a row that says it is running", async () => {
+    await db.rows(sql`update issues set status = 'running', requested = 'run' where id = ${key}`);
+    assert.deepEqual(await runs(), []);
+    assert.equal((await issue(key)).reason, "its pack is not approved");
+    await db.rows(sql`update issues set parked_from = 'awaiting-approval' where id = ${key}`);
+    assert.equal((await act(key, "approve", { pack_digest })).status, 409);
+    assert.equal((await act(key, "unpark")).body.status, "awaiting-approval");
+    assert.deepEqual(await runs(), []);
+  });
+
+  await t.step("a run that could not start is refused before anything is approved", async () => {
+    const { body } = await act(key, "approve", { pack_digest, max_cost: 26 });
+    assert.match(body.error, /over the cap of \$25/);
+    assert.equal((await issue(key)).scope.approved_by, null);
+  });
+
+  await t.step("three approvals at once give one run", async () => {
+    const approve = () => act(key, "approve", { pack_digest, max_cost: 3, iterations: 4 });
+    const replies = await Promise.all([approve(), approve(), approve()]);
+    assert.deepEqual(replies.map(({ status }) => status).sort(), [200, 409, 409]);
+    const launched = (await runs()).map((run) => [run.pack_digest, run.max_cost, run.options]);
+    const options = { iterations: 4, issue: key, repo: REPO, prRepo: "bot/app" };
+    assert.deepEqual(launched, [[pack_digest, 3, options]]);
+    const { items } = await admin.get("/audit");
+    assert.equal(items.filter(({ action }) => action === "issue:approve").length, 1);
+  });
+
+  await t.step("closing the issue cancels its run, and only a person starts it again", async () => {
+    upstream.state = "closed";
+    assert.deepEqual((await runs()).map(({ status }) => status), ["cancelled"]);
+    upstream.state = "open";
+    assert.equal((await runs()).length, 1);
+    await act(key, "unpark");
+    const [again] = await runs();
+    assert.deepEqual([again.status, again.pack_digest, again.max_cost], ["queued", pack_digest, 3]);
+  });
+
+  await t.step("cancelling the run parks the issue", async () => {
+    await admin.post(`/playbook-runs/${(await issue(key)).run_id}/cancel`);
+    assert.equal(
+      (await issueWhen(admin, key, "parked")).reason,
+      "its run was cancelled by user:admin",
+    );
+  });
+  assert.deepEqual(pipeline.errors, []);
+});
+
+Deno.test("a pack can be approved in a pull request", async (t) => {
+  await using pipeline = await startPuppets({
+    CONTROLLER_PACK_REPO: PACKS,
+    CONTROLLER_APPROVERS: "Ada",
+    CONTROLLER_RETRY_AFTER: "0.01s",
+  });
+  const { admin, forge, pass, issue } = pipeline;
+  forge.addRepo(PACKS);
+  await admin.post("/autopilot", { enabled: false });
+  await admin.post("/repos", { id: REPO });
+  const status = async (key) => (await pass(), (await issue(key)).status);
+  const inPacks = (...args) => git(forge.gitDir(PACKS), ...args);
+  forge.onOpened = (pull) => void (pull.head.sha = inPacks("rev-parse", pull.head.ref));
+  async function offered(files) {
+    const { key, upstream } = await scoped(pipeline, files);
+    const { scope } = await issueWhen(admin, key, "awaiting-approval");
+    const pull = forge.pulls.find(({ html_url }) => html_url === scope.approval_pr);
+    return { key, upstream, scope, pull };
+  }
+  forge.failOnce(403, /^POST .*\/pulls$/);
+  const { key, upstream, scope, pull } = await offered({
+    ".gitignore": "*.sh\n",
+    ".gitattributes": "* text\n",
+    "judge.sh": "a\r\nb",
+  });
+
+  await t.step("one draft holds every file, byte for byte, also after a failed try", () => {
+    assert.deepEqual(forge.pulls.map(({ draft }) => draft), [true]);
+    assert.ok(pull.body.includes(scope.pack_digest));
+    assert.equal(pull.head.sha, scope.approval_commit);
+    assert.equal(inPacks("show", `${pull.head.sha}:judge.sh`), "a\r\nb");
+  });
+
+  await t.step("an edit of the issue is pointed out once", async () => {
+    upstream.title = "Lower the value";
+    await pass();
+    await pass();
+    const posts = forge.calls.filter(({ method, url }) =>
+      method === "POST" && url.pathname.endsWith("/comments")
+    );
+    assert.deepEqual(posts.map(({ body }) => /has been edited/.test(body.body)), [true]);
+  });
+
+  await t.step("others' consent, a withdrawn one and one to other code do not count", async () => {
+    const review = (state, commit_id = pull.head.sha) => ({ kind: "review", state, commit_id });
+    forge.say(pull.name, "bob", "/approve");
+    forge.say(pull.name, "bob", "", review("APPROVED"));
+    forge.say(pull.name, "ada", "Do not /approve yet");
+    forge.say(pull.name, "ada", "", review("APPROVED"));
+    forge.say(pull.name, "ada", "", review("CHANGES_REQUESTED"));
+    assert.equal(await status(key), "awaiting-approval");
+    forge.say(pull.name, "ada", "", review("APPROVED", "f".repeat(40)));
+    assert.equal(await status(key), "awaiting-approval");
+    forge.say(pull.name, "ada", "", review("APPROVED"));
+    assert.equal(await status(key), "running");
+    const { scope, runs } = await issue(key);
+    assert.deepEqual([scope.approved_by, runs.length], ["github:ada", 1]);
+  });
+
+  await t.step("/approve counts while the branch holds the drafted pack", async () => {
+    const { key, pull, scope } = await offered();
+    pull.head.sha = "f".repeat(40);
+    forge.say(pull.name, "ADA", "/approve\r\n");
+    assert.equal(await status(key), "awaiting-approval");
+    assert.match((await issue(key)).reason, /no longer holds the drafted pack/);
+    pull.head.sha = scope.approval_commit;
+    assert.equal(await status(key), "running");
+  });
+
+  await t.step("closing the pull request parks the issue", async () => {
+    const { key, pull } = await offered();
+    pull.state = "closed";
+    assert.equal(await status(key), "parked");
+  });
+  assert.deepEqual(pipeline.errors, []);
+});
