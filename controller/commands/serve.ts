@@ -48,9 +48,13 @@ export default function (command: Command): void {
   command.command("turn [dir]", { hidden: true }).action(async (dir?: string) => {
     const { takeTurn } = await import("../pipeline/turns/process.ts");
     const [env, interrupted] = [Deno.env.toObject(), interruptSignal()];
-    if (!dir) return await takeTurn(env, interrupted);
+    if (!dir) return await takeTurn({ env, signal: interrupted, note: warn });
     const { execute } = await import("../executors/local/execute.ts");
-    await execute(dir, { env, interrupted }, (_folder, env, signal) => takeTurn(env, signal));
+    await execute(
+      dir,
+      { env, interrupted },
+      (_, env, signal) => takeTurn({ env, signal, note: warn }),
+    );
   });
 
   command.command("inspect <reply-file>", { hidden: true }).action(async (replyFile: string) => {

@@ -8,7 +8,6 @@ import { archivePack } from "../../../engine/cluster/pack_archive.ts";
 import { patiently, Refused, request } from "../../../engine/evidence/client.ts";
 import { rankGrounded, rankText, scope, type TurnOptions } from "../../../engine/scope/mod.ts";
 import { clip } from "../../../engine/text/format.ts";
-import { printable } from "../../../engine/text/terminal.ts";
 import {
   type Assignment,
   CLAIM_HEADER,
@@ -21,7 +20,9 @@ type Upload = (kind: TurnEvidenceKind, bytes: Uint8Array) => Promise<unknown>;
 
 const LONGEST_TEXT = 20_000;
 
-export async function takeTurn(env: Env, signal: AbortSignal): Promise<void> {
+export async function takeTurn(
+  { env, signal, note }: Pick<TurnOptions, "env" | "signal" | "note">,
+): Promise<void> {
   const send = connect(env);
   const job: Assignment = await patiently(() => send("POST", "claim"));
   const upload: Upload = (kind, bytes) =>
@@ -29,10 +30,9 @@ export async function takeTurn(env: Env, signal: AbortSignal): Promise<void> {
   const log: string[] = [];
   let spent = 0;
   const options: TurnOptions = {
-    ...{ signal, maxCost: job.maxCost, agentCmd: job.agentCmd },
+    ...{ signal, note, maxCost: job.maxCost, agentCmd: job.agentCmd },
     env: { ...env, ...job.cloneEnv },
     overrides: { ...job.overrides, computeDriver: env.CRUCIBLE_COMPUTE_DRIVER },
-    note: (message) => console.error(printable(message)),
     onLog: (line) => log.push(`${line}\n`),
     // So that a turn which is killed is booked for what it had spent.
     onSpend(cost_usd) {
@@ -50,7 +50,7 @@ export async function takeTurn(env: Env, signal: AbortSignal): Promise<void> {
   if (log.length === 0) return;
   await upload("scope-transcript", gzipSync(log.join(""))).catch((error) => {
     if (!(error instanceof Refused)) throw error;
-    options.note(`the transcript was not kept: ${error.message}`);
+    note(`the transcript was not kept: ${error.message}`);
   });
 }
 
