@@ -23,7 +23,7 @@ export interface CatalogImage {
 
 export interface Catalog {
   items: CatalogImage[];
-  /** Repositories that could not be read. What was last read of them stays in `items`. */
+  /** Repositories and tags that could not be read. What was last read of them stays in `items`. */
   problems: string[];
 }
 
@@ -33,6 +33,7 @@ interface Shelf {
 }
 
 const READ_MS = 120_000;
+const MAX_PROBLEMS = 5;
 const shelves = new WeakMap<Controller["config"], Shelf>();
 
 /** Waits only for the first reading. */
@@ -55,31 +56,33 @@ export async function refreshCatalog(controller: Controller): Promise<void> {
 
 async function read({ config: { env }, signal }: Controller, { images }: Shelf): Promise<Catalog> {
   const problems: string[] = [];
+  const complain = (error: unknown) => void problems.push(messageOf(error));
   for (const repository of list(env.CONTROLLER_IMAGE_CATALOG_REPOS ?? "")) {
     const options = { env, signal: AbortSignal.any([signal, AbortSignal.timeout(READ_MS)]) };
-    await readRepository(repository, images.get(repository) ?? [], options).then(
-      (found) => images.set(repository, found),
-      (error) => problems.push(messageOf(error)),
-    );
+    const tags = await listTags(repository, options).catch(complain);
+    if (!tags) continue;
+    const known = images.get(repository) ?? [];
+    const found: CatalogImage[] = [];
+    // Signing tools keep their records under tags that start with a digest.
+    for (const tag of tags.filter((tag) => !tag.startsWith("sha256-")).sort()) {
+      const image = await readImage(repository, tag, [...known, ...found], options).catch(complain);
+      found.push(...image ? [image] : known.filter((it) => it.image.endsWith(`:${tag}`)));
+    }
+    images.set(repository, found);
   }
-  return { items: [...images.values()].flat(), problems };
+  return { items: [...images.values()].flat(), problems: problems.slice(0, MAX_PROBLEMS) };
 }
 
-async function readRepository(
+async function readImage(
   repository: string,
+  tag: string,
   known: CatalogImage[],
   options: RegistryOptions,
-): Promise<CatalogImage[]> {
-  const images: CatalogImage[] = [];
-  // Signing tools keep their records under tags that start with a digest.
-  const tags = (await listTags(repository, options)).filter((tag) => !tag.startsWith("sha256-"));
-  for (const tag of tags.sort()) {
-    const pinned = await pinImage(`${repository}:${tag}`, options);
-    const same = [...known, ...images].find((it) => it.pinned === pinned);
-    const capabilities = same ? same.capabilities : labelOf(await imageLabels(pinned, options));
-    images.push({ image: `${pinned.split("@")[0]}:${tag}`, pinned, capabilities });
-  }
-  return images;
+): Promise<CatalogImage> {
+  const pinned = await pinImage(`${repository}:${tag}`, options);
+  const same = known.find((it) => it.pinned === pinned);
+  const capabilities = same ? same.capabilities : labelOf(await imageLabels(pinned, options));
+  return { image: `${pinned.split("@")[0]}:${tag}`, pinned, capabilities };
 }
 
 function labelOf(labels: Record<string, string>): Capabilities | null {

@@ -46,6 +46,9 @@ export default function (command: Command): void {
       if (flags.turnKind === "rank" && (flags.goalFile || flags.packPath)) {
         usage(command, "--goal-file and --pack-path need --turn-kind scope");
       }
+      if (flags.agentBackend === "command") {
+        usage(command, "a turn has no agent_cmd, so its --agent-backend cannot be command");
+      }
       const profile = await loadProfile(flags.profile);
       const { issue, repoUrl, repoRef, maxCost, sandboxImage, harness, model } = flags;
       const spec: TurnSpec = {

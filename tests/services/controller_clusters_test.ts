@@ -59,6 +59,8 @@ Deno.test("a controller with two clusters", async (t) => {
   const digest = await registry.push("crucible:1");
   await registry.push("crucible:old", { "io.crucible.contract-version": "0.1.0" });
   const boxDigest = await registry.push("box:go", capabilities({ "agent.claude-code": "2.1" }));
+  // An index without a Linux image, which must not cost the catalog its other tags.
+  await registry.pushIndex("box:empty", {});
   const profile = (cluster, { tag = "1", namespace = "crucible-runs" } = {}) =>
     profileToml({
       ...{ namespace, image: `${registry.address}/crucible:${tag}` },
@@ -166,8 +168,7 @@ Deno.test("a controller with two clusters", async (t) => {
   });
 
   await t.step("a pod that vanishes is not made again, and a loop's claim stays", async () => {
-    const files = Object.entries(counterPack(".")).map(([path, text]) => [path.slice(2), text]);
-    await admin.upload("loop", Object.fromEntries(files));
+    await admin.upload("loop", counterPack("."));
     const run = await admin.launch("loop", { iterations: 3 });
     assert.ok((await hub.podOf(run)).spec.containers[0].args.includes("--iterations=3"));
     await waitsFor(run, /waiting for the pod to start/);
@@ -182,7 +183,7 @@ Deno.test("a controller with two clusters", async (t) => {
     await fails(await launch("old"), /.*crucible:old has the contract version 0\.1\.0/);
   });
 
-  await t.step("an image is admitted by its label, and runs as it was admitted", async () => {
+  await t.step("a sandbox image is admitted by its label, and runs by that digest", async () => {
     const boxed = (id, tag, requires = "") =>
       admin.upload(
         id,
@@ -199,9 +200,24 @@ Deno.test("a controller with two clusters", async (t) => {
     assert.match(await refusal("unknown"), /box:rust is not in the image catalog/);
 
     await boxed("fit", "go");
+    await fails(
+      await launch("east", "fit"),
+      /the openshell backend needs cluster.supervisor_image/,
+    );
     await fails(await launch("hub", "fit"), /the cluster "hub" refuses: .*violates PodSecurity/);
-    const [{ pinned }] = (await admin.get("/images")).items;
-    assert.equal(pinned, `${registry.address}/box@${boxDigest}`);
+    const { problems } = await admin.get("/images");
+    assert.match(problems.join(), /not a Linux container image/);
+
+    await hub.kubectl("label", "namespace/crucible-runs", "pod-security.kubernetes.io/enforce-");
+    await registry.push("box:go");
+    await admin.upload(
+      "boxed-loop",
+      counterPack(".", { agent: `sandbox_image = "${registry.address}/box:go"` }),
+    );
+    const run = await launch("hub", "boxed-loop");
+    const { args } = (await hub.podOf(run)).spec.containers[0];
+    assert.ok(args.includes(`--sandbox-image=${registry.address}/box@${boxDigest}`), args);
+    await cancel(run);
   });
 
   await t.step(

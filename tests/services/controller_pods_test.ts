@@ -4,9 +4,12 @@ import { join } from "node:path";
 import { AWKWARD, counterPack } from "../engine/cluster/support.ts";
 import { client, playbookFiles } from "../support/controller.ts";
 import { until } from "../support/mod.ts";
+import { issueWhen, pipelineWorld, REPO } from "../support/pipeline.ts";
+import { scopeAgent } from "../support/scope_agent.ts";
 import { deployController } from "./support/deployed.ts";
-import { podsTest } from "./support/kubelet.ts";
+import { NODE_IP, podsTest } from "./support/kubelet.ts";
 import { installKubernetes } from "./support/kubernetes.ts";
+import { startRelay } from "./support/relay.ts";
 
 const RUNS = "--namespace=crucible-runs";
 const [CANARY, FILE_CANARY] = ["canary-$(HOME)-81d4c6", "canary-in-a-file-30be7a"];
@@ -36,17 +39,25 @@ const single = (script) =>
   playbookFiles('workflow(type = "playbook", tasks = [command(name = "a", run = "sh a.sh")])', {
     "a.sh": script,
   });
-const loop = (before) =>
-  Object.fromEntries(
-    Object.entries(counterPack(".", { before })).map(([path, text]) => [path.slice(2), text]),
-  );
+const AGENT = Object.entries(scopeAgent()).map(([path, text]) => [`opt/agent/${path}`, text]);
 
 podsTest(import.meta, "a controller from deploy/ runs launches in real pods", async (t, node) => {
   const kubectl = join((await installKubernetes()).client, "kubectl");
-  const image = await node.images.runtime({}, { "/usr/local/bin/kubectl": kubectl });
+  const image = await node.images.runtime(Object.fromEntries(AGENT), {
+    "/usr/local/bin/kubectl": kubectl,
+  });
+  await using world = await pipelineWorld();
+  const port = Number(new URL(world.forge.url).port);
+  await using github = await startRelay(NODE_IP, { host: "127.0.0.1", port });
   const hasty = 'start_timeout = "1s"';
   await using controller = await deployController(node, {
     image,
+    env: {
+      ...world.env,
+      GITHUB_API_URL: `http://${github.address}`,
+      CONTROLLER_TURN_AGENT_CMD: "/opt/agent/agent.sh",
+      CONTROLLER_GROUNDED_EXECUTOR: "disabled",
+    },
     clusters: {
       small: { resources: { mem_limit: "400Mi" } },
       full: { cluster: hasty, resources: { cpu_request: "999", cpu_limit: "999" } },
@@ -135,7 +146,10 @@ podsTest(import.meta, "a controller from deploy/ runs launches in real pods", as
   await t.step(
     "an evicted loop fails and keeps its rows; a cancelled one is cancelled",
     async () => {
-      await admin.upload("loop", loop(`if [ "$(cat value)" = 1 ]; then ${HOLD}; fi`));
+      await admin.upload(
+        "loop",
+        counterPack(".", { before: `if [ "$(cat value)" = 1 ]; then ${HOLD}; fi` }),
+      );
       const [evicted, cancelled] = [await admin.launch("loop"), await admin.launch("loop")];
       await held(evicted);
       await node.evict(podOf(evicted), "crucible-runs");
@@ -147,6 +161,17 @@ podsTest(import.meta, "a controller from deploy/ runs launches in real pods", as
       await until(async () => (await leftOf(cancelled)).length === 0);
     },
   );
+
+  await t.step("a goal is scoped in a pod, which sends back its pack", async () => {
+    const goal = { title: "Raise the value", body: "Raise it.", affected_repos: [REPO] };
+    const { key } = await admin.post("/scenarios", goal);
+    await issueWhen(admin, key, "awaiting-approval");
+    const { files } = await admin.get(`/approvals/${encodeURIComponent(key)}`);
+    assert.ok(files.some(({ path }) => path === "measure.sh"));
+    const [turn] = (await admin.get("/turns")).items;
+    assert.partialDeepStrictEqual(turn, { kind: "scope", target: "hub", cost_usd: 0.2 });
+    await until(async () => (await leftOf(turn)).length === 0);
+  });
 
   await t.step("the first administrator gets a link from the controller's pod", async () => {
     const link = await controller.inside(

@@ -4,9 +4,11 @@ import { sessionFromLog } from "../../engine/cluster/mod.ts";
 import { parseEvents } from "../../engine/journal/mod.ts";
 import { AWKWARD, counterPack, playbookPack, profileToml } from "../engine/cluster/support.ts";
 import { crucible, exists, gitRepo, scratch, until } from "../support/mod.ts";
+import { FakeForge } from "../support/fake_forge.ts";
 import { startGitServer } from "../support/git_server.ts";
 import { NODE_IP, podsTest } from "./support/kubelet.ts";
 import { startRegistry } from "./support/registry.ts";
+import { startRelay } from "./support/relay.ts";
 
 const SMALL = '[resources]\ncpu_request = "10m"\nmem_request = "64Mi"';
 /** Holds the third turn until the test lets it go. */
@@ -15,9 +17,18 @@ const PAUSE =
 const LOOK_AROUND = String
   .raw`test -e ../workflow.star; echo "{\"hidden\": $?}" > PLAN_TASK_RESULT.json`;
 
+const VERDICT = { tier: "T0", rationale: "it can be scored", confidence: "high" };
+/** Stands in for the harness of a ranking turn. */
+const CLAUDE = `#!/bin/sh\ncat >/dev/null\necho '${
+  JSON.stringify({ type: "result", subtype: "success", result: JSON.stringify(VERDICT) })
+}'`;
+
 podsTest(import.meta, "real pods, from an image of dist/", async (t, node) => {
   const { kubectl } = node;
-  const image = await node.images.runtime(counterPack("opt/crucible/domains/baked"));
+  const image = await node.images.runtime({
+    ...counterPack("opt/crucible/domains/baked"),
+    "usr/local/bin/claude": CLAUDE,
+  });
   await using folder = scratch({
     ...playbookPack("My Book"),
     ...playbookPack("failing", "exit 1"),
@@ -73,6 +84,31 @@ podsTest(import.meta, "real pods, from an image of dist/", async (t, node) => {
     ]);
     const { phase, restarts, iter } = await ps("baked-loop");
     assert.deepEqual([phase, restarts, iter], ["Succeeded", 0, 3]);
+  });
+
+  await t.step("a rendered turn clones with its token, and ends with its verdict", async () => {
+    await using repo = gitRepo({ value: "0\n" });
+    await using forge = new FakeForge().addRepo("acme/app", repo.dir);
+    const { name: issue } = forge.addIssue("acme/app", { title: "Count higher" });
+    const port = Number(new URL(forge.url).port);
+    await using github = await startRelay(NODE_IP, { host: "127.0.0.1", port });
+    const url = `http://${github.address}`;
+    const wiring = `[env]\nGITHUB_API_URL = "${url}"
+[[secret_env]]\nname = "GITHUB_TOKEN"\nsecret = "github"\nkey = "token"`;
+    folder.write({ "profile.toml": profileToml({ image, rest: `${SMALL}\n${wiring}` }) });
+    await kubectl(
+      ...["create", "secret", "generic", "github", "--namespace=research"],
+      `--from-literal=token=${forge.token}`,
+    );
+    const { stdout } = await run([
+      ...["deploy", "render-turn", "--profile=profile.toml", "--name=rank"],
+      ...[`--issue=${issue}`, `--repo-url=${url}/acme/app.git`],
+    ]);
+    await node.apply(stdout);
+    const { status, log } = await node.ended("rank", "research");
+    assert.equal(status.phase, "Succeeded", log);
+    const { message } = status.containerStatuses[0].state.terminated;
+    assert.partialDeepStrictEqual(JSON.parse(message), VERDICT);
   });
 
   await t.step(

@@ -124,7 +124,7 @@ export function client(url, headers = {}) {
         const frames = (text + piece).split("\n\n");
         text = frames.pop();
         for (const frame of frames) {
-          const field = (name) => new RegExp(`^${name}: (.*)$`, "m").exec(frame)?.[1];
+          const field = (name) => new RegExp(`(?:^|\\n)${name}: ([^\\n]*)`).exec(frame)?.[1];
           const data = field("data");
           if (data) yield { id: field("id"), event: field("event"), data: JSON.parse(data) };
         }

@@ -7,6 +7,9 @@ import { fetchWithRetry } from "../../http/retry.ts";
 import { unpackPack } from "../pack_archive.ts";
 import { hasJournal } from "./journal.ts";
 
+/** Over two minutes of them, which outlasts a controller that is being replaced. */
+const ATTEMPTS = 12;
+
 /** `from` is a folder, an archive or an archive's URL. A run in progress keeps its workspace. */
 export async function stagePack(
   from: string,
@@ -33,7 +36,9 @@ async function download(
 ): Promise<ReadableStream<Uint8Array>> {
   const token = env.CRUCIBLE_POD_TOKEN;
   const headers = { ...token && { authorization: `Bearer ${token}` } };
-  const response = await fetchWithRetry(() => new Request(url, { headers }), { attempts: 8 });
+  const response = await fetchWithRetry(() => new Request(url, { headers }), {
+    attempts: ATTEMPTS,
+  });
   if (response.ok && response.body) return response.body;
   await response.body?.cancel();
   throw new UserError(`cannot fetch the pack from ${url}: HTTP ${response.status}`);
