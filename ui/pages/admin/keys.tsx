@@ -29,7 +29,7 @@ const COLUMNS: Column<ApiKey>[] = [
     class: "grow",
     cell: ({ id, name }) => <Named name={name} about={<code>crk_{id}_…</code>} />,
   },
-  { title: "Acts as", class: "name", cell: ({ owner }) => who(owner) },
+  { title: "Acts as", class: "one-line", cell: ({ owner }) => who(owner) },
   { title: "State", cell: ({ state }) => <Tag tone={TONES[state]}>{state}</Tag> },
   {
     title: "Last used",

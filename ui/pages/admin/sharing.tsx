@@ -22,7 +22,7 @@ import {
   who,
 } from "../../kit/mod.ts";
 import { Quiet } from "./parts/cells.tsx";
-import { owns, Principal, PrincipalFields, principalOf } from "./parts/principals.tsx";
+import { ADMIN_TEAM, owns, Principal, PrincipalFields, principalOf } from "./parts/principals.tsx";
 
 const READS = ["viewer", "Viewer: reads it"] as const;
 const ROLES = {
@@ -34,7 +34,7 @@ const ROLES = {
   runs: [READS],
   secrets: [
     ["viewer", "Viewer: sees that it exists"],
-    ["editor", "Editor: also changes and binds it"],
+    ["editor", "Editor: also uses, binds and changes it"],
   ],
   providers: [["viewer", "Viewer: launches with it"], ["editor", "Editor: also changes it"]],
   repos: [READS, ["editor", "Editor: also changes it"]],
@@ -49,6 +49,7 @@ interface Props {
 export function Sharing({ collection, id, owner }: Props): VNode {
   const base = path`/${collection}/${id}`;
   const isOwner = owns(useMe(), owner);
+  const isOnOffer = owner === ADMIN_TEAM && ["playbooks", "providers"].includes(collection);
   // Anyone else would be refused, and each refusal is an entry in the audit log.
   const shares = useData<Page<Share>>(isOwner ? `${base}/shares` : null);
   const actions = (
@@ -66,9 +67,10 @@ export function Sharing({ collection, id, owner }: Props): VNode {
   return (
     <Section title="Access" actions={isOwner && actions}>
       <p>
-        Owned by <Principal name={owner} />.{" "}
+        Owned by <Principal name={owner} />
+        {isOnOffer && ", which puts it on offer to everyone"}.{" "}
         {!isOwner && <Quiet>Only an owner sees and changes who it is shared with.</Quiet>}
-        {shares.value?.items.length === 0 && <Quiet>Not shared with anyone.</Quiet>}
+        {shares.value?.items.length === 0 && !isOnOffer && <Quiet>Not shared with anyone.</Quiet>}
       </p>
       {isOwner && (
         <Loaded data={shares}>

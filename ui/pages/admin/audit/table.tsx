@@ -1,7 +1,16 @@
 import type { VNode } from "preact";
 import type { AuditEntry } from "../../../../controller/types.ts";
 import { TextBlock } from "../../../../engine/views/components/basics.tsx";
-import { type Column, DialogButton, Empty, PagedTable, Tag, Time, who } from "../../../kit/mod.ts";
+import {
+  type Column,
+  DialogButton,
+  Empty,
+  PagedTable,
+  path,
+  Tag,
+  Time,
+  who,
+} from "../../../kit/mod.ts";
 import { Details } from "../parts/cells.tsx";
 import { DialogClose } from "../parts/dialog_close.tsx";
 import { shortDigest } from "../parts/source.tsx";
@@ -14,11 +23,26 @@ const CREDENTIALS: Record<AuditEntry["credential"], string> = {
   schedule: "a schedule",
 };
 
+const PAGES: Partial<Record<AuditEntry["resource_type"], string>> = {
+  playbook: "playbooks",
+  run: "runs",
+  secret: "secrets",
+  model_provider: "providers",
+  team: "teams",
+  policy_set: "policy",
+  repo: "repos",
+  issue: "issues",
+};
+
+/** The parts of a change that say the most about it, best first. */
+const GISTS = ["grantee", "scope_id", "name"];
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{4}([\da-f]{8})$/;
+
 const COLUMNS: Column<AuditEntry>[] = [
   { title: "When", cell: ({ at }) => <Time at={at} /> },
-  { title: "Who", class: "name", cell: actorOf },
+  { title: "Who", class: "one-line", cell: actorOf },
   { title: "Action", class: "tight", cell: ({ action }) => <code>{action}</code> },
-  { title: "What", class: "grow", cell: subjectOf },
+  { title: "What", class: "grow", cell: (entry) => <Subject entry={entry} /> },
   { title: "Outcome", class: "tight", cell: (entry) => <Outcome {...entry} /> },
   {
     title: "",
@@ -46,12 +70,17 @@ function actorOf({ actor, subject }: AuditEntry): string {
   return actor === subject ? who(actor) : `${who(actor)} as ${who(subject)}`;
 }
 
-function subjectOf({ resource_id: id, note }: AuditEntry): VNode {
-  const isOpaque = id && /^(sha256:|[\da-f]{8}-[\da-f]{4}-)/.test(id);
-  const short = id?.startsWith("sha256:") ? shortDigest(id) : `…${id?.slice(-8)}`;
+/** Names the resource, unless the page is its own, and says a word about the change. */
+function Subject({ entry }: { entry: AuditEntry }): VNode {
+  const { resource_type: type, resource_id: id, note, action } = entry;
+  const page = id && PAGES[type] && !action.endsWith(":delete") && path`/${PAGES[type]}/${id}`;
+  const name = id?.startsWith("sha256:") ? shortDigest(id) : id?.replace(UUID, "…$1");
+  const changed = (entry.after ?? entry.before ?? {}) as Record<string, unknown>;
+  const gist = note ?? GISTS.map((key) => changed[key]).find((it) => typeof it === "string" && it);
   return (
     <>
-      {isOpaque ? <code title={id}>{short}</code> : id} <span class="muted">{note}</span>
+      {page !== location.pathname && (page ? <a href={page}>{name}</a> : name)}{" "}
+      <span class="muted">{gist !== id && gist as string}</span>
     </>
   );
 }
@@ -60,7 +89,7 @@ function Outcome({ allowed, rule }: AuditEntry): VNode {
   return (
     <>
       <Tag tone={allowed ? "good" : "bad"}>{allowed ? "allowed" : "denied"}</Tag>{" "}
-      {rule && <span class="muted second-line">by {rule}</span>}
+      {rule && <span class="muted second-line">rule: {rule}</span>}
     </>
   );
 }

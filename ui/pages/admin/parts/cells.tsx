@@ -26,7 +26,7 @@ export function Quiet({ children = "–" }: { children?: ComponentChildren }): V
 /** Labelled values, one under another. Empty ones are left out. */
 export function Details({ of }: { of: Record<string, ComponentChildren> }): VNode {
   return (
-    <dl class="pairs">
+    <dl class="details">
       {Object.entries(of).filter(([, value]) => value || value === 0).map(([label, value]) => (
         <div key={label}>
           <dt>{label}</dt>

@@ -32,6 +32,11 @@ function codeOf(character: string): string {
   return `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")}`;
 }
 
+/** A message with its digests cut short. */
+export function withShortDigests(message: string): string {
+  return message.replace(/\b(\w+:[\da-f]{12})[\da-f]{52}\b/g, "$1…");
+}
+
 /** Enough of a digest to tell it from the others. */
 export function shortDigest(digest: string): string {
   return digest.replace(/^sha256:/, "").slice(0, 12);

@@ -90,7 +90,7 @@ function Pack({ pack, goal }: { pack: ApprovalDetail; goal?: string }): VNode {
   const { issue, files, run, approval_pr } = pack;
   return (
     <>
-      <div class="columns">
+      <div class="columns level">
         <Section title="The pack">
           <Details
             of={{
@@ -98,13 +98,14 @@ function Pack({ pack, goal }: { pack: ApprovalDetail; goal?: string }): VNode {
               "Issue": <IssueLink issue={issue} />,
               "Repository": pack.repo,
               "Paid for by": <Principal name={pack.owner} />,
-              "Its run": `${plural(run.iterations, "iteration")}, up to ${dollars(run.max_cost)}`,
+              "Its run": !pack.approved_by &&
+                `${plural(run.iterations, "iteration")}, up to ${dollars(run.max_cost)}`,
               "Its result": run.pr_repo
                 ? `A draft pull request in ${run.pr_repo}`
                 : "No pull request: the repository has no place set for them",
               "Review on GitHub": approval_pr && <SafeLink url={approval_pr} />,
               "Drafted": <Time at={pack.created_at} />,
-              "Goal": goal && <p class="prose long" tabIndex={0}>{goal}</p>,
+              "Goal": goal && <p class="prose scrolling" tabIndex={0}>{goal}</p>,
             }}
           />
         </Section>

@@ -29,7 +29,7 @@ const COLUMNS: Column<Approval>[] = [
     ),
   },
   { title: "Pack", class: "tight", cell: (it) => <code>{shortDigest(it.pack_digest)}</code> },
-  { title: "Owner", class: "name", cell: ({ owner }) => <Principal name={owner} /> },
+  { title: "Owner", class: "one-line", cell: ({ owner }) => <Principal name={owner} /> },
   { title: "Drafted", cell: ({ created_at }) => <Time at={created_at} /> },
 ];
 

@@ -20,7 +20,7 @@ import {
 } from "../../../kit/mod.ts";
 import { Details, Named, Quiet } from "../parts/cells.tsx";
 import { Principal } from "../parts/principals.tsx";
-import { shortDigest } from "../parts/source.tsx";
+import { shortDigest, withShortDigests } from "../parts/source.tsx";
 import { IssueActions } from "./issue_actions.tsx";
 import { REFRESH_MS } from "./status.ts";
 import { TURN_COLUMNS } from "./turns.tsx";
@@ -50,8 +50,8 @@ const RUN_COLUMNS: Column<Run>[] = [
 const HISTORY_COLUMNS: Column<Activity>[] = [
   { title: "When", cell: ({ ts }) => <Time at={ts} /> },
   { title: "Status", cell: ({ to }) => <IssueTag status={to as IssueDetail["status"]} /> },
-  { title: "Note", class: "grow", cell: ({ reason }) => reason },
-  { title: "By", class: "name", cell: ({ actor }) => who(actor) },
+  { title: "Note", class: "grow", cell: ({ reason }) => withShortDigests(reason ?? "") },
+  { title: "By", class: "one-line", cell: ({ actor }) => who(actor) },
 ];
 
 export function IssuePage({ issue: key }: Params): VNode {
@@ -85,9 +85,11 @@ function Body({ issue }: { issue: IssueDetail }): VNode {
       {requested && requested_by && (
         <p class="callout live">Asked for by {who(requested_by)}: {REQUESTS[requested]}.</p>
       )}
-      <div class="columns">
+      <div class="columns level">
         <Section title="Goal">
-          <p class="prose long" tabIndex={0}>{issue.body || <Quiet>It has only a title.</Quiet>}</p>
+          <p class="prose scrolling" tabIndex={0}>
+            {issue.body || <Quiet>It has only a title.</Quiet>}
+          </p>
         </Section>
         <About issue={issue} />
       </div>

@@ -53,7 +53,11 @@ const PARKED_COLUMNS: Column<Issue>[] = [
     cell: ({ parked_by }) => parked_by === "human" ? "a person" : "the controller",
   },
   CHANGED,
-  { title: "", class: "actions", cell: (issue) => <Unpark issue={issue} look="small" /> },
+  {
+    title: "",
+    class: "actions",
+    cell: (issue) => <Unpark key={issue.key} issue={issue} look="small" />,
+  },
 ];
 
 export function IssuesPage(): VNode {
@@ -62,7 +66,7 @@ export function IssuesPage(): VNode {
   const counts = useData<PipelineStatus>("/pipeline", { every: REFRESH_MS }).value?.issues;
   const tabs = Object.entries(STATUSES).map(([status, [label]]): [string, string] => {
     const count = !repo && counts?.[status as keyof typeof counts];
-    return [status, count ? `${label} ${count}` : label];
+    return [status, count ? `${label} (${count})` : label];
   });
   const empty = status || repo ? <Empty title="No such issues" /> : (
     <Empty title="No issues yet">

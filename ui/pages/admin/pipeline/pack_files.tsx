@@ -9,13 +9,17 @@ type PackFile = ApprovalDetail["files"][number];
 /** Files past this much text start folded, so that a large pack does not stall the page. */
 const OPEN_BYTES = 100_000;
 
-/** The manifest first, as it says what the other files are for. */
+/** The manifest, then what may be run, then notes and pictures. */
+function placeOf({ path, executable }: PackFile): number {
+  if (path === "crucible.toml") return 0;
+  return /\.(md|png)$/.test(path) && !executable ? 2 : 1;
+}
+
 export function PackFiles({ files }: { files: PackFile[] }): VNode {
-  const isManifest = ({ path }: PackFile) => Number(path === "crucible.toml");
   let total = 0;
   return (
     <div>
-      {files.toSorted((a, b) => isManifest(b) - isManifest(a)).map((file) => {
+      {files.toSorted((a, b) => placeOf(a) - placeOf(b)).map((file) => {
         total += file.text?.length ?? 0;
         return <File key={file.path} file={file} startsOpen={total <= OPEN_BYTES} />;
       })}

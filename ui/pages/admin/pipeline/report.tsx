@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { Turn } from "../../../../controller/types.ts";
 import { dollars } from "../../../../engine/views/flow/wording.ts";
 import { Tag } from "../../../kit/mod.ts";
+import { withShortDigests } from "../parts/source.tsx";
 
 /** How the drafting of a pack went: its stages, and the agent's rounds. */
 export function ScopeReport({ stages, rounds = [] }: NonNullable<Turn["report"]>): VNode {
@@ -9,7 +10,7 @@ export function ScopeReport({ stages, rounds = [] }: NonNullable<Turn["report"]>
     <>
       <ul class="checks">
         {stages.map(({ name, passed, detail }) => (
-          <Check key={name} name={name} passed={passed} text={detail} />
+          <Check key={name} name={name} passed={passed} text={withShortDigests(detail)} />
         ))}
       </ul>
       {rounds.length > 0 && (

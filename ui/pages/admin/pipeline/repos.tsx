@@ -38,8 +38,12 @@ const COLUMNS: Column<Repo>[] = [
     ),
   },
   { title: "State", cell: (repo) => <State {...repo} /> },
-  { title: "Pull requests", class: "name", cell: ({ pr_repo }) => pr_repo ?? <Quiet>none</Quiet> },
-  { title: "Owner", class: "name", cell: ({ owner }) => <Principal name={owner} /> },
+  {
+    title: "Pull requests",
+    class: "one-line",
+    cell: ({ pr_repo }) => pr_repo ?? <Quiet>none</Quiet>,
+  },
+  { title: "Owner", class: "one-line", cell: ({ owner }) => <Principal name={owner} /> },
   { title: "Last look", cell: ({ polled_at }) => <Time at={polled_at} /> },
 ];
 
@@ -90,7 +94,7 @@ export function RepoPage({ id }: Params): VNode {
           !repo
             ? <Empty title="Not found">This repository is not watched.</Empty>
             : (
-              <div class="columns">
+              <div class="columns level">
                 <Section title="Settings">
                   <Details
                     of={{

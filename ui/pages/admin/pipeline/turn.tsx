@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
 import type { Turn } from "../../../../controller/types.ts";
+import type { AgentEvent } from "../../../../engine/agents/events.ts";
+import { entriesOf, Transcript } from "../../../../engine/views/components/transcript.tsx";
 import { dollars } from "../../../../engine/views/flow/wording.ts";
 import {
   Facts,
@@ -8,9 +10,11 @@ import {
   type Params,
   path,
   Section,
+  send,
   sentence,
   Time,
   useData,
+  useLoad,
 } from "../../../kit/mod.ts";
 import { Details } from "../parts/cells.tsx";
 import { ScopeReport } from "./report.tsx";
@@ -66,6 +70,25 @@ function Body(turn: Turn): VNode {
           <ScopeReport {...report} />
         </Section>
       )}
+      {turn.has_transcript && <TurnTranscript id={turn.id} />}
     </>
+  );
+}
+
+function TurnTranscript({ id }: { id: string }): VNode {
+  const data = useLoad(id, async (signal): Promise<AgentEvent[]> => {
+    const { body } = await send("GET", path`/turns/${id}/transcript`, { signal });
+    const text = await new Response(body!.pipeThrough(new DecompressionStream("gzip"))).text();
+    return text.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+  });
+  return (
+    <Section title="Transcript">
+      <Loaded data={data}>
+        {(events) =>
+          entriesOf(events).length > 0
+            ? <Transcript events={events} />
+            : <p class="muted">The agent said nothing. The download has what it was asked.</p>}
+      </Loaded>
+    </Section>
   );
 }

@@ -44,7 +44,7 @@ export const TURN_COLUMNS: Column<Turn>[] = [
 
 const WITH_ISSUE = TURN_COLUMNS.toSpliced(1, 0, {
   title: "Issue",
-  class: "name",
+  class: "one-line",
   cell: ({ issue }) => <IssueLink issue={issue} />,
 });
 

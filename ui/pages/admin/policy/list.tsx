@@ -43,7 +43,7 @@ const COLUMNS: Column<Listed>[] = [
   { title: "Id", class: "tight", cell: ({ id }) => <code>{shortDigest(id)}</code> },
   {
     title: "By",
-    class: "name",
+    class: "one-line",
     cell: ({ created_by }) => created_by ? who(created_by) : <Quiet />,
   },
   { title: "Stored", cell: ({ created_at }) => <Time at={created_at} /> },

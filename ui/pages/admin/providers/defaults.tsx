@@ -38,10 +38,14 @@ const COLUMNS: Column<DispatchDefault>[] = [
     class: "grow",
     cell: (it) => <Named name={USES[useOf(it)]} about={it.scope_ref || "Everywhere"} />,
   },
-  { title: "Provider", class: "name", cell: (it) => <Choice id={it.provider} model={it.model} /> },
+  {
+    title: "Provider",
+    class: "one-line",
+    cell: (it) => <Choice id={it.provider} model={it.model} />,
+  },
   {
     title: "Fallback",
-    class: "name",
+    class: "one-line",
     cell: (it) => <Choice id={it.fallback_provider} model={it.fallback_model} />,
   },
 ];

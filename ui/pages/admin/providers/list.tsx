@@ -31,12 +31,12 @@ const COLUMNS: Column<Provider>[] = [
   },
   {
     title: "Model",
-    class: "name",
+    class: "one-line",
     cell: ({ default_model }) => default_model ? <code>{default_model}</code> : <Quiet />,
   },
   { title: "Roles", class: "tight", cell: ({ roles }) => roles.join(", ") },
-  { title: "Key", class: "name", cell: (it) => it.secret_name ?? <Quiet>the run's own</Quiet> },
-  { title: "Owner", class: "name", cell: ({ owner }) => <Principal name={owner} /> },
+  { title: "Key", class: "one-line", cell: (it) => it.secret_name ?? <Quiet>the run's own</Quiet> },
+  { title: "Owner", class: "one-line", cell: ({ owner }) => <Principal name={owner} /> },
 ];
 
 export function ProvidersPage(): VNode {

@@ -43,7 +43,7 @@ export function ProviderPage({ id }: Params): VNode {
           !provider
             ? <Empty title="Not found">There is no provider "{id}".</Empty>
             : (
-              <div class="columns">
+              <div class="columns level">
                 <Settings {...provider} />
                 <Sharing collection="providers" id={id} owner={provider.owner} />
               </div>

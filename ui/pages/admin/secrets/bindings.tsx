@@ -40,7 +40,7 @@ const COLUMNS: Column<SecretBinding>[] = [
   { title: "Bound to", class: "grow", cell: (binding) => <Scope {...binding} /> },
   {
     title: "As",
-    class: "name",
+    class: "one-line",
     cell: (it) => (
       <>
         <Quiet>{PROJECTIONS[it.projection_kind]}</Quiet> <code>{it.projection}</code>
@@ -49,7 +49,7 @@ const COLUMNS: Column<SecretBinding>[] = [
   },
   {
     title: "For",
-    class: "name",
+    class: "one-line",
     cell: ({ only_for }) => only_for ? `launches by ${who(only_for)}` : "every launch",
   },
   { title: "", class: "actions", cell: (binding) => <BindingActions {...binding} /> },

@@ -32,7 +32,7 @@ const COLUMNS: Column<Secret>[] = [
       <Tag tone={visibility === "agent_visible" ? "warn" : "plain"}>{VISIBILITIES[visibility]}</Tag>
     ),
   },
-  { title: "Owner", class: "name", cell: ({ owner }) => <Principal name={owner} /> },
+  { title: "Owner", class: "one-line", cell: ({ owner }) => <Principal name={owner} /> },
   { title: "Value set", cell: (it) => <Time at={it.rotated_at ?? it.created_at} /> },
 ];
 

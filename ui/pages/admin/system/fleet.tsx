@@ -27,7 +27,7 @@ const CLUSTER_COLUMNS: Column<ClusterStatus>[] = [
       />
     ),
   },
-  { title: "Namespace", class: "name", cell: ({ namespace }) => namespace },
+  { title: "Namespace", class: "one-line", cell: ({ namespace }) => namespace },
   { title: "Pods", class: "number", cell: ({ pods }) => pods },
   {
     title: "State",

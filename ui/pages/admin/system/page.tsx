@@ -25,7 +25,7 @@ export function AdministrationPage(): VNode {
     >
       <Loaded data={settings}>
         {(settings) => (
-          <div class="columns">
+          <div class="columns level">
             <Limits {...settings} />
             <Section title="This controller">
               <Details
