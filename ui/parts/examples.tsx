@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Example, Page, Playbook, Run } from "../../controller/types.ts";
 import { Action, api, Loaded, navigate, path, useData } from "../kit/mod.ts";
+import { Prose } from "./prose.tsx";
 
 /** They call no model, so this is never spent. */
 const MAX_COST = 1;
@@ -14,7 +15,9 @@ export function Examples({ only }: { only?: string[] }): VNode {
           {items.filter(({ name }) => only?.includes(name) ?? true).map(({ name, description }) => (
             <article key={name} class="tile">
               <h2>{name}</h2>
-              <p class="muted">{description.replaceAll("`", "")}</p>
+              <p class="muted">
+                <Prose text={description} />
+              </p>
               <Action
                 label={`Run ${name}`}
                 class={name === only?.[0] ? "primary" : undefined}

@@ -16,6 +16,7 @@ import {
   type Values,
 } from "../../kit/mod.ts";
 import { LaunchFields, settingsOf } from "../../parts/launch_fields.tsx";
+import { Prose } from "../../parts/prose.tsx";
 import { idempotencyKey } from "../../parts/runs.tsx";
 import { Warnings } from "./warnings.tsx";
 
@@ -31,7 +32,7 @@ export function LaunchPage({ id }: Params): VNode {
     <Page
       title={`Launch ${id}`}
       up={[path`/playbooks/${id}`, id]}
-      about={data.value?.[0].description}
+      about={data.value && <Prose text={data.value[0].description} />}
     >
       <Loaded data={data}>
         {([playbook, like]) => <LaunchForm playbook={playbook} like={like} />}

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { Playbook } from "../../../controller/types.ts";
 import { clip } from "../../../engine/text/format.ts";
 import { type Column, Empty, Page, PagedTable, path, Section, Tag, who } from "../../kit/mod.ts";
+import { Prose } from "../../parts/prose.tsx";
 import { LANES } from "../../parts/runs.tsx";
 
 const COLUMNS: Column<Playbook>[] = [
@@ -11,7 +12,11 @@ const COLUMNS: Column<Playbook>[] = [
     cell: ({ id }) => <a class="strong" href={path`/playbooks/${id}`}>{id}</a>,
   },
   { title: "Kind", cell: (playbook) => <LaneTag playbook={playbook} /> },
-  { title: "About", class: "grow muted", cell: ({ description }) => clip(description, 200) },
+  {
+    title: "About",
+    class: "grow muted",
+    cell: ({ description }) => <Prose text={clip(description, 300)} />,
+  },
   { title: "Owner", class: "tight muted", cell: ({ owner }) => who(owner) },
   {
     title: "",

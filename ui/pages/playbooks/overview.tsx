@@ -6,7 +6,7 @@ import type { AdmittedTask } from "../../../engine/journal/events.ts";
 import { Graph } from "../../../engine/views/components/graph.tsx";
 import { plannedTasks } from "../../../engine/views/flow/graph.ts";
 import { type Column, Empty, Facts, here, Section, Table, useQuery } from "../../kit/mod.ts";
-import { asText, type Param, paramsOf, rulesOf } from "../../parts/params.ts";
+import { type Param, paramsOf, rulesOf } from "../../parts/params.ts";
 import { Warnings } from "./warnings.tsx";
 
 const PARAM_COLUMNS: Column<Param>[] = [
@@ -24,7 +24,7 @@ const PARAM_COLUMNS: Column<Param>[] = [
     cell: (param) =>
       param.default === undefined
         ? <span class="muted">required</span>
-        : <code>{asText(param.default)}</code>,
+        : <code>{[param.default].flat().join(", ") || '""'}</code>,
   },
 ];
 

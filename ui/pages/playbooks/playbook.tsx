@@ -18,6 +18,7 @@ import {
   withQuery,
 } from "../../kit/mod.ts";
 import { Files, type ListedFile } from "../../parts/files.tsx";
+import { Prose } from "../../parts/prose.tsx";
 import { Sharing } from "../admin/sharing.tsx";
 import { Launches } from "../launches/launches.tsx";
 import { Schedules } from "../schedules/list.tsx";
@@ -40,7 +41,7 @@ export function PlaybookPage({ id }: Params): VNode {
       title={id}
       up={["/playbooks", "Playbooks"]}
       badge={playbook && <LaneTag playbook={playbook} />}
-      about={playbook?.description}
+      about={playbook?.description && <Prose text={playbook.description} />}
       actions={playbook && <Actions playbook={playbook} />}
     >
       <Loaded data={data}>{(playbook) => <Body playbook={playbook} />}</Loaded>

@@ -12,6 +12,7 @@ import type { FlowResearch } from "../../../engine/views/flow/types.ts";
 import { type Look, lookOf, ROLES, scoreText } from "../../../engine/views/flow/wording.ts";
 import { Empty, path, Section, Tabs, useQuery, withQuery } from "../../kit/mod.ts";
 import { Picker } from "../../parts/picker.tsx";
+import { Prose } from "../../parts/prose.tsx";
 import { type Candidate, candidateName, candidatesOf } from "./candidates.ts";
 import { Steering } from "./steering.tsx";
 import { Tasks } from "./tasks.tsx";
@@ -47,7 +48,11 @@ export function Research({ research, ...view }: RunView & { research: FlowResear
   ), shape);
   return (
     <>
-      {goal && <p class="goal muted">{printable(clip(goal, 600))}</p>}
+      {goal && (
+        <p class="goal muted">
+          <Prose text={printable(clip(goal, 600))} />
+        </p>
+      )}
       <Holdout holdout={research.standing?.holdout} />
       {flow.lane === "scored" && (
         <Section

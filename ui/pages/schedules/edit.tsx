@@ -26,6 +26,7 @@ import {
   withQuery,
 } from "../../kit/mod.ts";
 import { LaunchFields, settingsOf } from "../../parts/launch_fields.tsx";
+import { Prose } from "../../parts/prose.tsx";
 import { ScheduleState, Switch } from "./list.tsx";
 
 const UP: [string, string] = ["/schedules", "Schedules"];
@@ -36,7 +37,7 @@ const CHOICES: Column<Playbook>[] = [
     class: "tight",
     cell: ({ id }) => <a class="strong" href={path`/playbooks/${id}/schedule`}>{id}</a>,
   },
-  { title: "About", class: "grow muted", cell: ({ description }) => description },
+  { title: "About", class: "grow muted", cell: ({ description }) => <Prose text={description} /> },
 ];
 
 export function ChoosePlaybookPage(): VNode {
