@@ -2,16 +2,15 @@
 
 import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { Processes } from "../../engine/process/mod.ts";
 
 /** Writes `main.js`, its chunks and `styles.css`, which is every stylesheet under ui/. */
 export async function bundleUi(out: string): Promise<void> {
   const root = resolve(import.meta.dirname!, "../..");
   const flags = ["--quiet", "--platform", "browser", "--minify", "--code-splitting"];
-  const { success, stderr } = await new Deno.Command(Deno.execPath(), {
-    args: ["bundle", ...flags, "--outdir", out, "ui/main.tsx"],
-    cwd: root,
-  }).output();
-  if (!success) throw new Error(`the UI does not build:\n${new TextDecoder().decode(stderr)}`);
+  const { code, stderr } = await new Processes({ env: Deno.env.toObject() })
+    .capture([Deno.execPath(), "bundle", ...flags, "--outdir", out, "ui/main.tsx"], { cwd: root });
+  if (code !== 0) throw new Error(`the UI does not build:\n${new TextDecoder().decode(stderr)}`);
   // Later sheets win, so they go from the general to the particular.
   const sheets = ["engine/views/components/*.css", "ui/styles/*.css", "ui/pages/**/*.css"]
     .flatMap((pattern) => globSync(pattern, { cwd: root }).sort());

@@ -3,6 +3,9 @@
 import { send } from "./api.ts";
 import type { Query } from "./location.ts";
 
+/** The controller writes at least every 15 seconds. A link that sleep cut says nothing at all. */
+const SILENCE_MS = 45_000;
+
 export interface Message {
   id?: string;
   event?: string;
@@ -18,8 +21,11 @@ export async function* messagesOf(
   const { body } = await send("GET", path, { query, signal });
   const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let piece; !(piece = await reader.read()).done;) {
-    const frames = (unfinished + piece.value).split("\n\n");
+  while (true) {
+    const silence = setTimeout(() => reader.cancel(), SILENCE_MS);
+    const { value, done } = await reader.read().finally(() => clearTimeout(silence));
+    if (done || signal.aborted) return;
+    const frames = (unfinished + value).split("\n\n");
     unfinished = frames.pop()!;
     yield frames.map(fieldsOf).filter((fields): fields is Message => fields.data !== undefined);
   }
