@@ -43,12 +43,15 @@ export async function pipelineWorld({ turns, files } = {}) {
 /** Waits until `done`, a status or a test of the issue, holds. Being parked instead is a failure. */
 export function issueWhen(client, key, done) {
   const holds = typeof done === "string" ? ({ status }) => status === done : done;
+  let reason;
   return until(async () => {
     const { status, body: issue } = await client.call("GET", issuePath(key));
     if (status === 404) return;
     if (holds(issue)) return issue;
-    if (issue.status === "parked") throw new Error(`${key} was parked: ${issue.reason}`);
-  }, { what: `${key} to be ${done}`, timeoutMs: 300_000 });
+    reason = issue.reason;
+    if (issue.status === "parked") throw new Error(`${key} was parked`);
+  }, { what: `${key} to be ${done}`, timeoutMs: 300_000 })
+    .catch((error) => Promise.reject(new Error(`${error.message} (${reason})`, { cause: error })));
 }
 
 /** As `startController`, with `forge` and `agent`. REPO is watched, and takes its pull requests. */

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { sql } from "../../../controller/store/sql.ts";
 import { REPO } from "../../support/pipeline.ts";
+import { until } from "../../support/wait.ts";
 import { REPORT } from "./rows.ts";
 import { startPuppets } from "./support.ts";
 
@@ -96,6 +98,15 @@ Deno.test("issues are imported, ranked and parked", async (t) => {
     const { reason, turns } = await issue(key);
     assert.match(reason, /^failed 5 times in a row: .*its process died: killed/);
     assert.deepEqual(turns.map((it) => [it.cost_usd, it.cost_unknown]), Array(5).fill([0.5, true]));
+  });
+
+  await t.step("a turn that overruns is ended", async () => {
+    const { name: key } = await ready();
+    const { id } = await turnOf(key);
+    await pipeline.db.rows(sql`update turns set max_secs = 0 where id = ${id}`);
+    await until(async () => (await admin.get(`/turns/${id}`)).ended_at);
+    assert.match((await admin.get(`/turns/${id}`)).reason, /past its time ceiling/);
+    await (await turnOf(key)).rank("N");
   });
 
   await t.step("a draft that fails parks with its stage, and cannot be approved", async () => {
