@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
-import type { Activity, IssueDetail, Run, Scope } from "../../../../controller/types.ts";
+import type { Activity, IssueDetail, Scope } from "../../../../controller/types.ts";
 import { SafeLink } from "../../../../engine/views/components/basics.tsx";
-import { dollars } from "../../../../engine/views/flow/wording.ts";
 import {
   type Column,
   Empty,
@@ -18,7 +17,8 @@ import {
   who,
   withQuery,
 } from "../../../kit/mod.ts";
-import { Details, Named, Quiet } from "../parts/cells.tsx";
+import { RUN_COLUMNS } from "../../../parts/runs.tsx";
+import { Details, Quiet } from "../parts/cells.tsx";
 import { Principal } from "../parts/principals.tsx";
 import { shortDigest, withShortDigests } from "../parts/source.tsx";
 import { IssueActions } from "./issue_actions.tsx";
@@ -27,25 +27,6 @@ import { TURN_COLUMNS } from "./turns.tsx";
 import { IssueTag, TIERS } from "./words.tsx";
 
 const REQUESTS = { rank: "a ranking", scope: "a pack", run: "a run" };
-const RUN_TONES = {
-  queued: "plain",
-  running: "live",
-  finished: "good",
-  failed: "bad",
-  cancelled: "plain",
-} as const;
-
-const RUN_COLUMNS: Column<Run>[] = [
-  {
-    title: "Run",
-    class: "grow",
-    cell: ({ id, reason }) => <Named name={id} href={path`/runs/${id}`} about={reason} />,
-  },
-  { title: "Status", cell: ({ status }) => <Tag tone={RUN_TONES[status]}>{status}</Tag> },
-  { title: "Best score", class: "number", cell: ({ best_score }) => best_score ?? <Quiet /> },
-  { title: "Cost", class: "number", cell: (run) => dollars(run.cost_usd, run.cost_unknown) },
-  { title: "Launched", cell: ({ created_at }) => <Time at={created_at} /> },
-];
 
 const HISTORY_COLUMNS: Column<Activity>[] = [
   { title: "When", cell: ({ ts }) => <Time at={ts} /> },
