@@ -1,7 +1,8 @@
 // What the agent could change about how it is judged, or see of the holdout.
 
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { isAbsolute, join, normalize, relative, resolve } from "node:path";
+import { listedPath } from "../agents/backends/mounts.ts";
 import type { Manifest } from "../manifest/mod.ts";
 import { isProtected } from "../research/judge/protect.ts";
 import { isWithin } from "../workspace/files.ts";
@@ -58,6 +59,24 @@ export function checkAgentCommand(
       `agent_cmd uses ${word}, which the sandbox hides; inject it into the workspace, or list it ` +
         "in [agent.bubblewrap].read_only",
     );
+  }
+}
+
+/** Only a warning, since a task or a setup command may make the path before the first turn. */
+export function checkSandboxPaths(
+  { agent, packDir }: Manifest,
+  { HOME = "/" }: Record<string, string>,
+  found: Findings,
+): void {
+  if (agent.backend !== "sandbox") return;
+  for (const key of ["read_only", "read_write"] as const) {
+    for (const path of agent.bubblewrap[key]) {
+      if (existsSync(listedPath(path, packDir, HOME))) continue;
+      found.add(
+        "warning",
+        `[agent.bubblewrap].${key} has ${path}, which does not exist; no turn starts until it does`,
+      );
+    }
   }
 }
 

@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import { openAgent } from "../agents/mod.ts";
 import { parseInference } from "../inference/mod.ts";
 import { loadPack, type Pack } from "../manifest/mod.ts";
+import { missingCapabilities, missingSettings } from "../playbook/lacks.ts";
 import { readBrief } from "../research/agent/prompt.ts";
 import { CUSTOM_CAPABILITY, turnsOf } from "../research/graphs.ts";
 import { linkNeighbours } from "../research/neighbours.ts";
@@ -12,7 +13,7 @@ import { plural } from "../text/format.ts";
 import { remove } from "../workspace/files.ts";
 import { expandInjects, openWorkspace } from "../workspace/mod.ts";
 import { processesFor } from "./bench.ts";
-import { checkAgentCommand, checkBoundary } from "./boundary.ts";
+import { checkAgentCommand, checkBoundary, checkSandboxPaths } from "./boundary.ts";
 import { checkJudge } from "./judge.ts";
 import { reachOf } from "./reach.ts";
 import { type CheckReport, type Finding, Findings } from "./report.ts";
@@ -51,9 +52,7 @@ export async function checkPack(path: string, options: CheckOptions = {}): Promi
   const scratch = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "crucible-check-" }));
   try {
     await found.attempt(() => checkAgent(pack, scratch, context));
-    if (pack.lane === "playbook") {
-      await found.attempt(() => found.add("ok", ...reachOf(pack.manifest, context.env)));
-    }
+    if (pack.lane === "playbook") await found.attempt(() => checkPlaybook(pack, context));
     if (await checkFiles(pack, found)) await found.attempt(() => checkTree(pack, scratch, context));
   } finally {
     remove(scratch);
@@ -91,6 +90,12 @@ async function checkAgent(pack: Pack, stateDir: string, { env, found }: Context)
   }
 }
 
+function checkPlaybook({ manifest, workflow }: Pack, { env, found }: Context): void {
+  found.add("ok", ...reachOf(manifest, env));
+  const tasks = workflow!.tasks;
+  found.add("warning", ...missingCapabilities(tasks, env), ...missingSettings(tasks, env));
+}
+
 /** Says whether the workspace is worth setting up. */
 async function checkFiles({ manifest, lane }: Pack, found: Findings): Promise<boolean> {
   const { goal, goal_file } = manifest.agent;
@@ -119,6 +124,7 @@ async function checkTree({ manifest }: Pack, scratch: string, context: Context):
   resources.defer(() => workspace.close());
   found.add("ok", "the workspace sets up");
   checkAgentCommand(manifest, dir, found);
+  checkSandboxPaths(manifest, env, found);
   if (!manifest.judge) return;
   checkBoundary(manifest, dir, found);
   await checkJudge({ manifest, processes, workspace, signal }, found);

@@ -21,6 +21,7 @@ import { prepareStateFolder } from "../run/state_folder.ts";
 import { WorkspaceRunner } from "../tasks/mod.ts";
 import { explainDiskError } from "../workspace/files.ts";
 import { loadHistory } from "./history.ts";
+import { missingSettings } from "./lacks.ts";
 import { admitWithFiles } from "./pack_files.ts";
 import { writePatches } from "./patches.ts";
 import { checkCeilings, play } from "./play.ts";
@@ -95,6 +96,7 @@ export async function runPlaybook(
 
   try {
     await prepare(run, admitted, options);
+    for (const msg of missingSettings(graph.order, env)) run.journal.append({ kind: "note", msg });
     await play(graph, {
       journal: run.journal,
       runner: new WorkspaceRunner(run, "playbook"),

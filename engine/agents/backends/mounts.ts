@@ -36,6 +36,11 @@ export function systemMounts(): Mount[] {
   ];
 }
 
+/** Where an entry of `read_only` or `read_write` points. */
+export function listedPath(path: string, packDir: string, home: string): string {
+  return path.startsWith("~") ? underHome(home, path) : resolve(packDir, path);
+}
+
 export async function turnMounts(context: AgentContext, turn: Turn): Promise<Mount[]> {
   const { manifest: { agent, packDir, workspaceDir }, stateDir, secrets } = context;
   const { harness, dir, env: { HOME, PATH = "" } } = turn;
@@ -45,7 +50,7 @@ export async function turnMounts(context: AgentContext, turn: Turn): Promise<Mou
   const open = (path: string) => !isWithin(path, HOME) && !hidden.some((h) => isWithin(h, path));
   const listed = (key: "read_only" | "read_write") =>
     agent.bubblewrap[key].map((path) => {
-      const full = path.startsWith("~") ? underHome(HOME, path) : resolve(packDir, path);
+      const full = listedPath(path, packDir, HOME);
       if (!existsSync(full)) {
         throw new UserError(`[agent.bubblewrap].${key}: no such path: ${full}`);
       }

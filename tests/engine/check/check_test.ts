@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { checkPack } from "../../../engine/check/mod.ts";
-import { scratch } from "../../support/mod.ts";
+import { BASE_ENV, scratch } from "../../support/mod.ts";
+import { playbook } from "../../support/playbook.ts";
 import { pack, SCORE, WORLD } from "../research/support.ts";
 
 const selftest = (good, bad) =>
@@ -73,6 +74,49 @@ workflow(type = "playbook", tasks = [agent(name = "a", prompt = param("topic")),
   const { problems, facts } = await checkPack(p.path("crucible.toml"), { env });
   assert.deepEqual(problems, []);
   assert.match(facts.join("\n"), /egress: unrestricted.*\ncredentials: api \(as API.*\nhistory: /);
+});
+
+Deno.test("what a playbook's tasks would not find in the environment draws a warning", async () => {
+  await using p = playbook(
+    `
+    fit = command(name = "fit", run = "true", needs = "gpu")
+    gate = route(name = "gate", depends_on = [fit], min_confidence = 0.5, questions = {"go": noul(ask = "Go?")})
+    tell = report(name = "tell", destination = {"kind": "slack"}, template = "t.j2")
+    chat = report(name = "chat", destination = {"kind": "slack"}, template = "t.j2", required = False)`,
+    { "t.j2": "Done." },
+  );
+  const warningsWith = async (env) =>
+    (await checkPack(p.path("crucible.toml"), { env: { ...BASE_ENV, ...env } })).warnings;
+  const gpu = 'the task "fit" runs only with --cap gpu';
+  assert.deepEqual(await warningsWith({}), [
+    gpu,
+    'the route "gate" needs a decision model; bind one in CRUCIBLE_INFERENCE',
+    'the report "tell" will fail, since SLACK_WEBHOOK_URL is not set',
+  ]);
+  const url = "http://127.0.0.1/unused";
+  const bindings = [{ role: "decision", protocol: "system_one", url, model: "m", key_env: "KEY" }];
+  const env = {
+    CRUCIBLE_INFERENCE: JSON.stringify({ version: 1, bindings }),
+    SLACK_WEBHOOK_URL: url,
+  };
+  assert.deepEqual(await warningsWith(env), [
+    gpu,
+    'the route "gate" will fail, since KEY is not set',
+  ]);
+  assert.deepEqual(await warningsWith({ ...env, KEY: "made-up" }), [gpu]);
+});
+
+Deno.test("a path listed for the sandbox draws a warning until it exists", async () => {
+  await using p = pack({
+    tables: '[agent.bubblewrap]\nread_only = ["seed"]\nread_write = ["~/cache"]',
+  });
+  p.write({ "crucible.toml": p.read("crucible.toml").replace('"command"', '"sandbox"') });
+  const missing = async () =>
+    (await checkPack(p.manifest, { env: { ...p.env, HOME: p.path("home") } })).warnings
+      .filter((warning) => warning.includes("does not exist")).join("\n");
+  assert.match(await missing(), /^\[agent\.bubblewrap\]\.read_write has ~\/cache, .*does$/);
+  p.write({ "home/cache/entry": "" });
+  assert.equal(await missing(), "");
 });
 
 Deno.test("an agent_cmd script that is not in the workspace draws a warning", async () => {

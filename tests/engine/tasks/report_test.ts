@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { renderTemplate } from "../../../engine/tasks/report/template.ts";
 import { jsonServer } from "../../support/json_server.ts";
+import { events } from "../../support/mod.ts";
 import { costs, playbook } from "../../support/playbook.ts";
 
 const SOURCE = `
@@ -122,6 +123,15 @@ Deno.test("a report past a limit, or without a webhook, fails unsent and makes t
     assert.match(row("tell").note, note);
   }
   assert.equal(server.requests.length, 0);
+});
+
+Deno.test("a run says before its first task that a required report has no webhook", async () => {
+  await using pack = playbook(SOURCE, { "t.j2": TEMPLATE });
+  await pack.run();
+  const [first] = events(pack.path("state")).filter(({ kind }) =>
+    /^(note|task_started)$/.test(kind)
+  );
+  assert.match(first.msg, /"tell" will fail, since SLACK_WEBHOOK_URL is not set/);
 });
 
 Deno.test("a report is sent again after a 5xx, but not after a 4xx", async () => {
