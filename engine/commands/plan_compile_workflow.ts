@@ -14,7 +14,7 @@ interface Flags {
 
 export default function (command: Command): void {
   command
-    .requiredOption("--file <file>", "the Starlark source")
+    .option("--file <file>", "the Starlark source", "workflow.star")
     .option("--manifest <file>", "also write the result into this manifest's [workflow] block")
     .addOption(paramOption())
     .addHelpText(

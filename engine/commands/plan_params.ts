@@ -5,7 +5,7 @@ import { example, print } from "./support.ts";
 
 export default function (command: Command): void {
   command
-    .requiredOption("--file <file>", "the Starlark source, which is not evaluated")
+    .option("--file <file>", "the Starlark source, which is not evaluated", "workflow.star")
     .addHelpText("after", example("crucible plan params --file workflow.star"))
     .action(({ file }: { file: string }) => {
       print(JSON.stringify(paramsSchema(readSource(file)), null, 2));

@@ -13,7 +13,7 @@ const POLL_MS = 50;
 const STOP_WAIT_MS = 120_000;
 
 export function sendInput(stateDir: string, input: Input): void {
-  const hint = input.input === "steer" ? "; STEER.md in the pack steers the next one" : "";
+  const hint = input.input === "steer" ? "; STEER.md in the pack steers the next loop" : "";
   const { loop } = running(stateDir, hint);
   if (!loop) throw new UserError(`the run in ${stateDir} is a playbook or is still setting up`);
   if ((input.input === "approve" || input.input === "deny") && !loop.approval) {

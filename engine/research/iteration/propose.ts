@@ -97,7 +97,9 @@ async function outcomeOf(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<
 
 function refusalOf(turn: Turn, { escalation, approval }: Proposal): string | undefined {
   if (escalation) return `escalated: ${escalation.reason}`;
-  if (approval?.mode === "block") return `waits for an approval ${approval.handle}`.trim();
+  if (approval?.mode === "block") {
+    return `waits for an approval${approval.handle && ` (${approval.handle})`}`;
+  }
   if (turn.ending === "error") return `the turn failed: ${turn.note}`;
 }
 

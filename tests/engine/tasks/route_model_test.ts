@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { parseInference } from "../../../engine/inference/mod.ts";
+import { PROTOCOLS } from "../../../engine/tasks/route/protocols.ts";
 import { jsonServer } from "../../support/json_server.ts";
 import { until } from "../../support/mod.ts";
 import { playbook, prints } from "../../support/playbook.ts";
@@ -98,6 +100,17 @@ Deno.test("the Decisions API gets JSON text, and a refused or omitted question i
   const uncertain = { label: "uncertain", confidence: 0, probabilities: {} };
   assert.deepEqual([now, team], [uncertain, uncertain]);
   assert.deepEqual([risk.label, risk.score, risk.asked_as], ["low", 0.5, "score"]);
+});
+
+Deno.test("a decisions binding defaults to OpenAI's URL, and a system_one binding needs its own", () => {
+  const parse = (protocol) => {
+    const bindings = [{ role: "decision", protocol, model: "m-1" }];
+    return parseInference({ CRUCIBLE_INFERENCE: JSON.stringify({ version: 1, bindings }) })
+      .decision;
+  };
+  const { url, protocol } = parse("decisions");
+  assert.equal(url ?? PROTOCOLS[protocol].defaultUrl, "https://api.openai.com/v1/decisions");
+  assert.throws(() => parse("system_one"), /url/);
 });
 
 Deno.test("a malformed reply or a 4xx fails the route at once, without showing the key", async () => {
