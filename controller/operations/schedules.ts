@@ -15,6 +15,8 @@ const resource = stored("schedule", "schedules");
 const byId = z.strictObject({ id: z.string() });
 const cron = z.string().max(200).describe("five fields: minute, hour, day, month, weekday");
 const timezone = z.string().max(100).describe("an IANA zone, such as Europe/Paris");
+const reset = z.array(launchSettings.omit({ max_cost: true }).keyof())
+  .describe("settings that go back to their defaults");
 
 function scheduleText({ id, next_at, note }: Schedule): string {
   return `${id} ${next_at ? `fires next at ${next_at}` : "is disabled"}${note ? `; ${note}` : ""}`;
@@ -87,16 +89,18 @@ export const schedules = [
     summary: "Change, disable or enable a schedule; what is left out stays",
     method: "PUT",
     path: "/schedules/{id}",
-    input: launchSettings.extend({ cron, timezone, enabled: z.boolean() }).partial()
+    input: launchSettings.extend({ cron, timezone, enabled: z.boolean(), reset }).partial()
       .extend(byId.shape),
     action: "schedule:update",
     resource,
-    async handler(context, { id, cron, timezone, enabled, ...changed }) {
+    async handler(context, { id, cron, timezone, enabled, reset = [], ...changed }) {
       const { db } = context;
       const before = await findSchedule(db, id);
-      const launch = { ...before.launch, ...changed };
+      const kept = { ...before.launch };
+      for (const name of reset) delete kept[name];
+      const launch = { ...kept, ...changed };
       const next = nextSlot(cron ?? before.cron, timezone ?? before.timezone, new Date());
-      if (enabled || Object.keys(changed).length > 0) {
+      if (enabled || reset.length > 0 || Object.keys(changed).length > 0) {
         await vetLaunch(context, await findPlaybook(db, before.playbook), launch, before.owner);
       }
       // A team's schedule fires with the rights of the member who last enabled it.

@@ -5,19 +5,33 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { LogPage, Run } from "../../../controller/types.ts";
 import { printableLines } from "../../../engine/text/terminal.ts";
 import type { FlowStep } from "../../../engine/views/flow/types.ts";
-import { bytes, Empty, here, Loaded, navigate, path, useData, useQuery } from "../../kit/mod.ts";
+import type { Query } from "../../kit/location.ts";
+import {
+  Action,
+  api,
+  bytes,
+  Empty,
+  here,
+  Loaded,
+  navigate,
+  path,
+  useData,
+  useQuery,
+} from "../../kit/mod.ts";
 
 const WINDOW = 64 * 1024;
 /** A window begins at a whole line if one starts this near. Going back overlaps by more. */
 const LINE = 1000;
 const STEP_BACK = WINDOW - 8 * LINE;
+const LARGEST_PAGE = 1 << 20;
 
 export function Log({ run, step, live }: { run: Run; step?: FlowStep; live: boolean }): VNode {
   const { at: place = "" } = useQuery();
   const at = /^\d+$/.test(place) ? Number(place) : undefined;
   const whose = step && { task: step.name, iter: step.iter, candidate: step.candidate };
   const cursor = at === undefined ? -WINDOW : Math.max(0, at - 1);
-  const data = useData<LogPage>(path`/runs/${run.id}/log`, {
+  const address = path`/runs/${run.id}/log`;
+  const data = useData<LogPage>(address, {
     query: { ...whose, cursor, limit: WINDOW },
     every: live ? 1000 : undefined,
     version: run.ended_at,
@@ -28,7 +42,13 @@ export function Log({ run, step, live }: { run: Run; step?: FlowStep; live: bool
   const page = last.current;
   return (
     <div class="stack">
-      {page && page.size > WINDOW && <Places page={page} at={at} />}
+      {page && page.size > WINDOW && (
+        <Places
+          page={page}
+          at={at}
+          download={() => save(address, whose, page.size)}
+        />
+      )}
       <Loaded data={data}>
         {(page) =>
           page.size > 0
@@ -39,7 +59,13 @@ export function Log({ run, step, live }: { run: Run; step?: FlowStep; live: bool
   );
 }
 
-function Places({ page: { cursor, next, size }, at }: { page: LogPage; at?: number }): VNode {
+interface PlacesProps {
+  page: LogPage;
+  at?: number;
+  download(): Promise<void>;
+}
+
+function Places({ page: { cursor, next, size }, at, download }: PlacesProps): VNode {
   const go = (at: number | null) => navigate(here({ at }), { replace: true });
   const goOn = (at: number) => go(at + WINDOW < size ? at : null);
   return (
@@ -59,6 +85,7 @@ function Places({ page: { cursor, next, size }, at }: { page: LogPage; at?: numb
       <button type="button" class="small" onClick={() => goOn(next)}>Later</button>
       <button type="button" class="small" onClick={() => go(null)}>End</button>
       <span class="muted number">{bytes(next)} of {bytes(size)}</span>
+      <Action label="Download" class="small" run={download} />
     </div>
   );
 }
@@ -78,6 +105,19 @@ function Lines({ text, follows }: { text: string; follows: boolean }): VNode {
       {printableLines(text.replaceAll("\t", "    "))}
     </pre>
   );
+}
+
+async function save(address: string, whose: Query | undefined, size: number): Promise<void> {
+  const texts = [];
+  for (let cursor = 0; cursor < size;) {
+    const page = await api.get<LogPage>(address, { ...whose, cursor, limit: LARGEST_PAGE });
+    if (page.next <= cursor) break;
+    texts.push(page.text);
+    cursor = page.next;
+  }
+  const href = URL.createObjectURL(new Blob(texts, { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: "crucible.log" }).click();
+  URL.revokeObjectURL(href);
 }
 
 function fromWholeLine(text: string): string {

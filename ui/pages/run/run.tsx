@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Run } from "../../../controller/types.ts";
+import type { Run, RunPod } from "../../../controller/types.ts";
 import { clip } from "../../../engine/text/format.ts";
 import { printable } from "../../../engine/text/terminal.ts";
 import { Badge, SafeLink } from "../../../engine/views/components/basics.tsx";
@@ -19,6 +19,7 @@ import {
   sentence,
   Tabs,
   Time,
+  useData,
   useQuery,
   who,
 } from "../../kit/mod.ts";
@@ -108,6 +109,9 @@ function Figures({ flow, feed }: RunView): VNode {
 
 function About({ run, flow, feed }: RunView): VNode {
   const { playbook, schedule_id, rerun_of, options } = run;
+  const podPath = run.target === "local" ? null : path`/runs/${run.id}/pod`;
+  const version = `${run.status} ${run.reason} ${flow.started_at}`;
+  const pod = useData<{ pod: RunPod | null }>(podPath, { version }).value?.pod;
   const saved = feed.state.rerun?.reused_usd;
   const params = Object.entries({ ...run.params, ...flow.params })
     .map(([name, value]) => [name, <code key={name}>{printable(clip(asText(value)!, 200))}</code>]);
@@ -120,6 +124,7 @@ function About({ run, flow, feed }: RunView): VNode {
       : who(run.launched_by),
     for: run.owner !== run.launched_by && who(run.owner),
     on: run.target,
+    pod: pod && `${pod.namespace}/${pod.name}`,
     model: [options.provider, options.model].filter(Boolean).join(", "),
     "rerun of": rerun_of && <RunLink id={rerun_of} />,
     saved: saved ? dollars(saved) : "",

@@ -46,9 +46,12 @@ export function Tasks({ graph, ...view }: RunView & { graph: FlowGraph }): VNode
 }
 
 /** What to show until someone chooses: what is happening, what went wrong, or else `usual`. */
-function mostTelling(tasks: FlowTask[], usual?: string): FlowTask | undefined {
-  return tasks.find(({ status }) => status === "running" || status === "retrying") ??
-    tasks.find(({ status, required }) => required && lookOf(status).tone === "bad") ??
+function mostTelling(tasks: FlowTask[], usual?: string): FlowStep | undefined {
+  const hasFailed = ({ status }: FlowStep) => lookOf(status).tone === "bad";
+  const failed = tasks.find((task) => task.required && hasFailed(task));
+  return tasks.flatMap((task): FlowStep[] => task.steps.length > 0 ? task.steps : [task])
+    .find(({ status }) => status === "running" || status === "retrying") ??
+    failed?.steps.findLast(hasFailed) ?? failed ??
     tasks.find(({ name, status }) => name === usual && status === "pass") ??
     tasks.findLast(({ attempts }) => attempts > 0) ?? tasks[0];
 }

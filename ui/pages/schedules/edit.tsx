@@ -100,7 +100,7 @@ export function SchedulePage({ id }: Params): VNode {
             <ScheduleForm
               playbook={schedule.playbook}
               schedule={schedule}
-              save={(settings) => api.put(address, settings)}
+              save={(settings, emptied) => api.put(address, { ...settings, reset: emptied })}
             />
           </>
         )}
@@ -112,12 +112,20 @@ export function SchedulePage({ id }: Params): VNode {
 interface FormProps {
   playbook: string;
   schedule?: Schedule;
-  save(settings: Values): Promise<unknown>;
+  /** `emptied` names the fields that were left empty. */
+  save(settings: Values, emptied: string[]): Promise<unknown>;
 }
 
 function ScheduleForm({ playbook: id, schedule, save }: FormProps): VNode {
-  async function submit(playbook: PlaybookDetail, values: Values): Promise<void> {
-    await save(settingsOf(playbook, values));
+  async function submit(
+    playbook: PlaybookDetail,
+    values: Values,
+    form: HTMLFormElement,
+  ): Promise<void> {
+    const emptied = [...new FormData(form).keys()].filter((name) =>
+      !name.startsWith("params.") && values[name] === undefined
+    );
+    await save(settingsOf(playbook, values), emptied);
     notify("The schedule is saved.");
     navigate("/schedules");
   }
@@ -126,7 +134,7 @@ function ScheduleForm({ playbook: id, schedule, save }: FormProps): VNode {
       {(playbook) => (
         <div class="narrow">
           <Section>
-            <Form submit="Save" onSubmit={(values) => submit(playbook, values)}>
+            <Form submit="Save" onSubmit={(values, form) => submit(playbook, values, form)}>
               <div class="fields">
                 <Field
                   name="cron"
