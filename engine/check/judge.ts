@@ -36,7 +36,7 @@ export async function checkJudge(bench: Bench, found: Findings): Promise<void> {
 }
 
 function read({ manifest, workspace, processes, signal }: Bench): Promise<Measured> {
-  return measure(manifest.judge!, workspace, { processes, signal });
+  return measure(manifest.judge!, workspace, { processes, signal, packDir: manifest.packDir });
 }
 
 async function checkSpread(bench: Bench, first: Measured, found: Findings): Promise<void> {

@@ -20,7 +20,8 @@ export async function loadPack(path: string, options: PackOptions = {}): Promise
     throw document.error({ path: ["workflow"], reason });
   }
   if (!isPlaybook && !manifest.repo && !manifest.composite && !manifest.workspace.setup_cmd) {
-    const reason = 'a loop needs code to work on; add a [repo] table with path = "." or a url';
+    const reason = 'a loop needs code to work on; add a [repo] table with path = "." or a url, ' +
+      "or for a playbook write a workflow.star beside the manifest";
     throw document.error({ path: ["repo"], reason });
   }
   return { manifest, lane, workflow, warnings };

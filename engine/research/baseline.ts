@@ -63,13 +63,14 @@ export function announceSegment({ run: { journal }, state }: Loop): void {
 }
 
 async function readBaseline(loop: Loop, regime: string): Promise<Measured[] | undefined> {
-  const { manifest: { judge, world }, workspace, processes } = loop.run;
+  const { manifest: { judge, world, packDir }, workspace, processes } = loop.run;
   const count = judge!.noise ? (await import("./noise/mod.ts")).BASELINE_READINGS : 1;
   const taken: Measured[] = [];
   while (taken.length < count) {
     const measured = await measure(judge!, workspace, {
       ...outputTo(loop, ownStep(loop, "baseline")),
       processes,
+      packDir,
       env: regimeEnvironment(regime),
       deadline: deadlineOf(loop),
       signal: loop.signal,

@@ -2,11 +2,11 @@
 // last line of stdout.
 
 import { Buffer } from "node:buffer";
-import { existsSync, rmSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { rmSync } from "node:fs";
 import { isObject, type Json, parseJson } from "../../dsl/json.ts";
 import type { Job, Outcome } from "../executor/mod.ts";
 import { instanceName } from "../journal/events.ts";
+import { leftBehindHint } from "../pack/left_behind.ts";
 import { CUT_MARK, describeExit, type Exit, lastLine } from "../process/mod.ts";
 import { clip } from "../text/format.ts";
 import type { Host } from "./host.ts";
@@ -31,24 +31,9 @@ export async function runCommand(
     signal: job.signal,
   });
   const outcome = outcomeOf(exit, job);
-  const left = exit.code !== 0 && host.manifest &&
-    leftInPack(command, exit, host.manifest.packDir, cwd);
-  if (!left) return outcome;
-  const hint = `${left} is in the pack but not in the workspace; add it to [workspace].inject`;
-  return { ...outcome, note: `${outcome.note} (${hint})` };
-}
-
-/** A file that the command names and complains of, which only the pack has. */
-function leftInPack(
-  command: string,
-  { stderr }: Exit,
-  packDir: string,
-  cwd: string,
-): string | undefined {
-  return command.match(/[\p{L}\p{N}_./-]{1,200}/gu)?.find((word) =>
-    stderr.includes(word.replace(/^\.\//, "")) && !existsSync(resolve(cwd, word)) &&
-    existsSync(resolve(packDir, word)) && statSync(resolve(packDir, word)).isFile()
-  );
+  const packDir = host.manifest?.packDir;
+  const hint = packDir && leftBehindHint(command, exit, { packDir, cwd });
+  return hint ? { ...outcome, note: `${outcome.note} (${hint})` } : outcome;
 }
 
 /** Text for a child: always in the file `<name>_FILE`, and in `<name>` too if it is small. */

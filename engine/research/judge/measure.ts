@@ -3,6 +3,7 @@
 import { formatDuration } from "../../../dsl/duration.ts";
 import type { Segment } from "../../journal/loop_state.ts";
 import type { JudgeSettings } from "../../manifest/mod.ts";
+import { leftBehindHint } from "../../pack/left_behind.ts";
 import type { Processes, RunOptions } from "../../process/mod.ts";
 import type { Tree } from "../../workspace/mod.ts";
 import { malformed, type Reading, readingOfExit } from "./reading.ts";
@@ -20,6 +21,8 @@ export interface MeasureOptions extends Pick<RunOptions, "env" | "logFile" | "on
   limitSecs?: number;
   /** The run's time ceiling, in epoch milliseconds. */
   deadline?: number;
+  /** For a first reading: a failure then names a file that stayed behind in the pack. */
+  packDir?: string;
 }
 
 export interface Measured {
@@ -36,17 +39,19 @@ export async function measure(
   options: MeasureOptions,
 ): Promise<Measured> {
   const { processes, command = judge.measure_cmd, cwd = tree.dir, deadline = Infinity } = options;
-  const { limitSecs = judgeLimit(judge), env, logFile, onLine, signal } = options;
+  const { limitSecs = judgeLimit(judge), env, logFile, onLine, signal, packDir } = options;
   await tree.restoreFrozen();
   const began = Date.now();
   const timeoutMs = Math.max(1, Math.min(limitSecs * 1000, deadline - began));
   const exit = await processes.shell(command, { cwd, env, timeoutMs, logFile, onLine, signal });
   signal?.throwIfAborted();
   const expired = exit.ending === "timeout";
+  const reading = expired
+    ? malformed(`the judge timed out after ${formatDuration(limitSecs)} ([judge].timeout)`)
+    : readingOfExit(exit, judge.objective);
+  const hint = packDir && leftBehindHint(command, exit, { packDir, cwd });
   return {
-    reading: expired
-      ? malformed(`the judge timed out after ${formatDuration(limitSecs)} ([judge].timeout)`)
-      : readingOfExit(exit, judge.objective),
+    reading: hint ? { ...reading, note: `${reading.note} (${hint})` } : reading,
     secs: (Date.now() - began) / 1000,
     outOfTime: expired && timeoutMs < limitSecs * 1000,
   };

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { checkPack } from "../../../engine/check/mod.ts";
 import { events, git, scratch } from "../../support/mod.ts";
 import { runResearch } from "../../../engine/research/mod.ts";
 import { decisions, GRAPH, INCREMENT, inTurn, pack, rows, SCORE, WORLD } from "./support.ts";
@@ -72,6 +73,14 @@ Deno.test("an invalid baseline ends the run before any turn, unless it is skippe
   await using lax = pack({ judge, judgeKeys: "skip_baseline = true", agent: "touch ok" });
   const result = await lax.run({ iterations: 1 });
   assert.deepEqual([decisions(result), result.exitCode], [["baseline-skipped", "keep"], 0]);
+});
+
+Deno.test("P5: a judge that never reached the workspace is named, by a run and by check", async () => {
+  await using p = pack();
+  p.write({ "crucible.toml": p.read("crucible.toml").replace('inject = ["judge.sh"]', "") });
+  const fix = /judge\.sh is in the pack but not in the workspace; add it to \[workspace\]\.inject/;
+  assert.match((await checkPack(p.manifest, { env: p.env })).problems.join("\n"), fix);
+  assert.match((await p.run()).reason, fix);
 });
 
 Deno.test("the world is snapshotted at each keep and restored at each discard", async () => {
