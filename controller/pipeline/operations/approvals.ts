@@ -1,7 +1,7 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import * as z from "zod";
 import type { ScopeReport } from "../../../engine/scope/types.ts";
-import { clip } from "../../../engine/text/format.ts";
+import { clip, plural } from "../../../engine/text/format.ts";
 import { checkedEntries } from "../../archives.ts";
 import { audit } from "../../audit/mod.ts";
 import { authorize } from "../../auth/authorize.ts";
@@ -56,7 +56,7 @@ function detailText({ issue, pack_digest, stale, files, run, approved_by }: Appr
       (text?.trimEnd() ?? `(${size} bytes, not shown)`).replace(/^/gm, "  | ")
     ),
     stale && "The issue has been edited since this pack was drafted.",
-    `A run gets ${run.iterations} iterations and ${dollars(run.max_cost)}, and opens ` +
+    `A run gets ${plural(run.iterations, "iteration")} and ${dollars(run.max_cost)}, and opens ` +
     (run.pr_repo ? `its pull request in ${run.pr_repo}.` : "no pull request: set a pr_repo."),
     approved_by
       ? `Approved by ${approved_by}.`
