@@ -2,10 +2,20 @@
 
 import { cpus } from "node:os";
 import { chain, loop } from "./cases/commits.ts";
+import { controller } from "./cases/controller.ts";
 import { largeRepository, manyInstances } from "./cases/isolation.ts";
 import { compile, longJournal, manyTasks } from "./cases/scale.ts";
 
-const CASES = { chain, loop, compile, manyTasks, manyInstances, largeRepository, longJournal };
+const CASES = {
+  chain,
+  loop,
+  compile,
+  manyTasks,
+  manyInstances,
+  largeRepository,
+  longJournal,
+  controller,
+};
 
 const unknown = Deno.args.find((name) => !Object.hasOwn(CASES, name));
 if (unknown) {

@@ -1,8 +1,8 @@
 // The controller's start, its first task, and its pages over many stored runs on a real Postgres.
 
-import { query, startPostgres } from "../services/support/postgres.ts";
-import { dataFolder, playbookFiles, startController } from "../support/controller.ts";
-import { until } from "../support/mod.ts";
+import { query, startPostgres } from "../../services/support/postgres.ts";
+import { dataFolder, playbookFiles, startController } from "../../support/controller.ts";
+import { until } from "../../support/mod.ts";
 
 const CLIENTS = 20;
 const REQUESTS = 2000;
@@ -15,7 +15,7 @@ workflow(type = "playbook", tasks = [first], result = first)
   { "clock.sh": `echo "{\\"ms\\": $(date +%s%3N)}"` },
 );
 
-/** A case for `main.ts`. Where the target is a fixed time, that time is the baseline. */
+/** Where the target is a fixed time, that time is the baseline. */
 export async function controller() {
   const rows = await starts();
   await using postgres = await startPostgres();
