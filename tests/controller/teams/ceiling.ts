@@ -20,7 +20,7 @@ export async function ceilingHolds(servers) {
   const admitters = [...servers, ...servers].map(({ controller }) => ({
     ...controller,
     config: { ...controller.config, maxConcurrent: 100 },
-    executors: [{ target: "local", holder: "nobody" }],
+    executors: [{ target: "local", holder: "another controller" }],
   }));
   const admit = () => Promise.all(admitters.map(admitQueued));
   const running = async () => (await ada.get("/runs?status=running&playbook=ours")).items;
