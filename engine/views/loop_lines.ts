@@ -2,7 +2,7 @@
 
 import { formatDuration } from "../../dsl/duration.ts";
 import type { JournalEvent } from "../journal/events.ts";
-import type { LoopRow } from "../journal/loop_events.ts";
+import type { Input, LoopRow } from "../journal/loop_events.ts";
 import type { RunState } from "../journal/state.ts";
 import { explain } from "../research/agent/memory.ts";
 import { clip, formatCost, plural } from "../text/format.ts";
@@ -47,7 +47,7 @@ function describe(event: JournalEvent, state: RunState): string | undefined {
         ? clip(`  ${event.event.name} ${event.event.summary}`, 160)
         : undefined;
     case "input":
-      return `operator: ${event.input === "steer" ? clip(event.text, 200) : event.input}`;
+      return `operator: ${clip(inputText(event), 200)}`;
     case "escalation":
       return `the agent escalated: ${event.reason}${event.evidence && ` (${event.evidence})`}`;
     case "approval_wait":
@@ -60,6 +60,12 @@ function describe(event: JournalEvent, state: RunState): string | undefined {
     case "holdout":
       return event.note && `the holdout's reading of the ${event.of} is invalid: ${event.note}`;
   }
+}
+
+function inputText(given: Input): string {
+  if (given.input === "steer") return given.text;
+  if (given.input === "set-budget") return `set-budget ${given.usd}`;
+  return given.input === "rescope" ? `rescope ${given.regime}` : given.input;
 }
 
 function limitsOf({ loop: { settings }, maxCost, maxSecs }: RunState): string {

@@ -79,7 +79,7 @@ function loopLines(state: RunState, now?: number): string[] {
     ...steering.length > 0
       ? [`${plural(steering.length, "message")} queued for the next turn`]
       : [],
-    ...approval ? [`an approval is pending ${approval.handle}`.trim()] : [],
+    ...approval ? [`an approval is pending${approval.handle && ` (${approval.handle})`}`] : [],
   ];
 }
 

@@ -40,3 +40,9 @@ Deno.test("completions name every listed command, and refuse an unknown shell", 
   assert.equal(code, 2);
   assert.match(stderr, /bash, zsh, fish/);
 });
+
+Deno.test("bare crucible prints help, and each version flag a version", async () => {
+  assert.match((await crucible([])).stdout, /^Usage: crucible --manifest/);
+  assert.match((await crucible(["--version"])).stdout, /^crucible \d+\.\d+\.\d+\n$/);
+  assert.match((await crucible(["--contract-version"])).stdout, /^\d+\.\d+\.\d+\n$/);
+});
