@@ -20,18 +20,23 @@ export async function ceilingHolds(servers) {
   const admitters = [...servers, ...servers].map(({ controller }) => ({
     ...controller,
     config: { ...controller.config, maxConcurrent: 100 },
-    executors: [{ target: "local", holder: "another controller" }],
+    executors: [{ target: "elsewhere", holder: "another controller" }],
   }));
+  const launch = async (who, ...asked) => {
+    const run = await who.launch(...asked);
+    await db.rows(sql`update runs set target = 'elsewhere' where id = ${run.id}`);
+    return run;
+  };
   const admit = () => Promise.all(admitters.map(admitQueued));
   const running = async () => (await ada.get("/runs?status=running&playbook=ours")).items;
 
   await Promise.all(Array.from({ length: 10 }, async (_, index) => {
-    await client(servers[index % servers.length].url, ada.headers).launch("ours", {
+    await launch(client(servers[index % servers.length].url, ada.headers), "ours", {
       max_cost: 0.3,
     });
     await admitQueued(admitters[index % admitters.length]);
   }));
-  const own = await ada.launch("on-offer");
+  const own = await launch(ada, "on-offer");
   await admit();
   assert.equal((await running()).length, 3);
   assert.equal((await ada.get(`/runs/${own.id}`)).status, "running");
