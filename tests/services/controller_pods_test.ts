@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { AWKWARD, counterPack } from "../engine/cluster/support.ts";
 import { client, playbookFiles } from "../support/controller.ts";
 import { until } from "../support/mod.ts";
-import { issueWhen, pipelineWorld, REPO } from "../support/pipeline.ts";
+import { pipelineWorld, REPO } from "../support/pipeline.ts";
 import { scopeAgent } from "../support/scope_agent.ts";
 import { deployController } from "./support/deployed.ts";
 import { NODE_IP, podsTest } from "./support/kubelet.ts";
@@ -165,11 +165,14 @@ podsTest(import.meta, "a controller from deploy/ runs launches in real pods", as
   await t.step("a goal is scoped in a pod, which sends back its pack", async () => {
     const goal = { title: "Raise the value", body: "Raise it.", affected_repos: [REPO] };
     const { key } = await admin.post("/scenarios", goal);
-    await issueWhen(admin, key, "awaiting-approval");
+    const turn = await until(
+      async () => (await admin.get("/turns")).items.find(({ ended_at }) => ended_at),
+      { what: "the turn", timeoutMs: 300_000 },
+    );
+    const expected = { kind: "scope", target: "hub", status: "succeeded", cost_usd: 0.2 };
+    assert.partialDeepStrictEqual(turn, expected, JSON.stringify(turn));
     const { files } = await admin.get(`/approvals/${encodeURIComponent(key)}`);
     assert.ok(files.some(({ path }) => path === "measure.sh"));
-    const [turn] = (await admin.get("/turns")).items;
-    assert.partialDeepStrictEqual(turn, { kind: "scope", target: "hub", cost_usd: 0.2 });
     await until(async () => (await leftOf(turn)).length === 0);
   });
 

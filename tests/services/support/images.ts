@@ -94,6 +94,10 @@ export function imageMaker(dir, address) {
 async function gitPrograms() {
   const core = await sh(["/usr/bin/git", "--exec-path"]);
   const helpers = ["git-remote-http", "git-submodule", "git-sh-setup", "git-sh-i18n"];
-  const paths = ["/usr/bin/git", ...helpers.map((name) => join(core, name))];
+  const paths = [
+    "/usr/bin/git",
+    "/usr/bin/git-upload-pack",
+    ...helpers.map((name) => join(core, name)),
+  ];
   return Object.fromEntries(paths.map((path) => [path, path]));
 }
