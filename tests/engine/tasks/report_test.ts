@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { renderTemplate } from "../../../engine/tasks/report/template.ts";
 import { jsonServer } from "../../support/json_server.ts";
 import { events } from "../../support/mod.ts";
-import { costs, playbook } from "../../support/playbook.ts";
+import { costs, playbook, prints } from "../../support/playbook.ts";
 
 const SOURCE = `
     sum = command(name = "sum", run = "cat $MARKS/output; test ! -e $MARKS/fail", emits = ["summary", "level"])
@@ -97,6 +97,34 @@ Deno.test("the accent is neutral for an unknown value, and danger for a failed r
   const [{ color, blocks }] = (await pack.send({ summary: "", level: "good" })).message.attachments;
   assert.equal(color, "danger");
   assert.match(blocks[3].text.text, /^fail 0\/2 .* fail$/);
+});
+
+Deno.test("the accent is neutral for a skipped or untaken result, and danger for a blocked one", async () => {
+  await using server = jsonServer(() => new Response("ok"));
+  const report = (name) =>
+    `r_${name} = report(name = "r_${name}", destination = {"kind": "slack"}, template = "t.j2", result = ${name}, severity_field = "level")`;
+  await using pack = playbook(
+    `
+    each = dict(emits = ["level"], required = False)
+    read = command(name = "read", run = ${prints({ go: false })})
+    gate = route(name = "gate", depends_on = [read], source = read, questions = {"go": noul(ask = "Go?", drop = ["no", "uncertain"])})
+    untaken = command(name = "untaken", run = "true", depends_on = [gate], when = gate.go, **each)
+    skips = command(name = "skips", run = ${prints({ status: "skipped", level: "good" })}, **each)
+    fails = command(name = "fails", run = "false", required = False)
+    waits = command(name = "waits", run = "true", depends_on = [fails], **each)
+${["untaken", "skips", "waits"].map(report).join("\n")}`,
+    { "t.j2": "{{ result.status }}" },
+  );
+  await pack.run({ env: { SLACK_WEBHOOK_URL: server.url } });
+  const cards = server.requests.map(({ body: { attachments: [{ blocks, color }] } }) => [
+    blocks.at(-1).text.text,
+    color,
+  ]);
+  assert.deepEqual(cards, [
+    ["*untaken*: not_taken", undefined],
+    ["*skips*: skipped", undefined],
+    ["*waits*: blocked", "danger"],
+  ]);
 });
 
 Deno.test("a report past a limit, or without a webhook, fails unsent and makes the run invalid", async () => {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { parseInference } from "../../../engine/inference/mod.ts";
+import { dynamicOptions } from "../../../engine/tasks/route/options.ts";
 import { PROTOCOLS } from "../../../engine/tasks/route/protocols.ts";
 import { jsonServer } from "../../support/json_server.ts";
 import { until } from "../../support/mod.ts";
@@ -212,6 +213,13 @@ Deno.test("a model sees only the items a deterministic route lets by, each with 
     "not_taken",
   ]);
   assert.match(row("match[c]").note, /2 to 64 options/);
+});
+
+Deno.test("a dependency gives at most 64 options, and each label is an identifier", () => {
+  const labels = (count) => Array.from({ length: count }, (_, n) => `p${n}`);
+  assert.equal(dynamicOptions([...labels(64), "p0"], "list.picks").length, 64);
+  assert.throws(() => dynamicOptions(labels(65), "list.picks"), /2 to 64 options, and gives 65/);
+  assert.throws(() => dynamicOptions(["a", "x/net 0.17"], "list.picks"), /holds "x\/net 0\.17"/);
 });
 
 Deno.test("a resumed run asks only for the decisions it lacks", async () => {
