@@ -55,6 +55,13 @@ const { page } = await signedIn(browser, server, "admin");
 const session = await page.context().newCDPSession(page);
 await session.send("Network.enable");
 await session.send("Network.setCacheDisabled", { cacheDisabled: true });
+await session.send("Performance.enable", { timeDomain: "threadTicks" });
+
+/** The processor time of the page's own thread, which other work on the machine leaves alone. */
+async function busyMs() {
+  const { metrics } = await session.send("Performance.getMetrics");
+  return 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
+}
 
 const CASES = [
   ["Home", "/", { selector: "table", text: "counter" }],
@@ -82,19 +89,23 @@ const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
 const shown = (values) => values.length > 0 ? `${Math.round(median(values))} ms` : "";
 
 console.log(`${cpus().length} x ${cpus()[0].model}, median of ${ROUNDS}, with no browser cache\n`);
-console.log("| Page | Gzipped script | Open | Choose something |\n|---|---|---|---|");
+console.log(
+  "| Page | Gzipped script | Open | Choose something | Its processor time |\n|---|---|---|---|---|",
+);
 for (const [title, path, opened, chosen] of CASES) {
-  const [opens, choices] = [[], []];
+  const [opens, choices, work] = [[], [], []];
   for (let round = 0; round < ROUNDS; round++) {
     await page.goto(server.url + path, { waitUntil: "commit" });
     opens.push(await page.evaluate(untilPainted, opened));
-    if (chosen) choices.push(await page.evaluate(untilPainted, chosen));
+    if (!chosen) continue;
+    const before = await busyMs();
+    choices.push(await page.evaluate(untilPainted, chosen));
+    work.push(await busyMs() - before);
   }
   const bytes = await page.evaluate(() =>
     performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".js"))
       .reduce((sum, { encodedBodySize }) => sum + encodedBodySize, 0)
   );
-  console.log(
-    `| ${title} | ${Math.round(bytes / 1000)} KB | ${shown(opens)} | ${shown(choices)} |`,
-  );
+  const cells = [title, `${Math.round(bytes / 1000)} KB`, ...[opens, choices, work].map(shown)];
+  console.log(`| ${cells.join(" | ")} |`);
 }

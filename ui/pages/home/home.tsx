@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Overview, Run } from "../../../controller/types.ts";
 import { Meter, Stat } from "../../../engine/views/components/basics.tsx";
 import { dollars } from "../../../engine/views/flow/wording.ts";
-import { Loaded, Page, Section, Table, useData } from "../../kit/mod.ts";
+import { Empty, Loaded, Page, Section, Table, useData, useMe } from "../../kit/mod.ts";
 import { Examples } from "../../parts/examples.tsx";
 import { RUN_COLUMNS } from "../../parts/runs.tsx";
 import { NeedsPerson } from "../admin/pipeline/needs_person.tsx";
@@ -33,26 +33,15 @@ function Home({ overview }: { overview: Overview }): VNode {
         </Section>
       )}
       <NeedsPerson />
-      {isNew
-        ? (
-          <Section title="Try an example">
-            <p class="muted">
-              Nothing has run here yet. These need no model and cost nothing. To run your own work,
-              {" "}
-              <a href="/register">register a pack</a>.
-            </p>
-            <Examples only={FIRST_EXAMPLES} />
-          </Section>
-        )
-        : (
-          <Section title="Running">
-            <Table
-              items={active.filter((run) => !needsPerson(run))}
-              columns={RUN_COLUMNS}
-              empty={<p class="muted">Nothing {waiting.length > 0 && "else "}is running.</p>}
-            />
-          </Section>
-        )}
+      {isNew ? <FirstSteps /> : (
+        <Section title="Running">
+          <Table
+            items={active.filter((run) => !needsPerson(run))}
+            columns={RUN_COLUMNS}
+            empty={<p class="muted">Nothing {waiting.length > 0 && "else "}is running.</p>}
+          />
+        </Section>
+      )}
       {recent.length > 0 && (
         <Section title="Recently ended" actions={<a href="/playbook-runs">All runs</a>}>
           <Table items={recent} columns={RUN_COLUMNS} empty={null} />
@@ -60,6 +49,31 @@ function Home({ overview }: { overview: Overview }): VNode {
       )}
       <Spend version={today.booked_usd} />
     </>
+  );
+}
+
+function FirstSteps(): VNode {
+  // Only an administrator may put a pack on the controller's own host.
+  if (!useMe().admin) {
+    return (
+      <Section>
+        <Empty title="No runs yet">
+          <p>
+            Launch one of the{" "}
+            <a href="/playbooks">playbooks</a>, or ask an administrator to add one.
+          </p>
+        </Empty>
+      </Section>
+    );
+  }
+  return (
+    <Section title="Try an example">
+      <p class="muted">
+        Nothing has run here yet. These need no model and cost nothing. To run your own work,{" "}
+        <a href="/register">register a pack</a>.
+      </p>
+      <Examples only={FIRST_EXAMPLES} />
+    </Section>
   );
 }
 
