@@ -64,7 +64,10 @@ export async function openDesk(remote: Remote, meter: Meter, options: TurnOption
   });
   resources.defer(() => agent.close());
   const { problems, warnings } = await agent.check([{}], { ceiling: options.maxCost > 0 });
-  if (problems.length > 0) throw new UserError(problems.join("\n"));
+  if (problems.length > 0) {
+    options.onOutage?.();
+    throw new UserError(problems.join("\n"));
+  }
   warnings.forEach(note);
 
   const commit = await shallowClone({ ...remote, url }, source, {
@@ -103,7 +106,7 @@ async function ask(
     meter: Meter;
   },
   request: { task: string; prompt: string; env?: Record<string, string> },
-  { onLog, signal }: TurnOptions,
+  { onLog, onOutage, signal }: TurnOptions,
 ): Promise<string> {
   const log = (event: object) => onLog?.(redact(JSON.stringify({ task: request.task, ...event })));
   for (let attempt = 1;; attempt++) {
@@ -122,6 +125,7 @@ async function ask(
     if (turn.ending === "done") return turn.text;
     meter.requireFunds();
     if (turn.ending !== "transport" || turn.retryAt || attempt === ATTEMPTS) {
+      if (turn.ending === "transport" || turn.ending === "fatal") onOutage?.();
       throw new UserError(`the ${request.task} turn failed: ${turn.note}`);
     }
     await sleep(RETRY_PAUSE_MS * attempt, undefined, { signal });

@@ -14,6 +14,8 @@ export interface TurnOptions {
   onLog?(line: string): void;
   /** Gets the total so far, each time it grows. */
   onSpend?(usd: number): void;
+  /** Comes before a failure that any task would meet: no harness, login, sandbox or model. */
+  onOutage?(): void;
   signal: AbortSignal;
 }
 

@@ -8,6 +8,7 @@ import providers from "./providers.ts";
 import runs from "./runs.ts";
 import secrets from "./secrets.ts";
 import teams from "./teams.ts";
+import turnOutages from "./turn_outages.ts";
 
 export const MIGRATIONS: Record<string, string> = {
   "001_accounts": accounts,
@@ -18,4 +19,5 @@ export const MIGRATIONS: Record<string, string> = {
   "006_pods": pods,
   "007_pipeline": pipeline,
   "008_event_owners": eventOwners,
+  "009_turn_outages": turnOutages,
 };

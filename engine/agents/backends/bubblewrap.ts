@@ -37,7 +37,10 @@ export function bubblewrapBackend(context: AgentContext): Backend {
     const argv = [...flags, ...mountArguments(systemMounts()), "/bin/sh", "-c", ":"];
     const exit = await processes.run(argv, { cwd: tmpdir(), timeoutMs: 60_000 });
     if (exit.code === 0) return undefined;
-    return `${refusal}: ${describeExit(exit)}; bubblewrap needs unprivileged user namespaces`;
+    const need = Deno.uid() === 0 && exit.stderr.includes("uid map")
+      ? "root cannot start it inside a controller's isolation, so run as an ordinary user"
+      : "bubblewrap needs unprivileged user namespaces";
+    return `${refusal}: ${describeExit(exit)}; ${need}`;
   }
 
   const environment = (harness: Harness) => ({
