@@ -36,7 +36,7 @@ export async function transfer(
   if (!moved) throw new ApiError(409, `the ${type} has just changed hands; look at it again`);
   await db.rows(sql`update events set owner = ${to} where key = ${id} and owner = ${from}`);
   // What is on offer to everyone has no children of its own owner.
-  if (to === ADMIN_TEAM) return;
+  if (to === ADMIN_TEAM && type === "playbook") return;
   for (const child of OWNED.filter(({ parent }) => parent?.type === type)) {
     const children = sql`${raw(child.parent!.column)} = ${id} and owner = ${from}`;
     if (child.type === "run") {
@@ -44,6 +44,9 @@ export async function transfer(
         update events set owner = ${to} where key in (select key from runs where ${children})`);
       // A key is unique to its owner, and the new one may have used the same.
       await db.rows(sql`update runs set idempotency_key = null where ${children}`);
+    } else if (child.type === "issue") {
+      await db.rows(sql`
+        update events set owner = ${to} where key in (select id from issues where ${children})`);
     }
     await db.rows(sql`update ${raw(child.table)} set owner = ${to} where ${children}`);
   }
