@@ -8,7 +8,7 @@ import type { Controller } from "../context.ts";
 import type { Execution, Executor } from "../executors/types.ts";
 import { packArchive, packDescription } from "../packs/store.ts";
 import type { PackDescription } from "../packs/types.ts";
-import { issueEnvironment } from "../pipeline/run_environment.ts";
+import { issueEnvironment } from "../pipeline/github/logins.ts";
 import { supplies } from "../runs/supplies.ts";
 import type { Run } from "../runs/types.ts";
 import { sql, values } from "../store/sql.ts";
@@ -23,7 +23,7 @@ export interface Dispatch {
 /** Gives variables to a run; a later one wins. A UserError fails the run with its message. */
 export type Contributor = (dispatch: Dispatch) => Promise<Record<string, string>>;
 
-const CONTRIBUTORS: Contributor[] = [issueEnvironment, supplies, history, controllerLink];
+const CONTRIBUTORS: Contributor[] = [supplies, history, controllerLink];
 
 /** Time for setting up and for the last upload, on top of the run's own ceiling. */
 const MARGIN_SECS = 15 * 60;
@@ -39,6 +39,7 @@ export async function executionOf(
   const dispatch = { controller, run, executor, pack: await packDescription(db, run.pack_digest) };
   const env = {};
   for (const contribute of CONTRIBUTORS) Object.assign(env, await contribute(dispatch));
+  Object.assign(env, issueEnvironment(dispatch, env));
   const { id: runId, lane, params, max_cost: maxCost, max_secs: maxSecs, options } = run;
   const rerunOf = run.rerun_of
     ? `${executor.controllerUrl}/api/runs/${run.rerun_of}/evidence`

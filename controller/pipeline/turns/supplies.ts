@@ -1,7 +1,6 @@
 // What a turn is given: its model, its token and a login for its repository. A pack's secrets and
 // report destinations are left out, since the turn's agent reads a stranger's text.
 
-import { githubApiUrl, githubToken } from "../../../engine/github/token.ts";
 import { GIT_LOGINS, type GitLogin } from "../../../engine/workspace/git/logins.ts";
 import { mintToken } from "../../auth/tokens.ts";
 import type { Controller } from "../../context.ts";
@@ -12,10 +11,9 @@ import { gitLogin } from "../../secrets/deliver.ts";
 import { useSecret } from "../../secrets/registry.ts";
 import type { WorkScope } from "../../secrets/types.ts";
 import { sql, values } from "../../store/sql.ts";
+import { cloneUrlOf, covers, ownLogins } from "../github/logins.ts";
 import type { Assignment } from "./protocol.ts";
 import { expiryOf, type TurnRow } from "./store.ts";
-
-type Env = Record<string, string>;
 
 export async function executionOf(
   controller: Controller,
@@ -46,36 +44,22 @@ export async function assignmentOf(controller: Controller, turn: TurnRow): Promi
   return { ...brief, overrides, kind, maxCost, cloneUrl, cloneEnv };
 }
 
-export function cloneUrlOf(env: Env, repo: string): string {
-  return `${new URL(githubApiUrl(env)).origin.replace("//api.", "//")}/${repo}.git`;
-}
-
-/** The controller's own token, for this one repository. */
-export function ownLogins(env: Env, url: string): GitLogin[] {
-  const login = githubToken(env);
-  return login ? [{ url, login }] : [];
-}
-
 /** A `git` binding that fits comes before the controller's own token. */
 async function loginsFor(controller: Controller, turn: TurnRow, url: string): Promise<GitLogin[]> {
-  const bindings = await bindingsFor(controller.db, scopeOf(turn));
+  const bindings = await bindingsFor(controller.db, workScope(turn));
   const bound = bindings.find(({ projection_kind, projection }) =>
-    projection_kind === "git" && covers(projection.toLowerCase(), url)
+    projection_kind === "git" && covers(projection, url)
   );
   if (!bound) return ownLogins(controller.config.env, url);
   return [gitLogin(url, await read(controller, turn, bound.secret_id))];
 }
 
-function covers(bound: string, url: string): boolean {
-  return bound.endsWith("/") ? url.startsWith(bound) : [bound, `${bound}.git`].includes(url);
-}
-
-function scopeOf({ owner, brief: { repo } }: TurnRow): WorkScope {
+function workScope({ owner, brief: { repo } }: TurnRow): WorkScope {
   return { owner, repo, domain: repo };
 }
 
 async function agentProvider({ db }: Controller, turn: TurnRow): Promise<Choice[]> {
-  const choices = await chooseProviders(db, { scope: scopeOf(turn), workload: "autoresearch" });
+  const choices = await chooseProviders(db, { scope: workScope(turn), workload: "autoresearch" });
   return choices.filter(({ role }) => role === "agent");
 }
 

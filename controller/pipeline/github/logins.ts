@@ -1,0 +1,43 @@
+// How an issue's turns and runs reach its repository.
+
+import { githubApiUrl, githubToken } from "../../../engine/github/token.ts";
+import { GIT_LOGINS, type GitLogin, gitLogins } from "../../../engine/workspace/git/logins.ts";
+import type { Controller } from "../../context.ts";
+import type { Run } from "../../runs/types.ts";
+
+type Env = Record<string, string>;
+
+export function cloneUrlOf(env: Env, repo: string): string {
+  return `${new URL(githubApiUrl(env)).origin.replace("//api.", "//")}/${repo}.git`;
+}
+
+/** The controller's own token, for this one repository. */
+export function ownLogins(env: Env, url: string): GitLogin[] {
+  const login = githubToken(env);
+  return login ? [{ url, login }] : [];
+}
+
+/** Whether a `git` binding for `bound` is one for the repository at `url`. */
+export function covers(bound: string, url: string): boolean {
+  const [place, repo] = [bound.toLowerCase(), url.toLowerCase()];
+  return place.endsWith("/") ? repo.startsWith(place) : [place, `${place}.git`].includes(repo);
+}
+
+/** What an issue's run needs to clone and to publish, under names that its tasks do not inherit. */
+export function issueEnvironment(
+  { controller: { config: { env } }, run }: { controller: Controller; run: Run },
+  supplied: Env,
+): Env {
+  const { issue, repo, prRepo } = run.options;
+  if (!issue) return {};
+  const url = cloneUrlOf(env, repo!);
+  const bound = gitLogins(supplied);
+  const own = bound.some((login) => covers(login.url, url)) ? [] : ownLogins(env, url);
+  const token = prRepo && githubToken(env, "publish");
+  return {
+    CRUCIBLE_ITEM: issue,
+    [GIT_LOGINS]: JSON.stringify([...bound, ...own]),
+    ...token && { AUTORESEARCH_PR_TOKEN: token },
+    ...env.GITHUB_API_URL && { GITHUB_API_URL: env.GITHUB_API_URL },
+  };
+}
