@@ -26,6 +26,15 @@ export function parseJson(text: string): Json {
   });
 }
 
+/** Nothing if the text is not JSON. */
+export function tryParseJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** An object whose keys list, and serialise, in the order given. */
 export function objectOf<T>(entries: Iterable<readonly [string, T]>): Record<string, T> {
   const map = new Map(entries);

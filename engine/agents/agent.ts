@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { SESSIONS_FILE } from "../journal/layout.ts";
 import type { Manifest } from "../manifest/mod.ts";
 import { loadBackend } from "./backends/mod.ts";
 import type { Backend } from "./backends/types.ts";
@@ -17,7 +18,7 @@ export function openAgent(manifest: Manifest, options: AgentOptions): Agent {
     backend: options.overrides?.backend ?? manifest.agent.backend,
     secrets: resolveSecrets(manifest, options.env),
   };
-  const sessions = new SessionStore(join(options.stateDir, "agent-sessions.json"));
+  const sessions = new SessionStore(join(options.stateDir, SESSIONS_FILE));
   const removeSecretFiles = placeSecretFiles(context.secrets);
   const servesTools = manifest.agent.broker.enabled || Object.keys(manifest.mcp).length > 0;
   let backend: Promise<Backend> | undefined;

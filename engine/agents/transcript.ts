@@ -2,7 +2,8 @@
 // what was said as well as by the exit code.
 
 import { stripVTControlCharacters } from "node:util";
-import { isObject, type JsonObject, parseJson } from "../../dsl/json.ts";
+import { isObject, type JsonObject, tryParseJson } from "../../dsl/json.ts";
+import { roundUsd } from "../journal/state.ts";
 import { describeExit, type Exit, lastLine } from "../process/mod.ts";
 import { clip } from "../text/format.ts";
 import type { AgentEvent } from "./events.ts";
@@ -128,7 +129,7 @@ export class Transcript implements Report {
     const total = (amounts: (number | undefined)[]) =>
       amounts.reduce<number>((sum, amount) => sum + (amount ?? 0), 0);
     const tokens = TOKEN_KINDS.map((kind) => [kind, total(usages.map((usage) => usage[kind]))]);
-    const cost = rounded(total(costs));
+    const cost = roundUsd(total(costs));
     this.#unpriced = costs.includes(undefined);
     const tally = { ...Object.fromEntries(tokens), cost_usd: this.#unpriced ? undefined : cost };
     const state = JSON.stringify([tally, cost]);
@@ -136,7 +137,7 @@ export class Transcript implements Report {
     this.#lastTally = state;
     onEvent({ kind: "tokens", ...tally });
     if (cost <= this.#charged) return;
-    const increment = rounded(cost - this.#charged);
+    const increment = roundUsd(cost - this.#charged);
     this.#charged = cost;
     onSpend(increment);
   }
@@ -181,16 +182,6 @@ function verdictOf({ ending, message, retryAt }: Failure): Verdict {
 }
 
 function objectIn(line: string): JsonObject | undefined {
-  if (!line.trimStart().startsWith("{")) return undefined;
-  try {
-    const value = parseJson(line);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** To a billionth of a dollar, which drops the dust of binary fractions. */
-function rounded(usd: number): number {
-  return Math.round(usd * 1e9) / 1e9;
+  const value = line.trimStart().startsWith("{") ? tryParseJson(line) : undefined;
+  return isObject(value) ? value : undefined;
 }

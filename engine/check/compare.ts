@@ -5,7 +5,7 @@ import type { JudgeSettings } from "../manifest/mod.ts";
 import { beats, gainOf } from "../research/judge/keep_rule.ts";
 import type { Reading } from "../research/judge/reading.ts";
 import type { Side } from "../research/noise/types.ts";
-import { figure } from "../views/loop_lines.ts";
+import { figure } from "../text/format.ts";
 
 /** Where readings vary, this share of the recorded gain must come back. */
 const ENOUGH = 0.5;

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type Verification, verifyRun } from "../check/verify.ts";
+import { figure } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
-import { figure } from "../views/loop_lines.ts";
 import { interruptible } from "./interruptible.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { example, print } from "./support.ts";

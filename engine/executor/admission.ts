@@ -1,17 +1,13 @@
 // The journal's description of a plan.
 
-import { createHash } from "node:crypto";
 import { formatDuration } from "../../dsl/duration.ts";
 import { type FieldRef, type Task, taskToWire } from "../../dsl/plan/mod.ts";
 import type { AdmittedTask, PlanAdmitted, PlanId } from "../journal/events.ts";
+import { digestOf } from "../text/digest.ts";
 import type { Graph } from "./graph.ts";
 
 export function kindOf(task: Task): string {
   return task.kind === "engine" ? `engine_${task.op}` : task.kind;
-}
-
-export function digestOf(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex").slice(0, 32);
 }
 
 export function admission(graph: Graph, id: PlanId, maxCost?: number): PlanAdmitted {

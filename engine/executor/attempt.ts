@@ -65,7 +65,8 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
     ...meter.job,
   }).finally(meter.stop);
 
-  const { timedOut, aborted, final: _, retryAfterMs: __, retryAt: ___, ...settlement } = outcome;
+  const { timedOut, aborted, final: _final, retryAfterMs: _after, retryAt: _at, ...settlement } =
+    outcome;
   // Interrupted work gets no row, and runs again on resume. A signal may reach a child first.
   if (signal.aborted && (aborted || outcome.status !== "pass")) return;
 

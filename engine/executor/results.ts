@@ -6,7 +6,7 @@ import type { Settlement } from "../journal/events.ts";
 import type { Row } from "../journal/plan_state.ts";
 import { addUsd } from "../journal/state.ts";
 import type { Graph } from "./graph.ts";
-import type { Settle } from "./steps.ts";
+import type { Totals } from "./steps.ts";
 
 /** The request to end a playbook early that a passing output makes, if it makes one. */
 export function completionOf(graph: Graph, task: Task, result: Settlement): Settlement["complete"] {
@@ -16,7 +16,7 @@ export function completionOf(graph: Graph, task: Task, result: Settlement): Sett
   return typeof reason === "string" && reason ? { reason } : {};
 }
 
-export function totalsOf(rows: Row[]): Settle["totals"] {
+export function totalsOf(rows: Row[]): Totals {
   return {
     attempts: Math.max(0, ...rows.map((row) => row.attempts)),
     cost_usd: rows.reduce((sum, row) => addUsd(sum, row.cost_usd), 0),

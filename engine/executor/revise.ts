@@ -37,10 +37,11 @@ function endedEarly({ plan }: View, task: Task): boolean {
 
 function roundsOf(view: View, task: Task): Row[] {
   const rows: Row[] = [];
-  for (let row; (row = view.plan.rows.get(rowName({ node: task.name, round: rows.length + 1 })));) {
+  for (let round = 1;; round++) {
+    const row = view.plan.rows.get(rowName({ node: task.name, round }));
+    if (!row) return rows;
     rows.push(row);
   }
-  return rows;
 }
 
 function finalRow(view: View, loop: ReviseLoop, task: Task): Settle {

@@ -1,7 +1,7 @@
 // What the scheduler reads and what it answers.
 
 import type { Task } from "../../dsl/plan/mod.ts";
-import type { BlockReason, Settlement, StepRef } from "../journal/events.ts";
+import type { BlockReason, Settlement, StepRef, TaskResult } from "../journal/events.ts";
 import type { PlanState } from "../journal/plan_state.ts";
 import type { RunState } from "../journal/state.ts";
 import type { Graph } from "./graph.ts";
@@ -23,13 +23,15 @@ export interface Start {
   attempt: number;
 }
 
+export type Totals = Pick<TaskResult, "attempts" | "cost_usd" | "secs">;
+
 /** A row that needs no work: a refusal, an untaken branch, or the sum of instances or rounds. */
 export interface Settle {
   action: "settle";
   task: Task;
   ref: StepRef;
   settlement: Settlement;
-  totals?: { attempts: number; cost_usd: number; secs: number };
+  totals?: Totals;
   /** Take a draft that was never accepted out of the tree, back to this commit or the run's base. */
   rollBack?: { to?: string };
 }

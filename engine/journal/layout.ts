@@ -8,6 +8,7 @@ export const FILES_DIR = "files";
 export const LOGS_DIR = "logs";
 export const PATCHES_DIR = "git-memory";
 export const SESSIONS_FILE = "agent-sessions.json";
+export const LEDGER_FILE = "admissions.jsonl";
 export const ARCHIVE_DIR = "runs";
 
 /** One run's record, in the order it is archived: the journal first, the name of the run last. */
@@ -17,6 +18,6 @@ export const RUN_RECORD = [
   LOGS_DIR,
   PATCHES_DIR,
   SESSIONS_FILE,
-  "admissions.jsonl",
+  LEDGER_FILE,
   START_FILE,
 ];

@@ -1,14 +1,10 @@
-import { isObject, parseJson } from "../../dsl/json.ts";
+import { isObject, tryParseJson } from "../../dsl/json.ts";
 import type { JournalEvent } from "./events.ts";
 
 /** The event on one line of a journal, or nothing if the line is torn or is no event. */
 export function parseEvent(line: string): JournalEvent | undefined {
-  try {
-    const value = parseJson(line);
-    if (isObject(value) && typeof value.kind === "string") return value as unknown as JournalEvent;
-  } catch {
-    // A crash can cut the last line anywhere.
-  }
+  const value = tryParseJson(line);
+  if (isObject(value) && typeof value.kind === "string") return value as unknown as JournalEvent;
 }
 
 export function parseEvents(text: string): JournalEvent[] {

@@ -13,7 +13,8 @@ import type {
   TaskRetry,
   TaskStarted,
 } from "./events.ts";
-import { emptyLoopState, type LoopState, reduceLoop } from "./loop_state.ts";
+import { reduceLoop } from "./loop_reducer.ts";
+import { emptyLoopState, type LoopState } from "./loop_state.ts";
 import { addRow, admitPlan, type OpenStep, type PlanState, withoutRows } from "./plan_state.ts";
 
 export interface RunState {
@@ -76,9 +77,13 @@ export function keptCommit(state: RunState): string | undefined {
   return state.loop.head ?? planOf(state)?.commit ?? state.start?.base;
 }
 
-/** Adds dollars without letting binary fractions push a sum over a ceiling that it only meets. */
+/** To a billionth of a dollar, so that binary fractions push no sum over a ceiling it only meets. */
+export function roundUsd(usd: number): number {
+  return Math.round(usd * 1e9) / 1e9;
+}
+
 export function addUsd(a: number, b: number): number {
-  return Math.round((a + b) * 1e9) / 1e9;
+  return roundUsd(a + b);
 }
 
 /** Applies one event in place. Kinds it does not know are skipped. */

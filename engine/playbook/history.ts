@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { UserError } from "../../dsl/errors.ts";
-import { fieldOf, isObject, type JsonObject, parseJson } from "../../dsl/json.ts";
+import { fieldOf, isObject, type JsonObject, tryParseJson } from "../../dsl/json.ts";
 import type { Plan } from "../../dsl/plan/mod.ts";
 import type { Graph } from "../executor/mod.ts";
 import { type HistoryEntry, type PlanState, readRun, type RunState } from "../journal/mod.ts";
@@ -84,12 +84,8 @@ function readRecords(stateDir: string, depth: number): HistoryRecord[] {
 }
 
 function parseRecords(text: string): HistoryRecord[] {
-  try {
-    const document = parseJson(text);
-    const records = Array.isArray(document) ? document : fieldOf(document, "records");
-    if (Array.isArray(records) && records.every(isObject)) return records;
-  } catch {
-    // Reported below, as any other wrong shape is.
-  }
+  const document = tryParseJson(text);
+  const records = Array.isArray(document) ? document : fieldOf(document, "records");
+  if (Array.isArray(records) && records.every(isObject)) return records;
   throw new UserError(`CRUCIBLE_HISTORY must be JSON of the form {"records": [{...}, ...]}`);
 }

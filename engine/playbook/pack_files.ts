@@ -3,9 +3,10 @@
 import { statSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Task } from "../../dsl/plan/mod.ts";
-import { admission, digestOf, type Graph } from "../executor/mod.ts";
+import { admission, type Graph } from "../executor/mod.ts";
 import { type AdmittedTask, type PlanAdmitted, PLAYBOOK } from "../journal/mod.ts";
 import type { Manifest } from "../manifest/mod.ts";
+import { digestOf } from "../text/digest.ts";
 import { expandInjects } from "../workspace/mod.ts";
 
 type PackFile = NonNullable<AdmittedTask["pack_files"]>[number];

@@ -3,7 +3,7 @@
 import { formatDuration } from "../../dsl/duration.ts";
 import { UserError } from "../../dsl/errors.ts";
 import { own } from "../../dsl/json.ts";
-import { type Graph, rowsToReopen } from "../executor/mod.ts";
+import { type Graph, overBudget, rowsToReopen } from "../executor/mod.ts";
 import { keptCommit, planOf, PLAYBOOK, type RunState } from "../journal/mod.ts";
 import type { Run, RunOptions } from "../run/mod.ts";
 
@@ -92,7 +92,7 @@ function reopen({ journal }: Run, tasks: string[]): void {
 function hitCeiling(state: RunState): boolean {
   const plan = planOf(state);
   return plan !== undefined &&
-    (plan.ceiling !== undefined || state.spent > (state.maxCost ?? Infinity));
+    (plan.ceiling !== undefined || overBudget(state));
 }
 
 function ceilingsMoved(state: RunState, { maxCost, maxSecs }: RunOptions): boolean {

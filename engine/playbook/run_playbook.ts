@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
 import { type AgentTask, type Plan, workflowToJson } from "../../dsl/plan/mod.ts";
 import { parentFolder, reportEnded } from "../evidence/mod.ts";
-import { buildGraph, digestOf, type Graph } from "../executor/mod.ts";
+import { buildGraph, type Graph } from "../executor/mod.ts";
 import { parseInference } from "../inference/mod.ts";
 import { ARCHIVE_DIR, type PlanAdmitted, planOf, readRun, type RunState } from "../journal/mod.ts";
 import { loadPack, type Pack } from "../manifest/mod.ts";
@@ -19,6 +19,7 @@ import {
 } from "../run/mod.ts";
 import { prepareStateFolder } from "../run/state_folder.ts";
 import { WorkspaceRunner } from "../tasks/mod.ts";
+import { digestOf } from "../text/digest.ts";
 import { explainDiskError } from "../workspace/files.ts";
 import { loadHistory } from "./history.ts";
 import { missingSettings } from "./lacks.ts";

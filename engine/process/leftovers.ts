@@ -2,9 +2,9 @@
 // crash, and `setsid` escapes a process group, but the environment is inherited.
 
 import { Buffer } from "node:buffer";
-import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { digestOf } from "../text/digest.ts";
 
 const POLL_MS = 25;
 const POLITE_ROUNDS = 20;
@@ -12,7 +12,7 @@ const MAX_ROUNDS = 200;
 
 /** Each token has a variable of its own, so a nested run's children carry both runs' marks. */
 export function markVariable(token: string): string {
-  return `CRUCIBLE_OWNER_${createHash("sha256").update(token).digest("hex").slice(0, 16)}`;
+  return `CRUCIBLE_OWNER_${digestOf(token).slice(0, 16)}`;
 }
 
 /** Ends every process started under `token`, and returns how many there were. */

@@ -1,3 +1,5 @@
+import { unicodeEscape } from "../text/format.ts";
+
 export const MASK = "***";
 /** Masking anything shorter would shred ordinary output and give the value away. */
 const MIN_LENGTH = 4;
@@ -30,8 +32,4 @@ function spellings(secret: string): string[] {
 
 function inJson(text: string): string {
   return JSON.stringify(text).slice(1, -1);
-}
-
-function unicodeEscape(unit: string): string {
-  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }

@@ -4,7 +4,7 @@
 import { messageOf } from "../../dsl/errors.ts";
 import { githubToken } from "../github/token.ts";
 import type { LoopRow } from "../journal/loop_events.ts";
-import { isKept } from "../journal/loop_state.ts";
+import { isStillKept } from "../journal/loop_state.ts";
 import type { Run } from "../run/mod.ts";
 import { Bucket } from "./bucket.ts";
 import { prRepos } from "./settings.ts";
@@ -66,7 +66,7 @@ export class Publisher {
   async finish(outcome: string): Promise<void> {
     const { journal, journal: { state: { loop } } } = this.run;
     journal.append({ kind: "phase", phase: "publish", iter: loop.iterations });
-    if (this.#opensPulls && loop.rows.some((row) => isKept(row) && !row.lost)) {
+    if (this.#opensPulls && loop.rows.some(isStillKept)) {
       await this.#openPulls();
     }
     if (!this.#bucket) return;

@@ -1,7 +1,7 @@
 // What a run is called outside this machine.
 
-import { digestOf } from "../executor/mod.ts";
 import type { RunState } from "../journal/mod.ts";
+import { digestOf } from "../text/digest.ts";
 
 const LONGEST_SLUG = 40;
 

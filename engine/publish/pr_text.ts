@@ -2,13 +2,12 @@
 // where it can mention nobody, close nothing and bring no markup. Pure.
 
 import type { PrLink } from "../journal/loop_events.ts";
-import { isKept, type LoopState, type ResultRow } from "../journal/loop_state.ts";
+import { isCandidate, isStillKept, type LoopState, type ResultRow } from "../journal/loop_state.ts";
 import type { RunState } from "../journal/state.ts";
 import { type Gain, type Standing, standingOf } from "../research/standing.ts";
-import { clip, formatCost, plural } from "../text/format.ts";
+import { clip, figure, formatCost, plural } from "../text/format.ts";
 import { codeBlock, codeSpan } from "../text/markdown.ts";
 import { printable } from "../text/terminal.ts";
-import { figure } from "../views/loop_lines.ts";
 
 export interface PrFacts {
   state: RunState;
@@ -94,7 +93,7 @@ function change({ baseline, gain }: Gain): string {
 
 function introduction({ state, runId, inherited, issue, link }: PrFacts): string {
   const { loop, spent, costUnknown } = state;
-  const tried = loop.rows.filter((row) => row.candidate !== undefined && row.phase !== "infra");
+  const tried = loop.rows.filter(isCandidate);
   return [
     `An agent wrote this change, in the Crucible run ${
       link ? `[\`${runId}\`](${link})` : `\`${runId}\``
@@ -138,7 +137,7 @@ function writeUps(loop: LoopState): string[] {
 }
 
 function keptRows({ rows }: LoopState): ResultRow[] {
-  return rows.filter((row) => isKept(row) && !row.lost);
+  return rows.filter(isStillKept);
 }
 
 function table(title: string, header: string[], rows: unknown[][]): string {

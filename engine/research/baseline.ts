@@ -1,7 +1,7 @@
 // Opens a segment: the reading that candidates have to beat.
 
 import { UserError } from "../../dsl/errors.ts";
-import { digestOf } from "../executor/mod.ts";
+import { digestOf } from "../text/digest.ts";
 import { deadlineOf, type Ending, enterPhase, type Loop, OUT_OF_TIME } from "./context.ts";
 import { outputTo, ownStep, rowOf } from "./context.ts";
 import { detailOf } from "./iteration/candidate.ts";

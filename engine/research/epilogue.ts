@@ -3,7 +3,7 @@
 import { executePlan } from "../executor/mod.ts";
 import type { Status } from "../journal/events.ts";
 import { type Decision, EPILOGUE_CANDIDATE } from "../journal/loop_events.ts";
-import { isKept } from "../journal/loop_state.ts";
+import { isStillKept } from "../journal/loop_state.ts";
 import { taskRows } from "../journal/plan_state.ts";
 import { enterPhase, type Loop, rowOf } from "./context.ts";
 import { detailOf } from "./iteration/candidate.ts";
@@ -11,7 +11,7 @@ import { LoopRunner } from "./iteration/runner.ts";
 
 export async function runEpilogue(loop: Loop): Promise<void> {
   const { run: { journal }, state, graphs: { epilogue }, signal } = loop;
-  const last = state.rows.findLast((row) => isKept(row) && !row.lost);
+  const last = state.rows.findLast(isStillKept);
   if (!last || epilogue.order.length === 0) return;
   const { iter, score, tiebreak = null, commit, kept_snap, note } = last;
   const id = { iter, candidate: EPILOGUE_CANDIDATE };

@@ -1,12 +1,13 @@
 // Starts a run's record, or picks it up again. After this there is no difference between the two.
 
 import { UserError } from "../../dsl/errors.ts";
-import { digestOf, rowsToReopen } from "../executor/mod.ts";
+import { rowsToReopen } from "../executor/mod.ts";
 import type { LoopSettings } from "../journal/loop_events.ts";
 import { isKept } from "../journal/loop_state.ts";
 import type { PlanState } from "../journal/plan_state.ts";
 import { planOf, type RunState } from "../journal/state.ts";
 import type { Manifest } from "../manifest/mod.ts";
+import { digestOf } from "../text/digest.ts";
 import { digestOf as digestOfFile } from "../workspace/files.ts";
 import { expandInjects } from "../workspace/mod.ts";
 import type { Loop } from "./context.ts";

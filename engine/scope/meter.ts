@@ -1,4 +1,5 @@
 import { UserError } from "../../dsl/errors.ts";
+import { addUsd, roundUsd } from "../journal/state.ts";
 import { formatCost } from "../text/format.ts";
 
 /** Counts the spend of a command's turns against its ceiling. */
@@ -21,11 +22,11 @@ export class Meter {
 
   /** What has been spent since `spent` was `before`. */
   since(before: number): number {
-    return Number((this.spent - before).toFixed(9));
+    return roundUsd(this.spent - before);
   }
 
   add(usd: number): void {
-    this.spent = Number((this.spent + usd).toFixed(9));
+    this.spent = addUsd(this.spent, usd);
     this.onSpend?.(this.spent);
     if (this.left < 0) this.#overrun.abort("over budget");
   }

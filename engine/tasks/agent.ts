@@ -7,7 +7,7 @@ import { type Json, parseJson } from "../../dsl/json.ts";
 import type { AgentTask } from "../../dsl/plan/mod.ts";
 import type { Job, Outcome } from "../executor/mod.ts";
 import type { Repair } from "../journal/events.ts";
-import { addUsd } from "../journal/state.ts";
+import { roundUsd } from "../journal/mod.ts";
 import { MAX_LINE } from "../process/mod.ts";
 import type { Tree } from "../workspace/mod.ts";
 import { repairPrompt, RESULT_FILE, taskPrompt } from "./agent_prompt.ts";
@@ -32,7 +32,7 @@ export async function runAgent(
     const turn = await takeTurn(job, host, { ...task, prompt, tree, follow: turns.at(-1) });
     turns.push(turn);
     const repair = repairs.at(-1);
-    if (repair) repair.cost_usd = addUsd(0, turn.costUsd);
+    if (repair) repair.cost_usd = roundUsd(turn.costUsd);
 
     const { outcome, repairable } = await readResult(resultFile, turn, job, host);
     removeResult();

@@ -3,7 +3,7 @@
 
 import { Buffer } from "node:buffer";
 import { rmSync } from "node:fs";
-import { isObject, type Json, parseJson } from "../../dsl/json.ts";
+import { isObject, tryParseJson } from "../../dsl/json.ts";
 import type { Job, Outcome } from "../executor/mod.ts";
 import { instanceName } from "../journal/events.ts";
 import { leftBehindHint } from "../pack/left_behind.ts";
@@ -54,7 +54,7 @@ function outcomeOf(exit: Exit, job: Job): Outcome {
     return { status: "transport", transport: "command", note: describeExit(exit) };
   }
   const line = lastLine(exit.stdout);
-  const output = line === undefined ? undefined : jsonOrNothing(line);
+  const output = line === undefined ? undefined : tryParseJson(line);
   if (exit.code !== 0) {
     const note = describeExit({ ...exit, stderr: ownNote(output) || exit.stderr });
     return failed(note, isObject(output) ? output : undefined);
@@ -67,12 +67,4 @@ function outcomeOf(exit: Exit, job: Job): Outcome {
   if (line === undefined) return failed("it printed no result; end its output with a line of JSON");
   const hint = /^\s*[}\]]\s*$/.test(line) ? "; print the whole result on one line" : "";
   return failed(`its last line is not JSON: ${clip(line, 200)}${hint}`);
-}
-
-function jsonOrNothing(line: string): Json | undefined {
-  try {
-    return parseJson(line);
-  } catch {
-    return undefined;
-  }
 }

@@ -25,3 +25,14 @@ export function formatElapsed(secs: number): string {
   const [minutes, rest] = [Math.floor(secs / 60), Math.floor(secs % 60)];
   return minutes < 60 ? `${minutes}m${rest}s` : `${Math.floor(minutes / 60)}h${minutes % 60}m`;
 }
+
+/** One UTF-16 unit as JSON escapes it. */
+export function unicodeEscape(unit: string): string {
+  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+/** A score to seven significant digits; whole numbers keep all of theirs. */
+export function figure(score: number | null): string {
+  if (score === null) return "-";
+  return String(Number.isInteger(score) ? score : Number(score.toPrecision(7)));
+}

@@ -16,9 +16,13 @@ export function codeBlock(text: string): string {
   const lines = text.trimEnd().split(/\r?\n/).map((line) =>
     line.split("\t").map(printable).join("\t")
   );
-  const content = lines.join("\n");
-  const ticks = ticksFor(content, 3);
-  return `${ticks}text\n${content}\n${ticks}`;
+  return fenced(lines.join("\n"), "text");
+}
+
+/** A code block that the text cannot close. Control characters stay, so it is for prompts. */
+export function fenced(text: string, language: string): string {
+  const ticks = ticksFor(text, 3);
+  return `${ticks}${language}\n${text.trimEnd()}\n${ticks}`;
 }
 
 function ticksFor(text: string, fewest: number): string {

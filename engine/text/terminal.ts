@@ -1,5 +1,7 @@
 // Text that came from a task, a file or a flag must not drive the terminal it is shown on.
 
+import { unicodeEscape } from "./format.ts";
+
 const CONTROLS = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 const COLOUR_CODES = /\p{Cc}\[[\d;]*m/gu;
 
@@ -7,7 +9,7 @@ const COLOUR_CODES = /\p{Cc}\[[\d;]*m/gu;
 export function printable(text: string): string {
   return text.replace(COLOUR_CODES, "").replace(/[\r\n\t]+/g, " ").replace(
     CONTROLS,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    unicodeEscape,
   );
 }
 

@@ -3,9 +3,9 @@
 import { formatDuration } from "../../dsl/duration.ts";
 import type { JournalEvent } from "../journal/events.ts";
 import type { Input, LoopRow } from "../journal/loop_events.ts";
+import { explain } from "../journal/loop_state.ts";
 import type { RunState } from "../journal/state.ts";
-import { explain } from "../research/agent/memory.ts";
-import { clip, formatCost, plural } from "../text/format.ts";
+import { clip, figure, formatCost, plural } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
 
 const NOTE_WIDTH = 400;
@@ -25,12 +25,6 @@ export function rowLine(row: LoopRow, parallel = 1): string {
   const note = clip(explain(row), NOTE_WIDTH);
   return printable(`${step.padEnd(9)} ${decision.padEnd(12)} ${figure(score).padEnd(10)} ${note}`) +
     cost;
-}
-
-/** A score to seven significant digits; whole numbers keep all of theirs. */
-export function figure(score: number | null): string {
-  if (score === null) return "-";
-  return String(Number.isInteger(score) ? score : Number(score.toPrecision(7)));
 }
 
 function describe(event: JournalEvent, state: RunState): string | undefined {

@@ -1,6 +1,7 @@
 // Where a run of either lane stands, for `crucible status`, `--json` and the control bridge. Pure.
 
 import { elapsedSecs } from "../journal/loop_state.ts";
+import { taskRows } from "../journal/plan_state.ts";
 import { keptCommit, planOf, type RunState } from "../journal/state.ts";
 import { type Standing, standingOf } from "../research/standing.ts";
 import { clip, formatCost, plural } from "../text/format.ts";
@@ -96,7 +97,7 @@ function playbookFacts(state: RunState): object {
 function playbookLines(state: RunState): string[] {
   const plan = planOf(state);
   if (!plan) return [];
-  const rows = plan.admitted.tasks.flatMap(({ name }) => plan.rows.get(name) ?? []);
+  const rows = taskRows(plan);
   const tally = [...Map.groupBy(rows, ({ status }) => status)]
     .map(([status, { length }]) => `${length} ${status}`).join(", ");
   return [

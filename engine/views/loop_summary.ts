@@ -1,13 +1,12 @@
 // What a loop achieved, where the result is, and what to run next. Pure.
 
 import { formatDuration } from "../../dsl/duration.ts";
-import { elapsedSecs, isBaseline, isKept } from "../journal/loop_state.ts";
+import { elapsedSecs, isBaseline, isCandidate, isStillKept } from "../journal/loop_state.ts";
 import type { RunState } from "../journal/state.ts";
 import { whyEndless } from "../research/endless.ts";
 import { type Gain, standingOf } from "../research/standing.ts";
-import { clip, formatCost, formatElapsed, plural } from "../text/format.ts";
+import { clip, figure, formatCost, formatElapsed, plural } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
-import { figure } from "./loop_lines.ts";
 import { flowStep, nextLines, type NextStep } from "./next_steps.ts";
 
 /** Shell words that name the run: `manifest` for every command, `stateDir` if it is not the usual. */
@@ -36,8 +35,8 @@ export function standingLines(state: RunState, now?: number): string[] {
   const { loop, spent, costUnknown, maxCost, start } = state;
   const standing = standingOf(loop);
   if (!standing) return [];
-  const tried = loop.rows.filter((row) => row.candidate !== undefined && row.phase !== "infra");
-  const kept = tried.filter((row) => isKept(row) && !row.lost).length;
+  const tried = loop.rows.filter(isCandidate);
+  const kept = tried.filter(isStillKept).length;
   const ceiling = maxCost === undefined ? "" : ` of $${maxCost}`;
   const { holdout } = standing;
   return [

@@ -1,7 +1,14 @@
 // What the next turn is told about earlier ones, in a size that does not grow with the run.
 
-import { isBaseline, isKept, type LoopState, type ResultRow } from "../../journal/loop_state.ts";
+import {
+  explain,
+  isBaseline,
+  isKept,
+  type LoopState,
+  type ResultRow,
+} from "../../journal/loop_state.ts";
 import { clip, plural } from "../../text/format.ts";
+import { fenced } from "../../text/markdown.ts";
 
 const RECENT = 12;
 const EARLIER_KEEPS = 5;
@@ -12,11 +19,6 @@ const LINE_LENGTH = 320;
 const SHORT_LINE_LENGTH = 180;
 const RUNNERS_UP = 4;
 const RUNNERS_UP_DIFF_LENGTH = 6000;
-
-/** The note, with the reason where that adds something. */
-export function explain({ note, reason }: Pick<ResultRow, "note" | "reason">): string {
-  return reason && !note.includes(reason) ? `${note}; ${reason}` : note;
-}
 
 /** Empty before the first candidate. At most about 8,000 characters. */
 export function memoryOf({ rows }: LoopState): string {
@@ -50,13 +52,6 @@ export function runnersUpOf({ rows, settings }: LoopState): string {
       fenced(clip(row.diff, Math.floor(RUNNERS_UP_DIFF_LENGTH / shown.length)), "diff")
     ),
   ].join("\n\n");
-}
-
-/** A code block that the text cannot close. */
-export function fenced(text: string, language: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
 
 /** One line for each kind of failure, the most repeated first. */

@@ -4,8 +4,9 @@ import { resolve } from "node:path";
 import type { JsonObject } from "../../../dsl/json.ts";
 import type { LoopState } from "../../journal/loop_state.ts";
 import type { Manifest } from "../../manifest/mod.ts";
+import { fenced } from "../../text/markdown.ts";
 import { readText } from "../settings.ts";
-import { fenced, memoryOf, runnersUpOf } from "./memory.ts";
+import { memoryOf, runnersUpOf } from "./memory.ts";
 
 /** The pack's prompt files, read once, so that a turn cannot change what later ones are told. */
 export interface Brief {

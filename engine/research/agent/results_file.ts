@@ -3,9 +3,8 @@
 import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { LoopRow } from "../../journal/loop_events.ts";
-import type { LoopState } from "../../journal/loop_state.ts";
+import { explain, type LoopState } from "../../journal/loop_state.ts";
 import { clip } from "../../text/format.ts";
-import { explain } from "./memory.ts";
 
 export const RESULTS_FILE = "RESULTS.md";
 

@@ -4,9 +4,10 @@ import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../dsl/errors.ts";
+import { LEDGER_FILE } from "../../journal/mod.ts";
 import type { Run } from "../../run/mod.ts";
 import { readText } from "../settings.ts";
-import { type Admitted, LEDGER_FILE, readLedger, settle, type Settled } from "./ledger.ts";
+import { type Admitted, readLedger, settle, type Settled } from "./ledger.ts";
 
 const POLL_MS = 200;
 const STOP_FILE = "control.json";

@@ -7,10 +7,9 @@ import { UserError } from "../../../dsl/errors.ts";
 import { fieldOf, type Json } from "../../../dsl/json.ts";
 import { didYouMean } from "../../../dsl/suggest.ts";
 import type { Input } from "../../journal/loop_events.ts";
+import { LEDGER_FILE } from "../../journal/mod.ts";
 import { parseEvent } from "../../journal/parse.ts";
 import { readLines } from "../../journal/read.ts";
-
-export const LEDGER_FILE = "admissions.jsonl";
 
 const MAX_KEY_BYTES = 256;
 const MAX_TEXT_BYTES = 64 * 1024;

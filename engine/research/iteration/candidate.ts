@@ -1,9 +1,9 @@
 // Reads what became of a candidate from its plan's rows, and writes that as a row of the results.
 
 import { fieldOf } from "../../../dsl/json.ts";
+import { totalsOf } from "../../executor/mod.ts";
 import type { Decision, Evidence, LoopRow } from "../../journal/loop_events.ts";
 import type { PlanState, Row } from "../../journal/plan_state.ts";
-import { addUsd } from "../../journal/state.ts";
 import { clip } from "../../text/format.ts";
 import { summaryOf } from "../agent/markers.ts";
 import { diffOf, type Loop, rowOf } from "../context.ts";
@@ -53,6 +53,7 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
   const { reading, effect, interval, pairs, tree = plan.tree } = verdict ?? {};
   const diff = tree === undefined ? undefined : await diffOf(loop, tree);
   const rows = [...plan.rows.values()].filter((row) => row.key === undefined);
+  const { cost_usd, secs } = totalsOf(rows);
   const graded = rows.findLast(({ task_kind }) => task_kind === "engine_grade");
   const summary = summaryOf(proposal);
   const restored = proposal.restored && verdict &&
@@ -74,8 +75,8 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
     paths: diff?.paths.slice(0, LISTED_PATHS),
     candidate_md: proposal.candidate_md,
     evidence: fieldOf(graded?.output, "evidence") as Evidence[] | undefined,
-    cost_usd: rows.reduce((sum, row) => addUsd(sum, row.cost_usd), 0),
-    secs: Math.round(rows.reduce((sum, row) => sum + row.secs, 0) * 1000) / 1000,
+    cost_usd,
+    secs,
   });
 }
 

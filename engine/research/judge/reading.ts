@@ -1,6 +1,6 @@
 // The judge protocol: one line of JSON becomes a reading. Nothing a judge prints is ever fatal.
 
-import { fieldOf, isObject, type Json, numberOf, own, parseJson } from "../../../dsl/json.ts";
+import { fieldOf, isObject, type Json, numberOf, own, tryParseJson } from "../../../dsl/json.ts";
 import { describeExit, type Exit, lastLine } from "../../process/mod.ts";
 import { clip } from "../../text/format.ts";
 
@@ -28,12 +28,10 @@ export function lastObject(stdout: string): { value: Json } | { problem: string 
   if (line === undefined) {
     return { problem: 'the judge printed no line like {"valid": true, "score": 3}' };
   }
-  try {
-    return { value: parseJson(line) };
-  } catch {
-    const why = /\b(NaN|Infinity)\b/.test(line) ? "has a number that is not finite" : "is not JSON";
-    return { problem: `the judge's line ${why}: ${clip(line, 200)}` };
-  }
+  const value = tryParseJson(line);
+  if (value !== undefined) return { value };
+  const why = /\b(NaN|Infinity)\b/.test(line) ? "has a number that is not finite" : "is not JSON";
+  return { problem: `the judge's line ${why}: ${clip(line, 200)}` };
 }
 
 export function readingOfExit(exit: Exit, objective: string): Reading {

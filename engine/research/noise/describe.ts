@@ -14,12 +14,12 @@ export function describeReason(reason: Verdict["reason"]): string {
   return reason === "gain" ? "a real gain" : REASONS[reason];
 }
 
-function figure(value: number, digits = 3): string {
+function significant(value: number, digits = 3): string {
   return String(Number(value.toPrecision(digits)));
 }
 
 function signed(value: number): string {
-  return `${value > 0 ? "+" : ""}${figure(value)}`;
+  return `${value > 0 ? "+" : ""}${significant(value)}`;
 }
 
 /** `gain +2.1 (95% interval +1.4 to +2.8, 8 pairs)`. */
@@ -60,10 +60,12 @@ export function spreadOf(scores: number[]): Spread {
 /** `8 readings: mean 10.2, standard deviation 0.31 (3%), from 9.8 to 10.7`. */
 export function describeSpread({ count, mean, sd, min, max, drift }: Spread): string {
   if (min === max) return count === 1 ? `1 reading: ${min}` : `${count} readings, all ${min}`;
-  const share = mean === 0 ? "" : ` (${figure(100 * sd / Math.abs(mean), 2)}%)`;
+  const share = mean === 0 ? "" : ` (${significant(100 * sd / Math.abs(mean), 2)}%)`;
   const trend = drift === undefined ? "" : `, drifting ${signed(drift)} a reading`;
-  return `${count} readings: mean ${figure(mean, 6)}, standard deviation ${figure(sd)}${share}, ` +
-    `from ${figure(min, 6)} to ${figure(max, 6)}${trend}`;
+  return `${count} readings: mean ${significant(mean, 6)}, standard deviation ${
+    significant(sd)
+  }${share}, ` +
+    `from ${significant(min, 6)} to ${significant(max, 6)}${trend}`;
 }
 
 /** Advice for a manifest without `[judge.noise]`, ending in the table; nothing if none is needed. */
@@ -73,7 +75,7 @@ export function suggestNoise(spread: Spread): string | undefined {
   const gain = detectableGain(settings, settings.alpha / 30) * spread.sd;
   return [
     "The judge scores the same files differently, so a lucky reading would be kept as a gain.",
-    `With this table, a run of 30 candidates finds gains from about ${figure(gain, 2)}:`,
+    `With this table, a run of 30 candidates finds gains from about ${significant(gain, 2)}:`,
     "",
     "  [judge.noise]",
     `  alpha = ${settings.alpha}`,

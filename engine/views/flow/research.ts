@@ -1,8 +1,13 @@
 // A loop's rows as results, each tied to the graph that produced it.
 
 import { EPILOGUE_CANDIDATE } from "../../journal/loop_events.ts";
-import { isBaseline, isKept, type LoopState, type ResultRow } from "../../journal/loop_state.ts";
-import { explain } from "../../research/agent/memory.ts";
+import {
+  explain,
+  isBaseline,
+  isStillKept,
+  type LoopState,
+  type ResultRow,
+} from "../../journal/loop_state.ts";
 import { standingOf } from "../../research/standing.ts";
 import type { FlowGraph, FlowResearch, FlowResult } from "./types.ts";
 
@@ -33,7 +38,7 @@ export function researchOf(loop: LoopState, graphs: FlowGraph[]): FlowResearch {
 export function roleOf(row: ResultRow): FlowResult["role"] {
   if (isBaseline(row)) return "baseline";
   if (row.phase === "epilogue") return "epilogue";
-  if (isKept(row) && !row.lost) return "kept";
+  if (isStillKept(row)) return "kept";
   return row.score === null ? "failed" : "discarded";
 }
 

@@ -4,12 +4,11 @@ import { formatDuration } from "../../../dsl/duration.ts";
 import type { LoopState } from "../../journal/loop_state.ts";
 import type { RunState } from "../../journal/state.ts";
 import { standingOf } from "../../research/standing.ts";
-import { formatElapsed } from "../../text/format.ts";
+import { figure, formatElapsed } from "../../text/format.ts";
 import { scaleOf } from "../components/scale.ts";
 import { elapsedOf } from "../flow/model.ts";
 import { roleOf } from "../flow/research.ts";
 import { dollars, ROLES } from "../flow/wording.ts";
-import { figure } from "../loop_lines.ts";
 import type { Line, Span } from "./line.ts";
 
 const LEVELS = "▁▂▃▄▅▆▇█";

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { verifyRun } from "../../../engine/check/mod.ts";
-import { emptyLoopState, reduceLoop } from "../../../engine/journal/loop_state.ts";
+import { reduceLoop } from "../../../engine/journal/loop_reducer.ts";
+import { emptyLoopState } from "../../../engine/journal/loop_state.ts";
 import { memoryOf } from "../../../engine/research/agent/memory.ts";
 import { isProtected } from "../../../engine/research/judge/protect.ts";
 import { readingOfExit } from "../../../engine/research/judge/reading.ts";

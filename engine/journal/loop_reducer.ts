@@ -1,0 +1,149 @@
+// The research loop's part of the reducer. Pure, and runs in a browser too.
+
+import { fieldOf } from "../../dsl/json.ts";
+import type { NoiseState } from "../research/noise/types.ts";
+import type { JournalEvent } from "./events.ts";
+import type { Input } from "./loop_events.ts";
+import { isBaseline, isHeld, isKept, type LoopState, type ResultRow } from "./loop_state.ts";
+
+/** Sees every event, after the rest of the reducer has. */
+export function reduceLoop(loop: LoopState, event: JournalEvent): void {
+  tick(loop, event);
+  const segment = loop.segments.at(-1);
+  switch (event.kind) {
+    case "run_started":
+      loop.settings = event.loop;
+      break;
+    case "loop_settings":
+      loop.settings = event.settings;
+      break;
+    case "start":
+      loop.start = event;
+      break;
+    case "identity":
+      loop.identity = event.identity.digest;
+      break;
+    case "phase":
+      loop.phase = event.phase;
+      break;
+    case "segment":
+      if (segment) segment.fingerprint = event.fingerprint;
+      break;
+    case "iteration_started": {
+      const { iter, candidates } = event;
+      const steering = iter > 0 ? loop.steering.splice(0) : [];
+      loop.current = { iter, candidates, steering, rows: new Map(), raised: new Set() };
+      break;
+    }
+    case "iteration_finished":
+      finishIteration(loop, event.iter);
+      break;
+    case "reading":
+      loop.trial.push({ side: event.side, score: event.score, solved: event.solved });
+      break;
+    case "task_result":
+      if (event.task_kind !== "engine_decide" || event.ceiling || !event.attempts) break;
+      loop.trial = [];
+      loop.noise = fieldOf(event.output, "noise") as NoiseState | undefined ?? loop.noise;
+      break;
+    case "row":
+      loop.noise = event.noise ?? loop.noise;
+      addResult(loop, { ...event.row, ts: event.ts, solved: event.solved, segment: 0 });
+      break;
+    case "input":
+      loop.inputs.add(event.key);
+      takeInput(loop, event);
+      break;
+    case "escalation":
+      loop.current?.raised.add(event.kind);
+      loop.escalation = event;
+      loop.mustEscalate = event.reason;
+      break;
+    case "approval_wait":
+      loop.current?.raised.add(event.kind);
+      loop.approval = event;
+      break;
+    case "approval_resolved":
+      if (event.outcome === "granted") loop.rescope ??= loop.approval?.handle || "approved";
+      else if (loop.approval?.mode === "block") loop.mustEscalate = event.reason;
+      loop.approval = undefined;
+      break;
+    case "holdout":
+      if (segment) segment.holdout[event.of] = event;
+      break;
+    case "fallback":
+      fallBack(loop, event.commit);
+      break;
+    case "pr_branch":
+      loop.prBranches.push(event);
+      break;
+    case "pr_links": {
+      const links = [...loop.prLinks, ...event.links];
+      loop.prLinks = [...new Map(links.map((link) => [link.url, link])).values()];
+      break;
+    }
+    case "recovery":
+      loop.paused = false;
+      if (isHeld(loop)) loop.phase = "iteration";
+      break;
+    case "shutdown":
+      if (loop.settings) loop.phase = "done";
+      if (event.outcome === "escalated") loop.mustEscalate = undefined;
+      if (event.outcome === "error") loop.rescope = undefined;
+      break;
+  }
+}
+
+function tick(loop: LoopState, { kind, ts }: JournalEvent): void {
+  // A resume may write notes before its `recovery`.
+  if (kind === "note" || ts === undefined) return;
+  if (kind !== "recovery" && !isHeld(loop)) {
+    loop.elapsedMs += Math.max(0, ts - (loop.clockAt ?? ts));
+  }
+  loop.clockAt = ts;
+}
+
+function addResult(loop: LoopState, row: ResultRow): void {
+  if (isBaseline(row)) {
+    loop.segments.push({ regime: row.regime ?? "", baseline: row, keeps: [], holdout: {} });
+    loop.rejected.clear();
+    loop.rescope = undefined;
+    loop.sinceKeep = 0;
+  }
+  row.segment = Math.max(0, loop.segments.length - 1);
+  loop.rows.push(row);
+  if (row.commit !== undefined) [loop.head, loop.best] = [row.commit, row];
+  if (isKept(row)) loop.segments.at(-1)?.keeps.push(row);
+  if (row.candidate === undefined || row.phase === "infra") return;
+  loop.current?.rows.set(row.candidate, row);
+  loop.trial = [];
+  const turnedDown = row.decision === "discard" || row.decision === "wide-discard";
+  if (turnedDown && row.tree && !loop.rejected.has(row.tree)) loop.rejected.set(row.tree, row.iter);
+}
+
+function finishIteration(loop: LoopState, iter: number): void {
+  const kept = loop.current?.rows.values().some(isKept);
+  loop.current = undefined;
+  loop.trial = [];
+  loop.wideDone = true;
+  loop.iterations = iter;
+  if (iter > 0) loop.sinceKeep = kept ? 0 : loop.sinceKeep + 1;
+}
+
+function takeInput(loop: LoopState, input: Input): void {
+  if (input.input === "steer") loop.steering.push(input.text);
+  if (input.input === "pause" || input.input === "resume") loop.paused = input.input === "pause";
+  if (input.input === "rescope") loop.rescope = input.regime;
+}
+
+function fallBack(loop: LoopState, commit: string): void {
+  for (let segment; (segment = loop.segments.at(-1));) {
+    loop.best = segment.keeps.at(-1) ?? segment.baseline;
+    if (loop.best.commit === commit) break;
+    loop.best.lost = true;
+    if (!segment.keeps.pop()) loop.rescope = loop.segments.pop()!.regime;
+  }
+  loop.head = commit;
+  loop.trial = [];
+  loop.noise &&= { ...loop.noise, best: [] };
+}
