@@ -7,19 +7,14 @@ import { scratch, until } from "../support/mod.ts";
 import { openBrowser, overflowsSideways } from "./support/browser.ts";
 import { signedIn } from "./support/ui.ts";
 import { AUDIT_PACK, hostilePack, loopPack } from "./support/ui_packs.ts";
+import { assertNoScriptProblems, complete, press, shows } from "./support/ui_steps.ts";
 
 const button = (within, name) => within.getByRole("button", { name, exact: true });
 const link = (within, name) => within.getByRole("link", { name, exact: true });
 const region = (page, name) => page.getByRole("region", { name, exact: true });
-const sees = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
-const becomes = (page, status) => sees(page.locator(".page-header .badge"), status);
+const becomes = (page, status) => shows(page.locator(".page-header .badge"), status);
 const node = (page, name) => page.locator(".graph a", { hasText: name });
 const runIdOf = (page) => new URL(page.url()).pathname.split("/").at(-1);
-
-async function confirm(page, label) {
-  await button(page, label).click();
-  await button(page.getByRole("dialog"), label).click();
-}
 
 async function downloaded(page) {
   const press = page.getByText("Download", { exact: true }).click();
@@ -31,9 +26,8 @@ async function settled(page) {
   await page.locator(".loading").first().waitFor({ state: "detached" });
 }
 
-/** Chromium logs each refusal as an error, and a page shows those that it expects. */
 function assertClean({ problems, requests }, { url }) {
-  assert.deepEqual(problems.filter((text) => !/status of 4\d\d/.test(text)), []);
+  assertNoScriptProblems({ problems });
   assert.deepEqual(requests.filter((request) => new URL(request).origin !== url), []);
 }
 
@@ -51,9 +45,9 @@ Deno.test("the web UI", async (t) => {
   const step = async (name, body) => assert.ok(await t.step(name, body), "the rest is skipped");
 
   await step("an empty install runs an example in one click", async () => {
-    await button(page, "Run route").click();
+    await press(page, "Run route");
     await becomes(page, "finished");
-    await sees(node(page, "accounts"), "not taken");
+    await shows(node(page, "accounts"), "not taken");
   });
 
   await step("a pack is registered, and its graph and source are shown", async () => {
@@ -61,23 +55,23 @@ Deno.test("the web UI", async (t) => {
     const choose = async (files) => {
       folder.write({ "pack.tar.gz": new Uint8Array(await packOf(files)) });
       await page.getByLabel("Archive").setInputFiles(folder.path("pack.tar.gz"));
-      await button(page, "Register").click();
+      await press(page, "Register");
     };
     await page.getByLabel("Name").fill("audit");
     await choose({ ...AUDIT_PACK, "workflow.star": "scan = (" });
-    await sees(page.getByRole("alert"), "workflow.star:1");
+    await shows(page.getByRole("alert"), "workflow.star:1");
     await choose(AUDIT_PACK);
-    await sees(node(page, "audit"), "agent × n");
+    await shows(node(page, "audit"), "agent × n");
     await link(page, "Source").click();
-    await sees(page.locator(".source"), "Audit the module.");
+    await shows(page.locator(".source"), "Audit the module.");
   });
 
   await step("the launch form puts errors beside their fields", async () => {
     await link(page, "Launch").click();
     const refused = async (label, message) => {
-      await button(page, "Launch").click();
+      await press(page, "Launch");
       const field = page.locator(".field", { has: page.getByLabel(label) });
-      await sees(field.getByRole("alert"), message);
+      await shows(field.getByRole("alert"), message);
       await field.locator("[aria-invalid=true]:focus").waitFor();
     };
     await page.getByLabel("release").waitFor();
@@ -95,22 +89,22 @@ Deno.test("the web UI", async (t) => {
     await page.getByLabel("modules").fill("a, b\n__proto__\n");
     await page.getByLabel("hold").fill(hold);
     await page.keyboard.press("Enter");
-    await sees(node(page, "review"), "running");
+    await shows(node(page, "review"), "running");
     runs.audit = runIdOf(page);
     const { params } = await admin.get(`/runs/${runs.audit}`);
     assert.deepEqual(params, { release: "v7", modules: '["a, b","__proto__"]', hold });
-    await sees(task, "reading the report");
+    await shows(task, "reading the report");
     Deno.removeSync(hold);
     await becomes(page, "finished");
-    await sees(node(page, "review"), "2 rounds");
-    await sees(node(page, "audit"), "agent × 2");
-    await sees(node(page, "pager"), "not taken");
+    await shows(node(page, "review"), "2 rounds");
+    await shows(node(page, "audit"), "agent × 2");
+    await shows(node(page, "pager"), "not taken");
   });
 
   await step("a task's evidence has an address, and is reached by keyboard", async () => {
     await node(page, "draft").press("Enter");
     await page.locator(".picker [aria-current=true]", { hasText: "draft" }).press("ArrowDown");
-    await sees(task, "draft[round-1]");
+    await shows(task, "draft[round-1]");
     const tabs = {
       Transcript: "grep -rn unsafe src",
       Output: '"findings": 2',
@@ -119,35 +113,35 @@ Deno.test("the web UI", async (t) => {
     };
     for (const [tab, text] of Object.entries(tabs)) {
       await link(task, tab).press("Enter");
-      await sees(task, text);
+      await shows(task, text);
     }
     await page.reload();
-    await sees(task, "+- a finding");
-    await sees(task, "$0.05");
+    await shows(task, "+- a finding");
+    await shows(task, "$0.05");
     await node(page, "draft").click();
     await link(task, /^Files/).click();
-    await sees(task.locator(".source"), "- a finding");
+    await shows(task.locator(".source"), "- a finding");
   });
 
   await step("a rerun says what it reuses and saves", async () => {
-    await button(task, "Rerun from here").click();
-    await sees(page.getByRole("dialog"), "saves $0.10");
-    await sees(region(page, "Reused"), "audit");
-    await sees(region(page, "Runs again"), "review");
-    await button(page, "Rerun").click();
-    await sees(page.locator(".page-header"), "rerun of");
+    await press(task, "Rerun from here");
+    await shows(page.getByRole("dialog"), "saves $0.10");
+    await shows(region(page, "Reused"), "audit");
+    await shows(region(page, "Runs again"), "review");
+    await press(page, "Rerun");
+    await shows(page.locator(".page-header"), "rerun of");
     await becomes(page, "finished");
     await node(page, "scan").click();
-    await sees(task, "reused from");
+    await shows(task, "reused from");
   });
 
   await step("a run is launched again, and cancelled", async () => {
     folder.write({ hold: "" });
     await link(page, "Launch again").click();
     assert.equal(await page.getByLabel("modules").inputValue(), "a, b\n__proto__");
-    await button(page, "Launch").click();
-    await sees(node(page, "review"), "running");
-    await confirm(page, "Cancel run");
+    await press(page, "Launch");
+    await shows(node(page, "review"), "running");
+    await complete(page, "Cancel run");
     await becomes(page, "cancelled");
     assert.equal((await admin.get(`/runs/${runIdOf(page)}`)).status, "cancelled");
   });
@@ -156,23 +150,23 @@ Deno.test("the web UI", async (t) => {
     await admin.upload("loop", loopPack(hold));
     runs.loop = (await admin.launch("loop", { iterations: 5 })).id;
     await page.goto(`${url}/runs/${runs.loop}`);
-    await sees(region(page, "Candidate"), "Candidate 3");
+    await shows(region(page, "Candidate"), "Candidate 3");
     await page.getByLabel("Guidance").fill("think bigger");
-    await button(page, "Send").click();
-    await sees(page, "For the next iteration: think bigger");
-    await button(page, "Pause").click();
+    await press(page, "Send");
+    await shows(page, "For the next iteration: think bigger");
+    await press(page, "Pause");
     await button(page, "Resume").waitFor();
     Deno.removeSync(hold);
     await link(page, "Home").click();
-    await sees(region(page, "Spend by playbook"), "audit");
+    await shows(region(page, "Spend by playbook"), "audit");
     await link(region(page, "Needs a person"), /loop/).click();
-    await button(page, "Resume").click();
+    await press(page, "Resume");
     await becomes(page, "finished");
-    await sees(page, "The holdout follows the judge");
-    await sees(region(page, "Candidate"), "+100");
+    await shows(page, "The holdout follows the judge");
+    await shows(region(page, "Candidate"), "+100");
     assert.equal(await page.locator(".point.kept").count(), 3);
     await page.locator(".point.discarded circle").first().click();
-    await sees(region(page, "Candidate"), "idea 2");
+    await shows(region(page, "Candidate"), "idea 2");
   });
 
   await step("an agent's request is approved", async () => {
@@ -184,9 +178,9 @@ Deno.test("the web UI", async (t) => {
     await admin.upload("asker", asker);
     await page.goto(`${url}/runs/${(await admin.launch("asker", { iterations: 2 })).id}`);
     await becomes(page, "needs approval");
-    await sees(region(page, "Steer"), "more-gpus");
-    await button(page, "Approve").click();
-    await sees(region(page, "Candidate"), "Candidate 2");
+    await shows(region(page, "Steer"), "more-gpus");
+    await press(page, "Approve");
+    await shows(region(page, "Candidate"), "Candidate 2");
   });
 
   await step("a long log is read a window at a time, and saved whole", async () => {
@@ -196,7 +190,7 @@ workflow(type = "playbook", tasks = [count])`;
     const { id } = await admin.ended(await admin.launch("long"));
     await page.goto(`${url}/runs/${id}?tab=log`);
     const turn = async (label, from) => {
-      await button(task, label).click();
+      await press(task, label);
       return await until(async () => {
         const lines = (await task.locator(".log").textContent()).trim().split("\n").map(Number);
         return lines[0] !== from[0] && lines;
@@ -218,22 +212,22 @@ workflow(type = "playbook", tasks = [count])`;
     await page.getByLabel("release").fill("v8");
     await page.getByLabel("Time ceiling").fill("3h");
     await page.getByLabel("Cron").fill("daily");
-    await button(page, "Save").click();
-    await sees(page.locator(".problem"), "five fields");
+    await press(page, "Save");
+    await shows(page.locator(".problem"), "five fields");
     await page.getByLabel("Cron").fill("0 0 29 2 *");
-    await button(page, "Save").click();
-    await button(page, "Disable").click();
+    await press(page, "Save");
+    await press(page, "Disable");
     await button(page, "Enable").waitFor();
     const stored = async () => (await admin.get("/schedules")).items[0].launch;
     assert.deepEqual(await stored(), { params: { release: "v8" }, max_cost: 5, max_time: "3h" });
     await link(page, "audit").click();
     await page.getByLabel("Time ceiling").clear();
-    await button(page, "Save").click();
+    await press(page, "Save");
     await link(page, "New schedule").waitFor();
     assert.deepEqual(await stored(), { params: { release: "v8" }, max_cost: 5 });
     await link(page, "audit").click();
-    await confirm(page, "Remove");
-    await sees(page, "No schedules");
+    await complete(page, "Remove");
+    await shows(page, "No schedules");
   });
 
   await step("T2: what a task wrote stays text", async () => {
@@ -251,8 +245,8 @@ workflow(type = "playbook", tasks = [count])`;
     };
     for (const [query, text] of Object.entries(views)) {
       await page.goto(`${url}/runs/${run.id}?${query}`);
-      await sees(page.locator(".split"), text);
-      await sees(page.locator(".page-header"), script);
+      await shows(page.locator(".split"), text);
+      await shows(page.locator(".page-header"), script);
       assert.equal(await page.locator("main :is(script, img, iframe)").count(), 0);
     }
     assert.equal((await downloaded(page)).suggestedFilename(), "picture.svg");
@@ -267,11 +261,13 @@ workflow(type = "playbook", tasks = [count])`;
 
   await step("an outsider is refused, and a team sees only its own", async () => {
     const outsider = await signedIn(browser, controller, "eve", { path: `/runs/${runs.audit}` });
-    await sees(outsider.page.getByRole("alert"), /Not found|Not allowed/);
+    await shows(outsider.page.getByRole("alert"), /Not found|Not allowed/);
     assert.equal(await outsider.page.locator(".graph").count(), 0);
     await link(outsider.page, "Runs").first().click();
-    await sees(outsider.page, "No runs yet");
-    await button(outsider.page, "Sign out").click();
+    await shows(outsider.page, "A run appears here");
+    await link(outsider.page, "Home").click();
+    await shows(outsider.page, "ask an administrator");
+    await press(outsider.page, "Sign out");
     await link(outsider.page, "Sign in").waitFor();
     assertClean(outsider, controller);
     await outsider.page.context().close();
@@ -279,7 +275,7 @@ workflow(type = "playbook", tasks = [count])`;
     await admin.post("/teams", { id: "lab", members: [{ member: "user:ada", role: "owner" }] });
     await page.goto(`${url}/playbook-runs`);
     await page.getByLabel("Acting as").selectOption("lab");
-    await sees(page, "No runs yet");
+    await shows(page, "No runs yet");
     await page.getByLabel("Acting as").selectOption("");
     await link(page, /hostile/).waitFor();
   });
@@ -300,7 +296,7 @@ workflow(type = "playbook", tasks = [count])`;
     }
     const paper = () => phone.page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const dark = await paper();
-    await button(phone.page, "Menu").click();
+    await press(phone.page, "Menu");
     await phone.page.getByLabel("Theme").selectOption("light");
     assert.notEqual(await paper(), dark);
     assertClean(phone, controller);
@@ -317,9 +313,9 @@ Deno.test("a run's page reconnects by itself, and counts nothing twice", async (
   const params = { release: "v1", hold: folder.path("hold") };
   const { id } = await first.admin.launch("audit", { params });
   const { page } = await signedIn(browser, first, "admin", { path: `/runs/${id}` });
-  await sees(node(page, "review"), "running");
+  await shows(node(page, "review"), "running");
   await first[Symbol.asyncDispose]();
-  await sees(page, "Reconnecting");
+  await shows(page, "Reconnecting");
 
   const port = Number(new URL(first.url).port);
   await using second = await startController({ dataDir: data.dir, port });
@@ -327,5 +323,5 @@ Deno.test("a run's page reconnects by itself, and counts nothing twice", async (
   await becomes(page, "finished");
   await until(async () => await page.getByText("Reconnecting").count() === 0);
   assert.equal((await second.admin.get(`/runs/${id}`)).cost_usd, 0.25);
-  await sees(page.locator(".stat", { hasText: "Spent" }), "$0.25");
+  await shows(page.locator(".stat", { hasText: "Spent" }), "$0.25");
 });
