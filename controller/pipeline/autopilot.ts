@@ -14,13 +14,14 @@ type Standing =
   & Pick<Autopilot, "enabled" | "max_scopes_per_day" | "changed_by" | "changed_at" | "scopes_today">
   & { live_turns: number; approved_usd: number };
 
-export async function standingOf(controller: Controller): Promise<Standing> {
+export async function autopilotToday(controller: Controller): Promise<Standing> {
   const { maxScopesPerDay } = settingsOf(controller);
   return (await controller.db.row<Standing>(sql`
     select enabled, changed_by, changed_at,
       coalesce(max_scopes_per_day, ${maxScopesPerDay}) as max_scopes_per_day,
       (select count(*) from turns
-        where kind = 'scope' and created_at >= date_trunc('day', now(), 'UTC')) as scopes_today,
+        where kind = 'scope' and created_at >= date_trunc('day', now(), 'UTC')
+          and not (outage and cost_usd = 0)) as scopes_today,
       (select count(*) from turns where status = 'running') as live_turns,
       (select coalesce(sum(max_cost), 0) from runs
         where status = 'queued' and origin = 'issue') as approved_usd
@@ -45,7 +46,7 @@ export async function reasonToWait(
 ): Promise<string | undefined> {
   const { db, config: { dailyCeilingUsd } } = controller;
   if (skips === "ceilings") return;
-  const standing = await standingOf(controller);
+  const standing = await autopilotToday(controller);
   if (!requested && !standing.enabled) return "waiting for the autopilot to be switched on";
   const { max_scopes_per_day: most } = standing;
   if (!skips && kind === "scope" && standing.scopes_today >= most) {

@@ -4,7 +4,8 @@ import { messageOf, UserError } from "../../dsl/errors.ts";
 import { ADMIN_TEAM } from "../auth/types.ts";
 import type { Controller } from "../context.ts";
 import { sql, values } from "../store/sql.ts";
-import { followApproval, openApprovalPull } from "./github/approval_pull.ts";
+import { openApprovalPull } from "./github/approval_pull.ts";
+import { followApproval } from "./github/consent.ts";
 import { discover, type RepoRow } from "./github/discover.ts";
 import { followPulls } from "./github/reviews.ts";
 import { explain, readIssues } from "./issues.ts";
@@ -51,9 +52,8 @@ export async function pollGitHub(controller: Controller): Promise<void> {
       sql`insert into repos ${values({ id, owner: ADMIN_TEAM })} on conflict do nothing`,
     );
   }
-  for (
-    const repo of await db.rows<RepoRow>(sql`select * from repos where not paused order by id`)
-  ) {
+  const repos = await db.rows<RepoRow>(sql`select * from repos where not paused order by id`);
+  for (const repo of repos) {
     const error = await problemOf(controller, discover(controller, repo));
     await db.rows(sql`update repos set polled_at = now(), error = ${error} where id = ${repo.id}`);
   }

@@ -9,7 +9,7 @@ import { sha256 } from "../store/ids.ts";
 import { assignments, json, raw, type Sql, sql, values } from "../store/sql.ts";
 import type { Issue } from "./types.ts";
 
-const MAX_REASON_LENGTH = 2000;
+export const MAX_REASON_LENGTH = 2000;
 
 export const ISSUE_COLUMNS = raw(`id as key, kind, owner, repo, git_ref, url, title, labels,
   text_hash, closed_upstream, priority, tier, rationale, confidence, ranked_by, status, reason,
@@ -101,12 +101,13 @@ export function move(
 /** Runs `work` while nothing else can change any issue, unless this one has changed already. */
 export function ifUnchanged<T>(
   controller: Controller,
-  { key, version }: IssueRow,
+  { key, version, owner }: IssueRow,
   work: (issue: IssueRow) => Promise<T>,
 ): Promise<T | undefined> {
   return changingState(controller, async () => {
     const issue = await findIssue(controller.db, key);
-    return issue.version === version ? await work(issue) : undefined;
+    // A transfer changes the owner and leaves the version.
+    return issue.version === version && issue.owner === owner ? await work(issue) : undefined;
   });
 }
 
@@ -114,7 +115,8 @@ export function ifUnchanged<T>(
 export async function explain(db: Database, issue: IssueRow, reason: string | null): Promise<void> {
   if (reason === issue.reason) return;
   await db.rows(sql`
-    update issues set reason = ${reason} where id = ${issue.key} and version = ${issue.version}`);
+    update issues set reason = ${reason && clip(reason, MAX_REASON_LENGTH)}
+    where id = ${issue.key} and version = ${issue.version}`);
 }
 
 function storable(fields: Fields): Record<string, unknown> {

@@ -3,6 +3,7 @@
 import { plural } from "../../engine/text/format.ts";
 import type { Controller } from "../context.ts";
 import { ApiError } from "../errors.ts";
+import { foldRun } from "../evidence/journal.ts";
 import { type CheckedLaunch, checkLaunch } from "../runs/check_launch.ts";
 import { enqueue } from "../runs/launch.ts";
 import { findRun } from "../runs/store.ts";
@@ -22,7 +23,7 @@ import type { ApprovalDetail } from "./types.ts";
 export async function runSettings(
   controller: Controller,
   { owner, repo }: IssueRow,
-  request: Request = {},
+  request: Request,
 ): Promise<ApprovalDetail["run"]> {
   const { db, config } = controller;
   const { iterations, prRepos } = settingsOf(controller);
@@ -83,7 +84,8 @@ export async function launchRun(controller: Controller, issue: IssueRow): Promis
 }
 
 export async function collectRun(controller: Controller, issue: IssueRow): Promise<void> {
-  const { status, reason, pr_links, options } = await runDetail(controller.db, issue.run_id!);
+  const run = await runDetail(controller.db, issue.run_id!);
+  const { id, status, reason, pr_links, options, standing } = run;
   const fields = { pull_requests: await pullRequestsOf(controller, issue) };
   if (status !== "finished") {
     const ending = status === "failed" ? `its run failed: ${reason}` : `its run was ${reason}`;
@@ -92,6 +94,12 @@ export async function collectRun(controller: Controller, issue: IssueRow): Promi
   if (pr_links.length > 0) {
     const note = `opened ${pr_links.map(({ url }) => url).join(", ")}`;
     return void await move(controller, issue, { ...fields, status: "pr-open" }, { note });
+  }
+  if (options.prRepo && standing?.keeps) {
+    const { notes } = await foldRun(controller.db, id);
+    const why = notes.findLast((note) => note.includes("pull request")) ?? reason;
+    const stranded = `the run ${id} kept a gain, and opened no pull request (${why})`;
+    return void await park(controller, issue, stranded, { fields });
   }
   const why = options.prRepo ? reason : `no pr_repo is set for ${issue.repo}`;
   await move(controller, issue, {

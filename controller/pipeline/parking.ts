@@ -11,7 +11,7 @@ import { sql } from "../store/sql.ts";
 import { type Fields, ifUnchanged, type IssueRow, move, NO_FAILURE, NO_REQUEST } from "./issues.ts";
 import { settingsOf } from "./settings.ts";
 
-const MAX_FAILURES = 5;
+export const MAX_FAILURES = 5;
 const LONGEST_WAIT_SECS = 3600;
 
 export const NOT_PARKED: Fields = {
@@ -59,7 +59,8 @@ export async function dropTurn({ db }: Controller, { turn_id }: IssueRow): Promi
 export function unparked({ parked_from: status, kind }: IssueRow, person?: string): Fields {
   const back = { ...NOT_PARKED, status: status! };
   if (status === "running") return { ...back, requested: "run", requested_by: person };
-  if (status !== "new" || kind !== "scenario") return { ...back, ...NO_REQUEST };
+  if (status !== "new") return back;
+  if (kind !== "scenario") return { ...back, ...NO_REQUEST };
   return { ...back, requested: "scope", requested_by: person, request: {} };
 }
 

@@ -1,6 +1,7 @@
 // A drafted pack, and its approval. A scope's digest never changes: scoping again makes another.
 
-import type { Controller } from "../context.ts";
+import { audit } from "../audit/mod.ts";
+import type { Context } from "../context.ts";
 import { ApiError } from "../errors.ts";
 import type { Database } from "../store/database.ts";
 import { raw, sql } from "../store/sql.ts";
@@ -22,30 +23,27 @@ export function scopeOf(db: Database, { scope_id }: IssueRow): Promise<Scope | u
     where scopes.id = ${scope_id}`);
 }
 
-export interface Consent {
-  /** Of the pack that the person saw. */
-  digest: string;
-  by: string;
-  request: Request;
-}
-
-/** Asks for the run too. Returns nothing if the issue has changed since it was read. */
+/** `digest` is of the pack that the caller saw. Returns nothing if the issue has changed. */
 export function approve(
-  controller: Controller,
+  context: Context,
   issue: IssueRow,
-  { digest, by, request }: Consent,
+  digest: string,
+  request: Request = {},
 ): Promise<IssueRow | undefined> {
+  const by = context.caller.actor;
   if (!PENDING.includes(issue.status)) {
     throw new ApiError(409, `the issue is ${issue.status}, so it has nothing to approve`);
   }
-  return ifUnchanged(controller, issue, async () => {
-    const approved = await controller.db.row(sql`
+  return ifUnchanged(context, issue, async () => {
+    const approved = await context.db.row(sql`
       update scopes set approved_by = ${by}, approved_at = now()
       where id = ${issue.scope_id} and pack_digest = ${digest} returning id`);
     if (!approved) {
       throw new ApiError(409, "that is not the digest of the issue's present pack; read it again");
     }
-    return await move(controller, issue, {
+    const resource = { type: "issue", id: issue.key, owner: issue.owner } as const;
+    await audit(context, { action: "issue:approve", resource, after: { digest, ...request } });
+    return await move(context, issue, {
       ...NO_FAILURE,
       ...{ status: "running", reason: null, requested: "run", requested_by: by, request },
     }, { actor: by, note: `approved ${digest}` });

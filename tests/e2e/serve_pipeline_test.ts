@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
+import { findProgram } from "../../engine/agents/backends/host_check.ts";
 import { ADMIN_TOKEN, dataFolder, startController } from "../support/controller.ts";
 import { crucible } from "../support/cli.ts";
+import { scratch } from "../support/files.ts";
 import { git } from "../support/git.ts";
 import {
   issuePath,
@@ -81,6 +83,8 @@ Deno.test("an issue becomes a pull request, and its review steers the next run",
     await admin.post(issuePath(key, "redispatch"), { justification: "Ada has a point" });
     await issueWhen(admin, key, ({ pull_requests }) => pull_requests.length === 2);
     assert.equal(valueIn(forge.pulls[1]), "11");
+    forge.say(name, "ada", "That one is better.");
+    await issueWhen(admin, key, ({ reason }) => /^1 review comment/.test(reason));
   });
 
   await t.step("it is done once its pull requests are closed", async () => {
@@ -136,4 +140,56 @@ Deno.test("M: parking ends a live turn, and what it spent is booked", async () =
   assert.deepEqual([turn.kind, turn.status, turn.cost_unknown], ["scope", "cancelled", true]);
   const { booked_usd, reserved_usd } = (await admin.get("/overview")).today;
   assert.deepEqual([booked_usd, reserved_usd], [0.1, 0]);
+});
+
+Deno.test("R: a pack is approved from a restored backup, and runs that fall short park", async (t) => {
+  await using world = await pipelineWorld();
+  await using old = await dataFolder();
+  await using fresh = await dataFolder();
+  const { forge, agent } = world;
+  const env = { ...world.env, CONTROLLER_PR_REPO_MAP: `${REPO}=bot/app` };
+  const goal = { title: "Raise the value", body: "A little.", affected_repos: [REPO] };
+  await using first = await startController({ env, dataDir: old.dir });
+  const { key } = await first.admin.post("/scenarios", goal);
+  const before = await issueWhen(first.admin, key, "awaiting-approval");
+  const backup = agent.path("backup.gz");
+  await Deno.writeFile(backup, (await first.admin.send("GET", "/backup")).body);
+  await first.process.kill();
+  assert.equal((await crucible(["serve", "restore", backup, "--data-dir", fresh.dir])).code, 0);
+  await using second = await startController({ env, dataDir: fresh.dir });
+  const { admin } = second;
+  assert.deepEqual(await admin.get(issuePath(key)), before);
+
+  await t.step("one that fails", async () => {
+    const gitDir = forge.gitDir(REPO);
+    Deno.renameSync(gitDir, `${gitDir}.away`);
+    await admin.post(issuePath(key, "approve"), { pack_digest: before.scope.pack_digest });
+    const { reason } = await issueWhen(admin, key, "parked");
+    Deno.renameSync(`${gitDir}.away`, gitDir);
+    assert.match(reason, /^its run failed: .*acme\/app/s);
+  });
+
+  await t.step("one whose gain reaches no pull request", async () => {
+    await admin.post(issuePath(key, "unpark"));
+    const { reason, runs } = await issueWhen(admin, key, "parked");
+    assert.match(reason, /kept a gain, and opened no pull request .*bot\/app.*404/);
+    assert.deepEqual(runs.map(({ status }) => status), ["finished", "failed"]);
+  });
+});
+
+Deno.test("with no harness, an issue says so and waits", async () => {
+  await using bin = scratch();
+  Deno.symlinkSync(findProgram("git", Deno.env.get("PATH")), bin.path("git"));
+  await using pipeline = await startPipeline({
+    env: {
+      ...{ PATH: bin.dir, CONTROLLER_RETRY_AFTER: "0.1s" },
+      ...{ CONTROLLER_TURN_BACKEND: "local", CONTROLLER_TURN_AGENT_CMD: "" },
+    },
+  });
+  const { name: key } = pipeline.forge.addIssue(REPO, { title: "Raise the value" });
+  const waits = ({ reason }) => /^waiting for a working agent: .*not on PATH/.test(reason);
+  assert.equal((await issueWhen(pipeline.admin, key, waits)).failures, 1);
+  // A live turn would outlast the controller.
+  await pipeline.admin.post("/autopilot", { enabled: false });
+  await issueWhen(pipeline.admin, key, ({ turn_id }) => !turn_id);
 });

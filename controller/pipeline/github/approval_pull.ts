@@ -2,8 +2,7 @@
 
 import { join } from "node:path";
 import { unpackPack } from "../../../engine/cluster/pack_archive.ts";
-import type { GitHub } from "../../../engine/github/client.ts";
-import { parseItem, parseRepo } from "../../../engine/github/names.ts";
+import { parseRepo } from "../../../engine/github/names.ts";
 import { Processes } from "../../../engine/process/mod.ts";
 import { codeSpan } from "../../../engine/text/markdown.ts";
 import { git } from "../../../engine/workspace/git/run.ts";
@@ -11,15 +10,11 @@ import type { Controller } from "../../context.ts";
 import { scratchFolder } from "../../packs/inspect.ts";
 import { packArchive } from "../../packs/store.ts";
 import { sql } from "../../store/sql.ts";
-import { explain, ifUnchanged, type IssueRow, move, NO_FAILURE } from "../issues.ts";
-import { park } from "../parking.ts";
-import { approve, scopeOf } from "../scopes.ts";
+import { ifUnchanged, type IssueRow, move, NO_FAILURE } from "../issues.ts";
+import { scopeOf } from "../scopes.ts";
 import { settingsOf } from "../settings.ts";
 import type { Scope } from "../types.ts";
 import { githubOf } from "./client.ts";
-
-const STALE = "The issue has been edited since this pack was drafted. " +
-  "The pack still holds the earlier text.";
 
 /** Every name and commit follows from the scope, so a second try finds the first one's work. */
 export async function openApprovalPull(controller: Controller, issue: IssueRow): Promise<void> {
@@ -82,54 +77,4 @@ async function commitPack({ db, config }: Controller, scope: Scope, scratch: str
   const message = `Add the pack ${scope.pack_digest}`;
   const head = await run("commit-tree", "-p", base, "-m", message, await run("write-tree"));
   return { gitDir, base, head };
-}
-
-export async function followApproval(controller: Controller, issue: IssueRow): Promise<void> {
-  const { db, config } = controller;
-  const scope = await scopeOf(db, issue);
-  if (!scope?.approval_pr) return;
-  const github = await githubOf(controller, "publish");
-  const { owner, repo, number } = parseItem(scope.approval_pr, config.env);
-  const pull = { owner, repo, pull_number: number };
-  const thread = { owner, repo, issue_number: number };
-  const comments = await github.paginate(github.rest.issues.listComments, thread);
-  const consenting = [
-    ...await approvingReviewers(github, pull, scope),
-    ...comments.filter(({ body }) => body?.trim() === "/approve").map(({ user }) => user?.login),
-  ];
-  const { approvers } = settingsOf(controller);
-  const login = consenting.map((login) => login?.toLowerCase() ?? "")
-    .find((login) => approvers.includes(login));
-  // Asked last, so that no consent that was read is newer than the commit that is seen.
-  const { data: { head, state, merged } } = await github.rest.pulls.get(pull);
-  const intact = head.sha === scope.approval_commit;
-  if (login && intact && (state === "open" || merged)) {
-    const consent = { digest: scope.pack_digest, by: `github:${login}`, request: {} };
-    return void await approve(controller, issue, consent);
-  }
-  if (state === "closed") {
-    const reason = `${scope.approval_pr} was closed; to go on, reopen it and unpark the issue`;
-    return void await park(controller, issue, reason, { person: "github" });
-  }
-  const altered = "its pull request no longer holds the drafted pack, so cannot approve it";
-  await explain(db, issue, intact ? null : altered);
-  if (!scope.stale || comments.some(({ body }) => body === STALE)) return;
-  // One controller writes it. If that one fails, the next look after a while finds it missing.
-  const claimed = await db.row(sql`
-    update scopes set stale_noted_at = now() where id = ${scope.id}
-      and not coalesce(stale_noted_at > now() - interval '5 minutes', false) returning id`);
-  if (claimed) await github.rest.issues.createComment({ ...thread, body: STALE });
-}
-
-/** Those whose latest verdict approves the commit that holds the pack. */
-async function approvingReviewers(
-  github: GitHub,
-  pull: { owner: string; repo: string; pull_number: number },
-  { approval_commit }: Scope,
-): Promise<(string | undefined)[]> {
-  const reviews = await github.paginate(github.rest.pulls.listReviews, pull);
-  const verdicts = reviews.filter(({ state }) => !["COMMENTED", "PENDING"].includes(state));
-  return [...new Map(verdicts.map((review) => [review.user?.login, review]))]
-    .filter(([, { state, commit_id }]) => state === "APPROVED" && commit_id === approval_commit)
-    .map(([login]) => login);
 }

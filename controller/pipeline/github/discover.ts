@@ -6,6 +6,7 @@ import { changingState } from "../../runs/store.ts";
 import { sql } from "../../store/sql.ts";
 import {
   addIssue,
+  explain,
   type Fields,
   type IssueRow,
   move,
@@ -26,6 +27,7 @@ type Upstream = Pick<
 >;
 
 const CLOSED = "it was closed on GitHub";
+const UNLABELLED = "waiting for the label that its repository is watched for";
 
 export async function discover(controller: Controller, repo: RepoRow): Promise<void> {
   const { db } = controller;
@@ -65,13 +67,23 @@ export async function discover(controller: Controller, repo: RepoRow): Promise<v
 function take(controller: Controller, repo: RepoRow, key: string, upstream: Upstream) {
   return changingState(controller, async () => {
     const [issue] = await readIssues(controller.db, sql`id = ${key}`);
-    if (issue) return await update(controller, issue, upstream);
     const wanted = repo.label?.toLowerCase();
     const fits = !wanted || upstream.labels.some((label) => label.toLowerCase() === wanted);
+    if (issue) {
+      const updated = await update(controller, issue, upstream) ?? issue;
+      await explainLabel(controller, updated, fits);
+      return updated === issue ? undefined : updated;
+    }
     if (upstream.closed_upstream || !fits) return;
     const fields = { ...upstream, kind: "github", owner: repo.owner, repo: repo.id } as const;
     return await addIssue(controller, key, fields, { note: "found on GitHub" });
   });
+}
+
+async function explainLabel({ db }: Controller, issue: IssueRow, fits: boolean): Promise<void> {
+  if (issue.status !== "new" || issue.requested || issue.turn_id) return;
+  if (!fits) await explain(db, issue, UNLABELLED);
+  else if (issue.reason === UNLABELLED) await explain(db, issue, null);
 }
 
 function update(controller: Controller, issue: IssueRow, upstream: Upstream) {

@@ -4,6 +4,7 @@ import { type Feedback, readFeedback } from "../../../engine/github/feedback.ts"
 import { parseItem } from "../../../engine/github/names.ts";
 import { plural } from "../../../engine/text/format.ts";
 import type { Controller } from "../../context.ts";
+import { sql } from "../../store/sql.ts";
 import { explain, type IssueRow, move } from "../issues.ts";
 import { githubOf } from "./client.ts";
 
@@ -19,6 +20,15 @@ export async function reviewComments(controller: Controller, urls: string[]): Pr
   return comments.sort((a, b) => a.at - b.at).slice(-MOST_COMMENTS);
 }
 
+/** Those that the issue's latest run was not given. */
+async function unheardComments(controller: Controller, issue: IssueRow): Promise<Feedback[]> {
+  const given = await controller.db.rows<{ input: { text?: string } }>(
+    sql`select input from run_inputs where run_id = ${issue.run_id}`,
+  );
+  const comments = await reviewComments(controller, issue.pull_requests);
+  return comments.filter(({ text }) => !given.some(({ input }) => input.text === text));
+}
+
 /** An issue is done once none of its pull requests is open. */
 export async function followPulls(controller: Controller, issue: IssueRow): Promise<void> {
   const github = await githubOf(controller, "publish");
@@ -28,7 +38,7 @@ export async function followPulls(controller: Controller, issue: IssueRow): Prom
     pulls.push((await github.rest.pulls.get({ owner, repo, pull_number: number })).data);
   }
   if (pulls.some(({ state }) => state === "open")) {
-    const { length } = await reviewComments(controller, issue.pull_requests.slice(-1));
+    const { length } = await unheardComments(controller, issue);
     const waiting = `${plural(length, "review comment")} to pass on: redispatch it`;
     return await explain(controller.db, issue, length > 0 ? waiting : null);
   }

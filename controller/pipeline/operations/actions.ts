@@ -93,7 +93,7 @@ export const actions = [
         if (issue.kind === "scenario") throw new ApiError(409, "a scenario is not ranked");
         const { status, parked_from } = issue;
         requireStatus(issue, "rerank", parked_from === "new" ? [status] : ["new"]);
-        if (issue.requested === "rank") return issue;
+        if (issue.requested === "rank" && issue.turn_id) return issue;
         await dropTurn(context, issue);
         return await move(context, issue, {
           ...{ ...NOT_PARKED, ...UNRANKED, status: "new", turn_id: null },
@@ -127,10 +127,12 @@ export const actions = [
     ...action("redispatch", "issue:launch"),
     summary: "Run the approved pack again, with the review comments of its pull requests",
     input: byKey.extend({ justification: sentence.describe("why"), ...runLimits }),
-    async handler(context, { key, justification: note, ...request }) {
+    async handler(context, { key, justification: note, ...limits }) {
       const { db, caller: { actor } } = context;
       const issue = await findIssue(db, key);
       requireStatus(issue, "redispatch", ["done", "pr-open"]);
+      // What the approver chose holds until someone chooses otherwise.
+      const request = { ...issue.request, ...limits };
       await checkRun(context, issue, (await scopeOf(db, issue))!.pack_digest, request);
       const asked = { requested: "run", requested_by: actor, request } as const;
       const fields = { ...NOT_PARKED, ...asked, status: "running" } as const;

@@ -3,7 +3,6 @@ import * as z from "zod";
 import type { ScopeReport } from "../../../engine/scope/types.ts";
 import { clip, plural } from "../../../engine/text/format.ts";
 import { checkedEntries } from "../../archives.ts";
-import { audit } from "../../audit/mod.ts";
 import { authorize } from "../../auth/authorize.ts";
 import type { Context } from "../../context.ts";
 import { ApiError, notFound } from "../../errors.ts";
@@ -12,7 +11,6 @@ import { download } from "../../operations/replies.ts";
 import { dollars, every, page, pageText, paging } from "../../operations/support.ts";
 import { MAX_UNPACKED_BYTES } from "../../packs/job.ts";
 import { packArchive } from "../../packs/store.ts";
-import { changingState } from "../../runs/store.ts";
 import { all, joined, sql } from "../../store/sql.ts";
 import { findIssue } from "../issues.ts";
 import { checkRun, runSettings } from "../launch.ts";
@@ -50,11 +48,14 @@ async function filesOf(archive: Uint8Array): Promise<ApprovalDetail["files"]> {
 
 /** A file's lines are indented, so that none can pass for a line of ours. */
 function detailText({ issue, pack_digest, stale, files, run, approved_by }: ApprovalDetail) {
+  const hidden = files.filter(({ text }) => text === null).length;
   return [
     ...files.map(({ path, size, link, text }) =>
       `${JSON.stringify(path)}${link ? ", a link to" : ""}:\n` +
       (text?.trimEnd() ?? `(${size} bytes, not shown)`).replace(/^/gm, "  | ")
     ),
+    hidden > 0 && `${plural(hidden, "file")} cannot be shown here, and may be run all the same. ` +
+      `The whole pack is at /api/approvals/${encodeURIComponent(issue)}/pack.`,
     stale && "The issue has been edited since this pack was drafted.",
     `A run gets ${plural(run.iterations, "iteration")} and ${dollars(run.max_cost)}, and opens ` +
     (run.pr_repo ? `its pull request in ${run.pr_repo}.` : "no pull request: set a pr_repo."),
@@ -101,7 +102,8 @@ export const approvals = [
     async handler(context, { key }): Promise<ApprovalDetail> {
       const approval = await findApproval(context, key);
       const files = await filesOf(await packArchive(context.db, approval.pack_digest));
-      const run = await runSettings(context, await findIssue(context.db, key));
+      const issue = await findIssue(context.db, key);
+      const run = await runSettings(context, issue, issue.request);
       return { ...approval, files, run };
     },
     command: { name: "approval", text: detailText },
@@ -130,7 +132,7 @@ export const approvals = [
     action: "issue:approve",
     resource: issueResource,
     async handler(context, { key, pack_digest: digest, ...request }) {
-      const { db, caller: { actor: by } } = context;
+      const { db } = context;
       const issue = await findIssue(db, key);
       const scope = await scopeOf(db, issue);
       if (!scope) {
@@ -139,12 +141,7 @@ export const approvals = [
       const { owner } = issue;
       await authorize(context, "scope:approve", { type: "scope", id: scope.id, owner });
       await checkRun(context, issue, scope.pack_digest, request);
-      return await changingState(context, async () => {
-        const approved = shown(await approve(context, issue, { digest, by, request }));
-        const resource = { type: "issue", id: key, owner } as const;
-        await audit(context, { action: "issue:approve", resource, after: { digest, ...request } });
-        return approved;
-      });
+      return shown(await approve(context, issue, digest, request));
     },
     // It takes a person, so no agent is offered it as a tool.
     command: { name: "approve", args: ["key", "pack_digest"], mcp: false, text: issueLine },

@@ -7,12 +7,12 @@ import { dollars, every, NO_INPUT } from "../../operations/support.ts";
 import { spendingToday } from "../../runs/ledger.ts";
 import { changingState } from "../../runs/store.ts";
 import { assignments, sql } from "../../store/sql.ts";
-import { standingOf } from "../autopilot.ts";
+import { autopilotToday } from "../autopilot.ts";
 import { settingsOf } from "../settings.ts";
 import { type Autopilot, ISSUE_STATUSES, type PipelineStatus } from "../types.ts";
 
 async function readAutopilot(controller: Controller): Promise<Autopilot> {
-  const { live_turns: _live, approved_usd: _usd, ...standing } = await standingOf(controller);
+  const { live_turns: _live, approved_usd: _usd, ...standing } = await autopilotToday(controller);
   const { booked_usd, live_usd } = await spendingToday(controller.db);
   const settings = settingsOf(controller);
   return {
@@ -41,11 +41,10 @@ export const pipelineStatus = operation({
   resource: every("issue"),
   async handler(context): Promise<PipelineStatus> {
     const { db, access, caller } = context;
-    const counts = await db.rows<{ status: string; count: number }>(sql`
-      select status, count(*) from issues where ${await access.visible(
-      caller,
-      "issue",
-    )} group by 1`);
+    const visible = await access.visible(caller, "issue");
+    const counts = await db.rows<{ status: string; count: number }>(
+      sql`select status, count(*) from issues where ${visible} group by 1`,
+    );
     const count = (status: string) => counts.find((row) => row.status === status)?.count ?? 0;
     const issues = Object.fromEntries(ISSUE_STATUSES.map((status) => [status, count(status)]));
     return { enabled: settingsOf(context).enabled, issues: issues as PipelineStatus["issues"] };
@@ -77,7 +76,7 @@ export const autopilot = [
     resource: every("platform"),
     handler: (context, after) =>
       changingState(context, async () => {
-        const { enabled, max_scopes_per_day } = await standingOf(context);
+        const { enabled, max_scopes_per_day } = await autopilotToday(context);
         const changed = { changed_by: context.caller.actor, changed_at: sql`now()` };
         await context.db.rows(sql`update autopilot set ${assignments({ ...after, ...changed })}`);
         await audit(context, {

@@ -92,8 +92,10 @@ export const issues = [
     command: {
       name: "issues",
       text: pageText<Issue>(
-        ["KEY", "STATUS", "TIER", "PRIORITY", "TITLE"],
-        (row) => [row.key, row.status, row.tier, row.priority, clip(row.title, 60)],
+        ["KEY", "STATUS", "TIER", "PRIORITY", "TITLE", "REASON"],
+        (
+          { key, status, tier, priority, title, reason },
+        ) => [key, status, tier, priority, clip(title, 40), reason && clip(reason, 100)],
       ),
     },
   }),

@@ -1,11 +1,15 @@
 import * as z from "zod";
+import { plural } from "../../../engine/text/format.ts";
 import { audit } from "../../audit/mod.ts";
 import { authorize } from "../../auth/authorize.ts";
 import { ApiError, notFound } from "../../errors.ts";
 import { operation } from "../../operations/operation.ts";
 import { every, page, pageText, paging, stored } from "../../operations/support.ts";
+import { changingState } from "../../runs/store.ts";
 import { all, assignments, raw, sql, values } from "../../store/sql.ts";
 import { POLL_TOPIC } from "../chores.ts";
+import { move, readIssues } from "../issues.ts";
+import { MAX_FAILURES, unparked } from "../parking.ts";
 import { settingsOf } from "../settings.ts";
 import type { Repo } from "../types.ts";
 import { chooseOwner, ownerInput, repoInput } from "./support.ts";
@@ -63,9 +67,10 @@ export const repos = [
           on conflict do nothing returning ${COLUMNS}`);
         if (!after) throw new ApiError(409, `${id} is watched already`);
         // They are left from an earlier watch.
-        await db.rows(
-          sql`update issues set owner = ${owner} where repo = ${id} and kind = 'github'`,
-        );
+        await db.rows(sql`
+          with taken as (
+            update issues set owner = ${owner} where repo = ${id} and kind = 'github' returning id)
+          update events set owner = ${owner} where key in (select id from taken)`);
         await audit(context, {
           action: "repo:create",
           resource: { type: "repo", id, owner },
@@ -112,6 +117,31 @@ export const repos = [
       return updated;
     },
     command: { name: "repo-update", text },
+  }),
+  operation({
+    name: "unpark_repo",
+    summary: "Unpark a repository's open issues that were parked for failing five times",
+    method: "POST",
+    path: "/repos/{id}/unpark",
+    input: byId,
+    action: "repo:update",
+    resource,
+    async handler(context, { id }) {
+      const { actor } = context.caller;
+      const { owner } = await resource(context, { id });
+      // Starting a run again takes the right to launch that issue.
+      const failed = sql`repo = ${id} and owner = ${owner} and parked_by = 'machine'
+        and failures >= ${MAX_FAILURES} and parked_from <> 'running' and not closed_upstream`;
+      return await changingState(context, async () => {
+        const issues = await readIssues(context.db, failed);
+        for (const issue of issues) await move(context, issue, unparked(issue, actor), { actor });
+        return { unparked: issues.map(({ key }) => key) };
+      });
+    },
+    command: {
+      name: "repo-unpark",
+      text: ({ unparked }) => `unparked ${plural(unparked.length, "issue")}`,
+    },
   }),
   operation({
     name: "unwatch_repo",

@@ -62,16 +62,14 @@ export const turnWork = [
     method: "POST",
     path: "/turns/{id}/reports",
     input: input.extend(turnReport.shape),
-    async handler(context, { id, claim, cost_usd, cost_unknown, verdict, report, error }) {
+    async handler(context, { id, claim, cost_usd, verdict, report, ...plain }) {
+      const { cost_unknown, error, outage } = plain;
       await updateTurn(context, { id, claim }, {
+        ...{ cost_unknown, error, outage },
         // Reports may overtake each other.
         cost_usd: sql`greatest(cost_usd, ${cost_usd})`,
-        ...{
-          cost_unknown,
-          error,
-          verdict: verdict && json(verdict),
-          report: report && json(report),
-        },
+        verdict: verdict && json(verdict),
+        report: report && json(report),
       });
       return { id };
     },

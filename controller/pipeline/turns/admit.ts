@@ -9,10 +9,15 @@ import { affordable, reasonToWait } from "../autopilot.ts";
 import { explain, ifUnchanged, type IssueRow, move, readIssues } from "../issues.ts";
 import { type PipelineSettings, settingsOf } from "../settings.ts";
 import type { TurnKind } from "../types.ts";
+import { outageOf } from "./outages.ts";
 import type { Brief } from "./protocol.ts";
 
 /** Each owner's share of a pass, for each kind of turn, so that one full cap holds up no other. */
 const LOOKAHEAD = 3;
+
+/** Of `issues`. Taking its label away takes an issue from the autopilot. */
+const WATCHED = sql`exists (select from repos where repos.id = repo and not paused and (
+  label is null or lower(label) in (select lower(json_array_elements_text(labels)))))`;
 
 /** An issue's next turn, or null if its tier is not allowed. A person's request goes straight on. */
 function nextKind({ executors, allowedTiers, prescopeGrounded }: PipelineSettings) {
@@ -37,7 +42,7 @@ export async function admitTurns(controller: Controller): Promise<void> {
           ${nextKind(settingsOf(controller))} as next
         from issues
         where status = 'new' and not coalesce(retry_at > now(), false)
-          and (requested is not null or repo in (select id from repos where not paused))
+          and (requested is not null or ${WATCHED})
           and id not in (select issue from turns where status = 'running')
       ) as idle where next is not null
     ) as queue where rank <= ${LOOKAHEAD} order by ${order}`);
@@ -57,6 +62,10 @@ async function admit(controller: Controller, issue: IssueRow, kind: TurnKind) {
   const max_cost = await affordable(controller, owner, usual);
   const wait = await reasonToWait(controller, issue, { kind, max_cost });
   if (wait) return await explain(db, issue, wait);
+  const outage = !issue.requested && await outageOf(controller, issue.repo, kind);
+  if (outage && Date.now() < outage.at + outage.wait) {
+    return await explain(db, issue, outage.reason);
+  }
   const id = newId();
   const row = values({
     ...{ id, kind, issue: key, owner, text_hash, max_cost, max_secs: settings.turnMaxSecs },
@@ -65,7 +74,10 @@ async function admit(controller: Controller, issue: IssueRow, kind: TurnKind) {
   });
   await db.rows(sql`insert into turns ${row}`);
   const reason = `a ${kind} turn is working on it`;
-  return await move(controller, issue, { turn_id: id, reason, retry_at: null }, { note: reason });
+  // One request pays for one turn over the ceilings, and not for its retries.
+  const request = issue.request.skips && { skips: "counts" as const };
+  const fields = { turn_id: id, reason, retry_at: null, request };
+  return await move(controller, issue, fields, { note: reason });
 }
 
 function briefOf(

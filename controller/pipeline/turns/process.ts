@@ -29,11 +29,13 @@ export async function takeTurn(
     patiently(() => send("PUT", `evidence/${kind}`, new Uint8Array(bytes)));
   const log: string[] = [];
   let spent = 0;
+  let outage = false;
   const options: TurnOptions = {
     ...{ signal, note, maxCost: job.maxCost, agentCmd: job.agentCmd },
     env: { ...env, ...job.cloneEnv },
     overrides: { ...job.overrides, computeDriver: env.CRUCIBLE_COMPUTE_DRIVER },
     onLog: (line) => log.push(`${line}\n`),
+    onOutage: () => outage = true,
     // So that a turn which is killed is booked for what it had spent.
     onSpend(cost_usd) {
       spent = cost_usd;
@@ -46,7 +48,7 @@ export async function takeTurn(
     if (!(error instanceof UserError)) throw error;
     return { cost_usd: spent, error: clip(error.message, LONGEST_TEXT) };
   });
-  await patiently(() => send("POST", "reports", JSON.stringify(report)));
+  await patiently(() => send("POST", "reports", JSON.stringify({ ...report, outage })));
   if (log.length === 0) return;
   await upload("scope-transcript", gzipSync(log.join(""))).catch((error) => {
     if (!(error instanceof Refused)) throw error;

@@ -68,6 +68,8 @@ export const turnReport = z.object({
   verdict: verdictSchema.optional(),
   report: reportSchema.optional(),
   error: text.optional(),
+  /** It failed for want of a working agent. */
+  outage: z.boolean().optional(),
 });
 
 export type TurnReport = z.output<typeof turnReport>;

@@ -9,7 +9,7 @@ export const TURN_COLUMNS = raw(`id, kind, issue, owner, target, status, reason,
   max_cost, cost_usd, cost_unknown, transcript is not null as has_transcript, created_at, ended_at`);
 
 export const TURN_ROW_COLUMNS = raw(`${TURN_COLUMNS.strings[0]}, text_hash, brief, holder, claim,
-  error, pack_digest, max_secs, cancelled_at`);
+  error, outage, pack_digest, max_secs, cancelled_at`);
 
 export interface TurnRow extends Turn {
   /** The issue's, when the turn was made. */
@@ -18,6 +18,7 @@ export interface TurnRow extends Turn {
   holder: string | null;
   claim: string | null;
   error: string | null;
+  outage: boolean;
   pack_digest: string | null;
   max_secs: number;
   cancelled_at: string | null;

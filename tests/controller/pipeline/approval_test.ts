@@ -99,6 +99,13 @@ Deno.test("an approval is of one pack, and gives one run", async (t) => {
       "its run was cancelled by user:admin",
     );
   });
+
+  await t.step("a redispatch keeps the approver's limits, but for those it names", async () => {
+    await db.rows(sql`update issues set status = 'done' where id = ${key}`);
+    await act(key, "redispatch", { justification: "again", iterations: 2 });
+    const [{ max_cost, options }] = await runs();
+    assert.deepEqual([max_cost, options.iterations], [3, 2]);
+  });
   assert.deepEqual(pipeline.errors, []);
 });
 
@@ -145,21 +152,31 @@ Deno.test("a pack can be approved in a pull request", async (t) => {
     assert.deepEqual(posts.map(({ body }) => /has been edited/.test(body.body)), [true]);
   });
 
-  await t.step("others' consent, a withdrawn one and one to other code do not count", async () => {
-    const review = (state, commit_id = pull.head.sha) => ({ kind: "review", state, commit_id });
-    forge.say(pull.name, "bob", "/approve");
-    forge.say(pull.name, "bob", "", review("APPROVED"));
-    forge.say(pull.name, "ada", "Do not /approve yet");
-    forge.say(pull.name, "ada", "", review("APPROVED"));
-    forge.say(pull.name, "ada", "", review("CHANGES_REQUESTED"));
-    assert.equal(await status(key), "awaiting-approval");
-    forge.say(pull.name, "ada", "", review("APPROVED", "f".repeat(40)));
-    assert.equal(await status(key), "awaiting-approval");
-    forge.say(pull.name, "ada", "", review("APPROVED"));
-    assert.equal(await status(key), "running");
-    const { scope, runs } = await issue(key);
-    assert.deepEqual([scope.approved_by, runs.length], ["github:ada", 1]);
-  });
+  await t.step(
+    "consent that is another's, edited, withdrawn or to other code is void",
+    async () => {
+      const review = (state, commit_id = pull.head.sha) => ({ kind: "review", state, commit_id });
+      forge.say(pull.name, "bob", "/approve");
+      forge.say(pull.name, "bob", "", review("APPROVED"));
+      forge.say(pull.name, "ada", "Do not /approve yet");
+      forge.say(pull.name, "ada", "/approve", { updated_at: "2999-01-01T00:00:00Z" });
+      forge.say(pull.name, "ada", "", review("APPROVED"));
+      forge.say(pull.name, "ada", "", review("CHANGES_REQUESTED"));
+      assert.equal(await status(key), "awaiting-approval");
+      forge.say(pull.name, "ada", "", review("APPROVED", "f".repeat(40)));
+      assert.equal(await status(key), "awaiting-approval");
+      forge.say(pull.name, "ada", "", review("APPROVED"));
+      assert.equal(await status(key), "running");
+      const { scope, runs } = await issue(key);
+      assert.deepEqual([scope.approved_by, runs.length], ["github:ada", 1]);
+      const audited = (await admin.get("/audit")).items.filter((it) =>
+        it.action === "issue:approve"
+      );
+      assert.deepEqual(audited.map(({ actor, after }) => [actor, after.digest]), [
+        ["github:ada", scope.pack_digest],
+      ]);
+    },
+  );
 
   await t.step("/approve counts while the branch holds the drafted pack", async () => {
     const { key, pull, scope } = await offered();

@@ -87,6 +87,19 @@ Deno.test("issues are imported, ranked and parked", async (t) => {
     await (await turnOf(key)).rank("N");
   });
 
+  await t.step("an issue that loses the label costs nothing until it has it again", async () => {
+    const upstream = await ready();
+    await (await turnOf(upstream.name)).rank("N");
+    upstream.labels = [];
+    await pass();
+    const { reason, turns } = await issue(upstream.name);
+    assert.match(reason, /waiting for the label/);
+    assert.equal(turns.length, 1);
+    upstream.labels = ["READY"];
+    await pass();
+    await (await turnOf(upstream.name)).rank("N");
+  });
+
   await t.step("a turn that dies is booked and tried again; the fifth parks", async () => {
     const { name: key } = await ready();
     for (let failures = 1; failures <= 5; failures++) {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { issueEnvironment } from "../../../controller/pipeline/github/logins.ts";
 import { REPO } from "../../support/pipeline.ts";
 import { startPuppets } from "./support.ts";
 
@@ -36,4 +37,20 @@ Deno.test("a turn gets its model's key and one repository's login, and no other 
   await bind("clone", { projection_kind: "git", projection: `${forge.url}/acme/` });
   await grounded.rank("T0");
   assert.deepEqual(loginsOf(await turnOf(key)), [{ url, login: "clone-canary" }]);
+});
+
+Deno.test("a run clones with the controller's token, unless a binding fits its repository", () => {
+  const env = { GITHUB_API_URL: "https://git.invalid/api", GITHUB_TOKEN: "own" };
+  const dispatch = {
+    controller: { config: { env } },
+    run: { options: { issue: "#", repo: REPO } },
+  };
+  function loginsWith(url) {
+    const supplied = { CRUCIBLE_GIT_LOGINS: JSON.stringify([{ url, login: "bound" }]) };
+    const given = issueEnvironment(dispatch, supplied);
+    assert.equal(given.AUTORESEARCH_PR_TOKEN, undefined);
+    return JSON.parse(given.CRUCIBLE_GIT_LOGINS).map(({ login }) => login);
+  }
+  assert.deepEqual(loginsWith("https://git.invalid/acme/library"), ["bound", "own"]);
+  assert.deepEqual(loginsWith("https://git.invalid/Acme/"), ["bound"]);
 });

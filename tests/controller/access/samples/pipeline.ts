@@ -76,6 +76,7 @@ export default {
   list_repos: { who: EVERYONE },
   watch_repo: { who: ADMINS, input: () => ({ id: `acme/${crypto.randomUUID()}` }) },
   update_repo: { who: EDITORS, input: the("repo", { label: "ready" }) },
+  unpark_repo: { who: EDITORS, input: the("repo") },
   unwatch_repo: { who: OWNERS, input: fresh("repo") },
 
   list_issues: { who: EVERYONE },
