@@ -9,6 +9,7 @@ import { didYouMean } from "../../dsl/suggest.ts";
 import { shallowClone } from "../cluster/clone.ts";
 import { findAuthFile, parseImage, pinImage } from "../cluster/registry/mod.ts";
 import type { BuildSettings, Manifest } from "../manifest/mod.ts";
+import { anySignal } from "../signals.ts";
 import { hashInputs, remoteOf } from "./context.ts";
 import { dependencyValues, expandSettings } from "./templates.ts";
 import type { Build, BuildOptions } from "./types.ts";
@@ -29,7 +30,7 @@ export async function runBuild(
 ): Promise<string> {
   const settings = declared(manifest, name);
   const timeout = AbortSignal.timeout(settings.timeout * 1000);
-  const signal = AbortSignal.any([timeout, options.signal ?? timeout]);
+  const signal = anySignal(timeout, options.signal);
   const authFile = findAuthFile(options.env, options.authFile);
   const scratch = await Deno.makeTempDir({ prefix: "crucible-build-" });
   try {

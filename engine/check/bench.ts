@@ -1,10 +1,7 @@
-// What `check` and `verify` stand on: a run's child environment, without a run.
+// What `check` and `verify` stand on: a run's workspace and children, without a run.
 
-import { resolveSecrets, withSecrets } from "../agents/mod.ts";
-import { parseInference } from "../inference/mod.ts";
 import type { Manifest } from "../manifest/mod.ts";
-import { Processes, redactor } from "../process/mod.ts";
-import { engineSecrets, taskEnvironment } from "../run/mod.ts";
+import type { Processes } from "../process/mod.ts";
 import type { Workspace } from "../workspace/mod.ts";
 
 export interface Bench {
@@ -12,19 +9,4 @@ export interface Bench {
   processes: Processes;
   workspace: Workspace;
   signal?: AbortSignal;
-}
-
-/** Children get what they would in a run, and secrets are masked alike. */
-export function processesFor(
-  manifest: Manifest,
-  env: Record<string, string>,
-  token: string = crypto.randomUUID(),
-): Processes {
-  const inference = parseInference(env);
-  const secrets = resolveSecrets(manifest, env);
-  return new Processes({
-    env: taskEnvironment(withSecrets(env, secrets), inference),
-    redact: redactor([...secrets.values, ...engineSecrets(env, inference)]),
-    token,
-  });
 }

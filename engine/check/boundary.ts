@@ -1,11 +1,11 @@
 // What the agent could change about how it is judged, or see of the holdout.
 
-import { existsSync, lstatSync } from "node:fs";
-import { isAbsolute, join, normalize, relative, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { isAbsolute, join, normalize, resolve } from "node:path";
 import { listedPath } from "../agents/backends/mounts.ts";
 import type { Manifest } from "../manifest/mod.ts";
 import { isProtected } from "../research/judge/protect.ts";
-import { isWithin } from "../workspace/files.ts";
+import { entryAt, isWithin } from "../workspace/files.ts";
 import { expandInjects } from "../workspace/mod.ts";
 import type { Findings } from "./report.ts";
 
@@ -83,7 +83,7 @@ export function checkSandboxPaths(
 /** The files under `dir` that a shell command names. */
 function filesNamed(command: string, dir: string): string[] {
   return wordsOf(command).filter((path) =>
-    !relative(dir, resolve(dir, path)).startsWith("..") && isFile(join(dir, path))
+    isWithin(dir, resolve(dir, path)) && isFile(join(dir, path))
   );
 }
 
@@ -97,11 +97,7 @@ function wordsOf(command: string): string[] {
 
 /** Not a link: those are mostly interpreters, as in a virtualenv. */
 function isFile(path: string): boolean {
-  try {
-    return lstatSync(path).isFile();
-  } catch {
-    return false;
-  }
+  return entryAt(path)?.isFile() ?? false;
 }
 
 function anyMatch(root: string, glob: string, folder = ""): boolean {

@@ -5,14 +5,15 @@ import { openAgent } from "../agents/mod.ts";
 import { parseInference } from "../inference/mod.ts";
 import { loadPack, type Pack } from "../manifest/mod.ts";
 import { missingCapabilities, missingSettings } from "../playbook/lacks.ts";
+import { Processes } from "../process/mod.ts";
 import { readBrief } from "../research/agent/prompt.ts";
 import { CUSTOM_CAPABILITY, turnsOf } from "../research/graphs.ts";
 import { linkNeighbours } from "../research/neighbours.ts";
 import { goalOf } from "../research/settings.ts";
+import { childSettings } from "../run/children.ts";
 import { plural } from "../text/format.ts";
 import { remove } from "../workspace/files.ts";
 import { expandInjects, openWorkspace } from "../workspace/mod.ts";
-import { processesFor } from "./bench.ts";
 import { checkAgentCommand, checkBoundary, checkSandboxPaths } from "./boundary.ts";
 import { checkJudge } from "./judge.ts";
 import { reachOf } from "./reach.ts";
@@ -77,7 +78,8 @@ async function checkCluster(pack: Pack, profile: string, found: Findings): Promi
 
 async function checkAgent(pack: Pack, stateDir: string, { env, found }: Context): Promise<void> {
   const { manifest } = pack;
-  const [processes, inference] = [processesFor(manifest, env), parseInference(env)];
+  const processes = new Processes(childSettings(manifest, env));
+  const inference = parseInference(env);
   const agent = openAgent(manifest, { stateDir, processes, env, inference, record() {} });
   try {
     const turns = turnsOf(pack);
@@ -112,12 +114,11 @@ async function checkFiles({ manifest, lane }: Pack, found: Findings): Promise<bo
 
 async function checkTree({ manifest }: Pack, scratch: string, context: Context): Promise<void> {
   const { env, found, signal } = context;
-  const processes = processesFor(manifest, env);
   const dir = join(scratch, "pack", basename(manifest.workspaceDir));
   Deno.mkdirSync(join(scratch, "pack"));
   linkNeighbours(manifest, dir);
   await using resources = new AsyncDisposableStack();
-  resources.defer(async () => void await processes.endLeftovers());
+  const processes = resources.use(new Processes(childSettings(manifest, env)));
   const note = (message: string) => found.add("warning", message);
   const stateDir = join(scratch, "state");
   const workspace = await openWorkspace(manifest, { stateDir, dir, processes, note, signal });

@@ -4,7 +4,11 @@ import { UserError } from "../../dsl/errors.ts";
 import { describeExit, lastLine } from "../process/mod.ts";
 import { gainOf } from "../research/judge/keep_rule.ts";
 import { DEFAULT_LIMIT_SECS, measure, type Measured } from "../research/judge/measure.ts";
-import { BASELINE_IS_NOT_APPLIED, runWorldCommand } from "../research/world.ts";
+import {
+  BASELINE_IS_NOT_APPLIED,
+  runWorldCommand,
+  type WorldCommand,
+} from "../research/world_commands.ts";
 import type { Bench } from "./bench.ts";
 import type { Findings } from "./report.ts";
 
@@ -109,7 +113,7 @@ async function control(bench: Bench, key: "good_cmd" | "bad_cmd"): Promise<numbe
 
 async function world(
   bench: Bench,
-  key: Parameters<typeof runWorldCommand>[1],
+  key: WorldCommand,
   env?: Record<string, string>,
 ): Promise<string> {
   const { workspace, signal } = bench;

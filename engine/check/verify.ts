@@ -4,15 +4,17 @@ import { UserError } from "../../dsl/errors.ts";
 import type { Segment } from "../journal/loop_state.ts";
 import { readRun } from "../journal/mod.ts";
 import { loadPack } from "../manifest/mod.ts";
+import { Processes } from "../process/mod.ts";
 import { judgeEnvironment, measure, regimeEnvironment } from "../research/judge/measure.ts";
 import { invalid, type Reading } from "../research/judge/reading.ts";
 import { linkNeighbours } from "../research/neighbours.ts";
 import type { Side } from "../research/noise/types.ts";
-import { runWorldCommand, tokenOf } from "../research/world.ts";
+import { runWorldCommand, worldToken } from "../research/world_commands.ts";
+import { childSettings } from "../run/children.ts";
 import { lockState } from "../run/lock.ts";
 import { archivedRuns, stateDirOf } from "../run/mod.ts";
 import { type IsolatedTree, openWorkspace } from "../workspace/mod.ts";
-import { type Bench, processesFor } from "./bench.ts";
+import type { Bench } from "./bench.ts";
 import { compare, type Comparison } from "./compare.ts";
 import { missingFrom } from "./uncommitted.ts";
 
@@ -44,8 +46,7 @@ export async function verifyRun(path: string, options: VerifyOptions = {}): Prom
   }
   await using resources = new AsyncDisposableStack();
   const { token } = resources.use(await lockState(stateDir));
-  const processes = processesFor(manifest, env, token);
-  resources.defer(async () => void await processes.endLeftovers());
+  const processes = resources.use(new Processes({ ...childSettings(manifest, env), token }));
   const note = () => {};
   const workspace = await openWorkspace(manifest, {
     stateDir,
@@ -80,7 +81,7 @@ async function verifySegment(bench: Bench, segment: Segment): Promise<Verificati
   const trees = { best: await checkOut(baseline.commit!), candidate: await checkOut(best.commit!) };
   // The world is left as the run left it, whatever happens.
   resources.defer(() =>
-    restoreWorld({ ...bench, signal: undefined }, workspace.dir, tokenOf(best))
+    restoreWorld({ ...bench, signal: undefined }, workspace.dir, worldToken(best))
   );
 
   let inPlace: Side | undefined;
@@ -113,7 +114,7 @@ async function place(
 ): Promise<string | undefined> {
   // The kept commit is applied as it was in the run: on top of the state kept before it.
   const before = side === "best" ? baseline : keeps.at(-2) ?? baseline;
-  await restoreWorld(bench, dir, tokenOf(before));
+  await restoreWorld(bench, dir, worldToken(before));
   if (side === "best" && bench.manifest.world.restore_cmd) return;
   return (await runWorldCommand(bench, "apply_cmd", dir, { signal: bench.signal })).failure;
 }

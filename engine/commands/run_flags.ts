@@ -8,7 +8,7 @@ import type { ResearchOptions } from "../research/mod.ts";
 import type { RunOptions } from "../run/mod.ts";
 import { collect, count, duration, manifestOption, paramOption, usd } from "./support.ts";
 
-export const UI_MODES = ["auto", "headless", "jsonl", "stream"] as const;
+const UI_MODES = ["auto", "headless", "jsonl", "stream"] as const;
 export const LOOP_GROUP = "Loops only:";
 
 type PassedOn =

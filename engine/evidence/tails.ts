@@ -3,6 +3,7 @@
 import { Buffer } from "node:buffer";
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { readRange } from "../bytes.ts";
 import { MAX_REPORT_BYTES, type Report, type ReportReply } from "./protocol.ts";
 
 const MAX_CHUNKS = 256;
@@ -44,10 +45,7 @@ export class Tails {
     const file = join(this.stateDir, path);
     const offset = this.#sent.get(path) === null ? Infinity : this.#sent.get(path) ?? 0;
     const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-    const bytes = Buffer.alloc(Math.max(0, Math.min(size - offset, room)));
-    if (bytes.length === 0) return { offset, bytes };
-    using handle = Deno.openSync(file);
-    handle.seekSync(offset, Deno.SeekMode.Start);
-    return { offset, bytes: bytes.subarray(0, handle.readSync(bytes) ?? 0) };
+    const length = Math.min(size - offset, room);
+    return { offset, bytes: length > 0 ? readRange(file, offset, length) : Buffer.alloc(0) };
   }
 }

@@ -4,6 +4,7 @@ import type { Task } from "../../dsl/plan/mod.ts";
 import { type PlanId, rowName } from "../journal/events.ts";
 import type { PlanState } from "../journal/plan_state.ts";
 import { planOf, PLAYBOOK } from "../journal/state.ts";
+import { anySignal } from "../signals.ts";
 import { admission, kindOf } from "./admission.ts";
 import { type AttemptContext, runAttempt } from "./attempt.ts";
 import type { Graph } from "./graph.ts";
@@ -36,7 +37,7 @@ export async function executePlan(graph: Graph, options: ExecuteOptions): Promis
     errors.push(error);
     failed.abort(error);
   };
-  const signal = AbortSignal.any([failed.signal, options.signal ?? failed.signal]);
+  const signal = anySignal(failed.signal, options.signal);
   const context: AttemptContext = { ...options, id, fail, signal };
 
   let running = 0;

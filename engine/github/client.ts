@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/rest";
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import { anySignal } from "../signals.ts";
 import { VERSION } from "../version.ts";
 import { githubApiUrl, githubToken, type TokenUse } from "./token.ts";
 
@@ -52,10 +53,7 @@ export function openGitHub(env: Record<string, string>, options: GitHubOptions =
   github.hook.wrap("request", async (send, request) => {
     for (let attempt = 1;; attempt++) {
       const timeout = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
-      request.request = {
-        ...request.request,
-        signal: AbortSignal.any([signal ?? timeout, timeout]),
-      };
+      request.request = { ...request.request, signal: anySignal(signal, timeout) };
       try {
         return requireWhole(await send(request));
       } catch (error) {

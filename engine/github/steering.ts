@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import { anySignal } from "../signals.ts";
 import type { Feedback } from "./feedback.ts";
 
 const ANSWER_MS = 30_000;
@@ -29,8 +30,7 @@ export async function steer(
   { id, text }: Feedback,
   options: { signal?: AbortSignal } = {},
 ): Promise<boolean> {
-  const late = AbortSignal.timeout(ANSWER_MS);
-  const signal = AbortSignal.any([late, options.signal ?? late]);
+  const signal = anySignal(AbortSignal.timeout(ANSWER_MS), options.signal);
   const socket = connect(port, host);
   try {
     await once(socket, "connect", { signal });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import { anySignal } from "../signals.ts";
 
 export interface RetryOptions {
   attempts?: number;
@@ -47,9 +48,7 @@ async function fetchHeaders(
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(`no answer in ${timeoutMs / 1000}s`), timeoutMs);
   try {
-    return await fetch(request, {
-      signal: AbortSignal.any(signal ? [signal, late.signal] : [late.signal]),
-    });
+    return await fetch(request, { signal: anySignal(signal, late.signal) });
   } finally {
     clearTimeout(timer);
   }

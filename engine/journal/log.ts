@@ -1,8 +1,8 @@
 // The append-only log. An event changes the state only after it is written, and one that records
 // paid work or a commit is on disk before `append` returns.
 
-import { Buffer } from "node:buffer";
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import { writeAll } from "../bytes.ts";
 import type { EventBody, JournalEvent } from "./events.ts";
 import { masked } from "./mask.ts";
 import { parseEvent } from "./parse.ts";
@@ -76,8 +76,7 @@ export class Journal {
     if (!this.#file) return;
     const { path, handle } = this.#file;
     try {
-      let bytes: Uint8Array = Buffer.from(`${JSON.stringify(event)}\n`);
-      while (bytes.length > 0) bytes = bytes.subarray(handle.writeSync(bytes));
+      writeAll(handle, `${JSON.stringify(event)}\n`);
       if (mustSync(event)) handle.syncDataSync();
     } catch (error) {
       throw this.#broken = new UserError(

@@ -28,7 +28,8 @@ export function loadHistory(
   const depth = plan.tasks.reduce((most, { history = 0 }) => Math.max(most, history), 0);
   if (depth === 0) return;
   const supplied = env.CRUCIBLE_HISTORY?.trim();
-  const records = supplied ? parseRecords(supplied) : stateDir ? readRecords(stateDir, depth) : [];
+  const recorded = () => stateDir ? readRecords(stateDir, depth) : [];
+  const records = supplied ? parseRecords(supplied) : recorded();
   return { records, maxBytes: historyMaxBytes(env) };
 }
 

@@ -4,10 +4,10 @@ import { formatDuration } from "../../dsl/duration.ts";
 import { UserError } from "../../dsl/errors.ts";
 import type { Plan } from "../../dsl/plan/mod.ts";
 import { type ExecuteOptions, executePlan, type Graph, verdictOf } from "../executor/mod.ts";
-import { historyEntry, historyInput, type HistoryRecord } from "./history.ts";
+import { type History, historyEntry, historyInput } from "./history.ts";
 
 export interface PlayOptions extends Pick<ExecuteOptions, "journal" | "runner" | "signal"> {
-  history?: { records: HistoryRecord[]; maxBytes: number };
+  history?: History;
   /** Runs once every task has settled, before the run is marked as ended. */
   beforeShutdown?(): Promise<void>;
 }

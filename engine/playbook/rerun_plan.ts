@@ -16,31 +16,12 @@ export function planRerun(
 ): RerunPlan {
   const parent = finishedPlan(parentRun);
   checkNames([...forced.keys()], admitted.tasks);
-  const loopOf = new Map<string, string[]>();
-  for (const { name, revise } of admitted.tasks.filter((task) => task.revise.length > 0)) {
-    for (const member of [...revise, name]) loopOf.set(member, [...revise, name]);
-  }
-  const tasks = new Map(admitted.tasks.map((task) => [task.name, task]));
-  const paramsChanged = JSON.stringify(parent.admitted.params) !== JSON.stringify(admitted.params);
-  const reasons = new Map<string, string>();
-  const reasonOf = (task: AdmittedTask) => {
-    const upstream = task.depends_on.find((name) => reasons.has(name));
-    return forced.get(task.name) ??
-      (upstream !== undefined ? `it depends on ${upstream}` : undefined) ??
-      ownReason(task, parent, paramsChanged);
-  };
-
-  for (const task of admitted.tasks) {
-    let reason = reasonOf(task);
-    const touched = loopOf.get(task.name)?.find((name) => reasonOf(tasks.get(name)!));
-    if (touched !== undefined) reason ??= `it is in a revise loop with ${touched}`;
-    if (reason !== undefined) reasons.set(task.name, reason);
-  }
+  const reasons = reasonsToRerun(parent, admitted, forced);
 
   const ender = parent.completion?.task;
-  if (ender !== undefined && tasks.has(ender) && !reasons.has(ender)) {
+  const position = admitted.tasks.findIndex(({ name }) => name === ender);
+  if (ender !== undefined && position >= 0 && !reasons.has(ender)) {
     // Taking its row over ends the run at once, so no other task of the main graph could run again.
-    const position = admitted.tasks.indexOf(tasks.get(ender)!);
     const pending = admitted.tasks.filter(({ name, stage }) =>
       stage !== "epilogue" && reasons.has(name)
     );
@@ -64,6 +45,35 @@ export function planRerun(
     rerun: [...reasons].map(([task, reason]) => ({ task, reason })),
     reused_usd: reused.reduce((sum, { cost_usd }) => addUsd(sum, cost_usd), 0),
   };
+}
+
+/** By task, for each that cannot be taken over. A revise loop runs again as a whole. */
+function reasonsToRerun(
+  parent: PlanState,
+  admitted: PlanAdmitted,
+  forced: ReadonlyMap<string, string>,
+): Map<string, string> {
+  const loopOf = new Map<string, string[]>();
+  for (const { name, revise } of admitted.tasks.filter((task) => task.revise.length > 0)) {
+    for (const member of [...revise, name]) loopOf.set(member, [...revise, name]);
+  }
+  const tasks = new Map(admitted.tasks.map((task) => [task.name, task]));
+  const paramsChanged = JSON.stringify(parent.admitted.params) !== JSON.stringify(admitted.params);
+  const reasons = new Map<string, string>();
+  const reasonOf = (task: AdmittedTask) => {
+    const upstream = task.depends_on.find((name) => reasons.has(name));
+    return forced.get(task.name) ??
+      (upstream !== undefined ? `it depends on ${upstream}` : undefined) ??
+      ownReason(task, parent, paramsChanged);
+  };
+
+  for (const task of admitted.tasks) {
+    let reason = reasonOf(task);
+    const touched = loopOf.get(task.name)?.find((name) => reasonOf(tasks.get(name)!));
+    if (touched !== undefined) reason ??= `it is in a revise loop with ${touched}`;
+    if (reason !== undefined) reasons.set(task.name, reason);
+  }
+  return reasons;
 }
 
 function finishedPlan(run: RunState): PlanState {

@@ -24,11 +24,9 @@ export function checkResumable(
     const param = Object.entries(options.params ?? {}).find(([name, text]) =>
       own(start.params, name) !== text
     );
+    const what = param ? `the parameter "${param[0]}"` : "the manifest or the workflow";
     refuse(
-      `${
-        param ? `the parameter "${param[0]}"` : "the manifest or the workflow"
-      } changed since the ` +
-        "run began. Change it back, or start a new run without --resume",
+      `${what} changed since the run began. Change it back, or start a new run without --resume`,
     );
   }
   if (maxCost < Infinity && options.maxCost! < maxCost) {

@@ -13,7 +13,7 @@ import {
 } from "../journal/mod.ts";
 import { filesPath } from "../journal/paths.ts";
 import type { Run } from "../run/mod.ts";
-import { DiskError } from "../workspace/files.ts";
+import { DiskError } from "../workspace/disk_errors.ts";
 import { readPatches } from "./patches.ts";
 import { ASKED_FOR, planRerun } from "./rerun_plan.ts";
 
@@ -29,16 +29,7 @@ export async function reuseParent(run: Run, admitted: PlanAdmitted): Promise<voi
     const rows = [...planOf(parent)!.rows.values()].filter((row) => reused.has(row.node));
     await run.workspace.restore(base);
     const commits = new Map<Row, string>();
-    const lost = await firstLost(rows, async (row) => {
-      if (row.files && !existsSync(join(parentDir, filesPath(PLAYBOOK, row)))) {
-        return "its files are gone";
-      }
-      if (!row.commit) return;
-      const patch = patches.get(row.task);
-      const commit = patch && await replay(run, patch, row.task);
-      if (!commit) return "its commit does not apply without the tasks that run again";
-      commits.set(row, commit);
-    });
+    const lost = await replayRows(run, rows, { parentDir, patches, commits });
     if (lost) {
       forced.set(...lost);
       continue;
@@ -57,13 +48,25 @@ export async function reuseParent(run: Run, admitted: PlanAdmitted): Promise<voi
   }
 }
 
-async function firstLost(
+/** Fills `commits`. Stops at a row that cannot be taken over, and says why not. */
+async function replayRows(
+  run: Run,
   rows: Row[],
-  takeOver: (row: Row) => Promise<string | undefined>,
+  { parentDir, patches, commits }: {
+    parentDir: string;
+    patches: Map<string, Uint8Array>;
+    commits: Map<Row, string>;
+  },
 ): Promise<[task: string, reason: string] | undefined> {
   for (const row of rows) {
-    const reason = await takeOver(row);
-    if (reason) return [row.node, reason];
+    if (row.files && !existsSync(join(parentDir, filesPath(PLAYBOOK, row)))) {
+      return [row.node, "its files are gone"];
+    }
+    if (!row.commit) continue;
+    const patch = patches.get(row.task);
+    const commit = patch && await replay(run, patch, row.task);
+    if (!commit) return [row.node, "its commit does not apply without the tasks that run again"];
+    commits.set(row, commit);
   }
 }
 

@@ -28,7 +28,7 @@ export async function runPlan(plan: Plan, options: PlanOptions): Promise<Playboo
   const inference = parseInference(env);
   const history = loadHistory(plan, env);
   const redact = redactor(engineSecrets(env, inference));
-  const processes = new Processes({ env: taskEnvironment(env, inference), redact });
+  await using processes = new Processes({ env: taskEnvironment(env, inference), redact });
   const journal = new Journal({ redact });
   if (options.onEvent) journal.subscribe(options.onEvent);
   journal.append({
@@ -45,6 +45,6 @@ export async function runPlan(plan: Plan, options: PlanOptions): Promise<Playboo
     options,
   );
   const graph = buildGraph(plan, capabilitiesOf(inference, options.capabilities));
-  await play(graph, { journal, runner, history, signal }).finally(() => processes.endLeftovers());
+  await play(graph, { journal, runner, history, signal });
   return playbookResult(journal.state);
 }

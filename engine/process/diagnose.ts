@@ -2,11 +2,13 @@
 
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { readRange } from "../bytes.ts";
 import { shellQuote } from "../text/format.ts";
 
 const SHELLS = /^(sh|bash|dash|ksh|zsh|source|\.)$/;
 const WORD = /"([^"]*)"|'([^']*)'|([;&|(\n]+)|((?:\\.|[^\s;&|()<>"'])+)/g;
 const MAX_WORDS = 64;
+const HEAD_BYTES = 512;
 
 interface Place {
   cwd: string;
@@ -71,10 +73,7 @@ function readScript(name: string, { cwd }: Place): { head: string; runnable: boo
   try {
     const { isFile, mode } = Deno.statSync(resolve(cwd, name));
     if (!isFile) return;
-    using file = Deno.openSync(resolve(cwd, name));
-    const bytes = new Uint8Array(512);
-    const start = bytes.subarray(0, file.readSync(bytes) ?? 0);
-    const head = new TextDecoder("utf-8", { ignoreBOM: true }).decode(start);
+    const head = readRange(resolve(cwd, name), 0, HEAD_BYTES).toString();
     return { head, runnable: (mode! & 0o111) !== 0 };
   } catch {
     return undefined;

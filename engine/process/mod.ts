@@ -3,7 +3,7 @@
 export { describeExit, lastLine } from "./describe.ts";
 export type { Dialogue } from "./dialogue.ts";
 export { endLeftovers } from "./leftovers.ts";
-export { CUT_MARK, MAX_LINE, MAX_LOG_BYTES } from "./output.ts";
+export { CUT_MARK, MAX_LINE } from "./output.ts";
 export { Processes, SHELL } from "./processes.ts";
-export { MASK, redactor } from "./redact.ts";
+export { redactor } from "./redact.ts";
 export type { Captured, CaptureOptions, Exit, Running, RunOptions } from "./types.ts";

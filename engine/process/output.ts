@@ -8,7 +8,7 @@ import { messageOf, UserError } from "../../dsl/errors.ts";
 
 /** The longest line delivered whole, in bytes. */
 export const MAX_LINE = 8 * 1024 * 1024;
-export const MAX_LOG_BYTES = 16 * 1024 * 1024;
+const MAX_LOG_BYTES = 16 * 1024 * 1024;
 /** What is kept of a longer one. */
 const CUT_LINE = 64 * 1024;
 export const CUT_MARK = " [cut: the line is over 8 MiB]";

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "../../dsl/errors.ts";
+import { anySignal } from "../signals.ts";
 import { diagnose } from "./diagnose.ts";
 import { Dialogue } from "./dialogue.ts";
 import { endMarked, markVariable } from "./leftovers.ts";
@@ -20,7 +21,7 @@ const GIT_LOCATION =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX)$/;
 
 /** Starts the children of one run. Each carries the run's token, so `endLeftovers` finds it. */
-export class Processes {
+export class Processes implements AsyncDisposable {
   /** The whole base environment of children; nothing else is inherited. */
   readonly env: Record<string, string>;
   readonly redact: (text: string) => string;
@@ -58,7 +59,7 @@ export class Processes {
   /** Starts a server. */
   start(argv: string[], options: RunOptions): Running {
     const stopped = new AbortController();
-    const signal = AbortSignal.any([stopped.signal, options.signal ?? stopped.signal]);
+    const signal = anySignal(stopped.signal, options.signal);
     const { pid, exit } = this.#launch(argv, { ...options, signal });
     const stop = (): Promise<Exit> => {
       stopped.abort();
@@ -84,6 +85,10 @@ export class Processes {
   /** Ends whatever is left of this object's children, and returns how many there were. */
   endLeftovers(): Promise<number> {
     return endMarked(`${this.#variable}=`);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.endLeftovers();
   }
 
   #launch(argv: string[], options: RunOptions): Omit<Running, "stop"> {

@@ -1,6 +1,6 @@
 import { unicodeEscape } from "../text/format.ts";
 
-export const MASK = "***";
+const MASK = "***";
 /** Masking anything shorter would shred ordinary output and give the value away. */
 const MIN_LENGTH = 4;
 const MIN_PART_LENGTH = 8;

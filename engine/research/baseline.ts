@@ -8,7 +8,7 @@ import { detailOf } from "./iteration/candidate.ts";
 import { FIRST_REGIME, measure, type Measured, regimeEnvironment } from "./judge/measure.ts";
 import { type Reading, totalOf } from "./judge/reading.ts";
 import { runPreflight } from "./preflight.ts";
-import { BASELINE_IS_NOT_APPLIED } from "./world.ts";
+import { BASELINE_IS_NOT_APPLIED } from "./world_commands.ts";
 
 /** Measures the kept tree under `regime`. Returns an ending if time runs out. */
 export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<Ending | undefined> {

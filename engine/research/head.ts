@@ -30,9 +30,9 @@ async function step(loop: Loop): Promise<Ending | undefined> {
   inbox.drain();
   const ending = endingDue(loop);
   if (ending) return ending;
-  if (state.paused || state.approval?.mode === "block") return void await hold(loop);
-  if (state.rescope !== undefined) return await openSegment(loop, state.rescope);
-  startIteration(loop);
+  if (state.paused || state.approval?.mode === "block") await hold(loop);
+  else if (state.rescope !== undefined) return await openSegment(loop, state.rescope);
+  else startIteration(loop);
 }
 
 function endingDue(loop: Loop): Ending | undefined {
@@ -62,9 +62,8 @@ function wideIsDue({ state }: Loop): boolean {
 
 function startIteration(loop: Loop): void {
   const { wide, parallel } = loop.state.settings!;
-  const [iter, length, first] = wideIsDue(loop)
-    ? [0, wide, 1]
-    : [loop.state.iterations + 1, parallel, 0];
+  const iter = wideIsDue(loop) ? 0 : loop.state.iterations + 1;
+  const [length, first] = iter === 0 ? [wide, 1] : [parallel, 0];
   if (iter > 0) loop.inbox.takeSteerFile();
   enterPhase(loop, iter === 0 ? "wide" : "iteration", iter);
   const candidates = Array.from({ length }, (_, index) => first + index);

@@ -6,7 +6,7 @@ import { enterPhase, type Loop } from "./context.ts";
 import { measure, regimeEnvironment } from "./judge/measure.ts";
 import { invalid } from "./judge/reading.ts";
 import { linkNeighbours } from "./neighbours.ts";
-import { runWorldCommand } from "./world.ts";
+import { runWorldCommand } from "./world_commands.ts";
 
 /** Measures the kept commit, unless the journal has that reading already. */
 export async function measureHoldout(loop: Loop, of: HoldoutReading["of"]): Promise<void> {

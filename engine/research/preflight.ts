@@ -39,9 +39,7 @@ export async function runPreflight(loop: Loop): Promise<Reading | undefined> {
     output = "value" in found ? found.value : undefined;
     digest = fieldOf(output, "digest") ?? digest;
   };
-  for (
-    const template of [...preflight.commands, ...preflight.baseline ? [preflight.baseline] : []]
-  ) {
+  for (const template of preflight.commands.concat(preflight.baseline || [])) {
     if (!template.includes("{mode}")) await runOnce(template);
     else for (const mode of modes as Json[]) await runOnce(template, mode);
   }

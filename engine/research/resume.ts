@@ -8,7 +8,7 @@ import type { PlanState } from "../journal/plan_state.ts";
 import { planOf, type RunState } from "../journal/state.ts";
 import type { Manifest } from "../manifest/mod.ts";
 import { digestOf } from "../text/digest.ts";
-import { digestOf as digestOfFile } from "../workspace/files.ts";
+import { digestOfFile } from "../workspace/files.ts";
 import { expandInjects } from "../workspace/mod.ts";
 import type { Loop } from "./context.ts";
 import { candidateOf } from "./iteration/candidate.ts";
@@ -84,7 +84,8 @@ async function fallBack({ run, state }: Loop): Promise<boolean> {
 /** What a ceiling or a dead provider settled gets another chance. */
 function suspendedRows(plan: PlanState): string[] {
   const { suspended } = candidateOf(plan);
-  if (!suspended || suspended.ceiling) return suspended ? rowsToReopen(plan) : [];
+  if (!suspended) return [];
+  if (suspended.ceiling) return rowsToReopen(plan);
   const names = [...plan.rows.keys()];
   return names.slice(names.indexOf(suspended.task));
 }

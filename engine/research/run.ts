@@ -8,8 +8,9 @@ import { loadPack, type Pack } from "../manifest/mod.ts";
 import { archivedRuns, capabilitiesOf, openRun, recallRun, type Run } from "../run/mod.ts";
 import { stateDirOf } from "../run/mod.ts";
 import { readStartRecord } from "../run/state_folder.ts";
+import { anySignal } from "../signals.ts";
 import { plural } from "../text/format.ts";
-import { explainDiskError } from "../workspace/files.ts";
+import { explainDiskError } from "../workspace/disk_errors.ts";
 import { readBrief } from "./agent/prompt.ts";
 import { ResultsFile } from "./agent/results_file.ts";
 import { type Ending, INTERRUPTED, type Loop } from "./context.ts";
@@ -56,7 +57,7 @@ export async function runResearch(
   const withheld = publishingTokens(manifest, settings);
   await using run = await openRun(pack, { ...options, turns: turnsOf(pack), start, withheld });
   using inbox = new Inbox(run, startedAt);
-  const signal = AbortSignal.any([inbox.aborted, options.signal ?? inbox.aborted]);
+  const signal = anySignal(inbox.aborted, options.signal);
   const { state } = run.journal;
   const loop: Loop = {
     ...{ run, options, graphs, brief, inbox, signal },

@@ -1,16 +1,15 @@
 // Settles what a run is to do, from its options, the run it resumes and the manifest.
 
-import { isUtf8 } from "node:buffer";
 import { resolve } from "node:path";
-import { messageOf, UserError } from "../../dsl/errors.ts";
+import { UserError } from "../../dsl/errors.ts";
 import type { LoopSettings } from "../journal/loop_events.ts";
 import type { Manifest } from "../manifest/mod.ts";
 import { publishSettings } from "../publish/settings.ts";
 import type { ResearchOptions } from "./options.ts";
+import { readProse } from "./prose_file.ts";
 
 const DEFAULT_ITERATIONS = 3;
 const MAX_CANDIDATES = 64;
-const MAX_TEXT_BYTES = 4 << 20;
 
 export function settingsOf(
   manifest: Manifest,
@@ -41,28 +40,13 @@ export function settingsOf(
   return settings;
 }
 
-/** A file's text, without a byte-order mark and with LF line ends. `key` names it in errors. */
-export function readText(path: string, key: string): string {
-  try {
-    if (Deno.statSync(path).size > MAX_TEXT_BYTES) throw new Error("it is over the limit of 4 MiB");
-    const bytes = Deno.readFileSync(path);
-    if (!isUtf8(bytes) || bytes.includes(0)) {
-      throw new Error("it is not UTF-8 text; save it as UTF-8");
-    }
-    return new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
-  } catch (error) {
-    const why = error instanceof Deno.errors.NotFound ? "there is no such file" : messageOf(error);
-    throw new UserError(`cannot read ${key} ${path}: ${why}`);
-  }
-}
-
 export function goalOf(
   { agent, packDir }: Manifest,
   { goal, goalFile }: ResearchOptions,
   earlier?: string,
 ): string {
-  const text = goal ?? (goalFile && readText(goalFile, "--goal-file")) ?? earlier ?? agent.goal ??
-    (agent.goal_file && readText(resolve(packDir, agent.goal_file), "[agent].goal_file"));
+  const text = goal ?? (goalFile && readProse(goalFile, "--goal-file")) ?? earlier ?? agent.goal ??
+    (agent.goal_file && readProse(resolve(packDir, agent.goal_file), "[agent].goal_file"));
   if (text?.trim()) return text.trim();
   throw new UserError("a loop needs a goal; set [agent].goal or goal_file, or pass --goal");
 }

@@ -1,55 +1,19 @@
 // What a candidate changes: the workspace's files, and whatever `[world]` commands reach. One
 // candidate is in place at a time, and this remembers which, so nothing is put in place twice.
 
-import { formatDuration } from "../../dsl/duration.ts";
 import { UserError } from "../../dsl/errors.ts";
 import type { LoopRow } from "../journal/loop_events.ts";
-import type { Manifest } from "../manifest/mod.ts";
-import { describeExit, type Exit, lastLine, type Processes } from "../process/mod.ts";
-import type { RunOptions } from "../process/mod.ts";
+import { lastLine } from "../process/mod.ts";
 import type { Run } from "../run/mod.ts";
-import { DEFAULT_LIMIT_SECS } from "./judge/measure.ts";
-
-type WorldCommand = "apply_cmd" | "snapshot_cmd" | "restore_cmd";
-type Call = Omit<RunOptions, "cwd" | "timeoutMs"> & { deadline?: number };
-
-export interface WorldResult {
-  stdout: string;
-  /** Why it failed, if it did. */
-  failure?: string;
-  ending?: Exit["ending"];
-}
-
-export const BASELINE_IS_NOT_APPLIED = "apply_cmd does not run on the untouched tree, so a build " +
-  "that the judge needs belongs in [workspace].prepare_cmd too";
+import {
+  type Call,
+  runWorldCommand,
+  type WorldCommand,
+  type WorldResult,
+  worldToken,
+} from "./world_commands.ts";
 
 const KEPT = Symbol("the last kept state");
-
-/** Runs a `[world]` command in `cwd`, if the manifest has it. Throws if the signal aborts. */
-export async function runWorldCommand(
-  { manifest: { world }, processes }: { manifest: Manifest; processes: Processes },
-  key: WorldCommand,
-  cwd: string,
-  { deadline = Infinity, ...options }: Call = {},
-): Promise<WorldResult> {
-  const command = world[key];
-  if (command === undefined) return { stdout: "" };
-  const limitSecs = world.timeout ?? DEFAULT_LIMIT_SECS;
-  const timeoutMs = Math.max(1, Math.min(limitSecs * 1000, deadline - Date.now()));
-  const exit = await processes.shell(command, { ...options, cwd, timeoutMs, keepBackground: true });
-  options.signal?.throwIfAborted();
-  const { stdout, ending } = exit;
-  if (ending === "exited" && exit.code === 0) return { stdout };
-  const how = ending === "timeout"
-    ? `timed out after ${formatDuration(limitSecs)} ([world].timeout)`
-    : `failed: ${describeExit(exit)}`;
-  return { stdout, ending, failure: `${key} ${how}` };
-}
-
-export function tokenOf({ kept_snap = "" }: LoopRow): string | undefined {
-  const tab = kept_snap.indexOf("\t");
-  return tab < 0 ? undefined : kept_snap.slice(tab + 1);
-}
 
 export class World {
   /** Whose changes are in place. Undefined when that is not known. */
@@ -97,7 +61,7 @@ export class World {
     const { workspace, journal: { state: { loop } } } = this.run;
     this.#holder = undefined;
     await workspace.restore(loop.head);
-    const token = loop.best && tokenOf(loop.best);
+    const token = loop.best && worldToken(loop.best);
     if (token !== undefined) {
       const env = { CRUCIBLE_TOKEN: token };
       const { failure } = await this.#command("restore_cmd", { env, signal });

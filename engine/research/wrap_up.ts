@@ -1,7 +1,7 @@
 // Ends a run: the world goes back to the last kept state, then the epilogue, holdout and summary.
 
 import { messageOf, UserError } from "../../dsl/errors.ts";
-import { explainDiskError } from "../workspace/files.ts";
+import { explainDiskError } from "../workspace/disk_errors.ts";
 import { type Ending, INTERRUPTED, type Loop } from "./context.ts";
 import { runEpilogue } from "./epilogue.ts";
 import { measureHoldout } from "./holdout.ts";

@@ -19,8 +19,6 @@ const WITHHELD = new RegExp(`^(${
     "TRACE(PARENT|STATE)",
     // Left by an outer run, these would pass for this one's.
     "CRUCIBLE_(TASK|INPUTS|PROMPT|AGENT_SESSION|BASELINE|BEST).*",
-    // These would turn a task's Git commands on another repository.
-    "GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE)",
   ].join("|")
 })$`);
 

@@ -3,23 +3,18 @@
 
 import { join } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
-import {
-  type Agent,
-  openAgent,
-  resolveSecrets,
-  type TurnSettings,
-  withSecrets,
-} from "../agents/mod.ts";
+import { type Agent, openAgent, type TurnSettings } from "../agents/mod.ts";
 import { openReporter } from "../evidence/mod.ts";
+import type { Reporter } from "../evidence/reporter.ts";
 import { parseInference } from "../inference/mod.ts";
 import { Journal, JOURNAL_FILE, type RunStarted } from "../journal/mod.ts";
 import type { Manifest, Pack } from "../manifest/mod.ts";
-import { Processes, redactor } from "../process/mod.ts";
+import { Processes } from "../process/mod.ts";
 import type { WorkspaceHost } from "../tasks/mod.ts";
 import { plural } from "../text/format.ts";
 import { VERSION } from "../version.ts";
 import { openWorkspace } from "../workspace/mod.ts";
-import { engineSecrets, taskEnvironment } from "./environment.ts";
+import { childSettings } from "./children.ts";
 import { lockState, lockWorkspace } from "./lock.ts";
 import type { RunOptions } from "./options.ts";
 import {
@@ -56,13 +51,10 @@ export interface OpenOptions extends RunOptions {
 
 export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   const { manifest } = pack;
-  const { env = Deno.env.toObject(), resume, withheld = [], signal } = options;
+  const { env = Deno.env.toObject(), resume, signal } = options;
   const stateDir = stateDirOf(manifest, options.stateDir);
   const inference = parseInference(env);
-  const secrets = resolveSecrets(manifest, env);
-  const hidden = withheld.flatMap((name) => env[name]?.trim() || []);
-  const masked = [...secrets.values, ...engineSecrets(env, inference), ...hidden];
-  const redact = masked.length > 0 ? redactor(masked) : undefined;
+  const children = childSettings(manifest, env, options.withheld);
 
   checkStateFolder(stateDir, manifest);
   prepareStateFolder(stateDir);
@@ -70,12 +62,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   const { token, leftovers } = resources.use(await lockState(stateDir));
   using duringSetup = new DisposableStack();
   duringSetup.use(lockWorkspace(manifest.workspaceDir));
-  const shared = Object.fromEntries(
-    Object.entries(env).filter(([name]) => !withheld.includes(name)),
-  );
-  const childEnv = taskEnvironment(withSecrets(shared, secrets), inference);
-  const processes = new Processes({ env: childEnv, token, redact });
-  resources.defer(async () => void await processes.endLeftovers());
+  const processes = resources.use(new Processes({ ...children, token }));
 
   const record: Journal["append"] = (event) => journal.append(event);
   const { overrides } = options;
@@ -93,7 +80,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   };
   if (leftovers > 0) notes.push(`ended ${plural(leftovers, "process", "processes")} of a dead run`);
   const archived = resume ? undefined : archiveLastRun(stateDir);
-  const journal = Journal.open(join(stateDir, JOURNAL_FILE), { redact });
+  const journal = Journal.open(join(stateDir, JOURNAL_FILE), { redact: children.redact });
   resources.defer(() => journal.close());
   if (options.onEvent) journal.subscribe(options.onEvent);
   const reporter = resources.use(await openReporter(stateDir, journal.state, env));
@@ -135,11 +122,15 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   return {
     ...{ manifest, stateDir, journal, processes, workspace, agent, env, resumed, archived, note },
     decision: inference.decision,
-    onLine: !reporter ? options.onLine : (line, step) => {
-      reporter.log.add(`[${step.task}] ${line}`);
-      options.onLine?.(line, step);
-    },
+    onLine: reporter ? alsoReported(reporter, options) : options.onLine,
     [Symbol.asyncDispose]: () => held.disposeAsync(),
+  };
+}
+
+function alsoReported({ log }: Reporter, { onLine }: RunOptions): RunOptions["onLine"] {
+  return (line, step) => {
+    log.add(`[${step.task}] ${line}`);
+    onLine?.(line, step);
   };
 }
 

@@ -7,7 +7,7 @@ import type { RunStarted } from "../journal/events.ts";
 import { ARCHIVE_DIR, JOURNAL_FILE, LOCK_FILE, RUN_RECORD, START_FILE } from "../journal/layout.ts";
 import { parseEvent } from "../journal/parse.ts";
 import type { Manifest } from "../manifest/mod.ts";
-import { isWithin } from "../workspace/files.ts";
+import { isWithin, replaceFile } from "../workspace/files.ts";
 
 export function stateDirOf(manifest: Pick<Manifest, "packDir">, given?: string): string {
   return resolve(given ?? join(manifest.packDir, "state"));
@@ -49,8 +49,7 @@ export function newRunId(): string {
 
 export function writeStartRecord(stateDir: string, start: RunStarted): void {
   const path = join(stateDir, START_FILE);
-  Deno.writeTextFileSync(`${path}.tmp`, `${JSON.stringify(start)}\n`);
-  Deno.renameSync(`${path}.tmp`, path);
+  replaceFile(path, `${JSON.stringify(start)}\n`, `${path}.tmp`);
 }
 
 export function readStartRecord(stateDir: string): RunStarted | undefined {

@@ -55,8 +55,7 @@ export async function openDesk(remote: Remote, meter: Meter, options: TurnOption
   ]);
   const inherited = taskEnvironment(env, inference);
   for (const name of TOKEN_VARIABLES) delete inherited[name];
-  const processes = new Processes({ env: inherited, redact });
-  resources.defer(async () => void await processes.endLeftovers());
+  const processes = resources.use(new Processes({ env: inherited, redact }));
   const agent = openAgent(manifest, {
     ...{ stateDir, processes, env, inference },
     overrides: { ...overrides, backend: manifest.agent.backend },

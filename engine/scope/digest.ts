@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { join, relative } from "node:path";
 import { loadManifest } from "../manifest/mod.ts";
-import { digestOf, isWithin } from "../workspace/files.ts";
+import { digestOfFile, isWithin } from "../workspace/files.ts";
 import { expandInjects } from "../workspace/mod.ts";
 
 export const SCOPE_FILE = "SCOPE.md";
@@ -46,12 +46,12 @@ export async function packDigest(dir: string): Promise<string> {
     for (const [name, info] of packEntries(packDir, workspaceDir)) {
       const path = join(packDir, name);
       const shown = relative(manifest.packDir, path);
-      if (info.isFile()) add(shown, digestOf(path), Boolean(info.mode & 0o100));
+      if (info.isFile()) add(shown, digestOfFile(path), Boolean(info.mode & 0o100));
       else if (info.isSymbolicLink()) add(shown, "link", readlinkSync(path));
     }
   }
   for (const { from, to } of expandInjects(manifest)) {
-    if (!isWithin(manifest.packDir, Deno.realPathSync(from))) add("inject", to, digestOf(from));
+    if (!isWithin(manifest.packDir, Deno.realPathSync(from))) add("inject", to, digestOfFile(from));
   }
   return `v1:${hash.digest("hex")}`;
 }

@@ -5,7 +5,8 @@ import { UserError } from "../../dsl/errors.ts";
 import { issueText, readIssue } from "../github/issues.ts";
 import { parseItem } from "../github/names.ts";
 import { loadManifest } from "../manifest/mod.ts";
-import { goalOf, readText } from "../research/settings.ts";
+import { readProse } from "../research/prose_file.ts";
+import { goalOf } from "../research/settings.ts";
 import type { Goal, ScopeOptions, TurnOptions } from "./types.ts";
 
 export async function ingest(options: ScopeOptions): Promise<Goal> {
@@ -13,7 +14,7 @@ export async function ingest(options: ScopeOptions): Promise<Goal> {
   if (options.goal) return options.goal;
   if (issue !== undefined) return await goalOfIssue(issue, options);
   if (goalFile !== undefined) {
-    const text = readText(goalFile, "--goal-file").trim();
+    const text = readProse(goalFile, "--goal-file").trim();
     if (!text) throw new UserError(`the goal file ${goalFile} is empty`);
     return { text, source: basename(goalFile), external: false };
   }

@@ -10,17 +10,18 @@ import type { Repair } from "../journal/events.ts";
 import { roundUsd } from "../journal/mod.ts";
 import { MAX_LINE } from "../process/mod.ts";
 import type { Tree } from "../workspace/mod.ts";
-import { repairPrompt, RESULT_FILE, taskPrompt } from "./agent_prompt.ts";
+import { RESULT_FILE } from "../workspace/tree/excludes.ts";
+import { repairPrompt, taskPrompt } from "./agent_prompt.ts";
 import type { Host } from "./host.ts";
 import { failed, selfDeclared } from "./outcomes.ts";
+import type { Check } from "./perform.ts";
 import { cutShort, takeTurn, transportOutcome, type Turn, turnRecord } from "./turn.ts";
 
-/** `check` gives the notes on an output that breaks the task's declarations. */
 export async function runAgent(
   task: AgentTask,
   job: Job,
   host: Host,
-  { tree, check }: { tree: Tree; check(output?: Json): Promise<string[]> },
+  { tree, check }: { tree: Tree; check: Check },
 ): Promise<Outcome> {
   const resultFile = join(tree.dir, RESULT_FILE);
   const removeResult = () => rmSync(resultFile, { force: true, recursive: true });

@@ -3,9 +3,8 @@
 import { objectOf, own } from "../../dsl/json.ts";
 import { type AgentTask, markExternal } from "../../dsl/plan/mod.ts";
 import type { Job } from "../executor/mod.ts";
+import { RESULT_FILE } from "../workspace/tree/excludes.ts";
 import { describeType } from "./fields.ts";
-
-export const RESULT_FILE = "PLAN_TASK_RESULT.json";
 
 export function taskPrompt(task: AgentTask, { inputs, files }: Job): string {
   const history = task.history ? own(inputs, "history") : undefined;

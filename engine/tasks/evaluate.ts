@@ -26,7 +26,6 @@ function miss({ threshold, direction }: EvaluateTask, score?: number): string | 
   if (threshold === undefined) return;
   if (score === undefined) return `it has a threshold, but printed no finite "score"`;
   if (direction === "lower" ? score <= threshold : score >= threshold) return;
-  return `score ${score} is ${
-    direction === "lower" ? "above" : "below"
-  } the threshold ${threshold}`;
+  const side = direction === "lower" ? "above" : "below";
+  return `score ${score} is ${side} the threshold ${threshold}`;
 }

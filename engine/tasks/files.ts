@@ -9,7 +9,7 @@ import { filesPath, folderName } from "../journal/paths.ts";
 import type { StagedFile } from "../workspace/mod.ts";
 import { typeProblems } from "./fields.ts";
 
-export const MAX_KEPT_BYTES = 256 << 20;
+const MAX_KEPT_BYTES = 256 << 20;
 
 /** One note for each declared file that is missing, unsafe to copy, or off its schema. */
 export async function fileProblems(declared: EmittedFile[], root: string): Promise<string[]> {

@@ -4,5 +4,4 @@ export type { Host } from "./host.ts";
 export { logFileOf } from "./logs.ts";
 export { aborted, failed, passed, timedOut, timeLeft } from "./outcomes.ts";
 export { cutShort, takeTurn, transportOutcome, type Turn, turnRecord } from "./turn.ts";
-export { diskIsFull, refuseFullDisk } from "./workspace_runner.ts";
 export { type WorkspaceHost, WorkspaceRunner } from "./workspace_runner.ts";

@@ -1,10 +1,9 @@
 // Runs tasks in a pack's workspace, or in private clones of it, and records what they leave there.
 
-import { existsSync, statfsSync } from "node:fs";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import { blocked, type Job, type Outcome, type Runner } from "../executor/mod.ts";
 import { clip } from "../text/format.ts";
-import { DiskError } from "../workspace/files.ts";
+import { DiskError, refuseFullDisk } from "../workspace/disk_errors.ts";
 import type { Tree, Workspace } from "../workspace/mod.ts";
 import { runAgent } from "./agent.ts";
 import { FileStore, fingerprint, stagedFiles } from "./files.ts";
@@ -81,7 +80,7 @@ export class WorkspaceRunner implements Runner {
     });
 
     const wentWrong = outcome.status === "fail" || outcome.status === "transport";
-    if (this.mode === "playbook" && wentWrong) refuseFullDisk(job, tree.dir);
+    if (this.mode === "playbook" && wentWrong) refuseFullDisk(job.id.task, tree.dir);
 
     // A failure's files are evidence only if this attempt wrote every one of them.
     const explainsFailure = outcome.status === "fail" && !outcome.timedOut && !outcome.aborted &&
@@ -117,18 +116,4 @@ export class WorkspaceRunner implements Runner {
     }`;
     this.host.journal.append({ kind: "note", msg });
   }
-}
-
-/** A failure for want of space is no verdict on the task, so the run stops where it can resume. */
-export function refuseFullDisk({ id }: Job, dir: string): void {
-  if (!diskIsFull(dir)) return;
-  throw new DiskError(
-    `${id.task} failed and the disk is full; free some space, then carry on with --resume`,
-  );
-}
-
-export function diskIsFull(dir: string): boolean {
-  if (!existsSync(dir)) return false;
-  const { blocks, bavail, bfree } = statfsSync(dir);
-  return blocks > 0 && (Deno.uid() === 0 ? bfree : bavail) === 0;
 }

@@ -3,7 +3,6 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
-import { UserError } from "../../dsl/errors.ts";
 
 /** What is at `path`, without following a last symbolic link. */
 export function entryAt(path: string): Stats | undefined {
@@ -90,7 +89,7 @@ export function replaceFile(
   Deno.renameSync(scratch, path);
 }
 
-export function digestOf(path: string): string {
+export function digestOfFile(path: string): string {
   const hash = createHash("sha256");
   using file = Deno.openSync(path);
   const buffer = new Uint8Array(Math.min(file.statSync().size + 1, 1024 * 1024));
@@ -108,33 +107,4 @@ export function settledStamp(
   const changed = ctime!.getTime();
   const tick = changed % 1000 === 0 ? 2000 : 50;
   return Date.now() - changed > tick ? `${ino} ${size} ${mtime!.getTime()} ${changed}` : undefined;
-}
-
-const DISK_TROUBLE: [RegExp, string][] = [
-  [/no space left|ENOSPC|disk quota|out of diskspace/i, "the disk is full; free some space"],
-  [/read-only file system|EROFS/i, "the file system is read-only; make it writable"],
-  [/permission denied|insufficient permission|EACCES/i, "permission was denied; mend that"],
-];
-
-/** No verdict on any task: the run stops where it can resume. */
-export class DiskError extends UserError {}
-
-/** Turns a full disk or a refused write into a DiskError, and leaves other errors as they are. */
-export function explainDiskError(error: unknown, action = "update the workspace"): unknown {
-  if (!(error instanceof Error) || error.message.includes("--resume")) return error;
-  const advice = DISK_TROUBLE.find(([pattern]) => pattern.test(error.message))?.[1];
-  if (!advice) return error;
-  return new DiskError(
-    `cannot ${action}: ${advice}, then carry on with --resume (${error.message})`,
-  );
-}
-
-/** Runs `work`, explaining disk errors. */
-export async function onDisk<T>(work: () => T | Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    const isGits = error instanceof Error && error.name === "GitError";
-    throw error instanceof UserError && !isGits ? error : explainDiskError(error);
-  }
 }

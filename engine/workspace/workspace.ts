@@ -1,7 +1,7 @@
 // The engine's view of the workspace. `head` lives here, not in `.git`: whatever a task commits,
 // amends or checks out, the next commit or restore puts HEAD back on the engine's history.
 
-import { onDisk } from "./files.ts";
+import { onDisk } from "./disk_errors.ts";
 import { Differ } from "./git/diff.ts";
 import { exportPatches, patchedTree } from "./git/patches.ts";
 import { noAnswer } from "./git/run.ts";

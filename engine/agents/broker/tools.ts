@@ -3,13 +3,9 @@
 import { own } from "../../../dsl/json.ts";
 import { readRun } from "../../journal/mod.ts";
 import type { AgentSettings, JudgeSettings } from "../../manifest/mod.ts";
-import { describeExit, type Exit } from "../../process/mod.ts";
-import {
-  DEFAULT_LIMIT_SECS,
-  judgeEnvironment,
-  judgeLimit,
-  measure,
-} from "../../research/judge/measure.ts";
+import { describeExit } from "../../process/mod.ts";
+import { judgeEnvironment, judgeLimit, measure } from "../../research/judge/measure.ts";
+import { runWorldCommand } from "../../research/world_commands.ts";
 import type { Tree } from "../../workspace/mod.ts";
 import { temporaryDir } from "../backends/turn_dir.ts";
 import { claimOutput, standing } from "../outputs.ts";
@@ -47,10 +43,8 @@ function measureTool(context: AgentContext, judge: JudgeSettings): Tool {
   async function applyAndMeasure(tree: Tree, signal: AbortSignal): Promise<Reply> {
     if (world.apply_cmd) {
       await tree.restoreFrozen();
-      const timeoutMs = (world.timeout ?? DEFAULT_LIMIT_SECS) * 1000;
-      const options = { cwd: tree.dir, timeoutMs, keepBackground: true, signal };
-      const exit = await processes.shell(world.apply_cmd, options);
-      if (exit.code !== 0) return failed("apply_cmd", exit);
+      const { failure } = await runWorldCommand(context, "apply_cmd", tree.dir, { signal });
+      if (failure) return { status: "error", message: failure };
     }
     const segment = readRun(stateDir).loop.segments.at(-1);
     const env = segment && judgeEnvironment(segment);
@@ -73,10 +67,6 @@ function measureTool(context: AgentContext, judge: JudgeSettings): Tool {
   };
 }
 
-function failed(what: string, exit: Exit): Reply {
-  return { status: "error", message: `${what} failed: ${describeExit(exit)}` };
-}
-
 /** Runs in the pack, whose scripts the agent cannot edit. Arguments never become shell text. */
 function commandTool(
   context: AgentContext,
@@ -84,16 +74,19 @@ function commandTool(
   command: AgentSettings["broker"]["commands"][string],
 ): Tool {
   const { run, args, output, timeout = DEFAULT_TIMEOUT_SECS } = command;
-  async function call(values: Record<string, string>, tree: Tree, signal: AbortSignal) {
+  async function call(
+    values: Record<string, string>,
+    tree: Tree,
+    signal: AbortSignal,
+  ): Promise<Reply> {
     using dir = temporaryDir();
     const secrets = credentials(context.secrets, command.secrets, dir.path);
     const target = command.target?.replace(/\{(\w+)\}/g, (all, key) => own(values, key) ?? all) ??
       (output && standing(context, output).limit.fixed);
     const refusal = output && claimOutput(context, { kind: output, tool: name, target });
-    if (refusal) return { status: "refused", message: refusal } as const;
-    const variables = Object.entries(values).map((
-      [k, v],
-    ) => [`CRUCIBLE_ARG_${k.toUpperCase()}`, v]);
+    if (refusal) return { status: "refused", message: refusal };
+    const variables = Object.entries(values)
+      .map(([key, value]) => [`CRUCIBLE_ARG_${key.toUpperCase()}`, value]);
     const exit = await context.processes.shell(run, {
       cwd: context.manifest.packDir,
       env: {
@@ -107,7 +100,8 @@ function commandTool(
       signal,
     });
     const stdout = exit.stdout.slice(-LONGEST_OUTPUT).toWellFormed();
-    return exit.code === 0 ? { status: "ok", stdout } as const : { ...failed(name, exit), stdout };
+    if (exit.code === 0) return { status: "ok", stdout };
+    return { status: "error", message: `${name} failed: ${describeExit(exit)}`, stdout };
   }
   return { name, description: command.description ?? `Runs ${name} on the host.`, args, call };
 }

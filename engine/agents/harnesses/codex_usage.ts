@@ -1,10 +1,10 @@
 // Codex prints its tokens only when a turn ends, as totals of the whole conversation. Its session
 // file gains the same totals after each model call, which lets a ceiling end a turn midway.
 
-import { Buffer } from "node:buffer";
 import { globSync } from "node:fs";
 import { join } from "node:path";
 import type { Json } from "../../../dsl/json.ts";
+import { readRange } from "../../bytes.ts";
 import type { Tokens } from "../events.ts";
 import { TOKEN_KINDS } from "../pricing.ts";
 import { amountAt } from "./fields.ts";
@@ -60,8 +60,6 @@ export function watchUsage(sessions: string, report: Report, resume?: string): (
 function tailOf(path: string): string {
   const { isFile, size } = Deno.lstatSync(path);
   if (!isFile) return "";
-  using handle = Deno.openSync(path);
-  handle.seekSync(Math.max(0, size - TAIL_BYTES), Deno.SeekMode.Start);
-  const bytes = Buffer.alloc(Math.min(size, TAIL_BYTES));
-  return bytes.toString("utf8", 0, handle.readSync(bytes) ?? 0);
+  const length = Math.min(size, TAIL_BYTES);
+  return readRange(path, size - length, length).toString();
 }

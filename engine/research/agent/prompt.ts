@@ -5,7 +5,7 @@ import type { JsonObject } from "../../../dsl/json.ts";
 import type { LoopState } from "../../journal/loop_state.ts";
 import type { Manifest } from "../../manifest/mod.ts";
 import { fenced } from "../../text/markdown.ts";
-import { readText } from "../settings.ts";
+import { readProse } from "../prose_file.ts";
 import { memoryOf, runnersUpOf } from "./memory.ts";
 
 /** The pack's prompt files, read once, so that a turn cannot change what later ones are told. */
@@ -31,7 +31,7 @@ const STEERING = "## Steering\n\nText from the operator is binding. Text marked 
 
 export function readBrief({ agent, packDir }: Manifest): Brief {
   const read = (key: "method_prompt" | "seed_diff") =>
-    agent[key] && readText(resolve(packDir, agent[key]), `[agent].${key}`);
+    agent[key] && readProse(resolve(packDir, agent[key]), `[agent].${key}`);
   return { template: read("method_prompt"), seedDiff: read("seed_diff") };
 }
 

@@ -6,7 +6,7 @@ import type { LoopRow } from "../../journal/loop_events.ts";
 import { explain, type LoopState } from "../../journal/loop_state.ts";
 import { clip } from "../../text/format.ts";
 
-export const RESULTS_FILE = "RESULTS.md";
+const RESULTS_FILE = "RESULTS.md";
 
 const HEADER = "| iter | decision | note | detail |\n| --- | --- | --- | --- |\n";
 const CELL_LENGTH = 1000;

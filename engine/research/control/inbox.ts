@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../dsl/errors.ts";
 import { LEDGER_FILE } from "../../journal/mod.ts";
 import type { Run } from "../../run/mod.ts";
-import { readText } from "../settings.ts";
+import { readProse } from "../prose_file.ts";
 import { type Admitted, readLedger, settle, type Settled } from "./ledger.ts";
 
 const POLL_MS = 200;
@@ -71,7 +71,7 @@ export class Inbox implements Disposable {
     try {
       // Steering that could not be emptied would be delivered again and again.
       Deno.openSync(path, { write: true }).close();
-      text = readText(path, "the steering in").trim();
+      text = readProse(path, "the steering in").trim();
     } catch (error) {
       return note(`ignored ${STEER_FILE}: ${messageOf(error)}`);
     }
@@ -125,7 +125,7 @@ function sizeOf(path: string): number {
 
 function asksToStop(path: string): boolean {
   try {
-    return sizeOf(path) > 0 && JSON.parse(readText(path, STOP_FILE)).stop === true;
+    return sizeOf(path) > 0 && JSON.parse(readProse(path, STOP_FILE)).stop === true;
   } catch {
     return false; // It may be half written.
   }

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { fieldOf, type Json } from "../../../dsl/json.ts";
 import { didYouMean } from "../../../dsl/suggest.ts";
+import { writeAll } from "../../bytes.ts";
 import type { Input } from "../../journal/loop_events.ts";
 import { LEDGER_FILE } from "../../journal/mod.ts";
 import { parseEvent } from "../../journal/parse.ts";
@@ -105,7 +106,6 @@ function append(file: Deno.FsFile, line: Admitted | Settled): void {
     file.seekSync(-1, Deno.SeekMode.End);
     file.readSync(last);
   }
-  let bytes: Uint8Array = Buffer.from(`${last[0] === 0x0a ? "" : "\n"}${JSON.stringify(line)}\n`);
-  while (bytes.length > 0) bytes = bytes.subarray(file.writeSync(bytes));
+  writeAll(file, `${last[0] === 0x0a ? "" : "\n"}${JSON.stringify(line)}\n`);
   file.syncDataSync();
 }

@@ -1,14 +1,14 @@
 // Carried paths are in no commit, so a private tree gets them by copy, and gives back what changed.
 
 import { readdirSync } from "node:fs";
-import { join, normalize } from "node:path";
+import { join } from "node:path";
 import type { Manifest } from "../../manifest/mod.ts";
 import { entryAt, parentsOf, vacate } from "../../workspace/files.ts";
+import { carriedPaths } from "../../workspace/tree/excludes.ts";
 
 /** Copies them from `home` to `away`, and returns the function that brings changed ones back. */
-export function carryOver({ workspace }: Manifest, home: string, away: string): () => void {
-  const carried = [...workspace.carry_forward, ...workspace.artifact.map(({ path }) => path)]
-    .map((path) => normalize(path).replace(/\/$/, ""));
+export function carryOver(manifest: Manifest, home: string, away: string): () => void {
+  const carried = carriedPaths(manifest);
   const stampOf = (path: string) => {
     const { size, mtimeMs } = entryAt(join(away, path))!;
     return `${size} ${mtimeMs}`;

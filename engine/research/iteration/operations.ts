@@ -4,7 +4,8 @@ import { fieldOf, type Json, numberOf } from "../../../dsl/json.ts";
 import type { EngineTask } from "../../../dsl/plan/types.ts";
 import type { Job, Outcome } from "../../executor/mod.ts";
 import type { Evidence } from "../../journal/loop_events.ts";
-import { diskIsFull, failed, passed, refuseFullDisk, timedOut } from "../../tasks/mod.ts";
+import { failed, passed, timedOut } from "../../tasks/mod.ts";
+import { diskIsFull, refuseFullDisk } from "../../workspace/disk_errors.ts";
 import { type Loop, outputTo } from "../context.ts";
 import { judgeEnvironment, judgeLimit, measure } from "../judge/measure.ts";
 import { invalid, readingOf } from "../judge/reading.ts";
@@ -51,7 +52,7 @@ async function blameFullDisk(
 ): Promise<void> {
   if (state.current === reopened || !diskIsFull(workspace.dir)) return;
   await workspace.dropHidden();
-  refuseFullDisk(job, workspace.dir);
+  refuseFullDisk(job.id.task, workspace.dir);
 }
 
 export function gradeCandidate(loop: Loop, task: EngineTask, { plan: { rows } }: Job): Outcome {

@@ -31,7 +31,8 @@ export async function runTrial(
     if (taken === state.trial.length) {
       const reading = await remeasure(side);
       if (!reading) return;
-      const [{ iter, candidate }, { score, solved }] = [id, reading];
+      const { iter, candidate } = id;
+      const { score, solved } = reading;
       journal.append({
         kind: "reading",
         iter,

@@ -16,7 +16,7 @@ const STALE_AFTER = 6;
  * its trial, in order, with null for an invalid reading. `state` is the one the trial began with.
  */
 export function nextStep(rule: NoiseRule, state: NoiseState, scores: (number | null)[]): Step {
-  if (scores.length === 0) return { kind: "measure", side: "candidate", purpose: "screen" };
+  if (scores.length === 0) return { kind: "measure", side: "candidate" };
   const [first, refreshed] = scores;
   const after = (used: number): NoiseState => ({ ...state, clock: state.clock + used });
   if (first === null) return unblocked(after(1), "invalid", null, null);
@@ -31,7 +31,7 @@ export function nextStep(rule: NoiseRule, state: NoiseState, scores: (number | n
   const isStale = state.clock - state.best[state.best.length - 1].at > STALE_AFTER;
   if (!isStale) return unblocked(after(1), "screened", first, gainOver(expected.score));
 
-  if (refreshed === undefined) return { kind: "measure", side: "best", purpose: "refresh" };
+  if (refreshed === undefined) return { kind: "measure", side: "best" };
   if (refreshed === null) return unblocked(after(2), "screened", first, gainOver(expected.score));
   const best = latest([...state.best, { at: state.clock + 1, score: refreshed }]);
   return losesTo(refreshed, expected.sd)
@@ -58,7 +58,7 @@ function unblocked(
 }
 
 function testInBlocks(rule: NoiseRule, before: NoiseState, scores: (number | null)[]): Step {
-  const more: Step = { kind: "measure", side: sideAt(scores.length), purpose: "block" };
+  const more: Step = { kind: "measure", side: sideAt(scores.length) };
   const valid = scores.filter((score) => score !== null);
   const isInvalid = valid.length < scores.length;
   if (!isInvalid && (scores.length === 0 || scores.length % BLOCK_SIZE !== 0)) return more;

@@ -40,8 +40,6 @@ export type Side = "best" | "candidate";
 export interface Measure {
   kind: "measure";
   side: Side;
-  /** A candidate's first reading, a check that the best still scores as recorded, or a block's. */
-  purpose: "screen" | "refresh" | "block";
 }
 
 export interface Verdict {

@@ -3,6 +3,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
+import { readRange } from "../../bytes.ts";
 import {
   emptyState,
   JOURNAL_FILE,
@@ -77,9 +78,7 @@ async function diffsOf(state: RunState, stateDir: string): Promise<Map<string, s
 function logTail(path: string): string | undefined {
   const size = statSync(path, { throwIfNoEntry: false })?.size;
   if (!size) return;
-  using file = Deno.openSync(path);
-  const bytes = new Uint8Array(Math.min(size, LOG_TAIL_BYTES));
-  const skipped = file.seekSync(size - bytes.length, Deno.SeekMode.Start);
-  const text = new TextDecoder().decode(bytes.subarray(0, file.readSync(bytes) ?? 0));
+  const skipped = Math.max(0, size - LOG_TAIL_BYTES);
+  const text = new TextDecoder().decode(readRange(path, skipped, size - skipped));
   return skipped > 0 ? `[${skipped} earlier bytes are in ${path}]\n${text}` : text;
 }

@@ -100,9 +100,8 @@ async function transfer(
     );
   }
   const changes = commits.flatMap(({ changes }) => changes);
-  const blobs = changes.filter(({ mode }) => mode.startsWith("1") && mode !== GITLINK).map((
-    { id },
-  ) => id);
+  const isBlob = ({ mode }: Entry) => mode.startsWith("1") && mode !== GITLINK;
+  const blobs = changes.filter(isBlob).map(({ id }) => id);
   if (!existing && blobs.length > 0) {
     await plumbing.copyObjects(blobs, plumbing.repository.objects, store);
   }

@@ -17,6 +17,9 @@ import { type KeptCommit, keptCommits, replay } from "./replay.ts";
 
 export type { KeptCommit };
 
+/** Gives the same first commit each time a history is published. */
+const FIXED_AUTHOR = "Crucible <crucible@localhost> 946684800 +0000";
+
 /** What one repository gained. */
 export interface History {
   /** Undefined unless the pack is a composite. */
@@ -136,6 +139,3 @@ async function historyOf(
   };
   return { upstream: setup.upstream, commits, injected, leftOut, plumbing, withoutInjects };
 }
-
-/** Gives the same first commit each time a history is published. */
-const FIXED_AUTHOR = "Crucible <crucible@localhost> 946684800 +0000";

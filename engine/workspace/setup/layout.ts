@@ -1,12 +1,12 @@
 // What a new run learns from the folder it starts in: its branch, modules and excludes.
 
-import { join, normalize, relative } from "node:path";
+import { join, relative } from "node:path";
 import type { Manifest } from "../../manifest/mod.ts";
 import { entryAt, isWithin } from "../files.ts";
 import { type ModulePlace, Modules } from "../git/modules.ts";
 import type { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
-import { ENGINE_FILES, type Excludes } from "../tree/excludes.ts";
+import { carriedPaths, ENGINE_FILES, type Excludes, plainPath } from "../tree/excludes.ts";
 import { preparationsOf } from "../tree/prepare.ts";
 import type { WorkspaceOptions } from "../types.ts";
 import { describeSource } from "./clone.ts";
@@ -52,16 +52,11 @@ export function excludesFor(
   setup: SetupRecord,
   stateDir: string,
 ): Excludes {
-  const carried = [...manifest.components, { manifest, dir: "" }].flatMap((
-    { manifest: { workspace }, dir },
-  ) =>
-    [...workspace.carry_forward, ...workspace.artifact.map(({ path }) => path)].map((path) =>
-      join(dir, path)
-    )
-  );
+  const carried = [...manifest.components, { manifest, dir: "" }]
+    .flatMap((part) => carriedPaths(part.manifest).map((path) => join(part.dir, path)));
   const state = isWithin(dir, stateDir) ? [relative(dir, stateDir)] : [];
   const paths = [".claude", ...ENGINE_FILES, ...carried, ...setup.prepared, ...state]
-    .map((path) => normalize(path).replace(/\/$/, ""));
+    .map(plainPath);
   return { paths, patterns: setup.patterns, held: [] };
 }
 

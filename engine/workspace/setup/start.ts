@@ -5,7 +5,7 @@ import { isWithin } from "../files.ts";
 import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
 import { Checkout } from "../tree/checkout.ts";
-import { ENGINE_FILES } from "../tree/excludes.ts";
+import { ENGINE_FILES, RESULT_FILE } from "../tree/excludes.ts";
 import { FrozenFiles } from "../tree/frozen.ts";
 import { preparationsOf, prepare } from "../tree/prepare.ts";
 import type { Workspace } from "../types.ts";
@@ -123,9 +123,7 @@ async function protect(
 
 function holdEngineFiles(manifest: Manifest, checkout: Checkout): void {
   // A playbook has no results table, so a tracked RESULTS.md is an ordinary file there.
-  const overwritten = manifest.workflow?.type === "playbook"
-    ? ["PLAN_TASK_RESULT.json"]
-    : ENGINE_FILES;
+  const overwritten = manifest.workflow?.type === "playbook" ? [RESULT_FILE] : ENGINE_FILES;
   checkout.excludes.held = overwritten.filter((path) => checkout.tracks(path));
 }
 

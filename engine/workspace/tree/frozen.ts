@@ -2,7 +2,15 @@
 
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { digestOf, entryAt, parentsOf, remove, settledStamp, unlock, vacate } from "../files.ts";
+import {
+  digestOfFile,
+  entryAt,
+  parentsOf,
+  remove,
+  settledStamp,
+  unlock,
+  vacate,
+} from "../files.ts";
 
 export interface FrozenFile {
   path: string;
@@ -25,7 +33,7 @@ export class FrozenFiles {
       Deno.mkdirSync(dir, { recursive: true });
       Deno.copyFileSync(from, copy);
       Deno.chmodSync(copy, 0o400);
-      const digest = digestOf(copy);
+      const digest = digestOfFile(copy);
       Deno.renameSync(copy, join(dir, digest));
       return { path: to, digest, mode: Deno.statSync(from).mode! & 0o777 };
     });
@@ -47,7 +55,7 @@ export class FrozenFiles {
       }
       const stamp = settledStamp(entry);
       if (stamp && verified.get(path) === stamp) return true;
-      if (digestOf(join(root, path)) !== digest) return false;
+      if (digestOfFile(join(root, path)) !== digest) return false;
       if (stamp) verified.set(path, stamp);
       return true;
     };
@@ -72,7 +80,7 @@ export class FrozenFiles {
 
   #copyOf({ path, digest }: FrozenFile): string {
     const copy = join(this.dir, digest);
-    if (entryAt(copy)?.isFile() && digestOf(copy) === digest) return copy;
+    if (entryAt(copy)?.isFile() && digestOfFile(copy) === digest) return copy;
     throw new UserError(
       `the copy of the frozen file ${path} in ${this.dir} was changed or deleted, ` +
         "so this run can no longer be trusted; start a new one",

@@ -1,13 +1,14 @@
 // What the workspace and an isolated tree have in common.
 
-import { join, normalize } from "node:path";
+import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { entryAt, isWithin, onDisk, remove, vacate } from "../files.ts";
+import { onDisk } from "../disk_errors.ts";
+import { entryAt, isWithin, remove, vacate } from "../files.ts";
 import type { Commits } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import type { StagedFile, Tree } from "../types.ts";
 import type { Checkout } from "./checkout.ts";
-import { patternFor } from "./excludes.ts";
+import { patternFor, plainPath } from "./excludes.ts";
 import type { FrozenFiles } from "./frozen.ts";
 
 export interface TreeParts {
@@ -62,7 +63,7 @@ export class TaskTree implements Tree {
 
   exclude(paths: string[]): void {
     const { checkout, repository } = this.parts;
-    const added = paths.map((path) => normalize(path).replace(/\/$/, ""));
+    const added = paths.map(plainPath);
     checkout.excludes = {
       ...checkout.excludes,
       paths: [...new Set([...checkout.excludes.paths, ...added])],

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Processes } from "../../../engine/process/mod.ts";
-import { explainDiskError } from "../../../engine/workspace/files.ts";
+import { explainDiskError } from "../../../engine/workspace/disk_errors.ts";
 import { git, subjects } from "../../support/mod.ts";
 import { commitAll, listing, project, REPO, sh } from "./support.ts";
 

@@ -1,0 +1,25 @@
+import { resolveSecrets, withSecrets } from "../agents/mod.ts";
+import { parseInference } from "../inference/mod.ts";
+import type { Manifest } from "../manifest/mod.ts";
+import { redactor } from "../process/mod.ts";
+import { engineSecrets, taskEnvironment } from "./environment.ts";
+
+/**
+ * What a pack's commands inherit, and how their output is masked: not at all when there is no
+ * secret. The variables in `withheld` are masked, and are passed on only as a declared secret.
+ */
+export function childSettings(
+  manifest: Manifest,
+  env: Record<string, string>,
+  withheld: string[] = [],
+): { env: Record<string, string>; redact?: (text: string) => string } {
+  const inference = parseInference(env);
+  const secrets = resolveSecrets(manifest, env);
+  const hidden = withheld.flatMap((name) => env[name]?.trim() || []);
+  const masked = [...secrets.values, ...engineSecrets(env, inference), ...hidden];
+  const shared = Object.entries(env).filter(([name]) => !withheld.includes(name));
+  return {
+    env: taskEnvironment(withSecrets(Object.fromEntries(shared), secrets), inference),
+    redact: masked.length > 0 ? redactor(masked) : undefined,
+  };
+}
