@@ -50,9 +50,11 @@ function callerFor(login: string, credential: Caller["credential"]): Caller {
   return { principal, actor: principal, login, credential };
 }
 
+/** Booking a run deletes its tokens, but another controller may be minting one just then. */
 async function runCaller(db: Database, live: Sql): Promise<Caller | undefined> {
   const run = await db.row<{ id: string; parent: string | null }>(sql`
-    select id, rerun_of as parent from runs where id = (select run_id from run_tokens where ${live})`);
+    select id, rerun_of as parent from runs
+    where id = (select run_id from run_tokens where ${live}) and ended_at is null`);
   return run && tokenCaller(run);
 }
 

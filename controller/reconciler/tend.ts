@@ -36,13 +36,13 @@ async function tend(controller: Controller, run: Run, executor: Executor): Promi
   const seen = await executor.observe(id);
   const overran = Date.now() > deadlineOf(run);
   if (seen.state === "ended") {
-    const cause = overran ? OVERRAN : seen.cause ?? "it ended without recording a result";
+    const cause = overran ? overrunOf(run) : seen.cause ?? "it ended without recording a result";
     return await endRun(controller, run, executor, { ...seen, cause });
   }
   if (overran || run.cancelled_at) {
     const force = overran || Date.now() - Date.parse(run.cancelled_at!) > STOP_GRACE_MS;
     await executor.stop(id, { force });
-    if (seen.state === "absent") await endRun(controller, run, executor, { cause: OVERRAN });
+    if (seen.state === "absent") await endRun(controller, run, executor, { cause: overrunOf(run) });
   } else if (seen.state === "absent") {
     await start(controller, run, executor, seen.crash);
   } else if ((seen.waiting ?? null) !== run.reason) {
@@ -50,6 +50,11 @@ async function tend(controller: Controller, run: Run, executor: Executor): Promi
       update runs set reason = ${seen.waiting}
       where id = ${id} and status = 'running' and cancelled_at is null`);
   }
+}
+
+/** A run that never got past some wait still has that as its reason. */
+function overrunOf({ reason }: Run): string {
+  return reason ? `${OVERRAN}; until then: ${reason}` : OVERRAN;
 }
 
 async function start(

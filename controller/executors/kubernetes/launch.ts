@@ -10,7 +10,7 @@ import { sql } from "../../store/sql.ts";
 import type { Draft, Objects } from "./objects.ts";
 import { isRefusal, type Site, troubleWith } from "./site.ts";
 import type { Pod } from "./status.ts";
-import { endPod, inSeconds, noteWait, type WorkPod } from "./store.ts";
+import { endPod, inSeconds, noteWait, vouchForPod, type WorkPod } from "./store.ts";
 
 export const CLAIM_SECS = 30;
 export const CONTRACT_LABEL = "io.crucible.contract-version";
@@ -25,7 +25,9 @@ export async function launchPod(site: Site, row: WorkPod, draft: Draft): Promise
       // Hands the pod to the next controller at once.
       await renewClaim(site, row, 0);
     } else if (error instanceof UserError) {
-      await endPod(controller, row.name, { state: "failed", note: error.message });
+      // An earlier try may have made the pod after all, and its heartbeat has come since.
+      const isUnmade = await renewClaim(site, row, CLAIM_SECS);
+      if (isUnmade) await endPod(controller, row.name, { state: "failed", note: error.message });
     } else throw error;
   } finally {
     // If it was stopped meanwhile, its clean-up may have come before its objects did.
@@ -89,10 +91,6 @@ async function renewClaim({ controller }: Site, { name }: WorkPod, secs: number)
 }
 
 async function markCreated({ controller, profile }: Site, { name }: WorkPod): Promise<void> {
-  const { db, changes } = controller;
-  await db.rows(sql`
-    update work_pods set state = 'running', error = null,
-      claimed_until = ${inSeconds(profile.cluster.outage_timeout)}
-    where name = ${name} and state = 'queued'`);
-  changes.notify("pods");
+  await vouchForPod(controller.db, name, profile.cluster.outage_timeout);
+  controller.changes.notify("pods");
 }

@@ -3,6 +3,7 @@
 
 import { messageOf } from "../../../dsl/errors.ts";
 import type { Controller } from "../../context.ts";
+import { foldRun } from "../../evidence/journal.ts";
 import type { Execution, Executor, Observation, TurnExecution } from "../types.ts";
 import { cleanUp, sweepPods } from "./clean.ts";
 import type { Cluster } from "./clusters.ts";
@@ -59,6 +60,12 @@ export class KubernetesExecutor implements Executor {
     if (pod?.state === "running" && !force) return void this.#survey.stopping.add(name);
     const note = "the controller stopped the pod";
     await endPod(this.controller, name, { state: "failed", note, killed: true });
+  }
+
+  /** Nothing more can be had from a pod. If its journal breaks off, it may have spent more. */
+  async collect(id: string): Promise<boolean> {
+    const { start, shutdown } = await foldRun(this.controller.db, id);
+    return start === undefined || shutdown !== undefined;
   }
 
   async release(id: string): Promise<void> {

@@ -6,7 +6,7 @@ import { columns, every, NO_INPUT, stored } from "../../operations/support.ts";
 import { findRun } from "../../runs/store.ts";
 import { sql } from "../../store/sql.ts";
 import type { Site } from "./site.ts";
-import { findPod, inSeconds, LIVE, podName, type WorkPod } from "./store.ts";
+import { findPod, LIVE, podName, vouchForPod, type WorkPod } from "./store.ts";
 
 export interface ClusterStatus {
   name: string;
@@ -82,12 +82,8 @@ export const POD_OPERATIONS = [
     action: "run:publish",
     async handler(context, { id }): Promise<HeartbeatReply> {
       const { target, cancelled_at } = await findRun(context.db, id);
-      const patience = sitesOf(context).find(({ name }) => name === target)?.profile.cluster;
-      if (patience) {
-        await context.db.rows(sql`
-          update work_pods set claimed_until = ${inSeconds(patience.outage_timeout)}
-          where name = ${podName(id)} and state = 'running'`);
-      }
+      const site = sitesOf(context).find(({ name }) => name === target);
+      if (site) await vouchForPod(context.db, podName(id), site.profile.cluster.outage_timeout);
       return { stop: cancelled_at !== null };
     },
   }),

@@ -10,8 +10,11 @@ import type { Pod } from "./status.ts";
 const CALL_MS = 30_000;
 const ANSWERED = /Error from server|is invalid|is forbidden/;
 /** The answers that may change without anybody mending anything. */
-const PASSING =
-  /exceeded quota|\((Conflict|InternalError|ServiceUnavailable|(Server)?Timeout|TooManyRequests)\)|etcdserver/;
+const PASSING = [
+  /exceeded quota|status unknown for quota/,
+  /\((Conflict|InternalError|ServiceUnavailable|(Server)?Timeout|TooManyRequests)\)/,
+  /etcdserver/,
+];
 
 export interface Site extends Cluster {
   controller: Controller;
@@ -31,7 +34,8 @@ export async function podsIn({ kubectl }: Site, namespace: string): Promise<Pod[
 
 /** Whether the same call would fail again. */
 export function isRefusal(error: unknown): boolean {
-  return ANSWERED.test(messageOf(error)) && !PASSING.test(messageOf(error));
+  const said = messageOf(error);
+  return ANSWERED.test(said) && !PASSING.some((answer) => answer.test(said));
 }
 
 export function troubleWith({ name }: Site, error: unknown): string {

@@ -1,6 +1,6 @@
 // What a pod's status says, in the words of a run's `reason`.
 
-import { parseReport } from "../../../engine/cluster/pod/protocol.ts";
+import { MAX_RESTARTS, parseReport } from "../../../engine/cluster/pod/protocol.ts";
 import type { Ending } from "./store.ts";
 
 interface Terminated {
@@ -17,6 +17,7 @@ interface Explained {
 interface ContainerStatus {
   name: string;
   image: string;
+  restartCount: number;
   state?: { waiting?: Explained; running?: object; terminated?: Terminated };
   lastState?: { terminated?: Terminated };
 }
@@ -54,7 +55,10 @@ export function readPod(pod: Pod, now: number): Reading {
     if (now < Date.parse(deletionTimestamp) + STUCK_MS) return { is: "leaving", cause };
     return killed(`${cause}; its node does not answer`);
   }
-  if (status.phase !== "Pending") return { is: "running" };
+  if (status.phase !== "Pending") {
+    const cause = crashLoopOf(pod);
+    return cause ? killed(cause) : { is: "running" };
+  }
   const stuck = containersOf(pod)
     .find(({ state }) => state?.waiting && !UNDER_WAY.includes(state.waiting.reason!));
   if (!stuck) {
@@ -113,8 +117,20 @@ function memoryKillOf(pod: Pod): string | undefined {
     (lastState?.terminated?.reason === "OOMKilled" &&
       parseReport(state?.terminated?.message)?.gave_up)
   );
-  if (!wasKilled) return;
-  const limit = pod.spec.containers[0].resources?.limits?.memory;
+  return wasKilled ? outOfMemory(pod) : undefined;
+}
+
+/** A pod gives up by itself, unless it dies before it can count its starts, as on a full volume. */
+function crashLoopOf(pod: Pod): string | undefined {
+  const main = pod.status.containerStatuses?.[0];
+  const last = main?.state?.waiting && main.lastState?.terminated;
+  if (!last || main.restartCount <= MAX_RESTARTS) return;
+  if (last.reason === "OOMKilled") return outOfMemory(pod);
+  return `after ${main.restartCount} restarts, ${exitOf(main.name, last)}`;
+}
+
+function outOfMemory({ spec }: Pod): string {
+  const limit = spec.containers[0].resources?.limits?.memory;
   return `the pod ran out of memory (OOMKilled) at its limit of ${limit}, ` +
     "which is the profile's resources.mem_limit";
 }

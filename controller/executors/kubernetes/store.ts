@@ -64,6 +64,17 @@ export function claimPod(
     returning ${POD_COLUMNS}`);
 }
 
+/**
+ * The cluster has the pod, or the pod has spoken for itself. From now on nobody makes it again, and
+ * it does not lapse for `seconds`.
+ */
+export async function vouchForPod(db: Database, name: string, seconds: number): Promise<void> {
+  await db.rows(sql`
+    update work_pods set state = 'running', claimed_until = ${inSeconds(seconds)},
+      error = case when state = 'running' then error end
+    where name = ${name} and ${LIVE}`);
+}
+
 export async function noteWait(
   { db, changes }: Controller,
   pod: WorkPod,

@@ -84,10 +84,10 @@ export class Survey {
 
   async #silentFailure({ namespace }: WorkPod, { metadata }: Pod): Promise<string | undefined> {
     type Event = { reason: string; message: string; count?: number };
-    const { items } = await this.site.kubectl.json<{ items: Event[] }>([
-      ...["get", "events", `--namespace=${namespace}`],
-      `--field-selector=involvedObject.uid=${metadata.uid}`,
-    ]);
+    const ofPod = `--field-selector=involvedObject.uid=${metadata.uid}`;
+    const { items } = await this.site.kubectl.json<{ items: Event[] }>(
+      ["get", "events", `--namespace=${namespace}`, ofPod],
+    );
     const failure = items.findLast(({ reason, count = 1 }) =>
       SILENT_FAILURES.includes(reason) && count >= REPEATS
     );

@@ -20,6 +20,9 @@ export interface HeartbeatReply {
   stop: boolean;
 }
 
+/** Of a container with a state claim, which resumes its run each time. */
+export const MAX_RESTARTS = 5;
+
 /** Kubernetes keeps 4096 bytes of a pod's messages. */
 export const MAX_MESSAGE_BYTES = 3584;
 

@@ -7,10 +7,9 @@ import { git } from "../../workspace/git/run.ts";
 import { type PodContext, runCrucible } from "./child.ts";
 import { startHeartbeat } from "./heartbeat.ts";
 import { hasJournal, JournalWatcher } from "./journal.ts";
-import { type PodReport, progressLine, sessionMarker } from "./protocol.ts";
+import { MAX_RESTARTS, type PodReport, progressLine, sessionMarker } from "./protocol.ts";
 import { commitShippedRepo, shippedRepo } from "./shipped_repo.ts";
 
-export const MAX_RESTARTS = 5;
 const WATCH_MS = 1000;
 const PLAYBOOK_VERDICTS = [0, 3];
 const LOOP_VERDICTS = [0, 1, 2];

@@ -62,6 +62,21 @@ Deno.test("a pod that resumed after a kill and reached its verdict succeeded", (
   assert.ok(!mayHoldJournal(pod(status)));
 });
 
+Deno.test("a container that dies before it can count its starts is given up, with the cause", () => {
+  const crashing = (restartCount, terminated) => {
+    const state = { waiting: { reason: "CrashLoopBackOff" } };
+    const loop = { name: "loop", restartCount, state, lastState: { terminated } };
+    return read({ phase: "Running", containerStatuses: [loop] });
+  };
+  const full = { exitCode: 1, message: "No space left on device" };
+  assert.deepEqual(crashing(5, full), { is: "running" });
+  assert.equal(
+    crashing(6, full).ending.note,
+    "after 6 restarts, the pod's loop container exited with 1: No space left on device",
+  );
+  assert.match(crashing(6, KILLED_BEFORE.lastState.terminated).ending.note, /out of memory/);
+});
+
 Deno.test("a pending pod names its obstacle, and ends at once only if that cannot clear", () => {
   const obstacle = (...parts) => read(waiting(...parts)).obstacle;
   assert.equal(obstacle("PodInitializing"), undefined);
