@@ -2,7 +2,7 @@
 
 import type { Action, Caller, Decision, Principal, Resource } from "../auth/types.ts";
 import type { Database } from "../store/database.ts";
-import { json, sql, values } from "../store/sql.ts";
+import { json, type Sql, sql, values } from "../store/sql.ts";
 
 export interface AuditEntry {
   id: number;
@@ -14,6 +14,8 @@ export interface AuditEntry {
   action: Action;
   resource_type: Resource["type"];
   resource_id: string | null;
+  /** Of a secret that still exists, whose id says nothing. */
+  resource_name: string | null;
   /** Whose log the entry is in. */
   owner: Principal;
   allowed: boolean;
@@ -38,6 +40,15 @@ export interface AuditContext {
   caller: Pick<Caller, "actor" | "principal" | "credential">;
   /** What let the request in, or refused it. */
   decision?: Decision;
+}
+
+/** Newest first. A refusal names no secret, since whoever was refused may not know of it. */
+export function readAudit(db: Database, where: Sql, limit: number): Promise<AuditEntry[]> {
+  return db.rows(sql`
+    select *, (
+      select name from secrets where id = resource_id and resource_type = 'secret' and allowed
+    ) as resource_name
+    from audit where ${where} order by id desc limit ${limit}`);
 }
 
 /** Call it inside the transaction that makes the change, so that neither exists alone. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { AuditEntry } from "../audit/mod.ts";
+import { type AuditEntry, readAudit } from "../audit/mod.ts";
 import { all, sql } from "../store/sql.ts";
 import { operation } from "./operation.ts";
 import { every, numberPaging, page, pageText } from "./support.ts";
@@ -33,8 +33,7 @@ export const listAudit = operation({
       is.resource_type && sql`resource_type = ${is.resource_type}`,
       is.resource_id && sql`resource_id = ${is.resource_id}`,
     );
-    const query = sql`select * from audit where ${wanted} order by id desc limit ${limit + 1}`;
-    return page(await db.rows<AuditEntry>(query), limit);
+    return page(await readAudit(db, wanted, limit + 1), limit);
   },
   command: {
     name: "audit",
@@ -44,7 +43,7 @@ export const listAudit = operation({
         entry.at,
         entry.actor === entry.subject ? entry.actor : `${entry.actor} as ${entry.subject}`,
         entry.action,
-        entry.resource_id,
+        entry.resource_name ?? entry.resource_id,
         entry.allowed ? "allowed" : "denied",
         entry.rule,
         entry.note,

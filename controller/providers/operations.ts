@@ -3,7 +3,7 @@ import { audit } from "../audit/mod.ts";
 import type { Context } from "../context.ts";
 import { ApiError } from "../errors.ts";
 import { operation } from "../operations/operation.ts";
-import { every, page, pageText, paging, stored } from "../operations/support.ts";
+import { columns, every, page, pageText, paging, stored } from "../operations/support.ts";
 import { all, sql } from "../store/sql.ts";
 import { unfit } from "./fit.ts";
 import {
@@ -21,6 +21,13 @@ const resource = stored("model_provider", "providers");
 const providerText = ({ id, roles, enabled }: Provider) =>
   `${id}: ${enabled ? "serves" : "disabled; can serve"} ${roles.join(" and ")}`;
 
+function settingsText(provider: Provider): string {
+  const { kind, owner, default_model, endpoint, protocol, harness, secret_name, price } = provider;
+  const settings = { kind, owner, default_model, endpoint, protocol, harness, secret_name };
+  const rows = Object.entries({ ...settings, price: price && JSON.stringify(price) });
+  return `${providerText(provider)}\n${columns(rows)}`;
+}
+
 function defaultsOn({ db }: Context, id: string): Promise<DispatchDefault[]> {
   return db.rows(sql`select * from dispatch_defaults where ${id} in (provider, fallback_provider)`);
 }
@@ -34,6 +41,7 @@ async function isPinned({ db }: Context, id: string): Promise<boolean> {
 
 function switchTo(verb: "enable" | "disable", summary: string) {
   const action = "model_provider:update";
+  const enabled = verb === "enable";
   return operation({
     name: `${verb}_provider`,
     summary,
@@ -44,10 +52,9 @@ function switchTo(verb: "enable" | "disable", summary: string) {
     resource,
     handler: (context, { id }) =>
       context.db.transaction(async () => {
-        await context.db.rows(sql`
-          update providers set enabled = ${
-          verb === "enable"
-        }, updated_at = now() where id = ${id}`);
+        await context.db.rows(
+          sql`update providers set enabled = ${enabled}, updated_at = now() where id = ${id}`,
+        );
         const provider = await findProvider(context.db, id);
         await audit(context, { action, resource: providerResource(provider), note: `${verb}d` });
         return provider;
@@ -91,6 +98,17 @@ export const PROVIDER_OPERATIONS = [
     command: { name: "provider-create", args: ["id"], mcp: false, text: providerText },
   }),
   operation({
+    name: "get_provider",
+    summary: "Show a model provider's settings",
+    method: "GET",
+    path: "/providers/{id}",
+    input: byId,
+    action: "model_provider:read",
+    resource,
+    handler: ({ db }, { id }) => findProvider(db, id),
+    command: { name: "provider", text: settingsText },
+  }),
+  operation({
     name: "update_provider",
     summary: "Replace all of a provider's settings",
     method: "PUT",
@@ -105,11 +123,8 @@ export const PROVIDER_OPERATIONS = [
       context.db.transaction(async () => {
         const saved = await saveProvider(context, input, await findProvider(context.db, input.id));
         for (const it of await defaultsOn(context, saved.id)) {
-          const why = unfit(
-            saved,
-            it.role,
-            it.provider === saved.id ? it.model : it.fallback_model,
-          );
+          const model = it.provider === saved.id ? it.model : it.fallback_model;
+          const why = unfit(saved, it.role, model);
           if (why) throw new ApiError(409, `a default depends on it, and ${why}`);
         }
         return saved;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { audit, type AuditEntry } from "../audit/mod.ts";
+import { audit, type AuditEntry, readAudit } from "../audit/mod.ts";
 import type { Context } from "../context.ts";
 import { ApiError } from "../errors.ts";
 import { operation } from "../operations/operation.ts";
@@ -158,8 +158,7 @@ export const SECRET_OPERATIONS = [
         sql`resource_type = 'secret' and resource_id = ${(await named(context, { id })).id}`,
         cursor && sql`id < ${Number(cursor)}`,
       );
-      const query = sql`select * from audit where ${where} order by id desc limit ${limit + 1}`;
-      return page(await context.db.rows<AuditEntry>(query), limit);
+      return page(await readAudit(context.db, where, limit + 1), limit);
     },
     command: {
       name: "secret-audit",

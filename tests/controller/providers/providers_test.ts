@@ -22,7 +22,12 @@ Deno.test("providers and their defaults", async (t) => {
     const provider = { id: name, kind: name, secret_name: name, default_model: `${name}-model` };
     await admin.post("/providers", provider);
   }
-  await admin.post("/providers", { id: "own", ...CUSTOM, protocol: "messages" });
+  const own = await admin.post("/providers", { id: "own", ...CUSTOM, protocol: "messages" });
+
+  await t.step("one provider is read by its id", async () => {
+    assert.deepEqual(await ada.get("/providers/own"), own);
+    await assertRefused(ada.call("GET", "/providers/absent"), 404, /no model_provider "absent"/);
+  });
 
   const setDefault = (body) => admin.put("/config/dispatch-defaults", body);
   const envOf = async (id, body) => suppliesOf(server, await ada.launch(id, body));

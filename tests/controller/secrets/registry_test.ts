@@ -63,6 +63,20 @@ Deno.test("secrets and their bindings", async (t) => {
     ]);
   });
 
+  await t.step("the audit log names a secret, except in a refusal", async () => {
+    const { id } = await admin.get("/secrets/token");
+    await assertRefused(
+      ada.call("POST", `/secrets/${id}/rotate`, { value: "x" }),
+      404,
+      /no secret/,
+    );
+    const { items } = await admin.get(`/audit?resource_id=${id}&action=secret:rotate`);
+    assert.deepEqual(items.map((it) => [it.allowed, it.resource_name]), [
+      [false, null],
+      [true, "token"],
+    ]);
+  });
+
   await t.step("a changed pack must be bound again", async () => {
     await admin.upload("shared", packWith(`${NEEDS_TOKEN}\n# changed`));
     assert.deepEqual(await needs(ada, "shared"), [{ name: "token", state: "stale" }]);

@@ -27,6 +27,7 @@ export default {
       ...{ endpoint: "https://models.invalid", protocol: "messages" },
     }),
   },
+  get_provider: { who: READERS, input: the("model_provider") },
   update_provider: {
     who: EDITORS,
     input: async (world) => ({ id: await world.the("model_provider"), ...await keyed(world) }),

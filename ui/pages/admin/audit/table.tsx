@@ -74,13 +74,14 @@ function actorOf({ actor, subject }: AuditEntry): string {
 function Subject({ entry }: { entry: AuditEntry }): VNode {
   const { resource_type: type, resource_id: id, note, action } = entry;
   const page = id && PAGES[type] && !action.endsWith(":delete") && path`/${PAGES[type]}/${id}`;
-  const name = id?.startsWith("sha256:") ? shortDigest(id) : id?.replace(UUID, "…$1");
+  const shortId = id?.startsWith("sha256:") ? shortDigest(id) : id?.replace(UUID, "…$1");
+  const name = entry.resource_name ?? shortId;
   const changed = (entry.after ?? entry.before ?? {}) as Record<string, unknown>;
   const gist = note ?? GISTS.map((key) => changed[key]).find((it) => typeof it === "string" && it);
   return (
     <>
       {page !== location.pathname && (page ? <a href={page}>{name}</a> : name)}{" "}
-      <span class="muted">{gist !== id && gist as string}</span>
+      <span class="muted">{gist !== id && gist !== name && gist as string}</span>
     </>
   );
 }
