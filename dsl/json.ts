@@ -68,3 +68,10 @@ export function numberOf(value: Json | undefined): number | undefined {
   if (typeof value === "number") return value;
   return RAW.isRawJSON(value) ? Number(JSON.stringify(value)) : undefined;
 }
+
+/** The object without its undefined keys. */
+export function defined(object: Record<string, Json | undefined>): JsonObject {
+  const kept: JsonObject = {};
+  for (const key in object) if (object[key] !== undefined) kept[key] = object[key];
+  return kept;
+}

@@ -1,6 +1,7 @@
 // Rewrites the key tables of docs/manifest.md from the manifest's schema:
 //   deno run -A scripts/manifest_docs.ts
 
+import { markdownTable } from "../dsl/markdown_table.ts";
 import { type JsonSchema, manifestJsonSchema } from "../engine/manifest/json_schema.ts";
 
 export const PAGE = new URL("../docs/manifest.md", import.meta.url);
@@ -28,7 +29,7 @@ function sectionsOf(name: string, schema: JsonSchema): string[] {
     `${name.includes(".") ? "####" : "###"} \`${heading}\``,
     schema.description ?? "",
     name === "outputs" ? `The kinds are ${keys.map(([kind]) => `\`${kind}\``).join(", ")}.` : "",
-    rows.length > 0 ? markdownTable([["Key", "Type", "Default", "Meaning"], ...rows]) : "",
+    rows.length > 0 ? markdownTable(["Key", "Type", "Default", "Meaning"], rows) : "",
     ...nested.filter(([, key]) => tableOf(key))
       .flatMap(([key, value]) => sectionsOf(`${path}.${key}`, value)),
   ].filter(Boolean);
@@ -61,14 +62,6 @@ function typeOf(schema: JsonSchema): string {
   const forms = schema.anyOf?.map(typeOf) ?? [schema.type ?? "any"].flat();
   const type = forms.map((form) => TYPE_NAMES[form] ?? form).join(" or ");
   return type === "string or number" ? "duration" : type;
-}
-
-/** Padded as `deno fmt` pads it. */
-function markdownTable(rows: string[][]): string {
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
-  return rows.toSpliced(1, 0, widths.map((width) => "-".repeat(width)))
-    .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`)
-    .join("\n");
 }
 
 if (import.meta.main) await Deno.writeTextFile(PAGE, withKeyTables(await Deno.readTextFile(PAGE)));

@@ -1,7 +1,9 @@
 // `crucible serve backup` and `crucible serve restore`.
 
 import type { Command } from "commander";
-import { example, interruptSignal, print, warn } from "../../engine/commands/support.ts";
+import { interruptSignal } from "../../engine/commands/interruptible.ts";
+import { print, warn } from "../../engine/commands/output.ts";
+import { example } from "../../engine/commands/support.ts";
 import { printable } from "../../engine/text/terminal.ts";
 import { readConfig } from "../config.ts";
 

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
-import { example, print, warn } from "../../engine/commands/support.ts";
+import { print, warn } from "../../engine/commands/output.ts";
+import { example } from "../../engine/commands/support.ts";
 import { type Call, httpClient, type Input } from "../crux/client.ts";
 import { exampleOf } from "../crux/example.ts";
 import { type Syntax, syntaxOf } from "../crux/flags.ts";

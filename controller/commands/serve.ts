@@ -2,7 +2,9 @@
 
 import { once } from "node:events";
 import type { Command } from "commander";
-import { example, interruptSignal, print, warn } from "../../engine/commands/support.ts";
+import { interruptSignal } from "../../engine/commands/interruptible.ts";
+import { print, warn } from "../../engine/commands/output.ts";
+import { example } from "../../engine/commands/support.ts";
 import { type Config, readConfig } from "../config.ts";
 import type { Log } from "../context.ts";
 import { addBackupCommands } from "./backup.ts";

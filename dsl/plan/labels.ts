@@ -1,4 +1,4 @@
-import type { Question, Task } from "./types.ts";
+import type { EngineOp, EngineTask, Question, Task } from "./types.ts";
 
 /** A question's own labels, without `uncertain`. A dynamic choice has none until it runs. */
 export function labelsOf(question: Question): string[] {
@@ -19,7 +19,7 @@ export function isAligned(a: Task, b: Task): boolean {
   return a.over !== undefined && a.over.task === b.over?.task && a.over.field === b.over.field;
 }
 
-/** A copy in code-unit order of `key`, which is the same in every locale. */
-export function sortedBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
-  return [...items].sort((a, b) => key(a) < key(b) ? -1 : Number(key(a) > key(b)));
+/** Whether it is one of these operations of the research loop. */
+export function isOperation(task: Task | undefined, ...ops: EngineOp[]): task is EngineTask {
+  return task?.kind === "engine" && ops.includes(task.op);
 }

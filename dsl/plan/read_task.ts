@@ -2,8 +2,8 @@
 
 import { parseDuration } from "../duration.ts";
 import { messageOf } from "../errors.ts";
-import { sortedBy } from "./labels.ts";
 import * as read from "./read_values.ts";
+import { sortedBy } from "../sorted_by.ts";
 import {
   flag,
   integer,

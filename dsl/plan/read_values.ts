@@ -1,6 +1,6 @@
 // The nested values of a task table.
 
-import { sortedBy } from "./labels.ts";
+import { sortedBy } from "../sorted_by.ts";
 import { flag, integer, listOf, number, oneOf, type Reader, table, text, texts } from "./table.ts";
 import {
   type Decider,

@@ -6,7 +6,7 @@ import { isObject, type Json, own } from "../json.ts";
 import { refuse } from "./rule_error.ts";
 import type { Task, Workflow } from "./types.ts";
 
-const DRAFT = "https://json-schema.org/draft/2020-12/schema";
+export const DRAFT = "https://json-schema.org/draft/2020-12/schema";
 const SHOWN_ERRORS = 3;
 
 /** The checks that need no validator: it is JSON, it is a schema, and of the one draft we read. */

@@ -1,8 +1,8 @@
 // The compiled form. Key order is part of the format: definition digests hash it.
 
 import { formatDuration } from "../duration.ts";
-import { type Json, type JsonObject, objectOf } from "../json.ts";
-import { sortedBy } from "./labels.ts";
+import { defined, type Json, type JsonObject, objectOf } from "../json.ts";
+import { sortedBy } from "../sorted_by.ts";
 import type { EmittedField, FieldRef, Option, Question, Task, Workflow } from "./types.ts";
 
 export function workflowToJson(workflow: Workflow): string {
@@ -108,11 +108,4 @@ function refToWire({ task, field }: FieldRef): JsonObject {
 
 function ifAny<T>(list: T[]): T[] | undefined {
   return list.length > 0 ? list : undefined;
-}
-
-/** The object without its undefined keys. */
-export function defined(object: Record<string, Json | undefined>): JsonObject {
-  const kept: JsonObject = {};
-  for (const key in object) if (object[key] !== undefined) kept[key] = object[key];
-  return kept;
 }

@@ -1,6 +1,6 @@
 // The types that keywords take. Each converts a Starlark value, or says why it cannot.
 
-import { UserError } from "../errors.ts";
+import { messageOf, UserError } from "../errors.ts";
 import { parseDuration } from "../duration.ts";
 import { quote } from "../plan/rule_error.ts";
 import { notOneOf } from "../plan/table.ts";
@@ -60,7 +60,7 @@ export const duration: Type<number> = {
     try {
       return typeof value === "string" ? parseDuration(value) : undefined;
     } catch (error) {
-      throw new UserError(`is invalid: ${(error as UserError).message}`);
+      throw new UserError(`is invalid: ${messageOf(error)}`);
     }
   },
 };

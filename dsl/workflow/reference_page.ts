@@ -1,5 +1,6 @@
 // The reference as Markdown, laid out the way `deno fmt` would leave it.
 
+import { markdownTable } from "../markdown_table.ts";
 import type { DslReference } from "./reference.ts";
 
 const LANES = { all: "Every lane.", scored: "Autoresearch and custom workflows only." };
@@ -7,14 +8,14 @@ const LANES = { all: "Every lane.", scored: "Autoresearch and custom workflows o
 export function referencePage(reference: DslReference): string {
   const { constructors } = reference;
   const names = (rows: { name: string; doc: string }[]) =>
-    table(["Name", "Meaning"], rows.map(({ name, doc }) => [code(name), doc]));
+    markdownTable(["Name", "Meaning"], rows.map(({ name, doc }) => [code(name), doc]));
   return [
     "# Workflow language reference",
     "`crucible plan dsl-reference` generates this page from the compiler's own table. " +
     "[Writing a workflow](workflows.md) explains how the pieces fit.",
     "Arguments are keywords, except where a constructor says otherwise. A `task` is a task value " +
     "or its name. Giving `None` for an optional keyword is the same as leaving it out.",
-    table(
+    markdownTable(
       ["Constructor", "Lane"],
       constructors.map(({ name, lane }) => [`[${code(name)}](#${name})`, lane]),
     ),
@@ -34,7 +35,7 @@ function section(
   return [
     `## ${name}`,
     `${doc} ${LANES[lane]}${positional ? ` ${code(positional)} may be given by position.` : ""}`,
-    table(
+    markdownTable(
       ["Keyword", "Type", "Default", "Meaning"],
       keywords.map((keyword) => [
         code(keyword.name),
@@ -48,13 +49,4 @@ function section(
 
 function code(text: string): string {
   return `\`${text}\``;
-}
-
-function table(header: string[], rows: string[][]): string {
-  const widths = header.map((title, column) =>
-    Math.max(title.length, ...rows.map((row) => row[column].length))
-  );
-  return [header, widths.map((width) => "-".repeat(width)), ...rows]
-    .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`)
-    .join("\n");
 }

@@ -1,4 +1,4 @@
-import { sortedBy } from "../plan/labels.ts";
+import { sortedBy } from "../sorted_by.ts";
 import { str } from "../starlark/mod.ts";
 import * as t from "./argument_types.ts";
 

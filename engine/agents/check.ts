@@ -1,11 +1,10 @@
 // What would stop a turn, found before the first one is paid for.
 
-import { resolve } from "node:path";
 import { messageOf } from "../../dsl/errors.ts";
 import { own } from "../../dsl/json.ts";
 import { findProgram } from "./backends/host_check.ts";
 import type { Backend } from "./backends/types.ts";
-import { isLoopback, serverProgram } from "./broker/addresses.ts";
+import { isLoopback, programPath, serverProgram } from "./broker/addresses.ts";
 import { listPrice, statedPrice } from "./pricing.ts";
 import { missingSecrets } from "./secrets.ts";
 import { isScripted, resolveSettings, type Settings } from "./settings.ts";
@@ -48,7 +47,7 @@ function* packProblems(context: AgentContext): Generator<string> {
     const listed = [agent, ...Object.values(agent.sandbox)].flatMap(({ mcp }) => mcp);
     const programs = listed.map((key) => serverProgram(manifest, key)[0]);
     const { enabled, bin } = agent.broker;
-    if (enabled && bin) programs.push(bin.includes("/") ? resolve(packDir, bin) : bin);
+    if (enabled && bin) programs.push(programPath(bin, packDir));
     for (const program of programs.filter((program) => !findProgram(program, env.PATH))) {
       yield `the MCP server ${program} was not found, or lacks its run bit`;
     }

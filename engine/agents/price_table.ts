@@ -1,8 +1,6 @@
 // List prices of the Anthropic and OpenAI APIs, copied from the model catalogue in
-// @earendil-works/pi-ai 1.10.0 (MIT), which was generated on the date below. These are the base
+// @earendil-works/pi-ai 1.10.0 (MIT), which was generated on 2026-12-11. These are the base
 // rates: some models charge more for very long requests. Add a row only from a source.
-
-export const PRICES_DATE = "2026-12-11";
 
 /** Dollars per million tokens. */
 type Row = [input: number, output: number, cacheRead?: number, cacheWrite?: number];

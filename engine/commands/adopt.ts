@@ -7,7 +7,8 @@ import { printable } from "../text/terminal.ts";
 import { adopt, type Adopted } from "../workspace/mod.ts";
 import { readKept } from "../workspace/result/kept.ts";
 import { addLocation, type Location } from "./locate.ts";
-import { example, print, warn } from "./support.ts";
+import { print, warn } from "./output.ts";
+import { example } from "./support.ts";
 
 interface Flags extends Location {
   branch?: string;
@@ -31,11 +32,8 @@ export default function (command: Command): void {
       });
       const leftOut = result.histories.flatMap(({ leftOut }) => leftOut);
       if (leftOut.length > 0) {
-        warn(
-          `changes to injected files are left out (crucible diff shows them): ${
-            printable(leftOut.join(", "))
-          }`,
-        );
+        const paths = printable(leftOut.join(", "));
+        warn(`changes to injected files are left out (crucible diff shows them): ${paths}`);
       }
       if (adopted.length === 0) {
         throw new UserError("there is nothing to adopt: no kept commit changes your files");
@@ -50,11 +48,8 @@ function report(
   workspace: string,
 ): void {
   const git = `git -C ${shellQuote(repo)}`;
-  print(
-    `${existed ? "already adopted" : "adopted"} ${
-      plural(commits, "commit")
-    } as ${branch} in ${repo}`,
-  );
+  const verb = existed ? "already adopted" : "adopted";
+  print(`${verb} ${plural(commits, "commit")} as ${branch} in ${repo}`);
   print(`  review: ${git} log -p ${base.slice(0, 8)}..${shellQuote(branch)}`);
   print(`  merge:  ${git} merge ${shellQuote(branch)}`);
   for (const path of submodules) {

@@ -3,7 +3,8 @@ import { checkBuild, runBuild } from "../builds/mod.ts";
 import { loadManifest } from "../manifest/mod.ts";
 import { printable } from "../text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
-import { example, manifestOption, paramOption, print, warn } from "./support.ts";
+import { print, warn } from "./output.ts";
+import { example, manifestOption, paramOption } from "./support.ts";
 
 interface Flags {
   manifest: string;

@@ -4,7 +4,8 @@ import type { Finding } from "../check/report.ts";
 import { plural } from "../text/format.ts";
 import { printableLines } from "../text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
-import { example, manifestOption, paramOption, print, usage, warn } from "./support.ts";
+import { print, printJson, warn } from "./output.ts";
+import { example, manifestOption, paramOption, usage } from "./support.ts";
 
 interface Flags {
   manifest: string;
@@ -37,7 +38,7 @@ async function check(flags: Flags, signal: AbortSignal): Promise<void> {
   const report = await checkPack(manifest, { params, parseOnly, profile, onFinding, signal });
   const { passed, problems, warnings } = report;
   if (!passed) Deno.exitCode = 1;
-  if (json) return print(JSON.stringify(report, null, 2));
+  if (json) return printJson(report);
   const tally = `${plural(problems.length, "problem")}, ${plural(warnings.length, "warning")}`;
   print(`check ${passed ? "passed" : "failed"}: ${tally}`);
 }

@@ -4,7 +4,8 @@ import { Command, CommanderError } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { printableLines } from "../text/terminal.ts";
 import { CONTRACT_VERSION, VERSION } from "../version.ts";
-import { example, warn, write } from "./support.ts";
+import { warn, write } from "./output.ts";
+import { example } from "./support.ts";
 
 /** Adds a command's flags and action. `table` lets a command describe the others. */
 export type Define = (command: Command, table: CommandTable) => void | Promise<void>;

@@ -1,7 +1,8 @@
 import { Argument, type Command } from "commander";
 import { completionScript, type Shell, SHELLS } from "../completions/mod.ts";
 import { buildProgram, type CommandTable } from "./cli.ts";
-import { example, print } from "./support.ts";
+import { print } from "./output.ts";
+import { example } from "./support.ts";
 
 export default function (command: Command, table: CommandTable): void {
   command

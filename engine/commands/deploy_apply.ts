@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { applyRun, Kubectl } from "../cluster/mod.ts";
 import { addRunFlags, renderFromFlags } from "./deploy_run.ts";
-import { example, print, warn } from "./support.ts";
+import { print, warn } from "./output.ts";
+import { example } from "./support.ts";
 
 export default function (command: Command): void {
   addRunFlags(command)

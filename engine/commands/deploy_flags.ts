@@ -1,11 +1,12 @@
 // What `deploy render`, `deploy apply` and `deploy render-turn` share.
 
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { HARNESSES } from "../../dsl/plan/types.ts";
 import { pinImages, type PodBasics } from "../cluster/mod.ts";
 import { LABEL, LABEL_RULE } from "../cluster/names.ts";
 import { type BackendName, BACKENDS } from "../manifest/mod.ts";
+import { choice } from "./support.ts";
 
 export interface PodFlags {
   profile: string;
@@ -19,8 +20,8 @@ export function addPodFlags(command: Command): Command {
   return command
     .requiredOption("--profile <file>", "the cluster's deploy profile")
     .option("--no-pin", "leave image tags as written, and look up no digest")
-    .addOption(new Option("--agent-backend <name>", "where agent turns run").choices(BACKENDS))
-    .addOption(new Option("--harness <name>", "the agent program").choices(HARNESSES))
+    .addOption(choice("--agent-backend <name>", "where agent turns run", BACKENDS))
+    .addOption(choice("--harness <name>", "the agent program", HARNESSES))
     .option("--model <name>", "the model");
 }
 

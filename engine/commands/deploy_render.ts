@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { toYaml } from "../cluster/mod.ts";
 import { addRunFlags, renderFromFlags } from "./deploy_run.ts";
-import { example, write } from "./support.ts";
+import { write } from "./output.ts";
+import { example } from "./support.ts";
 
 export default function (command: Command): void {
   addRunFlags(command)

@@ -1,7 +1,8 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { loadProfile, renderTurn, type ScopeTurn, toYaml, type TurnSpec } from "../cluster/mod.ts";
 import { addPodFlags, pinned, type PodFlags } from "./deploy_flags.ts";
-import { count, example, usage, usd, write } from "./support.ts";
+import { write } from "./output.ts";
+import { choice, count, example, usage, usd } from "./support.ts";
 
 interface Flags extends PodFlags, Omit<ScopeTurn, "kind" | "goal"> {
   name: string;
@@ -22,15 +23,13 @@ export default function (command: Command): void {
     .option("--repo-ref <ref>", "its branch, tag or commit")
     .option("--sandbox-image <ref>", "run the turn in OpenShell, in this image")
     .addOption(
-      new Option("--turn-kind <kind>", "what the turn does").choices(["rank", "scope"]).default(
-        "rank",
-      ),
+      choice("--turn-kind <kind>", "what the turn does", ["rank", "scope"]).default("rank"),
     )
     .option("--max-cost <usd>", "the cost ceiling", usd, 5)
     .option("--goal-file <file>", "scope: a goal to use in place of the issue")
     .option("--pack-path <path>", "scope: freeze this pack of the repository, and draft none")
     .addOption(
-      new Option("--tier <tier>", "scope: the issue's tier").choices(["t0", "t1"]).default("t0"),
+      choice("--tier <tier>", "scope: the issue's tier", ["t0", "t1"]).default("t0"),
     )
     .option("--gaming-refine-rounds <n>", "scope: review-and-fix cycles", count, 1)
     .option("--skip-gaming-review", "scope: do not review whether the judge can be gamed")

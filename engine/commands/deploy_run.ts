@@ -16,15 +16,16 @@ import {
 import { loadPack, type Manifest } from "../manifest/mod.ts";
 import { printable } from "../text/terminal.ts";
 import { addPodFlags, dnsLabel, pinned, type PodFlags } from "./deploy_flags.ts";
+import { warn } from "./output.ts";
 import {
   collect,
   count,
   duration,
+  givenFlag,
   manifestOption,
   paramOption,
   usage,
   usd,
-  warn,
 } from "./support.ts";
 
 interface Flags extends PodFlags {
@@ -104,8 +105,6 @@ async function sourceOf(manifest: Manifest, run: string, flags: Flags): Promise<
 }
 
 function refuse(command: Command, flags: string[], reason: string): void {
-  const given = command.options.find((option) =>
-    flags.includes(option.long!) && command.getOptionValueSource(option.attributeName()) === "cli"
-  );
-  if (given) usage(command, `${given.long} ${reason}`);
+  const given = givenFlag(command, ({ long }) => flags.includes(long!));
+  if (given) usage(command, `${given} ${reason}`);
 }

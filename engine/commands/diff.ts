@@ -2,13 +2,16 @@ import type { Command } from "commander";
 import { loadManifest } from "../manifest/mod.ts";
 import { readKept } from "../workspace/result/kept.ts";
 import { addLocation, type Location } from "./locate.ts";
-import { example, warn, write } from "./support.ts";
+import { warn, write } from "./output.ts";
+import { example } from "./support.ts";
 
 interface Flags extends Location {
   lastRun?: boolean;
   stat?: boolean;
   nameOnly?: boolean;
 }
+
+const LINE_COLOURS: Record<string, number> = { "+": 32, "-": 31, "@": 36 };
 
 export default function (command: Command): void {
   addLocation(command)
@@ -23,13 +26,8 @@ export default function (command: Command): void {
       });
       const terminal = Deno.stdout.isTerminal();
       // A patch that is piped on must apply, binary files included.
-      const form = flags.nameOnly
-        ? "--name-only"
-        : flags.stat
-        ? "--stat"
-        : terminal
-        ? "--patch"
-        : "--binary";
+      const patch = terminal ? "--patch" : "--binary";
+      const form = flags.nameOnly ? "--name-only" : flags.stat ? "--stat" : patch;
       const output = await result.diff([form]);
       if (output.length === 0) return warn("no change has been kept");
       if (terminal) return write(Deno.stdout, forTerminal(new TextDecoder().decode(output)));
@@ -49,6 +47,6 @@ function forTerminal(patch: string): string {
   if (Deno.noColor) return text;
   return text.replace(
     /^([+@-]).*/gm,
-    (line, sign) => `\x1b[${sign === "+" ? 32 : sign === "-" ? 31 : 36}m${line}\x1b[0m`,
+    (line, sign) => `\x1b[${LINE_COLOURS[sign]}m${line}\x1b[0m`,
   );
 }

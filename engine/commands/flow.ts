@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import { readFlow } from "../views/flow/from_disk.ts";
 import type { Flow } from "../views/flow/mod.ts";
 import { saveOutput } from "./save_output.ts";
-import { example, usage } from "./support.ts";
+import { example, givenFlag, usage } from "./support.ts";
 
 const WRITERS = new Map<string, (flow: Flow) => string | Promise<string>>([
   [".html", async (flow) => (await import("../views/flow/html.tsx")).flowHtml(flow)],
@@ -25,13 +25,11 @@ export default function (command: Command): void {
       example("crucible flow --out flow.html", "crucible flow --session pack/state --out flow.mmd"),
     )
     .action(async ({ session, out }: { session: string; out: string }) => {
-      const given = datadog.find((option) =>
-        command.getOptionValue(option.attributeName()) !== undefined
-      );
+      const given = givenFlag(command, (option) => datadog.includes(option));
       if (given) {
         usage(
           command,
-          `${given.long} cannot be honoured: Crucible does not read Datadog spans. ` +
+          `${given} cannot be honoured: Crucible does not read Datadog spans. ` +
             "Leave it out; the timeline comes from the journal",
         );
       }

@@ -5,7 +5,8 @@ import { dirname } from "node:path";
 import type { Plan } from "../../dsl/plan/types.ts";
 import { loadAnyGraph } from "../pack/any_graph.ts";
 import { printableLines } from "../text/terminal.ts";
-import { paramOption, usage, warn } from "./support.ts";
+import { warn } from "./output.ts";
+import { paramOption, usage } from "./support.ts";
 
 interface GraphFlags {
   file?: string;

@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LOOP, PLAYBOOK, writeScaffold } from "../scaffold/mod.ts";
 import { shellQuote } from "../text/format.ts";
-import { example, print } from "./support.ts";
+import { print } from "./output.ts";
+import { example } from "./support.ts";
 
 const COMMIT_FIRST = "Commit your code to Git here: the loop works on a clone of this folder";
 

@@ -1,6 +1,6 @@
-import { interruptSignal, warn } from "./support.ts";
+import { readerGone, warn } from "./output.ts";
 
-const EXIT_INTERRUPTED = 130;
+export const EXIT_INTERRUPTED = 130;
 
 /** Runs work that cleans up and throws when its signal aborts. That ends the command with 130. */
 export async function interruptible(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
@@ -12,4 +12,13 @@ export async function interruptible(work: (signal: AbortSignal) => Promise<void>
     warn("interrupted");
     Deno.exitCode = EXIT_INTERRUPTED;
   }
+}
+
+/** Aborts on SIGINT, SIGTERM or SIGHUP, and when nobody reads the output any more. */
+export function interruptSignal(): AbortSignal {
+  const interrupted = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    Deno.addSignalListener(name, () => interrupted.abort(name));
+  }
+  return AbortSignal.any([interrupted.signal, readerGone.signal]);
 }

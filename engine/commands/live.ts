@@ -3,7 +3,7 @@
 import { dirname, join } from "node:path";
 import { shellQuote } from "../text/format.ts";
 import type { LiveView } from "../views/live/mod.ts";
-import { write } from "./support.ts";
+import { write } from "./output.ts";
 
 const USUAL_SIZE = { columns: 80, rows: 24 };
 

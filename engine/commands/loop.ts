@@ -10,8 +10,8 @@ import { summaryLines } from "../views/loop_summary.ts";
 import type { LiveView } from "../views/live/mod.ts";
 import { interruptible } from "./interruptible.ts";
 import { closingTerminal, openLiveView } from "./live.ts";
+import { print, printJson, printNote, warn } from "./output.ts";
 import { researchOptions, type RunFlags } from "./run_flags.ts";
-import { print, warn } from "./support.ts";
 
 export function loopCommand(flags: RunFlags): Promise<void> {
   return interruptible(async (signal) => {
@@ -19,7 +19,7 @@ export function loopCommand(flags: RunFlags): Promise<void> {
     if (!state.start) signal.throwIfAborted();
     Deno.exitCode = exitCode;
     if (outcome === "error") warn(printable(`error: ${reason}`));
-    if (flags.json) return print(JSON.stringify(statusOf(state, undefined), null, 2));
+    if (flags.json) return printJson(statusOf(state, undefined));
     if (flags.ui === "jsonl") return;
     const manifest = shellQuote(flags.manifest);
     const stateDir = flags.stateDir && shellQuote(flags.stateDir);
@@ -45,7 +45,7 @@ function progress({ ui, json }: RunFlags, live?: LiveView): EventListener {
     live?.update(event, state);
     if (event.kind === "note") {
       live?.erase();
-      return warn(printable(`note: ${event.msg}`));
+      return printNote(event.msg);
     }
     // The live view shows what the agent is doing, in place.
     if (ui === "stream" || (live && event.kind === "agent")) return;

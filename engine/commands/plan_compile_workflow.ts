@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import type { Workflow } from "../../dsl/plan/types.ts";
 import { workflowToJson } from "../../dsl/plan/write.ts";
 import { compileFile } from "../pack/files.ts";
-import { printable } from "../text/terminal.ts";
-import { example, paramOption, warn, write } from "./support.ts";
+import { printNote, warn, write } from "./output.ts";
+import { example, paramOption } from "./support.ts";
 
 interface Flags {
   file: string;
@@ -35,7 +35,7 @@ async function writeInto(manifest: string, workflow: Workflow): Promise<void> {
   const { writeWorkflowBlock } = await import("../pack/generated_block.ts");
   const { replacedFile } = writeWorkflowBlock(manifest, workflow);
   if (replacedFile !== undefined) {
-    warn(printable(`note: the compiled tasks replace file = "${replacedFile}" in ${manifest}`));
+    printNote(`the compiled tasks replace file = "${replacedFile}" in ${manifest}`);
   }
   if (Object.keys(workflow.params).length > 0) {
     warn(

@@ -1,14 +1,13 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { dslReference } from "../../dsl/workflow/reference.ts";
 import { referencePage } from "../../dsl/workflow/reference_page.ts";
-import { example, print } from "./support.ts";
+import { print } from "./output.ts";
+import { choice, example } from "./support.ts";
 
 export default function (command: Command): void {
   command
     .addOption(
-      new Option("--format <format>", "what to print").choices(["markdown", "json"]).default(
-        "markdown",
-      ),
+      choice("--format <format>", "what to print", ["markdown", "json"]).default("markdown"),
     )
     .addHelpText("after", example("crucible plan dsl-reference --format json"))
     .action(({ format }: { format: string }) => {

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { exposureOf } from "../agents/exposure.ts";
 import { loadManifest } from "../manifest/mod.ts";
-import { example, manifestOption, print } from "./support.ts";
+import { printJson } from "./output.ts";
+import { example, manifestOption } from "./support.ts";
 
 export default function (command: Command): void {
   command
@@ -10,6 +11,6 @@ export default function (command: Command): void {
     .addHelpText("after", example("crucible plan exposure --manifest crucible.toml"))
     .action(async ({ manifest: path, prRepo }: { manifest: string; prRepo?: string }) => {
       const manifest = await loadManifest(path);
-      print(JSON.stringify(exposureOf({ manifest, env: Deno.env.toObject(), prRepo }), null, 2));
+      printJson(exposureOf({ manifest, env: Deno.env.toObject(), prRepo }));
     });
 }

@@ -3,7 +3,8 @@ import { DEFAULT_PATHS, rehearse } from "../rehearse/mod.ts";
 import { printableLines } from "../text/terminal.ts";
 import { rehearsalJson, rehearsalLines } from "../views/rehearsal_text.ts";
 import { graphNamedBy, withGraphFlags } from "./graph_flags.ts";
-import { count, example, print, usage, warn } from "./support.ts";
+import { print, warn } from "./output.ts";
+import { count, example, usage } from "./support.ts";
 
 const EXIT_UNREACHABLE = 3;
 

@@ -3,7 +3,19 @@ import { HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
 import { readPlanFile } from "../pack/plan_file.ts";
 import { runPlan } from "../playbook/mod.ts";
 import { conclude, playbookCommand, watch } from "./playbook.ts";
-import { collect, duration, example, manifestOption, paramOption, usage, usd } from "./support.ts";
+import {
+  choice,
+  collect,
+  computeDriverOption,
+  duration,
+  example,
+  givenFlag,
+  manifestOption,
+  paramOption,
+  stateDirOption,
+  usage,
+  usd,
+} from "./support.ts";
 
 interface Flags {
   manifest: string;
@@ -39,15 +51,12 @@ export default function (command: Command): void {
     .option("--max-time <duration>", "the time ceiling, such as 90s, 20m or 1h30m", duration)
     .option("--cap <name>", "a capability this host has (repeatable)", collect)
     .option("--agent-cmd <command>", "with --file alone: a stand-in for agent tasks")
-    .addOption(new Option("--harness <name>", "in place of the manifest's").choices(HARNESSES))
+    .addOption(choice("--harness <name>", "in place of the manifest's", HARNESSES))
     .option("--model <name>", "in place of the manifest's")
     .addOption(
-      new Option("--compute-driver <name>", "where OpenShell sandboxes run").choices([
-        "podman",
-        "kubernetes",
-      ]),
+      computeDriverOption(),
     )
-    .option("--state-dir <dir>", "where the run is recorded (default: state/ in the pack)")
+    .addOption(stateDirOption())
     .addOption(new Option("--resume", "carry on the recorded run").conflicts(["fresh", "rerunOf"]))
     .option("--fresh", "set the workspace up again, saving its result on a branch")
     .option(
@@ -70,10 +79,8 @@ export default function (command: Command): void {
 async function run(command: Command, flags: Flags): Promise<void> {
   const { file, agentCmd, harness, model, computeDriver, from, rerunOf } = flags;
   const withPack = file === undefined || command.getOptionValueSource("manifest") === "cli";
-  const misplaced = command.options.find((option) =>
-    PACK_ONLY.includes(option.long!) && command.getOptionValue(option.attributeName()) !== undefined
-  );
-  if (!withPack && misplaced) usage(command, `${misplaced.long} needs --manifest`);
+  const misplaced = givenFlag(command, ({ long }) => PACK_ONLY.includes(long!));
+  if (!withPack && misplaced) usage(command, `${misplaced} needs --manifest`);
   if (withPack && agentCmd !== undefined) {
     usage(command, "--agent-cmd goes with --file alone; in a pack, set agent_cmd under [agent]");
   }

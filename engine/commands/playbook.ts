@@ -9,11 +9,11 @@ import { printable } from "../text/terminal.ts";
 import type { LiveView } from "../views/live/mod.ts";
 import { flowStep, nextLines } from "../views/next_steps.ts";
 import { rerunLines, resultJson, resultLines } from "../views/playbook_text.ts";
+import { EXIT_INTERRUPTED, interruptSignal } from "./interruptible.ts";
 import { closingTerminal, openLiveView, terminalSize } from "./live.ts";
-import { interruptSignal, print, warn } from "./support.ts";
+import { print, printJson, printNote, warn } from "./output.ts";
 
 const EXIT_NOT_VALID = 3;
-const EXIT_INTERRUPTED = 130;
 /** The task's log has the rest of a longer line. */
 const ECHO_WIDTH = 16 * 1024;
 
@@ -65,7 +65,7 @@ export async function watch<T>(output: Output, run: (hooks: Hooks) => Promise<T>
 
 export function conclude(result: PlaybookResult, { json, jsonl }: Output): void {
   const columns = Deno.stdout.isTerminal() ? terminalSize().columns : undefined;
-  if (json) print(JSON.stringify(resultJson(result), null, 2));
+  if (json) printJson(resultJson(result));
   else if (!jsonl) print(resultLines(result, columns).join("\n"));
   if (result.outcome === "stopped") Deno.exitCode = EXIT_INTERRUPTED;
   else if (!result.valid) Deno.exitCode = EXIT_NOT_VALID;
@@ -74,7 +74,7 @@ export function conclude(result: PlaybookResult, { json, jsonl }: Output): void 
 function show(event: JournalEvent, { json, jsonl }: Output, live?: LiveView): void {
   if (["note", "rerun", "task_retry"].includes(event.kind)) live?.erase();
   if (jsonl) print(JSON.stringify(event));
-  if (event.kind === "note") warn(printable(`note: ${event.msg}`));
+  if (event.kind === "note") printNote(event.msg);
   if (event.kind === "rerun") (json || jsonl ? warn : print)(rerunLines(event).join("\n"));
   if (event.kind === "task_retry") warn(printable(`[${event.task}] trying again: ${event.note}`));
 }

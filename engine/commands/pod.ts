@@ -3,7 +3,9 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { PodContext } from "../cluster/pod/child.ts";
-import { example, interruptSignal, print } from "./support.ts";
+import { interruptSignal } from "./interruptible.ts";
+import { print } from "./output.ts";
+import { example } from "./support.ts";
 
 interface TurnFlags {
   repoUrl: string;

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { Kubectl } from "../cluster/kubectl.ts";
 import { listPods } from "../cluster/ps.ts";
-import { example, print } from "./support.ts";
+import { print, printJson } from "./output.ts";
+import { example } from "./support.ts";
 
 const COLUMNS = ["name", "namespace", "phase", "age", "restarts", "iter"] as const;
 
@@ -12,7 +13,7 @@ export default function (command: Command): void {
     .addHelpText("after", example("crucible ps --namespace research"))
     .action(async ({ namespace, json }: { namespace?: string; json?: boolean }) => {
       const pods = await listPods(new Kubectl({ env: Deno.env.toObject() }), namespace);
-      if (json) return print(JSON.stringify(pods, null, 2));
+      if (json) return printJson(pods);
       const rows = [
         COLUMNS.map((column) => column.toUpperCase()),
         ...pods.map((pod) => COLUMNS.map((column) => String(pod[column] ?? "-"))),

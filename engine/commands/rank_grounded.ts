@@ -4,7 +4,8 @@ import type { Ranking } from "../scope/types.ts";
 import { formatCost } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
-import { example, print, warn } from "./support.ts";
+import { print, warn } from "./output.ts";
+import { example } from "./support.ts";
 import { addTurnFlags, type TurnFlags, turnOptions } from "./turn_flags.ts";
 
 interface Flags extends TurnFlags {

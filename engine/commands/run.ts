@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { loadPack } from "../manifest/mod.ts";
 import { addRunFlags, LOOP_GROUP, type RunFlags, runOptions } from "./run_flags.ts";
-import { example, usage } from "./support.ts";
+import { example, givenFlag, usage } from "./support.ts";
 
 export default function (command: Command): void {
   addRunFlags(command);
@@ -31,12 +31,9 @@ async function run(command: Command, flags: RunFlags): Promise<void> {
   const { lane } = await loadPack(flags.manifest, { params: flags.param, standIns: true });
   if (lane !== "playbook") return await (await import("./loop.ts")).loopCommand(flags);
 
-  const misplaced = command.options.find((option) =>
-    option.helpGroupHeading === LOOP_GROUP &&
-    command.getOptionValueSource(option.attributeName()) === "cli"
-  );
+  const misplaced = givenFlag(command, (option) => option.helpGroupHeading === LOOP_GROUP);
   if (misplaced) {
-    usage(command, `${misplaced.long} is for loops, and ${flags.manifest} is a playbook`);
+    usage(command, `${misplaced} is for loops, and ${flags.manifest} is a playbook`);
   }
   const { playbookCommand } = await import("./playbook.ts");
   const options = { ...runOptions(flags), maxCost: flags.maxCost || undefined };

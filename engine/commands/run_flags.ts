@@ -6,7 +6,17 @@ import type { BackendName } from "../agents/mod.ts";
 import { BACKENDS } from "../manifest/mod.ts";
 import type { ResearchOptions } from "../research/mod.ts";
 import type { RunOptions } from "../run/mod.ts";
-import { collect, count, duration, manifestOption, paramOption, usd } from "./support.ts";
+import {
+  choice,
+  collect,
+  computeDriverOption,
+  count,
+  duration,
+  manifestOption,
+  paramOption,
+  stateDirOption,
+  usd,
+} from "./support.ts";
 
 const UI_MODES = ["auto", "headless", "jsonl", "stream"] as const;
 export const LOOP_GROUP = "Loops only:";
@@ -48,11 +58,9 @@ export interface RunFlags extends Pick<ResearchOptions, PassedOn> {
 }
 
 export function addRunFlags(command: Command): void {
-  const choice = (flag: string, help: string, values: readonly string[]) =>
-    new Option(flag, help).choices(values);
   command
     .addOption(manifestOption())
-    .option("--state-dir <dir>", "where the run is recorded (default: state/ in the pack)")
+    .addOption(stateDirOption())
     .option("--max-cost <usd>", "the cost ceiling; 0 is none", usd)
     .option("--max-time <duration>", "the time ceiling, such as 90s, 20m or 1h30m", duration)
     .addOption(new Option("--resume", "carry on the recorded run").conflicts("fresh"))
@@ -67,7 +75,7 @@ export function addRunFlags(command: Command): void {
     .addOption(choice("--effort <level>", "the reasoning effort", EFFORTS))
     .addOption(choice("--agent-backend <name>", "where turns run; `local` is ignored", BACKENDS))
     .option("--sandbox-image <ref>", "the image of OpenShell sandboxes")
-    .addOption(choice("--compute-driver <name>", "where those run", ["podman", "kubernetes"]))
+    .addOption(computeDriverOption())
     .optionsGroup(LOOP_GROUP)
     .option("--iterations <n>", "how many in all (default: 3, or no limit under a ceiling)", count)
     .option("--parallel <n>", "candidates an iteration, proposed at once", count)

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, UserError } from "../../dsl/errors.ts";
-import { print } from "./support.ts";
+import { print } from "./output.ts";
 
 /** Writes a file that the user asked for, and says where it is. */
 export function saveOutput(path: string, content: string | Uint8Array): void {

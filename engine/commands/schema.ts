@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { manifestJsonSchema } from "../manifest/json_schema.ts";
-import { example, print } from "./support.ts";
+import { printJson } from "./output.ts";
+import { example } from "./support.ts";
 
 export default function (command: Command): void {
   command
@@ -11,5 +12,5 @@ export default function (command: Command): void {
         "# then start crucible.toml with the line: #:schema ./crucible.schema.json",
       ),
     )
-    .action(() => print(JSON.stringify(manifestJsonSchema(), null, 2)));
+    .action(() => printJson(manifestJsonSchema()));
 }

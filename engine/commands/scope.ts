@@ -6,10 +6,11 @@ import { messageOf } from "../../dsl/errors.ts";
 import { scope } from "../scope/scope.ts";
 import type { ProposeOptions, ScopeReport, Stage } from "../scope/types.ts";
 import { formatCost } from "../text/format.ts";
-import { printable, printableLines } from "../text/terminal.ts";
+import { printableLines } from "../text/terminal.ts";
 import { isWithin } from "../workspace/files.ts";
 import { interruptible } from "./interruptible.ts";
-import { count, example, print, usage, warn } from "./support.ts";
+import { print, printNote } from "./output.ts";
+import { choice, count, example, usage } from "./support.ts";
 import { addTurnFlags, type TurnFlags, turnOptions } from "./turn_flags.ts";
 
 interface Flags extends TurnFlags, Omit<ProposeOptions, "repo"> {
@@ -46,7 +47,7 @@ export default function (command: Command): void {
     .option("--gaming-refine-rounds <n>", "review-and-fix cycles", count, 1)
     .option("--skip-gaming-review", "do not review whether the judge can be gamed")
     .addOption(
-      new Option("--tier <tier>", "measure by tests, or by a benchmark").choices(["t0", "t1"])
+      choice("--tier <tier>", "measure by tests, or by a benchmark", ["t0", "t1"])
         .default("t0"),
     )
     .option("--authoritative", "treat the goal as a binding brief")
@@ -117,7 +118,7 @@ async function printMarkers(report: ScopeReport, packDir: string, log?: Uint8Arr
       if (payload.length > MAX_MARKER_BYTES) throw new Error("it is over the limit of 5 MiB");
       print(`CRUCIBLE_SCOPE_${name}: ${payload.toString("base64")}`);
     } catch (error) {
-      warn(printable(`note: CRUCIBLE_SCOPE_${name} is left out: ${messageOf(error)}`));
+      printNote(`CRUCIBLE_SCOPE_${name} is left out: ${messageOf(error)}`);
     }
   };
   const { archivePack } = await import("../cluster/pack_archive.ts");

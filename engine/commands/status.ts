@@ -4,7 +4,8 @@ import { readRun } from "../journal/mod.ts";
 import { liveRun } from "../run/lock.ts";
 import { statusLines, statusOf } from "../views/loop_status.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
-import { example, print } from "./support.ts";
+import { print, printJson } from "./output.ts";
+import { example } from "./support.ts";
 
 export default function (command: Command): void {
   addLocation(command)
@@ -20,7 +21,7 @@ export default function (command: Command): void {
           `the run in ${stateDir} ${live ? "is still setting up" : "never began"}`,
         );
       }
-      if (flags.json) print(JSON.stringify(statusOf(state, live), null, 2));
+      if (flags.json) printJson(statusOf(state, live));
       else print(statusLines(state, live).join("\n"));
     });
 }

@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import { parseInput } from "../research/control/ledger.ts";
 import { sendInput } from "../research/control/remote.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
-import { example, print, usage, usd } from "./support.ts";
+import { print } from "./output.ts";
+import { example, usage, usd } from "./support.ts";
 
 interface Flags extends Location {
   pause?: boolean;

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { stopRun } from "../research/control/remote.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
-import { example, print } from "./support.ts";
+import { print } from "./output.ts";
+import { example } from "./support.ts";
 
 export default function (command: Command): void {
   addLocation(command)

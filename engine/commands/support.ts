@@ -1,34 +1,9 @@
-// What commands share: output, flag parsers and signals.
+// What commands share in defining themselves: help, usage errors, flags and their parsers.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../../dsl/duration.ts";
 import { messageOf } from "../../dsl/errors.ts";
 import { objectOf } from "../../dsl/json.ts";
-
-const encoder = new TextEncoder();
-const readerGone = new AbortController();
-
-/** Writes all of `text`. Once the reader has gone, as after `| head`, output is dropped. */
-export function write(stream: { writeSync(bytes: Uint8Array): number }, text: string): void {
-  let bytes = encoder.encode(text);
-  while (bytes.length > 0) {
-    try {
-      bytes = bytes.subarray(stream.writeSync(bytes));
-    } catch (error) {
-      // A pipe that another process made non-blocking is only full, not closed.
-      if (error instanceof Deno.errors.WouldBlock) continue;
-      return readerGone.abort("output closed");
-    }
-  }
-}
-
-export function print(line: string): void {
-  write(Deno.stdout, `${line}\n`);
-}
-
-export function warn(line: string): void {
-  write(Deno.stderr, `${line}\n`);
-}
 
 /** The closing section of a command's help. */
 export function example(...lines: string[]): string {
@@ -40,13 +15,29 @@ export function usage(command: Command, message: string): never {
   command.error(`error: ${message}`);
 }
 
-/** Aborts on SIGINT, SIGTERM or SIGHUP, and when nobody reads the output any more. */
-export function interruptSignal(): AbortSignal {
-  const interrupted = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    Deno.addSignalListener(name, () => interrupted.abort(name));
-  }
-  return AbortSignal.any([interrupted.signal, readerGone.signal]);
+/** The first of the flags that `wanted` picks and that the command line has. */
+export function givenFlag(
+  command: Command,
+  wanted: (option: Option) => boolean,
+): string | undefined {
+  return command.options.find((option) =>
+    wanted(option) && command.getOptionValueSource(option.attributeName()) === "cli"
+  )?.long;
+}
+
+export function choice(flag: string, help: string, values: readonly string[]): Option {
+  return new Option(flag, help).choices(values);
+}
+
+export function computeDriverOption(): Option {
+  return choice("--compute-driver <name>", "where OpenShell sandboxes run", [
+    "podman",
+    "kubernetes",
+  ]);
+}
+
+export function stateDirOption(): Option {
+  return new Option("--state-dir <dir>", "where the run is recorded (default: state/ in the pack)");
 }
 
 export function manifestOption(): Option {

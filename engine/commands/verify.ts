@@ -4,7 +4,8 @@ import { figure } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { addLocation, type Location } from "./locate.ts";
-import { example, print } from "./support.ts";
+import { print } from "./output.ts";
+import { example } from "./support.ts";
 
 export default function (command: Command): void {
   addLocation(command)

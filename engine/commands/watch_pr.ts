@@ -6,7 +6,8 @@ import { type BridgeAddress, reseed, steer } from "../github/steering.ts";
 import { watchPulls } from "../github/watch.ts";
 import { printable } from "../text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
-import { collect, count, example, print, usage, warn } from "./support.ts";
+import { print, warn } from "./output.ts";
+import { collect, count, example, usage } from "./support.ts";
 
 interface Flags {
   pr: string[];

@@ -1,16 +1,11 @@
 // Written for bash 3.2, which macOS ships, and without the bash-completion package.
 
 import { shellQuote } from "../text/format.ts";
-import type { Node, Value } from "./tree.ts";
+import { type Node, type Value, valueCases } from "./tree.ts";
 
 export function bashScript(nodes: Node[]): string {
-  const values = nodes.flatMap(({ path, flags }) =>
-    flags.flatMap(({ names, value }) =>
-      value
-        ? `    ${names.map((name) => shellQuote(`${path} ${name}`)).join("|")}) ${offer(value)} ;;`
-        : []
-    )
-  );
+  const values = valueCases(nodes)
+    .map(({ pattern, value }) => `    ${pattern}) ${offer(value)} ;;`);
   const places = nodes.map(({ path, commands, flags, operand }) => {
     const names = commands.map(({ name }) => name);
     const next = names.length > 0 || !operand ? { kind: "words" as const, words: names } : operand;

@@ -1,6 +1,7 @@
 // The commands, flags and values that a shell can offer, read from the program itself.
 
 import type { Argument, Command, Option } from "commander";
+import { shellQuote } from "../text/format.ts";
 
 /** What may follow a flag, or a command that has no subcommands. */
 export type Value = { kind: "files" } | { kind: "words"; words: string[] };
@@ -57,4 +58,13 @@ function valueOf({ argChoices }: Option | Argument, name: string): Value {
 
 function firstLine(text: string): string {
   return text.split("\n")[0];
+}
+
+/** Each flag that takes a value, with the `case` pattern that matches its command and its names. */
+export function valueCases(nodes: Node[]): { pattern: string; value: Value }[] {
+  return nodes.flatMap(({ path, flags }) =>
+    flags.flatMap(({ names, value }) =>
+      value ? { pattern: names.map((name) => shellQuote(`${path} ${name}`)).join("|"), value } : []
+    )
+  );
 }

@@ -1,18 +1,11 @@
 // Works both sourced and as the file `_crucible` on `fpath`.
 
 import { shellQuote } from "../text/format.ts";
-import type { Node, Value } from "./tree.ts";
+import { type Node, type Value, valueCases } from "./tree.ts";
 
 export function zshScript(nodes: Node[]): string {
-  const values = nodes.flatMap(({ path, flags }) =>
-    flags.flatMap(({ names, value }) =>
-      value
-        ? `    ${names.map((name) => shellQuote(`${path} ${name}`)).join("|")}) ${
-          offer(value)
-        }; return ;;`
-        : []
-    )
-  );
+  const values = valueCases(nodes)
+    .map(({ pattern, value }) => `    ${pattern}) ${offer(value)}; return ;;`);
   const places = nodes.map(({ path, commands, flags, operand }) => {
     const described = flags.flatMap(({ names, summary }) =>
       names.map((name) => ({ name, summary }))

@@ -9,6 +9,9 @@ import { EVIDENCE } from "./protocol.ts";
 
 const DEFAULT_CONTROLLER = "http://127.0.0.1:8870";
 
+/** An entry that is absolute, or would land outside the folder, is an error. */
+const STRICT = { strict: true, preserveOwner: false, maxDecompressionRatio: Infinity };
+
 /** Fills `dir` like a state folder. `given` is a run's page, or its URL in the API. */
 export async function fetchParent(
   given: string,
@@ -28,11 +31,11 @@ export async function fetchParent(
       await (await request(`${origin}/api/runs/${id}/evidence/${kind}`, token)).blob();
     try {
       const input = await patiently(download, env.CRUCIBLE_POD_TOKEN ? undefined : 0);
-      if (folder) await extract({ input, cwd: target, ...STRICT });
-      else {await Deno.writeFile(
-          target,
-          input.stream().pipeThrough(new DecompressionStream("gzip")),
-        );}
+      if (folder) {
+        await extract({ input, cwd: target, ...STRICT });
+      } else {
+        await Deno.writeFile(target, input.stream().pipeThrough(new DecompressionStream("gzip")));
+      }
     } catch (error) {
       const status = error instanceof Refused && error.status;
       if (status === 404 && kind === "run-files") continue;
@@ -41,9 +44,6 @@ export async function fetchParent(
     }
   }
 }
-
-/** An entry that is absolute, or would land outside the folder, is an error. */
-const STRICT = { strict: true, preserveOwner: false, maxDecompressionRatio: Infinity };
 
 /** A token goes only to the controller that it was given for. */
 function tokenFor(origin: string, env: Record<string, string>): string | undefined {

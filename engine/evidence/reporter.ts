@@ -24,6 +24,8 @@ import { uploadFolders } from "./upload.ts";
 
 const BUSY_MS = 100;
 const IDLE_MS = 1000;
+/** After a report this large there is probably more, so the next follows at once. */
+const BEHIND_BYTES = 1 << 20;
 
 export class Reporter implements AsyncDisposable {
   readonly runId: string;
@@ -91,10 +93,13 @@ export class Reporter implements AsyncDisposable {
       await sleep(behind ? 0 : BUSY_MS, undefined, { signal }).catch(() => {});
       const due = behind || this.#changed || Date.now() - reportedAt >= IDLE_MS;
       if (signal.aborted || !due) continue;
-      [reportedAt, this.#changed, behind] = [Date.now(), false, false];
+      reportedAt = Date.now();
+      this.#changed = false;
+      behind = false;
       try {
         // A loop reports even with nothing to say, to collect what people have told it.
-        behind = await this.#report({ always: this.state.start?.lane !== "playbook" }) > 1 << 20;
+        const always = this.state.start?.lane !== "playbook";
+        behind = await this.#report({ always }) > BEHIND_BYTES;
       } catch (error) {
         // The last report meets the same refusal, and throws it.
         if (error instanceof Refused) return;

@@ -1,6 +1,7 @@
 // A plan arranged for scheduling. The order is fixed before anything runs, so what a task finds in
 // the workspace never depends on how fast another was, or on where a crash fell.
 
+import { isOperation } from "../../dsl/plan/labels.ts";
 import { MinHeap } from "../../dsl/plan/min_heap.ts";
 import { type Plan, reviseBody, type Task, truncation } from "../../dsl/plan/mod.ts";
 
@@ -57,7 +58,7 @@ export function buildGraph(plan: Plan, capabilities: ReadonlySet<string>): Graph
 }
 
 export function isPaid(task: Task): boolean {
-  return task.kind === "agent" || (task.kind === "engine" && task.op === "propose");
+  return task.kind === "agent" || isOperation(task, "propose");
 }
 
 export function ancestorsOf(graph: Graph, tasks: Task[]): Set<string> {

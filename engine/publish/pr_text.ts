@@ -4,7 +4,7 @@
 import type { PrLink } from "../journal/loop_events.ts";
 import { isCandidate, isStillKept, type LoopState, type ResultRow } from "../journal/loop_state.ts";
 import type { RunState } from "../journal/state.ts";
-import { type Gain, type Standing, standingOf } from "../research/standing.ts";
+import { type Gain, gainShare, type Standing, standingOf } from "../research/standing.ts";
 import { clip, figure, formatCost, plural } from "../text/format.ts";
 import { codeBlock, codeSpan } from "../text/markdown.ts";
 import { printable } from "../text/terminal.ts";
@@ -58,7 +58,13 @@ export function prBody(facts: PrFacts): string {
   ].flatMap((section) => section || []);
   // A section is left out whole, since a cut could open a code block's contents to the parser.
   let room = LONGEST_BODY;
-  const shown = sections.filter(({ length }) => length + 2 <= room && (room -= length + 2) >= 0);
+  const shown: string[] = [];
+  for (const section of sections) {
+    const size = section.length + "\n\n".length;
+    if (size > room) continue;
+    shown.push(section);
+    room -= size;
+  }
   if (shown.length < sections.length) shown.push("Some sections were left out for length.");
   return `${shown.join("\n\n")}\n`;
 }
@@ -85,10 +91,13 @@ function scores({ start, noise }: LoopState, standing: Standing): (string | unde
   ];
 }
 
-function change({ baseline, gain }: Gain): string {
+function change(scores: Gain): string {
+  const { gain } = scores;
   if (!gain) return gain === 0 ? "none" : "unknown";
-  const share = baseline ? ` (${Number((100 * Math.abs(gain / baseline)).toPrecision(3))}%)` : "";
-  return `${gain > 0 ? "better" : "worse"} by ${figure(Math.abs(gain))}${share}`;
+  const share = gainShare(scores);
+  return `${gain > 0 ? "better" : "worse"} by ${figure(Math.abs(gain))}${
+    share ? ` (${share})` : ""
+  }`;
 }
 
 function introduction({ state, runId, inherited, issue, link }: PrFacts): string {
@@ -114,9 +123,8 @@ function keeps(loop: LoopState): string {
       pairs && plural(pairs, "pair"),
       ...evidence.slice(0, 5).map(({ task, disposition }) => `${cell(task)} ${disposition}`),
     ].filter(Boolean).join(", ");
-  const rows = keptRows(loop).map((
-    row,
-  ) => [row.iter, figure(row.score), evidence(row), cell(row.note)]);
+  const rows = keptRows(loop)
+    .map((row) => [row.iter, figure(row.score), evidence(row), cell(row.note)]);
   return table("What was kept", ["Iteration", "Score", "Evidence", "Note"], rows);
 }
 

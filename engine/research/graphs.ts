@@ -2,7 +2,8 @@
 
 import { UserError } from "../../dsl/errors.ts";
 import { loopWorkflow } from "../../dsl/plan/default_loop.ts";
-import type { EngineOp, Task, Workflow } from "../../dsl/plan/types.ts";
+import { isOperation } from "../../dsl/plan/labels.ts";
+import type { Task, Workflow } from "../../dsl/plan/types.ts";
 import type { TurnSettings } from "../agents/mod.ts";
 import { buildGraph, type Graph } from "../executor/mod.ts";
 import type { Pack } from "../manifest/mod.ts";
@@ -45,10 +46,6 @@ export function turnsOf(pack: Pack): TurnSettings[] {
     if (isOperation(task, "propose")) return [{}];
     return task.kind === "agent" ? [task] : [];
   });
-}
-
-export function isOperation(task: Task | undefined, op: EngineOp): boolean {
-  return task?.kind === "engine" && task.op === op;
 }
 
 /** The task lane is the default loop with nothing to measure. */

@@ -69,3 +69,9 @@ function follows(hidden: Gain, seen: Gain): boolean {
     gain! / Math.max(Math.abs(baseline!), Math.abs(best!));
   return share(hidden) >= FOLLOWS * share(seen);
 }
+
+/** The size of a gain against the baseline, as `12.5%`. Nothing for a baseline of zero. */
+export function gainShare({ baseline, gain }: Gain): string | undefined {
+  if (!baseline || gain === null) return;
+  return `${Number((100 * Math.abs(gain / baseline)).toPrecision(3))}%`;
+}

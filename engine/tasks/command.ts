@@ -1,19 +1,16 @@
 // A command: `sh -c` in the task's root, with its inputs in the environment and its result on the
 // last line of stdout.
 
-import { Buffer } from "node:buffer";
 import { rmSync } from "node:fs";
 import { isObject, tryParseJson } from "../../dsl/json.ts";
 import type { Job, Outcome } from "../executor/mod.ts";
 import { instanceName } from "../journal/events.ts";
 import { leftBehindHint } from "../pack/left_behind.ts";
-import { CUT_MARK, describeExit, type Exit, lastLine } from "../process/mod.ts";
+import { CUT_MARK, describeExit, type Exit, fitsInVariable, lastLine } from "../process/mod.ts";
 import { clip } from "../text/format.ts";
 import type { Host } from "./host.ts";
 import { logFileOf } from "./logs.ts";
 import { aborted, failed, ownNote, passed, selfDeclared, timedOut, timeLeft } from "./outcomes.ts";
-
-const MAX_INLINE_BYTES = 64 * 1024;
 
 export async function runCommand(
   command: string,
@@ -40,9 +37,9 @@ export async function runCommand(
 export function handOver(name: string, text: string): Disposable & { env: Record<string, string> } {
   const file = Deno.makeTempFileSync({ prefix: "crucible-" });
   Deno.writeTextFileSync(file, text);
-  const fits = Buffer.byteLength(text) <= MAX_INLINE_BYTES && !text.includes("\0");
+
   return {
-    env: { [`${name}_FILE`]: file, ...fits && { [name]: text } },
+    env: { [`${name}_FILE`]: file, ...fitsInVariable(text) && { [name]: text } },
     [Symbol.dispose]: () => rmSync(file, { force: true }),
   };
 }

@@ -4,7 +4,7 @@ import { formatDuration } from "../../dsl/duration.ts";
 import { elapsedSecs, isBaseline, isCandidate, isStillKept } from "../journal/loop_state.ts";
 import type { RunState } from "../journal/state.ts";
 import { whyEndless } from "../research/endless.ts";
-import { type Gain, standingOf } from "../research/standing.ts";
+import { type Gain, gainShare, standingOf } from "../research/standing.ts";
 import { clip, figure, formatCost, formatElapsed, plural } from "../text/format.ts";
 import { printable } from "../text/terminal.ts";
 import { flowStep, nextLines, type NextStep } from "./next_steps.ts";
@@ -54,12 +54,13 @@ export function standingLines(state: RunState, now?: number): string[] {
   ].flatMap((line) => line || []);
 }
 
-function gainText({ baseline, best, gain }: Gain): string {
+function gainText(standing: Gain): string {
+  const { baseline, best, gain } = standing;
   if (baseline === best) return best === null ? "no score" : `${figure(best)}, as at the baseline`;
   const scores = `${figure(baseline)} -> ${figure(best)}`;
   if (gain === null) return scores;
-  const share = baseline ? `, ${Number((100 * Math.abs(gain / baseline)).toPrecision(3))}%` : "";
-  return `${scores} (${gain > 0 ? "better" : "worse"} by ${figure(Math.abs(gain))}${share})`;
+  const size = [figure(Math.abs(gain)), gainShare(standing)].filter(Boolean).join(", ");
+  return `${scores} (${gain > 0 ? "better" : "worse"} by ${size})`;
 }
 
 function nextSteps(state: RunState, { manifest, stateDir, terminal }: Whereabouts): NextStep[] {

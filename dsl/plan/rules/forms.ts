@@ -5,7 +5,10 @@ import type { Task } from "../types.ts";
 
 export function firstRepeat(items: readonly string[]): string | undefined {
   const seen = new Set<string>();
-  return items.find((item) => seen.size === seen.add(item).size);
+  for (const item of items) {
+    if (seen.has(item)) return item;
+    seen.add(item);
+  }
 }
 
 export function checkDistinct(task: Task, keyword: string, items: readonly string[]): void {

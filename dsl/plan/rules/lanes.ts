@@ -2,8 +2,9 @@
 
 import { didYouMean } from "../../suggest.ts";
 import type { Graph } from "../graph.ts";
+import { isOperation } from "../labels.ts";
 import { quote, refuse, RuleError } from "../rule_error.ts";
-import type { EngineOp, EngineTask, Task, Workflow } from "../types.ts";
+import type { EngineOp, Task, Workflow } from "../types.ts";
 
 export const NEEDS_DECIDE = "an autoresearch workflow's result must be a decide task";
 
@@ -31,7 +32,7 @@ export function checkLane({ type, tasks, result, historyRecord }: Workflow, grap
 }
 
 function checkLoopShape(graph: Graph, result: Task | undefined): void {
-  if (!result || !isOperation(result, "decide")) {
+  if (!isOperation(result, "decide")) {
     fail("result", NEEDS_DECIDE + (result ? `, and ${quote(result.name)} is not` : ""));
   }
   const measurement = graph.get(result.source!);
@@ -48,10 +49,6 @@ function checkLoopShape(graph: Graph, result: Task | undefined): void {
   if (!applies.some((apply) => graph.order.some(before(apply, "propose")))) {
     refuse(applies[0], "depends_on", "has no propose ancestor, so it would have nothing to apply");
   }
-}
-
-function isOperation(task: Task, ...ops: EngineOp[]): task is EngineTask {
-  return task.kind === "engine" && ops.includes(task.op);
 }
 
 function named(graph: Graph, keyword: string, name: string | undefined): Task | undefined {

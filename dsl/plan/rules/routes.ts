@@ -10,9 +10,10 @@ import { declaredType, mismatch, producerOf } from "./fields.ts";
 import { checkDistinct } from "./forms.ts";
 
 export function checkBranches(graph: Graph): void {
-  const branches = Map.groupBy(graph.order.filter((task) => task.when), (task) => {
-    return questionOf(graph, task, task.when!);
-  });
+  const branches = Map.groupBy(
+    graph.order.filter((task) => task.when),
+    (task) => questionOf(graph, task, task.when!),
+  );
   for (const route of graph.order) {
     if (route.kind !== "route") continue;
     if (route.decider.kind === "output") checkSource(graph, route, route.decider.task);
@@ -63,7 +64,8 @@ export function possibleAnswers(route: RouteTask, question: Question, source?: T
   );
   const known = new Set(answers);
   if (values?.every((value) => typeof value === "string" && (isDynamic || known.has(value)))) {
-    return answers.filter(Set.prototype.has, new Set(values));
+    const allowed = new Set(values);
+    return answers.filter((answer) => allowed.has(answer));
   }
   const wanted = `${question.type === "noul" ? '"boolean" or ' : ""}a list of labels`;
   refuse(

@@ -1,4 +1,5 @@
 import type { Graph } from "../graph.ts";
+import { isOperation } from "../labels.ts";
 import { quote, refuse } from "../rule_error.ts";
 import type { Task } from "../types.ts";
 
@@ -35,7 +36,7 @@ export function checkSessions(graph: Graph): void {
 function checkTurn(task: Task, session: string): void {
   const problem = sessionNameProblem(session);
   if (problem) refuse(task, "session", problem);
-  if (task.kind !== "agent" && !(task.kind === "engine" && task.op === "propose")) {
+  if (task.kind !== "agent" && !isOperation(task, "propose")) {
     refuse(task, "session", "only agent and propose tasks can have a session");
   }
   if (task.isolated) refuse(task, "isolated", "a task with a session cannot be isolated");

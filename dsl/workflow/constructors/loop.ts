@@ -1,5 +1,6 @@
 // The research loop's operations, and ranking.
 
+import { defined } from "../../json.ts";
 import { quote } from "../../plan/rule_error.ts";
 import { DIRECTIONS } from "../../plan/types.ts";
 import * as t from "../argument_types.ts";
@@ -16,15 +17,10 @@ const propose = define({
     const session = args.session === undefined
       ? undefined
       : compilation.sessions.use(args.session, call);
-    const [setting] = Object.entries(session?.settings ?? {}).find(([, value]) =>
-      value !== undefined
-    ) ?? [];
+    const [setting] = Object.keys(defined(session?.settings ?? {}));
     if (session && setting) {
-      throw call.valueSite("session").error(
-        `propose() runs the manifest's agent, so its session ${
-          quote(session.name)
-        } cannot set ${setting}`,
-      );
+      const problem = `its session ${quote(session.name)} cannot set ${setting}`;
+      throw call.valueSite("session").error(`propose() runs the manifest's agent, so ${problem}`);
     }
     return addTask(
       args,

@@ -1,5 +1,5 @@
-import { sortedBy } from "../../plan/labels.ts";
 import type { Decider, Option } from "../../plan/types.ts";
+import { sortedBy } from "../../sorted_by.ts";
 import type { Call } from "../../starlark/mod.ts";
 import * as t from "../argument_types.ts";
 import { define, optional, preset, required } from "../bind.ts";

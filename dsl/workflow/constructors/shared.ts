@@ -1,6 +1,5 @@
 // The keywords that several constructors take, and the part of a task that they fill.
 
-import { sortedBy } from "../../plan/labels.ts";
 import { LIMITS } from "../../plan/limits.ts";
 import { quote } from "../../plan/rule_error.ts";
 import {
@@ -13,6 +12,7 @@ import {
   taskDefaults,
   type When,
 } from "../../plan/types.ts";
+import { sortedBy } from "../../sorted_by.ts";
 import type { Call } from "../../starlark/mod.ts";
 import * as t from "../argument_types.ts";
 import { type Arguments, optional, preset, required } from "../bind.ts";

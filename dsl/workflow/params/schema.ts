@@ -1,5 +1,5 @@
-import { type JsonObject, objectOf } from "../../json.ts";
-import { defined } from "../../plan/write.ts";
+import { defined, type JsonObject, objectOf } from "../../json.ts";
+import { DRAFT } from "../../plan/schema.ts";
 import type { Param, ParamType } from "./param.ts";
 
 const JSON_TYPES: Record<ParamType, JsonObject> = {
@@ -12,7 +12,7 @@ const JSON_TYPES: Record<ParamType, JsonObject> = {
 
 export function schemaOfParams(params: Param[]): JsonObject {
   return {
-    $schema: "https://json-schema.org/draft/2020-12/schema",
+    $schema: DRAFT,
     type: "object",
     additionalProperties: false,
     required: params.filter(({ fallback }) => fallback === undefined).map(({ name }) => name),

@@ -31,11 +31,8 @@ export function localBackend(context: AgentContext): Backend {
   return {
     async check(harness) {
       if (!harness.profile) return [];
-      return await (await import("./host_check.ts")).checkOnHost(
-        context,
-        harness,
-        hostEnvironment(context),
-      );
+      const { checkOnHost } = await import("./host_check.ts");
+      return await checkOnHost(context, harness, hostEnvironment(context));
     },
 
     async run(job) {

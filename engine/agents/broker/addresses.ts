@@ -47,10 +47,15 @@ export function listenAt<T>(address: Address, fixed: boolean, listen: (at: Addre
   }
 }
 
+/** A `bin` with a slash lies in the pack. Any other is looked for on PATH. */
+export function programPath(bin: string, packDir: string): string {
+  return bin.includes("/") ? resolve(packDir, bin) : bin;
+}
+
 /** The command line of `[mcp.<key>]`: its own, or the one in the machine's catalogue. */
 export function serverProgram({ mcp, packDir }: Manifest, key: string): string[] {
   const { bin, args, catalog = key } = mcp[key];
-  if (bin) return [bin.includes("/") ? resolve(packDir, bin) : bin, ...args];
+  if (bin) return [programPath(bin, packDir), ...args];
   const path = `${CATALOG}/${catalog}.toml`;
   try {
     const entry = parse(Deno.readTextFileSync(path));

@@ -1,7 +1,7 @@
 // MCP servers that are programs of the pack's own. They check each request's token themselves,
 // against MCP_TOKENS_FILE, which has a line for each running turn.
 
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../../dsl/errors.ts";
 import { describeExit, type Exit } from "../../process/mod.ts";
@@ -14,6 +14,7 @@ import {
   listenAt,
   mcpUrl,
   parseBind,
+  programPath,
   serverProgram,
 } from "./addresses.ts";
 import { credentials } from "./credentials.ts";
@@ -68,7 +69,7 @@ export function startBrokerProgram(context: AgentContext, bin: string): Promise<
     CRUCIBLE_WORKSPACE: workspaceDir,
   };
   const secrets = context.secrets.all.filter((s) => s.brokerOnly).map(({ name }) => name);
-  const argv = [bin.includes("/") ? resolve(packDir, bin) : bin];
+  const argv = [programPath(bin, packDir)];
   return start(context, { name: broker.name, argv, address, env, secrets, url: broker.url, token });
 }
 

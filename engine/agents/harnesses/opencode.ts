@@ -32,10 +32,7 @@ function permissionOf(tool: string): string {
 
 function config({ agent, binding, effort, env, model = "", servers }: Turn): object {
   const inherited = JSON.parse(env.OPENCODE_CONFIG_CONTENT || "{}");
-  const denied = agent.disallowed_tools.map((tool) => [
-    permissionOf(tool),
-    "deny",
-  ]);
+  const denied = agent.disallowed_tools.map((tool) => [permissionOf(tool), "deny"]);
   const variant = binding?.protocol === "messages" ? { effort } : { reasoningEffort: effort };
   const provider = binding && {
     npm: CLIENTS[binding.protocol],
@@ -104,9 +101,8 @@ function decode(line: JsonObject, report: Report): void {
       const data = at(line, "error.data");
       const wait = textAt(data, "responseHeaders.retry-after");
       const words = [at(line, "error.name"), at(data, "statusCode"), at(data, "message")];
-      const message = [...words, Number(wait) > 0 && `(retry in ${wait}s)`].filter(Boolean).join(
-        " ",
-      );
+      const hint = Number(wait) > 0 && `(retry in ${wait}s)`;
+      const message = [...words, hint].filter(Boolean).join(" ");
       report.finished = true;
       report.failure = classify(message, "transport");
     }

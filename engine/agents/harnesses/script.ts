@@ -1,30 +1,26 @@
 // `agent_cmd`: a script in place of a model. It may print the journal's own agent events.
 
-import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import type { JsonObject } from "../../../dsl/json.ts";
-import { SHELL } from "../../process/mod.ts";
+import { fitsInVariable, SHELL } from "../../process/mod.ts";
 import { classify } from "../failure.ts";
 import { TOKEN_KINDS } from "../pricing.ts";
 import { amountAt, summarize, textAt } from "./fields.ts";
 import { mcpConfig } from "./mcp_config.ts";
 import type { Harness, Report } from "./types.ts";
 
-const LARGEST_VARIABLE = 64 * 1024;
-
 export const script: Harness = {
   name: "command",
 
   launch({ request, agent, turnDir, resume, id, servers }) {
     const { prompt, session, follow } = request;
-    const fits = Buffer.byteLength(prompt) <= LARGEST_VARIABLE && !prompt.includes("\0");
     const broker = servers.find(({ name }) => agent.broker.enabled && name === agent.broker.name);
     return {
       argv: [SHELL, "-c", agent.agent_cmd ?? ""],
       files: { "prompt.md": prompt, ...servers.length > 0 && { "mcp.json": mcpConfig(servers) } },
       env: {
         CRUCIBLE_PROMPT_FILE: join(turnDir, "prompt.md"),
-        ...fits && { CRUCIBLE_PROMPT: prompt },
+        ...fitsInVariable(prompt) && { CRUCIBLE_PROMPT: prompt },
         ...request.harness && { CRUCIBLE_HARNESS: request.harness },
         ...request.model && { CRUCIBLE_MODEL: request.model },
         ...request.effort && { CRUCIBLE_EFFORT: request.effort },

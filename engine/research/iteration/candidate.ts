@@ -1,6 +1,6 @@
 // Reads what became of a candidate from its plan's rows, and writes that as a row of the results.
 
-import { fieldOf } from "../../../dsl/json.ts";
+import { defined, fieldOf, isObject } from "../../../dsl/json.ts";
 import { totalsOf } from "../../executor/mod.ts";
 import type { Decision, Evidence, LoopRow } from "../../journal/loop_events.ts";
 import type { PlanState, Row } from "../../journal/plan_state.ts";
@@ -29,7 +29,8 @@ export interface Candidate {
 export function candidateOf(plan: PlanState): Candidate {
   const rows = [...plan.rows.values()];
   const proposals = rows.filter(({ task_kind }) => task_kind === "engine_propose");
-  const proposal: Proposal = Object.assign({}, ...proposals.map(({ output }) => defined(output)));
+  const outputs = proposals.map(({ output }) => output).filter(isObject);
+  const proposal: Proposal = Object.assign({}, ...outputs.map(defined));
   const stopper = plan.failure && plan.rows.get(plan.failure.task)!;
   if (stopper) {
     const own = stopper.task_kind.startsWith("engine_");
@@ -92,12 +93,6 @@ function decisionOf({ plan, verdict, failure }: Candidate, chosen: boolean): Dec
 
 function wordFor({ status }: Row): string {
   return status === "fail" || status === "transport" ? "failed" : `was ${status}`;
-}
-
-function defined(output: unknown): object {
-  return Object.fromEntries(
-    Object.entries(output ?? {}).filter(([, value]) => value !== undefined),
-  );
 }
 
 function cutAt(text: string, bytes: number): string {

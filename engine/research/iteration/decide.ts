@@ -2,12 +2,12 @@
 // candidate of the same iteration may do better still.
 
 import type { Json } from "../../../dsl/json.ts";
+import { isOperation } from "../../../dsl/plan/labels.ts";
 import type { EngineTask } from "../../../dsl/plan/types.ts";
 import type { Job, Outcome } from "../../executor/mod.ts";
 import type { PlanState } from "../../journal/plan_state.ts";
 import { passed, timedOut } from "../../tasks/mod.ts";
 import type { Loop } from "../context.ts";
-import { isOperation } from "../graphs.ts";
 import { beats } from "../judge/keep_rule.ts";
 import { type Reading, readingOf } from "../judge/reading.ts";
 import type { Verdict } from "./verdict.ts";
@@ -51,7 +51,7 @@ function decided(verdict: Verdict): Outcome {
 /** The task whose command gives the score. */
 function scoreSource({ graphs }: Loop, { source }: EngineTask): string | undefined {
   const measurement = source === undefined ? undefined : graphs.iteration.tasks.get(source);
-  return isOperation(measurement, "grade") ? (measurement as EngineTask).source : source;
+  return isOperation(measurement, "grade") ? measurement.source : source;
 }
 
 /** The files when `task` had run. What later tasks change was not measured, so it is not kept. */

@@ -1,13 +1,13 @@
 // One iteration, the wide round included: each candidate is a plan for the executor, and the best of
 // those that beat the best so far is kept. Every step first asks the journal whether it is done.
 
+import { isOperation } from "../../../dsl/plan/labels.ts";
 import type { Task } from "../../../dsl/plan/types.ts";
 import { type ExecuteOptions, executePlan } from "../../executor/mod.ts";
 import { isKept, type OpenIteration } from "../../journal/loop_state.ts";
 import type { PlanState } from "../../journal/plan_state.ts";
 import { planOf } from "../../journal/state.ts";
 import { deadlineOf, type Ending, type Loop, OUT_OF_MONEY, OUT_OF_TIME } from "../context.ts";
-import { isOperation } from "../graphs.ts";
 import { type Candidate, candidateOf } from "./candidate.ts";
 import { chooseWinner, finishIteration, turnDown } from "./conclude.ts";
 import { LoopRunner } from "./runner.ts";

@@ -1,12 +1,12 @@
 // One more reading for the noise rule. It runs the part of the graph that leads to the score again,
 // on the candidate's files or the best's. Turns and routes are not repeated: their rows stand in.
 
+import { isOperation } from "../../../dsl/plan/labels.ts";
 import { ancestorsOf } from "../../executor/graph.ts";
 import { buildGraph, executePlan, isPaid, type Job, type Runner } from "../../executor/mod.ts";
 import { Journal } from "../../journal/log.ts";
 import { passed } from "../../tasks/mod.ts";
 import type { Loop } from "../context.ts";
-import { isOperation } from "../graphs.ts";
 import { invalid, type Reading, readingOf } from "../judge/reading.ts";
 
 /** `tree` is the candidate's, or undefined for the best. Nothing means that time ran out. */

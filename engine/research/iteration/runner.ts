@@ -1,12 +1,12 @@
 // Carries out the tasks of a loop's graphs: its own operations here, all others as a playbook would.
 
 import { UserError } from "../../../dsl/errors.ts";
+import { isOperation } from "../../../dsl/plan/labels.ts";
 import type { EngineTask, Task } from "../../../dsl/plan/types.ts";
 import type { Job, Outcome, Runner } from "../../executor/mod.ts";
 import type { PlanState } from "../../journal/plan_state.ts";
 import { aborted, failed, WorkspaceRunner } from "../../tasks/mod.ts";
 import type { Loop } from "../context.ts";
-import { isOperation } from "../graphs.ts";
 import { DEFAULT_LIMIT_SECS, judgeLimit } from "../judge/measure.ts";
 import { protectRefusal } from "../judge/protect.ts";
 import { notWorthMeasuring, touchedProtected } from "./admit.ts";
@@ -103,7 +103,7 @@ export class LoopRunner implements Runner {
     if (task.timeoutSecs) return task.timeoutSecs;
     if (task.kind === "agent") return agent.timeout ?? DEFAULT_TURN_SECS;
     const scores = graphs.iteration.order.some((other) =>
-      isOperation(other, "grade") && (other as EngineTask).source === task.name
+      isOperation(other, "grade") && other.source === task.name
     );
     if (scores) return judgeLimit(judge!, state.segments.at(-1));
     return (task.kind === "evaluate" ? judge?.timeout : undefined) ?? DEFAULT_LIMIT_SECS;

@@ -15,9 +15,7 @@ export function mirror(from: string, to: string): void {
     // Staged inputs are read-only, and not the agent's to change.
     if (present?.isDirectory() && !(present.mode & 0o200)) continue;
     if (wanted && present && isSame(source, target, wanted, present)) continue;
-    if (!(wanted?.isDirectory() && present?.isDirectory())) {
-      remove(target);
-    }
+    if (!(wanted?.isDirectory() && present?.isDirectory())) remove(target);
     if (wanted?.isDirectory()) mirror(source, target);
     else if (wanted?.isSymbolicLink()) Deno.symlinkSync(Deno.readLinkSync(source), target);
     else if (wanted?.isFile()) {
