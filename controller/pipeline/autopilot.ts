@@ -14,14 +14,17 @@ type Standing =
   & Pick<Autopilot, "enabled" | "max_scopes_per_day" | "changed_by" | "changed_at" | "scopes_today">
   & { live_turns: number; approved_usd: number };
 
+/** Of a scope turn: it had no working agent, or no clone for one. */
+const NEVER_BEGAN = sql`(cost_usd = 0
+  and (outage or coalesce(json_array_length(report -> 'rounds') = 0, false)))`;
+
 export async function autopilotToday(controller: Controller): Promise<Standing> {
   const { maxScopesPerDay } = settingsOf(controller);
   return (await controller.db.row<Standing>(sql`
     select enabled, changed_by, changed_at,
       coalesce(max_scopes_per_day, ${maxScopesPerDay}) as max_scopes_per_day,
-      (select count(*) from turns
-        where kind = 'scope' and created_at >= date_trunc('day', now(), 'UTC')
-          and not (outage and cost_usd = 0)) as scopes_today,
+      (select count(*) from turns where kind = 'scope'
+        and created_at >= date_trunc('day', now(), 'UTC') and not ${NEVER_BEGAN}) as scopes_today,
       (select count(*) from turns where status = 'running') as live_turns,
       (select coalesce(sum(max_cost), 0) from runs
         where status = 'queued' and origin = 'issue') as approved_usd

@@ -48,14 +48,13 @@ async function filesOf(archive: Uint8Array): Promise<ApprovalDetail["files"]> {
 
 /** A file's lines are indented, so that none can pass for a line of ours. */
 function detailText({ issue, pack_digest, stale, files, run, approved_by }: ApprovalDetail) {
-  const hidden = files.filter(({ text }) => text === null).length;
   return [
     ...files.map(({ path, size, link, text }) =>
       `${JSON.stringify(path)}${link ? ", a link to" : ""}:\n` +
       (text?.trimEnd() ?? `(${size} bytes, not shown)`).replace(/^/gm, "  | ")
     ),
-    hidden > 0 && `${plural(hidden, "file")} cannot be shown here, and may be run all the same. ` +
-      `The whole pack is at /api/approvals/${encodeURIComponent(issue)}/pack.`,
+    files.some(({ text }) => text === null) &&
+    `What is not shown is in the archive, at /api/approvals/${encodeURIComponent(issue)}/pack.`,
     stale && "The issue has been edited since this pack was drafted.",
     `A run gets ${plural(run.iterations, "iteration")} and ${dollars(run.max_cost)}, and opens ` +
     (run.pr_repo ? `its pull request in ${run.pr_repo}.` : "no pull request: set a pr_repo."),

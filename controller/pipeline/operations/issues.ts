@@ -51,6 +51,7 @@ function detailText(issue: IssueDetail): string {
     issue.title,
     tier && `tier ${tier}: ${rationale}`,
     scope && `pack ${scope.pack_digest}, ${scope.approved_by ? "approved" : "not approved"}`,
+    scope?.approval_pr && `its approval pull request is ${scope.approval_pr}`,
     ...[...runs, ...turns].map((work) =>
       `${"kind" in work ? work.kind : "run"} ${work.id} ${work.status} ${dollars(work.cost_usd)}`
     ),

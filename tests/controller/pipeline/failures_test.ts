@@ -47,13 +47,15 @@ Deno.test("without a working agent, issues wait together and none is parked", as
     await (await turnOf(second)).rank("N");
   });
 
-  await t.step("a scope that the model refused is not judged, nor one of the day's", async () => {
+  await t.step("a scope that never began is not judged, nor one of the day's", async () => {
     await act(first, "scope");
     const stages = [{ name: "propose", passed: false, detail: "Invalid API key" }];
     const rounds = [{ round: 1, kind: "draft", passed: false, findings: [], cost: 0 }];
     const report = { ...REPORT, digest: null, stages, rounds };
     await (await turnOf(first)).end({ cost_usd: 0, outage: true, report });
     assert.equal((await issue(first)).status, "new");
+    await act(second, "scope");
+    await (await turnOf(second)).end({ cost_usd: 0, report: { ...report, rounds: [] } });
     assert.equal((await admin.get("/autopilot")).scopes_today, 0);
   });
   assert.deepEqual(pipeline.errors, []);
