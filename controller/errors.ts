@@ -48,6 +48,6 @@ export function tooLarge(what: string, limit: number): ApiError {
 /** What a client is told. Nothing for a bug, whose message may hold anything. */
 export function refusalOf(error: unknown): { status: number; body: ErrorReply } | undefined {
   if (!(error instanceof UserError)) return;
-  const { status = 422, details } = error instanceof ApiError ? error : {} as Partial<ApiError>;
-  return { status, body: { error: error.message, ...details } };
+  if (!(error instanceof ApiError)) return { status: 422, body: { error: error.message } };
+  return { status: error.status, body: { error: error.message, ...error.details } };
 }

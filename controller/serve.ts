@@ -47,11 +47,17 @@ export async function serve(config: Config, log: Log): Promise<Server> {
   const changes = new Changes();
   const stopping = new AbortController();
   const local = new LocalExecutor({
-    ...{ config, isolation, folderId: folder.id, controllerUrl: ownUrl },
+    config,
+    isolation,
+    folderId: folder.id,
+    controllerUrl: ownUrl,
     onExit: () => changes.notify("work"),
   });
   const controller: Controller = {
-    ...{ config, db, changes, log },
+    config,
+    db,
+    changes,
+    log,
     access: cedarAccess({ db, config }),
     executors: [],
     metrics: new Metrics(),
@@ -73,7 +79,9 @@ export async function serve(config: Config, log: Log): Promise<Server> {
 
   const running = parts.move();
   return {
-    ...{ controller, ownUrl, signInLink: link?.url },
+    controller,
+    ownUrl,
+    signInLink: link?.url,
     [Symbol.asyncDispose]: () => running.disposeAsync(),
   };
 }

@@ -11,7 +11,7 @@ export type { PlaybookDetail, PlaybookSchema } from "./operations/playbooks.ts";
 export type { Iteration, RunGraph } from "./operations/runs.ts";
 export type { Page } from "./operations/support.ts";
 export type { Caps, Settings } from "./operations/system.ts";
-export type { Example } from "./packs/register.ts";
+export type { Example } from "./packs/examples.ts";
 export type { PackDescription, PackSource, Playbook } from "./packs/types.ts";
 export type { LaunchInput, LaunchSettings } from "./runs/launch_input.ts";
 export type { RerunPreview } from "./runs/rerun.ts";

@@ -38,9 +38,8 @@ export async function createSignInLink(
 /** Uses the link up, and returns whom it was for. */
 export async function redeemLink(db: Database, token: string): Promise<string | undefined> {
   const link = await db.row<{ login: string }>(sql`
-    delete from sign_in_links where hash = ${
-    sha256(token)
-  } and expires_at > now() returning login`);
+    delete from sign_in_links
+    where hash = ${sha256(token)} and expires_at > now() returning login`);
   return link?.login;
 }
 

@@ -56,7 +56,9 @@ async function* rowsOf(db: Database, table: Table): AsyncGenerator<string[]> {
   const cells = table.columns.map(({ name }) => `${name}::text`);
   await db.script(`declare backup no scroll cursor for
     select array_to_json(array[${cells}])::text as line from only ${table.name}`);
-  for (let rows; (rows = await db.rows<{ line: string }>(next)).length > 0;) {
+  while (true) {
+    const rows = await db.rows<{ line: string }>(next);
+    if (rows.length === 0) break;
     yield rows.map(({ line }) => line);
   }
   await db.script("close backup");
@@ -64,11 +66,10 @@ async function* rowsOf(db: Database, table: Table): AsyncGenerator<string[]> {
 
 /** As many as keeps a batch of the table's widest rows small. */
 async function rowsPerBatch(db: Database, { name, columns }: Table): Promise<number> {
-  const sizes = columns.map(({ name, type }) =>
-    `coalesce(${
-      type === "bytea" || type === "text" ? "octet_length" : "pg_column_size"
-    }(${name}), 0)`
-  );
+  const sizes = columns.map(({ name, type }) => {
+    const measure = type === "bytea" || type === "text" ? "octet_length" : "pg_column_size";
+    return `coalesce(${measure}(${name}), 0)`;
+  });
   const [{ widest }] = await db.rows<{ widest: number }>(
     raw(`select coalesce(max(${sizes.join(" + ")}), 1) as widest from ${name}`),
   );

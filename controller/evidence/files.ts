@@ -6,6 +6,7 @@ import { type Sql, sql, values } from "../store/sql.ts";
 
 export const CHUNK_BYTES = 256 * 1024;
 const READ_BYTES = 4 * CHUNK_BYTES;
+const NEWLINE = 0x0a;
 
 export class EvidenceFile {
   readonly #rows: Sql;
@@ -54,8 +55,9 @@ export class EvidenceFile {
 
   /** From `offset` to wherever the file ends by then. */
   async *pieces(offset = 0): AsyncGenerator<Buffer<ArrayBuffer>> {
-    for (let piece; (piece = await this.read(offset, READ_BYTES)).length > 0;) {
-      yield piece;
+    while (true) {
+      const piece = await this.read(offset, READ_BYTES);
+      if (piece.length > 0) yield piece;
       if (piece.length < READ_BYTES) return;
       offset += piece.length;
     }
@@ -66,8 +68,10 @@ export class EvidenceFile {
     let rest: Buffer = Buffer.alloc(0);
     for await (const piece of this.pieces(offset)) {
       rest = Buffer.concat([rest, piece]);
-      for (let end; (end = rest.indexOf(0x0a)) >= 0; rest = rest.subarray(end + 1)) {
-        yield { line: rest.toString("utf8", 0, end), next: offset += end + 1 };
+      for (let end = rest.indexOf(NEWLINE); end >= 0; end = rest.indexOf(NEWLINE)) {
+        offset += end + 1;
+        yield { line: rest.toString("utf8", 0, end), next: offset };
+        rest = rest.subarray(end + 1);
       }
     }
   }

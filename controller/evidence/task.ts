@@ -11,6 +11,7 @@ import { filesPath, logPath } from "../../engine/journal/paths.ts";
 import type { PlanState, Row } from "../../engine/journal/plan_state.ts";
 import { addUsd, planOf, type RunState } from "../../engine/journal/state.ts";
 import { notFound } from "../errors.ts";
+import type { TaskStatus } from "../runs/types.ts";
 import type { Database } from "../store/database.ts";
 import { EvidenceFile, listFiles } from "./files.ts";
 import { journalEvents } from "./journal.ts";
@@ -25,7 +26,7 @@ export interface RunFile {
 
 export interface TaskEvidence extends PlanId {
   task: string;
-  status: Row["status"] | "running" | "pending";
+  status: TaskStatus;
   definition: AdmittedTask;
   /** Its result, with the output, note and time. Null until it settles. */
   result: Row | null;
@@ -72,7 +73,10 @@ export async function taskEvidence(
     : state.loop.rows.findLast((r) => r.iter === iter && (r.candidate ?? 0) === candidate)?.diff;
   const diffBytes = Buffer.from(diff ?? "");
   return {
-    ...{ task, iter, candidate, definition },
+    task,
+    iter,
+    candidate,
+    definition,
     status: row?.status ?? (open?.running ? "running" : "pending"),
     result: row ?? null,
     cost_usd: row?.cost_usd ?? addUsd(open?.earlierCost ?? 0, open?.attemptCost ?? 0),

@@ -153,12 +153,15 @@ async function* readable(content: Bytes): AsyncGenerator<Uint8Array> {
 }
 
 async function store(file: EvidenceFile, content: AsyncIterable<Uint8Array>): Promise<void> {
-  let [start, size, held] = [0, 0, [] as Uint8Array[]];
+  const held: Uint8Array[] = [];
+  let start = 0;
+  let size = 0;
   for await (const piece of content) {
     held.push(piece);
-    if ((size += piece.length) - start < CHUNK_BYTES) continue;
-    await file.append(start, Buffer.concat(held));
-    [start, held] = [size, []];
+    size += piece.length;
+    if (size - start < CHUNK_BYTES) continue;
+    await file.append(start, Buffer.concat(held.splice(0)));
+    start = size;
   }
   if (size > start || size === 0) await file.append(start, Buffer.concat(held));
 }

@@ -48,7 +48,8 @@ function route(controller: Controller, entry: Operation): Handler {
       return output instanceof Response ? output : Response.json(output, { status: entry.status });
     };
     const response = await answer().catch((error) => errorReply(controller, error));
-    const [{ status }, ms] = [response, performance.now() - began];
+    const { status } = response;
+    const ms = performance.now() - began;
     controller.metrics.countRequest(entry.name, status, ms / 1000);
     // Reads and runs' own reports would drown everything else.
     if (status >= 400 || (entry.method !== "GET" && !actor?.startsWith("run:"))) {

@@ -8,7 +8,7 @@ import { limited } from "../archives.ts";
 import { ApiError, tooLarge } from "../errors.ts";
 import { type Operation, usesQuery } from "../operations/operation.ts";
 
-export const MAX_JSON_BYTES = 4 << 20;
+const MAX_JSON_BYTES = 4 << 20;
 
 export async function inputOf(entry: Operation, request: HonoRequest): Promise<unknown> {
   const typed = (field: string, texts: string[]) =>

@@ -12,30 +12,26 @@ import { uiBase } from "./ui.ts";
 const POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; " +
   "frame-ancestors 'none'";
 
+const LINK_FORM = html`
+  <form method="post">
+    <p>This link works once.</p>
+    <button class="primary" autofocus>Sign in</button>
+  </form>
+`;
+
+const LINK_SPENT = html`
+  <p>This link was used already, or has expired.</p>
+  <p>For a new one, run <code>crucible serve login-link</code> on the controller's host.</p>
+`;
+
 export function mountSignIn(app: Hono, controller: Controller): void {
   const { db, log } = controller;
-  app.get(
-    "/auth/link",
-    (c) =>
-      plainPage(
-        c,
-        html`
-          <form
-            method="post"><p>This link works once.</p><button class="primary" autofocus>Sign in</button></form>
-        `,
-      ),
-  );
+  app.get("/auth/link", (c) => plainPage(c, LINK_FORM));
   app.post("/auth/link", async (c) => {
     const login = await redeemLink(db, c.req.query("token") ?? "");
     if (!login) {
       c.status(401);
-      return plainPage(
-        c,
-        html`
-          <p>This link was used already, or has expired.</p>
-          <p>For a new one, run <code>crucible serve login-link</code> on the controller's host.</p>
-        `,
-      );
+      return plainPage(c, LINK_SPENT);
     }
     await signIn(c, controller, login);
     log("info", "signed in", { login });

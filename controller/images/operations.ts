@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { operation } from "../operations/operation.ts";
 import { columns, every, NO_INPUT, stored } from "../operations/support.ts";
-import { pinnedPack } from "../secrets/bind.ts";
+import { pinnedPack } from "../packs/store.ts";
 import { imageFindings } from "./admit.ts";
 import { catalogOf } from "./catalog.ts";
 

@@ -14,7 +14,7 @@ import type { Profile } from "../teams/types.ts";
 import type { Claims } from "./oidc.ts";
 import type { OidcSettings } from "./settings.ts";
 
-export function profileOf(claims: Claims, settings: OidcSettings): Profile {
+function profileOf(claims: Claims, settings: OidcSettings): Profile {
   const { loginClaim, groupsClaim } = settings;
   const verified = String(claims.email_verified) === "true" && typeof claims.email === "string";
   const email = verified ? String(claims.email).toWellFormed().toLowerCase() : null;

@@ -9,7 +9,7 @@ import { all, type Sql, sql } from "../store/sql.ts";
 import { ceilingOf } from "../teams/ceiling.ts";
 import { operation } from "./operation.ts";
 import { eventStream } from "./replies.ts";
-import { columns, dollars, every, NO_INPUT, numberPaging, page, pageText } from "./support.ts";
+import { dollars, every, NO_INPUT, numberPaging, page, pageText } from "./support.ts";
 
 const runList = { method: "GET", action: "run:list", resource: every("run") } as const;
 
@@ -57,7 +57,7 @@ function todayText({ booked_usd, live_usd, ceiling_usd }: Today): string {
   return `today: ${dollars(booked_usd + live_usd)} of ${dollars(ceiling_usd)}`;
 }
 
-export const activity = [
+export const ACTIVITY_OPERATIONS = [
   operation({
     ...runList,
     name: "overview",
@@ -110,8 +110,7 @@ export const activity = [
     command: {
       name: "ledger",
       text: ({ today, days }) =>
-        columns([[todayText(today)]]) +
-        days.map((d) => `\n${d.day}  ${dollars(d.cost_usd)}`).join(""),
+        [todayText(today), ...days.map((it) => `${it.day}  ${dollars(it.cost_usd)}`)].join("\n"),
     },
   }),
   operation({
@@ -156,7 +155,10 @@ export const activity = [
         const events = await db.rows<Activity>(sql`
           select * from events where id > ${after} and (${await ofVisibleRuns(context)})
           order by id limit 1000`);
-        for (const event of events) yield { id: after = event.id, data: JSON.stringify(event) };
+        for (const event of events) {
+          after = event.id;
+          yield { id: event.id, data: JSON.stringify(event) };
+        }
       }, after);
     },
   }),

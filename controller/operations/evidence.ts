@@ -25,7 +25,7 @@ function known(kind: string): EvidenceKind {
   throw notFound("kind of evidence", kind);
 }
 
-export const evidence = [
+export const EVIDENCE_OPERATIONS = [
   operation({
     name: "report",
     summary: "From a live run: what its journal and logs have gained",

@@ -28,7 +28,7 @@ function auditKey(context: Context, action: Action, { id, owner, name }: ApiKey)
   return audit(context, { action, resource: { type: "api_key", id, owner }, note: name });
 }
 
-export const keys = [
+export const KEY_OPERATIONS = [
   operation({
     name: "list_keys",
     summary: "List API keys",

@@ -71,7 +71,7 @@ async function withPlaybook(context: Context, id: string, verb: "read" | "launch
   return { run, playbook };
 }
 
-export const launches = [
+export const LAUNCH_OPERATIONS = [
   operation({
     name: "launch",
     summary: "Launch a playbook or a research pack",

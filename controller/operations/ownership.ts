@@ -18,7 +18,9 @@ import { columns } from "./support.ts";
 const id = z.string().max(300);
 const SHARE = sql`grantee, role, expires_at`;
 
-export const ownership: Operation[] = OWNED.filter(({ path }) => path).flatMap((owned) => [
+export const OWNERSHIP_OPERATIONS: Operation[] = OWNED.filter(({ path }) => path).flatMap((
+  owned,
+) => [
   ...owned.parent ? [] : [transferOf(owned)],
   listSharesOf(owned),
   shareOf(owned),

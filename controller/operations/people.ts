@@ -28,7 +28,7 @@ async function storedUser({ db }: Context, { login }: { login: string }): Promis
   throw notFound("user", login);
 }
 
-export const people = [
+export const PEOPLE_OPERATIONS = [
   operation({
     name: "whoami",
     summary: "Who the credential stands for, and their teams",
@@ -47,12 +47,10 @@ export const people = [
     },
     command: {
       name: "whoami",
-      text: ({ principal, actor, admin }) =>
-        admin
-          ? `${actor} (administrator)`
-          : principal === actor
-          ? actor
-          : `${actor} as ${principal}`,
+      text({ principal, actor, admin }) {
+        if (admin) return `${actor} (administrator)`;
+        return principal === actor ? actor : `${actor} as ${principal}`;
+      },
     },
   }),
   operation({

@@ -1,13 +1,9 @@
 import * as z from "zod";
 import type { JsonObject } from "../../dsl/json.ts";
+import { examples, registerExample } from "../packs/examples.ts";
+import { storeFromGit } from "../packs/from_git.ts";
 import { MAX_PACK_BYTES } from "../packs/job.ts";
-import {
-  examples,
-  findPlaybook,
-  register,
-  registerExample,
-  storeFromGit,
-} from "../packs/register.ts";
+import { findPlaybook, register } from "../packs/register.ts";
 import { packDescription, packFile, storePack } from "../packs/store.ts";
 import type { PackDescription, Playbook } from "../packs/types.ts";
 import { all, sql } from "../store/sql.ts";
@@ -33,7 +29,7 @@ function registered({ id, pack_digest }: Playbook): string {
   return `registered ${id} at ${pack_digest}`;
 }
 
-export const playbooks = [
+export const PLAYBOOK_OPERATIONS = [
   operation({
     name: "list_playbooks",
     summary: "List playbooks and research packs",
@@ -120,7 +116,11 @@ export const playbooks = [
       name: "playbook",
       text: ({ id, lane, owner, description, pack_digest, graph }) =>
         columns(Object.entries({
-          ...{ id, lane, owner, description, pack: pack_digest },
+          id,
+          lane,
+          owner,
+          description,
+          pack: pack_digest,
           tasks: graph?.tasks.map(({ name }) => name).join(", "),
         })),
     },

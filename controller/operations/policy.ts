@@ -38,7 +38,7 @@ async function storedSet({ db }: Context, { id }: { id: string }): Promise<Resou
   return setResource((await policySet(db, id)).id);
 }
 
-export const policy = [
+export const POLICY_OPERATIONS = [
   operation({
     name: "list_actions",
     summary: "List the actions that a policy can name",
@@ -72,8 +72,8 @@ export const policy = [
       const columns = { id: sql`id`, owner: sql`${ADMIN_TEAM}::text` };
       const visible = await access.visible(caller, "policy_set", columns);
       const rows = await db.rows<Omit<PolicySet, "text">>(sql`
-      select id, description, created_by, created_at, active from ${POLICY_SETS}
-      where ${all(visible, cursor && sql`id > ${cursor}`)} order by id limit ${limit + 1}`);
+        select id, description, created_by, created_at, active from ${POLICY_SETS}
+        where ${all(visible, cursor && sql`id > ${cursor}`)} order by id limit ${limit + 1}`);
       return page(rows, limit);
     },
     command: {
@@ -124,10 +124,8 @@ export const policy = [
       const id = sha256(text);
       const row = { id, text, description: input.description, created_by: caller.actor };
       await db.transaction(async () => {
-        const insert = sql`insert into policy_sets ${
-          values(row)
-        } on conflict do nothing returning id`;
-        if (!await db.row(insert)) return;
+        const insert = sql`insert into policy_sets ${values(row)} on conflict do nothing`;
+        if (!await db.row(sql`${insert} returning id`)) return;
         await audit(context, { action: "policy_set:create", resource: setResource(id) });
       });
       return await policySet(db, id);

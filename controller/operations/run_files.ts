@@ -15,7 +15,7 @@ import { download } from "./replies.ts";
 import { byId, inPlan, reading, withEvidence } from "./run_reading.ts";
 import { columns } from "./support.ts";
 
-export const runFiles = [
+export const RUN_FILE_OPERATIONS = [
   operation({
     ...reading,
     name: "run_log",

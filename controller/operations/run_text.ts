@@ -8,9 +8,7 @@ import { columns, dollars, pageText } from "./support.ts";
 
 export const runsText = pageText<Run>(
   ["ID", "PLAYBOOK", "STATUS", "COST", "LAUNCHED", "REASON"],
-  (
-    run,
-  ) => [run.id, run.playbook, run.status, costOf(run), run.created_at, clip(run.reason ?? "", 60)],
+  (it) => [it.id, it.playbook, it.status, costOf(it), it.created_at, clip(it.reason ?? "", 60)],
 );
 
 export function statusText({ id, status, reason }: Run): string {

@@ -9,7 +9,8 @@ import { runMermaid } from "../crux/run_mermaid.ts";
 import { journalEvents } from "../evidence/journal.ts";
 import { taskEvidence } from "../evidence/task.ts";
 import { findRun } from "../runs/store.ts";
-import { hasEnded } from "../runs/types.ts";
+import { taskStatus } from "../runs/summary.ts";
+import { hasEnded, type TaskStatus } from "../runs/types.ts";
 import { operation } from "./operation.ts";
 import { eventStream } from "./replies.ts";
 import { byId, inPlan, reading, stateOf } from "./run_reading.ts";
@@ -18,14 +19,14 @@ import { columns, numberPaging, type Page, pageText } from "./support.ts";
 
 export interface RunGraph {
   /** In the order they are scheduled. Empty until the run has started. */
-  tasks: (AdmittedTask & { status: Row["status"] | "running" | "pending" })[];
+  tasks: (AdmittedTask & { status: TaskStatus })[];
   /** Every result so far, those of instances and rounds too, without its output. */
   rows: Omit<Row, "output">[];
 }
 
 export type Iteration = Omit<ResultRow, "diff">;
 
-export const runs = [
+export const RUN_OPERATIONS = [
   operation({
     ...reading,
     name: "stream_run",
@@ -42,10 +43,12 @@ export const runs = [
         // Read first: once it says that the run has ended, the journal below is whole.
         const run = await findRun(context.db, id);
         for await (const { line, next } of journalEvents(context.db, id, after)) {
-          yield { id: after = next, data: line.replaceAll("\r", "") };
+          after = next;
+          yield { id: next, data: line.replaceAll("\r", "") };
         }
         const data = JSON.stringify(run);
-        if (data !== shown) yield { event: "run", data: shown = data };
+        if (data !== shown) yield { event: "run", data };
+        shown = data;
         if (hasEnded(run)) yield { event: "end", data };
       });
     },
@@ -60,12 +63,10 @@ export const runs = [
       const state = await stateOf(context, input.id);
       const plan = planOf(state, input);
       if (!plan) return { tasks: [], rows: [] };
-      const unsettled = (name: string) =>
-        plan.begun.has(name) && !state.shutdown ? "running" : "pending";
       return {
         tasks: plan.admitted.tasks.map((task) => ({
           ...task,
-          status: plan.rows.get(task.name)?.status ?? unsettled(task.name),
+          status: taskStatus(state, plan, task.name),
         })),
         rows: Array.from(plan.rows.values(), ({ output: _, ...row }) => row),
       };

@@ -22,7 +22,7 @@ function scheduleText({ id, next_at, note }: Schedule): string {
   return `${id} ${next_at ? `fires next at ${next_at}` : "is disabled"}${note ? `; ${note}` : ""}`;
 }
 
-export const schedules = [
+export const SCHEDULE_OPERATIONS = [
   operation({
     name: "list_schedules",
     summary: "List schedules",
@@ -44,9 +44,7 @@ export const schedules = [
       name: "schedules",
       text: pageText<Schedule>(
         ["ID", "PLAYBOOK", "CRON", "ZONE", "NEXT", "NOTE"],
-        (
-          row,
-        ) => [row.id, row.playbook, row.cron, row.timezone, row.next_at ?? "disabled", row.note],
+        (it) => [it.id, it.playbook, it.cron, it.timezone, it.next_at ?? "disabled", it.note],
       ),
     },
   }),
@@ -67,8 +65,14 @@ export const schedules = [
       await authorize(context, "schedule:create", { type: "schedule", owner });
       await vetLaunch(context, parent, launch, owner);
       const row = values({
-        ...{ id: newId(), owner, created_by: caller.login },
-        ...{ playbook, cron, timezone, next_at, launch: json(launch) },
+        id: newId(),
+        owner,
+        created_by: caller.login,
+        playbook,
+        cron,
+        timezone,
+        next_at,
+        launch: json(launch),
       });
       return (await db.row<Schedule>(sql`insert into schedules ${row} returning *`))!;
     },
@@ -107,7 +111,10 @@ export const schedules = [
       const adopts = enabled && await ownerOfChild(context, before.owner) === before.owner;
       const set = assignments({
         created_by: adopts ? context.caller.login : undefined,
-        ...{ cron, timezone, enabled, launch: json(launch) },
+        cron,
+        timezone,
+        enabled,
+        launch: json(launch),
         next_at: enabled ?? before.enabled ? next : null,
         ...enabled && { failures: 0, note: null },
       });

@@ -30,7 +30,7 @@ function capsOf({ maxCost, maxSecs }: Config["playbookCaps"], config: Config): C
   return { max_cost: Math.min(maxCost, config.dailyCeilingUsd), max_time: formatDuration(maxSecs) };
 }
 
-export const system = [
+export const SYSTEM_OPERATIONS = [
   operation({
     ...platform,
     name: "version",

@@ -8,42 +8,42 @@ import { PIPELINE_OPERATIONS } from "../pipeline/operations/mod.ts";
 import { DEFAULT_OPERATIONS } from "../providers/defaults.ts";
 import { PROVIDER_OPERATIONS } from "../providers/operations.ts";
 import { SECRET_OPERATIONS } from "../secrets/operations.ts";
-import { activity } from "./activity.ts";
+import { ACTIVITY_OPERATIONS } from "./activity.ts";
 import { listAudit } from "./audit.ts";
-import { evidence } from "./evidence.ts";
-import { keys } from "./keys.ts";
-import { launches } from "./launches.ts";
+import { EVIDENCE_OPERATIONS } from "./evidence.ts";
+import { KEY_OPERATIONS } from "./keys.ts";
+import { LAUNCH_OPERATIONS } from "./launches.ts";
 import type { Operation } from "./operation.ts";
-import { ownership } from "./ownership.ts";
-import { people } from "./people.ts";
-import { playbooks } from "./playbooks.ts";
-import { policy } from "./policy.ts";
-import { runFiles } from "./run_files.ts";
-import { runs } from "./runs.ts";
-import { schedules } from "./schedules.ts";
-import { system } from "./system.ts";
-import { teams } from "./teams.ts";
+import { OWNERSHIP_OPERATIONS } from "./ownership.ts";
+import { PEOPLE_OPERATIONS } from "./people.ts";
+import { PLAYBOOK_OPERATIONS } from "./playbooks.ts";
+import { POLICY_OPERATIONS } from "./policy.ts";
+import { RUN_FILE_OPERATIONS } from "./run_files.ts";
+import { RUN_OPERATIONS } from "./runs.ts";
+import { SCHEDULE_OPERATIONS } from "./schedules.ts";
+import { SYSTEM_OPERATIONS } from "./system.ts";
+import { TEAM_OPERATIONS } from "./teams.ts";
 
 export const OPERATIONS: Operation[] = [
-  ...system,
-  ...activity,
-  ...playbooks,
-  ...launches,
-  ...runs,
-  ...runFiles,
-  ...evidence,
-  ...schedules,
+  ...SYSTEM_OPERATIONS,
+  ...ACTIVITY_OPERATIONS,
+  ...PLAYBOOK_OPERATIONS,
+  ...LAUNCH_OPERATIONS,
+  ...RUN_OPERATIONS,
+  ...RUN_FILE_OPERATIONS,
+  ...EVIDENCE_OPERATIONS,
+  ...SCHEDULE_OPERATIONS,
   ...SECRET_OPERATIONS,
   ...PROVIDER_OPERATIONS,
   ...DEFAULT_OPERATIONS,
   ...IMAGE_OPERATIONS,
   ...POD_OPERATIONS,
   ...PIPELINE_OPERATIONS,
-  ...keys,
-  ...people,
-  ...teams,
-  ...ownership,
-  ...policy,
+  ...KEY_OPERATIONS,
+  ...PEOPLE_OPERATIONS,
+  ...TEAM_OPERATIONS,
+  ...OWNERSHIP_OPERATIONS,
+  ...POLICY_OPERATIONS,
   listAudit,
   downloadBackup,
   describeApi(() => OPERATIONS),

@@ -37,7 +37,7 @@ function changeMembers(context: Context, id: string, change: (members: Member[])
   });
 }
 
-export const teamMembers = [
+export const MEMBER_OPERATIONS = [
   operation({
     ...managing,
     name: "set_team_members",

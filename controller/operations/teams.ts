@@ -17,7 +17,7 @@ import { BUILT_IN, type Member, type Team } from "../teams/types.ts";
 import { teamDetail, teamsWhere } from "../teams/views.ts";
 import { operation } from "./operation.ts";
 import { every, page, pageText, paging } from "./support.ts";
-import { byId, members, teamMembers, teamText } from "./team_members.ts";
+import { byId, MEMBER_OPERATIONS, members, teamText } from "./team_members.ts";
 
 const name = z.string().trim().min(1).max(100).describe("the name that people see");
 
@@ -34,7 +34,7 @@ function changeTeam(context: Context, id: string, action: Action, after: Partial
   });
 }
 
-export const teams = [
+export const TEAM_OPERATIONS = [
   operation({
     name: "list_teams",
     summary: "List teams",
@@ -119,7 +119,7 @@ export const teams = [
     },
     command: { name: "team-ceiling", text: teamText },
   }),
-  ...teamMembers,
+  ...MEMBER_OPERATIONS,
   operation({
     name: "delete_team",
     summary: "Delete a team that owns nothing",

@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { checkedEntries } from "../archives.ts";
+import type { Principal } from "../auth/types.ts";
 import type { Controller } from "../context.ts";
 import { notFound, tooLarge } from "../errors.ts";
 import type { Database } from "../store/database.ts";
@@ -56,6 +57,21 @@ export async function packDescription(db: Database, digest: string): Promise<Pac
   );
   if (!pack) throw notFound("pack", digest);
   return pack.description;
+}
+
+interface Pinned {
+  owner: Principal;
+  pack_digest: string;
+  description: PackDescription;
+}
+
+/** The pack that a playbook has now. */
+export async function pinnedPack(db: Database, playbook: string): Promise<Pinned> {
+  const pinned = await db.row<Pinned>(sql`
+    select owner, pack_digest, packs.description
+    from playbooks join packs on digest = pack_digest where id = ${playbook}`);
+  if (!pinned) throw notFound("playbook", playbook);
+  return pinned;
 }
 
 /** The pack as a run with these parameters would compile it. */

@@ -59,13 +59,17 @@ function checkSize(text: string): void {
     if ("([{".includes(token)) depth++;
     if (")]}".includes(token)) depth = Math.max(0, depth - 1);
     if (token === ";" && depth === 0) [rules, tokens, branches] = [rules + 1, 0, 0];
-    const excess = rules > MAX_RULES
-      ? `a set holds at most ${MAX_RULES} rules`
-      : tokens > MAX_TOKENS
-      ? `a rule has at most ${MAX_TOKENS} words and signs; split this one`
-      : depth + branches > MAX_DEPTH && `a rule nests at most ${MAX_DEPTH} deep; split this one`;
+    const excess = excessOf(rules, tokens, depth + branches);
     if (excess) throw invalid("text", `line ${lineAt(text, index)}: ${excess}`);
   }
+}
+
+function excessOf(rules: number, tokens: number, depth: number): string | undefined {
+  if (rules > MAX_RULES) return `a set holds at most ${MAX_RULES} rules`;
+  if (tokens > MAX_TOKENS) {
+    return `a rule has at most ${MAX_TOKENS} words and signs; split this one`;
+  }
+  if (depth > MAX_DEPTH) return `a rule nests at most ${MAX_DEPTH} deep; split this one`;
 }
 
 /** The error's own position counts bytes from `start`. */

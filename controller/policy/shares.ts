@@ -30,9 +30,8 @@ export async function shareOf(
   const inherited = grants.filter((grant) => grant.type === lineage?.parent.type);
   if (lineage && inherited.length > 0) {
     const parent = await db.row<{ id: string }>(sql`
-      select parent.id from ${raw(lineage.table)} as child join ${
-      raw(lineage.parent.table)
-    } as parent
+      select parent.id from ${raw(lineage.table)} as child
+      join ${raw(lineage.parent.table)} as parent
         on parent.id = child.${raw(lineage.column)} and parent.owner = child.owner
       where child.id = ${id}`);
     found.push(...inherited.filter((grant) => grant.resource_id === parent?.id));

@@ -50,9 +50,8 @@ async function check({ db }: Context, it: z.output<typeof setting>): Promise<voi
     throw invalid("scope_ref", "a domain's default needs a scope_ref, and the platform's has none");
   }
   const { scope_ref: ref } = it;
-  if (
-    ref && !isRepositoryName(ref) && !await db.row(sql`select from playbooks where id = ${ref}`)
-  ) {
+  const playbook = await db.row(sql`select from playbooks where id = ${ref}`);
+  if (ref && !playbook && !isRepositoryName(ref)) {
     throw invalid("scope_ref", `"${ref}" is neither a playbook's id nor OWNER/REPOSITORY`);
   }
   if (it.role === "decision" && it.workload_class !== "playbook") {

@@ -1,14 +1,13 @@
 import * as z from "zod";
 import { audit } from "../audit/mod.ts";
-import { ADMIN_TEAM, type Resource } from "../auth/types.ts";
+import type { Resource } from "../auth/types.ts";
 import type { Context } from "../context.ts";
 import { ApiError, invalid, notFound } from "../errors.ts";
 import { slug } from "../operations/support.ts";
 import { bindableSecret } from "../secrets/rights.ts";
 import type { Database } from "../store/database.ts";
 import { assignments, json, type Sql, sql, values } from "../store/sql.ts";
-import { isAdmin } from "../teams/roles.ts";
-import { standingOf } from "../teams/standing.ts";
+import { ownerOfNew } from "../teams/ownership.ts";
 import { harnessesFor, protocolFor } from "./fit.ts";
 import { PROTOCOLS, type Provider, PROVIDER_HARNESSES, PROVIDER_KINDS, ROLES } from "./types.ts";
 
@@ -62,7 +61,7 @@ export function choosesHostCode({ endpoint, secret_name }: Input): boolean {
 
 /** Creates it, or replaces the whole of `before`. */
 export async function saveProvider(context: Context, input: Input, before?: Provider) {
-  const { db, caller } = context;
+  const { db } = context;
   const { id, kind } = input;
   const [endpoint, protocol] = [input.endpoint ?? null, input.protocol ?? null];
   check({ ...input, endpoint, protocol });
@@ -79,14 +78,10 @@ export async function saveProvider(context: Context, input: Input, before?: Prov
     enabled: input.enabled,
     updated_at: sql`now()`,
   };
-  // What an administrator registers is on offer to everyone, as a playbook is.
-  const owner = isAdmin((await standingOf(context, caller)).who.held)
-    ? ADMIN_TEAM
-    : caller.principal;
+  const owner = await ownerOfNew(context);
   const write = before
     ? sql`update providers set ${assignments(row)} where id = ${id}`
-    : sql`insert into providers ${values({ ...row, id, owner })}
-        on conflict do nothing`;
+    : sql`insert into providers ${values({ ...row, id, owner })} on conflict do nothing`;
   return db.transaction(async () => {
     if (!await db.row(sql`${write} returning id`) && !before) {
       throw new ApiError(409, `there is already a provider "${id}"`);

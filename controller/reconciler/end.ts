@@ -2,9 +2,10 @@
 
 import type { Controller } from "../context.ts";
 import type { Executor } from "../executors/types.ts";
+import { deadlineOf } from "../runs/deadline.ts";
 import type { Run } from "../runs/types.ts";
 import { sql } from "../store/sql.ts";
-import { controllerLink, deadlineOf } from "./environment.ts";
+import { controllerLink } from "./environment.ts";
 import { finishRun } from "./finish.ts";
 
 /** After its deadline, or its cancelling, a run is left this long to the controller that has it. */

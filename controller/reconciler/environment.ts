@@ -9,6 +9,7 @@ import type { Execution, Executor } from "../executors/types.ts";
 import { packArchive, packDescription } from "../packs/store.ts";
 import type { PackDescription } from "../packs/types.ts";
 import { issueEnvironment } from "../pipeline/github/logins.ts";
+import { deadlineOf, MARGIN_SECS } from "../runs/deadline.ts";
 import { supplies } from "../runs/supplies.ts";
 import type { Run } from "../runs/types.ts";
 import { sql, values } from "../store/sql.ts";
@@ -25,8 +26,6 @@ export type Contributor = (dispatch: Dispatch) => Promise<Record<string, string>
 
 const CONTRIBUTORS: Contributor[] = [supplies, history, controllerLink];
 
-/** Time for setting up and for the last upload, on top of the run's own ceiling. */
-const MARGIN_SECS = 15 * 60;
 /** Linux refuses a variable of 128 KiB. */
 const MAX_HISTORY_BYTES = 120 * 1024;
 
@@ -50,11 +49,6 @@ export async function executionOf(
     description: dispatch.pack,
     pack: () => packArchive(db, run.pack_digest),
   };
-}
-
-/** When a run that has not ended is ended by force, in milliseconds since the epoch. */
-export function deadlineOf({ started_at, max_secs }: Run): number {
-  return Date.parse(started_at!) + (max_secs + MARGIN_SECS) * 1000;
 }
 
 /** An earlier start's token stays good, since that start may be the one that is running. */
@@ -85,9 +79,12 @@ async function history({ controller: { db, url }, run }: Dispatch): ReturnType<C
     select id, history from runs where ${series} and history is not null
     order by id desc limit ${LIMITS.history}`);
   let room = MAX_HISTORY_BYTES;
-  const records = rows.map(({ id, history }) =>
-    JSON.stringify({ ...history, link: `${url}/runs/${id}` })
-  )
-    .filter((record) => (room -= Buffer.byteLength(record) + 1) >= 0);
-  return { CRUCIBLE_HISTORY: `{"records":[${records.reverse().join(",")}]}` };
+  const records: JsonObject[] = [];
+  for (const { id, history } of rows) {
+    const record = { ...history, link: `${url}/runs/${id}` };
+    room -= Buffer.byteLength(JSON.stringify(record)) + 1;
+    if (room < 0) break;
+    records.unshift(record);
+  }
+  return { CRUCIBLE_HISTORY: JSON.stringify({ records }) };
 }

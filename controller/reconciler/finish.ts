@@ -24,14 +24,6 @@ interface Verdict {
   reason: string;
 }
 
-/** Each joins the transaction that books the run. */
-const ON_FINISH: ((controller: Controller, run: Run) => Promise<void>)[] = [
-  ({ db }, run) => book(db, run),
-  async ({ db }, { id }) => void await db.rows(sql`delete from run_tokens where run_id = ${id}`),
-  ({ db }, { id }) => removePath(db, id, INCOMING_DIR),
-  countScheduledRun,
-];
-
 /** `cause` is the reason if the journal gives none, or if the run was `killed` and did not succeed. */
 export async function finishRun(
   controller: Controller,
@@ -39,10 +31,11 @@ export async function finishRun(
   cause: string,
   { killed = false }: { killed?: boolean } = {},
 ): Promise<void> {
+  const { db } = controller;
   // A kept fold may predate a journal that another controller has since been sent anew.
   forgetFold(id);
-  const state = await foldRun(controller.db, id);
-  const run = await findRun(controller.db, id);
+  const state = await foldRun(db, id);
+  const run = await findRun(db, id);
   let ending;
   try {
     ending = endingOf(run, state, cause, killed);
@@ -53,7 +46,10 @@ export async function finishRun(
     from: "running",
     ...ending,
     async also(ended) {
-      for (const step of ON_FINISH) await step(controller, ended);
+      await book(db, ended);
+      await db.rows(sql`delete from run_tokens where run_id = ${id}`);
+      await removePath(db, id, INCOMING_DIR);
+      await countScheduledRun(controller, ended);
     },
   });
 }

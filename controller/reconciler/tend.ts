@@ -3,11 +3,12 @@
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import type { Controller } from "../context.ts";
 import type { Executor } from "../executors/types.ts";
+import { deadlineOf } from "../runs/deadline.ts";
 import { RUN_COLUMNS } from "../runs/store.ts";
 import { hasEnded, type Run } from "../runs/types.ts";
 import { sql } from "../store/sql.ts";
 import { endIfAbandoned, endRun } from "./end.ts";
-import { deadlineOf, executionOf } from "./environment.ts";
+import { executionOf } from "./environment.ts";
 import { unlessPostponed } from "./postpone.ts";
 
 const MAX_CRASHES = 3;

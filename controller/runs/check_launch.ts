@@ -70,11 +70,8 @@ function checkCeilings(
   { max_cost, max_time }: LaunchSettings,
 ): number {
   const caps = lane === "playbook" ? config.playbookCaps : config.loopCaps;
-  const limits = [["the cap", caps.maxCost], [
-    "the daily ceiling",
-    config.dailyCeilingUsd,
-  ]] as const;
-  for (const [name, usd] of limits) {
+  const limits = { "the cap": caps.maxCost, "the daily ceiling": config.dailyCeilingUsd };
+  for (const [name, usd] of Object.entries(limits)) {
     if (max_cost > usd) {
       throw invalid("max_cost", `max_cost is $${max_cost}, over ${name} of $${usd}`);
     }

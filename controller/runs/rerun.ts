@@ -34,7 +34,10 @@ export async function previewRerun(
     const forced = new Map(from.map((task) => [task, ASKED_FOR]));
     const { reused, reused_usd, rerun } = planRerun(state, graph!, forced);
     return {
-      ...{ run_id: parent.id, playbook: playbook.id, reused, reused_usd },
+      run_id: parent.id,
+      playbook: playbook.id,
+      reused,
+      reused_usd,
       rerun: rerun.map((row) =>
         row.reason === ASKED_FOR ? { ...row, reason: "it was named" } : row
       ),
@@ -52,8 +55,8 @@ export async function inheritedParams(
   parent: Run,
   playbook: Playbook,
 ): Promise<Record<string, string>> {
-  const declared = (await packDescription(db, playbook.pack_digest)).schema
-    .properties as JsonObject;
+  const { schema } = await packDescription(db, playbook.pack_digest);
+  const declared = schema.properties as JsonObject;
   return objectOf(Object.entries(parent.params).filter(([name]) => Object.hasOwn(declared, name)));
 }
 

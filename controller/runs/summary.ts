@@ -1,3 +1,4 @@
+import type { PlanState } from "../../engine/journal/plan_state.ts";
 import { planOf, type RunState } from "../../engine/journal/state.ts";
 import { standingOf } from "../../engine/research/standing.ts";
 import { clip } from "../../engine/text/format.ts";
@@ -6,10 +7,15 @@ import { notFound } from "../errors.ts";
 import type { Database } from "../store/database.ts";
 import { sql } from "../store/sql.ts";
 import { RUN_COLUMNS } from "./store.ts";
-import type { Run, RunDetail, RunSummary } from "./types.ts";
+import type { Run, RunDetail, RunSummary, TaskStatus } from "./types.ts";
 
 const MAX_RESULT_LENGTH = 64 * 1024;
 const MAX_NOTE_LENGTH = 500;
+
+export function taskStatus(state: RunState, plan: PlanState, task: string): TaskStatus {
+  const isRunning = plan.begun.has(task) && !state.shutdown;
+  return plan.rows.get(task)?.status ?? (isRunning ? "running" : "pending");
+}
 
 export function summarize(state: RunState): RunSummary {
   const plan = state.start?.lane === "playbook" ? planOf(state) : undefined;
@@ -17,10 +23,9 @@ export function summarize(state: RunState): RunSummary {
   const result = resultRow?.status === "pass" ? resultRow.output : undefined;
   return {
     tasks: (plan?.admitted.tasks ?? []).map(({ name }) => {
-      const { status, note = "", cost_usd = 0, secs = 0, reused_from } = plan!.rows.get(name) ?? {};
-      const unsettled = plan!.begun.has(name) && !state.shutdown ? "running" : "pending";
+      const { note = "", cost_usd = 0, secs = 0, reused_from } = plan!.rows.get(name) ?? {};
       const figures = { note: clip(note, MAX_NOTE_LENGTH), cost_usd, secs, reused_from };
-      return { task: name, status: status ?? unsettled, ...figures };
+      return { task: name, status: taskStatus(state, plan!, name), ...figures };
     }),
     result: JSON.stringify(result ?? null).length > MAX_RESULT_LENGTH ? undefined : result,
     standing: standingOf(state.loop),

@@ -8,6 +8,8 @@ import type { Principal } from "../auth/types.ts";
 export const RUN_STATUSES = ["queued", "running", "finished", "failed", "cancelled"] as const;
 export type RunStatus = typeof RUN_STATUSES[number];
 
+export type TaskStatus = Status | "running" | "pending";
+
 /** A launch, and the run that it becomes. */
 export interface Run {
   id: string;
@@ -60,7 +62,7 @@ export interface Run {
 export interface RunSummary {
   tasks: {
     task: string;
-    status: Status | "running" | "pending";
+    status: TaskStatus;
     note: string;
     cost_usd: number;
     secs: number;

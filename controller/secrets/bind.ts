@@ -4,9 +4,8 @@ import { audit } from "../audit/mod.ts";
 import { authorize } from "../auth/authorize.ts";
 import type { Principal } from "../auth/types.ts";
 import type { Context } from "../context.ts";
-import { ApiError, invalid, notFound } from "../errors.ts";
-import type { PackDescription } from "../packs/types.ts";
-import type { Database } from "../store/database.ts";
+import { ApiError, invalid } from "../errors.ts";
+import { pinnedPack } from "../packs/store.ts";
 import { newId } from "../store/ids.ts";
 import { sql, values } from "../store/sql.ts";
 import { clash, isForPack, readBindings, sameName } from "./bindings.ts";
@@ -19,20 +18,6 @@ type Scope = Pick<SecretBinding, "scope_kind" | "scope_id">;
 type Asked =
   & Scope
   & Partial<Pick<SecretBinding, "projection_kind" | "projection" | "declared_name">>;
-
-interface Pinned {
-  owner: Principal;
-  pack_digest: string;
-  description: PackDescription;
-}
-
-export async function pinnedPack(db: Database, playbook: string): Promise<Pinned> {
-  const pinned = await db.row<Pinned>(sql`
-    select owner, pack_digest, packs.description
-    from playbooks join packs on digest = pack_digest where id = ${playbook}`);
-  if (!pinned) throw notFound("playbook", playbook);
-  return pinned;
-}
 
 /**
  * Binding the same secret to the same place again renews it for the playbook's present pack. A

@@ -34,11 +34,8 @@ export async function checkUse(context: Context, bindings: SecretBinding[]): Pro
     const { allowed, rule, reason } = decision;
     if (allowed || (!only_for && rule === "default-deny")) continue;
     await audit({ db, caller, decision }, { action, resource });
-    const why = rule === "default-deny"
-      ? "; bind another in its place"
-      : reason
-      ? `: ${reason}`
-      : "";
+    const explained = reason ? `: ${reason}` : "";
+    const why = rule === "default-deny" ? "; bind another in its place" : explained;
     const message = `${principal} may not use the secret bound as "${declared_name}"${why}`;
     throw new ApiError(403, `${message} (rule: ${rule})`, { rule });
   }

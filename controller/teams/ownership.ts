@@ -6,7 +6,16 @@ import { ApiError } from "../errors.ts";
 import type { Database } from "../store/database.ts";
 import { raw, sql } from "../store/sql.ts";
 import { OWNED, type Owned } from "./owned.ts";
+import { isAdmin } from "./roles.ts";
 import { standingOf } from "./standing.ts";
+
+const UNIQUE_VIOLATION = "23505";
+
+/** What an administrator registers belongs to their team, and so is on offer to everyone. */
+export async function ownerOfNew(context: Context): Promise<Principal> {
+  const { who } = await standingOf(context, context.caller);
+  return isAdmin(who.held) ? ADMIN_TEAM : context.caller.principal;
+}
 
 /**
  * A run or schedule has its playbook's owner, and spends that team's budget. Whoever reaches a
@@ -51,8 +60,6 @@ export async function transfer(
     await db.rows(sql`update ${raw(child.table)} set owner = ${to} where ${children}`);
   }
 }
-
-const UNIQUE_VIOLATION = "23505";
 
 /** Such as `2 playbooks`, for each kind that has to be transferred, deleted or ended first. */
 export async function holdingsOf({ db }: Controller, owner: Principal): Promise<string[]> {

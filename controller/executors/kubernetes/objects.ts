@@ -16,14 +16,13 @@ import {
   type RunSpec,
 } from "../../../engine/cluster/mod.ts";
 import { MANIFEST } from "../../packs/job.ts";
+import { MARGIN_SECS } from "../../runs/deadline.ts";
 import type { Execution, TurnExecution } from "../types.ts";
 import type { Cluster } from "./clusters.ts";
 import { podName } from "./store.ts";
 
 type Env = Record<string, string>;
 
-/** Time for staging and for the last upload. It ends a pod that no controller is left to end. */
-const MARGIN_SECS = 15 * 60;
 /** Linux refuses to start a program with a variable of 128 KiB. */
 const MAX_VARIABLE_BYTES = 128 * 1024 - 2;
 
@@ -60,7 +59,9 @@ export function draftRun(cluster: Cluster, execution: Execution): Draft<RunSpec>
   const source = { kind: "url", url: `${controllerUrl}/api/runs/${runId}/pack` } as const;
   return {
     spec: {
-      ...{ name, podName: name, work },
+      name,
+      podName: name,
+      work,
       ...needsOn(profile, description.pod, { work }),
       ...extras(name, env, maxSecs),
       secretFiles: secretFiles(name, execution),
@@ -94,6 +95,7 @@ function workOf({ spec }: Execution): RunSpec["work"] {
 function extras(pod: string, env: Env, maxSecs: number): PodExtras {
   return {
     secretEnv: Object.keys(env).map((name) => ({ name, secret: secretName(pod), key: name })),
+    // It ends a pod that no controller is left to end.
     deadlineSeconds: Math.ceil(maxSecs) + MARGIN_SECS,
   };
 }

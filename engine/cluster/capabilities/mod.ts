@@ -35,7 +35,7 @@ const HARNESS_PREDICATES: Record<string, string> = {
 };
 
 /** `[agent.requires]`, plus the harness itself in any version. */
-export function requirementsOf(agent: ImageNeeds): Record<string, string> {
+function requirementsOf(agent: ImageNeeds): Record<string, string> {
   const harness = own(HARNESS_PREDICATES, agent.harness);
   return { ...harness && { [harness]: "*" }, ...agent.requires };
 }

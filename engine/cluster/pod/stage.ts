@@ -18,7 +18,8 @@ export async function stagePack(
 ): Promise<void> {
   const entries = (dir: string) => readdirSync(dir).filter((name) => name !== "state");
   const resuming = hasJournal(join(to, "state"));
-  if (!resuming) { for (const name of entries(to)) rmSync(join(to, name), { recursive: true }); }
+  const leftovers = resuming ? [] : entries(to);
+  for (const name of leftovers) rmSync(join(to, name), { recursive: true });
   if (/^https?:\/\//.test(from)) return unpackPack(await download(from, env), to);
   if (!existsSync(from)) {
     throw new UserError(`the image has no pack at ${from}; add it there, or render with --pack`);
