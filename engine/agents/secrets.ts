@@ -4,10 +4,9 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { own } from "../../dsl/json.ts";
+import { type Env, filterEnv } from "../env.ts";
 import type { Manifest } from "../manifest/mod.ts";
 import { boundSecrets, secretSource, secretVariable } from "./bound_secrets.ts";
-
-type Env = Record<string, string>;
 
 export interface Secret {
   name: string;
@@ -105,7 +104,7 @@ export function withSecrets(env: Env, { all }: Secrets, reader: "task" | "agent"
   const given = all.filter((secret) => reader === "agent" ? secret.forAgents : !secret.brokerOnly);
   const sources = new Set(all.flatMap((secret) => secret.sources));
   return {
-    ...Object.fromEntries(Object.entries(env).filter(([name]) => !sources.has(name))),
+    ...filterEnv(env, (name) => !sources.has(name)),
     ...secretVariables(given.filter((secret) => !secret.path)),
   };
 }

@@ -3,13 +3,12 @@
 import { Buffer } from "node:buffer";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../dsl/errors.ts";
+import type { Env } from "../env.ts";
 import { type GitHub, openGitHub } from "../github/client.ts";
 import { githubToken } from "../github/token.ts";
 import { Processes } from "../process/mod.ts";
 import type { Build, BuildOptions } from "./types.ts";
 import { type GitHubBuild, inputProblems } from "./workflow_inputs.ts";
-
-type Env = Record<string, string>;
 
 const FIRST_POLL_MS = 250;
 const LONGEST_POLL_MS = 15_000;

@@ -2,10 +2,9 @@
 // rest only for a run that has a controller.
 
 import { join } from "node:path";
+import type { Env } from "../env.ts";
 import type { RunState } from "../journal/state.ts";
 import type { Reporter } from "./reporter.ts";
-
-type Env = Record<string, string>;
 
 /** Nothing, unless the environment names a controller and holds a token for it. */
 export async function openReporter(

@@ -1,9 +1,9 @@
 // A plan arranged for scheduling. The order is fixed before anything runs, so what a task finds in
 // the workspace never depends on how fast another was, or on where a crash fell.
 
-import { isOperation } from "../../dsl/plan/labels.ts";
 import { MinHeap } from "../../dsl/plan/min_heap.ts";
 import { type Plan, reviseBody, type Task, truncation } from "../../dsl/plan/mod.ts";
+import { isOperation } from "../../dsl/plan/queries.ts";
 
 export interface ReviseLoop {
   /** In dependency order. The reviewer is last. */

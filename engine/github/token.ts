@@ -2,8 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { UserError } from "../../dsl/errors.ts";
-
-type Env = Record<string, string>;
+import type { Env } from "../env.ts";
 
 /** `publish` is for pushing and opening pull requests, which may have a token of their own. */
 export type TokenUse = "read" | "publish";

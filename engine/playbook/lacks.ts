@@ -2,10 +2,9 @@
 
 import { own } from "../../dsl/json.ts";
 import type { Task } from "../../dsl/plan/mod.ts";
+import type { Env } from "../env.ts";
 import { parseInference } from "../inference/mod.ts";
 import { capabilitiesOf } from "../run/environment.ts";
-
-type Env = Record<string, string>;
 
 /** Only required tasks count. Each of these would fail in its turn, after earlier ones were paid. */
 export function missingSettings(tasks: Task[], env: Env): string[] {

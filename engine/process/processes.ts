@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "../../dsl/errors.ts";
+import { filterEnv } from "../env.ts";
 import { anySignal } from "../signals.ts";
 import { diagnose } from "./diagnose.ts";
 import { Dialogue } from "./dialogue.ts";
@@ -32,9 +33,7 @@ export class Processes implements AsyncDisposable {
   constructor(
     options: { env: Record<string, string>; token?: string; redact?: (text: string) => string },
   ) {
-    this.env = Object.fromEntries(
-      Object.entries(options.env).filter(([name]) => !GIT_LOCATION.test(name)),
-    );
+    this.env = filterEnv(options.env, (name) => !GIT_LOCATION.test(name));
     this.redact = options.redact ?? ((text) => text);
     this.#variable = markVariable(options.token ?? crypto.randomUUID());
   }

@@ -2,7 +2,7 @@
 
 import { UserError } from "../../dsl/errors.ts";
 import { loopWorkflow } from "../../dsl/plan/default_loop.ts";
-import { isOperation } from "../../dsl/plan/labels.ts";
+import { isOperation } from "../../dsl/plan/queries.ts";
 import type { Task, Workflow } from "../../dsl/plan/types.ts";
 import type { TurnSettings } from "../agents/mod.ts";
 import { buildGraph, type Graph } from "../executor/mod.ts";

@@ -1,4 +1,5 @@
 import { resolveSecrets, withSecrets } from "../agents/mod.ts";
+import { type Env, filterEnv } from "../env.ts";
 import { parseInference } from "../inference/mod.ts";
 import type { Manifest } from "../manifest/mod.ts";
 import { redactor } from "../process/mod.ts";
@@ -10,16 +11,16 @@ import { engineSecrets, taskEnvironment } from "./environment.ts";
  */
 export function childSettings(
   manifest: Manifest,
-  env: Record<string, string>,
+  env: Env,
   withheld: string[] = [],
-): { env: Record<string, string>; redact?: (text: string) => string } {
+): { env: Env; redact?: (text: string) => string } {
   const inference = parseInference(env);
   const secrets = resolveSecrets(manifest, env);
   const hidden = withheld.flatMap((name) => env[name]?.trim() || []);
   const masked = [...secrets.values, ...engineSecrets(env, inference), ...hidden];
-  const shared = Object.entries(env).filter(([name]) => !withheld.includes(name));
+  const shared = filterEnv(env, (name) => !withheld.includes(name));
   return {
-    env: taskEnvironment(withSecrets(Object.fromEntries(shared), secrets), inference),
+    env: taskEnvironment(withSecrets(shared, secrets), inference),
     redact: masked.length > 0 ? redactor(masked) : undefined,
   };
 }

@@ -1,10 +1,9 @@
 // What children inherit of the engine's environment, and what must never be shown.
 
 import { own } from "../../dsl/json.ts";
+import { type Env, filterEnv } from "../env.ts";
 import type { Inference } from "../inference/mod.ts";
 import { gitLogins, tokenOf } from "../workspace/git/logins.ts";
-
-type Env = Record<string, string>;
 
 const ENGINE_SECRETS = [
   "SLACK_WEBHOOK_URL",
@@ -23,9 +22,7 @@ const WITHHELD = new RegExp(`^(${
 })$`);
 
 export function taskEnvironment(env: Env, { decision }: Inference): Env {
-  return Object.fromEntries(
-    Object.entries(env).filter(([name]) => !WITHHELD.test(name) && name !== decision?.key_env),
-  );
+  return filterEnv(env, (name) => !WITHHELD.test(name) && name !== decision?.key_env);
 }
 
 /** The values to mask, besides a pack's own secrets. */

@@ -1,6 +1,7 @@
 // The AWS credential chain, limited to sources that the environment names.
 
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import type { Env } from "../env.ts";
 import { fetchWithRetry } from "../http/retry.ts";
 import { awsHost, awsRegion, customEndpoint, readAwsProfile } from "./settings.ts";
 import { describeAwsError, xmlField } from "./xml.ts";
@@ -12,8 +13,6 @@ export interface Credentials {
   /** Epoch milliseconds. */
   expiresAt?: number;
 }
-
-type Env = Record<string, string>;
 
 /** The first source that is configured, or nothing, which makes requests anonymous. */
 export async function findCredentials(

@@ -3,8 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
-
-type Env = Record<string, string>;
+import type { Env } from "../env.ts";
 
 /** The keys of the chosen profile, with the credentials file overriding the config file. */
 export function readAwsProfile(env: Env): Record<string, string> {

@@ -2,8 +2,8 @@
 
 import { didYouMean } from "../../suggest.ts";
 import type { Graph } from "../graph.ts";
-import { isAligned } from "../labels.ts";
 import { isKeyList, isListType, isNumeric, isObjectType } from "../proofs.ts";
+import { isAligned } from "../queries.ts";
 import { quote, refuse } from "../rule_error.ts";
 import type { FieldRef, FieldType, RouteTask, Task } from "../types.ts";
 

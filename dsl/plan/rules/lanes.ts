@@ -2,7 +2,7 @@
 
 import { didYouMean } from "../../suggest.ts";
 import type { Graph } from "../graph.ts";
-import { isOperation } from "../labels.ts";
+import { isOperation } from "../queries.ts";
 import { quote, refuse, RuleError } from "../rule_error.ts";
 import type { EngineOp, Task, Workflow } from "../types.ts";
 

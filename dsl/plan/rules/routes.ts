@@ -2,8 +2,8 @@
 
 import { didYouMean } from "../../suggest.ts";
 import type { Graph } from "../graph.ts";
-import { isAligned, labelsOf } from "../labels.ts";
 import { isObjectType, valuesOf } from "../proofs.ts";
+import { isAligned, labelsOf } from "../queries.ts";
 import { quote, quoteAll, refuse } from "../rule_error.ts";
 import { type Question, type RouteTask, type Task, UNCERTAIN, type When } from "../types.ts";
 import { declaredType, mismatch, producerOf } from "./fields.ts";

@@ -1,5 +1,5 @@
 import type { Graph } from "../graph.ts";
-import { isOperation } from "../labels.ts";
+import { isOperation } from "../queries.ts";
 import { quote, refuse } from "../rule_error.ts";
 import type { Task } from "../types.ts";
 

@@ -2,8 +2,8 @@
 
 import { messageOf } from "../../errors.ts";
 import { didYouMean } from "../../suggest.ts";
-import { labelsOf } from "../labels.ts";
 import { LIMITS, RESERVED_FIELDS } from "../limits.ts";
+import { labelsOf } from "../queries.ts";
 import { quote, refuse } from "../rule_error.ts";
 import { parseSchema, schemasOf } from "../schema.ts";
 import { type Question, type RouteTask, type Task, UNCERTAIN } from "../types.ts";

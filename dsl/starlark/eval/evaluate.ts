@@ -48,9 +48,11 @@ function run(node: syntax.Statement, frame: Frame): Jump {
       if (node.value) frame.result = evaluate(node.value, frame);
       return "return";
     case "def":
-      return void write(node.target, evaluate(node.value, frame), frame);
+      write(node.target, evaluate(node.value, frame), frame);
+      return;
     case "load":
-      return void frame.environment.load(node, frame);
+      frame.environment.load(node, frame);
+      return;
     case "pass":
       return;
     default:

@@ -50,10 +50,8 @@ class Program {
 
   run(file: File, loadedAt?: Site): Module {
     const { source } = file;
-    const problem = sourceSizeProblem(
-      this.#sourceBytes += source.bytes,
-      this.thread.limits.sourceBytes,
-    );
+    this.#sourceBytes += source.bytes;
+    const problem = sourceSizeProblem(this.#sourceBytes, this.thread.limits.sourceBytes);
     if (problem) throw loadedAt?.error(problem) ?? source.error(problem, { start: 0, end: 0 });
     const environment: Environment = {
       thread: this.thread,
@@ -92,7 +90,8 @@ class Program {
     if (!this.#byPath.has(path)) this.#byPath.set(path, this.#open(path, frame.site(module)));
     const { globals } = this.#byPath.get(path)!;
     for (const { target, exported } of names) {
-      const { name } = frame.at = exported;
+      frame.at = exported;
+      const { name } = exported;
       if (name.startsWith("_")) {
         throw new UserError(`cannot load "${name}": a name that starts with _ is private`);
       }
@@ -129,7 +128,8 @@ function runTopLevel(statements: Statement[], frame: Frame): Module["result"] {
   const final = last?.kind === "expression" ? last.value : undefined;
   runBlock(final ? statements.slice(0, -1) : statements, frame);
   frame.statementBegan = frame.environment.thread.meter.allocated;
-  const result = final && { value: evaluate(frame.at = final, frame), site: frame.site(final) };
+  frame.at = final ?? frame.at;
+  const result = final && { value: evaluate(final, frame), site: frame.site(final) };
   freeze(frame.environment.globals.values());
   return result;
 }

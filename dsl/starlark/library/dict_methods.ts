@@ -3,10 +3,10 @@ import { Dict } from "../values/dict.ts";
 import { missingKey } from "../values/indexing.ts";
 import { Collection, elementsOf, List, Tuple } from "../values/sequences.ts";
 import { typeName, type Value } from "../values/value.ts";
-import { ArgumentError, type Arguments, type Methods } from "./native.ts";
+import { ArgumentError, type Arguments, type Methods, procedure } from "./native.ts";
 
 export const DICT_METHODS: Methods<Dict> = {
-  clear: ["", (dict) => (dict.clear(), null)],
+  clear: ["", procedure((dict) => dict.clear())],
   get: ["key, default?", (dict, [key, fallback = null]) => {
     const value = dict.get(key);
     return value === undefined ? fallback : value;
@@ -29,7 +29,7 @@ export const DICT_METHODS: Methods<Dict> = {
     dict.set(key, fallback);
     return fallback;
   }],
-  update: ["/pairs?, **entries", (dict, args) => (fill(dict, args), null)],
+  update: ["/pairs?, **entries", procedure(fill)],
   values: ["", (dict) => new List(dict.entries().map(([, value]) => value))],
 };
 

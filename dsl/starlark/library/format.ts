@@ -68,7 +68,7 @@ function convert(verb: string, value: Value): string {
   const text = verb in RADIX
     ? chargeInt(toInt(value)).toString(RADIX[verb])
     : floatAs(verb.toLowerCase(), toFloat(value));
-  return verb < "a" ? text.toUpperCase() : text;
+  return verb === verb.toUpperCase() ? text.toUpperCase() : text;
 }
 
 function floatAs(verb: string, value: number): string {

@@ -4,16 +4,16 @@ import { bound, position } from "../values/indexing.ts";
 import { brief } from "../values/render.ts";
 import { iterable, type List } from "../values/sequences.ts";
 import type { Value } from "../values/value.ts";
-import { ArgumentError, asInt, type Methods } from "./native.ts";
+import { ArgumentError, asInt, type Methods, procedure } from "./native.ts";
 
 export const LIST_METHODS: Methods<List> = {
-  append: ["x", (list, [x]) => (list.append(x), null)],
+  append: ["x", procedure((list, [x]) => list.append(x))],
   clear: ["", (list) => {
     list.checkMutable();
     list.items.length = 0;
     return null;
   }],
-  extend: ["x", (list, [x]) => (list.extend(iterable(x).elements()), null)],
+  extend: ["x", procedure((list, [x]) => list.extend(iterable(x).elements()))],
   index: ["x, start?, end?", (list, [x, start, end]) => BigInt(find(list, x, start, end))],
   insert: ["index, x", (list, [index, x]) => {
     reserveItems(1);
@@ -21,7 +21,7 @@ export const LIST_METHODS: Methods<List> = {
     return null;
   }],
   pop: ["index?", (list, [index = -1n]) => splice(list, position(index, list.size, "list"), 1)],
-  remove: ["x", (list, [x]) => (splice(list, find(list, x), 1), null)],
+  remove: ["x", procedure((list, [x]) => splice(list, find(list, x), 1))],
 };
 
 function find({ items, size }: List, value: Value, start?: Value, end?: Value): number {

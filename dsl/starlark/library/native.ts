@@ -14,6 +14,16 @@ export type Definition<Self> = readonly [
 ];
 export type Methods<Self> = Record<string, Definition<Self>>;
 
+/** The body of a method that changes its value and returns `None`. */
+export function procedure<Self>(
+  change: (self: Self, args: Arguments) => unknown,
+): Definition<Self>[1] {
+  return (self, args) => {
+    change(self, args);
+    return null;
+  };
+}
+
 const signatures = new Map<string, Signature>();
 
 /** A function of the standard library, or a method bound to its value. */

@@ -1,9 +1,9 @@
 import { DEFAULT_LIMITS, sourceSizeProblem } from "../limits.ts";
-import { expressionList, loopTarget, parameterList, test } from "./parse_expression.ts";
+import { expressionList, loopTarget, parameterList, test, variable } from "./parse_expression.ts";
 import { resolve } from "./resolve.ts";
 import { Source } from "./source.ts";
 import { Tokens } from "./tokens.ts";
-import type { Arithmetic, File, If, Lambda, Load, Name, Statement, Word } from "./tree.ts";
+import type { Arithmetic, File, If, Lambda, Load, Statement, Word } from "./tree.ts";
 
 const AUGMENTED = new Set("+= -= *= /= //= %= &= |= ^= <<= >>=".split(" "));
 
@@ -115,8 +115,4 @@ function quoted(tokens: Tokens, wanted: string): Word {
   if (kind !== "literal" || typeof value !== "string") return tokens.unexpected(wanted);
   tokens.take();
   return { name: value, start, end };
-}
-
-function variable({ name, start, end }: Word): Name {
-  return { kind: "name", start, end, name, slot: -1, hops: 0 };
 }

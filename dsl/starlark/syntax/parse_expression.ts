@@ -1,6 +1,16 @@
 import type { Tokens } from "./tokens.ts";
-import type { Argument, Binary, Clause, Expression, Parameter, Statement } from "./tree.ts";
+import type {
+  Argument,
+  Binary,
+  Clause,
+  Expression,
+  Name,
+  Parameter,
+  Statement,
+  Word,
+} from "./tree.ts";
 
+/** Positions in the list below, loosest first. Its blank level is that of the prefix `not`. */
 const [OR, NOT, COMPARISON, BITWISE_OR, UNARY] = [0, 2, 3, 4, 10];
 const PRECEDENCE = new Map(
   ["or", "and", "", "== != < <= > >= in not", "|", "^", "&", "<< >>", "+ -", "* / // %"]
@@ -132,7 +142,7 @@ function subscript(tokens: Tokens, object: Expression, start: number): Expressio
 function atom(tokens: Tokens): Expression {
   const { kind, value, start, end } = tokens.current;
   if (tokens.accept("name")) {
-    return { kind: "name", start, end, name: String(value), slot: -1, hops: 0 };
+    return variable({ name: String(value), start, end });
   }
   if (tokens.accept("literal")) {
     if (typeof value === "string" && tokens.at(kind) && typeof tokens.current.value === "string") {
@@ -185,4 +195,9 @@ function comprehension(
   }
   const { end } = tokens.expect(key ? "}" : "]");
   return { kind: "comprehension", start, end, key, value, clauses };
+}
+
+/** A global, until the resolver finds it to be a local. */
+export function variable({ name, start, end }: Word): Name {
+  return { kind: "name", start, end, name, slot: -1, hops: 0 };
 }

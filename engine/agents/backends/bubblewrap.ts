@@ -4,6 +4,7 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
+import { filterEnv } from "../../env.ts";
 import { describeExit } from "../../process/mod.ts";
 import type { Harness } from "../harnesses/types.ts";
 import { secretVariables } from "../secrets.ts";
@@ -44,7 +45,7 @@ export function bubblewrapBackend(context: AgentContext): Backend {
   }
 
   const environment = (harness: Harness) => ({
-    ...Object.fromEntries(Object.entries(host).filter(([name]) => HARMLESS.test(name))),
+    ...filterEnv(host, (name) => HARMLESS.test(name)),
     ...harnessVariables(context, harness, host),
     ...secretVariables(secrets.all.filter((secret) => secret.forAgents && !secret.path)),
     HOME: host.HOME,

@@ -1,3 +1,4 @@
+import { filterEnv } from "../../env.ts";
 import type { Harness } from "../harnesses/types.ts";
 import type { AgentContext } from "../types.ts";
 
@@ -10,9 +11,6 @@ export function harnessVariables(
   const ownKey = name === "codex" && manifest.agent.codex.api_key_env;
   // A declared secret goes only where its declaration sends it.
   const declared = new Set(secrets.all.map(({ variable }) => variable));
-  return Object.fromEntries(
-    Object.entries(host).filter(([variable]) =>
-      (variable === ownKey || profile?.variables.test(variable)) && !declared.has(variable)
-    ),
-  );
+  const isRead = (variable: string) => variable === ownKey || profile?.variables.test(variable);
+  return filterEnv(host, (variable) => !declared.has(variable) && Boolean(isRead(variable)));
 }

@@ -1,6 +1,7 @@
 // The `local` and `command` backends: on this machine, as this user, with no isolation.
 
 import { join } from "node:path";
+import { filterEnv } from "../../env.ts";
 import type { Exit } from "../../process/mod.ts";
 import type { Launch } from "../harnesses/types.ts";
 import { withSecrets } from "../secrets.ts";
@@ -13,8 +14,8 @@ const NOT_INHERITED = /^(TRACEPARENT|TRACESTATE|CRUCIBLE_(PROMPT|AGENT_SESSION\w
 
 /** The environment of a turn on this machine, before the pack adds to it. */
 export function hostEnvironment({ processes, secrets }: AgentContext): Record<string, string> {
-  const entries = Object.entries(withSecrets(processes.env, secrets, "agent"));
-  return Object.fromEntries(entries.filter(([name]) => !NOT_INHERITED.test(name)));
+  const env = withSecrets(processes.env, secrets, "agent");
+  return filterEnv(env, (name) => !NOT_INHERITED.test(name));
 }
 
 /** Runs a launch in the job's tree, with exactly the launch's environment. */

@@ -4,6 +4,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../../dsl/errors.ts";
+import { filterEnv } from "../../env.ts";
 import { describeExit, type Exit } from "../../process/mod.ts";
 import { temporaryDir } from "../backends/turn_dir.ts";
 import type { AgentContext } from "../types.ts";
@@ -38,13 +39,15 @@ export function startMcpServer(context: AgentContext, name: string): Promise<Ser
   const { env, inherit, secrets, tools } = manifest.mcp[name];
   const { hostname, port } = parseBind(manifest.agent.broker.bind);
   const offset = 1 + Object.keys(manifest.mcp).sort().indexOf(name);
-  const inherited = Object.entries(context.env)
-    .filter(([variable]) => ["PATH", "HOME", ...inherit].includes(variable));
+  const inherited = filterEnv(
+    context.env,
+    (variable) => ["PATH", "HOME", ...inherit].includes(variable),
+  );
   return start(context, {
     name,
     argv: serverProgram(manifest, name),
     address: freeAddress({ hostname, port: port && port + offset }, false),
-    env: { ...Object.fromEntries(inherited), ...env, MCP_TOOLS: tools.join(",") },
+    env: { ...inherited, ...env, MCP_TOOLS: tools.join(",") },
     secrets,
   });
 }

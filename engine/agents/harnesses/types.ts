@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../../dsl/json.ts";
 import type { Effort } from "../../../dsl/plan/types.ts";
+import type { Env } from "../../env.ts";
 import type { AgentBinding } from "../../inference/mod.ts";
 import type { Manifest } from "../../manifest/mod.ts";
 import type { AgentEvent } from "../events.ts";
@@ -7,8 +8,6 @@ import type { Failure } from "../failure.ts";
 import type { Usage } from "../pricing.ts";
 import type { Conversation } from "../sessions.ts";
 import type { TurnRequest } from "../types.ts";
-
-type Env = Record<string, string>;
 
 /** An MCP server over HTTP, and this turn's token for it. */
 export interface McpServer {

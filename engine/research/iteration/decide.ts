@@ -2,7 +2,7 @@
 // candidate of the same iteration may do better still.
 
 import type { Json } from "../../../dsl/json.ts";
-import { isOperation } from "../../../dsl/plan/labels.ts";
+import { isOperation } from "../../../dsl/plan/queries.ts";
 import type { EngineTask } from "../../../dsl/plan/types.ts";
 import type { Job, Outcome } from "../../executor/mod.ts";
 import type { PlanState } from "../../journal/plan_state.ts";

@@ -1,7 +1,7 @@
 // One iteration, the wide round included: each candidate is a plan for the executor, and the best of
 // those that beat the best so far is kept. Every step first asks the journal whether it is done.
 
-import { isOperation } from "../../../dsl/plan/labels.ts";
+import { isOperation } from "../../../dsl/plan/queries.ts";
 import type { Task } from "../../../dsl/plan/types.ts";
 import { type ExecuteOptions, executePlan } from "../../executor/mod.ts";
 import { isKept, type OpenIteration } from "../../journal/loop_state.ts";

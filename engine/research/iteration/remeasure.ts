@@ -1,7 +1,7 @@
 // One more reading for the noise rule. It runs the part of the graph that leads to the score again,
 // on the candidate's files or the best's. Turns and routes are not repeated: their rows stand in.
 
-import { isOperation } from "../../../dsl/plan/labels.ts";
+import { isOperation } from "../../../dsl/plan/queries.ts";
 import { ancestorsOf } from "../../executor/graph.ts";
 import { buildGraph, executePlan, isPaid, type Job, type Runner } from "../../executor/mod.ts";
 import { Journal } from "../../journal/log.ts";

@@ -1,7 +1,7 @@
 // Carries out the tasks of a loop's graphs: its own operations here, all others as a playbook would.
 
 import { UserError } from "../../../dsl/errors.ts";
-import { isOperation } from "../../../dsl/plan/labels.ts";
+import { isOperation } from "../../../dsl/plan/queries.ts";
 import type { EngineTask, Task } from "../../../dsl/plan/types.ts";
 import type { Job, Outcome, Runner } from "../../executor/mod.ts";
 import type { PlanState } from "../../journal/plan_state.ts";

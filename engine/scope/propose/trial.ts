@@ -8,6 +8,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import { parseToml } from "../../../dsl/plan/toml.ts";
 import { type Findings, openAgent } from "../../agents/mod.ts";
 import { BUNDLED } from "../../assets.ts";
+import { type Env, filterEnv } from "../../env.ts";
 import { loadPack, type Manifest } from "../../manifest/mod.ts";
 import { Processes } from "../../process/mod.ts";
 import { selfCommand } from "../../self.ts";
@@ -16,8 +17,6 @@ import { remove } from "../../workspace/files.ts";
 import type { Desk } from "../desk.ts";
 import type { TurnOptions } from "../types.ts";
 import { DRAFT_DIR, type Files, MANIFEST, textOf, withText, writeFiles } from "./files.ts";
-
-type Env = Record<string, string>;
 
 const PASSED_ON = new RegExp(
   "^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_\\w+|(HTTPS?|NO|ALL)_PROXY|SSL_CERT_(FILE|DIR)|" +
@@ -59,7 +58,7 @@ async function graphProblem(path: string): Promise<string | undefined> {
 }
 
 async function runCheck(desk: Desk, { env: all, signal }: TurnOptions): Promise<Findings> {
-  const env = Object.fromEntries(Object.entries(all).filter(([name]) => PASSED_ON.test(name)));
+  const env = filterEnv(all, (name) => PASSED_ON.test(name));
   const processes = new Processes({ env });
   const settings = { stateDir: desk.stateDir, processes, env, inference: {}, record() {} };
   const checker = openAgent(checkerOf(desk, env), settings);

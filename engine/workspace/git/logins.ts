@@ -1,8 +1,7 @@
 // Logins to private repositories, which a controller hands to the engine alone.
 
 import { messageOf, UserError } from "../../../dsl/errors.ts";
-
-type Env = Record<string, string>;
+import type { Env } from "../../env.ts";
 
 export const GIT_LOGINS = "CRUCIBLE_GIT_LOGINS";
 

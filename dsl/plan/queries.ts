@@ -1,3 +1,5 @@
+// Small questions about one task, or one question of a route.
+
 import type { EngineOp, EngineTask, Question, Task } from "./types.ts";
 
 /** A question's own labels, without `uncertain`. A dynamic choice has none until it runs. */
