@@ -68,7 +68,7 @@ export function costOf(
 
 /** To the cent, unless that would hide it. */
 export function dollars(usd: number, unknown?: boolean): string {
-  return unknown || (usd > 0 && usd < 0.1) ? formatCost(usd, unknown) : `$${usd.toFixed(2)}`;
+  return unknown || (usd > 0 && usd < 0.01) ? formatCost(usd, unknown) : `$${usd.toFixed(2)}`;
 }
 
 /** `agent`, `agent × 12` or `agent, 3 rounds`. */
