@@ -183,6 +183,35 @@ Deno.test("a controller with two clusters", async (t) => {
     await fails(await launch("old"), /.*crucible:old has the contract version 0\.1\.0/);
   });
 
+  await t.step("a full quota is waited out, until the start timeout", async () => {
+    await east.kubectl("create", "quota", "full", "--hard=pods=0", RUNS);
+    const status = { hard: { pods: "0" }, used: { pods: "0" } };
+    await east.kubectl(
+      ...["patch", "quota/full", RUNS, "--subresource=status", "--type=merge"],
+      `--patch=${JSON.stringify({ status })}`,
+    );
+    const patient = await launch("east");
+    await waitsFor(patient, /^the cluster "east" refuses: .*exceeded quota/);
+    await fails(await launch("hasty"), /after 1s, the cluster "hasty" refuses: .*exceeded quota/);
+    await east.kubectl("delete", "quota/full", RUNS);
+    await waitsFor(patient, /waiting for the pod to start/);
+    await cancel(patient);
+  });
+
+  await t.step("a volume that keeps failing to mount fails its pod, by its event", async () => {
+    const run = await launch("hasty");
+    const { name, namespace, uid } = (await east.podOf(run)).metadata;
+    const event = {
+      ...{ apiVersion: "v1", kind: "Event", metadata: { name, namespace } },
+      involvedObject: { kind: "Pod", name, namespace, uid },
+      ...{ reason: "FailedMount", message: 'secret "pull" not found', count: 3 },
+    };
+    folder.write({ "event.json": JSON.stringify(event) });
+    await east.kubectl("create", `--filename=${folder.path("event.json")}`);
+    await fails(run, /after 1s, the pod cannot start: secret "pull" not found/);
+    await until(() => isCleared(east, run));
+  });
+
   await t.step("a sandbox image is admitted by its label, and runs by that digest", async () => {
     const boxed = (id, tag, requires = "") =>
       admin.upload(
