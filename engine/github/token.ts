@@ -2,7 +2,9 @@
 
 import { Buffer } from "node:buffer";
 import { UserError } from "../../dsl/errors.ts";
-import type { Env } from "../env.ts";
+import { type Env, gitConfigEnv } from "../env.ts";
+
+export const TOKEN_VARIABLES = ["AUTORESEARCH_PR_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"];
 
 /** `publish` is for pushing and opening pull requests, which may have a token of their own. */
 export type TokenUse = "read" | "publish";
@@ -26,11 +28,5 @@ export function githubGitEnv(env: Env, use: TokenUse = "read"): Env {
   if (!token) return {};
   const origin = new URL(githubApiUrl(env)).origin.replace("//api.", "//");
   const login = Buffer.from(`x-access-token:${token}`).toString("base64");
-  return {
-    GIT_CONFIG_COUNT: "1",
-    GIT_CONFIG_KEY_0: `http.${origin}/.extraHeader`,
-    GIT_CONFIG_VALUE_0: `Authorization: Basic ${login}`,
-  };
+  return gitConfigEnv(env, [[`http.${origin}/.extraHeader`, `Authorization: Basic ${login}`]]);
 }
-
-export const TOKEN_VARIABLES = ["AUTORESEARCH_PR_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"];

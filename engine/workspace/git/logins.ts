@@ -1,7 +1,7 @@
 // Logins to private repositories, which a controller hands to the engine alone.
 
 import { messageOf, UserError } from "../../../dsl/errors.ts";
-import type { Env } from "../../env.ts";
+import { type Env, gitConfigEnv } from "../../env.ts";
 
 export const GIT_LOGINS = "CRUCIBLE_GIT_LOGINS";
 
@@ -30,7 +30,7 @@ export function tokenOf({ login }: GitLogin): string {
  */
 export function gitLoginEnv(logins: GitLogin[], env: Env): Env {
   const added: Env = {};
-  let count = Number(env.GIT_CONFIG_COUNT) || 0;
+  const settings: [string, string][] = [];
   // The last helper that matches is the one that is asked.
   for (const [index, it] of logins.toSorted((a, b) => a.url.length - b.url.length).entries()) {
     const variable = `CRUCIBLE_GIT_LOGIN_${index}`;
@@ -38,12 +38,10 @@ export function gitLoginEnv(logins: GitLogin[], env: Env): Env {
     added[variable] = `username=${user}\npassword=${tokenOf(it)}`;
     const bare = it.url.replace(/(\.git)?\/*$/, "");
     for (const url of it.url.endsWith("/") ? [it.url] : [bare, `${bare}.git`]) {
-      for (const helper of ["", `!f() { printf '%s\\n' "$${variable}"; }; f`]) {
-        added[`GIT_CONFIG_KEY_${count}`] = `credential.${url}.helper`;
-        added[`GIT_CONFIG_VALUE_${count}`] = helper;
-        added.GIT_CONFIG_COUNT = String(++count);
-      }
+      // The empty value drops the helpers that were set before.
+      settings.push([`credential.${url}.helper`, ""]);
+      settings.push([`credential.${url}.helper`, `!f() { printf '%s\\n' "$${variable}"; }; f`]);
     }
   }
-  return added;
+  return { ...added, ...gitConfigEnv(env, settings) };
 }
