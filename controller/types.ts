@@ -7,6 +7,7 @@ export type { LogPage } from "./evidence/logs.ts";
 export type { RunFile, TaskEvidence } from "./evidence/task.ts";
 export type { LedgerSummary, Overview, Today } from "./operations/activity.ts";
 export type { ApiKey, NewApiKey } from "./operations/keys.ts";
+export type { Permissions } from "./operations/permissions.ts";
 export type { PlaybookDetail, PlaybookSchema } from "./operations/playbooks.ts";
 export type { Iteration, RunGraph } from "./operations/runs.ts";
 export type { Page } from "./operations/support.ts";

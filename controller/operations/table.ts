@@ -16,6 +16,7 @@ import { LAUNCH_OPERATIONS } from "./launches.ts";
 import type { Operation } from "./operation.ts";
 import { OWNERSHIP_OPERATIONS } from "./ownership.ts";
 import { PEOPLE_OPERATIONS } from "./people.ts";
+import { getPermissions } from "./permissions.ts";
 import { PLAYBOOK_OPERATIONS } from "./playbooks.ts";
 import { POLICY_OPERATIONS } from "./policy.ts";
 import { RUN_FILE_OPERATIONS } from "./run_files.ts";
@@ -44,6 +45,7 @@ export const OPERATIONS: Operation[] = [
   ...TEAM_OPERATIONS,
   ...OWNERSHIP_OPERATIONS,
   ...POLICY_OPERATIONS,
+  getPermissions,
   listAudit,
   downloadBackup,
   describeApi(() => OPERATIONS),

@@ -5,6 +5,7 @@ const anyone = { who: EVERYONE };
 export default {
   version: anyone,
   whoami: anyone,
+  get_permissions: { ...anyone, input: () => ({ type: "playbook" }) },
   get_config: anyone,
   playbook_caps: anyone,
   list_dispatch_targets: anyone,
