@@ -2,7 +2,7 @@
 
 import { messageOf } from "../../dsl/errors.ts";
 import { own } from "../../dsl/json.ts";
-import { findProgram } from "./backends/host_check.ts";
+import { findProgram } from "../process/find_program.ts";
 import type { Backend } from "./backends/types.ts";
 import { isLoopback, programPath, serverProgram } from "./broker/addresses.ts";
 import { listPrice, statedPrice } from "./pricing.ts";

@@ -1,9 +1,9 @@
 // Builds on this machine, with buildah, podman or docker.
 
-import { existsSync } from "node:fs";
-import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
 import { isInsecure, parseImage } from "../cluster/registry/mod.ts";
+import { findProgram } from "../process/find_program.ts";
 import { describeExit, Processes } from "../process/mod.ts";
 import { buildArguments } from "./templates.ts";
 import type { Build } from "./types.ts";
@@ -40,8 +40,7 @@ export async function buildLocally(build: Build): Promise<void> {
 }
 
 function chooseTool(env: Record<string, string>): string {
-  const folders = (env.PATH ?? "").split(delimiter);
-  const tool = TOOLS.find((name) => folders.some((folder) => existsSync(join(folder, name))));
+  const tool = TOOLS.find((name) => findProgram(name, env.PATH));
   if (!tool) throw new UserError("a local build needs buildah, podman or docker on PATH");
   return tool;
 }

@@ -10,6 +10,7 @@ import { shallowClone } from "../cluster/clone.ts";
 import { findAuthFile, parseImage, pinImage } from "../cluster/registry/mod.ts";
 import type { BuildSettings, Manifest } from "../manifest/mod.ts";
 import { anySignal } from "../signals.ts";
+import { temporaryDir } from "../workspace/files.ts";
 import { hashInputs, remoteOf } from "./context.ts";
 import { dependencyValues, expandSettings } from "./templates.ts";
 import type { Build, BuildOptions } from "./types.ts";
@@ -32,9 +33,9 @@ export async function runBuild(
   const timeout = AbortSignal.timeout(settings.timeout * 1000);
   const signal = anySignal(timeout, options.signal);
   const authFile = findAuthFile(options.env, options.authFile);
-  const scratch = await Deno.makeTempDir({ prefix: "crucible-build-" });
+  using scratch = temporaryDir("build");
   try {
-    const build = await prepare(manifest, name, scratch, { ...options, authFile, signal });
+    const build = await prepare(manifest, name, scratch.path, { ...options, authFile, signal });
     const existing = build.reusable && await pinImage(build.target, build).catch(() => undefined);
     if (existing) {
       options.note(`nothing that "${name}" watches has changed since ${build.target} was built`);
@@ -47,8 +48,6 @@ export async function runBuild(
     throw new UserError(
       `the build "${name}" passed its timeout of ${formatDuration(settings.timeout)}`,
     );
-  } finally {
-    await Deno.remove(scratch, { recursive: true });
   }
 }
 

@@ -12,7 +12,7 @@ import { linkNeighbours } from "../research/neighbours.ts";
 import { goalOf } from "../research/settings.ts";
 import { childSettings } from "../run/children.ts";
 import { plural } from "../text/format.ts";
-import { remove } from "../workspace/files.ts";
+import { temporaryDir } from "../workspace/files.ts";
 import { expandInjects, openWorkspace } from "../workspace/mod.ts";
 import { checkAgentCommand, checkBoundary, checkSandboxPaths } from "./boundary.ts";
 import { checkJudge } from "./judge.ts";
@@ -50,14 +50,11 @@ export async function checkPack(path: string, options: CheckOptions = {}): Promi
   if (options.profile !== undefined) await checkCluster(pack, options.profile, found);
   if (options.parseOnly) return found.report();
 
-  const scratch = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "crucible-check-" }));
-  try {
-    await found.attempt(() => checkAgent(pack, scratch, context));
-    if (pack.lane === "playbook") await found.attempt(() => checkPlaybook(pack, context));
-    if (await checkFiles(pack, found)) await found.attempt(() => checkTree(pack, scratch, context));
-  } finally {
-    remove(scratch);
-  }
+  using folder = temporaryDir("check");
+  const scratch = folder.path;
+  await found.attempt(() => checkAgent(pack, scratch, context));
+  if (pack.lane === "playbook") await found.attempt(() => checkPlaybook(pack, context));
+  if (await checkFiles(pack, found)) await found.attempt(() => checkTree(pack, scratch, context));
   options.signal?.throwIfAborted();
   return found.report();
 }

@@ -3,9 +3,9 @@
 import * as z from "zod/mini";
 import { UserError } from "../../dsl/errors.ts";
 import { markExternal } from "../../dsl/plan/external.ts";
-import { temporaryDir } from "../agents/backends/turn_dir.ts";
 import { Processes } from "../process/mod.ts";
 import { clip } from "../text/format.ts";
+import { temporaryDir } from "../workspace/files.ts";
 import { git } from "../workspace/git/run.ts";
 import { verdictIn } from "./answer.ts";
 import { openDesk } from "./desk.ts";

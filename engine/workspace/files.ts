@@ -108,3 +108,9 @@ export function settledStamp(
   const tick = changed % 1000 === 0 ? 2000 : 50;
   return Date.now() - changed > tick ? `${ino} ${size} ${mtime!.getTime()} ${changed}` : undefined;
 }
+
+/** A private temporary folder, removed at the end of a `using` block. */
+export function temporaryDir(purpose = "turn"): { path: string } & Disposable {
+  const path = Deno.realPathSync(Deno.makeTempDirSync({ prefix: `crucible-${purpose}-` }));
+  return { path, [Symbol.dispose]: () => remove(path) };
+}

@@ -3,11 +3,11 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { UserError } from "../../../dsl/errors.ts";
-import { temporaryDir } from "../../../engine/agents/backends/turn_dir.ts";
 import { archivePack } from "../../../engine/cluster/pack_archive.ts";
 import { patiently, Refused, request } from "../../../engine/evidence/client.ts";
 import { rankGrounded, rankText, scope, type TurnOptions } from "../../../engine/scope/mod.ts";
 import { clip } from "../../../engine/text/format.ts";
+import { temporaryDir } from "../../../engine/workspace/files.ts";
 import {
   type Assignment,
   CLAIM_HEADER,

@@ -5,15 +5,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { filterEnv } from "../../env.ts";
+import { findProgram } from "../../process/find_program.ts";
 import { describeExit } from "../../process/mod.ts";
+import { temporaryDir } from "../../workspace/files.ts";
 import type { Harness } from "../harnesses/types.ts";
 import { secretVariables } from "../secrets.ts";
 import type { AgentContext } from "../types.ts";
-import { checkOnHost, findProgram } from "./host_check.ts";
+import { checkOnHost } from "./host_check.ts";
 import { harnessVariables } from "./isolated_env.ts";
 import { hostEnvironment, runOnHost } from "./local.ts";
 import { mountArguments, systemMounts, turnMounts } from "./mounts.ts";
-import { temporaryDir, writeLaunchFiles } from "./turn_dir.ts";
+import { writeLaunchFiles } from "./launch_files.ts";
 import type { Backend } from "./types.ts";
 
 /** Everything else stays outside, since an environment is where cloud keys are kept. */

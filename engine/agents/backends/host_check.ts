@@ -1,25 +1,11 @@
 // Whether a harness is installed on this machine, and logged in.
 
-import { statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { resolve } from "node:path";
+import { findProgram } from "../../process/find_program.ts";
 import type { Harness } from "../harnesses/types.ts";
 import type { AgentContext } from "../types.ts";
 
 const PROBE_TIMEOUT_MS = 30_000;
-
-/** Where a shell with this PATH would find `program`. */
-export function findProgram(program: string, path = ""): string | undefined {
-  const folders = program.includes("/") ? [""] : path.split(":").filter(Boolean);
-  return folders.map((folder) => resolve(folder, program)).find((file) => {
-    try {
-      const stats = statSync(file);
-      return stats.isFile() && (stats.mode & 0o111) !== 0;
-    } catch {
-      return false;
-    }
-  });
-}
 
 export async function checkOnHost(
   { manifest: { agent }, processes, inference: { agent: binding } }: AgentContext,

@@ -3,10 +3,11 @@
 import { join } from "node:path";
 import { filterEnv } from "../../env.ts";
 import type { Exit } from "../../process/mod.ts";
+import { temporaryDir } from "../../workspace/files.ts";
 import type { Launch } from "../harnesses/types.ts";
 import { withSecrets } from "../secrets.ts";
 import type { AgentContext } from "../types.ts";
-import { temporaryDir, writeLaunchFiles } from "./turn_dir.ts";
+import { writeLaunchFiles } from "./launch_files.ts";
 import type { Backend, Job } from "./types.ts";
 
 /** What the engine's tracing and an outer run leave behind would mislead the agent. */

@@ -3,12 +3,12 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
+import { findProgram } from "../../process/find_program.ts";
 import { isWithin } from "../../workspace/files.ts";
 import type { Harness } from "../harnesses/types.ts";
 import { underHome } from "../secrets.ts";
 import type { AgentContext } from "../types.ts";
 import { gitMounts } from "./git_mounts.ts";
-import { findProgram } from "./host_check.ts";
 import { type Mount, mount } from "./mount.ts";
 
 const SYSTEM = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /nix/store /sys".split(" ");

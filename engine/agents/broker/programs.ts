@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../../dsl/errors.ts";
 import { filterEnv } from "../../env.ts";
 import { describeExit, type Exit } from "../../process/mod.ts";
-import { temporaryDir } from "../backends/turn_dir.ts";
+import { temporaryDir } from "../../workspace/files.ts";
 import type { AgentContext } from "../types.ts";
 import {
   type Address,

@@ -9,7 +9,7 @@ import { secretVariables, underHome } from "../../secrets.ts";
 import type { AgentContext } from "../../types.ts";
 import { harnessVariables } from "../isolated_env.ts";
 import { hostEnvironment } from "../local.ts";
-import { writeLaunchFiles } from "../turn_dir.ts";
+import { writeLaunchFiles } from "../launch_files.ts";
 import type { Job } from "../types.ts";
 import { mirror } from "./mirror.ts";
 import { renderRelay } from "./relays.ts";

@@ -1,15 +1,5 @@
 import { dirname, join } from "node:path";
-import { remove } from "../../workspace/files.ts";
 import type { Launch } from "../harnesses/types.ts";
-
-/** A private temporary folder, removed at the end of a `using` block. */
-export function temporaryDir(): { path: string } & Disposable {
-  const path = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "crucible-turn-" }));
-  return {
-    path,
-    [Symbol.dispose]: () => remove(path),
-  };
-}
 
 export function writeLaunchFiles(
   dir: string,
