@@ -9,8 +9,12 @@ import {
   assertFitsPhone,
   assertNoScriptProblems,
   attempt,
+  becomes,
+  button,
   complete,
+  offers,
   press,
+  region,
   rowOf,
   shows,
   submit,
@@ -26,8 +30,7 @@ Deno.test("the pages of the issue pipeline", async (t) => {
   const visit = await signedIn(browser, controller, "admin", { path: "/issues" });
   const { page } = visit;
   const open = (path, on = page) => on.goto(controller.url + path);
-  const status = (text) => shows(page.locator(".page-header .badge"), text);
-  let issue;
+  let issue, tidy;
 
   await t.step(
     "with the autopilot off, an issue arrives and is bumped, parked and unparked",
@@ -35,15 +38,15 @@ Deno.test("the pages of the issue pipeline", async (t) => {
       await shows(page, "No issues yet");
       await press(page, "Turn off");
       await shows(page, "Nothing is ranked");
-      const { name } = forge.addIssue(REPO, { title: "Tidy the docs" });
+      tidy = forge.addIssue(REPO, { title: "Tidy the docs" }).name;
       await page.getByRole("link", { name: "Tidy the docs" }).click();
       await complete(page, "Set priority", { Priority: 7 });
       await complete(page, "Park", { Why: "not this week" });
-      await status("parked");
+      await becomes(page, "parked");
       await open("/inbox");
       await press(rowOf(page, "not this week"), "Unpark");
       await shows(page, "Nothing is parked");
-      const { priority, status: now, turns } = await admin.get(issuePath(name));
+      const { priority, status: now, turns } = await admin.get(issuePath(tidy));
       assert.deepEqual([priority, now, turns], [7, "new", []]);
     },
   );
@@ -62,12 +65,13 @@ Deno.test("the pages of the issue pipeline", async (t) => {
         decodeURIComponent(page.url().split("/").pop()),
         "awaiting-approval",
       );
-      await status("awaiting approval");
+      await becomes(page, "awaiting approval");
       await open("/");
       await page.getByRole("link", { name: TITLE }).click();
       await shows(page, issue.scope.pack_digest);
       const script = page.getByRole("region", { name: "measure.sh" });
       await shows(script, "# <script>alert(1)</script> U+202E reversed");
+      assert.doesNotMatch(await region(page, "Checks").textContent(), /v1:/);
     },
   );
 
@@ -78,7 +82,8 @@ Deno.test("the pages of the issue pipeline", async (t) => {
     await shows(guest.page.getByRole("alert"), "Not found");
     await admin.put("/teams/platform-operators/members/user:ada", {});
     await guest.page.reload();
-    await shows(await attempt(guest.page, "Approve"), /may not issue:approve.*\(rule: /);
+    await shows(guest.page, "You may read this pack, but not approve it");
+    await offers(guest.page, ["Reject"]);
     assertNoScriptProblems(guest);
     await guest.page.close();
   });
@@ -121,6 +126,31 @@ Deno.test("the pages of the issue pipeline", async (t) => {
     await shows(page.getByRole("region", { name: "Transcript" }), "verdict");
   });
 
+  await t.step("an issue is ranked and drafted on request, and its pack is rejected", async () => {
+    await open(issuePath(tidy));
+    await press(page, "Rank now");
+    await button(page, "Rank again").waitFor();
+    await complete(page, "Draft a pack");
+    await issueWhen(admin, tidy, "awaiting-approval");
+    await page.getByRole("link", { name: "Review the pack" }).click();
+    await complete(page, "Reject", { Why: "it measures nothing" });
+    await becomes(page, "parked");
+    await offers(page, []);
+    assert.match((await admin.get(issuePath(tidy))).reason, /it measures nothing/);
+  });
+
+  await t.step("the autopilot gets a cap, and is turned on again", async () => {
+    await open("/issues");
+    const dialog = await attempt(page, "Change the cap", { "Packs to draft in a UTC day": -1 });
+    await dialog.locator("[aria-invalid=true]").waitFor();
+    await submit(dialog, { "Packs to draft in a UTC day": 9 });
+    await shows(region(page, "Autopilot"), / of 9$/);
+    await complete(page, "Turn on");
+    await shows(page, "New issues are ranked");
+    const { enabled, max_scopes_per_day } = await admin.get("/autopilot");
+    assert.deepEqual([enabled, max_scopes_per_day], [true, 9]);
+  });
+
   await t.step("each page fits a phone", () =>
     assertFitsPhone(page, {
       "/issues": TITLE,
@@ -134,7 +164,7 @@ Deno.test("the pages of the issue pipeline", async (t) => {
     await page.getByRole("link", { name: REPO }).click();
     await complete(page, "Edit", { "Only issues labelled": "perf", "Open pull requests in": "" });
     await press(page, "Pause");
-    await status("paused");
+    await becomes(page, "paused");
     const [{ label, pr_repo }] = (await admin.get("/repos")).items;
     assert.deepEqual([label, pr_repo], ["perf", null]);
     await complete(page, "Stop watching");

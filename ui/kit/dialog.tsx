@@ -11,7 +11,7 @@ interface DialogProps {
 }
 
 /** Modal for as long as it is rendered. */
-export function Dialog(
+function Dialog(
   { title, wide, onClose, children }: DialogProps & { onClose(): void },
 ): VNode {
   const dialog = useRef<HTMLDialogElement>(null);

@@ -3,11 +3,12 @@
 export { Action, Confirm, notify } from "./action.tsx";
 export { api, ApiFailure, failureOf, send, team } from "./api.ts";
 export { type Data, Loaded, useData, useLoad } from "./data.tsx";
-export { CloseDialog, Dialog, DialogButton } from "./dialog.tsx";
+export { CloseDialog, DialogButton } from "./dialog.tsx";
 export { Field, type FieldProps, Form, invalid, type Values } from "./form.tsx";
 export { useMe } from "./identity.ts";
 export { here, navigate, path, useQuery, withQuery } from "./location.ts";
 export { Facts, Page, Section, Tabs } from "./page.tsx";
+export { May, useMay } from "./permissions.tsx";
 export type { Params, Route } from "./route.ts";
 export { Empty, Failure, Loading, sentence } from "./states.tsx";
 export { type Column, PagedTable, Table } from "./table.tsx";

@@ -81,11 +81,13 @@ export function Tabs({ param, tabs, current, also }: TabsProps): VNode {
   );
 }
 
-/** Labelled values in a row. Empty ones are left out. */
-export function Facts({ of }: { of: Record<string, ComponentChildren> }): VNode {
+/** Labelled values, in a row or one under another. Empty ones are left out. */
+export function Facts(
+  { of, stacked }: { of: Record<string, ComponentChildren>; stacked?: boolean },
+): VNode {
   const shown = Object.entries(of).filter(([, value]) => value || value === 0);
   return (
-    <dl class="facts">
+    <dl class={stacked ? "details" : "facts"}>
       {shown.map(([label, value]) => (
         <div key={label}>
           <dt>{label}</dt>

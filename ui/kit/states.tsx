@@ -1,6 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { ApiFailure } from "./api.ts";
-import { team } from "./api.ts";
+import { type ApiFailure, team } from "./api.ts";
 
 const FAILURE_TITLES: Record<number, string> = {
   401: "Signed out",

@@ -24,12 +24,11 @@ export function Files({ files }: { files: ListedFile[] }): VNode {
   if (files.length === 1) return <FileView file={chosen} />;
   const choices = files.map(({ name }) => ({
     href: here({ file: name }),
-    current: name === chosen.name,
     content: <span class="mono name" title={name}>{printable(name)}</span>,
   }));
   return (
     <div class="split">
-      <Picker label="Files" choices={choices} />
+      <Picker label="Files" choices={choices} current={here({ file: chosen.name })} />
       <FileView file={chosen} />
     </div>
   );

@@ -1,19 +1,27 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { navigate } from "../kit/mod.ts";
 
 export interface Choice {
   href: string;
-  current: boolean;
   /** It belongs to the choice above it. */
   nested?: boolean;
   content: ComponentChildren;
 }
 
+interface Props {
+  label: string;
+  /** While this stays the same array, choosing redraws two lines. */
+  choices: Choice[];
+  /** The `href` of the one that is chosen. */
+  current: string;
+}
+
 /** A list of links that is one stop for Tab, however long. The arrow keys move through it. */
-export function Picker({ label, choices }: { label: string; choices: Choice[] }): VNode {
+export function Picker({ label, choices, current }: Props): VNode {
   const list = useRef<HTMLElement>(null);
-  const at = Math.max(0, choices.findIndex(({ current }) => current));
+  const at = Math.max(0, choices.findIndex(({ href }) => href === current));
+  const lines = useMemo(() => choices.map((choice) => lineOf(choice)), [choices]);
   const linkAt = (index: number) => list.current!.children[index] as HTMLElement | undefined;
 
   useLayoutEffect(() => {
@@ -35,17 +43,22 @@ export function Picker({ label, choices }: { label: string; choices: Choice[] })
 
   return (
     <nav class="picker" aria-label={label} ref={list} onKeyDown={move}>
-      {choices.map(({ href, current, nested, content }, index) => (
-        <a
-          key={href}
-          href={href}
-          class={nested ? "nested" : undefined}
-          aria-current={current}
-          tabIndex={index === at ? 0 : -1}
-        >
-          {content}
-        </a>
-      ))}
+      {lines.map((line, index) => index === at ? lineOf(choices[at], current) : line)}
     </nav>
+  );
+}
+
+/** The line that is given `current` is the list's stop for Tab. */
+function lineOf({ href, nested, content }: Choice, current?: string): VNode {
+  return (
+    <a
+      key={href}
+      href={href}
+      class={nested ? "nested" : undefined}
+      aria-current={href === current}
+      tabIndex={current ? 0 : -1}
+    >
+      {content}
+    </a>
   );
 }

@@ -1,6 +1,7 @@
 // Score by iteration: every candidate, the best so far, and the interval of each noisy decision.
 
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import type { Direction } from "../../../dsl/plan/types.ts";
 import { clip } from "../../text/format.ts";
 import type { FlowResult } from "../flow/types.ts";
@@ -12,7 +13,7 @@ const PLOT = { top: 12, height: 190, noScore: 230, axis: 254 };
 const FEW = 12;
 const CROWDED = 80;
 
-export interface ScoreChartProps extends Linking<FlowResult> {
+interface Props extends Pick<Linking<FlowResult>, "hrefOf" | "selected"> {
   results: FlowResult[];
   direction?: Direction;
 }
@@ -22,12 +23,38 @@ interface Place {
   y(score: number): number;
 }
 
-export function ScoreChart({ results: all, direction, ...linking }: ScoreChartProps): VNode {
+interface Drawing extends Place {
+  crowded: boolean;
+  marks: VNode;
+  legend: VNode;
+}
+
+/** While the results and `hrefOf` stay the same, selecting moves one ring and redraws nothing. */
+export function ScoreChart({ results, direction, hrefOf, selected }: Props): VNode {
+  const drawing = useMemo(() => draw({ results, direction, hrefOf }), [results, direction, hrefOf]);
+  if (!drawing) return <p class="muted">Nothing has been scored yet.</p>;
+  const chosen = results.find(({ id, role }) => id === selected && role !== "epilogue");
+  return (
+    <figure class={drawing.crowded ? "chart crowded" : "chart"}>
+      <svg width="100%" height={PLOT.axis + 6} role="group" aria-label="Score by iteration">
+        {drawing.marks}
+        {chosen && <circle class="chosen" {...centreOf(chosen, drawing)} r="8" />}
+      </svg>
+      {drawing.legend}
+    </figure>
+  );
+}
+
+function centreOf({ iter, score }: FlowResult, { x, y }: Place): { cx: string; cy: number } {
+  return { cx: x(iter), cy: score === null ? PLOT.noScore : y(score) };
+}
+
+function draw({ results: all, direction, hrefOf }: Props): Drawing | undefined {
   const results = all.filter(({ role }) => role !== "epilogue");
   const values = results.flatMap((result) =>
     [result.score ?? [], rangeOf(result, direction) ?? []].flat()
   );
-  if (values.length === 0) return <p class="muted">Nothing has been scored yet.</p>;
+  if (values.length === 0) return;
   const scale = scaleOf(values);
   const last = results.reduce((most, { iter }) => Math.max(most, iter), 1);
   const x = (iter: number) => percent(0.02 + 0.96 * iter / last);
@@ -36,63 +63,64 @@ export function ScoreChart({ results: all, direction, ...linking }: ScoreChartPr
   const crowded = results.length > CROWDED;
   const labelled = results.length <= FEW;
   const roles = new Set(results.map(({ role }) => role));
-  return (
-    <figure class={crowded ? "chart crowded" : "chart"}>
-      <svg width="100%" height={PLOT.axis + 6} role="group" aria-label="Score by iteration">
-        {scale.ticks.map((tick) => (
-          <g key={tick}>
-            <line class="grid" x2="100%" y1={y(tick)} y2={y(tick)} />
-            <text class="tick end" x="-8" y={y(tick) + 4}>{tickText(tick)}</text>
-          </g>
-        ))}
-        {roles.has("failed") && <text class="tick end" x="-8" y={PLOT.noScore + 4}>no score</text>}
-        {roundTicks(0, last).filter(Number.isInteger).map((iter) => (
-          <text key={iter} class="tick" x={x(iter)} y={PLOT.axis}>{iter}</text>
-        ))}
-        <BestSoFar results={results} last={last} x={x} y={y} />
-        {results.map((result) => {
-          const { role, score, iter, note } = result;
-          const range = rangeOf(result, direction);
-          const at = { cx: x(iter), cy: score === null ? PLOT.noScore : y(score) };
-          return (
-            <a
-              key={result.id}
-              class={`point ${role} ${ROLES[role].tone}`}
-              tabIndex={-1}
-              {...linkTo(result, linking)}
-            >
-              <title>{`${resultText(result)}\n${clip(note, 200)}`}</title>
-              {range && (
-                <line class="interval" x1={at.cx} x2={at.cx} y1={y(range[0])} y2={y(range[1])} />
-              )}
-              {labelled && role === "kept" && score !== null && (
-                <text class="value" x={at.cx} dx="-9" y={at.cy + 13}>{scoreText(score)}</text>
-              )}
-              {role === "failed"
-                ? <text x={at.cx} y={at.cy + 4}>✗</text>
-                : <circle {...at} r={(crowded ? 2 : 4.5) + (role === "discarded" ? 0 : 1)} />}
-            </a>
-          );
-        })}
-      </svg>
-      <figcaption class="legend">
-        {[...roles].map((role) => (
-          <span key={role} class={ROLES[role].tone}>
-            <b>{role === "kept" ? "●" : ROLES[role].mark}</b> {ROLES[role].label}
-          </span>
-        ))}
-        <span class="good">
-          <b>━</b> best so far
-        </span>
-        {results.some(({ interval }) => interval) && (
-          <span>
-            <b>│</b> 95% interval
-          </span>
-        )}
-        {scale.log && <span>logarithmic scale</span>}
-      </figcaption>
-    </figure>
+  const marks = (
+    <g>
+      {scale.ticks.map((tick) => (
+        <g key={tick}>
+          <line class="grid" x2="100%" y1={y(tick)} y2={y(tick)} />
+          <text class="tick end" x="-8" y={y(tick) + 4}>{tickText(tick)}</text>
+        </g>
+      ))}
+      {roles.has("failed") && <text class="tick end" x="-8" y={PLOT.noScore + 4}>no score</text>}
+      {roundTicks(0, last).filter(Number.isInteger).map((iter) => (
+        <text key={iter} class="tick" x={x(iter)} y={PLOT.axis}>{iter}</text>
+      ))}
+      <BestSoFar results={results} last={last} x={x} y={y} />
+      {results.map((result) => {
+        const { role, score, note } = result;
+        const range = rangeOf(result, direction);
+        const at = centreOf(result, { x, y });
+        return (
+          <a
+            key={result.id}
+            class={`point ${role} ${ROLES[role].tone}`}
+            tabIndex={-1}
+            {...linkTo(result, { hrefOf })}
+          >
+            <title>{`${resultText(result)}\n${clip(note, 200)}`}</title>
+            {range && (
+              <line class="interval" x1={at.cx} x2={at.cx} y1={y(range[0])} y2={y(range[1])} />
+            )}
+            {labelled && role === "kept" && score !== null && (
+              <text class="value" x={at.cx} dx="-9" y={at.cy + 13}>{scoreText(score)}</text>
+            )}
+            {role === "failed"
+              ? <text x={at.cx} y={at.cy + 4}>✗</text>
+              : <circle {...at} r={(crowded ? 2 : 4.5) + (role === "discarded" ? 0 : 1)} />}
+          </a>
+        );
+      })}
+    </g>
   );
+  const legend = (
+    <figcaption class="legend">
+      {[...roles].map((role) => (
+        <span key={role} class={ROLES[role].tone}>
+          <b>{role === "kept" ? "●" : ROLES[role].mark}</b> {ROLES[role].label}
+        </span>
+      ))}
+      <span class="good">
+        <b>━</b> best so far
+      </span>
+      {results.some(({ interval }) => interval) && (
+        <span>
+          <b>│</b> 95% interval
+        </span>
+      )}
+      {scale.log && <span>logarithmic scale</span>}
+    </figcaption>
+  );
+  return { x, y, crowded, marks, legend };
 }
 
 /** Steps from keep to keep. The line breaks where a new baseline opens a segment. */

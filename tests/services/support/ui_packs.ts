@@ -93,3 +93,25 @@ case $CRUCIBLE_PROMPT in *"think bigger"*) echo 100 >value.txt ;; esac
 echo '{"kind": "result", "subtype": "success", "cost_usd": 0.05}'`,
   };
 }
+
+/** The same loop under a judge whose readings wander, in a fixed order, and a holdout that is flat. */
+export function noisyPack(readings) {
+  const pack = loopPack("");
+  const manifest = pack["crucible.toml"]
+    .replace(/holdout_cmd = .*/, `holdout_cmd = "sh flat.sh"`);
+  return {
+    ...pack,
+    "crucible.toml": `${manifest}[judge.noise]\n`,
+    "flat.sh": `echo '{"valid": true, "score": 10}'`,
+    "measure.sh": `
+echo >>"${readings}"
+n=$(wc -l <"${readings}")
+echo "{\\"valid\\": true, \\"score\\": $(cat value.txt).$((n * n * 7 % 31 + 10))}"`,
+  };
+}
+
+/** A loop whose agent asks for approval in every iteration but the second. */
+export function askingPack() {
+  const request = `'{"mode": "block", "handle": "more-gpus"}' >PROVISIONING_PENDING.json`;
+  return { ...loopPack(""), "agent.sh": `[ $CRUCIBLE_ITERATION = 2 ] || echo ${request}` };
+}

@@ -3,8 +3,33 @@
 import assert from "node:assert/strict";
 import { overflowsSideways } from "./browser.ts";
 
+export function button(within, name) {
+  return within.getByRole("button", { name, exact: true });
+}
+
+export function link(within, name) {
+  return within.getByRole("link", { name, exact: true });
+}
+
+export function region(within, name) {
+  return within.getByRole("region", { name, exact: true });
+}
+
 export function press(within, name) {
-  return within.getByRole("button", { name, exact: true }).click();
+  return button(within, name).click();
+}
+
+/** Waits for the badge beside the page's title. */
+export function becomes(page, status) {
+  return shows(page.locator(".page-header .badge"), status);
+}
+
+/** Waits until these are all the buttons beside the page's title. */
+export function offers(page, labels) {
+  return page.waitForFunction((expected) => {
+    const found = document.querySelectorAll(".page-header > .buttons > *");
+    return Array.from(found, ({ textContent }) => textContent).join() === expected;
+  }, labels.join());
 }
 
 export function shows(within, text) {

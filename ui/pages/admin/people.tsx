@@ -9,6 +9,7 @@ import {
   Empty,
   Field,
   Form,
+  May,
   Page,
   PagedTable,
   path,
@@ -53,9 +54,11 @@ export function PeoplePage(): VNode {
         </>
       }
       actions={
-        <DialogButton label="Invite" class="primary" title="Invite someone">
-          <Invitation />
-        </DialogButton>
+        <May verb="create" type="user">
+          <DialogButton label="Invite" class="primary" title="Invite someone">
+            <Invitation />
+          </DialogButton>
+        </May>
       }
     >
       <Section>

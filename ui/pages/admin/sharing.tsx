@@ -17,12 +17,12 @@ import {
   Tag,
   Time,
   useData,
-  useMe,
+  useMay,
   type Values,
   who,
 } from "../../kit/mod.ts";
 import { Quiet } from "./parts/cells.tsx";
-import { ADMIN_TEAM, owns, Principal, PrincipalFields, principalOf } from "./parts/principals.tsx";
+import { ADMIN_TEAM, Principal, PrincipalFields, principalOf } from "./parts/principals.tsx";
 
 const READS = ["viewer", "Viewer: reads it"] as const;
 const ROLES = {
@@ -40,6 +40,14 @@ const ROLES = {
   repos: [READS, ["editor", "Editor: also changes it"]],
 } as const;
 
+const TYPES = {
+  playbooks: "playbook",
+  runs: "run",
+  secrets: "secret",
+  providers: "model_provider",
+  repos: "repo",
+} as const;
+
 interface Props {
   collection: keyof typeof ROLES;
   id: string;
@@ -48,16 +56,17 @@ interface Props {
 
 export function Sharing({ collection, id, owner }: Props): VNode {
   const base = path`/${collection}/${id}`;
-  const isOwner = owns(useMe(), owner);
+  const may = useMay(TYPES[collection], id);
+  const mayShare = may("share");
   const isOnOffer = owner === ADMIN_TEAM && ["playbooks", "providers"].includes(collection);
   // Anyone else would be refused, and each refusal is an entry in the audit log.
-  const shares = useData<Page<Share>>(isOwner ? `${base}/shares` : null);
+  const shares = useData<Page<Share>>(mayShare ? `${base}/shares` : null);
   const actions = (
     <>
       <DialogButton label="Share" class="small">
         <ShareForm base={base} collection={collection} />
       </DialogButton>
-      {collection !== "runs" && (
+      {may("transfer") && (
         <DialogButton label="Transfer" class="small" title="Give it to another owner">
           <TransferForm base={base} />
         </DialogButton>
@@ -65,14 +74,14 @@ export function Sharing({ collection, id, owner }: Props): VNode {
     </>
   );
   return (
-    <Section title="Access" actions={isOwner && actions}>
+    <Section title="Access" actions={mayShare && actions}>
       <p>
         Owned by <Principal name={owner} />
         {isOnOffer && ", which puts it on offer to everyone"}.{" "}
-        {!isOwner && <Quiet>Only an owner sees and changes who it is shared with.</Quiet>}
+        {mayShare === false && <Quiet>Only an owner sees and changes who it is shared with.</Quiet>}
         {shares.value?.items.length === 0 && !isOnOffer && <Quiet>Not shared with anyone.</Quiet>}
       </p>
-      {isOwner && (
+      {mayShare && (
         <Loaded data={shares}>
           {({ items }) => <Table items={items} columns={shareColumns(base)} empty={null} />}
         </Loaded>

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Overview, Run } from "../../../controller/types.ts";
 import { Meter, Stat } from "../../../engine/views/components/basics.tsx";
 import { dollars } from "../../../engine/views/flow/wording.ts";
-import { Empty, Loaded, Page, Section, Table, useData, useMe } from "../../kit/mod.ts";
+import { Empty, Loaded, Page, Section, Table, useData, useMay } from "../../kit/mod.ts";
 import { Examples } from "../../parts/examples.tsx";
 import { RUN_COLUMNS } from "../../parts/runs.tsx";
 import { NeedsPerson } from "../admin/pipeline/needs_person.tsx";
@@ -52,9 +52,10 @@ function Home({ overview }: { overview: Overview }): VNode {
   );
 }
 
-function FirstSteps(): VNode {
-  // Only an administrator may put a pack on the controller's own host.
-  if (!useMe().admin) {
+function FirstSteps(): VNode | null {
+  const mayRegister = useMay("playbook")("create");
+  if (mayRegister === undefined) return null;
+  if (!mayRegister) {
     return (
       <Section>
         <Empty title="No runs yet">

@@ -1,7 +1,17 @@
 import type { VNode } from "preact";
 import type { Playbook } from "../../../controller/types.ts";
 import { clip } from "../../../engine/text/format.ts";
-import { type Column, Empty, Page, PagedTable, path, Section, Tag, who } from "../../kit/mod.ts";
+import {
+  type Column,
+  Empty,
+  May,
+  Page,
+  PagedTable,
+  path,
+  Section,
+  Tag,
+  who,
+} from "../../kit/mod.ts";
 import { Prose } from "../../parts/prose.tsx";
 import { LANES } from "../../parts/runs.tsx";
 
@@ -30,7 +40,11 @@ export function PlaybooksPage(): VNode {
     <Page
       title="Playbooks"
       about="The packs that can be launched here."
-      actions={<a class="button primary" href="/register">Register a pack</a>}
+      actions={
+        <May verb="create" type="playbook">
+          <a class="button primary" href="/register">Register a pack</a>
+        </May>
+      }
     >
       <Section>
         <PagedTable
@@ -39,9 +53,11 @@ export function PlaybooksPage(): VNode {
           columns={COLUMNS}
           empty={
             <Empty title="No playbooks yet">
-              <p>
-                Register a pack from Git, or <a href="/register?from=example">run an example</a>.
-              </p>
+              <May verb="create" type="playbook" otherwise="Ask an administrator to add one.">
+                <p>
+                  Register a pack from Git, or <a href="/register?from=example">run an example</a>.
+                </p>
+              </May>
             </Empty>
           }
         />

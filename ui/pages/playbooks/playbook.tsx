@@ -13,6 +13,7 @@ import {
   Tabs,
   Time,
   useData,
+  useMay,
   useQuery,
   who,
   withQuery,
@@ -72,6 +73,7 @@ function Body({ playbook }: { playbook: PlaybookDetail }): VNode {
 }
 
 function Actions({ playbook: { id, description, source } }: { playbook: PlaybookDetail }): VNode {
+  const may = useMay("playbook", id);
   const origin = source.kind === "git"
     ? { repo: source.repo, ref: source.ref, path: source.path }
     : { from: "upload" };
@@ -81,14 +83,20 @@ function Actions({ playbook: { id, description, source } }: { playbook: Playbook
   }
   return (
     <>
-      <Confirm label="Remove" title={`Remove ${id}?`} run={remove} done={`Removed ${id}.`}>
-        Its schedules go with it. Its runs stay.
-      </Confirm>
-      {source.kind !== "example" && (
+      {may("delete") && (
+        <Confirm label="Remove" title={`Remove ${id}?`} run={remove} done={`Removed ${id}.`}>
+          Its schedules go with it. Its runs stay.
+        </Confirm>
+      )}
+      {may("update") && source.kind !== "example" && (
         <a class="button" href={withQuery("/register", { id, description, ...origin })}>Update</a>
       )}
-      <a class="button" href={path`/playbooks/${id}/schedule`}>Schedule</a>
-      <a class="button primary" href={path`/playbooks/${id}/launch`}>Launch</a>
+      {may("launch") && (
+        <>
+          <a class="button" href={path`/playbooks/${id}/schedule`}>Schedule</a>
+          <a class="button primary" href={path`/playbooks/${id}/launch`}>Launch</a>
+        </>
+      )}
     </>
   );
 }

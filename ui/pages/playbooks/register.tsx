@@ -2,8 +2,10 @@ import type { VNode } from "preact";
 import type { Playbook } from "../../../controller/types.ts";
 import {
   api,
+  Empty,
   Field,
   Form,
+  May,
   navigate,
   Page,
   path,
@@ -16,18 +18,28 @@ import { Examples } from "../../parts/examples.tsx";
 
 export function RegisterPage(): VNode {
   const { from } = useQuery();
+  const refusal = (
+    <Empty title="You may not register a pack">
+      A pack is code that the controller runs. Ask an administrator to add it.
+    </Empty>
+  );
   return (
     <Page
       title="Register a pack"
       up={["/playbooks", "Playbooks"]}
       about="A pack is a folder with a crucible.toml. Registering a name again updates it."
     >
-      <Tabs param="from" tabs={[["", "From Git"], ["upload", "Upload"], ["example", "Examples"]]} />
-      {from === "example" ? <Examples /> : (
-        <div class="narrow">
-          <Section>{from === "upload" ? <Upload /> : <FromGit />}</Section>
-        </div>
-      )}
+      <May verb="create" type="playbook" otherwise={refusal}>
+        <Tabs
+          param="from"
+          tabs={[["", "From Git"], ["upload", "Upload"], ["example", "Examples"]]}
+        />
+        {from === "example" ? <Examples /> : (
+          <div class="narrow">
+            <Section>{from === "upload" ? <Upload /> : <FromGit />}</Section>
+          </div>
+        )}
+      </May>
     </Page>
   );
 }

@@ -13,6 +13,7 @@ import {
   Field,
   Form,
   Loaded,
+  May,
   navigate,
   path,
   useData,
@@ -20,20 +21,21 @@ import {
   withQuery,
 } from "../../kit/mod.ts";
 import { idempotencyKey } from "../../parts/runs.tsx";
+import type { RunView } from "./view.ts";
 
-export function RunActions({ run }: { run: Run }): VNode | null {
+export function RunActions({ run, mayLaunch }: RunView): VNode | null {
   const { id, playbook } = run;
   if (!run.ended_at) {
     const cancel = () => api.post(path`/playbook-runs/${id}/cancel`);
-    return run.cancelled_at
-      ? null
-      : (
+    return run.cancelled_at ? null : (
+      <May verb="cancel" type="run" id={id}>
         <Confirm label="Cancel run" title="Cancel this run?" run={cancel}>
           Its running tasks are stopped. What it has done and spent so far stays on record.
         </Confirm>
-      );
+      </May>
+    );
   }
-  if (!playbook) return null;
+  if (!playbook || !mayLaunch) return null;
   return (
     <>
       {run.status !== "finished" && <Rerun run={run} />}

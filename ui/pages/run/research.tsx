@@ -8,7 +8,7 @@ import { printable } from "../../../engine/text/terminal.ts";
 import { Badge } from "../../../engine/views/components/basics.tsx";
 import { ResultDetail } from "../../../engine/views/components/results.tsx";
 import { ScoreChart } from "../../../engine/views/components/score_chart.tsx";
-import type { FlowResearch } from "../../../engine/views/flow/types.ts";
+import type { FlowResearch, FlowResult } from "../../../engine/views/flow/types.ts";
 import { type Look, lookOf, ROLES, scoreText } from "../../../engine/views/flow/wording.ts";
 import { Empty, path, Section, Tabs, useQuery, withQuery } from "../../kit/mod.ts";
 import { Picker } from "../../parts/picker.tsx";
@@ -26,26 +26,20 @@ export function Research({ research, ...view }: RunView & { research: FlowResear
   const chosen = candidates.find(({ name }) => name === wanted) ??
     (run.ended_at ? candidates.find(isKept) : undefined) ?? candidates.at(0);
   const hrefOf = (candidate: string) => withQuery(path`/runs/${run.id}`, { candidate, only });
-  // Most events change neither, and there may be thousands of points and lines.
-  const shape = [candidates.length, results.length, chosen?.name, only, run.ended_at];
-  const chart = useMemo(() => (
-    <ScoreChart
-      results={results}
-      direction={direction}
-      hrefOf={(result) => hrefOf(candidateName(result, flow.graphs))}
-      selected={chosen?.result?.id}
-    />
-  ), shape);
-  const list = useMemo(() => (
-    <Picker
-      label="Candidates"
-      choices={(only ? candidates.filter(isKept) : candidates).map((candidate) => ({
+  // Most events change neither, nor does choosing, and there may be thousands of points and lines.
+  const shape = [candidates.length, results.length, only, run.ended_at];
+  const points = useMemo(() => ({
+    results,
+    hrefOf: (result: FlowResult) => hrefOf(candidateName(result, flow.graphs)),
+  }), shape);
+  const choices = useMemo(
+    () =>
+      (only ? candidates.filter(isKept) : candidates).map((candidate) => ({
         href: hrefOf(candidate.name),
-        current: candidate === chosen,
         content: <Line candidate={candidate} live={!run.ended_at} />,
-      }))}
-    />
-  ), shape);
+      })),
+    shape,
+  );
   return (
     <>
       {goal && (
@@ -59,7 +53,7 @@ export function Research({ research, ...view }: RunView & { research: FlowResear
           title="Score by iteration"
           actions={direction && <span class="muted">{objective}, {direction} is better</span>}
         >
-          {chart}
+          <ScoreChart {...points} direction={direction} selected={chosen?.result?.id} />
         </Section>
       )}
       <Steering {...view} />
@@ -67,7 +61,7 @@ export function Research({ research, ...view }: RunView & { research: FlowResear
         <div class="split wide card">
           <div class="stack">
             <Tabs param="only" tabs={[["", "All candidates"], ["kept", "Kept"]]} />
-            {list}
+            <Picker label="Candidates" choices={choices} current={hrefOf(chosen.name)} />
           </div>
           <Detail candidate={chosen} live={!run.ended_at} />
         </div>

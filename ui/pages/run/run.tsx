@@ -20,6 +20,7 @@ import {
   Tabs,
   Time,
   useData,
+  useMay,
   useQuery,
   who,
 } from "../../kit/mod.ts";
@@ -53,17 +54,18 @@ export function RunPage({ id }: Params): VNode {
     () => flowOf(state, { live: !run?.ended_at, now: Date.now() }),
     [feed.version.value],
   );
+  const mayLaunch = useMay("playbook", run?.playbook ?? null)("launch");
   if (refusal || !run || feed.version.value === 0) {
     return <Page title="Run" up={UP}>{refusal ? <Failure error={refusal} /> : <Loading />}</Page>;
   }
-  const view = { run, flow, feed };
+  const view = { run, flow, feed, mayLaunch };
   return (
     <Page
       title={`${nameOfRun(run)} ${shortId(run.id)}`}
       up={UP}
       badge={<Badge look={lookOfRun(run)} />}
       about={<About {...view} />}
-      actions={<RunActions run={run} />}
+      actions={<RunActions {...view} />}
     >
       <Remarks {...view} />
       {run.evidence_expired ? <Expired run={run} /> : <Evidence {...view} />}

@@ -12,12 +12,14 @@ import {
   notify,
   path,
   Section,
+  useMay,
   type Values,
 } from "../../kit/mod.ts";
 import type { RunView } from "./view.ts";
 
 export function Steering({ run, feed }: RunView): VNode | null {
-  if (run.ended_at || run.cancelled_at) return null;
+  const isLive = !run.ended_at && !run.cancelled_at;
+  if (!useMay("run", isLive ? run.id : null)("steer")) return null;
   const { paused, approval, steering, current } = feed.state.loop;
   const tell = (input: string, text?: string) =>
     api.post(path`/runs/${run.id}/steer`, { input, text });

@@ -24,7 +24,7 @@ interface StepProps extends RunView {
   pin: Query;
 }
 
-export function StepPanel({ run, feed, step, pin }: StepProps): VNode {
+export function StepPanel({ run, feed, mayLaunch, step, pin }: StepProps): VNode {
   const { name, iter, candidate, status, note, warning, links = [] } = step;
   const evidence = useData<TaskEvidence>(path`/runs/${run.id}/tasks/${name}/evidence`, {
     query: { iter, candidate },
@@ -55,7 +55,7 @@ export function StepPanel({ run, feed, step, pin }: StepProps): VNode {
         <h2>{printable(name)}</h2>
         <Badge look={lookOf(status)} />
         <span class="spread" />
-        <Rerun run={run} from={step.node} />
+        {mayLaunch && <Rerun run={run} from={step.node} />}
       </header>
       <StepFacts step={step} />
       {warning && <p class="callout warn">{printable(warning)}</p>}

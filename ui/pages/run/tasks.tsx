@@ -25,7 +25,6 @@ export function Tasks({ graph, ...view }: RunView & { graph: FlowGraph }): VNode
   const hrefOf = ({ name }: FlowStep) => here({ candidate, task: name, at: null, file: null });
   const choiceOf = (step: FlowStep): Choice => ({
     href: hrefOf(step),
-    current: step === chosen,
     nested: step.name !== step.node,
     content: <StepLine step={step} />,
   });
@@ -38,7 +37,7 @@ export function Tasks({ graph, ...view }: RunView & { graph: FlowGraph }): VNode
         <Graph tasks={tasks} hrefOf={hrefOf} selected={parent.id} />
       </Section>
       <div class="split card">
-        <Picker label="Tasks" choices={choices} />
+        <Picker label="Tasks" choices={choices} current={hrefOf(chosen)} />
         <StepPanel key={chosen.id} {...view} step={chosen} pin={{ candidate, task: chosen.name }} />
       </div>
     </>

@@ -7,4 +7,6 @@ export interface RunView {
   run: Run;
   flow: Flow;
   feed: Feed;
+  /** Whether the reader may launch its playbook, and so rerun it. */
+  mayLaunch?: boolean;
 }

@@ -21,6 +21,7 @@ import {
   sentence,
   Time,
   useData,
+  useMay,
   type Values,
   who,
   withQuery,
@@ -43,7 +44,7 @@ const CHOICES: Column<Playbook>[] = [
 export function ChoosePlaybookPage(): VNode {
   const none = (
     <Empty title="There is no playbook to schedule">
-      <a href="/register">Register a pack</a>
+      <a href="/playbooks">See the playbooks</a>
     </Empty>
   );
   return (
@@ -68,14 +69,17 @@ export function SchedulePage({ id }: Params): VNode {
   const address = path`/schedules/${id}`;
   const data = useData<Schedule>(address);
   const schedule = data.value;
+  const may = useMay("schedule", id);
   async function remove(): Promise<void> {
     await api.delete(address);
     navigate("/schedules");
   }
   const actions = schedule && (
     <>
-      <Confirm label="Remove" title="Remove this schedule?" run={remove}>Its runs stay.</Confirm>
-      <Switch schedule={schedule} />
+      {may("delete") && (
+        <Confirm label="Remove" title="Remove this schedule?" run={remove}>Its runs stay.</Confirm>
+      )}
+      {may("update") && <Switch schedule={schedule} />}
       <a class="button" href={withQuery("/playbook-runs", { schedule: id })}>Its runs</a>
     </>
   );

@@ -5,13 +5,13 @@ import {
   type Column,
   DialogButton,
   Empty,
+  Facts,
   PagedTable,
   path,
   Tag,
   Time,
   who,
 } from "../../../kit/mod.ts";
-import { Details } from "../parts/cells.tsx";
 import { DialogClose } from "../parts/dialog_close.tsx";
 import { shortDigest } from "../parts/source.tsx";
 
@@ -99,7 +99,8 @@ function Entry(entry: AuditEntry): VNode {
   const values = Object.entries({ Before: entry.before, After: entry.after });
   return (
     <div class="stack">
-      <Details
+      <Facts
+        stacked
         of={{
           When: new Date(entry.at).toLocaleString(),
           Who: `${actorOf(entry)}, with ${CREDENTIALS[entry.credential] ?? entry.credential}`,

@@ -22,17 +22,3 @@ export function Named({ name, href, tag, about }: Props): VNode {
 export function Quiet({ children = "–" }: { children?: ComponentChildren }): VNode {
   return <span class="muted">{children}</span>;
 }
-
-/** Labelled values, one under another. Empty ones are left out. */
-export function Details({ of }: { of: Record<string, ComponentChildren> }): VNode {
-  return (
-    <dl class="details">
-      {Object.entries(of).filter(([, value]) => value || value === 0).map(([label, value]) => (
-        <div key={label}>
-          <dt>{label}</dt>
-          <dd>{value}</dd>
-        </div>
-      ))}
-    </dl>
-  );
-}

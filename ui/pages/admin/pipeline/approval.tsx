@@ -7,6 +7,7 @@ import { dollars } from "../../../../engine/views/flow/wording.ts";
 import {
   api,
   DialogButton,
+  Facts,
   Form,
   Loaded,
   navigate,
@@ -16,10 +17,10 @@ import {
   Section,
   Time,
   useData,
+  useMay,
   type Values,
   who,
 } from "../../../kit/mod.ts";
-import { Details } from "../parts/cells.tsx";
 import { Principal } from "../parts/principals.tsx";
 import { LimitFields } from "./fields.tsx";
 import { Park } from "./issue_actions.tsx";
@@ -34,6 +35,7 @@ export function ApprovalPage({ issue: key }: Params): VNode {
   const [pack, setPack] = useState<ApprovalDetail>();
   const first = useData<ApprovalDetail>(pack ? null : path`/approvals/${key}`);
   useEffect(() => first.value && setPack(first.value), [first.value]);
+  const may = useMay("issue", key);
   const isCurrent = pack && issue?.scope?.id === pack.id;
   return (
     <Page
@@ -42,13 +44,20 @@ export function ApprovalPage({ issue: key }: Params): VNode {
       badge={issue && <IssueTag status={issue.status} />}
       actions={isCurrent && isPending(issue) && (
         <>
-          <DialogButton label="Approve" class="primary" title="Approve this pack, and run it">
-            <ApproveForm {...pack} />
-          </DialogButton>
-          <Park issue={key} label="Reject" />
+          {may("approve") && (
+            <DialogButton label="Approve" class="primary" title="Approve this pack, and run it">
+              <ApproveForm {...pack} />
+            </DialogButton>
+          )}
+          {may("update") && <Park issue={key} label="Reject" />}
         </>
       )}
     >
+      {isCurrent && isPending(issue) && may("approve") === false && (
+        <p class="callout plain">
+          You may read this pack, but not approve it. Ask an administrator.
+        </p>
+      )}
       {pack && issue && <Notice pack={pack} issue={issue} />}
       <Loaded data={{ value: pack, error: first.error }}>
         {(pack) => <Pack pack={pack} goal={issue?.body} />}
@@ -92,9 +101,10 @@ function Pack({ pack, goal }: { pack: ApprovalDetail; goal?: string }): VNode {
     <>
       <div class="columns level">
         <Section title="The pack">
-          <Details
+          <Facts
+            stacked
             of={{
-              "Digest": <code>{pack.pack_digest}</code>,
+              "Digest to approve": <code>{pack.pack_digest}</code>,
               "Issue": <IssueLink issue={issue} />,
               "Repository": pack.repo,
               "Paid for by": <Principal name={pack.owner} />,

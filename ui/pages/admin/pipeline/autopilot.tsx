@@ -14,7 +14,7 @@ import {
   Tag,
   Time,
   useData,
-  useMe,
+  useMay,
   who,
 } from "../../../kit/mod.ts";
 import { REFRESH_MS } from "./status.ts";
@@ -22,10 +22,10 @@ import { REFRESH_MS } from "./status.ts";
 const set = (change: Partial<Autopilot>) => api.post("/autopilot", change);
 
 export function AutopilotSwitch(): VNode {
-  const { admin } = useMe();
+  const mayChange = useMay("platform")("update");
   const data = useData<Autopilot>("/autopilot", { every: REFRESH_MS });
   return (
-    <Section title="Autopilot" actions={admin && data.value && <Controls {...data.value} />}>
+    <Section title="Autopilot" actions={mayChange && data.value && <Controls {...data.value} />}>
       <Loaded data={data}>
         {(now) => (
           <>

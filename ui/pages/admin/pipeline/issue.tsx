@@ -4,6 +4,7 @@ import { SafeLink } from "../../../../engine/views/components/basics.tsx";
 import {
   type Column,
   Empty,
+  Facts,
   Loaded,
   Page,
   type Params,
@@ -18,7 +19,7 @@ import {
   withQuery,
 } from "../../../kit/mod.ts";
 import { RUN_COLUMNS } from "../../../parts/runs.tsx";
-import { Details, Quiet } from "../parts/cells.tsx";
+import { Quiet } from "../parts/cells.tsx";
 import { Principal } from "../parts/principals.tsx";
 import { shortDigest, withShortDigests } from "../parts/source.tsx";
 import { IssueActions } from "./issue_actions.tsx";
@@ -93,7 +94,8 @@ function About({ issue }: { issue: IssueDetail }): VNode {
   const { repo, url, tier, confidence, scope, pull_requests } = issue;
   return (
     <Section title="About">
-      <Details
+      <Facts
+        stacked
         of={{
           "Repository": <a href={withQuery("/issues", { repo })}>{repo}</a>,
           "Starts from": issue.git_ref && <code>{issue.git_ref}</code>,

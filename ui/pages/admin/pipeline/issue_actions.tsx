@@ -10,6 +10,7 @@ import {
   Field,
   Form,
   path,
+  useMay,
   type Values,
 } from "../../../kit/mod.ts";
 import { LimitFields } from "./fields.tsx";
@@ -21,19 +22,22 @@ function asker(key: string, verb: string): (values?: Values) => Promise<unknown>
 
 export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
   const { key, status, kind, parked_from } = issue;
+  const may = useMay("issue", key);
   const isUnscoped = status === "new" || parked_from === "new";
   return (
     <>
       {isPending(issue) && (
         <a class="button primary" href={path`/approvals/${key}`}>Review the pack</a>
       )}
-      {status === "parked" && <Unpark issue={issue} look="primary" />}
-      {(status === "done" || status === "pr-open") && <Redispatch issue={issue} />}
-      {status !== "running" && issue.requested !== "scope" && <Draft issue={issue} />}
-      {kind === "github" && isUnscoped && issue.requested !== "rank" && (
+      {may("update") && status === "parked" && <Unpark issue={issue} look="primary" />}
+      {may("launch") && (status === "done" || status === "pr-open") && <Redispatch issue={issue} />}
+      {may("launch") && status !== "running" && issue.requested !== "scope" && (
+        <Draft issue={issue} />
+      )}
+      {may("update") && kind === "github" && isUnscoped && issue.requested !== "rank" && (
         <Action label={issue.tier ? "Rank again" : "Rank now"} run={asker(key, "rerank")} />
       )}
-      {status !== "done" && (
+      {may("update") && status !== "done" && (
         <DialogButton label="Set priority">
           <Form submit="Save" onSubmit={asker(key, "bump")}>
             <Field
@@ -47,7 +51,9 @@ export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
           </Form>
         </DialogButton>
       )}
-      {status !== "done" && status !== "parked" && <Park issue={key} label="Park" />}
+      {may("update") && status !== "done" && status !== "parked" && (
+        <Park issue={key} label="Park" />
+      )}
     </>
   );
 }

@@ -6,6 +6,7 @@ import {
   DialogButton,
   Empty,
   here,
+  May,
   Page,
   PagedTable,
   path,
@@ -81,9 +82,11 @@ export function IssuesPage(): VNode {
       up={repo ? [here({ repo: null, cursor: null }), "All repositories"] : undefined}
       about="An agent drafts a pack for each, a person approves it, and its run opens a pull request."
       actions={
-        <DialogButton label="New goal" class="primary" wide>
-          <GoalForm />
-        </DialogButton>
+        <May verb="create" type="issue">
+          <DialogButton label="New goal" class="primary" wide>
+            <GoalForm />
+          </DialogButton>
+        </May>
       }
     >
       {isOperator(me) && <AutopilotSwitch />}

@@ -43,6 +43,13 @@ function File({ file, startsOpen }: { file: PackFile; startsOpen: boolean }): VN
         {text === null && <Tag tone="warn">not shown</Tag>}
         <span class="muted number">{bytes(size)}</span>
       </summary>
+      {path === "SCOPE.md" && (
+        <p class="muted">
+          Its <code>v1:</code> digest is for{" "}
+          <code>crucible scope</code>. The one that you approve covers the whole archive, this file
+          included.
+        </p>
+      )}
       {text === null
         ? <p class="callout warn">It is binary or very large. Download the pack to look at it.</p>
         : open && <Source text={text} label={path} />}

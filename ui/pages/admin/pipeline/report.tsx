@@ -2,7 +2,9 @@ import type { VNode } from "preact";
 import type { Turn } from "../../../../controller/types.ts";
 import { dollars } from "../../../../engine/views/flow/wording.ts";
 import { Tag } from "../../../kit/mod.ts";
-import { withShortDigests } from "../parts/source.tsx";
+
+/** The engine's digest of the files. Beside the one that is approved, it only confuses. */
+const FILES_DIGEST = / for v1:[\da-f]{64}$/;
 
 /** How the drafting of a pack went: its stages, and the agent's rounds. */
 export function ScopeReport({ stages, rounds = [] }: NonNullable<Turn["report"]>): VNode {
@@ -10,7 +12,7 @@ export function ScopeReport({ stages, rounds = [] }: NonNullable<Turn["report"]>
     <>
       <ul class="checks">
         {stages.map(({ name, passed, detail }) => (
-          <Check key={name} name={name} passed={passed} text={withShortDigests(detail)} />
+          <Check key={name} name={name} passed={passed} text={detail.replace(FILES_DIGEST, "")} />
         ))}
       </ul>
       {rounds.length > 0 && (

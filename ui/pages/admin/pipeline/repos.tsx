@@ -7,9 +7,11 @@ import {
   Confirm,
   DialogButton,
   Empty,
+  Facts,
   Field,
   Form,
   Loaded,
+  May,
   navigate,
   Page,
   PagedTable,
@@ -22,7 +24,7 @@ import {
   type Values,
   withQuery,
 } from "../../../kit/mod.ts";
-import { Details, Named, Quiet } from "../parts/cells.tsx";
+import { Named, Quiet } from "../parts/cells.tsx";
 import { useAll } from "../parts/lists.ts";
 import { Principal } from "../parts/principals.tsx";
 import { Sharing } from "../sharing.tsx";
@@ -62,13 +64,15 @@ export function ReposPage(): VNode {
       title="Repositories"
       about="The GitHub repositories whose open issues come into the pipeline."
       actions={
-        <DialogButton label="Watch a repository" class="primary">
-          <Form submit="Watch" onSubmit={watch}>
-            <Field name="id" label="Repository" placeholder="owner/name" required />
-            <RepoFields />
-            <PayerField />
-          </Form>
-        </DialogButton>
+        <May verb="create" type="repo">
+          <DialogButton label="Watch a repository" class="primary">
+            <Form submit="Watch" onSubmit={watch}>
+              <Field name="id" label="Repository" placeholder="owner/name" required />
+              <RepoFields />
+              <PayerField />
+            </Form>
+          </DialogButton>
+        </May>
       }
     >
       <Section>
@@ -86,7 +90,11 @@ export function RepoPage({ id }: Params): VNode {
       title={id}
       up={["/repos", "Repositories"]}
       badge={repo && <State {...repo} />}
-      actions={repo && <Actions {...repo} />}
+      actions={repo && (
+        <May verb="update" type="repo" id={id}>
+          <Actions {...repo} />
+        </May>
+      )}
     >
       {repo?.error && <p class="callout bad">{sentence(repo.error)}</p>}
       <Loaded data={data}>
@@ -96,7 +104,8 @@ export function RepoPage({ id }: Params): VNode {
             : (
               <div class="columns level">
                 <Section title="Settings">
-                  <Details
+                  <Facts
+                    stacked
                     of={{
                       "Imports": repo.label ? `Issues labelled ${repo.label}` : "Every open issue",
                       "Pull requests": repo.pr_repo ?? "None are opened",

@@ -16,7 +16,6 @@ import {
   useData,
   useLoad,
 } from "../../../kit/mod.ts";
-import { Details } from "../parts/cells.tsx";
 import { ScopeReport } from "./report.tsx";
 import { REFRESH_MS } from "./status.ts";
 import { IssueLink, TIERS, TURN_KINDS, TurnTag } from "./words.tsx";
@@ -56,7 +55,8 @@ function Body(turn: Turn): VNode {
       )}
       {verdict && (
         <Section title="Verdict">
-          <Details
+          <Facts
+            stacked
             of={{
               Tier: `${verdict.tier}: ${TIERS[verdict.tier]}`,
               Confidence: verdict.confidence,

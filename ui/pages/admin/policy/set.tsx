@@ -15,7 +15,6 @@ import {
   who,
   withQuery,
 } from "../../../kit/mod.ts";
-import { Details } from "../parts/cells.tsx";
 import { useAll } from "../parts/lists.ts";
 import { Source } from "../parts/source.tsx";
 import { colourCedar, ruleChanges } from "./cedar.tsx";
@@ -86,7 +85,7 @@ function Changes({ text }: { text: string }): VNode {
           .filter(([, ids]) => ids.length > 0)
           .map(([change, ids]) => [change, <code key={change}>{ids.join(", ")}</code>]);
         if (changes.length === 0) return <p class="muted">Only layout or comments differ.</p>;
-        return <Details of={Object.fromEntries(changes)} />;
+        return <Facts stacked of={Object.fromEntries(changes)} />;
       }}
     </Loaded>
   );

@@ -6,6 +6,7 @@ import {
   Confirm,
   DialogButton,
   Empty,
+  Facts,
   Loaded,
   navigate,
   Page,
@@ -14,29 +15,25 @@ import {
   Section,
   Tag,
   Time,
-  useMe,
+  useMay,
 } from "../../../kit/mod.ts";
-import { Details } from "../parts/cells.tsx";
 import { useAll } from "../parts/lists.ts";
-import { ADMIN_TEAM } from "../parts/principals.tsx";
 import { Sharing } from "../sharing.tsx";
 import { ProviderForm } from "./form.tsx";
 import { HARNESSES, KINDS, PROTOCOLS, RATES } from "./words.ts";
 
 export function ProviderPage({ id }: Params): VNode {
-  const { admin } = useMe();
   const data = useAll<Provider>("/providers");
   const provider = data.value?.find((provider) => provider.id === id);
   const state = provider?.enabled
     ? <Tag tone="good">enabled</Tag>
     : <Tag tone="warn">disabled</Tag>;
-  const mayChange = provider && (admin || provider.owner !== ADMIN_TEAM);
   return (
     <Page
       title={provider?.display_name ?? id}
       up={["/providers", "Providers"]}
       badge={provider && state}
-      actions={mayChange && <Actions {...provider} />}
+      actions={provider && <Actions {...provider} />}
     >
       <Loaded data={data}>
         {() =>
@@ -59,7 +56,8 @@ function Settings(provider: Provider): VNode {
     .map(([rate, label]) => `$${price![rate]} ${label.toLowerCase()}`);
   return (
     <Section title="Settings">
-      <Details
+      <Facts
+        stacked
         of={{
           "Id": <code>{provider.id}</code>,
           "Kind": KINDS[provider.kind],
@@ -80,22 +78,29 @@ function Settings(provider: Provider): VNode {
 
 function Actions(provider: Provider): VNode {
   const { id, enabled } = provider;
+  const may = useMay("model_provider", id);
   async function remove(): Promise<void> {
     await api.delete(path`/providers/${id}`);
     navigate("/providers");
   }
   return (
     <>
-      <DialogButton label="Edit" title={`Edit ${id}`} wide>
-        <ProviderForm before={provider} />
-      </DialogButton>
-      <Action
-        label={enabled ? "Disable" : "Enable"}
-        run={() => api.post(path`/providers/${id}/${enabled ? "disable" : "enable"}`)}
-      />
-      <Confirm label="Delete" title={`Delete ${id}?`} run={remove} done="Deleted.">
-        Launches can no longer name it. Its key stays among the secrets.
-      </Confirm>
+      {may("update") && (
+        <>
+          <DialogButton label="Edit" title={`Edit ${id}`} wide>
+            <ProviderForm before={provider} />
+          </DialogButton>
+          <Action
+            label={enabled ? "Disable" : "Enable"}
+            run={() => api.post(path`/providers/${id}/${enabled ? "disable" : "enable"}`)}
+          />
+        </>
+      )}
+      {may("delete") && (
+        <Confirm label="Delete" title={`Delete ${id}?`} run={remove} done="Deleted.">
+          Launches can no longer name it. Its key stays among the secrets.
+        </Confirm>
+      )}
     </>
   );
 }

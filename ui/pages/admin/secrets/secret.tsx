@@ -14,6 +14,7 @@ import {
   Tag,
   Time,
   useData,
+  useMay,
 } from "../../../kit/mod.ts";
 import { AuditTable } from "../audit/table.tsx";
 import { Sharing } from "../sharing.tsx";
@@ -62,21 +63,28 @@ function Body(secret: SecretDetail): VNode {
 }
 
 function Actions(secret: SecretDetail): VNode {
+  const may = useMay("secret", secret.id);
   async function remove(): Promise<void> {
     await api.delete(path`/secrets/${secret.id}`);
     navigate("/secrets");
   }
   return (
     <>
-      <DialogButton label="Rotate" class="primary" title={`Give ${secret.name} a new value`}>
-        <RotateForm {...secret} />
-      </DialogButton>
-      <DialogButton label="Edit" title={`Edit ${secret.name}`}>
-        <EditForm {...secret} />
-      </DialogButton>
-      <Confirm label="Delete" title={`Delete ${secret.name}?`} run={remove} done="Deleted.">
-        Its value is destroyed. This cannot be undone.
-      </Confirm>
+      {may("rotate") && (
+        <DialogButton label="Rotate" class="primary" title={`Give ${secret.name} a new value`}>
+          <RotateForm {...secret} />
+        </DialogButton>
+      )}
+      {may("update") && (
+        <DialogButton label="Edit" title={`Edit ${secret.name}`}>
+          <EditForm {...secret} />
+        </DialogButton>
+      )}
+      {may("delete") && (
+        <Confirm label="Delete" title={`Delete ${secret.name}?`} run={remove} done="Deleted.">
+          Its value is destroyed. This cannot be undone.
+        </Confirm>
+      )}
     </>
   );
 }

@@ -2,8 +2,7 @@ import type { VNode } from "preact";
 import type { Caps, PipelineStatus, Settings } from "../../../../controller/types.ts";
 import { plural } from "../../../../engine/text/format.ts";
 import { dollars } from "../../../../engine/views/flow/wording.ts";
-import { Action, api, Loaded, Page, Section, useData, useMe } from "../../../kit/mod.ts";
-import { Details } from "../parts/cells.tsx";
+import { Action, api, Facts, Loaded, Page, Section, useData, useMay } from "../../../kit/mod.ts";
 import { AutopilotSwitch } from "../pipeline/autopilot.tsx";
 import { Clusters, Images } from "./fleet.tsx";
 
@@ -11,24 +10,27 @@ export function AdministrationPage(): VNode {
   const settings = useData<Settings>("/config");
   const version = useData<{ version: string }>("/version").value?.version;
   const pipeline = useData<PipelineStatus>("/pipeline").value;
+  const may = useMay("platform");
   return (
     <Page
       title="Administration"
       about="Settings come from the controller's environment, and change when it restarts."
-      actions={
-        <Action
-          label="Reconcile now"
-          run={() => api.post("/reconcile")}
-          done="The background work has started."
-        />
-      }
+      actions={may("update") &&
+        (
+          <Action
+            label="Reconcile now"
+            run={() => api.post("/reconcile")}
+            done="The background work has started."
+          />
+        )}
     >
       <Loaded data={settings}>
         {(settings) => (
           <div class="columns level">
             <Limits {...settings} />
             <Section title="This controller">
-              <Details
+              <Facts
+                stacked
                 of={{
                   "Version": version,
                   "Address": settings.url,
@@ -49,7 +51,7 @@ export function AdministrationPage(): VNode {
       {pipeline?.enabled && <AutopilotSwitch />}
       <Clusters />
       <Images />
-      {useMe().admin && <Backup />}
+      {may("backup") && <Backup />}
     </Page>
   );
 }
@@ -59,7 +61,8 @@ function Limits(settings: Settings): VNode {
   const days = settings.evidence_retention_days;
   return (
     <Section title="Limits">
-      <Details
+      <Facts
+        stacked
         of={{
           "All work": `Up to ${dollars(settings.daily_ceiling_usd)} in a UTC day`,
           "A playbook's run": upTo(settings.playbook_caps),

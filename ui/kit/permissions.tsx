@@ -1,0 +1,37 @@
+// Offering only what the policy in force allows. The controller still decides each request.
+
+import type { ComponentChildren, VNode } from "preact";
+import type { ResourceType, VERBS } from "../../controller/auth/actions.ts";
+import type { Permissions } from "../../controller/types.ts";
+import { useData } from "./data.tsx";
+
+type Verb<T extends ResourceType> = typeof VERBS[T][number];
+
+/**
+ * Without `id` it is about the kind of thing, as for `create`; a null one asks nothing.
+ * An answer is undefined until it is known.
+ */
+export function useMay<T extends ResourceType>(
+  type: T,
+  id?: string | null,
+): (verb: Verb<T>) => boolean | undefined {
+  const path = id === null ? null : "/permissions";
+  const { value } = useData<Permissions>(path, { query: { type, id } });
+  return (verb) => value?.verbs.includes(verb);
+}
+
+interface MayProps<T extends ResourceType> {
+  verb: Verb<T>;
+  type: T;
+  id?: string;
+  /** Shown to those who may not. */
+  otherwise?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function May<T extends ResourceType>(
+  { verb, type, id, otherwise, children }: MayProps<T>,
+): VNode | null {
+  const isAllowed = useMay(type, id)(verb);
+  return isAllowed === undefined ? null : <>{isAllowed ? children : otherwise}</>;
+}
