@@ -2,10 +2,9 @@
 // library, so code that must start without it imports the single files.
 
 export * from "./types.ts";
-export { defaultAutoresearch, isSplice, loopWorkflow } from "./default_loop.ts";
+export { loopWorkflow } from "./default_loop.ts";
 export { markExternal } from "./external.ts";
 export { dependencyOrder, reviseBody, truncation } from "./graph.ts";
-export { LIMITS, RESERVED_FIELDS, RESERVED_INPUTS } from "./limits.ts";
 export { isAligned, labelsOf } from "./queries.ts";
 export { parsePlan, workflowFromTables } from "./read.ts";
 export { RuleError } from "./rule_error.ts";

@@ -57,11 +57,8 @@ function parsePlanJson(source: string, file: string): Json {
   try {
     return parseJson(source);
   } catch (error) {
-    throw new UserError(
-      `${file} is not valid JSON (only a name ending in .toml is read as TOML): ${
-        messageOf(error)
-      }`,
-    );
+    const hint = "only a name ending in .toml is read as TOML";
+    throw new UserError(`${file} is not valid JSON (${hint}): ${messageOf(error)}`);
   }
 }
 

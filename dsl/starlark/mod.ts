@@ -8,18 +8,14 @@
  */
 export { parse } from "./syntax/parse.ts";
 export { Source } from "./syntax/source.ts";
-export type { Span } from "./syntax/source.ts";
 export type * as syntax from "./syntax/tree.ts";
 export { childrenOf } from "./syntax/tree.ts";
 export { execute } from "./eval/execute.ts";
-export type { ExecuteOptions, Module } from "./eval/execute.ts";
 export { Builtin, Call } from "./values/call.ts";
 export { Dict } from "./values/dict.ts";
 export { equal } from "./values/compare.ts";
-export { brief, repr, str } from "./values/render.ts";
-export { List, Range, Tuple } from "./values/sequences.ts";
+export { repr, str } from "./values/render.ts";
+export { List, Tuple } from "./values/sequences.ts";
 export { HostValue, truth, typeName } from "./values/value.ts";
 export type { Value } from "./values/value.ts";
-export { DEFAULT_LIMITS } from "./limits.ts";
-export type { Limits } from "./limits.ts";
 export { Site } from "./site.ts";

@@ -65,9 +65,8 @@ export function openGitHub(env: Record<string, string>, options: GitHubOptions =
         const waitMs = limitMs ?? (transient ? 250 * 2 ** attempt : Infinity);
         if (attempt === ATTEMPTS || waitMs > maxWaitMs) {
           const path = new URL(github.request.endpoint(request).url).pathname;
-          const reason = `${status || "no answer"}: ${
-            messageOf(error).replace(/ - https:\S+$/, "")
-          }`;
+          const said = messageOf(error).replace(/ - https:\S+$/, "");
+          const reason = `${status || "no answer"}: ${said}`;
           const advice = hint(status, limitMs, Boolean(auth));
           throw new GitHubError(`GitHub: ${request.method} ${path}: ${reason}${advice}`, status);
         }

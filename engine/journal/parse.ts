@@ -6,7 +6,3 @@ export function parseEvent(line: string): JournalEvent | undefined {
   const value = tryParseJson(line);
   if (isObject(value) && typeof value.kind === "string") return value as unknown as JournalEvent;
 }
-
-export function parseEvents(text: string): JournalEvent[] {
-  return text.split("\n").flatMap((line) => parseEvent(line) ?? []);
-}

@@ -6,5 +6,5 @@ export { endLeftovers } from "./leftovers.ts";
 export { CUT_MARK, MAX_LINE } from "./output.ts";
 export { Processes, SHELL } from "./processes.ts";
 export { redactor } from "./redact.ts";
-export type { Captured, CaptureOptions, Exit, Running, RunOptions } from "./types.ts";
+export type { Captured, CaptureOptions, Exit, RunOptions } from "./types.ts";
 export { fitsInVariable } from "./variables.ts";

@@ -81,9 +81,8 @@ function scores({ start, noise }: LoopState, standing: Standing): (string | unde
       ...holdout ? [row("Holdout, hidden from the agent", holdout)] : [],
     ].join("\n"),
     holdout && !holdout.follows && "**The holdout does not follow the judge,** so the gain may " +
-      `hold only for the cases that the agent could see. ${
-        codeSpan(clip(holdout.note ?? "", 300))
-      }`,
+      "hold only for the cases that the agent could see. " +
+      codeSpan(clip(holdout.note ?? "", 300)),
     !holdout && "No holdout measured this result.",
     noise
       ? "Each keep beat the one before it in repeated, paired readings."
@@ -95,18 +94,16 @@ function change(scores: Gain): string {
   const { gain } = scores;
   if (!gain) return gain === 0 ? "none" : "unknown";
   const share = gainShare(scores);
-  return `${gain > 0 ? "better" : "worse"} by ${figure(Math.abs(gain))}${
-    share ? ` (${share})` : ""
-  }`;
+  const size = figure(Math.abs(gain)) + (share ? ` (${share})` : "");
+  return `${gain > 0 ? "better" : "worse"} by ${size}`;
 }
 
 function introduction({ state, runId, inherited, issue, link }: PrFacts): string {
   const { loop, spent, costUnknown } = state;
   const tried = loop.rows.filter(isCandidate);
+  const run = link ? `[\`${runId}\`](${link})` : `\`${runId}\``;
   return [
-    `An agent wrote this change, in the Crucible run ${
-      link ? `[\`${runId}\`](${link})` : `\`${runId}\``
-    }.`,
+    `An agent wrote this change, in the Crucible run ${run}.`,
     `It kept ${keptRows(loop).length} of ${plural(tried.length, "candidate")}, for ` +
     `${formatCost(spent, costUnknown)}.`,
     issue && `It is about ${issue}.`,

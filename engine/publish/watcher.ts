@@ -13,9 +13,8 @@ export async function leaveWatcher(run: Run, urls: string[], since: Date): Promi
   const [steering, log] = [join(packDir, "STEER.md"), join(stateDir, "watch-pr.log")];
   const flags = [...urls.map((url) => `--pr=${url}`), `--since=${since.toISOString()}`];
   const words = [...selfCommand(), "watch-pr", ...flags, `--reseed=${steering}`];
-  const script = `${words.map(shellQuote).join(" ")} </dev/null >>${
-    shellQuote(log)
-  } 2>&1 & echo $!`;
+  const command = words.map(shellQuote).join(" ");
+  const script = `${command} </dev/null >>${shellQuote(log)} 2>&1 & echo $!`;
   // The run's own `Processes` would end it as a leftover.
   const exit = await new Processes({ env }).shell(script, { cwd: packDir, keepBackground: true });
   if (exit.code !== 0) throw new UserError(describeExit(exit));

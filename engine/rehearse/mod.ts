@@ -91,10 +91,10 @@ async function stageOf(graph: Graph, stubs: StubTable): Promise<Stage> {
     const items = await outputs.itemsOf(task);
     const stray = stubbedSteps(stubs, task.name).find((item) => !items.includes(item));
     if (stray === undefined) continue;
+    const list = `${task.over!.task}.${task.over!.field}`;
+    const hint = didYouMean(stray, items) || "; stub that list too";
     throw new UserError(
-      `the stub "${task.name}[${stray}]" is for an item that ${task.over!.task}.${
-        task.over!.field
-      } does not hold${didYouMean(stray, items) || "; stub that list too"}`,
+      `the stub "${task.name}[${stray}]" is for an item that ${list} does not hold${hint}`,
     );
   }
   return { graph, readers, stubs, outputs };

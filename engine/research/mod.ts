@@ -1,6 +1,6 @@
 // The research loop: propose, apply, measure, then keep or restore.
 
-export { admit, parseInput } from "./control/ledger.ts";
+export { admit } from "./control/ledger.ts";
 export type { ResearchOptions } from "./options.ts";
 export { type ResearchResult, runResearch } from "./run.ts";
-export { exitCodeOf, type Gain, type Standing, standingOf } from "./standing.ts";
+export { type Standing, standingOf } from "./standing.ts";

@@ -11,15 +11,14 @@ const ENGINE_SECRETS = [
   "AUTORESEARCH_PR_TOKEN",
   "CRUCIBLE_CONTROL_TOKEN",
 ];
-const WITHHELD = new RegExp(`^(${
-  [
-    ...ENGINE_SECRETS,
-    "CRUCIBLE_(INFERENCE|INFERENCE_KEY_AGENT|HISTORY|BOUND_SECRETS|GIT_LOGINS)",
-    "TRACE(PARENT|STATE)",
-    // Left by an outer run, these would pass for this one's.
-    "CRUCIBLE_(TASK|INPUTS|PROMPT|AGENT_SESSION|BASELINE|BEST).*",
-  ].join("|")
-})$`);
+const WITHHELD_PATTERNS = [
+  ...ENGINE_SECRETS,
+  "CRUCIBLE_(INFERENCE|INFERENCE_KEY_AGENT|HISTORY|BOUND_SECRETS|GIT_LOGINS)",
+  "TRACE(PARENT|STATE)",
+  // Left by an outer run, these would pass for this one's.
+  "CRUCIBLE_(TASK|INPUTS|PROMPT|AGENT_SESSION|BASELINE|BEST).*",
+];
+const WITHHELD = new RegExp(`^(${WITHHELD_PATTERNS.join("|")})$`);
 
 export function taskEnvironment(env: Env, { decision }: Inference): Env {
   return filterEnv(env, (name) => !WITHHELD.test(name) && name !== decision?.key_env);

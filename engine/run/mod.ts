@@ -1,5 +1,4 @@
 export { capabilitiesOf, engineSecrets, runLink, taskEnvironment } from "./environment.ts";
-export { liveRun } from "./lock.ts";
 export { openRun, type Run } from "./open.ts";
 export type { RunOptions } from "./options.ts";
 export { recallRun } from "./recall.ts";

@@ -88,8 +88,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   if (reporter) journal.subscribe((event) => reporter.onEvent(event));
 
   const resumed = journal.state.start !== undefined;
-  const recorded = resume ? journal.state.start ?? readStartRecord(stateDir) : undefined;
-  const earlier = resumed || recorded?.base ? recorded : undefined;
+  const earlier = resume ? journal.state.start ?? startAfterSetup(stateDir) : undefined;
   const runId = earlier?.run_id ?? reporter?.runId ?? newRunId();
   // Without a base as yet: a run that is stopped during setup resumes with its flags and ceilings.
   if (!earlier) writeStartRecord(stateDir, startEvent(pack, options, runId));
@@ -125,6 +124,12 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
     onLine: reporter ? alsoReported(reporter, options) : options.onLine,
     [Symbol.asyncDispose]: () => held.disposeAsync(),
   };
+}
+
+/** The start of a run whose journal is empty or lost, if its workspace had been set up. */
+function startAfterSetup(stateDir: string): RunStarted | undefined {
+  const start = readStartRecord(stateDir);
+  return start?.base ? start : undefined;
 }
 
 function alsoReported({ log }: Reporter, { onLine }: RunOptions): RunOptions["onLine"] {

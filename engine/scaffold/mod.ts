@@ -1,3 +1,3 @@
 export { LOOP } from "./loop.ts";
 export { PLAYBOOK } from "./playbook.ts";
-export { type Scaffold, writeScaffold } from "./write.ts";
+export { writeScaffold } from "./write.ts";

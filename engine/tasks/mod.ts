@@ -1,7 +1,6 @@
 export { bareRunner } from "./bare_runner.ts";
 export { declaredFields } from "./fields.ts";
-export type { Host } from "./host.ts";
 export { logFileOf } from "./logs.ts";
-export { aborted, failed, passed, timedOut, timeLeft } from "./outcomes.ts";
-export { cutShort, takeTurn, transportOutcome, type Turn, turnRecord } from "./turn.ts";
+export { aborted, failed, passed, timedOut } from "./outcomes.ts";
+export { takeTurn, transportOutcome, type Turn, turnRecord } from "./turn.ts";
 export { type WorkspaceHost, WorkspaceRunner } from "./workspace_runner.ts";

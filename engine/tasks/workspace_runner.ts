@@ -111,9 +111,8 @@ export class WorkspaceRunner implements Runner {
   async #noteUndone({ id }: Job): Promise<void> {
     const paths = await this.host.workspace.restoreFrozen();
     if (paths.length === 0) return;
-    const msg = `${id.task} changed what is frozen, and that is undone: ${
-      clip(paths.join(", "), 300)
-    }`;
+    const named = clip(paths.join(", "), 300);
+    const msg = `${id.task} changed what is frozen, and that is undone: ${named}`;
     this.host.journal.append({ kind: "note", msg });
   }
 }

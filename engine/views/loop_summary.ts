@@ -38,6 +38,7 @@ export function standingLines(state: RunState, now?: number): string[] {
   const tried = loop.rows.filter(isCandidate);
   const kept = tried.filter(isStillKept).length;
   const ceiling = maxCost === undefined ? "" : ` of $${maxCost}`;
+  const elapsed = formatElapsed(elapsedSecs(loop, now));
   const { holdout } = standing;
   return [
     start?.lane === "scored" && `${loop.start!.gate}: ${gainText(standing)}`,
@@ -45,9 +46,7 @@ export function standingLines(state: RunState, now?: number): string[] {
     holdout && !holdout.follows &&
     "warning: the holdout does not follow the judge, so the gain may hold only for the cases " +
       `that the agent could see${holdout.note ? ` (${holdout.note})` : ""}`,
-    `kept ${kept} of ${plural(tried.length, "candidate")} in ${
-      formatElapsed(elapsedSecs(loop, now))
-    }, ` +
+    `kept ${kept} of ${plural(tried.length, "candidate")} in ${elapsed}, ` +
     `for ${formatCost(spent, costUnknown)}${ceiling}`,
     kept > 0 && `result: commit ${loop.head!.slice(0, 10)} in ${start?.workspace}`,
     ...loop.prLinks.map(({ url }) => `draft PR: ${url}`),

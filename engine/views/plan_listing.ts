@@ -83,9 +83,7 @@ function verdict(unrunnable: Task[], caps: ReadonlySet<string>, truncatedAt?: st
     new Set(["any", ...caps]),
   );
   const fix = `missing ${[...missing].map((cap) => `--cap ${cap}`).join(" ")}`;
-  return truncatedAt === undefined
-    ? `runnable, without ${
-      plural(unrunnable.length, "task")
-    } that the verdict does not need (${fix})`
-    : `truncated at ${truncatedAt}: nothing would run (${fix})`;
+  if (truncatedAt !== undefined) return `truncated at ${truncatedAt}: nothing would run (${fix})`;
+  const left = plural(unrunnable.length, "task");
+  return `runnable, without ${left} that the verdict does not need (${fix})`;
 }

@@ -11,9 +11,8 @@ const LINE_LENGTH = 400;
 export function rehearsalLines(rehearsal: Rehearsal): string[] {
   const { paths, sampled, unreachable, notReached } = rehearsal;
   const invalid = paths.filter(({ valid }) => !valid).length;
-  const counted = `${plural(paths.length, "path")}: ${
-    paths.length - invalid
-  } valid, ${invalid} not valid`;
+  const valid = paths.length - invalid;
+  const counted = `${plural(paths.length, "path")}: ${valid} valid, ${invalid} not valid`;
   return [
     ...pathLines(paths),
     "",
@@ -66,10 +65,10 @@ function turnLines({ most, exact, per, tasks }: Rehearsal["paidTurns"]): string[
   if (most === 0) return ["no paid turns"];
   const shown = tasks.toSorted((a, b) => b.turns - a.turns).slice(0, SHOWN_TASKS);
   const width = Math.max(...shown.map(({ name }) => name.length));
+  const scope = per === "candidate" ? " for one candidate and any epilogue" : "";
+  const caveat = exact ? "" : " (an upper bound: no path that was walked takes as many)";
   return [
-    `at most ${plural(most, "paid turn")}${
-      per === "candidate" ? " for one candidate and any epilogue" : ""
-    }${exact ? "" : " (an upper bound: no path that was walked takes as many)"}`,
+    `at most ${plural(most, "paid turn")}${scope}${caveat}`,
     ...shown.map((task) => `  ${task.name.padEnd(width)}  ${task.turns} = ${factorsOf(task)}`),
     ...tasks.length > shown.length ? [`  and ${tasks.length - shown.length} more`] : [],
   ];

@@ -35,7 +35,8 @@ export interface Tree {
   readonly dir: string;
   /**
    * Puts frozen injects back, from the copies captured at the run's start, and removes what was
-   * added to a frozen folder. Returns the paths that had been changed, including any that `snapshot` has put back since the last call.
+   * added to a frozen folder. Returns the paths that had been changed, including any that
+   * `snapshot` has put back since the last call.
    */
   restoreFrozen(): Promise<string[]>;
   /** Rebuilds `inputs/`, read-only. */

@@ -1,5 +1,7 @@
 // Made-up journals, for views of runs that would be slow or costly to make for real.
 
+import { parseEvent } from "../../engine/journal/parse.ts";
+
 export const HOSTILE =
   `<script>alert(1)</script> <!channel> a|b "q" 'r' \\N &amp; \`x\`\n\x1b[2J\x1b]0;t\x07../up\\`;
 
@@ -141,4 +143,8 @@ export function loopJournal(iterations, text = "") {
   }
   run.add({ kind: "shutdown", outcome: "finished", reason: `${iterations} iterations done` });
   return run;
+}
+
+export function parseEvents(text) {
+  return text.split("\n").flatMap((line) => parseEvent(line) ?? []);
 }

@@ -68,13 +68,8 @@ export function possibleAnswers(route: RouteTask, question: Question, source?: T
     return answers.filter((answer) => allowed.has(answer));
   }
   const wanted = `${question.type === "noul" ? '"boolean" or ' : ""}a list of labels`;
-  refuse(
-    route,
-    "source",
-    `${source.name}.${question.id} must be ${wanted} from ${quoteAll(answers)}, but ${
-      mismatch(type)
-    }`,
-  );
+  const rule = `${source.name}.${question.id} must be ${wanted} from ${quoteAll(answers)}`;
+  refuse(route, "source", `${rule}, but ${mismatch(type)}`);
 }
 
 function checkCoverage(route: Task, question: Question, possible: string[], tasks: Task[]): void {

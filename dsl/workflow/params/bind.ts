@@ -53,9 +53,8 @@ export function bindParams(
 
 function describeMissing({ name, type, doc }: Param): string {
   const about = doc ? `${type}: ${doc}` : type;
-  return `the required parameter ${
-    quote(name)
-  } (${about}) is missing; give it with --param ${name}=VALUE`;
+  const fix = `give it with --param ${name}=VALUE`;
+  return `the required parameter ${quote(name)} (${about}) is missing; ${fix}`;
 }
 
 function parse(param: Param, text: string): Json {

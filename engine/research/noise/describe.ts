@@ -62,10 +62,9 @@ export function describeSpread({ count, mean, sd, min, max, drift }: Spread): st
   if (min === max) return count === 1 ? `1 reading: ${min}` : `${count} readings, all ${min}`;
   const share = mean === 0 ? "" : ` (${significant(100 * sd / Math.abs(mean), 2)}%)`;
   const trend = drift === undefined ? "" : `, drifting ${signed(drift)} a reading`;
-  return `${count} readings: mean ${significant(mean, 6)}, standard deviation ${
-    significant(sd)
-  }${share}, ` +
-    `from ${significant(min, 6)} to ${significant(max, 6)}${trend}`;
+  const deviation = `standard deviation ${significant(sd)}${share}`;
+  const range = `from ${significant(min, 6)} to ${significant(max, 6)}`;
+  return `${count} readings: mean ${significant(mean, 6)}, ${deviation}, ${range}${trend}`;
 }
 
 /** Advice for a manifest without `[judge.noise]`, ending in the table; nothing if none is needed. */

@@ -21,5 +21,5 @@
 
 export { BASELINE_READINGS, bestEstimate, promote, withBaseline } from "./state.ts";
 export { nextStep } from "./trial.ts";
-export { describeEffect, describeSpread, type Spread, spreadOf, suggestNoise } from "./describe.ts";
+export { describeSpread, spreadOf, suggestNoise } from "./describe.ts";
 export type * from "./types.ts";

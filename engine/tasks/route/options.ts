@@ -14,10 +14,9 @@ export function dynamicOptions(list: Json | undefined, where: string): Option[] 
     const description = fieldOf(entry, "description") ?? "";
     const usable = typeof label === "string" && /^\w{1,64}$/.test(label) && label !== UNCERTAIN;
     if (!usable || typeof description !== "string") {
+      const shown = clip(JSON.stringify(entry), 80);
       throw new BadDecision(
-        `${where} holds ${
-          clip(JSON.stringify(entry), 80)
-        }; an option is a label of letters, digits ` +
+        `${where} holds ${shown}; an option is a label of letters, digits ` +
           `and _ other than "${UNCERTAIN}", or {"value": label, "description": text}`,
       );
     }

@@ -17,9 +17,8 @@ export function researchOf(loop: LoopState, graphs: FlowGraph[]): FlowResearch {
   // A candidate whose turn died has several rows. Its graph belongs to the last.
   const results = rows.map((row, index) => resultOf(row, index, settings?.parallel ?? 1));
   for (const result of results.toReversed()) {
-    const key = `${result.iter}/${
-      result.role === "epilogue" ? EPILOGUE_CANDIDATE : result.candidate
-    }`;
+    const candidate = result.role === "epilogue" ? EPILOGUE_CANDIDATE : result.candidate;
+    const key = `${result.iter}/${candidate}`;
     result.graph = unclaimed.get(key);
     unclaimed.delete(key);
   }

@@ -72,9 +72,8 @@ export class ObjectStore {
   writeCommit(tree: string, parent: string | undefined, message: string, author?: string): string {
     const who = author ?? `Crucible <crucible@localhost> ${Math.floor(Date.now() / 1000)} +0000`;
     const head = `tree ${tree}\n${parent ? `parent ${parent}\n` : ""}`;
-    const text = `${head}author ${who}\ncommitter ${who}\n\n${
-      message.replaceAll("\0", "").trim()
-    }\n`;
+    const body = message.replaceAll("\0", "").trim();
+    const text = `${head}author ${who}\ncommitter ${who}\n\n${body}\n`;
     return this.write("commit", Buffer.from(text));
   }
 

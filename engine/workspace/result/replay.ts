@@ -90,11 +90,8 @@ function requireNoClash(files: Map<string, Entry>): void {
   for (const path of files.keys()) {
     for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1)) {
       if (!files.has(path.slice(0, end))) continue;
-      throw new UserError(
-        `cannot replay the result: ${
-          fromRaw(path.slice(0, end))
-        } would be both a file and a folder`,
-      );
+      const clash = fromRaw(path.slice(0, end));
+      throw new UserError(`cannot replay the result: ${clash} would be both a file and a folder`);
     }
   }
 }

@@ -3,8 +3,8 @@ import { pushBranches } from "../../../engine/github/pulls.ts";
 import { git, gitRepo } from "../../support/mod.ts";
 
 Deno.test("a push keeps the Git settings of the environment beside its token", async () => {
-  const source = gitRepo();
-  const mirror = gitRepo();
+  await using source = gitRepo();
+  await using mirror = gitRepo();
   const url = source.path("reached-only-through-its-mirror");
   const env = {
     PATH: Deno.env.get("PATH"),

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { fold, Journal, parseEvents, readRun } from "../../../engine/journal/mod.ts";
+import { fold, Journal, readRun } from "../../../engine/journal/mod.ts";
 import { folderName } from "../../../engine/journal/paths.ts";
+import { parseEvents } from "../../support/journals.ts";
 import { scratch } from "../../support/mod.ts";
 
 const EVENTS = [

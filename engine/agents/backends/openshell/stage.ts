@@ -61,10 +61,9 @@ export async function stageBundle(context: AgentContext, job: Job, layout: Layou
   const inside = job.harness.profile!.files(env);
   // The image's own files there are kept, since for some harnesses this is their whole home.
   const [conversations, store] = [inside.conversations, join(keptDir, "conversations")];
+  const copy = words("cp", "-Rn", `${conversations}/.`, store);
   script.push(
-    `if ${words("test", "-d", conversations)}; then ${
-      words("cp", "-Rn", `${conversations}/.`, store)
-    } || :; fi`,
+    `if ${words("test", "-d", conversations)}; then ${copy} || :; fi`,
     words("rm", "-rf", conversations),
   );
   put(["ln", "-s"], store, conversations);
