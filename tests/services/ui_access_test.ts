@@ -10,6 +10,7 @@ import {
   attempt,
   complete,
   dismiss,
+  offers,
   press,
   rowOf,
   shows,
@@ -77,8 +78,12 @@ Deno.test("the pages for people, teams, keys and policy", async (t) => {
     await shows(ada, "You are not in this team");
     await open("/admin", ada);
     await shows(ada.getByRole("region", { name: "Clusters" }), "(rule: administration)");
-    await open("/people", ada);
-    await shows(await attempt(ada, "Invite", { Login: "eve" }), "(rule: administration)");
+    await open("/register", ada);
+    await shows(ada, "You may not register a pack");
+    const asAda = await controller.signIn("ada");
+    for (const id of [secret.id, "no-such-secret"]) {
+      assert.deepEqual(await asAda.get(`/permissions?type=secret&id=${id}`), { verbs: [] });
+    }
     assert.equal(await ada.getByRole("link", { name: "Policy" }).count(), 0);
   });
 
@@ -87,12 +92,15 @@ Deno.test("the pages for people, teams, keys and policy", async (t) => {
     await open("/teams/lab/secrets", ada);
     await ada.getByRole("link", { name: "lab-token" }).click();
     assert.equal(await ada.getByLabel("Acting as").inputValue(), "lab");
-    const dialog = await attempt(ada, "Rotate", { Value: "another-value" });
-    await shows(dialog, "may not secret:rotate");
+    await shows(ada, "Only an owner sees and changes who it is shared with");
+    await offers(ada, []);
     await complete(rowOf(page.getByRole("region", { name: "Members" }), "ada"), "Change role", {
       Role: "maintainer",
     });
-    await submit(dialog);
+    await shows(rowOf(page.getByRole("region", { name: "Members" }), "ada"), "maintainer");
+    await ada.reload();
+    await offers(ada, ["Rotate", "Edit"]);
+    await complete(ada, "Rotate", { Value: "another-value" });
     await shows(ada, "Rotated to version 2");
     await ada.getByLabel("Acting as").selectOption("");
   });
@@ -149,6 +157,18 @@ Deno.test("the pages for people, teams, keys and policy", async (t) => {
     await open("/audit?action=team:set-ceiling");
     await press(page, "Details");
     await shows(page.getByRole("dialog"), '"daily_ceiling_usd": 20');
+  });
+
+  await t.step("a team is renamed, and deleted only once it owns nothing", async () => {
+    await open("/teams/lab");
+    await shows(await attempt(page, "Delete"), "secret");
+    await controller.admin.post("/teams", { id: "spare" });
+    await open("/teams/spare");
+    await complete(page, "Rename", { Name: "Left over" });
+    await page.getByRole("heading", { name: "Left over" }).waitFor();
+    await complete(page, "Delete");
+    await rowOf(page, "interns").waitFor();
+    assert.equal((await controller.admin.call("GET", "/teams/spare")).status, 404);
   });
 
   await t.step("removing someone signs them out", async () => {

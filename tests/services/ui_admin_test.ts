@@ -83,6 +83,12 @@ Deno.test("the pages for secrets, providers and administration", async (t) => {
     assert.doesNotMatch(await page.content(), /first-value|cond-value/);
   });
 
+  await t.step("its description is changed, and its value is not", async () => {
+    await complete(page, "Edit", { "What it is for": "Publishes releases" });
+    await shows(page.locator(".page-header"), "Publishes releases");
+    await assertRunGets("sécond-value-2");
+  });
+
   await t.step("a new pack asks for it to be bound again", async () => {
     await api.upload("release", packNeedingToken("# changed\n"));
     await page.reload();
@@ -192,6 +198,13 @@ Deno.test("the pages for secrets, providers and administration", async (t) => {
       "/providers/own": "Suggested models",
       "/admin": "No images",
     }));
+
+  await t.step("a provider is deleted, and its key stays", async () => {
+    await open("/providers/own");
+    await complete(page, "Delete");
+    await shows(page, "No providers");
+    assert.ok((await api.get("/secrets")).items.some(({ name }) => name === "key"));
+  });
 
   assertNoScriptProblems(visit);
 });

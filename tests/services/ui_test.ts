@@ -6,13 +6,18 @@ import { HOSTILE } from "../support/journals.ts";
 import { scratch, until } from "../support/mod.ts";
 import { openBrowser, overflowsSideways } from "./support/browser.ts";
 import { signedIn } from "./support/ui.ts";
-import { AUDIT_PACK, hostilePack, loopPack } from "./support/ui_packs.ts";
-import { assertNoScriptProblems, complete, press, shows } from "./support/ui_steps.ts";
+import { askingPack, AUDIT_PACK, hostilePack, loopPack } from "./support/ui_packs.ts";
+import {
+  assertNoScriptProblems,
+  becomes,
+  button,
+  complete,
+  link,
+  press,
+  region,
+  shows,
+} from "./support/ui_steps.ts";
 
-const button = (within, name) => within.getByRole("button", { name, exact: true });
-const link = (within, name) => within.getByRole("link", { name, exact: true });
-const region = (page, name) => page.getByRole("region", { name, exact: true });
-const becomes = (page, status) => shows(page.locator(".page-header .badge"), status);
 const node = (page, name) => page.locator(".graph a", { hasText: name });
 const runIdOf = (page) => new URL(page.url()).pathname.split("/").at(-1);
 
@@ -151,6 +156,7 @@ Deno.test("the web UI", async (t) => {
     runs.loop = (await admin.launch("loop", { iterations: 5 })).id;
     await page.goto(`${url}/runs/${runs.loop}`);
     await shows(region(page, "Candidate"), "Candidate 3");
+    await until(() => folder.exists("hold.reached"));
     await page.getByLabel("Guidance").fill("think bigger");
     await press(page, "Send");
     await shows(page, "For the next iteration: think bigger");
@@ -170,12 +176,7 @@ Deno.test("the web UI", async (t) => {
   });
 
   await step("an agent's request is approved", async () => {
-    const request = `'{"mode": "block", "handle": "more-gpus"}' >PROVISIONING_PENDING.json`;
-    const asker = {
-      ...loopPack(hold),
-      "agent.sh": `[ $CRUCIBLE_ITERATION = 2 ] || echo ${request}`,
-    };
-    await admin.upload("asker", asker);
+    await admin.upload("asker", askingPack());
     await page.goto(`${url}/runs/${(await admin.launch("asker", { iterations: 2 })).id}`);
     await becomes(page, "needs approval");
     await shows(region(page, "Steer"), "more-gpus");

@@ -48,8 +48,8 @@ export function ResultDetail(
       <Facts
         facts={[
           ["decision", result.decision],
-          ["gain", effect !== undefined && scoreText(effect)],
-          ["95% interval", interval?.map(scoreText).join(" to ")],
+          ["gain", effect !== undefined && gainText(effect)],
+          ["95% interval", interval?.map(gainText).join(" to ")],
           ["took", secs !== undefined && formatElapsed(secs)],
           ["cost", costOf(result)],
           ["commit", result.commit?.slice(0, 10)],
@@ -73,6 +73,11 @@ export function ResultDetail(
       )}
     </div>
   );
+}
+
+/** Signed, and to no more digits than a noisy judge can support. */
+function gainText(gain: number): string {
+  return `${gain > 0 ? "+" : ""}${scoreText(gain && Number(gain.toPrecision(3)))}`;
 }
 
 function Summary({ result: { label, role, note, score } }: { result: FlowResult }): VNode {

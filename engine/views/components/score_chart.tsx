@@ -92,7 +92,9 @@ function draw({ results: all, direction, hrefOf }: Props): Drawing | undefined {
               <line class="interval" x1={at.cx} x2={at.cx} y1={y(range[0])} y2={y(range[1])} />
             )}
             {labelled && role === "kept" && score !== null && (
-              <text class="value" x={at.cx} dx="-9" y={at.cy + 13}>{scoreText(score)}</text>
+              <text class="value" x={at.cx} dx={range ? -15 : -9} y={at.cy + 13}>
+                {scoreText(score)}
+              </text>
             )}
             {role === "failed"
               ? <text x={at.cx} y={at.cy + 4}>✗</text>
@@ -114,7 +116,7 @@ function draw({ results: all, direction, hrefOf }: Props): Drawing | undefined {
       </span>
       {results.some(({ interval }) => interval) && (
         <span>
-          <b>│</b> 95% interval
+          <b class="muted">▮</b> 95% interval
         </span>
       )}
       {scale.log && <span>logarithmic scale</span>}

@@ -64,7 +64,10 @@ cat output.json`,
   });
 }
 
-/** A research loop whose odd iterations gain. Its third turn waits while the file `hold` exists. */
+/**
+ * A research loop whose odd iterations gain.
+ * Its third turn waits while the file `hold` exists, and says so in `<hold>.reached`.
+ */
 export function loopPack(hold) {
   return {
     "crucible.toml": `
@@ -86,7 +89,7 @@ protect = ["measure.sh"]
 `,
     "measure.sh": `echo "{\\"valid\\": true, \\"score\\": $(cat value.txt)}"`,
     "agent.sh": `
-while [ "$CRUCIBLE_ITERATION" = 3 ] && [ -e "${hold}" ]; do sleep 0.1; done
+while [ "$CRUCIBLE_ITERATION" = 3 ] && [ -e "${hold}" ]; do touch "${hold}.reached"; sleep 0.1; done
 echo $((CRUCIBLE_ITERATION % 2 ? 10 + CRUCIBLE_ITERATION : CRUCIBLE_ITERATION)) >value.txt
 echo "idea $CRUCIBLE_ITERATION" >CANDIDATE.md
 case $CRUCIBLE_PROMPT in *"think bigger"*) echo 100 >value.txt ;; esac

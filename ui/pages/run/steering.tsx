@@ -20,6 +20,7 @@ import type { RunView } from "./view.ts";
 export function Steering({ run, feed }: RunView): VNode | null {
   const isLive = !run.ended_at && !run.cancelled_at;
   if (!useMay("run", isLive ? run.id : null)("steer")) return null;
+  if (feed.finishing) return <p class="callout live">It finishes after this iteration.</p>;
   const { paused, approval, steering, current } = feed.state.loop;
   const tell = (input: string, text?: string) =>
     api.post(path`/runs/${run.id}/steer`, { input, text });
@@ -41,7 +42,6 @@ export function Steering({ run, feed }: RunView): VNode | null {
         class="small"
         title="Finish after this iteration?"
         run={() => tell("stop")}
-        done="It finishes after this iteration."
       >
         The loop ends in the usual way, with everything that it has kept.
       </Confirm>
