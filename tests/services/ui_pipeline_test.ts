@@ -163,6 +163,8 @@ Deno.test("the pages of the issue pipeline", async (t) => {
   await t.step("a repository is changed, paused, dropped and watched again", async () => {
     await page.getByRole("link", { name: REPO }).click();
     await complete(page, "Edit", { "Only issues labelled": "perf", "Open pull requests in": "" });
+    await Promise.all([shows(page, "Unparked 0 issues"), complete(page, "Retry failures")]);
+    assert.equal((await admin.get(issuePath(tidy))).status, "parked");
     await press(page, "Pause");
     await becomes(page, "paused");
     const [{ label, pr_repo }] = (await admin.get("/repos")).items;

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Repo } from "../../../../controller/types.ts";
+import { plural } from "../../../../engine/text/format.ts";
 import {
   Action,
   api,
@@ -13,6 +14,7 @@ import {
   Loaded,
   May,
   navigate,
+  notify,
   Page,
   PagedTable,
   type Params,
@@ -21,6 +23,7 @@ import {
   sentence,
   Tag,
   Time,
+  useMay,
   type Values,
   withQuery,
 } from "../../../kit/mod.ts";
@@ -90,11 +93,7 @@ export function RepoPage({ id }: Params): VNode {
       title={id}
       up={["/repos", "Repositories"]}
       badge={repo && <State {...repo} />}
-      actions={repo && (
-        <May verb="update" type="repo" id={id}>
-          <Actions {...repo} />
-        </May>
-      )}
+      actions={repo && <Actions {...repo} />}
     >
       {repo?.error && <p class="callout bad">{sentence(repo.error)}</p>}
       <Loaded data={data}>
@@ -143,9 +142,14 @@ function RepoFields({ label, pr_repo }: Partial<Repo>): VNode {
 
 function Actions(repo: Repo): VNode {
   const { id, paused } = repo;
+  const may = useMay("repo", id);
   const change = (fields: Partial<Repo>) => api.put(path`/repos/${id}`, fields);
   const save = ({ label = null, pr_repo = null }: Values) =>
     change({ label, pr_repo: pr_repo && repositoryOf(pr_repo) });
+  async function unpark(): Promise<void> {
+    const { unparked } = await api.post<{ unparked: string[] }>(path`/repos/${id}/unpark`);
+    notify(`Unparked ${plural(unparked.length, "issue")}.`);
+  }
   async function remove(): Promise<void> {
     await api.delete(path`/repos/${id}`);
     navigate("/repos");
@@ -153,15 +157,30 @@ function Actions(repo: Repo): VNode {
   return (
     <>
       <a class="button" href={withQuery("/issues", { repo: id })}>Its issues</a>
-      <DialogButton label="Edit" title={`Edit ${id}`}>
-        <Form submit="Save" onSubmit={save}>
-          <RepoFields {...repo} />
-        </Form>
-      </DialogButton>
-      <Action label={paused ? "Resume" : "Pause"} run={() => change({ paused: !paused })} />
-      <Confirm label="Stop watching" title={`Stop watching ${id}?`} run={remove}>
-        The issues that were imported stay.
-      </Confirm>
+      {may("update") && (
+        <>
+          <DialogButton label="Edit" title={`Edit ${id}`}>
+            <Form submit="Save" onSubmit={save}>
+              <RepoFields {...repo} />
+            </Form>
+          </DialogButton>
+          <Action label={paused ? "Resume" : "Pause"} run={() => change({ paused: !paused })} />
+          <Confirm
+            label="Retry failures"
+            class=""
+            title="Unpark the issues that kept failing?"
+            run={unpark}
+          >
+            Open issues that were parked for failing five times are tried again, which costs money.
+            Those that a person parked, or whose run failed, stay parked.
+          </Confirm>
+        </>
+      )}
+      {may("delete") && (
+        <Confirm label="Stop watching" title={`Stop watching ${id}?`} run={remove}>
+          The issues that were imported stay.
+        </Confirm>
+      )}
     </>
   );
 }
