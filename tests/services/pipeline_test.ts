@@ -22,11 +22,17 @@ const DRAFTING = Object.entries(DRAFT).map(([path, text]) =>
   `cat > "$CRUCIBLE_PACK_DIR/${path.replace("draft/", "")}" <<'END'\n${text}END\n`
 ).join("");
 
+/** Equal goals kept in the same second would make one commit, and so share a pull request. */
+const OWN_GOAL =
+  `sed -i "s/Raise the value/& $(cat /proc/sys/kernel/random/uuid)/" "$CRUCIBLE_PACK_DIR/crucible.toml"`;
+
 /** It fails if it can see this file, which is outside its sandbox. */
 const agentBlindTo = (path) =>
   `[ -e ${path} ] && exit 9
 echo '{"v":1,"kind":"tokens","cost_usd":0.1}'
-case $CRUCIBLE_TASK in rank*) ${verdict("T0")} ;; review) ${PASS} ;; *) ${DRAFTING} ;; esac`;
+case $CRUCIBLE_TASK in rank*) ${
+    verdict("T0")
+  } ;; review) ${PASS} ;; *) ${DRAFTING}${OWN_GOAL} ;; esac`;
 
 /** Root cannot start the `sandbox` backend inside the bubblewrap that holds a local turn. */
 async function startAsOrdinaryUser(settings) {
