@@ -32,7 +32,7 @@ export async function largeRepository() {
   const work = "test ! -e mine && touch mine && echo x >>src/0/file0.txt";
   await using pack = fanOut(32, work, repo);
   const tree = elsewhere.path("tree");
-  const { ours, baseline } = await race(1, {
+  const { ours, baseline } = await race(3, {
     ours: () => crucible(["plan", "run"], pack.dir),
     baseline: () =>
       shell(
