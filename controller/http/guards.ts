@@ -18,7 +18,7 @@ const SAFE_HEADERS = {
 export const safeHeaders: MiddlewareHandler = async (c, next) => {
   await next();
   for (const [name, value] of Object.entries(SAFE_HEADERS)) {
-    if (!c.res.headers.has(name)) c.header(name, value);
+    if (!c.res.headers.has(name)) c.res.headers.set(name, value);
   }
 };
 

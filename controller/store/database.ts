@@ -19,7 +19,12 @@ export interface Driver extends Connection {
 export const INT8 = 20;
 export const TIMESTAMPTZ = 1184;
 
+const UTC_TIME = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)\.?(\d{0,3})\d*\+00$/;
+
+/** UTC is only respelled: parsing dates took a sixth of the time of a page of runs. */
 export function isoTime(postgresText: string): string {
+  const [, day, time, milliseconds] = UTC_TIME.exec(postgresText) ?? [];
+  if (day) return `${day}T${time}.${milliseconds.padEnd(3, "0")}Z`;
   return new Date(postgresText).toISOString();
 }
 

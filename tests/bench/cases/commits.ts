@@ -6,7 +6,7 @@ import { gitRepo, scratch, subjects } from "../../support/mod.ts";
 import { crucible, playbookFiles, race, shell, sourceFiles, timed } from "../measure.ts";
 
 const STEPS = 200;
-const ROUNDS = 5;
+const ROUNDS = 7;
 
 /** Times `run` in a new repository or pack, and checks that it made `commits` commits. */
 async function counted(folder, history, commits, run) {

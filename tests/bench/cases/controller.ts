@@ -5,7 +5,7 @@ import { dataFolder, playbookFiles, startController } from "../../support/contro
 import { until } from "../../support/mod.ts";
 
 const CLIENTS = 20;
-const REQUESTS = 2000;
+const REQUESTS = 4000;
 
 const PACK = playbookFiles(
   `params = {"round": {"type": "int", "default": 0}}
