@@ -1,12 +1,13 @@
 // A set of rules, ready to answer questions.
 
-import { ACTIONS } from "../auth/actions.ts";
+import { ACTIONS, partsOf } from "../auth/actions.ts";
 import type { Decision } from "../auth/types.ts";
 import { sha256 } from "../store/ids.ts";
 import { cedar, evaluate } from "./cedar.ts";
 import { FIXED_RULES } from "./default_set.ts";
 import { parseRules, type Rule, textsOf } from "./parse.ts";
-import type { Question } from "./question.ts";
+import { ANY_OTHER, type Question } from "./question.ts";
+import { entityType } from "./schema.ts";
 
 const REMEMBERED = 20_000;
 
@@ -36,11 +37,18 @@ export class Policy {
     return new Policy([...parseRules(FIXED_RULES), ...parseRules(text)]);
   }
 
-  decide(question: Question): Decision {
+  decide(asked: Question): Decision {
+    const question = this.#dependsOnId(asked) ? asked : { ...asked, id: ANY_OTHER };
     const key = JSON.stringify(question, (_, value) => value instanceof Map ? [...value] : value);
     if (this.#answers.size > REMEMBERED) this.#answers.clear();
     if (!this.#answers.has(key)) this.#answers.set(key, this.#evaluate(question));
     return this.#answers.get(key)!;
+  }
+
+  /** Only a run's token or a rule that names it can single out an id. The rest share an answer. */
+  #dependsOnId({ who, action, id }: Question): boolean {
+    const named = this.named.get(entityType(partsOf(action).type));
+    return "run" in who || named?.has(id.toWellFormed()) === true;
   }
 
   #evaluate(question: Question): Decision {
