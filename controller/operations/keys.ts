@@ -3,9 +3,9 @@ import { audit } from "../audit/mod.ts";
 import { mintToken, secondsFromNow } from "../auth/tokens.ts";
 import type { Action, Principal } from "../auth/types.ts";
 import type { Context } from "../context.ts";
-import { all, sql, values } from "../store/sql.ts";
+import { sql, values } from "../store/sql.ts";
 import { operation } from "./operation.ts";
-import { every, page, pageText, paging, stored } from "./support.ts";
+import { every, pageText, paging, stored, visiblePage } from "./support.ts";
 
 export interface ApiKey {
   id: string;
@@ -37,10 +37,9 @@ export const KEY_OPERATIONS = [
     input: z.strictObject(paging),
     action: "api_key:list",
     resource: every("api_key"),
-    async handler({ db, access, caller }, { cursor, limit }) {
-      const where = all(await access.visible(caller, "api_key"), cursor && sql`id > ${cursor}`);
-      const query = sql`select ${KEY} from api_keys where ${where} order by id limit ${limit + 1}`;
-      return page(await db.rows<ApiKey>(query), limit);
+    handler(context, input) {
+      const select = sql`select ${KEY} from api_keys`;
+      return visiblePage<ApiKey>(context, { type: "api_key", select }, input);
     },
     command: {
       name: "keys",

@@ -6,10 +6,19 @@ import { MAX_PACK_BYTES } from "../packs/job.ts";
 import { findPlaybook, register } from "../packs/register.ts";
 import { packDescription, packFile, storePack } from "../packs/store.ts";
 import type { PackDescription, Playbook } from "../packs/types.ts";
-import { all, sql } from "../store/sql.ts";
+import { sql } from "../store/sql.ts";
 import { operation } from "./operation.ts";
 import { download } from "./replies.ts";
-import { columns, every, NO_INPUT, page, pageText, paging, slug, stored } from "./support.ts";
+import {
+  columns,
+  every,
+  NO_INPUT,
+  pageText,
+  paging,
+  slug,
+  stored,
+  visiblePage,
+} from "./support.ts";
 
 export type PlaybookDetail = Playbook & PackDescription;
 
@@ -38,10 +47,9 @@ export const PLAYBOOK_OPERATIONS = [
     input: z.strictObject(paging),
     action: "playbook:list",
     resource: every("playbook"),
-    async handler({ db, access, caller }, { cursor, limit }) {
-      const where = all(await access.visible(caller, "playbook"), cursor && sql`id > ${cursor}`);
-      const query = sql`select * from playbooks where ${where} order by id limit ${limit + 1}`;
-      return page(await db.rows<Playbook>(query), limit);
+    handler(context, input) {
+      const select = sql`select * from playbooks`;
+      return visiblePage<Playbook>(context, { type: "playbook", select }, input);
     },
     command: {
       name: "playbooks",

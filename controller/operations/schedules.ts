@@ -6,10 +6,10 @@ import { launchSettings } from "../runs/launch_input.ts";
 import { nextSlot } from "../schedules/cron.ts";
 import { findSchedule, type Schedule } from "../schedules/store.ts";
 import { newId } from "../store/ids.ts";
-import { all, assignments, json, sql, values } from "../store/sql.ts";
+import { assignments, json, sql, values } from "../store/sql.ts";
 import { ownerOfChild } from "../teams/ownership.ts";
 import { operation } from "./operation.ts";
-import { every, page, pageText, paging, stored } from "./support.ts";
+import { every, pageText, paging, stored, visiblePage } from "./support.ts";
 
 const resource = stored("schedule", "schedules");
 const byId = z.strictObject({ id: z.string() });
@@ -31,14 +31,10 @@ export const SCHEDULE_OPERATIONS = [
     input: z.strictObject({ ...paging, playbook: z.string().optional() }),
     action: "schedule:list",
     resource: every("schedule"),
-    async handler({ db, access, caller }, { cursor, limit, playbook }) {
-      const where = all(
-        await access.visible(caller, "schedule"),
-        cursor && sql`id > ${cursor}`,
-        playbook && sql`playbook = ${playbook}`,
-      );
-      const query = sql`select * from schedules where ${where} order by id limit ${limit + 1}`;
-      return page(await db.rows<Schedule>(query), limit);
+    handler(context, { playbook, ...input }) {
+      const select = sql`select * from schedules`;
+      const filter = playbook ? sql`playbook = ${playbook}` : undefined;
+      return visiblePage<Schedule>(context, { type: "schedule", select, filter }, input);
     },
     command: {
       name: "schedules",

@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { Principal, Resource, ResourceType } from "../auth/types.ts";
 import type { Context } from "../context.ts";
 import { notFound } from "../errors.ts";
-import { raw, sql } from "../store/sql.ts";
+import { all, raw, type Sql, sql } from "../store/sql.ts";
 
 export const NO_INPUT = z.strictObject({});
 
@@ -52,6 +52,17 @@ export const numberPaging = {
 /** `rows` is the answer to a query for `limit + 1`. */
 export function page<T extends { id: string | number }>(rows: T[], limit: number): Page<T> {
   return { items: rows.slice(0, limit), next: rows[limit] ? String(rows[limit - 1].id) : null };
+}
+
+/** A page, in order of id, of the rows of `select` that the caller may read and that pass `filter`. */
+export async function visiblePage<T extends { id: string }>(
+  { db, access, caller }: Context,
+  { type, select, filter }: { type: ResourceType; select: Sql; filter?: Sql },
+  { cursor, limit }: { cursor?: string; limit: number },
+): Promise<Page<T>> {
+  const where = all(await access.visible(caller, type), cursor && sql`id > ${cursor}`, filter);
+  const rows = await db.rows<T>(sql`${select} where ${where} order by id limit ${limit + 1}`);
+  return page(rows, limit);
 }
 
 type Cell = string | number | null | undefined;

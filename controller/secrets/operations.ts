@@ -3,7 +3,15 @@ import { audit, type AuditEntry, readAudit } from "../audit/mod.ts";
 import type { Context } from "../context.ts";
 import { ApiError } from "../errors.ts";
 import { operation } from "../operations/operation.ts";
-import { columns, every, numberPaging, page, pageText, paging } from "../operations/support.ts";
+import {
+  columns,
+  every,
+  numberPaging,
+  page,
+  pageText,
+  paging,
+  visiblePage,
+} from "../operations/support.ts";
 import { all, assignments, sql } from "../store/sql.ts";
 import { BINDING_OPERATIONS } from "./binding_operations.ts";
 import { readBindings } from "./bindings.ts";
@@ -39,10 +47,9 @@ export const SECRET_OPERATIONS = [
     input: z.strictObject(paging),
     action: "secret:list",
     resource: every("secret"),
-    async handler({ db, access, caller }, { cursor, limit }) {
-      const where = all(await access.visible(caller, "secret"), cursor && sql`id > ${cursor}`);
-      const query = sql`select * from secrets where ${where} order by id limit ${limit + 1}`;
-      return page(await db.rows<Secret>(query), limit);
+    handler(context, input) {
+      const select = sql`select * from secrets`;
+      return visiblePage<Secret>(context, { type: "secret", select }, input);
     },
     command: {
       name: "secrets",

@@ -4,9 +4,9 @@ import { audit } from "../../audit/mod.ts";
 import { authorize } from "../../auth/authorize.ts";
 import { ApiError, notFound } from "../../errors.ts";
 import { operation } from "../../operations/operation.ts";
-import { every, page, pageText, paging, stored } from "../../operations/support.ts";
+import { every, pageText, paging, stored, visiblePage } from "../../operations/support.ts";
 import { changingState } from "../../runs/store.ts";
-import { all, assignments, raw, sql, values } from "../../store/sql.ts";
+import { assignments, raw, sql, values } from "../../store/sql.ts";
 import { POLL_TOPIC } from "../chores.ts";
 import { move, readIssues } from "../issues.ts";
 import { MAX_FAILURES, unparked } from "../parking.ts";
@@ -35,10 +35,9 @@ export const repos = [
     input: z.strictObject(paging),
     action: "repo:list",
     resource: every("repo"),
-    async handler({ db, access, caller }, { cursor, limit }) {
-      const where = all(await access.visible(caller, "repo"), cursor && sql`id > ${cursor}`);
-      const query = sql`select ${COLUMNS} from repos where ${where} order by id limit ${limit + 1}`;
-      return page(await db.rows<Repo>(query), limit);
+    handler(context, input) {
+      const select = sql`select ${COLUMNS} from repos`;
+      return visiblePage<Repo>(context, { type: "repo", select }, input);
     },
     command: {
       name: "repos",
