@@ -4,8 +4,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseDuration } from "../dsl/duration.ts";
 import { messageOf, UserError } from "../dsl/errors.ts";
-
-type Env = Record<string, string>;
+import type { Env } from "../engine/env.ts";
 
 export interface Config {
   /** The whole environment, for the parts that read settings of their own. */

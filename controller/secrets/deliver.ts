@@ -6,6 +6,7 @@ import {
   type BoundSecret,
   secretSource,
 } from "../../engine/agents/bound_secrets.ts";
+import type { Env } from "../../engine/env.ts";
 import { GIT_LOGINS, type GitLogin } from "../../engine/workspace/git/logins.ts";
 import type { Controller } from "../context.ts";
 import { invalid } from "../errors.ts";
@@ -16,7 +17,6 @@ import { bindingsFor, isForPack, needsOf } from "./bindings.ts";
 import { findSecret, useSecret } from "./registry.ts";
 import { DESTINATIONS, type SecretBinding, type WorkScope } from "./types.ts";
 
-type Env = Record<string, string>;
 type Read = (secretId: string) => Promise<string>;
 
 export interface Work extends Wish {

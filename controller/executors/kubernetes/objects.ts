@@ -15,13 +15,12 @@ import {
   RUN_LABEL,
   type RunSpec,
 } from "../../../engine/cluster/mod.ts";
+import type { Env } from "../../../engine/env.ts";
 import { MANIFEST } from "../../packs/job.ts";
 import { MARGIN_SECS } from "../../runs/deadline.ts";
 import type { Execution, TurnExecution } from "../types.ts";
 import type { Cluster } from "./clusters.ts";
 import { podName } from "./store.ts";
-
-type Env = Record<string, string>;
 
 /** Linux refuses to start a program with a variable of 128 KiB. */
 const MAX_VARIABLE_BYTES = 128 * 1024 - 2;

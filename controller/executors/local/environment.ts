@@ -1,6 +1,5 @@
+import type { Env } from "../../../engine/env.ts";
 import { type Binding, parseInference } from "../../../engine/inference/mod.ts";
-
-type Env = Record<string, string>;
 
 const BASIC = /^(PATH|HOME|USER|LANG|TZ|TMPDIR|DENO_DIR|DENO_NO_UPDATE_CHECK)$/;
 const FOR_RUNS = /^(OPENSHELL_PODMAN_SOCKET$|CRUCIBLE_)/;

@@ -4,10 +4,9 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { resolveSecrets } from "../../../engine/agents/secrets.ts";
+import type { Env } from "../../../engine/env.ts";
 import type { Manifest } from "../../../engine/manifest/mod.ts";
 import { isWithin } from "../../../engine/workspace/files.ts";
-
-type Env = Record<string, string>;
 
 /** A resumed run finds what it wrote there before, and its secrets' present values. */
 export function withOwnHome(env: Env, manifest: Manifest, home: string): Env {

@@ -1,11 +1,10 @@
 // How an issue's turns and runs reach its repository.
 
+import type { Env } from "../../../engine/env.ts";
 import { githubApiUrl, githubToken } from "../../../engine/github/token.ts";
 import { GIT_LOGINS, type GitLogin, gitLogins } from "../../../engine/workspace/git/logins.ts";
 import type { Controller } from "../../context.ts";
 import type { Run } from "../../runs/types.ts";
-
-type Env = Record<string, string>;
 
 export function cloneUrlOf(env: Env, repo: string): string {
   return `${new URL(githubApiUrl(env)).origin.replace("//api.", "//")}/${repo}.git`;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { UserError } from "../../../dsl/errors.ts";
 import { archivePack } from "../../../engine/cluster/pack_archive.ts";
+import type { Env } from "../../../engine/env.ts";
 import { patiently, Refused, request } from "../../../engine/evidence/client.ts";
 import { rankGrounded, rankText, scope, type TurnOptions } from "../../../engine/scope/mod.ts";
 import { clip } from "../../../engine/text/format.ts";
@@ -15,7 +16,6 @@ import {
   type TurnReport,
 } from "./protocol.ts";
 
-type Env = Record<string, string>;
 type Upload = (kind: TurnEvidenceKind, bytes: Uint8Array) => Promise<unknown>;
 
 const LONGEST_TEXT = 20_000;

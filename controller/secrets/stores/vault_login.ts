@@ -1,9 +1,8 @@
 // How the controller proves itself to Vault.
 
 import { messageOf, UserError } from "../../../dsl/errors.ts";
+import type { Env } from "../../../engine/env.ts";
 import { oneOf, setting } from "../../config.ts";
-
-type Env = Record<string, string>;
 
 export interface VaultLogin {
   /** Under `/v1`. */

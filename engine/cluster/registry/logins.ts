@@ -6,6 +6,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { UserError } from "../../../dsl/errors.ts";
 import { own } from "../../../dsl/json.ts";
+import type { Env } from "../../env.ts";
 import { Processes } from "../../process/mod.ts";
 import { DOCKER_HUB, type ImageReference } from "./reference.ts";
 
@@ -13,8 +14,6 @@ export interface Login {
   username: string;
   password: string;
 }
-
-type Env = Record<string, string>;
 
 const text = z.string().optional();
 const authFileSchema = z.object({
