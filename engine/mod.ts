@@ -8,20 +8,20 @@
  * @module
  */
 export { SourceError, UserError } from "../dsl/errors.ts";
-export { loadManifest } from "./manifest/mod.ts";
+export { loadManifest } from "./pack/manifest/mod.ts";
 export { compileFile } from "./pack/files.ts";
-export { runPlaybook } from "./playbook/mod.ts";
-export { rehearse } from "./rehearse/mod.ts";
-export { runResearch } from "./research/mod.ts";
-export { readRecord as readRun } from "./run_record.ts";
+export { runPlaybook } from "./lanes/playbook/mod.ts";
+export { rehearse } from "./lanes/rehearse/mod.ts";
+export { runResearch } from "./lanes/research/mod.ts";
+export { readRecord as readRun } from "./lanes/run_record.ts";
 
 export type { Json, JsonObject } from "../dsl/json.ts";
 export type { Workflow } from "../dsl/plan/mod.ts";
 export type { EventListener, JournalEvent, RunState, Status } from "./journal/mod.ts";
 export type { LoopRow } from "./journal/loop_events.ts";
-export type { Manifest } from "./manifest/mod.ts";
-export type { PlaybookOptions, PlaybookResult, TaskSummary } from "./playbook/mod.ts";
-export type { Rehearsal, RehearsedPath, RehearseOptions, Stubs } from "./rehearse/mod.ts";
-export type { ResearchOptions, ResearchResult, Standing } from "./research/mod.ts";
-export type { RunOptions } from "./run/mod.ts";
-export type { RunRecord, RunSummary } from "./run_record.ts";
+export type { Manifest } from "./pack/manifest/mod.ts";
+export type { PlaybookOptions, PlaybookResult, TaskSummary } from "./lanes/playbook/mod.ts";
+export type { Rehearsal, RehearsedPath, RehearseOptions, Stubs } from "./lanes/rehearse/mod.ts";
+export type { ResearchOptions, ResearchResult, Standing } from "./lanes/research/mod.ts";
+export type { RunOptions } from "./runtime/run/mod.ts";
+export type { RunRecord, RunSummary } from "./lanes/run_record.ts";

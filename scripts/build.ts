@@ -2,8 +2,8 @@
 
 import { cpSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { bundleUi } from "../controller/http/ui_bundle.ts";
-import { ASSET_SOURCES, type AssetName, assetPath } from "../engine/assets.ts";
+import { bundleUi } from "../controller/api/http/ui_bundle.ts";
+import { ASSET_SOURCES, type AssetName, assetPath } from "../engine/base/assets.ts";
 import { hideCommands } from "./command_imports.ts";
 import { writeDatabaseSeed } from "./database_seed.ts";
 import { writeNotices } from "./notices.ts";

@@ -2,8 +2,8 @@
 
 import { copyFileSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { writeWhole } from "../controller/data_folder.ts";
-import { emptyCluster, SEED_FILE } from "../controller/store/embedded.ts";
+import { writeWhole } from "../controller/base/data_folder.ts";
+import { emptyCluster, SEED_FILE } from "../controller/base/store/embedded.ts";
 import config from "../deno.json" with { type: "json" };
 
 const CACHE = join(import.meta.dirname!, "../.cache");

@@ -2,8 +2,8 @@
 
 import { cpSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
-import { selfCommand } from "../engine/self.ts";
-import { shellQuote } from "../engine/text/format.ts";
+import { selfCommand } from "../engine/base/self.ts";
+import { shellQuote } from "../engine/base/text/format.ts";
 
 const ITERATIONS = 6;
 

@@ -2,7 +2,7 @@
 //   deno run -A scripts/manifest_docs.ts
 
 import { markdownTable } from "../dsl/markdown_table.ts";
-import { type JsonSchema, manifestJsonSchema } from "../engine/manifest/json_schema.ts";
+import { type JsonSchema, manifestJsonSchema } from "../engine/pack/manifest/json_schema.ts";
 
 export const PAGE = new URL("../docs/manifest.md", import.meta.url);
 const MARKER = "<!-- scripts/manifest_docs.ts writes everything below. -->\n";

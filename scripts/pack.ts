@@ -6,8 +6,8 @@ import { copyFileSync, existsSync, globSync, readdirSync, readFileSync } from "n
 import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { create } from "tar";
-import { shellQuote } from "../engine/text/format.ts";
-import { VERSION } from "../engine/version.ts";
+import { shellQuote } from "../engine/base/text/format.ts";
+import { VERSION } from "../engine/base/version.ts";
 import { NOTICES_FILE } from "./notices.ts";
 
 const root = resolve(import.meta.dirname!, "..");

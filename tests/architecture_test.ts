@@ -42,6 +42,26 @@ Deno.test("imports run one way: dsl, then engine, then controller", () => {
   );
 });
 
+const FOLDERS = {
+  engine: ["base", "pack", "journal", "host", "runtime", "views", "remote", "lanes", "commands"],
+  controller: ["base", "access", "catalog", "runs", "dispatch", "pipeline", "api", "commands"],
+};
+
+for (const [layer, order] of Object.entries(FOLDERS)) {
+  Deno.test(`each folder of ${layer}/ imports only those above it`, () => {
+    const rank = (path) => order.indexOf(path.split("/")[1]);
+    const inLayer = [...sources].filter(([path]) =>
+      layerOf(path) === layer && path !== "engine/mod.ts"
+    );
+    assert.deepEqual(inLayer.map(([path]) => path).filter((path) => rank(path) < 0), []);
+    const upward = inLayer.flatMap(([path, { imports }]) =>
+      imports.filter(({ to }) => layerOf(to) === layer && (rank(to) > rank(path) || rank(to) < 0))
+        .map(({ to }) => `${path} -> ${to}`)
+    );
+    assert.deepEqual(upward, []);
+  });
+}
+
 Deno.test("there is no import cycle", () => {
   const done = new Set();
   function visit(path, trail) {
@@ -72,10 +92,10 @@ Deno.test("the language, the reducer and all that the UI loads are pure", () => 
   );
 });
 
-Deno.test("only engine/process spawns", () => {
+Deno.test("only engine/base/process spawns", () => {
   assert.deepEqual(
     offenders((path, { code }) =>
-      !path.startsWith("engine/process/") && /Deno\.Command\(|node:child_process/.test(code)
+      !path.startsWith("engine/base/process/") && /Deno\.Command\(|node:child_process/.test(code)
     ),
     [],
   );

@@ -4,8 +4,8 @@ import type { Command } from "commander";
 import { interruptSignal } from "../../engine/commands/interruptible.ts";
 import { print, warn } from "../../engine/commands/output.ts";
 import { example } from "../../engine/commands/support.ts";
-import { printable } from "../../engine/text/terminal.ts";
-import { readConfig } from "../config.ts";
+import { printable } from "../../engine/base/text/terminal.ts";
+import { readConfig } from "../base/config.ts";
 
 export function addBackupCommands(serve: Command, dataDir: readonly [string, string]): void {
   const configOf = (command: Command) => readConfig(Deno.env.toObject(), command.optsWithGlobals());
@@ -17,7 +17,7 @@ export function addBackupCommands(serve: Command, dataDir: readonly [string, str
     .option("--force", "replace the file if it exists")
     .addHelpText("after", example("crucible serve backup crucible.gz"))
     .action(async (file: string, { force }: { force?: boolean }, command: Command) => {
-      const { saveBackup } = await import("../backup/mod.ts");
+      const { saveBackup } = await import("../api/backup/mod.ts");
       const signal = interruptSignal();
       const { rows } = await saveBackup(configOf(command), file, { force, signal });
       print(printable(`Backed up ${rows} rows to ${file}`));
@@ -29,7 +29,7 @@ export function addBackupCommands(serve: Command, dataDir: readonly [string, str
     .option(...dataDir)
     .addHelpText("after", example("crucible serve restore crucible.gz --data-dir /srv/crucible"))
     .action(async (file: string, _, command: Command) => {
-      const { restoreBackup } = await import("../backup/mod.ts");
+      const { restoreBackup } = await import("../api/backup/mod.ts");
       const config = configOf(command);
       const { header, skipped } = await restoreBackup(config, file);
       for (const table of skipped) {

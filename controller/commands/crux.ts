@@ -2,13 +2,13 @@ import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { print, warn } from "../../engine/commands/output.ts";
 import { example } from "../../engine/commands/support.ts";
-import { type Call, httpClient, type Input } from "../crux/client.ts";
-import { exampleOf } from "../crux/example.ts";
-import { type Syntax, syntaxOf } from "../crux/flags.ts";
-import { DEFAULT_URL, readSettings } from "../crux/settings.ts";
-import { failureOf, failureText, jsonText, replyText } from "../crux/text.ts";
-import type { Operation } from "../operations/operation.ts";
-import { OPERATIONS } from "../operations/table.ts";
+import { type Call, httpClient, type Input } from "../api/crux/client.ts";
+import { exampleOf } from "../api/crux/example.ts";
+import { type Syntax, syntaxOf } from "../api/crux/flags.ts";
+import { DEFAULT_URL, readSettings } from "../api/crux/settings.ts";
+import { failureOf, failureText, jsonText, replyText } from "../api/crux/text.ts";
+import type { Operation } from "../api/operations/operation.ts";
+import { OPERATIONS } from "../api/operations/table.ts";
 import { followLog, saveReply, secretsFrom, uploadFrom } from "./crux_io.ts";
 
 export default function (crux: Command): void {
@@ -22,7 +22,7 @@ export default function (crux: Command): void {
     .description("Serve these commands as MCP tools on standard input and output")
     .addHelpText("after", example("claude mcp add crucible -- crux mcp"))
     .action(async (_, command: Command) => {
-      const { serveOnStdio } = await import("../mcp/stdio.ts");
+      const { serveOnStdio } = await import("../api/mcp/stdio.ts");
       await serveOnStdio(await clientFor(command));
     });
 }

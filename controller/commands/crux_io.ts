@@ -8,13 +8,13 @@ import { UserError } from "../../dsl/errors.ts";
 import { interruptSignal } from "../../engine/commands/interruptible.ts";
 import { print, warn, write } from "../../engine/commands/output.ts";
 import { usage } from "../../engine/commands/support.ts";
-import { patiently } from "../../engine/evidence/client.ts";
-import type { Call, Input } from "../crux/client.ts";
-import type { Syntax } from "../crux/flags.ts";
-import { jsonText, terminalText } from "../crux/text.ts";
-import { tooLarge } from "../errors.ts";
-import type { LogPage } from "../evidence/logs.ts";
-import type { Operation } from "../operations/operation.ts";
+import { patiently } from "../../engine/runtime/evidence/client.ts";
+import type { Call, Input } from "../api/crux/client.ts";
+import type { Syntax } from "../api/crux/flags.ts";
+import { jsonText, terminalText } from "../api/crux/text.ts";
+import { tooLarge } from "../base/errors.ts";
+import type { LogPage } from "../runs/evidence/logs.ts";
+import type { Operation } from "../api/operations/operation.ts";
 
 const POLL_MS = 500;
 /** Long enough for a controller to restart. */
@@ -36,7 +36,7 @@ export async function secretsFrom(
   if (Deno.stdin.isTerminal()) {
     usage(command, `give the ${name} on standard input, from a pipe or with < FILE`);
   }
-  const { limited } = await import("../archives.ts");
+  const { limited } = await import("../base/archives.ts");
   const text = await new Response(limited(Deno.stdin.readable, MAX_SECRET_BYTES, `the ${name}`))
     .text();
   // `echo` ends a token with a line break. A key of several lines needs its last one.
@@ -58,8 +58,8 @@ async function archive(folder: string): Promise<Uint8Array<ArrayBuffer>> {
   if (!existsSync(manifest)) {
     throw new UserError(`${folder} is not a pack: it has no crucible.toml`);
   }
-  const { loadManifest } = await import("../../engine/manifest/mod.ts");
-  const { archivePack } = await import("../../engine/cluster/pack_archive.ts");
+  const { loadManifest } = await import("../../engine/pack/manifest/mod.ts");
+  const { archivePack } = await import("../../engine/remote/cluster/pack_archive.ts");
   return await archivePack(resolve(folder), [(await loadManifest(manifest)).workspaceDir]);
 }
 

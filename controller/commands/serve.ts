@@ -5,8 +5,8 @@ import type { Command } from "commander";
 import { interruptSignal } from "../../engine/commands/interruptible.ts";
 import { print, warn } from "../../engine/commands/output.ts";
 import { example } from "../../engine/commands/support.ts";
-import { type Config, readConfig } from "../config.ts";
-import type { Log } from "../context.ts";
+import { type Config, readConfig } from "../base/config.ts";
+import type { Log } from "../base/context.ts";
 import { addBackupCommands } from "./backup.ts";
 
 const DATA_DIR = [
@@ -31,19 +31,22 @@ export default function (command: Command): void {
     .option("--admin", "make that user an administrator", false)
     .addHelpText("after", example("crucible serve login-link --user ana@example.com"))
     .action(async ({ user: login, admin }: { user: string; admin: boolean }) => {
-      const { operatorSignInLink } = await import("../auth/operator.ts");
+      const { operatorSignInLink } = await import("../api/operator.ts");
       print((await operatorSignInLink(configOf(loginLink), { login, admin })).url);
     });
 
   addBackupCommands(command, DATA_DIR);
 
   command.command("execute <dir>", { hidden: true }).action(async (dir: string) => {
-    const { execute } = await import("../executors/local/execute.ts");
+    const { execute } = await import("../dispatch/executors/local/execute.ts");
     await execute(dir, { env: Deno.env.toObject(), interrupted: interruptSignal() });
   });
 
   command.command("collect <dir>", { hidden: true }).action(async (dir: string) => {
-    await (await import("../executors/local/execute.ts")).collect(dir, Deno.env.toObject());
+    await (await import("../dispatch/executors/local/execute.ts")).collect(
+      dir,
+      Deno.env.toObject(),
+    );
   });
 
   // A local turn has a folder, through which it is watched and stopped. A pod's has none.
@@ -51,7 +54,7 @@ export default function (command: Command): void {
     const { takeTurn } = await import("../pipeline/turns/process.ts");
     const [env, interrupted] = [Deno.env.toObject(), interruptSignal()];
     if (!dir) return await takeTurn({ env, signal: interrupted, note: warn });
-    const { execute } = await import("../executors/local/execute.ts");
+    const { execute } = await import("../dispatch/executors/local/execute.ts");
     await execute(
       dir,
       { env, interrupted },
@@ -60,7 +63,7 @@ export default function (command: Command): void {
   });
 
   command.command("inspect <reply-file>", { hidden: true }).action(async (replyFile: string) => {
-    const { runInspectJob } = await import("../packs/inspect_job.ts");
+    const { runInspectJob } = await import("../catalog/packs/inspect_job.ts");
     const reply = await runInspectJob(await new Response(Deno.stdin.readable).json());
     Deno.writeTextFileSync(replyFile, JSON.stringify(reply));
   });
@@ -75,7 +78,7 @@ const log: Log = (level, message, fields) =>
 
 async function run(config: Config): Promise<void> {
   const signal = interruptSignal();
-  const { serve } = await import("../serve.ts");
+  const { serve } = await import("./start.ts");
   {
     await using server = await serve(config, log);
     const { controller: { db }, ownUrl, signInLink } = server;

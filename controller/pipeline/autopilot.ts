@@ -1,11 +1,11 @@
 // What a paid turn must wait for: the switch, the day's counts, and the cost ceilings.
 
 import { addUsd } from "../../engine/journal/state.ts";
-import type { Principal } from "../auth/types.ts";
-import type { Controller } from "../context.ts";
+import type { Principal } from "../base/auth_types.ts";
+import type { Controller } from "../base/context.ts";
 import { spendingToday } from "../runs/ledger.ts";
-import { sql } from "../store/sql.ts";
-import { ceilingOf, teamCeiling } from "../teams/ceiling.ts";
+import { sql } from "../base/store/sql.ts";
+import { ceilingOf, teamCeiling } from "../runs/team_ceiling.ts";
 import type { IssueRow } from "./issues.ts";
 import { settingsOf } from "./settings.ts";
 import type { Autopilot, TurnKind } from "./types.ts";

@@ -1,12 +1,14 @@
 // The pipeline's background work. As with every chore, each pass starts from the database.
 
 import { messageOf, UserError } from "../../dsl/errors.ts";
-import { ADMIN_TEAM } from "../auth/types.ts";
-import type { Controller } from "../context.ts";
-import { sql, values } from "../store/sql.ts";
+import { ADMIN_TEAM } from "../base/auth_types.ts";
+import type { Controller } from "../base/context.ts";
+import { sql, values } from "../base/store/sql.ts";
+import type { Chore, Extension } from "../dispatch/reconciler/mod.ts";
 import { openApprovalPull } from "./github/approval_pull.ts";
 import { followApproval } from "./github/consent.ts";
 import { discover, type RepoRow } from "./github/discover.ts";
+import { issueEnvironment } from "./github/logins.ts";
 import { followPulls } from "./github/reviews.ts";
 import { explain, readIssues } from "./issues.ts";
 import { collectRun, launchRun } from "./launch.ts";
@@ -17,7 +19,11 @@ import { tendTurns } from "./turns/tend.ts";
 
 export const POLL_TOPIC = "github";
 
-export function pipelineChores(controller: Controller) {
+export function pipelineExtension(controller: Controller): Extension {
+  return { chores: pipelineChores(controller), contributors: [issueEnvironment] };
+}
+
+function pipelineChores(controller: Controller): Chore[] {
   const { enabled, cadenceSecs } = settingsOf(controller);
   // A turn that was live when the pipeline was switched off is still booked.
   const always = [{ run: tendTurns, everyMs: enabled ? 1000 : 30_000, on: "work" }];

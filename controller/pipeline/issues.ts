@@ -1,12 +1,12 @@
 // An issue's row, and the only way it changes: by compare-and-set on its version.
 
-import { clip } from "../../engine/text/format.ts";
-import type { Controller } from "../context.ts";
-import { notFound } from "../errors.ts";
+import { clip } from "../../engine/base/text/format.ts";
+import type { Controller } from "../base/context.ts";
+import { notFound } from "../base/errors.ts";
 import { changingState, recordActivity } from "../runs/store.ts";
-import type { Database } from "../store/database.ts";
-import { sha256 } from "../store/ids.ts";
-import { assignments, json, raw, type Sql, sql, values } from "../store/sql.ts";
+import type { Database } from "../base/store/database.ts";
+import { sha256 } from "../base/store/ids.ts";
+import { assignments, json, raw, type Sql, sql, values } from "../base/store/sql.ts";
 import type { Issue } from "./types.ts";
 
 export const MAX_REASON_LENGTH = 2000;

@@ -1,17 +1,17 @@
 // From an approval to a queued run, and from the run's end to the issue's next status.
 
-import { plural } from "../../engine/text/format.ts";
-import type { Controller } from "../context.ts";
-import { ApiError } from "../errors.ts";
-import { foldRun } from "../evidence/journal.ts";
+import { plural } from "../../engine/base/text/format.ts";
+import type { Controller } from "../base/context.ts";
+import { ApiError } from "../base/errors.ts";
+import { foldRun } from "../runs/evidence/journal.ts";
 import { type CheckedLaunch, checkLaunch } from "../runs/check_launch.ts";
 import { enqueue } from "../runs/launch.ts";
 import { findRun } from "../runs/store.ts";
 import { runDetail } from "../runs/summary.ts";
 import { checkSupplies } from "../runs/supplies.ts";
 import { hasEnded } from "../runs/types.ts";
-import { json, sql, values } from "../store/sql.ts";
-import { checkTeamCeiling } from "../teams/ceiling.ts";
+import { json, sql, values } from "../base/store/sql.ts";
+import { checkTeamCeiling } from "../runs/team_ceiling.ts";
 import { affordable } from "./autopilot.ts";
 import { reviewComments } from "./github/reviews.ts";
 import { ifUnchanged, type IssueRow, move, NO_FAILURE, type Request } from "./issues.ts";

@@ -1,13 +1,13 @@
 // Taking an issue out of the pipeline, by choice or after failures, and putting it back.
 
 import { messageOf, UserError } from "../../dsl/errors.ts";
-import { secondsFromNow } from "../auth/tokens.ts";
-import type { Principal } from "../auth/types.ts";
-import type { Context, Controller } from "../context.ts";
+import { secondsFromNow } from "../access/auth/tokens.ts";
+import type { Principal } from "../base/auth_types.ts";
+import type { Context, Controller } from "../base/context.ts";
 import { cancelRun } from "../runs/control.ts";
 import { findRun } from "../runs/store.ts";
 import { hasEnded } from "../runs/types.ts";
-import { sql } from "../store/sql.ts";
+import { sql } from "../base/store/sql.ts";
 import { type Fields, ifUnchanged, type IssueRow, move, NO_FAILURE, NO_REQUEST } from "./issues.ts";
 import { settingsOf } from "./settings.ts";
 

@@ -1,10 +1,10 @@
 // A drafted pack, and its approval. A scope's digest never changes: scoping again makes another.
 
-import { audit } from "../audit/mod.ts";
-import type { Context } from "../context.ts";
-import { ApiError } from "../errors.ts";
-import type { Database } from "../store/database.ts";
-import { raw, sql } from "../store/sql.ts";
+import { audit } from "../access/audit.ts";
+import type { Context } from "../base/context.ts";
+import { ApiError } from "../base/errors.ts";
+import type { Database } from "../base/store/database.ts";
+import { raw, sql } from "../base/store/sql.ts";
 import { ifUnchanged, type IssueRow, move, NO_FAILURE, type Request } from "./issues.ts";
 import type { IssueStatus, Scope } from "./types.ts";
 

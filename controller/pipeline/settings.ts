@@ -2,11 +2,11 @@
 
 import { parseDuration } from "../../dsl/duration.ts";
 import { UserError } from "../../dsl/errors.ts";
-import { parseRepo } from "../../engine/github/names.ts";
-import { BACKENDS } from "../../engine/manifest/schema/agent.ts";
-import { amount, list, oneOf, setting, whole } from "../config.ts";
-import type { Controller } from "../context.ts";
-import type { Executor } from "../executors/types.ts";
+import { parseRepo } from "../../engine/remote/github/names.ts";
+import { BACKENDS } from "../../engine/pack/manifest/schema/agent.ts";
+import { amount, list, oneOf, setting, whole } from "../base/config.ts";
+import type { Controller } from "../base/context.ts";
+import type { Executor } from "../base/executor_types.ts";
 
 export type PipelineSettings = ReturnType<typeof readSettings>;
 

@@ -1,7 +1,7 @@
 // The issue pipeline's replies.
 
-import type { ScopeReport, Verdict } from "../../engine/scope/types.ts";
-import type { Principal } from "../auth/types.ts";
+import type { ScopeReport, Verdict } from "../../engine/lanes/scope/types.ts";
+import type { Principal } from "../base/auth_types.ts";
 import type { Activity, Run } from "../runs/types.ts";
 
 export const ISSUE_STATUSES = [

@@ -4,11 +4,11 @@ import { formatDuration, parseDuration } from "../../dsl/duration.ts";
 import { messageOf } from "../../dsl/errors.ts";
 import type { JsonObject } from "../../dsl/json.ts";
 import { didYouMean } from "../../dsl/suggest.ts";
-import type { Config } from "../config.ts";
-import type { Controller } from "../context.ts";
-import { ApiError, invalid } from "../errors.ts";
-import { compilePack, packDescription } from "../packs/store.ts";
-import type { PackDescription } from "../packs/types.ts";
+import type { Config } from "../base/config.ts";
+import type { Controller } from "../base/context.ts";
+import { ApiError, invalid } from "../base/errors.ts";
+import { compilePack, packDescription } from "../catalog/packs/store.ts";
+import type { PackDescription } from "../base/pack_types.ts";
 import type { LaunchSettings } from "./launch_input.ts";
 import type { Run } from "./types.ts";
 

@@ -1,9 +1,9 @@
 // What a person may ask of a run. The request is stored; the reconciler or the run acts on it.
 
 import type { Input } from "../../engine/journal/loop_events.ts";
-import type { Context } from "../context.ts";
-import { ApiError } from "../errors.ts";
-import { json, sql, values } from "../store/sql.ts";
+import type { Context } from "../base/context.ts";
+import { ApiError } from "../base/errors.ts";
+import { json, sql, values } from "../base/store/sql.ts";
 import { changingState, findRun, recordActivity, transition } from "./store.ts";
 import { hasEnded, type Run } from "./types.ts";
 

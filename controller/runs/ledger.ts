@@ -1,8 +1,8 @@
 // A run's or a turn's cost is booked once, on the UTC day it ends. Until then its whole ceiling is reserved.
 
 import { addUsd } from "../../engine/journal/state.ts";
-import type { Database } from "../store/database.ts";
-import { type Sql, sql, values } from "../store/sql.ts";
+import type { Database } from "../base/store/database.ts";
+import { type Sql, sql, values } from "../base/store/sql.ts";
 import type { Run } from "./types.ts";
 
 export interface Spending {

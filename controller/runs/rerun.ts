@@ -1,13 +1,13 @@
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import { type JsonObject, objectOf } from "../../dsl/json.ts";
 import type { RerunPlan } from "../../engine/journal/events.ts";
-import { ASKED_FOR, planRerun } from "../../engine/playbook/rerun_plan.ts";
-import type { Controller } from "../context.ts";
-import { invalid } from "../errors.ts";
-import { foldRun } from "../evidence/journal.ts";
-import { hasUpload } from "../evidence/uploads.ts";
-import { packDescription } from "../packs/store.ts";
-import type { Playbook } from "../packs/types.ts";
+import { ASKED_FOR, planRerun } from "../../engine/lanes/playbook/rerun_plan.ts";
+import type { Controller } from "../base/context.ts";
+import { invalid } from "../base/errors.ts";
+import { foldRun } from "./evidence/journal.ts";
+import { hasUpload } from "./evidence/uploads.ts";
+import { packDescription } from "../catalog/packs/store.ts";
+import type { Playbook } from "../base/pack_types.ts";
 import { packWithParams } from "./check_launch.ts";
 import { hasEnded, type Run } from "./types.ts";
 

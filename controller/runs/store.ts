@@ -1,10 +1,10 @@
 // A run's row, and the only way its status moves.
 
-import type { Principal } from "../auth/types.ts";
-import type { Controller } from "../context.ts";
-import { notFound } from "../errors.ts";
-import type { Database } from "../store/database.ts";
-import { assignments, raw, sql, values } from "../store/sql.ts";
+import type { Principal } from "../base/auth_types.ts";
+import type { Controller } from "../base/context.ts";
+import { notFound } from "../base/errors.ts";
+import type { Database } from "../base/store/database.ts";
+import { assignments, raw, sql, values } from "../base/store/sql.ts";
 import type { Activity, Run, RunStatus } from "./types.ts";
 
 export const RUN_COLUMNS = raw(`id, key, playbook, pack_digest, lane, owner, launched_by, origin,

@@ -1,11 +1,11 @@
 import type { PlanState } from "../../engine/journal/plan_state.ts";
 import { planOf, type RunState } from "../../engine/journal/state.ts";
-import { standingOf } from "../../engine/research/standing.ts";
-import { clip } from "../../engine/text/format.ts";
-import { foldRun } from "../evidence/journal.ts";
-import { notFound } from "../errors.ts";
-import type { Database } from "../store/database.ts";
-import { sql } from "../store/sql.ts";
+import { standingOf } from "../../engine/journal/standing.ts";
+import { clip } from "../../engine/base/text/format.ts";
+import { foldRun } from "./evidence/journal.ts";
+import { notFound } from "../base/errors.ts";
+import type { Database } from "../base/store/database.ts";
+import { sql } from "../base/store/sql.ts";
 import { RUN_COLUMNS } from "./store.ts";
 import type { Run, RunDetail, RunSummary, TaskStatus } from "./types.ts";
 

@@ -1,15 +1,15 @@
 // A run's secrets, providers and sandbox image: checked at its launch, and again when it starts.
 
-import { authorize } from "../auth/authorize.ts";
-import type { Context, Controller } from "../context.ts";
-import { invalid } from "../errors.ts";
-import { imageFindings } from "../images/admit.ts";
-import { packDescription } from "../packs/store.ts";
-import { chooseProviders, type Wish } from "../providers/choose.ts";
-import { findProvider, providerResource } from "../providers/registry.ts";
-import { checkedBindings, workEnvironment } from "../secrets/deliver.ts";
-import { checkUse } from "../secrets/rights.ts";
-import { runScope } from "../secrets/scope.ts";
+import { authorize } from "../access/auth/authorize.ts";
+import type { Context, Controller } from "../base/context.ts";
+import { invalid } from "../base/errors.ts";
+import { imageFindings } from "../catalog/images/admit.ts";
+import { packDescription } from "../catalog/packs/store.ts";
+import { chooseProviders, type Wish } from "../catalog/providers/choose.ts";
+import { findProvider, providerResource } from "../catalog/providers/registry.ts";
+import { checkedBindings, workEnvironment } from "../catalog/secrets/deliver.ts";
+import { checkUse } from "../catalog/secrets/rights.ts";
+import { runScope } from "../catalog/secrets/scope.ts";
 import type { Run } from "./types.ts";
 
 type Launch = Pick<Run, "owner" | "playbook" | "pack_digest" | "lane" | "options" | "target">;

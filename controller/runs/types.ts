@@ -1,9 +1,9 @@
 import type { Json } from "../../dsl/json.ts";
-import type { Progress } from "../../engine/evidence/protocol.ts";
+import type { Progress } from "../../engine/runtime/evidence/protocol.ts";
 import type { Lane, Status } from "../../engine/journal/events.ts";
 import type { PrLink } from "../../engine/journal/loop_events.ts";
-import type { Standing } from "../../engine/research/standing.ts";
-import type { Principal } from "../auth/types.ts";
+import type { Standing } from "../../engine/journal/standing.ts";
+import type { Principal } from "../base/auth_types.ts";
 
 export const RUN_STATUSES = ["queued", "running", "finished", "failed", "cancelled"] as const;
 export type RunStatus = typeof RUN_STATUSES[number];

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
-import { loadManifest } from "../manifest/mod.ts";
-import { Processes } from "../process/mod.ts";
-import { plural, shellQuote } from "../text/format.ts";
-import { printable } from "../text/terminal.ts";
-import { adopt, type Adopted } from "../workspace/mod.ts";
-import { readKept } from "../workspace/result/kept.ts";
+import { loadManifest } from "../pack/manifest/mod.ts";
+import { Processes } from "../base/process/mod.ts";
+import { plural, shellQuote } from "../base/text/format.ts";
+import { printable } from "../base/text/terminal.ts";
+import { adopt, type Adopted } from "../host/workspace/mod.ts";
+import { readKept } from "../host/workspace/result/kept.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { print, warn } from "./output.ts";
 import { example } from "./support.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { checkBuild, runBuild } from "../builds/mod.ts";
-import { loadManifest } from "../manifest/mod.ts";
-import { printable } from "../text/terminal.ts";
+import { checkBuild, runBuild } from "../remote/builds/mod.ts";
+import { loadManifest } from "../pack/manifest/mod.ts";
+import { printable } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
 import { example, manifestOption, paramOption } from "./support.ts";

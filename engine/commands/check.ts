@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { checkPack } from "../check/check.ts";
-import type { Finding } from "../check/report.ts";
-import { plural } from "../text/format.ts";
-import { printableLines } from "../text/terminal.ts";
+import { checkPack } from "../lanes/check/check.ts";
+import type { Finding } from "../lanes/check/report.ts";
+import { plural } from "../base/text/format.ts";
+import { printableLines } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, printJson, warn } from "./output.ts";
 import { example, manifestOption, paramOption, usage } from "./support.ts";

@@ -2,8 +2,8 @@
 
 import { Command, CommanderError } from "commander";
 import { UserError } from "../../dsl/errors.ts";
-import { printableLines } from "../text/terminal.ts";
-import { CONTRACT_VERSION, VERSION } from "../version.ts";
+import { printableLines } from "../base/text/terminal.ts";
+import { CONTRACT_VERSION, VERSION } from "../base/version.ts";
 import { warn, write } from "./output.ts";
 import { example } from "./support.ts";
 

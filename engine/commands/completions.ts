@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { completionScript, type Shell, SHELLS } from "../completions/mod.ts";
+import { completionScript, type Shell, SHELLS } from "./completions/mod.ts";
 import { buildProgram, type CommandTable } from "./cli.ts";
 import { print } from "./output.ts";
 import { example } from "./support.ts";

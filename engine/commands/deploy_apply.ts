@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { applyRun, Kubectl } from "../cluster/mod.ts";
+import { applyRun, Kubectl } from "../remote/cluster/mod.ts";
 import { addRunFlags, renderFromFlags } from "./deploy_run.ts";
 import { print, warn } from "./output.ts";
 import { example } from "./support.ts";

@@ -3,9 +3,9 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { HARNESSES } from "../../dsl/plan/types.ts";
-import { pinImages, type PodBasics } from "../cluster/mod.ts";
-import { LABEL, LABEL_RULE } from "../cluster/names.ts";
-import { type BackendName, BACKENDS } from "../manifest/mod.ts";
+import { pinImages, type PodBasics } from "../remote/cluster/mod.ts";
+import { LABEL, LABEL_RULE } from "../remote/cluster/names.ts";
+import { type BackendName, BACKENDS } from "../pack/manifest/mod.ts";
 import { choice } from "./support.ts";
 
 export interface PodFlags {

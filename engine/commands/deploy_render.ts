@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { toYaml } from "../cluster/mod.ts";
+import { toYaml } from "../remote/cluster/mod.ts";
 import { addRunFlags, renderFromFlags } from "./deploy_run.ts";
 import { write } from "./output.ts";
 import { example } from "./support.ts";

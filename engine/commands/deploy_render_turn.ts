@@ -1,5 +1,11 @@
 import type { Command } from "commander";
-import { loadProfile, renderTurn, type ScopeTurn, toYaml, type TurnSpec } from "../cluster/mod.ts";
+import {
+  loadProfile,
+  renderTurn,
+  type ScopeTurn,
+  toYaml,
+  type TurnSpec,
+} from "../remote/cluster/mod.ts";
 import { addPodFlags, pinned, type PodFlags } from "./deploy_flags.ts";
 import { write } from "./output.ts";
 import { choice, count, example, usage, usd } from "./support.ts";

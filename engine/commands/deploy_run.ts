@@ -12,9 +12,9 @@ import {
   runName,
   type RunSpec,
   wiringWarnings,
-} from "../cluster/mod.ts";
-import { loadPack, type Manifest } from "../manifest/mod.ts";
-import { printable } from "../text/terminal.ts";
+} from "../remote/cluster/mod.ts";
+import { loadPack, type Manifest } from "../pack/manifest/mod.ts";
+import { printable } from "../base/text/terminal.ts";
 import { addPodFlags, dnsLabel, pinned, type PodFlags } from "./deploy_flags.ts";
 import { warn } from "./output.ts";
 import {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { loadManifest } from "../manifest/mod.ts";
-import { readKept } from "../workspace/result/kept.ts";
+import { loadManifest } from "../pack/manifest/mod.ts";
+import { readKept } from "../host/workspace/result/kept.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { warn, write } from "./output.ts";
 import { example } from "./support.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { parseS3Uri, S3 } from "../s3/mod.ts";
+import { parseS3Uri, S3 } from "../remote/s3/mod.ts";
 import { interruptible } from "./interruptible.ts";
 import { example } from "./support.ts";
 

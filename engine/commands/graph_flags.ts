@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { dirname } from "node:path";
 import type { Plan } from "../../dsl/plan/types.ts";
 import { loadAnyGraph } from "../pack/any_graph.ts";
-import { printableLines } from "../text/terminal.ts";
+import { printableLines } from "../base/text/terminal.ts";
 import { warn } from "./output.ts";
 import { paramOption, usage } from "./support.ts";
 

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { LOOP, PLAYBOOK, writeScaffold } from "../scaffold/mod.ts";
-import { shellQuote } from "../text/format.ts";
+import { LOOP, PLAYBOOK, writeScaffold } from "../pack/scaffold/mod.ts";
+import { shellQuote } from "../base/text/format.ts";
 import { print } from "./output.ts";
 import { example } from "./support.ts";
 

@@ -1,7 +1,7 @@
 // Opens the live view, if a person is there to watch it.
 
 import { dirname, join } from "node:path";
-import { shellQuote } from "../text/format.ts";
+import { shellQuote } from "../base/text/format.ts";
 import type { LiveView } from "../views/live/mod.ts";
 import { write } from "./output.ts";
 

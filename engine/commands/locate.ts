@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
-import { stateDirOf } from "../run/state_folder.ts";
+import { stateDirOf } from "../runtime/run/state_folder.ts";
 import { manifestOption } from "./support.ts";
 
 export interface Location {

@@ -1,10 +1,10 @@
 // Running a research loop from the command line.
 
 import type { EventListener } from "../journal/mod.ts";
-import { runResearch } from "../research/mod.ts";
-import { shellQuote } from "../text/format.ts";
-import { printable } from "../text/terminal.ts";
-import { eventLine } from "../views/loop_lines.ts";
+import { runResearch } from "../lanes/research/mod.ts";
+import { shellQuote } from "../base/text/format.ts";
+import { printable } from "../base/text/terminal.ts";
+import { eventLine } from "../journal/loop_lines.ts";
 import { statusOf } from "../views/loop_status.ts";
 import { summaryLines } from "../views/loop_summary.ts";
 import type { LiveView } from "../views/live/mod.ts";

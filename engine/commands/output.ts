@@ -1,6 +1,6 @@
 // What commands print.
 
-import { printable } from "../text/terminal.ts";
+import { printable } from "../base/text/terminal.ts";
 
 const encoder = new TextEncoder();
 

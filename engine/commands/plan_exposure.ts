@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { exposureOf } from "../agents/exposure.ts";
-import { loadManifest } from "../manifest/mod.ts";
+import { exposureOf } from "../host/agents/exposure.ts";
+import { loadManifest } from "../pack/manifest/mod.ts";
 import { printJson } from "./output.ts";
 import { example, manifestOption } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { DEFAULT_PATHS, rehearse } from "../rehearse/mod.ts";
-import { printableLines } from "../text/terminal.ts";
-import { rehearsalJson, rehearsalLines } from "../views/rehearsal_text.ts";
+import { DEFAULT_PATHS, rehearse } from "../lanes/rehearse/mod.ts";
+import { printableLines } from "../base/text/terminal.ts";
+import { rehearsalJson, rehearsalLines } from "../lanes/rehearse/text.ts";
 import { graphNamedBy, withGraphFlags } from "./graph_flags.ts";
 import { print, warn } from "./output.ts";
 import { count, example, usage } from "./support.ts";

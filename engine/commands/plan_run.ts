@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
 import { readPlanFile } from "../pack/plan_file.ts";
-import { runPlan } from "../playbook/mod.ts";
+import { runPlan } from "../lanes/playbook/mod.ts";
 import { conclude, playbookCommand, watch } from "./playbook.ts";
 import {
   choice,

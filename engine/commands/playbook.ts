@@ -2,13 +2,13 @@
 
 import { formatDuration } from "../../dsl/duration.ts";
 import type { JournalEvent } from "../journal/mod.ts";
-import { type PlaybookOptions, type PlaybookResult, runPlaybook } from "../playbook/mod.ts";
-import type { RunOptions } from "../run/mod.ts";
-import { clip, shellQuote } from "../text/format.ts";
-import { printable } from "../text/terminal.ts";
+import { type PlaybookOptions, type PlaybookResult, runPlaybook } from "../lanes/playbook/mod.ts";
+import type { RunOptions } from "../runtime/run/mod.ts";
+import { clip, shellQuote } from "../base/text/format.ts";
+import { printable } from "../base/text/terminal.ts";
 import type { LiveView } from "../views/live/mod.ts";
 import { flowStep, nextLines } from "../views/next_steps.ts";
-import { rerunLines, resultJson, resultLines } from "../views/playbook_text.ts";
+import { rerunLines, resultJson, resultLines } from "../lanes/playbook/text.ts";
 import { EXIT_INTERRUPTED, interruptSignal } from "./interruptible.ts";
 import { closingTerminal, openLiveView, terminalSize } from "./live.ts";
 import { print, printJson, printNote, warn } from "./output.ts";

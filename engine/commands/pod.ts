@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import type { PodContext } from "../cluster/pod/child.ts";
+import type { PodContext } from "../remote/cluster/pod/child.ts";
 import { interruptSignal } from "./interruptible.ts";
 import { print } from "./output.ts";
 import { example } from "./support.ts";
@@ -22,14 +22,14 @@ export default function (command: Command): void {
     .requiredOption("--from <source>", "a folder, an archive, or an archive's URL")
     .requiredOption("--to <dir>", "the volume")
     .action(async ({ from, to }: { from: string; to: string }) => {
-      const { stagePack } = await import("../cluster/pod/stage.ts");
+      const { stagePack } = await import("../remote/cluster/pod/stage.ts");
       await stagePack(from, to, Deno.env.toObject());
     });
 
   command.command("run").description("Run or resume the pack in this folder")
     .argument("<args...>", "Crucible's arguments")
     .action(async (args: string[]) => {
-      const { superviseRun } = await import("../cluster/pod/run.ts");
+      const { superviseRun } = await import("../remote/cluster/pod/run.ts");
       const { code, report } = await superviseRun(args, context());
       finish(code, JSON.stringify(report));
     });
@@ -41,7 +41,7 @@ export default function (command: Command): void {
     .option("--goal <text>", "passed on as --goal-file")
     .argument("<args...>", "Crucible's arguments")
     .action(async (args: string[], { repoUrl: url, repoRef: ref, dir, goal }: TurnFlags) => {
-      const { runTurn } = await import("../cluster/pod/turn.ts");
+      const { runTurn } = await import("../remote/cluster/pod/turn.ts");
       const { code, message } = await runTurn(args, { repo: { url, ref }, dir, goal }, context());
       finish(code, message);
     });

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { Kubectl } from "../cluster/kubectl.ts";
-import { listPods } from "../cluster/ps.ts";
+import { Kubectl } from "../remote/cluster/kubectl.ts";
+import { listPods } from "../remote/cluster/ps.ts";
 import { print, printJson } from "./output.ts";
 import { example } from "./support.ts";
 

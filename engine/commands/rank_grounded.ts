@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import { rankGrounded } from "../scope/rank.ts";
-import type { Ranking } from "../scope/types.ts";
-import { formatCost } from "../text/format.ts";
-import { printable } from "../text/terminal.ts";
+import { rankGrounded } from "../lanes/scope/rank.ts";
+import type { Ranking } from "../lanes/scope/types.ts";
+import { formatCost } from "../base/text/format.ts";
+import { printable } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
 import { example } from "./support.ts";

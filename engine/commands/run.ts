@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { loadPack } from "../manifest/mod.ts";
+import { loadPack } from "../pack/manifest/mod.ts";
 import { addRunFlags, LOOP_GROUP, type RunFlags, runOptions } from "./run_flags.ts";
 import { example, givenFlag, usage } from "./support.ts";
 

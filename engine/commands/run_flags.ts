@@ -2,10 +2,10 @@
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Effort, EFFORTS, HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
-import type { BackendName } from "../agents/mod.ts";
-import { BACKENDS } from "../manifest/mod.ts";
-import type { ResearchOptions } from "../research/mod.ts";
-import type { RunOptions } from "../run/mod.ts";
+import type { BackendName } from "../host/agents/mod.ts";
+import { BACKENDS } from "../pack/manifest/mod.ts";
+import type { ResearchOptions } from "../lanes/research/mod.ts";
+import type { RunOptions } from "../runtime/run/mod.ts";
 import {
   choice,
   collect,

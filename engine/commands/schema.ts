@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { manifestJsonSchema } from "../manifest/json_schema.ts";
+import { manifestJsonSchema } from "../pack/manifest/json_schema.ts";
 import { printJson } from "./output.ts";
 import { example } from "./support.ts";
 

@@ -3,11 +3,11 @@ import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { type Command, Option } from "commander";
 import { messageOf } from "../../dsl/errors.ts";
-import { scope } from "../scope/scope.ts";
-import type { ProposeOptions, ScopeReport, Stage } from "../scope/types.ts";
-import { formatCost } from "../text/format.ts";
-import { printableLines } from "../text/terminal.ts";
-import { isWithin } from "../workspace/files.ts";
+import { scope } from "../lanes/scope/scope.ts";
+import type { ProposeOptions, ScopeReport, Stage } from "../lanes/scope/types.ts";
+import { formatCost } from "../base/text/format.ts";
+import { printableLines } from "../base/text/terminal.ts";
+import { isWithin } from "../host/workspace/files.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, printNote } from "./output.ts";
 import { choice, count, example, usage } from "./support.ts";
@@ -121,7 +121,7 @@ async function printMarkers(report: ScopeReport, packDir: string, log?: Uint8Arr
       printNote(`CRUCIBLE_SCOPE_${name} is left out: ${messageOf(error)}`);
     }
   };
-  const { archivePack } = await import("../cluster/pack_archive.ts");
+  const { archivePack } = await import("../remote/cluster/pack_archive.ts");
   if (log) await mark("TRANSCRIPT", () => log);
   if (report.digest) await mark("PACK", () => archivePack(packDir));
   print(`CRUCIBLE_SCOPE_REPORT: ${JSON.stringify(report)}`);

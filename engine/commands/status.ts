@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { readRun } from "../journal/mod.ts";
-import { liveRun } from "../run/lock.ts";
+import { liveRun } from "../runtime/run/lock.ts";
 import { statusLines, statusOf } from "../views/loop_status.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
 import { print, printJson } from "./output.ts";

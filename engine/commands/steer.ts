@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { parseInput } from "../research/control/ledger.ts";
-import { sendInput } from "../research/control/remote.ts";
+import { parseInput } from "../journal/control_ledger.ts";
+import { sendInput } from "../lanes/research/control/remote.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
 import { print } from "./output.ts";
 import { example, usage, usd } from "./support.ts";

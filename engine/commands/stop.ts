@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { stopRun } from "../research/control/remote.ts";
+import { stopRun } from "../lanes/research/control/remote.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
 import { print } from "./output.ts";
 import { example } from "./support.ts";

@@ -2,9 +2,9 @@
 
 import type { Command } from "commander";
 import { HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
-import type { BackendName } from "../agents/mod.ts";
-import { BACKENDS } from "../manifest/mod.ts";
-import type { TurnOptions } from "../scope/types.ts";
+import type { BackendName } from "../host/agents/mod.ts";
+import { BACKENDS } from "../pack/manifest/mod.ts";
+import type { TurnOptions } from "../lanes/scope/types.ts";
 import { printNote } from "./output.ts";
 import { choice, computeDriverOption, usd } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { type Verification, verifyRun } from "../check/verify.ts";
-import { figure } from "../text/format.ts";
-import { printable } from "../text/terminal.ts";
+import { type Verification, verifyRun } from "../lanes/check/verify.ts";
+import { figure } from "../base/text/format.ts";
+import { printable } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { print } from "./output.ts";

@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { openGitHub } from "../github/client.ts";
-import type { Feedback } from "../github/feedback.ts";
-import { parseItem } from "../github/names.ts";
-import { type BridgeAddress, reseed, steer } from "../github/steering.ts";
-import { watchPulls } from "../github/watch.ts";
-import { printable } from "../text/terminal.ts";
+import { openGitHub } from "../remote/github/client.ts";
+import type { Feedback } from "../remote/github/feedback.ts";
+import { parseItem } from "../remote/github/names.ts";
+import { type BridgeAddress, reseed, steer } from "../remote/github/steering.ts";
+import { watchPulls } from "../remote/github/watch.ts";
+import { printable } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
 import { collect, count, example, usage } from "./support.ts";

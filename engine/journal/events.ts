@@ -2,7 +2,7 @@
 
 import type { Json, JsonObject } from "../../dsl/json.ts";
 import type { Join } from "../../dsl/plan/types.ts";
-import type { AgentEvent } from "../agents/events.ts";
+import type { AgentEvent } from "./agent_events.ts";
 import type { LoopEvent, LoopSettings } from "./loop_events.ts";
 
 export type Lane = "playbook" | "scored" | "task";

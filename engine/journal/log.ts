@@ -2,7 +2,7 @@
 // paid work or a commit is on disk before `append` returns.
 
 import { messageOf, UserError } from "../../dsl/errors.ts";
-import { writeAll } from "../bytes.ts";
+import { writeAll } from "../base/bytes.ts";
 import type { EventBody, JournalEvent } from "./events.ts";
 import { masked } from "./mask.ts";
 import { parseEvent } from "./parse.ts";

@@ -1,7 +1,7 @@
 // The events that only a research loop writes. A stored format: add fields, never change them.
 
 import type { Direction } from "../../dsl/plan/types.ts";
-import type { NoiseState, Side } from "../research/noise/types.ts";
+import type { NoiseState, Side } from "./noise_types.ts";
 
 /** The `candidate` of the epilogue's plan, whose `iter` is that of the keep it follows. */
 export const EPILOGUE_CANDIDATE = -1;

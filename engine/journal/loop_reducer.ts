@@ -1,7 +1,7 @@
 // The research loop's part of the reducer. Pure, and runs in a browser too.
 
 import { fieldOf } from "../../dsl/json.ts";
-import type { NoiseState } from "../research/noise/types.ts";
+import type { NoiseState } from "./noise_types.ts";
 import type { JournalEvent } from "./events.ts";
 import type { Input } from "./loop_events.ts";
 import { isBaseline, isHeld, isKept, type LoopState, type ResultRow } from "./loop_state.ts";

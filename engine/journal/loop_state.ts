@@ -1,7 +1,7 @@
 // The research loop's part of the fold. Everything the loop does next follows from this, so a
 // resumed run takes the same path as one that never stopped. Pure, and runs in a browser too.
 
-import type { NoiseState } from "../research/noise/types.ts";
+import type { NoiseState } from "./noise_types.ts";
 import type {
   Approval,
   Escalation,

@@ -1,6 +1,6 @@
 // Where a step's log and files lie in a state folder. A name or key is never used raw as a path.
 
-import { digestOf } from "../text/digest.ts";
+import { digestOf } from "../base/text/digest.ts";
 import { type PlanId, rowName, type StepRef } from "./events.ts";
 import { FILES_DIR, LOGS_DIR } from "./layout.ts";
 

@@ -1,7 +1,7 @@
 // The fold of one execution of a graph. Besides the rows it keeps the tasks whose dependencies have
 // settled, so that scheduling a step costs the same in a graph of ten tasks or ten thousand.
 
-import type { AgentEvent } from "../agents/events.ts";
+import type { AgentEvent } from "./agent_events.ts";
 import type { Ceiling, PlanAdmitted, Status, TaskResult, TaskStarted } from "./events.ts";
 
 export interface Row extends TaskResult {

@@ -50,7 +50,7 @@ async function fromManifest(
   path: string,
   params?: Record<string, string>,
 ): Promise<{ plan: Plan; warnings: string[] }> {
-  const { loadPack } = await import("../manifest/mod.ts");
+  const { loadPack } = await import("./manifest/mod.ts");
   const { workflow, warnings } = await loadPack(path, { params, standIns: true });
   return { plan: loopWorkflow(workflow), warnings };
 }

@@ -2,7 +2,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Exit } from "../process/mod.ts";
+import type { Exit } from "../base/process/mod.ts";
 
 /** The fix, if a failed command names and complains of a file that only the pack has. */
 export function leftBehindHint(

@@ -3,10 +3,10 @@
 import { elapsedSecs } from "../journal/loop_state.ts";
 import { taskRows } from "../journal/plan_state.ts";
 import { keptCommit, planOf, type RunState } from "../journal/state.ts";
-import { type Standing, standingOf } from "../research/standing.ts";
-import { clip, formatCost, plural } from "../text/format.ts";
-import { printable } from "../text/terminal.ts";
-import { rowLine } from "./loop_lines.ts";
+import { type Standing, standingOf } from "../journal/standing.ts";
+import { clip, formatCost, plural } from "../base/text/format.ts";
+import { printable } from "../base/text/terminal.ts";
+import { rowLine } from "../journal/loop_lines.ts";
 import { standingLines } from "./loop_summary.ts";
 
 const RECENT_ROWS = 5;

@@ -3,10 +3,10 @@
 import { formatDuration } from "../../dsl/duration.ts";
 import { elapsedSecs, isBaseline, isCandidate, isStillKept } from "../journal/loop_state.ts";
 import type { RunState } from "../journal/state.ts";
-import { whyEndless } from "../research/endless.ts";
-import { type Gain, gainShare, standingOf } from "../research/standing.ts";
-import { clip, figure, formatCost, formatElapsed, plural } from "../text/format.ts";
-import { printable } from "../text/terminal.ts";
+import { whyEndless } from "../journal/endless.ts";
+import { type Gain, gainShare, standingOf } from "../journal/standing.ts";
+import { clip, figure, formatCost, formatElapsed, plural } from "../base/text/format.ts";
+import { printable } from "../base/text/terminal.ts";
 import { flowStep, nextLines, type NextStep } from "./next_steps.ts";
 
 /** Shell words that name the run: `manifest` for every command, `stateDir` if it is not the usual. */

@@ -3,8 +3,8 @@
 import { formatDuration } from "../../dsl/duration.ts";
 import { dependencyOrder, truncation } from "../../dsl/plan/graph.ts";
 import type { Plan, Task, When } from "../../dsl/plan/types.ts";
-import { clip, plural } from "../text/format.ts";
-import { printable } from "../text/terminal.ts";
+import { clip, plural } from "../base/text/format.ts";
+import { printable } from "../base/text/terminal.ts";
 
 const MAX_NAME_COLUMN = 32;
 const SHOWN_DEPENDENCIES = 12;

@@ -2,7 +2,7 @@
 //
 //   deno run -A --no-check tests/bench/access.ts
 
-import { copyPlaybook, PACK, startInProcess } from "../controller/teams/support.ts";
+import { copyPlaybook, PACK, startInProcess } from "../controller/access/teams/support.ts";
 import { startPostgres } from "../services/support/postgres.ts";
 
 await using postgres = await startPostgres();

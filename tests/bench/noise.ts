@@ -1,6 +1,6 @@
 // The figures in docs/noise.md: deno run --no-check tests/bench/noise.ts [runs]
 
-import { AWKWARD_MODELS, figures, MODELS } from "../engine/research/noise/simulate.ts";
+import { AWKWARD_MODELS, figures, MODELS } from "../engine/host/judge/rule/simulate.ts";
 
 const runs = Number(Deno.args[0] ?? 2400);
 const percent = (share) => `${(100 * share).toFixed(1)}%`;

@@ -2,9 +2,9 @@
 // The runs are real, and their journals and log are then replaced in the database by made-up ones.
 
 import { cpus } from "node:os";
-import { EvidenceFile } from "../../controller/evidence/files.ts";
-import { openDatabase } from "../../controller/store/open.ts";
-import { RUN_LOG } from "../../engine/evidence/protocol.ts";
+import { EvidenceFile } from "../../controller/runs/evidence/files.ts";
+import { openDatabase } from "../../controller/base/store/open.ts";
+import { RUN_LOG } from "../../engine/runtime/evidence/protocol.ts";
 import { JOURNAL_FILE } from "../../engine/journal/layout.ts";
 import { openBrowser } from "../services/support/browser.ts";
 import { signedIn } from "../services/support/ui.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { INCREMENT, inTurn, pack } from "../engine/research/support.ts";
+import { INCREMENT, inTurn, pack } from "../engine/lanes/research/support.ts";
 import { crucible, events, scratch, startCrucible, until } from "../support/mod.ts";
 
 Deno.test("steer, status and stop reach a live loop, and the closing hint resumes it", async () => {

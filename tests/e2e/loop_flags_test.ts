@@ -1,7 +1,7 @@
 // Each flag of a loop, given on the command line. What the options do is tested with the engine.
 
 import assert from "node:assert/strict";
-import { costing, GRAPH, INCREMENT, pack } from "../engine/research/support.ts";
+import { costing, GRAPH, INCREMENT, pack } from "../engine/lanes/research/support.ts";
 import { claudeResult, emit } from "../support/fake_harness.ts";
 import { crucible, events } from "../support/mod.ts";
 

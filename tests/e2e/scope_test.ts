@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { gunzipSync } from "node:zlib";
-import { unpackPack } from "../../engine/cluster/pack_archive.ts";
-import { packDigest } from "../../engine/scope/digest.ts";
+import { unpackPack } from "../../engine/remote/cluster/pack_archive.ts";
+import { packDigest } from "../../engine/lanes/scope/digest.ts";
 import { FakeForge } from "../support/fake_forge.ts";
 import { crucible, example, git, gitRepo, scratch } from "../support/mod.ts";
 import { PASS, scopeAgent } from "../support/scope_agent.ts";

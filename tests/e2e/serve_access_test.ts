@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { request } from "node:http";
 import { gzipSync } from "node:zlib";
 import { create, WriteEntry } from "tar";
-import { OPERATIONS } from "../../controller/operations/table.ts";
+import { OPERATIONS } from "../../controller/api/operations/table.ts";
 import { client, packOf, playbookFiles, redeem, startController } from "../support/controller.ts";
 import { crucible, until } from "../support/mod.ts";
 

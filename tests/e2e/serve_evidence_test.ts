@@ -1,8 +1,8 @@
 // What a run has done reaches its controller: as it goes, and after an outage.
 
 import assert from "node:assert/strict";
-import { openDatabase } from "../../controller/store/open.ts";
-import { endLeftovers } from "../../engine/process/mod.ts";
+import { openDatabase } from "../../controller/base/store/open.ts";
+import { endLeftovers } from "../../engine/base/process/mod.ts";
 import { dataFolder, playbookFiles, startController } from "../support/controller.ts";
 import { crucible, scratch, until } from "../support/mod.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
-import { findProgram } from "../../engine/process/find_program.ts";
+import { findProgram } from "../../engine/base/process/find_program.ts";
 import { ADMIN_TOKEN, dataFolder, startController } from "../support/controller.ts";
 import { crucible } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";

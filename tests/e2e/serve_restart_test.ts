@@ -1,7 +1,7 @@
 // Runs and their controller die, each without the other.
 
 import assert from "node:assert/strict";
-import { endLeftovers } from "../../engine/process/mod.ts";
+import { endLeftovers } from "../../engine/base/process/mod.ts";
 import {
   client,
   dataFolder,

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { canaryHost, canarySuite } from "../controller/secrets/canary.ts";
-import { packWith } from "../controller/secrets/support.ts";
+import { canaryHost, canarySuite } from "../controller/catalog/secrets/canary.ts";
+import { packWith } from "../controller/catalog/secrets/support.ts";
 import { startController } from "../support/controller.ts";
 import { until } from "../support/mod.ts";
 

@@ -1,7 +1,7 @@
 // The flags of `steer` and `stop`, sent to a live loop from another process.
 
 import assert from "node:assert/strict";
-import { INCREMENT, inTurn, pack } from "../engine/research/support.ts";
+import { INCREMENT, inTurn, pack } from "../engine/lanes/research/support.ts";
 import { crucible, events, startCrucible, until } from "../support/mod.ts";
 
 const ASK = `echo '{"mode": "block", "handle": "gpus"}' > PROVISIONING_PENDING.json`;

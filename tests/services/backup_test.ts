@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { dump } from "../../controller/backup/dump.ts";
-import { restore } from "../../controller/backup/restore.ts";
-import { migrate } from "../../controller/store/migrate.ts";
-import { connectDatabase } from "../../controller/store/open.ts";
-import { roundTrip } from "../controller/backup/cases.ts";
+import { dump } from "../../controller/api/backup/dump.ts";
+import { restore } from "../../controller/api/backup/restore.ts";
+import { migrate } from "../../controller/base/store/migrate.ts";
+import { connectDatabase } from "../../controller/base/store/open.ts";
+import { roundTrip } from "../controller/api/backup/cases.ts";
 import { dataFolder } from "../support/controller.ts";
 import { scratch } from "../support/mod.ts";
 import { query, startPostgres } from "./support/postgres.ts";

@@ -5,7 +5,7 @@ import {
   capabilitiesOf,
   imageLabels,
   KNOWN_PREDICATES,
-} from "../../engine/cluster/mod.ts";
+} from "../../engine/remote/cluster/mod.ts";
 import { crucible, git, gitRepo, ROOT, scratch } from "../support/mod.ts";
 import { installBuildah } from "./support/images.ts";
 import { startRegistry } from "./support/registry.ts";

@@ -6,7 +6,7 @@ import {
   OPENSHELL,
   playbookPack,
   profileToml,
-} from "../engine/cluster/support.ts";
+} from "../engine/remote/cluster/support.ts";
 import { crucible, scratch, startCrucible, until } from "../support/mod.ts";
 import { startKubernetes } from "./support/kubernetes.ts";
 

@@ -4,8 +4,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { CAPABILITY_LABEL } from "../../engine/cluster/mod.ts";
-import { counterPack, profileToml } from "../engine/cluster/support.ts";
+import { CAPABILITY_LABEL } from "../../engine/remote/cluster/mod.ts";
+import { counterPack, profileToml } from "../engine/remote/cluster/support.ts";
 import { dataFolder, playbookFiles, startController } from "../support/controller.ts";
 import { freePort, ROOT, scratch, until } from "../support/mod.ts";
 import { kubeconfigFor, startKubernetes } from "./support/kubernetes.ts";

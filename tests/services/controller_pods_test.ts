@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { AWKWARD, counterPack } from "../engine/cluster/support.ts";
+import { AWKWARD, counterPack } from "../engine/remote/cluster/support.ts";
 import { client, playbookFiles } from "../support/controller.ts";
 import { until } from "../support/mod.ts";
 import { pipelineWorld, REPO } from "../support/pipeline.ts";

@@ -1,8 +1,8 @@
 // A loop on a real full file system: a small tmpfs, in a mount namespace of the test's own.
 
 import assert from "node:assert/strict";
-import { shellQuote } from "../../engine/text/format.ts";
-import { pack, SCORE } from "../engine/research/support.ts";
+import { shellQuote } from "../../engine/base/text/format.ts";
+import { pack, SCORE } from "../engine/lanes/research/support.ts";
 import { CRUCIBLE, scratch } from "../support/mod.ts";
 import { sh } from "./support/install.ts";
 

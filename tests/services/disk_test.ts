@@ -1,7 +1,7 @@
 // Real full and read-only file systems: a small tmpfs, in a mount namespace of the test's own.
 
 import assert from "node:assert/strict";
-import { shellQuote } from "../../engine/text/format.ts";
+import { shellQuote } from "../../engine/base/text/format.ts";
 import { CRUCIBLE } from "../support/cli.ts";
 import { BASE_ENV, scratch } from "../support/mod.ts";
 import { sh } from "./support/install.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { VERSION } from "../../engine/version.ts";
+import { VERSION } from "../../engine/base/version.ts";
 import { BASE_ENV, example, git, ROOT, scratch } from "../support/mod.ts";
 import { MODULE_CACHE, packRelease, program, succeeds } from "../support/programs.ts";
 import { apt, conda, sh } from "./support/install.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { shellQuote } from "../../engine/text/format.ts";
+import { shellQuote } from "../../engine/base/text/format.ts";
 import { BASE_ENV, CRUCIBLE, example, until } from "../support/mod.ts";
 import { playbook } from "../support/playbook.ts";
 import { apt, sh } from "./support/install.ts";

@@ -1,7 +1,12 @@
 import assert from "node:assert/strict";
 import { basename, dirname, join } from "node:path";
-import { sessionFromLog } from "../../engine/cluster/mod.ts";
-import { AWKWARD, counterPack, playbookPack, profileToml } from "../engine/cluster/support.ts";
+import { sessionFromLog } from "../../engine/remote/cluster/mod.ts";
+import {
+  AWKWARD,
+  counterPack,
+  playbookPack,
+  profileToml,
+} from "../engine/remote/cluster/support.ts";
 import { parseEvents } from "../support/journals.ts";
 import { crucible, exists, gitRepo, scratch, until } from "../support/mod.ts";
 import { FakeForge } from "../support/fake_forge.ts";

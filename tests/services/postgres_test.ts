@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { storeSuite } from "../controller/store_suite.ts";
+import { storeSuite } from "../controller/base/store_suite.ts";
 import { startController } from "../support/controller.ts";
 import { freePort } from "../support/mod.ts";
 import { query, startPostgres } from "./support/postgres.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { imageLabels, listTags } from "../../engine/cluster/mod.ts";
-import { counterPack, OPENSHELL, profileToml } from "../engine/cluster/support.ts";
+import { imageLabels, listTags } from "../../engine/remote/cluster/mod.ts";
+import { counterPack, OPENSHELL, profileToml } from "../engine/remote/cluster/support.ts";
 import { crucible, scratch } from "../support/mod.ts";
 import { startRegistry } from "./support/registry.ts";
 

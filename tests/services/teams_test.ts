@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { ceilingHolds } from "../controller/teams/ceiling.ts";
-import { startInProcess } from "../controller/teams/support.ts";
+import { ceilingHolds } from "../controller/access/teams/ceiling.ts";
+import { startInProcess } from "../controller/access/teams/support.ts";
 import { client } from "../support/controller.ts";
 import { startPostgres } from "./support/postgres.ts";
 

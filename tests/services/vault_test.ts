@@ -1,8 +1,13 @@
 import assert from "node:assert/strict";
-import { VaultStore } from "../../controller/secrets/stores/vault.ts";
-import { assertClean, CANARY, canaryHost, canarySuite } from "../controller/secrets/canary.ts";
-import { storeSuite } from "../controller/secrets/store_suite.ts";
-import { assertRefused, packWith } from "../controller/secrets/support.ts";
+import { VaultStore } from "../../controller/catalog/secrets/stores/vault.ts";
+import {
+  assertClean,
+  CANARY,
+  canaryHost,
+  canarySuite,
+} from "../controller/catalog/secrets/canary.ts";
+import { storeSuite } from "../controller/catalog/secrets/store_suite.ts";
+import { assertRefused, packWith } from "../controller/catalog/secrets/support.ts";
 import { dataFolder, startController } from "../support/controller.ts";
 import { scratch, until } from "../support/mod.ts";
 import { sh } from "./support/install.ts";

@@ -5,8 +5,8 @@ import { createHash } from "node:crypto";
 import { cpSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { archivePack } from "../../engine/cluster/pack_archive.ts";
-import { endLeftovers } from "../../engine/process/mod.ts";
+import { archivePack } from "../../engine/remote/cluster/pack_archive.ts";
+import { endLeftovers } from "../../engine/base/process/mod.ts";
 import { startCrucible } from "./cli.ts";
 import { exists, ROOT, scratch } from "./files.ts";
 import { until } from "./wait.ts";
@@ -21,7 +21,7 @@ export async function seedDataDir(dataDir) {
   if (!exists(template)) {
     using lock = await Deno.open(`${template}.lock`, { create: true, write: true });
     await lock.lock(true);
-    const { embeddedDriver } = await import("../../controller/store/embedded.ts");
+    const { embeddedDriver } = await import("../../controller/base/store/embedded.ts");
     if (!exists(template)) {
       rmSync(`${template}.draft`, { recursive: true, force: true });
       await (await embeddedDriver(`${template}.draft`)).close();

@@ -1,7 +1,7 @@
 // Shell scripts that stand in for a harness's program, and the lines that claude would print.
 
 import { join } from "node:path";
-import { shellQuote } from "../../engine/text/format.ts";
+import { shellQuote } from "../../engine/base/text/format.ts";
 import { ROOT } from "./files.ts";
 
 export const STREAMS = join(ROOT, "tests/fixtures/harness_streams");

@@ -1,7 +1,7 @@
 // Small playbooks for tests, run through the library or the command line.
 
 import { planOf } from "../../engine/journal/mod.ts";
-import { runPlaybook } from "../../engine/playbook/mod.ts";
+import { runPlaybook } from "../../engine/lanes/playbook/mod.ts";
 import { BASE_ENV, crucible, scratch, startCrucible, subjects } from "./mod.ts";
 
 /**

@@ -3,8 +3,8 @@
 // never change or delete an old one: they are what users have on disk.
 
 import { join } from "node:path";
-import { saveBackup } from "../../controller/backup/mod.ts";
-import { readConfig } from "../../controller/config.ts";
+import { saveBackup } from "../../controller/api/backup/mod.ts";
+import { readConfig } from "../../controller/base/config.ts";
 import { dataFolder, playbookFiles, startController } from "./controller.ts";
 import { ROOT } from "./mod.ts";
 

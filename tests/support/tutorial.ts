@@ -9,7 +9,7 @@
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { shellQuote } from "../../engine/text/format.ts";
+import { shellQuote } from "../../engine/base/text/format.ts";
 import { BASE_ENV, CRUCIBLE } from "./cli.ts";
 import { ROOT, scratch, writeFiles } from "./files.ts";
 import { program } from "./programs.ts";

@@ -1,6 +1,6 @@
 // The controller's API, called as the signed-in person or as the team they have switched to.
 
-import type { ErrorReply } from "../../controller/types.ts";
+import type { ErrorReply } from "../../controller/api/types.ts";
 import { type Query, withQuery } from "./location.ts";
 import { remembered, Store } from "./store.ts";
 

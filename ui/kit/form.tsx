@@ -3,7 +3,7 @@
 
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useEffect, useId, useRef, useState } from "preact/hooks";
-import type { FieldProblem } from "../../controller/types.ts";
+import type { FieldProblem } from "../../controller/api/types.ts";
 import { ApiFailure, failureOf } from "./api.ts";
 import { CloseDialog } from "./dialog.tsx";
 import { sentence } from "./states.tsx";

@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Identity } from "../../controller/types.ts";
+import type { Identity } from "../../controller/api/types.ts";
 
 export const Me = createContext<Identity | undefined>(undefined);
 

@@ -1,8 +1,8 @@
 // Offering only what the policy in force allows. The controller still decides each request.
 
 import type { ComponentChildren, VNode } from "preact";
-import type { ResourceType, VERBS } from "../../controller/auth/actions.ts";
-import type { Permissions } from "../../controller/types.ts";
+import type { ResourceType, VERBS } from "../../controller/base/actions.ts";
+import type { Permissions } from "../../controller/api/types.ts";
 import { useData } from "./data.tsx";
 
 type Verb<T extends ResourceType> = typeof VERBS[T][number];

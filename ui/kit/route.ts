@@ -1,5 +1,5 @@
 import type { ComponentType } from "preact";
-import type { Identity } from "../../controller/types.ts";
+import type { Identity } from "../../controller/api/types.ts";
 
 /** The decoded `:name` parts of the route's path. */
 export type Params = Record<string, string>;

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Page } from "../../controller/types.ts";
+import type { Page } from "../../controller/api/types.ts";
 import { Loaded, useData } from "./data.tsx";
 import { here, type Query, useQuery } from "./location.ts";
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Example, Page, Playbook, Run } from "../../controller/types.ts";
+import type { Example, Page, Playbook, Run } from "../../controller/api/types.ts";
 import { Action, api, Loaded, navigate, path, useData } from "../kit/mod.ts";
 import { Prose } from "./prose.tsx";
 

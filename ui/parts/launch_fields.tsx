@@ -7,7 +7,7 @@ import type {
   PlaybookDetail,
   ProviderChoices,
   Settings,
-} from "../../controller/types.ts";
+} from "../../controller/api/types.ts";
 import { own } from "../../dsl/json.ts";
 import { dollars } from "../../engine/views/flow/wording.ts";
 import { Field, Loaded, useData, type Values } from "../kit/mod.ts";

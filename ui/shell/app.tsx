@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Identity } from "../../controller/types.ts";
+import type { Identity } from "../../controller/api/types.ts";
 import { notices } from "../kit/action.tsx";
 import { connection } from "../kit/api.ts";
 import { Me } from "../kit/identity.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Identity } from "../../controller/types.ts";
+import type { Identity } from "../../controller/api/types.ts";
 import { address } from "../kit/location.ts";
 import { team, useLoad, useMe, who } from "../kit/mod.ts";
 import { useStore } from "../kit/store.ts";

@@ -1,15 +1,15 @@
 // Approval on GitHub: a pack is shown as a draft pull request in CONTROLLER_PACK_REPO.
 
 import { join } from "node:path";
-import { unpackPack } from "../../../engine/cluster/pack_archive.ts";
-import { parseRepo } from "../../../engine/github/names.ts";
-import { Processes } from "../../../engine/process/mod.ts";
-import { codeSpan } from "../../../engine/text/markdown.ts";
-import { git } from "../../../engine/workspace/git/run.ts";
-import type { Controller } from "../../context.ts";
-import { scratchFolder } from "../../packs/inspect.ts";
-import { packArchive } from "../../packs/store.ts";
-import { sql } from "../../store/sql.ts";
+import { unpackPack } from "../../../engine/remote/cluster/pack_archive.ts";
+import { parseRepo } from "../../../engine/remote/github/names.ts";
+import { Processes } from "../../../engine/base/process/mod.ts";
+import { codeSpan } from "../../../engine/base/text/markdown.ts";
+import { git } from "../../../engine/base/git.ts";
+import type { Controller } from "../../base/context.ts";
+import { scratchFolder } from "../../catalog/packs/inspect.ts";
+import { packArchive } from "../../catalog/packs/store.ts";
+import { sql } from "../../base/store/sql.ts";
 import { ifUnchanged, type IssueRow, move, NO_FAILURE } from "../issues.ts";
 import { scopeOf } from "../scopes.ts";
 import { settingsOf } from "../settings.ts";
@@ -22,7 +22,9 @@ export async function openApprovalPull(controller: Controller, issue: IssueRow):
   const { packRepo, approvers } = settingsOf(controller);
   const awaiting = { ...NO_FAILURE, status: "awaiting-approval", reason: null } as const;
   if (!packRepo) return void await move(controller, issue, awaiting);
-  const { findPull, openDraft, pushBranches } = await import("../../../engine/github/pulls.ts");
+  const { findPull, openDraft, pushBranches } = await import(
+    "../../../engine/remote/github/pulls.ts"
+  );
   const scope = (await scopeOf(db, issue))!;
   const github = await githubOf(controller, "publish");
   const { data: remote } = await github.rest.repos.get({ ...parseRepo(packRepo) });

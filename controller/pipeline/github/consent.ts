@@ -1,9 +1,9 @@
 // Reads an approval pull request for an approver's consent.
 
-import type { GitHub } from "../../../engine/github/client.ts";
-import { parseItem } from "../../../engine/github/names.ts";
-import type { Controller } from "../../context.ts";
-import { sql } from "../../store/sql.ts";
+import type { GitHub } from "../../../engine/remote/github/client.ts";
+import { parseItem } from "../../../engine/remote/github/names.ts";
+import type { Controller } from "../../base/context.ts";
+import { sql } from "../../base/store/sql.ts";
 import { explain, type IssueRow } from "../issues.ts";
 import { onBehalfOf, park } from "../parking.ts";
 import { approve, scopeOf } from "../scopes.ts";

@@ -1,9 +1,9 @@
 // Imports what has changed in a watched repository. Importing the same change twice does nothing.
 
-import { parseRepo } from "../../../engine/github/names.ts";
-import type { Controller } from "../../context.ts";
+import { parseRepo } from "../../../engine/remote/github/names.ts";
+import type { Controller } from "../../base/context.ts";
 import { changingState } from "../../runs/store.ts";
-import { sql } from "../../store/sql.ts";
+import { sql } from "../../base/store/sql.ts";
 import {
   addIssue,
   explain,

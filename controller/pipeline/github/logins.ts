@@ -1,10 +1,9 @@
 // How an issue's turns and runs reach its repository.
 
-import type { Env } from "../../../engine/env.ts";
-import { githubApiUrl, githubToken } from "../../../engine/github/token.ts";
-import { GIT_LOGINS, type GitLogin, gitLogins } from "../../../engine/workspace/git/logins.ts";
-import type { Controller } from "../../context.ts";
-import type { Run } from "../../runs/types.ts";
+import type { Env } from "../../../engine/base/env.ts";
+import { githubApiUrl, githubToken } from "../../../engine/base/github_token.ts";
+import { GIT_LOGINS, type GitLogin, gitLogins } from "../../../engine/host/workspace/git/logins.ts";
+import type { Dispatch } from "../../dispatch/reconciler/environment.ts";
 
 export function cloneUrlOf(env: Env, repo: string): string {
   return `${new URL(githubApiUrl(env)).origin.replace("//api.", "//")}/${repo}.git`;
@@ -24,8 +23,7 @@ export function covers(bound: string, url: string): boolean {
 
 /** What an issue's run needs to clone and to publish, under names that its tasks do not inherit. */
 export function issueEnvironment(
-  { controller: { config: { env } }, run }: { controller: Controller; run: Run },
-  supplied: Env,
+  { controller: { config: { env } }, run, env: supplied }: Dispatch,
 ): Env {
   const { issue, repo, prRepo } = run.options;
   if (!issue) return {};

@@ -1,10 +1,10 @@
 // The pull requests that an issue's runs opened.
 
-import { type Feedback, readFeedback } from "../../../engine/github/feedback.ts";
-import { parseItem } from "../../../engine/github/names.ts";
-import { plural } from "../../../engine/text/format.ts";
-import type { Controller } from "../../context.ts";
-import { sql } from "../../store/sql.ts";
+import { type Feedback, readFeedback } from "../../../engine/remote/github/feedback.ts";
+import { parseItem } from "../../../engine/remote/github/names.ts";
+import { plural } from "../../../engine/base/text/format.ts";
+import type { Controller } from "../../base/context.ts";
+import { sql } from "../../base/store/sql.ts";
 import { explain, type IssueRow, move } from "../issues.ts";
 import { githubOf } from "./client.ts";
 

@@ -1,10 +1,10 @@
 // Gives each new issue its next turn. Making the turn's row reserves its ceiling.
 
-import { issueText } from "../../../engine/github/issues.ts";
-import type { Controller } from "../../context.ts";
-import type { Executor } from "../../executors/types.ts";
-import { newId } from "../../store/ids.ts";
-import { json, sql, values } from "../../store/sql.ts";
+import { issueText } from "../../../engine/remote/github/issues.ts";
+import type { Controller } from "../../base/context.ts";
+import type { Executor } from "../../base/executor_types.ts";
+import { newId } from "../../base/store/ids.ts";
+import { json, sql, values } from "../../base/store/sql.ts";
 import { affordable, reasonToWait } from "../autopilot.ts";
 import { explain, ifUnchanged, type IssueRow, move, readIssues } from "../issues.ts";
 import { type PipelineSettings, settingsOf } from "../settings.ts";

@@ -1,9 +1,9 @@
 // Ends a turn: its status, its entry in the ledger and its issue's move are one transaction.
 
-import { clip } from "../../../engine/text/format.ts";
-import type { Controller } from "../../context.ts";
+import { clip } from "../../../engine/base/text/format.ts";
+import type { Controller } from "../../base/context.ts";
 import { changingState } from "../../runs/store.ts";
-import { assignments, sql, values } from "../../store/sql.ts";
+import { assignments, sql, values } from "../../base/store/sql.ts";
 import { findIssue, MAX_REASON_LENGTH } from "../issues.ts";
 import type { Turn } from "../types.ts";
 import { takeOutcome } from "./outcome.ts";

@@ -1,8 +1,8 @@
 // With no harness, login, sandbox or model, every issue's turn would fail alike. So a repository's
 // issues wait together, and a turn now and then finds out whether the agent is back.
 
-import type { Controller } from "../../context.ts";
-import { sql } from "../../store/sql.ts";
+import type { Controller } from "../../base/context.ts";
+import { sql } from "../../base/store/sql.ts";
 import { settingsOf } from "../settings.ts";
 import type { TurnKind } from "../types.ts";
 

@@ -1,9 +1,9 @@
 // What an ended turn means for its issue.
 
-import type { ScopeReport, Verdict } from "../../../engine/scope/types.ts";
-import type { Controller } from "../../context.ts";
-import { newId } from "../../store/ids.ts";
-import { json, sql, values } from "../../store/sql.ts";
+import type { ScopeReport, Verdict } from "../../../engine/lanes/scope/types.ts";
+import type { Controller } from "../../base/context.ts";
+import { newId } from "../../base/store/ids.ts";
+import { json, sql, values } from "../../base/store/sql.ts";
 import { type Fields, type IssueRow, move, NO_FAILURE, NO_REQUEST } from "../issues.ts";
 import { countFailure, park } from "../parking.ts";
 import { settingsOf } from "../settings.ts";

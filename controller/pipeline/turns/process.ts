@@ -3,12 +3,17 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { UserError } from "../../../dsl/errors.ts";
-import { archivePack } from "../../../engine/cluster/pack_archive.ts";
-import type { Env } from "../../../engine/env.ts";
-import { patiently, Refused, request } from "../../../engine/evidence/client.ts";
-import { rankGrounded, rankText, scope, type TurnOptions } from "../../../engine/scope/mod.ts";
-import { clip } from "../../../engine/text/format.ts";
-import { temporaryDir } from "../../../engine/workspace/files.ts";
+import { archivePack } from "../../../engine/remote/cluster/pack_archive.ts";
+import type { Env } from "../../../engine/base/env.ts";
+import { patiently, Refused, request } from "../../../engine/runtime/evidence/client.ts";
+import {
+  rankGrounded,
+  rankText,
+  scope,
+  type TurnOptions,
+} from "../../../engine/lanes/scope/mod.ts";
+import { clip } from "../../../engine/base/text/format.ts";
+import { temporaryDir } from "../../../engine/host/workspace/files.ts";
 import {
   type Assignment,
   CLAIM_HEADER,

@@ -1,8 +1,8 @@
 // What the controller and a turn's process say to each other.
 
 import * as z from "zod";
-import type { AgentOverrides } from "../../../engine/agents/mod.ts";
-import type { Goal } from "../../../engine/scope/types.ts";
+import type { AgentOverrides } from "../../../engine/host/agents/mod.ts";
+import type { Goal } from "../../../engine/lanes/scope/types.ts";
 import type { TurnKind } from "../types.ts";
 
 /**

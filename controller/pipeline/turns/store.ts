@@ -1,4 +1,4 @@
-import { raw } from "../../store/sql.ts";
+import { raw } from "../../base/store/sql.ts";
 import type { Turn } from "../types.ts";
 import type { Brief } from "./protocol.ts";
 

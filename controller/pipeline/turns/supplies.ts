@@ -1,16 +1,20 @@
 // What a turn is given: its model, its token and a login for its repository. A pack's secrets and
 // report destinations are left out, since the turn's agent reads a stranger's text.
 
-import { GIT_LOGINS, type GitLogin } from "../../../engine/workspace/git/logins.ts";
-import { mintToken } from "../../auth/tokens.ts";
-import type { Controller } from "../../context.ts";
-import type { Executor, TurnExecution } from "../../executors/types.ts";
-import { type Choice, chooseProviders, inferenceEnvironment } from "../../providers/choose.ts";
-import { bindingsFor } from "../../secrets/bindings.ts";
-import { gitLogin } from "../../secrets/deliver.ts";
-import { useSecret } from "../../secrets/registry.ts";
-import type { WorkScope } from "../../secrets/types.ts";
-import { sql, values } from "../../store/sql.ts";
+import { GIT_LOGINS, type GitLogin } from "../../../engine/host/workspace/git/logins.ts";
+import { mintToken } from "../../access/auth/tokens.ts";
+import type { Controller } from "../../base/context.ts";
+import type { Executor, TurnExecution } from "../../base/executor_types.ts";
+import {
+  type Choice,
+  chooseProviders,
+  inferenceEnvironment,
+} from "../../catalog/providers/choose.ts";
+import { bindingsFor } from "../../catalog/secrets/bindings.ts";
+import { gitLogin } from "../../catalog/secrets/deliver.ts";
+import { useSecret } from "../../catalog/secrets/registry.ts";
+import type { WorkScope } from "../../catalog/secrets/types.ts";
+import { sql, values } from "../../base/store/sql.ts";
 import { cloneUrlOf, covers, ownLogins } from "../github/logins.ts";
 import type { Assignment } from "./protocol.ts";
 import { expiryOf, type TurnRow } from "./store.ts";

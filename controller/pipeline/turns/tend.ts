@@ -1,9 +1,9 @@
 // Brings each turn's process in line with its row. A pass reads both afresh, so it can die anywhere.
 
 import { messageOf, UserError } from "../../../dsl/errors.ts";
-import type { Controller } from "../../context.ts";
-import type { Executor } from "../../executors/types.ts";
-import { sql } from "../../store/sql.ts";
+import type { Controller } from "../../base/context.ts";
+import type { Executor } from "../../base/executor_types.ts";
+import { sql } from "../../base/store/sql.ts";
 import { finishTurn } from "./finish.ts";
 import { deadlineOf, expiryOf, TURN_ROW_COLUMNS, type TurnRow } from "./store.ts";
 import { executionOf } from "./supplies.ts";

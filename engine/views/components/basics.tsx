@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { printableLines } from "../../text/terminal.ts";
+import { printableLines } from "../../base/text/terminal.ts";
 import type { Look } from "../flow/wording.ts";
 
 const MAX_TEXT = 50_000;

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { clip } from "../../text/format.ts";
-import { printable } from "../../text/terminal.ts";
+import { clip } from "../../base/text/format.ts";
+import { printable } from "../../base/text/terminal.ts";
 import { Omitted } from "./basics.tsx";
 
 const LINE_LENGTH = 1000;

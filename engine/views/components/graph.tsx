@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { printable } from "../../text/terminal.ts";
+import { printable } from "../../base/text/terminal.ts";
 import { type Edge, edgesOf, isUntaken } from "../flow/edges.ts";
 import type { FlowTask } from "../flow/types.ts";
 import { durationOf, foldedKind, lookOf, tallyOf, tallyText } from "../flow/wording.ts";

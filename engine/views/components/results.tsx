@@ -1,8 +1,8 @@
 // A loop's candidates, each with its diff and the tasks behind it.
 
 import type { VNode } from "preact";
-import { clip, formatElapsed } from "../../text/format.ts";
-import { printable } from "../../text/terminal.ts";
+import { clip, formatElapsed } from "../../base/text/format.ts";
+import { printable } from "../../base/text/terminal.ts";
 import type { FlowGraph, FlowResult } from "../flow/types.ts";
 import { costOf, ROLES, scoreText } from "../flow/wording.ts";
 import { Badge, Fold, TextBlock } from "./basics.tsx";

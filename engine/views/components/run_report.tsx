@@ -1,8 +1,8 @@
 // A whole run on one page.
 
 import type { VNode } from "preact";
-import { clip } from "../../text/format.ts";
-import { printable } from "../../text/terminal.ts";
+import { clip } from "../../base/text/format.ts";
+import { printable } from "../../base/text/terminal.ts";
 import { mainGraph } from "../flow/model.ts";
 import type { Flow, FlowResearch } from "../flow/types.ts";
 import { verdictOf } from "../flow/wording.ts";

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Direction } from "../../../dsl/plan/types.ts";
-import { clip } from "../../text/format.ts";
+import { clip } from "../../base/text/format.ts";
 import type { FlowResult } from "../flow/types.ts";
 import { resultText, ROLES, scoreText } from "../flow/wording.ts";
 import { type Linking, linkTo, percent } from "./basics.tsx";

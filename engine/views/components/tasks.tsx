@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
-import { clip } from "../../text/format.ts";
-import { printable } from "../../text/terminal.ts";
+import { clip } from "../../base/text/format.ts";
+import { printable } from "../../base/text/terminal.ts";
 import type { FlowStep, FlowTask } from "../flow/types.ts";
 import { costOf, durationOf, lookOf, tallyText } from "../flow/wording.ts";
 import { Badge, Fold, SafeLink, TextBlock } from "./basics.tsx";

@@ -1,7 +1,7 @@
 // When each task ran. A task has one row, whatever its instances, rounds and iterations.
 
 import type { VNode } from "preact";
-import { formatElapsed } from "../../text/format.ts";
+import { formatElapsed } from "../../base/text/format.ts";
 import type { FlowGraph, FlowStep } from "../flow/types.ts";
 import { durationOf, lookOf } from "../flow/wording.ts";
 import { type Linking, linkTo, Omitted, percent } from "./basics.tsx";

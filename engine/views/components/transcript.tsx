@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { AgentEvent } from "../../agents/events.ts";
-import { clip } from "../../text/format.ts";
-import { printableLines } from "../../text/terminal.ts";
+import type { AgentEvent } from "../../journal/agent_events.ts";
+import { clip } from "../../base/text/format.ts";
+import { printableLines } from "../../base/text/terminal.ts";
 import { Omitted } from "./basics.tsx";
 
 const ENTRY_LENGTH = 4000;

@@ -1,7 +1,7 @@
 // A run as DOT or Mermaid. Node ids are made up, so a user's text appears only in labels.
 
-import { clip } from "../../text/format.ts";
-import { printable } from "../../text/terminal.ts";
+import { clip } from "../../base/text/format.ts";
+import { printable } from "../../base/text/terminal.ts";
 import { mermaidText } from "../plan_mermaid.ts";
 import { edgesOf, isUntaken } from "./edges.ts";
 import { mainGraph } from "./model.ts";

@@ -3,7 +3,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { readRange } from "../../bytes.ts";
+import { readRange } from "../../base/bytes.ts";
 import {
   emptyState,
   JOURNAL_FILE,
@@ -14,8 +14,8 @@ import {
   type StepId,
 } from "../../journal/mod.ts";
 import { logPath } from "../../journal/paths.ts";
-import { readPatches } from "../../playbook/patches.ts";
-import { liveRun } from "../../run/lock.ts";
+import { readPatches } from "../../journal/patches.ts";
+import { liveRun } from "../../runtime/run/lock.ts";
 import { type Flow, flowOf, Transcripts } from "./mod.ts";
 
 const LOG_TAIL_BYTES = 16 * 1024;
@@ -64,7 +64,7 @@ async function diffsOf(state: RunState, stateDir: string): Promise<Map<string, s
     row.commit && !patches.has(row.task)
   );
   if (rest.length > 0) {
-    const { commitDiffs } = await import("../../workspace/commit_diffs.ts");
+    const { commitDiffs } = await import("../../host/workspace/commit_diffs.ts");
     const found = await commitDiffs(stateDir, rest.map(({ commit }) => commit!));
     for (const { task, commit } of rest) diffs.set(task, found.get(commit!) ?? "");
   }

@@ -1,7 +1,7 @@
 // One execution of a graph, with instances and rounds folded under their tasks.
 
 import { fieldOf } from "../../../dsl/json.ts";
-import type { AgentEvent } from "../../agents/events.ts";
+import type { AgentEvent } from "../../journal/agent_events.ts";
 import type { PlanId, StepId } from "../../journal/events.ts";
 import type { OpenStep, PlanState, Row } from "../../journal/plan_state.ts";
 import type { FlowGraph, FlowStep, FlowTask, StepEvidence, TaskShape } from "./types.ts";

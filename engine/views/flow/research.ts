@@ -8,7 +8,7 @@ import {
   type LoopState,
   type ResultRow,
 } from "../../journal/loop_state.ts";
-import { standingOf } from "../../research/standing.ts";
+import { standingOf } from "../../journal/standing.ts";
 import type { FlowGraph, FlowResearch, FlowResult } from "./types.ts";
 
 export function researchOf(loop: LoopState, graphs: FlowGraph[]): FlowResearch {

@@ -1,6 +1,6 @@
 // The fold keeps only an agent's latest event. This gathers the end of each step's transcript.
 
-import type { AgentEvent } from "../../agents/events.ts";
+import type { AgentEvent } from "../../journal/agent_events.ts";
 import type { JournalEvent, StepId } from "../../journal/events.ts";
 import { stepId } from "./graph.ts";
 

@@ -2,7 +2,7 @@
 
 import type { Json } from "../../../dsl/json.ts";
 import type { Direction } from "../../../dsl/plan/types.ts";
-import type { AgentEvent } from "../../agents/events.ts";
+import type { AgentEvent } from "../../journal/agent_events.ts";
 import type {
   AdmittedTask,
   Lane,
@@ -12,7 +12,7 @@ import type {
   StepRef,
 } from "../../journal/events.ts";
 import type { LoopRow } from "../../journal/loop_events.ts";
-import type { Standing } from "../../research/standing.ts";
+import type { Standing } from "../../journal/standing.ts";
 
 export type StepStatus = Status | "pending" | "running" | "retrying" | "interrupted";
 

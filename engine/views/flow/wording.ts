@@ -1,6 +1,6 @@
 // What every view calls a status, a task and a result, and the tone it gives them.
 
-import { figure, formatCost, formatElapsed, plural } from "../../text/format.ts";
+import { figure, formatCost, formatElapsed, plural } from "../../base/text/format.ts";
 import type { Flow, FlowResult, FlowStep, FlowTask, StepStatus } from "./types.ts";
 
 export type Tone = "good" | "bad" | "warn" | "live" | "idle" | "plain";

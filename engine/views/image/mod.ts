@@ -5,8 +5,8 @@ import { h } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { dependencyOrder } from "../../../dsl/plan/graph.ts";
 import type { Workflow } from "../../../dsl/plan/types.ts";
-import { assetPath } from "../../assets.ts";
-import { admittedTask } from "../../executor/admission.ts";
+import { assetPath } from "../../base/assets.ts";
+import { admittedTask } from "../../runtime/executor/admission.ts";
 import { GraphPicture } from "../components/graph.tsx";
 import { plannedTasks } from "../flow/mod.ts";
 

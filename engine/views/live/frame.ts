@@ -2,7 +2,7 @@
 
 import type { PlanState } from "../../journal/plan_state.ts";
 import { planOf, type RunState } from "../../journal/state.ts";
-import { plural } from "../../text/format.ts";
+import { plural } from "../../base/text/format.ts";
 import { type FlowStep, type FlowTask, graphOf } from "../flow/mod.ts";
 import { costOf, durationOf, lookOf, tallyText } from "../flow/wording.ts";
 import { ceilingsLine, trendLine } from "./gauges.ts";

@@ -3,8 +3,8 @@
 import { formatDuration } from "../../../dsl/duration.ts";
 import type { LoopState } from "../../journal/loop_state.ts";
 import type { RunState } from "../../journal/state.ts";
-import { standingOf } from "../../research/standing.ts";
-import { figure, formatElapsed } from "../../text/format.ts";
+import { standingOf } from "../../journal/standing.ts";
+import { figure, formatElapsed } from "../../base/text/format.ts";
 import { scaleOf } from "../components/scale.ts";
 import { elapsedOf } from "../flow/model.ts";
 import { roleOf } from "../flow/research.ts";

@@ -2,10 +2,10 @@
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { buildGraph, executePlan } from "../../../engine/executor/mod.ts";
+import { buildGraph, executePlan } from "../../../engine/runtime/executor/mod.ts";
 import { Journal } from "../../../engine/journal/mod.ts";
-import { loadPack } from "../../../engine/manifest/mod.ts";
-import { runPlaybook } from "../../../engine/playbook/mod.ts";
+import { loadPack } from "../../../engine/pack/manifest/mod.ts";
+import { runPlaybook } from "../../../engine/lanes/playbook/mod.ts";
 import { CRUCIBLE, ROOT, scratch } from "../../support/mod.ts";
 import { crucible, playbookFiles, race, timed } from "../measure.ts";
 

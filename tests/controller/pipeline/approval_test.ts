@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { applyRetention } from "../../../controller/reconciler/retention.ts";
-import { sha256 } from "../../../controller/store/ids.ts";
-import { sql } from "../../../controller/store/sql.ts";
+import { applyRetention } from "../../../controller/dispatch/reconciler/retention.ts";
+import { sha256 } from "../../../controller/base/store/ids.ts";
+import { sql } from "../../../controller/base/store/sql.ts";
 import { git } from "../../support/git.ts";
 import { issueWhen, REPO } from "../../support/pipeline.ts";
 import { startPuppets } from "./support.ts";

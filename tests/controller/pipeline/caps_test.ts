@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { sql } from "../../../controller/store/sql.ts";
+import { sql } from "../../../controller/base/store/sql.ts";
 import { REPO } from "../../support/pipeline.ts";
-import { startInProcess } from "../teams/support.ts";
+import { startInProcess } from "../access/teams/support.ts";
 import { startPuppets } from "./support.ts";
 
 Deno.test("M: turns wait for the switch, the caps and the ceilings", async (t) => {

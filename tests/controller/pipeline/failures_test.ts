@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { sql } from "../../../controller/store/sql.ts";
+import { sql } from "../../../controller/base/store/sql.ts";
 import { issueWhen, REPO } from "../../support/pipeline.ts";
 import { until } from "../../support/wait.ts";
 import { REPORT } from "./rows.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { findIssue } from "../../../controller/pipeline/issues.ts";
 import { launchRun } from "../../../controller/pipeline/launch.ts";
-import { sql } from "../../../controller/store/sql.ts";
+import { sql } from "../../../controller/base/store/sql.ts";
 import { issuePath, REPO } from "../../support/pipeline.ts";
 import { startPuppets } from "./support.ts";
 

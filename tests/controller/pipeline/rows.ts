@@ -1,8 +1,8 @@
 // Rows that would take several turns to come by honestly.
 
-import { mintToken } from "../../../controller/auth/tokens.ts";
-import { newId } from "../../../controller/store/ids.ts";
-import { json, sql, values } from "../../../controller/store/sql.ts";
+import { mintToken } from "../../../controller/access/auth/tokens.ts";
+import { newId } from "../../../controller/base/store/ids.ts";
+import { json, sql, values } from "../../../controller/base/store/sql.ts";
 
 export const REPORT = {
   stages: [{ name: "freeze", passed: true, detail: "" }],

@@ -7,7 +7,7 @@ import { tendTurns } from "../../../controller/pipeline/turns/tend.ts";
 import { packOf } from "../../support/controller.ts";
 import { issuePath, issueWhen, pipelineWorld, REPO } from "../../support/pipeline.ts";
 import { until } from "../../support/wait.ts";
-import { startInProcess } from "../teams/support.ts";
+import { startInProcess } from "../access/teams/support.ts";
 import { LOOP, REPORT } from "./rows.ts";
 
 /** Runs stay queued. */

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { profileToml } from "../../engine/cluster/support.ts";
+import { profileToml } from "../../engine/remote/cluster/support.ts";
 import { ADMIN_TOKEN, client } from "../../support/controller.ts";
 import { ROOT, scratch, until } from "../../support/mod.ts";
 import { service } from "./daemon.ts";

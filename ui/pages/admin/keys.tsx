@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { ApiKey, NewApiKey } from "../../../controller/types.ts";
+import type { ApiKey, NewApiKey } from "../../../controller/api/types.ts";
 import { TextBlock } from "../../../engine/views/components/basics.tsx";
 import {
   api,

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Person, SignInLink } from "../../../controller/types.ts";
+import type { Person, SignInLink } from "../../../controller/api/types.ts";
 import {
   api,
   type Column,

@@ -1,7 +1,7 @@
 // Who owns something and who else may use it, for the page of anything that can be shared.
 
 import type { VNode } from "preact";
-import type { Page, Share } from "../../../controller/types.ts";
+import type { Page, Share } from "../../../controller/api/types.ts";
 import {
   Action,
   api,

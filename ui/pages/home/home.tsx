@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Overview, Run } from "../../../controller/types.ts";
+import type { Overview, Run } from "../../../controller/api/types.ts";
 import { Meter, Stat } from "../../../engine/views/components/basics.tsx";
 import { dollars } from "../../../engine/views/flow/wording.ts";
 import { Empty, Loaded, Page, Section, Table, useData, useMay } from "../../kit/mod.ts";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { LedgerSummary } from "../../../controller/types.ts";
+import type { LedgerSummary } from "../../../controller/api/types.ts";
 import { Meter, percent } from "../../../engine/views/components/basics.tsx";
 import { dollars } from "../../../engine/views/flow/wording.ts";
 import { Section, useData } from "../../kit/mod.ts";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { Activity, RunStatus } from "../../../controller/types.ts";
-import { clip } from "../../../engine/text/format.ts";
-import { printable } from "../../../engine/text/terminal.ts";
+import type { Activity, RunStatus } from "../../../controller/api/types.ts";
+import { clip } from "../../../engine/base/text/format.ts";
+import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge } from "../../../engine/views/components/basics.tsx";
 import {
   type Column,

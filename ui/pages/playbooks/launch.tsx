@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { LaunchSettings, PlaybookDetail, Run } from "../../../controller/types.ts";
+import type { LaunchSettings, PlaybookDetail, Run } from "../../../controller/api/types.ts";
 import { formatDuration } from "../../../dsl/duration.ts";
 import {
   api,

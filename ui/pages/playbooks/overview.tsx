@@ -1,7 +1,7 @@
 // What a playbook would do: its graph, its parameters, and what it still needs.
 
 import type { VNode } from "preact";
-import type { PlaybookDetail } from "../../../controller/types.ts";
+import type { PlaybookDetail } from "../../../controller/api/types.ts";
 import type { AdmittedTask } from "../../../engine/journal/events.ts";
 import { Graph } from "../../../engine/views/components/graph.tsx";
 import { plannedTasks } from "../../../engine/views/flow/graph.ts";

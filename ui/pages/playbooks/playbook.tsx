@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { PackSource, PlaybookDetail } from "../../../controller/types.ts";
+import type { PackSource, PlaybookDetail } from "../../../controller/api/types.ts";
 import {
   api,
   Confirm,

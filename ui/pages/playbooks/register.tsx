@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Playbook } from "../../../controller/types.ts";
+import type { Playbook } from "../../../controller/api/types.ts";
 import {
   api,
   Empty,

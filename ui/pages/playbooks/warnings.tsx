@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Page, PlaybookDetail, SecretNeed } from "../../../controller/types.ts";
+import type { Page, PlaybookDetail, SecretNeed } from "../../../controller/api/types.ts";
 import { path, sentence, useData, withQuery } from "../../kit/mod.ts";
 
 /** What to know before a launch: the compiler's warnings, and the secrets it would lack. */

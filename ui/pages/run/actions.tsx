@@ -2,9 +2,9 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RerunPreview, Run } from "../../../controller/types.ts";
-import { plural } from "../../../engine/text/format.ts";
-import { printable } from "../../../engine/text/terminal.ts";
+import type { RerunPreview, Run } from "../../../controller/api/types.ts";
+import { plural } from "../../../engine/base/text/format.ts";
+import { printable } from "../../../engine/base/text/terminal.ts";
 import { dollars } from "../../../engine/views/flow/wording.ts";
 import {
   api,

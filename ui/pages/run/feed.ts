@@ -1,7 +1,7 @@
 // A run's journal, streamed into the engine's own reducer.
 
 import { useEffect, useMemo } from "preact/hooks";
-import type { Run } from "../../../controller/types.ts";
+import type { Run } from "../../../controller/api/types.ts";
 import { parseEvent } from "../../../engine/journal/parse.ts";
 import { emptyState, reduce } from "../../../engine/journal/state.ts";
 import { Transcripts } from "../../../engine/views/flow/transcripts.ts";

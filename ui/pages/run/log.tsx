@@ -2,8 +2,8 @@
 
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { LogPage, Run } from "../../../controller/types.ts";
-import { printableLines } from "../../../engine/text/terminal.ts";
+import type { LogPage, Run } from "../../../controller/api/types.ts";
+import { printableLines } from "../../../engine/base/text/terminal.ts";
 import type { FlowStep } from "../../../engine/views/flow/types.ts";
 import type { Query } from "../../kit/location.ts";
 import {

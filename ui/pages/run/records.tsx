@@ -1,9 +1,9 @@
 // The views of a whole run besides its tasks and its log.
 
 import type { VNode } from "preact";
-import type { Page, Run, RunDetail, RunFile } from "../../../controller/types.ts";
-import { formatElapsed } from "../../../engine/text/format.ts";
-import { printable } from "../../../engine/text/terminal.ts";
+import type { Page, Run, RunDetail, RunFile } from "../../../controller/api/types.ts";
+import { formatElapsed } from "../../../engine/base/text/format.ts";
+import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, TextBlock } from "../../../engine/views/components/basics.tsx";
 import { CostBreakdown } from "../../../engine/views/components/cost.tsx";
 import { Timeline } from "../../../engine/views/components/timeline.tsx";

@@ -2,9 +2,9 @@
 
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Standing } from "../../../engine/research/standing.ts";
-import { clip } from "../../../engine/text/format.ts";
-import { printable } from "../../../engine/text/terminal.ts";
+import type { Standing } from "../../../engine/journal/standing.ts";
+import { clip } from "../../../engine/base/text/format.ts";
+import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge } from "../../../engine/views/components/basics.tsx";
 import { ResultDetail } from "../../../engine/views/components/results.tsx";
 import { ScoreChart } from "../../../engine/views/components/score_chart.tsx";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Run, RunPod } from "../../../controller/types.ts";
-import { clip } from "../../../engine/text/format.ts";
-import { printable } from "../../../engine/text/terminal.ts";
+import type { Run, RunPod } from "../../../controller/api/types.ts";
+import { clip } from "../../../engine/base/text/format.ts";
+import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, SafeLink } from "../../../engine/views/components/basics.tsx";
 import { RunStats } from "../../../engine/views/components/run_stats.tsx";
 import { elapsedOf, flowOf } from "../../../engine/views/flow/model.ts";

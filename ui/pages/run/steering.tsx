@@ -1,7 +1,7 @@
 // What a person can tell a live research loop.
 
 import type { VNode } from "preact";
-import { printable } from "../../../engine/text/terminal.ts";
+import { printable } from "../../../engine/base/text/terminal.ts";
 import {
   Action,
   api,

@@ -1,9 +1,9 @@
 // Everything recorded about one task, instance or round.
 
 import type { VNode } from "preact";
-import type { TaskEvidence } from "../../../controller/types.ts";
+import type { TaskEvidence } from "../../../controller/api/types.ts";
 import type { Json } from "../../../dsl/json.ts";
-import { printable } from "../../../engine/text/terminal.ts";
+import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, SafeLink, TextBlock } from "../../../engine/views/components/basics.tsx";
 import { Diff } from "../../../engine/views/components/diff.tsx";
 import { entriesOf, Transcript } from "../../../engine/views/components/transcript.tsx";

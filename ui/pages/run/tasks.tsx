@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { planOf } from "../../../engine/journal/state.ts";
-import { printable } from "../../../engine/text/terminal.ts";
+import { printable } from "../../../engine/base/text/terminal.ts";
 import { Graph } from "../../../engine/views/components/graph.tsx";
 import type { FlowGraph, FlowStep, FlowTask } from "../../../engine/views/flow/types.ts";
 import { costOf, durationOf, lookOf, tallyText } from "../../../engine/views/flow/wording.ts";

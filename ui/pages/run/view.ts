@@ -1,4 +1,4 @@
-import type { Run } from "../../../controller/types.ts";
+import type { Run } from "../../../controller/api/types.ts";
 import type { Flow } from "../../../engine/views/flow/types.ts";
 import type { Feed } from "./feed.ts";
 

@@ -1,7 +1,7 @@
 // Making a schedule, and changing one.
 
 import type { VNode } from "preact";
-import type { Playbook, PlaybookDetail, Schedule } from "../../../controller/types.ts";
+import type { Playbook, PlaybookDetail, Schedule } from "../../../controller/api/types.ts";
 import {
   api,
   type Column,

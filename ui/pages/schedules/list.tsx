@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { Schedule } from "../../../controller/types.ts";
-import { plural } from "../../../engine/text/format.ts";
-import { printable } from "../../../engine/text/terminal.ts";
+import type { Schedule } from "../../../controller/api/types.ts";
+import { plural } from "../../../engine/base/text/format.ts";
+import { printable } from "../../../engine/base/text/terminal.ts";
 import { dollars } from "../../../engine/views/flow/wording.ts";
 import {
   Action,

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { AuditEntry } from "../../../../controller/types.ts";
+import type { AuditEntry } from "../../../../controller/api/types.ts";
 import { TextBlock } from "../../../../engine/views/components/basics.tsx";
 import {
   type Column,

@@ -1,6 +1,6 @@
 // Whole lists, for menus and for the pages that sort what they show.
 
-import type { Page } from "../../../../controller/types.ts";
+import type { Page } from "../../../../controller/api/types.ts";
 import { api, type Data, useLoad } from "../../../kit/mod.ts";
 
 const PAGE_SIZE = 200;

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Approval } from "../../../../controller/types.ts";
+import type { Approval } from "../../../../controller/api/types.ts";
 import {
   type Column,
   Empty,

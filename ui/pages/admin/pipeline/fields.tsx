@@ -1,7 +1,7 @@
 // Fields that several of the pipeline's forms have.
 
 import type { VNode } from "preact";
-import type { ApprovalDetail, Team } from "../../../../controller/types.ts";
+import type { ApprovalDetail, Team } from "../../../../controller/api/types.ts";
 import { Field } from "../../../kit/mod.ts";
 import { useAll } from "../parts/lists.ts";
 

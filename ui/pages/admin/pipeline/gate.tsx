@@ -1,5 +1,5 @@
 import type { ComponentType } from "preact";
-import type { PipelineStatus } from "../../../../controller/types.ts";
+import type { PipelineStatus } from "../../../../controller/api/types.ts";
 import { Empty, Loaded, Page, type Params, useData } from "../../../kit/mod.ts";
 
 /** The page while the pipeline is on, and else how to turn it on. */

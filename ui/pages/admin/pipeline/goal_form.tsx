@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Issue } from "../../../../controller/types.ts";
+import type { Issue } from "../../../../controller/api/types.ts";
 import { api, Field, Form, navigate, path, type Values } from "../../../kit/mod.ts";
 import { PayerField, repositoryOf } from "./fields.tsx";
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Activity, IssueDetail, Scope } from "../../../../controller/types.ts";
+import type { Activity, IssueDetail, Scope } from "../../../../controller/api/types.ts";
 import { SafeLink } from "../../../../engine/views/components/basics.tsx";
 import {
   type Column,

@@ -1,7 +1,7 @@
 // What a person may ask of an issue. Only what its status allows is offered.
 
 import type { VNode } from "preact";
-import type { Issue, IssueDetail } from "../../../../controller/types.ts";
+import type { Issue, IssueDetail } from "../../../../controller/api/types.ts";
 import {
   Action,
   api,

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Issue, PipelineStatus } from "../../../../controller/types.ts";
-import { clip } from "../../../../engine/text/format.ts";
+import type { Issue, PipelineStatus } from "../../../../controller/api/types.ts";
+import { clip } from "../../../../engine/base/text/format.ts";
 import {
   type Column,
   DialogButton,

@@ -1,8 +1,8 @@
 // For the home page: what in the issue pipeline waits for a person.
 
 import type { VNode } from "preact";
-import type { Approval, Issue, Page, PipelineStatus } from "../../../../controller/types.ts";
-import { clip } from "../../../../engine/text/format.ts";
+import type { Approval, Issue, Page, PipelineStatus } from "../../../../controller/api/types.ts";
+import { clip } from "../../../../engine/base/text/format.ts";
 import { api, type Column, path, Section, Table, Tag, Time, useLoad } from "../../../kit/mod.ts";
 import { Named } from "../parts/cells.tsx";
 

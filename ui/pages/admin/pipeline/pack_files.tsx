@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { ApprovalDetail } from "../../../../controller/types.ts";
+import type { ApprovalDetail } from "../../../../controller/api/types.ts";
 import { bytes, Tag } from "../../../kit/mod.ts";
 import { Source, spelledOut } from "../parts/source.tsx";
 

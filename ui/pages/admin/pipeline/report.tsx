@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Turn } from "../../../../controller/types.ts";
+import type { Turn } from "../../../../controller/api/types.ts";
 import { dollars } from "../../../../engine/views/flow/wording.ts";
 import { Tag } from "../../../kit/mod.ts";
 

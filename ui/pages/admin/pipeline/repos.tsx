@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Repo } from "../../../../controller/types.ts";
-import { plural } from "../../../../engine/text/format.ts";
+import type { Repo } from "../../../../controller/api/types.ts";
+import { plural } from "../../../../engine/base/text/format.ts";
 import {
   Action,
   api,

@@ -1,4 +1,4 @@
-import type { Identity, PipelineStatus } from "../../../../controller/types.ts";
+import type { Identity, PipelineStatus } from "../../../../controller/api/types.ts";
 import { api } from "../../../kit/mod.ts";
 
 /** How often the pipeline's pages look for changes, in milliseconds. */

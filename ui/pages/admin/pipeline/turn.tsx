@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Turn } from "../../../../controller/types.ts";
-import type { AgentEvent } from "../../../../engine/agents/events.ts";
+import type { Turn } from "../../../../controller/api/types.ts";
+import type { AgentEvent } from "../../../../engine/journal/agent_events.ts";
 import { entriesOf, Transcript } from "../../../../engine/views/components/transcript.tsx";
 import { dollars } from "../../../../engine/views/flow/wording.ts";
 import {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Turn } from "../../../../controller/types.ts";
-import { clip } from "../../../../engine/text/format.ts";
+import type { Turn } from "../../../../controller/api/types.ts";
+import { clip } from "../../../../engine/base/text/format.ts";
 import { dollars } from "../../../../engine/views/flow/wording.ts";
 import {
   type Column,

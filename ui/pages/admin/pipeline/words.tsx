@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Issue, IssueStatus, Turn, TurnKind } from "../../../../controller/types.ts";
+import type { Issue, IssueStatus, Turn, TurnKind } from "../../../../controller/api/types.ts";
 import { path, Tag, type Tone } from "../../../kit/mod.ts";
 
 export const STATUSES: Record<IssueStatus, [label: string, tone: Tone]> = {

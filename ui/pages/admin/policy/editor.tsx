@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { PolicySet } from "../../../../controller/types.ts";
+import type { PolicySet } from "../../../../controller/api/types.ts";
 import {
   api,
   Confirm,

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { PolicySet } from "../../../../controller/types.ts";
+import type { PolicySet } from "../../../../controller/api/types.ts";
 import {
   api,
   Confirm,

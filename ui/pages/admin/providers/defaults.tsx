@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { DispatchDefault, ProviderChoices } from "../../../../controller/types.ts";
+import type { DispatchDefault, ProviderChoices } from "../../../../controller/api/types.ts";
 import {
   api,
   type Column,

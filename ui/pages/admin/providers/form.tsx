@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Provider, Secret } from "../../../../controller/types.ts";
+import type { Provider, Secret } from "../../../../controller/api/types.ts";
 import { api, Field, Form, Loaded, navigate, path, type Values, who } from "../../../kit/mod.ts";
 import { useAll } from "../parts/lists.ts";
 import { HARNESSES, KINDS, PROTOCOLS, RATES } from "./words.ts";

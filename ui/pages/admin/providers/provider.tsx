@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Provider } from "../../../../controller/types.ts";
+import type { Provider } from "../../../../controller/api/types.ts";
 import {
   Action,
   api,

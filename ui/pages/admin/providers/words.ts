@@ -1,4 +1,4 @@
-import type { Provider } from "../../../../controller/types.ts";
+import type { Provider } from "../../../../controller/api/types.ts";
 
 export const KINDS: Record<Provider["kind"], string> = {
   anthropic: "Anthropic",

@@ -6,7 +6,7 @@ import type {
   SecretBinding,
   SecretDetail,
   SecretNeed,
-} from "../../../../controller/types.ts";
+} from "../../../../controller/api/types.ts";
 import {
   api,
   type Column,

@@ -1,7 +1,7 @@
 // A value goes one way: from these forms to the controller.
 
 import type { VNode } from "preact";
-import type { Secret } from "../../../../controller/types.ts";
+import type { Secret } from "../../../../controller/api/types.ts";
 import { api, bytes, Field, Form, invalid, notify, path, type Values } from "../../../kit/mod.ts";
 import { KINDS, VISIBILITIES } from "./words.ts";
 

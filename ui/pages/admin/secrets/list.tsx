@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Secret } from "../../../../controller/types.ts";
+import type { Secret } from "../../../../controller/api/types.ts";
 import {
   type Column,
   DialogButton,

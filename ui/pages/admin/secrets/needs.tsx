@@ -1,7 +1,7 @@
 // The secrets that one playbook declares, each with a short way to fill it.
 
 import type { VNode } from "preact";
-import type { Page, Secret, SecretNeed } from "../../../../controller/types.ts";
+import type { Page, Secret, SecretNeed } from "../../../../controller/api/types.ts";
 import {
   api,
   type Column,

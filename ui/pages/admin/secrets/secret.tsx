@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { SecretDetail } from "../../../../controller/types.ts";
+import type { SecretDetail } from "../../../../controller/api/types.ts";
 import {
   api,
   Confirm,

@@ -1,4 +1,4 @@
-import type { Secret, SecretBinding } from "../../../../controller/types.ts";
+import type { Secret, SecretBinding } from "../../../../controller/api/types.ts";
 
 export const KINDS: Record<Secret["kind"], string> = {
   opaque: "Token or password",

@@ -1,7 +1,12 @@
 // Where runs go, and the images that they may use.
 
 import type { VNode } from "preact";
-import type { Catalog, CatalogImage, ClusterStatus, Page } from "../../../../controller/types.ts";
+import type {
+  Catalog,
+  CatalogImage,
+  ClusterStatus,
+  Page,
+} from "../../../../controller/api/types.ts";
 import {
   type Column,
   Empty,

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Caps, PipelineStatus, Settings } from "../../../../controller/types.ts";
-import { plural } from "../../../../engine/text/format.ts";
+import type { Caps, PipelineStatus, Settings } from "../../../../controller/api/types.ts";
+import { plural } from "../../../../engine/base/text/format.ts";
 import { dollars } from "../../../../engine/views/flow/wording.ts";
 import { Action, api, Facts, Loaded, Page, Section, useData, useMay } from "../../../kit/mod.ts";
 import { AutopilotSwitch } from "../pipeline/autopilot.tsx";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Team } from "../../../../controller/types.ts";
+import type { Team } from "../../../../controller/api/types.ts";
 import { dollars } from "../../../../engine/views/flow/wording.ts";
 import {
   api,

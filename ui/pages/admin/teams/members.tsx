@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Role, TeamDetail } from "../../../../controller/types.ts";
+import type { Role, TeamDetail } from "../../../../controller/api/types.ts";
 import {
   api,
   type Column,

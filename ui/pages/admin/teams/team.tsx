@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { TeamDetail } from "../../../../controller/types.ts";
+import type { TeamDetail } from "../../../../controller/api/types.ts";
 import { dollars } from "../../../../engine/views/flow/wording.ts";
 import { Meter, Stat } from "../../../../engine/views/components/basics.tsx";
 import {

@@ -1,0 +1,68 @@
+// One-time sign-in links, and the browser sessions that they start.
+
+import * as z from "zod";
+import type { Controller } from "../../base/context.ts";
+import type { Database } from "../../base/store/database.ts";
+import { sha256 } from "../../base/store/ids.ts";
+import { joined, sql, values } from "../../base/store/sql.ts";
+import { loginName } from "../teams/names.ts";
+import { ensureUser } from "../teams/people.ts";
+import { administrators } from "../teams/store.ts";
+import { mintToken, secondsFromNow } from "./tokens.ts";
+
+export const SESSION_SECS = 14 * 24 * 3600;
+const LINK_SECS = 24 * 3600;
+
+export const signInRequest = z.strictObject({
+  login: loginName,
+  admin: z.boolean().default(false).describe("make them an administrator"),
+});
+
+export interface SignInLink {
+  url: string;
+  login: string;
+  expires_at: string;
+}
+
+export async function createSignInLink(
+  { db, url }: { db: Database; url: string },
+  { login, admin }: { login: string; admin?: boolean },
+): Promise<SignInLink> {
+  const { token, hash } = mintToken("crl");
+  const expires_at = secondsFromNow(LINK_SECS);
+  await ensureUser(db, login, admin);
+  await db.rows(sql`insert into sign_in_links ${values({ hash, login, expires_at })}`);
+  return { url: `${url}/auth/link?token=${token}`, login, expires_at };
+}
+
+/** Uses the link up, and returns whom it was for. */
+export async function redeemLink(db: Database, token: string): Promise<string | undefined> {
+  const link = await db.row<{ login: string }>(sql`
+    delete from sign_in_links
+    where hash = ${sha256(token)} and expires_at > now() returning login`);
+  return link?.login;
+}
+
+/** Returns the cookie's value. */
+export async function startSession(db: Database, login: string): Promise<string> {
+  const { token, hash } = mintToken("crs");
+  const expires_at = secondsFromNow(SESSION_SECS);
+  await db.rows(sql`insert into sessions ${values({ hash, login, expires_at })}`);
+  await db.rows(sql`update users set signed_in_at = now() where login = ${login}`);
+  return token;
+}
+
+export async function endSession(db: Database, token: string): Promise<void> {
+  await db.rows(sql`delete from sessions where hash = ${sha256(token)}`);
+}
+
+/** Adds the first administrator to a new database. Gives their link until one has signed in. */
+export async function firstSignInLink(
+  controller: Controller,
+  login: string,
+): Promise<SignInLink | undefined> {
+  const signedIn = await controller.db.row(sql`
+    select from users where signed_in_at is not null
+      and login in (${joined([null, ...await administrators(controller)])})`);
+  if (!signedIn) return await createSignInLink(controller, { login, admin: true });
+}

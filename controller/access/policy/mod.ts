@@ -1,0 +1,74 @@
+// The one decision on access, made by Cedar under the active policy set. Loading this loads Cedar.
+
+import { HOST_CODE, partsOf } from "../../base/actions.ts";
+import {
+  type Access,
+  type Action,
+  ADMIN_TEAM,
+  type Caller,
+  type Decision,
+  type Principal,
+  type Resource,
+  type ResourceType,
+} from "../../base/auth_types.ts";
+import type { Config } from "../../base/config.ts";
+import type { Database } from "../../base/store/database.ts";
+import { sql } from "../../base/store/sql.ts";
+import type { Directory } from "../teams/directory.ts";
+import { type Standing, standingOf } from "../teams/standing.ts";
+import { DEFAULT_SET } from "./default_set.ts";
+import { Policy } from "./policy.ts";
+import { grantsHeld, sharedRows, shareOf } from "./shares.ts";
+import { visibleRows } from "./visible.ts";
+
+export function cedarAccess(store: { db: Database; config: Config }): Access {
+  let active = { text: DEFAULT_SET, policy: Policy.inForce(DEFAULT_SET) };
+
+  function policyOf({ policy }: Directory): Policy {
+    const text = policy ?? DEFAULT_SET;
+    if (text !== active.text) active = { text, policy: Policy.inForce(text) };
+    return active.policy;
+  }
+
+  return {
+    async decide(caller, action, resource) {
+      const { who, directory } = await standingOf(store, caller);
+      const { run, credential } = caller;
+      if (!run && who.held.size === 0) return nobody(who);
+      return policyOf(directory).decide({
+        who: run ? { run } : who,
+        credential,
+        action,
+        id: resource.id ?? "",
+        owner: resource.owner ?? defaultOwner(caller, action, resource),
+        share: await shareOf(store.db, grantsHeld(directory.grants, who.held), resource),
+        hostCode: resource.hostCode ?? HOST_CODE.has(action),
+      });
+    },
+
+    async visible(caller, type, columns) {
+      const { who, directory } = await standingOf(store, caller);
+      if (caller.run || who.held.size === 0) return sql`false`;
+      return visibleRows(
+        policyOf(directory),
+        { who, credential: caller.credential, action: `${type}:read` },
+        await sharedRows(store.db, grantsHeld(directory.grants, who.held), type, columns),
+        columns ?? { id: sql`id`, owner: sql`owner` },
+      );
+    },
+  };
+}
+
+/** Whoever makes one of these makes it for the platform. */
+const PLATFORM_TYPES: ResourceType[] = ["user", "policy_set"];
+
+function defaultOwner(caller: Caller, action: Action, { type }: Resource): Principal {
+  const { verb } = partsOf(action);
+  return verb === "create" && !PLATFORM_TYPES.includes(type) ? caller.principal : ADMIN_TEAM;
+}
+
+function nobody({ login, actingAs }: Standing): Decision {
+  return actingAs
+    ? { allowed: false, rule: "fixed-act-as", reason: `${login} is not a member of ${actingAs}` }
+    : { allowed: false, rule: "fixed-removed", reason: `${login} has been removed` };
+}

@@ -1,0 +1,45 @@
+// What a caller stands for right now. It is asked at every decision, so that keys, schedules and
+// open streams follow their owner's current rights.
+
+import { ADMIN_TEAM, type Caller, type Principal } from "../../base/auth_types.ts";
+import type { Config } from "../../base/config.ts";
+import type { Database } from "../../base/store/database.ts";
+import { sql } from "../../base/store/sql.ts";
+import { type Directory, readDirectory } from "./directory.ts";
+import { nameOf } from "./names.ts";
+import { type Held, lower, rolesOf } from "./roles.ts";
+import type { Profile } from "./types.ts";
+
+export interface Standing {
+  login: string;
+  email: string | null;
+  actingAs?: Principal;
+  /** Empty for someone who has been removed, or who acts as a team they are not in. */
+  held: Held;
+}
+
+const directories = new WeakMap<Database, Directory>();
+
+export async function standingOf(
+  store: { db: Database; config: Config },
+  { actor, principal, credential }: Pick<Caller, "actor" | "principal" | "credential">,
+): Promise<{ who: Standing; directory: Directory }> {
+  const login = nameOf(actor);
+  const [{ revision, profile }] = await store.db.rows<{ revision: string; profile?: Profile }>(sql`
+    select id::text as revision, (
+      select json_build_object('login', login, 'email', email, 'groups', groups)
+      from users where login = ${login} and removed_at is null
+    ) as profile from access_revision`);
+  let directory = directories.get(store.db);
+  if (directory?.revision !== revision) {
+    directories.set(store.db, directory = await readDirectory(store));
+  }
+  const own = new Map(profile && rolesOf(profile, directory.memberships));
+  // The configured token is an administrator, whatever has become of the user that it acts as.
+  if (credential === "api_token") own.set(actor, "owner").set(ADMIN_TEAM, "owner");
+  const email = profile?.email ?? null;
+  if (principal === actor) return { directory, who: { login, email, held: own } };
+  const role = own.get(principal);
+  const held: Held = new Map(role && [[principal, lower(role, "maintainer")]]);
+  return { directory, who: { login, email, actingAs: principal, held } };
+}

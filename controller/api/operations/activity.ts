@@ -1,0 +1,165 @@
+// What is going on and what it costs, as far as the caller may see.
+
+import * as z from "zod";
+import type { Context } from "../../base/context.ts";
+import { type Spending, spendingToday } from "../../runs/ledger.ts";
+import { RUN_COLUMNS } from "../../runs/store.ts";
+import type { Activity, Run } from "../../runs/types.ts";
+import { all, type Sql, sql } from "../../base/store/sql.ts";
+import { ceilingOf } from "../../runs/team_ceiling.ts";
+import { operation } from "./operation.ts";
+import { eventStream } from "./replies.ts";
+import { dollars, every, NO_INPUT, numberPaging, page, pageText } from "./support.ts";
+
+const runList = { method: "GET", action: "run:list", resource: every("run") } as const;
+
+export interface Today extends Spending {
+  ceiling_usd: number;
+}
+
+export interface Overview {
+  today: Today;
+  max_concurrent_runs: number;
+  queued: number;
+  playbooks: number;
+  /** The live runs, then the next in the queue. One that waits for a person has `progress.needs`. */
+  active: Run[];
+  /** The latest that ended. */
+  recent: Run[];
+}
+
+export interface LedgerSummary {
+  today: Today;
+  /** Newest first; a day that cost nothing is left out. */
+  days: { day: string; cost_usd: number }[];
+  playbooks: { playbook: string | null; cost_usd: number }[];
+}
+
+/** For the tables that hang off a run. */
+function ofVisibleRuns({ access, caller }: Context): Promise<Sql> {
+  return access.visible(caller, "run", { id: sql`run_id`, owner: sql`owner` });
+}
+
+async function today(context: Context): Promise<Today> {
+  const { db, access, caller, config } = context;
+  const visible = {
+    runs: await access.visible(caller, "run"),
+    ledger: await ofVisibleRuns(context),
+  };
+  const ceiling_usd = Math.min(
+    config.dailyCeilingUsd,
+    await ceilingOf(db, caller.principal) ?? Infinity,
+  );
+  return { ...await spendingToday(db, visible), ceiling_usd };
+}
+
+function todayText({ booked_usd, live_usd, ceiling_usd }: Today): string {
+  return `today: ${dollars(booked_usd + live_usd)} of ${dollars(ceiling_usd)}`;
+}
+
+export const ACTIVITY_OPERATIONS = [
+  operation({
+    ...runList,
+    name: "overview",
+    summary: "What is running, what has just ended, and today's spend",
+    path: "/overview",
+    input: NO_INPUT,
+    async handler(context): Promise<Overview> {
+      const { db, access, caller, config } = context;
+      const visible = sql`runs where (${await access.visible(caller, "run")})`;
+      // With the limit in its text, Postgres settles on one plan for everybody, which reads the
+      // whole table for someone who has few runs.
+      const runs = (rest: Sql, limit: number) =>
+        db.rows<Run>(sql`select ${RUN_COLUMNS} from ${visible} and ${rest} limit ${limit}`);
+      const playbooks = sql`playbooks where ${await access.visible(caller, "playbook")}`;
+      const counts = await db.row<Pick<Overview, "queued" | "playbooks">>(sql`select
+        (select count(*) from ${visible} and status = 'queued') as queued,
+        (select count(*) from ${playbooks}) as playbooks`);
+      return {
+        ...counts!,
+        today: await today(context),
+        max_concurrent_runs: config.maxConcurrent,
+        active: await runs(sql`status in ('running', 'queued') order by status desc, id`, 50),
+        recent: await runs(sql`ended_at is not null order by id desc`, 10),
+      };
+    },
+    command: {
+      name: "overview",
+      text: ({ today, queued }) =>
+        `${today.running} running, ${queued} queued; ${todayText(today)}`,
+    },
+  }),
+  operation({
+    ...runList,
+    name: "ledger_summary",
+    summary: "Spend by UTC day and by playbook",
+    path: "/ledger/summary",
+    input: z.strictObject({ days: z.int().min(1).max(366).default(30).describe("how far back") }),
+    async handler(context, { days }): Promise<LedgerSummary> {
+      const sums = sql`round(sum(cost_usd)::numeric, 9)::float8 as cost_usd from ledger
+        where cost_usd > 0 and (${await ofVisibleRuns(context)})
+          and ts >= date_trunc('day', now(), 'UTC') - make_interval(hours => ${(days - 1) * 24})
+        group by 1`;
+      const day = sql`to_char(ts at time zone 'UTC', 'YYYY-MM-DD') as day`;
+      return {
+        today: await today(context),
+        days: await context.db.rows(sql`select ${day}, ${sums} order by 1 desc`),
+        playbooks: await context.db.rows(sql`select playbook, ${sums} order by 2 desc limit 50`),
+      };
+    },
+    command: {
+      name: "ledger",
+      text: ({ today, days }) =>
+        [todayText(today), ...days.map((it) => `${it.day}  ${dollars(it.cost_usd)}`)].join("\n"),
+    },
+  }),
+  operation({
+    ...runList,
+    name: "list_events",
+    summary: "Changes of state, newest first",
+    path: "/events",
+    input: z.strictObject({
+      ...numberPaging,
+      key: z.string().optional().describe("of one launch"),
+    }),
+    async handler(context, { cursor, limit, key }) {
+      const where = all(
+        await ofVisibleRuns(context),
+        cursor && sql`id < ${Number(cursor)}`,
+        key && sql`key = ${key}`,
+      );
+      const query = sql`select * from events where ${where} order by id desc limit ${limit + 1}`;
+      return page(await context.db.rows<Activity>(query), limit);
+    },
+    command: {
+      name: "events",
+      text: pageText<Activity>(
+        ["TIME", "KEY", "TO", "REASON"],
+        (e) => [e.ts, e.key, e.to, e.reason],
+      ),
+    },
+  }),
+  operation({
+    ...runList,
+    name: "stream_events",
+    summary: "Changes of state as they happen",
+    path: "/events/stream",
+    input: z.strictObject({ after: z.int().min(0).optional().describe("an id (default: now)") }),
+    headers: { after: "last-event-id" },
+    produces: "text/event-stream",
+    async handler(context, input) {
+      const { db } = context;
+      const newest = sql`select coalesce(max(id), 0) as id from events`;
+      let after = input.after ?? (await db.row<{ id: number }>(newest))!.id;
+      return eventStream(context, "events", async function* () {
+        const events = await db.rows<Activity>(sql`
+          select * from events where id > ${after} and (${await ofVisibleRuns(context)})
+          order by id limit 1000`);
+        for (const event of events) {
+          after = event.id;
+          yield { id: event.id, data: JSON.stringify(event) };
+        }
+      }, after);
+    },
+  }),
+];

@@ -1,0 +1,30 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { operation } from "./operation.ts";
+import { every, NO_INPUT } from "./support.ts";
+
+export const downloadBackup = operation({
+  name: "download_backup",
+  summary: "Download a backup of the whole database",
+  method: "GET",
+  path: "/backup",
+  input: NO_INPUT,
+  produces: "application/gzip",
+  action: "platform:backup",
+  resource: every("platform"),
+  // By way of a file, so that a slow client does not keep the snapshot open.
+  async handler({ db, config, signal }) {
+    const { dump } = await import("../backup/dump.ts");
+    const path = join(config.dataDir, `backup-${crypto.randomUUID()}.partial`);
+    try {
+      await dump(db, path, signal);
+      const headers = {
+        "content-type": "application/gzip",
+        "content-disposition": 'attachment; filename="crucible-backup.gz"',
+      };
+      return new Response((await Deno.open(path)).readable, { headers });
+    } finally {
+      await rm(path, { force: true });
+    }
+  },
+});

@@ -1,0 +1,184 @@
+// Starting, listing and controlling runs. A launch and its run are one thing with two names: the
+// launch's key ends in the run's id, and either is taken wherever a key is.
+
+import * as z from "zod";
+import { parseInput } from "../../../engine/journal/control_ledger.ts";
+import { authorize } from "../../access/auth/authorize.ts";
+import type { Context } from "../../base/context.ts";
+import { findPlaybook } from "../../catalog/packs/register.ts";
+import { cancelRun, tellRun } from "../../runs/control.ts";
+import { launch } from "../../runs/launch.ts";
+import { launchInput } from "../../runs/launch_input.ts";
+import { previewRerun } from "../../runs/rerun.ts";
+import { findRun, RUN_COLUMNS } from "../../runs/store.ts";
+import { runDetail } from "../../runs/summary.ts";
+import { type Run, RUN_STATUSES } from "../../runs/types.ts";
+import { all, sql } from "../../base/store/sql.ts";
+import { operation } from "./operation.ts";
+import { rerunText, runsText, runText, statusText } from "./run_text.ts";
+import { every, page, paging, stored } from "./support.ts";
+
+const resource = stored("run", "runs");
+const byId = z.strictObject({ id: z.string() });
+const from = z.array(z.string()).default([]).describe("tasks to run again although they passed");
+
+const byKey = {
+  input: z.strictObject({ key: z.string() }),
+  resource: (context: Context, { key }: { key: string }) => resource(context, { id: idOf(key) }),
+};
+
+function idOf(key: string): string {
+  return key.slice(key.lastIndexOf(":") + 1);
+}
+
+const listRuns = operation({
+  name: "list_runs",
+  summary: "List runs, newest first",
+  method: "GET",
+  path: "/runs",
+  input: z.strictObject({
+    ...paging,
+    status: z.enum(RUN_STATUSES).optional(),
+    playbook: z.string().optional(),
+    origin: z.string().optional().describe("manual or schedule"),
+    schedule: z.string().optional().describe("a schedule's id"),
+  }),
+  action: "run:list",
+  resource: every("run"),
+  async handler({ db, access, caller }, { cursor, limit, status, playbook, origin, schedule }) {
+    const where = all(
+      await access.visible(caller, "run"),
+      cursor && sql`id < ${cursor}`,
+      status && sql`status = ${status}`,
+      playbook && sql`playbook = ${playbook}`,
+      origin && sql`origin = ${origin}`,
+      schedule && sql`schedule_id = ${schedule}`,
+    );
+    const rows = await db.rows<Run>(
+      sql`select ${RUN_COLUMNS} from runs where ${where} order by id desc limit ${limit + 1}`,
+    );
+    return page(rows, limit);
+  },
+  command: { name: "runs", text: runsText },
+});
+
+/** The run and its playbook, if the caller may do `verb` to that too. */
+async function withPlaybook(context: Context, id: string, verb: "read" | "launch") {
+  const run = await findRun(context.db, id);
+  const playbook = await findPlaybook(context.db, run.playbook ?? "");
+  const { owner } = playbook;
+  await authorize(context, `playbook:${verb}`, { type: "playbook", id: playbook.id, owner });
+  return { run, playbook };
+}
+
+export const LAUNCH_OPERATIONS = [
+  operation({
+    name: "launch",
+    summary: "Launch a playbook or a research pack",
+    method: "POST",
+    path: "/playbooks/{id}/launch",
+    status: 201,
+    input: launchInput.extend(byId.shape),
+    headers: { idempotency_key: "idempotency-key" },
+    action: "playbook:launch",
+    resource: stored("playbook", "playbooks"),
+    handler: async (context, { id, ...input }) =>
+      await launch(context, await findPlaybook(context.db, id), input),
+    command: { name: "launch", text: statusText },
+  }),
+  listRuns,
+  operation({
+    ...listRuns,
+    name: "list_launches",
+    summary: "List launches, newest first",
+    path: "/playbook-runs",
+    command: { name: "playbook-runs", text: runsText },
+  }),
+  operation({
+    name: "get_run",
+    summary: "A run with its tasks and result",
+    method: "GET",
+    path: "/runs/{id}",
+    input: byId,
+    action: "run:read",
+    resource,
+    handler: ({ db }, { id }) => runDetail(db, id),
+    command: { name: "run", text: runText },
+  }),
+  operation({
+    ...byKey,
+    name: "get_launch",
+    summary: "A launch with its run's tasks and result",
+    method: "GET",
+    path: "/playbook-runs/{key}",
+    action: "run:read",
+    handler: ({ db }, { key }) => runDetail(db, idOf(key)),
+    command: { name: "playbook-run", text: runText },
+  }),
+  operation({
+    ...byKey,
+    name: "cancel",
+    summary: "Cancel a launch, by its key or its run's id",
+    method: "POST",
+    path: "/playbook-runs/{key}/cancel",
+    status: 202,
+    action: "run:cancel",
+    handler: (context, { key }) => cancelRun(context, idOf(key)),
+    command: { name: "cancel", text: statusText },
+  }),
+  operation({
+    name: "steer",
+    summary: "Tell a research loop something, pause it, or stop it after its iteration",
+    method: "POST",
+    path: "/runs/{id}/steer",
+    status: 202,
+    input: byId.extend({
+      input: z.enum(["steer", "pause", "resume", "stop", "approve", "deny"]).default("steer"),
+      text: z.string().optional().describe("the guidance, or the reason for a denial"),
+    }),
+    action: "run:steer",
+    resource,
+    handler: (context, { id, input, text = null }) =>
+      tellRun(context, id, parseInput(input, { text, reason: text })),
+    command: { name: "steer", text: ({ id }) => `told ${id}` },
+  }),
+  operation({
+    name: "preview_rerun",
+    summary: "What a rerun would reuse and what it would run again",
+    method: "GET",
+    path: "/runs/{id}/rerun",
+    input: byId.extend({ from }),
+    action: "run:read",
+    resource,
+    async handler(context, { id, from }) {
+      const { run, playbook } = await withPlaybook(context, id, "read");
+      return await previewRerun(context, run, playbook, { from });
+    },
+    command: { name: "rerun-preview", text: rerunText },
+  }),
+  operation({
+    name: "rerun",
+    summary: "Launch a finished run again, reusing its passed tasks and its ceilings",
+    method: "POST",
+    path: "/runs/{id}/rerun",
+    status: 201,
+    input: launchInput.pick({ params: true, max_cost: true, max_time: true, idempotency_key: true })
+      .partial().extend({ ...byId.shape, from }),
+    headers: { idempotency_key: "idempotency-key" },
+    action: "run:read",
+    resource,
+    async handler(context, { id, from, max_cost, max_time, ...input }) {
+      const { run, playbook } = await withPlaybook(context, id, "launch");
+      return await launch(context, playbook, {
+        ...input,
+        max_cost: max_cost ?? run.max_cost,
+        max_time: max_time ?? `${run.max_secs}s`,
+        provider: run.options.provider,
+        model: run.options.model,
+        dispatch_target: run.target,
+        rerun: { of: id, from },
+      });
+    },
+    command: { name: "rerun", text: statusText },
+  }),
+];

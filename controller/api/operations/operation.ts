@@ -1,0 +1,86 @@
+// One entry of the operation table, which drives HTTP, OpenAPI, MCP and crux. Every call, from
+// any of them, goes through `invoke`.
+
+import type * as z from "zod";
+import { authorize } from "../../access/auth/authorize.ts";
+import type { Action, Resource } from "../../base/auth_types.ts";
+import type { Context } from "../../base/context.ts";
+import { ApiError } from "../../base/errors.ts";
+import { forgetShares } from "../../access/teams/ownership.ts";
+
+export interface Operation<Schema extends z.ZodObject = z.ZodObject, Output = unknown> {
+  /** snake_case, and unique. */
+  name: string;
+  summary: string;
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  /** Under `/api`. `{name}` takes that field of the input, percent-encoded. */
+  path: string;
+  /** Fields outside the path are the JSON body, or the query under GET, DELETE and `upload`. */
+  input: Schema;
+  /** Fields that a request header may also supply, with its name. */
+  headers?: Record<string, string>;
+  /** The body is bytes, which the handler reads from `context.body`. */
+  upload?: { type: string; limitBytes: number };
+  /** The handler returns a `Response` of this media type in place of a JSON value. */
+  produces?: string;
+  /** Of a success. Defaults to 200. */
+  status?: number;
+  action: Action;
+  /** What the action is checked against. Throws 404 if there is no such thing. */
+  resource(context: Context, input: z.output<Schema>): Resource | Promise<Resource>;
+  handler(context: Context, input: z.output<Schema>): Output | Promise<Output>;
+  /** Makes it `crux <name>`, and the MCP tool `crucible_<name>`. */
+  command?: {
+    name: string;
+    /** The fields given as positional arguments. Defaults to those in the path. */
+    args?: string[];
+    mcp?: false;
+    /** A short rendering of a JSON reply. It may hold users' text: make it printable first. */
+    text?(output: Output): string;
+    /** The reply as a Mermaid diagram, for `--mermaid`. */
+    mermaid?(output: NoInfer<Output>): string;
+  };
+}
+
+export function operation<Schema extends z.ZodObject, Output>(
+  entry: Operation<Schema, Output>,
+): Operation<Schema, Output> {
+  return entry;
+}
+
+/** Checks the input, then the caller's right, and only then runs the handler. */
+export async function invoke<Schema extends z.ZodObject, Output>(
+  entry: Operation<Schema, Output>,
+  context: Context,
+  given: unknown,
+): Promise<Output> {
+  const parsed = entry.input.safeParse(given, {
+    error: ({ input }) => input === undefined ? "is required" : undefined,
+  });
+  if (!parsed.success) {
+    const fields = parsed.error.issues.map(({ path, message }) => ({
+      field: path.join("."),
+      message,
+    }));
+    const lines = fields.map(({ field, message }) => field ? `${field}: ${message}` : message);
+    throw new ApiError(422, lines.join("; "), { fields });
+  }
+  const resource = await entry.resource(context, parsed.data);
+  const decision = await authorize(context, entry.action, resource);
+  const recheck = async () => {
+    await context.recheck?.();
+    await authorize(context, entry.action, await entry.resource(context, parsed.data));
+  };
+  const output = await entry.handler({ ...context, decision, recheck }, parsed.data);
+  if (entry.action.endsWith(":delete")) await forgetShares(context.db, resource);
+  return output;
+}
+
+export function pathFields({ path }: Pick<Operation, "path">): string[] {
+  return [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name);
+}
+
+/** Whether the fields outside the path travel in the query. */
+export function usesQuery({ method, upload }: Pick<Operation, "method" | "upload">): boolean {
+  return method === "GET" || method === "DELETE" || upload !== undefined;
+}

@@ -1,0 +1,171 @@
+// Transfer and shares, for every kind of resource that has them.
+
+import * as z from "zod";
+import { audit } from "../../access/audit.ts";
+import { authorize } from "../../access/auth/authorize.ts";
+import type { Action, Principal } from "../../base/auth_types.ts";
+import type { Context } from "../../base/context.ts";
+import { invalid, notFound } from "../../base/errors.ts";
+import { raw, sql, values } from "../../base/store/sql.ts";
+import { granteeName, ownerName } from "../../access/teams/names.ts";
+import { OWNED, type Owned } from "../../access/teams/owned.ts";
+import { transfer } from "../../access/teams/ownership.ts";
+import { changeAccess, requirePrincipal } from "../../access/teams/store.ts";
+import { type Share, SHARE_ROLES } from "../../access/teams/types.ts";
+import { type Operation, operation } from "./operation.ts";
+import { columns } from "./support.ts";
+
+const id = z.string().max(300);
+const SHARE = sql`grantee, role, expires_at`;
+
+export const OWNERSHIP_OPERATIONS: Operation[] = OWNED.filter(({ path }) => path).flatMap((
+  owned,
+) => [
+  ...owned.parent ? [] : [transferOf(owned)],
+  listSharesOf(owned),
+  shareOf(owned),
+  unshareOf(owned),
+]);
+
+/** The noun of its commands: `playbook-share`, `provider-transfer`. */
+function nounOf({ path }: Owned): string {
+  return path!.replace(/s$/, "");
+}
+
+/** By its id. A secret of the caller's own also answers to its name, as in its other commands. */
+async function find({ db, caller }: Context, { type, table }: Owned, key: string) {
+  const named = type === "secret" ? sql`name = ${key} and owner = ${caller.principal}` : sql`false`;
+  const row = await db.row<{ id: string; owner: Principal }>(sql`
+    select id, owner from ${raw(table)} where id = ${key} or (${named}) order by id = ${key} desc`);
+  if (!row) throw notFound(type, key);
+  return { type, ...row };
+}
+
+function transferOf(owned: Owned): Operation {
+  const { type, path } = owned;
+  const action = `${type}:transfer` as Action;
+  return operation({
+    name: `transfer_${type}`,
+    summary: `Give a ${nounOf(owned)} to another owner`,
+    method: "PUT",
+    path: `/${path}/{id}/owner`,
+    input: z.strictObject({ id, owner: ownerName }),
+    action,
+    resource: (context, { id }) => find(context, owned, id),
+    async handler(context, { id: key, owner: to }) {
+      const { id, owner: from } = await find(context, owned, key);
+      // Nobody is handed what the giver could not have made in their name.
+      await authorize(context, `${type}:create` as Action, { type, owner: to, hostCode: false });
+      await changeAccess(context, async () => {
+        await requirePrincipal(context, "owner", to);
+        await transfer(context.db, owned, { id, from, to });
+        const change = { action, before: { owner: from }, after: { owner: to } };
+        for (const owner of new Set([from, to])) {
+          const note = owner === to ? `received from ${from}` : `given to ${to}`;
+          await audit(context, { ...change, note, resource: { type, id, owner } });
+        }
+      });
+      return { id, owner: to };
+    },
+    command: {
+      name: `${nounOf(owned)}-transfer`,
+      args: ["id", "owner"],
+      text: ({ id, owner }) => `${id} now belongs to ${owner}`,
+    },
+  });
+}
+
+function listSharesOf(owned: Owned): Operation {
+  const { type, path } = owned;
+  return operation({
+    name: `list_${type}_shares`,
+    summary: `List who a ${nounOf(owned)} is shared with`,
+    method: "GET",
+    path: `/${path}/{id}/shares`,
+    input: z.strictObject({ id }),
+    action: `${type}:share` as Action,
+    resource: (context, { id }) => find(context, owned, id),
+    async handler(context, input) {
+      const { id } = await find(context, owned, input.id);
+      const items = await context.db.rows<Share>(sql`
+        select ${SHARE} from shares where type = ${type} and resource_id = ${id} order by grantee`);
+      return { items };
+    },
+    command: {
+      name: `${nounOf(owned)}-shares`,
+      text: ({ items }) => columns(items.map(shareCells)) || "none",
+    },
+  });
+}
+
+function shareOf(owned: Owned): Operation {
+  const { type, path } = owned;
+  const action = `${type}:share` as Action;
+  return operation({
+    name: `share_${type}`,
+    summary: `Share a ${nounOf(owned)} with a user, group or team`,
+    method: "PUT",
+    path: `/${path}/{id}/shares/{grantee}`,
+    input: z.strictObject({
+      id,
+      grantee: granteeName,
+      role: z.enum(SHARE_ROLES).default("viewer")
+        .describe("a viewer reads, a launcher also launches, an editor also updates and binds"),
+      expires_at: z.iso.datetime({ offset: true }).optional()
+        .describe("when the share ends, such as 2030-01-31T00:00:00Z"),
+    }),
+    action,
+    resource: (context, { id }) => find(context, owned, id),
+    handler: (context, { id, grantee, role, expires_at }) =>
+      changeAccess(context, async () => {
+        if (expires_at && Date.parse(expires_at) <= Date.now()) {
+          throw invalid("expires_at", `${expires_at} is in the past`);
+        }
+        await requirePrincipal(context, "grantee", grantee);
+        const resource = await find(context, owned, id);
+        const before = await context.db.row(removal(owned, resource.id, grantee));
+        const row = { type, resource_id: resource.id, grantee, role, expires_at };
+        const [after] = await context.db.rows<Share>(
+          sql`insert into shares ${values(row)} returning ${SHARE}`,
+        );
+        await audit(context, { action, resource, before, after });
+        return after;
+      }),
+    command: { name: `${nounOf(owned)}-share`, text: (share) => columns([shareCells(share)]) },
+  });
+}
+
+function unshareOf(owned: Owned): Operation {
+  const { type, path } = owned;
+  const action = `${type}:share` as Action;
+  return operation({
+    name: `unshare_${type}`,
+    summary: `Stop sharing a ${nounOf(owned)} with someone`,
+    method: "DELETE",
+    path: `/${path}/{id}/shares/{grantee}`,
+    input: z.strictObject({ id, grantee: granteeName }),
+    action,
+    resource: (context, { id }) => find(context, owned, id),
+    handler: (context, { id, grantee }) =>
+      changeAccess(context, async () => {
+        const resource = await find(context, owned, id);
+        const before = await context.db.row<Share>(removal(owned, resource.id, grantee));
+        if (!before) throw notFound("share with", grantee);
+        await audit(context, { action, resource, before });
+        return before;
+      }),
+    command: {
+      name: `${nounOf(owned)}-unshare`,
+      text: ({ grantee }) => `no longer shared with ${grantee}`,
+    },
+  });
+}
+
+function removal({ type }: Owned, id: string, grantee: string) {
+  return sql`delete from shares where type = ${type} and resource_id = ${id} and grantee = ${grantee}
+    returning ${SHARE}`;
+}
+
+function shareCells({ grantee, role, expires_at }: Share): string[] {
+  return [grantee, role, expires_at ? `until ${expires_at}` : ""];
+}

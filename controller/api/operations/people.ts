@@ -1,0 +1,128 @@
+import * as z from "zod";
+import { audit } from "../../access/audit.ts";
+import { authorize } from "../../access/auth/authorize.ts";
+import { createSignInLink, signInRequest } from "../../access/auth/sessions.ts";
+import { ADMIN_TEAM, type Caller, type Resource } from "../../base/auth_types.ts";
+import type { Context } from "../../base/context.ts";
+import { notFound } from "../../base/errors.ts";
+import { all, sql } from "../../base/store/sql.ts";
+import { loginName, nameOf } from "../../access/teams/names.ts";
+import { removeUser, userResource } from "../../access/teams/people.ts";
+import { isAdmin, rolesOf } from "../../access/teams/roles.ts";
+import { standingOf } from "../../access/teams/standing.ts";
+import { changeAccess, teamResource } from "../../access/teams/store.ts";
+import type { Person, Role } from "../../access/teams/types.ts";
+import { operation } from "./operation.ts";
+import { every, NO_INPUT, page, pageText, paging } from "./support.ts";
+
+export interface Identity extends Caller {
+  email: string | null;
+  /** False while acting as a team. */
+  admin: boolean;
+  /** The teams that the person can act as, whichever one they are acting as now. */
+  teams: { id: string; role: Role }[];
+}
+
+async function storedUser({ db }: Context, { login }: { login: string }): Promise<Resource> {
+  if (await db.row(sql`select from users where login = ${login}`)) return userResource(login);
+  throw notFound("user", login);
+}
+
+export const PEOPLE_OPERATIONS = [
+  operation({
+    name: "whoami",
+    summary: "Who the credential stands for, and their teams",
+    method: "GET",
+    path: "/whoami",
+    input: NO_INPUT,
+    action: "platform:read",
+    resource: every("platform"),
+    async handler(context): Promise<Identity> {
+      const { caller } = context;
+      const { who } = await standingOf(context, { ...caller, principal: caller.actor });
+      const teams = [...who.held].filter(([principal]) => principal.startsWith("team:"))
+        .map(([team, role]) => ({ id: nameOf(team), role }));
+      const admin = caller.principal === caller.actor && isAdmin(who.held);
+      return { ...caller, email: who.email, admin, teams };
+    },
+    command: {
+      name: "whoami",
+      text({ principal, actor, admin }) {
+        if (admin) return `${actor} (administrator)`;
+        return principal === actor ? actor : `${actor} as ${principal}`;
+      },
+    },
+  }),
+  operation({
+    name: "list_users",
+    summary: "List people",
+    method: "GET",
+    path: "/users",
+    input: z.strictObject(paging),
+    action: "user:list",
+    resource: every("user"),
+    async handler(context, { cursor, limit }) {
+      const { db, access, caller } = context;
+      const columns = { id: sql`login`, owner: sql`('user:' || login)` };
+      const visible = await access.visible(caller, "user", columns);
+      const rows = await db.rows<Omit<Person, "admin">>(sql`
+        select login as id, login, email, groups, identity is not null as federated, created_at,
+          signed_in_at, removed_at
+        from users where ${all(visible, cursor && sql`login > ${cursor}`)}
+        order by login limit ${limit + 1}`);
+      const { memberships } = (await standingOf(context, caller)).directory;
+      const admin = (row: typeof rows[0]) => !row.removed_at && isAdmin(rolesOf(row, memberships));
+      return page<Person>(rows.map((row) => ({ ...row, admin: admin(row) })), limit);
+    },
+    command: {
+      name: "users",
+      text: pageText<Person>(["LOGIN", "EMAIL", "STANDING", "SIGNED IN"], (person) => [
+        person.login,
+        person.email,
+        person.removed_at ? "removed" : person.admin ? "administrator" : "user",
+        person.signed_in_at,
+      ]),
+    },
+  }),
+  operation({
+    name: "create_sign_in_link",
+    summary: "Invite someone, or let them back in, with a link that works once",
+    method: "POST",
+    path: "/sign-in-links",
+    status: 201,
+    input: signInRequest,
+    action: "user:create",
+    resource: every("user"),
+    async handler(context, { login, admin }) {
+      const known = await context.db.row(sql`select from users where login = ${login}`);
+      // Whoever holds the link becomes that person.
+      if (known) await authorize(context, "platform:impersonate", { type: "platform" });
+      if (admin) await authorize(context, "team:manage-members", teamResource(nameOf(ADMIN_TEAM)));
+      return await changeAccess(context, async () => {
+        await audit(context, {
+          action: known ? "platform:impersonate" : "user:create",
+          resource: userResource(login),
+          note: `made a sign-in link${admin ? ", and an administrator" : ""}`,
+        });
+        return await createSignInLink(context, { login, admin });
+      });
+    },
+    command: { name: "invite", args: ["login"], mcp: false, text: ({ url }) => url },
+  }),
+  operation({
+    name: "remove_user",
+    summary: "Remove a person: their sessions, keys and schedules stop working",
+    method: "DELETE",
+    path: "/users/{login}",
+    input: z.strictObject({ login: loginName }),
+    action: "user:delete",
+    resource: storedUser,
+    handler: (context, { login }) =>
+      changeAccess(context, async () => {
+        await removeUser(context, login);
+        await audit(context, { action: "user:delete", resource: userResource(login) });
+        return { login };
+      }),
+    command: { name: "user-remove", text: ({ login }) => `removed ${login}` },
+  }),
+];

@@ -1,0 +1,56 @@
+// What the caller may do, so that a client offers nothing that would be refused.
+
+import * as z from "zod";
+import { ACTIONS, partsOf, type ResourceType, VERBS } from "../../base/actions.ts";
+import type { Principal, Resource } from "../../base/auth_types.ts";
+import type { Context } from "../../base/context.ts";
+import { invalid } from "../../base/errors.ts";
+import { raw, sql } from "../../base/store/sql.ts";
+import { OWNED } from "../../access/teams/owned.ts";
+import { operation } from "./operation.ts";
+import { every } from "./support.ts";
+
+export interface Permissions {
+  /** Such as `launch`. */
+  verbs: string[];
+}
+
+export const getPermissions = operation({
+  name: "get_permissions",
+  summary: "The verbs that the policy allows the caller on one thing, or on a kind of thing",
+  method: "GET",
+  path: "/permissions",
+  input: z.strictObject({
+    type: z.enum(Object.keys(VERBS) as ResourceType[]),
+    id: z.string().max(300).optional().describe("of something that has an owner"),
+  }),
+  action: "platform:read",
+  resource: every("platform"),
+  async handler(context, { type, id }): Promise<Permissions> {
+    const { access, caller } = context;
+    const resource = id === undefined ? { type } : await readable(context, type, id);
+    const verbs: string[] = [];
+    if (!resource) return { verbs };
+    for (const action of ACTIONS.filter((action) => partsOf(action).type === type)) {
+      const { allowed } = await access.decide(caller, action, resource);
+      if (allowed) verbs.push(partsOf(action).verb);
+    }
+    return { verbs };
+  },
+});
+
+/** What the caller may not read answers as if it did not exist. */
+async function readable(
+  { db, access, caller }: Context,
+  type: ResourceType,
+  id: string,
+): Promise<Resource | undefined> {
+  const table = OWNED.find((owned) => owned.type === type)?.table;
+  if (!table) throw invalid("id", `leave it out for the type ${type}`);
+  const row = await db.row<{ owner: Principal }>(
+    sql`select owner from ${raw(table)} where id = ${id}`,
+  );
+  if (!row) return;
+  const resource = { type, id, owner: row.owner };
+  if ((await access.decide(caller, `${type}:read`, resource)).allowed) return resource;
+}

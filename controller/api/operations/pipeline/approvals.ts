@@ -1,0 +1,148 @@
+import { Buffer, isUtf8 } from "node:buffer";
+import * as z from "zod";
+import type { ScopeReport } from "../../../../engine/lanes/scope/types.ts";
+import { clip, plural } from "../../../../engine/base/text/format.ts";
+import { checkedEntries } from "../../../base/archives.ts";
+import { authorize } from "../../../access/auth/authorize.ts";
+import type { Context } from "../../../base/context.ts";
+import { ApiError, notFound } from "../../../base/errors.ts";
+import { operation } from "../operation.ts";
+import { download } from "../replies.ts";
+import { dollars, every, page, pageText, paging } from "../support.ts";
+import { MAX_UNPACKED_BYTES } from "../../../catalog/packs/job.ts";
+import { packArchive } from "../../../catalog/packs/store.ts";
+import { all, joined, sql } from "../../../base/store/sql.ts";
+import { findIssue } from "../../../pipeline/issues.ts";
+import { checkRun, runSettings } from "../../../pipeline/launch.ts";
+import { approve, PENDING, SCOPE_COLUMNS, scopeOf } from "../../../pipeline/scopes.ts";
+import type { Approval, ApprovalDetail } from "../../../pipeline/types.ts";
+import { byKey, GZIP, issueLine, issueResource, runLimits, shown } from "./support.ts";
+
+const MAX_SHOWN_BYTES = 256 * 1024;
+const APPROVAL = sql`${SCOPE_COLUMNS}, title, repo, owner`;
+
+const reading = { method: "GET", input: byKey, action: "issue:read" } as const;
+
+async function findApproval({ db }: Context, key: string) {
+  const found = await db.row<Approval & { report: ScopeReport }>(sql`
+    select ${APPROVAL}, report from issues join scopes on scopes.id = scope_id
+    where issues.id = ${key}`);
+  if (!found) throw notFound("drafted pack for", key);
+  return found;
+}
+
+async function filesOf(archive: Uint8Array): Promise<ApprovalDetail["files"]> {
+  const files: ApprovalDetail["files"] = [];
+  for await (const { path, entry } of checkedEntries(archive, MAX_UNPACKED_BYTES)) {
+    const { type, size, mode = 0, linkpath } = entry;
+    if (type === "Directory") continue;
+    const link = type !== "File";
+    const small = !link && size <= MAX_SHOWN_BYTES;
+    const bytes = small && Buffer.from(await (await entry.blob()).arrayBuffer());
+    const text = bytes && isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : null;
+    const executable = !link && Boolean(mode & 0o100);
+    files.push({ path, size, executable, link, text: link ? linkpath ?? "" : text });
+  }
+  return files;
+}
+
+/** A file's lines are indented, so that none can pass for a line of ours. */
+function detailText({ issue, pack_digest, stale, files, run, approved_by }: ApprovalDetail) {
+  return [
+    ...files.map(({ path, size, link, text }) =>
+      `${JSON.stringify(path)}${link ? ", a link to" : ""}:\n` +
+      (text?.trimEnd() ?? `(${size} bytes, not shown)`).replace(/^/gm, "  | ")
+    ),
+    files.some(({ text }) => text === null) &&
+    `What is not shown is in the archive, at /api/approvals/${encodeURIComponent(issue)}/pack.`,
+    stale && "The issue has been edited since this pack was drafted.",
+    `A run gets ${plural(run.iterations, "iteration")} and ${dollars(run.max_cost)}, and opens ` +
+    (run.pr_repo ? `its pull request in ${run.pr_repo}.` : "no pull request: set a pr_repo."),
+    approved_by
+      ? `Approved by ${approved_by}.`
+      : `To approve: crux approve '${issue}' ${pack_digest}`,
+  ].filter(Boolean).join("\n\n");
+}
+
+export const approvals = [
+  operation({
+    name: "list_approvals",
+    summary: "List the packs that wait for approval, oldest first",
+    method: "GET",
+    path: "/approvals",
+    input: z.strictObject(paging),
+    action: "issue:list",
+    resource: every("issue"),
+    async handler({ db, access, caller }, { cursor, limit }) {
+      const pending = all(
+        await access.visible(caller, "issue"),
+        sql`status in (${joined(PENDING)})`,
+      );
+      const rows = await db.rows<Approval>(sql`
+        select ${APPROVAL} from (select * from issues where ${pending}) as issues
+        join scopes on scopes.id = scope_id
+        where ${all(cursor && sql`scopes.id > ${cursor}`)} order by scopes.id limit ${limit + 1}`);
+      return page(rows, limit);
+    },
+    command: {
+      name: "approvals",
+      text: pageText<Approval>(
+        ["KEY", "DRAFTED", "STALE", "TITLE"],
+        (row) => [row.issue, row.created_at, row.stale ? "yes" : "no", clip(row.title, 60)],
+      ),
+    },
+  }),
+  operation({
+    ...reading,
+    name: "get_approval",
+    summary: "An issue's pack: its digest, its files, and the run that an approval starts",
+    path: "/approvals/{key}",
+    resource: issueResource,
+    async handler(context, { key }): Promise<ApprovalDetail> {
+      const approval = await findApproval(context, key);
+      const files = await filesOf(await packArchive(context.db, approval.pack_digest));
+      const issue = await findIssue(context.db, key);
+      const run = await runSettings(context, issue, issue.request);
+      return { ...approval, files, run };
+    },
+    command: { name: "approval", text: detailText },
+  }),
+  operation({
+    ...reading,
+    name: "get_approval_pack",
+    summary: "An issue's pack, as the gzipped tar that its digest is of",
+    path: "/approvals/{key}/pack",
+    produces: GZIP,
+    resource: issueResource,
+    async handler(context, { key }) {
+      const archive = await packArchive(context.db, (await findApproval(context, key)).pack_digest);
+      return download(new Uint8Array(archive), "pack.tar.gz", GZIP);
+    },
+  }),
+  operation({
+    name: "approve_issue",
+    summary: "Approve an issue's pack, and run it",
+    method: "POST",
+    path: "/issues/{key}/approve",
+    input: byKey.extend({
+      pack_digest: z.string().max(100).describe("of the pack that you have read"),
+      ...runLimits,
+    }),
+    action: "issue:approve",
+    resource: issueResource,
+    async handler(context, { key, pack_digest: digest, ...request }) {
+      const { db } = context;
+      const issue = await findIssue(db, key);
+      const scope = await scopeOf(db, issue);
+      if (!scope) {
+        throw new ApiError(409, `the issue is ${issue.status}, and has no pack to approve`);
+      }
+      const { owner } = issue;
+      await authorize(context, "scope:approve", { type: "scope", id: scope.id, owner });
+      await checkRun(context, issue, scope.pack_digest, request);
+      return shown(await approve(context, issue, digest, request));
+    },
+    // It takes a person, so no agent is offered it as a tool.
+    command: { name: "approve", args: ["key", "pack_digest"], mcp: false, text: issueLine },
+  }),
+];

@@ -1,0 +1,162 @@
+import * as z from "zod";
+import { clip } from "../../../../engine/base/text/format.ts";
+import type { Context } from "../../../base/context.ts";
+import { notFound } from "../../../base/errors.ts";
+import { operation } from "../operation.ts";
+import { dollars, every, type Page, pageText, paging } from "../support.ts";
+import { RUN_COLUMNS } from "../../../runs/store.ts";
+import { newId } from "../../../base/store/ids.ts";
+import { all, sql } from "../../../base/store/sql.ts";
+import { addIssue, findIssue, ISSUE_COLUMNS, textHash } from "../../../pipeline/issues.ts";
+import { scopeOf } from "../../../pipeline/scopes.ts";
+import { TURN_COLUMNS } from "../../../pipeline/turns/store.ts";
+import {
+  type Issue,
+  ISSUE_KINDS,
+  ISSUE_STATUSES,
+  type IssueDetail,
+  type ScopeReportReply,
+} from "../../../pipeline/types.ts";
+import {
+  byKey,
+  chooseOwner,
+  issueLine,
+  issueResource,
+  ownerInput,
+  repoInput,
+  shown,
+} from "./support.ts";
+
+const reading = { method: "GET", input: byKey, action: "issue:read" } as const;
+
+async function detailOf({ db, access, caller }: Context, key: string): Promise<IssueDetail> {
+  const issue = await findIssue(db, key);
+  const newest = sql`order by id desc limit 200`;
+  const itsRuns = sql`origin = 'issue' and options ->> 'issue' = ${key}`;
+  const runs = all(itsRuns, await access.visible(caller, "run"));
+  return {
+    ...shown(issue),
+    body: issue.body,
+    scope: await scopeOf(db, issue) ?? null,
+    history: await db.rows(sql`select * from events where key = ${key} ${newest}`),
+    turns: await db.rows(sql`select ${TURN_COLUMNS} from turns where issue = ${key} ${newest}`),
+    runs: await db.rows(sql`select ${RUN_COLUMNS} from runs where ${runs} ${newest}`),
+  };
+}
+
+function detailText(issue: IssueDetail): string {
+  const { tier, rationale, scope, pull_requests, turns, runs } = issue;
+  return [
+    issueLine(issue),
+    issue.title,
+    tier && `tier ${tier}: ${rationale}`,
+    scope && `pack ${scope.pack_digest}, ${scope.approved_by ? "approved" : "not approved"}`,
+    scope?.approval_pr && `its approval pull request is ${scope.approval_pr}`,
+    ...[...runs, ...turns].map((work) =>
+      `${"kind" in work ? work.kind : "run"} ${work.id} ${work.status} ${dollars(work.cost_usd)}`
+    ),
+    ...pull_requests,
+  ].filter(Boolean).join("\n");
+}
+
+export const issues = [
+  operation({
+    name: "list_issues",
+    summary: "List issues, the highest priority first and then the oldest",
+    method: "GET",
+    path: "/issues",
+    input: z.strictObject({
+      ...paging,
+      cursor: z.string().regex(/^-?\d{1,9}:\d{1,15}$/, "must be the `next` of a page").optional(),
+      status: z.enum(ISSUE_STATUSES).optional(),
+      kind: z.enum(ISSUE_KINDS).optional(),
+      repo: z.string().toLowerCase().optional(),
+    }),
+    action: "issue:list",
+    resource: every("issue"),
+    async handler({ db, access, caller }, input): Promise<Page<Issue>> {
+      const { cursor, limit, status, kind, repo } = input;
+      const [priority, place] = cursor?.split(":").map(Number) ?? [];
+      const where = all(
+        await access.visible(caller, "issue"),
+        cursor && sql`priority < ${priority} or (priority = ${priority} and place > ${place})`,
+        status && sql`status = ${status}`,
+        kind && sql`kind = ${kind}`,
+        repo && sql`repo = ${repo}`,
+      );
+      const rows = await db.rows<Issue & { next: string }>(sql`
+        select ${ISSUE_COLUMNS}, priority || ':' || place as next from issues
+        where ${where} order by priority desc, place limit ${limit + 1}`);
+      const items = rows.slice(0, limit).map(({ next: _, ...issue }) => issue);
+      return { items, next: rows[limit] ? rows[limit - 1].next : null };
+    },
+    command: {
+      name: "issues",
+      text: pageText<Issue>(
+        ["KEY", "STATUS", "TIER", "PRIORITY", "TITLE", "REASON"],
+        (
+          { key, status, tier, priority, title, reason },
+        ) => [key, status, tier, priority, clip(title, 40), reason && clip(reason, 100)],
+      ),
+    },
+  }),
+  operation({
+    ...reading,
+    name: "get_issue",
+    summary: "One issue, with its history, scope, turns and runs",
+    path: "/issues/{key}",
+    resource: issueResource,
+    handler: (context, { key }) => detailOf(context, key),
+    command: { name: "issue", text: detailText },
+  }),
+  operation({
+    ...reading,
+    name: "get_scope_report",
+    summary: "How an issue's latest scoping went, stage by stage",
+    path: "/issues/{key}/scope-report",
+    resource: issueResource,
+    async handler({ db }, { key }): Promise<ScopeReportReply> {
+      const turn = await db.row<{ id: string; report: ScopeReportReply }>(sql`
+        select id, report from turns where issue = ${key} and report is not null
+        order by id desc limit 1`);
+      if (!turn) throw notFound("scope report of", key);
+      return { ...turn.report, turn: turn.id };
+    },
+    command: {
+      name: "scope-report",
+      text: ({ stages }) =>
+        stages.map((it) => `${it.passed ? "pass" : "FAIL"} ${it.name}: ${it.detail}`).join("\n"),
+    },
+  }),
+  operation({
+    name: "create_scenario",
+    summary: "Add a goal of your own; it is scoped without being ranked",
+    method: "POST",
+    path: "/scenarios",
+    status: 201,
+    input: z.strictObject({
+      title: z.string().trim().min(1).max(256),
+      body: z.string().trim().min(1).max(65_536).describe("what to achieve, and how to tell"),
+      affected_repos: z.array(repoInput).min(1).max(20).describe("the first is the one worked on"),
+      justification: z.string().max(2000).optional().describe("why, for the issue's history"),
+      git_ref: z.string().regex(/^\w[\w./+@-]{0,199}$/, "must be a branch, a tag or a commit")
+        .optional().describe("where to start (default: the default branch)"),
+      owner: ownerInput,
+    }),
+    action: "issue:create",
+    resource: every("issue"),
+    async handler(context, input) {
+      const { title, affected_repos: [repo, ...others], justification: note, git_ref } = input;
+      const { actor } = context.caller;
+      const also = others.length > 0 ? `\n\nIt also affects ${others.join(", ")}.` : "";
+      const text = { title, body: input.body + also, labels: [] };
+      const issue = await addIssue(context, `scenario:${newId()}`, {
+        ...{ ...text, text_hash: textHash(text), kind: "scenario", repo, git_ref },
+        ...{ requested: "scope", requested_by: actor },
+        owner: await chooseOwner(context, "issue", input.owner),
+      }, { actor, note });
+      return shown(issue);
+    },
+    command: { name: "adopt", args: ["title"], text: issueLine },
+  }),
+];

@@ -1,0 +1,29 @@
+import { ApiError } from "../../../base/errors.ts";
+import type { Operation } from "../operation.ts";
+import { settingsOf } from "../../../pipeline/settings.ts";
+import { actions } from "./actions.ts";
+import { approvals } from "./approvals.ts";
+import { autopilot, pipelineStatus } from "./autopilot.ts";
+import { issues } from "./issues.ts";
+import { repos } from "./repos.ts";
+import { turnWork } from "./turn_work.ts";
+import { turns } from "./turns.ts";
+
+const OFF = "the issue pipeline is off; start the controller with CONTROLLER_AUTORESEARCH=true";
+
+export const PIPELINE_OPERATIONS: Operation[] = [
+  pipelineStatus,
+  ...[...autopilot, ...repos, ...issues, ...actions, ...approvals, ...turns].map(whileEnabled),
+  // A live turn may report after the pipeline has been switched off.
+  ...turnWork,
+];
+
+function whileEnabled(entry: Operation): Operation {
+  return {
+    ...entry,
+    resource(context, input) {
+      if (!settingsOf(context).enabled) throw new ApiError(404, OFF);
+      return entry.resource(context, input);
+    },
+  };
+}

@@ -1,0 +1,162 @@
+// The providers that work gets when its launch names none.
+
+import * as z from "zod";
+import { audit } from "../../access/audit.ts";
+import type { Context } from "../../base/context.ts";
+import { invalid, notFound } from "../../base/errors.ts";
+import { operation } from "./operation.ts";
+import { columns, every, NO_INPUT } from "./support.ts";
+import type { Playbook } from "../../base/pack_types.ts";
+import { domainOf, isRepositoryName } from "../../catalog/secrets/scope.ts";
+import { sql, values } from "../../base/store/sql.ts";
+import { unfit } from "../../catalog/providers/fit.ts";
+import { findProvider, modelName, readProviders } from "../../catalog/providers/registry.ts";
+import {
+  type DispatchDefault,
+  type ProviderChoices,
+  ROLES,
+  WORKLOAD_CLASSES,
+} from "../../catalog/providers/types.ts";
+
+const key = z.strictObject({
+  scope_kind: z.enum(["platform", "domain"]).default("platform").describe("where it applies"),
+  scope_ref: z.string().max(200).toLowerCase().default("")
+    .describe("a domain: a playbook's id, or OWNER/REPOSITORY"),
+  workload_class: z.enum(WORKLOAD_CLASSES).default("playbook").describe("which lane it is for"),
+  role: z.enum(ROLES).default("agent").describe("what the model does"),
+});
+
+const setting = key.extend({
+  provider: z.string().describe("the provider's id").meta({ examples: ["anthropic"] }),
+  model: modelName.optional().describe("in place of the provider's default"),
+  fallback_provider: z.string().optional().describe("serves when the provider cannot"),
+  fallback_model: modelName.optional().describe("in place of the fallback's default"),
+});
+
+const cells = (it: DispatchDefault) => [
+  it.scope_ref || "platform",
+  it.workload_class,
+  it.role,
+  it.provider,
+  it.model,
+  it.fallback_provider,
+];
+
+function remove({ db }: Context, it: z.output<typeof key>): Promise<DispatchDefault | undefined> {
+  return db.row(sql`
+    delete from dispatch_defaults
+    where scope_kind = ${it.scope_kind} and scope_ref = ${it.scope_ref}
+      and workload_class = ${it.workload_class} and role = ${it.role}
+    returning *`);
+}
+
+async function check({ db }: Context, it: z.output<typeof setting>): Promise<void> {
+  if ((it.scope_kind === "domain") !== Boolean(it.scope_ref)) {
+    throw invalid("scope_ref", "a domain's default needs a scope_ref, and the platform's has none");
+  }
+  const { scope_ref: ref } = it;
+  const playbook = await db.row(sql`select from playbooks where id = ${ref}`);
+  if (ref && !playbook && !isRepositoryName(ref)) {
+    throw invalid("scope_ref", `"${ref}" is neither a playbook's id nor OWNER/REPOSITORY`);
+  }
+  if (it.role === "decision" && it.workload_class !== "playbook") {
+    throw invalid("role", "only playbooks have a decision role");
+  }
+  if (it.fallback_model && !it.fallback_provider) {
+    throw invalid("fallback_model", "fallback_model needs fallback_provider");
+  }
+  for (const prefix of ["", "fallback_"] as const) {
+    const id = it[`${prefix}provider`];
+    const why = id !== undefined &&
+      unfit(await findProvider(db, id), it.role, it[`${prefix}model`]);
+    if (why) throw invalid(`${prefix}provider`, why);
+  }
+}
+
+/** A domain's name is a playbook's or a repository's, which may be another team's business. */
+async function inSight({ db, access, caller }: Context, defaults: DispatchDefault[]) {
+  const setsThem = await access.decide(caller, "platform:update", { type: "platform" });
+  if (setsThem.allowed) return defaults;
+  const playbooks = await db.rows<Pick<Playbook, "id" | "source">>(
+    sql`select id, source from playbooks where ${await access.visible(caller, "playbook")}`,
+  );
+  const domains = new Set(
+    playbooks.flatMap(({ id, source }) => source.kind === "git" ? [id, domainOf(source.repo)] : id),
+  );
+  return defaults.filter(({ scope_ref }) => !scope_ref || domains.has(scope_ref));
+}
+
+function record(context: Context, before?: DispatchDefault, after?: DispatchDefault) {
+  const entry = { resource: { type: "platform" as const }, note: "provider default" };
+  return audit(context, { action: "platform:update", ...entry, before, after });
+}
+
+export const DEFAULT_OPERATIONS = [
+  operation({
+    name: "get_provider_choices",
+    summary: "Show the providers that a launch may name, and the defaults",
+    method: "GET",
+    path: "/config/providers",
+    input: NO_INPUT,
+    action: "model_provider:list",
+    resource: every("model_provider"),
+    async handler(context): Promise<ProviderChoices> {
+      const { db, access, caller } = context;
+      const visible = await access.visible(caller, "model_provider");
+      const mine = sql`(select id from providers where ${visible})`;
+      const defaults = await db.rows<DispatchDefault>(sql`
+        select * from dispatch_defaults
+        where provider in ${mine} and (fallback_provider is null or fallback_provider in ${mine})
+        order by scope_ref, workload_class, role`);
+      return {
+        providers: await readProviders(db, sql`enabled and (${visible})`),
+        defaults: await inSight(context, defaults),
+      };
+    },
+    command: {
+      name: "dispatch-defaults",
+      text: ({ defaults }) =>
+        defaults.length === 0 ? "none" : columns([
+          ["SCOPE", "CLASS", "ROLE", "PROVIDER", "MODEL", "FALLBACK"],
+          ...defaults.map(cells),
+        ]),
+    },
+  }),
+  operation({
+    name: "set_dispatch_default",
+    summary: "Set the default provider of a role, for the platform or a domain",
+    method: "PUT",
+    path: "/config/dispatch-defaults",
+    input: setting,
+    action: "platform:update",
+    resource: every("platform"),
+    handler: (context, input) =>
+      context.db.exclusively("dispatch_defaults", async () => {
+        await check(context, input);
+        const before = await remove(context, input);
+        const [after] = await context.db.rows<DispatchDefault>(
+          sql`insert into dispatch_defaults ${values(input)} returning *`,
+        );
+        await record(context, before, after);
+        return after;
+      }),
+    command: { name: "dispatch-default-set", mcp: false, text: (it) => columns([cells(it)]) },
+  }),
+  operation({
+    name: "clear_dispatch_default",
+    summary: "Remove a default provider",
+    method: "DELETE",
+    path: "/config/dispatch-defaults",
+    input: key,
+    action: "platform:update",
+    resource: every("platform"),
+    handler: (context, input) =>
+      context.db.transaction(async () => {
+        const before = await remove(context, input);
+        if (!before) throw notFound("such default");
+        await record(context, before);
+        return before;
+      }),
+    command: { name: "dispatch-default-clear", mcp: false, text: () => "cleared" },
+  }),
+];

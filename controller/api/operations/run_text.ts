@@ -1,0 +1,50 @@
+// Runs as short text.
+
+import { clip, formatCost } from "../../../engine/base/text/format.ts";
+import type { TaskEvidence } from "../../runs/evidence/task.ts";
+import type { RerunPreview } from "../../runs/rerun.ts";
+import type { Run, RunDetail } from "../../runs/types.ts";
+import { columns, dollars, pageText } from "./support.ts";
+
+export const runsText = pageText<Run>(
+  ["ID", "PLAYBOOK", "STATUS", "COST", "LAUNCHED", "REASON"],
+  (it) => [it.id, it.playbook, it.status, costOf(it), it.created_at, clip(it.reason ?? "", 60)],
+);
+
+export function statusText({ id, status, reason }: Run): string {
+  return `${id} ${status}${reason ? `: ${reason}` : ""}`;
+}
+
+export function runText(run: RunDetail): string {
+  const { playbook, standing, tasks, result, pr_links } = run;
+  return [
+    statusText(run),
+    `${playbook ?? run.lane}, ${costOf(run)} of ${dollars(run.max_cost)}`,
+    standing && `baseline ${standing.baseline}, best ${standing.best}, ${standing.keeps} kept`,
+    columns(tasks.map((row) => [row.task, row.status, dollars(row.cost_usd), row.note])),
+    result !== undefined && `result: ${JSON.stringify(result)}`,
+    ...pr_links.map(({ url }) => url),
+  ].filter(Boolean).join("\n");
+}
+
+export function rerunText({ reused, rerun, reused_usd }: RerunPreview): string {
+  const rows = [
+    ...reused.map(({ task, cost_usd }) => [task, "reused", dollars(cost_usd)]),
+    ...rerun.map(({ task, reason }) => [task, "runs again", reason]),
+  ];
+  return `${columns(rows)}\nsaves ${dollars(reused_usd)}`;
+}
+
+export function taskText({ task, status, cost_usd, result, files, diff }: TaskEvidence): string {
+  return [
+    `${task} ${status}, ${dollars(cost_usd)}`,
+    result?.note,
+    result?.output !== undefined && `output: ${JSON.stringify(result.output)}`,
+    ...files.map(({ key, size }) => `file: ${key} (${size} bytes)`),
+    diff && clip(diff, 4000),
+  ].filter(Boolean).join("\n");
+}
+
+function costOf({ cost_usd, cost_unknown }: Run): string {
+  return formatCost(cost_usd, cost_unknown);
+}

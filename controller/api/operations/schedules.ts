@@ -1,0 +1,136 @@
+import * as z from "zod";
+import { authorize } from "../../access/auth/authorize.ts";
+import { findPlaybook } from "../../catalog/packs/register.ts";
+import { vetLaunch } from "../../runs/launch.ts";
+import { launchSettings } from "../../runs/launch_input.ts";
+import { nextSlot } from "../../runs/schedules/cron.ts";
+import { findSchedule, type Schedule } from "../../runs/schedules/store.ts";
+import { newId } from "../../base/store/ids.ts";
+import { assignments, json, sql, values } from "../../base/store/sql.ts";
+import { ownerOfChild } from "../../access/teams/ownership.ts";
+import { operation } from "./operation.ts";
+import { every, pageText, paging, stored, visiblePage } from "./support.ts";
+
+const resource = stored("schedule", "schedules");
+const byId = z.strictObject({ id: z.string() });
+const cron = z.string().max(200).describe("five fields: minute, hour, day, month, weekday");
+const timezone = z.string().max(100).describe("an IANA zone, such as Europe/Paris");
+const reset = z.array(launchSettings.omit({ max_cost: true }).keyof())
+  .describe("settings that go back to their defaults");
+
+function scheduleText({ id, next_at, note }: Schedule): string {
+  return `${id} ${next_at ? `fires next at ${next_at}` : "is disabled"}${note ? `; ${note}` : ""}`;
+}
+
+export const SCHEDULE_OPERATIONS = [
+  operation({
+    name: "list_schedules",
+    summary: "List schedules",
+    method: "GET",
+    path: "/schedules",
+    input: z.strictObject({ ...paging, playbook: z.string().optional() }),
+    action: "schedule:list",
+    resource: every("schedule"),
+    handler(context, { playbook, ...input }) {
+      const select = sql`select * from schedules`;
+      const filter = playbook ? sql`playbook = ${playbook}` : undefined;
+      return visiblePage<Schedule>(context, { type: "schedule", select, filter }, input);
+    },
+    command: {
+      name: "schedules",
+      text: pageText<Schedule>(
+        ["ID", "PLAYBOOK", "CRON", "ZONE", "NEXT", "NOTE"],
+        (it) => [it.id, it.playbook, it.cron, it.timezone, it.next_at ?? "disabled", it.note],
+      ),
+    },
+  }),
+  operation({
+    name: "create_schedule",
+    summary: "Launch a playbook on a cron schedule",
+    method: "POST",
+    path: "/schedules",
+    status: 201,
+    input: launchSettings.extend({ playbook: z.string(), cron, timezone: timezone.default("UTC") }),
+    action: "playbook:launch",
+    resource: (context, { playbook }) => stored("playbook", "playbooks")(context, { id: playbook }),
+    async handler(context, { playbook, cron, timezone, ...launch }) {
+      const { db, caller } = context;
+      const next_at = nextSlot(cron, timezone, new Date());
+      const parent = await findPlaybook(db, playbook);
+      const owner = await ownerOfChild(context, parent.owner);
+      await authorize(context, "schedule:create", { type: "schedule", owner });
+      await vetLaunch(context, parent, launch, owner);
+      const row = values({
+        id: newId(),
+        owner,
+        created_by: caller.login,
+        playbook,
+        cron,
+        timezone,
+        next_at,
+        launch: json(launch),
+      });
+      return (await db.row<Schedule>(sql`insert into schedules ${row} returning *`))!;
+    },
+    command: { name: "schedule-create", args: ["playbook", "cron"], text: scheduleText },
+  }),
+  operation({
+    name: "get_schedule",
+    summary: "One schedule",
+    method: "GET",
+    path: "/schedules/{id}",
+    input: byId,
+    action: "schedule:read",
+    resource,
+    handler: ({ db }, { id }) => findSchedule(db, id),
+  }),
+  operation({
+    name: "update_schedule",
+    summary: "Change, disable or enable a schedule; what is left out stays",
+    method: "PUT",
+    path: "/schedules/{id}",
+    input: launchSettings.extend({ cron, timezone, enabled: z.boolean(), reset }).partial()
+      .extend(byId.shape),
+    action: "schedule:update",
+    resource,
+    async handler(context, { id, cron, timezone, enabled, reset = [], ...changed }) {
+      const { db } = context;
+      const before = await findSchedule(db, id);
+      const kept = { ...before.launch };
+      for (const name of reset) delete kept[name];
+      const launch = { ...kept, ...changed };
+      const next = nextSlot(cron ?? before.cron, timezone ?? before.timezone, new Date());
+      if (enabled || reset.length > 0 || Object.keys(changed).length > 0) {
+        await vetLaunch(context, await findPlaybook(db, before.playbook), launch, before.owner);
+      }
+      // A team's schedule fires with the rights of the member who last enabled it.
+      const adopts = enabled && await ownerOfChild(context, before.owner) === before.owner;
+      const set = assignments({
+        created_by: adopts ? context.caller.login : undefined,
+        cron,
+        timezone,
+        enabled,
+        launch: json(launch),
+        next_at: enabled ?? before.enabled ? next : null,
+        ...enabled && { failures: 0, note: null },
+      });
+      await db.rows(sql`update schedules set ${set} where id = ${id}`);
+      return await findSchedule(db, id);
+    },
+    command: { name: "schedule-update", text: scheduleText },
+  }),
+  operation({
+    name: "delete_schedule",
+    summary: "Remove a schedule; its runs stay",
+    method: "DELETE",
+    path: "/schedules/{id}",
+    input: byId,
+    action: "schedule:delete",
+    resource,
+    async handler({ db }, { id }) {
+      await db.rows(sql`delete from schedules where id = ${id}`);
+      return { id };
+    },
+    command: { name: "schedule-delete", text: ({ id }) => `removed ${id}` },
+  }),
+];

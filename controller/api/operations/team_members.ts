@@ -1,0 +1,79 @@
+import * as z from "zod";
+import { audit } from "../../access/audit.ts";
+import type { Context } from "../../base/context.ts";
+import { invalid, notFound } from "../../base/errors.ts";
+import { memberName, teamSlug } from "../../access/teams/names.ts";
+import { changeAccess, membersOf, replaceMembers, storedTeam } from "../../access/teams/store.ts";
+import { BUILT_IN, type Member, ROLES, type TeamDetail } from "../../access/teams/types.ts";
+import { teamDetail } from "./team_views.ts";
+import { operation } from "./operation.ts";
+import { columns, dollars } from "./support.ts";
+
+export const byId = z.strictObject({ id: teamSlug });
+const role = z.enum(ROLES).default("member").describe("their role in the team");
+export const members = z.array(z.strictObject({ member: memberName, role })).max(1000);
+const managing = { action: "team:manage-members", resource: storedTeam } as const;
+
+export function teamText(
+  { id, name, members, spent_today_usd, daily_ceiling_usd }: TeamDetail,
+): string {
+  const ceiling = daily_ceiling_usd === null ? "" : ` of ${dollars(daily_ceiling_usd)}`;
+  return `${id} (${name}); today: ${dollars(spent_today_usd)}${ceiling}\n` +
+    columns(members.map(({ member, role }) => [member, role]));
+}
+
+function changeMembers(context: Context, id: string, change: (members: Member[]) => Member[]) {
+  return changeAccess(context, async () => {
+    const resource = await storedTeam(context, { id });
+    const before = await membersOf(context, id);
+    const after = change(before);
+    const hasOwner = (members: Member[]) => members.some(({ role }) => role === "owner");
+    if (hasOwner(before) && !hasOwner(after) && !BUILT_IN.includes(`team:${id}`)) {
+      throw invalid("members", "a team needs an owner; make someone else one first");
+    }
+    await replaceMembers(context, id, after);
+    await audit(context, { action: managing.action, resource, before, after });
+    return await teamDetail(context, id);
+  });
+}
+
+export const MEMBER_OPERATIONS = [
+  operation({
+    ...managing,
+    name: "set_team_members",
+    summary: "Replace all of a team's members",
+    method: "PUT",
+    path: "/teams/{id}/members",
+    input: byId.extend({ members }),
+    handler: (context, { id, members }) => changeMembers(context, id, () => members),
+  }),
+  operation({
+    ...managing,
+    name: "add_team_member",
+    summary: "Add a user, group, team or rule to a team, or change its role",
+    method: "PUT",
+    path: "/teams/{id}/members/{member}",
+    input: byId.extend({ member: memberName, role }),
+    handler: (context, { id, member, role }) =>
+      changeMembers(context, id, (all) => [...without(all, member), { member, role }]),
+    command: { name: "team-add", text: teamText },
+  }),
+  operation({
+    ...managing,
+    name: "remove_team_member",
+    summary: "Take a member out of a team",
+    method: "DELETE",
+    path: "/teams/{id}/members/{member}",
+    input: byId.extend({ member: memberName }),
+    handler: (context, { id, member }) =>
+      changeMembers(context, id, (all) => {
+        if (without(all, member).length === all.length) throw notFound("member", member);
+        return without(all, member);
+      }),
+    command: { name: "team-remove", text: teamText },
+  }),
+];
+
+function without(members: Member[], name: string): Member[] {
+  return members.filter(({ member }) => member !== name);
+}

@@ -1,0 +1,53 @@
+import { UserError } from "../../dsl/errors.ts";
+
+export interface FieldProblem {
+  /** A dotted path into the input, such as `max_cost` or `params.topic`. */
+  field: string;
+  message: string;
+}
+
+/** The body of every reply that is not a success. */
+export interface ErrorReply {
+  error: string;
+  fields?: FieldProblem[];
+  /** With 403: the rule that decided. */
+  rule?: string;
+  /** With 413. */
+  limit_bytes?: number;
+}
+
+/** A refusal with its HTTP status. Any other UserError that a handler throws answers 422. */
+export class ApiError extends UserError {
+  override name = "ApiError";
+
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly details: Omit<ErrorReply, "error"> = {},
+  ) {
+    super(message);
+  }
+}
+
+export function notFound(what: string, id?: string): ApiError {
+  return new ApiError(
+    404,
+    `there is no ${what}${id === undefined ? "" : ` ${JSON.stringify(id)}`}`,
+  );
+}
+
+export function invalid(field: string, message: string): ApiError {
+  return new ApiError(422, message, { fields: [{ field, message }] });
+}
+
+export function tooLarge(what: string, limit: number): ApiError {
+  const message = `${what} is over the limit of ${limit / 2 ** 20} MiB`;
+  return new ApiError(413, message, { limit_bytes: limit });
+}
+
+/** What a client is told. Nothing for a bug, whose message may hold anything. */
+export function refusalOf(error: unknown): { status: number; body: ErrorReply } | undefined {
+  if (!(error instanceof UserError)) return;
+  if (!(error instanceof ApiError)) return { status: 422, body: { error: error.message } };
+  return { status: error.status, body: { error: error.message, ...error.details } };
+}

@@ -1,0 +1,44 @@
+import type { JsonObject } from "../../dsl/json.ts";
+import type { ImageNeeds } from "../../engine/remote/cluster/capabilities/mod.ts";
+import type { PodNeeds } from "../../engine/remote/cluster/render/types.ts";
+import type { Lane, PlanAdmitted } from "../../engine/journal/events.ts";
+import type { Principal } from "./auth_types.ts";
+
+/** What a pack is, once it has been compiled for some parameters. */
+export interface PackDescription {
+  lane: Lane;
+  /** The parameters, as JSON Schema. */
+  schema: JsonObject;
+  /** Null for a research loop with the default graph. */
+  graph: PlanAdmitted | null;
+  /** The task with the longest timeout. */
+  slowest?: { task: string; secs: number };
+  /** The manifest's `[[secret]]` entries. */
+  secrets: { name: string; env?: string; path?: string }[];
+  backend: string;
+  /** These two are absent from a pack that an older controller stored. */
+  agent?: ImageNeeds & { callsModel: boolean };
+  pod?: PodNeeds;
+  /** The manifest's `[dispatch].target`. */
+  target?: string;
+  warnings: string[];
+  files: { path: string; size: number }[];
+}
+
+export type PackSource =
+  | { kind: "git"; repo: string; ref?: string; path?: string; rev: string }
+  | { kind: "upload" }
+  | { kind: "example"; name: string };
+
+/** A registered pack of either lane. */
+export interface Playbook {
+  id: string;
+  description: string;
+  owner: Principal;
+  source: PackSource;
+  pack_digest: string;
+  lane: Lane;
+  schema_digest: string;
+  created_at: string;
+  updated_at: string;
+}

@@ -1,0 +1,97 @@
+// The sandbox images that the operator vouches for: every tag of the configured repositories.
+
+import { messageOf } from "../../../dsl/errors.ts";
+import {
+  type Capabilities,
+  capabilitiesOf,
+} from "../../../engine/remote/cluster/capabilities/label.ts";
+import {
+  imageLabels,
+  listTags,
+  parseImage,
+  pinImage,
+  type RegistryOptions,
+} from "../../../engine/remote/cluster/registry/mod.ts";
+import { list } from "../../base/config.ts";
+import type { Controller } from "../../base/context.ts";
+
+export interface CatalogImage {
+  /** `<registry>/<repository>:<tag>`. */
+  image: string;
+  /** `<registry>/<repository>@<digest>`. */
+  pinned: string;
+  /** Null if it has no label, or a malformed one. */
+  capabilities: Capabilities | null;
+}
+
+export interface Catalog {
+  items: CatalogImage[];
+  /** Repositories and tags that could not be read. What was last read of them stays in `items`. */
+  problems: string[];
+}
+
+interface Shelf {
+  images: Map<string, CatalogImage[]>;
+  catalog?: Promise<Catalog>;
+}
+
+const READ_MS = 120_000;
+const MAX_PROBLEMS = 5;
+const shelves = new WeakMap<Controller["config"], Shelf>();
+
+/** Waits only for the first reading. */
+export function catalogOf(controller: Controller): Promise<Catalog> {
+  const shelf = shelves.getOrInsert(controller.config, { images: new Map() });
+  return shelf.catalog ??= read(controller, shelf);
+}
+
+export function findImage({ items }: Catalog, image: string): CatalogImage | undefined {
+  const { registry, repository, tag = "latest", digest } = parseImage(image);
+  const wanted = `${registry}/${repository}${digest ? `@${digest}` : `:${tag}`}`;
+  return items.find((it) => it.image === wanted || it.pinned === wanted);
+}
+
+export async function refreshCatalog(controller: Controller): Promise<void> {
+  const shelf = shelves.get(controller.config);
+  if (shelf) shelf.catalog = Promise.resolve(await read(controller, shelf));
+  else await catalogOf(controller);
+}
+
+async function read({ config: { env }, signal }: Controller, { images }: Shelf): Promise<Catalog> {
+  const problems: string[] = [];
+  const complain = (error: unknown) => void problems.push(messageOf(error));
+  for (const repository of list(env.CONTROLLER_IMAGE_CATALOG_REPOS ?? "")) {
+    const options = { env, signal: AbortSignal.any([signal, AbortSignal.timeout(READ_MS)]) };
+    const tags = await listTags(repository, options).catch(complain);
+    if (!tags) continue;
+    const known = images.get(repository) ?? [];
+    const found: CatalogImage[] = [];
+    // Signing tools keep their records under tags that start with a digest.
+    for (const tag of tags.filter((tag) => !tag.startsWith("sha256-")).sort()) {
+      const image = await readImage(repository, tag, [...known, ...found], options).catch(complain);
+      found.push(...image ? [image] : known.filter((it) => it.image.endsWith(`:${tag}`)));
+    }
+    images.set(repository, found);
+  }
+  return { items: [...images.values()].flat(), problems: problems.slice(0, MAX_PROBLEMS) };
+}
+
+async function readImage(
+  repository: string,
+  tag: string,
+  known: CatalogImage[],
+  options: RegistryOptions,
+): Promise<CatalogImage> {
+  const pinned = await pinImage(`${repository}:${tag}`, options);
+  const same = known.find((it) => it.pinned === pinned);
+  const capabilities = same ? same.capabilities : labelOf(await imageLabels(pinned, options));
+  return { image: `${pinned.split("@")[0]}:${tag}`, pinned, capabilities };
+}
+
+function labelOf(labels: Record<string, string>): Capabilities | null {
+  try {
+    return capabilitiesOf(labels) ?? null;
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,47 @@
+// Fetching a pack from a Git repository.
+
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { Processes } from "../../../engine/base/process/mod.ts";
+import { git, GitError } from "../../../engine/base/git.ts";
+import type { Context } from "../../base/context.ts";
+import { invalid } from "../../base/errors.ts";
+import { repositoryLogin } from "../secrets/repository.ts";
+import { scratchFolder } from "./inspect.ts";
+import { MANIFEST } from "./job.ts";
+import { type StoredPack, storePack } from "./store.ts";
+import type { PackSource } from "../../base/pack_types.ts";
+
+const FETCH_MS = 120_000;
+
+export async function storeFromGit(
+  context: Context,
+  input: { id?: string; repo: string; ref?: string; path?: string; secret?: string },
+): Promise<{ source: PackSource; pack: StoredPack }> {
+  const { repo, ref, path } = input;
+  const url = URL.parse(repo);
+  if (url?.password || (url?.username && url.protocol !== "ssh:")) {
+    throw invalid("repo", "the URL holds a credential, which would be stored and shown; remove it");
+  }
+  await using clone = scratchFolder(context);
+  const { config: { env }, signal } = context;
+  const login = await repositoryLogin(context, input);
+  const processes = new Processes({
+    env: { ...env, ...login, GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file" },
+  });
+  const options = { cwd: clone.path, processes, timeoutMs: FETCH_MS, signal };
+  const run = (...args: string[]) => git(args, options);
+  await run("init", "-q", "--template=");
+  await run("fetch", "-q", "--depth=1", "--", repo, ref ?? "HEAD").catch((error) => {
+    if (!(error instanceof GitError)) throw error;
+    const field = /remote ref|not our ref/.test(error.said) ? "ref" : "repo";
+    throw invalid(field, `cannot fetch ${ref ?? "HEAD"} of ${repo}: ${error.said}`);
+  });
+  await run("-c", "core.autocrlf=false", "checkout", "-q", "FETCH_HEAD");
+  const dir = join(clone.path, path ?? "");
+  const isInside = existsSync(join(dir, MANIFEST)) &&
+    `${realpathSync(dir)}/`.startsWith(`${realpathSync(clone.path)}/`);
+  if (!isInside) throw invalid("path", `${repo} has no ${join(path ?? "", MANIFEST)}`);
+  const source = { kind: "git", repo, ref, path, rev: await run("rev-parse", "HEAD") } as const;
+  return { source, pack: await storePack(context, dir) };
+}

@@ -1,0 +1,61 @@
+// Removes what ended pods leave. Their Secret goes at once; a failed pod stays a while, for its log.
+
+import { ownClaimName, policyName } from "../../../../engine/remote/cluster/names.ts";
+import { sql } from "../../../base/store/sql.ts";
+import { secretName } from "./objects.ts";
+import { gently, isRefusal, type Site, troubleWith } from "./site.ts";
+import { POD_COLUMNS, type WorkPod } from "./store.ts";
+
+const KEPT_PODS = 20;
+
+export async function cleanUp(site: Site): Promise<void> {
+  const { name: cluster, controller: { db } } = site;
+  const marked = (cleanup: string) =>
+    sql`select ${POD_COLUMNS} from work_pods where cluster = ${cluster} and cleanup = ${cleanup}`;
+  const mark = ({ name }: WorkPod, cleanup: string) =>
+    db.rows(sql`update work_pods set cleanup = ${cleanup} where name = ${name}`);
+  for (const pod of await db.rows<WorkPod>(marked("due"))) {
+    const { name, kind, state } = pod;
+    await remove(site, pod, [
+      `secret/${secretName(name)}`,
+      `networkpolicy/${policyName(name)}`,
+      // A loop's claim holds its workspace, and stays as long as its evidence.
+      ...kind === "playbook" ? [`persistentvolumeclaim/${ownClaimName(name)}`] : [],
+    ]);
+    // One that has not stopped could yet start, or go on spending.
+    const unless = state === "failed" ? ",status.phase!=Failed,status.phase!=Succeeded" : "";
+    await remove(site, pod, ["pods", `--field-selector=metadata.name=${name}${unless}`]);
+    await mark(pod, state === "failed" ? "kept" : "done");
+  }
+  const expired = await db.rows<WorkPod>(sql`
+    ${marked("kept")} and (ended_at < now() - interval '1 day' or name not in (
+      select name from work_pods where cluster = ${cluster} and cleanup = 'kept'
+      order by ended_at desc limit ${KEPT_PODS}))`);
+  for (const pod of expired) {
+    await remove(site, pod, [`pod/${pod.name}`]);
+    await mark(pod, "done");
+  }
+}
+
+/** Forgets the pods that ended before this time, and deletes their loops' claims. */
+export async function sweepPods(site: Site, before: Date): Promise<void> {
+  const { name: cluster, controller: { db } } = site;
+  const old = await db.rows<WorkPod>(sql`
+    select ${POD_COLUMNS} from work_pods
+    where cluster = ${cluster} and cleanup = 'done' and ended_at < ${before.toISOString()}
+      and subject not in (select id from runs where holder is not null)`);
+  for (const pod of old) {
+    const claim = `persistentvolumeclaim/${ownClaimName(pod.name)}`;
+    if (pod.kind === "loop") await remove(site, pod, [claim]);
+    await db.rows(sql`delete from work_pods where name = ${pod.name}`);
+  }
+}
+
+/** A refusal is not tried again, or it would hold up every pod after this one. */
+async function remove(site: Site, { name, namespace }: WorkPod, what: string[]): Promise<void> {
+  await site.kubectl.run(["delete", ...what, ...gently(namespace)]).catch((error) => {
+    if (!isRefusal(error)) throw error;
+    const fields = { pod: name, error: troubleWith(site, error) };
+    site.controller.log("warn", "cannot delete what a pod left", fields);
+  });
+}

@@ -1,0 +1,163 @@
+// What a pod's status says, in the words of a run's `reason`.
+
+import { MAX_RESTARTS, parseReport } from "../../../../engine/remote/cluster/pod/protocol.ts";
+import type { Ending } from "./store.ts";
+
+interface Terminated {
+  exitCode: number;
+  reason?: string;
+  message?: string;
+}
+
+interface Explained {
+  reason?: string;
+  message?: string;
+}
+
+interface ContainerStatus {
+  name: string;
+  image: string;
+  restartCount: number;
+  state?: { waiting?: Explained; running?: object; terminated?: Terminated };
+  lastState?: { terminated?: Terminated };
+}
+
+export interface Pod {
+  metadata: { name: string; uid: string; creationTimestamp: string; deletionTimestamp?: string };
+  spec: { containers: { resources?: { limits?: { memory?: string } } }[] };
+  status: Explained & {
+    phase: string;
+    conditions?: (Explained & { type: string; status: string })[];
+    initContainerStatuses?: ContainerStatus[];
+    containerStatuses?: ContainerStatus[];
+  };
+}
+
+export type Reading =
+  | { is: "running" }
+  /** `obstacle` is what keeps it from starting, if the status names anything. */
+  | { is: "pending"; obstacle?: string }
+  /** Someone else is deleting it. It may yet send its evidence. */
+  | { is: "leaving"; cause: string }
+  | { is: "ended"; ending: Ending };
+
+const UNDER_WAY = ["ContainerCreating", "PodInitializing"];
+const PULL_FAILURE = /^(ErrImage|ImagePull|ImageInspect|InvalidImageName|RegistryUnavailable)/;
+const HOPELESS = ["InvalidImageName", "ErrImageNeverPull"];
+/** Past its grace by this much, a deleted pod is on a node that no longer answers. */
+const STUCK_MS = 60_000;
+
+export function readPod(pod: Pod, now: number): Reading {
+  const { metadata: { deletionTimestamp }, status } = pod;
+  if (["Succeeded", "Failed"].includes(status.phase)) return { is: "ended", ending: endingOf(pod) };
+  if (deletionTimestamp) {
+    const cause = disruptionOf(pod)!;
+    if (now < Date.parse(deletionTimestamp) + STUCK_MS) return { is: "leaving", cause };
+    return killed(`${cause}; its node does not answer`);
+  }
+  if (status.phase !== "Pending") {
+    const cause = crashLoopOf(pod);
+    return cause ? killed(cause) : { is: "running" };
+  }
+  const stuck = containersOf(pod)
+    .find(({ state }) => state?.waiting && !UNDER_WAY.includes(state.waiting.reason!));
+  if (!stuck) {
+    const unplaced = conditionOf(pod, "PodScheduled", "False");
+    const obstacle = unplaced && `the pod cannot be scheduled: ${explain(unplaced)}`;
+    return { is: "pending", obstacle };
+  }
+  const obstacle = obstacleOf(stuck);
+  if (HOPELESS.includes(stuck.state!.waiting!.reason!)) return killed(obstacle);
+  return { is: "pending", obstacle };
+}
+
+/** Its engine may have ended without sending all of its journal. */
+export function mayHoldJournal({ status }: Pod): boolean {
+  const report = parseReport(status.containerStatuses?.[0]?.state?.terminated?.message);
+  return report !== undefined && (report.error !== undefined || report.code === 1);
+}
+
+function killed(note: string): Reading {
+  return { is: "ended", ending: { state: "failed", note, killed: true } };
+}
+
+function endingOf(pod: Pod): Ending {
+  const outside = disruptionOf(pod) ?? memoryKillOf(pod);
+  if (outside) return { state: "failed", note: outside, killed: true };
+  for (const { name, state } of containersOf(pod)) {
+    if (!state?.terminated) continue;
+    const report = parseReport(state.terminated.message);
+    if (report?.error) {
+      const tries = report.gave_up ? "the pod gave up restarting" : "the pod's engine failed";
+      return { state: "failed", note: `${tries}: ${report.error}` };
+    }
+    if (state.terminated.exitCode !== 0) {
+      return { state: "failed", note: exitOf(name, state.terminated) };
+    }
+  }
+  if (pod.status.phase === "Succeeded") return { state: "succeeded" };
+  return { state: "failed", note: "the pod failed, and Kubernetes gives no reason" };
+}
+
+function disruptionOf(pod: Pod): string | undefined {
+  const { metadata, status } = pod;
+  const disruption = conditionOf(pod, "DisruptionTarget", "True");
+  if (status.reason === "DeadlineExceeded") return "the pod ran past its deadline";
+  if (status.reason === "Evicted") return `the pod was evicted: ${explain(status)}`;
+  if (disruption) return `the pod was evicted: ${explain(disruption)}`;
+  if (metadata.deletionTimestamp) return "the pod was deleted";
+  // The kubelet turned it away, or its node shut down.
+  return status.reason && `its node ended the pod (${status.reason}): ${explain(status)}`;
+}
+
+/** A container that ran out of memory, was restarted and then finished is no failure. */
+function memoryKillOf(pod: Pod): string | undefined {
+  const wasKilled = containersOf(pod).some(({ state, lastState }) =>
+    state?.terminated?.reason === "OOMKilled" ||
+    (lastState?.terminated?.reason === "OOMKilled" &&
+      parseReport(state?.terminated?.message)?.gave_up)
+  );
+  return wasKilled ? outOfMemory(pod) : undefined;
+}
+
+/** A pod gives up by itself, unless it dies before it can count its starts, as on a full volume. */
+function crashLoopOf(pod: Pod): string | undefined {
+  const main = pod.status.containerStatuses?.[0];
+  const last = main?.state?.waiting && main.lastState?.terminated;
+  if (!last || main.restartCount <= MAX_RESTARTS) return;
+  if (last.reason === "OOMKilled") return outOfMemory(pod);
+  return `after ${main.restartCount} restarts, ${exitOf(main.name, last)}`;
+}
+
+function outOfMemory({ spec }: Pod): string {
+  const limit = spec.containers[0].resources?.limits?.memory;
+  return `the pod ran out of memory (OOMKilled) at its limit of ${limit}, ` +
+    "which is the profile's resources.mem_limit";
+}
+
+function obstacleOf({ name, image, state, lastState }: ContainerStatus): string {
+  const waiting = state!.waiting!;
+  if (PULL_FAILURE.test(waiting.reason ?? "")) {
+    return `the pod cannot pull its image ${image}: ${explain(waiting)}`;
+  }
+  if (lastState?.terminated) return exitOf(name, lastState.terminated);
+  return `the pod cannot start: ${explain(waiting)}`;
+}
+
+/** A container that wrote no message has the end of its log there. */
+function exitOf(container: string, { exitCode, message = "" }: Terminated): string {
+  const said = message.trim().replace(/\s+/g, " ").slice(-600).toWellFormed();
+  return `the pod's ${container} container exited with ${exitCode}${said && `: ${said}`}`;
+}
+
+function containersOf({ status }: Pod): ContainerStatus[] {
+  return [...status.initContainerStatuses ?? [], ...status.containerStatuses ?? []];
+}
+
+function conditionOf({ status }: Pod, type: string, value: string): Explained | undefined {
+  return status.conditions?.find((it) => it.type === type && it.status === value);
+}
+
+function explain({ reason, message }: Explained): string {
+  return message?.trim() || reason || "no reason is given";
+}

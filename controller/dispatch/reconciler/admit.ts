@@ -1,0 +1,67 @@
+// From queued to running, oldest first. The move itself reserves the launch's ceiling.
+
+import { addUsd } from "../../../engine/journal/state.ts";
+import type { Controller } from "../../base/context.ts";
+import { spendingToday } from "../../runs/ledger.ts";
+import { changingState, RUN_COLUMNS, transition } from "../../runs/store.ts";
+import type { Run } from "../../runs/types.ts";
+import { joined, sql } from "../../base/store/sql.ts";
+import { teamCeiling } from "../../runs/team_ceiling.ts";
+
+/** Says what a launch must wait for, if anything. No run starts or ends while it looks. */
+export type Gate = (controller: Controller, run: Run) => Promise<string | undefined>;
+
+const GATES: Gate[] = [teamCeiling, dailyCeiling];
+
+/** How far past the launches that must wait a smaller one is looked for. */
+const LOOKAHEAD = 50;
+
+export async function admitQueued(controller: Controller): Promise<void> {
+  const { db, executors } = controller;
+  const targets = joined(executors.map(({ target }) => target));
+  // Each owner gets a share of the look ahead, so one whose ceiling is spent holds up nobody.
+  const queued = await db.rows<Run>(sql`
+    select ${RUN_COLUMNS} from (
+      select *, row_number() over (partition by owner order by id) as place
+      from runs where status = 'queued' and target in (${targets})
+    ) as queue where place <= ${LOOKAHEAD} order by id`);
+  for (const run of queued) {
+    if (await isFull(controller)) return await markWaiting(controller);
+    await changingState(controller, () => admit(controller, run));
+  }
+}
+
+async function admit(controller: Controller, run: Run): Promise<Run | undefined> {
+  if (await isFull(controller)) return;
+  for (const gate of GATES) {
+    const reason = await gate(controller, run);
+    if (!reason) continue;
+    if (reason === run.reason) return;
+    const stillQueued = sql`id = ${run.id} and status = 'queued'`;
+    await controller.db.rows(sql`update runs set reason = ${reason} where ${stillQueued}`);
+    return;
+  }
+  const { holder } = controller.executors.find(({ target }) => target === run.target)!;
+  const set = { holder, reason: null, started_at: sql`now()` };
+  return await transition(controller, run.id, { from: "queued", to: "running", set });
+}
+
+async function isFull({ db, config }: Controller): Promise<boolean> {
+  const live = await db.row<{ count: number }>(
+    sql`select count(*) from runs where status = 'running'`,
+  );
+  return live!.count >= config.maxConcurrent;
+}
+
+async function markWaiting({ db, config }: Controller): Promise<void> {
+  const reason = `waiting for a free slot: at most ${config.maxConcurrent} run at once`;
+  await db.rows(sql`
+    update runs set reason = ${reason} where id in
+      (select id from runs where status = 'queued' and reason is null for update skip locked)`);
+}
+
+async function dailyCeiling({ db, config }: Controller, run: Run): Promise<string | undefined> {
+  const { booked_usd, reserved_usd } = await spendingToday(db);
+  if (addUsd(booked_usd + reserved_usd, run.max_cost) <= config.dailyCeilingUsd) return;
+  return `waiting for room under the daily ceiling of $${config.dailyCeilingUsd}`;
+}

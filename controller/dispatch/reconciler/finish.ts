@@ -1,0 +1,104 @@
+// Books a run that will not execute again: its status, cost and summary, in one transaction.
+
+import { messageOf } from "../../../dsl/errors.ts";
+import { standing } from "../../../engine/runtime/evidence/progress.ts";
+import { emptyState, planOf, type RunState } from "../../../engine/journal/state.ts";
+import { historyRecord } from "../../../engine/lanes/playbook/history.ts";
+import { clip } from "../../../engine/base/text/format.ts";
+import type { Controller } from "../../base/context.ts";
+import { removePath } from "../../runs/evidence/files.ts";
+import { foldRun, forgetFold } from "../../runs/evidence/journal.ts";
+import { INCOMING_DIR } from "../../runs/evidence/uploads.ts";
+import { book } from "../../runs/ledger.ts";
+import { findRun, transition } from "../../runs/store.ts";
+import { summarize } from "../../runs/summary.ts";
+import type { Run, RunStatus } from "../../runs/types.ts";
+import { json, sql } from "../../base/store/sql.ts";
+import { countScheduledRun } from "../../runs/schedules/store.ts";
+
+const FAILED_OUTCOMES = ["error", "escalated", "stalled"];
+const MAX_REASON_LENGTH = 2000;
+
+interface Verdict {
+  status: RunStatus;
+  reason: string;
+}
+
+/** `cause` is the reason if the journal gives none, or if the run was `killed` and did not succeed. */
+export async function finishRun(
+  controller: Controller,
+  id: string,
+  cause: string,
+  { killed = false }: { killed?: boolean } = {},
+): Promise<void> {
+  const { db } = controller;
+  // A kept fold may predate a journal that another controller has since been sent anew.
+  forgetFold(id);
+  const state = await foldRun(db, id);
+  const run = await findRun(db, id);
+  let ending;
+  try {
+    ending = endingOf(run, state, cause, killed);
+  } catch (error) {
+    ending = endingOf(run, emptyState(), `its journal is damaged: ${messageOf(error)}`);
+  }
+  await transition(controller, id, {
+    from: "running",
+    ...ending,
+    async also(ended) {
+      await book(db, ended);
+      await db.rows(sql`delete from run_tokens where run_id = ${id}`);
+      await removePath(db, id, INCOMING_DIR);
+      await countScheduledRun(controller, ended);
+    },
+  });
+}
+
+function endingOf(
+  run: Run,
+  state: RunState,
+  cause: string,
+  killed = false,
+): { to: RunStatus; set: Record<string, unknown> } {
+  const own = verdict(run, state, cause);
+  const { status, reason } = killed ? blame(own, state, cause) : own;
+  const { best_score, progress } = standing(state);
+  const summary = summarize(state);
+  for (const task of summary.tasks) if (task.status === "running") task.status = "pending";
+  return {
+    to: status,
+    set: {
+      reason: clip(reason, MAX_REASON_LENGTH),
+      outcome: state.shutdown ? String(state.shutdown.outcome) : null,
+      // The run's own count covers a journal that passed its limit.
+      cost_usd: Math.max(run.cost_usd, Number.isFinite(state.spent) ? state.spent : 0),
+      cost_unknown: run.cost_unknown || state.costUnknown || state.turnsInFlight.size > 0,
+      best_score: Number.isFinite(best_score) ? best_score : null,
+      progress: json({ ...progress, needs: undefined }),
+      summary: json(summary),
+      history: json(historyRecord(state)),
+      ended_at: sql`now()`,
+    },
+  };
+}
+
+/** A journal cannot tell an eviction from a request to stop, nor say what killed a task. */
+function blame(own: Verdict, { shutdown }: RunState, cause: string): Verdict {
+  if (own.status === "cancelled") return own;
+  if (!shutdown || shutdown.outcome === "stopped") return { status: "failed", reason: cause };
+  return own.status === "failed" ? { ...own, reason: `${cause}; ${own.reason}` } : own;
+}
+
+function verdict(run: Run, state: RunState, cause: string): Verdict {
+  const { outcome, reason = "", valid } = state.shutdown ?? {};
+  const isPlaybook = run.lane === "playbook";
+  const reachedItsEnd = isPlaybook ? valid !== undefined : outcome && outcome !== "stopped";
+  if (run.cancelled_at && !reachedItsEnd) return { status: "cancelled", reason: run.reason ?? "" };
+  if (!outcome || (isPlaybook && !reachedItsEnd)) return { status: "failed", reason: cause };
+  if (isPlaybook ? valid : !FAILED_OUTCOMES.includes(outcome)) {
+    return { status: "finished", reason };
+  }
+  const plan = isPlaybook ? planOf(state) : undefined;
+  const note = outcome === "error" && plan?.failure && plan.rows.get(plan.failure.task)?.note;
+  return { status: "failed", reason: note ? `${plan.failure!.task} failed: ${note}` : reason };
+}

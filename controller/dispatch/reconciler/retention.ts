@@ -1,0 +1,48 @@
+// Removes what has expired. A run's row, summary and ledger entry stay for good.
+
+import type { Controller } from "../../base/context.ts";
+import { forgetFold } from "../../runs/evidence/journal.ts";
+import { raw, sql } from "../../base/store/sql.ts";
+
+const DAY_MS = 24 * 3600 * 1000;
+
+export async function applyRetention(controller: Controller): Promise<void> {
+  const { db, config: { retentionDays }, executors, signal } = controller;
+  for (const table of ["sessions", "sign_in_links", "run_tokens"]) {
+    await db.rows(sql`delete from ${raw(table)} where expires_at < now()`);
+  }
+  if (retentionDays > 0) {
+    const before = new Date(Date.now() - retentionDays * DAY_MS);
+    while (!signal.aborted && await expireOne(controller, before));
+    for (const executor of executors) await executor.sweep?.(before);
+    await db.rows(sql`
+      update turns set transcript = null
+      where transcript is not null and ended_at < ${before.toISOString()}`);
+  }
+  await db.rows(sql`
+    delete from packs where stored_at < now() - interval '1 day'
+      and not exists (select from playbooks where pack_digest = digest)
+      and not exists (select from scopes where pack_digest = digest)
+      and not exists (select from turns where pack_digest = digest and status = 'running')
+      and not exists (select from runs where pack_digest = digest and not evidence_expired)`);
+  // The embedded database has no autovacuum.
+  if (db.kind === "embedded") await db.script("vacuum analyze");
+}
+
+/** Spares the parent of a rerun that has yet to fetch it. */
+function expireOne({ db }: Controller, before: Date): Promise<boolean> {
+  return db.transaction(async () => {
+    const run = await db.row<{ id: string }>(sql`
+      update runs set evidence_expired = true where id = (
+        select id from runs where not evidence_expired and ended_at < ${before.toISOString()}
+          and id not in (
+            select rerun_of from runs where status in ('queued', 'running') and rerun_of is not null)
+        order by ended_at limit 1) returning id`);
+    if (!run) return false;
+    for (const table of ["evidence_chunks", "evidence_uploads", "run_inputs"]) {
+      await db.rows(sql`delete from ${raw(table)} where run_id = ${run.id}`);
+    }
+    forgetFold(run.id);
+    return true;
+  });
+}

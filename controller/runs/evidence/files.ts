@@ -1,0 +1,115 @@
+// The files of a run's state folder, as the database holds them.
+
+import { Buffer } from "node:buffer";
+import type { Database } from "../../base/store/database.ts";
+import { type Sql, sql, values } from "../../base/store/sql.ts";
+
+export const CHUNK_BYTES = 256 * 1024;
+const READ_BYTES = 4 * CHUNK_BYTES;
+const NEWLINE = 0x0a;
+
+export class EvidenceFile {
+  readonly #rows: Sql;
+
+  constructor(private readonly db: Database, readonly runId: string, readonly path: string) {
+    this.#rows = sql`evidence_chunks where run_id = ${runId} and path = ${path}`;
+  }
+
+  /** Nothing if there is no such file. */
+  async size(): Promise<number | undefined> {
+    const last = await this.db.row<{ end: number }>(
+      sql`select start + size as end from ${this.#rows} order by start desc limit 1`,
+    );
+    return last?.end;
+  }
+
+  /** `start` must be the file's size. With no bytes, it makes an empty file. */
+  async append(start: number, bytes: Uint8Array): Promise<void> {
+    let done = 0;
+    do {
+      const data = bytes.subarray(done, done + CHUNK_BYTES);
+      const place = { run_id: this.runId, path: this.path, start: start + done };
+      const row = values({ ...place, size: data.length, data });
+      await this.db.rows(sql`
+        insert into evidence_chunks ${row} on conflict (run_id, path, start)
+        do update set size = excluded.size, data = excluded.data`);
+    } while ((done += CHUNK_BYTES) < bytes.length);
+  }
+
+  /** Drops everything from `size` on. */
+  async truncate(size: number): Promise<void> {
+    await this.db.rows(sql`delete from ${this.#rows} and start >= ${size}`);
+    const kept = sql`(${size}::bigint - start)::integer`;
+    await this.db.rows(sql`
+      update evidence_chunks set size = ${kept}, data = substr(data, 1, ${kept})
+      where run_id = ${this.runId} and path = ${this.path} and start + size > ${size}`);
+  }
+
+  async read(offset: number, length: number): Promise<Buffer<ArrayBuffer>> {
+    const chunks = await this.db.rows<{ start: number; data: Uint8Array }>(sql`
+      select start, data from ${this.#rows} and start > ${offset - CHUNK_BYTES}
+        and start + size > ${offset} and start < ${offset + length} order by start`);
+    const skip = offset - (chunks[0]?.start ?? offset);
+    return Buffer.concat(chunks.map(({ data }) => data)).subarray(skip, skip + length);
+  }
+
+  /** From `offset` to wherever the file ends by then. */
+  async *pieces(offset = 0): AsyncGenerator<Buffer<ArrayBuffer>> {
+    while (true) {
+      const piece = await this.read(offset, READ_BYTES);
+      if (piece.length > 0) yield piece;
+      if (piece.length < READ_BYTES) return;
+      offset += piece.length;
+    }
+  }
+
+  /** Whole lines from `offset` on, each with the offset of the next. */
+  async *lines(offset = 0): AsyncGenerator<{ line: string; next: number }> {
+    let rest: Buffer = Buffer.alloc(0);
+    for await (const piece of this.pieces(offset)) {
+      rest = Buffer.concat([rest, piece]);
+      for (let end = rest.indexOf(NEWLINE); end >= 0; end = rest.indexOf(NEWLINE)) {
+        offset += end + 1;
+        yield { line: rest.toString("utf8", 0, end), next: offset };
+        rest = rest.subarray(end + 1);
+      }
+    }
+  }
+
+  async bytes(): Promise<Buffer<ArrayBuffer>> {
+    return Buffer.concat(await Array.fromAsync(this.pieces()));
+  }
+}
+
+export interface StoredFile {
+  /** Relative to the folder that was listed. */
+  path: string;
+  size: number;
+}
+
+export function listFiles(db: Database, runId: string, folder: string): Promise<StoredFile[]> {
+  return db.rows(sql`
+    select substr(path, char_length(${folder}) + 2) as path, sum(size) as size
+    from evidence_chunks where ${under(runId, folder)} group by evidence_chunks.path order by 1`);
+}
+
+/** Removes a file, or a folder with all that it holds. */
+export async function removePath(db: Database, runId: string, path: string): Promise<void> {
+  await db.rows(sql`
+    delete from evidence_chunks
+    where (run_id = ${runId} and path = ${path}) or (${under(runId, path)})`);
+}
+
+/** Each file under `folder` takes the place of the one that has its path without that folder. */
+export async function liftFiles(db: Database, runId: string, folder: string): Promise<void> {
+  const lifted = sql`substr(path, char_length(${folder}) + 2)`;
+  await db.rows(sql`
+    delete from evidence_chunks where run_id = ${runId}
+      and path in (select ${lifted} from evidence_chunks where ${under(runId, folder)})`);
+  await db.rows(sql`update evidence_chunks set path = ${lifted} where ${under(runId, folder)}`);
+}
+
+/** `0` is the character after `/`. */
+function under(runId: string, folder: string): Sql {
+  return sql`run_id = ${runId} and path > ${`${folder}/`} and path < ${`${folder}0`}`;
+}

@@ -1,0 +1,44 @@
+// A team's daily ceiling. It counts the runs that the team owns, as the platform's counts all.
+
+import { addUsd } from "../../engine/journal/state.ts";
+import type { Principal } from "../base/auth_types.ts";
+import { invalid } from "../base/errors.ts";
+import { type Spending, spendingToday } from "./ledger.ts";
+import type { Database } from "../base/store/database.ts";
+import { sql } from "../base/store/sql.ts";
+
+type Launch = { owner: Principal; max_cost: number };
+
+export async function ceilingOf(db: Database, owner: Principal): Promise<number | undefined> {
+  const team = await db.row<{ usd: number | null }>(
+    sql`select daily_ceiling_usd as usd from teams where 'team:' || id = ${owner}`,
+  );
+  return team?.usd ?? undefined;
+}
+
+export function spendingOf(db: Database, owner: Principal): Promise<Spending> {
+  const owned = sql`owner = ${owner}`;
+  return spendingToday(db, { ledger: owned, runs: owned });
+}
+
+/** Refuses a launch that could wait for ever. */
+export async function checkTeamCeiling(db: Database, { owner, max_cost }: Launch): Promise<void> {
+  const ceiling = await ceilingOf(db, owner);
+  if (ceiling === undefined || max_cost <= ceiling) return;
+  throw invalid(
+    "max_cost",
+    `max_cost is $${max_cost}, over ${owner}'s daily ceiling of $${ceiling}`,
+  );
+}
+
+/** One of the reconciler's gates. */
+export async function teamCeiling(
+  { db }: { db: Database },
+  { owner, max_cost }: Launch,
+): Promise<string | undefined> {
+  const ceiling = await ceilingOf(db, owner);
+  if (ceiling === undefined) return;
+  const { booked_usd, reserved_usd } = await spendingOf(db, owner);
+  if (addUsd(booked_usd + reserved_usd, max_cost) <= ceiling) return;
+  return `waiting for room under ${owner}'s daily ceiling of $${ceiling}`;
+}

@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { anySignal } from "../signals.ts";
+
+export interface RetryOptions {
+  attempts?: number;
+  /** How long to wait for a response's headers. Its body may take any time. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+const FIRST_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 30_000;
+
+/**
+ * Sends a request that is safe to repeat, again after a network error, a 429 or a 5xx. Returns the
+ * last response whatever its status, and throws only if there was none.
+ */
+export async function fetchWithRetry(
+  makeRequest: () => Request | Promise<Request>,
+  { attempts = 4, timeoutMs = 60_000, signal }: RetryOptions = {},
+): Promise<Response> {
+  for (let attempt = 1;; attempt++) {
+    const request = await makeRequest();
+    let pauseMs = FIRST_PAUSE_MS * 2 ** (attempt - 1);
+    try {
+      const response = await fetchHeaders(request, timeoutMs, signal);
+      if (attempt === attempts || (response.status < 500 && response.status !== 429)) {
+        return response;
+      }
+      await response.body?.cancel();
+      pauseMs = Number(response.headers.get("retry-after")) * 1000 || pauseMs;
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (attempt === attempts) {
+        throw new UserError(`cannot reach ${new URL(request.url).origin}: ${rootCause(error)}`);
+      }
+    }
+    await sleep(Math.min(pauseMs, LONGEST_PAUSE_MS), undefined, { signal });
+  }
+}
+
+async function fetchHeaders(
+  request: Request,
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<Response> {
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(`no answer in ${timeoutMs / 1000}s`), timeoutMs);
+  try {
+    return await fetch(request, { signal: anySignal(signal, late.signal) });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** `fetch` wraps the reason in layers that repeat the URL, whose query may be private. */
+export function rootCause(error: unknown): string {
+  if (error instanceof Error && error.cause) return rootCause(error.cause);
+  return messageOf(error).replace(/^error sending request.*? for (url \()?\S+:? /, "");
+}

@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import { SESSIONS_FILE } from "../../journal/layout.ts";
+import type { Manifest } from "../../pack/manifest/mod.ts";
+import { loadBackend } from "./backends/mod.ts";
+import type { Backend } from "./backends/types.ts";
+import type { ToolServers } from "./broker/mod.ts";
+import { placeSecretFiles } from "./secret_files.ts";
+import { resolveSecrets } from "./secrets.ts";
+import { SessionStore } from "./sessions.ts";
+import { isScripted, resolveSettings } from "./settings.ts";
+import { runTurn } from "./turn.ts";
+import type { Agent, AgentContext, AgentOptions, TurnRequest, TurnResult } from "./types.ts";
+
+export function openAgent(manifest: Manifest, options: AgentOptions): Agent {
+  const context: AgentContext = {
+    ...options,
+    manifest,
+    backend: options.overrides?.backend ?? manifest.agent.backend,
+    secrets: resolveSecrets(manifest, options.env),
+  };
+  const sessions = new SessionStore(join(options.stateDir, SESSIONS_FILE));
+  const removeSecretFiles = placeSecretFiles(context.secrets);
+  const servesTools = manifest.agent.broker.enabled || Object.keys(manifest.mcp).length > 0;
+  let backend: Promise<Backend> | undefined;
+  let servers: Promise<ToolServers> | undefined;
+
+  async function turn(request: TurnRequest): Promise<TurnResult> {
+    const { session, follow } = request;
+    if (servesTools) servers ??= import("./broker/mod.ts").then((m) => new m.ToolServers(context));
+    const result = await runTurn(context, request, {
+      settings: await resolveSettings(context, request),
+      backend: await (backend ??= loadBackend(context)),
+      servers: await servers,
+      conversation: follow?.conversation ?? (session && sessions.before(session)),
+    });
+    if (session && result.conversation) sessions.save(session, result.conversation);
+    return result;
+  }
+
+  return {
+    paid: !isScripted(context),
+    turn,
+    async check(turns, { ceiling }) {
+      const { checkTurns } = await import("./check.ts");
+      return checkTurns(context, await (backend ??= loadBackend(context)), turns, { ceiling });
+    },
+    async close() {
+      removeSecretFiles();
+      await (await servers)?.close();
+    },
+  };
+}

@@ -1,0 +1,90 @@
+// The `openshell` backend: a new OpenShell sandbox for each turn, driven through its CLI. The tree
+// goes up, the harness runs, the tree comes back, and the sandbox is deleted whatever happened.
+
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { stringify } from "yaml";
+import { UserError } from "../../../../../dsl/errors.ts";
+import { own } from "../../../../../dsl/json.ts";
+import { findProgram } from "../../../../base/process/find_program.ts";
+import type { Exit } from "../../../../base/process/mod.ts";
+import { temporaryDir } from "../../../workspace/files.ts";
+import { git } from "../../../workspace/mod.ts";
+import { isLoopback } from "../../broker/addresses.ts";
+import type { AgentContext } from "../../types.ts";
+import type { Backend, Job } from "../types.ts";
+import { mirror } from "./mirror.ts";
+import { policyOf } from "./policy.ts";
+import { deleteLeftovers, Sandbox } from "./sandbox.ts";
+import { BUNDLE, stageBundle } from "./stage.ts";
+
+export function openshellBackend(context: AgentContext): Backend {
+  const { manifest: { agent }, overrides, env } = context;
+  const imageOf = (sandbox?: string) =>
+    sandbox ? own(agent.sandbox, sandbox)?.image : overrides?.sandboxImage ?? agent.sandbox_image;
+  const problems = (sandbox?: string) => [
+    ...findProgram("openshell", env.PATH) ? [] : [
+      "the openshell command is not on PATH; install it from https://github.com/NVIDIA/OpenShell",
+    ],
+    ...imageOf(sandbox) ? [] : ["the openshell backend needs [agent].sandbox_image"],
+  ];
+  let swept: Promise<void> | undefined;
+
+  return {
+    check: (_harness, sandbox) => Promise.resolve(problems(sandbox)),
+
+    reach(url) {
+      if (!isLoopback(url)) return url;
+      const podman = (overrides?.computeDriver ?? "podman") === "podman";
+      const hostname = `host.${podman ? "containers" : "openshell"}.internal`;
+      return Object.assign(new URL(url), { hostname }).href;
+    },
+
+    async run(job) {
+      const [problem] = problems(job.sandbox);
+      if (problem) throw new UserError(problem);
+      await (swept ??= deleteLeftovers(context));
+      using scratch = temporaryDir();
+      const policy = join(scratch.path, "policy.yaml");
+      Deno.writeTextFileSync(policy, stringify(policyOf(agent, job)));
+      await using sandbox = new Sandbox(context, job);
+      await sandbox.create(imageOf(job.sandbox)!, policy);
+      return await runIn(sandbox, context, job, scratch.path);
+    },
+  };
+}
+
+async function runIn(
+  sandbox: Sandbox,
+  context: AgentContext,
+  job: Job,
+  scratch: string,
+): Promise<Exit> {
+  const remote = await sandbox.survey(job.harness.name);
+  const [tree, bundle] = [basename(job.dir), BUNDLE].map((name) => join(remote.workdir, name));
+  const kept = join(context.stateDir, "agent-state", job.conversationKey);
+  await stageBundle(context, job, { ...remote, tree, bundle, kept, local: join(scratch, BUNDLE) });
+  await ownObjects(context, job.dir);
+  await sandbox.upload(job.dir);
+  await sandbox.upload(join(scratch, BUNDLE));
+
+  const fetch = async (from: string, to: string) => {
+    using copy = temporaryDir();
+    await sandbox.download(from, copy.path);
+    mirror(copy.path, to);
+  };
+  job.onCopy(() => fetch(tree, job.dir));
+  const exit = await sandbox.exec(["sh", join(bundle, "run.sh")], tree);
+  // A turn that was stopped keeps its changes too: a loop may still measure them.
+  await fetch(tree, job.dir);
+  Deno.mkdirSync(dirname(kept), { recursive: true, mode: 0o700 });
+  await fetch(join(bundle, "kept"), kept);
+  for (const line of await sandbox.blockedConnections()) job.log(`blocked: ${line}`);
+  return exit;
+}
+
+/** An isolated task's clone borrows objects from the host, which the sandbox cannot reach. */
+async function ownObjects({ processes }: AgentContext, dir: string): Promise<void> {
+  if (!existsSync(join(dir, ".git/objects/info/alternates"))) return;
+  await git(["repack", "-a", "-d", "-q"], { cwd: dir, processes });
+}

@@ -1,0 +1,81 @@
+// What an OpenShell sandbox may reach. Everything not listed is denied.
+
+import { own } from "../../../../../dsl/json.ts";
+import type { AgentSettings } from "../../../../pack/manifest/mod.ts";
+
+const FORGES = ["github.com", "*.github.com", "gitlab.com", "*.gitlab.com"];
+const ANTHROPIC = [
+  "api.anthropic.com",
+  "aiplatform.googleapis.com",
+  "*.aiplatform.googleapis.com",
+  "oauth2.googleapis.com",
+];
+const OPENAI = ["api.openai.com", "auth.openai.com", "chatgpt.com"];
+/** A script's connections are made by its interpreter. */
+const INTERPRETERS: Record<string, string> = { codex: "node", pi: "node", hermes: "python3" };
+const READ_ONLY = ["/usr", "/lib", "/proc", "/dev/urandom", "/app", "/etc", "/var/log"];
+
+interface Turn {
+  harness: { name: string };
+  sandbox?: string;
+  /** Allowed whatever the manifest says: the broker, MCP servers and the bound model. */
+  urls?: string[];
+}
+
+export function egressOf(
+  { openshell, sandbox: sandboxes }: AgentSettings,
+  { harness: { name }, sandbox, urls = [] }: Turn,
+): { endpoints: string[]; binaries: string[] } {
+  const models = [...ANTHROPIC, ...name === "claude" ? [] : OPENAI];
+  const programs = [name, ...own(INTERPRETERS, name) ? [INTERPRETERS[name]] : []];
+  const merged = (defaults: string[], added: string[], denied: string[]) =>
+    [...new Set([...openshell.inherit_defaults ? defaults : [], ...added])]
+      .filter((entry) => !denied.includes(entry));
+  const endpoints = merged(
+    [
+      ...FORGES.map((host) => `${host}:443:full`),
+      ...models.map((host) => `${host}:443:read-write`),
+    ],
+    [...openshell.endpoints, ...own(sandboxes, sandbox ?? "")?.endpoints ?? []],
+    openshell.deny_endpoints,
+  );
+  const needed = urls.map((url) => new URL(url)).map(({ hostname, port, protocol }) =>
+    `${hostname}:${port || (protocol === "https:" ? 443 : 80)}:full`
+  );
+  return {
+    endpoints: [...new Set([...endpoints, ...needed])],
+    binaries: merged(
+      programs.flatMap((program) => [`/usr/local/bin/${program}`, `/usr/bin/${program}`]),
+      openshell.binaries,
+      openshell.deny_binaries,
+    ),
+  };
+}
+
+export function policyOf(agent: AgentSettings, turn: Turn): object {
+  const { endpoints, binaries } = egressOf(agent, turn);
+  const rule = {
+    name: "crucible",
+    endpoints: endpoints.map((spec) => {
+      const [host, port, access, protocol, enforcement] = spec.split(":");
+      return {
+        host,
+        port: Number(port),
+        access,
+        ...protocol && { protocol },
+        ...enforcement && { enforcement },
+      };
+    }),
+    binaries: binaries.map((path) => ({ path })),
+  };
+  return {
+    version: 1,
+    filesystem_policy: {
+      include_workdir: true,
+      read_only: [...READ_ONLY, ...agent.openshell.read_only_paths],
+      read_write: ["/sandbox", "/tmp", "/dev/null"],
+    },
+    // No program listed means that none may connect, so there is no rule to write.
+    network_policies: endpoints.length > 0 && binaries.length > 0 ? { crucible: rule } : {},
+  };
+}

@@ -1,0 +1,85 @@
+// Everything a turn needs besides its tree, in one folder that is uploaded beside it. Values travel
+// in files, never on a command line: that is neither private nor long enough.
+
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { own } from "../../../../../dsl/json.ts";
+import { shellQuote } from "../../../../base/text/format.ts";
+import { secretVariables, underHome } from "../../secrets.ts";
+import type { AgentContext } from "../../types.ts";
+import { harnessVariables } from "../isolated_env.ts";
+import { hostEnvironment } from "../local.ts";
+import { writeLaunchFiles } from "../launch_files.ts";
+import type { Job } from "../types.ts";
+import { mirror } from "./mirror.ts";
+import { renderRelay } from "./relays.ts";
+import type { Survey } from "./sandbox.ts";
+
+export const BUNDLE = ".crucible-turn";
+
+interface Layout extends Survey {
+  /** In the sandbox. */
+  tree: string;
+  bundle: string;
+  /** On the host: the conversation's files from earlier sandboxes, and the folder to fill. */
+  kept: string;
+  local: string;
+}
+
+const words = (...argv: string[]) => argv.map(shellQuote).join(" ");
+
+export async function stageBundle(context: AgentContext, job: Job, layout: Layout): Promise<void> {
+  const { bundle, local, home } = layout;
+  const { agent } = context.manifest;
+  const named = own(agent.sandbox, job.sandbox ?? "");
+  const secrets = context.secrets.all.filter(({ name, forAgents }) =>
+    forAgents && (named?.secrets.includes(name) ?? true)
+  );
+  const host = { HOME: "/", ...hostEnvironment(context) };
+  const env = {
+    ...harnessVariables(context, job.harness, host),
+    ...secretVariables(secrets.filter(({ path }) => !path)),
+    HOME: home,
+    ...job.env,
+    PWD: layout.tree,
+  };
+  const [turnDir, keptDir] = [join(bundle, "turn"), join(bundle, "kept")];
+  const launch = job.launch({ turnDir, keptDir, env, root: layout.root });
+  if (existsSync(layout.kept)) mirror(layout.kept, join(local, "kept"));
+  Deno.mkdirSync(join(local, "kept/conversations"), { recursive: true });
+  writeLaunchFiles(join(local, "turn"), launch);
+
+  const script = ["set -e"];
+  const put = (verb: string[], source: string, path: string) =>
+    script.push(words("mkdir", "-p", dirname(path)), words(...verb, source, path));
+  const deliver = (verb: string[], bytes: Uint8Array, path: string) => {
+    const name = `file-${script.length}`;
+    Deno.writeFileSync(join(local, name), bytes, { mode: 0o600 });
+    put(verb, join(bundle, name), underHome(home, path));
+  };
+  const outside = job.harness.profile!.files(host);
+  const inside = job.harness.profile!.files(env);
+  // The image's own files there are kept, since for some harnesses this is their whole home.
+  const [conversations, store] = [inside.conversations, join(keptDir, "conversations")];
+  const copy = words("cp", "-Rn", `${conversations}/.`, store);
+  script.push(
+    `if ${words("test", "-d", conversations)}; then ${copy} || :; fi`,
+    words("rm", "-rf", conversations),
+  );
+  put(["ln", "-s"], store, conversations);
+  // A login is linked, so that it does not come back with the conversations.
+  outside.logins.forEach((login, index) => {
+    if (existsSync(login)) deliver(["ln", "-sf"], Deno.readFileSync(login), inside.logins[index]);
+  });
+  for (const { path, value } of secrets) {
+    if (path && value) deliver(["cp"], new TextEncoder().encode(value), path);
+  }
+  for (const relay of agent.relay.filter(({ dest }) => named?.relays.includes(dest) ?? true)) {
+    deliver(["cp"], await renderRelay(context, relay), relay.dest);
+  }
+  for (const [name, value] of Object.entries({ ...env, ...launch.env })) {
+    if (/^[A-Za-z_]\w*$/.test(name)) script.push(`export ${name}=${shellQuote(value)}`);
+  }
+  script.push(`exec ${words(...launch.argv)} <${words(join(bundle, "prompt"))}`);
+  writeLaunchFiles(local, { files: { "run.sh": script.join("\n"), prompt: launch.stdin ?? "" } });
+}

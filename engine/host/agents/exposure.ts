@@ -1,0 +1,78 @@
+// What a pack may write and reach, read from its manifest without running any of it.
+
+import { OUTPUT_KINDS } from "../../pack/manifest/mod.ts";
+import { egressOf } from "./backends/openshell/policy.ts";
+import { outputLimit, type OutputSettings } from "./outputs.ts";
+import { resolveSecrets } from "./secrets.ts";
+
+/** Holds names and commands, and never a secret's value. */
+export function exposureOf(settings: OutputSettings): object {
+  const { manifest } = settings;
+  const { agent, mcp, capabilities } = manifest;
+  return {
+    version: 1,
+    outputs: OUTPUT_KINDS.map((kind) => {
+      const { count, source, fixed, scope, param } = outputLimit(settings, kind);
+      const target = scope ? { open: { scope, param } } : fixed ? { fixed } : null;
+      return { kind, count, target, source };
+    }),
+    agent: { backend: agent.backend, harness: agent.harness, ...reachOf(settings) },
+    secrets: resolveSecrets(manifest, {}).all.map(({ name, variable, path, brokerOnly }) => ({
+      name,
+      ...path ? { path } : { env: variable },
+      ...capabilities.secret.find((stated) => stated.name === name),
+      context: brokerOnly ? "broker" : "agent",
+    })),
+    capabilities: capabilities.secret,
+    broker: brokerOf(settings),
+    mcp: Object.entries(mcp).map(([name, { bin, args, inherit, secrets, tools }]) => (
+      { name, bin, args, inherit, secrets, tools }
+    )),
+    host_commands: hostCommands(settings),
+  };
+}
+
+function reachOf({ manifest: { agent } }: OutputSettings): object {
+  if (agent.backend === "sandbox") {
+    const { network, read_only, read_write } = agent.bubblewrap;
+    return { files: { read_only, read_write }, network: network ? "host" : "none", mcp: agent.mcp };
+  }
+  if (agent.backend !== "openshell") return { files: "host", network: "host", mcp: agent.mcp };
+  const harness = { name: agent.harness };
+  return {
+    image: agent.sandbox_image,
+    network: egressOf(agent, { harness }),
+    mcp: agent.mcp,
+    relays: agent.relay.map(({ dest, from_file, from_cmd, template }) => (
+      { dest, from_file, from_cmd, reads: template?.match(/\$\{\w+:[^}]*\}/g) ?? undefined }
+    )),
+    sandboxes: Object.entries(agent.sandbox).map(([name, { endpoints: _, ...sandbox }]) => (
+      { name, ...sandbox, network: egressOf(agent, { harness, sandbox: name }) }
+    )),
+  };
+}
+
+function brokerOf({ manifest: { agent: { broker }, judge } }: OutputSettings): object | null {
+  if (!broker.enabled) return null;
+  const { name, bind, bin } = broker;
+  const commands = Object.entries(broker.commands).map(([name, command]) => (
+    { name, ...command, args: Object.keys(command.args) }
+  ));
+  return { name, bind, bin, tools: [...judge && !bin ? [{ name: "measure" }] : [], ...commands] };
+}
+
+/** The manifest's own commands, which run outside any sandbox. */
+function hostCommands(
+  { manifest: { workspace, judge, world, preflight } }: OutputSettings,
+): object {
+  const tables = { workspace, judge, "judge.selftest": judge?.selftest, world };
+  const commands = Object.entries(tables).flatMap(([table, keys]) =>
+    Object.entries(keys ?? {}).filter(([key]) => key.endsWith("_cmd"))
+      .map(([key, command]) => [`${table}.${key}`, command])
+  );
+  return {
+    ...Object.fromEntries(commands),
+    "preflight.commands": preflight?.commands,
+    "preflight.baseline": preflight?.baseline,
+  };
+}

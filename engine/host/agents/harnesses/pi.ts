@@ -1,0 +1,142 @@
+// pi. A turn's provider and MCP servers go in an extension, so the user's settings stay untouched.
+// It exits 0 even when every request failed.
+
+import { join } from "node:path";
+import type { JsonObject } from "../../../../dsl/json.ts";
+import { classify } from "../failure.ts";
+import { amountAt, at, listAt, summarize, textAt } from "./fields.ts";
+import { mcpEntries } from "./mcp_config.ts";
+import {
+  bindingKey,
+  KEY_VARIABLE,
+  option,
+  PROVIDER,
+  PROVIDER_VARIABLES,
+  TOOL_TIMEOUT_SECS,
+  unversionedUrl,
+  versionedUrl,
+} from "./support.ts";
+import type { Harness, Launch, Report, Turn } from "./types.ts";
+
+const SKILLS_DIR = ".pi/skills";
+const APIS = {
+  messages: "anthropic-messages",
+  chat_completions: "openai-completions",
+  responses: "openai-responses",
+};
+
+function extension({ binding, model, servers }: Turn): string {
+  const call = (method: string, ...args: unknown[]) => `pi.${method}(...${JSON.stringify(args)});`;
+  const entries = mcpEntries(servers, { exposure: "direct", timeout: TOOL_TIMEOUT_SECS });
+  const calls = Object.entries(entries).map((entry) => call("registerMcpServer", ...entry));
+  if (binding) {
+    calls.push(call("registerProvider", PROVIDER, {
+      baseUrl: binding.protocol === "messages"
+        ? unversionedUrl(binding.url)
+        : versionedUrl(binding),
+      api: APIS[binding.protocol],
+      apiKey: `$${KEY_VARIABLE}`,
+      // pi wants every field. With no cost of its own, the turn is priced by Crucible.
+      models: [{
+        id: model,
+        name: model,
+        reasoning: true,
+        input: ["text"],
+        contextWindow: 128_000,
+        maxTokens: 16_384,
+        cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+      }],
+    }));
+  }
+  return `export default function (pi) {\n${calls.join("\n")}\n}\n`;
+}
+
+function launch(turn: Turn): Launch {
+  const { agent, binding } = turn;
+  const extended = Boolean(binding) || turn.servers.length > 0;
+  const names = (tools: string[]) =>
+    tools.map((tool) => tool.startsWith("mcp__") ? tool : tool.toLowerCase()).join(",");
+  return {
+    argv: [
+      ...["pi", "-p", "--mode", "json"],
+      ...option("--model", binding ? `${PROVIDER}/${turn.model}` : turn.model),
+      ...option("--thinking", turn.effort),
+      ...option("--session", turn.resume),
+      ...option("--tools", names(agent.allowed_tools)),
+      ...option("--exclude-tools", names(agent.disallowed_tools)),
+      ...option("--skill", agent.toolbox_dir && SKILLS_DIR),
+      ...extended ? ["--extension", join(turn.turnDir, "crucible.js")] : [],
+    ],
+    stdin: turn.request.prompt,
+    files: extended ? { "crucible.js": extension(turn) } : {},
+    env: { PI_SKIP_VERSION_CHECK: "1", ...binding && { [KEY_VARIABLE]: bindingKey(turn) } },
+  };
+}
+
+function decode(line: JsonObject, report: Report): void {
+  switch (line.type) {
+    case "session":
+      report.id = textAt(line, "id");
+      return;
+    case "tool_execution_start": {
+      const name = textAt(line, "toolName") ?? "tool";
+      return report.emit({ kind: "tool", name, summary: summarize(line.args) });
+    }
+    case "auto_retry_start": {
+      const message = textAt(line, "errorMessage") ?? "";
+      report.finished = false;
+      return report.emit({ kind: "retry", attempt: amountAt(line, "attempt"), message });
+    }
+    case "message_end":
+      if (at(line, "message.role") === "assistant") readMessage(line, report);
+  }
+}
+
+function readMessage({ message }: JsonObject, report: Report): void {
+  for (const block of listAt(message, "content")) {
+    const [text, thinking] = [textAt(block, "text"), textAt(block, "thinking")];
+    if (thinking) report.emit({ kind: "thinking", text: thinking });
+    if (text) report.emit({ kind: "text", text: report.text = text });
+  }
+  report.usage.set(String(report.usage.size), {
+    model: textAt(message, "model"),
+    input: amountAt(message, "usage.input"),
+    output: amountAt(message, "usage.output"),
+    cache_read: amountAt(message, "usage.cacheRead"),
+    cache_write: amountAt(message, "usage.cacheWrite"),
+    usd: amountAt(message, "usage.cost.total") || undefined,
+  });
+  const reason = textAt(message, "stopReason");
+  const failed = reason === "error" || reason === "aborted";
+  report.finished = reason !== "toolUse";
+  report.failure = failed
+    ? classify(textAt(message, "errorMessage") ?? reason, "transport")
+    : undefined;
+}
+
+export default {
+  name: "pi",
+  launch,
+  decode,
+  profile: {
+    install: "npm install -g @earendil-works/pi-coding-agent (it needs Node.js 22.19 or later)",
+    protocols: ["messages", "chat_completions", "responses"],
+    reportsUsd: true,
+    canDeny: (tool) => !tool.includes("("),
+    canAllow: true,
+    skillsDir: SKILLS_DIR,
+    variables: new RegExp(`^(PI_OFFLINE$|${PROVIDER_VARIABLES})`),
+    files({ HOME, PI_CODING_AGENT_DIR }) {
+      const dir = PI_CODING_AGENT_DIR ?? join(HOME, ".pi/agent");
+      return {
+        conversations: join(dir, "sessions"),
+        logins: [join(dir, "auth.json")],
+        settings: [join(dir, "settings.json"), join(dir, "models.json")],
+      };
+    },
+    async missingLogin({ ask }) {
+      if (!/no models available/i.test(await ask("--offline", "--list-models"))) return;
+      return "start `pi` and type /login, or set your provider's key, such as ANTHROPIC_API_KEY";
+    },
+  },
+} satisfies Harness;

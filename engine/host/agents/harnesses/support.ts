@@ -1,0 +1,51 @@
+// What the harnesses' command lines have in common.
+
+import type { AgentBinding } from "../../../base/inference/mod.ts";
+import type { Turn } from "./types.ts";
+
+/** The provider that a binding becomes in a harness's settings, and the variable with its key. */
+export const PROVIDER = "crucible";
+export const KEY_VARIABLE = "CRUCIBLE_AGENT_KEY";
+/** A broker command or a measurement may run far longer than a harness would wait by default. */
+export const TOOL_TIMEOUT_SECS = 4 * 3600;
+
+/** The variables through which a multi-provider harness finds a key. */
+export const PROVIDER_KEY = /^(?!AWS_)\w+_API_KEY$|^ANTHROPIC_(AUTH|OAUTH)_TOKEN$/;
+/** Of those, the ones a sandbox lets through: a key to any other service stays outside. */
+export const PROVIDER_VARIABLES =
+  "(ANTHROPIC|OPENAI|AZURE_OPENAI|OPENROUTER|GEMINI|GROQ|DEEPSEEK|MISTRAL|XAI)_";
+
+/** `[flag, value]`, or nothing when there is no value. */
+export function option(flag: string, value: string | undefined): string[] {
+  return value ? [flag, value] : [];
+}
+
+/** The prompt, pointing to the toolbox, for a harness that may not list a workspace's skills. */
+export function promptWithSkills({ request, agent }: Turn, skillsDir: string): string {
+  if (!agent.toolbox_dir) return request.prompt;
+  return `${request.prompt}\n\nSkills for this work are in ${skillsDir}/*/SKILL.md.\n`;
+}
+
+/** The binding's address up to and including its version, as OpenAI clients want it. */
+export function versionedUrl({ url, protocol }: AgentBinding): string {
+  if (protocol === "messages") return `${unversionedUrl(url)}/v1`;
+  const base = (url ?? "https://api.openai.com").replace(
+    /\/(responses|chat\/completions)?\/?$/,
+    "",
+  );
+  return new URL(base).pathname === "/" ? `${base}/v1` : base;
+}
+
+/** The address of a Messages API without its version, as Anthropic clients want it. */
+export function unversionedUrl(url = "https://api.anthropic.com"): string {
+  return url.replace(/(\/v1(\/messages)?)?\/?$/, "");
+}
+
+/**
+ * The key for the binding. One with an address of its own and no key gets a placeholder, so that
+ * the user's key to some other service is never sent there.
+ */
+export function bindingKey({ binding, key, env }: Turn): string {
+  const usual = binding?.protocol === "messages" ? env.ANTHROPIC_API_KEY : env.OPENAI_API_KEY;
+  return key ?? (binding?.url ? undefined : usual) ?? "none";
+}

@@ -1,0 +1,59 @@
+// File secrets on this machine. A marker beside each file says that a run wrote it, and every run
+// that uses the file holds a shared lock on the marker. So the last to end removes the file, and
+// what a dead run left is replaced.
+
+import { existsSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { messageOf, UserError } from "../../../dsl/errors.ts";
+import type { Secrets } from "./secrets.ts";
+
+/** Writes those of tasks and turns, never over someone's own file. The result removes them again. */
+export function placeSecretFiles({ all }: Secrets): () => void {
+  using placed = new DisposableStack();
+  for (const { name, hostPath, value, brokerOnly, bound } of all) {
+    if (!hostPath || !value || brokerOnly) continue;
+    try {
+      const ours = !existsSync(hostPath) || isMarked(hostPath);
+      if (ours) placed.use(place(hostPath, value));
+      // Someone else's credential must not stand in for the one that this run was given.
+      if ((ours || bound) && Deno.readTextFileSync(hostPath) !== value) {
+        throw new Error(`${hostPath} holds another value${ours ? ", for a live run" : ""}`);
+      }
+    } catch (error) {
+      throw new UserError(`cannot deliver the secret "${name}" as a file: ${messageOf(error)}`);
+    }
+  }
+  const held = placed.move();
+  return () => held.dispose();
+}
+
+function markerOf(path: string): string {
+  return join(dirname(path), `.${basename(path)}.crucible`);
+}
+
+/** Tells the file that a run wrote from one that was put in its place since. */
+function stampOf(path: string): string {
+  const { ino, mtimeMs } = statSync(path);
+  return `${ino} ${mtimeMs}`;
+}
+
+function isMarked(path: string): boolean {
+  return existsSync(markerOf(path)) && Deno.readTextFileSync(markerOf(path)) === stampOf(path);
+}
+
+function place(path: string, value: string): Disposable {
+  Deno.mkdirSync(dirname(path), { recursive: true });
+  using opened = new DisposableStack();
+  const marker = opened.use(Deno.openSync(markerOf(path), { create: true, write: true }));
+  if (marker.tryLockSync(true)) {
+    rmSync(path, { force: true });
+    Deno.writeTextFileSync(path, value, { mode: 0o600, createNew: true });
+    Deno.writeTextFileSync(markerOf(path), stampOf(path));
+  }
+  marker.lockSync(false);
+  opened.defer(() => {
+    if (!marker.tryLockSync(true)) return;
+    for (const file of [path, markerOf(path)]) rmSync(file, { force: true });
+  });
+  return opened.move();
+}

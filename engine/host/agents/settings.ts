@@ -1,0 +1,38 @@
+// Which harness, model and effort a turn gets: the task's own, else a flag's, else the binding's,
+// else the manifest's.
+
+import type { Effort } from "../../../dsl/plan/types.ts";
+import { loadHarness } from "./harnesses/mod.ts";
+import { script } from "./harnesses/script.ts";
+import type { Harness } from "./harnesses/types.ts";
+import type { AgentContext, TurnSettings } from "./types.ts";
+
+export interface Settings {
+  harness: Harness;
+  /** Unset leaves the choice to the harness. */
+  model?: string;
+  effort: Effort;
+  sandbox?: string;
+}
+
+/** Whether `agent_cmd` runs in place of a harness. */
+export function isScripted({ backend, manifest }: AgentContext): boolean {
+  return backend === "command" || (backend === "sandbox" && Boolean(manifest.agent.agent_cmd));
+}
+
+export async function resolveSettings(
+  context: AgentContext,
+  turn: TurnSettings,
+): Promise<Settings> {
+  const { manifest: { agent }, overrides = {}, inference } = context;
+  const effort = turn.effort ?? overrides.effort ?? agent.reasoning_effort;
+  const chosen = turn.model ?? overrides.model ?? inference.agent?.model;
+  if (isScripted(context)) {
+    return { harness: script, model: chosen ?? agent.model, effort, sandbox: turn.sandbox };
+  }
+  const name = turn.harness ?? overrides.harness ?? inference.agent?.harness ?? agent.harness;
+  const harness = await loadHarness(name);
+  const own = name === "claude" ? undefined : agent[name].model;
+  const model = chosen ?? own ?? agent.model ?? harness.defaultModel;
+  return { harness, model, effort, sandbox: turn.sandbox };
+}

@@ -1,0 +1,102 @@
+import type { Effort, HarnessName } from "../../../dsl/plan/types.ts";
+import type { Inference } from "../../base/inference/mod.ts";
+import type { EventBody } from "../../journal/events.ts";
+import type { Manifest } from "../../pack/manifest/mod.ts";
+import type { Processes } from "../../base/process/mod.ts";
+import type { Tree } from "../workspace/mod.ts";
+import type { AgentEvent } from "../../journal/agent_events.ts";
+import type { Secrets } from "./secrets.ts";
+import type { Conversation } from "./sessions.ts";
+
+export type BackendName = Manifest["agent"]["backend"];
+
+/** Command-line flags. They beat the manifest, and a task's own settings beat them. */
+export interface AgentOverrides {
+  harness?: HarnessName;
+  model?: string;
+  effort?: Effort;
+  backend?: BackendName;
+  sandboxImage?: string;
+  computeDriver?: string;
+}
+
+export interface AgentOptions {
+  stateDir: string;
+  processes: Processes;
+  /** The engine's own environment, unfiltered. */
+  env: Record<string, string>;
+  inference: Inference;
+  overrides?: AgentOverrides;
+  /** Appends to the run's journal. */
+  record(event: EventBody): void;
+}
+
+/** What every part of this folder needs to know about the run. */
+export interface AgentContext extends AgentOptions {
+  manifest: Manifest;
+  backend: BackendName;
+  secrets: Secrets;
+}
+
+export interface TurnSettings {
+  harness?: HarnessName;
+  model?: string;
+  effort?: Effort;
+  sandbox?: string;
+}
+
+export interface TurnRequest extends TurnSettings {
+  prompt: string;
+  tree: Tree;
+  /** Becomes CRUCIBLE_TASK. */
+  task: string;
+  env?: Record<string, string>;
+  /** `turn` is how many finished turns the journal holds for the session; 0 starts it. */
+  session?: { name: string; turn: number };
+  /** Makes this a repair turn, which carries on that turn's conversation. */
+  follow?: TurnResult;
+  /** Defaults to `[agent].timeout`. */
+  timeoutMs?: number;
+  /** What is left under the cost ceiling. */
+  budgetUsd?: number;
+  logFile?: string;
+  onEvent(event: AgentEvent): void;
+  /** Increments, as they become known. They add up to the turn's cost. */
+  onSpend(usd: number): void;
+  /** Lines of output that are no event. */
+  onLine?(line: string): void;
+  /** Ends the turn. One that has already given its final answer is left to exit, and is `done`. */
+  signal: AbortSignal;
+}
+
+/** `transport` is worth another try. `fatal`, such as a bad key or a missing program, is not. */
+export type TurnEnding = "done" | "error" | "transport" | "fatal" | "timeout" | "aborted";
+
+export interface TurnResult {
+  ending: TurnEnding;
+  note: string;
+  /** The final answer. */
+  text: string;
+  costUnknown: boolean;
+  /** When a spent quota resets, in milliseconds since the epoch. */
+  retryAt?: number;
+  harness?: string;
+  model?: string;
+  /** What `follow` carries on. */
+  conversation?: Conversation;
+}
+
+export interface Findings {
+  problems: string[];
+  warnings: string[];
+}
+
+export interface Agent {
+  /** False when a script stands in for the model. A script may still report cost. */
+  readonly paid: boolean;
+  /** Whether these turns can run: program, login, sandbox and, under a ceiling, a known price. */
+  check(turns: TurnSettings[], options: { ceiling: boolean }): Promise<Findings>;
+  /** Never throws for a failed turn. */
+  turn(request: TurnRequest): Promise<TurnResult>;
+  close(): Promise<void>;
+}

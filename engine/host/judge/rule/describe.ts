@@ -1,0 +1,83 @@
+import { detectableGain } from "./sequential.ts";
+import { fitLine, mean, scatter, tCritical } from "./statistics.ts";
+import type { NoiseSettings, Verdict } from "../../../journal/noise_types.ts";
+
+const REASONS: Record<Exclude<Verdict["reason"], "gain">, string> = {
+  screened: "not promising enough to measure again",
+  no_gain: "no gain beyond the noise",
+  too_small: "below min_effect",
+  unproven: "too uncertain to keep",
+  invalid: "the reading was invalid",
+};
+
+export function describeReason(reason: Verdict["reason"]): string {
+  return reason === "gain" ? "a real gain" : REASONS[reason];
+}
+
+function significant(value: number, digits = 3): string {
+  return String(Number(value.toPrecision(digits)));
+}
+
+function signed(value: number): string {
+  return `${value > 0 ? "+" : ""}${significant(value)}`;
+}
+
+/** `gain +2.1 (95% interval +1.4 to +2.8, 8 pairs)`. */
+export function describeEffect(
+  { effect, interval, pairs }: Pick<Verdict, "effect" | "interval" | "pairs">,
+): string {
+  if (effect === null) return "gain unknown";
+  const basis = interval
+    ? `95% interval ${signed(interval[0])} to ${signed(interval[1])}, ${pairs} pairs`
+    : "one reading";
+  return `gain ${signed(effect)} (${basis})`;
+}
+
+export interface Spread {
+  count: number;
+  mean: number;
+  sd: number;
+  min: number;
+  max: number;
+  /** The change from one reading to the next, when the readings clearly trend. */
+  drift?: number;
+}
+
+/** Summarises one or more readings of the same tree, in the order they were taken. */
+export function spreadOf(scores: number[]): Spread {
+  const count = scores.length;
+  const line = count > 3 ? fitLine(scores.map((_, i) => i), scores) : undefined;
+  return {
+    count,
+    mean: mean(scores),
+    sd: Math.sqrt(scatter(scores) / Math.max(count - 1, 1)),
+    min: Math.min(...scores),
+    max: Math.max(...scores),
+    ...line && line.strength > tCritical(0.005, count - 2) ? { drift: line.slope } : {},
+  };
+}
+
+/** `8 readings: mean 10.2, standard deviation 0.31 (3%), from 9.8 to 10.7`. */
+export function describeSpread({ count, mean, sd, min, max, drift }: Spread): string {
+  if (min === max) return count === 1 ? `1 reading: ${min}` : `${count} readings, all ${min}`;
+  const share = mean === 0 ? "" : ` (${significant(100 * sd / Math.abs(mean), 2)}%)`;
+  const trend = drift === undefined ? "" : `, drifting ${signed(drift)} a reading`;
+  const deviation = `standard deviation ${significant(sd)}${share}`;
+  const range = `from ${significant(min, 6)} to ${significant(max, 6)}`;
+  return `${count} readings: mean ${significant(mean, 6)}, ${deviation}, ${range}${trend}`;
+}
+
+/** Advice for a manifest without `[judge.noise]`, ending in the table; nothing if none is needed. */
+export function suggestNoise(spread: Spread): string | undefined {
+  if (spread.min === spread.max) return undefined;
+  const settings: NoiseSettings = { alpha: 0.05, max_pairs: 20 };
+  const gain = detectableGain(settings, settings.alpha / 30) * spread.sd;
+  return [
+    "The judge scores the same files differently, so a lucky reading would be kept as a gain.",
+    `With this table, a run of 30 candidates finds gains from about ${significant(gain, 2)}:`,
+    "",
+    "  [judge.noise]",
+    `  alpha = ${settings.alpha}`,
+    `  max_pairs = ${settings.max_pairs}`,
+  ].join("\n");
+}

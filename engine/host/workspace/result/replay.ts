@@ -1,0 +1,97 @@
+// Rewrites kept commits onto another commit, file by file.
+
+import { UserError } from "../../../../dsl/errors.ts";
+import { type Entry, fromRaw, type ObjectStore } from "../git/objects.ts";
+import type { Plumbing } from "../git/plumbing.ts";
+
+export interface Change extends Entry {
+  /** The id the file had; undefined if it is new. */
+  was?: string;
+}
+
+export interface KeptCommit {
+  id: string;
+  message: string;
+  /** A Git identity with its time. */
+  author: string;
+  changes: Change[];
+}
+
+const ABSENT = "000000";
+
+/** The commits after `base` up to `head` that change anything, oldest first. */
+export async function keptCommits(
+  plumbing: Plumbing,
+  base: string,
+  head: string,
+): Promise<KeptCommit[]> {
+  const format = "--format=%H%x00%an <%ae> %ad%x00%B";
+  const args = [
+    "log",
+    "-z",
+    "--reverse",
+    "--first-parent",
+    "-m",
+    "--raw",
+    "--no-renames",
+    "--no-abbrev",
+  ];
+  const fields = await plumbing.fields([...args, "--date=raw", format, `${base}..${head}`, "--"]);
+  const commits: KeptCommit[] = [];
+  for (let at = 0; at < fields.length;) {
+    const [id, author, message] = fields.slice(at, at += 3).map(fromRaw);
+    const changes: Change[] = [];
+    for (; /^\n?:/.test(fields[at] ?? ""); at += 2) {
+      const [oldMode, mode, was, id] = fields[at].trim().slice(1).split(" ");
+      const path = fields[at + 1];
+      changes.push({ path, mode, id, was: oldMode === ABSENT ? undefined : was });
+    }
+    if (changes.length > 0) commits.push({ id, author, message: message.trim(), changes });
+  }
+  return commits;
+}
+
+/** Writes the commits into `store` on top of `onto`, under the folder `prefix`; returns the last. */
+export function replay(
+  commits: KeptCommit[],
+  { store, onto, files, prefix = "" }: {
+    store: ObjectStore;
+    onto: string;
+    files: Entry[];
+    prefix?: string;
+  },
+): string {
+  const current = new Map(files.map((file) => [file.path, file]));
+  return commits.reduce((parent, { changes, message, author }) => {
+    for (const { path, mode, id } of changes) {
+      if (mode === ABSENT) current.delete(prefix + path);
+      else current.set(prefix + path, { path: prefix + path, mode, id });
+    }
+    requireNoClash(current);
+    return store.writeCommit(store.writeTree([...current.values()]), parent, message, author);
+  }, onto);
+}
+
+/** The first file that the commits expect to be other than it is in `files`. */
+export function firstMismatch(
+  commits: KeptCommit[],
+  files: Entry[],
+  prefix: string,
+): string | undefined {
+  const ids = new Map(files.map(({ path, id }) => [path, id]));
+  const first = new Map(
+    commits.flatMap(({ changes }) => changes).toReversed().map(({ path, was }) => [path, was]),
+  );
+  const path = first.keys().find((path) => ids.get(prefix + path) !== first.get(path));
+  return path && fromRaw(path);
+}
+
+function requireNoClash(files: Map<string, Entry>): void {
+  for (const path of files.keys()) {
+    for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1)) {
+      if (!files.has(path.slice(0, end))) continue;
+      const clash = fromRaw(path.slice(0, end));
+      throw new UserError(`cannot replay the result: ${clash} would be both a file and a folder`);
+    }
+  }
+}

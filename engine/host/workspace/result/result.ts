@@ -1,0 +1,141 @@
+// Reading what was kept. Nothing here touches the workspace's files, so a run may be going on.
+
+import { join } from "node:path";
+import { UserError } from "../../../../dsl/errors.ts";
+import type { Manifest } from "../../../pack/manifest/mod.ts";
+import type { Processes } from "../../../base/process/mod.ts";
+import { isWithin, realLocation, remove } from "../files.ts";
+import { Commits } from "../git/commits.ts";
+import { Modules } from "../git/modules.ts";
+import { fromRaw } from "../git/objects.ts";
+import { Plumbing } from "../git/plumbing.ts";
+import { Repository } from "../git/repository.ts";
+import { componentsOf } from "../setup/assemble.ts";
+import { HEAD_REF, readSetup, type SetupRecord } from "../setup/records.ts";
+import type { Component } from "../types.ts";
+import { type KeptCommit, keptCommits, replay } from "./replay.ts";
+
+export type { KeptCommit };
+
+/** Gives the same first commit each time a history is published. */
+const FIXED_AUTHOR = "Crucible <crucible@localhost> 946684800 +0000";
+
+/** What one repository gained. */
+export interface History {
+  /** Undefined unless the pack is a composite. */
+  component?: Component;
+  /** The commit that the workspace was set up from, if its history did not start there. */
+  upstream?: string;
+  /** Oldest first. Their changes leave injected files out. */
+  commits: KeptCommit[];
+  injected: Set<string>;
+  /** Injected files, other than frozen ones, that the commits changed. */
+  leftOut: string[];
+  /** Git in this repository's objects, free of any configuration that a task wrote. */
+  plumbing: Plumbing;
+  /**
+   * The commits replayed on the upstream commit, without injected files. Push from `gitDir`
+   * (`git --git-dir ... push URL head:refs/heads/...`), which lasts as long as the result.
+   */
+  withoutInjects(): Promise<{ gitDir: string; base: string; head: string }>;
+}
+
+export interface Result extends Disposable {
+  base: string;
+  head: string;
+  /** One for each component of a composite, otherwise one. */
+  histories: History[];
+  /** The whole change as Git prints it, without frozen files. `flags` default to `--patch`. */
+  diff(flags?: string[]): Promise<Uint8Array>;
+}
+
+interface ResultOptions {
+  processes: Processes;
+  /** The default is where the workspace's setup ended. */
+  base?: string;
+  /** The default is the engine's last commit. */
+  head?: string;
+  /** In place of the manifest's workspace. */
+  dir?: string;
+}
+
+export async function readResult(manifest: Manifest, options: ResultOptions): Promise<Result> {
+  const dir = realLocation(options.dir ?? manifest.workspaceDir);
+  const repository = Repository.at(dir);
+  const setup = repository && readSetup(repository);
+  if (!repository || !setup) throw new UserError(`there is no result yet: no run has used ${dir}`);
+  const base = options.base ?? setup.base;
+  const head = options.head ?? repository.readRef(HEAD_REF) ?? base;
+  const scratch = Deno.makeTempDirSync({ prefix: "crucible-result-" });
+  const open = (name: string, of: Repository) =>
+    new Plumbing(join(scratch, name), dir, of, options.processes);
+  try {
+    const plumbing = open("root", repository);
+    const places = await Modules.discover(plumbing, base);
+    const commits = new Commits(plumbing, places && new Modules(plumbing, places));
+    const histories: History[] = [];
+    for (const [index, component] of componentsOf(manifest).entries()) {
+      const linkAt = async (commit: string) =>
+        (await commits.modules?.links(commit))?.find(({ path }) => path === component.path);
+      const [from, to] = [await linkAt(base), await linkAt(head)];
+      const own = from?.repository && readSetup(from.repository);
+      if (!from || !to || !own) {
+        throw new UserError(`the workspace has no component ${component.name}`);
+      }
+      const injected = setup.injected.filter((path) => isWithin(component.path, path))
+        .map((path) => path.slice(component.path.length + 1));
+      const history = await historyOf(
+        open(String(index), from.repository!),
+        { ...own, injected, frozen: injected },
+        from.commit,
+        to.commit,
+      );
+      histories.push({ ...history, component });
+    }
+    if (histories.length === 0) histories.push(await historyOf(plumbing, setup, base, head));
+    const diff = async (flags = ["--patch"]) => {
+      const trees = [await commits.treeOf(base), await commits.treeOf(head)];
+      const changed = await plumbing.fields(["diff-tree", "-r", "-z", "--name-only", ...trees]);
+      const frozen = changed.map(fromRaw).filter((path) => setup.frozen.includes(path));
+      const skipped = frozen.map((path) => `:(exclude,literal)${path}`);
+      return plumbing.bytes(["diff", ...flags, ...trees, "--", ...skipped]);
+    };
+    return { base, head, histories, diff, [Symbol.dispose]: () => remove(scratch) };
+  } catch (error) {
+    remove(scratch);
+    throw error;
+  }
+}
+
+async function historyOf(
+  plumbing: Plumbing,
+  setup: SetupRecord,
+  base: string,
+  head: string,
+): Promise<History> {
+  const injected = new Set(setup.injected);
+  const all = await keptCommits(plumbing, base, head);
+  const isInjected = ({ path }: { path: string }) => injected.has(fromRaw(path));
+  const without = (kept: KeptCommit[]) =>
+    kept.map((commit) => ({
+      ...commit,
+      changes: commit.changes.filter((change) => !isInjected(change)),
+    }))
+      .filter(({ changes }) => changes.length > 0);
+  const commits = without(all);
+  const touched = all.flatMap(({ changes }) => changes.filter(isInjected)).map(({ path }) =>
+    fromRaw(path)
+  );
+  const leftOut = [...new Set(touched)].filter((path) => !setup.frozen.includes(path));
+  const withoutInjects = async () => {
+    const store = plumbing.repository.objects;
+    let files = await plumbing.list(setup.upstream ?? setup.base);
+    if (!setup.upstream) files = files.filter((file) => !isInjected(file));
+    const onto = setup.upstream ??
+      store.writeCommit(store.writeTree(files), undefined, "Start", FIXED_AUTHOR);
+    // Later commits build on earlier runs', so the replay always starts where setup ended.
+    const since = without(await keptCommits(plumbing, setup.base, head));
+    return { gitDir: plumbing.gitDir, base: onto, head: replay(since, { store, onto, files }) };
+  };
+  return { upstream: setup.upstream, commits, injected, leftOut, plumbing, withoutInjects };
+}

@@ -1,0 +1,75 @@
+// `--fresh`: the old workspace's result goes to a repository in the state folder, and from there
+// onto a branch of each new workspace. A crash at any point in between loses nothing.
+
+import { join } from "node:path";
+import { entryAt, replaceFile } from "../files.ts";
+import { GITLINK } from "../git/objects.ts";
+import { Plumbing } from "../git/plumbing.ts";
+import { Repository } from "../git/repository.ts";
+import { git, noAnswer } from "../../../base/git.ts";
+import { Checkout } from "../tree/checkout.ts";
+import type { WorkspaceOptions } from "../types.ts";
+import { clear, markerOf } from "./create.ts";
+import { HEAD_REF, isUnsettled, privateGitDir, readSetup } from "./records.ts";
+
+const PREFIX = "crucible/previous";
+const FETCH = [
+  "fetch",
+  "-q",
+  "--no-tags",
+  "--update-shallow",
+  "--no-write-fetch-head",
+  "--no-recurse-submodules",
+];
+
+/** Saves the history and files of `dir`, then deletes it. */
+export async function retire(dir: string, options: WorkspaceOptions): Promise<void> {
+  const { stateDir, processes } = options;
+  const repository = Repository.at(dir) ?? Repository.create(dir);
+  const { objects } = repository;
+  const plumbing = new Plumbing(privateGitDir(stateDir), dir, repository, processes);
+  const head = isUnsettled(repository) && repository.readRef(HEAD_REF) || repository.head();
+  const setup = readSetup(repository);
+  const paths = [".claude", ...setup?.prepared ?? []];
+  const checkout = new Checkout(plumbing, { paths, patterns: repository.excludeLines(), held: [] });
+  const committed = head ? await plumbing.list(head) : [];
+  // Submodules and components are saved as their files, since their own repositories go too.
+  await checkout.load(objects.writeTree(committed.filter(({ mode }) => mode !== GITLINK)));
+  const tree = await checkout.capture();
+  const saved = head && tree === objects.writeTree(committed)
+    ? head
+    : objects.writeCommit(tree, head, "Files found in the workspace");
+  const name = saved.slice(0, 8);
+  plumbing.ensure(`refs/heads/${name}`, `${saved}\n`);
+
+  const archive = join(stateDir, "previous.git");
+  await git(["init", "-q", "--bare", "--template=", `--object-format=${objects.hash}`, archive], {
+    cwd: stateDir,
+    processes,
+  });
+  await git(["--git-dir", archive, ...FETCH, plumbing.gitDir, `${name}:refs/heads/${name}`], {
+    cwd: stateDir,
+    processes,
+  });
+  options.note(`the previous result is saved on the branch ${PREFIX}/${name} of the new workspace`);
+  if (!setup?.made) {
+    // Someone else made this folder, and it may hold ignored files or other branches of theirs.
+    const aside = `${dir}.before-${name}-${Date.now()}`;
+    Deno.renameSync(dir, aside);
+    return options.note(`${dir} was not made by a run, so it is kept whole as ${aside}`);
+  }
+  replaceFile(markerOf(dir), "");
+  clear(dir);
+}
+
+/** Gives a new workspace a branch for each result saved before. */
+export async function bringBackPrevious(
+  dir: string,
+  { stateDir, processes, note }: WorkspaceOptions,
+): Promise<void> {
+  const archive = join(stateDir, "previous.git");
+  if (!entryAt(archive)) return;
+  const args = [...FETCH, archive, `refs/heads/*:refs/heads/${PREFIX}/*`];
+  if (await git(args, { cwd: dir, processes }).catch(noAnswer) !== undefined) return;
+  note(`earlier results could not be added to this workspace; they are branches of ${archive}`);
+}

@@ -1,0 +1,95 @@
+// Isolated trees. Checking files out is the slow part, so folders are reused; each task gets one
+// swept of everything untracked, with a new `.git` that shares only the workspace's objects.
+
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Processes } from "../../../base/process/mod.ts";
+import { entryAt, makeParents, remove } from "../files.ts";
+import { Plumbing } from "../git/plumbing.ts";
+import { Repository } from "../git/repository.ts";
+import type { IsolatedTree } from "../types.ts";
+import { Checkout } from "./checkout.ts";
+import { patternFor } from "./excludes.ts";
+import { type Preparation, prepare } from "./prepare.ts";
+import { TaskTree, type TreeParts } from "./task_tree.ts";
+
+export interface PoolOptions {
+  dir: string;
+  preparations: Preparation[];
+  processes: Processes;
+}
+
+export class Pool {
+  readonly #idle: Checkout[] = [];
+  #made = 0;
+
+  /** `workspace` is what the trees are clones of. */
+  constructor(private readonly workspace: TreeParts, private readonly options: PoolOptions) {}
+
+  /** A tree with the files of `tree`, whose HEAD is the commit `head`. */
+  async acquire(tree: string, head: string, signal?: AbortSignal): Promise<IsolatedTree> {
+    signal?.throwIfAborted();
+    const checkout = this.#idle.pop() ?? this.#create();
+    checkout.excludes = this.workspace.checkout.excludes;
+    await checkout.reset(tree, { pristine: true });
+    const repository = await this.#freshMetadata(checkout, head);
+    const isolated = new PooledTree({ ...this.workspace, checkout, repository }, () => {
+      // A task may have removed its own folder.
+      if (entryAt(checkout.dir)?.isDirectory()) this.#idle.push(checkout);
+    });
+    try {
+      await isolated.restoreFrozen();
+      await prepare(checkout.dir, this.options.preparations, { ...this.options, signal });
+    } catch (error) {
+      await isolated.release();
+      throw error;
+    }
+    return isolated;
+  }
+
+  async close(): Promise<void> {
+    const removals = this.#idle.splice(0).map(({ dir }) => rm(dir, { recursive: true }));
+    await Promise.allSettled(removals);
+    remove(this.options.dir);
+  }
+
+  #create(): Checkout {
+    const dir = join(this.options.dir, String(++this.#made));
+    Deno.mkdirSync(dir, { recursive: true });
+    const { repository, checkout } = this.workspace;
+    const plumbing = new Plumbing(`${dir}.git`, dir, repository, this.options.processes);
+    return new Checkout(plumbing, checkout.excludes);
+  }
+
+  async #freshMetadata({ dir, plumbing, excludes }: Checkout, head: string): Promise<Repository> {
+    const { repository: source, commits: { modules } } = this.workspace;
+    const repository = Repository.create(dir, source);
+    repository.writeRef("refs/heads/main", head);
+    repository.addExcludes([...excludes.patterns, ...excludes.paths.map(patternFor)]);
+    if (!modules) {
+      Deno.copyFileSync(plumbing.index, repository.vacateIndex());
+      return repository;
+    }
+    await modules.writeIndex(repository, head, source.objects);
+    for (const link of await modules.links(head)) {
+      makeParents(dir, `${link.path}/.git`);
+      if (!link.repository) continue;
+      const module = Repository.create(join(dir, link.path), link.repository);
+      module.writeRef("refs/heads/main", link.commit);
+      await modules.writeIndex(module, link.commit, link.repository.objects);
+    }
+    return repository;
+  }
+}
+
+class PooledTree extends TaskTree implements IsolatedTree {
+  #released?: Promise<void>;
+
+  constructor(parts: TreeParts, private readonly giveBack: () => void) {
+    super(parts);
+  }
+
+  release(): Promise<void> {
+    return this.#released ??= this.inTurn(this.giveBack);
+  }
+}

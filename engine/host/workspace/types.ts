@@ -1,0 +1,103 @@
+import type { Processes } from "../../base/process/mod.ts";
+
+export interface Rewind {
+  /** Where an earlier run began. If that was in another setup, this one's first commit stands in. */
+  to: string;
+  /** The ref under `refs/crucible/` for what the workspace held. */
+  keepAs: string;
+}
+
+export interface WorkspaceOptions {
+  /** Start a new run from an earlier commit. */
+  rewind?: Rewind;
+  stateDir: string;
+  processes: Processes;
+  /** Carry on the run recorded in `stateDir`. The caller then restores the journal's commit. */
+  resume?: boolean;
+  /** Set the workspace up again, after saving the previous result on a branch. */
+  fresh?: boolean;
+  /** A throwaway location to use in place of the manifest's. */
+  dir?: string;
+  /** Where a GitHub token for the clone is looked for, if not in the children's environment. */
+  env?: Record<string, string>;
+  note(message: string): void;
+  signal?: AbortSignal;
+}
+
+export interface StagedFile {
+  from: string;
+  /** Relative to `inputs/`. */
+  to: string;
+}
+
+/** Anywhere a task can run. */
+export interface Tree {
+  readonly dir: string;
+  /**
+   * Puts frozen injects back, from the copies captured at the run's start, and removes what was
+   * added to a frozen folder. Returns the paths that had been changed, including any that
+   * `snapshot` has put back since the last call.
+   */
+  restoreFrozen(): Promise<string[]>;
+  /** Rebuilds `inputs/`, read-only. */
+  stageInputs(files: StagedFile[]): Promise<void>;
+  /** Keeps untracked paths, such as a toolbox folder, out of commits and safe from a discard. */
+  exclude(paths: string[]): void;
+  /** The id of the files as they are now, frozen ones put back. Survives gc and a crash. */
+  snapshot(): Promise<string>;
+  /** After a `snapshot`: removes the files that a new, self-ignoring `.gitignore` kept out of it. */
+  dropHidden(): Promise<string[]>;
+}
+
+export interface IsolatedTree extends Tree {
+  release(): Promise<void>;
+}
+
+export interface Diff {
+  /** Cut at 4 MiB. */
+  patch: string;
+  stat: string;
+  paths: string[];
+}
+
+/** One repository of a composite. */
+export interface Component {
+  name: string;
+  /** Relative to the workspace. */
+  path: string;
+  prRepo?: string;
+}
+
+/** Submodules and a composite's components behave as part of one workspace. */
+export interface Workspace extends Tree {
+  /** Empty unless the pack is a composite. */
+  readonly components: Component[];
+  /** The last commit the engine made or restored, whatever a task did to HEAD. */
+  head(): string;
+  /** The id that `snapshot` gives for a commit's files (default: `head()`). */
+  treeOf(commit?: string): Promise<string>;
+  /**
+   * Commits `tree` (default: the files now) on top of `head()`; the files end up equal to it.
+   * Returns `head()` itself when nothing changed, unless `allowEmpty`.
+   */
+  commit(message: string, tree?: string, options?: { allowEmpty?: boolean }): Promise<string>;
+  /** Moves `head()` to `commit` and makes the files equal `tree` (default: the commit's). */
+  restore(commit?: string, tree?: string): Promise<void>;
+  /** Points `refs/crucible/<name>` at a commit. Characters Git forbids are percent-escaped. */
+  keepRef(name: string, commit: string): Promise<void>;
+  /** Between commits or trees. */
+  diff(from: string, to: string): Promise<Diff>;
+  /** Whether a commit or tree is there and intact. */
+  hasCommit(id: string): Promise<boolean>;
+  /** Each commit's change, for `applyPatch`. Empty where it changed nothing. */
+  exportPatches(commits: string[]): Promise<Uint8Array[]>;
+  /** Commits a patch on top of `head()`. Throws a UserError, changing nothing, if it does not fit. */
+  applyPatch(
+    patch: Uint8Array,
+    message: string,
+    options?: { allowEmpty?: boolean },
+  ): Promise<string>;
+  /** A private clone of `from` (default: the files now), with `prepare_cmd` run. */
+  isolate(options?: { from?: string; signal?: AbortSignal }): Promise<IsolatedTree>;
+  close(): Promise<void>;
+}

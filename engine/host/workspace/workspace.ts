@@ -1,0 +1,158 @@
+// The engine's view of the workspace. `head` lives here, not in `.git`: whatever a task commits,
+// amends or checks out, the next commit or restore puts HEAD back on the engine's history.
+
+import { onDisk } from "./disk_errors.ts";
+import { Differ } from "./git/diff.ts";
+import { exportPatches, patchedTree } from "./git/patches.ts";
+import { noAnswer } from "../../base/git.ts";
+import { HEAD_REF, markSettled, requireHistory } from "./setup/records.ts";
+import { Pool, type PoolOptions } from "./tree/pool.ts";
+import { TaskTree, type TreeParts } from "./tree/task_tree.ts";
+import type { Component, Diff, IsolatedTree, Workspace } from "./types.ts";
+
+interface Settings {
+  head: string;
+  /** Undefined keeps HEAD detached. */
+  branch?: string;
+  components: Component[];
+  pool: PoolOptions;
+}
+
+export class GitWorkspace extends TaskTree implements Workspace {
+  readonly components: Component[];
+  readonly #branch?: string;
+  readonly #pool: Pool;
+  readonly #differ: Differ;
+  #head: string;
+  /** A snapshot that is queued and not yet started, which concurrent `isolate` calls share. */
+  #upcoming?: Promise<string>;
+
+  constructor(parts: TreeParts, settings: Settings) {
+    super(parts);
+    this.components = settings.components;
+    this.#branch = settings.branch;
+    this.#head = settings.head;
+    this.#pool = new Pool(parts, settings.pool);
+    this.#differ = new Differ(parts.checkout.plumbing);
+  }
+
+  head(): string {
+    return this.#head;
+  }
+
+  treeOf(commit = this.#head): Promise<string> {
+    return this.parts.commits.treeOf(commit);
+  }
+
+  commit(message: string, tree?: string, { allowEmpty = false } = {}): Promise<string> {
+    return this.inTurn(async () => {
+      const files = tree ? await this.#reset(tree) : await this.capture();
+      const changed = allowEmpty || files !== await this.treeOf();
+      await this.#moveTo(
+        changed ? await this.parts.commits.create(files, this.#head, message) : this.#head,
+      );
+      return this.#head;
+    });
+  }
+
+  restore(commit?: string, tree?: string): Promise<void> {
+    return this.inTurn(async () => {
+      // Commits left behind may be collected, and their trees with them.
+      if (commit && commit !== this.#head) this.parts.repository.objects.known.clear();
+      await this.#reset(tree ?? commit ?? this.#head);
+      await this.#moveTo(commit ?? this.#head);
+    });
+  }
+
+  keepRef(name: string, commit: string): Promise<void> {
+    return this.inTurn(() =>
+      this.parts.repository.writeRef(`refs/crucible/${refName(name)}`, commit)
+    );
+  }
+
+  async diff(from: string, to: string): Promise<Diff> {
+    return this.#differ.diff(await this.treeOf(from), await this.treeOf(to));
+  }
+
+  async hasCommit(id: string): Promise<boolean> {
+    if (!/^[0-9a-f]{7,64}$/.test(id)) return false;
+    const args = ["rev-list", "--objects", "--no-walk", "--quiet", id];
+    return await this.parts.checkout.plumbing.text(args).catch(noAnswer) !== undefined;
+  }
+
+  exportPatches(ids: string[]): Promise<Uint8Array[]> {
+    return exportPatches(this.parts.checkout.plumbing, this.parts.commits, ids);
+  }
+
+  async applyPatch(
+    patch: Uint8Array,
+    message: string,
+    options?: { allowEmpty?: boolean },
+  ): Promise<string> {
+    const tree = await this.inTurn(async () => {
+      const before = await this.treeOf();
+      return patch.length > 0
+        ? patchedTree(this.parts.checkout.plumbing, before, patch, message)
+        : before;
+    });
+    return this.commit(message, tree, options);
+  }
+
+  isolate({ from, signal }: { from?: string; signal?: AbortSignal } = {}): Promise<IsolatedTree> {
+    return onDisk(async () => {
+      const tree = await (from ? this.treeOf(from) : this.#sharedSnapshot());
+      return this.#pool.acquire(tree, from && from !== tree ? from : this.#head, signal);
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#pool.close(), this.#differ.close()]);
+    // After a failure the workspace stays marked, and the next run sets its changes aside.
+    await this.inTurn(async () => {
+      if (await this.capture() !== await this.treeOf()) return;
+      await this.#moveTo(this.#head);
+      markSettled(this.parts.repository, true);
+    }).catch(() => {});
+  }
+
+  protected override inTurn<T>(work: () => T | Promise<T>): Promise<T> {
+    return super.inTurn(() => {
+      requireHistory(this.parts.repository, this.dir);
+      return work();
+    });
+  }
+
+  #sharedSnapshot(): Promise<string> {
+    return this.#upcoming ??= this.inTurn(async () => {
+      this.#upcoming = undefined;
+      return this.parts.commits.pin(await this.capture());
+    });
+  }
+
+  async #reset(id: string): Promise<string> {
+    const tree = await this.treeOf(id);
+    await this.parts.checkout.reset(tree);
+    this.putFrozenBack();
+    return tree;
+  }
+
+  async #moveTo(commit: string): Promise<void> {
+    const { repository, checkout, commits: { modules } } = this.parts;
+    repository.writeRef(HEAD_REF, commit);
+    this.#head = commit;
+    this.tampered.clear();
+    repository.point(commit, this.#branch);
+    if (!modules) return Deno.copyFileSync(checkout.plumbing.index, repository.vacateIndex());
+    await modules.writeIndex(repository, commit, repository.objects);
+    await modules.point(commit);
+  }
+}
+
+function refName(name: string): string {
+  const escape = (text: string) =>
+    [...new TextEncoder().encode(text)].map((byte) => `%${byte.toString(16).padStart(2, "0")}`)
+      .join("");
+  return name.split("/").map((part) => part.replace(/[^\w-]+/g, escape).slice(0, 200) || "%").join(
+    "/",
+  );
+}

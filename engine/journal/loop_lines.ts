@@ -1,0 +1,73 @@
+// A loop's progress as plain lines, one event at a time. Pure.
+
+import { formatDuration } from "../../dsl/duration.ts";
+import type { JournalEvent } from "./events.ts";
+import type { Input, LoopRow } from "./loop_events.ts";
+import { explain } from "./loop_state.ts";
+import type { RunState } from "./state.ts";
+import { clip, figure, formatCost, plural } from "../base/text/format.ts";
+import { printable } from "../base/text/terminal.ts";
+
+const NOTE_WIDTH = 400;
+
+/** What to show of an event, if anything. Notes are left to the caller: they go to stderr. */
+export function eventLine(event: JournalEvent, state: RunState): string | undefined {
+  const line = describe(event, state);
+  return line && printable(line);
+}
+
+export function rowLine(row: LoopRow, parallel = 1): string {
+  const { iter, candidate, decision, score, phase, cost_usd } = row;
+  const step = phase === "wide"
+    ? `wide ${candidate}`
+    : `iter ${iter}${parallel > 1 && candidate !== undefined ? `.${candidate + 1}` : ""}`;
+  const cost = cost_usd ? `  ${formatCost(cost_usd)}` : "";
+  const note = clip(explain(row), NOTE_WIDTH);
+  return printable(`${step.padEnd(9)} ${decision.padEnd(12)} ${figure(score).padEnd(10)} ${note}`) +
+    cost;
+}
+
+function describe(event: JournalEvent, state: RunState): string | undefined {
+  const { settings, iterations } = state.loop;
+  switch (event.kind) {
+    case "start":
+      return `goal: ${clip(event.goal.replace(/\s+/g, " "), 200)} (${limitsOf(state)})`;
+    case "recovery":
+      return `resuming after ${plural(iterations, "iteration")}: ${event.detail}`;
+    case "row":
+      return rowLine(event.row, settings?.parallel);
+    case "agent":
+      return event.event.kind === "tool"
+        ? clip(`  ${event.event.name} ${event.event.summary}`, 160)
+        : undefined;
+    case "input":
+      return `operator: ${clip(inputText(event), 200)}`;
+    case "escalation":
+      return `the agent escalated: ${event.reason}${event.evidence && ` (${event.evidence})`}`;
+    case "approval_wait":
+      return `the agent asks for an approval${event.handle && ` (${event.handle})`}; ` +
+        "answer with `crucible steer --approve` or `--deny REASON`";
+    case "approval_resolved":
+      return `approval: ${event.outcome}`;
+    case "phase":
+      return event.phase === "paused" ? "paused; go on with `crucible steer --resume`" : undefined;
+    case "holdout":
+      return event.note && `the holdout's reading of the ${event.of} is invalid: ${event.note}`;
+  }
+}
+
+function inputText(given: Input): string {
+  if (given.input === "steer") return given.text;
+  if (given.input === "set-budget") return `set-budget ${given.usd}`;
+  return given.input === "rescope" ? `rescope ${given.regime}` : given.input;
+}
+
+function limitsOf({ loop: { settings }, maxCost, maxSecs }: RunState): string {
+  const { iterations, parallel } = settings!;
+  return [
+    iterations !== undefined && plural(iterations, "iteration"),
+    parallel > 1 && `${parallel} candidates at once`,
+    maxCost !== undefined && `up to $${maxCost}`,
+    maxSecs !== undefined && `up to ${formatDuration(maxSecs)}`,
+  ].filter(Boolean).join(", ");
+}

@@ -1,0 +1,109 @@
+// What the agent could change about how it is judged, or see of the holdout.
+
+import { existsSync } from "node:fs";
+import { isAbsolute, join, normalize, resolve } from "node:path";
+import { listedPath } from "../../host/agents/backends/mounts.ts";
+import type { Manifest } from "../../pack/manifest/mod.ts";
+import { isProtected } from "../../host/judge/protect.ts";
+import { entryAt, isWithin } from "../../host/workspace/files.ts";
+import { expandInjects } from "../../host/workspace/mod.ts";
+import type { Findings } from "./report.ts";
+
+export function checkBoundary(manifest: Manifest, dir: string, found: Findings): void {
+  const { measure_cmd, holdout_cmd, protect } = manifest.judge!;
+  const frozen = new Set(expandInjects(manifest).flatMap(({ to, frozen }) => frozen ? to : []));
+  const judgeFiles = filesNamed(measure_cmd, dir);
+  for (const path of judgeFiles) {
+    if (frozen.has(path) || protect.some((glob) => isProtected(path, glob))) continue;
+    found.add(
+      "warning",
+      `measure_cmd uses ${path}, which the agent can change; if it is part of the judge, make it ` +
+        "a frozen inject ([workspace].inject) or list it in [judge].protect",
+    );
+  }
+  for (const glob of protect.filter((glob) => !anyMatch(dir, glob))) {
+    found.add(
+      "warning",
+      `[judge].protect has ${JSON.stringify(glob)}, which matches nothing yet; ` +
+        'globs start at the workspace\'s root, and "**/" matches any folder',
+    );
+  }
+  for (const path of filesNamed(holdout_cmd ?? "", manifest.packDir)) {
+    if (!isFile(join(dir, path)) || judgeFiles.includes(path)) continue;
+    found.add("warning", `holdout_cmd uses ${path}, which the agent can read in its workspace`);
+  }
+}
+
+/** `agent_cmd` starts in the workspace, and is often written as if it started in the pack. */
+export function checkAgentCommand(
+  { agent, packDir, workspaceDir }: Manifest,
+  dir: string,
+  found: Findings,
+): void {
+  if (agent.backend !== "command" && agent.backend !== "sandbox") return;
+  for (const path of filesNamed(agent.agent_cmd ?? "", packDir)) {
+    if (isFile(join(dir, path))) continue;
+    found.add(
+      "warning",
+      `agent_cmd uses ${path}, which is in the pack but not in the workspace, where it runs; ` +
+        "add it to [workspace].inject",
+    );
+  }
+  if (agent.backend !== "sandbox") return;
+  const opened = [...agent.bubblewrap.read_only, ...agent.bubblewrap.read_write];
+  for (const word of wordsOf(agent.agent_cmd ?? "").filter((word) => word.startsWith("../"))) {
+    const path = resolve(workspaceDir, word);
+    if (!isFile(path) || opened.some((each) => isWithin(resolve(packDir, each), path))) continue;
+    found.add(
+      "warning",
+      `agent_cmd uses ${word}, which the sandbox hides; inject it into the workspace, or list it ` +
+        "in [agent.bubblewrap].read_only",
+    );
+  }
+}
+
+/** Only a warning, since a task or a setup command may make the path before the first turn. */
+export function checkSandboxPaths(
+  { agent, packDir }: Manifest,
+  { HOME = "/" }: Record<string, string>,
+  found: Findings,
+): void {
+  if (agent.backend !== "sandbox") return;
+  for (const key of ["read_only", "read_write"] as const) {
+    for (const path of agent.bubblewrap[key]) {
+      if (existsSync(listedPath(path, packDir, HOME))) continue;
+      found.add(
+        "warning",
+        `[agent.bubblewrap].${key} has ${path}, which does not exist; no turn starts until it does`,
+      );
+    }
+  }
+}
+
+/** The files under `dir` that a shell command names. */
+function filesNamed(command: string, dir: string): string[] {
+  return wordsOf(command).filter((path) =>
+    isWithin(dir, resolve(dir, path)) && isFile(join(dir, path))
+  );
+}
+
+/** The words of a shell command that could be relative paths. */
+function wordsOf(command: string): string[] {
+  return [...command.matchAll(/"([^"]*)"|'([^']*)'|([^\s"';|&<>()`=]+)/g)]
+    .map(([, double, single, bare]) => double ?? single ?? bare)
+    .filter((word) => word.length < 200 && !isAbsolute(word) && !word.includes("\0"))
+    .map((word) => normalize(word));
+}
+
+/** Not a link: those are mostly interpreters, as in a virtualenv. */
+function isFile(path: string): boolean {
+  return entryAt(path)?.isFile() ?? false;
+}
+
+function anyMatch(root: string, glob: string, folder = ""): boolean {
+  return Deno.readDirSync(join(root, folder)).some(({ name, isDirectory }) => {
+    const path = join(folder, name);
+    return name !== ".git" &&
+      (isProtected(path, glob) || (isDirectory && anyMatch(root, glob, path)));
+  });
+}

@@ -1,0 +1,129 @@
+// `crucible check`: everything that would stop or mislead a run, found in a throwaway workspace.
+
+import { basename, join } from "node:path";
+import { openAgent } from "../../host/agents/mod.ts";
+import { parseInference } from "../../base/inference/mod.ts";
+import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
+import { missingCapabilities, missingSettings } from "../playbook/lacks.ts";
+import { Processes } from "../../base/process/mod.ts";
+import { readBrief } from "../research/agent/prompt.ts";
+import { CUSTOM_CAPABILITY, turnsOf } from "../research/graphs.ts";
+import { linkNeighbours } from "../../host/neighbours.ts";
+import { goalOf } from "../research/settings.ts";
+import { childSettings } from "../../runtime/run/children.ts";
+import { plural } from "../../base/text/format.ts";
+import { temporaryDir } from "../../host/workspace/files.ts";
+import { expandInjects, openWorkspace } from "../../host/workspace/mod.ts";
+import { checkAgentCommand, checkBoundary, checkSandboxPaths } from "./boundary.ts";
+import { checkJudge } from "./judge.ts";
+import { reachOf } from "./reach.ts";
+import { type CheckReport, type Finding, Findings } from "./report.ts";
+
+export interface CheckOptions {
+  /** Required parameters that are left out get stand-ins. */
+  params?: Record<string, string>;
+  /** Load and validate, and open nothing else. */
+  parseOnly?: boolean;
+  /** A deploy profile, to check the pack against. */
+  profile?: string;
+  /** The whole environment. Defaults to the process's. */
+  env?: Record<string, string>;
+  onFinding?(finding: Finding): void;
+  signal?: AbortSignal;
+}
+
+type Context = CheckOptions & { env: Record<string, string>; found: Findings };
+
+/** A broken pack is a report with problems, not an exception. */
+export async function checkPack(path: string, options: CheckOptions = {}): Promise<CheckReport> {
+  const found = new Findings(options.onFinding);
+  const context = { ...options, env: options.env ?? Deno.env.toObject(), found };
+  const pack = await found.attempt(() =>
+    loadPack(path, { params: options.params, standIns: true })
+  );
+  if (!pack) return found.report();
+  found.add("ok", describePack(pack));
+  found.add("warning", ...pack.warnings);
+  if (pack.workflow?.type === "custom") {
+    found.add("warning", `a custom workflow runs in the loop only with --cap ${CUSTOM_CAPABILITY}`);
+  }
+  if (options.profile !== undefined) await checkCluster(pack, options.profile, found);
+  if (options.parseOnly) return found.report();
+
+  using folder = temporaryDir("check");
+  const scratch = folder.path;
+  await found.attempt(() => checkAgent(pack, scratch, context));
+  if (pack.lane === "playbook") await found.attempt(() => checkPlaybook(pack, context));
+  if (await checkFiles(pack, found)) await found.attempt(() => checkTree(pack, scratch, context));
+  options.signal?.throwIfAborted();
+  return found.report();
+}
+
+function describePack({ lane, workflow }: Pack): string {
+  const kind = { playbook: "a playbook", scored: "a scored loop", task: "a loop without a judge" };
+  const graph = workflow ? ` of ${plural(workflow.tasks.length, "task")}` : "";
+  return `the manifest loads: ${kind[lane]}${graph}`;
+}
+
+async function checkCluster(pack: Pack, profile: string, found: Findings): Promise<void> {
+  const { checkProfile } = await import("../../remote/cluster/check.ts");
+  const { problems, warnings } = await checkProfile(profile, pack);
+  found.add("problem", ...problems);
+  found.add("warning", ...warnings);
+  if (problems.length === 0) found.add("ok", `the pack renders under the profile ${profile}`);
+}
+
+async function checkAgent(pack: Pack, stateDir: string, { env, found }: Context): Promise<void> {
+  const { manifest } = pack;
+  const processes = new Processes(childSettings(manifest, env));
+  const inference = parseInference(env);
+  const agent = openAgent(manifest, { stateDir, processes, env, inference, record() {} });
+  try {
+    const turns = turnsOf(pack);
+    const { problems, warnings } = await agent.check(turns, { ceiling: true });
+    found.add("problem", ...problems);
+    found.add("warning", ...warnings);
+    if (turns.length > 0 && problems.length === 0) found.add("ok", "the agent can start");
+  } finally {
+    await agent.close();
+  }
+}
+
+function checkPlaybook({ manifest, workflow }: Pack, { env, found }: Context): void {
+  found.add("ok", ...reachOf(manifest, env));
+  const tasks = workflow!.tasks;
+  found.add("warning", ...missingCapabilities(tasks, env), ...missingSettings(tasks, env));
+}
+
+/** Says whether the workspace is worth setting up. */
+async function checkFiles({ manifest, lane }: Pack, found: Findings): Promise<boolean> {
+  const { goal, goal_file } = manifest.agent;
+  if (goal_file) {
+    await found.attempt(() =>
+      goalOf({ ...manifest, agent: { ...manifest.agent, goal: undefined } }, {})
+    );
+  } else if (lane !== "playbook" && !goal?.trim()) {
+    found.add("warning", "[agent] has no goal, so each run needs --goal");
+  }
+  await found.attempt(() => readBrief(manifest));
+  return await found.attempt(() => expandInjects(manifest)) !== undefined;
+}
+
+async function checkTree({ manifest }: Pack, scratch: string, context: Context): Promise<void> {
+  const { env, found, signal } = context;
+  const dir = join(scratch, "pack", basename(manifest.workspaceDir));
+  Deno.mkdirSync(join(scratch, "pack"));
+  linkNeighbours(manifest, dir);
+  await using resources = new AsyncDisposableStack();
+  const processes = resources.use(new Processes(childSettings(manifest, env)));
+  const note = (message: string) => found.add("warning", message);
+  const stateDir = join(scratch, "state");
+  const workspace = await openWorkspace(manifest, { stateDir, dir, processes, note, signal });
+  resources.defer(() => workspace.close());
+  found.add("ok", "the workspace sets up");
+  checkAgentCommand(manifest, dir, found);
+  checkSandboxPaths(manifest, env, found);
+  if (!manifest.judge) return;
+  checkBoundary(manifest, dir, found);
+  await checkJudge({ manifest, processes, workspace, signal }, found);
+}

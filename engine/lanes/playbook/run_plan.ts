@@ -1,0 +1,55 @@
+// A compiled plan run where it stands: no pack, no workspace and no state folder.
+
+import type { Plan } from "../../../dsl/plan/mod.ts";
+import { buildGraph } from "../../runtime/executor/mod.ts";
+import { parseInference } from "../../base/inference/mod.ts";
+import { Journal } from "../../journal/mod.ts";
+import { Processes, redactor } from "../../base/process/mod.ts";
+import {
+  capabilitiesOf,
+  engineSecrets,
+  type RunOptions,
+  taskEnvironment,
+} from "../../runtime/run/mod.ts";
+import { bareRunner } from "../../runtime/tasks/mod.ts";
+import { VERSION } from "../../base/version.ts";
+import { loadHistory } from "./history.ts";
+import { checkCeilings, play } from "./play.ts";
+import { type PlaybookResult, playbookResult } from "./result.ts";
+
+export interface PlanOptions extends
+  Pick<
+    RunOptions,
+    "maxCost" | "maxSecs" | "capabilities" | "env" | "onEvent" | "onLine" | "signal"
+  > {
+  cwd: string;
+  /** Stands in for agent tasks. */
+  agentCmd?: string;
+}
+
+export async function runPlan(plan: Plan, options: PlanOptions): Promise<PlaybookResult> {
+  const { env = Deno.env.toObject(), maxCost = plan.budgetUsd, maxSecs, onLine, signal } = options;
+  checkCeilings(plan, { maxCost, maxSecs });
+  const inference = parseInference(env);
+  const history = loadHistory(plan, env);
+  const redact = redactor(engineSecrets(env, inference));
+  await using processes = new Processes({ env: taskEnvironment(env, inference), redact });
+  const journal = new Journal({ redact });
+  if (options.onEvent) journal.subscribe(options.onEvent);
+  journal.append({
+    kind: "run_started",
+    run_id: "local",
+    lane: "playbook",
+    version: VERSION,
+    params: {},
+    max_cost: maxCost,
+    max_secs: maxSecs,
+  });
+  const runner = bareRunner(
+    { journal, processes, env, decision: inference.decision, onLine },
+    options,
+  );
+  const graph = buildGraph(plan, capabilitiesOf(inference, options.capabilities));
+  await play(graph, { journal, runner, history, signal });
+  return playbookResult(journal.state);
+}

@@ -1,0 +1,176 @@
+// A pack's graph, run once in its workspace.
+
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { UserError } from "../../../dsl/errors.ts";
+import { type AgentTask, type Plan, workflowToJson } from "../../../dsl/plan/mod.ts";
+import { parentFolder, reportEnded } from "../../runtime/evidence/mod.ts";
+import { buildGraph, type Graph } from "../../runtime/executor/mod.ts";
+import { parseInference } from "../../base/inference/mod.ts";
+import {
+  ARCHIVE_DIR,
+  type PlanAdmitted,
+  planOf,
+  readRun,
+  type RunState,
+} from "../../journal/mod.ts";
+import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
+import {
+  capabilitiesOf,
+  openRun,
+  recallRun,
+  type Run,
+  type RunOptions,
+  stateDirOf,
+} from "../../runtime/run/mod.ts";
+import { prepareStateFolder } from "../../runtime/run/state_folder.ts";
+import { WorkspaceRunner } from "../../runtime/tasks/mod.ts";
+import { digestOf } from "../../base/text/digest.ts";
+import { explainDiskError } from "../../host/workspace/disk_errors.ts";
+import { loadHistory } from "./history.ts";
+import { missingSettings } from "./lacks.ts";
+import { admitWithFiles } from "./pack_files.ts";
+import { writePatches } from "../../journal/patches.ts";
+import { checkCeilings, play } from "./play.ts";
+import { ASKED_FOR, planRerun } from "./rerun_plan.ts";
+import { type PlaybookResult, playbookResult } from "./result.ts";
+import { checkResumable, hasEnded, recover } from "./resume.ts";
+import { reuseParent } from "./reuse.ts";
+
+export interface PlaybookOptions extends RunOptions {
+  /** Runs in place of the manifest's own graph. */
+  plan?: Plan;
+  /** The state folder or URL of a finished run, whose passed tasks are taken over at no cost. */
+  rerunOf?: string;
+  /** With `rerunOf`: tasks to run again although they passed. */
+  from?: string[];
+}
+
+/**
+ * Runs the playbook of the manifest at `path`. A task that fails makes the result invalid; only a
+ * run that cannot start, or cannot record its work, throws.
+ */
+export async function runPlaybook(
+  path: string,
+  given: PlaybookOptions = {},
+): Promise<PlaybookResult> {
+  const stateDir = stateDirOf({ packDir: resolve(path, "..") }, given.stateDir);
+  const env = given.env ?? Deno.env.toObject();
+  if (given.rerunOf) prepareStateFolder(stateDir);
+  const rerunOf = given.rerunOf && await parentFolder(given.rerunOf, stateDir, env);
+  const parent = rerunOf === undefined ? undefined : readRun(rerunOf);
+  const earlier = given.resume ? recallRun(stateDir, given) : undefined;
+  const chosen = earlier?.options ?? given;
+  const pack = await loadPlaybook(path, chosen, parent);
+  const options = {
+    ...chosen,
+    stateDir,
+    rerunOf,
+    params: pack.params,
+    maxCost: chosen.maxCost ?? pack.plan.budgetUsd,
+  };
+  const graph = buildGraph(pack.plan, capabilitiesOf(parseInference(env), options.capabilities));
+  const digest = digestOf(
+    JSON.stringify([pack.manifest.text, workflowToJson(pack.plan), pack.plan.params]),
+  );
+
+  checkCeilings(pack.plan, options);
+  // A malformed CRUCIBLE_HISTORY is refused before anything starts.
+  loadHistory(pack.plan, env);
+  if (earlier) {
+    checkResumable(earlier.state, options, graph, digest);
+    if (hasEnded(earlier.state, options)) {
+      await reportEnded(stateDir, earlier.state, env);
+      return playbookResult(earlier.state, stateDir);
+    }
+  }
+  const admitted = admitWithFiles(graph, pack.manifest, options.maxCost);
+  const turns = turnsOf(graph);
+  await using run = await openRun(pack, {
+    ...options,
+    turns,
+    admit(agent) {
+      if (!agent.paid || turns.length === 0 || options.maxCost !== undefined) return;
+      throw new UserError("this playbook calls a real model, so give it a ceiling: --max-cost USD");
+    },
+    start: {
+      lane: "playbook",
+      pack_digest: digest,
+      ...parent && rerunStart(parent, admitted, options),
+    },
+    startFrom: parent?.start?.base,
+  });
+
+  try {
+    await prepare(run, admitted, options);
+    for (const msg of missingSettings(graph.order, env)) run.journal.append({ kind: "note", msg });
+    await play(graph, {
+      journal: run.journal,
+      runner: new WorkspaceRunner(run, "playbook"),
+      history: loadHistory(pack.plan, env, stateDir),
+      beforeShutdown: () =>
+        writePatches(
+          run.stateDir,
+          run.journal.state,
+          (commits) => run.workspace.exportPatches(commits),
+        ),
+      signal: options.signal,
+    });
+  } catch (error) {
+    throw explainDiskError(error, "record the run's work");
+  }
+  return playbookResult(run.journal.state, stateDir);
+}
+
+/** A rerun takes its parent's parameters for those it is not given. */
+async function loadPlaybook(
+  path: string,
+  options: PlaybookOptions,
+  parent?: RunState,
+): Promise<Pack & { plan: Plan; params: Record<string, string> }> {
+  const inherited = parent?.start?.params;
+  const standIns = options.plan !== undefined;
+  const pack = await loadPack(path, { params: options.params, inherited, standIns });
+  const plan = options.plan ?? pack.workflow;
+  if (!plan) {
+    throw new UserError(`${path} has no workflow; to run its loop: crucible --manifest ${path}`);
+  }
+  const operation = plan.tasks.find((task) => task.kind === "engine");
+  if (!options.plan && (operation || plan.type === "autoresearch")) {
+    throw new UserError(
+      `${path} is a research loop, not a playbook; run it with: crucible --manifest ${path}`,
+    );
+  }
+  const declared = Object.entries(inherited ?? {}).filter(([name]) =>
+    Object.hasOwn(plan.params, name)
+  );
+  return { ...pack, plan, params: { ...Object.fromEntries(declared), ...options.params } };
+}
+
+function turnsOf({ order, unrunnable, truncatedAt }: Graph): AgentTask[] {
+  if (truncatedAt !== undefined) return [];
+  return order.filter((task) => task.kind === "agent").filter(({ name }) => !unrunnable.has(name));
+}
+
+function rerunStart(
+  parent: RunState,
+  admitted: PlanAdmitted,
+  { rerunOf, from = [], stateDir }: PlaybookOptions,
+): { rerun_of: string; rerun_from: string[] } {
+  const plan = planRerun(parent, admitted, new Map(from.map((task) => [task, ASKED_FOR])));
+  const given = Deno.realPathSync(rerunOf!);
+  const dir = Deno.statSync(given).isDirectory ? given : dirname(given);
+  // The last run in this very folder is about to be archived.
+  const isLast = existsSync(stateDir!) && dir === Deno.realPathSync(stateDir!);
+  return {
+    rerun_of: isLast ? join(dir, ARCHIVE_DIR, plan.parent) : dir,
+    rerun_from: from,
+  };
+}
+
+async function prepare(run: Run, admitted: PlanAdmitted, options: RunOptions): Promise<void> {
+  const { journal, journal: { state } } = run;
+  if (run.resumed) await recover(run, options);
+  if (state.start!.rerun_of !== undefined && !state.rerun) await reuseParent(run, admitted);
+  else if (!planOf(state)) journal.append(admitted);
+}

@@ -1,0 +1,43 @@
+// The files that `[[workspace.artifact]]` names. An agent wrote them, so no link is followed.
+
+import { readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Run } from "../../runtime/run/mod.ts";
+import { entryAt, realLocation } from "../../host/workspace/files.ts";
+
+const MAX_TEXT_BYTES = 16 << 20;
+
+export interface Artifact {
+  title: string;
+  /** Absolute, and relative to the workspace. */
+  file: string;
+  name: string;
+  embed: boolean;
+}
+
+export function findArtifacts({ manifest, workspace }: Run): Artifact[] {
+  return manifest.workspace.artifact.flatMap(({ path, embed, upload, title = path }) => {
+    const place = join(workspace.dir, path).replace(/\/+$/, "");
+    const files = realLocation(place) === place ? [...filesAt(place)] : [];
+    return [...new Set([embed, upload])].flatMap((wanted) => {
+      const [file] = files.filter((file) => basename(file) === wanted)
+        .sort((a, b) => entryAt(b)!.mtimeMs - entryAt(a)!.mtimeMs);
+      if (!file) return [];
+      return { title, file, name: file.slice(workspace.dir.length + 1), embed: wanted === embed };
+    });
+  });
+}
+
+/** With secrets masked. Nothing if the file is large or is not UTF-8 text. */
+export function artifactText({ file }: Artifact, { processes }: Run): string | undefined {
+  if (Deno.statSync(file).size > MAX_TEXT_BYTES) return;
+  const text = Deno.readTextFileSync(file);
+  return /[\0\uFFFD]/.test(text) ? undefined : processes.redact(text);
+}
+
+function* filesAt(path: string): Generator<string> {
+  const entry = entryAt(path);
+  if (entry?.isFile()) yield path;
+  if (!entry?.isDirectory()) return;
+  for (const name of readdirSync(path)) yield* filesAt(join(path, name));
+}

@@ -1,0 +1,72 @@
+// A run's summary.json, and the rows that the next run of its goal reads back from it.
+
+import * as z from "zod/mini";
+import type { LoopRow } from "../../journal/loop_events.ts";
+import { elapsedSecs } from "../../journal/loop_state.ts";
+import type { RunState } from "../../journal/mod.ts";
+import { standingOf } from "../../journal/standing.ts";
+import { clip } from "../../base/text/format.ts";
+import { publishedRunId } from "./names.ts";
+
+const rowSchema = z.object({
+  iter: z.int(),
+  decision: z.string().check(z.regex(/^[a-z-]{1,20}$/)),
+  note: z.string(),
+  reason: z.optional(z.string()),
+  detail: z.string(),
+  score: z.nullable(z.number()),
+  ts: z.number(),
+});
+const storedSchema = z.object({
+  goal: z.string(),
+  rows: z.array(rowSchema),
+  earlier_rows: z.array(rowSchema),
+});
+
+export type StoredRow = z.output<typeof rowSchema>;
+
+/** What `index/` holds of a run. Its outcome is `running` until it ends. */
+export function headlineOf(state: RunState, outcome: string) {
+  const { loop, spent, costUnknown } = state;
+  const { baseline = null, best = null, keeps = 0, holdout } = standingOf(loop) ?? {};
+  return {
+    run_id: publishedRunId(state),
+    goal: loop.settings!.goal,
+    outcome,
+    gate: loop.start!.gate,
+    direction: loop.start!.direction,
+    baseline_score: baseline,
+    best_score: best,
+    holdout,
+    iterations: loop.iterations,
+    keeps,
+    commit: loop.head,
+    cost_usd: spent,
+    cost_unknown: costUnknown || undefined,
+    elapsed_secs: elapsedSecs(loop),
+    identity: loop.identity,
+    pr_links: loop.prLinks,
+  };
+}
+
+export function storedRows(rows: (LoopRow & { ts?: number })[]): StoredRow[] {
+  return rows.filter(({ phase }) => phase !== "infra").map((row) => {
+    const { iter, decision, note, reason, detail, score, ts = 0 } = row;
+    return {
+      iter,
+      decision,
+      note: clip(note, 1000),
+      reason,
+      detail: clip(detail, 1000),
+      score,
+      ts,
+    };
+  });
+}
+
+/** The rows that a summary inherited, then its own. Another goal can have the same slug. */
+export function rowsIn(summary: string, goal: string): StoredRow[] {
+  const stored = storedSchema.safeParse(JSON.parse(summary)).data;
+  if (!stored) throw new Error("the last summary.json is not in a form that this version reads");
+  return stored.goal === goal ? [...stored.earlier_rows, ...stored.rows] : [];
+}

@@ -1,0 +1,76 @@
+// What the graph reads from each task's output, and the choices that decide a path.
+
+import { isAligned, type Question, type RouteTask, type Task } from "../../../dsl/plan/mod.ts";
+import { possibleAnswers } from "../../../dsl/plan/rules/routes.ts";
+import type { Graph } from "../../runtime/executor/mod.ts";
+
+/** The answer to a dynamic choice that stands for all its options: no branch tells them apart. */
+export const ANY_OPTION = "*";
+
+export interface Asking {
+  route: RouteTask;
+  question: Question;
+}
+
+export interface Readers {
+  /** Tasks that map over the field. */
+  mappers: Task[];
+  /** Mapped tasks that take it as an object keyed by item. */
+  keyedFor: Task[];
+  /** Questions that it answers, and questions whose options it holds. */
+  answers: Asking[];
+  options: Asking[];
+  /** It is a score that is ranked, or held to a threshold. */
+  isScore: boolean;
+}
+
+/** By task, then by field. */
+export type ReaderTable = Map<string, Map<string, Readers>>;
+
+export function readersOf(graph: Graph): ReaderTable {
+  const table: ReaderTable = new Map(graph.order.map(({ name }) => [name, new Map()]));
+  const at = (task: string, field: string) => {
+    const fields = table.get(task)!;
+    const readers = fields.get(field) ??
+      { mappers: [], keyedFor: [], answers: [], options: [], isScore: false };
+    fields.set(field, readers);
+    return readers;
+  };
+  for (const task of graph.order) {
+    if (task.over) at(task.over.task, task.over.field).mappers.push(task);
+    for (const ref of task.keyed) at(ref.task, ref.field).keyedFor.push(task);
+    if (task.kind === "top_k") task.dependsOn.forEach((name) => at(name, "score").isScore = true);
+    if (task.kind === "evaluate" && task.threshold !== undefined) {
+      at(task.name, "score").isScore = true;
+    }
+    if (task.kind !== "route") continue;
+    for (const question of task.questions) {
+      const asking = { route: task, question };
+      if (task.decider.kind === "output") at(task.decider.task, question.id).answers.push(asking);
+      if (question.type !== "dynamic_choice") continue;
+      const { task: producer, field } = question.optionsFrom;
+      const readers = at(producer, field);
+      readers.options.push(asking);
+      if (task.over && !isAligned(task, graph.tasks.get(producer)!)) readers.keyedFor.push(task);
+    }
+  }
+  return table;
+}
+
+/** Names the choice behind an answer. Routes that read one field of one source share it. */
+export function choiceOf({ route, question }: Asking): string {
+  const decider = route.decider.kind === "output" ? route.decider.task : route.name;
+  return JSON.stringify([decider, question.id]);
+}
+
+/** Every label that this choice can take. */
+export function labelsFor(graph: Graph, readers: ReaderTable, asking: Asking): string[] {
+  const { decider } = asking.route;
+  const source = decider.kind === "output" ? graph.tasks.get(decider.task) : undefined;
+  const sharing = source ? readers.get(source.name)!.get(asking.question.id)!.answers : [asking];
+  const labels = sharing.flatMap(({ route, question }) => [
+    ...question.type === "dynamic_choice" ? [ANY_OPTION] : [],
+    ...possibleAnswers(route, question, source),
+  ]);
+  return [...new Set(labels)];
+}

@@ -1,0 +1,100 @@
+// The runner that runs nothing. Routes, rankings and thresholds are judged by the real code.
+
+import { fieldOf, type JsonObject, objectOf, own } from "../../../dsl/json.ts";
+import { type RouteTask, type Task, UNCERTAIN } from "../../../dsl/plan/mod.ts";
+import type { Graph, Job, Outcome, Runner } from "../../runtime/executor/mod.ts";
+import { judgeEvaluation } from "../../runtime/tasks/evaluate.ts";
+import type { Host } from "../../runtime/tasks/host.ts";
+import { failed, ownNote, passed } from "../../runtime/tasks/outcomes.ts";
+import { runRoute } from "../../runtime/tasks/route/mod.ts";
+import { runTopK } from "../../runtime/tasks/top_k.ts";
+import { firstOption, type Outputs } from "./outputs.ts";
+import { ANY_OPTION, choiceOf, labelsFor, type ReaderTable } from "./readers.ts";
+import { statusOf, stubOf, type StubTable } from "./stubs.ts";
+
+/** The input through which made-up answers reach a route. No task can have this name. */
+const MODEL = "[model]";
+/** No question can have this label. */
+export const NEVER_ACCEPTED = "(never)";
+
+/** What all the walks of one graph share. */
+export interface Stage {
+  graph: Graph;
+  readers: ReaderTable;
+  stubs: StubTable;
+  outputs: Outputs;
+}
+
+/** Picks one of the labels. For a review they are the round that is accepted, or `NEVER_ACCEPTED`. */
+export type Choose = (choice: string, labels: string[]) => string;
+
+export class RehearsalRunner implements Runner {
+  readonly #chosen = new Map<string, string>();
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly chooser: Choose,
+    private readonly host: Host,
+  ) {}
+
+  async attempt(job: Job): Promise<Outcome> {
+    const { task, id } = job;
+    const stub = stubOf(this.stage.stubs, id);
+    const status = statusOf(task, stub);
+    const note = ownNote(stub) || "as stubbed";
+    if (status === "transport") return { status, note, transport: "rehearsal" };
+    if (status) return { status, note, output: this.#output(task, stub) };
+    if (task.kind === "top_k") return runTopK(task, job);
+    if (task.kind === "route") return await this.#route(task, job, stub);
+    if (task.kind === "report") return passed({ status: "delivered" });
+
+    const output = this.#output(task, stub);
+    if (this.#rejects(job)) return failed("rejected", output);
+    return task.kind === "evaluate" ? judgeEvaluation(task, passed(output)) : passed(output);
+  }
+
+  /** A choice holds for the whole walk: for every item, round and route that it bears on. */
+  #choose(choice: string, labels: string[]): string {
+    if (!this.#chosen.has(choice)) this.#chosen.set(choice, this.chooser(choice, labels));
+    return this.#chosen.get(choice)!;
+  }
+
+  #output(task: Task, stub: JsonObject): JsonObject {
+    const made = this.stage.outputs.byTask.get(task.name)!
+      .filter(({ field }) => !Object.hasOwn(stub, field))
+      .map((made) => {
+        if ("value" in made) return [made.field, made.value] as const;
+        const label = this.#choose(made.choice, [...made.byLabel.keys()]);
+        return [made.field, made.byLabel.get(label)!] as const;
+      });
+    return objectOf([...made, ...Object.entries(stub)]);
+  }
+
+  #rejects({ task: { name, revise }, id }: Job): boolean {
+    if (!revise || this.stage.stubs.has(name)) return false;
+    const rounds = Array.from({ length: revise.maxRounds }, (_, index) => String(index + 1));
+    return this.#choose(JSON.stringify([name]), [...rounds, NEVER_ACCEPTED]) !== String(id.round);
+  }
+
+  async #route(route: RouteTask, job: Job, stub: JsonObject): Promise<Outcome> {
+    if (route.decider.kind === "output") return await runRoute(route, job, this.host);
+    const answer = (answers: JsonObject) => {
+      const entry = route.join === "settled" ? { output: answers } : answers;
+      const inputs = { ...job.inputs, [MODEL]: entry };
+      const decider = { kind: "output", task: MODEL } as const;
+      return runRoute({ ...route, decider }, { ...job, inputs }, this.host);
+    };
+    // Even an unanswered dynamic choice records the options that it had.
+    const blank = await answer(objectOf(route.questions.map(({ id }) => [id, UNCERTAIN])));
+    if (blank.status !== "pass") return blank;
+    const { graph, readers } = this.stage;
+    return await answer(objectOf(route.questions.map((question) => {
+      const asking = { route, question };
+      const label = own(stub, question.id) ??
+        this.#choose(choiceOf(asking), labelsFor(graph, readers, asking));
+      if (label !== ANY_OPTION) return [question.id, label];
+      const first = firstOption(fieldOf(fieldOf(blank.output, question.id), "options"));
+      return [question.id, fieldOf(first, "label") ?? label];
+    })));
+  }
+}

@@ -1,0 +1,76 @@
+// The files through which a turn talks back. Each is read once and deleted.
+
+import { lstatSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../../../dsl/errors.ts";
+import { fieldOf, type Json, parseJson } from "../../../../dsl/json.ts";
+import type { Approval, Escalation } from "../../../journal/loop_events.ts";
+import { clip } from "../../../base/text/format.ts";
+
+const FILES = ["CANDIDATE.md", "ESCALATION.json", "PROVISIONING_PENDING.json"];
+const MAX_BYTES = 1 << 20;
+const FIELD_LENGTH = 4000;
+const SUMMARY_LENGTH = 120;
+
+export interface Markers {
+  candidate_md?: string;
+  escalation?: Escalation;
+  approval?: Approval;
+}
+
+/** An interrupted turn may have left some. */
+export function clearMarkers(dir: string): void {
+  for (const path of FILES.map((name) => join(dir, name))) {
+    if (lstatSync(path, { throwIfNoEntry: false })) rmSync(path, { recursive: true });
+  }
+}
+
+/** A malformed one is noted and ignored. */
+export function takeMarkers(dir: string, note: (message: string) => void): Markers {
+  const read = <T>(name: string, parse: (text: string) => T): T | undefined => {
+    const path = join(dir, name);
+    const info = lstatSync(path, { throwIfNoEntry: false });
+    if (!info) return;
+    try {
+      if (!info.isFile()) throw new Error("it is not a regular file");
+      if (info.size > MAX_BYTES) throw new Error("it is over 1 MiB");
+      return parse(new TextDecoder().decode(Deno.readFileSync(path)));
+    } catch (error) {
+      note(`ignored ${name}: ${messageOf(error)}`);
+    } finally {
+      rmSync(path, { recursive: true });
+    }
+  };
+  return {
+    candidate_md: read(FILES[0], (text) => text.replaceAll("\r\n", "\n").trim() || undefined),
+    escalation: read(FILES[1], (text) => escalationOf(parseJson(text))),
+    approval: read(FILES[2], (text) => approvalOf(parseJson(text))),
+  };
+}
+
+/** The start of CANDIDATE.md, on one line. */
+export function summaryOf({ candidate_md }: Markers): string | undefined {
+  return candidate_md &&
+    [...candidate_md.slice(0, SUMMARY_LENGTH * 2)].slice(0, SUMMARY_LENGTH).join("")
+      .replaceAll("\n", " ").trim();
+}
+
+function escalationOf(value: Json): Escalation {
+  const reason = fieldOf(value, "reason");
+  if (typeof reason !== "string" || !reason.trim()) throw new Error('it needs a "reason"');
+  const [category, evidence] = [textAt(value, "category"), textAt(value, "evidence")];
+  return { reason: textAt(value, "reason"), category, evidence };
+}
+
+function approvalOf(value: Json): Approval {
+  const mode = fieldOf(value, "mode");
+  if (mode !== "block" && mode !== "continue") {
+    throw new Error('its "mode" must be "block" or "continue"');
+  }
+  return { mode, handle: textAt(value, "handle"), trace_id: textAt(value, "trace_id") };
+}
+
+function textAt(value: Json, key: string): string {
+  const field = fieldOf(value, key) ?? "";
+  return clip(typeof field === "string" ? field.trim() : JSON.stringify(field), FIELD_LENGTH);
+}

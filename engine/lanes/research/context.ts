@@ -1,0 +1,77 @@
+// What the parts of a running loop share.
+
+import type { StepId } from "../../journal/events.ts";
+import type { LoopOutcome, LoopRow, Phase } from "../../journal/loop_events.ts";
+import { elapsedSecs, type LoopState, type OpenIteration } from "../../journal/loop_state.ts";
+import type { RunOptions as ShellOptions } from "../../base/process/mod.ts";
+import type { Publisher } from "../publish/mod.ts";
+import type { Run } from "../../runtime/run/mod.ts";
+import { logFileOf } from "../../runtime/tasks/mod.ts";
+import type { Diff } from "../../host/workspace/mod.ts";
+import type { Brief } from "./agent/prompt.ts";
+import type { ResultsFile } from "./agent/results_file.ts";
+import type { Inbox } from "./control/inbox.ts";
+import type { Graphs } from "./graphs.ts";
+import type { ResearchOptions } from "./options.ts";
+import type { World } from "./world.ts";
+
+export interface Loop {
+  run: Run;
+  /** The journal's fold, which changes in place as events are appended. */
+  state: LoopState;
+  options: ResearchOptions;
+  graphs: Graphs;
+  brief: Brief;
+  world: World;
+  results: ResultsFile;
+  inbox: Inbox;
+  /** Absent when the run publishes nothing. */
+  publisher?: Publisher;
+  /** The iteration that was open when the run was resumed. */
+  reopened?: OpenIteration;
+  /** This iteration's diffs from the kept commit, by tree. */
+  diffs: Map<string, Promise<Diff>>;
+  /** Aborts on an interrupt, and on an operator's `abort`. */
+  signal: AbortSignal;
+}
+
+export interface Ending {
+  outcome: LoopOutcome;
+  reason: string;
+}
+
+export const INTERRUPTED: Ending = { outcome: "stopped", reason: "interrupted" };
+export const OUT_OF_TIME: Ending = { outcome: "budget", reason: "the time ceiling was reached" };
+export const OUT_OF_MONEY: Ending = { outcome: "budget", reason: "the cost ceiling was reached" };
+
+export function enterPhase({ run, state }: Loop, phase: Phase, iter = state.iterations): void {
+  run.journal.append({ kind: "phase", phase, iter });
+}
+
+/** When the time ceiling falls, in epoch milliseconds. */
+export function deadlineOf({ run: { journal }, state }: Loop): number | undefined {
+  const { maxSecs } = journal.state;
+  const now = journal.now();
+  return maxSecs === undefined ? undefined : now + (maxSecs - elapsedSecs(state, now)) * 1000;
+}
+
+export function diffOf({ diffs, run: { workspace } }: Loop, tree: string): Promise<Diff> {
+  if (!diffs.has(tree)) diffs.set(tree, workspace.diff(workspace.head(), tree));
+  return diffs.get(tree)!;
+}
+
+export function rowOf(
+  row: Pick<LoopRow, "iter" | "decision" | "note"> & Partial<LoopRow>,
+): LoopRow {
+  return { detail: "", diff: "", diffstat: "", score: null, total: null, ...row };
+}
+
+/** Sends a command's output to the step's log, and to whoever listens. */
+export function outputTo({ run }: Loop, id: StepId): Pick<ShellOptions, "logFile" | "onLine"> {
+  return { logFile: logFileOf(run, id), onLine: run.onLine && ((line) => run.onLine!(line, id)) };
+}
+
+/** The id of a step that belongs to no graph, such as the baseline. */
+export function ownStep({ state }: Loop, name: string): StepId {
+  return { iter: state.iterations, candidate: 0, node: name, task: name };
+}

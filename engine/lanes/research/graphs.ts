@@ -1,0 +1,59 @@
+// The graphs that a loop runs: one for each candidate, and the epilogue.
+
+import { UserError } from "../../../dsl/errors.ts";
+import { loopWorkflow } from "../../../dsl/plan/default_loop.ts";
+import { isOperation } from "../../../dsl/plan/queries.ts";
+import type { Task, Workflow } from "../../../dsl/plan/types.ts";
+import type { TurnSettings } from "../../host/agents/mod.ts";
+import { buildGraph, type Graph } from "../../runtime/executor/mod.ts";
+import type { Pack } from "../../pack/manifest/mod.ts";
+
+export const CUSTOM_CAPABILITY = "workflow.custom";
+
+export interface Graphs {
+  iteration: Graph;
+  epilogue: Graph;
+}
+
+export function graphsOf(pack: Pack, capabilities: ReadonlySet<string>): Graphs {
+  const workflow = workflowOf(pack);
+  if (workflow.type === "custom" && !capabilities.has(CUSTOM_CAPABILITY)) {
+    throw new UserError(
+      "a custom workflow may skip the loop's measure and decide steps, so it runs only with " +
+        `--cap ${CUSTOM_CAPABILITY}`,
+    );
+  }
+  const stage = (name: Task["stage"]) => {
+    const tasks = workflow.tasks.filter((task) => task.stage === name);
+    return buildGraph({ ...workflow, tasks }, capabilities);
+  };
+  const iteration = stage("iteration");
+  if (iteration.truncatedAt !== undefined) {
+    const needs = [...iteration.unrunnable].map((name) => iteration.tasks.get(name)!.needs)
+      .filter((need) => need !== "any" && !capabilities.has(need));
+    throw new UserError(
+      `the required task ${iteration.truncatedAt} cannot run without the capability ` +
+        `${[...new Set(needs)].join(", ")}; grant it with --cap`,
+    );
+  }
+  return { iteration, epilogue: stage("epilogue") };
+}
+
+/** The settings of every agent turn that the pack may take. */
+export function turnsOf(pack: Pack): TurnSettings[] {
+  const tasks = pack.lane === "playbook" ? pack.workflow!.tasks : workflowOf(pack).tasks;
+  return tasks.flatMap((task): TurnSettings[] => {
+    if (isOperation(task, "propose")) return [{}];
+    return task.kind === "agent" ? [task] : [];
+  });
+}
+
+/** The task lane is the default loop with nothing to measure. */
+function workflowOf({ workflow, lane }: Pack): Workflow {
+  const whole = loopWorkflow(workflow);
+  if (lane !== "task") return whole;
+  const tasks = whole.tasks.filter(({ name }) => name !== "measure").map((task) =>
+    task.name === "decide" ? { ...task, dependsOn: ["apply"], source: undefined } : task
+  );
+  return { ...whole, tasks };
+}

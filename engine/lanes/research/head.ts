@@ -1,0 +1,88 @@
+// The loop itself: between iterations, decides from the journal what comes next.
+
+import { plural } from "../../base/text/format.ts";
+import { announceSegment, openSegment } from "./baseline.ts";
+import { deadlineOf, type Ending, enterPhase, type Loop } from "./context.ts";
+import { OUT_OF_MONEY, OUT_OF_TIME } from "./context.ts";
+import { whyEndless } from "../../journal/endless.ts";
+import { measureHoldout } from "./holdout.ts";
+import { runIteration } from "./iteration/mod.ts";
+
+export async function runLoop(loop: Loop): Promise<Ending> {
+  while (true) {
+    loop.signal.throwIfAborted();
+    const ending = await step(loop);
+    if (ending) return ending;
+  }
+}
+
+async function step(loop: Loop): Promise<Ending | undefined> {
+  const { state, inbox } = loop;
+  if (state.segments.length === 0) return await openSegment(loop);
+  if (state.current) {
+    const ending = await runIteration(loop);
+    await loop.publisher?.progress();
+    return ending;
+  }
+  await loop.world.restore();
+  announceSegment(loop);
+  await measureHoldout(loop, "baseline");
+  inbox.drain();
+  const ending = endingDue(loop);
+  if (ending) return ending;
+  if (state.paused || state.approval?.mode === "block") await hold(loop);
+  else if (state.rescope !== undefined) return await openSegment(loop, state.rescope);
+  else startIteration(loop);
+}
+
+function endingDue(loop: Loop): Ending | undefined {
+  const { run: { journal }, state, inbox } = loop;
+  const { iterations = Infinity, patience = Infinity, early_stop } = state.settings!;
+  const { spent, maxCost = Infinity } = journal.state;
+  if (state.mustEscalate !== undefined) return { outcome: "escalated", reason: state.mustEscalate };
+  if (inbox.stopRequested) return { outcome: "stopped", reason: "a stop was requested" };
+  if (spent >= maxCost) return OUT_OF_MONEY;
+  if (journal.now() >= (deadlineOf(loop) ?? Infinity)) return OUT_OF_TIME;
+  if (early_stop && state.best!.solved && state.rescope === undefined) {
+    return { outcome: "solved", reason: `solved in iteration ${state.best!.iter}` };
+  }
+  if (state.iterations >= iterations && !wideIsDue(loop)) {
+    return { outcome: "finished", reason: `${plural(state.iterations, "iteration")} done` };
+  }
+  if (state.sinceKeep >= patience) {
+    return { outcome: "finished", reason: `no keep in ${plural(state.sinceKeep, "iteration")}` };
+  }
+  const endless = whyEndless(journal.state);
+  if (endless) return { outcome: "finished", reason: endless };
+}
+
+function wideIsDue({ state }: Loop): boolean {
+  return !state.wideDone && state.settings!.wide > 0;
+}
+
+function startIteration(loop: Loop): void {
+  const { wide, parallel } = loop.state.settings!;
+  const iter = wideIsDue(loop) ? 0 : loop.state.iterations + 1;
+  const [length, first] = iter === 0 ? [wide, 1] : [parallel, 0];
+  if (iter > 0) loop.inbox.takeSteerFile();
+  enterPhase(loop, iter === 0 ? "wide" : "iteration", iter);
+  const candidates = Array.from({ length }, (_, index) => first + index);
+  loop.run.journal.append({ kind: "iteration_started", iter, candidates });
+}
+
+/** Waits out a pause or an approval. The time does not count against the ceiling. */
+async function hold(loop: Loop): Promise<void> {
+  const { run: { journal }, state, inbox, signal } = loop;
+  const parked = state.approval?.mode === "block";
+  enterPhase(loop, parked ? "parked" : "paused");
+  const limitSecs = parked ? state.settings!.max_park_secs : undefined;
+  const until = journal.now() + (limitSecs ?? Infinity) * 1000;
+  while ((parked ? state.approval : state.paused) && !inbox.stopRequested) {
+    if (journal.now() < until) await inbox.wait(signal);
+    else {
+      const reason = "no approval came within --max-park";
+      journal.append({ kind: "approval_resolved", outcome: "timeout", reason });
+    }
+  }
+  enterPhase(loop, "iteration");
+}

@@ -1,0 +1,102 @@
+// Reads what became of a candidate from its plan's rows, and writes that as a row of the results.
+
+import { defined, fieldOf, isObject } from "../../../../dsl/json.ts";
+import { totalsOf } from "../../../runtime/executor/mod.ts";
+import type { Decision, Evidence, LoopRow } from "../../../journal/loop_events.ts";
+import type { PlanState, Row } from "../../../journal/plan_state.ts";
+import { clip } from "../../../base/text/format.ts";
+import { summaryOf } from "../agent/markers.ts";
+import { diffOf, type Loop, rowOf } from "../context.ts";
+import { totalOf } from "../../../host/judge/reading.ts";
+import { NO_CHANGE } from "./admit.ts";
+import type { Proposal } from "./propose.ts";
+import type { Verdict } from "./verdict.ts";
+
+const MAX_DIFF_BYTES = 200_000;
+const DETAIL_LENGTH = 8000;
+const LISTED_PATHS = 20;
+
+export interface Candidate {
+  plan: PlanState;
+  proposal: Proposal;
+  /** Absent if it never reached a decision; `failure` then says why. */
+  verdict?: Verdict;
+  failure: string;
+  /** The row that a ceiling or a dead provider caused. Such a candidate has not had its chance. */
+  suspended?: Row;
+}
+
+export function candidateOf(plan: PlanState): Candidate {
+  const rows = [...plan.rows.values()];
+  const proposals = rows.filter(({ task_kind }) => task_kind === "engine_propose");
+  const outputs = proposals.map(({ output }) => output).filter(isObject);
+  const proposal: Proposal = Object.assign({}, ...outputs.map(defined));
+  const stopper = plan.failure && plan.rows.get(plan.failure.task)!;
+  if (stopper) {
+    const own = stopper.task_kind.startsWith("engine_");
+    const failure = own ? stopper.note : `${stopper.task} ${wordFor(stopper)}: ${stopper.note}`;
+    const dead = stopper.status === "transport" && proposals.includes(stopper);
+    const ceiling = plan.failure!.afterCeiling ? rows.find((row) => row.ceiling) : undefined;
+    return { plan, proposal, failure, suspended: ceiling ?? (dead ? stopper : undefined) };
+  }
+  const decisions = rows.filter((row) =>
+    row.task_kind === "engine_decide" && row.status === "pass"
+  );
+  const decision = decisions.find(({ task }) => task === plan.admitted.result) ?? decisions.at(-1);
+  const verdict = decision?.output as Verdict | undefined;
+  return { plan, proposal, verdict, failure: "the graph reached no decision" };
+}
+
+/** `chosen` is for the iteration's winner and the wide round's runners-up. */
+export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): Promise<LoopRow> {
+  const { plan, proposal, verdict, failure } = candidate;
+  const { iter } = plan.admitted;
+  const { reading, effect, interval, pairs, tree = plan.tree } = verdict ?? {};
+  const diff = tree === undefined ? undefined : await diffOf(loop, tree);
+  const rows = [...plan.rows.values()].filter((row) => row.key === undefined);
+  const { cost_usd, secs } = totalsOf(rows);
+  const graded = rows.findLast(({ task_kind }) => task_kind === "engine_grade");
+  const summary = summaryOf(proposal);
+  const restored = proposal.restored && verdict &&
+    `its changes to the frozen ${clip(proposal.restored.join(", "), 300)} were undone`;
+  return rowOf({
+    iter,
+    candidate: plan.admitted.candidate,
+    decision: decisionOf(candidate, chosen),
+    note: verdict ? summary ?? reading?.note ?? "turn completed" : failure,
+    reason: [verdict ? verdict.reason : summary, restored].filter(Boolean).join("; ") || undefined,
+    detail: detailOf(reading?.detail),
+    diff: cutAt(diff?.patch ?? "", MAX_DIFF_BYTES),
+    diffstat: diff?.stat ?? "",
+    score: reading?.score ?? null,
+    total: reading ? totalOf(reading) : null,
+    tiebreak: reading?.tiebreak,
+    ...{ effect, interval, pairs, tree },
+    phase: iter === 0 ? "wide" : undefined,
+    paths: diff?.paths.slice(0, LISTED_PATHS),
+    candidate_md: proposal.candidate_md,
+    evidence: fieldOf(graded?.output, "evidence") as Evidence[] | undefined,
+    cost_usd,
+    secs,
+  });
+}
+
+export function detailOf(detail: unknown): string {
+  return detail === undefined ? "" : clip(JSON.stringify(detail), DETAIL_LENGTH);
+}
+
+function decisionOf({ plan, verdict, failure }: Candidate, chosen: boolean): Decision {
+  if (plan.admitted.iter > 0) return chosen ? "keep" : verdict ? "discard" : "discarded";
+  if (verdict) return chosen ? "wide-keep" : verdict.reading?.valid ? "wide-discard" : "wide-fail";
+  return failure === NO_CHANGE ? "wide-skip" : "wide-fail";
+}
+
+function wordFor({ status }: Row): string {
+  return status === "fail" || status === "transport" ? "failed" : `was ${status}`;
+}
+
+function cutAt(text: string, bytes: number): string {
+  if (text.length * 3 <= bytes) return text;
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
+  return text.slice(0, read);
+}

@@ -1,0 +1,6 @@
+// The research loop: propose, apply, measure, then keep or restore.
+
+export { admit } from "../../journal/control_ledger.ts";
+export type { ResearchOptions } from "./options.ts";
+export { type ResearchResult, runResearch } from "./run.ts";
+export { type Standing, standingOf } from "../../journal/standing.ts";

@@ -1,0 +1,28 @@
+import type { RunOptions } from "../../runtime/run/mod.ts";
+
+/** What a loop takes besides `RunOptions`. On a resume, what is left unset stays as it was. */
+export interface ResearchOptions extends RunOptions {
+  /** In all, not per resume. Defaults to 3, or to no limit under a cost or time ceiling. */
+  iterations?: number;
+  /** Candidates an iteration, proposed at once in private trees. */
+  parallel?: number;
+  /** Ends the run after this many iterations in a row without a keep. 0 is no limit. */
+  patience?: number;
+  /** False carries on after a solved candidate. */
+  earlyStop?: boolean;
+  /** Above 0, these beat `[search]`. */
+  wide?: number;
+  wideKeep?: number;
+  /** These beat the manifest's, in this order. */
+  goal?: string;
+  goalFile?: string;
+  /** The longest wait for an approval, in seconds. */
+  maxParkSecs?: number;
+  /** Starts the control bridge. Any host but loopback needs `token`. */
+  control?: { port: number; host?: string; token?: string };
+  /** Only recorded. */
+  namespace?: string;
+  resultsBucket?: string;
+  prRepo?: string;
+  watchFeedback?: boolean;
+}

@@ -1,0 +1,128 @@
+// Starts a run's record, or picks it up again. After this there is no difference between the two.
+
+import { UserError } from "../../../dsl/errors.ts";
+import { rowsToReopen } from "../../runtime/executor/mod.ts";
+import type { LoopSettings } from "../../journal/loop_events.ts";
+import { isKept } from "../../journal/loop_state.ts";
+import type { PlanState } from "../../journal/plan_state.ts";
+import { planOf, type RunState } from "../../journal/state.ts";
+import type { Manifest } from "../../pack/manifest/mod.ts";
+import { digestOf } from "../../base/text/digest.ts";
+import { digestOfFile } from "../../host/workspace/files.ts";
+import { expandInjects } from "../../host/workspace/mod.ts";
+import type { Loop } from "./context.ts";
+import { candidateOf } from "./iteration/candidate.ts";
+
+export async function begin(loop: Loop, settings: LoopSettings): Promise<void> {
+  const { run: { journal, manifest, resumed }, state, options } = loop;
+  if (resumed) await recover(loop);
+  const { maxCost, maxSecs } = options;
+  if (maxCost !== journal.state.maxCost || maxSecs !== journal.state.maxSecs) {
+    journal.append({ kind: "limits", max_cost: maxCost, max_secs: maxSecs });
+  }
+  if (JSON.stringify(settings) !== JSON.stringify(state.settings)) {
+    journal.append({ kind: "loop_settings", settings });
+  }
+  if (!state.start) {
+    journal.append({
+      kind: "start",
+      goal: settings.goal,
+      gate: manifest.judge?.objective ?? "task",
+      direction: manifest.judge?.direction,
+      model: options.overrides?.model ?? manifest.agent.model ?? "",
+      namespace: options.namespace ?? "",
+      iters_total: settings.iterations ?? 0,
+      max_cost: maxCost ?? 0,
+      max_secs: maxSecs ?? 0,
+    });
+  }
+  const identity = { digest: identityOf(loop), base: journal.state.start!.base! };
+  if (state.identity === undefined) journal.append({ kind: "identity", identity });
+  else if (state.identity !== identity.digest) {
+    loop.run.note(
+      "the pack has changed since this run began, so new scores may not compare with earlier " +
+        "ones; frozen files stay as they were",
+    );
+  }
+}
+
+async function recover(loop: Loop): Promise<void> {
+  const { run: { journal, workspace }, state, world } = loop;
+  const { shutdown, start } = journal.state;
+  const iter = state.current?.iter ?? state.iterations;
+  const detail = shutdown ? `the run had ended: ${shutdown.reason}` : "the process died";
+  journal.append({ kind: "recovery", class: recoveryClass(journal.state), iter, detail });
+
+  const fellBack = await fallBack(loop);
+  await workspace.restore(state.head ?? start!.base);
+  if (fellBack || !shutdown || ["error", "stopped"].includes(shutdown.outcome)) world.distrust();
+  if (state.current?.rows.values().some(isKept)) return;
+  for (const plan of openPlans(journal.state)) {
+    const { iter, candidate } = plan.admitted;
+    if (state.current!.rows.has(candidate)) continue;
+    const lost = fellBack || (plan.tree !== undefined && !await workspace.hasCommit(plan.tree));
+    const tasks = lost ? [...plan.rows.keys()] : suspendedRows(plan);
+    if (tasks.length > 0) journal.append({ kind: "reopened", iter, candidate, tasks });
+  }
+}
+
+/** A power loss can take the newest commits while the journal still names them. */
+async function fallBack({ run, state }: Loop): Promise<boolean> {
+  for (const row of state.rows.filter(({ commit, lost }) => commit && !lost).reverse()) {
+    if (!await run.workspace.hasCommit(row.commit!)) continue;
+    if (row.commit === state.head) return false;
+    run.note(
+      `the commit ${state.head} is damaged, so the run goes on from iteration ${row.iter}'s`,
+    );
+    run.journal.append({ kind: "fallback", commit: row.commit! });
+    return true;
+  }
+  if (state.head === undefined) return false;
+  throw new UserError("none of the run's commits is intact; start over with --fresh");
+}
+
+/** What a ceiling or a dead provider settled gets another chance. */
+function suspendedRows(plan: PlanState): string[] {
+  const { suspended } = candidateOf(plan);
+  if (!suspended) return [];
+  if (suspended.ceiling) return rowsToReopen(plan);
+  const names = [...plan.rows.keys()];
+  return names.slice(names.indexOf(suspended.task));
+}
+
+function openPlans(state: RunState): PlanState[] {
+  const { iter, candidates = [] } = state.loop.current ?? {};
+  return candidates.flatMap((candidate) => planOf(state, { iter, candidate }) ?? []);
+}
+
+function recoveryClass(state: RunState): string {
+  const { segments, current, approval } = state.loop;
+  if (state.shutdown) return "clean_exit";
+  if (segments.length === 0) return "died_in_baseline";
+  if (!current) {
+    return approval?.mode === "block" ? "died_awaiting_approval" : "died_between_iterations";
+  }
+  if (current.iter === 0) return "died_in_wide_round";
+  const kinds = openPlans(state).flatMap(({ admitted, open }) =>
+    admitted.tasks.filter(({ name }) => open.has(name)).map(({ kind }) => kind)
+  );
+  if (kinds.includes("engine_propose")) return "died_mid_turn";
+  return kinds.some((kind) => !kind.startsWith("engine_")) ? "died_in_plan_task" : "died_deciding";
+}
+
+/** Covers what makes two runs' scores comparable. */
+function identityOf({ run: { manifest, journal }, brief }: Loop): string {
+  const texts = [manifest.text, ...manifest.components.map((each) => each.manifest.text)];
+  const parts = [journal.state.start!.base, texts, injectsOf(manifest), brief.seedDiff];
+  return `v1:${digestOf(JSON.stringify(parts))}`;
+}
+
+function injectsOf(manifest: Manifest): string[][] {
+  try {
+    return expandInjects(manifest).map(({ from, to }) => [to, digestOfFile(from)]);
+  } catch (error) {
+    // A resume works from the frozen copies, so a source that has gone is only a mismatch.
+    if (error instanceof UserError) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,133 @@
+// A research run from its manifest to its result. It prints nothing: listen with `onEvent`.
+
+import { UserError } from "../../../dsl/errors.ts";
+import { parseInference } from "../../base/inference/mod.ts";
+import type { LoopRow, LoopSettings } from "../../journal/loop_events.ts";
+import { emptyState, readRun, type RunState } from "../../journal/mod.ts";
+import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
+import {
+  archivedRuns,
+  capabilitiesOf,
+  openRun,
+  recallRun,
+  type Run,
+} from "../../runtime/run/mod.ts";
+import { stateDirOf } from "../../runtime/run/mod.ts";
+import { readStartRecord } from "../../runtime/run/state_folder.ts";
+import { anySignal } from "../../base/signals.ts";
+import { plural } from "../../base/text/format.ts";
+import { explainDiskError } from "../../host/workspace/disk_errors.ts";
+import { readBrief } from "./agent/prompt.ts";
+import { ResultsFile } from "./agent/results_file.ts";
+import { type Ending, INTERRUPTED, type Loop } from "./context.ts";
+import { Inbox } from "./control/inbox.ts";
+import { graphsOf, turnsOf } from "./graphs.ts";
+import { runLoop } from "./head.ts";
+import type { ResearchOptions } from "./options.ts";
+import { publishingTokens, startPublishing } from "./publish.ts";
+import { begin } from "./resume.ts";
+import { settingsOf } from "./settings.ts";
+import { exitCodeOf } from "../../journal/standing.ts";
+import { World } from "./world.ts";
+import { withWrapUp } from "./wrap_up.ts";
+
+const EARLIER_RUNS = 3;
+const EARLIER_ROWS = 50;
+
+export interface ResearchResult extends Ending {
+  /** What `crucible --manifest` exits with. */
+  exitCode: number;
+  /** The journal's fold: `state.loop` has the rows, the best and the holdout. */
+  state: RunState;
+  stateDir: string;
+}
+
+/** Throws a UserError if the run cannot start. Once it has, any ending is a result. */
+export async function runResearch(
+  manifestPath: string,
+  given: ResearchOptions = {},
+): Promise<ResearchResult> {
+  const stateDir = stateDirOf({ packDir: `${manifestPath}/..` }, given.stateDir);
+  if (given.signal?.aborted) return { ...INTERRUPTED, exitCode: 1, state: emptyState(), stateDir };
+  const startedAt = Date.now();
+  const { pack, options, earlier } = await prepare(manifestPath, stateDir, given);
+  const { manifest } = pack;
+  const settings = settingsOf(manifest, options, earlier);
+  const inference = parseInference(options.env ?? Deno.env.toObject());
+  const graphs = graphsOf(pack, capabilitiesOf(inference, options.capabilities));
+  const brief = readBrief(manifest);
+  await using bridge = options.control &&
+    (await import("./control/bridge.ts")).Bridge.listen(options.control);
+
+  const start = { lane: pack.lane, loop: settings };
+  const withheld = publishingTokens(manifest, settings);
+  await using run = await openRun(pack, { ...options, turns: turnsOf(pack), start, withheld });
+  using inbox = new Inbox(run, startedAt);
+  const signal = anySignal(inbox.aborted, options.signal);
+  const { state } = run.journal;
+  const loop: Loop = {
+    ...{ run, options, graphs, brief, inbox, signal },
+    state: state.loop,
+    world: new World(run, signal),
+    results: new ResultsFile(state.loop, earlierRows(run.stateDir, settings.goal)),
+    reopened: state.loop.current,
+    diffs: new Map(),
+  };
+  try {
+    await begin(loop, settings);
+    warnOfLimits(run, settings);
+    bridge?.serve(run, inbox);
+    inbox.watch();
+    await startPublishing(loop);
+    const ending = await withWrapUp(loop, () => runLoop(loop));
+    return { ...ending, exitCode: exitCodeOf(state), state, stateDir };
+  } catch (error) {
+    throw explainDiskError(error, "record the run's work");
+  }
+}
+
+async function prepare(
+  path: string,
+  stateDir: string,
+  given: ResearchOptions,
+): Promise<{ pack: Pack; options: ResearchOptions; earlier?: LoopSettings }> {
+  let options = given;
+  let earlier: LoopSettings | undefined;
+  if (given.resume) {
+    const recalled = recallRun(stateDir, given);
+    const start = recalled.state.start ?? readStartRecord(stateDir);
+    if (start?.lane === "playbook") {
+      throw new UserError(`the run in ${stateDir} is a playbook's, so a loop cannot resume it`);
+    }
+    options = recalled.options;
+    earlier = recalled.state.loop.settings ?? start?.loop;
+  }
+  const pack = await loadPack(path, { params: options.params });
+  if (pack.lane === "playbook") {
+    throw new UserError(`${path} is a playbook, which runs once: use runPlaybook`);
+  }
+  return { pack, options: { ...options, maxCost: options.maxCost || undefined }, earlier };
+}
+
+function warnOfLimits({ agent, journal: { state }, note }: Run, settings: LoopSettings): void {
+  if (agent.paid && state.maxCost === undefined) {
+    note("this run calls a real model and has no cost ceiling; set one with --max-cost");
+  }
+  const { iterations, patience } = settings;
+  const endless = iterations === undefined && state.maxSecs === undefined;
+  if (!agent.paid && endless && !patience && state.spent === 0) {
+    note("only the cost ceiling ends this run, and a script is free unless it reports a cost");
+  }
+  if (patience !== undefined && patience > (iterations ?? Infinity)) {
+    note(
+      `--patience ${patience} cannot end a run of ${plural(iterations!, "iteration")}; raise ` +
+        "--iterations, or give a ceiling in its place",
+    );
+  }
+}
+
+function earlierRows(stateDir: string, goal: string): LoopRow[] {
+  return archivedRuns(stateDir).slice(-EARLIER_RUNS).map((dir) => readRun(dir).loop)
+    .flatMap(({ settings, rows }) => settings?.goal === goal ? rows : [])
+    .filter(({ phase }) => phase !== "infra").slice(-EARLIER_ROWS);
+}

@@ -1,0 +1,70 @@
+// Settles what a run is to do, from its options, the run it resumes and the manifest.
+
+import { resolve } from "node:path";
+import { UserError } from "../../../dsl/errors.ts";
+import type { LoopSettings } from "../../journal/loop_events.ts";
+import type { Manifest } from "../../pack/manifest/mod.ts";
+import { publishSettings } from "../publish/settings.ts";
+import type { ResearchOptions } from "./options.ts";
+import { readProse } from "./prose_file.ts";
+
+const DEFAULT_ITERATIONS = 3;
+const MAX_CANDIDATES = 64;
+
+export function settingsOf(
+  manifest: Manifest,
+  options: ResearchOptions,
+  earlier?: LoopSettings,
+): LoopSettings {
+  const bounded = options.maxCost !== undefined || options.maxSecs !== undefined;
+  const usual = bounded ? undefined : DEFAULT_ITERATIONS;
+  const { wide, wide_keep } = earlier ?? wideOf(manifest, options);
+  const settings = {
+    goal: goalOf(manifest, options, earlier?.goal),
+    iterations: options.iterations ?? (earlier ? earlier.iterations : usual),
+    parallel: options.parallel ?? earlier?.parallel ?? 1,
+    patience: (options.patience ?? earlier?.patience) || undefined,
+    early_stop: options.earlyStop ?? earlier?.early_stop ?? true,
+    wide,
+    wide_keep,
+    max_park_secs: options.maxParkSecs ?? earlier?.max_park_secs,
+    ...publishSettings(options, earlier),
+  };
+  const { parallel } = settings;
+  if (!(Number.isInteger(parallel) && parallel >= 1 && parallel <= MAX_CANDIDATES)) {
+    throw new UserError(`--parallel must be from 1 to ${MAX_CANDIDATES}, not ${parallel}`);
+  }
+  if (!manifest.judge && parallel > 1) {
+    throw new UserError("--parallel needs a [judge] to choose between the candidates");
+  }
+  return settings;
+}
+
+export function goalOf(
+  { agent, packDir }: Manifest,
+  { goal, goalFile }: ResearchOptions,
+  earlier?: string,
+): string {
+  const text = goal ?? (goalFile && readProse(goalFile, "--goal-file")) ?? earlier ?? agent.goal ??
+    (agent.goal_file && readProse(resolve(packDir, agent.goal_file), "[agent].goal_file"));
+  if (text?.trim()) return text.trim();
+  throw new UserError("a loop needs a goal; set [agent].goal or goal_file, or pass --goal");
+}
+
+function wideOf(
+  { search, judge }: Manifest,
+  { wide, wideKeep = 1 }: ResearchOptions,
+): Pick<LoopSettings, "wide" | "wide_keep"> {
+  if (!wide) return { wide: search?.wide ?? 0, wide_keep: search?.policy_k ?? 1 };
+  if (!judge) throw new UserError("--wide needs a [judge] to choose between the candidates");
+  const approaches = search?.approaches.length ?? 0;
+  if (approaches < wide) {
+    throw new UserError(
+      `--wide ${wide} needs ${wide} entries in [search].approaches, which has ${approaches}`,
+    );
+  }
+  if (wideKeep < 1 || wideKeep > wide) {
+    throw new UserError(`--wide-keep must be from 1 to --wide (${wide}), not ${wideKeep}`);
+  }
+  return { wide, wide_keep: wideKeep };
+}

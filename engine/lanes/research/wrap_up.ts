@@ -1,0 +1,54 @@
+// Ends a run: the world goes back to the last kept state, then the epilogue, holdout and summary.
+
+import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { explainDiskError } from "../../host/workspace/disk_errors.ts";
+import { type Ending, INTERRUPTED, type Loop } from "./context.ts";
+import { runEpilogue } from "./epilogue.ts";
+import { measureHoldout } from "./holdout.ts";
+
+/** How long restore_cmd gets once the run has been told to end at once. */
+const LAST_RESTORE_MS = 30_000;
+
+/** Runs `work` and closes the journal's record of the run, however that ends. */
+export async function withWrapUp(loop: Loop, work: () => Promise<Ending>): Promise<Ending> {
+  const { run: { journal, workspace, manifest }, state, signal } = loop;
+  let ending: Ending;
+  let bug: unknown;
+  try {
+    ending = await work();
+    await closeResult(loop, ending);
+  } catch (thrown) {
+    const error = explainDiskError(thrown, "record the run's work");
+    ending = { outcome: "error", reason: messageOf(error) };
+    if (signal.aborted && !loop.inbox.failed) {
+      ending = INTERRUPTED;
+    } else if (!(error instanceof UserError)) bug = error;
+    await loop.world.restore(AbortSignal.timeout(LAST_RESTORE_MS)).catch((failure) => {
+      if (messageOf(failure) === ending.reason) return;
+      loop.run.note(`the last kept state was not restored: ${messageOf(failure)}`);
+    });
+  }
+  if (ending.outcome !== "error") loop.results.write(workspace.dir);
+  journal.append({
+    kind: "summary",
+    rows: state.rows.map(({ iter, decision, note, score }) => ({ iter, decision, note, score })),
+    gate: manifest.judge?.objective ?? "task",
+    best_score: state.best?.score ?? null,
+  });
+  if (ending.outcome !== "error") await loop.publisher?.finish(ending.outcome);
+  loop.inbox.close();
+  journal.append({ kind: "finished" });
+  journal.append({ kind: "shutdown", ...ending });
+  await loop.publisher?.close();
+  if (bug) throw bug;
+  return ending;
+}
+
+async function closeResult(loop: Loop, { outcome }: Ending): Promise<void> {
+  await loop.world.restore();
+  if (loop.state.segments.length === 0 || outcome === "error") return;
+  await measureHoldout(loop, "best");
+  if (outcome !== "finished" && outcome !== "budget" && outcome !== "solved") return;
+  await runEpilogue(loop);
+  await loop.world.restore();
+}

@@ -1,0 +1,82 @@
+import * as z from "zod/mini";
+import { EFFORTS, HARNESSES } from "../../../../dsl/plan/types.ts";
+import { broker } from "./broker.ts";
+import {
+  amount,
+  duration,
+  envName,
+  flag,
+  list,
+  map,
+  optional,
+  preset,
+  required,
+  section,
+  string,
+  text,
+  variable,
+} from "./fields.ts";
+import { bubblewrap, openshell, relay, resources, sandbox } from "./sandboxes.ts";
+
+export const BACKENDS = ["local", "sandbox", "openshell", "command"] as const;
+
+const model = optional("The model for this harness, in place of `agent.model`.", text);
+
+const price = z.strictObject({
+  input: required("Input tokens.", amount),
+  output: required("Output tokens.", amount),
+  cache_read: optional("Tokens read from the prompt cache.", amount),
+  cache_write: optional("Tokens written to the prompt cache.", amount),
+});
+
+export const agent = required(
+  "Who does the work. A task's own keyword beats a flag, and a flag beats these keys.",
+  z.strictObject({
+    backend: preset(
+      "Where a turn runs: on the host, under bubblewrap, in OpenShell, or as `agent_cmd`.",
+      z.enum(BACKENDS),
+      "local",
+    ),
+    harness: preset("The agent program.", z.enum(HARNESSES), "claude"),
+    model: optional("The model, if not the harness's default.", text),
+    reasoning_effort: preset("How hard the model thinks.", z.enum(EFFORTS), "medium"),
+    agent_cmd: optional(
+      "A shell command that stands in for the harness on the `command` and `sandbox` backends.",
+      text,
+    ),
+    timeout: optional("The time limit of one turn.", duration),
+    goal: optional("What the agent should achieve. Beats `goal_file`.", string),
+    goal_file: optional("A file that holds the goal.", text),
+    method_prompt: optional("A template file that replaces the loop's built-in prompt.", text),
+    seed_diff: optional("A diff file that the first iteration is shown. It is not applied.", text),
+    toolbox_dir: optional("A folder whose subfolders become the harness's skills.", text),
+    toolbox_exclude: list("Subfolders of `toolbox_dir` to leave out.", text),
+    allowed_tools: list("Tools that the harness may use.", text),
+    disallowed_tools: list("Tools that the harness may not use.", text),
+    env: map("Environment variables for every turn.", string, envName),
+    mcp: list("The `[mcp]` servers of turns that name no sandbox.", text),
+    sandbox_image: optional("The container image of `openshell` turns.", text),
+    requires: map("Capabilities the image must have, each with a version range.", string),
+    prefers: map("Capabilities that rank one image above another.", string),
+    allow_unverified_image: flag("Lets the controller launch an image it cannot vouch for."),
+    prices: map("A model's prices in USD per million tokens. Beats the built-in table.", price),
+    codex: section("Settings of the `codex` harness.", {
+      model,
+      auth: preset(
+        "How to sign in. `auto` takes the API key when it is set, else the ChatGPT login.",
+        z.enum(["auto", "api", "chatgpt"]),
+        "auto",
+      ),
+      api_key_env: preset("The variable that holds the API key.", variable, "OPENAI_API_KEY"),
+    }),
+    hermes: section("Settings of the `hermes` harness.", { model }),
+    opencode: section("Settings of the `opencode` harness.", { model }),
+    pi: section("Settings of the `pi` harness.", { model }),
+    bubblewrap,
+    openshell,
+    sandbox,
+    relay,
+    resources,
+    broker,
+  }),
+);

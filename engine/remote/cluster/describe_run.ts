@@ -1,0 +1,116 @@
+// From a pack and a profile to the renderer's input, and whether they suit each other.
+
+import { basename, relative, resolve } from "node:path";
+import { UserError } from "../../../dsl/errors.ts";
+import { brokerSecretNames } from "../../host/agents/secrets.ts";
+import type { BackendName, Manifest, Pack } from "../../pack/manifest/mod.ts";
+import { toLabel } from "./names.ts";
+import type { Profile } from "./profile.ts";
+import { pinImage, type RegistryOptions } from "./registry/mod.ts";
+import type { PackSource, PodBasics, PodNeeds, RunSpec } from "./render/types.ts";
+
+export interface RunChoices {
+  work: RunSpec["work"];
+  source: PackSource;
+  /** In place of the folder's or the composite's name. */
+  name?: string;
+  /** For a loop, in place of the manifest's. */
+  backend?: BackendName;
+}
+
+const FIRST_MCP_PORT = 8849;
+
+export function runName(manifest: Manifest): string {
+  return toLabel(manifest.composite?.name ?? basename(manifest.packDir));
+}
+
+/** Its images are as written; `pinImages` pins them. Throws if the pod could not run the pack. */
+export function describeRun(pack: Pack, profile: Profile, choices: RunChoices): RunSpec {
+  const { manifest } = pack;
+  const { work, source } = choices;
+  checkPortable(manifest, profile, source);
+  if (work.kind === "playbook") checkPlaybook(pack, work.maxCost);
+  return {
+    name: choices.name ?? runName(manifest),
+    ...needsOn(profile, podNeeds(manifest), choices),
+    pack: { folder: basename(manifest.packDir), manifestFile: basename(manifest.path), source },
+    work,
+  };
+}
+
+export function podNeeds(manifest: Manifest): PodNeeds {
+  const { backend, sandbox_image: sandboxImage } = manifest.agent;
+  const deploy = manifest.deploy ?? mergedDeploy(manifest);
+  const brokerSecrets = [...brokerSecretNames(manifest)];
+  return { backend, sandboxImage, deploy, toolPorts: toolPorts(manifest), brokerSecrets };
+}
+
+/** What a pack needs, as this cluster meets it. */
+export function needsOn(
+  profile: Profile,
+  needs: PodNeeds,
+  choices: Pick<RunChoices, "work" | "backend">,
+): PodNeeds & { image: string } {
+  const backend = choices.work.kind === "playbook"
+    ? needs.backend
+    : choices.backend ?? loopBackend(needs, profile);
+  const sandboxImage = backend === "openshell" ? needs.sandboxImage : undefined;
+  return { ...needs, image: profile.image.loop, backend, sandboxImage };
+}
+
+export async function pinImages<T extends PodBasics>(pod: T, options: RegistryOptions): Promise<T> {
+  const image = await pinImage(pod.image, options);
+  const sandboxImage = pod.sandboxImage && await pinImage(pod.sandboxImage, options);
+  return { ...pod, image, sandboxImage };
+}
+
+/** A pack may run unsandboxed on a laptop, and name a sandbox image for clusters that can use it. */
+function loopBackend({ backend, sandboxImage }: PodNeeds, { cluster }: Profile): BackendName {
+  return backend === "local" && sandboxImage && cluster.supervisor_image ? "openshell" : backend;
+}
+
+function mergedDeploy({ components }: Manifest): Manifest["deploy"] {
+  return components.reduce<Manifest["deploy"]>(
+    (merged, { manifest: { deploy } }) =>
+      deploy ? { ...deploy, ...merged, env: { ...deploy.env, ...merged?.env } } : merged,
+    undefined,
+  );
+}
+
+function toolPorts({ mcp, agent: { broker } }: Manifest): number[] {
+  const hasBroker = broker.enabled || Object.keys(broker.commands).length > 0;
+  const ports = Object.keys(mcp).map((_, index) => FIRST_MCP_PORT + index);
+  return [...new Set([...ports, ...hasBroker ? [Number(broker.bind.split(":").at(-1))] : []])];
+}
+
+export function callsModel({ manifest: { agent }, lane, workflow }: Pack): boolean {
+  const scripted = agent.backend === "command" || (agent.backend === "sandbox" && agent.agent_cmd);
+  return !scripted && (lane !== "playbook" || workflow!.tasks.some(({ kind }) => kind === "agent"));
+}
+
+function checkPlaybook(pack: Pack, maxCost?: number): void {
+  if (!pack.workflow) {
+    throw new UserError("--playbook needs a pack with a workflow, and this has none");
+  }
+  if (!maxCost && callsModel({ ...pack, lane: "playbook" })) {
+    throw new UserError("this playbook calls a model, so it needs a ceiling: give --max-cost");
+  }
+}
+
+function checkPortable(manifest: Manifest, { cluster }: Profile, source: PackSource): void {
+  const { packDir, workspaceDir, workspace, repo } = manifest;
+  const outside = /^\.\.(\/|$)/.test(relative(packDir, workspaceDir));
+  if (cluster.state_pvc && outside) {
+    throw new UserError(
+      `[workspace].dir is ${workspace.dir}, outside the pack, where the state claim cannot keep it`,
+    );
+  }
+  // An absolute path may well be in the image; a relative one is on this machine.
+  const cloned = workspace.setup_cmd ? undefined : repo?.path;
+  if (source.kind !== "image" && cloned && resolve(cloned) !== cloned) {
+    throw new UserError(
+      `a pod cannot clone [repo].path "${cloned}", because a shipped pack has no Git history; ` +
+        "use [repo].url or [workspace].setup_cmd",
+    );
+  }
+}

@@ -1,0 +1,61 @@
+// Opening a pull request at most once, and pushing its branches.
+
+import { Processes } from "../../base/process/mod.ts";
+import { git } from "../../base/git.ts";
+import { type GitHub, GitHubError } from "./client.ts";
+import type { Repo } from "./names.ts";
+import { githubGitEnv } from "../../base/github_token.ts";
+
+export interface Pull {
+  number: number;
+  html_url: string;
+  state: string;
+}
+
+export interface Draft {
+  head: string;
+  base: string;
+  title: string;
+  body: string;
+}
+
+/** The pull request from a branch, whether it is open or closed. */
+export async function findPull(
+  github: GitHub,
+  repo: Repo,
+  branch: string,
+): Promise<Pull | undefined> {
+  const head = `${repo.owner}:${branch}`;
+  const { data } = await github.rest.pulls.list({ ...repo, head, state: "all" });
+  // GitHub ignores a filter that it cannot read.
+  return data.find((pull) => pull.head.ref === branch);
+}
+
+/** A request whose answer was lost may have worked, so a failure is followed by a look. */
+export async function openDraft(github: GitHub, repo: Repo, draft: Draft): Promise<Pull> {
+  for (let attempt = 1;; attempt++) {
+    try {
+      return (await github.rest.pulls.create({ ...repo, ...draft, draft: true })).data;
+    } catch (error) {
+      if (!(error instanceof GitHubError)) throw error;
+      const opened = await findPull(github, repo, draft.head);
+      if (opened) return opened;
+      if (attempt === 2 || (error.status > 0 && error.status < 500)) throw error;
+    }
+  }
+}
+
+/** Never forces. The token travels in Git's environment, and only to the API's own host. */
+export async function pushBranches(
+  { gitDir, url }: { gitDir: string; url: string },
+  commits: Record<string, string>,
+  { env, signal }: { env: Record<string, string>; signal: AbortSignal },
+): Promise<void> {
+  const refs = Object.entries(commits).map(([branch, id]) => `${id}:refs/heads/${branch}`);
+  await git(["--git-dir", gitDir, "push", "--quiet", "--no-signed", "--", url, ...refs], {
+    cwd: gitDir,
+    processes: new Processes({ env }),
+    env: githubGitEnv(env, "publish"),
+    signal,
+  });
+}

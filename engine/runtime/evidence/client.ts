@@ -1,0 +1,47 @@
+// Requests to a run's controller, which may be restarting.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { fetchWithRetry } from "../../base/http/retry.ts";
+
+const PATIENCE_MS = 10 * 60_000;
+const PAUSE_MS = 500;
+const ANSWER_MS = 5 * 60_000;
+
+/** The controller could not be reached, so the same request may succeed later. */
+export class Unreachable extends UserError {
+  override name = "Unreachable";
+}
+
+export class Refused extends UserError {
+  override name = "Refused";
+
+  constructor(readonly status: number, said: string) {
+    super(`the controller answered ${status}: ${said}`);
+  }
+}
+
+export async function request(url: string, token?: string, init?: RequestInit): Promise<Response> {
+  const headers = { ...init?.headers, ...token && { authorization: `Bearer ${token}` } };
+  const make = () => new Request(url, { ...init, headers, redirect: "error" });
+  const response = await fetchWithRetry(make, { attempts: 1, timeoutMs: ANSWER_MS })
+    .catch((error) => Promise.reject(new Unreachable(messageOf(error))));
+  if (response.ok) return response;
+  const { error = response.statusText } = await response.json().catch(() => ({}));
+  const refused = new Refused(response.status, error);
+  throw response.status >= 500 || response.status === 429
+    ? new Unreachable(refused.message)
+    : refused;
+}
+
+/** Tries `work` until the controller answers or time is up. A reply that breaks off counts too. */
+export async function patiently<T>(work: () => Promise<T>, patienceMs = PATIENCE_MS): Promise<T> {
+  for (const deadline = Date.now() + patienceMs;; await sleep(PAUSE_MS)) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof Unreachable || error instanceof TypeError)) throw error;
+      if (Date.now() >= deadline) throw new Unreachable(error.message);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+// A rerun's parent, fetched from a controller.
+
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { extract } from "tar";
+import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { patiently, Refused, request } from "./client.ts";
+import { EVIDENCE } from "./protocol.ts";
+
+const DEFAULT_CONTROLLER = "http://127.0.0.1:8870";
+
+/** An entry that is absolute, or would land outside the folder, is an error. */
+const STRICT = { strict: true, preserveOwner: false, maxDecompressionRatio: Infinity };
+
+/** Fills `dir` like a state folder. `given` is a run's page, or its URL in the API. */
+export async function fetchParent(
+  given: string,
+  dir: string,
+  env: Record<string, string>,
+): Promise<void> {
+  const { origin, pathname } = URL.parse(given) ?? {};
+  const [, id] = /\/runs\/([^/]+)/.exec(pathname ?? "") ?? [];
+  if (!id) throw new UserError(`--rerun-of ${given} is not a run's URL, which ends in /runs/<id>`);
+  const token = tokenFor(origin!, env);
+  rmSync(dir, { recursive: true, force: true });
+  for (const kind of ["run-session", "run-commits", "run-files"] as const) {
+    const { path, folder } = EVIDENCE[kind];
+    const target = join(dir, path);
+    mkdirSync(folder ? target : dir, { recursive: true });
+    const download = async () =>
+      await (await request(`${origin}/api/runs/${id}/evidence/${kind}`, token)).blob();
+    try {
+      const input = await patiently(download, env.CRUCIBLE_POD_TOKEN ? undefined : 0);
+      if (folder) {
+        await extract({ input, cwd: target, ...STRICT });
+      } else {
+        await Deno.writeFile(target, input.stream().pipeThrough(new DecompressionStream("gzip")));
+      }
+    } catch (error) {
+      const status = error instanceof Refused && error.status;
+      if (status === 404 && kind === "run-files") continue;
+      const hint = status === 401 ? `; set CONTROLLER_URL=${origin} and CONTROLLER_API_TOKEN` : "";
+      throw new UserError(`cannot fetch the ${kind} of ${given}: ${messageOf(error)}${hint}`);
+    }
+  }
+}
+
+/** A token goes only to the controller that it was given for. */
+function tokenFor(origin: string, env: Record<string, string>): string | undefined {
+  const isAt = (url = "") => URL.parse(url)?.origin === origin;
+  if (isAt(env.CRUCIBLE_CONTROLLER_URL) && env.CRUCIBLE_POD_TOKEN) return env.CRUCIBLE_POD_TOKEN;
+  return isAt(env.CONTROLLER_URL ?? DEFAULT_CONTROLLER) ? env.CONTROLLER_API_TOKEN : undefined;
+}

@@ -1,0 +1,50 @@
+// What a run and its controller say to each other. A released interface: add, never change.
+
+import { FILES_DIR, JOURNAL_FILE, LOGS_DIR, PATCHES_DIR } from "../../journal/layout.ts";
+import type { Input } from "../../journal/loop_events.ts";
+
+const MIB = 2 ** 20;
+
+/** Each is sent gzipped: a folder as a tar, a file as it is. The limit holds before and after. */
+export const EVIDENCE = {
+  "run-session": { path: JOURNAL_FILE, folder: false, limitBytes: 128 * MIB },
+  "run-files": { path: FILES_DIR, folder: true, limitBytes: 256 * MIB },
+  "run-commits": { path: PATCHES_DIR, folder: true, limitBytes: 64 * MIB },
+  "otel-log": { path: "otel.jsonl", folder: false, limitBytes: 32 * MIB },
+};
+
+export type EvidenceKind = keyof typeof EVIDENCE;
+
+/** All tasks' output in one file. No task's own log starts with a dot. */
+export const RUN_LOG = `${LOGS_DIR}/.run.log`;
+export const MAX_LOGS_BYTES = 256 * MIB;
+/** The most file content in one report. */
+export const MAX_REPORT_BYTES = 2 * MIB;
+
+/** A live playbook sends the start of each task's patch here, beside that task's files. */
+export const DIFFS_DIR = "diffs";
+export const MAX_DIFF_BYTES = MIB;
+
+/** Tasks of a playbook, or iterations of a loop. */
+export interface Progress {
+  done: number;
+  total?: number;
+  /** What the run waits for a person to do. */
+  needs?: "approval" | "resume";
+}
+
+/** Sent while the run is live: what its journal and logs have gained, in base64. */
+export interface Report {
+  chunks: { path: string; offset: number; data: string }[];
+  cost_usd: number;
+  best_score: number | null;
+  progress: Progress;
+  /** The id of the last input that the run has taken. */
+  inputs_after: number;
+}
+
+export interface ReportReply {
+  /** For each chunk, the offset to go on from; null once the controller takes no more of it. */
+  offsets: (number | null)[];
+  inputs: { id: number; input: Input }[];
+}

@@ -1,0 +1,163 @@
+// One attempt, from its start in the journal to its row or its retry.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import type { JsonObject } from "../../../dsl/json.ts";
+import type { Task } from "../../../dsl/plan/mod.ts";
+import {
+  type Ceiling,
+  type EventBody,
+  type PlanId,
+  rowName,
+  type StepId,
+} from "../../journal/events.ts";
+import type { Journal } from "../../journal/log.ts";
+import { addUsd } from "../../journal/state.ts";
+import { kindOf } from "./admission.ts";
+import { overBudget } from "./budget.ts";
+import { isPaid } from "./graph.ts";
+import { filesOf, inputsOf } from "./inputs.ts";
+import { completionOf } from "./results.ts";
+import { type Job, type Outcome, OVER_BUDGET, type Runner } from "./runner.ts";
+import type { Start, View } from "./steps.ts";
+
+export const MAX_ATTEMPTS = 3;
+const FIRST_BACKOFF_MS = 500;
+const TIMER_SLACK_MS = 10;
+/** A turn's last usage report comes just before its result; ending it then would waste the turn. */
+const OVER_BUDGET_GRACE_MS = 250;
+
+export interface AttemptContext {
+  journal: Journal;
+  runner: Runner;
+  id: PlanId;
+  deadline?: number;
+  reservedInputs?(task: Task): JsonObject | undefined;
+  /** Replaces the real pause between attempts. */
+  wait?(ms: number, signal: AbortSignal): Promise<void>;
+  /** Stops the whole plan with an error that a callback could not throw. */
+  fail(error: unknown): void;
+  signal: AbortSignal;
+}
+
+/** Journals the start before it first yields, so the scheduler never starts a step twice. */
+export async function runAttempt(view: View, start: Start, context: AttemptContext): Promise<void> {
+  const { journal, signal } = context;
+  const { task, ref, attempt } = start;
+  const id: StepId = { task: rowName(ref), ...ref, ...context.id };
+  journal.append({ kind: "task_started", ...id, attempt, paid: isPaid(task) || undefined });
+  const open = view.plan.open.get(id.task)!;
+  const began = journal.now();
+
+  const meter = meterTurn(id, context);
+  const deadline = Math.min(
+    context.deadline ?? Infinity,
+    began + (task.timeoutSecs ?? Infinity) * 1e3,
+  );
+  const reserved = context.reservedInputs?.(task);
+  const outcome = await context.runner.attempt({
+    task,
+    id,
+    attempt,
+    inputs: Object.assign(inputsOf(view, task, ref), reserved),
+    files: filesOf(view, task, ref),
+    plan: view.plan,
+    deadline: deadline < Infinity ? deadline : undefined,
+    ...meter.job,
+  }).finally(meter.stop);
+
+  const { timedOut, aborted, final: _final, retryAfterMs: _after, retryAt: _at, ...settlement } =
+    outcome;
+  // Interrupted work gets no row, and runs again on resume. A signal may reach a child first.
+  if (signal.aborted && (aborted || outcome.status !== "pass")) return;
+
+  const pause = retryPause(outcome, attempt, open.waited, context);
+  if (pause !== undefined) return await retry(id, attempt, outcome, pause, context);
+
+  let ceiling: Ceiling | undefined;
+  if (aborted) ceiling = "budget_ceiling";
+  else if (timedOut && journal.now() + TIMER_SLACK_MS >= (context.deadline ?? Infinity)) {
+    ceiling = "wall_clock_ceiling";
+  }
+  journal.append({
+    kind: "task_result",
+    ...id,
+    plan_version: 1,
+    task_kind: kindOf(task),
+    attempts: attempt,
+    cost_usd: addUsd(open.earlierCost, open.attemptCost),
+    secs: (journal.now() - began) / 1000,
+    ...settlement,
+    ceiling: settlement.ceiling ?? ceiling,
+    complete: ref.key === undefined ? completionOf(view.graph, task, settlement) : undefined,
+  });
+}
+
+type Metering = Pick<Job, "budgetLeft" | "spend" | "record" | "signal">;
+
+/** Journals a turn's events and spend, and ends the turn when its own spend passes the ceiling. */
+function meterTurn(id: StepId, context: AttemptContext): { job: Metering; stop(): void } {
+  const { journal, journal: { state } } = context;
+  const controller = new AbortController();
+  const interrupt = () => controller.abort(context.signal.reason);
+  context.signal.addEventListener("abort", interrupt);
+  if (context.signal.aborted) interrupt();
+  let grace: ReturnType<typeof setTimeout> | undefined;
+  const append = (event: EventBody) => {
+    try {
+      journal.append(event);
+    } catch (error) {
+      context.fail(error);
+    }
+  };
+  const job: Metering = {
+    budgetLeft: () =>
+      state.maxCost === undefined ? undefined : Math.max(0, addUsd(state.maxCost, -state.spent)),
+    record: (event) => append({ kind: "agent", ...id, event }),
+    spend(usd) {
+      if (!(usd > 0 && Number.isFinite(usd))) return;
+      append({ kind: "spend", ...id, usd });
+      if (!overBudget(state)) return;
+      grace ??= setTimeout(() => controller.abort(OVER_BUDGET), OVER_BUDGET_GRACE_MS);
+    },
+    signal: controller.signal,
+  };
+  const stop = () => {
+    clearTimeout(grace);
+    context.signal.removeEventListener("abort", interrupt);
+  };
+  return { job, stop };
+}
+
+/** How long to wait before the next attempt, or nothing if there is to be none. */
+function retryPause(
+  outcome: Outcome,
+  attempt: number,
+  waited: boolean,
+  { journal, deadline = Infinity }: AttemptContext,
+): number | undefined {
+  if (outcome.status !== "transport" || outcome.final || attempt >= MAX_ATTEMPTS) return;
+  const now = journal.now();
+  if (outcome.retryAt !== undefined) {
+    return waited || outcome.retryAt >= deadline ? undefined : Math.max(0, outcome.retryAt - now);
+  }
+  const backoff = Math.max(FIRST_BACKOFF_MS * 4 ** (attempt - 1), outcome.retryAfterMs ?? 0);
+  return Math.max(0, Math.min(backoff, deadline - now));
+}
+
+async function retry(
+  id: StepId,
+  attempt: number,
+  { note, transport = "unknown", retryAt }: Outcome,
+  pause: number,
+  { journal, signal, wait = (ms, signal) => sleep(ms, undefined, { signal }) }: AttemptContext,
+): Promise<void> {
+  const waited = retryAt !== undefined || undefined;
+  if (waited) {
+    const until = new Date(retryAt!).toISOString();
+    journal.append({ kind: "note", msg: `${id.task} waits until ${until} for a quota: ${note}` });
+  }
+  // The step holds its slot through the pause, and the ceilings are checked again after it.
+  await wait(pause, signal).catch(() => {});
+  if (signal.aborted) return;
+  journal.append({ kind: "task_retry", ...id, attempt, transport, note, waited });
+}

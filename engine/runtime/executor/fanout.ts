@@ -1,0 +1,94 @@
+// A mapped task: one instance for each item of its list, then one row that sums them up.
+
+import { fieldOf, type Json, numberOf, objectOf } from "../../../dsl/json.ts";
+import type { Task } from "../../../dsl/plan/mod.ts";
+import { rowName, type Settlement } from "../../journal/events.ts";
+import { isAcceptable, type Row } from "../../journal/plan_state.ts";
+import { clip } from "../../base/text/format.ts";
+import { advance, hasSlot, obstacle } from "./advance.ts";
+import { completionOf, totalsOf } from "./results.ts";
+import type { Step, View } from "./steps.ts";
+
+const MAX_KEY_LENGTH = 200;
+
+export function advanceFanout(view: View, task: Task): Step | undefined {
+  const ref = { node: task.name };
+  const keys = (view.plan.begun.has(task.name) ? undefined : obstacle(view, task, ref)) ??
+    itemsOf(view, task);
+  if (!Array.isArray(keys)) return { action: "settle", task, ref, settlement: keys };
+
+  const rows: Row[] = [];
+  for (const key of keys) {
+    const row = view.plan.rows.get(rowName({ ...ref, key }));
+    if (row) {
+      rows.push(row);
+      continue;
+    }
+    const step = advance(view, task, { ...ref, key });
+    if (step || !hasSlot(view, task)) return step;
+  }
+  if (rows.length < keys.length) return;
+  const settlement = foldOf(view, task, keys, rows);
+  return { action: "settle", task, ref, settlement, totals: totalsOf(rows) };
+}
+
+/** The keys to map over, or the task's settlement if its producer gave no usable list. */
+function itemsOf(view: View, task: Task): string[] | Settlement {
+  const { task: producer, field } = task.over!;
+  const source = `${producer}.${field}`;
+  const fail = (problem: string): Settlement => ({ status: "fail", note: `${source} ${problem}` });
+  const row = view.plan.rows.get(producer)!;
+  if (row.status === "not_taken") return { status: "not_taken", note: `${producer} was not taken` };
+  if (row.status !== "pass") return fail(`has no items, because ${producer} did not pass`);
+
+  const list = fieldOf(row.output, field);
+  if (!Array.isArray(list)) return fail("is not a list");
+  if (list.length > task.maxFanout!) {
+    const failure = fail(`has ${list.length} items, over max_fanout = ${task.maxFanout}; none ran`);
+    return { ...failure, warning: `${task.name}: ${failure.note}` };
+  }
+  const keys = new Set<string>();
+  for (const item of list) {
+    const key = keyOf(item);
+    if (key !== undefined && !keys.has(key)) {
+      keys.add(key);
+      continue;
+    }
+    const shown = clip(JSON.stringify(item), 60);
+    return fail(
+      key === undefined
+        ? `holds ${shown}; an item is an integer, or 1-${MAX_KEY_LENGTH} characters without brackets`
+        : `holds ${shown} twice`,
+    );
+  }
+  return [...keys];
+}
+
+function keyOf(item: Json): string | undefined {
+  if (Number.isInteger(numberOf(item))) return JSON.stringify(item);
+  const usable = typeof item === "string" && item.length <= MAX_KEY_LENGTH &&
+    /^[^[\]\0]+$/.test(item);
+  return usable ? item : undefined;
+}
+
+function foldOf(view: View, task: Task, keys: string[], rows: Row[]): Settlement {
+  const passed = rows.filter((row) => row.status === "pass");
+  const failed = rows.filter((row) => !isAcceptable(row.status));
+  const names = clip(failed.map((row) => row.key).join(", "), 300);
+  return {
+    status: failed.length === 0 ? "pass" : "fail",
+    note: failed.length === 0
+      ? ""
+      : `${failed.length} of ${rows.length} instances failed: ${names}`,
+    output: {
+      instances: rows.length,
+      passed: passed.length,
+      failed: failed.length,
+      not_taken: rows.length - passed.length - failed.length,
+      outputs: objectOf(passed.map((row) => [row.key!, row.output ?? null])),
+    },
+    keys,
+    complete: passed.map((row) => completionOf(view.graph, task, row)).find(Boolean),
+    cost_unknown: rows.some((row) => row.cost_unknown) || undefined,
+  };
+}

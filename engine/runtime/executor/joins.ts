@@ -1,0 +1,60 @@
+// Whether a step whose dependencies have settled is taken, and whether its join lets it start.
+
+import { fieldOf } from "../../../dsl/json.ts";
+import { isAligned, type Task, UNCERTAIN, type When } from "../../../dsl/plan/mod.ts";
+import { rowName, type Settlement, type StepRef } from "../../journal/events.ts";
+import type { Row } from "../../journal/plan_state.ts";
+import { blocked, type View } from "./steps.ts";
+
+/** The row that a step reads for the task `name`: of the same item or round, where there is one. */
+export function rowSeenBy(view: View, task: Task, ref: StepRef, name: string): Row | undefined {
+  const { graph, plan: { rows } } = view;
+  if (ref.round !== undefined && graph.loops.get(name) === graph.loops.get(task.name)) {
+    return rows.get(rowName({ node: name, round: ref.round }));
+  }
+  const paired = ref.key !== undefined && isAligned(task, graph.tasks.get(name)!);
+  return (paired ? rows.get(rowName({ node: name, key: ref.key })) : undefined) ?? rows.get(name);
+}
+
+/** The settlement of a step that must not start, or nothing if it may. */
+export function refusal(view: View, task: Task, ref: StepRef): Settlement | undefined {
+  const seen = task.dependsOn.map((name) => rowSeenBy(view, task, ref, name)!);
+  // A mapped task as a whole leaves its aligned dependencies to be judged item by item.
+  const rows = seen.filter((row) =>
+    !(row.keys && isAligned(task, view.graph.tasks.get(row.node)!))
+  );
+
+  const route = rows.find((row) => row.node === task.when?.task);
+  const untaken = route && branchNotTaken(task, task.when!, route);
+  if (untaken) return { status: "not_taken", note: untaken };
+  if (task.join === "all") return joinAll(task, rows);
+  if (task.join === "passed" && rows.length === seen.length) return joinPassed(rows);
+}
+
+function branchNotTaken(task: Task, when: When, route: Row): string | undefined {
+  if (route.status === "not_taken") return `${route.task} was not taken`;
+  if (route.status !== "pass") {
+    return task.join === "all" ? undefined : `${route.task} did not pass`;
+  }
+  const label = String(fieldOf(fieldOf(route.output, when.question), "label"));
+  const chosen = when.is.includes(label) || (when.anyOption && label !== UNCERTAIN);
+  return chosen ? undefined : `${route.task}.${when.question} is ${label}`;
+}
+
+function joinAll(task: Task, rows: Row[]): Settlement | undefined {
+  const untaken = rows.find((row) =>
+    row.status === "not_taken" && !task.optional.includes(row.node)
+  );
+  if (untaken) return { status: "not_taken", note: `${untaken.task} was not taken` };
+  const unmet = rows.find((row) => row.status !== "pass" && row.status !== "not_taken");
+  return unmet && blocked("dependency_did_not_pass", unmet.task);
+}
+
+function joinPassed(rows: Row[]): Settlement | undefined {
+  if (rows.some((row) => row.status === "pass" || (row.keys && fieldOf(row.output, "passed")))) {
+    return;
+  }
+  return rows.every((row) => row.status === "not_taken")
+    ? { status: "not_taken", note: "no dependency was taken" }
+    : blocked("dependency_did_not_pass");
+}

@@ -1,0 +1,49 @@
+// The seam between deciding what runs and running it. Rehearsal and the research loop are runners.
+
+import type { JsonObject } from "../../../dsl/json.ts";
+import type { Task } from "../../../dsl/plan/mod.ts";
+import type { AgentEvent } from "../../journal/agent_events.ts";
+import type { Settlement, StepId } from "../../journal/events.ts";
+import type { PlanState } from "../../journal/plan_state.ts";
+import type { ProducedFiles } from "./inputs.ts";
+
+/** One attempt at one step. */
+export interface Job {
+  task: Task;
+  id: StepId;
+  attempt: number;
+  inputs: JsonObject;
+  files: ProducedFiles[];
+  /** The rows so far. */
+  plan: PlanState;
+  /** The earlier of the task's own timeout and the run's time ceiling, in epoch milliseconds. */
+  deadline?: number;
+  /** Dollars left under the cost ceiling, now. */
+  budgetLeft(): number | undefined;
+  /** Journals spend as it becomes known. */
+  spend(usd: number): void;
+  record(event: AgentEvent): void;
+  /** Aborts when the run is interrupted, or with `OVER_BUDGET` when this turn passes the ceiling. */
+  signal: AbortSignal;
+}
+
+export const OVER_BUDGET = "over budget";
+
+export interface Outcome extends Settlement {
+  /** Its deadline ended it. */
+  timedOut?: boolean;
+  /** The job's signal ended it before it had a result. */
+  aborted?: boolean;
+  /** For `transport`: trying again is pointless. */
+  final?: boolean;
+  /** For `transport`: the least time to wait before trying again. */
+  retryAfterMs?: number;
+  /** For `transport`: when a quota resets, in epoch milliseconds. A step waits for that once. */
+  retryAt?: number;
+}
+
+export interface Runner {
+  attempt(job: Job): Promise<Outcome>;
+  /** Moves the workspace back to `commit`, or the run's base, and keeps the draft under a ref. */
+  rollBack?(reviewer: string, commit?: string): Promise<{ commit: string; draft: string }>;
+}

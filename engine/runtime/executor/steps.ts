@@ -1,0 +1,54 @@
+// What the scheduler reads and what it answers.
+
+import type { Task } from "../../../dsl/plan/mod.ts";
+import type { BlockReason, Settlement, StepRef, TaskResult } from "../../journal/events.ts";
+import type { PlanState } from "../../journal/plan_state.ts";
+import type { RunState } from "../../journal/state.ts";
+import type { Graph } from "./graph.ts";
+
+export interface View {
+  graph: Graph;
+  run: RunState;
+  plan: PlanState;
+  /** The run's time ceiling has passed. */
+  outOfTime: boolean;
+  /** A loop's iteration: a spent budget stops only turns, so what was paid for is still measured. */
+  inLoop: boolean;
+}
+
+export interface Start {
+  action: "start";
+  task: Task;
+  ref: StepRef;
+  attempt: number;
+}
+
+export type Totals = Pick<TaskResult, "attempts" | "cost_usd" | "secs">;
+
+/** A row that needs no work: a refusal, an untaken branch, or the sum of instances or rounds. */
+export interface Settle {
+  action: "settle";
+  task: Task;
+  ref: StepRef;
+  settlement: Settlement;
+  totals?: Totals;
+  /** Take a draft that was never accepted out of the tree, back to this commit or the run's base. */
+  rollBack?: { to?: string };
+}
+
+export type Step = Start | Settle;
+
+const BLOCK_NOTES: Record<BlockReason, (task?: string) => string> = {
+  dependency_did_not_pass: (task) => task ? `${task} did not pass` : "no dependency passed",
+  required_task_failed: (task) => `required task ${task} did not pass`,
+  budget_ceiling: () => "the cost ceiling was reached",
+  wall_clock_ceiling: () => "the time ceiling was reached",
+  staging_refused: () => "its input files could not be staged",
+};
+
+export function blocked(reason: BlockReason, task?: string): Settlement {
+  const ceiling = reason === "budget_ceiling" || reason === "wall_clock_ceiling"
+    ? reason
+    : undefined;
+  return { status: "blocked", note: BLOCK_NOTES[reason](task), blocked: { reason, task }, ceiling };
+}

@@ -1,0 +1,43 @@
+// What children inherit of the engine's environment, and what must never be shown.
+
+import { own } from "../../../dsl/json.ts";
+import { type Env, filterEnv } from "../../base/env.ts";
+import type { Inference } from "../../base/inference/mod.ts";
+import { gitLogins, tokenOf } from "../../host/workspace/git/logins.ts";
+
+const ENGINE_SECRETS = [
+  "SLACK_WEBHOOK_URL",
+  "CRUCIBLE_POD_TOKEN",
+  "AUTORESEARCH_PR_TOKEN",
+  "CRUCIBLE_CONTROL_TOKEN",
+];
+const WITHHELD_PATTERNS = [
+  ...ENGINE_SECRETS,
+  "CRUCIBLE_(INFERENCE|INFERENCE_KEY_AGENT|HISTORY|BOUND_SECRETS|GIT_LOGINS)",
+  "TRACE(PARENT|STATE)",
+  // Left by an outer run, these would pass for this one's.
+  "CRUCIBLE_(TASK|INPUTS|PROMPT|AGENT_SESSION|BASELINE|BEST).*",
+];
+const WITHHELD = new RegExp(`^(${WITHHELD_PATTERNS.join("|")})$`);
+
+export function taskEnvironment(env: Env, { decision }: Inference): Env {
+  return filterEnv(env, (name) => !WITHHELD.test(name) && name !== decision?.key_env);
+}
+
+/** The values to mask, besides a pack's own secrets. */
+export function engineSecrets(env: Env, { agent, decision }: Inference): string[] {
+  return [...ENGINE_SECRETS, agent?.key_env, decision?.key_env]
+    .flatMap((name) => (name && own(env, name)) || []).concat(gitLogins(env).map(tokenOf));
+}
+
+/** The run's page on a controller, if it has one. */
+export function runLink(
+  { CRUCIBLE_UI_BASE_URL: base, CRUCIBLE_RUN_NAME: name }: Env,
+): string | null {
+  return base && name ? `${base.replace(/\/+$/, "")}/runs/${encodeURIComponent(name)}` : null;
+}
+
+/** What tasks may name in `needs`. Older plans call a decision model `systemone`. */
+export function capabilitiesOf({ decision }: Inference, granted: string[] = []): Set<string> {
+  return new Set([...granted, ...decision ? ["decision", "systemone"] : []]);
+}

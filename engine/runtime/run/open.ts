@@ -1,0 +1,157 @@
+// Opens what a run of either lane stands on: the lock, the journal, the agent and the workspace.
+// Whatever can refuse the run does so before the last run's record is touched.
+
+import { join } from "node:path";
+import { UserError } from "../../../dsl/errors.ts";
+import { type Agent, openAgent, type TurnSettings } from "../../host/agents/mod.ts";
+import { openReporter } from "../evidence/mod.ts";
+import type { Reporter } from "../evidence/reporter.ts";
+import { parseInference } from "../../base/inference/mod.ts";
+import { Journal, JOURNAL_FILE, type RunStarted } from "../../journal/mod.ts";
+import type { Manifest, Pack } from "../../pack/manifest/mod.ts";
+import { Processes } from "../../base/process/mod.ts";
+import type { WorkspaceHost } from "../tasks/mod.ts";
+import { plural } from "../../base/text/format.ts";
+import { VERSION } from "../../base/version.ts";
+import { openWorkspace } from "../../host/workspace/mod.ts";
+import { childSettings } from "./children.ts";
+import { lockState, lockWorkspace } from "./lock.ts";
+import type { RunOptions } from "./options.ts";
+import {
+  archiveLastRun,
+  checkStateFolder,
+  newRunId,
+  prepareStateFolder,
+  readStartRecord,
+  stateDirOf,
+  writeStartRecord,
+} from "./state_folder.ts";
+
+export interface Run extends WorkspaceHost, AsyncDisposable {
+  manifest: Manifest;
+  agent: Agent;
+  /** The journal held a run already. The lane journals `recovery` and restores the workspace. */
+  resumed: boolean;
+  /** Where the previous run's record was moved to. */
+  archived?: string;
+  note(message: string): void;
+}
+
+export interface OpenOptions extends RunOptions {
+  /** The turns that the run may take, checked before anything starts. */
+  turns: TurnSettings[];
+  /** Variables that are masked, and that children get only as a declared secret. */
+  withheld?: string[];
+  /** May refuse the run once the agent is known. */
+  admit?(agent: Agent): void;
+  start?: Partial<Pick<RunStarted, "lane" | "loop" | "pack_digest" | "rerun_of" | "rerun_from">>;
+  /** The commit that a new run is to start from, in place of the workspace's latest. */
+  startFrom?: string;
+}
+
+export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
+  const { manifest } = pack;
+  const { env = Deno.env.toObject(), resume, signal } = options;
+  const stateDir = stateDirOf(manifest, options.stateDir);
+  const inference = parseInference(env);
+  const children = childSettings(manifest, env, options.withheld);
+
+  checkStateFolder(stateDir, manifest);
+  prepareStateFolder(stateDir);
+  await using resources = new AsyncDisposableStack();
+  const { token, leftovers } = resources.use(await lockState(stateDir));
+  using duringSetup = new DisposableStack();
+  duringSetup.use(lockWorkspace(manifest.workspaceDir));
+  const processes = resources.use(new Processes({ ...children, token }));
+
+  const record: Journal["append"] = (event) => journal.append(event);
+  const { overrides } = options;
+  const agent = openAgent(manifest, { stateDir, processes, env, inference, overrides, record });
+  resources.defer(() => agent.close());
+  options.admit?.(agent);
+  const found = await agent.check(options.turns, { ceiling: options.maxCost !== undefined });
+  if (found.problems.length > 0) throw new UserError(found.problems.join("\n"));
+
+  // Notes wait for `run_started`, which is a journal's first line.
+  const notes = [...pack.warnings, ...found.warnings];
+  const note = (msg: string) => {
+    if (journal.state.start) journal.append({ kind: "note", msg });
+    else notes.push(msg);
+  };
+  if (leftovers > 0) notes.push(`ended ${plural(leftovers, "process", "processes")} of a dead run`);
+  const archived = resume ? undefined : archiveLastRun(stateDir);
+  const journal = Journal.open(join(stateDir, JOURNAL_FILE), { redact: children.redact });
+  resources.defer(() => journal.close());
+  if (options.onEvent) journal.subscribe(options.onEvent);
+  const reporter = resources.use(await openReporter(stateDir, journal.state, env));
+  if (pack.lane !== "playbook" && !resume) await reporter?.collectInputs();
+  if (reporter) journal.subscribe((event) => reporter.onEvent(event));
+
+  const resumed = journal.state.start !== undefined;
+  const earlier = resume ? journal.state.start ?? startAfterSetup(stateDir) : undefined;
+  const runId = earlier?.run_id ?? reporter?.runId ?? newRunId();
+  // Without a base as yet: a run that is stopped during setup resumes with its flags and ceilings.
+  if (!earlier) writeStartRecord(stateDir, startEvent(pack, options, runId));
+  const { startFrom } = options;
+  const workspace = await openWorkspace(manifest, {
+    stateDir,
+    processes,
+    env,
+    resume: earlier !== undefined,
+    fresh: options.fresh && !earlier,
+    rewind: startFrom === undefined ? undefined : { to: startFrom, keepAs: `before/${runId}` },
+    note,
+    signal,
+  });
+  // Setup may have made the folder anew.
+  duringSetup.dispose();
+  resources.use(lockWorkspace(workspace.dir));
+  resources.defer(() => workspace.close());
+  if (reporter) reporter.results.exportPatches = (commits) => workspace.exportPatches(commits);
+
+  if (!resumed) {
+    if (earlier) await workspace.restore(earlier.base);
+    const start = earlier ?? { ...startEvent(pack, options, runId), base: workspace.head() };
+    writeStartRecord(stateDir, start);
+    journal.append(start);
+  }
+  notes.forEach(note);
+
+  const held = resources.move();
+  return {
+    ...{ manifest, stateDir, journal, processes, workspace, agent, env, resumed, archived, note },
+    decision: inference.decision,
+    onLine: reporter ? alsoReported(reporter, options) : options.onLine,
+    [Symbol.asyncDispose]: () => held.disposeAsync(),
+  };
+}
+
+/** The start of a run whose journal is empty or lost, if its workspace had been set up. */
+function startAfterSetup(stateDir: string): RunStarted | undefined {
+  const start = readStartRecord(stateDir);
+  return start?.base ? start : undefined;
+}
+
+function alsoReported({ log }: Reporter, { onLine }: RunOptions): RunOptions["onLine"] {
+  return (line, step) => {
+    log.add(`[${step.task}] ${line}`);
+    onLine?.(line, step);
+  };
+}
+
+function startEvent({ manifest, lane }: Pack, options: OpenOptions, runId: string): RunStarted {
+  return {
+    kind: "run_started",
+    run_id: runId,
+    lane,
+    version: VERSION,
+    manifest: manifest.path,
+    workspace: manifest.workspaceDir,
+    params: options.params ?? {},
+    capabilities: options.capabilities,
+    overrides: { ...options.overrides },
+    max_cost: options.maxCost,
+    max_secs: options.maxSecs,
+    ...options.start,
+  };
+}

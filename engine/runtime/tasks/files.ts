@@ -1,0 +1,104 @@
+// A task's declared files: checked in its tree, kept in the state folder, staged for later tasks.
+
+import { type BigIntStats, lstatSync, rmSync } from "node:fs";
+import { dirname, join, normalize } from "node:path";
+import { messageOf } from "../../../dsl/errors.ts";
+import type { EmittedFile } from "../../../dsl/plan/mod.ts";
+import type { Job } from "../executor/mod.ts";
+import { filesPath, folderName } from "../../journal/paths.ts";
+import type { StagedFile } from "../../host/workspace/mod.ts";
+import { typeProblems } from "./fields.ts";
+
+const MAX_KEPT_BYTES = 256 << 20;
+
+/** One note for each declared file that is missing, unsafe to copy, or off its schema. */
+export async function fileProblems(declared: EmittedFile[], root: string): Promise<string[]> {
+  const problems: string[] = [];
+  for (const { path, schema } of declared) {
+    const what = `the declared file "${path}"`;
+    const found = inspect(root, path);
+    if (typeof found === "string") problems.push(`${what} ${found}`);
+    else if (found.size > MAX_KEPT_BYTES) problems.push(`${what} is over the limit of 256 MiB`);
+    else if (schema) problems.push(...await schemaProblems(what, join(root, path), schema));
+  }
+  return problems;
+}
+
+/** Changes whenever the file is written, even with the same bytes. Nothing if it cannot be kept. */
+export function fingerprint(root: string, path: string): string | undefined {
+  const found = inspect(root, path);
+  return typeof found === "string" ? undefined : `${found.ino}:${found.size}:${found.ctimeNs}`;
+}
+
+export function stagedFiles(stateDir: string, { id, files }: Job): StagedFile[] {
+  const byTarget = new Map(files.flatMap(({ node, key, paths }) =>
+    paths.map((path) => [
+      join(folderName({ node, key }), path),
+      join(stateDir, filesPath(id, { node, key }), path),
+    ])
+  ));
+  return [...byTarget].map(([to, from]) => ({ from, to }));
+}
+
+/** Copies a job's declared files into the state folder, all or nothing, within the run's cap. */
+export class FileStore {
+  #bytes?: number;
+
+  constructor(private readonly stateDir: string) {}
+
+  /** Returns why they were refused, if they were. */
+  keep({ task, id }: Job, root: string): string | undefined {
+    const target = join(this.stateDir, filesPath(id, id));
+    const paths = task.emitsFiles.map(({ path }) => path);
+    const others = (this.#bytes ??= bytesUnder(dirname(target))) - bytesUnder(target);
+    const total = paths.reduce((sum, path) => sum + bytesUnder(join(root, path)), others);
+    if (total > MAX_KEPT_BYTES) return "its files would take the run past the limit of 256 MiB";
+
+    const draft = join(this.stateDir, "files.tmp");
+    rmSync(draft, { recursive: true, force: true });
+    for (const path of paths) {
+      Deno.mkdirSync(dirname(join(draft, path)), { recursive: true });
+      Deno.copyFileSync(join(root, path), join(draft, path));
+      using copy = Deno.openSync(join(draft, path));
+      copy.syncDataSync();
+    }
+    rmSync(target, { recursive: true, force: true });
+    Deno.mkdirSync(dirname(target), { recursive: true });
+    Deno.renameSync(draft, target);
+    this.#bytes = total;
+  }
+}
+
+/** A link anywhere on the way could smuggle out a file from outside the workspace. */
+function inspect(root: string, path: string): BigIntStats | string {
+  let info: BigIntStats | undefined;
+  let current = root;
+  for (const part of normalize(path).split("/")) {
+    if (info && !info.isDirectory()) return "is missing";
+    current = join(current, part);
+    info = lstatSync(current, { bigint: true, throwIfNoEntry: false });
+    if (!info) return "is missing";
+    if (info.isSymbolicLink()) return "is, or lies behind, a symbolic link";
+  }
+  if (!info?.isFile()) return "is not a regular file";
+  return info.nlink > 1 ? "has more than one hard link" : info;
+}
+
+async function schemaProblems(what: string, file: string, schema: string): Promise<string[]> {
+  const text = new TextDecoder().decode(await Deno.readFile(file));
+  try {
+    return await typeProblems(what, { schema }, JSON.parse(text));
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    return [`${what} is not JSON: ${messageOf(error)}`];
+  }
+}
+
+function bytesUnder(path: string): number {
+  const info = lstatSync(path, { throwIfNoEntry: false });
+  if (!info?.isDirectory()) return info?.size ?? 0;
+  return [...Deno.readDirSync(path)].reduce(
+    (sum, { name }) => sum + bytesUnder(join(path, name)),
+    0,
+  );
+}

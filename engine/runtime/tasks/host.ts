@@ -1,0 +1,21 @@
+import type { Agent } from "../../host/agents/mod.ts";
+import type { DecisionBinding } from "../../base/inference/mod.ts";
+import type { StepId } from "../../journal/events.ts";
+import type { Journal } from "../../journal/log.ts";
+import type { Manifest } from "../../pack/manifest/mod.ts";
+import type { Processes } from "../../base/process/mod.ts";
+
+/** What tasks use of the run they are part of. */
+export interface Host {
+  journal: Journal;
+  processes: Processes;
+  /** The engine's own environment, which holds what tasks must not see. */
+  env: Record<string, string>;
+  decision?: DecisionBinding;
+  /** These three are absent when a plan file runs without a pack. */
+  manifest?: Manifest;
+  stateDir?: string;
+  agent?: Agent;
+  /** Gets each line that a task prints. */
+  onLine?(line: string, step: StepId): void;
+}

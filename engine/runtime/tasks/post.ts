@@ -1,0 +1,67 @@
+// One JSON POST on behalf of a job. The executor does the retrying.
+
+import type { Job, Outcome } from "../executor/mod.ts";
+import { rootCause } from "../../base/http/retry.ts";
+import { clip } from "../../base/text/format.ts";
+import { aborted, failed, timedOut, timeLeft } from "./outcomes.ts";
+
+const MAX_REPLY_BYTES = 4 << 20;
+const MAX_RETRY_AFTER_MS = 300_000;
+
+export interface Post {
+  url: string;
+  body: unknown;
+  headers?: Record<string, string>;
+  /** Names the other end in notes. The URL may itself be a secret. */
+  service: string;
+  timeoutMs: number;
+}
+
+/** The body of a 2xx reply, or the outcome that anything else gives the attempt. */
+export async function postJson(post: Post, job: Job): Promise<string | Outcome> {
+  const { url, service, timeoutMs } = post;
+  const left = timeLeft(job) ?? Infinity;
+  const timeout = AbortSignal.timeout(Math.min(timeoutMs, left));
+  const transport = (note: string): Outcome => ({
+    status: "transport",
+    transport: "provider",
+    note,
+  });
+  try {
+    const response = await fetch(url, {
+      method: "POST",
+      headers: { "content-type": "application/json", ...post.headers },
+      body: JSON.stringify(post.body),
+      redirect: "manual",
+      signal: AbortSignal.any([job.signal, timeout]),
+    });
+    const text = await boundedText(response);
+    if (text === undefined) return failed(`${service} sent a reply of over 4 MiB`);
+    if (response.ok) return text;
+    const note = `${service} answered ${response.status}: ${clip(text.trim(), 500)}`;
+    if (response.status !== 429 && response.status < 500) return failed(note);
+    return { ...transport(note), retryAfterMs: retryAfter(response) };
+  } catch (error) {
+    if (job.signal.aborted) return aborted();
+    if (!timeout.aborted) return transport(`cannot reach ${service}: ${rootCause(error)}`);
+    return left <= timeoutMs
+      ? timedOut(job)
+      : transport(`${service} gave no answer in ${timeoutMs / 1000}s`);
+  }
+}
+
+async function boundedText({ body }: Response): Promise<string | undefined> {
+  let text = "";
+  for await (const chunk of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    text += chunk;
+    if (text.length > MAX_REPLY_BYTES) return;
+  }
+  return text;
+}
+
+/** The header holds seconds, or a date. */
+function retryAfter({ headers }: Response): number {
+  const value = headers.get("retry-after") ?? "";
+  const ms = Number(value) * 1000 || Date.parse(value) - Date.now() || 0;
+  return Math.min(ms, MAX_RETRY_AFTER_MS);
+}

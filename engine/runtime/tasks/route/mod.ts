@@ -1,0 +1,67 @@
+// A route: answers its questions from a dependency's output, or asks a decision model.
+
+import { fieldOf, isObject, type Json, objectOf, own } from "../../../../dsl/json.ts";
+import { labelsOf, type Question, type RouteTask, UNCERTAIN } from "../../../../dsl/plan/mod.ts";
+import type { Job, Outcome } from "../../executor/mod.ts";
+import { clip } from "../../../base/text/format.ts";
+import type { Host } from "../host.ts";
+import { failed, passed } from "../outcomes.ts";
+import { type Asked, BadDecision, type Distribution, recordAnswer } from "./answers.ts";
+import { askModel } from "./model.ts";
+import { dynamicOptions } from "./options.ts";
+
+export async function runRoute(task: RouteTask, job: Job, host: Host): Promise<Outcome> {
+  try {
+    const { decider } = task;
+    const asked = task.questions.map((question) => withOptions(question, job));
+    return decider.kind === "model"
+      ? await askModel(asked, decider, job, host)
+      : passed(objectOf(asked.map((each) => {
+        const distribution = readSource(each, decider.task, job);
+        return [each.question.id, recordAnswer(each, distribution)];
+      })));
+  } catch (error) {
+    if (error instanceof BadDecision) return failed(error.message);
+    throw error;
+  }
+}
+
+function withOptions(question: Question, job: Job): Asked {
+  switch (question.type) {
+    case "noul":
+      return { question, options: labelsOf(question).map((label) => ({ label })) };
+    case "choice":
+      return { question, options: question.options };
+    case "score":
+      return { question, options: question.levels };
+    case "dynamic_choice": {
+      const { task, field } = question.optionsFrom;
+      return { question, options: dynamicOptions(ownValue(job, task, field), `${task}.${field}`) };
+    }
+  }
+}
+
+function readSource({ question, options }: Asked, source: string, job: Job): Distribution {
+  const value = ownValue(job, source, question.id);
+  const where = `${source}.${question.id}`;
+  if (value === undefined || value === null) {
+    throw new BadDecision(`${where} gives no answer${job.id.key ? ` for ${job.id.key}` : ""}`);
+  }
+  const label = typeof value === "boolean" && question.type !== "score"
+    ? value ? "yes" : "no"
+    : value;
+  if (label === UNCERTAIN) return new Map();
+  const option = options.find((option) => option.label === label);
+  if (option) return new Map([[option.label, 1]]);
+  const declared = options.map(({ label }) => label).join(", ");
+  throw new BadDecision(
+    `${where} is ${clip(JSON.stringify(value), 80)}, which is not one of ${declared}`,
+  );
+}
+
+/** A dependency's field. On a mapped route, an object there is keyed by item. */
+function ownValue({ task, inputs, id }: Job, producer: string, field: string): Json | undefined {
+  const entry = own(inputs, producer);
+  const value = fieldOf(task.join === "settled" ? fieldOf(entry, "output") : entry, field);
+  return id.key !== undefined && isObject(value) ? own(value, id.key) : value;
+}

@@ -1,0 +1,41 @@
+import { packOf } from "../../../../support/controller.ts";
+import { copyPlaybook, PACK } from "../../../access/teams/support.ts";
+import { fresh, the } from "../inputs.ts";
+import { ADMINS, EDITORS, EVERYONE, LAUNCHERS, MAINTAINERS, OWNERS, READERS } from "../who.ts";
+
+const YEARLY = { cron: "0 0 29 2 *", max_cost: 1 };
+
+export const fixtures = {
+  playbook: ({ db, name, team }) => copyPlaybook(db, "on-offer", name(), team),
+  schedule: async (world) =>
+    (await world.as.owner.post("/schedules", { ...YEARLY, playbook: await world.the("playbook") }))
+      .id,
+};
+
+export default {
+  list_playbooks: { who: EVERYONE },
+  list_examples: { who: EVERYONE },
+  // Those who may get as far as the pack, which is at fault. A sound one takes a process to compile.
+  register_playbook: {
+    who: ADMINS,
+    input: () => ({ id: "new", repo: "https://user:password@git.invalid/pack" }),
+    status: 422,
+  },
+  register_example: { who: ADMINS, input: () => ({ name: "no-such-example" }), status: 404 },
+  upload_playbook: { who: ADMINS, input: the("playbook"), body: () => packOf(PACK) },
+  get_playbook: { who: READERS, input: the("playbook") },
+  playbook_schema: { who: READERS, input: the("playbook") },
+  playbook_file: { who: READERS, input: the("playbook", { path: "workflow.star" }) },
+  delete_playbook: { who: OWNERS, input: fresh("playbook") },
+  launch: { who: LAUNCHERS, input: the("playbook", { max_cost: 1 }) },
+
+  list_schedules: { who: EVERYONE },
+  // Those with a share make a schedule of their own.
+  create_schedule: {
+    who: [...MAINTAINERS, "editor", "launcher"],
+    input: async (world) => ({ ...YEARLY, playbook: await world.the("playbook") }),
+  },
+  get_schedule: { who: READERS, input: the("schedule") },
+  update_schedule: { who: EDITORS, input: the("schedule", { enabled: false }) },
+  delete_schedule: { who: OWNERS, input: fresh("schedule") },
+};

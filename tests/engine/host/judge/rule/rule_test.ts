@@ -1,0 +1,164 @@
+import assert from "node:assert/strict";
+import {
+  bestEstimate,
+  describeSpread,
+  nextStep,
+  promote,
+  spreadOf,
+  suggestNoise,
+  withBaseline,
+} from "../../../../../engine/host/judge/rule/mod.ts";
+import { tCritical, tTail } from "../../../../../engine/host/judge/rule/statistics.ts";
+import { DEFAULTS, MODELS, seeded, simulateRun, trial } from "./simulate.ts";
+
+const RULE = { ...DEFAULTS, remaining: 30 };
+const steady = (score) => withBaseline(undefined, Array(5).fill(score));
+const exact = (best, candidate) => (side) => side === "best" ? best : candidate;
+const JITTERY = withBaseline(undefined, [100.2, 99.7, 100.4, 99.8, 99.9]);
+
+function jittery(best, candidate, seed = 1) {
+  const judge = MODELS.Gaussian(seeded(seed));
+  return (side) => exact(best, candidate)(side) + 0.3 * judge(0, 0);
+}
+
+function startingWith(first, measure) {
+  let calls = 0;
+  return (side) => calls++ === 0 ? first : measure(side);
+}
+
+Deno.test("the t distribution matches published tables far into the tail", () => {
+  assert.ok(Math.abs(tCritical(0.025, 9) - 2.262) < 1e-3);
+  assert.ok(Math.abs(tTail(3.883, 19) / 0.0005 - 1) < 0.01);
+  assert.ok(Math.abs(tTail(12.924, 3) / 0.0005 - 1) < 0.01);
+  assert.ok(Math.abs(tTail(-1, 1) - 0.75) < 1e-6);
+});
+
+Deno.test("a clear loser costs one measurement and no alpha", () => {
+  const verdict = trial(RULE, JITTERY, jittery(100, 90));
+  assert.deepEqual([verdict.reason, verdict.sides], ["screened", ["candidate"]]);
+  assert.equal(verdict.state.spent, 0);
+});
+
+Deno.test("a promising candidate is measured in ABBA and BAAB blocks", () => {
+  const { sides } = trial(RULE, steady(1), exact(1, 2));
+  assert.equal(sides.map((side) => side === "best" ? "A" : "B").join(""), "BABBABAABBAAB");
+});
+
+Deno.test("a keep reports its effect and interval, in either direction", () => {
+  for (const [direction, score] of [["higher", 105], ["lower", 95]]) {
+    const { kind, effect, interval, note } = trial(
+      { ...RULE, direction },
+      JITTERY,
+      jittery(100, score),
+    );
+    assert.equal(kind, "keep");
+    assert.ok(interval[0] < 5 && 5 < interval[1] && interval[0] < effect && effect < interval[1]);
+    assert.match(note, /^gain \+[\d.]+ \(95% interval \+[\d.]+ to \+[\d.]+, \d+ pairs\)$/);
+  }
+});
+
+Deno.test("the recorded best leaves out the lucky first reading", () => {
+  const verdict = trial(RULE, JITTERY, startingWith(500, jittery(100, 105)));
+  assert.ok(Math.abs(verdict.estimate - 105) < 0.5);
+  assert.ok(Math.abs(bestEstimate(promote(verdict.state, verdict)) - 105) < 0.5);
+});
+
+Deno.test("S2: a spike is dropped and the smaller real gain after it is kept", () => {
+  const spike = trial(RULE, JITTERY, startingWith(150, jittery(100, 100)));
+  assert.equal(spike.kind, "reject");
+  assert.equal(trial(RULE, spike.state, jittery(100, 102)).kind, "keep");
+});
+
+Deno.test("S2: a spike in any baseline reading does not hide a smaller real gain", () => {
+  for (let i = 0; i < 5; i++) {
+    const state = withBaseline(undefined, Array(5).fill(100).with(i, 150));
+    assert.equal(bestEstimate(state), 100);
+    assert.equal(trial(RULE, state, jittery(100, 102)).kind, "keep");
+  }
+});
+
+Deno.test("S3: no no-op is kept when the judge drifts 1% a call, but a real gain is", () => {
+  const drifts = [1, -1].flatMap((sign) => [
+    (value, call) => value * (1 + sign * 0.01) ** call,
+    (value, call) => value + sign * call,
+  ]);
+  for (const judge of drifts) {
+    const { verdicts } = simulateRun(judge, Array(30).fill(0).with(20, 10));
+    assert.deepEqual(verdicts.flatMap(({ kind }, i) => kind === "keep" ? [i] : []), [20]);
+  }
+});
+
+Deno.test("a judge that suddenly scores everything worse does not screen gains out for ever", () => {
+  const judge = (value, call) => call < 5 ? value : value - 50;
+  const { verdicts } = simulateRun(judge, Array(12).fill(1));
+  assert.deepEqual(verdicts.slice(6).map(({ kind }) => kind), Array(6).fill("keep"));
+});
+
+Deno.test("a deterministic judge keeps the smallest gain and spends one reading on a no-op", () => {
+  const gain = trial(RULE, steady(0.1), exact(0.1, 0.100001));
+  assert.deepEqual([gain.kind, gain.estimate], ["keep", 0.100001]);
+  assert.equal(trial(RULE, steady(0.1), exact(0.1, 0.1)).scores.length, 1);
+  assert.equal(trial(RULE, steady(0.3), exact(0.3, 0.1 + 0.2)).kind, "reject");
+});
+
+Deno.test("two blocks that agree by luck on a coarse judge prove nothing", () => {
+  const state = withBaseline(undefined, [0, 1, 0, 1, 0]);
+  assert.equal(nextStep(RULE, state, [1, 0, 1, 1, 0, 1, 0, 0, 1]).kind, "measure");
+});
+
+Deno.test("min_effect rejects a real but smaller gain, and keeps one that equals it", () => {
+  const rule = { ...RULE, min_effect: 3 };
+  assert.equal(trial(rule, JITTERY, startingWith(104, jittery(100, 102))).reason, "too_small");
+  assert.equal(trial(rule, JITTERY, jittery(100, 101)).scores.length, 1);
+  assert.equal(trial(rule, JITTERY, jittery(100, 104)).kind, "keep");
+  assert.equal(trial({ ...RULE, min_effect: 0.1 }, steady(0.2), exact(0.2, 0.3)).kind, "keep");
+});
+
+Deno.test("a small max_pairs is honoured, and says so when it can prove nothing", () => {
+  const within = (max_pairs, remaining) =>
+    trial({ ...RULE, max_pairs, remaining }, steady(1), exact(1, 2));
+  assert.deepEqual([within(5, 30).kind, within(5, 30).pairs], ["keep", 4]);
+  assert.equal(within(2, 3).kind, "keep");
+  assert.match(within(2, 30).note, /max_pairs = 2 is too few/);
+});
+
+Deno.test("an invalid reading rejects the candidate and names the side", () => {
+  assert.equal(nextStep(RULE, JITTERY, [null]).reason, "invalid");
+  const verdict = nextStep(RULE, JITTERY, [105, 100, null]);
+  assert.match(verdict.note, /of the candidate was invalid/);
+  assert.equal(verdict.state.spent, verdict.alpha);
+});
+
+Deno.test("without a baseline the first candidate goes straight to blocks", () => {
+  assert.equal(trial(RULE, withBaseline(undefined, []), jittery(100, 105)).kind, "keep");
+});
+
+Deno.test("alpha is never used up, however a run is extended, and survives as JSON", () => {
+  for (const remaining of [undefined, 1, 30]) {
+    let state = steady(0);
+    for (let best = 0; best < 200; best++) {
+      const verdict = trial({ ...DEFAULTS, remaining }, state, exact(best, best + 1));
+      assert.equal(verdict.kind, "keep");
+      assert.equal(verdict.state.spent, state.spent + verdict.alpha);
+      state = JSON.parse(JSON.stringify(promote(verdict.state, verdict)));
+    }
+    assert.ok(state.spent < DEFAULTS.alpha);
+    assert.equal(withBaseline(state, [1, 2]).spent, state.spent);
+  }
+});
+
+Deno.test("more candidates an iteration leave each one less alpha", () => {
+  const share = (remaining) => trial({ ...RULE, remaining }, steady(1), exact(1, 2)).alpha;
+  assert.ok(share(120) < share(30) / 3.5);
+});
+
+Deno.test("repeated readings are described, and only a spread draws the table", () => {
+  assert.equal(describeSpread(spreadOf([3, 3, 3])), "3 readings, all 3");
+  assert.equal(suggestNoise(spreadOf([3, 3, 3])), undefined);
+  assert.equal(
+    describeSpread(spreadOf([9, 11, 10])),
+    "3 readings: mean 10, standard deviation 1 (10%), from 9 to 11",
+  );
+  assert.match(describeSpread(spreadOf([1, 2, 3, 4, 5])), /drifting \+1 a reading/);
+  assert.match(suggestNoise(spreadOf([9, 11, 10])), /about 1\.\d:\n\n {2}\[judge\.noise\]/);
+});
