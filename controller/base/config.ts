@@ -85,6 +85,10 @@ export function whole(text: string): number {
   throw new UserError(`"${text}" is not a whole number`);
 }
 
+export function flag(text: string): boolean {
+  return ["true", "1"].includes(oneOf(["true", "false", "1", "0"])(text.toLowerCase()));
+}
+
 export function oneOf<const T extends string>(choices: T[]): (text: string) => T {
   return (text) => {
     if (choices.includes(text as T)) return text as T;

@@ -4,7 +4,7 @@ import { parseDuration } from "../../dsl/duration.ts";
 import { UserError } from "../../dsl/errors.ts";
 import { parseRepo } from "../../engine/remote/github/names.ts";
 import { BACKENDS } from "../../engine/pack/manifest/schema/agent.ts";
-import { amount, list, oneOf, setting, whole } from "../base/config.ts";
+import { amount, flag, list, oneOf, setting, whole } from "../base/config.ts";
 import type { Controller } from "../base/context.ts";
 import type { Executor } from "../base/executor_types.ts";
 
@@ -24,7 +24,7 @@ function readSettings({ config: { env }, executors }: Controller) {
     setting(env, `CONTROLLER_${name}`, fallback, parse);
   const optional = <T>(name: string, parse: (text: string) => T) =>
     read(name, "", (text) => text ? parse(text) : undefined);
-  const enabled = read("AUTORESEARCH", "false", truth);
+  const enabled = read("AUTORESEARCH", "false", flag);
   const executor = (name: string) => enabled ? executorNamed(executors, name) : undefined;
   const scoper = read("SCOPE_EXECUTOR", executors[0].target, executor);
   const grounder = read("GROUNDED_EXECUTOR", scoper?.target ?? "disabled", executor);
@@ -46,7 +46,7 @@ function readSettings({ config: { env }, executors }: Controller) {
     prRepos: read("PR_REPO_MAP", "", (text) => new Map(list(text).map(repoPair))),
     cadenceSecs: read("DISCOVERY_CADENCE_SECS", "300", positive(amount)),
     allowedTiers: read<string[]>("ALLOWED_TIERS", "t0,t1", (text) => list(text).map(tier)),
-    prescopeGrounded: read("PRESCOPE_GROUNDED", "true", truth),
+    prescopeGrounded: read("PRESCOPE_GROUNDED", "true", flag),
     maxScopesPerDay: read("MAX_SCOPES_PER_DAY", "20", whole),
     maxConcurrentTurns: read("MAX_CONCURRENT_TURNS", "2", whole),
     scopeMaxCost: read("PER_RECONCILE_COST_USD", "10", positive(amount)),
@@ -68,10 +68,6 @@ function executorNamed(executors: Executor[], name: string): Executor | undefine
   if (found) return found;
   const targets = executors.map(({ target }) => target).join(", ");
   throw new UserError(`there is no target "${name}", only ${targets}`);
-}
-
-function truth(text: string): boolean {
-  return oneOf(["true", "false"])(text.toLowerCase()) === "true";
 }
 
 function positive(parse: (text: string) => number): (text: string) => number {

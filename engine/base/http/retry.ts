@@ -29,7 +29,7 @@ export async function fetchWithRetry(
         return response;
       }
       await response.body?.cancel();
-      pauseMs = Number(response.headers.get("retry-after")) * 1000 || pauseMs;
+      pauseMs = retryAfterMs(response.headers.get("retry-after")) || pauseMs;
     } catch (error) {
       signal?.throwIfAborted();
       if (attempt === attempts) {
@@ -38,6 +38,15 @@ export async function fetchWithRetry(
     }
     await sleep(Math.min(pauseMs, LONGEST_PAUSE_MS), undefined, { signal });
   }
+}
+
+/** The wait that a `Retry-After` header asks for, in seconds or by a date. Nothing if it is neither. */
+export function retryAfterMs(header?: string | null): number | undefined {
+  const text = header?.trim() ?? "";
+  if (/^\d+(\.\d+)?$/.test(text)) return Number(text) * 1000;
+  // Date.parse would also take "-5" for a date.
+  const date = /^[a-z]{3}/i.test(text) && Date.parse(text);
+  return date ? Math.max(0, date - Date.now()) : undefined;
 }
 
 async function fetchHeaders(

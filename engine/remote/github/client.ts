@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/rest";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { retryAfterMs } from "../../base/http/retry.ts";
 import { anySignal } from "../../base/signals.ts";
 import { VERSION } from "../../base/version.ts";
 import { githubApiUrl, githubToken, type TokenUse } from "../../base/github_token.ts";
@@ -90,7 +91,8 @@ function requireWhole<T extends Answer>(response: T): T {
 function rateLimitWaitMs({ response, message }: Failure): number | undefined {
   if (response?.status !== 403 && response?.status !== 429) return undefined;
   const { headers } = response;
-  if (headers["retry-after"]) return Number(headers["retry-after"]) * 1000;
+  const asked = retryAfterMs(headers["retry-after"]);
+  if (asked !== undefined) return asked;
   if (headers["x-ratelimit-remaining"] === "0") {
     return Math.max(1000, Number(headers["x-ratelimit-reset"]) * 1000 - Date.now());
   }

@@ -1,7 +1,7 @@
 // One JSON POST on behalf of a job. The executor does the retrying.
 
 import type { Job, Outcome } from "../executor/mod.ts";
-import { rootCause } from "../../base/http/retry.ts";
+import { retryAfterMs, rootCause } from "../../base/http/retry.ts";
 import { clip } from "../../base/text/format.ts";
 import { aborted, failed, timedOut, timeLeft } from "./outcomes.ts";
 
@@ -40,7 +40,8 @@ export async function postJson(post: Post, job: Job): Promise<string | Outcome> 
     if (response.ok) return text;
     const note = `${service} answered ${response.status}: ${clip(text.trim(), 500)}`;
     if (response.status !== 429 && response.status < 500) return failed(note);
-    return { ...transport(note), retryAfterMs: retryAfter(response) };
+    const asked = retryAfterMs(response.headers.get("retry-after")) ?? 0;
+    return { ...transport(note), retryAfterMs: Math.min(asked, MAX_RETRY_AFTER_MS) };
   } catch (error) {
     if (job.signal.aborted) return aborted();
     if (!timeout.aborted) return transport(`cannot reach ${service}: ${rootCause(error)}`);
@@ -57,11 +58,4 @@ async function boundedText({ body }: Response): Promise<string | undefined> {
     if (text.length > MAX_REPLY_BYTES) return;
   }
   return text;
-}
-
-/** The header holds seconds, or a date. */
-function retryAfter({ headers }: Response): number {
-  const value = headers.get("retry-after") ?? "";
-  const ms = Number(value) * 1000 || Date.parse(value) - Date.now() || 0;
-  return Math.min(ms, MAX_RETRY_AFTER_MS);
 }

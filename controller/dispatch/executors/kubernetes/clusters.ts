@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { LABEL, LABEL_RULE } from "../../../../engine/remote/cluster/names.ts";
 import { loadProfile, type Profile } from "../../../../engine/remote/cluster/profile.ts";
-import { type Config, oneOf, setting } from "../../../base/config.ts";
+import { type Config, flag, oneOf, setting } from "../../../base/config.ts";
 
 const HUB = "hub";
 const LOCAL = "local";
@@ -37,7 +37,7 @@ export async function readTargets(config: Config): Promise<Targets> {
     ...hubProfile ? [{ name: HUB, profileFile: hubProfile }] : [],
     ...read("CLUSTERS_DIR", "", (dir) => dir ? spokesIn(resolve(dir), hubProfile) : []),
   ];
-  const pin = !read("RENDER_NO_PIN", "false", isOn);
+  const pin = !read("RENDER_NO_PIN", "false", flag);
   const clusters: Cluster[] = [];
   for (const place of places) clusters.push({ ...await readCluster(config, place), pin });
 
@@ -52,10 +52,6 @@ export async function readTargets(config: Config): Promise<Targets> {
   }
   const first = read("DISPATCH_CLUSTER", names[0], oneOf(names));
   return { clusters, names: [...new Set([first, ...names])] };
-}
-
-function isOn(text: string): boolean {
-  return ["true", "1"].includes(oneOf(["true", "false", "1", "0"])(text));
 }
 
 function spokesIn(dir: string, hubProfile: string): Place[] {

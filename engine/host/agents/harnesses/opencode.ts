@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { JsonObject } from "../../../../dsl/json.ts";
+import { retryAfterMs } from "../../../base/http/retry.ts";
 import { classify } from "../failure.ts";
 import { amountAt, at, summarize, textAt } from "./fields.ts";
 import { mcpEntries } from "./mcp_config.ts";
@@ -99,9 +100,9 @@ function decode(line: JsonObject, report: Report): void {
     }
     case "error": {
       const data = at(line, "error.data");
-      const wait = textAt(data, "responseHeaders.retry-after");
+      const waitMs = retryAfterMs(textAt(data, "responseHeaders.retry-after"));
       const words = [at(line, "error.name"), at(data, "statusCode"), at(data, "message")];
-      const hint = Number(wait) > 0 && `(retry in ${wait}s)`;
+      const hint = waitMs && `(retry in ${Math.ceil(waitMs / 1000)}s)`;
       const message = [...words, hint].filter(Boolean).join(" ");
       report.finished = true;
       report.failure = classify(message, "transport");

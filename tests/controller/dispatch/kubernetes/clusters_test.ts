@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readConfig } from "../../../../controller/base/config.ts";
+import { flag } from "../../../../controller/base/config.ts";
 import { readTargets } from "../../../../controller/dispatch/executors/kubernetes/clusters.ts";
 import { profileToml } from "../../../engine/remote/cluster/support.ts";
 import { scratch } from "../../../support/mod.ts";
@@ -56,4 +57,10 @@ Deno.test("a mistake in the clusters' settings stops the start, by its name", as
     [{}, { "hub.toml": profileToml({ cluster: 'start_timeout = "soon"' }) }, /start_timeout/],
   ];
   for (const [env, files, message] of mistakes) await assert.rejects(targets(env, files), message);
+});
+
+Deno.test("a switch is true, false, 1 or 0, in either case", async () => {
+  assert.deepEqual(["TRUE", "1", "False", "0"].map(flag), [true, true, false, false]);
+  const env = { CONTROLLER_RENDER_NO_PIN: "yes" };
+  await assert.rejects(readTargets({ env }), /NO_PIN: "yes" is not one of true, false, 1, 0/);
 });
