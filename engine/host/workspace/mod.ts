@@ -5,4 +5,5 @@ export { adopt, type Adopted } from "./result/adopt.ts";
 export { type History, readResult } from "./result/result.ts";
 export { expandInjects } from "./setup/injects.ts";
 export { openWorkspace } from "./setup/open.ts";
+export { isSideDir } from "./tree/side.ts";
 export type * from "./types.ts";

@@ -53,6 +53,16 @@ export interface IsolatedTree extends Tree {
   release(): Promise<void>;
 }
 
+/** A long-lived tree beside the workspace, in which no turn ever runs. */
+export interface Side {
+  /** Takes the files of a tree. What is untracked is as at the checkpoint (`warm`), or gone. */
+  receive(id: string): Promise<{ tree: Tree; warm: boolean }>;
+  /** Records what is untracked now, such as installed packages and build caches. */
+  checkpoint(): void;
+  /** Forgets the checkpoint. */
+  cool(): void;
+}
+
 export interface Diff {
   /** Cut at 4 MiB. */
   patch: string;
@@ -99,5 +109,11 @@ export interface Workspace extends Tree {
   ): Promise<string>;
   /** A private clone of `from` (default: the files now), with `prepare_cmd` run. */
   isolate(options?: { from?: string; signal?: AbortSignal }): Promise<IsolatedTree>;
+  /** A new, empty side, which lasts until `close`. */
+  newSide(): Side;
+  /** The regular files of a commit or tree that are not frozen. */
+  filesOf(id: string): Promise<string[]>;
+  /** The id of a tree like `id`'s in which each of `paths` holds `text`. */
+  overwritten(id: string, paths: string[], text: string): Promise<string>;
   close(): Promise<void>;
 }

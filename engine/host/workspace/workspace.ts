@@ -3,12 +3,13 @@
 
 import { onDisk } from "./disk_errors.ts";
 import { Differ } from "./git/diff.ts";
+import { fromRaw, toRaw } from "./git/objects.ts";
 import { exportPatches, patchedTree } from "./git/patches.ts";
 import { noAnswer } from "../../base/git.ts";
 import { HEAD_REF, markSettled, requireHistory } from "./setup/records.ts";
 import { Pool, type PoolOptions } from "./tree/pool.ts";
 import { TaskTree, type TreeParts } from "./tree/task_tree.ts";
-import type { Component, Diff, IsolatedTree, Workspace } from "./types.ts";
+import type { Component, Diff, IsolatedTree, Side, Workspace } from "./types.ts";
 
 interface Settings {
   head: string;
@@ -103,6 +104,25 @@ export class GitWorkspace extends TaskTree implements Workspace {
       const tree = await (from ? this.treeOf(from) : this.#sharedSnapshot());
       return this.#pool.acquire(tree, from && from !== tree ? from : this.#head, signal);
     });
+  }
+
+  newSide(): Side {
+    return this.#pool.newSide(() => this.#head);
+  }
+
+  async filesOf(id: string): Promise<string[]> {
+    const frozen = new Set(this.parts.frozen.files.map(({ path }) => path));
+    return (await this.parts.checkout.plumbing.list(await this.treeOf(id)))
+      .flatMap(({ path, mode }) => mode.startsWith("100") ? fromRaw(path) : [])
+      .filter((path) => !frozen.has(path));
+  }
+
+  async overwritten(id: string, paths: string[], text: string): Promise<string> {
+    const { checkout: { plumbing }, repository: { objects } } = this.parts;
+    const blob = objects.write("blob", new TextEncoder().encode(text));
+    const chosen = new Set(paths.map(toRaw));
+    const entries = await plumbing.list(await this.treeOf(id));
+    return objects.writeTree(entries.map((it) => chosen.has(it.path) ? { ...it, id: blob } : it));
   }
 
   async close(): Promise<void> {

@@ -5,7 +5,7 @@ import { lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { join, relative } from "node:path";
 import { loadManifest } from "../../pack/manifest/mod.ts";
 import { digestOfFile, isWithin } from "../../host/workspace/files.ts";
-import { expandInjects } from "../../host/workspace/mod.ts";
+import { expandInjects, isSideDir } from "../../host/workspace/mod.ts";
 
 export const SCOPE_FILE = "SCOPE.md";
 export const PICTURE_FILE = "WORKFLOW.png";
@@ -29,7 +29,10 @@ export function* packEntries(
 ): Generator<[string, Stats]> {
   for (const name of readdirSync(join(dir, under)).sort()) {
     const path = join(under, name);
-    if (name === ".git" || NOT_OF_THE_PACK.includes(path) || join(dir, path) === without) continue;
+    if (
+      name === ".git" || isSideDir(name) || NOT_OF_THE_PACK.includes(path) ||
+      join(dir, path) === without
+    ) continue;
     const info = lstatSync(join(dir, path));
     if (info.isDirectory()) yield* packEntries(dir, without, path);
     else yield [path, info];

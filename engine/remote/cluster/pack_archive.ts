@@ -5,6 +5,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { create, extract, type TarInput, WriteEntry } from "tar";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { isSideDir } from "../../host/workspace/tree/side.ts";
 
 const MAX_BYTES = 256 * 1024 * 1024;
 
@@ -20,7 +21,7 @@ export async function archivePack(
     for (const name of readdirSync(join(dir, folder)).sort()) {
       const path = join(folder, name);
       const source = join(dir, path);
-      if (name === ".git" || skipped.has(source)) continue;
+      if (name === ".git" || isSideDir(name) || skipped.has(source)) continue;
       const info = lstatSync(source);
       const header = { path, mode: info.mode & 0o100 ? 0o755 : 0o644, mtime: new Date(0) };
       if ((bytes += info.size) > MAX_BYTES) {

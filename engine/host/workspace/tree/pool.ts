@@ -7,10 +7,12 @@ import type { Processes } from "../../../base/process/mod.ts";
 import { entryAt, makeParents, remove } from "../files.ts";
 import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
-import type { IsolatedTree } from "../types.ts";
+import { hideFromUser } from "../setup/users_work.ts";
+import type { IsolatedTree, Side } from "../types.ts";
 import { Checkout } from "./checkout.ts";
 import { patternFor } from "./excludes.ts";
 import { type Preparation, prepare } from "./prepare.ts";
+import { sideDir, SideTree } from "./side.ts";
 import { TaskTree, type TreeParts } from "./task_tree.ts";
 
 export interface PoolOptions {
@@ -21,6 +23,7 @@ export interface PoolOptions {
 
 export class Pool {
   readonly #idle: Checkout[] = [];
+  readonly #sides: SideTree[] = [];
   #made = 0;
 
   /** `workspace` is what the trees are clones of. */
@@ -47,17 +50,32 @@ export class Pool {
     return isolated;
   }
 
+  newSide(head: () => string): Side {
+    const dir = sideDir(this.workspace.checkout.dir, this.#sides.length + 1);
+    [dir, `${dir}.saved`].forEach(hideFromUser);
+    remove(dir);
+    const checkout = this.#create(dir);
+    const side = new SideTree(checkout, async () => {
+      const repository = await this.#freshMetadata(checkout, head());
+      return new TaskTree({ ...this.workspace, checkout, repository });
+    });
+    this.#sides.push(side);
+    return side;
+  }
+
   async close(): Promise<void> {
+    for (const side of this.#sides.splice(0)) side.remove();
     const removals = this.#idle.splice(0).map(({ dir }) => rm(dir, { recursive: true }));
     await Promise.allSettled(removals);
     remove(this.options.dir);
   }
 
-  #create(): Checkout {
-    const dir = join(this.options.dir, String(++this.#made));
+  #create(place?: string): Checkout {
+    const own = join(this.options.dir, String(++this.#made));
+    const dir = place ?? own;
     Deno.mkdirSync(dir, { recursive: true });
     const { repository, checkout } = this.workspace;
-    const plumbing = new Plumbing(`${dir}.git`, dir, repository, this.options.processes);
+    const plumbing = new Plumbing(`${own}.git`, dir, repository, this.options.processes);
     return new Checkout(plumbing, checkout.excludes);
   }
 

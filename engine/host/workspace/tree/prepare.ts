@@ -6,13 +6,27 @@ import { describeExit, type Processes } from "../../../base/process/mod.ts";
 /** A `prepare_cmd`, with the folder of a tree that it runs in. */
 export interface Preparation {
   command: string;
+  /** The component's folder, and `[workspace].cwd` within that. */
   folder: string;
+  cwd?: string;
+}
+
+const DEPENDENCY_FILE = new RegExp(
+  "(^|/)(package(-lock)?\\.json|npm-shrinkwrap\\.json|pnpm-[\\w-]+\\.yaml|deno\\.jsonc?|[\\w.-]+\\.lockb?|" +
+    "(requirements|constraints)([\\w.-]*|/[^/]+)\\.(txt|in)|pyproject\\.toml|setup\\.(py|cfg)|Pipfile|" +
+    "environment\\.ya?ml|go\\.(mod|sum|work)|Cargo\\.toml|Gemfile|pom\\.xml|[\\w.-]+\\.gradle(\\.kts)?|" +
+    "composer\\.json|mix\\.exs|vcpkg\\.json|conanfile\\.(py|txt))$",
+);
+
+/** Whether a package manager reads this path to learn what to install. */
+export function isDependencyFile(path: string): boolean {
+  return DEPENDENCY_FILE.test(path);
 }
 
 export function preparationsOf(manifest: Manifest): Preparation[] {
   return [...manifest.components, { manifest, dir: "" }].flatMap(({ manifest, dir }) => {
-    const command = manifest.workspace.prepare_cmd;
-    return command ? [{ command, folder: dir }] : [];
+    const { prepare_cmd: command, cwd } = manifest.workspace;
+    return command ? [{ command, folder: dir, cwd }] : [];
   });
 }
 
@@ -25,10 +39,9 @@ export async function prepare(
     signal?: AbortSignal;
   },
 ): Promise<void> {
-  for (const { command, folder } of preparations) {
-    const cwd = join(dir, folder);
+  for (const { command, folder, cwd = "" } of preparations) {
     const exit = await processes.shell(command, {
-      cwd,
+      cwd: join(dir, folder, cwd),
       signal: options.signal,
       keepBackground: options.keepBackground,
     });

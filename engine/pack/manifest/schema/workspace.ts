@@ -50,6 +50,10 @@ export const workspace = section("The checkout that tasks run in.", {
     text,
   ),
   prepare_cmd: optional("Runs in every new tree, to install dependencies.", text),
+  cwd: optional(
+    "The folder of the checkout in which `prepare_cmd` and the judge's commands start.",
+    innerPath,
+  ),
   inject: list(
     "Pack files to copy in. A string is a file, folder or glob, frozen at the same path.",
     z.union([innerPath, inject]),
