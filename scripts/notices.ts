@@ -16,6 +16,9 @@ const TEST_ONLY = [
   "playwright-core",
 ];
 
+/** Only their data is bundled, so nothing that they depend on is. */
+const DATA_ONLY = ["@earendil-works/pi-ai"];
+
 /** Programs inside a package's WebAssembly whose licence the package does not carry. */
 const COMPILED_IN: Record<string, string> = { "@electric-sql/pglite": "PostgreSQL" };
 
@@ -57,7 +60,10 @@ async function shippedPackages(): Promise<Package[]> {
       imported.includes(`npm:${locked[id].name}@${locked[id].version}`)
     ),
   );
-  for (const id of ids) locked[id].dependencies.forEach((dependency) => ids.add(dependency));
+  for (const id of ids) {
+    if (DATA_ONLY.includes(locked[id].name)) continue;
+    locked[id].dependencies.forEach((dependency) => ids.add(dependency));
+  }
   return [...ids].sort().map((id) => locked[id]);
 }
 

@@ -23,9 +23,10 @@ import {
   duration,
   givenFlag,
   manifestOption,
+  MAX_COST_HELP,
   paramOption,
   usage,
-  usd,
+  usdOrNone,
 } from "./support.ts";
 
 interface Flags extends PodFlags {
@@ -54,7 +55,7 @@ export function addRunFlags(command: Command): Command {
     .option("--pack", "ship the pack in a ConfigMap; otherwise the image must hold it")
     .option("--pack-configmap-name <name>", "that ConfigMap's name (default: <name>-pack)")
     .option("--iterations <n>", "iterations of a loop", count, 1)
-    .option("--max-cost <usd>", "the cost ceiling", usd)
+    .option("--max-cost <usd>", MAX_COST_HELP, usdOrNone)
     .option("--max-time <duration>", "the time ceiling (default for a playbook: 4h)", duration)
     .option("--pr-repo <owner/repo>", "where a loop opens its pull request")
     .option("--playbook", "run the graph once; the default for a playbook pack")

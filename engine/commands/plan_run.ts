@@ -11,6 +11,7 @@ import {
   example,
   givenFlag,
   manifestOption,
+  MAX_COST_HELP,
   paramOption,
   stateDirOption,
   usage,
@@ -43,11 +44,7 @@ export default function (command: Command): void {
     .addOption(manifestOption())
     .option("--file <file>", "a compiled plan (TOML or JSON); alone, it runs in the current folder")
     .addOption(paramOption().conflicts("file"))
-    .option(
-      "--max-cost <usd>",
-      "the cost ceiling; required when a real model is called",
-      positiveUsd,
-    )
+    .option("--max-cost <usd>", MAX_COST_HELP, positiveUsd)
     .option("--max-time <duration>", "the time ceiling, such as 90s, 20m or 1h30m", duration)
     .option("--cap <name>", "a capability this host has (repeatable)", collect)
     .option("--agent-cmd <command>", "with --file alone: a stand-in for agent tasks")
@@ -99,7 +96,7 @@ async function run(command: Command, flags: Flags): Promise<void> {
 }
 
 function positiveUsd(text: string): number {
-  const dollars = usd(text);
-  if (dollars === 0) throw new InvalidArgumentError("The ceiling must be above zero.");
+  const dollars = text === "none" ? Infinity : usd(text);
+  if (dollars === 0) throw new InvalidArgumentError("The ceiling must be above zero, or none.");
   return dollars;
 }

@@ -36,8 +36,7 @@ async function run(command: Command, flags: RunFlags): Promise<void> {
     usage(command, `${misplaced} is for loops, and ${flags.manifest} is a playbook`);
   }
   const { playbookCommand } = await import("./playbook.ts");
-  const options = { ...runOptions(flags), maxCost: flags.maxCost || undefined };
-  await playbookCommand(flags.manifest, options, {
+  await playbookCommand(flags.manifest, runOptions(flags), {
     json: flags.json,
     jsonl: flags.ui === "jsonl",
     plain: flags.ui !== "auto",

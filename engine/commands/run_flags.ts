@@ -13,9 +13,10 @@ import {
   count,
   duration,
   manifestOption,
+  MAX_COST_HELP,
   paramOption,
   stateDirOption,
-  usd,
+  usdOrNone,
 } from "./support.ts";
 
 const UI_MODES = ["auto", "headless", "jsonl", "stream"] as const;
@@ -61,7 +62,7 @@ export function addRunFlags(command: Command): void {
   command
     .addOption(manifestOption())
     .addOption(stateDirOption())
-    .option("--max-cost <usd>", "the cost ceiling; 0 is none", usd)
+    .option("--max-cost <usd>", MAX_COST_HELP, usdOrNone)
     .option("--max-time <duration>", "the time ceiling, such as 90s, 20m or 1h30m", duration)
     .addOption(new Option("--resume", "carry on the recorded run").conflicts("fresh"))
     .option("--fresh", "set the workspace up again, saving its result on a branch")
@@ -77,7 +78,11 @@ export function addRunFlags(command: Command): void {
     .option("--sandbox-image <ref>", "the image of OpenShell sandboxes")
     .addOption(computeDriverOption())
     .optionsGroup(LOOP_GROUP)
-    .option("--iterations <n>", "how many in all (default: 3, or no limit under a ceiling)", count)
+    .option(
+      "--iterations <n>",
+      "how many in all (default: 3, or no limit if you set a ceiling)",
+      count,
+    )
     .option("--parallel <n>", "candidates an iteration, proposed at once", count)
     .option("--patience <n>", "end after this many iterations without a keep", count)
     .option("--no-early-stop", "keep going after a solved candidate")
@@ -96,11 +101,14 @@ export function addRunFlags(command: Command): void {
 }
 
 export function runOptions(flags: RunFlags): RunOptions {
-  const { stateDir, resume, fresh, maxCost, harness, model, effort, sandboxImage } = flags;
+  const { harness, model, effort, sandboxImage } = flags;
   // Launchers pass `local` when they mean "as the manifest says".
   const backend = flags.agentBackend === "local" ? undefined : flags.agentBackend;
   return {
-    ...{ stateDir, resume, fresh, maxCost },
+    stateDir: flags.stateDir,
+    resume: flags.resume,
+    fresh: flags.fresh,
+    maxCost: flags.maxCost === 0 ? Infinity : flags.maxCost,
     maxSecs: flags.maxTime,
     params: flags.param,
     capabilities: flags.cap,

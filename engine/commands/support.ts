@@ -65,6 +65,13 @@ export function usd(text: string): number {
   throw new InvalidArgumentError("Give dollars as a plain number, such as 5 or 0.50.");
 }
 
+/** `--max-cost`, where `none` is another way to write 0. */
+export function usdOrNone(text: string): number {
+  return text === "none" ? 0 : usd(text);
+}
+
+export const MAX_COST_HELP = "the cost ceiling, or none (default: 10 with a real model)";
+
 export function count(text: string): number {
   if (/^\d{1,9}$/.test(text)) return Number(text);
   throw new InvalidArgumentError("Give a whole number, 0 or more.");

@@ -6,7 +6,7 @@ import type { BackendName } from "../host/agents/mod.ts";
 import { BACKENDS } from "../pack/manifest/mod.ts";
 import type { TurnOptions } from "../lanes/scope/types.ts";
 import { printNote } from "./output.ts";
-import { choice, computeDriverOption, usd } from "./support.ts";
+import { choice, computeDriverOption, usdOrNone } from "./support.ts";
 
 export interface TurnFlags {
   maxCost: number;
@@ -21,7 +21,7 @@ export interface TurnFlags {
 
 export function addTurnFlags(command: Command): Command {
   return command
-    .option("--max-cost <usd>", "the cost ceiling; 0 is none", usd, 5)
+    .option("--max-cost <usd>", "the cost ceiling, or none", usdOrNone, 5)
     .addOption(choice("--harness <name>", "the agent program, if not claude", HARNESSES))
     .option("--model <name>", "the model")
     .addOption(choice("--agent-backend <name>", "where turns run", BACKENDS).default("local"))

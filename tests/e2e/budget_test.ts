@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { runPlaybook } from "../../engine/mod.ts";
 import { claudeResult, emit, playbook, replay } from "../support/fake_harness.ts";
 import { BASE_ENV, crucible, events, gitRepo, scratch } from "../support/mod.ts";
 
@@ -6,13 +7,13 @@ const PASS = "echo '{}' >PLAN_TASK_RESULT.json";
 const ONE_TASK = 'work = agent(name = "work", prompt = "Work.")';
 const scripted = (script) => `backend = "command"\nagent_cmd = '''\n${script}\n'''`;
 
-/** Runs Crucible in the pack, whose `bin/` comes first on PATH and whose path is $PACK. */
-function run(pack, ...args) {
+/** The pack's `bin/` comes first on PATH, and its path is $PACK. */
+function packEnv(pack) {
   const PATH = `${pack.path("bin")}:${BASE_ENV.PATH}`;
-  const env = { PATH, PACK: pack.dir, ANTHROPIC_API_KEY: "x", OPENAI_API_KEY: "x" };
-  return crucible(args, { cwd: pack.dir, env });
+  return { PATH, PACK: pack.dir, ANTHROPIC_API_KEY: "x", OPENAI_API_KEY: "x" };
 }
 
+const run = (pack, ...args) => crucible(args, { cwd: pack.dir, env: packEnv(pack) });
 const turns = (pack) => pack.read("turns").split("\n").length - 1;
 const results = (pack) => events(pack.path("state"), "task_result");
 
@@ -75,7 +76,7 @@ Deno.test("M2: so is a turn that claude ends at its own cap", async () => {
   assert.deepEqual(rows(pack).slice(1), [["keep", 5]], stderr);
 });
 
-Deno.test("M3: codex's tokens are priced from the table, and its running totals counted once", async () => {
+Deno.test("M3: codex's tokens are priced from the list, and its running totals counted once", async () => {
   await using pack = scratch({
     ...playbook(
       'harness = "codex"\nmodel = "gpt-5.6-sol"',
@@ -91,16 +92,62 @@ case "$*" in *resume*) ${replay("codex-resume")};; *) ${replay("codex-ok")};; es
   assert.deepEqual(results(pack).map(({ cost_usd }) => cost_usd), [0.01016, 0.01016]);
 });
 
-Deno.test("M3: an unknown cost is shown as unknown, and the run says first that its ceiling cannot hold", async () => {
+Deno.test("M3: a ceiling is refused for a model with no price; without one, its cost is unknown", async () => {
+  const files = (price = "") =>
+    playbook(`harness = "codex"\nmodel = "mystery"\n${price}`, ONE_TASK);
   await using pack = scratch({
-    ...playbook('harness = "codex"\nmodel = "mystery"', ONE_TASK),
-    "bin/codex": `#!/bin/sh\n${PASS}; echo the turn began >&2; ${replay("codex-ok")}\n`,
+    ...files(),
+    "bin/codex": `#!/bin/sh
+[ "$1" = exec ] || exit; echo >>"$PACK/turns"; ${PASS}; ${replay("codex-ok")}\n`,
   });
-  const { stdout, stderr } = await run(pack, "plan", "run", "--max-cost", "1");
-  assert.match(stderr, /mystery.*cannot be enforced[^]*the turn began/);
+  for (const ceiling of [[], ["--max-cost", "1"]]) {
+    const { code, stderr } = await run(pack, "plan", "run", ...ceiling);
+    assert.deepEqual([code, pack.exists("turns")], [1, false]);
+    assert.match(stderr, /cannot be enforced.*\[agent\.prices\."mystery"\].*--max-cost none/);
+  }
+  const { stdout, stderr } = await run(pack, "plan", "run", "--max-cost", "none");
   assert.match(stdout, /unknown/);
   assert.doesNotMatch(stdout + stderr, /\$0\.0000/);
   assert.equal(results(pack)[0].cost_unknown, true);
+
+  pack.write(files("prices.mystery = { input = 0, output = 0 }"));
+  assert.match((await run(pack, "plan", "run")).stdout, /\$0\.0000 of \$10/);
+});
+
+/** A claude whose every turn costs this much, and lowers the value. */
+const claudeCosting = (usd) => ({
+  "bin/claude": `#!/bin/sh
+echo >>"$PACK/turns"; echo $(($(cat value) - 1)) >value; ${PASS}
+${emit(claudeResult({ total_cost_usd: usd }))}\n`,
+});
+
+Deno.test("M: a loop with a real model gets $10 and 3 iterations, and a lifted ceiling stays lifted", async () => {
+  await using pack = loop("", claudeCosting(3));
+  const go = (...flags) => run(pack, "--manifest", "crucible.toml", ...flags);
+  assert.match((await go()).stderr, /the cost ceiling is \$10 by default/);
+  assert.equal(turns(pack), 3);
+  await go("--resume", "--iterations", "6");
+  assert.equal(turns(pack), 4);
+  await go("--resume", "--iterations", "5", "--max-cost", "none");
+  assert.equal(turns(pack), 5);
+  assert.match((await go("--resume", "--iterations", "6")).stderr, /has no cost ceiling/);
+  assert.equal(turns(pack), 6);
+});
+
+Deno.test("M: so does a playbook, through the library too, and a script gets none", async () => {
+  const tasks = `a = agent(name = "a", prompt = "A.")
+b = agent(name = "b", prompt = "B.", depends_on = [a])`;
+  await using pack = scratch({ ...playbook("", tasks), ...claudeCosting(11) });
+  const env = { ...BASE_ENV, ...packEnv(pack) };
+  const first = await runPlaybook(pack.path("crucible.toml"), { env });
+  assert.deepEqual([first.maxCost, first.outcome, turns(pack)], [10, "budget", 1]);
+  const { code, stderr } = await run(pack, "plan", "run", "--resume", "--max-cost", "none");
+  assert.deepEqual([code, turns(pack)], [0, 2], stderr);
+
+  await run(pack, "--manifest", "crucible.toml", "--max-cost", "0");
+  assert.equal(turns(pack), 4);
+  pack.write(playbook(scripted(PASS), tasks));
+  assert.equal((await runPlaybook(pack.path("crucible.toml"), { env })).maxCost, undefined);
 });
 
 /** A claude that is out of quota until a moment from now, and then works. */

@@ -38,7 +38,7 @@ export function openAgent(manifest: Manifest, options: AgentOptions): Agent {
   }
 
   return {
-    paid: !isScripted(context),
+    paid: !isScripted(manifest.agent, context.backend),
     turn,
     async check(turns, { ceiling }) {
       const { checkTurns } = await import("./check.ts");

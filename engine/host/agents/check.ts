@@ -5,7 +5,7 @@ import { own } from "../../../dsl/json.ts";
 import { findProgram } from "../../base/process/find_program.ts";
 import type { Backend } from "./backends/types.ts";
 import { isLoopback, programPath, serverProgram } from "./broker/addresses.ts";
-import { listPrice, statedPrice } from "./pricing.ts";
+import { noPriceMessage, Prices } from "./pricing.ts";
 import { missingSecrets } from "./secrets.ts";
 import { isScripted, resolveSettings, type Settings } from "./settings.ts";
 import { toolboxSkills } from "./toolbox.ts";
@@ -25,10 +25,10 @@ export async function checkTurns(
   const asked = new Set<string>();
   for (const turn of turns) {
     const settings = await resolveSettings(context, turn);
-    const { harness, sandbox } = settings;
+    const { harness, model, sandbox } = settings;
     problems.push(...turnProblems(context, settings));
     warnings.push(...toolWarnings(context, settings));
-    if (ceiling) warnings.push(...priceWarnings(context, settings));
+    if (ceiling && !await isPriced(context, settings)) problems.push(noPriceMessage(model));
     if (asked.has(`${harness.name} ${sandbox}`)) continue;
     asked.add(`${harness.name} ${sandbox}`);
     problems.push(...await backend.check(harness, sandbox));
@@ -39,7 +39,7 @@ export async function checkTurns(
 function* packProblems(context: AgentContext): Generator<string> {
   const { manifest, env } = context;
   const { agent, packDir } = manifest;
-  if (isScripted(context) && !agent.agent_cmd) {
+  if (isScripted(agent, context.backend) && !agent.agent_cmd) {
     yield 'the "command" backend needs [agent].agent_cmd, the script that stands in for a model';
   }
   try {
@@ -84,15 +84,11 @@ function* toolWarnings(
   if (agent.allowed_tools.length > 0 && !profile.canAllow) yield `${name} ignores allowed_tools`;
 }
 
-function* priceWarnings(context: AgentContext, { harness, model }: Settings): Generator<string> {
-  if (!harness.profile || statedPrice(context, model) || listPrice(model)) return;
-  const fix = `state its price as [agent.prices.${JSON.stringify(model ?? "<model>")}] with ` +
-    "input and output, in dollars per million tokens";
-  const subject = model ? `the model ${model}` : `the default model of ${harness.name}`;
-  yield harness.profile.reportsUsd && !context.inference.agent?.url
-    ? `Crucible has no price for ${subject}, so the cost ceiling cannot be enforced unless ` +
-      `${harness.name} has one; ${fix}`
-    : `no price is known for ${subject}, so the cost ceiling cannot be enforced; ${fix}`;
+async function isPriced(context: AgentContext, { harness, model }: Settings): Promise<boolean> {
+  if (!harness.profile) return true;
+  if (!context.inference.agent?.url && harness.profile.pricesItself?.(model)) return true;
+  const prices = await Prices.load(context);
+  return Boolean(prices.stated(model) ?? prices.listed(model));
 }
 
 function* backendWarnings({ backend, manifest: { agent, mcp } }: AgentContext): Generator<string> {

@@ -2,6 +2,7 @@
 // else the manifest's.
 
 import type { Effort } from "../../../dsl/plan/types.ts";
+import type { AgentSettings } from "../../pack/manifest/mod.ts";
 import { loadHarness } from "./harnesses/mod.ts";
 import { script } from "./harnesses/script.ts";
 import type { Harness } from "./harnesses/types.ts";
@@ -16,8 +17,8 @@ export interface Settings {
 }
 
 /** Whether `agent_cmd` runs in place of a harness. */
-export function isScripted({ backend, manifest }: AgentContext): boolean {
-  return backend === "command" || (backend === "sandbox" && Boolean(manifest.agent.agent_cmd));
+export function isScripted(agent: AgentSettings, backend = agent.backend): boolean {
+  return backend === "command" || (backend === "sandbox" && Boolean(agent.agent_cmd));
 }
 
 export async function resolveSettings(
@@ -27,7 +28,7 @@ export async function resolveSettings(
   const { manifest: { agent }, overrides = {}, inference } = context;
   const effort = turn.effort ?? overrides.effort ?? agent.reasoning_effort;
   const chosen = turn.model ?? overrides.model ?? inference.agent?.model;
-  if (isScripted(context)) {
+  if (isScripted(agent, context.backend)) {
     return { harness: script, model: chosen ?? agent.model, effort, sandbox: turn.sandbox };
   }
   const name = turn.harness ?? overrides.harness ?? inference.agent?.harness ?? agent.harness;

@@ -9,17 +9,16 @@ import { clip } from "../../base/text/format.ts";
 import type { AgentEvent } from "../../journal/agent_events.ts";
 import { classify, type Failure, isNotice } from "./failure.ts";
 import type { Harness, Report } from "./harnesses/types.ts";
-import { costOf, type Price, TOKEN_KINDS, type Usage } from "./pricing.ts";
+import { noPriceMessage, type Prices, TOKEN_KINDS, type Usage } from "./pricing.ts";
 import type { Conversation } from "./sessions.ts";
 import type { TurnRequest, TurnResult } from "./types.ts";
 
 export type Verdict = Pick<TurnResult, "ending" | "note" | "retryAt">;
 
-interface Options extends Pick<TurnRequest, "onEvent" | "onSpend" | "onLine"> {
+interface Options extends Pick<TurnRequest, "onEvent" | "onSpend" | "onLine" | "budgetUsd"> {
   model?: string;
   before?: Conversation["totals"];
-  /** The price that the user states for a model. */
-  stated(model?: string): Price | undefined;
+  prices: Prices;
 }
 
 const WATCH_INTERVAL_MS = 500;
@@ -36,7 +35,7 @@ export class Transcript implements Report {
   finished = false;
   failure?: Failure;
   #charged = 0;
-  #unpriced = false;
+  #unpriced?: Usage;
   #lastTally = "";
   #lastPlainLine = "";
   #acted = false;
@@ -54,7 +53,17 @@ export class Transcript implements Report {
 
   /** True also when a model worked and the harness never said how much. */
   get costUnknown(): boolean {
-    return this.#unpriced || (Boolean(this.harness.profile) && this.#acted && !this.usage.size);
+    const silent = Boolean(this.harness.profile) && this.#acted && !this.usage.size;
+    return Boolean(this.#unpriced) || silent;
+  }
+
+  /** Why the turn must not go on: a refusal, or spend that the ceiling cannot see. */
+  get fatal(): Failure | undefined {
+    if (this.failure?.ending === "fatal") return this.failure;
+    const { profile } = this.harness;
+    if (!profile || !this.#unpriced || !Number.isFinite(this.options.budgetUsd)) return undefined;
+    if (profile.capsItself && (!this.finished || this.failure)) return undefined;
+    return { ending: "fatal", message: noPriceMessage(this.#unpriced.model) };
   }
 
   emit(event: AgentEvent): void {
@@ -120,17 +129,17 @@ export class Transcript implements Report {
   }
 
   #tally(): void {
-    const { model, stated, onEvent, onSpend } = this.options;
+    const { model, prices, onEvent, onSpend } = this.options;
     const usages = [...this.usage.values()].map((usage) => ({
       ...usage,
       model: usage.model ?? model,
     }));
-    const costs = usages.map((usage) => costOf(usage, stated(usage.model)));
+    const costs = usages.map((usage) => prices.cost(usage));
     const total = (amounts: (number | undefined)[]) =>
       amounts.reduce<number>((sum, amount) => sum + (amount ?? 0), 0);
     const tokens = TOKEN_KINDS.map((kind) => [kind, total(usages.map((usage) => usage[kind]))]);
     const cost = roundUsd(total(costs));
-    this.#unpriced = costs.includes(undefined);
+    this.#unpriced = usages[costs.indexOf(undefined)];
     const tally = { ...Object.fromEntries(tokens), cost_usd: this.#unpriced ? undefined : cost };
     const state = JSON.stringify([tally, cost]);
     if (usages.length === 0 || state === this.#lastTally) return;
@@ -144,7 +153,7 @@ export class Transcript implements Report {
 
   #judge(exit: Exit): Verdict {
     const real = Boolean(this.harness.profile);
-    const failure = this.failure ?? this.#notice(exit);
+    const failure = this.fatal ?? this.failure ?? this.#notice(exit);
     if (exit.ending === "spawn_failed") return { ending: "fatal", note: describeExit(exit) };
     if (failure && (exit.ending === "exited" || failure.ending === "fatal")) {
       return verdictOf(failure);

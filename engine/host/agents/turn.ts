@@ -5,7 +5,7 @@ import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { own } from "../../../dsl/json.ts";
 import type { Backend, Job } from "./backends/types.ts";
 import type { ToolServers } from "./broker/mod.ts";
-import { statedPrice } from "./pricing.ts";
+import { Prices } from "./pricing.ts";
 import type { Conversation } from "./sessions.ts";
 import type { Settings } from "./settings.ts";
 import { installToolbox } from "./toolbox.ts";
@@ -43,14 +43,15 @@ export async function runTurn(
     return startAgain(`the last one was held in ${conversation.dir}`);
   }
 
+  const prices = await Prices.load(context);
   const transcript = new Transcript(harness, {
     ...request,
     model,
     before: conversation?.totals,
-    stated: (name) => statedPrice(context, name),
+    prices,
   });
   const key = conversation?.key ?? crypto.randomUUID();
-  const verdict = await attempt(context, request, { ...parts, transcript, key }).catch(
+  const verdict = await attempt(context, request, { ...parts, transcript, prices, key }).catch(
     (error): Verdict => ({
       ending: request.signal.aborted
         ? "aborted"
@@ -77,8 +78,9 @@ export async function runTurn(
 async function attempt(
   context: AgentContext,
   request: TurnRequest,
-  { settings, backend, servers, conversation, transcript, key }: Parts & {
+  { settings, backend, servers, conversation, transcript, prices, key }: Parts & {
     transcript: Transcript;
+    prices: Prices;
     key: string;
   },
 ): Promise<Verdict> {
@@ -95,7 +97,7 @@ async function attempt(
     : inference.agent;
   using _toolbox = installToolbox(context.manifest, harness, request.tree.dir);
   using watching = new DisposableStack();
-  const stated = statedPrice(context, model);
+  const stated = prices.stated(model);
   const job: Job = {
     harness,
     dir: request.tree.dir,
@@ -126,7 +128,7 @@ async function attempt(
     onLine(line, stream) {
       transcript.read(line, stream);
       // Some harnesses would go on retrying a bad key for minutes.
-      if (harness.profile && transcript.failure?.ending === "fatal") stop.soon();
+      if (harness.profile && transcript.fatal) stop.soon();
     },
     onCopy: (refresh) => sync = refresh,
     log: (text) => request.onEvent({ kind: "log", text }),

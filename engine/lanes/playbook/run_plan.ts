@@ -42,7 +42,7 @@ export async function runPlan(plan: Plan, options: PlanOptions): Promise<Playboo
     lane: "playbook",
     version: VERSION,
     params: {},
-    max_cost: maxCost,
+    max_cost: maxCost === Infinity ? undefined : maxCost,
     max_secs: maxSecs,
   });
   const runner = bareRunner(

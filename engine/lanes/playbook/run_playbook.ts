@@ -21,6 +21,7 @@ import {
   recallRun,
   type Run,
   type RunOptions,
+  settleCeiling,
   stateDirOf,
 } from "../../runtime/run/mod.ts";
 import { prepareStateFolder } from "../../runtime/run/state_folder.ts";
@@ -62,19 +63,18 @@ export async function runPlaybook(
   const earlier = given.resume ? recallRun(stateDir, given) : undefined;
   const chosen = earlier?.options ?? given;
   const pack = await loadPlaybook(path, chosen, parent);
-  const options = {
-    ...chosen,
-    stateDir,
-    rerunOf,
-    params: pack.params,
-    maxCost: chosen.maxCost ?? pack.plan.budgetUsd,
-  };
-  const graph = buildGraph(pack.plan, capabilitiesOf(parseInference(env), options.capabilities));
+  const graph = buildGraph(pack.plan, capabilitiesOf(parseInference(env), chosen.capabilities));
+  const turns = turnsOf(graph);
+  const maxCost = chosen.maxCost ?? pack.plan.budgetUsd;
+  const options = settleCeiling(
+    { ...chosen, stateDir, rerunOf, params: pack.params, maxCost },
+    { manifest: pack.manifest, takesTurns: turns.length > 0 },
+  );
   const digest = digestOf(
     JSON.stringify([pack.manifest.text, workflowToJson(pack.plan), pack.plan.params]),
   );
 
-  checkCeilings(pack.plan, options);
+  checkCeilings(pack.plan, { maxCost, maxSecs: options.maxSecs });
   // A malformed CRUCIBLE_HISTORY is refused before anything starts.
   loadHistory(pack.plan, env);
   if (earlier) {
@@ -85,14 +85,9 @@ export async function runPlaybook(
     }
   }
   const admitted = admitWithFiles(graph, pack.manifest, options.maxCost);
-  const turns = turnsOf(graph);
   await using run = await openRun(pack, {
     ...options,
     turns,
-    admit(agent) {
-      if (!agent.paid || turns.length === 0 || options.maxCost !== undefined) return;
-      throw new UserError("this playbook calls a real model, so give it a ceiling: --max-cost USD");
-    },
     start: {
       lane: "playbook",
       pack_digest: digest,

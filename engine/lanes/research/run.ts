@@ -11,6 +11,7 @@ import {
   openRun,
   recallRun,
   type Run,
+  settleCeiling,
 } from "../../runtime/run/mod.ts";
 import { stateDirOf } from "../../runtime/run/mod.ts";
 import { readStartRecord } from "../../runtime/run/state_folder.ts";
@@ -106,13 +107,14 @@ async function prepare(
   if (pack.lane === "playbook") {
     throw new UserError(`${path} is a playbook, which runs once: use runPlaybook`);
   }
-  return { pack, options: { ...options, maxCost: options.maxCost || undefined }, earlier };
+  options = settleCeiling(options, {
+    manifest: pack.manifest,
+    takesTurns: turnsOf(pack).length > 0,
+  });
+  return { pack, options, earlier };
 }
 
 function warnOfLimits({ agent, journal: { state }, note }: Run, settings: LoopSettings): void {
-  if (agent.paid && state.maxCost === undefined) {
-    note("this run calls a real model and has no cost ceiling; set one with --max-cost");
-  }
   const { iterations, patience } = settings;
   const endless = iterations === undefined && state.maxSecs === undefined;
   if (!agent.paid && endless && !patience && state.spent === 0) {

@@ -13,10 +13,11 @@ const MAX_CANDIDATES = 64;
 
 export function settingsOf(
   manifest: Manifest,
-  options: ResearchOptions,
+  options: ResearchOptions & { defaultCeiling?: boolean },
   earlier?: LoopSettings,
 ): LoopSettings {
-  const bounded = options.maxCost !== undefined || options.maxSecs !== undefined;
+  const bounded = (options.maxCost !== undefined && !options.defaultCeiling) ||
+    options.maxSecs !== undefined;
   const usual = bounded ? undefined : DEFAULT_ITERATIONS;
   const { wide, wide_keep } = earlier ?? wideOf(manifest, options);
   const settings = {

@@ -29,7 +29,7 @@ export function describeRun(pack: Pack, profile: Profile, choices: RunChoices): 
   const { manifest } = pack;
   const { work, source } = choices;
   checkPortable(manifest, profile, source);
-  if (work.kind === "playbook") checkPlaybook(pack, work.maxCost);
+  if (work.kind === "playbook") checkPlaybook(pack);
   return {
     name: choices.name ?? runName(manifest),
     ...needsOn(profile, podNeeds(manifest), choices),
@@ -88,12 +88,9 @@ export function callsModel({ manifest: { agent }, lane, workflow }: Pack): boole
   return !scripted && (lane !== "playbook" || workflow!.tasks.some(({ kind }) => kind === "agent"));
 }
 
-function checkPlaybook(pack: Pack, maxCost?: number): void {
+function checkPlaybook(pack: Pack): void {
   if (!pack.workflow) {
     throw new UserError("--playbook needs a pack with a workflow, and this has none");
-  }
-  if (!maxCost && callsModel({ ...pack, lane: "playbook" })) {
-    throw new UserError("this playbook calls a model, so it needs a ceiling: give --max-cost");
   }
 }
 

@@ -42,8 +42,8 @@ export interface OpenOptions extends RunOptions {
   turns: TurnSettings[];
   /** Variables that are masked, and that children get only as a declared secret. */
   withheld?: string[];
-  /** May refuse the run once the agent is known. */
-  admit?(agent: Agent): void;
+  /** Nobody chose `maxCost`. */
+  defaultCeiling?: boolean;
   start?: Partial<Pick<RunStarted, "lane" | "loop" | "pack_digest" | "rerun_of" | "rerun_from">>;
   /** The commit that a new run is to start from, in place of the workspace's latest. */
   startFrom?: string;
@@ -68,12 +68,19 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   const { overrides } = options;
   const agent = openAgent(manifest, { stateDir, processes, env, inference, overrides, record });
   resources.defer(() => agent.close());
-  options.admit?.(agent);
   const found = await agent.check(options.turns, { ceiling: options.maxCost !== undefined });
   if (found.problems.length > 0) throw new UserError(found.problems.join("\n"));
 
   // Notes wait for `run_started`, which is a journal's first line.
   const notes = [...pack.warnings, ...found.warnings];
+  if (options.defaultCeiling) {
+    notes.push(
+      `the cost ceiling is $${options.maxCost} by default; change it with --max-cost USD, or ` +
+        "lift it with --max-cost none",
+    );
+  } else if (agent.paid && options.turns.length > 0 && options.maxCost === undefined) {
+    notes.push("this run calls a real model and has no cost ceiling");
+  }
   const note = (msg: string) => {
     if (journal.state.start) journal.append({ kind: "note", msg });
     else notes.push(msg);

@@ -6,7 +6,7 @@ import type { EventListener } from "../../journal/log.ts";
 export interface RunOptions {
   /** Values for the workflow's parameters, written as on a command line. */
   params?: Record<string, string>;
-  /** The cost ceiling, in US dollars. */
+  /** The cost ceiling, in US dollars. A real model gets 10 by default; `Infinity` is none. */
   maxCost?: number;
   /** The time ceiling, in seconds. */
   maxSecs?: number;

@@ -24,7 +24,9 @@ export function recallRun<T extends RunOptions>(
       params: { ...start?.params, ...options.params },
       capabilities: [...start?.capabilities ?? [], ...options.capabilities ?? []],
       overrides: { ...start?.overrides, ...Object.fromEntries(given) } as AgentOverrides,
-      maxCost: options.maxCost ?? (state.start ? state.maxCost : start?.max_cost),
+      // A run that has no ceiling does not get the default one now.
+      maxCost: options.maxCost ??
+        (start && ((state.start ? state.maxCost : start.max_cost) ?? Infinity)),
       maxSecs: options.maxSecs ?? (state.start ? state.maxSecs : start?.max_secs),
     },
   };

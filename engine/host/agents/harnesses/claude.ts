@@ -14,6 +14,8 @@ const TOOLS =
   "Agent Bash Edit Glob Grep NotebookEdit Read Skill Task TodoWrite WebFetch WebSearch Write"
     .split(" ");
 
+const MODEL_ALIAS = /^(default|best|fable|opus|opusplan|sonnet|haiku)(\[\w+\])?$/;
+
 function launch(turn: Turn): Launch {
   const { agent, binding, servers, budgetUsd } = turn;
   const named = agent.allowed_tools.length > 0 ? agent.allowed_tools : turn.root && TOOLS;
@@ -78,7 +80,7 @@ function readMessage(line: JsonObject, report: Report): void {
   }
   const usage = at(line, "message.usage");
   const id = textAt(line, "message.id") ?? String(report.usage.size);
-  if (usage) report.usage.set(id, { model, ...tokensOf(usage) });
+  if (usage) report.usage.set(id, { model, oneCall: true, ...tokensOf(usage) });
 }
 
 /** A message's own output count is stale. The true one follows it, in a `message_delta`. */
@@ -147,7 +149,8 @@ export default {
   profile: {
     install: "npm install -g @anthropic-ai/claude-code",
     protocols: ["messages"],
-    reportsUsd: true,
+    pricesItself: (model = "") => MODEL_ALIAS.test(model),
+    capsItself: true,
     canDeny: () => true,
     canAllow: true,
     skillsDir: ".claude/skills",

@@ -36,7 +36,7 @@ function settings({ agent, binding, effort, servers }: Turn): Record<string, unk
     wire_api: "responses",
   });
   return {
-    model_reasoning_effort: effort === "max" ? "xhigh" : effort,
+    model_reasoning_effort: effort,
     // Otherwise a server that is down is tried for ever.
     "features.unbounded_connection_retries": false,
     ...denied.some((tool) => WEB_TOOL.test(tool)) && { web_search: "disabled" },
@@ -140,7 +140,6 @@ export default {
   profile: {
     install: "npm install -g @openai/codex",
     protocols: ["responses"],
-    reportsUsd: false,
     canDeny: (tool) => [WEB_TOOL, SHELL_TOOL, MCP_TOOL].some((known) => known.test(tool)),
     canAllow: false,
     skillsDir: SKILLS_DIR,

@@ -93,7 +93,6 @@ export default {
   profile: {
     install: "see https://github.com/NousResearch/hermes-agent",
     protocols: ["chat_completions"],
-    reportsUsd: false,
     canDeny: () => false,
     canAllow: false,
     skillsDir: SKILLS_DIR,

@@ -127,7 +127,7 @@ export default {
   profile: {
     install: "npm install -g opencode-ai",
     protocols: ["messages", "chat_completions", "responses"],
-    reportsUsd: true,
+    pricesItself: (model) => model === undefined,
     canDeny: (tool) => !tool.includes("("),
     canAllow: false,
     skillsDir: ".agents/skills",

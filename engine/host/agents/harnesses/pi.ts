@@ -121,7 +121,7 @@ export default {
   profile: {
     install: "npm install -g @earendil-works/pi-coding-agent (it needs Node.js 22.19 or later)",
     protocols: ["messages", "chat_completions", "responses"],
-    reportsUsd: true,
+    pricesItself: (model) => model === undefined,
     canDeny: (tool) => !tool.includes("("),
     canAllow: true,
     skillsDir: SKILLS_DIR,

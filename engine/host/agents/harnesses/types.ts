@@ -88,8 +88,10 @@ export interface Harness {
 export interface Profile {
   install: string;
   protocols: AgentBinding["protocol"][];
-  /** Whether it knows the prices of the models that it ships with. */
-  reportsUsd: boolean;
+  /** Whether only it can tell which model this stands for, and it then reports the dollars. */
+  pricesItself?(model?: string): boolean;
+  /** It stops by itself at `Turn.budgetUsd`, and prices its calls only when the turn ends. */
+  capsItself?: boolean;
   /** Whether it can honour this entry of `disallowed_tools`, and `allowed_tools` at all. */
   canDeny(tool: string): boolean;
   canAllow: boolean;

@@ -59,7 +59,7 @@ export const agent = required(
     requires: map("Capabilities the image must have, each with a version range.", string),
     prefers: map("Capabilities that rank one image above another.", string),
     allow_unverified_image: flag("Lets the controller launch an image it cannot vouch for."),
-    prices: map("A model's prices in USD per million tokens. Beats the built-in table.", price),
+    prices: map("A model's prices in USD per million tokens. Beats the list price.", price),
     codex: section("Settings of the `codex` harness.", {
       model,
       auth: preset(

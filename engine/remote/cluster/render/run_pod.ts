@@ -108,7 +108,7 @@ function loopFlags({ cluster }: Profile, run: RunSpec, work: LoopWork): string[]
     iterations: work.iterations,
     parallel: work.parallel,
     patience: work.patience,
-    "max-cost": work.maxCost || undefined,
+    "max-cost": work.maxCost === 0 ? "none" : work.maxCost,
     "max-time": work.maxTime && formatDuration(work.maxTime),
     "results-bucket": cluster.results_bucket,
     "pr-repo": work.prRepo,
@@ -120,7 +120,7 @@ function loopFlags({ cluster }: Profile, run: RunSpec, work: LoopWork): string[]
 function playbookFlags({ cluster }: Profile, work: PlaybookWork): string[] {
   const { rerun, params = {} } = work;
   return flags({
-    "max-cost": work.maxCost || undefined,
+    "max-cost": work.maxCost === 0 ? "none" : work.maxCost,
     "max-time": formatDuration(work.maxTime ?? PLAYBOOK_MAX_TIME),
     param: Object.entries(params).map((pair) => pair.join("=")),
     cap: work.caps,

@@ -160,8 +160,27 @@ Deno.test("M3: tokens of an unknown model, or claude's guess at its price, are a
     const turn = await agent.turn();
     assert.deepEqual([turn.ending, turn.costUnknown, turn.usd], ["done", true, 0], name);
     assert.equal(turn.events.at(-1).cost_usd, undefined);
-    assert.match((await agent.check([{}], true)).warnings[0], /mystery.*cannot be enforced/);
+    assert.match((await agent.check([{}], true)).problems[0], /mystery.*cannot be enforced/);
+    const capped = await agent.turn({ budgetUsd: 5 });
+    assert.deepEqual([capped.ending, /agent\.prices/.test(capped.note)], ["fatal", true], name);
   }
+});
+
+Deno.test("M3: a ceiling is accepted for current models, and for those that only the harness can name", async () => {
+  await using agent = await openHarness("claude", "", { toml: "" });
+  const models = ["claude-opus-5-6", "claude-sonnet-5-6[1m]", "opus", "openai/gpt-6.2-sol"];
+  const turns = [{}, { harness: "pi" }, ...models.map((model) => ({ model }))];
+  const { problems } = await agent.check(turns, true);
+  assert.deepEqual(problems.filter((problem) => /price/.test(problem)), []);
+});
+
+Deno.test("M3: a call with a very long prompt is charged the dearer rate", async () => {
+  const call = (id, input_tokens) => ({
+    type: "assistant",
+    message: { id, model: "claude-haiku-5-5", usage: { input_tokens } },
+  });
+  await using agent = await openHarness("claude", emit(call("a", 100_000), call("b", 200_000)));
+  assert.deepEqual((await agent.turn()).spends, [0.01, 0.1]);
 });
 
 Deno.test("M3: an older claude's running total is counted once", async () => {

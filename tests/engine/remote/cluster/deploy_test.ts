@@ -49,13 +49,14 @@ Deno.test("a mistake is caught on this machine, and nothing is rendered", async 
     [["book", "--iterations", "2"], 2, /--iterations is for a loop/],
     [["book", "--param", "txet=1"], 1, /did you mean "text"/],
     [["loop", "--playbook"], 1, /needs a pack with a workflow/],
-    [["paid"], 1, /give --max-cost/],
     [["cloned", "--pack"], 1, /cannot clone \[repo\]\.path/],
   ].map(async ([args, code, message]) => {
     const result = await render(folder, ...args);
     assert.match(result.stderr, message);
     assert.deepEqual([result.code, result.stdout], [code, ""]);
   }));
+  // Left out, the pod's engine would set the default ceiling.
+  assert.match((await render(folder, "paid", "--max-cost", "none")).stdout, /--max-cost=none/);
 });
 
 Deno.test("checking a profile finds misspelt keys, missing wiring and keys without effect", async () => {

@@ -1,0 +1,67 @@
+// List prices, from the model catalogue of pi-ai. Loaded only when a turn needs a price.
+
+import { AMAZON_BEDROCK_MODELS } from "@earendil-works/pi-ai/providers/amazon-bedrock.models";
+import { ANTHROPIC_MODELS } from "@earendil-works/pi-ai/providers/anthropic.models";
+import { DEEPSEEK_MODELS } from "@earendil-works/pi-ai/providers/deepseek.models";
+import { GOOGLE_MODELS } from "@earendil-works/pi-ai/providers/google.models";
+import { GROQ_MODELS } from "@earendil-works/pi-ai/providers/groq.models";
+import { MISTRAL_MODELS } from "@earendil-works/pi-ai/providers/mistral.models";
+import { OPENAI_MODELS } from "@earendil-works/pi-ai/providers/openai.models";
+import { OPENCODE_MODELS } from "@earendil-works/pi-ai/providers/opencode.models";
+import { OPENROUTER_MODELS } from "@earendil-works/pi-ai/providers/openrouter.models";
+import { XAI_MODELS } from "@earendil-works/pi-ai/providers/xai.models";
+
+/** Dollars per million tokens. Cached tokens without a rate of their own cost as input. */
+export interface Price {
+  input: number;
+  output: number;
+  cache_read?: number;
+  cache_write?: number;
+  /** Dearer rates, in rising order, for a call whose prompt has more tokens than `above`. */
+  tiers?: (Price & { above: number })[];
+}
+
+interface Rates {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+type Catalogue = Record<string, {
+  id: string;
+  provider: string;
+  cost: Rates & { tiers?: (Rates & { inputTokensAbove: number })[] };
+}>;
+
+/** A model's name alone is enough for these. */
+const MAKERS: Catalogue[] = [
+  ANTHROPIC_MODELS,
+  OPENAI_MODELS,
+  GOOGLE_MODELS,
+  XAI_MODELS,
+  DEEPSEEK_MODELS,
+  MISTRAL_MODELS,
+  AMAZON_BEDROCK_MODELS,
+];
+/** These serve other people's models at prices of their own, so they must be named. */
+const HOSTS: Catalogue[] = [OPENROUTER_MODELS, GROQ_MODELS, OPENCODE_MODELS];
+
+/** A cache rate of 0 is the catalogue's way to say that there is none. */
+function toPrice({ input, output, cacheRead, cacheWrite }: Rates): Price {
+  return { input, output, cache_read: cacheRead || input, cache_write: cacheWrite || input };
+}
+
+/** By `provider/model`, and a maker's by `model` too. */
+export const LIST_PRICES = new Map<string, Price>();
+
+for (const catalogue of [...MAKERS, ...HOSTS]) {
+  for (const { id, provider, cost } of Object.values(catalogue)) {
+    // A router has no price of its own, which the catalogue writes as 0 or less.
+    if (!(cost.input > 0)) continue;
+    const tiers = cost.tiers?.map((tier) => ({ ...toPrice(tier), above: tier.inputTokensAbove }));
+    const price = { ...toPrice(cost), tiers };
+    LIST_PRICES.set(`${provider}/${id}`, price);
+    if (MAKERS.includes(catalogue)) LIST_PRICES.set(id, price);
+  }
+}
