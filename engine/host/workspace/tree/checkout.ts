@@ -3,35 +3,24 @@
 
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { entryAt, remove, unlock } from "../files.ts";
-import { type IndexEntry, IndexFile } from "../git/index_file.ts";
+import { entryAt, parentsOf, remove, unlock } from "../files.ts";
+import { readIndex } from "../git/index_file.ts";
 import { type Entry, fromRaw, GITLINK, toRaw } from "../git/objects.ts";
 import type { Plumbing } from "../git/plumbing.ts";
 import { GitError } from "../../../base/git.ts";
 import { listUntracked, removeUntracked, removeUntrackedIn, type Sparing } from "./discard.ts";
 import { type Excludes, patternFor } from "./excludes.ts";
-import { type Edit, foldersOf, Survey } from "./survey.ts";
 
-/** Above this many files Git's cached trees beat hashing every folder here. */
-const SMALL_TREE = 500;
 const MAX_NESTING = 32;
 
 export class Checkout {
   readonly dir: string;
   /** Folders whose own `.git` belongs there. */
   nested: string[] = [];
-  readonly #survey: Survey;
-  #index?: IndexFile;
-  /** The tree that the index holds, when known. */
-  #tree?: string;
+  #entries: Entry[] = [];
 
   constructor(readonly plumbing: Plumbing, public excludes: Excludes) {
     this.dir = plumbing.workTree;
-    this.#survey = new Survey(this.dir, plumbing.repository.objects);
-  }
-
-  get #entries(): IndexEntry[] {
-    return this.#index?.entries ?? [];
   }
 
   /** Whether the index has this file, or files under this folder. */
@@ -44,43 +33,23 @@ export class Checkout {
   async load(tree: string): Promise<void> {
     await this.plumbing.bytes(["read-tree", tree]);
     this.#readIndex();
-    this.#tree = tree;
   }
 
   /** Records the files as they are, and returns their tree. */
   capture(): Promise<string> {
     return this.#unlocking(async () => {
-      const edits = this.#edits(this.excludes.paths);
-      if (edits?.length === 0 && this.#tree) return this.#tree;
-      this.#tree = undefined;
-      const { objects } = this.plumbing.repository;
-      if (edits) {
-        this.#index!.update(
-          edits.map((edit) => ({ ...edit, id: objects.write("blob", edit.content) })),
-        );
-      } else {
-        const before = this.#entries;
-        await this.#addAll();
-        await this.#dropExcluded(before);
-      }
-      return this.#tree = this.#entries.length > SMALL_TREE
-        ? await this.plumbing.text(["write-tree"])
-        : objects.writeTree(this.#entries);
+      const before = this.#entries;
+      await this.#addAll();
+      await this.#dropExcluded(before);
+      return this.plumbing.repository.objects.writeTree(this.#entries);
     });
   }
 
   /** Makes the files equal `tree`. Ignored and excluded files stay, unless `pristine`. */
   reset(tree: string, { pristine = false } = {}): Promise<void> {
     return this.#unlocking(async () => {
-      const spared = pristine ? [] : this.excludes.paths;
-      if (tree === this.#tree && this.#edits(spared, pristine ? [] : undefined)?.length === 0) {
-        return;
-      }
-      this.#tree = undefined;
       await this.plumbing.bytes(["read-tree", "--reset", "-u", tree]);
       this.#readIndex();
-      this.#tree = tree;
-      if (this.#survey.holdsOnly(this.#entries, spared)) return;
       this.#writeExcludes();
       if (pristine) await this.plumbing.bytes(["clean", "-ffdxq"]);
       else await removeUntracked(this.plumbing, this.#sparing());
@@ -93,8 +62,6 @@ export class Checkout {
   /** Removes from `folders` what a discard would, but for `wanted`, and returns its paths. */
   sweep(folders: string[], wanted: Set<string>): Promise<string[]> {
     return this.#unlocking(async () => {
-      const spared = this.excludes.paths;
-      if (this.#survey.holdsOnly(this.#entries, spared)) return [];
       this.#writeExcludes();
       return await removeUntrackedIn(this.plumbing, folders, { ...this.#sparing(), wanted });
     });
@@ -102,13 +69,12 @@ export class Checkout {
 
   /** The tracked folders that have a `.git` of their own. */
   repositories(): string[] {
-    return [...foldersOf(this.#entries)].map(fromRaw)
+    return [...new Set(this.#entries.flatMap(({ path }) => parentsOf(path)))].map(fromRaw)
       .filter((folder) => entryAt(join(this.dir, folder, ".git")));
   }
 
   /** What is neither tracked nor ignored, a wholly untracked folder as one path. */
   async leftovers(): Promise<string[]> {
-    if (this.#survey.holdsOnly(this.#entries, this.excludes.paths)) return [];
     this.#writeExcludes();
     const paths = await listUntracked(this.plumbing, this.excludes.paths, [
       "--directory",
@@ -119,10 +85,6 @@ export class Checkout {
 
   #sparing(): Sparing {
     return { spared: this.excludes.paths, tracks: (folder) => this.tracks(folder) };
-  }
-
-  #edits(spared: string[], held = this.excludes.held): Edit[] | undefined {
-    return this.#survey.edits(this.#entries, { spared, held });
   }
 
   async #addAll(): Promise<void> {
@@ -194,7 +156,7 @@ export class Checkout {
 
   #readIndex(): void {
     const { index, repository } = this.plumbing;
-    this.#index = new IndexFile(index, repository.objects.hash);
+    this.#entries = readIndex(index, repository.objects.hash);
   }
 }
 
