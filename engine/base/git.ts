@@ -36,7 +36,10 @@ export async function git(args: string[], options: GitOptions): Promise<string> 
   const settings = { ...options, env: { ...GIT_ENV, ...options.env } };
   const command = args.find((word) => /^[a-z-]+$/.test(word) && !word.startsWith("-")) ?? "";
   if (!options.signal && !options.timeoutMs) {
-    const output = outputOf(command, await processes.capture(argv, settings).catch(missingGit));
+    const output = requireSuccess(
+      command,
+      await processes.capture(argv, settings).catch(missingGit),
+    );
     return new TextDecoder().decode(output).trimEnd();
   }
   const exit = await processes.run(argv, settings);
@@ -51,7 +54,7 @@ export function noAnswer(error: unknown): undefined {
   return undefined;
 }
 
-export function outputOf(command: string, { code, stdout, stderr }: Captured): Uint8Array {
+export function requireSuccess(command: string, { code, stdout, stderr }: Captured): Uint8Array {
   if (code === 0) return stdout;
   const said = new TextDecoder().decode(stderr).trim().split("\n").slice(-4).join(" ");
   throw new GitError(command, said || `exit ${code}`);

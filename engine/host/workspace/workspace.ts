@@ -4,7 +4,6 @@
 import { onDisk } from "./disk_errors.ts";
 import { Differ } from "./git/diff.ts";
 import { fromRaw, toRaw } from "./git/objects.ts";
-import { exportPatches, patchedTree } from "./git/patches.ts";
 import { noAnswer } from "../../base/git.ts";
 import { HEAD_REF, markSettled, requireHistory } from "./setup/records.ts";
 import { Pool, type PoolOptions } from "./tree/pool.ts";
@@ -82,7 +81,7 @@ export class GitWorkspace extends TaskTree implements Workspace {
   }
 
   exportPatches(ids: string[]): Promise<Uint8Array[]> {
-    return exportPatches(this.parts.checkout.plumbing, this.parts.commits, ids);
+    return this.parts.commits.exportPatches(ids);
   }
 
   async applyPatch(
@@ -92,9 +91,7 @@ export class GitWorkspace extends TaskTree implements Workspace {
   ): Promise<string> {
     const tree = await this.inTurn(async () => {
       const before = await this.treeOf();
-      return patch.length > 0
-        ? patchedTree(this.parts.checkout.plumbing, before, patch, message)
-        : before;
+      return patch.length > 0 ? this.parts.commits.patchedTree(before, patch, message) : before;
     });
     return this.commit(message, tree, options);
   }

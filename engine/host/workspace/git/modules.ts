@@ -84,7 +84,7 @@ export class Modules {
   /** Commits a flat tree on top of `parent`, and in each module whose files changed. */
   async commit(tree: string, parent: string, message: string): Promise<string> {
     const fold = async (files: Entry[], id: string, store: ObjectStore, prefix: string) => {
-      const before = await this.#shapeOf(id, store);
+      const before = await this.#readShape(id, store);
       const links: Entry[] = [];
       for (const link of before.links) {
         const module = this.#storeAt(prefix + link.path);
@@ -116,7 +116,7 @@ export class Modules {
   /** Every gitlink under a commit, parents first. */
   async links(commit: string, store = this.#root, prefix = ""): Promise<Link[]> {
     const found: Link[] = [];
-    for (const link of (await this.#shapeOf(commit, store)).links) {
+    for (const link of (await this.#readShape(commit, store)).links) {
       const raw = prefix + link.path;
       const path = fromRaw(raw);
       found.push({ ...this.#checkedOut.get(path), path, commit: link.id });
@@ -157,7 +157,7 @@ export class Modules {
     );
   }
 
-  async #shapeOf(commit: string, store: ObjectStore): Promise<Shape> {
+  async #readShape(commit: string, store: ObjectStore): Promise<Shape> {
     const shape = this.#shapes.get(commit) ?? {
       tree: await this.plumbing.text(["rev-parse", `${commit}^{tree}`], { store }),
       links: (await this.plumbing.list(commit, store)).filter(isLink),

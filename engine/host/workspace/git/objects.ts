@@ -31,12 +31,12 @@ export class ObjectStore {
 
   constructor(readonly dir: string, readonly hash: HashName) {}
 
-  idOf(type: string, body: Uint8Array): string {
+  hashObject(type: string, body: Uint8Array): string {
     return createHash(this.hash).update(`${type} ${body.length}\0`).update(body).digest("hex");
   }
 
   write(type: string, body: Uint8Array): string {
-    const id = this.idOf(type, body);
+    const id = this.hashObject(type, body);
     const folder = join(this.dir, id.slice(0, 2));
     const path = join(folder, id.slice(2));
     if (this.known.has(id) || existsSync(path)) return id;

@@ -8,7 +8,7 @@ import type { CaptureOptions, Dialogue, Processes } from "../../../base/process/
 import { remove, replaceFile, textAt } from "../files.ts";
 import type { Entry, ObjectStore } from "./objects.ts";
 import { baseConfig, type Repository } from "./repository.ts";
-import { GIT_ENV, missingGit, outputOf } from "../../../base/git.ts";
+import { GIT_ENV, missingGit, requireSuccess } from "../../../base/git.ts";
 
 const SETTINGS = `[core]
 \thooksPath = /dev/null
@@ -86,7 +86,7 @@ export class Plumbing {
     let result = await attempt();
     // Ctrl-C reaches Git along with the engine, which still has a step to finish.
     if (result.signal) result = await attempt();
-    const output = outputOf(args[0], result);
+    const output = requireSuccess(args[0], result);
     return Buffer.from(output.buffer, output.byteOffset, output.length);
   }
 

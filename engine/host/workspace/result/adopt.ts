@@ -91,7 +91,7 @@ async function transfer(
   const base = shared ?? await find("HEAD");
   if (!base) throw new UserError(`cannot adopt into ${top}: it has no commit yet`);
   const files = await plumbing.list(base, store);
-  const prefix = shared ? "" : await placeOf(history, files, { top, from });
+  const prefix = shared ? "" : await findCopiedFolder(history, files, { top, from });
   const head = replay(commits, { store, onto: base, files, prefix });
   const existing = await find(`refs/heads/${branch}`);
   if (existing && existing !== head) {
@@ -141,7 +141,7 @@ function findTarget(
  * Where a workspace that shares no history with the repository lies in it, as after a `setup_cmd`
  * that copies a folder: the one folder in which the files are as the commits expect.
  */
-async function placeOf(
+async function findCopiedFolder(
   { commits, plumbing, injected }: History,
   files: Entry[],
   { top, from }: { top: string; from: string },

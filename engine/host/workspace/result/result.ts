@@ -10,7 +10,7 @@ import { Modules } from "../git/modules.ts";
 import { fromRaw } from "../git/objects.ts";
 import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
-import { componentsOf } from "../setup/assemble.ts";
+import { listComponents } from "../setup/assemble.ts";
 import { HEAD_REF, readSetup, type SetupRecord } from "../setup/records.ts";
 import type { Component } from "../types.ts";
 import { type KeptCommit, keptCommits, replay } from "./replay.ts";
@@ -74,7 +74,7 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
     const places = await Modules.discover(plumbing, base);
     const commits = new Commits(plumbing, places && new Modules(plumbing, places));
     const histories: History[] = [];
-    for (const [index, component] of componentsOf(manifest).entries()) {
+    for (const [index, component] of listComponents(manifest).entries()) {
       const linkAt = async (commit: string) =>
         (await commits.modules?.links(commit))?.find(({ path }) => path === component.path);
       const [from, to] = [await linkAt(base), await linkAt(head)];
@@ -84,7 +84,7 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
       }
       const injected = setup.injected.filter((path) => isWithin(component.path, path))
         .map((path) => path.slice(component.path.length + 1));
-      const history = await historyOf(
+      const history = await readHistory(
         open(String(index), from.repository!),
         { ...own, injected, frozen: injected },
         from.commit,
@@ -92,7 +92,7 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
       );
       histories.push({ ...history, component });
     }
-    if (histories.length === 0) histories.push(await historyOf(plumbing, setup, base, head));
+    if (histories.length === 0) histories.push(await readHistory(plumbing, setup, base, head));
     const diff = async (flags = ["--patch"]) => {
       const trees = [await commits.treeOf(base), await commits.treeOf(head)];
       const changed = await plumbing.fields(["diff-tree", "-r", "-z", "--name-only", ...trees]);
@@ -107,7 +107,7 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
   }
 }
 
-async function historyOf(
+async function readHistory(
   plumbing: Plumbing,
   setup: SetupRecord,
   base: string,

@@ -11,7 +11,7 @@ import type { Component } from "../types.ts";
 import { GitWorkspace } from "../workspace.ts";
 import { frozenDir, type RunRecord } from "./records.ts";
 
-export function componentsOf(manifest: Manifest): Component[] {
+export function listComponents(manifest: Manifest): Component[] {
   return manifest.components.map(({ name, dir, pr_repo }) => ({
     name,
     path: dir,
@@ -35,7 +35,7 @@ export async function assemble(
   const workspace = new GitWorkspace(parts, {
     head: record.start,
     branch: record.branch,
-    components: componentsOf(manifest),
+    components: listComponents(manifest),
     pool: { dir: join(stateDir, "plan-iso"), preparations: preparationsOf(manifest), processes },
   });
   return { ...parts, workspace };

@@ -41,7 +41,7 @@ async function cloneWith(
   options: CloneOptions,
 ): Promise<void> {
   const { processes, packDir, signal } = options;
-  const location = locationOf(source, packDir);
+  const location = sourceLocation(source, packDir);
   const shown = location.replace(/\/\/[^/]*@/, "//");
   if (source.path !== undefined) requireRepository(location);
   const env = { GIT_LFS_SKIP_SMUDGE: "1", ...login };
@@ -94,7 +94,7 @@ export async function hasMovedOn(
   if (!repo || !setup.clonedFrom || !setup.upstream) return false;
   if (setup.clonedFrom !== describeSource(repo)) return true;
   const ref = repo.ref ?? "HEAD";
-  const args = ["ls-remote", "--", locationOf(repo, packDir), ref, `${ref}^{}`];
+  const args = ["ls-remote", "--", sourceLocation(repo, packDir), ref, `${ref}^{}`];
   const listed = await git(args, { cwd: packDir, processes, signal, timeoutMs: REMOTE_CHECK_MS })
     .catch(noAnswer);
   const rows = listed?.split("\n").filter((row) => !row.includes("\trefs/remotes/")) ?? [];
@@ -105,7 +105,7 @@ export function describeSource({ url, path, ref }: Source): string {
   return JSON.stringify([url?.replace(/\/\/[^/]*@/, "//"), path, ref]);
 }
 
-function locationOf({ url, path }: Source, packDir: string): string {
+function sourceLocation({ url, path }: Source, packDir: string): string {
   return url ?? resolve(packDir, path ?? ".");
 }
 

@@ -12,16 +12,16 @@ import type { WorkspaceOptions } from "../types.ts";
 import { clone } from "./clone.ts";
 import { readSetup } from "./records.ts";
 
-export function markerOf(dir: string): string {
+export function unfinishedMarker(dir: string): string {
   return join(dirname(dir), `.${basename(dir)}.unfinished`);
 }
 
 /** Runs `work`, which makes `dir`. If it fails, nothing of `dir` is left. */
 export async function making<T>(dir: string, work: () => Promise<T>): Promise<T> {
-  replaceFile(markerOf(dir), "");
+  replaceFile(unfinishedMarker(dir), "");
   try {
     const result = await work();
-    remove(markerOf(dir));
+    remove(unfinishedMarker(dir));
     return result;
   } catch (error) {
     dropUnfinished(dir);
@@ -39,9 +39,9 @@ export function clear(dir: string): void {
 }
 
 export function dropUnfinished(dir: string): void {
-  if (!entryAt(markerOf(dir))) return;
+  if (!entryAt(unfinishedMarker(dir))) return;
   clear(dir);
-  remove(markerOf(dir));
+  remove(unfinishedMarker(dir));
 }
 
 /** Fills `dir` by `setup_cmd`, by a clone, or with nothing. Says whether it cloned `[repo]`. */
@@ -57,7 +57,8 @@ export async function populate(
   }
   // `setup_cmd` can only make the usual folder, so a workspace elsewhere is a copy of that one.
   if (
-    options.dir && entryAt(usual) && !entryAt(markerOf(usual)) && manifest.components.length === 0
+    options.dir && entryAt(usual) && !entryAt(unfinishedMarker(usual)) &&
+    manifest.components.length === 0
   ) {
     await copyExisting(usual, dir, { ...options, packDir });
   } else if (!setup_cmd) Deno.mkdirSync(dir, { recursive: true });

@@ -10,7 +10,7 @@ import { Repository } from "../git/repository.ts";
 import { noAnswer } from "../../../base/git.ts";
 import type { Workspace, WorkspaceOptions } from "../types.ts";
 import { assemble, setAside } from "./assemble.ts";
-import { clear, dropUnfinished, making, markerOf, populate } from "./create.ts";
+import { clear, dropUnfinished, making, populate, unfinishedMarker } from "./create.ts";
 import { expandInjects } from "./injects.ts";
 import { bringBackPrevious, retire } from "./previous.ts";
 import {
@@ -31,7 +31,8 @@ export function openWorkspace(manifest: Manifest, given: WorkspaceOptions): Prom
     const options = { ...given, stateDir: Deno.realPathSync(given.stateDir) };
     const dir = realLocation(options.dir ?? manifest.workspaceDir);
     remove(join(options.stateDir, "plan-iso"));
-    const record = options.resume && !entryAt(markerOf(dir)) && readRunRecord(options.stateDir);
+    const record = options.resume && !entryAt(unfinishedMarker(dir)) &&
+      readRunRecord(options.stateDir);
     if (record) return await resume(manifest, dir, record, options);
 
     const injects = expandInjects(manifest);

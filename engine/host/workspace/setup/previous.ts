@@ -1,5 +1,5 @@
-// `--fresh`: the old workspace's result goes to a repository in the state folder, and from there
-// onto a branch of each new workspace. A crash at any point in between loses nothing.
+// Going back on earlier runs. With `--fresh` the old workspace's result goes to a repository in the
+// state folder, and from there onto a branch of each new workspace; a crash in between loses nothing.
 
 import { join } from "node:path";
 import { entryAt, replaceFile } from "../files.ts";
@@ -8,8 +8,9 @@ import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
 import { git, noAnswer } from "../../../base/git.ts";
 import { Checkout } from "../tree/checkout.ts";
-import type { WorkspaceOptions } from "../types.ts";
-import { clear, markerOf } from "./create.ts";
+import type { Rewind, Workspace, WorkspaceOptions } from "../types.ts";
+import { clear, unfinishedMarker } from "./create.ts";
+import { copyInjects, type InjectedFile } from "./injects.ts";
 import { HEAD_REF, isUnsettled, privateGitDir, readSetup } from "./records.ts";
 
 const PREFIX = "crucible/previous";
@@ -58,7 +59,7 @@ export async function retire(dir: string, options: WorkspaceOptions): Promise<vo
     Deno.renameSync(dir, aside);
     return options.note(`${dir} was not made by a run, so it is kept whole as ${aside}`);
   }
-  replaceFile(markerOf(dir), "");
+  replaceFile(unfinishedMarker(dir), "");
   clear(dir);
 }
 
@@ -72,4 +73,25 @@ export async function bringBackPrevious(
   const args = [...FETCH, archive, `refs/heads/*:refs/heads/${PREFIX}/*`];
   if (await git(args, { cwd: dir, processes }).catch(noAnswer) !== undefined) return;
   note(`earlier results could not be added to this workspace; they are branches of ${archive}`);
+}
+
+interface RewindOptions extends Rewind {
+  plumbing: Plumbing;
+  /** The commit at which setup ended. The user's own checkout has no such fixed point. */
+  setupBase?: string;
+  injects: InjectedFile[];
+}
+
+/** Goes back to where an earlier run began. Leaves today's injects for the caller to commit. */
+export async function rewind(workspace: Workspace, options: RewindOptions): Promise<void> {
+  const { to, keepAs, plumbing, setupBase, injects } = options;
+  // A commit from before --fresh would take back what [repo] has gained since.
+  const isOurs = await workspace.hasCommit(to) &&
+    (!setupBase ||
+      await plumbing.text(["merge-base", setupBase, to]).catch(noAnswer) === setupBase);
+  const base = isOurs ? to : setupBase ?? workspace.head();
+  if (base === workspace.head()) return;
+  await workspace.keepRef(keepAs, workspace.head());
+  await workspace.restore(base);
+  copyInjects(workspace.dir, injects.filter(({ to }) => !entryAt(join(workspace.dir, to))));
 }

@@ -25,7 +25,7 @@ import {
   writeRunRecord,
   writeSetup,
 } from "./records.ts";
-import { rewind } from "./rewind.ts";
+import { rewind } from "./previous.ts";
 import { everythingUntracked, requireClean } from "./users_work.ts";
 
 export const BASELINE = "autoresearch: baseline workspace";

@@ -106,7 +106,7 @@ export class Checkout {
         if (repositories.length === 0 && !this.#removeSpecialFiles()) throw error;
       }
       // Git looks inside a repository once the index has a file there; the next pass drops it.
-      const id = this.plumbing.repository.objects.idOf("blob", Buffer.alloc(0));
+      const id = this.plumbing.repository.objects.hashObject("blob", Buffer.alloc(0));
       const files = repositories.map((path) => ({
         path: `${path}/.crucible-seed`,
         mode: "100644",

@@ -41,7 +41,7 @@ export class FrozenFiles {
   }
 
   verify(): void {
-    for (const file of this.files) this.#copyOf(file);
+    for (const file of this.files) this.#verifiedCopy(file);
   }
 
   /** A function that puts the files back under `root`, and returns those that had changed. */
@@ -74,11 +74,11 @@ export class FrozenFiles {
   }
 
   #putBack(root: string, file: FrozenFile): void {
-    Deno.copyFileSync(this.#copyOf(file), vacate(root, file.path));
+    Deno.copyFileSync(this.#verifiedCopy(file), vacate(root, file.path));
     Deno.chmodSync(join(root, file.path), file.mode);
   }
 
-  #copyOf({ path, digest }: FrozenFile): string {
+  #verifiedCopy({ path, digest }: FrozenFile): string {
     const copy = join(this.dir, digest);
     if (entryAt(copy)?.isFile() && digestOfFile(copy) === digest) return copy;
     throw new UserError(
