@@ -82,7 +82,7 @@ export function betterFor(unit: string): Direction | undefined {
 }
 
 /** The names of benchmarks' main figures: those that are not `NAME:COLUMN` of another. */
-export function mainFigures(metrics: Metrics): string[] {
+function mainFigures(metrics: Metrics): string[] {
   return Object.keys(metrics).filter((name) =>
     !name.matchAll(/(?<!:):(?!:)/g).some(({ index }) =>
       Object.hasOwn(metrics, name.slice(0, index))

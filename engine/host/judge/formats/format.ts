@@ -7,13 +7,15 @@ export interface Figure {
   unit: string;
 }
 
+export type Column = [title: string, figure: Figure];
+
 /** One report of one benchmark. With neither `main` nor `error`, it was skipped. */
 export interface Result {
   name: string;
   /** Put before the name, separator and all, if benchmarks elsewhere have the same name. */
   scope?: string;
   main?: Figure;
-  others?: [column: string, figure: Figure][];
+  others?: Column[];
   error?: string;
 }
 
@@ -52,7 +54,7 @@ export function textAt(value: Json | undefined, key: string): string {
 }
 
 /** Those of `keys` that a JSON object has, as figures in one unit. */
-export function columns(value: Json | undefined, keys: string[], unit: string): [string, Figure][] {
+export function columns(value: Json | undefined, keys: string[], unit: string): Column[] {
   return keys.filter((key) => fieldOf(value, key) !== undefined)
     .map((key) => [key, figure(fieldOf(value, key), unit)]);
 }

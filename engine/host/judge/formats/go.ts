@@ -1,7 +1,7 @@
 // `go test -bench`, plain or with `-json`.
 
 import { tryParseJson } from "../../../../dsl/json.ts";
-import { type Figure, figure, type Format, NUMBER, type Result, textAt } from "./format.ts";
+import { type Column, figure, type Format, NUMBER, type Result, textAt } from "./format.ts";
 
 const NAME = /^(Benchmark(?!\p{Ll})\S*?)(?:\s*\t|$|\s+(?=\d+\s))/u;
 const FIGURES = new RegExp(String.raw`(?:^|\s)\d+((?:\s+${NUMBER} \S+)+)\s*$`);
@@ -32,7 +32,7 @@ export const go: Format = {
       // Without a time, only Go's own tabs tell its figures from a line of a log.
       if (!main && !line.includes("\t")) continue;
       const others = figures.filter((found) => found !== (main ?? figures[0]))
-        .map((found): [string, Figure] => [found.unit, found]);
+        .map((found): Column => [found.unit, found]);
       results.push({ name: running!, scope, main: main ?? figures[0], others });
       running = undefined;
     }

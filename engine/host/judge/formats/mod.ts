@@ -3,18 +3,38 @@
 
 import { fieldOf, isObject, type Json, tryParseJson } from "../../../../dsl/json.ts";
 import { didYouMean } from "../../../../dsl/suggest.ts";
-import { type Direction, mainFigures, metricsNamed, type Scale } from "../../../journal/metrics.ts";
-import type { Format } from "./format.ts";
+import { type Direction, metricsNamed, type Scale } from "../../../journal/metrics.ts";
+import { benchmarkJs } from "./benchmark_js.ts";
+import { criterion } from "./criterion.ts";
+import { denoBench } from "./deno_bench.ts";
+import type { Format, Result } from "./format.ts";
 import { go } from "./go.ts";
+import { googleBenchmark } from "./google_benchmark.ts";
+import { hyperfine } from "./hyperfine.ts";
+import { jmh } from "./jmh.ts";
 import { printedDocuments, writtenDocuments } from "./json_documents.ts";
+import { libtest } from "./libtest.ts";
 import { plainLines } from "./plain_lines.ts";
+import { pytestBenchmark } from "./pytest_benchmark.ts";
 import { listed, newScale, type Problem, type Scored, scoreOn } from "./score.ts";
 import { labelledLines, loneFigures, metricLines } from "./script_lines.ts";
 import { type Found, tally } from "./tally.ts";
+import { vitest } from "./vitest.ts";
 
 export { plainLines };
 
-const TOOLS: Format[] = [go];
+const TOOLS: Format[] = [
+  go,
+  libtest,
+  criterion,
+  pytestBenchmark,
+  googleBenchmark,
+  jmh,
+  hyperfine,
+  denoBench,
+  vitest,
+  benchmarkJs,
+];
 
 const WALL = "wall";
 const JSON_SUFFIX = "-json";
@@ -80,14 +100,17 @@ function findSources(output: BenchOutput, stdout: string[]): Source[] {
     name: WALL,
     text: () => [{ name: WALL, main: { value: output.secs, unit: "s" } }],
   };
+  // The same benchmark runs in several copies of the repository.
+  const portable = (results: Result[]) =>
+    results.map((result) => ({ ...result, name: result.name.replaceAll(`${output.cwd}/`, "./") }));
   return [...TOOLS, metricLines, labelledLines, wall].flatMap((format) => [
-    { id: format.name + JSON_SUFFIX, format, results: resultsInJson(format, documents) },
-    { id: format.name, format, results: format.text(lines) },
+    { id: format.name + JSON_SUFFIX, format, results: portable(resultsInJson(format, documents)) },
+    { id: format.name, format, results: portable(format.text(lines)) },
   ]).filter(({ results }) => results.some(({ main, error }) => main || error));
 }
 
 /** A report that was both saved and printed counts once. */
-function resultsInJson({ json }: Format, documents: Json[]): Found["results"] {
+function resultsInJson({ json }: Format, documents: Json[]): Result[] {
   const reports = json ? documents.map(json) : [];
   return [...new Map(reports.map((results) => [JSON.stringify(results), results])).values()].flat();
 }
@@ -120,12 +143,11 @@ function firstReading(
   if (declared.length === 0) {
     return whyNotWallTime(command, stdout, direction) ?? score(from(WALL), [WALL]);
   }
-  const { metrics, errors } = tally(tools.length > 0 ? tools : declared);
+  const { metrics, measured, errors } = tally(tools.length > 0 ? tools : declared);
   for (const [name, error] of errors) return failed(name, error);
-  const names = mainFigures(metrics);
   // A tool measures nothing where the compiler removed the work, and no change can improve on that.
-  const measurable = names.filter((name) => tools.length === 0 || metrics[name].value !== 0);
-  return score(declared, measurable.length > 0 ? measurable : names);
+  const measurable = measured.filter((name) => tools.length === 0 || metrics[name].value !== 0);
+  return score(declared, measurable.length > 0 ? measurable : measured);
 }
 
 function failed(name: string, error: string): Problem {
@@ -136,8 +158,8 @@ function failed(name: string, error: string): Problem {
 }
 
 function unknownMetric(metric: string, sources: Source[]): Problem {
-  const { metrics } = tally(sources);
-  const names = [...new Set([...mainFigures(metrics), ...Object.keys(metrics)])];
+  const { metrics, measured } = tally(sources);
+  const names = [...new Set([...measured, ...Object.keys(metrics)])];
   const offer = names.length > 0
     ? `it has ${listed(names)}${didYouMean(metric, names)}`
     : `print a line like "METRIC ${metric}=1.5" or "${metric}: 1.5"`;

@@ -6,6 +6,8 @@ import type { Figure, Format, Result } from "./format.ts";
 
 export interface Tally {
   metrics: Metrics;
+  /** The names of the main figures. */
+  measured: string[];
   /** Why a benchmark has no figure. Skipped ones are simply absent. */
   errors: Map<string, string>;
   /** How often the benchmark behind a metric was reported, where the tool decides that. */
@@ -21,9 +23,10 @@ export interface Found {
 export function tally(found: Found[], units: Record<string, string> = {}): Tally {
   const metrics = new Map<string, Metric>();
   const [errors, repeats] = [new Map<string, string>(), new Map<string, number>()];
+  const measured: string[] = [];
   for (const { format, results } of found) {
     for (const [shared, reports] of byName(results, units)) {
-      const measured = reports.filter(({ main }) => main);
+      const count = reports.filter(({ main }) => main).length;
       benchmarks(format, reports).forEach((samples, index) => {
         const name = index === 0 ? shared : `${shared} #${index + 1}`;
         if (metrics.has(name)) return;
@@ -32,14 +35,15 @@ export function tally(found: Found[], units: Record<string, string> = {}): Tally
             ? "its figure is not a finite number"
             : undefined);
         if (error) return void errors.set(name, error);
+        if (samples.some(({ main }) => main)) measured.push(name);
         for (const [key, figures] of figuresByMetric(name, samples)) {
           metrics.set(key, middle(figures, own(units, key)));
-          if (format.repeated !== "update") repeats.set(key, measured.length);
+          if (format.repeated !== "update") repeats.set(key, count);
         }
       });
     }
   }
-  return { metrics: Object.fromEntries(metrics), errors, repeats };
+  return { metrics: Object.fromEntries(metrics), measured, errors, repeats };
 }
 
 /** A name gets its scope if it needs one to be unique, or had one on the baseline. */
