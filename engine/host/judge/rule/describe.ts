@@ -1,16 +1,17 @@
-import { detectableGain } from "./sequential.ts";
+import { DEFAULT_NOISE } from "./state.ts";
 import { fitLine, mean, scatter, tCritical } from "./statistics.ts";
-import type { NoiseSettings, Verdict } from "../../../journal/noise_types.ts";
+import type { Verdict } from "../../../journal/noise_types.ts";
 
 const REASONS: Record<Exclude<Verdict["reason"], "gain">, string> = {
   screened: "not promising enough to measure again",
   no_gain: "no gain beyond the noise",
   too_small: "below min_effect",
-  unproven: "too uncertain to keep",
+  undecided: "undecided, too uncertain to keep",
   invalid: "the reading was invalid",
 };
 
-export function describeReason(reason: Verdict["reason"]): string {
+export function describeReason(reason: Verdict["reason"], exact: boolean): string {
+  if (exact && reason === "no_gain") return "no better than the best";
   return reason === "gain" ? "a real gain" : REASONS[reason];
 }
 
@@ -24,12 +25,13 @@ function signed(value: number): string {
 
 /** `gain +2.1 (95% interval +1.4 to +2.8, 8 pairs)`. */
 export function describeEffect(
-  { effect, interval, pairs }: Pick<Verdict, "effect" | "interval" | "pairs">,
+  { effect, interval, pairs, exact }: Pick<Verdict, "effect" | "interval" | "pairs" | "exact">,
 ): string {
   if (effect === null) return "gain unknown";
+  if (exact) return `gain ${signed(effect)} (exact)`;
   const basis = interval
     ? `95% interval ${signed(interval[0])} to ${signed(interval[1])}, ${pairs} pairs`
-    : "one reading";
+    : "at the screen";
   return `gain ${signed(effect)} (${basis})`;
 }
 
@@ -70,8 +72,8 @@ export function describeSpread({ count, mean, sd, min, max, drift }: Spread): st
 /** Advice for a manifest without `[judge.noise]`, ending in the table; nothing if none is needed. */
 export function suggestNoise(spread: Spread): string | undefined {
   if (spread.min === spread.max) return undefined;
-  const settings: NoiseSettings = { alpha: 0.05, max_pairs: 20 };
-  const gain = detectableGain(settings, settings.alpha / 30) * spread.sd;
+  const settings = DEFAULT_NOISE;
+  const gain = 1.5 * spread.sd;
   return [
     "The judge scores the same files differently, so a lucky reading would be kept as a gain.",
     `With this table, a run of 30 candidates finds gains from about ${significant(gain, 2)}:`,

@@ -1,7 +1,7 @@
-// The keep rule for a noisy judge. Every function is pure and every value is plain JSON, so a run
+// What a judge's readings prove. Every function is pure and every value is plain JSON, so a run
 // that journals its readings and each verdict resumes exactly. Import this folder lazily.
 //
-//   let state = withBaseline(undefined, scores);     // BASELINE_READINGS readings of the baseline
+//   let state = withBaseline(undefined, scores);     // read while needsBaselineReading
 //   // The baseline's recorded score is bestEstimate(state). Then, for each candidate:
 //   const scores = [];                               // this candidate's trial, in order
 //   let step = nextStep(rule, state, scores);
@@ -16,10 +16,20 @@
 // `step.state`, and promote only the keep with the largest `effect`.
 //
 // Under drift, scores taken at different times do not compare: a keep is an improvement even when
-// its estimate looks worse than the baseline's. The rule sees scores only, not `tiebreak` or
-// `solved`.
+// its estimate looks worse than the baseline's. The rule sees scores only, not `solved`.
+//
+// `compareStep` and `boundStep` are driven by the same loop, and need no state.
 
-export { BASELINE_READINGS, bestEstimate, promote, withBaseline } from "./state.ts";
+export {
+  BASELINE_READINGS,
+  bestEstimate,
+  DEFAULT_NOISE,
+  isExact,
+  needsBaselineReading,
+  promote,
+  withBaseline,
+} from "./state.ts";
+export { boundStep, compareStep } from "./compare.ts";
 export { nextStep } from "./trial.ts";
 export { describeSpread, spreadOf, suggestNoise } from "./describe.ts";
 export type * from "../../../journal/noise_types.ts";

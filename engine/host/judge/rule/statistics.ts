@@ -15,9 +15,43 @@ export function scatter(values: number[]): number {
   return sum(values.map((value) => (value - centre) ** 2));
 }
 
-/** The mean without the highest and lowest value, which one freak reading cannot move. */
-export function trimmedMean(values: number[]): number {
-  return mean(values.length < 4 ? values : values.toSorted((a, b) => a - b).slice(1, -1));
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** Each value's distance from the median. */
+export function deviations(values: number[]): number[] {
+  const centre = median(values);
+  return values.map((value) => Math.abs(value - centre));
+}
+
+/** A value this many median deviations out is a spike: about seven standard deviations. */
+export const SPIKE_DEVIATIONS = 10;
+
+/**
+ * Leaves out the items whose value is further than `reach` from the median. When over a quarter
+ * are, they are not spikes but the shape of the noise, and all stay.
+ */
+export function withinReach<T>(items: T[], values: number[], reach: number): T[] {
+  const distances = deviations(values);
+  const near = items.filter((_, i) => distances[i] <= reach);
+  return items.length > 2 && near.length >= Math.floor(items.length * 0.75) ? near : items;
+}
+
+/** Readings of one tree without their spikes. Fewer than four cannot show which those are. */
+export function withoutSpikes(values: number[]): number[] {
+  if (values.length < 4) return values;
+  return withinReach(values, values, SPIKE_DEVIATIONS * median(deviations(values)));
+}
+
+export function allEqual(values: number[]): boolean {
+  return values.every((value) => value === values[0]);
+}
+
+/** Whether `value` is below `bound`, forgiving rounding: 0.3 - 0.2 does not fall short of 0.1. */
+export function fallsShort(value: number, bound: number): boolean {
+  return value < bound - Math.abs(bound) * 1e-9;
 }
 
 /** The least-squares line through three or more points. */
@@ -28,17 +62,17 @@ export function fitLine(xs: number[], ys: number[]) {
   const sd = Math.sqrt(sum(xs.map((x, i) => (ys[i] - at(x)) ** 2)) / (xs.length - 2));
   return {
     slope,
-    sd,
     at,
     /** How many standard errors the slope is from zero. */
     strength: slope === 0 ? 0 : Math.abs(slope) * Math.sqrt(xScatter) / sd,
-    /** The standard deviation of a new point at `x` about the line. */
-    errorAt: (x: number): number => sd * Math.sqrt(1 + 1 / xs.length + (x - xMean) ** 2 / xScatter),
+    /** The variance of the line at `x`, in units of one point's. */
+    leverageAt: (x: number): number => 1 / xs.length + (x - xMean) ** 2 / xScatter,
   };
 }
 
 /** The chance that Student's t exceeds `t`. */
 export function tTail(t: number, df: number): number {
+  if (!Number.isFinite(t)) return t > 0 ? 0 : 1;
   const tail: number = jStat.ibeta(df / (df + t * t), df / 2, 0.5) / 2;
   return t > 0 ? tail : 1 - tail;
 }
@@ -48,7 +82,7 @@ export function tCritical(tail: number, df: number): number {
   return -jStat.studentt.inv(tail, df);
 }
 
-/** The value that a standard normal exceeds with chance `tail`. */
-export function zCritical(tail: number): number {
-  return -jStat.normal.inv(tail, 0, 1);
+/** The ways to choose `k` of `n`. */
+export function choose(n: number, k: number): number {
+  return k === 0 ? 1 : choose(n - 1, k - 1) * n / k;
 }

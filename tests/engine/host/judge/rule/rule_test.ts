@@ -11,7 +11,7 @@ import {
 import { tCritical, tTail } from "../../../../../engine/host/judge/rule/statistics.ts";
 import { DEFAULTS, MODELS, seeded, simulateRun, trial } from "./simulate.ts";
 
-const RULE = { ...DEFAULTS, remaining: 30 };
+const RULE = { ...DEFAULTS, exact: false, remaining: 30 };
 const steady = (score) => withBaseline(undefined, Array(5).fill(score));
 const exact = (best, candidate) => (side) => side === "best" ? best : candidate;
 const JITTERY = withBaseline(undefined, [100.2, 99.7, 100.4, 99.8, 99.9]);

@@ -2,13 +2,15 @@
 // noise of one reading has standard deviation 1 unless a model says otherwise.
 
 import {
-  BASELINE_READINGS,
+  compareStep,
+  DEFAULT_NOISE,
+  needsBaselineReading,
   nextStep,
   promote,
   withBaseline,
 } from "../../../../../engine/host/judge/rule/mod.ts";
 
-export const DEFAULTS = { alpha: 0.05, max_pairs: 20, direction: "higher" };
+export const DEFAULTS = { ...DEFAULT_NOISE, direction: "higher" };
 
 /** Uniform on (0, 1): mulberry32. */
 export function seeded(seed) {
@@ -24,7 +26,22 @@ const normal = (random) => Math.sqrt(-2 * Math.log(random())) * Math.cos(2 * Mat
 const lognormal = (random) => Math.exp(0.75 * normal(random)) / 1.1511;
 const drifting = (slope) => (random) => (value, call) => value + normal(random) + slope * call;
 
-/** Each model makes a judge: `(true value, call number) => reading`. */
+const spiking = (sd, size) => (random) => (value) =>
+  value + sd * normal(random) - (random() < 0.05 ? size : 0);
+
+/** Spells that last eight readings on average, and take a fifth of the time. */
+const spells = (size) => (random) => {
+  let slow = random() < 0.2;
+  return (value) => {
+    if (random() < (slow ? 1 / 8 : 1 / 32)) slow = !slow;
+    return value + normal(random) - (slow ? size : 0);
+  };
+};
+
+const baselineOff = (size) => (random) => (value, call) =>
+  value + normal(random) + (call < 5 ? size : 0);
+
+/** Each model makes a judge: `(true value, call number, side) => reading`. */
 export const MODELS = {
   "Gaussian": drifting(0),
   "skewed, bad outliers": (random) => (value) => value - lognormal(random),
@@ -46,28 +63,76 @@ export const AWKWARD_MODELS = {
   },
 };
 
+/** What real machines and real edits do. */
+export const MACHINE_MODELS = {
+  "spikes": spiking(1, 150),
+  "small spikes": spiking(1, 6),
+  "slow spells": spells(30),
+  "mild slow spells": spells(3),
+  "slow baseline": baselineOff(-30),
+  "fast baseline": baselineOff(30),
+  "slightly fast baseline": baselineOff(2),
+  "candidates 5 times as noisy": (random) => (value, _, side) =>
+    value + normal(random) * (side === "best" ? 1 : 5),
+  "only candidates noisy": (random) => (value, _, side) =>
+    value + (side === "best" ? 0 : normal(random)),
+  "lucky one time in eight": (random) => (value) => value + (random() < 1 / 8 ? 3 : 0),
+};
+
+/** A score of 100 whose readings vary by 5, and are 150 worse one time in twenty. */
+export const SPIKY = spiking(5, 150);
+
+/** Runs a comparison to its end. `measure(side, call)` gives each reading. */
+export function compare(question, measure) {
+  const scores = [];
+  let step = compareStep(question, scores);
+  while (step.kind === "measure") {
+    scores.push(measure(step.side, scores.length));
+    step = compareStep(question, scores);
+  }
+  return step;
+}
+
+/** How often comparisons of trees that differ by `gain` find each way, and hold it in their interval. */
+export function comparisonFigures(model, { runs, gain, seed = 1 }) {
+  const random = seeded(seed);
+  const results = Array.from({ length: runs }, () => {
+    const judge = model(random);
+    return compare(DEFAULTS, (side, call) => judge(side === "best" ? 100 : 100 + gain, call, side));
+  });
+  const average = (figure) => results.reduce((total, result) => total + figure(result), 0) / runs;
+  return {
+    better: average(({ finding }) => finding === "better"),
+    worse: average(({ finding }) => finding === "worse"),
+    covered: average(({ interval }) => interval[0] <= gain && gain <= interval[1]),
+    pairs: average(({ pairs }) => pairs),
+  };
+}
+
 /** Runs one candidate's trial to its verdict. `measure(side)` gives each reading. */
-export function trial(rule, state, measure) {
+export function trial(rule, state, measure, options) {
   const scores = [];
   const sides = [];
-  let step = nextStep(rule, state, scores);
+  let step = nextStep(rule, state, scores, options);
   while (step.kind === "measure") {
     sides.push(step.side);
     scores.push(measure(step.side));
-    step = nextStep(rule, state, scores);
+    step = nextStep(rule, state, scores, options);
   }
   return { ...step, scores, sides };
 }
 
-/** One run. Candidate `i` is truly `gains[i]` better than the best of its time. */
-export function simulateRun(judge, gains, { openEnded = false, ...settings } = {}) {
+/** One run. Candidate `i` is truly `gains[i]` better than the best of its time. It may stop at `until`. */
+export function simulateRun(judge, gains, { openEnded = false, until, ...settings } = {}) {
   let calls = 0;
   let best = 100;
-  const read = (value) => judge(value, calls++);
-  let state = withBaseline(undefined, Array.from({ length: BASELINE_READINGS }, () => read(best)));
-  const verdicts = gains.map((gain, i) => {
+  const read = (value, side) => judge(value, calls++, side);
+  const baseline = [];
+  while (needsBaselineReading(settings, baseline)) baseline.push(read(best, "best"));
+  let state = withBaseline(undefined, baseline);
+  const verdicts = gains.slice(0, until).map((gain, i) => {
     const rule = { ...DEFAULTS, ...settings, remaining: openEnded ? undefined : gains.length - i };
-    const verdict = trial(rule, state, (side) => read(side === "best" ? best : best + gain));
+    const verdict = trial(rule, state, (side) => read(side === "best" ? best : best + gain, side));
     state = verdict.state;
     if (verdict.kind === "keep") {
       state = promote(state, verdict);
@@ -80,19 +145,30 @@ export function simulateRun(judge, gains, { openEnded = false, ...settings } = {
 
 /**
  * The share of no-op runs that keep anything, the readings a no-op costs (the baseline's
- * included), and the share of gains kept when a run has one, at each position in turn.
+ * included), and the share of gains kept and their readings when a run has one, at each position in
+ * turn.
  */
 export function figures(model, { runs, candidates = 30, gain = 2, seed = 1, ...options }) {
   const random = seeded(seed);
   const noOps = Array(candidates).fill(0);
-  let [falseRuns, calls, found] = [0, 0, 0];
+  let [falseRuns, calls, found, gainCalls] = [0, 0, 0, 0];
   for (let run = 0; run < runs; run++) {
     const idle = simulateRun(model(random), noOps, options);
     falseRuns += idle.verdicts.some(({ kind }) => kind === "keep");
     calls += idle.calls;
     const position = run % candidates;
-    const { verdicts } = simulateRun(model(random), noOps.with(position, gain), options);
+    const until = position + 1;
+    const { verdicts } = simulateRun(model(random), noOps.with(position, gain), {
+      ...options,
+      until,
+    });
+    gainCalls += verdicts[position].scores.length;
     found += verdicts[position].kind === "keep";
   }
-  return { falseKeeps: falseRuns / runs, cost: calls / runs / candidates, power: found / runs };
+  return {
+    falseKeeps: falseRuns / runs,
+    cost: calls / runs / candidates,
+    power: found / runs,
+    gainCost: gainCalls / runs,
+  };
 }
