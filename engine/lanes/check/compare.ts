@@ -57,7 +57,10 @@ async function compareInBlocks(
   read: (side: Side) => Promise<Reading>,
 ): Promise<Comparison> {
   const { nextStep, withBaseline } = await import("../../host/judge/rule/mod.ts");
-  const [rule, state] = [{ ...noise!, direction, remaining: 1 }, withBaseline(undefined, [])];
+  const [rule, state] = [
+    { ...noise!, exact: false, direction, remaining: 1 },
+    withBaseline(undefined, []),
+  ];
   const scores = [first.score];
   let step = nextStep(rule, state, scores);
   while (step.kind === "measure") {

@@ -36,7 +36,8 @@ export const SPIKE_DEVIATIONS = 10;
 export function withinReach<T>(items: T[], values: number[], reach: number): T[] {
   const distances = deviations(values);
   const near = items.filter((_, i) => distances[i] <= reach);
-  return items.length > 2 && near.length >= Math.floor(items.length * 0.75) ? near : items;
+  const mostSpikes = Math.max(Math.floor(items.length / 4), 1);
+  return items.length > 2 && items.length - near.length <= mostSpikes ? near : items;
 }
 
 /** Readings of one tree without their spikes. Fewer than four cannot show which those are. */

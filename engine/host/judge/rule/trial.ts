@@ -26,7 +26,7 @@ import {
   scoresIn,
   withBaseline,
 } from "./state.ts";
-import { fallsShort, mean, withoutSpikes } from "./statistics.ts";
+import { fallsShort, mean } from "./statistics.ts";
 import type {
   NoiseRule,
   NoiseState,
@@ -181,7 +181,7 @@ function luck(
   const agreeing = (scores: number[], towards: number) =>
     scores.every((score) => towards * (score - middle) > 0) ? scores.length : 0;
   const good = steady.length + agreeing(screenings, sign);
-  const bad = steady.length + agreeing(withoutSpikes(record), -sign);
+  const bad = steady.length + agreeing(record, -sign);
   return coinChance(good, bad, pairs, pairs - steady.length);
 }
 

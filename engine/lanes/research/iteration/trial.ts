@@ -55,7 +55,12 @@ export async function runTrial(
     }
   }
 
-  const rule = { ...judge!.noise!, direction: judge!.direction, remaining: remaining(loop, id) };
+  const rule = {
+    ...judge!.noise!,
+    exact: false,
+    direction: judge!.direction,
+    remaining: remaining(loop, id),
+  };
   const scores = [first.score];
   let step = nextStep(rule, before, scores);
   while (step.kind === "measure") {

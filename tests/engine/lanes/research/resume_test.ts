@@ -13,7 +13,7 @@ function outcomeOf(p, { state, outcome }) {
     rows: state.loop.rows.map(({ ts: _, secs: _s, commit: _c, kept_snap, cost_usd: _u, ...row }) =>
       JSON.parse(JSON.stringify({ ...row, token: kept_snap?.split("\t")[1] }))
     ),
-    alpha: state.loop.noise?.spent,
+    noise: state.loop.noise,
   };
 }
 
@@ -62,10 +62,10 @@ Deno.test("R1: so does a wide round, then parallel candidates", async () => {
   assert.deepEqual(world, ["2", "8"]);
 });
 
-Deno.test("R1: so does a trial of the noise rule, with the same alpha spent", async () => {
+Deno.test("R1: so does a trial of the noise rule, ending in the same state", async () => {
   await using p = pack({ tables: `${WORLD}[judge.noise]\nalpha = 0.5\n` });
-  const { rows, alpha } = await survivesCuts(p, { iterations: 1 }, sampled);
-  assert.ok(rows[1].decision === "keep" && rows[1].pairs > 0 && alpha > 0);
+  const { rows, noise } = await survivesCuts(p, { iterations: 1 }, sampled);
+  assert.ok(rows[1].decision === "keep" && rows[1].pairs > 0 && noise.clock > 6);
 });
 
 Deno.test("R1: so does an authored graph with an epilogue, and an escalation", async () => {

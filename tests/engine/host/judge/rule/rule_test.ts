@@ -14,6 +14,7 @@ import { DEFAULTS, MODELS, seeded, simulateRun, trial } from "./simulate.ts";
 const RULE = { ...DEFAULTS, exact: false, remaining: 30 };
 const steady = (score) => withBaseline(undefined, Array(5).fill(score));
 const exact = (best, candidate) => (side) => side === "best" ? best : candidate;
+const order = ({ sides }) => sides.map((side) => side === "best" ? "A" : "B").join("");
 const JITTERY = withBaseline(undefined, [100.2, 99.7, 100.4, 99.8, 99.9]);
 
 function jittery(best, candidate, seed = 1) {
@@ -33,15 +34,15 @@ Deno.test("the t distribution matches published tables far into the tail", () =>
   assert.ok(Math.abs(tTail(-1, 1) - 0.75) < 1e-6);
 });
 
-Deno.test("a clear loser costs one measurement and no alpha", () => {
-  const verdict = trial(RULE, JITTERY, jittery(100, 90));
-  assert.deepEqual([verdict.reason, verdict.sides], ["screened", ["candidate"]]);
-  assert.equal(verdict.state.spent, 0);
+Deno.test("a loser costs no alpha, and one reading unless it is bad enough to be a spike", () => {
+  const clear = trial(RULE, JITTERY, jittery(100, 90));
+  assert.deepEqual([clear.reason, order(clear)], ["screened", "BAB"]);
+  const slight = trial(RULE, clear.state, exact(100, 99.5));
+  assert.deepEqual([slight.reason, order(slight), slight.state.spent], ["screened", "B", 0]);
 });
 
-Deno.test("a promising candidate is measured in ABBA and BAAB blocks", () => {
-  const { sides } = trial(RULE, steady(1), exact(1, 2));
-  assert.equal(sides.map((side) => side === "best" ? "A" : "B").join(""), "BABBABAABBAAB");
+Deno.test("a promising candidate is measured in pairs whose order cancels drift", () => {
+  assert.equal(order(trial(RULE, steady(1), exact(1, 2))), "BABBABA");
 });
 
 Deno.test("a keep reports its effect and interval, in either direction", () => {
@@ -101,25 +102,26 @@ Deno.test("a deterministic judge keeps the smallest gain and spends one reading 
   assert.equal(trial(RULE, steady(0.3), exact(0.3, 0.1 + 0.2)).kind, "reject");
 });
 
-Deno.test("two blocks that agree by luck on a coarse judge prove nothing", () => {
+Deno.test("four pairs that agree by luck on a coarse judge prove nothing", () => {
   const state = withBaseline(undefined, [0, 1, 0, 1, 0]);
-  assert.equal(nextStep(RULE, state, [1, 0, 1, 1, 0, 1, 0, 0, 1]).kind, "measure");
+  const { kind, pairs } = trial(RULE, state, exact(0, 1));
+  assert.ok(kind === "keep" && pairs > 4, `kept after ${pairs} pairs`);
 });
 
 Deno.test("min_effect rejects a real but smaller gain, and keeps one that equals it", () => {
   const rule = { ...RULE, min_effect: 3 };
   assert.equal(trial(rule, JITTERY, startingWith(104, jittery(100, 102))).reason, "too_small");
-  assert.equal(trial(rule, JITTERY, jittery(100, 101)).scores.length, 1);
+  assert.equal(order(trial(rule, JITTERY, jittery(100, 101))), "BA");
   assert.equal(trial(rule, JITTERY, jittery(100, 104)).kind, "keep");
   assert.equal(trial({ ...RULE, min_effect: 0.1 }, steady(0.2), exact(0.2, 0.3)).kind, "keep");
 });
 
 Deno.test("a small max_pairs is honoured, and says so when it can prove nothing", () => {
-  const within = (max_pairs, remaining) =>
-    trial({ ...RULE, max_pairs, remaining }, steady(1), exact(1, 2));
-  assert.deepEqual([within(5, 30).kind, within(5, 30).pairs], ["keep", 4]);
-  assert.equal(within(2, 3).kind, "keep");
-  assert.match(within(2, 30).note, /max_pairs = 2 is too few/);
+  const within = (max_pairs, remaining, alpha = 0.05) =>
+    trial({ ...RULE, max_pairs, remaining, alpha }, steady(1), exact(1, 2));
+  assert.deepEqual([within(5, 30).kind, within(5, 30).pairs], ["keep", 3]);
+  assert.equal(within(2, 1).kind, "keep");
+  assert.match(within(2, 30, 0.01).note, /max_pairs = 2 is too few/);
 });
 
 Deno.test("an invalid reading rejects the candidate and names the side", () => {
@@ -129,7 +131,7 @@ Deno.test("an invalid reading rejects the candidate and names the side", () => {
   assert.equal(verdict.state.spent, verdict.alpha);
 });
 
-Deno.test("without a baseline the first candidate goes straight to blocks", () => {
+Deno.test("without a baseline the first candidate measures it", () => {
   assert.equal(trial(RULE, withBaseline(undefined, []), jittery(100, 105)).kind, "keep");
 });
 
@@ -147,9 +149,10 @@ Deno.test("alpha is never used up, however a run is extended, and survives as JS
   }
 });
 
-Deno.test("more candidates an iteration leave each one less alpha", () => {
-  const share = (remaining) => trial({ ...RULE, remaining }, steady(1), exact(1, 2)).alpha;
-  assert.ok(share(120) < share(30) / 3.5);
+Deno.test("the last candidates of a run of known length get more alpha", () => {
+  const spike = () => startingWith(150, jittery(100, 100));
+  const share = (remaining) => trial({ ...RULE, remaining }, JITTERY, spike()).alpha;
+  assert.ok(share(120) > 0 && share(120) < share(1) / 2);
 });
 
 Deno.test("repeated readings are described, and only a spread draws the table", () => {
