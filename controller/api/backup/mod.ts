@@ -9,7 +9,7 @@ import { holdDataFolder, runningServer } from "../../base/data_folder.ts";
 import { connectDatabase, embeddedFolder } from "../../base/store/open.ts";
 import { dump } from "./dump.ts";
 import { type Contents, inspectBackup } from "./format.ts";
-import { downloadBackup } from "../operations/backup.ts";
+import { downloadBackup } from "../operations/platform/backup.ts";
 import { restore, type Restored } from "./restore.ts";
 
 /** The file takes its name only once it is on disk and has been read back. */

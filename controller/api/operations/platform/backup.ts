@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { operation } from "./operation.ts";
-import { every, NO_INPUT } from "./support.ts";
+import { operation } from "../operation.ts";
+import { every, NO_INPUT } from "../support.ts";
 
 export const downloadBackup = operation({
   name: "download_backup",
@@ -14,7 +14,7 @@ export const downloadBackup = operation({
   resource: every("platform"),
   // By way of a file, so that a slow client does not keep the snapshot open.
   async handler({ db, config, signal }) {
-    const { dump } = await import("../backup/dump.ts");
+    const { dump } = await import("../../backup/dump.ts");
     const path = join(config.dataDir, `backup-${crypto.randomUUID()}.partial`);
     try {
       await dump(db, path, signal);

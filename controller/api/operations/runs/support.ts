@@ -1,13 +1,13 @@
 // What the operations that read a run's evidence share.
 
 import * as z from "zod";
-import type { RunState } from "../../../engine/journal/state.ts";
-import type { Context } from "../../base/context.ts";
-import { ApiError } from "../../base/errors.ts";
-import { foldRun } from "../../runs/evidence/journal.ts";
-import { findRun } from "../../runs/store.ts";
-import type { Run } from "../../runs/types.ts";
-import { stored } from "./support.ts";
+import type { RunState } from "../../../../engine/journal/state.ts";
+import type { Context } from "../../../base/context.ts";
+import { ApiError } from "../../../base/errors.ts";
+import { foldRun } from "../../../runs/evidence/journal.ts";
+import { findRun } from "../../../runs/store.ts";
+import type { Run } from "../../../runs/types.ts";
+import { stored } from "../support.ts";
 
 export const byId = z.strictObject({ id: z.string() });
 export const inPlan = byId.extend({

@@ -2,9 +2,9 @@
 
 import { Buffer } from "node:buffer";
 import * as z from "zod";
-import type { Context } from "../../base/context.ts";
-import { findSecret, resourceOf } from "./registry.ts";
-import { type SecretBinding, VISIBILITIES } from "./types.ts";
+import type { Context } from "../../../base/context.ts";
+import { findSecret, resourceOf } from "../../../catalog/secrets/registry.ts";
+import { type SecretBinding, VISIBILITIES } from "../../../catalog/secrets/types.ts";
 
 /** It travels in a variable, which Linux limits to 128 KiB. */
 const MAX_VALUE_KIB = 64;

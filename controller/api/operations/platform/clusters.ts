@@ -1,18 +1,18 @@
 import * as z from "zod";
-import type { HeartbeatReply } from "../../../engine/remote/cluster/pod/protocol.ts";
-import type { Controller } from "../../base/context.ts";
-import { operation } from "./operation.ts";
-import { columns, every, NO_INPUT, stored } from "./support.ts";
-import { findRun } from "../../runs/store.ts";
-import { sql } from "../../base/store/sql.ts";
-import type { Site } from "../../dispatch/executors/kubernetes/site.ts";
+import type { HeartbeatReply } from "../../../../engine/remote/cluster/pod/protocol.ts";
+import type { Controller } from "../../../base/context.ts";
+import { operation } from "../operation.ts";
+import { columns, every, NO_INPUT, stored } from "../support.ts";
+import { findRun } from "../../../runs/store.ts";
+import { sql } from "../../../base/store/sql.ts";
+import type { Site } from "../../../dispatch/executors/kubernetes/site.ts";
 import {
   findPod,
   LIVE,
   podName,
   vouchForPod,
   type WorkPod,
-} from "../../dispatch/executors/kubernetes/store.ts";
+} from "../../../dispatch/executors/kubernetes/store.ts";
 
 export interface ClusterStatus {
   name: string;
@@ -34,7 +34,7 @@ function sitesOf({ executors }: Controller): Site[] {
 }
 
 async function statusOf(site: Site): Promise<ClusterStatus> {
-  const { podsIn, troubleWith } = await import("../../dispatch/executors/kubernetes/site.ts");
+  const { podsIn, troubleWith } = await import("../../../dispatch/executors/kubernetes/site.ts");
   const { name, controller: { db, executors }, profile } = site;
   const namespace = profile.cluster.loop_namespace;
   const problem = await podsIn(site, namespace).then(() => null, (it) => troubleWith(site, it));

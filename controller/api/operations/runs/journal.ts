@@ -1,21 +1,21 @@
 // What a run did, as its journal tells it.
 
 import * as z from "zod";
-import type { AdmittedTask } from "../../../engine/journal/events.ts";
-import type { ResultRow } from "../../../engine/journal/loop_state.ts";
-import type { Row } from "../../../engine/journal/plan_state.ts";
-import { planOf } from "../../../engine/journal/state.ts";
-import { runMermaid } from "../crux/run_mermaid.ts";
-import { journalEvents } from "../../runs/evidence/journal.ts";
-import { taskEvidence } from "../../runs/evidence/task.ts";
-import { findRun } from "../../runs/store.ts";
-import { taskStatus } from "../../runs/summary.ts";
-import { hasEnded, type TaskStatus } from "../../runs/types.ts";
-import { operation } from "./operation.ts";
-import { eventStream } from "./replies.ts";
-import { byId, inPlan, reading, stateOf } from "./run_reading.ts";
-import { taskText } from "./run_text.ts";
-import { columns, numberPaging, type Page, pageText } from "./support.ts";
+import type { AdmittedTask } from "../../../../engine/journal/events.ts";
+import type { ResultRow } from "../../../../engine/journal/loop_state.ts";
+import type { Row } from "../../../../engine/journal/plan_state.ts";
+import { planOf } from "../../../../engine/journal/state.ts";
+import { runMermaid } from "../../crux/run_mermaid.ts";
+import { journalEvents } from "../../../runs/evidence/journal.ts";
+import { taskEvidence } from "../../../runs/evidence/task.ts";
+import { findRun } from "../../../runs/store.ts";
+import { taskStatus } from "../../../runs/summary.ts";
+import { hasEnded, type TaskStatus } from "../../../runs/types.ts";
+import { operation } from "../operation.ts";
+import { eventStream } from "../replies.ts";
+import { byId, inPlan, reading, stateOf } from "./support.ts";
+import { taskText } from "./text.ts";
+import { columns, numberPaging, type Page, pageText } from "../support.ts";
 
 export interface RunGraph {
   /** In the order they are scheduled. Empty until the run has started. */

@@ -1,15 +1,15 @@
 // What a run does with its token.
 
 import * as z from "zod";
-import { EVIDENCE, type EvidenceKind } from "../../../engine/runtime/evidence/protocol.ts";
-import { notFound } from "../../base/errors.ts";
-import { takeReport } from "../../runs/evidence/reports.ts";
-import { addResults, readUpload, storeUpload } from "../../runs/evidence/uploads.ts";
-import { packArchive } from "../../catalog/packs/store.ts";
-import { operation } from "./operation.ts";
-import { download } from "./replies.ts";
-import { withEvidence } from "./run_reading.ts";
-import { stored } from "./support.ts";
+import { EVIDENCE, type EvidenceKind } from "../../../../engine/runtime/evidence/protocol.ts";
+import { notFound } from "../../../base/errors.ts";
+import { takeReport } from "../../../runs/evidence/reports.ts";
+import { addResults, readUpload, storeUpload } from "../../../runs/evidence/uploads.ts";
+import { packArchive } from "../../../catalog/packs/store.ts";
+import { operation } from "../operation.ts";
+import { download } from "../replies.ts";
+import { withEvidence } from "./support.ts";
+import { stored } from "../support.ts";
 
 const GZIP = "application/gzip";
 

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { formatDuration } from "../../../dsl/duration.ts";
-import { CONTRACT_VERSION, VERSION } from "../../../engine/base/version.ts";
-import type { Config } from "../../base/config.ts";
-import { family } from "../../base/metrics.ts";
-import { spendingToday } from "../../runs/ledger.ts";
-import { sql } from "../../base/store/sql.ts";
-import { operation } from "./operation.ts";
-import { columns, every, NO_INPUT } from "./support.ts";
+import { formatDuration } from "../../../../dsl/duration.ts";
+import { CONTRACT_VERSION, VERSION } from "../../../../engine/base/version.ts";
+import type { Config } from "../../../base/config.ts";
+import { family } from "../../../base/metrics.ts";
+import { spendingToday } from "../../../runs/ledger.ts";
+import { sql } from "../../../base/store/sql.ts";
+import { operation } from "../operation.ts";
+import { columns, every, NO_INPUT } from "../support.ts";
 
 const platform = { input: NO_INPUT, action: "platform:read", resource: every("platform") } as const;
 

@@ -1,19 +1,19 @@
 import * as z from "zod";
-import { audit } from "../../access/audit.ts";
-import { authorize } from "../../access/auth/authorize.ts";
-import { createSignInLink, signInRequest } from "../../access/auth/sessions.ts";
-import { ADMIN_TEAM, type Caller, type Resource } from "../../base/auth_types.ts";
-import type { Context } from "../../base/context.ts";
-import { notFound } from "../../base/errors.ts";
-import { all, sql } from "../../base/store/sql.ts";
-import { loginName, nameOf } from "../../access/teams/names.ts";
-import { removeUser, userResource } from "../../access/teams/people.ts";
-import { isAdmin, rolesOf } from "../../access/teams/roles.ts";
-import { standingOf } from "../../access/teams/standing.ts";
-import { changeAccess, teamResource } from "../../access/teams/store.ts";
-import type { Person, Role } from "../../access/teams/types.ts";
-import { operation } from "./operation.ts";
-import { every, NO_INPUT, page, pageText, paging } from "./support.ts";
+import { audit } from "../../../access/audit.ts";
+import { authorize } from "../../../access/auth/authorize.ts";
+import { createSignInLink, signInRequest } from "../../../access/auth/sessions.ts";
+import { ADMIN_TEAM, type Caller, type Resource } from "../../../base/auth_types.ts";
+import type { Context } from "../../../base/context.ts";
+import { notFound } from "../../../base/errors.ts";
+import { all, sql } from "../../../base/store/sql.ts";
+import { loginName, nameOf } from "../../../access/teams/names.ts";
+import { removeUser, userResource } from "../../../access/teams/people.ts";
+import { isAdmin, rolesOf } from "../../../access/teams/roles.ts";
+import { standingOf } from "../../../access/teams/standing.ts";
+import { changeAccess, teamResource } from "../../../access/teams/store.ts";
+import type { Person, Role } from "../../../access/teams/types.ts";
+import { operation } from "../operation.ts";
+import { every, NO_INPUT, page, pageText, paging } from "../support.ts";
 
 export interface Identity extends Caller {
   email: string | null;

@@ -1,19 +1,19 @@
 // What a run wrote, as it wrote it: its logs, its files and its journal.
 
 import * as z from "zod";
-import { RUN_LOG } from "../../../engine/runtime/evidence/protocol.ts";
-import { FILES_DIR, JOURNAL_FILE } from "../../../engine/journal/layout.ts";
-import { logPath } from "../../../engine/journal/paths.ts";
-import { notFound } from "../../base/errors.ts";
-import { EvidenceFile, listFiles } from "../../runs/evidence/files.ts";
-import { foldRun } from "../../runs/evidence/journal.ts";
-import { type LogPage, readLog } from "../../runs/evidence/logs.ts";
-import { findStep, type RunFile } from "../../runs/evidence/task.ts";
-import { hasEnded } from "../../runs/types.ts";
-import { operation } from "./operation.ts";
-import { download } from "./replies.ts";
-import { byId, inPlan, reading, withEvidence } from "./run_reading.ts";
-import { columns } from "./support.ts";
+import { RUN_LOG } from "../../../../engine/runtime/evidence/protocol.ts";
+import { FILES_DIR, JOURNAL_FILE } from "../../../../engine/journal/layout.ts";
+import { logPath } from "../../../../engine/journal/paths.ts";
+import { notFound } from "../../../base/errors.ts";
+import { EvidenceFile, listFiles } from "../../../runs/evidence/files.ts";
+import { foldRun } from "../../../runs/evidence/journal.ts";
+import { type LogPage, readLog } from "../../../runs/evidence/logs.ts";
+import { findStep, type RunFile } from "../../../runs/evidence/task.ts";
+import { hasEnded } from "../../../runs/types.ts";
+import { operation } from "../operation.ts";
+import { download } from "../replies.ts";
+import { byId, inPlan, reading, withEvidence } from "./support.ts";
+import { columns } from "../support.ts";
 
 export const RUN_FILE_OPERATIONS = [
   operation({

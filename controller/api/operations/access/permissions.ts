@@ -1,14 +1,14 @@
 // What the caller may do, so that a client offers nothing that would be refused.
 
 import * as z from "zod";
-import { ACTIONS, partsOf, type ResourceType, VERBS } from "../../base/actions.ts";
-import type { Principal, Resource } from "../../base/auth_types.ts";
-import type { Context } from "../../base/context.ts";
-import { invalid } from "../../base/errors.ts";
-import { raw, sql } from "../../base/store/sql.ts";
-import { OWNED } from "../../access/teams/owned.ts";
-import { operation } from "./operation.ts";
-import { every } from "./support.ts";
+import { ACTIONS, partsOf, type ResourceType, VERBS } from "../../../base/actions.ts";
+import type { Principal, Resource } from "../../../base/auth_types.ts";
+import type { Context } from "../../../base/context.ts";
+import { invalid } from "../../../base/errors.ts";
+import { raw, sql } from "../../../base/store/sql.ts";
+import { OWNED } from "../../../access/teams/owned.ts";
+import { operation } from "../operation.ts";
+import { every } from "../support.ts";
 
 export interface Permissions {
   /** Such as `launch`. */

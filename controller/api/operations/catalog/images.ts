@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { operation } from "./operation.ts";
-import { columns, every, NO_INPUT, stored } from "./support.ts";
-import { pinnedPack } from "../../catalog/packs/store.ts";
-import { imageFindings } from "../../catalog/images/admit.ts";
-import { catalogOf } from "../../catalog/images/catalog.ts";
+import { operation } from "../operation.ts";
+import { columns, every, NO_INPUT, stored } from "../support.ts";
+import { pinnedPack } from "../../../catalog/packs/store.ts";
+import { imageFindings } from "../../../catalog/images/admit.ts";
+import { catalogOf } from "../../../catalog/images/catalog.ts";
 
 export const IMAGE_OPERATIONS = [
   operation({

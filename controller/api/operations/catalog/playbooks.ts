@@ -1,16 +1,16 @@
 import * as z from "zod";
-import { slug } from "../../base/slug.ts";
-import type { JsonObject } from "../../../dsl/json.ts";
-import { examples, registerExample } from "../../catalog/packs/examples.ts";
-import { storeFromGit } from "../../catalog/packs/from_git.ts";
-import { MAX_PACK_BYTES } from "../../catalog/packs/job.ts";
-import { findPlaybook, register } from "../../catalog/packs/register.ts";
-import { packDescription, packFile, storePack } from "../../catalog/packs/store.ts";
-import type { PackDescription, Playbook } from "../../base/pack_types.ts";
-import { sql } from "../../base/store/sql.ts";
-import { operation } from "./operation.ts";
-import { download } from "./replies.ts";
-import { columns, every, NO_INPUT, pageText, paging, stored, visiblePage } from "./support.ts";
+import { slug } from "../../../base/slug.ts";
+import type { JsonObject } from "../../../../dsl/json.ts";
+import { examples, registerExample } from "../../../catalog/packs/examples.ts";
+import { storeFromGit } from "../../../catalog/packs/from_git.ts";
+import { MAX_PACK_BYTES } from "../../../catalog/packs/job.ts";
+import { findPlaybook, register } from "../../../catalog/packs/register.ts";
+import { packDescription, packFile, storePack } from "../../../catalog/packs/store.ts";
+import type { PackDescription, Playbook } from "../../../base/pack_types.ts";
+import { sql } from "../../../base/store/sql.ts";
+import { operation } from "../operation.ts";
+import { download } from "../replies.ts";
+import { columns, every, NO_INPUT, pageText, paging, stored, visiblePage } from "../support.ts";
 
 export type PlaybookDetail = Playbook & PackDescription;
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { audit } from "../../access/audit.ts";
-import type { Action } from "../../base/auth_types.ts";
-import type { Context } from "../../base/context.ts";
-import { ApiError } from "../../base/errors.ts";
-import { all, assignments, raw, sql, values } from "../../base/store/sql.ts";
-import { holdingsOf } from "../../access/teams/ownership.ts";
+import { audit } from "../../../access/audit.ts";
+import type { Action } from "../../../base/auth_types.ts";
+import type { Context } from "../../../base/context.ts";
+import { ApiError } from "../../../base/errors.ts";
+import { all, assignments, raw, sql, values } from "../../../base/store/sql.ts";
+import { holdingsOf } from "../../../access/teams/ownership.ts";
 import {
   changeAccess,
   membersOf,
@@ -12,11 +12,11 @@ import {
   storedTeam,
   teamResource,
   withdraw,
-} from "../../access/teams/store.ts";
-import { BUILT_IN, type Member, type Team } from "../../access/teams/types.ts";
+} from "../../../access/teams/store.ts";
+import { BUILT_IN, type Member, type Team } from "../../../access/teams/types.ts";
 import { teamDetail, teamsWhere } from "./team_views.ts";
-import { operation } from "./operation.ts";
-import { every, page, pageText, paging } from "./support.ts";
+import { operation } from "../operation.ts";
+import { every, page, pageText, paging } from "../support.ts";
 import { byId, MEMBER_OPERATIONS, members, teamText } from "./team_members.ts";
 
 const name = z.string().trim().min(1).max(100).describe("the name that people see");

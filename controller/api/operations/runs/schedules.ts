@@ -1,15 +1,15 @@
 import * as z from "zod";
-import { authorize } from "../../access/auth/authorize.ts";
-import { findPlaybook } from "../../catalog/packs/register.ts";
-import { vetLaunch } from "../../runs/launch.ts";
-import { launchSettings } from "../../runs/launch_input.ts";
-import { nextSlot } from "../../runs/schedules/cron.ts";
-import { findSchedule, type Schedule } from "../../runs/schedules/store.ts";
-import { newId } from "../../base/store/ids.ts";
-import { assignments, json, sql, values } from "../../base/store/sql.ts";
-import { ownerOfChild } from "../../access/teams/ownership.ts";
-import { operation } from "./operation.ts";
-import { every, pageText, paging, stored, visiblePage } from "./support.ts";
+import { authorize } from "../../../access/auth/authorize.ts";
+import { findPlaybook } from "../../../catalog/packs/register.ts";
+import { vetLaunch } from "../../../runs/launch.ts";
+import { launchSettings } from "../../../runs/launch_input.ts";
+import { nextSlot } from "../../../runs/schedules/cron.ts";
+import { findSchedule, type Schedule } from "../../../runs/schedules/store.ts";
+import { newId } from "../../../base/store/ids.ts";
+import { assignments, json, sql, values } from "../../../base/store/sql.ts";
+import { ownerOfChild } from "../../../access/teams/ownership.ts";
+import { operation } from "../operation.ts";
+import { every, pageText, paging, stored, visiblePage } from "../support.ts";
 
 const resource = stored("schedule", "schedules");
 const byId = z.strictObject({ id: z.string() });

@@ -1,15 +1,15 @@
 // What is going on and what it costs, as far as the caller may see.
 
 import * as z from "zod";
-import type { Context } from "../../base/context.ts";
-import { type Spending, spendingToday } from "../../runs/ledger.ts";
-import { RUN_COLUMNS } from "../../runs/store.ts";
-import type { Activity, Run } from "../../runs/types.ts";
-import { all, type Sql, sql } from "../../base/store/sql.ts";
-import { ceilingOf } from "../../runs/team_ceiling.ts";
-import { operation } from "./operation.ts";
-import { eventStream } from "./replies.ts";
-import { dollars, every, NO_INPUT, numberPaging, page, pageText } from "./support.ts";
+import type { Context } from "../../../base/context.ts";
+import { type Spending, spendingToday } from "../../../runs/ledger.ts";
+import { RUN_COLUMNS } from "../../../runs/store.ts";
+import type { Activity, Run } from "../../../runs/types.ts";
+import { all, type Sql, sql } from "../../../base/store/sql.ts";
+import { ceilingOf } from "../../../runs/team_ceiling.ts";
+import { operation } from "../operation.ts";
+import { eventStream } from "../replies.ts";
+import { dollars, every, NO_INPUT, numberPaging, page, pageText } from "../support.ts";
 
 const runList = { method: "GET", action: "run:list", resource: every("run") } as const;
 

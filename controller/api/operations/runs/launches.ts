@@ -2,21 +2,21 @@
 // launch's key ends in the run's id, and either is taken wherever a key is.
 
 import * as z from "zod";
-import { parseInput } from "../../../engine/journal/control_ledger.ts";
-import { authorize } from "../../access/auth/authorize.ts";
-import type { Context } from "../../base/context.ts";
-import { findPlaybook } from "../../catalog/packs/register.ts";
-import { cancelRun, tellRun } from "../../runs/control.ts";
-import { launch } from "../../runs/launch.ts";
-import { launchInput } from "../../runs/launch_input.ts";
-import { previewRerun } from "../../runs/rerun.ts";
-import { findRun, RUN_COLUMNS } from "../../runs/store.ts";
-import { runDetail } from "../../runs/summary.ts";
-import { type Run, RUN_STATUSES } from "../../runs/types.ts";
-import { all, sql } from "../../base/store/sql.ts";
-import { operation } from "./operation.ts";
-import { rerunText, runsText, runText, statusText } from "./run_text.ts";
-import { every, page, paging, stored } from "./support.ts";
+import { parseInput } from "../../../../engine/journal/control_ledger.ts";
+import { authorize } from "../../../access/auth/authorize.ts";
+import type { Context } from "../../../base/context.ts";
+import { findPlaybook } from "../../../catalog/packs/register.ts";
+import { cancelRun, tellRun } from "../../../runs/control.ts";
+import { launch } from "../../../runs/launch.ts";
+import { launchInput } from "../../../runs/launch_input.ts";
+import { previewRerun } from "../../../runs/rerun.ts";
+import { findRun, RUN_COLUMNS } from "../../../runs/store.ts";
+import { runDetail } from "../../../runs/summary.ts";
+import { type Run, RUN_STATUSES } from "../../../runs/types.ts";
+import { all, sql } from "../../../base/store/sql.ts";
+import { operation } from "../operation.ts";
+import { rerunText, runsText, runText, statusText } from "./text.ts";
+import { every, page, paging, stored } from "../support.ts";
 
 const resource = stored("run", "runs");
 const byId = z.strictObject({ id: z.string() });

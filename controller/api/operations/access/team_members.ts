@@ -1,13 +1,13 @@
 import * as z from "zod";
-import { audit } from "../../access/audit.ts";
-import type { Context } from "../../base/context.ts";
-import { invalid, notFound } from "../../base/errors.ts";
-import { memberName, teamSlug } from "../../access/teams/names.ts";
-import { changeAccess, membersOf, replaceMembers, storedTeam } from "../../access/teams/store.ts";
-import { BUILT_IN, type Member, ROLES, type TeamDetail } from "../../access/teams/types.ts";
+import { audit } from "../../../access/audit.ts";
+import type { Context } from "../../../base/context.ts";
+import { invalid, notFound } from "../../../base/errors.ts";
+import { memberName, teamSlug } from "../../../access/teams/names.ts";
+import { changeAccess, membersOf, replaceMembers, storedTeam } from "../../../access/teams/store.ts";
+import { BUILT_IN, type Member, ROLES, type TeamDetail } from "../../../access/teams/types.ts";
 import { teamDetail } from "./team_views.ts";
-import { operation } from "./operation.ts";
-import { columns, dollars } from "./support.ts";
+import { operation } from "../operation.ts";
+import { columns, dollars } from "../support.ts";
 
 export const byId = z.strictObject({ id: teamSlug });
 const role = z.enum(ROLES).default("member").describe("their role in the team");

@@ -1,10 +1,10 @@
 // Runs as short text.
 
-import { clip, formatCost } from "../../../engine/base/text/format.ts";
-import type { TaskEvidence } from "../../runs/evidence/task.ts";
-import type { RerunPreview } from "../../runs/rerun.ts";
-import type { Run, RunDetail } from "../../runs/types.ts";
-import { columns, dollars, pageText } from "./support.ts";
+import { clip, formatCost } from "../../../../engine/base/text/format.ts";
+import type { TaskEvidence } from "../../../runs/evidence/task.ts";
+import type { RerunPreview } from "../../../runs/rerun.ts";
+import type { Run, RunDetail } from "../../../runs/types.ts";
+import { columns, dollars, pageText } from "../support.ts";
 
 export const runsText = pageText<Run>(
   ["ID", "PLAYBOOK", "STATUS", "COST", "LAUNCHED", "REASON"],

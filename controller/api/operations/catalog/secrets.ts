@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { audit, type AuditEntry, readAudit } from "../../access/audit.ts";
-import type { Context } from "../../base/context.ts";
-import { ApiError } from "../../base/errors.ts";
-import { operation } from "./operation.ts";
-import { columns, every, numberPaging, page, pageText, paging, visiblePage } from "./support.ts";
-import { all, assignments, sql } from "../../base/store/sql.ts";
+import { audit, type AuditEntry, readAudit } from "../../../access/audit.ts";
+import type { Context } from "../../../base/context.ts";
+import { ApiError } from "../../../base/errors.ts";
+import { operation } from "../operation.ts";
+import { columns, every, numberPaging, page, pageText, paging, visiblePage } from "../support.ts";
+import { all, assignments, sql } from "../../../base/store/sql.ts";
 import { BINDING_OPERATIONS } from "./bindings.ts";
-import { readBindings } from "../../catalog/secrets/bindings.ts";
+import { readBindings } from "../../../catalog/secrets/bindings.ts";
 import {
   bindingCells,
   description,
@@ -16,14 +16,14 @@ import {
   resource,
   value,
   visibility,
-} from "../../catalog/secrets/fields.ts";
+} from "./secret_fields.ts";
 import {
   createSecret,
   deleteSecret,
   resourceOf,
   rotateSecret,
-} from "../../catalog/secrets/registry.ts";
-import { type Secret, SECRET_KINDS, type SecretDetail } from "../../catalog/secrets/types.ts";
+} from "../../../catalog/secrets/registry.ts";
+import { type Secret, SECRET_KINDS, type SecretDetail } from "../../../catalog/secrets/types.ts";
 
 async function detailOf({ db }: Context, secret: Secret): Promise<SecretDetail> {
   const providers = await db.rows<{ id: string }>(

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { audit } from "../../access/audit.ts";
-import { mintToken, secondsFromNow } from "../../access/auth/tokens.ts";
-import type { Action, Principal } from "../../base/auth_types.ts";
-import type { Context } from "../../base/context.ts";
-import { sql, values } from "../../base/store/sql.ts";
-import { operation } from "./operation.ts";
-import { every, pageText, paging, stored, visiblePage } from "./support.ts";
+import { audit } from "../../../access/audit.ts";
+import { mintToken, secondsFromNow } from "../../../access/auth/tokens.ts";
+import type { Action, Principal } from "../../../base/auth_types.ts";
+import type { Context } from "../../../base/context.ts";
+import { sql, values } from "../../../base/store/sql.ts";
+import { operation } from "../operation.ts";
+import { every, pageText, paging, stored, visiblePage } from "../support.ts";
 
 export interface ApiKey {
   id: string;

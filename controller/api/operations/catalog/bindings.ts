@@ -1,17 +1,17 @@
 import * as z from "zod";
-import { audit } from "../../access/audit.ts";
-import { notFound } from "../../base/errors.ts";
-import { operation } from "./operation.ts";
-import { columns, stored } from "./support.ts";
-import { pinnedPack } from "../../catalog/packs/store.ts";
-import { sql } from "../../base/store/sql.ts";
-import { ownerOfChild } from "../../access/teams/ownership.ts";
-import { bindSecret } from "../../catalog/secrets/bind.ts";
-import { bindingsFor, needsOf } from "../../catalog/secrets/bindings.ts";
-import { bindingCells, id, name, named, resource } from "../../catalog/secrets/fields.ts";
-import { resourceOf } from "../../catalog/secrets/registry.ts";
-import { runScope } from "../../catalog/secrets/scope.ts";
-import { PROJECTION_KINDS, SCOPE_KINDS, type SecretNeed } from "../../catalog/secrets/types.ts";
+import { audit } from "../../../access/audit.ts";
+import { notFound } from "../../../base/errors.ts";
+import { operation } from "../operation.ts";
+import { columns, stored } from "../support.ts";
+import { pinnedPack } from "../../../catalog/packs/store.ts";
+import { sql } from "../../../base/store/sql.ts";
+import { ownerOfChild } from "../../../access/teams/ownership.ts";
+import { bindSecret } from "../../../catalog/secrets/bind.ts";
+import { bindingsFor, needsOf } from "../../../catalog/secrets/bindings.ts";
+import { bindingCells, id, name, named, resource } from "./secret_fields.ts";
+import { resourceOf } from "../../../catalog/secrets/registry.ts";
+import { runScope } from "../../../catalog/secrets/scope.ts";
+import { PROJECTION_KINDS, SCOPE_KINDS, type SecretNeed } from "../../../catalog/secrets/types.ts";
 
 export const BINDING_OPERATIONS = [
   operation({

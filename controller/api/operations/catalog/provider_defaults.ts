@@ -1,22 +1,22 @@
 // The providers that work gets when its launch names none.
 
 import * as z from "zod";
-import { audit } from "../../access/audit.ts";
-import type { Context } from "../../base/context.ts";
-import { invalid, notFound } from "../../base/errors.ts";
-import { operation } from "./operation.ts";
-import { columns, every, NO_INPUT } from "./support.ts";
-import type { Playbook } from "../../base/pack_types.ts";
-import { domainOf, isRepositoryName } from "../../catalog/secrets/scope.ts";
-import { sql, values } from "../../base/store/sql.ts";
-import { unfit } from "../../catalog/providers/fit.ts";
-import { findProvider, modelName, readProviders } from "../../catalog/providers/registry.ts";
+import { audit } from "../../../access/audit.ts";
+import type { Context } from "../../../base/context.ts";
+import { invalid, notFound } from "../../../base/errors.ts";
+import { operation } from "../operation.ts";
+import { columns, every, NO_INPUT } from "../support.ts";
+import type { Playbook } from "../../../base/pack_types.ts";
+import { domainOf, isRepositoryName } from "../../../catalog/secrets/scope.ts";
+import { sql, values } from "../../../base/store/sql.ts";
+import { unfit } from "../../../catalog/providers/fit.ts";
+import { findProvider, modelName, readProviders } from "../../../catalog/providers/registry.ts";
 import {
   type DispatchDefault,
   type ProviderChoices,
   ROLES,
   WORKLOAD_CLASSES,
-} from "../../catalog/providers/types.ts";
+} from "../../../catalog/providers/types.ts";
 
 const key = z.strictObject({
   scope_kind: z.enum(["platform", "domain"]).default("platform").describe("where it applies"),

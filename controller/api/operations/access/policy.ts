@@ -1,17 +1,17 @@
 import * as z from "zod";
-import { audit } from "../../access/audit.ts";
-import { ACTIONS } from "../../base/actions.ts";
-import { ADMIN_TEAM, type Resource } from "../../base/auth_types.ts";
-import type { Context } from "../../base/context.ts";
-import { ApiError } from "../../base/errors.ts";
-import { FIXED_RULES } from "../../access/policy/default_set.ts";
-import { SCHEMA } from "../../access/policy/schema.ts";
-import { POLICY_SETS, type PolicySet, policySet } from "../../access/policy/sets.ts";
-import { sha256 } from "../../base/store/ids.ts";
-import { all, sql, values } from "../../base/store/sql.ts";
-import { changeAccess } from "../../access/teams/store.ts";
-import { operation } from "./operation.ts";
-import { every, NO_INPUT, page, pageText, paging } from "./support.ts";
+import { audit } from "../../../access/audit.ts";
+import { ACTIONS } from "../../../base/actions.ts";
+import { ADMIN_TEAM, type Resource } from "../../../base/auth_types.ts";
+import type { Context } from "../../../base/context.ts";
+import { ApiError } from "../../../base/errors.ts";
+import { FIXED_RULES } from "../../../access/policy/default_set.ts";
+import { SCHEMA } from "../../../access/policy/schema.ts";
+import { POLICY_SETS, type PolicySet, policySet } from "../../../access/policy/sets.ts";
+import { sha256 } from "../../../base/store/ids.ts";
+import { all, sql, values } from "../../../base/store/sql.ts";
+import { changeAccess } from "../../../access/teams/store.ts";
+import { operation } from "../operation.ts";
+import { every, NO_INPUT, page, pageText, paging } from "../support.ts";
 
 const BY_ID = z.strictObject({
   id: z.string().max(100).meta({
@@ -26,7 +26,7 @@ const RULES = z.string().max(65_536).meta({ description: "the rules", examples: 
 async function checked(given: string): Promise<string> {
   const text = given.toWellFormed().replace(/^\uFEFF/, "").replaceAll("\r\n", "\n")
     .replaceAll("\0", "\uFFFD");
-  (await import("../../access/policy/check.ts")).checkSet(text);
+  (await import("../../../access/policy/check.ts")).checkSet(text);
   return text;
 }
 
@@ -142,7 +142,7 @@ export const POLICY_OPERATIONS = [
     resource: storedSet,
     async handler(context, { id }) {
       const { db, access, caller } = context;
-      (await import("../../access/policy/check.ts")).checkSet((await policySet(db, id)).text);
+      (await import("../../../access/policy/check.ts")).checkSet((await policySet(db, id)).text);
       return await changeAccess(context, async () => {
         const before = await db.row(sql`select id from ${POLICY_SETS} where active`);
         await db.rows(sql`update policy_sets set active = false where active`);

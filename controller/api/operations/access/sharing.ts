@@ -1,19 +1,19 @@
 // Transfer and shares, for every kind of resource that has them.
 
 import * as z from "zod";
-import { audit } from "../../access/audit.ts";
-import { authorize } from "../../access/auth/authorize.ts";
-import type { Action, Principal } from "../../base/auth_types.ts";
-import type { Context } from "../../base/context.ts";
-import { invalid, notFound } from "../../base/errors.ts";
-import { raw, sql, values } from "../../base/store/sql.ts";
-import { granteeName, ownerName } from "../../access/teams/names.ts";
-import { OWNED, type Owned } from "../../access/teams/owned.ts";
-import { transfer } from "../../access/teams/ownership.ts";
-import { changeAccess, requirePrincipal } from "../../access/teams/store.ts";
-import { type Share, SHARE_ROLES } from "../../access/teams/types.ts";
-import { type Operation, operation } from "./operation.ts";
-import { columns } from "./support.ts";
+import { audit } from "../../../access/audit.ts";
+import { authorize } from "../../../access/auth/authorize.ts";
+import type { Action, Principal } from "../../../base/auth_types.ts";
+import type { Context } from "../../../base/context.ts";
+import { invalid, notFound } from "../../../base/errors.ts";
+import { raw, sql, values } from "../../../base/store/sql.ts";
+import { granteeName, ownerName } from "../../../access/teams/names.ts";
+import { OWNED, type Owned } from "../../../access/teams/owned.ts";
+import { transfer } from "../../../access/teams/ownership.ts";
+import { changeAccess, requirePrincipal } from "../../../access/teams/store.ts";
+import { type Share, SHARE_ROLES } from "../../../access/teams/types.ts";
+import { type Operation, operation } from "../operation.ts";
+import { columns } from "../support.ts";
 
 const id = z.string().max(300);
 const SHARE = sql`grantee, role, expires_at`;

@@ -1,13 +1,13 @@
 // Teams as a caller is shown them.
 
-import { addUsd } from "../../../engine/journal/state.ts";
-import type { Context } from "../../base/context.ts";
-import { type Sql, sql } from "../../base/store/sql.ts";
-import { spendingOf } from "../../runs/team_ceiling.ts";
-import { configuredMembers } from "../../access/teams/directory.ts";
-import { standingOf } from "../../access/teams/standing.ts";
-import { membersOf } from "../../access/teams/store.ts";
-import type { Team, TeamDetail } from "../../access/teams/types.ts";
+import { addUsd } from "../../../../engine/journal/state.ts";
+import type { Context } from "../../../base/context.ts";
+import { type Sql, sql } from "../../../base/store/sql.ts";
+import { spendingOf } from "../../../runs/team_ceiling.ts";
+import { configuredMembers } from "../../../access/teams/directory.ts";
+import { standingOf } from "../../../access/teams/standing.ts";
+import { membersOf } from "../../../access/teams/store.ts";
+import type { Team, TeamDetail } from "../../../access/teams/types.ts";
 
 export async function teamsWhere(context: Context, condition: Sql, limit: number): Promise<Team[]> {
   const { who } = await standingOf(context, context.caller);

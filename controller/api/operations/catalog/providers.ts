@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { audit } from "../../access/audit.ts";
-import type { Context } from "../../base/context.ts";
-import { ApiError } from "../../base/errors.ts";
-import { operation } from "./operation.ts";
-import { columns, every, page, pageText, paging, stored } from "./support.ts";
-import { all, sql } from "../../base/store/sql.ts";
-import { unfit } from "../../catalog/providers/fit.ts";
+import { audit } from "../../../access/audit.ts";
+import type { Context } from "../../../base/context.ts";
+import { ApiError } from "../../../base/errors.ts";
+import { operation } from "../operation.ts";
+import { columns, every, page, pageText, paging, stored } from "../support.ts";
+import { all, sql } from "../../../base/store/sql.ts";
+import { unfit } from "../../../catalog/providers/fit.ts";
 import {
   choosesHostCode,
   findProvider,
@@ -13,8 +13,8 @@ import {
   providerResource,
   readProviders,
   saveProvider,
-} from "../../catalog/providers/registry.ts";
-import type { DispatchDefault, Provider } from "../../catalog/providers/types.ts";
+} from "../../../catalog/providers/registry.ts";
+import type { DispatchDefault, Provider } from "../../../catalog/providers/types.ts";
 
 const byId = providerInput.pick({ id: true });
 const resource = stored("model_provider", "providers");

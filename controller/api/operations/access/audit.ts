@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { type AuditEntry, readAudit } from "../../access/audit.ts";
-import { all, sql } from "../../base/store/sql.ts";
-import { operation } from "./operation.ts";
-import { every, numberPaging, page, pageText } from "./support.ts";
+import { type AuditEntry, readAudit } from "../../../access/audit.ts";
+import { all, sql } from "../../../base/store/sql.ts";
+import { operation } from "../operation.ts";
+import { every, numberPaging, page, pageText } from "../support.ts";
 
 const filter = (description: string) => z.string().max(300).optional().describe(description);
 
