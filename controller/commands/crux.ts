@@ -3,10 +3,10 @@ import { UserError } from "../../dsl/errors.ts";
 import { print, warn } from "../../engine/commands/output.ts";
 import { example } from "../../engine/commands/support.ts";
 import { type Call, httpClient, type Input } from "../api/crux/client.ts";
-import { exampleOf } from "../api/crux/example.ts";
-import { type Syntax, syntaxOf } from "../api/crux/flags.ts";
+import { exampleCommand } from "../api/crux/example.ts";
+import { commandSyntax, type Syntax } from "../api/crux/flags.ts";
 import { DEFAULT_URL, readSettings } from "../api/crux/settings.ts";
-import { failureOf, failureText, jsonText, replyText } from "../api/crux/text.ts";
+import { describeFailure, failureText, jsonText, replyText } from "../api/crux/text.ts";
 import type { Operation } from "../api/operations/operation.ts";
 import { OPERATIONS } from "../api/operations/table.ts";
 import { followLog, saveReply, secretsFrom, uploadFrom } from "./crux_io.ts";
@@ -39,7 +39,7 @@ async function clientFor(command: Command): Promise<Call> {
 }
 
 function addCommand(crux: Command, entry: Operation): void {
-  const syntax = syntaxOf(entry);
+  const syntax = commandSyntax(entry);
   const command = crux.command(entry.command!.name).description(entry.summary);
   for (const { argument } of syntax.args) command.addArgument(argument);
   if (entry.upload) command.argument("<folder>", "a pack's folder, or a .tar.gz of one");
@@ -50,13 +50,15 @@ function addCommand(crux: Command, entry: Operation): void {
   if (entry.command!.mermaid) command.option("--mermaid", "print a Mermaid diagram");
   if (entry.produces) command.option("--out <file>", "write to this file, not standard output");
   withSettings(command).option("--json", "print the reply as JSON")
-    .addHelpText("after", example(exampleOf(entry, syntax)))
+    .addHelpText("after", example(exampleCommand(entry, syntax)))
     .action(() =>
       perform(command, entry, syntax).catch((error) => {
         if (!(error instanceof UserError)) throw error;
         const { json } = command.optsWithGlobals();
         warn(
-          json ? jsonText(failureOf(error).body) : failureText(error, (it) => labelOf(syntax, it)),
+          json
+            ? jsonText(describeFailure(error).body)
+            : failureText(error, (it) => flagForField(syntax, it)),
         );
         Deno.exitCode = 1;
       })
@@ -80,7 +82,7 @@ async function perform(command: Command, entry: Operation, syntax: Syntax): Prom
 }
 
 /** A field as the command line spells it: `max_cost` is `--max-cost`. */
-function labelOf({ flags }: Syntax, field: string): string {
+function flagForField({ flags }: Syntax, field: string): string {
   const [name, ...inner] = field.split(".");
   const option = flags.find((flag) => flag.field.name === name)?.options.at(inner.length ? -1 : 0);
   return option ? `${option.long} ${inner.join(".")}`.trim() : field;

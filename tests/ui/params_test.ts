@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { fieldOfParam, launchParams, paramsOf } from "../../ui/parts/params.ts";
+import { declaredParams, fieldOfParam, launchParams } from "../../ui/parts/params.ts";
 
-const PARAMS = paramsOf({
+const PARAMS = declaredParams({
   properties: {
     topic: { type: "string" },
     suffix: { type: "string", default: "-rc" },

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { failureOf } from "./api.ts";
+import { asFailure } from "./api.ts";
 import { type ButtonLook, DialogButton } from "./dialog.tsx";
 import { Form } from "./form.tsx";
 import { sentence } from "./states.tsx";
@@ -33,7 +33,7 @@ export function Action({ label, class: look, run, done }: ActionProps): VNode {
       await run();
       if (done) notify(done);
     } catch (error) {
-      notify(sentence(failureOf(error).message), "bad");
+      notify(sentence(asFailure(error).message), "bad");
     }
     setBusy(false);
   }

@@ -25,7 +25,7 @@ export class ApiFailure extends Error {
   }
 }
 
-export function failureOf(error: unknown): ApiFailure {
+export function asFailure(error: unknown): ApiFailure {
   if (error instanceof ApiFailure) return error;
   return new ApiFailure(0, { error: error instanceof Error ? error.message : String(error) });
 }

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { api, type ApiFailure, changes, failureOf } from "./api.ts";
+import { api, type ApiFailure, asFailure, changes } from "./api.ts";
 import { type Query, withQuery } from "./location.ts";
 import { Failure, Loading } from "./states.tsx";
 import { useStore } from "./store.ts";
@@ -53,7 +53,7 @@ export function useLoad<T>(
         failures = 0;
       } catch (thrown) {
         if (signal.aborted) return;
-        const error = failureOf(thrown);
+        const error = asFailure(thrown);
         const keeps = (last: typeof state) => error.isPassing && last.key === key;
         setState((last) => ({ key, error, value: keeps(last) ? last.value : undefined }));
         if (!error.isPassing) return;

@@ -1,5 +1,5 @@
 import { type ComponentChildren, createContext, type VNode } from "preact";
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 /** Closes the dialog that a component is in, if it is in one. */
 export const CloseDialog = createContext<(() => void) | undefined>(undefined);
@@ -48,5 +48,14 @@ export function DialogButton(
       <button type="button" class={look} onClick={() => setOpen(true)}>{label}</button>
       {open && <Dialog {...dialog} title={title} onClose={() => setOpen(false)} />}
     </>
+  );
+}
+
+/** The way out of a dialog that has no form. */
+export function DialogClose(): VNode {
+  return (
+    <div class="buttons">
+      <button type="button" onClick={useContext(CloseDialog)}>Close</button>
+    </div>
   );
 }

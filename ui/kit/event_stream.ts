@@ -27,11 +27,11 @@ export async function* messagesOf(
     if (done || signal.aborted) return;
     const frames = (unfinished + value).split("\n\n");
     unfinished = frames.pop()!;
-    yield frames.map(fieldsOf).filter((fields): fields is Message => fields.data !== undefined);
+    yield frames.map(parseFrame).filter((fields): fields is Message => fields.data !== undefined);
   }
 }
 
-function fieldsOf(frame: string): Partial<Message> {
+function parseFrame(frame: string): Partial<Message> {
   return Object.fromEntries(
     frame.split("\n").map((line) => {
       const colon = line.indexOf(": ");

@@ -4,7 +4,7 @@
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useEffect, useId, useRef, useState } from "preact/hooks";
 import type { FieldProblem } from "../../controller/api/types.ts";
-import { ApiFailure, failureOf } from "./api.ts";
+import { ApiFailure, asFailure } from "./api.ts";
 import { CloseDialog } from "./dialog.tsx";
 import { sentence } from "./states.tsx";
 
@@ -40,22 +40,22 @@ export function Form({ submit, onSubmit, stayOpen, danger, children }: FormProps
   async function submitted(event: Event): Promise<void> {
     event.preventDefault();
     if (busy) return;
-    const controls = controlsOf(form.current);
-    const found = controls.filter(({ validity }) => !validity.valid).map(problemOf);
+    const controls = namedControls(form.current);
+    const found = controls.filter(({ validity }) => !validity.valid).map(validityProblem);
     setProblems(found);
     if (found.length > 0) return;
     setBusy(true);
     try {
-      await onSubmit(valuesOf(controls), form.current!);
+      await onSubmit(readValues(controls), form.current!);
       if (!stayOpen) close?.();
     } catch (error) {
-      const { reply } = failureOf(error);
+      const { reply } = asFailure(error);
       setProblems(reply.fields?.length ? reply.fields : [{ field: "", message: reply.error }]);
     }
     setBusy(false);
   }
 
-  const names = controlsOf(form.current).map(({ name }) => name);
+  const names = namedControls(form.current).map(({ name }) => name);
   const unplaced = problems.filter((problem) => !names.some((name) => isAbout(problem, name)));
   return (
     <form class="form" ref={form} noValidate onSubmit={submitted}>
@@ -113,7 +113,9 @@ function Input(props: FieldProps & { id: string; isInvalid: boolean }): VNode {
   const { id, name, type = "text", options, initial, placeholder, required, rows } = props;
   const [text, setText] = useState(String(initial ?? ""));
   const shared = {
-    ...{ id, name, required },
+    id,
+    name,
+    required,
     "aria-invalid": props.isInvalid,
     "aria-describedby": `${id}-about`,
     "data-keep-empty": props.keepEmpty || undefined,
@@ -141,7 +143,7 @@ function Input(props: FieldProps & { id: string; isInvalid: boolean }): VNode {
   return <input {...typed} type={type as "text"} step="any" autocomplete="off" />;
 }
 
-function controlsOf(form: HTMLFormElement | null): Control[] {
+function namedControls(form: HTMLFormElement | null): Control[] {
   return [...form?.querySelectorAll<Control>("input[name], select[name], textarea[name]") ?? []];
 }
 
@@ -149,12 +151,12 @@ function isAbout({ field }: FieldProblem, name: string): boolean {
   return field === name || field.startsWith(`${name}.`);
 }
 
-function problemOf({ name, validity, validationMessage }: Control): FieldProblem {
+function validityProblem({ name, validity, validationMessage }: Control): FieldProblem {
   const missing = validity.valueMissing && !validity.badInput;
   return { field: name, message: missing ? "this is required" : validationMessage };
 }
 
-function valuesOf(controls: Control[]): Values {
+function readValues(controls: Control[]): Values {
   // Without a prototype, so that `__proto__` is a name like any other.
   const values: Values = Object.create(null);
   for (const control of controls as HTMLInputElement[]) {

@@ -1,15 +1,14 @@
 // What pages are made of. docs/ui.md shows how to add one.
 
 export { Action, Confirm, notify } from "./action.tsx";
-export { api, ApiFailure, failureOf, send, team } from "./api.ts";
+export { api, ApiFailure, asFailure, send, team } from "./api.ts";
 export { type Data, Loaded, useData, useLoad } from "./data.tsx";
-export { CloseDialog, DialogButton } from "./dialog.tsx";
+export { CloseDialog, DialogButton, DialogClose } from "./dialog.tsx";
 export { Field, type FieldProps, Form, invalid, type Values } from "./form.tsx";
-export { useMe } from "./identity.ts";
 export { here, navigate, path, useQuery, withQuery } from "./location.ts";
 export { Facts, Page, Section, Tabs } from "./page.tsx";
-export { May, useMay } from "./permissions.tsx";
+export { May, useMay, useMe } from "./permissions.tsx";
 export type { Params, Route } from "./route.ts";
 export { Empty, Failure, Loading, sentence } from "./states.tsx";
 export { type Column, PagedTable, Table } from "./table.tsx";
-export { bytes, Tag, Time, type Tone, who } from "./text.tsx";
+export { bytes, Prose, Tag, Time, type Tone, who } from "./text.tsx";

@@ -1,9 +1,10 @@
 // Offering only what the policy in force allows. The controller still decides each request.
 
-import type { ComponentChildren, VNode } from "preact";
+import { type ComponentChildren, createContext, type VNode } from "preact";
 import type { ResourceType, VERBS } from "../../controller/base/actions.ts";
-import type { Permissions } from "../../controller/api/types.ts";
+import type { Identity, Permissions } from "../../controller/api/types.ts";
 import { useData } from "./data.tsx";
+import { useContext } from "preact/hooks";
 
 type Verb<T extends ResourceType> = typeof VERBS[T][number];
 
@@ -34,4 +35,11 @@ export function May<T extends ResourceType>(
 ): VNode | null {
   const isAllowed = useMay(type, id)(verb);
   return isAllowed === undefined ? null : <>{isAllowed ? children : otherwise}</>;
+}
+
+export const Me = createContext<Identity | undefined>(undefined);
+
+/** Who is signed in. `principal` is the team while they act as one. */
+export function useMe(): Identity {
+  return useContext(Me)!;
 }

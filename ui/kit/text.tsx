@@ -41,3 +41,9 @@ export function bytes(size: number): string {
   if (size < 1000) return `${size} B`;
   return size < 1e6 ? `${(size / 1e3).toFixed(1)} kB` : `${(size / 1e6).toFixed(1)} MB`;
 }
+
+/** A description or a goal, whose `quoted words` are code. */
+export function Prose({ text }: { text: string }): VNode {
+  const pieces = text.split(/`([^`]+)`/);
+  return <>{pieces.map((piece, at) => at % 2 ? <code key={at}>{piece}</code> : piece)}</>;
+}

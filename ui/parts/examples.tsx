@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { Example, Page, Playbook, Run } from "../../controller/api/types.ts";
-import { Action, api, Loaded, navigate, path, useData } from "../kit/mod.ts";
-import { Prose } from "./prose.tsx";
+import { Action, api, Loaded, navigate, path, Prose, useData } from "../kit/mod.ts";
 
 /** They call no model, so this is never spent. */
 const MAX_COST = 1;

@@ -11,7 +11,7 @@ import type {
 import { own } from "../../dsl/json.ts";
 import { dollars } from "../../engine/views/flow/wording.ts";
 import { Field, Loaded, useData, type Values } from "../kit/mod.ts";
-import { fieldOfParam, launchParams, paramsOf } from "./params.ts";
+import { declaredParams, fieldOfParam, launchParams } from "./params.ts";
 
 const USUAL_COST = 5;
 
@@ -29,7 +29,7 @@ export function LaunchFields({ playbook, like = {} }: Props): VNode {
         const caps = isLoop ? settings.loop_caps : settings.playbook_caps;
         return (
           <>
-            {paramsOf(playbook.schema).map((param) => (
+            {declaredParams(playbook.schema).map((param) => (
               <Field
                 key={param.name}
                 {...fieldOfParam(param, own(like.params ?? {}, param.name))}
@@ -61,8 +61,8 @@ export function LaunchFields({ playbook, like = {} }: Props): VNode {
   );
 }
 
-export function settingsOf({ schema }: PlaybookDetail, values: Values): Values {
-  return { ...values, params: launchParams(paramsOf(schema), values.params) };
+export function launchSettings({ schema }: PlaybookDetail, values: Values): Values {
+  return { ...values, params: launchParams(declaredParams(schema), values.params) };
 }
 
 function LoopFields({ like }: { like: Partial<LaunchSettings> }): VNode {

@@ -17,7 +17,7 @@ export interface Param {
   enum?: (string | number)[];
 }
 
-export function paramsOf(schema: JsonObject): Param[] {
+export function declaredParams(schema: JsonObject): Param[] {
   return Object.entries(schema.properties as Record<string, object>)
     .map(([name, property]) => ({ ...property, name }) as Param);
 }
@@ -27,7 +27,9 @@ export function asText(value: Json | undefined): string | undefined {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-export function rulesOf({ type, pattern, minimum, maximum, enum: choices }: Param): string[] {
+export function constraintTexts(
+  { type, pattern, minimum, maximum, enum: choices }: Param,
+): string[] {
   return [
     minimum !== undefined && `at least ${minimum}`,
     maximum !== undefined && `at most ${maximum}`,
@@ -40,14 +42,14 @@ export function rulesOf({ type, pattern, minimum, maximum, enum: choices }: Para
 export function fieldOfParam(param: Param, given = asText(param.default)): FieldProps {
   const { name, type, description, pattern, enum: choices } = param;
   const required = param.default === undefined;
-  const hints = [description, type === "array" && "one on each line", ...rulesOf(param)];
+  const hints = [description, type === "array" && "one on each line", ...constraintTexts(param)];
   const hint = hints.filter(Boolean).join("; ");
   const field = { name: `params.${name}`, label: name, hint, initial: given, required };
   if (type === "boolean") {
     return { ...field, type: "checkbox", initial: given === "true", required: false };
   }
   if (type === "array") {
-    const initial = itemsOf(given ?? "").join("\n");
+    const initial = parseList(given ?? "").join("\n");
     return { ...field, type: "code", initial, required: false, keepEmpty: true };
   }
   if (choices) return { ...field, options: [...required ? [""] : [], ...choices.map(String)] };
@@ -68,6 +70,6 @@ export function launchParams(
   }));
 }
 
-function itemsOf(list: string): string[] {
+function parseList(list: string): string[] {
   return list.trimStart().startsWith("[") ? JSON.parse(list) : list.split(",");
 }

@@ -21,7 +21,7 @@ interface Props {
 export function Picker({ label, choices, current }: Props): VNode {
   const list = useRef<HTMLElement>(null);
   const at = Math.max(0, choices.findIndex(({ href }) => href === current));
-  const lines = useMemo(() => choices.map((choice) => lineOf(choice)), [choices]);
+  const lines = useMemo(() => choices.map((choice) => choiceLink(choice)), [choices]);
   const linkAt = (index: number) => list.current!.children[index] as HTMLElement | undefined;
 
   useLayoutEffect(() => {
@@ -43,13 +43,13 @@ export function Picker({ label, choices, current }: Props): VNode {
 
   return (
     <nav class="picker" aria-label={label} ref={list} onKeyDown={move}>
-      {lines.map((line, index) => index === at ? lineOf(choices[at], current) : line)}
+      {lines.map((line, index) => index === at ? choiceLink(choices[at], current) : line)}
     </nav>
   );
 }
 
 /** The line that is given `current` is the list's stop for Tab. */
-function lineOf({ href, nested, content }: Choice, current?: string): VNode {
+function choiceLink({ href, nested, content }: Choice, current?: string): VNode {
   return (
     <a
       key={href}

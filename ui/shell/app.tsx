@@ -3,7 +3,7 @@ import { useEffect } from "preact/hooks";
 import type { Identity } from "../../controller/api/types.ts";
 import { notices } from "../kit/action.tsx";
 import { connection } from "../kit/api.ts";
-import { Me } from "../kit/identity.ts";
+import { Me } from "../kit/permissions.tsx";
 import { address } from "../kit/location.ts";
 import { Loaded, notify, team, useData, withQuery } from "../kit/mod.ts";
 import { useStore } from "../kit/store.ts";

@@ -15,16 +15,16 @@ import type { Config } from "../../base/config.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
 import type { Directory } from "../teams/directory.ts";
-import { type Standing, standingOf } from "../teams/standing.ts";
+import { readStanding, type Standing } from "../teams/standing.ts";
 import { DEFAULT_SET } from "./default_set.ts";
 import { Policy } from "./policy.ts";
-import { grantsHeld, sharedRows, shareOf } from "./shares.ts";
+import { bestShare, grantsHeld, sharedRows } from "./shares.ts";
 import { visibleRows } from "./visible.ts";
 
 export function cedarAccess(store: { db: Database; config: Config }): Access {
   let active = { text: DEFAULT_SET, policy: Policy.inForce(DEFAULT_SET) };
 
-  function policyOf({ policy }: Directory): Policy {
+  function policyInForce({ policy }: Directory): Policy {
     const text = policy ?? DEFAULT_SET;
     if (text !== active.text) active = { text, policy: Policy.inForce(text) };
     return active.policy;
@@ -32,25 +32,25 @@ export function cedarAccess(store: { db: Database; config: Config }): Access {
 
   return {
     async decide(caller, action, resource) {
-      const { who, directory } = await standingOf(store, caller);
+      const { who, directory } = await readStanding(store, caller);
       const { run, credential } = caller;
       if (!run && who.held.size === 0) return nobody(who);
-      return policyOf(directory).decide({
+      return policyInForce(directory).decide({
         who: run ? { run } : who,
         credential,
         action,
         id: resource.id ?? "",
         owner: resource.owner ?? defaultOwner(caller, action, resource),
-        share: await shareOf(store.db, grantsHeld(directory.grants, who.held), resource),
+        share: await bestShare(store.db, grantsHeld(directory.grants, who.held), resource),
         hostCode: resource.hostCode ?? HOST_CODE.has(action),
       });
     },
 
     async visible(caller, type, columns) {
-      const { who, directory } = await standingOf(store, caller);
+      const { who, directory } = await readStanding(store, caller);
       if (caller.run || who.held.size === 0) return sql`false`;
       return visibleRows(
-        policyOf(directory),
+        policyInForce(directory),
         { who, credential: caller.credential, action: `${type}:read` },
         await sharedRows(store.db, grantsHeld(directory.grants, who.held), type, columns),
         columns ?? { id: sql`id`, owner: sql`owner` },

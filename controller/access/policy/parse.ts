@@ -36,13 +36,13 @@ export function parseRules(text: string): Rule[] {
   return [...rules.values()].sort((a, b) => text.indexOf(a.text) - text.indexOf(b.text));
 }
 
-export function textsOf(rules: Rule[]): { staticPolicies: Record<string, string> } {
+export function cedarPolicies(rules: Rule[]): { staticPolicies: Record<string, string> } {
   return { staticPolicies: Object.fromEntries(rules.map(({ id, text }) => [id, text])) };
 }
 
 /** Refuses a rule that names what the schema does not have, or mixes types. */
 export function checkTypes(text: string, rules: Rule[]): void {
-  const answer = cedar.validate({ schema: SCHEMA, policies: textsOf(rules) });
+  const answer = cedar.validate({ schema: SCHEMA, policies: cedarPolicies(rules) });
   if (answer.type === "failure") throw invalid("text", answer.errors[0].message);
   for (const rule of rules) {
     const found = answer.validationErrors.find(({ policyId }) => policyId === rule.id);
@@ -59,12 +59,12 @@ function checkSize(text: string): void {
     if ("([{".includes(token)) depth++;
     if (")]}".includes(token)) depth = Math.max(0, depth - 1);
     if (token === ";" && depth === 0) [rules, tokens, branches] = [rules + 1, 0, 0];
-    const excess = excessOf(rules, tokens, depth + branches);
+    const excess = limitPassed(rules, tokens, depth + branches);
     if (excess) throw invalid("text", `line ${lineAt(text, index)}: ${excess}`);
   }
 }
 
-function excessOf(rules: number, tokens: number, depth: number): string | undefined {
+function limitPassed(rules: number, tokens: number, depth: number): string | undefined {
   if (rules > MAX_RULES) return `a set holds at most ${MAX_RULES} rules`;
   if (tokens > MAX_TOKENS) {
     return `a rule has at most ${MAX_TOKENS} words and signs; split this one`;

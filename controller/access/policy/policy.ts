@@ -5,7 +5,7 @@ import type { Decision } from "../../base/auth_types.ts";
 import { sha256 } from "../../base/store/ids.ts";
 import { cedar, evaluate } from "./cedar.ts";
 import { FIXED_RULES } from "./default_set.ts";
-import { parseRules, type Rule, textsOf } from "./parse.ts";
+import { cedarPolicies, parseRules, type Rule } from "./parse.ts";
 import { ANY_OTHER, type Question } from "./question.ts";
 import { entityType } from "./schema.ts";
 
@@ -20,7 +20,7 @@ export class Policy {
   readonly #answers = new Map<string, Decision>();
 
   constructor(readonly rules: Rule[]) {
-    const texts = textsOf(rules);
+    const texts = cedarPolicies(rules);
     this.#id = sha256(JSON.stringify(texts));
     const answer = cedar.preparsePolicySet(this.#id, texts);
     if (answer.type === "failure") throw new Error(answer.errors[0].message);

@@ -3,7 +3,7 @@
 import type { Principal, Resource, ResourceType } from "../../base/auth_types.ts";
 import type { Database } from "../../base/store/database.ts";
 import { joined, raw, type Sql, sql } from "../../base/store/sql.ts";
-import { lineageOf } from "../teams/owned.ts";
+import { parentLink } from "../teams/owned.ts";
 import type { Held } from "../teams/roles.ts";
 import { type Grant, SHARE_ROLES, type ShareRole } from "../teams/types.ts";
 
@@ -19,14 +19,14 @@ export function grantsHeld(grants: Grant[], held: Held): Grant[] {
   );
 }
 
-export async function shareOf(
+export async function bestShare(
   db: Database,
   grants: Grant[],
   { type, id }: Resource,
 ): Promise<ShareRole | undefined> {
   if (id === undefined) return;
   const found = grants.filter((grant) => grant.type === type && grant.resource_id === id);
-  const lineage = lineageOf(type);
+  const lineage = parentLink(type);
   const inherited = grants.filter((grant) => grant.type === lineage?.parent.type);
   if (lineage && inherited.length > 0) {
     const parent = await db.row<{ id: string }>(sql`
@@ -51,25 +51,30 @@ export async function sharedRows(
 ): Promise<{ share: ShareRole; test: Sql }[]> {
   const found = [];
   for (const share of SHARE_ROLES.toReversed()) {
-    const idsOf = (type?: ResourceType) =>
+    const sharedIds = (type?: ResourceType) =>
       grants.filter((grant) => grant.type === type && grant.role === share)
         .map((grant) => grant.resource_id);
-    const own = idsOf(type);
-    const tests = await childrenOf(db, type, idsOf(lineageOf(type)?.parent.type), columns);
+    const own = sharedIds(type);
+    const tests = await childConditions(
+      db,
+      type,
+      sharedIds(parentLink(type)?.parent.type),
+      columns,
+    );
     if (own.length > 0) tests.push(sql`${columns?.id ?? sql`id`} in (${joined(own)})`);
     if (tests.length > 0) found.push({ share, test: sql`(${joined(tests, " or ")})` });
   }
   return found;
 }
 
-async function childrenOf(
+async function childConditions(
   db: Database,
   type: ResourceType,
   parentIds: string[],
   columns?: Columns,
 ): Promise<Sql[]> {
   if (parentIds.length === 0) return [];
-  const { table, column, parent } = lineageOf(type)!;
+  const { table, column, parent } = parentLink(type)!;
   const parents = await db.rows<{ id: string; owner: Principal }>(
     sql`select id, owner from ${raw(parent.table)} where id in (${joined(parentIds)})`,
   );

@@ -4,7 +4,7 @@ import type { Caller } from "../../base/auth_types.ts";
 import type { Controller } from "../../base/context.ts";
 import { ApiError } from "../../base/errors.ts";
 import { teamSlug } from "./names.ts";
-import { standingOf } from "./standing.ts";
+import { readStanding } from "./standing.ts";
 
 export async function actingAs(
   controller: Controller,
@@ -18,7 +18,7 @@ export async function actingAs(
   }
   const principal = `team:${slug}` as const;
   const acting = { ...caller, principal };
-  if (!caller.run && (await standingOf(controller, acting)).who.held.size > 0) return acting;
+  if (!caller.run && (await readStanding(controller, acting)).who.held.size > 0) return acting;
   const rule = "fixed-act-as";
   throw new ApiError(403, `${caller.actor} is not a member of ${principal} (rule: ${rule})`, {
     rule,

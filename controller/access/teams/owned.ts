@@ -35,7 +35,7 @@ export const OWNED: Owned[] = [
   },
 ];
 
-export function lineageOf(
+export function parentLink(
   type: ResourceType,
 ): { table: string; column: string; parent: Owned } | undefined {
   const { table, parent } = OWNED.find((owned) => owned.type === type) ?? {};

@@ -7,13 +7,13 @@ import type { Database } from "../../base/store/database.ts";
 import { raw, sql } from "../../base/store/sql.ts";
 import { OWNED, type Owned } from "./owned.ts";
 import { isAdmin } from "./roles.ts";
-import { standingOf } from "./standing.ts";
+import { readStanding } from "./standing.ts";
 
 const UNIQUE_VIOLATION = "23505";
 
 /** What an administrator registers belongs to their team, and so is on offer to everyone. */
 export async function ownerOfNew(context: Context): Promise<Principal> {
-  const { who } = await standingOf(context, context.caller);
+  const { who } = await readStanding(context, context.caller);
   return isAdmin(who.held) ? ADMIN_TEAM : context.caller.principal;
 }
 
@@ -25,7 +25,7 @@ export async function ownerOfChild(
   context: Pick<Context, "db" | "config" | "caller">,
   parentOwner: Principal,
 ): Promise<Principal> {
-  const { who } = await standingOf(context, context.caller);
+  const { who } = await readStanding(context, context.caller);
   const inherits = parentOwner !== ADMIN_TEAM && who.held.has(parentOwner);
   return inherits ? parentOwner : context.caller.principal;
 }
@@ -62,7 +62,7 @@ export async function transfer(
 }
 
 /** Such as `2 playbooks`, for each kind that has to be transferred, deleted or ended first. */
-export async function holdingsOf({ db }: Controller, owner: Principal): Promise<string[]> {
+export async function countHoldings({ db }: Controller, owner: Principal): Promise<string[]> {
   const holdings = [];
   for (const { type, table, blocking = "true" } of OWNED) {
     const [{ count }] = await db.rows<{ count: number }>(

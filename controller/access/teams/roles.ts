@@ -14,7 +14,7 @@ export function isAdmin(held: Held): boolean {
   return held.get(ADMIN_TEAM) === "owner";
 }
 
-export function rolesOf(profile: Profile, memberships: Membership[]): Held {
+export function resolveRoles(profile: Profile, memberships: Membership[]): Held {
   const held = new Map<Principal, Role>([[`user:${profile.login}`, "owner"]]);
   for (const group of profile.groups) held.set(`group:${group}`, "member");
   const byMember = Map.groupBy(memberships, ({ member }) => member);

@@ -7,7 +7,7 @@ import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
 import { type Directory, readDirectory } from "./directory.ts";
 import { nameOf } from "./names.ts";
-import { type Held, lower, rolesOf } from "./roles.ts";
+import { type Held, lower, resolveRoles } from "./roles.ts";
 import type { Profile } from "./types.ts";
 
 export interface Standing {
@@ -20,7 +20,7 @@ export interface Standing {
 
 const directories = new WeakMap<Database, Directory>();
 
-export async function standingOf(
+export async function readStanding(
   store: { db: Database; config: Config },
   { actor, principal, credential }: Pick<Caller, "actor" | "principal" | "credential">,
 ): Promise<{ who: Standing; directory: Directory }> {
@@ -34,7 +34,7 @@ export async function standingOf(
   if (directory?.revision !== revision) {
     directories.set(store.db, directory = await readDirectory(store));
   }
-  const own = new Map(profile && rolesOf(profile, directory.memberships));
+  const own = new Map(profile && resolveRoles(profile, directory.memberships));
   // The configured token is an administrator, whatever has become of the user that it acts as.
   if (credential === "api_token") own.set(actor, "owner").set(ADMIN_TEAM, "owner");
   const email = profile?.email ?? null;

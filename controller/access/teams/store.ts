@@ -6,7 +6,7 @@ import { ApiError, invalid, notFound } from "../../base/errors.ts";
 import { joined, sql } from "../../base/store/sql.ts";
 import { readDirectory } from "./directory.ts";
 import { nameOf } from "./names.ts";
-import { enclosing, isAdmin, rolesOf } from "./roles.ts";
+import { enclosing, isAdmin, resolveRoles } from "./roles.ts";
 import type { Member, Profile } from "./types.ts";
 
 /** A team owns itself, so a role in it is a role over it. */
@@ -38,10 +38,12 @@ export async function administrators(
   const people = await controller.db.rows<Profile>(
     sql`select login, email, groups from users where removed_at is null order by login`,
   );
-  return people.filter((person) => isAdmin(rolesOf(person, memberships))).map(({ login }) => login);
+  return people.filter((person) => isAdmin(resolveRoles(person, memberships))).map(({ login }) =>
+    login
+  );
 }
 
-export function membersOf({ db }: Controller, team: string): Promise<Member[]> {
+export function readMembers({ db }: Controller, team: string): Promise<Member[]> {
   return db.rows(sql`select member, role from team_members where team = ${team} order by member`);
 }
 

@@ -2,7 +2,7 @@
 
 import type { Field } from "../operations/fields.ts";
 import type { Operation } from "../operations/operation.ts";
-import { isNumeric, shapeOf, type Syntax } from "./flags.ts";
+import { isNumeric, type Syntax, withoutNull } from "./flags.ts";
 
 /** For fields that give no `examples` of their own. */
 const SAMPLES: Record<string, string> = {
@@ -11,7 +11,7 @@ const SAMPLES: Record<string, string> = {
   repo: "https://github.com/acme/packs",
 };
 
-export function exampleOf(entry: Operation, { args, flags, secrets }: Syntax): string {
+export function exampleCommand(entry: Operation, { args, flags, secrets }: Syntax): string {
   const shown = flags.filter(({ field }) => field.required || field.schema.examples);
   return [
     `crux ${entry.command!.name}`,
@@ -25,7 +25,7 @@ export function exampleOf(entry: Operation, { args, flags, secrets }: Syntax): s
 }
 
 function sample({ action }: Operation, { name, schema }: Field): string {
-  const { examples, enum: choices, type } = shapeOf(schema);
+  const { examples, enum: choices, type } = withoutNull(schema);
   const placeholder = (name === "id" ? action.split(":")[0] : name).toUpperCase();
   const value = examples?.[0] ?? choices?.[0] ?? SAMPLES[name] ??
     (isNumeric(type) ? 5 : type === "object" ? {} : placeholder);

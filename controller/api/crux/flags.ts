@@ -3,7 +3,7 @@
 import { Argument, InvalidArgumentError, Option } from "commander";
 import { messageOf } from "../../../dsl/errors.ts";
 import { isObject, objectOf, parseJson } from "../../../dsl/json.ts";
-import { type Field, fieldsOf, type Schema } from "../operations/fields.ts";
+import { type Field, inputFields, type Schema } from "../operations/fields.ts";
 import { type Operation, pathFields } from "../operations/operation.ts";
 
 /** Flags that crux has itself. */
@@ -22,29 +22,29 @@ export interface Syntax {
   secrets: Flag[];
 }
 
-export function syntaxOf(entry: Operation): Syntax {
-  const fields = fieldsOf(entry);
+export function commandSyntax(entry: Operation): Syntax {
+  const fields = inputFields(entry);
   const positional = (entry.command?.args ?? pathFields(entry))
     .map((name) => fields.find((field) => field.name === name)!);
   const others = fields.filter((field) => !positional.includes(field));
-  const flagOf = ({ name }: Field) => {
+  const flagName = ({ name }: Field) => {
     const flag = name.replaceAll("_", "-");
     return TAKEN.has(flag) ? `${entry.action.split(":")[0].replaceAll("_", "-")}-${flag}` : flag;
   };
   return {
     args: positional.map((field) => ({ field, argument: argumentFor(field) })),
     flags: others.filter(({ schema }) => !schema.writeOnly)
-      .map((field) => ({ field, options: optionsFor(field, flagOf(field)) })),
+      .map((field) => ({ field, options: optionsFor(field, flagName(field)) })),
     secrets: others.filter(({ schema }) => schema.writeOnly).map((field) => {
       const about = `read from standard input: ${field.schema.description ?? field.name}`;
-      const options = field.required ? [] : [new Option(`--${flagOf(field)}-stdin`, about)];
+      const options = field.required ? [] : [new Option(`--${flagName(field)}-stdin`, about)];
       return { field, options };
     }),
   };
 }
 
 /** Of a field that may be null, the other choice. */
-export function shapeOf(schema: Schema): Schema {
+export function withoutNull(schema: Schema): Schema {
   const choices = schema.anyOf?.filter(({ type }) => type !== "null");
   if (choices?.length === 1) return { ...schema, ...choices[0] };
   if (!Array.isArray(schema.type)) return schema;
@@ -52,13 +52,13 @@ export function shapeOf(schema: Schema): Schema {
 }
 
 function argumentFor({ name, schema, required }: Field): Argument {
-  const word = shapeOf(schema).type === "array" ? `${name}...` : name;
+  const word = withoutNull(schema).type === "array" ? `${name}...` : name;
   return new Argument(required ? `<${word}>` : `[${word}]`, helpFor(schema))
     .argParser(parserFor(schema));
 }
 
 function optionsFor({ name, schema, required }: Field, flag: string): Option[] {
-  const { type, items } = shapeOf(schema);
+  const { type, items } = withoutNull(schema);
   const help = helpFor(schema);
   if (type === "boolean") {
     const opposite = new Option(`--no-${flag}`, `the opposite of --${flag}`);
@@ -78,7 +78,7 @@ function optionsFor({ name, schema, required }: Field, flag: string): Option[] {
 }
 
 function helpFor(schema: Schema): string {
-  const { description, enum: choices, default: fallback } = shapeOf(schema);
+  const { description, enum: choices, default: fallback } = withoutNull(schema);
   const shown = fallback !== undefined && fallback !== "" && typeof fallback !== "object";
   return [
     description,
@@ -93,7 +93,7 @@ export function isNumeric(type: Schema["type"]): boolean {
 }
 
 function parserFor(schema: Schema): (text: string, previous?: unknown) => unknown {
-  const { type, items } = shapeOf(schema);
+  const { type, items } = withoutNull(schema);
   if (isNumeric(type)) return number;
   if (type === "boolean") return json;
   if (type === "object") return (text, previous) => merged(previous, json(text));

@@ -20,13 +20,13 @@ export function terminalText(text: string): string {
 }
 
 /** With no status if it was not the controller that refused. */
-export function failureOf(error: unknown): { status?: number; body: ErrorReply } {
+export function describeFailure(error: unknown): { status?: number; body: ErrorReply } {
   return error instanceof ApiError ? refusalOf(error)! : { body: { error: messageOf(error) } };
 }
 
 /** `label` names a field as the caller wrote it. */
 export function failureText(failure: unknown, label = (field: string) => field): string {
-  const { status, body } = failureOf(failure);
+  const { status, body } = describeFailure(failure);
   const { error, fields = [] } = body;
   const problems = fields.map(({ field, message }) => {
     const reason = message.startsWith(`${field}: `) ? message.slice(field.length + 2) : message;

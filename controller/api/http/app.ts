@@ -5,9 +5,9 @@ import { mountLogin } from "../login/routes.ts";
 import { invoke, type Operation } from "../operations/operation.ts";
 import { OPERATIONS } from "../operations/table.ts";
 import { sql } from "../../base/store/sql.ts";
-import { contextOf } from "./context.ts";
+import { authenticatedContext } from "./context.ts";
 import { safeHeaders, sameSiteOnly } from "./guards.ts";
-import { bodyOf, inputOf } from "./input.ts";
+import { limitedBody, readInput } from "./input.ts";
 import { mountSignIn } from "./sign_in.ts";
 import { mountUi } from "./ui.ts";
 
@@ -41,10 +41,10 @@ function route(controller: Controller, entry: Operation): Handler {
     const began = performance.now();
     let actor: string | undefined;
     const answer = async () => {
-      const context = await contextOf(controller, c.req.raw);
+      const context = await authenticatedContext(controller, c.req.raw);
       actor = context.caller.actor;
-      const body = entry.upload && bodyOf(c.req.raw, entry.upload.limitBytes);
-      const output = await invoke(entry, { ...context, body }, await inputOf(entry, c.req));
+      const body = entry.upload && limitedBody(c.req.raw, entry.upload.limitBytes);
+      const output = await invoke(entry, { ...context, body }, await readInput(entry, c.req));
       return output instanceof Response ? output : Response.json(output, { status: entry.status });
     };
     const response = await answer().catch((error) => errorReply(controller, error));

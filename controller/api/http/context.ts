@@ -7,7 +7,10 @@ import { actingAs } from "../../access/teams/act_as.ts";
 export const SESSION_COOKIE = "crucible_session";
 
 /** The request's caller with the controller. Throws 401 unless it has a live credential. */
-export async function contextOf(controller: Controller, request: Request): Promise<Context> {
+export async function authenticatedContext(
+  controller: Controller,
+  request: Request,
+): Promise<Context> {
   const authorization = request.headers.get("authorization");
   const bearer = authorization === null
     ? undefined
@@ -18,7 +21,7 @@ export async function contextOf(controller: Controller, request: Request): Promi
     return {
       ...controller,
       caller: await actingAs(controller, caller, request.headers.get("x-crucible-act-as")),
-      recheck: () => contextOf(controller, request),
+      recheck: () => authenticatedContext(controller, request),
     };
   }
   throw new ApiError(

@@ -28,10 +28,10 @@ export function sameSiteOnly(config: Config, ownUrl: string): MiddlewareHandler 
   const named = [ownUrl, publicUrl ?? ownUrl].map((url) => new URL(url).hostname);
   const own = isWildcard(address.hostname) ? Deno.networkInterfaces() : [];
   const addresses = own.map(({ address, family }) => family === "IPv6" ? `[${address}]` : address);
-  const hosts = new Set([...LOOPBACK, ...named, ...addresses, ...allowedHosts.map(hostnameOf)]);
+  const hosts = new Set([...LOOPBACK, ...named, ...addresses, ...allowedHosts.map(withoutPort)]);
   return async (c, next) => {
     const host = c.req.header("host") ?? new URL(c.req.url).host;
-    if (!hosts.has(hostnameOf(host))) {
+    if (!hosts.has(withoutPort(host))) {
       const fix = "set CONTROLLER_PUBLIC_URL or CONTROLLER_ALLOWED_HOSTS";
       throw new ApiError(
         421,
@@ -53,6 +53,6 @@ export function isWildcard(hostname: string): boolean {
   return hostname === "0.0.0.0" || hostname === "::";
 }
 
-function hostnameOf(host: string): string {
+function withoutPort(host: string): string {
   return host.toLowerCase().replace(/:\d+$/, "");
 }

@@ -10,7 +10,7 @@ import { type Operation, usesQuery } from "../operations/operation.ts";
 
 const MAX_JSON_BYTES = 4 << 20;
 
-export async function inputOf(entry: Operation, request: HonoRequest): Promise<unknown> {
+export async function readInput(entry: Operation, request: HonoRequest): Promise<unknown> {
   const typed = (field: string, texts: string[]) =>
     [field, fromText(own(entry.input.shape, field), texts)] as const;
   const headers = Object.entries(entry.headers ?? {}).flatMap(([field, name]) => {
@@ -26,13 +26,13 @@ export async function inputOf(entry: Operation, request: HonoRequest): Promise<u
 }
 
 /** A body that declares itself too large is refused before any of it is read. */
-export function bodyOf(request: Request, limit: number): ReadableStream<Uint8Array> {
+export function limitedBody(request: Request, limit: number): ReadableStream<Uint8Array> {
   if (Number(request.headers.get("content-length")) > limit) throw tooLarge("the body", limit);
   return limited(request.body ?? new Blob().stream(), limit, "the body");
 }
 
 export async function jsonBody(request: Request): Promise<object> {
-  const text = await new Response(bodyOf(request, MAX_JSON_BYTES)).text();
+  const text = await new Response(limitedBody(request, MAX_JSON_BYTES)).text();
   let body;
   try {
     body = JSON.parse(text.trim() || "{}");

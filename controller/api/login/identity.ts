@@ -9,12 +9,12 @@ import { json, sql, values } from "../../base/store/sql.ts";
 import { configuredMembers } from "../../access/teams/directory.ts";
 import { loginName } from "../../access/teams/names.ts";
 import { userResource } from "../../access/teams/people.ts";
-import { isAdmin, matches, rolesOf } from "../../access/teams/roles.ts";
+import { isAdmin, matches, resolveRoles } from "../../access/teams/roles.ts";
 import type { Profile } from "../../access/teams/types.ts";
 import type { Claims } from "./oidc.ts";
 import type { OidcSettings } from "./settings.ts";
 
-function profileOf(claims: Claims, settings: OidcSettings): Profile {
+function claimedProfile(claims: Claims, settings: OidcSettings): Profile {
   const { loginClaim, groupsClaim } = settings;
   const verified = String(claims.email_verified) === "true" && typeof claims.email === "string";
   const email = verified ? String(claims.email).toWellFormed().toLowerCase() : null;
@@ -45,7 +45,7 @@ export function admitIdentity(
   { settings, signedIn }: { settings: OidcSettings; signedIn?: string },
 ): Promise<string> {
   const identity = `${claims.iss} ${claims.sub}`;
-  const claimed = profileOf(claims, settings);
+  const claimed = claimedProfile(claims, settings);
   return db.exclusively("access", async () => {
     const known = await db.row<Profile & { identity: string | null; removed: boolean }>(sql`
       select login, email, groups, identity, removed_at is not null as removed from users
@@ -54,7 +54,8 @@ export function admitIdentity(
     const profile = { ...claimed, login: known?.login ?? claimed.login };
     const { login, email, groups } = profile;
     if (known?.removed) throw new ApiError(403, `${login} has been removed from this controller`);
-    const mayConnect = signedIn === login || isAdmin(rolesOf(profile, configuredMembers(config)));
+    const mayConnect = signedIn === login ||
+      isAdmin(resolveRoles(profile, configuredMembers(config)));
     if (known && known.identity !== identity && (known.identity !== null || !mayConnect)) {
       throw new ApiError(
         403,

@@ -61,7 +61,7 @@ export class IdentityProvider {
       const claims = payload as Claims;
       return { ...await this.#userInfo(server, tokens.access_token, claims.sub), ...claims };
     } catch (error) {
-      throw new ApiError(401, `the sign-in was refused: ${reasonOf(error)}`);
+      throw new ApiError(401, `the sign-in was refused: ${explainFailure(error)}`);
     }
   }
 
@@ -107,12 +107,15 @@ export class IdentityProvider {
       this.#discovered = { server, at: Date.now() };
       return server;
     } catch (error) {
-      throw new ApiError(502, `cannot use the identity provider at ${issuer}: ${reasonOf(error)}`);
+      throw new ApiError(
+        502,
+        `cannot use the identity provider at ${issuer}: ${explainFailure(error)}`,
+      );
     }
   }
 }
 
-function reasonOf(error: unknown): string {
+function explainFailure(error: unknown): string {
   if (
     error instanceof oauth.AuthorizationResponseError || error instanceof oauth.ResponseBodyError
   ) {

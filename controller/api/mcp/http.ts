@@ -3,17 +3,17 @@
 import { WebStandardStreamableHTTPServerTransport as Transport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import type { Context, Controller } from "../../base/context.ts";
 import { ApiError, refusalOf } from "../../base/errors.ts";
-import { contextOf } from "../http/context.ts";
+import { authenticatedContext } from "../http/context.ts";
 import { jsonBody } from "../http/input.ts";
 import { invoke, type Operation } from "../operations/operation.ts";
 import { OPERATIONS } from "../operations/table.ts";
 import { mcpServer } from "./server.ts";
-import { toolsOf } from "./tools.ts";
+import { mcpTools } from "./tools.ts";
 
-const TOOLS = toolsOf(OPERATIONS);
+const TOOLS = mcpTools(OPERATIONS);
 
 export async function answerMcp(controller: Controller, request: Request): Promise<Response> {
-  const context = await contextOf(controller, request);
+  const context = await authenticatedContext(controller, request);
   if (request.method !== "POST") {
     const error = "this MCP server takes only POST";
     return Response.json({ error }, { status: 405, headers: { allow: "POST" } });

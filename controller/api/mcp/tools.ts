@@ -2,7 +2,7 @@
 
 // @ts-types="@modelcontextprotocol/sdk/types"
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
-import { type Field, fieldsOf, objectSchema } from "../operations/fields.ts";
+import { type Field, inputFields, objectSchema } from "../operations/fields.ts";
 import type { Operation } from "../operations/operation.ts";
 
 const AS_JSON: Field = {
@@ -26,12 +26,12 @@ const OFFSET: Field = {
 export type Tools = Map<string, { entry: Operation; tool: Tool }>;
 
 /** Leaves out what a tool call cannot carry: uploads, endless streams, and secrets. */
-export function toolsOf(operations: Operation[]): Tools {
+export function mcpTools(operations: Operation[]): Tools {
   const tools: Tools = new Map();
   for (const entry of operations) {
     const { command, upload, produces, method } = entry;
     if (!command || command.mcp === false || upload || produces === "text/event-stream") continue;
-    const fields = fieldsOf(entry);
+    const fields = inputFields(entry);
     if (fields.some(({ schema, required }) => schema.writeOnly && required)) continue;
     const name = `crucible_${command.name.replaceAll("-", "_")}`;
     const offered = fields.filter(({ schema }) => !schema.writeOnly);

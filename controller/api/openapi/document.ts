@@ -1,7 +1,7 @@
 // The operation table as an OpenAPI 3.1 document.
 
 import { VERSION } from "../../../engine/base/version.ts";
-import { type Field, fieldsOf, objectSchema } from "../operations/fields.ts";
+import { type Field, inputFields, objectSchema } from "../operations/fields.ts";
 import { type Operation, pathFields, usesQuery } from "../operations/operation.ts";
 
 const TEXT = { type: "string" };
@@ -50,7 +50,7 @@ export function openApiDocument(operations: Operation[]): Record<string, unknown
 }
 
 function describe(entry: Operation): Record<string, unknown> {
-  const fields = fieldsOf(entry);
+  const fields = inputFields(entry);
   const inPath = fields.filter(({ name }) => pathFields(entry).includes(name));
   const others = fields.filter((field) => !inPath.includes(field));
   const headers = others.flatMap((field) => {

@@ -12,7 +12,7 @@ export interface Field {
   required: boolean;
 }
 
-export function fieldsOf({ input }: Pick<Operation, "input">): Field[] {
+export function inputFields({ input }: Pick<Operation, "input">): Field[] {
   const { properties = {}, required = [] } = z.toJSONSchema(input, {
     io: "input",
     unrepresentable: "any",

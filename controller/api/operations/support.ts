@@ -7,6 +7,8 @@ import { notFound } from "../../base/errors.ts";
 import { all, raw, type Sql, sql } from "../../base/store/sql.ts";
 
 export const NO_INPUT = z.strictObject({});
+export const BY_ID = z.strictObject({ id: z.string() });
+export const GZIP = "application/gzip";
 
 /** The resource of a list, a creation, or the platform as a whole. */
 export function every(type: ResourceType): () => Resource {

@@ -1,31 +1,32 @@
 // Every operation of the controller. An area adds its file here.
 
-import { downloadBackup } from "./platform/backup.ts";
-import { POD_OPERATIONS } from "./platform/clusters.ts";
+import { openApiDocument } from "../openapi/document.ts";
+import { listAudit } from "./access/audit.ts";
+import { KEY_OPERATIONS } from "./access/keys.ts";
+import { PEOPLE_OPERATIONS } from "./access/people.ts";
+import { getPermissions } from "./access/permissions.ts";
+import { POLICY_OPERATIONS } from "./access/policy.ts";
+import { SHARING_OPERATIONS } from "./access/sharing.ts";
+import { TEAM_OPERATIONS } from "./access/teams.ts";
 import { IMAGE_OPERATIONS } from "./catalog/images.ts";
-import { describeApi } from "./openapi.ts";
-import { PIPELINE_OPERATIONS } from "./pipeline/mod.ts";
+import { PLAYBOOK_OPERATIONS } from "./catalog/playbooks.ts";
 import { DEFAULT_OPERATIONS } from "./catalog/provider_defaults.ts";
 import { PROVIDER_OPERATIONS } from "./catalog/providers.ts";
 import { SECRET_OPERATIONS } from "./catalog/secrets.ts";
+import { type Operation, operation } from "./operation.ts";
+import { PIPELINE_OPERATIONS } from "./pipeline/mod.ts";
+import { downloadBackup } from "./platform/backup.ts";
+import { POD_OPERATIONS } from "./platform/clusters.ts";
+import { SYSTEM_OPERATIONS } from "./platform/system.ts";
 import { ACTIVITY_OPERATIONS } from "./runs/activity.ts";
-import { listAudit } from "./access/audit.ts";
 import { EVIDENCE_OPERATIONS } from "./runs/evidence.ts";
-import { KEY_OPERATIONS } from "./access/keys.ts";
-import { LAUNCH_OPERATIONS } from "./runs/launches.ts";
-import type { Operation } from "./operation.ts";
-import { OWNERSHIP_OPERATIONS } from "./access/sharing.ts";
-import { PEOPLE_OPERATIONS } from "./access/people.ts";
-import { getPermissions } from "./access/permissions.ts";
-import { PLAYBOOK_OPERATIONS } from "./catalog/playbooks.ts";
-import { POLICY_OPERATIONS } from "./access/policy.ts";
 import { RUN_FILE_OPERATIONS } from "./runs/files.ts";
 import { RUN_OPERATIONS } from "./runs/journal.ts";
+import { LAUNCH_OPERATIONS } from "./runs/launches.ts";
 import { SCHEDULE_OPERATIONS } from "./runs/schedules.ts";
-import { SYSTEM_OPERATIONS } from "./platform/system.ts";
-import { TEAM_OPERATIONS } from "./access/teams.ts";
+import { every, NO_INPUT } from "./support.ts";
 
-export const OPERATIONS: Operation[] = [
+const TABLE = [
   ...SYSTEM_OPERATIONS,
   ...ACTIVITY_OPERATIONS,
   ...PLAYBOOK_OPERATIONS,
@@ -43,10 +44,25 @@ export const OPERATIONS: Operation[] = [
   ...KEY_OPERATIONS,
   ...PEOPLE_OPERATIONS,
   ...TEAM_OPERATIONS,
-  ...OWNERSHIP_OPERATIONS,
+  ...SHARING_OPERATIONS,
   ...POLICY_OPERATIONS,
   getPermissions,
   listAudit,
   downloadBackup,
-  describeApi(() => OPERATIONS),
+] as const;
+
+export type Entry = typeof TABLE[number];
+
+export const OPERATIONS: Operation[] = [
+  ...TABLE,
+  operation({
+    name: "get_openapi",
+    summary: "Describe this API as OpenAPI 3.1",
+    method: "GET",
+    path: "/openapi.json",
+    input: NO_INPUT,
+    action: "platform:read",
+    resource: every("platform"),
+    handler: (): object => openApiDocument(OPERATIONS),
+  }),
 ];

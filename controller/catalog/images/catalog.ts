@@ -84,11 +84,13 @@ async function readImage(
 ): Promise<CatalogImage> {
   const pinned = await pinImage(`${repository}:${tag}`, options);
   const same = known.find((it) => it.pinned === pinned);
-  const capabilities = same ? same.capabilities : labelOf(await imageLabels(pinned, options));
+  const capabilities = same
+    ? same.capabilities
+    : readCapabilities(await imageLabels(pinned, options));
   return { image: `${pinned.split("@")[0]}:${tag}`, pinned, capabilities };
 }
 
-function labelOf(labels: Record<string, string>): Capabilities | null {
+function readCapabilities(labels: Record<string, string>): Capabilities | null {
   try {
     return capabilitiesOf(labels) ?? null;
   } catch {

@@ -70,7 +70,7 @@ export async function saveProvider(context: Context, input: Input, before?: Prov
     kind,
     models: json(input.models),
     default_model: input.default_model ?? null,
-    secret_id: await keyOf(context, input, before),
+    secret_id: await chooseKey(context, input, before),
     endpoint,
     protocol,
     harness: input.harness ?? null,
@@ -115,7 +115,11 @@ function check(
 }
 
 /** Sending a key somewhere new takes the right to bind it. */
-async function keyOf(context: Context, input: Input, before?: Provider): Promise<string | null> {
+async function chooseKey(
+  context: Context,
+  input: Input,
+  before?: Provider,
+): Promise<string | null> {
   if (input.secret_name === undefined) return null;
   const same = input.secret_name === before?.secret_name ? before.secret_owner : null;
   const owner = input.secret_owner ?? same ?? context.caller.principal;

@@ -10,7 +10,7 @@ import { newId } from "../../base/store/ids.ts";
 import { sql, values } from "../../base/store/sql.ts";
 import { clash, isForPack, readBindings, sameName } from "./bindings.ts";
 import { chooseProjection, usualProjection } from "./projection.ts";
-import { resourceOf } from "./registry.ts";
+import { secretResource } from "./registry.ts";
 import { isRepositoryName } from "./scope.ts";
 import type { Secret, SecretBinding } from "./types.ts";
 
@@ -54,7 +54,7 @@ export async function bindSecret(context: Context, secret: Secret, asked: Asked)
     const playbook = pinned && scope_id;
     const row = { ...after, id, secret_id: secret.id, playbook, created_by: caller.actor };
     await db.rows(sql`insert into secret_bindings ${values(row)}`);
-    await audit(context, { action: "secret:bind", resource: resourceOf(secret), after });
+    await audit(context, { action: "secret:bind", resource: secretResource(secret), after });
     return (await readBindings(db, sql`b.id = ${id}`))[0];
   });
 }

@@ -50,7 +50,7 @@ export function sameName(a: string, b: string): boolean {
   return secretVariable(a) === secretVariable(b);
 }
 
-export function needsOf(
+export function secretNeeds(
   declared: PackDescription["secrets"],
   bindings: SecretBinding[],
 ): SecretNeed[] {

@@ -13,7 +13,7 @@ import { invalid } from "../../base/errors.ts";
 import type { PackDescription } from "../../base/pack_types.ts";
 import { chooseProviders, inferenceEnvironment, type Wish } from "../providers/choose.ts";
 import type { Database } from "../../base/store/database.ts";
-import { bindingsFor, isForPack, needsOf } from "./bindings.ts";
+import { bindingsFor, isForPack, secretNeeds } from "./bindings.ts";
 import { findSecret, useSecret } from "./registry.ts";
 import { DESTINATIONS, type SecretBinding, type WorkScope } from "./types.ts";
 
@@ -47,7 +47,7 @@ export async function checkedBindings(
   const place = scope.playbook
     ? `--scope-id ${scope.playbook}`
     : `--scope-kind repo --scope-id ${scope.repo}`;
-  const problems = needsOf(pack?.secrets ?? [], bindings).flatMap(({ name, state }) => {
+  const problems = secretNeeds(pack?.secrets ?? [], bindings).flatMap(({ name, state }) => {
     if (state === "bound") return [];
     return state === "stale"
       ? `the secret "${name}" was bound to another version of the pack; bind it again, or unbind it`

@@ -8,12 +8,12 @@ import { ApiError, invalid, notFound } from "../../base/errors.ts";
 import type { Database } from "../../base/store/database.ts";
 import { newId } from "../../base/store/ids.ts";
 import { sql, values } from "../../base/store/sql.ts";
-import { storesOf } from "./stores/mod.ts";
+import { secretStores } from "./stores/mod.ts";
 import type { Secret } from "./types.ts";
 
 export type NewSecret = Pick<Secret, "name" | "description" | "kind" | "visibility">;
 
-export function resourceOf({ id, owner }: Pick<Secret, "id" | "owner">): Resource {
+export function secretResource({ id, owner }: Pick<Secret, "id" | "owner">): Resource {
   return { type: "secret", id, owner };
 }
 
@@ -30,7 +30,7 @@ export async function findSecret(db: Database, key: string, owner?: string): Pro
 export async function createSecret(context: Context, given: NewSecret, value: string) {
   const { db, caller } = context;
   const text = cleaned(given, value);
-  const stores = storesOf(context);
+  const stores = secretStores(context);
   const id = newId();
   const usual = `${caller.principal}/${given.name}`;
   // A secret that was transferred keeps the location of its first owner.
@@ -52,14 +52,14 @@ export async function createSecret(context: Context, given: NewSecret, value: st
   });
   return db.transaction(async () => {
     await db.rows(sql`update secrets set version = 1 where id = ${id}`);
-    await audit(context, { action: "secret:create", resource: resourceOf(row), after: given });
+    await audit(context, { action: "secret:create", resource: secretResource(row), after: given });
     return findSecret(db, id);
   });
 }
 
 export async function rotateSecret(context: Context, secret: Secret, value: string) {
   const { db } = context;
-  const { current, named } = storesOf(context);
+  const { current, named } = secretStores(context);
   await named(current).write(secret.location, cleaned(secret, value));
   return db.transaction(async () => {
     await db.rows(sql`
@@ -68,18 +68,18 @@ export async function rotateSecret(context: Context, secret: Secret, value: stri
     if (current !== "database") await named("database").remove(secret.location);
     const rotated = await findSecret(db, secret.id);
     const note = `version ${rotated.version}`;
-    await audit(context, { action: "secret:rotate", resource: resourceOf(secret), note });
+    await audit(context, { action: "secret:rotate", resource: secretResource(secret), note });
     return rotated;
   });
 }
 
 export async function deleteSecret(context: Context, secret: Secret): Promise<void> {
   const { db } = context;
-  await storesOf(context).named(secret.store).remove(secret.location);
+  await secretStores(context).named(secret.store).remove(secret.location);
   await db.transaction(async () => {
     await db.rows(sql`delete from secrets where id = ${secret.id}`);
     const before = { name: secret.name };
-    await audit(context, { action: "secret:delete", resource: resourceOf(secret), before });
+    await audit(context, { action: "secret:delete", resource: secretResource(secret), before });
   });
 }
 
@@ -90,10 +90,10 @@ export async function useSecret(
   note: string,
 ): Promise<string> {
   const secret = await findSecret(context.db, id);
-  const value = await storesOf(context).named(secret.store).read(secret.location);
+  const value = await secretStores(context).named(secret.store).read(secret.location);
   if (!value) throw new UserError(`the secret "${secret.name}" has no value; rotate it`);
   const used = `version ${secret.version} ${note}`;
-  await audit(context, { action: "secret:use", resource: resourceOf(secret), note: used });
+  await audit(context, { action: "secret:use", resource: secretResource(secret), note: used });
   return value;
 }
 

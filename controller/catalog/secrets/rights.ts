@@ -4,7 +4,7 @@ import { audit } from "../../access/audit.ts";
 import { authorize } from "../../access/auth/authorize.ts";
 import type { Context } from "../../base/context.ts";
 import { ApiError, notFound } from "../../base/errors.ts";
-import { findSecret, resourceOf } from "./registry.ts";
+import { findSecret, secretResource } from "./registry.ts";
 import type { Secret, SecretBinding } from "./types.ts";
 
 /** One that the caller may not read is refused in the same words as one that does not exist. */
@@ -14,7 +14,7 @@ export async function bindableSecret(
   owner: string = context.caller.principal,
 ): Promise<Secret> {
   const secret = await findSecret(context.db, key, owner);
-  await authorize(context, "secret:bind", resourceOf(secret)).catch((error) => {
+  await authorize(context, "secret:bind", secretResource(secret)).catch((error) => {
     throw error.status === 404 ? notFound("secret", key) : error;
   });
   return secret;
@@ -28,7 +28,7 @@ export async function checkUse(context: Context, bindings: SecretBinding[]): Pro
   const { db, access, caller } = context;
   const action = "secret:use";
   for (const { secret_id, only_for, declared_name } of bindings) {
-    const resource = resourceOf(await findSecret(db, secret_id));
+    const resource = secretResource(await findSecret(db, secret_id));
     const principal = only_for ?? caller.principal;
     const decision = await access.decide({ ...caller, principal }, action, resource);
     const { allowed, rule, reason } = decision;

@@ -22,7 +22,7 @@ import {
   who,
 } from "../../kit/mod.ts";
 import { Quiet } from "./parts/cells.tsx";
-import { ADMIN_TEAM, Principal, PrincipalFields, principalOf } from "./parts/principals.tsx";
+import { ADMIN_TEAM, Principal, PrincipalFields, typedPrincipal } from "./parts/principals.tsx";
 
 const READS = ["viewer", "Viewer: reads it"] as const;
 const ROLES = {
@@ -116,7 +116,7 @@ function shareColumns(base: string): Column<Share>[] {
 function ShareForm({ base, collection }: Pick<Props, "collection"> & { base: string }): VNode {
   function share(values: Values): Promise<unknown> {
     const expires_at = values.expires_at && new Date(`${values.expires_at}T23:59:59`).toJSON();
-    const grantee = principalOf(values, "grantee");
+    const grantee = typedPrincipal(values, "grantee");
     return api.put(base + path`/shares/${grantee}`, { role: values.role, expires_at });
   }
   return (
@@ -130,7 +130,7 @@ function ShareForm({ base, collection }: Pick<Props, "collection"> & { base: str
 
 function TransferForm({ base }: { base: string }): VNode {
   async function transfer(values: Values): Promise<void> {
-    const owner = principalOf(values, "owner");
+    const owner = typedPrincipal(values, "owner");
     await api.put(`${base}/owner`, { owner });
     notify(`It now belongs to ${who(owner)}.`);
   }

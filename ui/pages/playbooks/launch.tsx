@@ -10,13 +10,13 @@ import {
   Page,
   type Params,
   path,
+  Prose,
   Section,
   useLoad,
   useQuery,
   type Values,
 } from "../../kit/mod.ts";
-import { LaunchFields, settingsOf } from "../../parts/launch_fields.tsx";
-import { Prose } from "../../parts/prose.tsx";
+import { LaunchFields, launchSettings } from "../../parts/launch_fields.tsx";
 import { idempotencyKey } from "../../parts/runs.tsx";
 import { Warnings } from "./warnings.tsx";
 
@@ -47,7 +47,7 @@ function LaunchForm(
   const [idempotency_key] = useState(idempotencyKey);
   async function launch(values: Values): Promise<void> {
     const { id, schema_digest } = playbook;
-    const settings = { ...settingsOf(playbook, values), schema_digest, idempotency_key };
+    const settings = { ...launchSettings(playbook, values), schema_digest, idempotency_key };
     const run = await api.post<Run>(path`/playbooks/${id}/launch`, settings);
     navigate(path`/runs/${run.id}`);
   }

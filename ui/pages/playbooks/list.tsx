@@ -8,11 +8,11 @@ import {
   Page,
   PagedTable,
   path,
+  Prose,
   Section,
   Tag,
   who,
 } from "../../kit/mod.ts";
-import { Prose } from "../../parts/prose.tsx";
 import { LANES } from "../../parts/runs.tsx";
 
 const COLUMNS: Column<Playbook>[] = [

@@ -6,7 +6,7 @@ import type { AdmittedTask } from "../../../engine/journal/events.ts";
 import { Graph } from "../../../engine/views/components/graph.tsx";
 import { plannedTasks } from "../../../engine/views/flow/graph.ts";
 import { type Column, Empty, Facts, here, Section, Table, useQuery } from "../../kit/mod.ts";
-import { type Param, paramsOf, rulesOf } from "../../parts/params.ts";
+import { constraintTexts, declaredParams, type Param } from "../../parts/params.ts";
 import { Warnings } from "./warnings.tsx";
 
 const PARAM_COLUMNS: Column<Param>[] = [
@@ -16,7 +16,9 @@ const PARAM_COLUMNS: Column<Param>[] = [
     title: "About",
     class: "grow",
     cell: (param) =>
-      [param.description, param.enum?.join(" | "), ...rulesOf(param)].filter(Boolean).join("; "),
+      [param.description, param.enum?.join(" | "), ...constraintTexts(param)].filter(Boolean).join(
+        "; ",
+      ),
   },
   {
     title: "Default",
@@ -29,7 +31,7 @@ const PARAM_COLUMNS: Column<Param>[] = [
 ];
 
 export function Overview({ playbook }: { playbook: PlaybookDetail }): VNode {
-  const params = paramsOf(playbook.schema);
+  const params = declaredParams(playbook.schema);
   return (
     <>
       <Warnings playbook={playbook} />

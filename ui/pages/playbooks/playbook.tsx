@@ -9,6 +9,7 @@ import {
   Page,
   type Params,
   path,
+  Prose,
   Section,
   Tabs,
   Time,
@@ -19,7 +20,6 @@ import {
   withQuery,
 } from "../../kit/mod.ts";
 import { Files, type ListedFile } from "../../parts/files.tsx";
-import { Prose } from "../../parts/prose.tsx";
 import { Sharing } from "../admin/sharing.tsx";
 import { Launches } from "../launches/launches.tsx";
 import { Schedules } from "../schedules/list.tsx";
@@ -56,7 +56,7 @@ function Body({ playbook }: { playbook: PlaybookDetail }): VNode {
   return (
     <>
       <Facts
-        of={{ owner: who(owner), from: originOf(source), updated: <Time at={updated_at} /> }}
+        of={{ owner: who(owner), from: sourceText(source), updated: <Time at={updated_at} /> }}
       />
       <Tabs param="tab" tabs={TABS} also={{ file: null, task: null }} />
       {!tab && <Overview playbook={playbook} />}
@@ -101,7 +101,7 @@ function Actions({ playbook: { id, description, source } }: { playbook: Playbook
   );
 }
 
-function originOf(source: PackSource): string {
+function sourceText(source: PackSource): string {
   if (source.kind !== "git") return source.kind === "upload" ? "an upload" : "a bundled example";
   return `${[source.repo, source.path].filter(Boolean).join(", ")} at ${source.rev.slice(0, 10)}`;
 }

@@ -6,7 +6,7 @@ import { parseEvent } from "../../../engine/journal/parse.ts";
 import { emptyState, reduce } from "../../../engine/journal/state.ts";
 import { Transcripts } from "../../../engine/views/flow/transcripts.ts";
 import { type Message, messagesOf } from "../../kit/event_stream.ts";
-import { type ApiFailure, failureOf, path } from "../../kit/mod.ts";
+import { type ApiFailure, asFailure, path } from "../../kit/mod.ts";
 import { Store, useStore } from "../../kit/store.ts";
 import { backoff, pause, visible } from "../../kit/waiting.ts";
 
@@ -40,8 +40,8 @@ export class Feed {
           if (this.run) this.#changed();
         }
       } catch (error) {
-        if (!failureOf(error).isPassing) {
-          this.refusal = failureOf(error);
+        if (!asFailure(error).isPassing) {
+          this.refusal = asFailure(error);
           return this.#changed();
         }
       }

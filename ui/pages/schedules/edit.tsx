@@ -17,6 +17,7 @@ import {
   PagedTable,
   type Params,
   path,
+  Prose,
   Section,
   sentence,
   Time,
@@ -26,8 +27,7 @@ import {
   who,
   withQuery,
 } from "../../kit/mod.ts";
-import { LaunchFields, settingsOf } from "../../parts/launch_fields.tsx";
-import { Prose } from "../../parts/prose.tsx";
+import { LaunchFields, launchSettings } from "../../parts/launch_fields.tsx";
 import { ScheduleState, Switch } from "./list.tsx";
 
 const UP: [string, string] = ["/schedules", "Schedules"];
@@ -129,7 +129,7 @@ function ScheduleForm({ playbook: id, schedule, save }: FormProps): VNode {
     const emptied = [...new FormData(form).keys()].filter((name) =>
       !name.startsWith("params.") && values[name] === undefined
     );
-    await save(settingsOf(playbook, values), emptied);
+    await save(launchSettings(playbook, values), emptied);
     notify("The schedule is saved.");
     navigate("/schedules");
   }

@@ -8,8 +8,8 @@ import { notFound } from "../../../base/errors.ts";
 import { all, sql } from "../../../base/store/sql.ts";
 import { loginName, nameOf } from "../../../access/teams/names.ts";
 import { removeUser, userResource } from "../../../access/teams/people.ts";
-import { isAdmin, rolesOf } from "../../../access/teams/roles.ts";
-import { standingOf } from "../../../access/teams/standing.ts";
+import { isAdmin, resolveRoles } from "../../../access/teams/roles.ts";
+import { readStanding } from "../../../access/teams/standing.ts";
 import { changeAccess, teamResource } from "../../../access/teams/store.ts";
 import type { Person, Role } from "../../../access/teams/types.ts";
 import { operation } from "../operation.ts";
@@ -39,7 +39,7 @@ export const PEOPLE_OPERATIONS = [
     resource: every("platform"),
     async handler(context): Promise<Identity> {
       const { caller } = context;
-      const { who } = await standingOf(context, { ...caller, principal: caller.actor });
+      const { who } = await readStanding(context, { ...caller, principal: caller.actor });
       const teams = [...who.held].filter(([principal]) => principal.startsWith("team:"))
         .map(([team, role]) => ({ id: nameOf(team), role }));
       const admin = caller.principal === caller.actor && isAdmin(who.held);
@@ -70,8 +70,9 @@ export const PEOPLE_OPERATIONS = [
           signed_in_at, removed_at
         from users where ${all(visible, cursor && sql`login > ${cursor}`)}
         order by login limit ${limit + 1}`);
-      const { memberships } = (await standingOf(context, caller)).directory;
-      const admin = (row: typeof rows[0]) => !row.removed_at && isAdmin(rolesOf(row, memberships));
+      const { memberships } = (await readStanding(context, caller)).directory;
+      const admin = (row: typeof rows[0]) =>
+        !row.removed_at && isAdmin(resolveRoles(row, memberships));
       return page<Person>(rows.map((row) => ({ ...row, admin: admin(row) })), limit);
     },
     command: {

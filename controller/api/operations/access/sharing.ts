@@ -18,17 +18,17 @@ import { columns } from "../support.ts";
 const id = z.string().max(300);
 const SHARE = sql`grantee, role, expires_at`;
 
-export const OWNERSHIP_OPERATIONS: Operation[] = OWNED.filter(({ path }) => path).flatMap((
+export const SHARING_OPERATIONS: Operation[] = OWNED.filter(({ path }) => path).flatMap((
   owned,
 ) => [
-  ...owned.parent ? [] : [transferOf(owned)],
-  listSharesOf(owned),
-  shareOf(owned),
-  unshareOf(owned),
+  ...owned.parent ? [] : [transferOperation(owned)],
+  listSharesOperation(owned),
+  shareOperation(owned),
+  unshareOperation(owned),
 ]);
 
 /** The noun of its commands: `playbook-share`, `provider-transfer`. */
-function nounOf({ path }: Owned): string {
+function commandNoun({ path }: Owned): string {
   return path!.replace(/s$/, "");
 }
 
@@ -41,12 +41,12 @@ async function find({ db, caller }: Context, { type, table }: Owned, key: string
   return { type, ...row };
 }
 
-function transferOf(owned: Owned): Operation {
+function transferOperation(owned: Owned): Operation {
   const { type, path } = owned;
   const action = `${type}:transfer` as Action;
   return operation({
     name: `transfer_${type}`,
-    summary: `Give a ${nounOf(owned)} to another owner`,
+    summary: `Give a ${commandNoun(owned)} to another owner`,
     method: "PUT",
     path: `/${path}/{id}/owner`,
     input: z.strictObject({ id, owner: ownerName }),
@@ -68,18 +68,18 @@ function transferOf(owned: Owned): Operation {
       return { id, owner: to };
     },
     command: {
-      name: `${nounOf(owned)}-transfer`,
+      name: `${commandNoun(owned)}-transfer`,
       args: ["id", "owner"],
       text: ({ id, owner }) => `${id} now belongs to ${owner}`,
     },
   });
 }
 
-function listSharesOf(owned: Owned): Operation {
+function listSharesOperation(owned: Owned): Operation {
   const { type, path } = owned;
   return operation({
     name: `list_${type}_shares`,
-    summary: `List who a ${nounOf(owned)} is shared with`,
+    summary: `List who a ${commandNoun(owned)} is shared with`,
     method: "GET",
     path: `/${path}/{id}/shares`,
     input: z.strictObject({ id }),
@@ -92,18 +92,18 @@ function listSharesOf(owned: Owned): Operation {
       return { items };
     },
     command: {
-      name: `${nounOf(owned)}-shares`,
+      name: `${commandNoun(owned)}-shares`,
       text: ({ items }) => columns(items.map(shareCells)) || "none",
     },
   });
 }
 
-function shareOf(owned: Owned): Operation {
+function shareOperation(owned: Owned): Operation {
   const { type, path } = owned;
   const action = `${type}:share` as Action;
   return operation({
     name: `share_${type}`,
-    summary: `Share a ${nounOf(owned)} with a user, group or team`,
+    summary: `Share a ${commandNoun(owned)} with a user, group or team`,
     method: "PUT",
     path: `/${path}/{id}/shares/{grantee}`,
     input: z.strictObject({
@@ -131,16 +131,16 @@ function shareOf(owned: Owned): Operation {
         await audit(context, { action, resource, before, after });
         return after;
       }),
-    command: { name: `${nounOf(owned)}-share`, text: (share) => columns([shareCells(share)]) },
+    command: { name: `${commandNoun(owned)}-share`, text: (share) => columns([shareCells(share)]) },
   });
 }
 
-function unshareOf(owned: Owned): Operation {
+function unshareOperation(owned: Owned): Operation {
   const { type, path } = owned;
   const action = `${type}:share` as Action;
   return operation({
     name: `unshare_${type}`,
-    summary: `Stop sharing a ${nounOf(owned)} with someone`,
+    summary: `Stop sharing a ${commandNoun(owned)} with someone`,
     method: "DELETE",
     path: `/${path}/{id}/shares/{grantee}`,
     input: z.strictObject({ id, grantee: granteeName }),
@@ -155,7 +155,7 @@ function unshareOf(owned: Owned): Operation {
         return before;
       }),
     command: {
-      name: `${nounOf(owned)}-unshare`,
+      name: `${commandNoun(owned)}-unshare`,
       text: ({ grantee }) => `no longer shared with ${grantee}`,
     },
   });

@@ -3,11 +3,26 @@ import { audit } from "../../../access/audit.ts";
 import type { Context } from "../../../base/context.ts";
 import { invalid, notFound } from "../../../base/errors.ts";
 import { memberName, teamSlug } from "../../../access/teams/names.ts";
-import { changeAccess, membersOf, replaceMembers, storedTeam } from "../../../access/teams/store.ts";
-import { BUILT_IN, type Member, ROLES, type TeamDetail } from "../../../access/teams/types.ts";
-import { teamDetail } from "./team_views.ts";
+import {
+  changeAccess,
+  readMembers,
+  replaceMembers,
+  storedTeam,
+} from "../../../access/teams/store.ts";
+import {
+  BUILT_IN,
+  type Member,
+  ROLES,
+  type Team,
+  type TeamDetail,
+} from "../../../access/teams/types.ts";
 import { operation } from "../operation.ts";
 import { columns, dollars } from "../support.ts";
+import { addUsd } from "../../../../engine/journal/state.ts";
+import { type Sql, sql } from "../../../base/store/sql.ts";
+import { spendingOf } from "../../../runs/team_ceiling.ts";
+import { configuredMembers } from "../../../access/teams/directory.ts";
+import { readStanding } from "../../../access/teams/standing.ts";
 
 export const byId = z.strictObject({ id: teamSlug });
 const role = z.enum(ROLES).default("member").describe("their role in the team");
@@ -25,7 +40,7 @@ export function teamText(
 function changeMembers(context: Context, id: string, change: (members: Member[]) => Member[]) {
   return changeAccess(context, async () => {
     const resource = await storedTeam(context, { id });
-    const before = await membersOf(context, id);
+    const before = await readMembers(context, id);
     const after = change(before);
     const hasOwner = (members: Member[]) => members.some(({ role }) => role === "owner");
     if (hasOwner(before) && !hasOwner(after) && !BUILT_IN.includes(`team:${id}`)) {
@@ -76,4 +91,24 @@ export const MEMBER_OPERATIONS = [
 
 function without(members: Member[], name: string): Member[] {
   return members.filter(({ member }) => member !== name);
+}
+
+export async function teamsWhere(context: Context, condition: Sql, limit: number): Promise<Team[]> {
+  const { who } = await readStanding(context, context.caller);
+  const teams = await context.db.rows<Omit<Team, "role">>(sql`
+    select id, name, daily_ceiling_usd, created_at from teams
+    where deleted_at is null and ${condition} order by id limit ${limit}`);
+  return teams.map((team) => ({ ...team, role: who.held.get(`team:${team.id}`) ?? null }));
+}
+
+export async function teamDetail(context: Context, id: string): Promise<TeamDetail> {
+  const [team] = await teamsWhere(context, sql`id = ${id}`, 1);
+  const configured = configuredMembers(context.config).filter(({ team }) => team === `team:${id}`)
+    .map(({ member, role }) => ({ member, role, configured: true as const }));
+  const { booked_usd, live_usd } = await spendingOf(context.db, `team:${id}`);
+  return {
+    ...team,
+    members: [...configured, ...await readMembers(context, id)],
+    spent_today_usd: addUsd(booked_usd, live_usd),
+  };
 }

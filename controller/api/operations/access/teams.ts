@@ -4,20 +4,26 @@ import type { Action } from "../../../base/auth_types.ts";
 import type { Context } from "../../../base/context.ts";
 import { ApiError } from "../../../base/errors.ts";
 import { all, assignments, raw, sql, values } from "../../../base/store/sql.ts";
-import { holdingsOf } from "../../../access/teams/ownership.ts";
+import { countHoldings } from "../../../access/teams/ownership.ts";
 import {
   changeAccess,
-  membersOf,
+  readMembers,
   replaceMembers,
   storedTeam,
   teamResource,
   withdraw,
 } from "../../../access/teams/store.ts";
 import { BUILT_IN, type Member, type Team } from "../../../access/teams/types.ts";
-import { teamDetail, teamsWhere } from "./team_views.ts";
+import {
+  byId,
+  MEMBER_OPERATIONS,
+  members,
+  teamDetail,
+  teamsWhere,
+  teamText,
+} from "./team_members.ts";
 import { operation } from "../operation.ts";
 import { every, page, pageText, paging } from "../support.ts";
-import { byId, MEMBER_OPERATIONS, members, teamText } from "./team_members.ts";
 
 const name = z.string().trim().min(1).max(100).describe("the name that people see");
 
@@ -132,12 +138,12 @@ export const TEAM_OPERATIONS = [
       changeAccess(context, async () => {
         const resource = teamResource(id);
         if (BUILT_IN.includes(resource.owner)) throw new ApiError(409, `${id} is built in`);
-        const holdings = await holdingsOf(context, resource.owner);
+        const holdings = await countHoldings(context, resource.owner);
         if (holdings.length > 0) {
           const fix = "transfer, delete or cancel what it owns first";
           throw new ApiError(409, `${id} still has ${holdings.join(", ")}; ${fix}`);
         }
-        const before = await membersOf(context, id);
+        const before = await readMembers(context, id);
         await replaceMembers(context, id, []);
         await withdraw(context, resource.owner);
         await context.db.rows(sql`update teams set deleted_at = now() where id = ${id}`);

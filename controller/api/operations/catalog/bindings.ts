@@ -7,9 +7,9 @@ import { pinnedPack } from "../../../catalog/packs/store.ts";
 import { sql } from "../../../base/store/sql.ts";
 import { ownerOfChild } from "../../../access/teams/ownership.ts";
 import { bindSecret } from "../../../catalog/secrets/bind.ts";
-import { bindingsFor, needsOf } from "../../../catalog/secrets/bindings.ts";
+import { bindingsFor, secretNeeds } from "../../../catalog/secrets/bindings.ts";
 import { bindingCells, id, name, named, resource } from "./secret_fields.ts";
-import { resourceOf } from "../../../catalog/secrets/registry.ts";
+import { secretResource } from "../../../catalog/secrets/registry.ts";
 import { runScope } from "../../../catalog/secrets/scope.ts";
 import { PROJECTION_KINDS, SCOPE_KINDS, type SecretNeed } from "../../../catalog/secrets/types.ts";
 
@@ -52,7 +52,7 @@ export const BINDING_OPERATIONS = [
           delete from secret_bindings where id = ${input.binding} and secret_id = ${secret.id}
           returning scope_kind, scope_id, projection_kind, projection`);
         if (!before) throw notFound("binding", input.binding);
-        const resource = resourceOf(secret);
+        const resource = secretResource(secret);
         await audit(context, { action: "secret:bind", resource, note: "unbound", before });
         return { id: input.binding };
       }),
@@ -71,7 +71,7 @@ export const BINDING_OPERATIONS = [
       const { pack_digest, description, owner } = await pinnedPack(db, id);
       const launch = { owner: await ownerOfChild(context, owner), launched_by: caller.actor };
       const scope = await runScope(db, { ...launch, playbook: id, pack_digest });
-      return { items: needsOf(description.secrets, await bindingsFor(db, scope)) };
+      return { items: secretNeeds(description.secrets, await bindingsFor(db, scope)) };
     },
     command: {
       name: "playbook-secrets",

@@ -10,7 +10,16 @@ import type { PackDescription, Playbook } from "../../../base/pack_types.ts";
 import { sql } from "../../../base/store/sql.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import { columns, every, NO_INPUT, pageText, paging, stored, visiblePage } from "../support.ts";
+import {
+  BY_ID,
+  columns,
+  every,
+  NO_INPUT,
+  pageText,
+  paging,
+  stored,
+  visiblePage,
+} from "../support.ts";
 
 export type PlaybookDetail = Playbook & PackDescription;
 
@@ -19,10 +28,9 @@ export interface PlaybookSchema {
   schema_digest: string;
 }
 
-const byId = z.strictObject({ id: z.string() });
 const named = { id: slug, description: z.string().max(2000).optional().describe("what it does") };
 const resource = stored("playbook", "playbooks");
-const reading = { method: "GET", input: byId, action: "playbook:read", resource } as const;
+const reading = { method: "GET", input: BY_ID, action: "playbook:read", resource } as const;
 const creating = { action: "playbook:create", resource: every("playbook"), status: 201 } as const;
 const gitWord = z.string().min(1).max(2000).regex(/^[^-\0][^\0]*$/, "must not start with a hyphen");
 
@@ -141,7 +149,7 @@ export const PLAYBOOK_OPERATIONS = [
     name: "playbook_file",
     summary: "One file of a playbook's pack",
     path: "/playbooks/{id}/files/{path}",
-    input: byId.extend({ path: z.string() }),
+    input: BY_ID.extend({ path: z.string() }),
     produces: "application/octet-stream",
     handler: async ({ db }, { id, path }) =>
       download(await packFile(db, (await findPlaybook(db, id)).pack_digest, path), path),
@@ -152,7 +160,7 @@ export const PLAYBOOK_OPERATIONS = [
     summary: "Remove a playbook and its schedules; its runs stay",
     method: "DELETE",
     path: "/playbooks/{id}",
-    input: byId,
+    input: BY_ID,
     action: "playbook:delete",
     resource,
     async handler({ db }, { id }) {

@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod";
 import type { Context } from "../../../base/context.ts";
-import { findSecret, resourceOf } from "../../../catalog/secrets/registry.ts";
+import { findSecret, secretResource } from "../../../catalog/secrets/registry.ts";
 import { type SecretBinding, VISIBILITIES } from "../../../catalog/secrets/types.ts";
 
 /** It travels in a variable, which Linux limits to 128 KiB. */
@@ -25,7 +25,7 @@ export const visibility = z.enum(VISIBILITIES).describe("whether agent turns get
 export const named = ({ db, caller }: Context, { id }: { id: string }) =>
   findSecret(db, id, caller.principal);
 export const resource = async (context: Context, input: { id: string }) =>
-  resourceOf(await named(context, input));
+  secretResource(await named(context, input));
 
 export const bindingCells = (binding: SecretBinding) => [
   binding.id,

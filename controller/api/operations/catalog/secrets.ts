@@ -20,12 +20,12 @@ import {
 import {
   createSecret,
   deleteSecret,
-  resourceOf,
   rotateSecret,
+  secretResource,
 } from "../../../catalog/secrets/registry.ts";
 import { type Secret, SECRET_KINDS, type SecretDetail } from "../../../catalog/secrets/types.ts";
 
-async function detailOf({ db }: Context, secret: Secret): Promise<SecretDetail> {
+async function withUses({ db }: Context, secret: Secret): Promise<SecretDetail> {
   const providers = await db.rows<{ id: string }>(
     sql`select id from providers where secret_id = ${secret.id} order by id`,
   );
@@ -82,7 +82,7 @@ export const SECRET_OPERATIONS = [
     input: z.strictObject({ id }),
     action: "secret:read",
     resource,
-    handler: async (context, input) => detailOf(context, await named(context, input)),
+    handler: async (context, input) => withUses(context, await named(context, input)),
     command: {
       name: "secret",
       text: (it) => `${secretText(it)}\n${columns(it.bindings.map(bindingCells)) || "not bound"}`,
@@ -109,7 +109,7 @@ export const SECRET_OPERATIONS = [
         await context.db.rows(
           sql`update secrets set ${assignments(after)} where id = ${secret.id}`,
         );
-        const resource = resourceOf(secret);
+        const resource = secretResource(secret);
         await audit(context, { action: "secret:update", resource, before, after });
         return { ...secret, ...after };
       }),
@@ -136,7 +136,7 @@ export const SECRET_OPERATIONS = [
     action: "secret:delete",
     resource,
     async handler(context, input) {
-      const secret = await detailOf(context, await named(context, input));
+      const secret = await withUses(context, await named(context, input));
       const users = [
         ...secret.bindings.map((it) => `the ${it.scope_kind} ${it.scope_id}`.trim()),
         ...secret.providers.map((id) => `the provider ${id}`),

@@ -18,9 +18,12 @@ import { byKey, issueLine, issueResource, runLimits, shown } from "./support.ts"
 
 const sentence = z.string().trim().min(1).max(1000);
 
-function action(verb: string, action: Action) {
+function action<const Verb extends string>(verb: Verb, action: Action) {
   return {
-    ...{ name: `${verb}_issue`, method: "POST" as const, path: `/issues/{key}/${verb}`, action },
+    name: `${verb}_issue`,
+    method: "POST" as const,
+    path: `/issues/{key}/${verb}` as const,
+    action,
     resource: issueResource,
     command: { name: verb, text: issueLine },
   };
@@ -96,8 +99,13 @@ export const actions = [
         if (issue.requested === "rank" && issue.turn_id) return issue;
         await dropTurn(context, issue);
         return await move(context, issue, {
-          ...{ ...NOT_PARKED, ...UNRANKED, status: "new", turn_id: null },
-          ...{ requested: "rank", requested_by: actor, request: {} },
+          ...NOT_PARKED,
+          ...UNRANKED,
+          status: "new",
+          turn_id: null,
+          requested: "rank",
+          requested_by: actor,
+          request: {},
         }, { actor, note: "asked for a new ranking" });
       }),
   }),
@@ -116,8 +124,12 @@ export const actions = [
         if (await isBeingScoped(context, issue)) return issue;
         await dropTurn(context, issue);
         return await move(context, issue, {
-          ...{ ...NOT_PARKED, status: "new", turn_id: null, scope_id: null },
-          ...{ requested: "scope", requested_by: actor },
+          ...NOT_PARKED,
+          status: "new",
+          turn_id: null,
+          scope_id: null,
+          requested: "scope",
+          requested_by: actor,
           request: { skips: allowed ? "ceilings" : "counts" },
         }, { actor, note: "asked for a scope now" });
       });

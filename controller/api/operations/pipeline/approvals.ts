@@ -8,7 +8,7 @@ import type { Context } from "../../../base/context.ts";
 import { ApiError, notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import { dollars, every, page, pageText, paging } from "../support.ts";
+import { dollars, every, GZIP, page, pageText, paging } from "../support.ts";
 import { MAX_UNPACKED_BYTES } from "../../../catalog/packs/job.ts";
 import { packArchive } from "../../../catalog/packs/store.ts";
 import { all, joined, sql } from "../../../base/store/sql.ts";
@@ -16,7 +16,7 @@ import { findIssue } from "../../../pipeline/issues.ts";
 import { checkRun, runSettings } from "../../../pipeline/launch.ts";
 import { approve, PENDING, SCOPE_COLUMNS, scopeOf } from "../../../pipeline/scopes.ts";
 import type { Approval, ApprovalDetail } from "../../../pipeline/types.ts";
-import { byKey, GZIP, issueLine, issueResource, runLimits, shown } from "./support.ts";
+import { byKey, issueLine, issueResource, runLimits, shown } from "./support.ts";
 
 const MAX_SHOWN_BYTES = 256 * 1024;
 const APPROVAL = sql`${SCOPE_COLUMNS}, title, repo, owner`;
@@ -31,7 +31,7 @@ async function findApproval({ db }: Context, key: string) {
   return found;
 }
 
-async function filesOf(archive: Uint8Array): Promise<ApprovalDetail["files"]> {
+async function readPackFiles(archive: Uint8Array): Promise<ApprovalDetail["files"]> {
   const files: ApprovalDetail["files"] = [];
   for await (const { path, entry } of checkedEntries(archive, MAX_UNPACKED_BYTES)) {
     const { type, size, mode = 0, linkpath } = entry;
@@ -100,7 +100,7 @@ export const approvals = [
     resource: issueResource,
     async handler(context, { key }): Promise<ApprovalDetail> {
       const approval = await findApproval(context, key);
-      const files = await filesOf(await packArchive(context.db, approval.pack_digest));
+      const files = await readPackFiles(await packArchive(context.db, approval.pack_digest));
       const issue = await findIssue(context.db, key);
       const run = await runSettings(context, issue, issue.request);
       return { ...approval, files, run };

@@ -80,8 +80,11 @@ export const autopilot = [
         const changed = { changed_by: context.caller.actor, changed_at: sql`now()` };
         await context.db.rows(sql`update autopilot set ${assignments({ ...after, ...changed })}`);
         await audit(context, {
-          ...{ action: "platform:update", resource: { type: "platform" }, note: "the autopilot" },
-          ...{ before: { enabled, max_scopes_per_day }, after },
+          action: "platform:update",
+          resource: { type: "platform" },
+          note: "the autopilot",
+          before: { enabled, max_scopes_per_day },
+          after,
         });
         return await readAutopilot(context);
       }),

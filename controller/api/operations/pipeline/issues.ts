@@ -29,7 +29,7 @@ import {
 
 const reading = { method: "GET", input: byKey, action: "issue:read" } as const;
 
-async function detailOf({ db, access, caller }: Context, key: string): Promise<IssueDetail> {
+async function readIssueDetail({ db, access, caller }: Context, key: string): Promise<IssueDetail> {
   const issue = await findIssue(db, key);
   const newest = sql`order by id desc limit 200`;
   const itsRuns = sql`origin = 'issue' and options ->> 'issue' = ${key}`;
@@ -106,7 +106,7 @@ export const issues = [
     summary: "One issue, with its history, scope, turns and runs",
     path: "/issues/{key}",
     resource: issueResource,
-    handler: (context, { key }) => detailOf(context, key),
+    handler: (context, { key }) => readIssueDetail(context, key),
     command: { name: "issue", text: detailText },
   }),
   operation({
@@ -151,8 +151,13 @@ export const issues = [
       const also = others.length > 0 ? `\n\nIt also affects ${others.join(", ")}.` : "";
       const text = { title, body: input.body + also, labels: [] };
       const issue = await addIssue(context, `scenario:${newId()}`, {
-        ...{ ...text, text_hash: textHash(text), kind: "scenario", repo, git_ref },
-        ...{ requested: "scope", requested_by: actor },
+        ...text,
+        text_hash: textHash(text),
+        kind: "scenario",
+        repo,
+        git_ref,
+        requested: "scope",
+        requested_by: actor,
         owner: await chooseOwner(context, "issue", input.owner),
       }, { actor, note });
       return shown(issue);

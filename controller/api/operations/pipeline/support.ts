@@ -3,19 +3,16 @@
 import * as z from "zod";
 import { messageOf } from "../../../../dsl/errors.ts";
 import { authorize } from "../../../access/auth/authorize.ts";
-import { ADMIN_TEAM, type Principal, type Resource } from "../../../base/auth_types.ts";
+import type { Principal, Resource } from "../../../base/auth_types.ts";
 import type { Context } from "../../../base/context.ts";
 import { ApiError } from "../../../base/errors.ts";
 import { stored } from "../support.ts";
 import { ownerName } from "../../../access/teams/names.ts";
-import { isAdmin } from "../../../access/teams/roles.ts";
-import { standingOf } from "../../../access/teams/standing.ts";
 import { requirePrincipal } from "../../../access/teams/store.ts";
 import type { IssueRow } from "../../../pipeline/issues.ts";
 import { repoName } from "../../../pipeline/settings.ts";
 import type { Issue } from "../../../pipeline/types.ts";
-
-export const GZIP = "application/gzip";
+import { ownerOfNew } from "../../../access/teams/ownership.ts";
 
 export const byKey = z.strictObject({
   key: z.string().max(300).toLowerCase().describe("owner/repo#N, or scenario:ID"),
@@ -48,10 +45,7 @@ export async function chooseOwner(
   type: "repo" | "issue",
   named?: Principal,
 ): Promise<Principal> {
-  if (!named) {
-    const { who } = await standingOf(context, context.caller);
-    return isAdmin(who.held) ? ADMIN_TEAM : context.caller.principal;
-  }
+  if (!named) return await ownerOfNew(context);
   await authorize(context, `${type}:create`, { type, owner: named });
   await requirePrincipal(context, "owner", named);
   return named;

@@ -5,7 +5,7 @@ import { limited } from "../../../base/archives.ts";
 import type { Context } from "../../../base/context.ts";
 import { ApiError, notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
-import { stored } from "../support.ts";
+import { GZIP, stored } from "../support.ts";
 import { storePack } from "../../../catalog/packs/store.ts";
 import { sha256 } from "../../../base/store/ids.ts";
 import { assignments, json, sql } from "../../../base/store/sql.ts";
@@ -17,7 +17,6 @@ import {
 } from "../../../pipeline/turns/protocol.ts";
 import { TURN_ROW_COLUMNS, type TurnRow } from "../../../pipeline/turns/store.ts";
 import { assignmentOf } from "../../../pipeline/turns/supplies.ts";
-import { GZIP } from "./support.ts";
 
 const input = z.object({ id: z.string(), claim: z.string().min(16).max(200) });
 const fromTurn = {
@@ -65,7 +64,9 @@ export const turnWork = [
     async handler(context, { id, claim, cost_usd, verdict, report, ...plain }) {
       const { cost_unknown, error, outage } = plain;
       await updateTurn(context, { id, claim }, {
-        ...{ cost_unknown, error, outage },
+        cost_unknown,
+        error,
+        outage,
         // Reports may overtake each other.
         cost_usd: sql`greatest(cost_usd, ${cost_usd})`,
         verdict: verdict && json(verdict),

@@ -4,11 +4,10 @@ import type { Context } from "../../../base/context.ts";
 import { notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import { dollars, every, page, pageText, paging } from "../support.ts";
+import { dollars, every, GZIP, page, pageText, paging } from "../support.ts";
 import { all, sql } from "../../../base/store/sql.ts";
 import { TURN_COLUMNS } from "../../../pipeline/turns/store.ts";
 import { type Turn, TURN_STATUSES } from "../../../pipeline/types.ts";
-import { GZIP } from "./support.ts";
 
 /** A turn is read as its issue is. A refusal must not name that issue. */
 async function resource({ db, access, caller }: Context, { id }: { id: string }) {

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { operation } from "../operation.ts";
-import { every, NO_INPUT } from "../support.ts";
+import { every, GZIP, NO_INPUT } from "../support.ts";
 
 export const downloadBackup = operation({
   name: "download_backup",
@@ -9,7 +9,7 @@ export const downloadBackup = operation({
   method: "GET",
   path: "/backup",
   input: NO_INPUT,
-  produces: "application/gzip",
+  produces: GZIP,
   action: "platform:backup",
   resource: every("platform"),
   // By way of a file, so that a slow client does not keep the snapshot open.
@@ -19,7 +19,7 @@ export const downloadBackup = operation({
     try {
       await dump(db, path, signal);
       const headers = {
-        "content-type": "application/gzip",
+        "content-type": GZIP,
         "content-disposition": 'attachment; filename="crucible-backup.gz"',
       };
       return new Response((await Deno.open(path)).readable, { headers });

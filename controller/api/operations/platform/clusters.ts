@@ -29,11 +29,11 @@ export type RunPod = Pick<WorkPod, "cluster" | "namespace" | "name" | "state" | 
 
 const byRun = { input: z.strictObject({ id: z.string() }), resource: stored("run", "runs") };
 
-function sitesOf({ executors }: Controller): Site[] {
+function clusterSites({ executors }: Controller): Site[] {
   return executors.flatMap((executor) => "site" in executor ? executor.site as Site : []);
 }
 
-async function statusOf(site: Site): Promise<ClusterStatus> {
+async function probeCluster(site: Site): Promise<ClusterStatus> {
   const { podsIn, troubleWith } = await import("../../../dispatch/executors/kubernetes/site.ts");
   const { name, controller: { db, executors }, profile } = site;
   const namespace = profile.cluster.loop_namespace;
@@ -54,7 +54,9 @@ export const POD_OPERATIONS = [
     input: NO_INPUT,
     action: "platform:monitor",
     resource: every("platform"),
-    handler: async (context) => ({ items: await Promise.all(sitesOf(context).map(statusOf)) }),
+    handler: async (context) => ({
+      items: await Promise.all(clusterSites(context).map(probeCluster)),
+    }),
     command: {
       name: "clusters",
       text: ({ items }) =>
@@ -88,7 +90,7 @@ export const POD_OPERATIONS = [
     action: "run:publish",
     async handler(context, { id }): Promise<HeartbeatReply> {
       const { target, cancelled_at } = await findRun(context.db, id);
-      const site = sitesOf(context).find(({ name }) => name === target);
+      const site = clusterSites(context).find(({ name }) => name === target);
       if (site) await vouchForPod(context.db, podName(id), site.profile.cluster.outage_timeout);
       return { stop: cancelled_at !== null };
     },

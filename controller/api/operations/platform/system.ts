@@ -26,7 +26,7 @@ export interface Settings {
   loop_caps: Caps;
 }
 
-function capsOf({ maxCost, maxSecs }: Config["playbookCaps"], config: Config): Caps {
+function effectiveCaps({ maxCost, maxSecs }: Config["playbookCaps"], config: Config): Caps {
   return { max_cost: Math.min(maxCost, config.dailyCeilingUsd), max_time: formatDuration(maxSecs) };
 }
 
@@ -51,8 +51,8 @@ export const SYSTEM_OPERATIONS = [
       max_concurrent_runs: config.maxConcurrent,
       daily_ceiling_usd: config.dailyCeilingUsd,
       evidence_retention_days: config.retentionDays,
-      playbook_caps: capsOf(config.playbookCaps, config),
-      loop_caps: capsOf(config.loopCaps, config),
+      playbook_caps: effectiveCaps(config.playbookCaps, config),
+      loop_caps: effectiveCaps(config.loopCaps, config),
     }),
   }),
   operation({
@@ -61,7 +61,7 @@ export const SYSTEM_OPERATIONS = [
     summary: "The highest ceilings that a playbook's launch may have",
     method: "GET",
     path: "/config/playbook-caps",
-    handler: ({ config }) => capsOf(config.playbookCaps, config),
+    handler: ({ config }) => effectiveCaps(config.playbookCaps, config),
     command: { name: "playbook-caps", text: (caps) => columns(Object.entries(caps)) },
   }),
   operation({

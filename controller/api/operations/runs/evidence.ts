@@ -9,9 +9,7 @@ import { packArchive } from "../../../catalog/packs/store.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
 import { withEvidence } from "./support.ts";
-import { stored } from "../support.ts";
-
-const GZIP = "application/gzip";
+import { BY_ID, GZIP, stored } from "../support.ts";
 
 const resource = stored("run", "runs");
 const byKind = z.strictObject({
@@ -57,7 +55,7 @@ export const EVIDENCE_OPERATIONS = [
     summary: "From a live run: the files and diffs of tasks that have settled, as a gzipped tar",
     method: "POST",
     path: "/runs/{id}/evidence",
-    input: byKind.pick({ id: true }),
+    input: BY_ID,
     upload: { type: GZIP, limitBytes: EVIDENCE["run-files"].limitBytes },
     action: "run:publish",
     resource,
@@ -99,7 +97,7 @@ export const EVIDENCE_OPERATIONS = [
     summary: "The pack that a run was launched with, as a gzipped tar",
     method: "GET",
     path: "/runs/{id}/pack",
-    input: byKind.pick({ id: true }),
+    input: BY_ID,
     produces: GZIP,
     action: "run:fetch",
     resource,

@@ -12,8 +12,8 @@ import { findStep, type RunFile } from "../../../runs/evidence/task.ts";
 import { hasEnded } from "../../../runs/types.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import { byId, inPlan, reading, withEvidence } from "./support.ts";
-import { columns } from "../support.ts";
+import { inPlan, reading, withEvidence } from "./support.ts";
+import { BY_ID, columns } from "../support.ts";
 
 export const RUN_FILE_OPERATIONS = [
   operation({
@@ -46,7 +46,7 @@ export const RUN_FILE_OPERATIONS = [
     name: "run_files",
     summary: "List the files that a run's tasks have declared so far",
     path: "/runs/{id}/files",
-    input: byId,
+    input: BY_ID,
     async handler(context, { id }): Promise<{ items: RunFile[] }> {
       await withEvidence(context, id);
       const files = await listFiles(context.db, id, FILES_DIR);
@@ -62,7 +62,7 @@ export const RUN_FILE_OPERATIONS = [
     name: "run_file",
     summary: "One of those files",
     path: "/runs/{id}/files/{key}",
-    input: byId.extend({ key: z.string() }),
+    input: BY_ID.extend({ key: z.string() }),
     produces: "application/octet-stream",
     async handler(context, { id, key }) {
       await withEvidence(context, id);
@@ -77,7 +77,7 @@ export const RUN_FILE_OPERATIONS = [
     name: "run_session",
     summary: "A run's journal, one event a line",
     path: "/runs/{id}/session",
-    input: byId,
+    input: BY_ID,
     produces: "application/x-ndjson",
     async handler(context, { id }) {
       await withEvidence(context, id);

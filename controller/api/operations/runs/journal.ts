@@ -5,7 +5,7 @@ import type { AdmittedTask } from "../../../../engine/journal/events.ts";
 import type { ResultRow } from "../../../../engine/journal/loop_state.ts";
 import type { Row } from "../../../../engine/journal/plan_state.ts";
 import { planOf } from "../../../../engine/journal/state.ts";
-import { runMermaid } from "../../crux/run_mermaid.ts";
+import { runMermaid, taskText } from "./text.ts";
 import { journalEvents } from "../../../runs/evidence/journal.ts";
 import { taskEvidence } from "../../../runs/evidence/task.ts";
 import { findRun } from "../../../runs/store.ts";
@@ -13,9 +13,8 @@ import { taskStatus } from "../../../runs/summary.ts";
 import { hasEnded, type TaskStatus } from "../../../runs/types.ts";
 import { operation } from "../operation.ts";
 import { eventStream } from "../replies.ts";
-import { byId, inPlan, reading, stateOf } from "./support.ts";
-import { taskText } from "./text.ts";
-import { columns, numberPaging, type Page, pageText } from "../support.ts";
+import { foldEvidence, inPlan, reading } from "./support.ts";
+import { BY_ID, columns, numberPaging, type Page, pageText } from "../support.ts";
 
 export interface RunGraph {
   /** In the order they are scheduled. Empty until the run has started. */
@@ -32,7 +31,7 @@ export const RUN_OPERATIONS = [
     name: "stream_run",
     summary: "A run's journal, live. `run` events carry its row; `end` is the last",
     path: "/runs/{id}/live",
-    input: byId.extend({
+    input: BY_ID.extend({
       after: z.int().min(0).default(0).describe("the id of the last event seen"),
     }),
     headers: { after: "last-event-id" },
@@ -60,7 +59,7 @@ export const RUN_OPERATIONS = [
     path: "/runs/{id}/graph",
     input: inPlan,
     async handler(context, input): Promise<RunGraph> {
-      const state = await stateOf(context, input.id);
+      const state = await foldEvidence(context, input.id);
       const plan = planOf(state, input);
       if (!plan) return { tasks: [], rows: [] };
       return {
@@ -88,7 +87,7 @@ export const RUN_OPERATIONS = [
     path: "/runs/{id}/tasks/{task}/evidence",
     input: inPlan.extend({ task: z.string() }),
     handler: async (context, { id, ...step }) =>
-      await taskEvidence(context.db, id, await stateOf(context, id), step),
+      await taskEvidence(context.db, id, await foldEvidence(context, id), step),
     command: { name: "run-task", text: taskText },
   }),
   operation({
@@ -96,9 +95,9 @@ export const RUN_OPERATIONS = [
     name: "run_iterations",
     summary: "A research loop's results, oldest first",
     path: "/runs/{id}/iterations",
-    input: byId.extend(numberPaging),
+    input: BY_ID.extend(numberPaging),
     async handler(context, { id, cursor = "0", limit }): Promise<Page<Iteration>> {
-      const { rows } = (await stateOf(context, id)).loop;
+      const { rows } = (await foldEvidence(context, id)).loop;
       const end = Number(cursor) + limit;
       const items = rows.slice(Number(cursor), end).map(({ diff: _, ...row }) => row);
       return { items, next: end < rows.length ? String(end) : null };

@@ -16,18 +16,18 @@ import { type Run, RUN_STATUSES } from "../../../runs/types.ts";
 import { all, sql } from "../../../base/store/sql.ts";
 import { operation } from "../operation.ts";
 import { rerunText, runsText, runText, statusText } from "./text.ts";
-import { every, page, paging, stored } from "../support.ts";
+import { BY_ID, every, page, paging, stored } from "../support.ts";
 
 const resource = stored("run", "runs");
-const byId = z.strictObject({ id: z.string() });
 const from = z.array(z.string()).default([]).describe("tasks to run again although they passed");
 
 const byKey = {
   input: z.strictObject({ key: z.string() }),
-  resource: (context: Context, { key }: { key: string }) => resource(context, { id: idOf(key) }),
+  resource: (context: Context, { key }: { key: string }) =>
+    resource(context, { id: runIdInKey(key) }),
 };
 
-function idOf(key: string): string {
+function runIdInKey(key: string): string {
   return key.slice(key.lastIndexOf(":") + 1);
 }
 
@@ -78,7 +78,7 @@ export const LAUNCH_OPERATIONS = [
     method: "POST",
     path: "/playbooks/{id}/launch",
     status: 201,
-    input: launchInput.extend(byId.shape),
+    input: launchInput.extend(BY_ID.shape),
     headers: { idempotency_key: "idempotency-key" },
     action: "playbook:launch",
     resource: stored("playbook", "playbooks"),
@@ -99,7 +99,7 @@ export const LAUNCH_OPERATIONS = [
     summary: "A run with its tasks and result",
     method: "GET",
     path: "/runs/{id}",
-    input: byId,
+    input: BY_ID,
     action: "run:read",
     resource,
     handler: ({ db }, { id }) => runDetail(db, id),
@@ -112,7 +112,7 @@ export const LAUNCH_OPERATIONS = [
     method: "GET",
     path: "/playbook-runs/{key}",
     action: "run:read",
-    handler: ({ db }, { key }) => runDetail(db, idOf(key)),
+    handler: ({ db }, { key }) => runDetail(db, runIdInKey(key)),
     command: { name: "playbook-run", text: runText },
   }),
   operation({
@@ -123,7 +123,7 @@ export const LAUNCH_OPERATIONS = [
     path: "/playbook-runs/{key}/cancel",
     status: 202,
     action: "run:cancel",
-    handler: (context, { key }) => cancelRun(context, idOf(key)),
+    handler: (context, { key }) => cancelRun(context, runIdInKey(key)),
     command: { name: "cancel", text: statusText },
   }),
   operation({
@@ -132,7 +132,7 @@ export const LAUNCH_OPERATIONS = [
     method: "POST",
     path: "/runs/{id}/steer",
     status: 202,
-    input: byId.extend({
+    input: BY_ID.extend({
       input: z.enum(["steer", "pause", "resume", "stop", "approve", "deny"]).default("steer"),
       text: z.string().optional().describe("the guidance, or the reason for a denial"),
     }),
@@ -147,7 +147,7 @@ export const LAUNCH_OPERATIONS = [
     summary: "What a rerun would reuse and what it would run again",
     method: "GET",
     path: "/runs/{id}/rerun",
-    input: byId.extend({ from }),
+    input: BY_ID.extend({ from }),
     action: "run:read",
     resource,
     async handler(context, { id, from }) {
@@ -163,7 +163,7 @@ export const LAUNCH_OPERATIONS = [
     path: "/runs/{id}/rerun",
     status: 201,
     input: launchInput.pick({ params: true, max_cost: true, max_time: true, idempotency_key: true })
-      .partial().extend({ ...byId.shape, from }),
+      .partial().extend({ ...BY_ID.shape, from }),
     headers: { idempotency_key: "idempotency-key" },
     action: "run:read",
     resource,

@@ -9,10 +9,9 @@ import { newId } from "../../../base/store/ids.ts";
 import { assignments, json, sql, values } from "../../../base/store/sql.ts";
 import { ownerOfChild } from "../../../access/teams/ownership.ts";
 import { operation } from "../operation.ts";
-import { every, pageText, paging, stored, visiblePage } from "../support.ts";
+import { BY_ID, every, pageText, paging, stored, visiblePage } from "../support.ts";
 
 const resource = stored("schedule", "schedules");
-const byId = z.strictObject({ id: z.string() });
 const cron = z.string().max(200).describe("five fields: minute, hour, day, month, weekday");
 const timezone = z.string().max(100).describe("an IANA zone, such as Europe/Paris");
 const reset = z.array(launchSettings.omit({ max_cost: true }).keyof())
@@ -79,7 +78,7 @@ export const SCHEDULE_OPERATIONS = [
     summary: "One schedule",
     method: "GET",
     path: "/schedules/{id}",
-    input: byId,
+    input: BY_ID,
     action: "schedule:read",
     resource,
     handler: ({ db }, { id }) => findSchedule(db, id),
@@ -90,7 +89,7 @@ export const SCHEDULE_OPERATIONS = [
     method: "PUT",
     path: "/schedules/{id}",
     input: launchSettings.extend({ cron, timezone, enabled: z.boolean(), reset }).partial()
-      .extend(byId.shape),
+      .extend(BY_ID.shape),
     action: "schedule:update",
     resource,
     async handler(context, { id, cron, timezone, enabled, reset = [], ...changed }) {
@@ -124,7 +123,7 @@ export const SCHEDULE_OPERATIONS = [
     summary: "Remove a schedule; its runs stay",
     method: "DELETE",
     path: "/schedules/{id}",
-    input: byId,
+    input: BY_ID,
     action: "schedule:delete",
     resource,
     async handler({ db }, { id }) {

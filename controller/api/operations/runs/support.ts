@@ -7,10 +7,9 @@ import { ApiError } from "../../../base/errors.ts";
 import { foldRun } from "../../../runs/evidence/journal.ts";
 import { findRun } from "../../../runs/store.ts";
 import type { Run } from "../../../runs/types.ts";
-import { stored } from "../support.ts";
+import { BY_ID, stored } from "../support.ts";
 
-export const byId = z.strictObject({ id: z.string() });
-export const inPlan = byId.extend({
+export const inPlan = BY_ID.extend({
   iter: z.int().min(0).default(0).describe("in a research loop: the iteration"),
   candidate: z.int().min(-1).default(0).describe("in a research loop: the candidate"),
 });
@@ -26,7 +25,7 @@ export async function withEvidence({ db }: Context, id: string): Promise<Run> {
   return run;
 }
 
-export async function stateOf(context: Context, id: string): Promise<RunState> {
+export async function foldEvidence(context: Context, id: string): Promise<RunState> {
   await withEvidence(context, id);
   return await foldRun(context.db, id);
 }

@@ -5,6 +5,8 @@ import type { TaskEvidence } from "../../../runs/evidence/task.ts";
 import type { RerunPreview } from "../../../runs/rerun.ts";
 import type { Run, RunDetail } from "../../../runs/types.ts";
 import { columns, dollars, pageText } from "../support.ts";
+import type { AdmittedTask } from "../../../../engine/journal/events.ts";
+import { mermaidText } from "../../../../engine/views/plan_mermaid.ts";
 
 export const runsText = pageText<Run>(
   ["ID", "PLAYBOOK", "STATUS", "COST", "LAUNCHED", "REASON"],
@@ -47,4 +49,16 @@ export function taskText({ task, status, cost_usd, result, files, diff }: TaskEv
 
 function costOf({ cost_usd, cost_unknown }: Run): string {
   return formatCost(cost_usd, cost_unknown);
+}
+
+type Node = Pick<AdmittedTask, "name" | "depends_on"> & { status: string };
+
+/** A run's graph as a Mermaid flowchart, with each task's status. */
+export function runMermaid({ tasks }: { tasks: Node[] }): string {
+  const ids = new Map(tasks.map(({ name }, index) => [name, `t${index}`]));
+  const lines = tasks.flatMap(({ name, status, depends_on }) => [
+    `  ${ids.get(name)}["${mermaidText(name)}<br/>${mermaidText(status)}"]`,
+    ...depends_on.map((dependency) => `  ${ids.get(dependency)} --> ${ids.get(name)}`),
+  ]);
+  return ["flowchart TD", ...lines].join("\n");
 }

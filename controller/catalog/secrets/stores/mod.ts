@@ -16,7 +16,7 @@ const opened = new WeakMap<Controller["config"], Stores>();
 
 /** At start: refuses wrong settings, and moves values to a new key. It does not contact Vault. */
 export async function openStores(store: Pick<Controller, "config" | "db">, log: Log) {
-  storesOf(store);
+  secretStores(store);
   const keys = await new DatabaseStore(store.db, store.config).reseal();
   if (keys.length === 0) return;
   const fix = `put it back in ${keyFile(store.config)}, or set ${KEY_VARIABLE}`;
@@ -24,7 +24,7 @@ export async function openStores(store: Pick<Controller, "config" | "db">, log: 
 }
 
 /** Throws if their settings are wrong. It contacts nothing. */
-export function storesOf({ config, db }: Pick<Controller, "config" | "db">): Stores {
+export function secretStores({ config, db }: Pick<Controller, "config" | "db">): Stores {
   return opened.getOrInsertComputed(config, () => {
     const database = new DatabaseStore(db, config);
     const vault = config.env.VAULT_ADDR?.trim() ? new VaultStore(config.env) : undefined;

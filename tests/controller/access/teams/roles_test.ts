@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { memberName } from "../../../../controller/access/teams/names.ts";
-import { rolesOf } from "../../../../controller/access/teams/roles.ts";
+import { resolveRoles } from "../../../../controller/access/teams/roles.ts";
 
 const RANKS = ["member", "maintainer", "owner"];
 const ada = { login: "ada", email: "ada@example.com", groups: ["/eng/ml"] };
@@ -22,14 +22,14 @@ Deno.test("a role is the lowest along a path and the highest across paths", () =
         ),
     );
   const agrees = fc.property(edges, team, (edges, team) => {
-    assert.equal(rolesOf(ada, edges).get(team), RANKS[best(edges, team)]);
+    assert.equal(resolveRoles(ada, edges).get(team), RANKS[best(edges, team)]);
   });
   fc.assert(agrees, { seed: 10, numRuns: 300 });
 });
 
 Deno.test("a rule matches a whole domain, or the start or end of a group", () => {
   const admits = (member, person = ada) =>
-    rolesOf(person, [{ team: "team:a", member, role: "member" }]).has("team:a");
+    resolveRoles(person, [{ team: "team:a", member, role: "member" }]).has("team:a");
   for (const rule of ["email-domain:example.com", "group-prefix:/eng/", "group-suffix:/ml"]) {
     assert.ok(admits(rule), rule);
     assert.ok(!admits(rule, { login: "bob", email: null, groups: [] }), rule);

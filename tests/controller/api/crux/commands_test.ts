@@ -3,10 +3,10 @@ import { Command } from "commander";
 import * as z from "zod";
 import defineCrux from "../../../../controller/commands/crux.ts";
 import { httpClient } from "../../../../controller/api/crux/client.ts";
-import { exampleOf } from "../../../../controller/api/crux/example.ts";
-import { syntaxOf } from "../../../../controller/api/crux/flags.ts";
+import { exampleCommand } from "../../../../controller/api/crux/example.ts";
+import { commandSyntax } from "../../../../controller/api/crux/flags.ts";
 import { jsonText } from "../../../../controller/api/crux/text.ts";
-import { toolsOf } from "../../../../controller/api/mcp/tools.ts";
+import { mcpTools } from "../../../../controller/api/mcp/tools.ts";
 import { OPERATIONS } from "../../../../controller/api/operations/table.ts";
 
 const entryWith = (shape) => ({
@@ -16,7 +16,7 @@ const entryWith = (shape) => ({
 
 function parse(shape, ...words) {
   const command = new Command().exitOverride().configureOutput({ writeErr() {} });
-  for (const { options } of syntaxOf(entryWith(shape)).flags) {
+  for (const { options } of commandSyntax(entryWith(shape)).flags) {
     options.forEach((it) => command.addOption(it));
   }
   return command.parse(words, { from: "user" }).opts();
@@ -29,7 +29,7 @@ Deno.test("every command's example is a command line that it accepts", () => {
   const reached = [];
   for (const command of crux.commands) command.action(() => reached.push(command.name()));
   for (const entry of entries) {
-    const line = exampleOf(entry, syntaxOf(entry)).replace(/ < .*/, "");
+    const line = exampleCommand(entry, commandSyntax(entry)).replace(/ < .*/, "");
     const [, ...words] = line.match(/'[^']*'|\S+/g).map((word) => word.replace(/^'|'$/g, ""));
     crux.parse(words, { from: "user" });
   }
@@ -64,10 +64,10 @@ Deno.test("flags take their types from the operation's input", () => {
 Deno.test("a secret is never a flag's value or a tool's argument", () => {
   const value = z.string().meta({ writeOnly: true });
   assert.throws(() => parse({ value }, "--value", "hush"), /unknown option/);
-  assert.equal(toolsOf([entryWith({ value })]).size, 0);
+  assert.equal(mcpTools([entryWith({ value })]).size, 0);
   const optional = entryWith({ value: value.optional() });
-  assert.equal(syntaxOf(optional).secrets[0].options[0].flags, "--value-stdin");
-  const { properties } = toolsOf([optional]).get("crucible_make").tool.inputSchema;
+  assert.equal(commandSyntax(optional).secrets[0].options[0].flags, "--value-stdin");
+  const { properties } = mcpTools([optional]).get("crucible_make").tool.inputSchema;
   assert.deepEqual(Object.keys(properties), ["json"]);
 });
 

@@ -1,7 +1,7 @@
 // Every operation of the table, tried by every actor. An operation's sample goes in samples/.
 
 import assert from "node:assert/strict";
-import { toolsOf } from "../../../../controller/api/mcp/tools.ts";
+import { mcpTools } from "../../../../controller/api/mcp/tools.ts";
 import { pathFields } from "../../../../controller/api/operations/operation.ts";
 import { OPERATIONS } from "../../../../controller/api/operations/table.ts";
 import { SAMPLES } from "./samples.ts";
@@ -10,7 +10,7 @@ import { ACTORS } from "./who.ts";
 import { openWorld, populate } from "./world.ts";
 
 const STRANGERS = ["outsider", "other_run", "removed", "anonymous"];
-const TOOLS = new Map([...toolsOf(OPERATIONS)].map(([name, { entry }]) => [entry, name]));
+const TOOLS = new Map([...mcpTools(OPERATIONS)].map(([name, { entry }]) => [entry, name]));
 /** `ONLY=secret deno test ...` tries the operations with that in their name. */
 const sampled = OPERATIONS.filter(({ name }) =>
   SAMPLES[name] && name.includes(Deno.env.get("ONLY") ?? "")

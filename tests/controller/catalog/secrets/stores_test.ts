@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { readConfig } from "../../../../controller/base/config.ts";
 import { DatabaseStore } from "../../../../controller/catalog/secrets/stores/database.ts";
-import { openStores, storesOf } from "../../../../controller/catalog/secrets/stores/mod.ts";
+import { openStores, secretStores } from "../../../../controller/catalog/secrets/stores/mod.ts";
 import { openDatabase } from "../../../../controller/base/store/open.ts";
 import { sql } from "../../../../controller/base/store/sql.ts";
 import { dataFolder } from "../../../support/controller.ts";
@@ -68,7 +68,7 @@ Deno.test("the built-in secret store", async (t) => {
       [{ ...approle, VAULT_CACERT: folder.path("absent.pem") }, /VAULT_CACERT.*absent\.pem/],
     ];
     for (const [env, message] of cases) {
-      assert.throws(() => storesOf({ config: configWith(env), db }), message);
+      assert.throws(() => secretStores({ config: configWith(env), db }), message);
     }
   });
 });

@@ -4,6 +4,7 @@ import { TextBlock } from "../../../../engine/views/components/basics.tsx";
 import {
   type Column,
   DialogButton,
+  DialogClose,
   Empty,
   Facts,
   PagedTable,
@@ -12,7 +13,6 @@ import {
   Time,
   who,
 } from "../../../kit/mod.ts";
-import { DialogClose } from "../parts/dialog_close.tsx";
 import { shortDigest } from "../parts/source.tsx";
 
 const CREDENTIALS: Record<AuditEntry["credential"], string> = {
@@ -40,7 +40,7 @@ const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{4}([\da-f]{8})$/;
 
 const COLUMNS: Column<AuditEntry>[] = [
   { title: "When", cell: ({ at }) => <Time at={at} /> },
-  { title: "Who", class: "one-line", cell: actorOf },
+  { title: "Who", class: "one-line", cell: actorText },
   { title: "Action", class: "tight", cell: ({ action }) => <code>{action}</code> },
   { title: "What", class: "grow", cell: (entry) => <Subject entry={entry} /> },
   { title: "Outcome", class: "tight", cell: (entry) => <Outcome {...entry} /> },
@@ -66,7 +66,7 @@ export function AuditTable({ empty, ...list }: Props): VNode {
   return <PagedTable {...list} every={10_000} columns={COLUMNS} empty={<Empty title={empty} />} />;
 }
 
-function actorOf({ actor, subject }: AuditEntry): string {
+function actorText({ actor, subject }: AuditEntry): string {
   return actor === subject ? who(actor) : `${who(actor)} as ${who(subject)}`;
 }
 
@@ -103,7 +103,7 @@ function Entry(entry: AuditEntry): VNode {
         stacked
         of={{
           When: new Date(entry.at).toLocaleString(),
-          Who: `${actorOf(entry)}, with ${CREDENTIALS[entry.credential] ?? entry.credential}`,
+          Who: `${actorText(entry)}, with ${CREDENTIALS[entry.credential] ?? entry.credential}`,
           Resource: [entry.resource_type, entry.resource_id].join(" "),
           Owner: who(entry.owner),
           Outcome: <Outcome {...entry} />,

@@ -38,7 +38,7 @@ function roleIn({ teams }: Identity, team: string): string | undefined {
   return teams.find(({ id }) => `team:${id}` === team)?.role;
 }
 
-/** A menu of kinds beside a name. `principalOf` puts the two together. */
+/** A menu of kinds beside a name. `typedPrincipal` puts the two together. */
 export function PrincipalFields({ name, kinds }: { name: string; kinds: PrincipalKind[] }): VNode {
   const [kind, setKind] = useState(kinds[0]);
   const [, label, example] = KINDS[kind];
@@ -55,7 +55,7 @@ export function PrincipalFields({ name, kinds }: { name: string; kinds: Principa
   );
 }
 
-export function principalOf(values: Values, name: string): string {
+export function typedPrincipal(values: Values, name: string): string {
   const typed = values[name].trim();
   if (!typed) throw invalid(name, "this is required");
   return typed.startsWith(`${values.kind}:`) ? typed : `${values.kind}:${typed}`;

@@ -24,11 +24,11 @@ export function Source({ text, label, colour }: Props): VNode {
 
 export function spelledOut(line: string, colour?: Props["colour"]): ComponentChildren {
   return line.split(UNSEEN).map((part, at) =>
-    at % 2 ? <mark key={at}>{codeOf(part)}</mark> : colour?.(part) ?? part
+    at % 2 ? <mark key={at}>{codePoint(part)}</mark> : colour?.(part) ?? part
   );
 }
 
-function codeOf(character: string): string {
+function codePoint(character: string): string {
   return `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")}`;
 }
 

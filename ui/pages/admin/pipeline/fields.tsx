@@ -29,6 +29,6 @@ export function LimitFields({ max_cost, iterations }: Partial<ApprovalDetail["ru
 }
 
 /** People paste a repository's address as often as they type its name. */
-export function repositoryOf(typed: string): string {
+export function repositoryName(typed: string): string {
   return typed.trim().replace(/^https:\/\/github\.com\/(.*?)(\.git)?\/?$/, "$1");
 }

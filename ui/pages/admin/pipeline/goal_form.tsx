@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import type { Issue } from "../../../../controller/api/types.ts";
 import { api, Field, Form, navigate, path, type Values } from "../../../kit/mod.ts";
-import { PayerField, repositoryOf } from "./fields.tsx";
+import { PayerField, repositoryName } from "./fields.tsx";
 
 export function GoalForm(): VNode {
   async function add(values: Values): Promise<void> {
-    const affected_repos = (values.affected_repos.match(/[^\s,]+/g) ?? []).map(repositoryOf);
+    const affected_repos = (values.affected_repos.match(/[^\s,]+/g) ?? []).map(repositoryName);
     const { key } = await api.post<Issue>("/scenarios", { ...values, affected_repos });
     navigate(path`/issues/${key}`);
   }

@@ -10,7 +10,7 @@ type PackFile = ApprovalDetail["files"][number];
 const OPEN_BYTES = 100_000;
 
 /** The manifest, then what may be run, then notes and pictures. */
-function placeOf({ path, executable }: PackFile): number {
+function readingOrder({ path, executable }: PackFile): number {
   if (path === "crucible.toml") return 0;
   return /\.(md|png)$/.test(path) && !executable ? 2 : 1;
 }
@@ -19,7 +19,7 @@ export function PackFiles({ files }: { files: PackFile[] }): VNode {
   let total = 0;
   return (
     <div>
-      {files.toSorted((a, b) => placeOf(a) - placeOf(b)).map((file) => {
+      {files.toSorted((a, b) => readingOrder(a) - readingOrder(b)).map((file) => {
         total += file.text?.length ?? 0;
         return <File key={file.path} file={file} startsOpen={total <= OPEN_BYTES} />;
       })}

@@ -31,7 +31,7 @@ import { Named, Quiet } from "../parts/cells.tsx";
 import { useAll } from "../parts/lists.ts";
 import { Principal } from "../parts/principals.tsx";
 import { Sharing } from "../sharing.tsx";
-import { PayerField, repositoryOf } from "./fields.tsx";
+import { PayerField, repositoryName } from "./fields.tsx";
 import { REFRESH_MS } from "./status.ts";
 
 const COLUMNS: Column<Repo>[] = [
@@ -54,7 +54,7 @@ const COLUMNS: Column<Repo>[] = [
 
 export function ReposPage(): VNode {
   function watch({ id, pr_repo, ...rest }: Values): Promise<unknown> {
-    const names = { id: repositoryOf(id), pr_repo: pr_repo && repositoryOf(pr_repo) };
+    const names = { id: repositoryName(id), pr_repo: pr_repo && repositoryName(pr_repo) };
     return api.post("/repos", { ...rest, ...names });
   }
   const empty = (
@@ -145,7 +145,7 @@ function Actions(repo: Repo): VNode {
   const may = useMay("repo", id);
   const change = (fields: Partial<Repo>) => api.put(path`/repos/${id}`, fields);
   const save = ({ label = null, pr_repo = null }: Values) =>
-    change({ label, pr_repo: pr_repo && repositoryOf(pr_repo) });
+    change({ label, pr_repo: pr_repo && repositoryName(pr_repo) });
   async function unpark(): Promise<void> {
     const { unparked } = await api.post<{ unparked: string[] }>(path`/repos/${id}/unpark`);
     notify(`Unparked ${plural(unparked.length, "issue")}.`);

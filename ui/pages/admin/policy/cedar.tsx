@@ -8,17 +8,17 @@ const TOKEN = new RegExp(`${COMMENT_OR_STRING}|\\w+|\\S`, "g");
 
 export function colourCedar(line: string): ComponentChildren {
   return line.split(COLOURED).map((part, at) =>
-    at % 2 ? <span key={at} class={`cedar-${classOf(part)}`}>{part}</span> : part
+    at % 2 ? <span key={at} class={`cedar-${tokenClass(part)}`}>{part}</span> : part
   );
 }
 
-function classOf(token: string): string {
+function tokenClass(token: string): string {
   return { "/": "comment", '"': "string", "@": "note" }[token[0]] ?? token;
 }
 
 /** The ids of the rules that differ between two valid sets. Layout and comments do not count. */
 export function ruleChanges(before: string, after: string): Record<string, string[]> {
-  const [old, now] = [rulesOf(before), rulesOf(after)];
+  const [old, now] = [parseRules(before), parseRules(after)];
   return {
     Adds: [...now.keys()].filter((id) => !old.has(id)),
     Changes: [...now.keys()].filter((id) => old.has(id) && old.get(id) !== now.get(id)),
@@ -26,7 +26,7 @@ export function ruleChanges(before: string, after: string): Record<string, strin
   };
 }
 
-function rulesOf(text: string): Map<string, string> {
+function parseRules(text: string): Map<string, string> {
   const rules = new Map<string, string>();
   let tokens: string[] = [];
   for (const [token] of text.matchAll(TOKEN)) {

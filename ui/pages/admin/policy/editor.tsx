@@ -3,9 +3,10 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { PolicySet } from "../../../../controller/api/types.ts";
 import {
   api,
+  asFailure,
   Confirm,
   DialogButton,
-  failureOf,
+  DialogClose,
   Field,
   Form,
   Loaded,
@@ -19,7 +20,6 @@ import {
   useQuery,
   type Values,
 } from "../../../kit/mod.ts";
-import { DialogClose } from "../parts/dialog_close.tsx";
 import { colourCedar } from "./cedar.tsx";
 import { Reference } from "./reference.tsx";
 
@@ -133,7 +133,7 @@ function useVerdict(text: string, isEdited: boolean): Verdict | undefined {
     const stop = new AbortController();
     const timer = setTimeout(async () => {
       const problem = await send("POST", "/authz/check", { body: { text }, signal: stop.signal })
-        .then(() => undefined, (error) => failureOf(error).message);
+        .then(() => undefined, (error) => asFailure(error).message);
       if (!stop.signal.aborted) setVerdict({ text, problem });
     }, TYPING_PAUSE_MS);
     return () => {

@@ -30,13 +30,13 @@ const USES = {
   "autoresearch agent": "Research agents",
 };
 
-const useOf = (it: DispatchDefault) => `${it.workload_class} ${it.role}` as keyof typeof USES;
+const defaultUse = (it: DispatchDefault) => `${it.workload_class} ${it.role}` as keyof typeof USES;
 
 const COLUMNS: Column<DispatchDefault>[] = [
   {
     title: "For",
     class: "grow",
-    cell: (it) => <Named name={USES[useOf(it)]} about={it.scope_ref || "Everywhere"} />,
+    cell: (it) => <Named name={USES[defaultUse(it)]} about={it.scope_ref || "Everywhere"} />,
   },
   {
     title: "Provider",
@@ -91,7 +91,7 @@ function Choice({ id, model }: { id: string | null; model: string | null }): VNo
 
 function DefaultActions({ before, enabled }: Required<FormProps>): VNode {
   const { scope_kind, scope_ref, workload_class, role } = before;
-  const title = `${USES[useOf(before)]} ${scope_ref ? `in ${scope_ref}` : "everywhere"}`;
+  const title = `${USES[defaultUse(before)]} ${scope_ref ? `in ${scope_ref}` : "everywhere"}`;
   return (
     <>
       <DialogButton label="Change" class="small" title={title}>
@@ -120,7 +120,7 @@ function DefaultForm({ enabled, before }: FormProps): VNode {
   const present = [before?.provider, before?.fallback_provider].filter(Boolean) as string[];
   const ids = [...new Set([...enabled, ...present])];
 
-  function save({ use = useOf(before!), scope_ref = before?.scope_ref, ...choice }: Values) {
+  function save({ use = defaultUse(before!), scope_ref = before?.scope_ref, ...choice }: Values) {
     const [workload_class, role] = use.split(" ");
     const scope = { scope_kind: scope_ref ? "domain" : "platform", scope_ref: scope_ref?.trim() };
     return api.put(DEFAULTS, { ...scope, workload_class, role, ...choice });

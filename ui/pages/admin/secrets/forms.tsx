@@ -11,7 +11,7 @@ export function NewSecretForm(
   { name, onCreated }: { name?: string; onCreated(secret: Secret): unknown },
 ): VNode {
   async function create({ value, file, ...secret }: Values): Promise<void> {
-    const body = { ...secret, name: secret.name.trim(), value: await valueOf({ value, file }) };
+    const body = { ...secret, name: secret.name.trim(), value: await readValue({ value, file }) };
     await onCreated(await api.post<Secret>("/secrets", body));
   }
   return (
@@ -28,7 +28,7 @@ export function NewSecretForm(
 
 export function RotateForm({ id }: Secret): VNode {
   async function rotate(values: Values): Promise<void> {
-    const body = { value: await valueOf(values) };
+    const body = { value: await readValue(values) };
     const { version } = await api.post<Secret>(path`/secrets/${id}/rotate`, body);
     notify(`Rotated to version ${version}.`);
   }
@@ -73,7 +73,7 @@ function ValueFields(): VNode {
   );
 }
 
-async function valueOf({ value, file }: Values): Promise<string> {
+async function readValue({ value, file }: Values): Promise<string> {
   if (value && file) throw invalid("value", "give a value or a file, and not both");
   if (value) return value;
   if (!file) throw invalid("value", "type a value, or choose a file");

@@ -23,7 +23,7 @@ import {
   owns,
   Principal,
   PrincipalFields,
-  principalOf,
+  typedPrincipal,
 } from "../parts/principals.tsx";
 
 type Member = TeamDetail["members"][number];
@@ -59,7 +59,7 @@ export function Members(team: TeamDetail): VNode {
           : manages && <MemberActions key={member.member} team={team.id} {...member} />,
     },
   ];
-  const add = (values: Values) => setRole(team.id, principalOf(values, "member"), values.role);
+  const add = (values: Values) => setRole(team.id, typedPrincipal(values, "member"), values.role);
   return (
     <Section
       title="Members"
