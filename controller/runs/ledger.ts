@@ -40,3 +40,12 @@ export async function spendingToday(
     reserved_usd: addUsd(sums.reserved_usd, 0),
   };
 }
+
+/** Whether some of today's work cost more than was counted. `owned` narrows runs and turns. */
+export async function isTodayPartlyUnknown(db: Database, owned = sql`true`): Promise<boolean> {
+  const today = sql`cost_unknown and (${owned})
+    and (status = 'running' or ended_at >= date_trunc('day', now(), 'UTC'))`;
+  const found = sql`select from runs where ${today} and not evidence_expired
+    union all select from turns where ${today} limit 1`;
+  return await db.row(found) !== undefined;
+}

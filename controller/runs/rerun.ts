@@ -10,8 +10,10 @@ import { packDescription } from "../catalog/packs/store.ts";
 import type { Playbook } from "../base/pack_types.ts";
 import { packWithParams } from "./check_launch.ts";
 import { hasEnded, type Run } from "./types.ts";
+import { planOf } from "../../engine/journal/state.ts";
 
 export interface RerunPreview extends Omit<RerunPlan, "parent"> {
+  reused: (RerunPlan["reused"][number] & { cost_unknown?: true })[];
   run_id: string;
   playbook: string;
   /** The tasks that run again because the pack has changed since. */
@@ -36,7 +38,10 @@ export async function previewRerun(
     return {
       run_id: parent.id,
       playbook: playbook.id,
-      reused,
+      reused: reused.map((row) => ({
+        ...row,
+        cost_unknown: planOf(state)?.rows.get(row.task)?.cost_unknown,
+      })),
       reused_usd,
       rerun: rerun.map((row) =>
         row.reason === ASKED_FOR ? { ...row, reason: "it was named" } : row

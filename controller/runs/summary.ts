@@ -23,8 +23,15 @@ export function summarize(state: RunState): RunSummary {
   const result = resultRow?.status === "pass" ? resultRow.output : undefined;
   return {
     tasks: (plan?.admitted.tasks ?? []).map(({ name }) => {
-      const { note = "", cost_usd = 0, secs = 0, reused_from } = plan!.rows.get(name) ?? {};
-      const figures = { note: clip(note, MAX_NOTE_LENGTH), cost_usd, secs, reused_from };
+      const row = plan!.rows.get(name);
+      const { note = "", cost_usd = 0, cost_unknown, secs = 0, reused_from } = row ?? {};
+      const figures = {
+        note: clip(note, MAX_NOTE_LENGTH),
+        cost_usd,
+        cost_unknown,
+        secs,
+        reused_from,
+      };
       return { task: name, status: taskStatus(state, plan!, name), ...figures };
     }),
     result: JSON.stringify(result ?? null).length > MAX_RESULT_LENGTH ? undefined : result,

@@ -65,6 +65,7 @@ export interface RunSummary {
     status: TaskStatus;
     note: string;
     cost_usd: number;
+    cost_unknown?: true;
     secs: number;
     reused_from?: string;
   }[];

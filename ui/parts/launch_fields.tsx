@@ -9,9 +9,9 @@ import type {
   Settings,
 } from "../../controller/api/types.ts";
 import { own } from "../../dsl/json.ts";
-import { dollars } from "../../engine/views/flow/wording.ts";
 import { Field, Loaded, useData, type Values } from "../kit/mod.ts";
 import { declaredParams, fieldOfParam, launchParams } from "./params.ts";
+import { dollars } from "../../engine/base/text/format.ts";
 
 const USUAL_COST = 5;
 

@@ -3,10 +3,10 @@
 import type { VNode } from "preact";
 import type { Run, RunStatus } from "../../controller/api/types.ts";
 import type { Lane } from "../../engine/journal/events.ts";
-import { clip, formatElapsed } from "../../engine/base/text/format.ts";
+import { clip, dollars, formatElapsed } from "../../engine/base/text/format.ts";
 import { printable } from "../../engine/base/text/terminal.ts";
 import { Badge, Meter } from "../../engine/views/components/basics.tsx";
-import { dollars, type Look, scoreText } from "../../engine/views/flow/wording.ts";
+import { type Look, scoreText } from "../../engine/views/flow/wording.ts";
 import { type Column, path, Time, who } from "../kit/mod.ts";
 import { useStore } from "../kit/store.ts";
 import { clock } from "../kit/text.tsx";

@@ -35,6 +35,8 @@ export interface TeamDetail extends Team {
   members: (Member & { configured?: true })[];
   /** Since midnight UTC, with what live runs have spent so far. */
   spent_today_usd: number;
+  /** Then that is a lower bound. */
+  cost_unknown: boolean;
 }
 
 export interface Share {

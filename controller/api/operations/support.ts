@@ -80,7 +80,3 @@ export function pageText<T>(
     return columns([heading, ...items.map(cells)]) + (next ? `\nmore: --cursor ${next}` : "");
   };
 }
-
-export function dollars(usd: number): string {
-  return `$${usd.toFixed(2)}`;
-}

@@ -8,10 +8,15 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
   return `${count} ${count === 1 ? noun : nouns}`;
 }
 
-/** Dollars to four places. Where some of the cost is unknown it says so, and never shows $0. */
-export function formatCost(usd: number, unknown = false): string {
-  if (!unknown) return `$${usd.toFixed(4)}`;
-  return usd > 0 ? `$${usd.toFixed(4)}+unknown` : "unknown";
+/** Where some of the cost is unknown it says so, and never shows $0. */
+export function formatCost(usd: number, unknown = false, places = 4): string {
+  if (unknown && usd === 0) return "unknown";
+  return `$${usd.toFixed(places)}${unknown ? "+unknown" : ""}`;
+}
+
+/** To the cent, unless that would hide it. */
+export function dollars(usd: number, unknown = false): string {
+  return formatCost(usd, unknown, unknown || (usd > 0 && usd < 0.01) ? 4 : 2);
 }
 
 /** One word of a POSIX shell command, quoted only if it has to be. */

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Flow } from "../flow/types.ts";
-import { dollars } from "../flow/wording.ts";
 import { Meter } from "./basics.tsx";
+import { dollars } from "../../base/text/format.ts";
 
 const SHOWN = 10;
 /** Less than this is rounding. */

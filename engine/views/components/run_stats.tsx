@@ -3,9 +3,9 @@
 import type { VNode } from "preact";
 import { formatDuration } from "../../../dsl/duration.ts";
 import type { Gain } from "../../journal/standing.ts";
-import { formatElapsed, plural } from "../../base/text/format.ts";
+import { dollars, formatElapsed, plural } from "../../base/text/format.ts";
 import type { Flow, FlowResearch, FlowTask } from "../flow/types.ts";
-import { dollars, scoreText, tallyText } from "../flow/wording.ts";
+import { scoreText, tallyText } from "../flow/wording.ts";
 import { Meter, Stat } from "./basics.tsx";
 
 export function RunStats({ flow }: { flow: Flow }): VNode {

@@ -1,6 +1,6 @@
 // What every view calls a status, a task and a result, and the tone it gives them.
 
-import { figure, formatCost, formatElapsed, plural } from "../../base/text/format.ts";
+import { dollars, figure, formatElapsed, plural } from "../../base/text/format.ts";
 import type { Flow, FlowResult, FlowStep, FlowTask, StepStatus } from "./types.ts";
 
 export type Tone = "good" | "bad" | "warn" | "live" | "idle" | "plain";
@@ -64,11 +64,6 @@ export function costOf(
   { cost_usd, cost_unknown }: { cost_usd?: number; cost_unknown?: true },
 ): string {
   return cost_usd || cost_unknown ? dollars(cost_usd ?? 0, cost_unknown) : "";
-}
-
-/** To the cent, unless that would hide it. */
-export function dollars(usd: number, unknown?: boolean): string {
-  return unknown || (usd > 0 && usd < 0.01) ? formatCost(usd, unknown) : `$${usd.toFixed(2)}`;
 }
 
 /** `agent`, `agent × 12` or `agent, 3 rounds`. */

@@ -4,11 +4,11 @@ import { formatDuration } from "../../../dsl/duration.ts";
 import type { LoopState } from "../../journal/loop_state.ts";
 import type { RunState } from "../../journal/state.ts";
 import { standingOf } from "../../journal/standing.ts";
-import { figure, formatElapsed } from "../../base/text/format.ts";
+import { dollars, figure, formatElapsed } from "../../base/text/format.ts";
 import { scaleOf } from "../components/scale.ts";
 import { elapsedOf } from "../flow/model.ts";
 import { roleOf } from "../flow/research.ts";
-import { dollars, ROLES } from "../flow/wording.ts";
+import { ROLES } from "../flow/wording.ts";
 import type { Line, Span } from "./line.ts";
 
 const LEVELS = "▁▂▃▄▅▆▇█";

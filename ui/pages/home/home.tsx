@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import type { Overview, Run } from "../../../controller/api/types.ts";
 import { Meter, Stat } from "../../../engine/views/components/basics.tsx";
-import { dollars } from "../../../engine/views/flow/wording.ts";
 import { Empty, Loaded, Page, Section, Table, useData, useMay } from "../../kit/mod.ts";
 import { Examples } from "../../parts/examples.tsx";
 import { RUN_COLUMNS } from "../../parts/runs.tsx";
 import { NeedsPerson } from "../admin/pipeline/needs_person.tsx";
 import { Spend } from "./spend.tsx";
+import { dollars } from "../../../engine/base/text/format.ts";
 
 /** These need only Git and a shell. */
 const FIRST_EXAMPLES = ["playbook", "route", "counter"];
@@ -84,7 +84,7 @@ function Figures({ overview }: { overview: Overview }): VNode {
   const reserved = today.reserved_usd - today.live_usd;
   return (
     <div class="stats">
-      <Stat label="Spent today" value={dollars(spent)}>
+      <Stat label="Spent today" value={dollars(spent, today.cost_unknown)}>
         of {dollars(today.ceiling_usd)}
         {reserved > 0 && `, and live runs may spend ${dollars(reserved)} more`}
         <Meter value={spent} max={today.ceiling_usd || 1} label="Daily ceiling" />

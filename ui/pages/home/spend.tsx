@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { LedgerSummary } from "../../../controller/api/types.ts";
 import { Meter, percent } from "../../../engine/views/components/basics.tsx";
-import { dollars } from "../../../engine/views/flow/wording.ts";
 import { Section, useData } from "../../kit/mod.ts";
+import { dollars } from "../../../engine/base/text/format.ts";
 
 const DAYS = 30;
 const DAY_MS = 86_400_000;

@@ -3,9 +3,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { RerunPreview, Run } from "../../../controller/api/types.ts";
-import { plural } from "../../../engine/base/text/format.ts";
+import { dollars, plural } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
-import { dollars } from "../../../engine/views/flow/wording.ts";
 import {
   api,
   Confirm,
@@ -75,12 +74,13 @@ function RerunForm({ run, from }: { run: Run; from: string[] }): VNode {
       {({ reused, rerun: again, reused_usd }) => (
         <Form submit="Rerun" onSubmit={rerun}>
           <p class="callout good">
-            Reuses {plural(reused.length, "result")}, which saves {dollars(reused_usd)}.
+            Reuses {plural(reused.length, "result")}, which saves{" "}
+            {dollars(reused_usd, reused.some((it) => it.cost_unknown))}.
           </p>
           <Steps title="Runs again" rows={again.map(({ task, reason }) => [task, reason])} />
           <Steps
             title="Reused"
-            rows={reused.map(({ task, cost_usd }) => [task, dollars(cost_usd)])}
+            rows={reused.map((it) => [it.task, dollars(it.cost_usd, it.cost_unknown)])}
           />
           <Field name="max_cost" label="Cost ceiling" type="number" initial={run.max_cost} />
         </Form>

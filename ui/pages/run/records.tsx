@@ -2,12 +2,12 @@
 
 import type { VNode } from "preact";
 import type { Page, Run, RunDetail, RunFile } from "../../../controller/api/types.ts";
-import { formatElapsed } from "../../../engine/base/text/format.ts";
+import { dollars, formatElapsed } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, TextBlock } from "../../../engine/views/components/basics.tsx";
 import { CostBreakdown } from "../../../engine/views/components/cost.tsx";
 import { Timeline } from "../../../engine/views/components/timeline.tsx";
-import { dollars, lookOf, scoreText } from "../../../engine/views/flow/wording.ts";
+import { lookOf, scoreText } from "../../../engine/views/flow/wording.ts";
 import {
   type Column,
   Empty,
@@ -27,7 +27,7 @@ const SUMMARY_COLUMNS: Column<RunDetail["tasks"][number]>[] = [
   { title: "Task", class: "strong", cell: ({ task }) => printable(task) },
   { title: "Status", cell: ({ status }) => <Badge look={lookOf(status)} /> },
   { title: "Note", class: "grow muted", cell: ({ note }) => printable(note) },
-  { title: "Cost", class: "number", cell: ({ cost_usd }) => dollars(cost_usd) },
+  { title: "Cost", class: "number", cell: (it) => dollars(it.cost_usd, it.cost_unknown) },
   { title: "Time", class: "number", cell: ({ secs }) => formatElapsed(secs) },
 ];
 

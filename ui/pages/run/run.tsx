@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Run, RunPod } from "../../../controller/api/types.ts";
-import { clip } from "../../../engine/base/text/format.ts";
+import { clip, dollars } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, SafeLink } from "../../../engine/views/components/basics.tsx";
 import { RunStats } from "../../../engine/views/components/run_stats.tsx";
 import { elapsedOf, flowOf } from "../../../engine/views/flow/model.ts";
-import { dollars } from "../../../engine/views/flow/wording.ts";
 import {
   Empty,
   Facts,

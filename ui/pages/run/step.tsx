@@ -8,7 +8,7 @@ import { Badge, SafeLink, TextBlock } from "../../../engine/views/components/bas
 import { Diff } from "../../../engine/views/components/diff.tsx";
 import { entriesOf, Transcript } from "../../../engine/views/components/transcript.tsx";
 import type { FlowStep, FlowTask } from "../../../engine/views/flow/types.ts";
-import { dollars, durationOf, lookOf, tallyText } from "../../../engine/views/flow/wording.ts";
+import { durationOf, lookOf, tallyText } from "../../../engine/views/flow/wording.ts";
 import type { Query } from "../../kit/location.ts";
 import { Empty, Facts, Loaded, path, Tabs, useData, useQuery } from "../../kit/mod.ts";
 import { Files } from "../../parts/files.tsx";
@@ -17,6 +17,7 @@ import { Rerun } from "./actions.tsx";
 import { Log } from "./log.tsx";
 import { listed } from "./records.tsx";
 import type { RunView } from "./view.ts";
+import { dollars } from "../../../engine/base/text/format.ts";
 
 interface StepProps extends RunView {
   step: FlowStep & Partial<FlowTask>;

@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { Schedule } from "../../../controller/api/types.ts";
-import { plural } from "../../../engine/base/text/format.ts";
+import { dollars, plural } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
-import { dollars } from "../../../engine/views/flow/wording.ts";
 import {
   Action,
   api,

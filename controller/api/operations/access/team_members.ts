@@ -17,12 +17,14 @@ import {
   type TeamDetail,
 } from "../../../access/teams/types.ts";
 import { operation } from "../operation.ts";
-import { columns, dollars } from "../support.ts";
+import { columns } from "../support.ts";
 import { addUsd } from "../../../../engine/journal/state.ts";
 import { type Sql, sql } from "../../../base/store/sql.ts";
 import { spendingOf } from "../../../runs/team_ceiling.ts";
 import { configuredMembers } from "../../../access/teams/directory.ts";
 import { readStanding } from "../../../access/teams/standing.ts";
+import { dollars } from "../../../../engine/base/text/format.ts";
+import { isTodayPartlyUnknown } from "../../../runs/ledger.ts";
 
 export const byId = z.strictObject({ id: teamSlug });
 const role = z.enum(ROLES).default("member").describe("their role in the team");
@@ -30,10 +32,10 @@ export const members = z.array(z.strictObject({ member: memberName, role })).max
 const managing = { action: "team:manage-members", resource: storedTeam } as const;
 
 export function teamText(
-  { id, name, members, spent_today_usd, daily_ceiling_usd }: TeamDetail,
+  { id, name, members, spent_today_usd, cost_unknown, daily_ceiling_usd }: TeamDetail,
 ): string {
   const ceiling = daily_ceiling_usd === null ? "" : ` of ${dollars(daily_ceiling_usd)}`;
-  return `${id} (${name}); today: ${dollars(spent_today_usd)}${ceiling}\n` +
+  return `${id} (${name}); today: ${dollars(spent_today_usd, cost_unknown)}${ceiling}\n` +
     columns(members.map(({ member, role }) => [member, role]));
 }
 
@@ -110,5 +112,6 @@ export async function teamDetail(context: Context, id: string): Promise<TeamDeta
     ...team,
     members: [...configured, ...await readMembers(context, id)],
     spent_today_usd: addUsd(booked_usd, live_usd),
+    cost_unknown: await isTodayPartlyUnknown(context.db, sql`owner = ${`team:${id}`}`),
   };
 }

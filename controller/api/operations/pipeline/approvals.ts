@@ -1,14 +1,14 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import * as z from "zod";
 import type { ScopeReport } from "../../../../engine/lanes/scope/types.ts";
-import { clip, plural } from "../../../../engine/base/text/format.ts";
+import { clip, dollars, plural } from "../../../../engine/base/text/format.ts";
 import { checkedEntries } from "../../../base/archives.ts";
 import { authorize } from "../../../access/auth/authorize.ts";
 import type { Context } from "../../../base/context.ts";
 import { ApiError, notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import { dollars, every, GZIP, page, pageText, paging } from "../support.ts";
+import { every, GZIP, page, pageText, paging } from "../support.ts";
 import { MAX_UNPACKED_BYTES } from "../../../catalog/packs/job.ts";
 import { packArchive } from "../../../catalog/packs/store.ts";
 import { all, joined, sql } from "../../../base/store/sql.ts";

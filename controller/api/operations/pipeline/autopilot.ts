@@ -3,21 +3,25 @@ import { addUsd } from "../../../../engine/journal/state.ts";
 import { audit } from "../../../access/audit.ts";
 import type { Controller } from "../../../base/context.ts";
 import { operation } from "../operation.ts";
-import { dollars, every, NO_INPUT } from "../support.ts";
-import { spendingToday } from "../../../runs/ledger.ts";
+import { every, NO_INPUT } from "../support.ts";
+import { isTodayPartlyUnknown, spendingToday } from "../../../runs/ledger.ts";
 import { changingState } from "../../../runs/store.ts";
 import { assignments, sql } from "../../../base/store/sql.ts";
 import { autopilotToday } from "../../../pipeline/autopilot.ts";
 import { settingsOf } from "../../../pipeline/settings.ts";
 import { type Autopilot, ISSUE_STATUSES, type PipelineStatus } from "../../../pipeline/types.ts";
+import { dollars } from "../../../../engine/base/text/format.ts";
 
-async function readAutopilot(controller: Controller): Promise<Autopilot> {
+type Standing = Autopilot & { cost_unknown: boolean };
+
+async function readAutopilot(controller: Controller): Promise<Standing> {
   const { live_turns: _live, approved_usd: _usd, ...standing } = await autopilotToday(controller);
   const { booked_usd, live_usd } = await spendingToday(controller.db);
   const settings = settingsOf(controller);
   return {
     ...standing,
     spent_today_usd: addUsd(booked_usd, live_usd),
+    cost_unknown: await isTodayPartlyUnknown(controller.db),
     daily_ceiling_usd: controller.config.dailyCeilingUsd,
     turn_max_cost: settings.scopeMaxCost,
     max_concurrent_turns: settings.maxConcurrentTurns,
@@ -25,10 +29,10 @@ async function readAutopilot(controller: Controller): Promise<Autopilot> {
   };
 }
 
-function text(now: Autopilot): string {
+function text(now: Standing): string {
   return `the autopilot is ${now.enabled ? "on" : "off"}; ` +
     `today: ${now.scopes_today} of ${now.max_scopes_per_day} scopes, ` +
-    `${dollars(now.spent_today_usd)} of ${dollars(now.daily_ceiling_usd)}`;
+    `${dollars(now.spent_today_usd, now.cost_unknown)} of ${dollars(now.daily_ceiling_usd)}`;
 }
 
 export const pipelineStatus = operation({

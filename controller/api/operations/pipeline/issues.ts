@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { clip } from "../../../../engine/base/text/format.ts";
+import { clip, dollars } from "../../../../engine/base/text/format.ts";
 import type { Context } from "../../../base/context.ts";
 import { notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
-import { dollars, every, type Page, pageText, paging } from "../support.ts";
+import { every, type Page, pageText, paging } from "../support.ts";
 import { RUN_COLUMNS } from "../../../runs/store.ts";
 import { newId } from "../../../base/store/ids.ts";
 import { all, sql } from "../../../base/store/sql.ts";
@@ -53,7 +53,9 @@ function detailText(issue: IssueDetail): string {
     scope && `pack ${scope.pack_digest}, ${scope.approved_by ? "approved" : "not approved"}`,
     scope?.approval_pr && `its approval pull request is ${scope.approval_pr}`,
     ...[...runs, ...turns].map((work) =>
-      `${"kind" in work ? work.kind : "run"} ${work.id} ${work.status} ${dollars(work.cost_usd)}`
+      `${"kind" in work ? work.kind : "run"} ${work.id} ${work.status} ${
+        dollars(work.cost_usd, work.cost_unknown)
+      }`
     ),
     ...pull_requests,
   ].filter(Boolean).join("\n");

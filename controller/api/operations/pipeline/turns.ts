@@ -4,10 +4,11 @@ import type { Context } from "../../../base/context.ts";
 import { notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import { dollars, every, GZIP, page, pageText, paging } from "../support.ts";
+import { every, GZIP, page, pageText, paging } from "../support.ts";
 import { all, sql } from "../../../base/store/sql.ts";
 import { TURN_COLUMNS } from "../../../pipeline/turns/store.ts";
 import { type Turn, TURN_STATUSES } from "../../../pipeline/types.ts";
+import { dollars } from "../../../../engine/base/text/format.ts";
 
 /** A turn is read as its issue is. A refusal must not name that issue. */
 async function resource({ db, access, caller }: Context, { id }: { id: string }) {
@@ -49,7 +50,7 @@ export const turns = [
       name: "turns",
       text: pageText<Turn>(
         ["ID", "KIND", "ISSUE", "STATUS", "COST"],
-        (turn) => [turn.id, turn.kind, turn.issue, turn.status, dollars(turn.cost_usd)],
+        (it) => [it.id, it.kind, it.issue, it.status, dollars(it.cost_usd, it.cost_unknown)],
       ),
     },
   }),
@@ -62,9 +63,9 @@ export const turns = [
       (await db.row<Turn>(sql`select ${TURN_COLUMNS} from turns where id = ${id}`))!,
     command: {
       name: "turn",
-      text: ({ kind, issue, status, cost_usd, verdict, reason }) =>
+      text: ({ kind, issue, status, cost_usd, cost_unknown, verdict, reason }) =>
         [
-          `${kind} of ${issue}: ${status}, ${dollars(cost_usd)}`,
+          `${kind} of ${issue}: ${status}, ${dollars(cost_usd, cost_unknown)}`,
           verdict && `tier ${verdict.tier}: ${verdict.rationale}`,
           reason,
         ].filter(Boolean).join("\n"),

@@ -2,19 +2,21 @@
 
 import * as z from "zod";
 import type { Context } from "../../../base/context.ts";
-import { type Spending, spendingToday } from "../../../runs/ledger.ts";
+import { isTodayPartlyUnknown, type Spending, spendingToday } from "../../../runs/ledger.ts";
 import { RUN_COLUMNS } from "../../../runs/store.ts";
 import type { Activity, Run } from "../../../runs/types.ts";
 import { all, type Sql, sql } from "../../../base/store/sql.ts";
 import { ceilingOf } from "../../../runs/team_ceiling.ts";
 import { operation } from "../operation.ts";
 import { eventStream } from "../replies.ts";
-import { dollars, every, NO_INPUT, numberPaging, page, pageText } from "../support.ts";
+import { every, NO_INPUT, numberPaging, page, pageText } from "../support.ts";
+import { dollars } from "../../../../engine/base/text/format.ts";
 
 const runList = { method: "GET", action: "run:list", resource: every("run") } as const;
 
 export interface Today extends Spending {
   ceiling_usd: number;
+  cost_unknown: boolean;
 }
 
 export interface Overview {
@@ -50,11 +52,13 @@ async function today(context: Context): Promise<Today> {
     config.dailyCeilingUsd,
     await ceilingOf(db, caller.principal) ?? Infinity,
   );
-  return { ...await spendingToday(db, visible), ceiling_usd };
+  const columns = { id: sql`id`, owner: sql`owner` };
+  const cost_unknown = await isTodayPartlyUnknown(db, await access.visible(caller, "run", columns));
+  return { ...await spendingToday(db, visible), ceiling_usd, cost_unknown };
 }
 
-function todayText({ booked_usd, live_usd, ceiling_usd }: Today): string {
-  return `today: ${dollars(booked_usd + live_usd)} of ${dollars(ceiling_usd)}`;
+function todayText({ booked_usd, live_usd, cost_unknown, ceiling_usd }: Today): string {
+  return `today: ${dollars(booked_usd + live_usd, cost_unknown)} of ${dollars(ceiling_usd)}`;
 }
 
 export const ACTIVITY_OPERATIONS = [

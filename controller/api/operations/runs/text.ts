@@ -1,16 +1,16 @@
 // Runs as short text.
 
-import { clip, formatCost } from "../../../../engine/base/text/format.ts";
+import { clip, dollars } from "../../../../engine/base/text/format.ts";
 import type { TaskEvidence } from "../../../runs/evidence/task.ts";
 import type { RerunPreview } from "../../../runs/rerun.ts";
 import type { Run, RunDetail } from "../../../runs/types.ts";
-import { columns, dollars, pageText } from "../support.ts";
+import { columns, pageText } from "../support.ts";
 import type { AdmittedTask } from "../../../../engine/journal/events.ts";
 import { mermaidText } from "../../../../engine/views/plan_mermaid.ts";
 
 export const runsText = pageText<Run>(
   ["ID", "PLAYBOOK", "STATUS", "COST", "LAUNCHED", "REASON"],
-  (it) => [it.id, it.playbook, it.status, costOf(it), it.created_at, clip(it.reason ?? "", 60)],
+  (it) => [it.id, it.playbook, it.status, costText(it), it.created_at, clip(it.reason ?? "", 60)],
 );
 
 export function statusText({ id, status, reason }: Run): string {
@@ -21,9 +21,9 @@ export function runText(run: RunDetail): string {
   const { playbook, standing, tasks, result, pr_links } = run;
   return [
     statusText(run),
-    `${playbook ?? run.lane}, ${costOf(run)} of ${dollars(run.max_cost)}`,
+    `${playbook ?? run.lane}, ${costText(run)} of ${dollars(run.max_cost)}`,
     standing && `baseline ${standing.baseline}, best ${standing.best}, ${standing.keeps} kept`,
-    columns(tasks.map((row) => [row.task, row.status, dollars(row.cost_usd), row.note])),
+    columns(tasks.map((row) => [row.task, row.status, costText(row), row.note])),
     result !== undefined && `result: ${JSON.stringify(result)}`,
     ...pr_links.map(({ url }) => url),
   ].filter(Boolean).join("\n");
@@ -31,15 +31,15 @@ export function runText(run: RunDetail): string {
 
 export function rerunText({ reused, rerun, reused_usd }: RerunPreview): string {
   const rows = [
-    ...reused.map(({ task, cost_usd }) => [task, "reused", dollars(cost_usd)]),
+    ...reused.map((row) => [row.task, "reused", costText(row)]),
     ...rerun.map(({ task, reason }) => [task, "runs again", reason]),
   ];
-  return `${columns(rows)}\nsaves ${dollars(reused_usd)}`;
+  return `${columns(rows)}\nsaves ${dollars(reused_usd, reused.some((row) => row.cost_unknown))}`;
 }
 
 export function taskText({ task, status, cost_usd, result, files, diff }: TaskEvidence): string {
   return [
-    `${task} ${status}, ${dollars(cost_usd)}`,
+    `${task} ${status}, ${dollars(cost_usd, result?.cost_unknown)}`,
     result?.note,
     result?.output !== undefined && `output: ${JSON.stringify(result.output)}`,
     ...files.map(({ key, size }) => `file: ${key} (${size} bytes)`),
@@ -47,8 +47,8 @@ export function taskText({ task, status, cost_usd, result, files, diff }: TaskEv
   ].filter(Boolean).join("\n");
 }
 
-function costOf({ cost_usd, cost_unknown }: Run): string {
-  return formatCost(cost_usd, cost_unknown);
+function costText(spent: { cost_usd: number; cost_unknown?: boolean }): string {
+  return dollars(spent.cost_usd, spent.cost_unknown);
 }
 
 type Node = Pick<AdmittedTask, "name" | "depends_on"> & { status: string };

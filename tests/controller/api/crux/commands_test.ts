@@ -89,3 +89,28 @@ Deno.test("a server that is no controller is named, and its redirect is not foll
   await assert.rejects(call(getRun, { id: ".." }), /id: cannot be "\.\."/);
   assert.deepEqual(seen, ["/api/runs/a%2Fb%3Fc"]);
 });
+
+Deno.test("M: no command prints an unknown cost as $0.00", () => {
+  const spent = { cost_usd: 0, cost_unknown: true };
+  const work = { id: "w", kind: "scope", task: "a", status: "pass", max_cost: 1, ...spent };
+  const today = { booked_usd: 0, live_usd: 0, ceiling_usd: 1, cost_unknown: true };
+  const standing = { spent_today_usd: 0, cost_unknown: true, daily_ceiling_usd: 1 };
+  const replies = {
+    list_runs: { items: [work] },
+    get_run: { ...work, tasks: [work], pr_links: [] },
+    task_evidence: { ...work, result: spent, files: [] },
+    preview_rerun: { reused: [work], rerun: [], reused_usd: 0 },
+    list_turns: { items: [work] },
+    get_turn: work,
+    get_issue: { runs: [work], turns: [work], pull_requests: [] },
+    overview: { today },
+    ledger_summary: { today, days: [] },
+    get_team: { ...standing, members: [] },
+    get_autopilot: standing,
+  };
+  for (const [name, reply] of Object.entries(replies)) {
+    const text = OPERATIONS.find((entry) => entry.name === name).command.text(reply);
+    assert.match(text, /unknown/, name);
+    assert.doesNotMatch(text, /\$0\.00/, name);
+  }
+});

@@ -1,9 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { ApprovalDetail, IssueDetail } from "../../../../controller/api/types.ts";
-import { plural } from "../../../../engine/base/text/format.ts";
+import { dollars, plural } from "../../../../engine/base/text/format.ts";
 import { SafeLink } from "../../../../engine/views/components/basics.tsx";
-import { dollars } from "../../../../engine/views/flow/wording.ts";
 import {
   api,
   DialogButton,

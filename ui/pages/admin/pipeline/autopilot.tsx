@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import type { Autopilot } from "../../../../controller/api/types.ts";
-import { dollars } from "../../../../engine/views/flow/wording.ts";
 import {
   Action,
   api,
@@ -18,6 +17,7 @@ import {
   who,
 } from "../../../kit/mod.ts";
 import { REFRESH_MS } from "./status.ts";
+import { dollars } from "../../../../engine/base/text/format.ts";
 
 const set = (change: Partial<Autopilot>) => api.post("/autopilot", change);
 

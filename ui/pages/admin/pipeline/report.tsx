@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Turn } from "../../../../controller/api/types.ts";
-import { dollars } from "../../../../engine/views/flow/wording.ts";
 import { Tag } from "../../../kit/mod.ts";
+import { dollars } from "../../../../engine/base/text/format.ts";
 
 /** The engine's digest of the files. Beside the one that is approved, it only confuses. */
 const FILES_DIGEST = / for v1:[\da-f]{64}$/;

@@ -2,7 +2,6 @@ import type { VNode } from "preact";
 import type { Turn } from "../../../../controller/api/types.ts";
 import type { AgentEvent } from "../../../../engine/journal/agent_events.ts";
 import { entriesOf, Transcript } from "../../../../engine/views/components/transcript.tsx";
-import { dollars } from "../../../../engine/views/flow/wording.ts";
 import {
   Facts,
   Loaded,
@@ -19,6 +18,7 @@ import {
 import { ScopeReport } from "./report.tsx";
 import { REFRESH_MS } from "./status.ts";
 import { IssueLink, TIERS, TURN_KINDS, TurnTag } from "./words.tsx";
+import { dollars } from "../../../../engine/base/text/format.ts";
 
 export function TurnPage({ id }: Params): VNode {
   const data = useData<Turn>(path`/turns/${id}`, { every: REFRESH_MS });

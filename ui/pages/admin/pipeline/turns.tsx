@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { Turn } from "../../../../controller/api/types.ts";
-import { clip } from "../../../../engine/base/text/format.ts";
-import { dollars } from "../../../../engine/views/flow/wording.ts";
+import { clip, dollars } from "../../../../engine/base/text/format.ts";
 import {
   type Column,
   Empty,

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { Caps, PipelineStatus, Settings } from "../../../../controller/api/types.ts";
-import { plural } from "../../../../engine/base/text/format.ts";
-import { dollars } from "../../../../engine/views/flow/wording.ts";
+import { dollars, plural } from "../../../../engine/base/text/format.ts";
 import { Action, api, Facts, Loaded, Page, Section, useData, useMay } from "../../../kit/mod.ts";
 import { AutopilotSwitch } from "../pipeline/autopilot.tsx";
 import { Clusters, Images } from "./fleet.tsx";

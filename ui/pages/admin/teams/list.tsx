@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import type { Team } from "../../../../controller/api/types.ts";
-import { dollars } from "../../../../engine/views/flow/wording.ts";
 import {
   api,
   type Column,
@@ -17,6 +16,7 @@ import {
   type Values,
 } from "../../../kit/mod.ts";
 import { Named, Quiet } from "../parts/cells.tsx";
+import { dollars } from "../../../../engine/base/text/format.ts";
 
 const COLUMNS: Column<Team>[] = [
   {

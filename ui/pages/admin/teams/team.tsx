@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import type { TeamDetail } from "../../../../controller/api/types.ts";
-import { dollars } from "../../../../engine/views/flow/wording.ts";
 import { Meter, Stat } from "../../../../engine/views/components/basics.tsx";
 import {
   api,
@@ -20,6 +19,7 @@ import {
 import { AuditTable } from "../audit/table.tsx";
 import { owns } from "../parts/principals.tsx";
 import { Members } from "./members.tsx";
+import { dollars } from "../../../../engine/base/text/format.ts";
 
 /** The built-in teams, and what each is for. */
 const BUILT_IN = new Map([
@@ -57,10 +57,11 @@ export function TeamPage({ id }: Params): VNode {
   );
 }
 
-function Figures({ id, role, spent_today_usd: spent, daily_ceiling_usd: max }: TeamDetail): VNode {
+function Figures(team: TeamDetail): VNode {
+  const { id, role, spent_today_usd: spent, daily_ceiling_usd: max } = team;
   return (
     <div class="stats">
-      <Stat label="Spent today" value={dollars(spent)}>
+      <Stat label="Spent today" value={dollars(spent, team.cost_unknown)}>
         {max === null ? "It has no ceiling of its own" : (
           <>
             of {dollars(max)} a day
