@@ -1,6 +1,6 @@
 // The controller's API, called as the signed-in person or as the team they have switched to.
 
-import type { ErrorReply } from "../../controller/api/types.ts";
+import type { ErrorReply, Input, Path, Reply, Route } from "../../controller/api/types.ts";
 import { type Query, withQuery } from "./location.ts";
 import { remembered, Store } from "./store.ts";
 
@@ -30,25 +30,52 @@ export function asFailure(error: unknown): ApiFailure {
   return new ApiFailure(0, { error: error instanceof Error ? error.message : String(error) });
 }
 
+/** The input may be left out if none of it is required. */
+export type Given<R extends Route, Rest extends unknown[] = [], Or = never> =
+  Record<never, never> extends Input<R> ? [input?: Input<R> | Or, ...Rest]
+    : [input: Input<R> | Or, ...Rest];
+
+export type Get<P extends Path<"GET">> = `GET ${P}`;
+
 interface Options {
-  query?: Query;
-  /** A Blob goes as it is, anything else as JSON. */
-  body?: unknown;
+  upload?: Blob;
   signal?: AbortSignal;
 }
 
-/** `path` is under /api. Throws an ApiFailure unless the reply is a success. */
-export async function send(
-  method: string,
-  path: string,
-  { query, body, signal }: Options = {},
+/** Gives the address, and the fields that it has no place for. */
+function fill(path: string, input: Query = {}): [string, Query] {
+  const rest = { ...input };
+  const filled = path.replace(/\{(\w+)\}/g, (_, name) => {
+    delete rest[name];
+    return encodeURIComponent(`${input[name]}`.toWellFormed());
+  });
+  return [`/api${filled}`, rest];
+}
+
+/** For a link, a download or a picture. */
+export function apiUrl<P extends Path<"GET">>(path: P, ...[input]: Given<Get<P>>): string {
+  return withQuery(...fill(path, input as Query));
+}
+
+/** The bare reply, for what is not JSON. Throws an ApiFailure unless it is a success. */
+export function send<R extends Route>(
+  route: R,
+  input: Input<R>,
+  { upload, signal }: Options = {},
 ): Promise<Response> {
-  const response = await fetch(withQuery(`/api${path}`, query), {
-    method,
-    signal,
+  const [method, path] = route.split(" ");
+  const [url, rest] = fill(path, input as Query);
+  return upload || method === "GET" || method === "DELETE"
+    ? request(withQuery(url, rest), { method, signal, body: upload })
+    : request(url, { method, signal, body: JSON.stringify(rest) });
+}
+
+/** `url` comes from `apiUrl`. */
+export async function request(url: string, init: RequestInit): Promise<Response> {
+  const response = await fetch(url, {
+    ...init,
     headers: team.value ? { "x-crucible-act-as": `team:${team.value}` } : {},
-    body: body instanceof Blob ? body : JSON.stringify(body),
-  }).catch(() => signal?.throwIfAborted());
+  }).catch(() => init.signal?.throwIfAborted());
   const reply = response?.ok ? undefined : await response?.json().catch(() => undefined);
   if (!response || (GATEWAY_STATUSES.includes(response.status) && !reply?.error)) {
     connection.set("lost");
@@ -60,17 +87,21 @@ export async function send(
   throw new ApiFailure(response.status, { error, ...reply });
 }
 
-async function change<T>(method: string, path: string, options: Options): Promise<T> {
-  const reply = await (await send(method, path, options)).json();
-  changes.set(changes.value + 1);
-  return reply;
+function caller<Method extends "GET" | "POST" | "PUT" | "DELETE">(method: Method) {
+  return async <P extends Path<Method>>(
+    path: P,
+    ...[input, options]: Given<`${Method} ${P}` & Route, [options?: Options]>
+  ): Promise<Reply<`${Method} ${P}` & Route>> => {
+    const reply = await (await send(`${method} ${path}` as Route, input as never, options)).json();
+    if (method !== "GET") changes.set(changes.value + 1);
+    return reply;
+  };
 }
 
+/** `api.put("/teams/{id}", { id, name })`. The operation table gives paths, inputs and replies. */
 export const api = {
-  get: async <T>(path: string, query?: Query, signal?: AbortSignal): Promise<T> =>
-    await (await send("GET", path, { query, signal })).json(),
-  post: <T>(path: string, body: unknown = {}): Promise<T> => change("POST", path, { body }),
-  put: <T>(path: string, body: unknown, query?: Query): Promise<T> =>
-    change("PUT", path, { body, query }),
-  delete: <T>(path: string, query?: Query): Promise<T> => change("DELETE", path, { query }),
+  get: caller("GET"),
+  post: caller("POST"),
+  put: caller("PUT"),
+  delete: caller("DELETE"),
 };

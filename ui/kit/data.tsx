@@ -2,11 +2,19 @@
 
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { api, type ApiFailure, asFailure, changes } from "./api.ts";
-import { type Query, withQuery } from "./location.ts";
+import {
+  type ApiFailure,
+  apiUrl,
+  asFailure,
+  changes,
+  type Get,
+  type Given,
+  request,
+} from "./api.ts";
 import { Failure, Loading } from "./states.tsx";
 import { useStore } from "./store.ts";
 import { backoff, pause } from "./waiting.ts";
+import type { Path, Reply } from "../../controller/api/types.ts";
 
 export interface Data<T> {
   value?: T;
@@ -20,13 +28,13 @@ export interface Freshness {
   version?: unknown;
 }
 
-/** GETs `path`, and again after any change made through `api`. A null path loads nothing. */
-export function useData<T>(
-  path: string | null,
-  { query, ...freshness }: Freshness & { query?: Query } = {},
-): Data<T> {
-  const key = path && withQuery(path, query);
-  return useLoad(key, (signal) => api.get<T>(key!, {}, signal), freshness);
+/** GETs `path`, and again after any change made through `api`. A null input loads nothing. */
+export function useData<P extends Path<"GET">>(
+  path: P,
+  ...[input, freshness]: Given<Get<P>, [freshness?: Freshness], null>
+): Data<Reply<Get<P>>> {
+  const url = input === null ? null : apiUrl(path as Path<"GET">, input as never);
+  return useLoad(url, async (signal) => await (await request(url!, { signal })).json(), freshness);
 }
 
 /** `key` names what `load` loads. Through an outage the last value stays, and it keeps trying. */

@@ -1,7 +1,6 @@
 // Server-sent events through `fetch`, since an EventSource cannot say which team it acts as.
 
-import { send } from "./api.ts";
-import type { Query } from "./location.ts";
+import { request } from "./api.ts";
 
 /** The controller writes at least every 15 seconds. A link that sleep cut says nothing at all. */
 const SILENCE_MS = 45_000;
@@ -13,12 +12,8 @@ export interface Message {
 }
 
 /** Yields the messages of each piece as it arrives, until the connection ends. */
-export async function* messagesOf(
-  path: string,
-  query: Query,
-  signal: AbortSignal,
-): AsyncGenerator<Message[]> {
-  const { body } = await send("GET", path, { query, signal });
+export async function* streamMessages(url: string, signal: AbortSignal): AsyncGenerator<Message[]> {
+  const { body } = await request(url, { signal });
   const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
   while (true) {

@@ -20,17 +20,19 @@ export function invalid(field: string, message: string): ApiFailure {
   return new ApiFailure(422, { error: message, fields: [{ field, message }] });
 }
 
-interface FormProps {
+interface FormProps<V> {
   /** The button's label. */
   submit: string;
   /** If it succeeds, a dialog around the form closes, unless `stayOpen`. */
-  onSubmit(values: Values, form: HTMLFormElement): unknown;
+  onSubmit(values: V, form: HTMLFormElement): unknown;
   stayOpen?: boolean;
   danger?: boolean;
   children?: ComponentChildren;
 }
 
-export function Form({ submit, onSubmit, stayOpen, danger, children }: FormProps): VNode {
+export function Form<V = Values>(
+  { submit, onSubmit, stayOpen, danger, children }: FormProps<V>,
+): VNode {
   const close = useContext(CloseDialog);
   const form = useRef<HTMLFormElement>(null);
   const [busy, setBusy] = useState(false);
@@ -46,7 +48,7 @@ export function Form({ submit, onSubmit, stayOpen, danger, children }: FormProps
     if (found.length > 0) return;
     setBusy(true);
     try {
-      await onSubmit(readValues(controls), form.current!);
+      await onSubmit(readValues(controls) as V, form.current!);
       if (!stayOpen) close?.();
     } catch (error) {
       const { reply } = asFailure(error);

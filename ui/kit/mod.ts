@@ -1,7 +1,7 @@
 // What pages are made of. docs/ui.md shows how to add one.
 
 export { Action, Confirm, notify } from "./action.tsx";
-export { api, ApiFailure, asFailure, send, team } from "./api.ts";
+export { api, ApiFailure, apiUrl, asFailure, request, send, team } from "./api.ts";
 export { type Data, Loaded, useData, useLoad } from "./data.tsx";
 export { CloseDialog, DialogButton, DialogClose } from "./dialog.tsx";
 export { Field, type FieldProps, Form, invalid, type Values } from "./form.tsx";
@@ -10,5 +10,5 @@ export { Facts, Page, Section, Tabs } from "./page.tsx";
 export { May, useMay, useMe } from "./permissions.tsx";
 export type { Params, Route } from "./route.ts";
 export { Empty, Failure, Loading, sentence } from "./states.tsx";
-export { type Column, PagedTable, Table } from "./table.tsx";
+export { type Column, type Listed, type ListPath, PagedTable, Table } from "./table.tsx";
 export { bytes, Prose, Tag, Time, type Tone, who } from "./text.tsx";

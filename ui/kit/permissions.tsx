@@ -2,7 +2,7 @@
 
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import type { ResourceType, VERBS } from "../../controller/base/actions.ts";
-import type { Identity, Permissions } from "../../controller/api/types.ts";
+import type { Identity } from "../../controller/api/types.ts";
 import { useData } from "./data.tsx";
 import { useContext } from "preact/hooks";
 
@@ -16,8 +16,7 @@ export function useMay<T extends ResourceType>(
   type: T,
   id?: string | null,
 ): (verb: Verb<T>) => boolean | undefined {
-  const path = id === null ? null : "/permissions";
-  const { value } = useData<Permissions>(path, { query: { type, id } });
+  const { value } = useData("/permissions", id === null ? null : { type, id });
   return (verb) => value?.verbs.includes(verb);
 }
 

@@ -1,7 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Page } from "../../controller/api/types.ts";
-import { Loaded, useData } from "./data.tsx";
-import { here, type Query, useQuery } from "./location.ts";
+import type { Input, Page, Path, Reply } from "../../controller/api/types.ts";
+import { type Data, Loaded, useData } from "./data.tsx";
+import { here, useQuery } from "./location.ts";
+import type { Get } from "./api.ts";
 
 export interface Column<T> {
   title: string;
@@ -41,20 +42,25 @@ export function Table<T>({ items, columns, empty }: TableProps<T> & { items: T[]
   );
 }
 
-interface PagedProps<T> extends TableProps<T> {
-  /** Of a list operation, which takes `cursor` and answers with a Page. */
-  path: string;
-  query?: Query;
+/** Of a list operation, which takes `cursor` and answers with a Page. */
+export type ListPath = {
+  [P in Path<"GET">]: Reply<Get<P>> extends Page<unknown> ? P : never;
+}[Path<"GET">];
+export type Listed<P extends ListPath> = Reply<Get<P>> extends Page<infer Item> ? Item : never;
+
+interface PagedProps<P extends ListPath> extends TableProps<NoInfer<Listed<P>>> {
+  path: P;
+  query?: Input<Get<P>>;
   every?: number;
   /** Where the page's address keeps the cursor. Two tables on a page need two names. */
   param?: string;
 }
 
-export function PagedTable<T>(
-  { path, query, every, param = "cursor", ...table }: PagedProps<T>,
+export function PagedTable<P extends ListPath>(
+  { path, query, every, param = "cursor", ...table }: PagedProps<P>,
 ): VNode {
   const cursor = useQuery()[param];
-  const data = useData<Page<T>>(path, { query: { ...query, cursor }, every });
+  const data = useData(path as ListPath, { ...query, cursor }, { every }) as Data<Page<Listed<P>>>;
   return (
     <Loaded data={data}>
       {({ items, next }) => (

@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import type { Example, Page, Playbook, Run } from "../../controller/api/types.ts";
 import { Action, api, Loaded, navigate, path, Prose, useData } from "../kit/mod.ts";
 
 /** They call no model, so this is never spent. */
@@ -8,7 +7,7 @@ const MAX_COST = 1;
 /** The bundled examples, or `only` some of them, each a click from running. */
 export function Examples({ only }: { only?: string[] }): VNode {
   return (
-    <Loaded data={useData<Page<Example>>("/examples")}>
+    <Loaded data={useData("/examples")}>
       {({ items }) => (
         <div class="tiles">
           {items.filter(({ name }) => only?.includes(name) ?? true).map(({ name, description }) => (
@@ -31,7 +30,7 @@ export function Examples({ only }: { only?: string[] }): VNode {
 }
 
 async function runExample(name: string): Promise<void> {
-  const { id } = await api.post<Playbook>(path`/examples/${name}/register`);
-  const run = await api.post<Run>(path`/playbooks/${id}/launch`, { max_cost: MAX_COST });
+  const { id } = await api.post("/examples/{name}/register", { name });
+  const run = await api.post("/playbooks/{id}/launch", { id, max_cost: MAX_COST });
   navigate(path`/runs/${run.id}`);
 }

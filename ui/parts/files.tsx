@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { printable, printableLines } from "../../engine/base/text/terminal.ts";
-import { bytes, Empty, here, Loaded, send, useLoad, useQuery } from "../kit/mod.ts";
+import { bytes, Empty, here, Loaded, request, useLoad, useQuery } from "../kit/mod.ts";
 import { Picker } from "./picker.tsx";
 
 const MAX_SHOWN_BYTES = 300_000;
@@ -14,8 +14,8 @@ const STRING_OR_COMMENT = /("""[^]*?"""|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?<!\S)#.*
 export interface ListedFile {
   name: string;
   size: number;
-  /** Under /api. */
-  path: string;
+  /** From `apiUrl`. */
+  url: string;
 }
 
 export function Files({ files }: { files: ListedFile[] }): VNode {
@@ -35,16 +35,16 @@ export function Files({ files }: { files: ListedFile[] }): VNode {
 }
 
 function FileView({ file }: { file: ListedFile }): VNode {
-  const { name, size, path } = file;
+  const { name, size, url } = file;
   return (
     <div class="stack file">
       <div class="buttons">
         <span class="mono strong">{printable(name)}</span>
         <span class="muted spread">{bytes(size)}</span>
-        <a class="button small" href={`/api${path}`} download>Download</a>
+        <a class="button small" href={url} download>Download</a>
       </div>
       {PICTURE.test(name)
-        ? <img src={`/api${path}`} alt={name} />
+        ? <img src={url} alt={name} />
         : size > MAX_SHOWN_BYTES
         ? <Empty title="This file is too large to show here" />
         : <FileText file={file} />}
@@ -52,10 +52,10 @@ function FileView({ file }: { file: ListedFile }): VNode {
   );
 }
 
-function FileText({ file: { name, size, path } }: { file: ListedFile }): VNode {
-  const load = async (signal: AbortSignal) => await (await send("GET", path, { signal })).text();
+function FileText({ file: { name, size, url } }: { file: ListedFile }): VNode {
+  const load = async (signal: AbortSignal) => await (await request(url, { signal })).text();
   return (
-    <Loaded data={useLoad(path, load, { version: size })}>
+    <Loaded data={useLoad(url, load, { version: size })}>
       {(text) =>
         text.includes("\0")
           ? <Empty title="This file is not text" />

@@ -1,13 +1,7 @@
 // The fields of a launch, whether it starts now or on a schedule.
 
 import type { VNode } from "preact";
-import type {
-  LaunchSettings,
-  Page,
-  PlaybookDetail,
-  ProviderChoices,
-  Settings,
-} from "../../controller/api/types.ts";
+import type { LaunchSettings, PlaybookDetail } from "../../controller/api/types.ts";
 import { own } from "../../dsl/json.ts";
 import { Field, Loaded, useData, type Values } from "../kit/mod.ts";
 import { declaredParams, fieldOfParam, launchParams } from "./params.ts";
@@ -24,7 +18,7 @@ interface Props {
 export function LaunchFields({ playbook, like = {} }: Props): VNode {
   const isLoop = playbook.lane !== "playbook";
   return (
-    <Loaded data={useData<Settings>("/config")}>
+    <Loaded data={useData("/config")}>
       {(settings) => {
         const caps = isLoop ? settings.loop_caps : settings.playbook_caps;
         return (
@@ -61,8 +55,12 @@ export function LaunchFields({ playbook, like = {} }: Props): VNode {
   );
 }
 
-export function launchSettings({ schema }: PlaybookDetail, values: Values): Values {
-  return { ...values, params: launchParams(declaredParams(schema), values.params) };
+export function launchSettings({ schema }: PlaybookDetail, values: Values): LaunchSettings {
+  return {
+    ...values,
+    max_cost: values.max_cost,
+    params: launchParams(declaredParams(schema), values.params),
+  };
 }
 
 function LoopFields({ like }: { like: Partial<LaunchSettings> }): VNode {
@@ -80,10 +78,9 @@ function LoopFields({ like }: { like: Partial<LaunchSettings> }): VNode {
 /** Only the choices that there are. */
 function Placement({ playbook, like }: Required<Props>): VNode | null {
   const callsModel = playbook.agent?.callsModel ?? true;
-  const choices = useData<ProviderChoices>(callsModel ? "/config/providers" : null).value;
+  const choices = useData("/config/providers", callsModel ? {} : null).value;
   const providers = choices?.providers.map(({ id }) => id) ?? [];
-  const listed =
-    useData<Page<{ name: string }>>(playbook.target ? null : "/dispatch-targets").value;
+  const listed = useData("/dispatch-targets", playbook.target ? null : {}).value;
   const targets = listed?.items.map(({ name }) => name) ?? [];
   if (providers.length === 0 && targets.length < 2) return null;
   return (

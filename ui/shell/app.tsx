@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Identity } from "../../controller/api/types.ts";
 import { notices } from "../kit/action.tsx";
 import { connection } from "../kit/api.ts";
 import { Me } from "../kit/permissions.tsx";
@@ -21,7 +20,7 @@ export function App(): VNode {
 
 function Workspace(): VNode {
   const isLost = useStore(connection) === "lost";
-  const me = useData<Identity>("/whoami", { every: IDENTITY_MS[isLost ? "lost" : "up"] });
+  const me = useData("/whoami", {}, { every: IDENTITY_MS[isLost ? "lost" : "up"] });
   useEffect(() => {
     if (!team.value || !me.error || me.error.isPassing || me.error.status === 401) return;
     notify(`You can no longer act as ${team.value}.`, "bad");

@@ -6,7 +6,7 @@ export interface Owned {
   type: ResourceType;
   table: string;
   /** Its collection under `/api`. With one it can be shared, and unless it is a child, transferred. */
-  path?: string;
+  path?: "playbooks" | "secrets" | "providers" | "runs" | "repos" | "issues";
   /** A child that has its parent's owner also has its shares, and is transferred with it. */
   parent?: { type: ResourceType; column: string };
   /** The SQL condition for the rows that keep their team from being deleted. Defaults to all. */

@@ -42,9 +42,13 @@ export interface Operation<Schema extends z.ZodObject = z.ZodObject, Output = un
   };
 }
 
-export function operation<Schema extends z.ZodObject, Output>(
-  entry: Operation<Schema, Output>,
-): Operation<Schema, Output> {
+/** The entry's type keeps its route, for `types.ts`. */
+export function operation<
+  Schema extends z.ZodObject,
+  Output,
+  const Method extends Operation["method"],
+  const Path extends string,
+>(entry: Operation<Schema, Output> & { method: Method; path: Path }): typeof entry {
   return entry;
 }
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { ApiKey, NewApiKey } from "../../../controller/api/types.ts";
+import type { ApiKey, Input, NewApiKey } from "../../../controller/api/types.ts";
 import { TextBlock } from "../../../engine/views/components/basics.tsx";
 import {
   api,
@@ -12,7 +12,6 @@ import {
   Form,
   Page,
   PagedTable,
-  path,
   Section,
   Tag,
   Time,
@@ -48,7 +47,7 @@ const COLUMNS: Column<ApiKey>[] = [
           label="Revoke"
           class="small danger"
           title={`Revoke ${name}?`}
-          run={() => api.delete(path`/keys/${id}`)}
+          run={() => api.delete("/keys/{id}", { id })}
         >
           Whatever uses this key stops working at once.
         </Confirm>
@@ -97,7 +96,7 @@ function NewKey(): VNode {
   return (
     <Form
       submit="Create"
-      onSubmit={async (values) => setKey(await api.post<NewApiKey>("/keys", values))}
+      onSubmit={async (values: Input<"POST /keys">) => setKey(await api.post("/keys", values))}
       stayOpen
     >
       <Field name="name" label="What it is for" placeholder="my laptop" required />

@@ -12,7 +12,6 @@ import {
   May,
   Page,
   PagedTable,
-  path,
   Section,
   Tag,
   Time,
@@ -86,7 +85,7 @@ function Actions({ login, removed_at }: Person): VNode {
           label="Remove"
           class="small danger"
           title={isMe ? "Remove yourself?" : `Remove ${login}?`}
-          run={() => api.delete(path`/users/${login}`)}
+          run={() => api.delete("/users/{login}", { login })}
         >
           This ends every session, API key and schedule of{" "}
           {login}, and their place in teams and shares. What they own stays, for you to transfer.

@@ -1,7 +1,7 @@
 // Who owns something and who else may use it, for the page of anything that can be shared.
 
 import type { VNode } from "preact";
-import type { Page, Share } from "../../../controller/api/types.ts";
+import type { Share } from "../../../controller/api/types.ts";
 import {
   Action,
   api,
@@ -11,7 +11,6 @@ import {
   Form,
   Loaded,
   notify,
-  path,
   Section,
   Table,
   Tag,
@@ -48,27 +47,25 @@ const TYPES = {
   repos: "repo",
 } as const;
 
-interface Props {
+interface Shared {
   collection: keyof typeof ROLES;
   id: string;
-  owner: string;
 }
 
-export function Sharing({ collection, id, owner }: Props): VNode {
-  const base = path`/${collection}/${id}`;
+export function Sharing({ collection, id, owner }: Shared & { owner: string }): VNode {
   const may = useMay(TYPES[collection], id);
   const mayShare = may("share");
   const isOnOffer = owner === ADMIN_TEAM && ["playbooks", "providers"].includes(collection);
   // Anyone else would be refused, and each refusal is an entry in the audit log.
-  const shares = useData<Page<Share>>(mayShare ? `${base}/shares` : null);
+  const shares = useData(`/${collection}/{id}/shares`, mayShare ? { id } : null);
   const actions = (
     <>
       <DialogButton label="Share" class="small">
-        <ShareForm base={base} collection={collection} />
+        <ShareForm id={id} collection={collection} />
       </DialogButton>
-      {may("transfer") && (
+      {collection !== "runs" && may("transfer") && (
         <DialogButton label="Transfer" class="small" title="Give it to another owner">
-          <TransferForm base={base} />
+          <TransferForm id={id} collection={collection} />
         </DialogButton>
       )}
     </>
@@ -83,14 +80,16 @@ export function Sharing({ collection, id, owner }: Props): VNode {
       </p>
       {mayShare && (
         <Loaded data={shares}>
-          {({ items }) => <Table items={items} columns={shareColumns(base)} empty={null} />}
+          {({ items }) => (
+            <Table items={items} columns={shareColumns({ collection, id })} empty={null} />
+          )}
         </Loaded>
       )}
     </Section>
   );
 }
 
-function shareColumns(base: string): Column<Share>[] {
+function shareColumns({ collection, id }: Shared): Column<Share>[] {
   return [
     { title: "Shared with", class: "grow", cell: ({ grantee }) => <Principal name={grantee} /> },
     { title: "Role", cell: ({ role }) => <Tag>{role}</Tag> },
@@ -105,7 +104,7 @@ function shareColumns(base: string): Column<Share>[] {
         <Action
           label="Stop sharing"
           class="small"
-          run={() => api.delete(base + path`/shares/${grantee}`)}
+          run={() => api.delete(`/${collection}/{id}/shares/{grantee}`, { id, grantee })}
           done={`No longer shared with ${who(grantee)}.`}
         />
       ),
@@ -113,11 +112,16 @@ function shareColumns(base: string): Column<Share>[] {
   ];
 }
 
-function ShareForm({ base, collection }: Pick<Props, "collection"> & { base: string }): VNode {
+function ShareForm({ collection, id }: Shared): VNode {
   function share(values: Values): Promise<unknown> {
     const expires_at = values.expires_at && new Date(`${values.expires_at}T23:59:59`).toJSON();
     const grantee = typedPrincipal(values, "grantee");
-    return api.put(base + path`/shares/${grantee}`, { role: values.role, expires_at });
+    return api.put(`/${collection}/{id}/shares/{grantee}`, {
+      id,
+      grantee,
+      role: values.role,
+      expires_at,
+    });
   }
   return (
     <Form submit="Share" onSubmit={share}>
@@ -128,10 +132,12 @@ function ShareForm({ base, collection }: Pick<Props, "collection"> & { base: str
   );
 }
 
-function TransferForm({ base }: { base: string }): VNode {
+function TransferForm(
+  { collection, id }: { collection: Exclude<Shared["collection"], "runs">; id: string },
+): VNode {
   async function transfer(values: Values): Promise<void> {
     const owner = typedPrincipal(values, "owner");
-    await api.put(`${base}/owner`, { owner });
+    await api.put(`/${collection}/{id}/owner`, { id, owner });
     notify(`It now belongs to ${who(owner)}.`);
   }
   return (

@@ -12,7 +12,7 @@ import { dollars } from "../../../engine/base/text/format.ts";
 const FIRST_EXAMPLES = ["playbook", "route", "counter"];
 
 export function HomePage(): VNode {
-  const overview = useData<Overview>("/overview", { every: 2000 });
+  const overview = useData("/overview", {}, { every: 2000 });
   return (
     <Page title="Home" actions={<a class="button" href="/playbooks">Launch a playbook</a>}>
       <Loaded data={overview}>{(overview) => <Home overview={overview} />}</Loaded>

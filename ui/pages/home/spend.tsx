@@ -10,7 +10,7 @@ const PLAYBOOKS_SHOWN = 6;
 
 /** Nothing, until something has cost money. */
 export function Spend({ version }: { version: unknown }): VNode | null {
-  const { value } = useData<LedgerSummary>("/ledger/summary", { query: { days: DAYS }, version });
+  const { value } = useData("/ledger/summary", { days: DAYS }, { version });
   if (!value?.days.length) return null;
   const total = value.days.reduce((sum, { cost_usd }) => sum + cost_usd, 0);
   return (

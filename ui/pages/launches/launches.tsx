@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { Empty, here, Page, PagedTable, Section, Tabs, useQuery } from "../../kit/mod.ts";
 import { RUN_COLUMNS, RUN_LOOKS } from "../../parts/runs.tsx";
+import type { RunStatus } from "../../../controller/api/types.ts";
 
 const FILTERS = Object.keys(RUN_LOOKS).map((status): [string, string] => [
   status,
@@ -33,7 +34,7 @@ export function Launches(filter: { playbook?: string; schedule?: string }): VNod
     <Section>
       <PagedTable
         path="/playbook-runs"
-        query={{ ...filter, status }}
+        query={{ ...filter, status: status as RunStatus }}
         every={3000}
         columns={RUN_COLUMNS}
         empty={

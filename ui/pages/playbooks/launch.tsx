@@ -25,8 +25,8 @@ export function LaunchPage({ id }: Params): VNode {
   const { like } = useQuery();
   const data = useLoad(`${id} ${like}`, () =>
     Promise.all([
-      api.get<PlaybookDetail>(path`/playbooks/${id}`),
-      like ? api.get<Run>(path`/runs/${like}`).then(settingsOfRun) : undefined,
+      api.get("/playbooks/{id}", { id }),
+      like ? api.get("/runs/{id}", { id: like }).then(settingsOfRun) : undefined,
     ]));
   return (
     <Page
@@ -48,7 +48,7 @@ function LaunchForm(
   async function launch(values: Values): Promise<void> {
     const { id, schema_digest } = playbook;
     const settings = { ...launchSettings(playbook, values), schema_digest, idempotency_key };
-    const run = await api.post<Run>(path`/playbooks/${id}/launch`, settings);
+    const run = await api.post("/playbooks/{id}/launch", { ...settings, id });
     navigate(path`/runs/${run.id}`);
   }
   return (

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { PackSource, PlaybookDetail } from "../../../controller/api/types.ts";
 import {
   api,
+  apiUrl,
   Confirm,
   Facts,
   Loaded,
@@ -35,7 +36,7 @@ const TABS: [string, string][] = [
 ];
 
 export function PlaybookPage({ id }: Params): VNode {
-  const data = useData<PlaybookDetail>(path`/playbooks/${id}`);
+  const data = useData("/playbooks/{id}", { id });
   const playbook = data.value;
   return (
     <Page
@@ -78,7 +79,7 @@ function Actions({ playbook: { id, description, source } }: { playbook: Playbook
     ? { repo: source.repo, ref: source.ref, path: source.path }
     : { from: "upload" };
   async function remove(): Promise<void> {
-    await api.delete(path`/playbooks/${id}`);
+    await api.delete("/playbooks/{id}", { id });
     navigate("/playbooks");
   }
   return (
@@ -110,5 +111,9 @@ function sourceText(source: PackSource): string {
 function sourceFiles({ id, files }: PlaybookDetail): ListedFile[] {
   const rank = (name: string) => name.endsWith(".star") ? 0 : name === "crucible.toml" ? 1 : 2;
   return files.toSorted((a, b) => rank(a.path) - rank(b.path))
-    .map(({ path: name, size }) => ({ name, size, path: path`/playbooks/${id}/files/${name}` }));
+    .map(({ path: name, size }) => ({
+      name,
+      size,
+      url: apiUrl("/playbooks/{id}/files/{path}", { id, path: name }),
+    }));
 }

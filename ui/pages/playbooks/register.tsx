@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Playbook } from "../../../controller/api/types.ts";
+import type { Input, Playbook } from "../../../controller/api/types.ts";
 import {
   api,
   Empty,
@@ -46,7 +46,8 @@ export function RegisterPage(): VNode {
 
 function FromGit(): VNode {
   const query = useQuery();
-  const register = async (values: Values) => show(await api.post("/playbooks", values));
+  const register = async (values: Input<"POST /playbooks">) =>
+    show(await api.post("/playbooks", values));
   return (
     <Form submit="Register" onSubmit={register}>
       <Naming />
@@ -66,7 +67,7 @@ function FromGit(): VNode {
 
 function Upload(): VNode {
   const upload = async ({ id, pack, description }: Values) =>
-    show(await api.put(path`/playbooks/${id}/pack`, pack, { description }));
+    show(await api.put("/playbooks/{id}/pack", { id, description }, { upload: pack }));
   return (
     <Form submit="Register" onSubmit={upload}>
       <Naming />

@@ -1,13 +1,11 @@
 import type { VNode } from "preact";
-import type { Page, PlaybookDetail, SecretNeed } from "../../../controller/api/types.ts";
-import { path, sentence, useData, withQuery } from "../../kit/mod.ts";
+import type { PlaybookDetail } from "../../../controller/api/types.ts";
+import { sentence, useData, withQuery } from "../../kit/mod.ts";
 
 /** What to know before a launch: the compiler's warnings, and the secrets it would lack. */
 export function Warnings({ playbook }: { playbook: PlaybookDetail }): VNode {
   const { id, secrets, warnings } = playbook;
-  const needs = useData<Page<SecretNeed>>(
-    secrets.length > 0 ? path`/playbooks/${id}/secrets` : null,
-  );
+  const needs = useData("/playbooks/{id}/secrets", secrets.length > 0 ? { id } : null);
   const lacking = needs.value?.items.filter(({ state }) => state !== "bound") ?? [];
   return (
     <>

@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RerunPreview, Run } from "../../../controller/api/types.ts";
+import type { Run } from "../../../controller/api/types.ts";
 import { dollars, plural } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import {
@@ -25,7 +25,7 @@ import type { RunView } from "./view.ts";
 export function RunActions({ run, mayLaunch }: RunView): VNode | null {
   const { id, playbook } = run;
   if (!run.ended_at) {
-    const cancel = () => api.post(path`/playbook-runs/${id}/cancel`);
+    const cancel = () => api.post("/playbook-runs/{key}/cancel", { key: id });
     return run.cancelled_at ? null : (
       <May verb="cancel" type="run" id={id}>
         <Confirm label="Cancel run" title="Cancel this run?" run={cancel}>
@@ -61,12 +61,16 @@ export function Rerun({ run, from }: { run: Run; from?: string }): VNode | null 
 }
 
 function RerunForm({ run, from }: { run: Run; from: string[] }): VNode {
-  const address = path`/runs/${run.id}/rerun`;
   // In a query a lone value is split at its commas, and a task's name may have some.
-  const preview = useData<RerunPreview>(address, { query: { from: [...from, ...from] } });
+  const preview = useData("/runs/{id}/rerun", { id: run.id, from: [...from, ...from] });
   const [idempotency_key] = useState(idempotencyKey);
   async function rerun(values: Values): Promise<void> {
-    const { id } = await api.post<Run>(address, { ...values, from, idempotency_key });
+    const { id } = await api.post("/runs/{id}/rerun", {
+      ...values,
+      id: run.id,
+      from,
+      idempotency_key,
+    });
     navigate(path`/runs/${id}`);
   }
   return (

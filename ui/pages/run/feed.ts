@@ -5,8 +5,8 @@ import type { Run } from "../../../controller/api/types.ts";
 import { parseEvent } from "../../../engine/journal/parse.ts";
 import { emptyState, reduce } from "../../../engine/journal/state.ts";
 import { Transcripts } from "../../../engine/views/flow/transcripts.ts";
-import { type Message, messagesOf } from "../../kit/event_stream.ts";
-import { type ApiFailure, asFailure, path } from "../../kit/mod.ts";
+import { type Message, streamMessages } from "../../kit/event_stream.ts";
+import { type ApiFailure, apiUrl, asFailure } from "../../kit/mod.ts";
 import { Store, useStore } from "../../kit/store.ts";
 import { backoff, pause, visible } from "../../kit/waiting.ts";
 
@@ -24,17 +24,17 @@ export class Feed {
   /** Whether a loop has taken in a request to finish early. A resume forgets it. */
   finishing = false;
   #ended = false;
-  #after?: string;
+  #after?: number;
   #redraw?: ReturnType<typeof setTimeout>;
 
   constructor(readonly id: string) {}
 
   /** Until the run ends. After a break it goes on from the last event it saw. */
   async follow(signal: AbortSignal): Promise<void> {
-    const live = path`/runs/${this.id}/live`;
     for (let failures = 0; !signal.aborted && !this.#ended; failures++) {
       try {
-        for await (const messages of messagesOf(live, { after: this.#after }, signal)) {
+        const live = apiUrl("/runs/{id}/live", { id: this.id, after: this.#after });
+        for await (const messages of streamMessages(live, signal)) {
           failures = 0;
           for (const message of messages) this.#take(message);
           if (this.run) this.#changed();
@@ -55,7 +55,7 @@ export class Feed {
       this.#ended = kind === "end";
       return;
     }
-    this.#after = id;
+    this.#after = Number(id);
     const event = parseEvent(data);
     if (!event) return;
     if (event.kind === "input" && event.input === "stop") this.finishing = true;

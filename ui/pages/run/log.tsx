@@ -2,10 +2,9 @@
 
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { LogPage, Run } from "../../../controller/api/types.ts";
+import type { Input, LogPage, Run } from "../../../controller/api/types.ts";
 import { printableLines } from "../../../engine/base/text/terminal.ts";
 import type { FlowStep } from "../../../engine/views/flow/types.ts";
-import type { Query } from "../../kit/location.ts";
 import {
   Action,
   api,
@@ -14,7 +13,6 @@ import {
   here,
   Loaded,
   navigate,
-  path,
   useData,
   useQuery,
 } from "../../kit/mod.ts";
@@ -28,11 +26,9 @@ const LARGEST_PAGE = 1 << 20;
 export function Log({ run, step, live }: { run: Run; step?: FlowStep; live: boolean }): VNode {
   const { at: place = "" } = useQuery();
   const at = /^\d+$/.test(place) ? Number(place) : undefined;
-  const whose = step && { task: step.name, iter: step.iter, candidate: step.candidate };
+  const whose = { id: run.id, task: step?.name, iter: step?.iter, candidate: step?.candidate };
   const cursor = at === undefined ? -WINDOW : Math.max(0, at - 1);
-  const address = path`/runs/${run.id}/log`;
-  const data = useData<LogPage>(address, {
-    query: { ...whose, cursor, limit: WINDOW },
+  const data = useData("/runs/{id}/log", { ...whose, cursor, limit: WINDOW }, {
     every: live ? 1000 : undefined,
     version: run.ended_at,
   });
@@ -46,7 +42,7 @@ export function Log({ run, step, live }: { run: Run; step?: FlowStep; live: bool
         <Places
           page={page}
           at={at}
-          download={() => save(address, whose, page.size)}
+          download={() => save(whose, page.size)}
         />
       )}
       <Loaded data={data}>
@@ -107,10 +103,10 @@ function Lines({ text, follows }: { text: string; follows: boolean }): VNode {
   );
 }
 
-async function save(address: string, whose: Query | undefined, size: number): Promise<void> {
+async function save(whose: Input<"GET /runs/{id}/log">, size: number): Promise<void> {
   const texts = [];
   for (let cursor = 0; cursor < size;) {
-    const page = await api.get<LogPage>(address, { ...whose, cursor, limit: LARGEST_PAGE });
+    const page = await api.get("/runs/{id}/log", { ...whose, cursor, limit: LARGEST_PAGE });
     if (page.next <= cursor) break;
     texts.push(page.text);
     cursor = page.next;

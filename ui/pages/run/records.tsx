@@ -1,7 +1,7 @@
 // The views of a whole run besides its tasks and its log.
 
 import type { VNode } from "preact";
-import type { Page, Run, RunDetail, RunFile } from "../../../controller/api/types.ts";
+import type { Run, RunDetail, RunFile } from "../../../controller/api/types.ts";
 import { dollars, formatElapsed } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, TextBlock } from "../../../engine/views/components/basics.tsx";
@@ -9,6 +9,7 @@ import { CostBreakdown } from "../../../engine/views/components/cost.tsx";
 import { Timeline } from "../../../engine/views/components/timeline.tsx";
 import { lookOf, scoreText } from "../../../engine/views/flow/wording.ts";
 import {
+  apiUrl,
   type Column,
   Empty,
   Facts,
@@ -58,19 +59,23 @@ export function TimeAndCost({ run, flow }: RunView): VNode {
 }
 
 export function listed({ id }: Run, files: RunFile[]): ListedFile[] {
-  return files.map(({ key, size }) => ({ name: key, size, path: path`/runs/${id}/files/${key}` }));
+  return files.map(({ key, size }) => ({
+    name: key,
+    size,
+    url: apiUrl("/runs/{id}/files/{key}", { id, key }),
+  }));
 }
 
 export function RunFiles({ run }: RunView): VNode {
   const every = run.ended_at ? undefined : 3000;
   const journal = (
-    <a class="button small" href={path`/api/runs/${run.id}/session`} download>
+    <a class="button small" href={apiUrl("/runs/{id}/session", { id: run.id })} download>
       Download the journal
     </a>
   );
   return (
     <Section title="Files" actions={journal}>
-      <Loaded data={useData<Page<RunFile>>(path`/runs/${run.id}/files`, { every })}>
+      <Loaded data={useData("/runs/{id}/files", { id: run.id }, { every })}>
         {({ items }) =>
           items.length > 0
             ? <Files files={listed(run, items)} />
@@ -84,7 +89,7 @@ export function Expired({ run }: { run: Run }): VNode {
   return (
     <Section title="Summary">
       <p class="muted">This run's journal, logs and files have expired. Its summary is kept.</p>
-      <Loaded data={useData<RunDetail>(path`/runs/${run.id}`)}>
+      <Loaded data={useData("/runs/{id}", { id: run.id })}>
         {({ tasks, result, standing }) => (
           <>
             <Facts

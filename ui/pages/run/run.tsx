@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Run, RunPod } from "../../../controller/api/types.ts";
+import type { Run } from "../../../controller/api/types.ts";
 import { clip, dollars } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, SafeLink } from "../../../engine/views/components/basics.tsx";
@@ -110,9 +110,9 @@ function Figures({ flow, feed }: RunView): VNode {
 
 function About({ run, flow, feed }: RunView): VNode {
   const { playbook, schedule_id, rerun_of, options } = run;
-  const podPath = run.target === "local" ? null : path`/runs/${run.id}/pod`;
+  const inPod = run.target === "local" ? null : { id: run.id };
   const version = `${run.status} ${run.reason} ${flow.started_at}`;
-  const pod = useData<{ pod: RunPod | null }>(podPath, { version }).value?.pod;
+  const pod = useData("/runs/{id}/pod", inPod, { version }).value?.pod;
   const saved = feed.state.rerun?.reused_usd;
   const params = Object.entries({ ...run.params, ...flow.params })
     .map(([name, value]) => [name, <code key={name}>{printable(clip(asText(value)!, 200))}</code>]);

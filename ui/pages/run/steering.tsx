@@ -10,20 +10,20 @@ import {
   Field,
   Form,
   notify,
-  path,
   Section,
   useMay,
   type Values,
 } from "../../kit/mod.ts";
 import type { RunView } from "./view.ts";
+import type { Input } from "../../../controller/api/types.ts";
 
 export function Steering({ run, feed }: RunView): VNode | null {
   const isLive = !run.ended_at && !run.cancelled_at;
   if (!useMay("run", isLive ? run.id : null)("steer")) return null;
   if (feed.finishing) return <p class="callout live">It finishes after this iteration.</p>;
   const { paused, approval, steering, current } = feed.state.loop;
-  const tell = (input: string, text?: string) =>
-    api.post(path`/runs/${run.id}/steer`, { input, text });
+  const tell = (input: Input<"POST /runs/{id}/steer">["input"], text?: string) =>
+    api.post("/runs/{id}/steer", { id: run.id, input, text });
   async function steer({ text }: Values, form: HTMLFormElement): Promise<void> {
     await tell("steer", text);
     form.reset();

@@ -10,7 +10,7 @@ import { entriesOf, Transcript } from "../../../engine/views/components/transcri
 import type { FlowStep, FlowTask } from "../../../engine/views/flow/types.ts";
 import { durationOf, lookOf, tallyText } from "../../../engine/views/flow/wording.ts";
 import type { Query } from "../../kit/location.ts";
-import { Empty, Facts, Loaded, path, Tabs, useData, useQuery } from "../../kit/mod.ts";
+import { Empty, Facts, Loaded, Tabs, useData, useQuery } from "../../kit/mod.ts";
 import { Files } from "../../parts/files.tsx";
 import { RunLink } from "../../parts/runs.tsx";
 import { Rerun } from "./actions.tsx";
@@ -27,8 +27,12 @@ interface StepProps extends RunView {
 
 export function StepPanel({ run, feed, mayLaunch, step, pin }: StepProps): VNode {
   const { name, iter, candidate, status, note, warning, links = [] } = step;
-  const evidence = useData<TaskEvidence>(path`/runs/${run.id}/tasks/${name}/evidence`, {
-    query: { iter, candidate },
+  const evidence = useData("/runs/{id}/tasks/{task}/evidence", {
+    id: run.id,
+    task: name,
+    iter,
+    candidate,
+  }, {
     version: `${status} ${run.ended_at}`,
   });
   const events = feed.transcripts.of({ ...step, task: name }) ?? [];

@@ -1,7 +1,7 @@
 // Making a schedule, and changing one.
 
 import type { VNode } from "preact";
-import type { Playbook, PlaybookDetail, Schedule } from "../../../controller/api/types.ts";
+import type { Input, Playbook, PlaybookDetail, Schedule } from "../../../controller/api/types.ts";
 import {
   api,
   type Column,
@@ -30,6 +30,9 @@ import {
 import { LaunchFields, launchSettings } from "../../parts/launch_fields.tsx";
 import { ScheduleState, Switch } from "./list.tsx";
 
+type Settings = Omit<Input<"POST /schedules">, "playbook">;
+type Emptied = Input<"PUT /schedules/{id}">["reset"];
+
 const UP: [string, string] = ["/schedules", "Schedules"];
 
 const CHOICES: Column<Playbook>[] = [
@@ -57,7 +60,7 @@ export function ChoosePlaybookPage(): VNode {
 }
 
 export function NewSchedulePage({ id }: Params): VNode {
-  const create = (settings: Values) => api.post("/schedules", { ...settings, playbook: id });
+  const create = (settings: Settings) => api.post("/schedules", { ...settings, playbook: id });
   return (
     <Page title={`Schedule ${id}`} up={UP}>
       <ScheduleForm playbook={id} save={create} />
@@ -66,12 +69,11 @@ export function NewSchedulePage({ id }: Params): VNode {
 }
 
 export function SchedulePage({ id }: Params): VNode {
-  const address = path`/schedules/${id}`;
-  const data = useData<Schedule>(address);
+  const data = useData("/schedules/{id}", { id });
   const schedule = data.value;
   const may = useMay("schedule", id);
   async function remove(): Promise<void> {
-    await api.delete(address);
+    await api.delete("/schedules/{id}", { id });
     navigate("/schedules");
   }
   const actions = schedule && (
@@ -104,7 +106,8 @@ export function SchedulePage({ id }: Params): VNode {
             <ScheduleForm
               playbook={schedule.playbook}
               schedule={schedule}
-              save={(settings, emptied) => api.put(address, { ...settings, reset: emptied })}
+              save={(settings, emptied) =>
+                api.put("/schedules/{id}", { ...settings, id, reset: emptied })}
             />
           </>
         )}
@@ -117,7 +120,7 @@ interface FormProps {
   playbook: string;
   schedule?: Schedule;
   /** `emptied` names the fields that were left empty. */
-  save(settings: Values, emptied: string[]): Promise<unknown>;
+  save(settings: Settings, emptied: Emptied): Promise<unknown>;
 }
 
 function ScheduleForm({ playbook: id, schedule, save }: FormProps): VNode {
@@ -129,12 +132,12 @@ function ScheduleForm({ playbook: id, schedule, save }: FormProps): VNode {
     const emptied = [...new FormData(form).keys()].filter((name) =>
       !name.startsWith("params.") && values[name] === undefined
     );
-    await save(launchSettings(playbook, values), emptied);
+    await save({ ...launchSettings(playbook, values), cron: values.cron }, emptied as Emptied);
     notify("The schedule is saved.");
     navigate("/schedules");
   }
   return (
-    <Loaded data={useData<PlaybookDetail>(path`/playbooks/${id}`)}>
+    <Loaded data={useData("/playbooks/{id}", { id })}>
       {(playbook) => (
         <div class="narrow">
           <Section>

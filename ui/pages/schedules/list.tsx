@@ -77,6 +77,6 @@ export function ScheduleState({ schedule: { enabled, failures } }: { schedule: S
 export function Switch(
   { schedule: { id, enabled }, class: look }: { schedule: Schedule; class?: string },
 ): VNode {
-  const flip = () => api.put(path`/schedules/${id}`, { enabled: !enabled });
+  const flip = () => api.put("/schedules/{id}", { id, enabled: !enabled });
   return <Action label={enabled ? "Disable" : "Enable"} class={look} run={flip} />;
 }

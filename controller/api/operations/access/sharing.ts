@@ -12,13 +12,15 @@ import { OWNED, type Owned } from "../../../access/teams/owned.ts";
 import { transfer } from "../../../access/teams/ownership.ts";
 import { changeAccess, requirePrincipal } from "../../../access/teams/store.ts";
 import { type Share, SHARE_ROLES } from "../../../access/teams/types.ts";
-import { type Operation, operation } from "../operation.ts";
+import { operation } from "../operation.ts";
 import { columns } from "../support.ts";
+
+type Shareable = Required<Pick<Owned, "path">> & Owned;
 
 const id = z.string().max(300);
 const SHARE = sql`grantee, role, expires_at`;
 
-export const SHARING_OPERATIONS: Operation[] = OWNED.filter(({ path }) => path).flatMap((
+export const SHARING_OPERATIONS = OWNED.filter((it): it is Shareable => "path" in it).flatMap((
   owned,
 ) => [
   ...owned.parent ? [] : [transferOperation(owned)],
@@ -41,14 +43,14 @@ async function find({ db, caller }: Context, { type, table }: Owned, key: string
   return { type, ...row };
 }
 
-function transferOperation(owned: Owned): Operation {
+function transferOperation(owned: Shareable) {
   const { type, path } = owned;
   const action = `${type}:transfer` as Action;
   return operation({
     name: `transfer_${type}`,
     summary: `Give a ${commandNoun(owned)} to another owner`,
     method: "PUT",
-    path: `/${path}/{id}/owner`,
+    path: `/${path as Exclude<typeof path, "runs" | "issues">}/{id}/owner`,
     input: z.strictObject({ id, owner: ownerName }),
     action,
     resource: (context, { id }) => find(context, owned, id),
@@ -75,7 +77,7 @@ function transferOperation(owned: Owned): Operation {
   });
 }
 
-function listSharesOperation(owned: Owned): Operation {
+function listSharesOperation(owned: Shareable) {
   const { type, path } = owned;
   return operation({
     name: `list_${type}_shares`,
@@ -98,7 +100,7 @@ function listSharesOperation(owned: Owned): Operation {
   });
 }
 
-function shareOperation(owned: Owned): Operation {
+function shareOperation(owned: Shareable) {
   const { type, path } = owned;
   const action = `${type}:share` as Action;
   return operation({
@@ -135,7 +137,7 @@ function shareOperation(owned: Owned): Operation {
   });
 }
 
-function unshareOperation(owned: Owned): Operation {
+function unshareOperation(owned: Shareable) {
   const { type, path } = owned;
   const action = `${type}:share` as Action;
   return operation({

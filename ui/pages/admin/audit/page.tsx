@@ -15,10 +15,15 @@ import { AuditTable } from "./table.tsx";
 
 export function AuditPage(): VNode {
   const { outcome, actor, owner, action, resource_id } = useQuery();
-  const query = { outcome, actor, owner, action, resource_id };
+  const query = {
+    outcome: outcome as "allowed" | "denied" | undefined,
+    actor,
+    owner,
+    action,
+    resource_id,
+  };
   const isFiltered = Object.values(query).some(Boolean);
-  const { actions = action ? [action] : [] } =
-    useData<{ actions: string[] }>("/authz/actions").value ?? {};
+  const { actions = action ? [action] : [] } = useData("/authz/actions").value ?? {};
 
   function filter(values: Values): void {
     navigate(withQuery("/audit", {

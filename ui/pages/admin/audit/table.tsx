@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { AuditEntry } from "../../../../controller/api/types.ts";
+import type { AuditEntry, Input } from "../../../../controller/api/types.ts";
 import { TextBlock } from "../../../../engine/views/components/basics.tsx";
 import {
   type Column,
@@ -55,15 +55,24 @@ const COLUMNS: Column<AuditEntry>[] = [
   },
 ];
 
-interface Props {
-  path: string;
-  query?: Record<string, string | undefined>;
+interface Props<P extends "/audit" | "/secrets/{id}/audit"> {
+  path: P;
+  query: Input<`GET ${P}`>;
   /** What to say when there are no entries. */
   empty: string;
 }
 
-export function AuditTable({ empty, ...list }: Props): VNode {
-  return <PagedTable {...list} every={10_000} columns={COLUMNS} empty={<Empty title={empty} />} />;
+export function AuditTable<P extends "/audit" | "/secrets/{id}/audit">(
+  { empty, ...list }: Props<P>,
+): VNode {
+  return (
+    <PagedTable<"/audit" | "/secrets/{id}/audit">
+      {...list}
+      every={10_000}
+      columns={COLUMNS}
+      empty={<Empty title={empty} />}
+    />
+  );
 }
 
 function actorText({ actor, subject }: AuditEntry): string {

@@ -5,6 +5,7 @@ import { dollars, plural } from "../../../../engine/base/text/format.ts";
 import { SafeLink } from "../../../../engine/views/components/basics.tsx";
 import {
   api,
+  apiUrl,
   DialogButton,
   Facts,
   Form,
@@ -29,10 +30,10 @@ import { REFRESH_MS } from "./status.ts";
 import { isPending, IssueLink, IssueTag } from "./words.tsx";
 
 export function ApprovalPage({ issue: key }: Params): VNode {
-  const issue = useData<IssueDetail>(path`/issues/${key}`, { every: REFRESH_MS }).value;
+  const issue = useData("/issues/{key}", { key }, { every: REFRESH_MS }).value;
   // What is being read never changes under the reader, and so neither does what they approve.
   const [pack, setPack] = useState<ApprovalDetail>();
-  const first = useData<ApprovalDetail>(pack ? null : path`/approvals/${key}`);
+  const first = useData("/approvals/{key}", pack ? null : { key });
   useEffect(() => first.value && setPack(first.value), [first.value]);
   const may = useMay("issue", key);
   const isCurrent = pack && issue?.scope?.id === pack.id;
@@ -124,7 +125,11 @@ function Pack({ pack, goal }: { pack: ApprovalDetail; goal?: string }): VNode {
       </div>
       <Section
         title={plural(files.length, "file")}
-        actions={<a class="button small" href={path`/api/approvals/${issue}/pack`}>Download</a>}
+        actions={
+          <a class="button small" href={apiUrl("/approvals/{key}/pack", { key: issue })}>
+            Download
+          </a>
+        }
       >
         <p class="muted">
           An agent wrote these, and a run executes them. Read them as you would a stranger's patch.
@@ -137,7 +142,7 @@ function Pack({ pack, goal }: { pack: ApprovalDetail; goal?: string }): VNode {
 
 function ApproveForm({ issue, pack_digest, run }: ApprovalDetail): VNode {
   async function approve(limits: Values): Promise<void> {
-    await api.post(path`/issues/${issue}/approve`, { ...limits, pack_digest });
+    await api.post("/issues/{key}/approve", { ...limits, key: issue, pack_digest });
     navigate(path`/issues/${issue}`);
   }
   return (

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Autopilot } from "../../../../controller/api/types.ts";
+import type { Autopilot, Input } from "../../../../controller/api/types.ts";
 import {
   Action,
   api,
@@ -19,11 +19,11 @@ import {
 import { REFRESH_MS } from "./status.ts";
 import { dollars } from "../../../../engine/base/text/format.ts";
 
-const set = (change: Partial<Autopilot>) => api.post("/autopilot", change);
+const set = (change: Input<"POST /autopilot">) => api.post("/autopilot", change);
 
 export function AutopilotSwitch(): VNode {
   const mayChange = useMay("platform")("update");
-  const data = useData<Autopilot>("/autopilot", { every: REFRESH_MS });
+  const data = useData("/autopilot", {}, { every: REFRESH_MS });
   return (
     <Section title="Autopilot" actions={mayChange && data.value && <Controls {...data.value} />}>
       <Loaded data={data}>
@@ -38,7 +38,7 @@ export function AutopilotSwitch(): VNode {
             <Facts
               of={{
                 "Packs drafted today": `${now.scopes_today} of ${now.max_scopes_per_day}`,
-                "Spent today": `${dollars(now.spent_today_usd)} of ${
+                "Spent today": `${dollars(now.spent_today_usd, now.cost_unknown)} of ${
                   dollars(now.daily_ceiling_usd)
                 }`,
                 "Tiers": now.allowed_tiers.join(", "),

@@ -1,12 +1,12 @@
 // Fields that several of the pipeline's forms have.
 
 import type { VNode } from "preact";
-import type { ApprovalDetail, Team } from "../../../../controller/api/types.ts";
+import type { ApprovalDetail } from "../../../../controller/api/types.ts";
 import { Field } from "../../../kit/mod.ts";
 import { useAll } from "../parts/lists.ts";
 
 export function PayerField(): VNode {
-  const teams = useAll<Team>("/teams").value ?? [];
+  const teams = useAll("/teams").value ?? [];
   const options = teams.filter(({ id }) => id !== "platform-administrators")
     .map(({ id, name }) => [`team:${id}`, name] as const);
   return (

@@ -1,5 +1,4 @@
 import type { ComponentType } from "preact";
-import type { PipelineStatus } from "../../../../controller/api/types.ts";
 import { Empty, Loaded, Page, type Params, useData } from "../../../kit/mod.ts";
 
 /** The page while the pipeline is on, and else how to turn it on. */
@@ -16,7 +15,7 @@ export function ifPipelineIsOn(Shown: ComponentType<Params>): ComponentType<Para
   );
   return function Gate(params: Params) {
     return (
-      <Loaded data={useData<PipelineStatus>("/pipeline")}>
+      <Loaded data={useData("/pipeline")}>
         {({ enabled }) => enabled ? <Shown {...params} /> : off}
       </Loaded>
     );

@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
-import type { Issue } from "../../../../controller/api/types.ts";
 import { api, Field, Form, navigate, path, type Values } from "../../../kit/mod.ts";
 import { PayerField, repositoryName } from "./fields.tsx";
 
 export function GoalForm(): VNode {
-  async function add(values: Values): Promise<void> {
+  async function add({ title, body, ...values }: Values): Promise<void> {
     const affected_repos = (values.affected_repos.match(/[^\s,]+/g) ?? []).map(repositoryName);
-    const { key } = await api.post<Issue>("/scenarios", { ...values, affected_repos });
+    const { key } = await api.post("/scenarios", { ...values, title, body, affected_repos });
     navigate(path`/issues/${key}`);
   }
   return (

@@ -37,7 +37,7 @@ const HISTORY_COLUMNS: Column<Activity>[] = [
 ];
 
 export function IssuePage({ issue: key }: Params): VNode {
-  const data = useData<IssueDetail>(path`/issues/${key}`, { every: REFRESH_MS });
+  const data = useData("/issues/{key}", { key }, { every: REFRESH_MS });
   const issue = data.value;
   return (
     <Page

@@ -2,23 +2,9 @@
 
 import type { VNode } from "preact";
 import type { Issue, IssueDetail } from "../../../../controller/api/types.ts";
-import {
-  Action,
-  api,
-  Confirm,
-  DialogButton,
-  Field,
-  Form,
-  path,
-  useMay,
-  type Values,
-} from "../../../kit/mod.ts";
+import { Action, api, Confirm, DialogButton, Field, Form, path, useMay } from "../../../kit/mod.ts";
 import { LimitFields } from "./fields.tsx";
 import { isPending } from "./words.tsx";
-
-function asker(key: string, verb: string): (values?: Values) => Promise<unknown> {
-  return (values) => api.post(path`/issues/${key}/${verb}`, values);
-}
 
 export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
   const { key, status, kind, parked_from } = issue;
@@ -35,11 +21,17 @@ export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
         <Draft issue={issue} />
       )}
       {may("update") && kind === "github" && isUnscoped && issue.requested !== "rank" && (
-        <Action label={issue.tier ? "Rank again" : "Rank now"} run={asker(key, "rerank")} />
+        <Action
+          label={issue.tier ? "Rank again" : "Rank now"}
+          run={() => api.post("/issues/{key}/rerank", { key })}
+        />
       )}
       {may("update") && status !== "done" && (
         <DialogButton label="Set priority">
-          <Form submit="Save" onSubmit={asker(key, "bump")}>
+          <Form
+            submit="Save"
+            onSubmit={({ priority }) => api.post("/issues/{key}/bump", { key, priority })}
+          >
             <Field
               name="priority"
               label="Priority"
@@ -61,7 +53,11 @@ export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
 export function Park({ issue, label }: { issue: string; label: string }): VNode {
   return (
     <DialogButton label={label} class="danger">
-      <Form submit={label} onSubmit={asker(issue, "park")} danger>
+      <Form
+        submit={label}
+        onSubmit={({ reason }) => api.post("/issues/{key}/park", { key: issue, reason })}
+        danger
+      >
         <p>The issue is set aside until someone unparks it. A live turn or run of it is ended.</p>
         <Field name="reason" label="Why" required />
       </Form>
@@ -70,7 +66,8 @@ export function Park({ issue, label }: { issue: string; label: string }): VNode 
 }
 
 export function Unpark({ issue, look }: { issue: Issue; look: string }): VNode {
-  const button = { label: "Unpark", class: look, run: asker(issue.key, "unpark") };
+  const run = () => api.post("/issues/{key}/unpark", { key: issue.key });
+  const button = { label: "Unpark", class: look, run };
   if (issue.parked_from !== "running") return <Action {...button} done="Unparked." />;
   return (
     <Confirm {...button} title="Unpark it, and run it again?">
@@ -85,7 +82,7 @@ function Draft({ issue: { key, scope } }: { issue: IssueDetail }): VNode {
       label={scope ? "Draft again" : "Draft a pack"}
       class=""
       title="Draft a pack now?"
-      run={asker(key, "scope")}
+      run={() => api.post("/issues/{key}/scope", { key })}
     >
       An agent starts at once, whatever the autopilot's cap, and its turn costs money.{" "}
       {scope && "The present pack is dropped, and the new one needs its own approval."}
@@ -96,7 +93,11 @@ function Draft({ issue: { key, scope } }: { issue: IssueDetail }): VNode {
 function Redispatch({ issue: { key, runs: [last] } }: { issue: IssueDetail }): VNode {
   return (
     <DialogButton label="Run again" class="primary">
-      <Form submit="Run again" onSubmit={asker(key, "redispatch")}>
+      <Form
+        submit="Run again"
+        onSubmit={({ justification, ...limits }) =>
+          api.post("/issues/{key}/redispatch", { ...limits, key, justification })}
+      >
         <p>The approved pack runs again, steered by the reviews of its pull requests.</p>
         <Field name="justification" label="Why" required />
         <LimitFields max_cost={last?.max_cost} iterations={last?.options.iterations} />

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Issue, PipelineStatus } from "../../../../controller/api/types.ts";
+import type { Issue } from "../../../../controller/api/types.ts";
 import { clip } from "../../../../engine/base/text/format.ts";
 import {
   type Column,
@@ -64,7 +64,7 @@ const PARKED_COLUMNS: Column<Issue>[] = [
 export function IssuesPage(): VNode {
   const me = useMe();
   const { status, repo } = useQuery();
-  const counts = useData<PipelineStatus>("/pipeline", { every: REFRESH_MS }).value?.issues;
+  const counts = useData("/pipeline", {}, { every: REFRESH_MS }).value?.issues;
   const tabs = Object.entries(STATUSES).map(([status, [label]]): [string, string] => {
     const count = !repo && counts?.[status as keyof typeof counts];
     return [status, count ? `${label} (${count})` : label];
@@ -94,7 +94,7 @@ export function IssuesPage(): VNode {
       <Section>
         <PagedTable
           path="/issues"
-          query={{ status, repo }}
+          query={{ status: status as Issue["status"], repo }}
           every={REFRESH_MS}
           columns={status === "parked" ? PARKED_COLUMNS : COLUMNS}
           empty={empty}

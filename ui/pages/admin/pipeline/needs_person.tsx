@@ -1,7 +1,7 @@
 // For the home page: what in the issue pipeline waits for a person.
 
 import type { VNode } from "preact";
-import type { Approval, Issue, Page, PipelineStatus } from "../../../../controller/api/types.ts";
+import type { Approval, Issue } from "../../../../controller/api/types.ts";
 import { clip } from "../../../../engine/base/text/format.ts";
 import { api, type Column, path, Section, Table, Tag, Time, useLoad } from "../../../kit/mod.ts";
 import { Named } from "../parts/cells.tsx";
@@ -51,15 +51,13 @@ export function NeedsPerson(): VNode | null {
 }
 
 async function loadWaiting(signal: AbortSignal) {
-  const { enabled, issues } = await api.get<PipelineStatus>("/pipeline", {}, signal);
+  const { enabled, issues } = await api.get("/pipeline", {}, { signal });
   const [pending, parked] = [issues.scoped + issues["awaiting-approval"], issues.parked];
-  async function first<T>(count: number, list: string, status?: string): Promise<T[]> {
-    if (!enabled || count === 0) return [];
-    return (await api.get<Page<T>>(list, { status, limit: MOST_OF_A_KIND }, signal)).items;
-  }
-  const [approvals, aside] = await Promise.all([
-    first<Approval>(pending, "/approvals"),
-    first<Issue>(parked, "/issues", "parked"),
+  const limit = MOST_OF_A_KIND;
+  const none = { items: [] };
+  const [{ items: approvals }, { items: aside }] = await Promise.all([
+    enabled && pending > 0 ? api.get("/approvals", { limit }, { signal }) : none,
+    enabled && parked > 0 ? api.get("/issues", { status: "parked", limit }, { signal }) : none,
   ]);
   // What a person has parked has had its attention.
   const stuck = aside.filter(({ parked_by }) => parked_by === "machine");

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Repo } from "../../../../controller/api/types.ts";
+import type { Input, Repo } from "../../../../controller/api/types.ts";
 import { plural } from "../../../../engine/base/text/format.ts";
 import {
   Action,
@@ -86,7 +86,7 @@ export function ReposPage(): VNode {
 }
 
 export function RepoPage({ id }: Params): VNode {
-  const data = useAll<Repo>("/repos", { every: REFRESH_MS });
+  const data = useAll("/repos", { every: REFRESH_MS });
   const repo = data.value?.find((repo) => repo.id === id.toLowerCase());
   return (
     <Page
@@ -143,15 +143,16 @@ function RepoFields({ label, pr_repo }: Partial<Repo>): VNode {
 function Actions(repo: Repo): VNode {
   const { id, paused } = repo;
   const may = useMay("repo", id);
-  const change = (fields: Partial<Repo>) => api.put(path`/repos/${id}`, fields);
+  const change = (fields: Omit<Input<"PUT /repos/{id}">, "id">) =>
+    api.put("/repos/{id}", { ...fields, id });
   const save = ({ label = null, pr_repo = null }: Values) =>
     change({ label, pr_repo: pr_repo && repositoryName(pr_repo) });
   async function unpark(): Promise<void> {
-    const { unparked } = await api.post<{ unparked: string[] }>(path`/repos/${id}/unpark`);
+    const { unparked } = await api.post("/repos/{id}/unpark", { id });
     notify(`Unparked ${plural(unparked.length, "issue")}.`);
   }
   async function remove(): Promise<void> {
-    await api.delete(path`/repos/${id}`);
+    await api.delete("/repos/{id}", { id });
     navigate("/repos");
   }
   return (

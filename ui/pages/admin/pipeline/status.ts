@@ -1,11 +1,11 @@
-import type { Identity, PipelineStatus } from "../../../../controller/api/types.ts";
+import type { Identity } from "../../../../controller/api/types.ts";
 import { api } from "../../../kit/mod.ts";
 
 /** How often the pipeline's pages look for changes, in milliseconds. */
 export const REFRESH_MS = 3000;
 
 export async function isPipelineOn(): Promise<boolean> {
-  return (await api.get<PipelineStatus>("/pipeline")).enabled;
+  return (await api.get("/pipeline")).enabled;
 }
 
 export function isOperator({ admin, principal, actor, teams }: Identity): boolean {

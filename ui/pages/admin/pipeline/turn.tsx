@@ -3,11 +3,11 @@ import type { Turn } from "../../../../controller/api/types.ts";
 import type { AgentEvent } from "../../../../engine/journal/agent_events.ts";
 import { entriesOf, Transcript } from "../../../../engine/views/components/transcript.tsx";
 import {
+  apiUrl,
   Facts,
   Loaded,
   Page,
   type Params,
-  path,
   Section,
   send,
   sentence,
@@ -21,7 +21,7 @@ import { IssueLink, TIERS, TURN_KINDS, TurnTag } from "./words.tsx";
 import { dollars } from "../../../../engine/base/text/format.ts";
 
 export function TurnPage({ id }: Params): VNode {
-  const data = useData<Turn>(path`/turns/${id}`, { every: REFRESH_MS });
+  const data = useData("/turns/{id}", { id }, { every: REFRESH_MS });
   const turn = data.value;
   return (
     <Page
@@ -29,7 +29,9 @@ export function TurnPage({ id }: Params): VNode {
       up={["/turns", "Turns"]}
       badge={turn && <TurnTag status={turn.status} />}
       actions={turn?.has_transcript && (
-        <a class="button" href={path`/api/turns/${id}/transcript`}>Download the transcript</a>
+        <a class="button" href={apiUrl("/turns/{id}/transcript", { id })}>
+          Download the transcript
+        </a>
       )}
     >
       <Loaded data={data}>{(turn) => <Body {...turn} />}</Loaded>
@@ -77,7 +79,7 @@ function Body(turn: Turn): VNode {
 
 function TurnTranscript({ id }: { id: string }): VNode {
   const data = useLoad(id, async (signal): Promise<AgentEvent[]> => {
-    const { body } = await send("GET", path`/turns/${id}/transcript`, { signal });
+    const { body } = await send("GET /turns/{id}/transcript", { id }, { signal });
     const text = await new Response(body!.pipeThrough(new DecompressionStream("gzip"))).text();
     return text.split("\n").filter(Boolean).map((line) => JSON.parse(line));
   });

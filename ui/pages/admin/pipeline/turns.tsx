@@ -58,7 +58,7 @@ export function TurnsPage(): VNode {
       <Section>
         <PagedTable
           path="/turns"
-          query={{ status }}
+          query={{ status: status as Turn["status"] }}
           every={REFRESH_MS}
           columns={WITH_ISSUE}
           empty={<Empty title={status ? `No ${status} turns` : "No turns yet"} />}

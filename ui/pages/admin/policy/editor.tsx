@@ -33,7 +33,7 @@ interface Verdict {
 
 export function PolicyEditorPage(): VNode {
   const { from = "default" } = useQuery();
-  const start = useData<PolicySet>(path`/authz/policy-sets/${from}`);
+  const start = useData("/authz/policy-sets/{id}", { id: from });
   return (
     <Page
       title="Edit the rules"
@@ -73,7 +73,7 @@ function Editor(start: PolicySet): VNode {
     document.querySelector(".editor .faulty")!.scrollIntoView({ block: "center" });
   }
   async function store({ description }: Values): Promise<void> {
-    const { id } = await api.post<PolicySet>("/authz/policy-sets", { text, description });
+    const { id } = await api.post("/authz/policy-sets", { text, description });
     sessionStorage.removeItem(draft);
     navigate(path`/policy/${id}`);
   }
@@ -132,7 +132,7 @@ function useVerdict(text: string, isEdited: boolean): Verdict | undefined {
     if (!isEdited) return;
     const stop = new AbortController();
     const timer = setTimeout(async () => {
-      const problem = await send("POST", "/authz/check", { body: { text }, signal: stop.signal })
+      const problem = await send("POST /authz/check", { text }, { signal: stop.signal })
         .then(() => undefined, (error) => asFailure(error).message);
       if (!stop.signal.aborted) setVerdict({ text, problem });
     }, TYPING_PAUSE_MS);

@@ -51,7 +51,7 @@ const COLUMNS: Column<Listed>[] = [
 
 export function PolicyPage(): VNode {
   const { tab } = useQuery();
-  const sets = useAll<Listed>("/authz/policy-sets");
+  const sets = useAll("/authz/policy-sets");
   const active = sets.value?.find(({ active }) => active);
   const empty = <Empty title="No set that you may read">An administrator keeps the rules.</Empty>;
   return (

@@ -10,7 +10,7 @@ const PARTS = {
 
 export function Reference({ part }: { part: keyof typeof PARTS }): VNode {
   return (
-    <Loaded data={useData<Record<typeof part, string>>("/authz/schema")}>
+    <Loaded data={useData("/authz/schema")}>
       {(texts) => (
         <>
           <p class="muted">{PARTS[part]}</p>

@@ -7,7 +7,6 @@ import {
   Loaded,
   Page,
   type Params,
-  path,
   Section,
   Tag,
   Time,
@@ -20,7 +19,7 @@ import { Source } from "../parts/source.tsx";
 import { colourCedar, ruleChanges } from "./cedar.tsx";
 
 export function PolicySetPage({ id }: Params): VNode {
-  const data = useData<PolicySet>(path`/authz/policy-sets/${id}`);
+  const data = useData("/authz/policy-sets/{id}", { id });
   const set = data.value;
   return (
     <Page
@@ -62,7 +61,7 @@ function Actions({ id, active, text }: PolicySet): VNode {
           label="Activate"
           class="primary"
           title="Put these rules in force?"
-          run={() => api.post(path`/authz/policy-sets/${id}/activate`)}
+          run={() => api.post("/authz/policy-sets/{id}/activate", { id })}
           done="These rules are in force."
         >
           <div class="stack">
@@ -77,9 +76,9 @@ function Actions({ id, active, text }: PolicySet): VNode {
 }
 
 function Changes({ text }: { text: string }): VNode {
-  const id = useAll<PolicySet>("/authz/policy-sets").value?.find(({ active }) => active)?.id;
+  const id = useAll("/authz/policy-sets").value?.find(({ active }) => active)?.id;
   return (
-    <Loaded data={useData<PolicySet>(id ? path`/authz/policy-sets/${id}` : null)}>
+    <Loaded data={useData("/authz/policy-sets/{id}", id ? { id } : null)}>
       {(active) => {
         const changes = Object.entries(ruleChanges(active.text, text))
           .filter(([, ids]) => ids.length > 0)

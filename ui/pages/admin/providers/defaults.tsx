@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { DispatchDefault, ProviderChoices } from "../../../../controller/api/types.ts";
+import type { DispatchDefault } from "../../../../controller/api/types.ts";
 import {
   api,
   type Column,
@@ -52,7 +52,7 @@ const COLUMNS: Column<DispatchDefault>[] = [
 
 export function Defaults(): VNode {
   const { admin } = useMe();
-  const data = useData<ProviderChoices>("/config/providers");
+  const data = useData("/config/providers");
   const enabled = data.value?.providers.map(({ id }) => id) ?? [];
   const actions: Column<DispatchDefault> = {
     title: "",
@@ -120,10 +120,15 @@ function DefaultForm({ enabled, before }: FormProps): VNode {
   const present = [before?.provider, before?.fallback_provider].filter(Boolean) as string[];
   const ids = [...new Set([...enabled, ...present])];
 
-  function save({ use = defaultUse(before!), scope_ref = before?.scope_ref, ...choice }: Values) {
+  function save(
+    { use = defaultUse(before!), scope_ref = before?.scope_ref, provider, ...choice }: Values,
+  ) {
     const [workload_class, role] = use.split(" ");
-    const scope = { scope_kind: scope_ref ? "domain" : "platform", scope_ref: scope_ref?.trim() };
-    return api.put(DEFAULTS, { ...scope, workload_class, role, ...choice });
+    const scope = {
+      scope_kind: scope_ref ? "domain" : "platform",
+      scope_ref: scope_ref?.trim(),
+    } as const;
+    return api.put(DEFAULTS, { ...scope, workload_class, role, provider, ...choice });
   }
   return (
     <Form submit="Save" onSubmit={save}>

@@ -7,14 +7,23 @@ import { HARNESSES, KINDS, PROTOCOLS, RATES } from "./words.ts";
 
 /** Registers a provider, or replaces the settings of `before`. */
 export function ProviderForm({ before }: { before?: Provider }): VNode {
-  const secrets = useAll<Secret>("/secrets");
+  const secrets = useAll("/secrets");
   const [kind, setKind] = useState<string>(before?.kind ?? "anthropic");
 
-  async function save({ secret_name: key, models = "", ...values }: Values): Promise<void> {
+  async function save(
+    { id = before?.id, kind, secret_name: key, models = "", ...values }: Values,
+  ): Promise<void> {
     const [secret_owner, secret_name] = key?.split(" ") ?? [];
-    const body = { ...values, secret_owner, secret_name, models: models.match(/[^\s,]+/g) ?? [] };
-    if (before) await api.put(path`/providers/${before.id}`, { ...body, enabled: before.enabled });
-    else navigate(path`/providers/${(await api.post<Provider>("/providers", body)).id}`);
+    const body = {
+      ...values,
+      id,
+      kind,
+      secret_owner,
+      secret_name,
+      models: models.match(/[^\s,]+/g) ?? [],
+    };
+    if (before) await api.put("/providers/{id}", { ...body, enabled: before.enabled });
+    else navigate(path`/providers/${(await api.post("/providers", body)).id}`);
   }
   return (
     <Loaded data={secrets}>

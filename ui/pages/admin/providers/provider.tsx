@@ -11,7 +11,6 @@ import {
   navigate,
   Page,
   type Params,
-  path,
   Section,
   Tag,
   Time,
@@ -23,7 +22,7 @@ import { ProviderForm } from "./form.tsx";
 import { HARNESSES, KINDS, PROTOCOLS, RATES } from "./words.ts";
 
 export function ProviderPage({ id }: Params): VNode {
-  const data = useAll<Provider>("/providers");
+  const data = useAll("/providers");
   const provider = data.value?.find((provider) => provider.id === id);
   const state = provider?.enabled
     ? <Tag tone="good">enabled</Tag>
@@ -80,7 +79,7 @@ function Actions(provider: Provider): VNode {
   const { id, enabled } = provider;
   const may = useMay("model_provider", id);
   async function remove(): Promise<void> {
-    await api.delete(path`/providers/${id}`);
+    await api.delete("/providers/{id}", { id });
     navigate("/providers");
   }
   return (
@@ -92,7 +91,7 @@ function Actions(provider: Provider): VNode {
           </DialogButton>
           <Action
             label={enabled ? "Disable" : "Enable"}
-            run={() => api.post(path`/providers/${id}/${enabled ? "disable" : "enable"}`)}
+            run={() => api.post(`/providers/{id}/${enabled ? "disable" : "enable"}`, { id })}
           />
         </>
       )}

@@ -1,12 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type {
-  Page,
-  Playbook,
-  SecretBinding,
-  SecretDetail,
-  SecretNeed,
-} from "../../../../controller/api/types.ts";
+import type { Playbook, SecretBinding, SecretDetail } from "../../../../controller/api/types.ts";
 import {
   api,
   type Column,
@@ -85,8 +79,8 @@ function Scope({ scope_kind, scope_id, stale }: SecretBinding): VNode {
 
 function BindingActions(binding: SecretBinding): VNode {
   const { scope_kind, scope_id, declared_name, projection_kind, projection } = binding;
-  const bindings = path`/secrets/${binding.secret_id}/bindings`;
-  const again = { scope_kind, scope_id, declared_name, projection_kind, projection };
+  const id = binding.secret_id;
+  const again = { id, scope_kind, scope_id, declared_name, projection_kind, projection };
   return (
     <>
       {binding.stale && (
@@ -94,7 +88,7 @@ function BindingActions(binding: SecretBinding): VNode {
           label="Bind again"
           class="small"
           title={`Give it to the new pack of ${scope_id}?`}
-          run={() => api.post(bindings, again)}
+          run={() => api.post("/secrets/{id}/bindings", again)}
         >
           The pack's code has changed since this was bound, and the new code will get the value.
         </Confirm>
@@ -103,7 +97,7 @@ function BindingActions(binding: SecretBinding): VNode {
         label="Unbind"
         class="small danger"
         title={`Unbind it from ${scope_id || "every run"}?`}
-        run={() => api.delete(bindings + path`/${binding.id}`)}
+        run={() => api.delete("/secrets/{id}/bindings/{binding}", { id, binding: binding.id })}
       >
         A playbook that declares it cannot launch until a secret is bound in its place.
       </Confirm>
@@ -115,14 +109,14 @@ function BindForm({ id, name }: SecretDetail): VNode {
   const scopes = useMe().admin ? Object.entries(SCOPES) : [];
   const [scope, setScope] = useState("playbook");
   const [kind, setKind] = useState("");
-  const playbooks = useAll<Playbook>("/playbooks");
+  const playbooks = useAll("/playbooks");
   const [label, example] = PLACES[kind] ?? [];
   return (
     <Loaded data={playbooks}>
       {(all) => (
         <Form
           submit="Bind"
-          onSubmit={(values) => api.post(path`/secrets/${id}/bindings`, values)}
+          onSubmit={(values) => api.post("/secrets/{id}/bindings", { ...values, id })}
         >
           {scopes.length > 0 && (
             <Field name="scope_kind" label="Bind it to" options={scopes} onInput={setScope} />
@@ -149,7 +143,7 @@ function BindForm({ id, name }: SecretDetail): VNode {
 function PlaybookFields({ playbooks, secret }: { playbooks: Playbook[]; secret: string }): VNode {
   const ids = playbooks.map(({ id }) => id);
   const [chosen, setChosen] = useState(ids[0]);
-  const needs = useData<Page<SecretNeed>>(chosen ? path`/playbooks/${chosen}/secrets` : null);
+  const needs = useData("/playbooks/{id}/secrets", chosen ? { id: chosen } : null);
   const declared = needs.value?.items ?? [];
   const likeliest = declared.find(({ name }) => name === secret) ??
     declared.find(({ state }) => state !== "bound");

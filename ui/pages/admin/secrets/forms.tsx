@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import type { Secret } from "../../../../controller/api/types.ts";
-import { api, bytes, Field, Form, invalid, notify, path, type Values } from "../../../kit/mod.ts";
+import { api, bytes, Field, Form, invalid, notify, type Values } from "../../../kit/mod.ts";
 import { KINDS, VISIBILITIES } from "./words.ts";
 
 const MAX_VALUE_KIB = 64;
@@ -12,7 +12,7 @@ export function NewSecretForm(
 ): VNode {
   async function create({ value, file, ...secret }: Values): Promise<void> {
     const body = { ...secret, name: secret.name.trim(), value: await readValue({ value, file }) };
-    await onCreated(await api.post<Secret>("/secrets", body));
+    await onCreated(await api.post("/secrets", body));
   }
   return (
     <Form submit="Store" onSubmit={create}>
@@ -29,7 +29,7 @@ export function NewSecretForm(
 export function RotateForm({ id }: Secret): VNode {
   async function rotate(values: Values): Promise<void> {
     const body = { value: await readValue(values) };
-    const { version } = await api.post<Secret>(path`/secrets/${id}/rotate`, body);
+    const { version } = await api.post("/secrets/{id}/rotate", { ...body, id });
     notify(`Rotated to version ${version}.`);
   }
   return (
@@ -42,7 +42,10 @@ export function RotateForm({ id }: Secret): VNode {
 
 export function EditForm(secret: Secret): VNode {
   return (
-    <Form submit="Save" onSubmit={(values) => api.put(path`/secrets/${secret.id}`, values)}>
+    <Form
+      submit="Save"
+      onSubmit={(values) => api.put("/secrets/{id}", { ...values, id: secret.id })}
+    >
       <AboutFields {...secret} />
     </Form>
   );

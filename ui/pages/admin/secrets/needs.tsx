@@ -1,7 +1,7 @@
 // The secrets that one playbook declares, each with a short way to fill it.
 
 import type { VNode } from "preact";
-import type { Page, Secret, SecretNeed } from "../../../../controller/api/types.ts";
+import type { SecretNeed } from "../../../../controller/api/types.ts";
 import {
   api,
   type Column,
@@ -23,10 +23,10 @@ import { NewSecretForm } from "./forms.tsx";
 const TONES = { bound: "good", unbound: "bad", stale: "warn" } as const;
 
 export function PlaybookNeeds({ playbook }: { playbook: string }): VNode {
-  const needs = useData<Page<SecretNeed>>(path`/playbooks/${playbook}/secrets`);
-  const secrets = useAll<Secret>("/secrets").value ?? [];
+  const needs = useData("/playbooks/{id}/secrets", { id: playbook });
+  const secrets = useAll("/secrets").value ?? [];
   const bind = (id: string, declared_name: string) =>
-    api.post(path`/secrets/${id}/bindings`, { scope_id: playbook, declared_name });
+    api.post("/secrets/{id}/bindings", { id, scope_id: playbook, declared_name });
 
   const ways = ({ name }: SecretNeed) => (
     <>

@@ -23,7 +23,7 @@ import { EditForm, RotateForm } from "./forms.tsx";
 import { KINDS, VISIBILITIES } from "./words.ts";
 
 export function SecretPage({ id }: Params): VNode {
-  const data = useData<SecretDetail>(path`/secrets/${id}`);
+  const data = useData("/secrets/{id}", { id });
   const secret = data.value;
   return (
     <Page
@@ -56,7 +56,11 @@ function Body(secret: SecretDetail): VNode {
       <Bindings {...secret} />
       <Sharing collection="secrets" id={secret.id} owner={secret.owner} />
       <Section title="Changes and uses">
-        <AuditTable path={path`/secrets/${secret.id}/audit`} empty="Nothing has been recorded" />
+        <AuditTable
+          path="/secrets/{id}/audit"
+          query={{ id: secret.id }}
+          empty="Nothing has been recorded"
+        />
       </Section>
     </>
   );
@@ -65,7 +69,7 @@ function Body(secret: SecretDetail): VNode {
 function Actions(secret: SecretDetail): VNode {
   const may = useMay("secret", secret.id);
   async function remove(): Promise<void> {
-    await api.delete(path`/secrets/${secret.id}`);
+    await api.delete("/secrets/{id}", { id: secret.id });
     navigate("/secrets");
   }
   return (

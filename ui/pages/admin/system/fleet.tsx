@@ -1,12 +1,7 @@
 // Where runs go, and the images that they may use.
 
 import type { VNode } from "preact";
-import type {
-  Catalog,
-  CatalogImage,
-  ClusterStatus,
-  Page,
-} from "../../../../controller/api/types.ts";
+import type { CatalogImage, ClusterStatus } from "../../../../controller/api/types.ts";
 import {
   type Column,
   Empty,
@@ -61,7 +56,7 @@ const IMAGE_COLUMNS: Column<CatalogImage>[] = [
 ];
 
 export function Clusters(): VNode {
-  const data = useData<Page<ClusterStatus>>("/clusters", { every: 30_000 });
+  const data = useData("/clusters", {}, { every: 30_000 });
   const empty = <Empty title="No clusters">Runs are processes on the controller's own host.</Empty>;
   return (
     <Section title="Clusters">
@@ -82,7 +77,7 @@ export function Images(): VNode {
   );
   return (
     <Section title="Sandbox images">
-      <Loaded data={useData<Catalog>("/images")}>
+      <Loaded data={useData("/images")}>
         {({ items, problems }) => (
           <>
             {problems.map((text) => <p key={text} class="callout bad">{sentence(text)}</p>)}

@@ -1,14 +1,24 @@
 import type { VNode } from "preact";
-import type { Caps, PipelineStatus, Settings } from "../../../../controller/api/types.ts";
+import type { Caps, Settings } from "../../../../controller/api/types.ts";
 import { dollars, plural } from "../../../../engine/base/text/format.ts";
-import { Action, api, Facts, Loaded, Page, Section, useData, useMay } from "../../../kit/mod.ts";
+import {
+  Action,
+  api,
+  apiUrl,
+  Facts,
+  Loaded,
+  Page,
+  Section,
+  useData,
+  useMay,
+} from "../../../kit/mod.ts";
 import { AutopilotSwitch } from "../pipeline/autopilot.tsx";
 import { Clusters, Images } from "./fleet.tsx";
 
 export function AdministrationPage(): VNode {
-  const settings = useData<Settings>("/config");
-  const version = useData<{ version: string }>("/version").value?.version;
-  const pipeline = useData<PipelineStatus>("/pipeline").value;
+  const settings = useData("/config");
+  const version = useData("/version").value?.version;
+  const pipeline = useData("/pipeline").value;
   const may = useMay("platform");
   return (
     <Page
@@ -38,7 +48,7 @@ export function AdministrationPage(): VNode {
                   "For programs": (
                     <>
                       <a class="spaced" href="/api/openapi.json">OpenAPI</a>
-                      <a class="spaced" href="/api/metrics">Metrics</a>
+                      <a class="spaced" href={apiUrl("/metrics")}>Metrics</a>
                     </>
                   ),
                 }}
@@ -78,7 +88,7 @@ function Backup(): VNode {
   return (
     <Section
       title="Backup"
-      actions={<a class="button small" href="/api/backup">Download a backup</a>}
+      actions={<a class="button small" href={apiUrl("/backup")}>Download a backup</a>}
     >
       <p class="muted">
         The whole database as one file, with every run's logs: keep it private. It holds neither the

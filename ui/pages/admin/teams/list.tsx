@@ -36,7 +36,7 @@ const COLUMNS: Column<Team>[] = [
 
 export function TeamsPage(): VNode {
   async function create(values: Values): Promise<void> {
-    const { id } = await api.post<Team>("/teams", { ...values, id: values.id.trim() });
+    const { id } = await api.post("/teams", { ...values, id: values.id.trim() });
     navigate(path`/teams/${id}`);
   }
   const empty = (

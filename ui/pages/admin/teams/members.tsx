@@ -8,7 +8,6 @@ import {
   Empty,
   Field,
   Form,
-  path,
   Section,
   Table,
   Tag,
@@ -78,7 +77,7 @@ export function Members(team: TeamDetail): VNode {
 }
 
 function setRole(team: string, member: string, role: Role): Promise<unknown> {
-  return api.put(path`/teams/${team}/members/${member}`, { role });
+  return api.put("/teams/{id}/members/{member}", { id: team, member, role });
 }
 
 function MemberName({ member, role }: Member): VNode {
@@ -96,7 +95,7 @@ function MemberName({ member, role }: Member): VNode {
 function NestedTeam({ id, cap }: { id: string; cap: Role }): VNode {
   const me = useMe();
   const mayRead = me.admin || (me.principal === me.actor && me.teams.some((it) => it.id === id));
-  const inner = useData<TeamDetail>(mayRead ? path`/teams/${id}` : null).value?.members ?? [];
+  const inner = useData("/teams/{id}", mayRead ? { id } : null).value?.members ?? [];
   const lower = (role: Role) => ROLES.find(([name]) => name === role || name === cap)![0];
   return (
     <>
@@ -120,7 +119,7 @@ function MemberActions({ team, member, role }: Member & { team: string }): VNode
         label="Remove"
         class="small danger"
         title={`Remove ${who(member)} from ${team}?`}
-        run={() => api.delete(path`/teams/${team}/members/${member}`)}
+        run={() => api.delete("/teams/{id}/members/{member}", { id: team, member })}
       >
         They lose what this membership gave them at once, in their API keys and schedules too.
       </Confirm>

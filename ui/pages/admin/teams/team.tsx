@@ -30,7 +30,7 @@ const BUILT_IN = new Map([
 const VIEWS = [["playbooks", "Playbooks"], ["playbook-runs", "Runs"], ["secrets", "Secrets"]];
 
 export function TeamPage({ id }: Params): VNode {
-  const data = useData<TeamDetail>(path`/teams/${id}`, { every: 10_000 });
+  const data = useData("/teams/{id}", { id }, { every: 10_000 });
   return (
     <Page
       title={data.value?.name ?? id}
@@ -46,7 +46,7 @@ export function TeamPage({ id }: Params): VNode {
             <Section title="Audit log">
               <AuditTable
                 path="/audit"
-                query={{ owner: `team:${team.id}`, limit: "10" }}
+                query={{ owner: `team:${team.id}`, limit: 10 }}
                 empty="Nothing has been recorded yet"
               />
             </Section>
@@ -82,16 +82,15 @@ function Figures(team: TeamDetail): VNode {
 
 function Actions({ id, name, role, daily_ceiling_usd }: TeamDetail): VNode {
   const me = useMe();
-  const team = path`/teams/${id}`;
   async function remove(): Promise<void> {
-    await api.delete(team);
+    await api.delete("/teams/{id}", { id });
     navigate("/teams");
   }
   return (
     <>
       {me.admin && (
         <DialogButton label="Set the ceiling" title={`The daily ceiling of ${name}`}>
-          <Form submit="Save" onSubmit={(values) => api.put(`${team}/ceiling`, values)}>
+          <Form submit="Save" onSubmit={({ usd }) => api.put("/teams/{id}/ceiling", { id, usd })}>
             <Field
               name="usd"
               label="Dollars a day"
@@ -104,7 +103,7 @@ function Actions({ id, name, role, daily_ceiling_usd }: TeamDetail): VNode {
       )}
       {(me.admin || role !== "member") && (
         <DialogButton label="Rename">
-          <Form submit="Save" onSubmit={(values) => api.put(team, values)}>
+          <Form submit="Save" onSubmit={({ name }) => api.put("/teams/{id}", { id, name })}>
             <Field name="name" label="Name" initial={name} required />
           </Form>
         </DialogButton>
