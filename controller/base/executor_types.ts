@@ -1,24 +1,15 @@
 // Where runs execute. The database says what should be running; an executor says what is.
 
 import type { BackendName } from "../../engine/host/agents/mod.ts";
-import type { Lane } from "../../engine/journal/events.ts";
+import type { Launch } from "../../engine/remote/cluster/render/types.ts";
 import type { PackDescription } from "./pack_types.ts";
 
-/** What the engine is to do. It holds no secret, so it may be written to a file or a pod's spec. */
-export interface RunSpec {
+/** Time for setting up and for the last upload, on top of a job's own ceiling. */
+export const MARGIN_SECS = 15 * 60;
+
+export interface RunSpec extends Launch {
   runId: string;
-  lane: Lane;
-  params: Record<string, string>;
-  maxCost: number;
   maxSecs: number;
-  iterations?: number;
-  parallel?: number;
-  patience?: number;
-  /** Where a loop opens its pull request, unless its manifest says. */
-  prRepo?: string;
-  /** The evidence URL of the run that this one reruns, and the tasks named to run again. */
-  rerunOf?: string;
-  from?: string[];
 }
 
 export interface Execution {
@@ -64,7 +55,7 @@ export interface Executor {
    */
   start(execution: Execution): Promise<void>;
   /** As `start`. The other methods take the turn's id as they take a run's. */
-  startTurn?(turn: TurnExecution): Promise<void>;
+  startTurn(turn: TurnExecution): Promise<void>;
   observe(runId: string): Promise<Observation>;
   /** Asks the run to end, and keeps it from starting. `force` does not wait for its evidence. */
   stop(runId: string, options: { force: boolean }): Promise<void>;

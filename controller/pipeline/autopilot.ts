@@ -1,11 +1,10 @@
 // What a paid turn must wait for: the switch, the day's counts, and the cost ceilings.
 
-import { addUsd } from "../../engine/journal/state.ts";
 import type { Principal } from "../base/auth_types.ts";
 import type { Controller } from "../base/context.ts";
-import { spendingToday } from "../runs/ledger.ts";
+import { waitForMoney } from "../dispatch/reconciler/admit.ts";
 import { sql } from "../base/store/sql.ts";
-import { ceilingOf, teamCeiling } from "../runs/team_ceiling.ts";
+import { ceilingOf } from "../runs/team_ceiling.ts";
 import type { IssueRow } from "./issues.ts";
 import { settingsOf } from "./settings.ts";
 import type { Autopilot, TurnKind } from "./types.ts";
@@ -47,7 +46,6 @@ export async function reasonToWait(
   { owner, requested, request: { skips } }: IssueRow,
   { kind, max_cost }: { kind: TurnKind; max_cost: number },
 ): Promise<string | undefined> {
-  const { db, config: { dailyCeilingUsd } } = controller;
   if (skips === "ceilings") return;
   const standing = await autopilotToday(controller);
   if (!requested && !standing.enabled) return "waiting for the autopilot to be switched on";
@@ -55,14 +53,10 @@ export async function reasonToWait(
   if (!skips && kind === "scope" && standing.scopes_today >= most) {
     return `waiting for tomorrow: the cap on scopes is ${most} a day`;
   }
-  const ofTeam = await teamCeiling(controller, { owner, max_cost });
-  if (ofTeam) return ofTeam;
-  const { booked_usd, reserved_usd } = await spendingToday(db);
   // The autopilot does not take the room that an approved run is waiting for.
-  const taken = booked_usd + reserved_usd + (requested ? 0 : standing.approved_usd);
-  if (addUsd(taken, max_cost) > dailyCeilingUsd) {
-    return `waiting for room under the daily ceiling of $${dailyCeilingUsd}`;
-  }
+  const setAside = requested ? 0 : standing.approved_usd;
+  const ceiling = await waitForMoney(controller, { owner, max_cost }, setAside);
+  if (ceiling) return ceiling;
   const { maxConcurrentTurns } = settingsOf(controller);
   if (!skips && standing.live_turns >= maxConcurrentTurns) {
     return `waiting for a free slot: the cap on turns at once is ${maxConcurrentTurns}`;

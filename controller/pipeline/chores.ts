@@ -4,7 +4,7 @@ import { messageOf, UserError } from "../../dsl/errors.ts";
 import { ADMIN_TEAM } from "../base/auth_types.ts";
 import type { Controller } from "../base/context.ts";
 import { sql, values } from "../base/store/sql.ts";
-import type { Chore, Extension } from "../dispatch/reconciler/mod.ts";
+import type { Extension } from "../dispatch/reconciler/mod.ts";
 import { openApprovalPull } from "./github/approval_pull.ts";
 import { followApproval } from "./github/consent.ts";
 import { discover, type RepoRow } from "./github/discover.ts";
@@ -15,24 +15,21 @@ import { collectRun, launchRun } from "./launch.ts";
 import { attempt } from "./parking.ts";
 import { settingsOf } from "./settings.ts";
 import { admitTurns } from "./turns/admit.ts";
-import { tendTurns } from "./turns/tend.ts";
+import { tendTurns } from "./turns/job.ts";
 
 export const POLL_TOPIC = "github";
 
 export function pipelineExtension(controller: Controller): Extension {
-  return { chores: pipelineChores(controller), contributors: [issueEnvironment] };
-}
-
-function pipelineChores(controller: Controller): Chore[] {
   const { enabled, cadenceSecs } = settingsOf(controller);
   // A turn that was live when the pipeline was switched off is still booked.
   const always = [{ run: tendTurns, everyMs: enabled ? 1000 : 30_000, on: "work" }];
-  return !enabled ? always : [
+  const chores = !enabled ? always : [
     ...always,
     { run: admitTurns, everyMs: 1000, on: "work" },
     { run: advanceIssues, everyMs: 1000, on: "work" },
     { run: pollGitHub, everyMs: cadenceSecs * 1000, on: POLL_TOPIC },
   ];
+  return { chores, contributors: [issueEnvironment] };
 }
 
 /** The steps that cost nothing themselves. */

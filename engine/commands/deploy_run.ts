@@ -6,11 +6,11 @@ import {
   checkedName,
   describeRun,
   type KubeObject,
+  type Launch,
   loadProfile,
   type PackSource,
   renderRun,
   runName,
-  type RunSpec,
   wiringWarnings,
 } from "../remote/cluster/mod.ts";
 import { loadPack, type Manifest } from "../pack/manifest/mod.ts";
@@ -46,7 +46,7 @@ interface Flags extends PodFlags {
 }
 
 const LOOP_ONLY = ["--iterations", "--pr-repo", "--agent-backend", "--harness", "--model"];
-const PLAYBOOK_ONLY = ["--param", "--cap", "--rerun-of", "--from"];
+const PLAYBOOK_ONLY = ["--cap", "--rerun-of", "--from"];
 const UNSUPPORTED = ["--clusters", "--controller"];
 
 export function addRunFlags(command: Command): Command {
@@ -74,9 +74,9 @@ export async function renderFromFlags(command: Command): Promise<KubeObject[]> {
   if (!flags.rerunOf) refuse(command, ["--from"], "needs --rerun-of");
   const profile = await loadProfile(flags.profile);
   const pack = await loadPack(flags.manifest, { params: flags.param });
-  const work = workOf(command, flags, flags.playbook || pack.lane === "playbook");
+  const work = launchFromFlags(command, flags, flags.playbook || pack.lane === "playbook");
   const name = flags.name ?? runName(pack.manifest);
-  const source = await sourceOf(pack.manifest, name, flags);
+  const source = await packSource(pack.manifest, name, flags);
   const run = describeRun(pack, profile, { name, work, source, backend: flags.agentBackend });
   for (const warning of [...pack.warnings, ...wiringWarnings(pack, profile, run)]) {
     warn(`warning: ${printable(warning)}`);
@@ -84,19 +84,17 @@ export async function renderFromFlags(command: Command): Promise<KubeObject[]> {
   return renderRun(profile, await pinned(run, flags));
 }
 
-function workOf(command: Command, flags: Flags, playbook: boolean): RunSpec["work"] {
-  const { maxCost, maxTime, rerunOf: of, from = [] } = flags;
-  if (playbook) {
-    refuse(command, LOOP_ONLY, "is for a loop, and this run is a playbook");
-    const rerun = of === undefined ? undefined : { of, from };
-    return { kind: "playbook", maxCost, maxTime, params: flags.param, caps: flags.cap, rerun };
-  }
-  refuse(command, PLAYBOOK_ONLY, "is for a playbook, and this run is a loop");
+function launchFromFlags(command: Command, flags: Flags, playbook: boolean): Launch {
+  if (playbook) refuse(command, LOOP_ONLY, "is for a loop, and this run is a playbook");
+  else refuse(command, PLAYBOOK_ONLY, "is for a playbook, and this run is a loop");
+  const { param: params, maxTime: maxSecs, cap: capabilities, maxCost, rerunOf, from } = flags;
   const { iterations, prRepo, harness, model } = flags;
-  return { kind: "loop", maxCost, maxTime, iterations, prRepo, harness, model };
+  return playbook
+    ? { lane: "playbook", params, maxCost, maxSecs, capabilities, rerunOf, from }
+    : { lane: "scored", params, maxCost, maxSecs, iterations, prRepo, harness, model };
 }
 
-async function sourceOf(manifest: Manifest, run: string, flags: Flags): Promise<PackSource> {
+async function packSource(manifest: Manifest, run: string, flags: Flags): Promise<PackSource> {
   if (!flags.pack) return { kind: "image" };
   return {
     kind: "configmap",

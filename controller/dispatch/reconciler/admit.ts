@@ -8,11 +8,6 @@ import type { Run } from "../../runs/types.ts";
 import { joined, sql } from "../../base/store/sql.ts";
 import { teamCeiling } from "../../runs/team_ceiling.ts";
 
-/** Says what a launch must wait for, if anything. No run starts or ends while it looks. */
-export type Gate = (controller: Controller, run: Run) => Promise<string | undefined>;
-
-const GATES: Gate[] = [teamCeiling, dailyCeiling];
-
 /** How far past the launches that must wait a smaller one is looked for. */
 const LOOKAHEAD = 50;
 
@@ -33,13 +28,13 @@ export async function admitQueued(controller: Controller): Promise<void> {
 
 async function admit(controller: Controller, run: Run): Promise<Run | undefined> {
   if (await isFull(controller)) return;
-  for (const gate of GATES) {
-    const reason = await gate(controller, run);
-    if (!reason) continue;
-    if (reason === run.reason) return;
+  const reason = await waitForMoney(controller, run);
+  if (reason) {
     const stillQueued = sql`id = ${run.id} and status = 'queued'`;
-    await controller.db.rows(sql`update runs set reason = ${reason} where ${stillQueued}`);
-    return;
+    if (reason === run.reason) return;
+    return void await controller.db.rows(
+      sql`update runs set reason = ${reason} where ${stillQueued}`,
+    );
   }
   const { holder } = controller.executors.find(({ target }) => target === run.target)!;
   const set = { holder, reason: null, started_at: sql`now()` };
@@ -60,8 +55,16 @@ async function markWaiting({ db, config }: Controller): Promise<void> {
       (select id from runs where status = 'queued' and reason is null for update skip locked)`);
 }
 
-async function dailyCeiling({ db, config }: Controller, run: Run): Promise<string | undefined> {
+/** The ceiling that a job must wait for, if any. Exact within `changingState`, where none starts or ends. */
+export async function waitForMoney(
+  controller: Controller,
+  job: Pick<Run, "owner" | "max_cost">,
+  setAsideUsd = 0,
+): Promise<string | undefined> {
+  const { db, config: { dailyCeilingUsd } } = controller;
+  const ofTeam = await teamCeiling(controller, job);
+  if (ofTeam) return ofTeam;
   const { booked_usd, reserved_usd } = await spendingToday(db);
-  if (addUsd(booked_usd + reserved_usd, run.max_cost) <= config.dailyCeilingUsd) return;
-  return `waiting for room under the daily ceiling of $${config.dailyCeilingUsd}`;
+  if (addUsd(booked_usd + reserved_usd + setAsideUsd, job.max_cost) <= dailyCeilingUsd) return;
+  return `waiting for room under the daily ceiling of $${dailyCeilingUsd}`;
 }

@@ -9,7 +9,6 @@ import type { Controller } from "../../base/context.ts";
 import type { Execution, Executor } from "../../base/executor_types.ts";
 import { packArchive, packDescription } from "../../catalog/packs/store.ts";
 import type { PackDescription } from "../../base/pack_types.ts";
-import { deadlineOf, MARGIN_SECS } from "../../runs/deadline.ts";
 import { supplies } from "../../runs/supplies.ts";
 import type { Run } from "../../runs/types.ts";
 import { sql, values } from "../../base/store/sql.ts";
@@ -28,10 +27,13 @@ export type Contributor = (dispatch: Dispatch) => Env | Promise<Env>;
 
 const CONTRIBUTORS: Contributor[] = [supplies, history, controllerLink];
 
+/** Booking a run revokes its tokens. Until then retention renews them, since a pause has no limit. */
+export const TOKEN_EXPIRY = sql`now() + interval '30 days'`;
+
 /** Linux refuses a variable of 128 KiB. */
 const MAX_HISTORY_BYTES = 120 * 1024;
 
-export async function executionOf(
+export async function prepareRun(
   controller: Controller,
   run: Run,
   executor: Executor,
@@ -43,7 +45,10 @@ export async function executionOf(
   for (const contribute of [...CONTRIBUTORS, ...contributors]) {
     Object.assign(env, await contribute({ controller, run, executor, pack, env }));
   }
-  const { id: runId, lane, params, max_cost: maxCost, max_secs: maxSecs, options } = run;
+  const { id: runId, lane, params, max_cost: maxCost, max_secs: maxSecs } = run;
+  // The rest say how it is supplied, and are none of the engine's business.
+  const { provider: _provider, model: _model, issue: _issue, repo: _repo, ...options } =
+    run.options;
   const rerunOf = run.rerun_of
     ? `${executor.controllerUrl}/api/runs/${run.rerun_of}/evidence`
     : undefined;
@@ -60,11 +65,8 @@ export async function controllerLink(
   { controller, run, executor }: Omit<Dispatch, "pack" | "env">,
 ): Promise<Env> {
   const { token, hash } = mintToken("crr");
-  const expiry = Math.max(deadlineOf(run), Date.now() + MARGIN_SECS * 1000);
-  const expires_at = new Date(expiry).toISOString();
-  await controller.db.rows(
-    sql`insert into run_tokens ${values({ hash, run_id: run.id, expires_at })}`,
-  );
+  const row = values({ hash, run_id: run.id, expires_at: TOKEN_EXPIRY });
+  await controller.db.rows(sql`insert into run_tokens ${row}`);
   return {
     CRUCIBLE_CONTROLLER_URL: executor.controllerUrl,
     CRUCIBLE_POD_TOKEN: token,

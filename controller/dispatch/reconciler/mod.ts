@@ -7,10 +7,11 @@ import { refreshCatalog } from "../../catalog/images/catalog.ts";
 import { fireSchedules } from "../../runs/schedules/fire.ts";
 import { admitQueued } from "./admit.ts";
 import type { Contributor } from "./environment.ts";
+import { tendJobs } from "./lifecycle.ts";
 import { applyRetention } from "./retention.ts";
-import { tendRuns } from "./tend.ts";
+import { runJobs } from "./runs.ts";
 
-export interface Chore {
+interface Chore {
   run(controller: Controller): Promise<void>;
   everyMs: number;
   /** The topic of `Changes` that makes it run at once. */
@@ -27,10 +28,10 @@ export interface Extension {
 export async function reconcile(controller: Controller, extension: Extension): Promise<void> {
   const { changes, executors, signal, log } = controller;
   const watching = executors.map((executor) => executor.watch?.());
-  const tend = () => tendRuns(controller, extension.contributors);
+  const tendRuns = () => tendJobs(controller, runJobs(extension.contributors));
   const chores: Chore[] = [
     { run: admitQueued, everyMs: 1000, on: "work" },
-    { run: tend, everyMs: 1000, on: "work" },
+    { run: tendRuns, everyMs: 1000, on: "work" },
     { run: fireSchedules, everyMs: 5000, on: "schedules" },
     { run: refreshCatalog, everyMs: 600_000, on: "images" },
     { run: applyRetention, everyMs: 3600_000, on: "retention" },

@@ -3,11 +3,15 @@
 import type { Controller } from "../../base/context.ts";
 import { forgetFold } from "../../runs/evidence/journal.ts";
 import { raw, sql } from "../../base/store/sql.ts";
+import { TOKEN_EXPIRY } from "./environment.ts";
 
 const DAY_MS = 24 * 3600 * 1000;
 
 export async function applyRetention(controller: Controller): Promise<void> {
   const { db, config: { retentionDays }, executors, signal } = controller;
+  await db.rows(sql`
+    update run_tokens set expires_at = ${TOKEN_EXPIRY}
+    where run_id in (select id from runs where status = 'running')`);
   for (const table of ["sessions", "sign_in_links", "run_tokens"]) {
     await db.rows(sql`delete from ${raw(table)} where expires_at < now()`);
   }

@@ -4,7 +4,7 @@
 import { GIT_LOGINS, type GitLogin } from "../../../engine/host/workspace/git/logins.ts";
 import { mintToken } from "../../access/auth/tokens.ts";
 import type { Controller } from "../../base/context.ts";
-import type { Executor, TurnExecution } from "../../base/executor_types.ts";
+import { type Executor, MARGIN_SECS, type TurnExecution } from "../../base/executor_types.ts";
 import {
   type Choice,
   chooseProviders,
@@ -17,9 +17,9 @@ import type { WorkScope } from "../../catalog/secrets/types.ts";
 import { sql, values } from "../../base/store/sql.ts";
 import { cloneUrlOf, covers, ownLogins } from "../github/logins.ts";
 import type { Assignment } from "./protocol.ts";
-import { expiryOf, type TurnRow } from "./store.ts";
+import type { TurnRow } from "./store.ts";
 
-export async function executionOf(
+export async function prepareTurn(
   controller: Controller,
   turn: TurnRow,
   { controllerUrl }: Executor,
@@ -30,7 +30,8 @@ export async function executionOf(
     (secret) => read(controller, turn, secret),
   );
   const { token, hash } = mintToken("crt");
-  const row = values({ hash, turn_id: id, expires_at: new Date(expiryOf(turn)).toISOString() });
+  const expires_at = sql`now() + make_interval(secs => ${maxSecs + MARGIN_SECS})`;
+  const row = values({ hash, turn_id: id, expires_at });
   await controller.db.rows(sql`insert into turn_tokens ${row}`);
   const link = { CRUCIBLE_CONTROLLER_URL: controllerUrl, CRUCIBLE_POD_TOKEN: token };
   const env = { ...model, ...link, CRUCIBLE_TURN_ID: id };

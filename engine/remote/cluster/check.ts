@@ -15,8 +15,8 @@ export async function checkProfile(path: string, pack: Pack): Promise<Findings> 
     const profile = await loadProfile(path);
     const run = describeRun(pack, profile, {
       work: pack.lane === "playbook"
-        ? { kind: "playbook", maxCost: 1 }
-        : { kind: "loop", iterations: 1 },
+        ? { lane: "playbook", maxCost: 1 }
+        : { lane: "scored", iterations: 1 },
       source: { kind: "image" },
     });
     renderRun(profile, run);

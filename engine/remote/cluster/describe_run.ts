@@ -29,7 +29,7 @@ export function describeRun(pack: Pack, profile: Profile, choices: RunChoices): 
   const { manifest } = pack;
   const { work, source } = choices;
   checkPortable(manifest, profile, source);
-  if (work.kind === "playbook") checkPlaybook(pack);
+  if (work.lane === "playbook") checkPlaybook(pack);
   return {
     name: choices.name ?? runName(manifest),
     ...needsOn(profile, podNeeds(manifest), choices),
@@ -51,7 +51,7 @@ export function needsOn(
   needs: PodNeeds,
   choices: Pick<RunChoices, "work" | "backend">,
 ): PodNeeds & { image: string } {
-  const backend = choices.work.kind === "playbook"
+  const backend = choices.work.lane === "playbook"
     ? needs.backend
     : choices.backend ?? loopBackend(needs, profile);
   const sandboxImage = backend === "openshell" ? needs.sandboxImage : undefined;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { UserError } from "../../../dsl/errors.ts";
 import { sql } from "../../../controller/base/store/sql.ts";
 import { issueWhen, REPO } from "../../support/pipeline.ts";
 import { until } from "../../support/wait.ts";
@@ -99,7 +100,7 @@ Deno.test("failures are not paid for without end, and are undone together", asyn
   });
 
   await t.step("a turn that cannot start is an outage", async () => {
-    Object.assign(pipeline.controller.executors[0], { startTurn: undefined });
+    pipeline.controller.executors[0].startTurn = () => Promise.reject(new UserError("no image"));
     const { name: key } = await file();
     await db.script("delete from ledger");
     await act(key, "rerank");

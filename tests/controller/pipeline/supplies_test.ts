@@ -47,7 +47,7 @@ Deno.test("a run clones with the controller's token, unless a binding fits its r
   };
   function loginsWith(url) {
     const supplied = { CRUCIBLE_GIT_LOGINS: JSON.stringify([{ url, login: "bound" }]) };
-    const given = issueEnvironment(dispatch, supplied);
+    const given = issueEnvironment({ ...dispatch, env: supplied });
     assert.equal(given.AUTORESEARCH_PR_TOKEN, undefined);
     return JSON.parse(given.CRUCIBLE_GIT_LOGINS).map(({ login }) => login);
   }

@@ -3,7 +3,7 @@
 import { advanceIssues, pollGitHub } from "../../../controller/pipeline/chores.ts";
 import { admitTurns } from "../../../controller/pipeline/turns/admit.ts";
 import { CLAIM_HEADER } from "../../../controller/pipeline/turns/protocol.ts";
-import { tendTurns } from "../../../controller/pipeline/turns/tend.ts";
+import { tendTurns } from "../../../controller/pipeline/turns/job.ts";
 import { packOf } from "../../support/controller.ts";
 import { issuePath, issueWhen, pipelineWorld, REPO } from "../../support/pipeline.ts";
 import { until } from "../../support/wait.ts";

@@ -17,8 +17,7 @@ import {
 } from "../../../../engine/remote/cluster/mod.ts";
 import type { Env } from "../../../../engine/base/env.ts";
 import { MANIFEST } from "../../../catalog/packs/job.ts";
-import { MARGIN_SECS } from "../../../runs/deadline.ts";
-import type { Execution, TurnExecution } from "../../../base/executor_types.ts";
+import { type Execution, MARGIN_SECS, type TurnExecution } from "../../../base/executor_types.ts";
 import type { Cluster } from "./clusters.ts";
 import { podName } from "./store.ts";
 
@@ -46,7 +45,8 @@ export function secretName(pod: string): string {
 }
 
 export function draftRun(cluster: Cluster, execution: Execution): Draft<RunSpec> {
-  const { spec: { runId, maxSecs }, description, env } = execution;
+  const { spec: work, description, env } = execution;
+  const { runId, lane, maxSecs } = work;
   const { profile, controllerUrl } = cluster;
   if (!description.pod) {
     throw new UserError(
@@ -54,7 +54,6 @@ export function draftRun(cluster: Cluster, execution: Execution): Draft<RunSpec>
     );
   }
   const name = podName(runId);
-  const work = workOf(execution);
   const source = { kind: "url", url: `${controllerUrl}/api/runs/${runId}/pack` } as const;
   return {
     spec: {
@@ -62,7 +61,8 @@ export function draftRun(cluster: Cluster, execution: Execution): Draft<RunSpec>
       podName: name,
       work,
       ...needsOn(profile, description.pod, { work }),
-      ...extras(name, env, maxSecs),
+      // Kubernetes would count the time for which a loop is paused.
+      ...extras(name, env, lane === "playbook" ? maxSecs : undefined),
       secretFiles: secretFiles(name, execution),
       pack: { folder: "pack", manifestFile: MANIFEST, source },
     },
@@ -81,21 +81,11 @@ export function draftTurn(cluster: Cluster, turn: TurnExecution): Draft {
   };
 }
 
-function workOf({ spec }: Execution): RunSpec["work"] {
-  const { lane, maxCost, maxSecs: maxTime, params, rerunOf, from = [] } = spec;
-  if (lane === "playbook") {
-    const rerun = rerunOf ? { of: rerunOf, from } : undefined;
-    return { kind: "playbook", maxCost, maxTime, params, rerun };
-  }
-  const { iterations = 1, parallel, patience, prRepo } = spec;
-  return { kind: "loop", maxCost, maxTime, iterations, parallel, patience, prRepo };
-}
-
-function extras(pod: string, env: Env, maxSecs: number): PodExtras {
+function extras(pod: string, env: Env, maxSecs?: number): PodExtras {
   return {
     secretEnv: Object.keys(env).map((name) => ({ name, secret: secretName(pod), key: name })),
     // It ends a pod that no controller is left to end.
-    deadlineSeconds: Math.ceil(maxSecs) + MARGIN_SECS,
+    deadlineSeconds: maxSecs && Math.ceil(maxSecs) + MARGIN_SECS,
   };
 }
 
@@ -116,13 +106,13 @@ function sorted({ profile }: Cluster, spec: PodBasics, env: Env, own: KubeObject
   const [pod] = ofKind("Pod");
   return {
     shared: renderAccess(profile, spec),
-    owned: [...ofKind("NetworkPolicy"), secretOf(pod, env)],
+    owned: [...ofKind("NetworkPolicy"), secretObject(pod, env)],
     lasting: ofKind("PersistentVolumeClaim"),
     pod,
   };
 }
 
-function secretOf({ metadata: { name, namespace } }: KubeObject, env: Env): KubeObject {
+function secretObject({ metadata: { name, namespace } }: KubeObject, env: Env): KubeObject {
   const data = Object.entries(env).map(([variable, value]) => {
     // A container runtime's own complaint may quote the value, in a status that many can read.
     if (value.includes("\0") || Buffer.byteLength(variable + value) > MAX_VARIABLE_BYTES) {

@@ -9,7 +9,7 @@ import type { Profile } from "../profile.ts";
 import { kubeconfigName } from "./access.ts";
 import { apiMounts, commonMounts, type Mount, pushMounts } from "./mounts.ts";
 import { driverFlag, flags, renderPod } from "./pod.ts";
-import type { LoopWork, PlaybookWork, RunSpec } from "./types.ts";
+import type { Launch, RunSpec } from "./types.ts";
 
 export const ARCHIVE_KEY = "pack.tar.gz";
 const ARCHIVE_DIR = "/var/run/pack";
@@ -28,15 +28,16 @@ export function renderRunPod(profile: Profile, run: RunSpec): KubeObject {
   const claim = claimName(profile, run);
   const kubeconfig = kubeconfigName(profile, run);
   const manifest = `--manifest=${join(packDir, pack.manifestFile)}`;
-  const command = work.kind === "loop"
-    ? ["run", manifest, ...loopFlags(profile, run, work)]
-    : ["plan", "run", manifest, ...playbookFlags(profile, work)];
+  const isLoop = work.lane !== "playbook";
+  const command = isLoop
+    ? ["run", manifest, ...loopFlags(profile, run)]
+    : ["plan", "run", manifest];
   const source = stagingSource(run, packDir);
   return renderPod(profile, run, {
     name: run.podName ?? `${name}-loop`,
     labels: { [RUN_LABEL]: name, issue: name, app: "autoresearch-local" },
     env: {
-      CRUCIBLE_ITERATIONS: work.kind === "loop" ? String(work.iterations) : undefined,
+      CRUCIBLE_ITERATIONS: work.iterations?.toString(),
       FORGE_DEPLOY_NAME: deploy?.deploy_name,
       FORGE_REGISTRY: deploy?.buildah?.registry,
       FORGE_DOCKERFILE: deploy?.buildah?.dockerfile,
@@ -50,7 +51,14 @@ export function renderRunPod(profile: Profile, run: RunSpec): KubeObject {
     },
     main: {
       name: "loop",
-      args: ["pod", "run", "--", ...command, ...flags(driverFlag(profile, run))],
+      args: [
+        "pod",
+        "run",
+        "--",
+        ...command,
+        ...launchFlags(profile, work),
+        ...flags(driverFlag(profile, run)),
+      ],
       workingDir: packDir,
       mounts: [
         ...packMounts(packDir, name, claim),
@@ -99,34 +107,35 @@ function stagingSource(
   };
 }
 
-function loopFlags({ cluster }: Profile, run: RunSpec, work: LoopWork): string[] {
+function loopFlags({ cluster }: Profile, run: RunSpec): string[] {
   return flags({
     ui: "stream",
     "agent-backend": run.backend,
     "sandbox-image": run.sandboxImage,
     "control-port": CONTROL_PORT,
-    iterations: work.iterations,
-    parallel: work.parallel,
-    patience: work.patience,
-    "max-cost": work.maxCost === 0 ? "none" : work.maxCost,
-    "max-time": work.maxTime && formatDuration(work.maxTime),
     "results-bucket": cluster.results_bucket,
-    "pr-repo": work.prRepo,
-    harness: work.harness,
-    model: work.model,
   });
 }
 
-function playbookFlags({ cluster }: Profile, work: PlaybookWork): string[] {
-  const { rerun, params = {} } = work;
-  return flags({
-    "max-cost": work.maxCost === 0 ? "none" : work.maxCost,
-    "max-time": formatDuration(work.maxTime ?? PLAYBOOK_MAX_TIME),
-    param: Object.entries(params).map((pair) => pair.join("=")),
-    cap: work.caps,
-    "rerun-of": rerun && parentUrl(cluster.ingest_url, rerun.of),
-    from: rerun?.from,
-  });
+/** A field that is added to `Launch` and not here fails the type check, so no pod loses one. */
+function launchFlags({ cluster }: Profile, work: Launch): string[] {
+  const { lane, params = {}, rerunOf } = work;
+  const maxSecs = work.maxSecs ?? (lane === "playbook" ? PLAYBOOK_MAX_TIME : undefined);
+  const byField: Record<Exclude<keyof Launch, "lane">, Parameters<typeof flags>[0]> = {
+    iterations: { iterations: work.iterations },
+    parallel: { parallel: work.parallel },
+    patience: { patience: work.patience },
+    maxCost: { "max-cost": work.maxCost === 0 ? "none" : work.maxCost },
+    maxSecs: { "max-time": maxSecs && formatDuration(maxSecs) },
+    prRepo: { "pr-repo": work.prRepo },
+    harness: { harness: work.harness },
+    model: { model: work.model },
+    params: { param: Object.entries(params).map((pair) => pair.join("=")) },
+    capabilities: { cap: work.capabilities },
+    rerunOf: { "rerun-of": rerunOf && parentUrl(cluster.ingest_url, rerunOf) },
+    from: { from: work.from },
+  };
+  return Object.values(byField).flatMap(flags);
 }
 
 function parentUrl(controller: string | undefined, parent: string): string {

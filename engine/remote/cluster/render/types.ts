@@ -1,5 +1,6 @@
 // What the renderer takes. It reads no file and no network: equal inputs give equal objects.
 
+import type { Lane } from "../../../journal/events.ts";
 import type { BackendName, Manifest } from "../../../pack/manifest/mod.ts";
 
 /** What a caller such as the controller adds to a pod. All of it is taken literally. */
@@ -27,32 +28,30 @@ export type PackSource =
   /** A gzipped tar, fetched with `CRUCIBLE_POD_TOKEN` as its bearer token. */
   | { kind: "url"; url: string };
 
-interface Ceilings {
-  /** Dollars; zero or absent is no limit. */
-  maxCost?: number;
-  /** Seconds. */
-  maxTime?: number;
-}
-
 export interface AgentChoice {
   harness?: string;
   model?: string;
 }
 
-export interface LoopWork extends Ceilings, AgentChoice {
-  kind: "loop";
-  iterations: number;
+/**
+ * What the engine is to do, under the names of its options. It holds no secret, so a local process
+ * reads it from a file, and a pod from its arguments.
+ */
+export interface Launch extends AgentChoice {
+  lane: Lane;
+  params?: Record<string, string>;
+  /** Dollars; zero is no limit. */
+  maxCost?: number;
+  maxSecs?: number;
+  iterations?: number;
   parallel?: number;
   patience?: number;
+  /** Where a loop opens its pull request, unless its manifest says. */
   prRepo?: string;
-}
-
-export interface PlaybookWork extends Ceilings {
-  kind: "playbook";
-  params?: Record<string, string>;
-  caps?: string[];
+  capabilities?: string[];
   /** The id or the URL of a run on the controller, and the tasks to run again. */
-  rerun?: { of: string; from: string[] };
+  rerunOf?: string;
+  from?: string[];
 }
 
 export interface RunSpec extends PodBasics {
@@ -61,7 +60,7 @@ export interface RunSpec extends PodBasics {
   /** `<name>-loop` unless given. */
   podName?: string;
   pack: { folder: string; manifestFile: string; source: PackSource };
-  work: LoopWork | PlaybookWork;
+  work: Launch;
   deploy?: Manifest["deploy"];
   /** Ports on which OpenShell sandboxes in other pods reach the broker and MCP servers. */
   toolPorts?: number[];

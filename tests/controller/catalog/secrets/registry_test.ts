@@ -172,7 +172,7 @@ Deno.test("secrets and their bindings", async (t) => {
     const run = await ada.launch("shared");
     let tries = 0;
     const down = () => Promise.reject(new ApiError(503, `down ${++tries}`));
-    const at = (secs) => unlessPostponed(server, run, down, secs * 1000);
+    const at = (secs) => unlessPostponed(run.id, down, () => {}, secs * 1000);
     for (const secs of [0, 0.5, 1, 300, 329]) assert.equal(await at(secs), undefined);
     await assert.rejects(at(600), /down 4/);
   });

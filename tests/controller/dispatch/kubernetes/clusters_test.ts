@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { readConfig } from "../../../../controller/base/config.ts";
-import { flag } from "../../../../controller/base/config.ts";
+import { flag, readConfig } from "../../../../controller/base/config.ts";
 import { readTargets } from "../../../../controller/dispatch/executors/kubernetes/clusters.ts";
 import { profileToml } from "../../../engine/remote/cluster/support.ts";
 import { scratch } from "../../../support/mod.ts";

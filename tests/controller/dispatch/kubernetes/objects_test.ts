@@ -15,12 +15,22 @@ const clusterWith = (keys = "") => ({
   profile: profile({ cluster: `ingest_url = "${URL}"\n${keys}` }),
 });
 const rendered = ({ spec, render }) => render(spec);
-const run = ({ env = {}, ...description } = {}) =>
+const run = ({ env = {}, spec, ...description } = {}) =>
   rendered(draftRun(clusterWith(), {
-    spec: { runId: "r1", lane: "playbook", params: {}, maxCost: 1, maxSecs: 60 },
+    spec: { runId: "r1", lane: "playbook", params: {}, maxCost: 1, maxSecs: 60, ...spec },
     description: { secrets: [], pod: { backend: "local" }, ...description },
     env,
   }));
+
+Deno.test("a loop's pod gets all of its launch, and no deadline that would count its pauses", () => {
+  const limits = { iterations: 4, parallel: 2, patience: 3, prRepo: "acme/app" };
+  const { pod } = run({ spec: { lane: "scored", params: { size: "9" }, ...limits } });
+  const { args } = pod.spec.containers[0];
+  const wanted = ["param=size=9", "iterations=4", "parallel=2", "patience=3", "pr-repo=acme/app"];
+  for (const flag of wanted) assert.ok(args.includes(`--${flag}`), `--${flag} in ${args}`);
+  assert.equal(pod.spec.activeDeadlineSeconds, undefined);
+  assert.equal(run().pod.spec.activeDeadlineSeconds, 960);
+});
 
 Deno.test("a file secret outside the home folder is mounted, unless it is the broker's", () => {
   const bound = [

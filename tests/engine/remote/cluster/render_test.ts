@@ -17,7 +17,7 @@ const RUN = {
   image: "r.example/crucible:1",
   backend: "command",
   pack: { folder: "demo", manifestFile: "crucible.toml", source: { kind: "image" } },
-  work: { kind: "loop", iterations: 2 },
+  work: { lane: "scored", iterations: 2 },
 };
 const SANDBOXED = { backend: "openshell", sandboxImage: "r.example/box:1" };
 const TURN = {
@@ -113,7 +113,7 @@ Deno.test("a caller can name the pod, label it, add variables and serve the pack
 });
 
 Deno.test("a playbook gets a time ceiling, and a rerun needs the controller's URL", () => {
-  const work = { kind: "playbook", rerun: { of: "r 1", from: ["a", "b"] } };
+  const work = { lane: "playbook", rerunOf: "r 1", from: ["a", "b"] };
   assert.throws(() => render({}, { work }), /needs cluster.ingest_url/);
   const { args } =
     podSpec({ cluster: 'ingest_url = "https://c.example/"' }, { work }).containers[0];
@@ -126,7 +126,7 @@ Deno.test("a playbook gets a time ceiling, and a rerun needs the controller's UR
 });
 
 Deno.test("what a pod could not start with is refused beforehand", () => {
-  const withParam = (text) => () => render({}, { work: { kind: "playbook", params: { text } } });
+  const withParam = (text) => () => render({}, { work: { lane: "playbook", params: { text } } });
   assert.throws(withParam("é".repeat(70_000)), /140013 bytes.*120 KiB/);
   assert.throws(withParam("a\0"), /holds a NUL/);
   const source = { kind: "configmap", name: "p", archive: new Uint8Array(1 << 20) };

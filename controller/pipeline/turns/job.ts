@@ -1,26 +1,52 @@
-// Ends a turn: its status, its entry in the ledger and its issue's move are one transaction.
+// A turn as a job: it runs once, and its issue moves in the transaction that books it.
 
+import { UserError } from "../../../dsl/errors.ts";
 import { clip } from "../../../engine/base/text/format.ts";
 import type { Controller } from "../../base/context.ts";
+import {
+  type Ending,
+  type JobKind,
+  STOP_GRACE_MS,
+  tendJobs,
+} from "../../dispatch/reconciler/lifecycle.ts";
 import { changingState } from "../../runs/store.ts";
 import { assignments, sql, values } from "../../base/store/sql.ts";
 import { findIssue, MAX_REASON_LENGTH } from "../issues.ts";
 import type { Turn } from "../types.ts";
 import { takeOutcome } from "./outcome.ts";
 import { TURN_ROW_COLUMNS, type TurnRow } from "./store.ts";
+import { prepareTurn } from "./supplies.ts";
 
-/** `cause` is the reason if the turn reported none. A second call does nothing. */
-export async function finishTurn(controller: Controller, id: string, cause: string): Promise<void> {
+const TURNS: JobKind<TurnRow> = {
+  table: "turns",
+  columns: TURN_ROW_COLUMNS,
+  deadline: (_, { created_at, max_secs }) => Date.parse(created_at) + max_secs * 1000,
+  graceMs: STOP_GRACE_MS,
+  async start(controller, turn, executor, crash) {
+    // Work that was taken may have been paid for, so only a new turn, with its own ceiling, repeats it.
+    if (crash !== undefined) throw new UserError(`its process died: ${crash}`);
+    if (turn.claim) throw new UserError("its process ended without a result");
+    await executor.startTurn(await prepareTurn(controller, turn, executor));
+  },
+  book: bookTurn,
+};
+
+export function tendTurns(controller: Controller): Promise<void> {
+  return tendJobs(controller, TURNS);
+}
+
+async function bookTurn(controller: Controller, id: string, { cause }: Ending): Promise<void> {
   const { db } = controller;
   await changingState(controller, async () => {
     const turn = await db.row<TurnRow>(sql`
       select ${TURN_ROW_COLUMNS} from turns where id = ${id} and status = 'running' for update`);
     if (!turn) return;
     const { kind, owner, cost_usd, claim, verdict, report, error } = turn;
-    const { status, reason } = endingOf(turn, cause);
+    const { status, reason } = finalStatus(turn, cause);
     const cutShort = claim !== null && !verdict && !report && error === null;
     const ending = {
-      ...{ status, reason: reason && clip(reason, MAX_REASON_LENGTH) },
+      status,
+      reason: reason && clip(reason, MAX_REASON_LENGTH),
       cost_unknown: turn.cost_unknown || cutShort,
       // One that never took its work did not get as far as its issue.
       outage: status === "failed" && (turn.outage || claim === null),
@@ -37,7 +63,7 @@ export async function finishTurn(controller: Controller, id: string, cause: stri
   });
 }
 
-function endingOf(turn: TurnRow, cause: string): Pick<Turn, "status" | "reason"> {
+function finalStatus(turn: TurnRow, cause: string): Pick<Turn, "status" | "reason"> {
   const { cancelled_at, verdict, report, pack_digest, error } = turn;
   if (cancelled_at) return { status: "cancelled", reason: "its issue no longer needs it" };
   if (verdict || (report?.digest && pack_digest)) return { status: "succeeded", reason: null };

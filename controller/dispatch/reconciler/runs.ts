@@ -1,21 +1,26 @@
-// Books a run that will not execute again: its status, cost and summary, in one transaction.
+// A run as a job: its time follows its journal, it resumes after a crash, and its journal gives its verdict.
 
-import { messageOf } from "../../../dsl/errors.ts";
+import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { standing } from "../../../engine/runtime/evidence/progress.ts";
 import { emptyState, planOf, type RunState } from "../../../engine/journal/state.ts";
 import { historyRecord } from "../../../engine/lanes/playbook/history.ts";
+import { elapsedSecs } from "../../../engine/journal/loop_state.ts";
 import { clip } from "../../../engine/base/text/format.ts";
 import type { Controller } from "../../base/context.ts";
+import { MARGIN_SECS } from "../../base/executor_types.ts";
 import { removePath } from "../../runs/evidence/files.ts";
 import { foldRun, forgetFold } from "../../runs/evidence/journal.ts";
 import { INCOMING_DIR } from "../../runs/evidence/uploads.ts";
 import { book } from "../../runs/ledger.ts";
-import { findRun, transition } from "../../runs/store.ts";
+import { findRun, RUN_COLUMNS, transition } from "../../runs/store.ts";
 import { summarize } from "../../runs/summary.ts";
 import type { Run, RunStatus } from "../../runs/types.ts";
 import { json, sql } from "../../base/store/sql.ts";
 import { countScheduledRun } from "../../runs/schedules/store.ts";
+import { type Contributor, controllerLink, prepareRun } from "./environment.ts";
+import type { Ending, JobKind } from "./lifecycle.ts";
 
+const MAX_CRASHES = 3;
 const FAILED_OUTCOMES = ["error", "escalated", "stalled"];
 const MAX_REASON_LENGTH = 2000;
 
@@ -24,12 +29,49 @@ interface Verdict {
   reason: string;
 }
 
+export function runJobs(contributors: Contributor[]): JobKind<Run> {
+  return {
+    table: "runs",
+    columns: RUN_COLUMNS,
+    deadline,
+    graceMs: 0,
+    async start(controller, run, executor, crash) {
+      const execution = await prepareRun(controller, run, executor, contributors);
+      if (crash !== undefined) await countCrash(controller, run, crash);
+      await executor.start(execution);
+    },
+    async collect(controller, run, executor) {
+      const link = () => controllerLink({ controller, run, executor });
+      return await executor.collect?.(run.id, link, controller.signal) ?? true;
+    },
+    book: bookRun,
+  };
+}
+
+/** A loop's clock stands still while it is paused or parked, which can only put its deadline off. */
+async function deadline({ db }: Controller, run: Run): Promise<number> {
+  const now = Date.now();
+  const allowedSecs = run.max_secs + MARGIN_SECS;
+  const earliest = Date.parse(run.started_at!) + allowedSecs * 1000;
+  if (now <= earliest || run.lane === "playbook") return earliest;
+  const { loop } = await foldRun(db, run.id);
+  const byJournal = now + (allowedSecs - elapsedSecs(loop, now)) * 1000;
+  return loop.clockAt && byJournal > earliest ? byJournal : earliest;
+}
+
+async function countCrash({ db, log }: Controller, { id }: Run, crash: string): Promise<void> {
+  const { crashes } = (await db.row<{ crashes: number }>(
+    sql`update runs set crashes = crashes + 1 where id = ${id} returning crashes`,
+  ))!;
+  if (crashes >= MAX_CRASHES) throw new UserError(`its process died ${crashes} times: ${crash}`);
+  log("warn", "a run's process died; resuming it", { run: id, cause: crash });
+}
+
 /** `cause` is the reason if the journal gives none, or if the run was `killed` and did not succeed. */
-export async function finishRun(
+async function bookRun(
   controller: Controller,
   id: string,
-  cause: string,
-  { killed = false }: { killed?: boolean } = {},
+  { cause, killed }: Ending,
 ): Promise<void> {
   const { db } = controller;
   // A kept fold may predate a journal that another controller has since been sent anew.
@@ -38,9 +80,9 @@ export async function finishRun(
   const run = await findRun(db, id);
   let ending;
   try {
-    ending = endingOf(run, state, cause, killed);
+    ending = finalRow(run, state, cause, killed);
   } catch (error) {
-    ending = endingOf(run, emptyState(), `its journal is damaged: ${messageOf(error)}`);
+    ending = finalRow(run, emptyState(), `its journal is damaged: ${messageOf(error)}`);
   }
   await transition(controller, id, {
     from: "running",
@@ -54,7 +96,7 @@ export async function finishRun(
   });
 }
 
-function endingOf(
+function finalRow(
   run: Run,
   state: RunState,
   cause: string,
