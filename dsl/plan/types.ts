@@ -2,8 +2,9 @@
 // rather than a key. The JSON and TOML forms are written and read beside this file.
 
 import type { JsonObject } from "../json.ts";
+import { HARNESS_TABLE, type HarnessName } from "./harnesses.ts";
 
-export const HARNESSES = ["claude", "hermes", "codex", "opencode", "pi"] as const;
+export const HARNESSES = Object.keys(HARNESS_TABLE) as [HarnessName, ...HarnessName[]];
 export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
 export const DIRECTIONS = ["lower", "higher"] as const;
 export const JOINS = ["all", "passed", "settled"] as const;
@@ -27,7 +28,7 @@ export const FIELD_TYPES = [
   "links",
 ] as const;
 
-export type HarnessName = typeof HARNESSES[number];
+export type { HarnessName };
 export type Effort = typeof EFFORTS[number];
 export type Direction = typeof DIRECTIONS[number];
 export type Join = typeof JOINS[number];

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { exposureOf } from "../host/agents/exposure.ts";
+import { describeExposure } from "../host/agents/exposure.ts";
 import { loadManifest } from "../pack/manifest/mod.ts";
 import { printJson } from "./output.ts";
 import { example, manifestOption } from "./support.ts";
@@ -11,6 +11,6 @@ export default function (command: Command): void {
     .addHelpText("after", example("crucible plan exposure --manifest crucible.toml"))
     .action(async ({ manifest: path, prRepo }: { manifest: string; prRepo?: string }) => {
       const manifest = await loadManifest(path);
-      printJson(exposureOf({ manifest, env: Deno.env.toObject(), prRepo }));
+      printJson(describeExposure({ manifest, env: Deno.env.toObject(), prRepo }));
     });
 }

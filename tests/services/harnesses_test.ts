@@ -19,8 +19,12 @@ const ONE_TASK = 'work = agent(name = "work", prompt = "Work.")';
 
 async function openPack(name, user, model, files, env) {
   const binding = {
-    ...{ role: "agent", protocol: PROTOCOLS[name], url: model.url, model: "fake-model" },
-    ...{ key_env: "MODEL_KEY", price: { input: 3, output: 15, cache_read: 0.3 } },
+    role: "agent",
+    protocol: PROTOCOLS[name],
+    url: model.url,
+    model: "fake-model",
+    key_env: "MODEL_KEY",
+    price: { input: 3, output: 15, cache_read: 0.3 },
   };
   const inference = JSON.stringify({ version: 1, bindings: [binding] });
   const folder = await userFolder(user, { "home/.codex/config.toml": CODEX_CONFIG, ...files }, {

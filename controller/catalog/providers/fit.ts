@@ -1,5 +1,7 @@
 // Which roles and harnesses a provider can serve.
 
+import { HARNESS_TABLE } from "../../../dsl/plan/harnesses.ts";
+import { HARNESSES } from "../../../dsl/plan/types.ts";
 import type { Protocol, Provider, Role } from "./types.ts";
 
 type Kind = Pick<Provider, "kind" | "protocol">;
@@ -11,25 +13,23 @@ const SPOKEN: Record<Provider["kind"], Protocol[]> = {
   custom: [],
 };
 
-/** The first is the one that a pack gets if its own cannot speak the protocol. */
-const HARNESSES: Partial<Record<Protocol, string[]>> = {
-  messages: ["claude", "opencode", "pi"],
-  responses: ["codex", "opencode", "pi"],
-  chat_completions: ["opencode", "pi", "hermes"],
-};
-
 const OPENAI_DECISION_MODEL = "gpt-6-luna";
+
+/** The first is the one that a pack gets if its own cannot speak the protocol. */
+function speakers(protocol: Protocol): string[] {
+  return HARNESSES.filter((name) => HARNESS_TABLE[name].protocols.includes(protocol));
+}
 
 /** Nothing if it cannot serve the role. */
 export function protocolFor({ kind, protocol }: Kind, role: Role): Protocol | undefined {
   return (protocol ? [protocol] : SPOKEN[kind])
-    .find((spoken) => (spoken in HARNESSES) === (role === "agent"));
+    .find((spoken) => (speakers(spoken).length > 0) === (role === "agent"));
 }
 
 export function harnessesFor(provider: Kind): string[] {
   if (provider.kind === "vertex") return ["claude"];
   const protocol = protocolFor(provider, "agent");
-  return (protocol && HARNESSES[protocol]) ?? [];
+  return protocol ? speakers(protocol) : [];
 }
 
 /** The harness that runs a pack's turns on this provider. */

@@ -1,3 +1,4 @@
+import { HARNESSES, type HarnessName } from "../../../dsl/plan/types.ts";
 import type { AgentBinding } from "../../../engine/base/inference/mod.ts";
 import type { Principal } from "../../base/auth_types.ts";
 
@@ -9,7 +10,7 @@ export const PROTOCOLS = [
   "decisions",
   "system_one",
 ] as const;
-export const PROVIDER_HARNESSES = ["claude", "codex", "opencode", "pi", "hermes"] as const;
+export const PROVIDER_HARNESSES = HARNESSES;
 export const ROLES = ["agent", "decision"] as const;
 export const WORKLOAD_CLASSES = ["playbook", "autoresearch"] as const;
 
@@ -32,7 +33,7 @@ export interface Provider {
   /** Of a `custom` provider. */
   endpoint: string | null;
   protocol: Protocol | null;
-  harness: typeof PROVIDER_HARNESSES[number] | null;
+  harness: HarnessName | null;
   /** Dollars per million tokens, for an agent model whose price Crucible does not know. */
   price: AgentBinding["price"] | null;
   enabled: boolean;

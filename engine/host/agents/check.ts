@@ -2,6 +2,7 @@
 
 import { messageOf } from "../../../dsl/errors.ts";
 import { own } from "../../../dsl/json.ts";
+import { HARNESS_TABLE } from "../../../dsl/plan/harnesses.ts";
 import { findProgram } from "../../base/process/find_program.ts";
 import type { Backend } from "./backends/types.ts";
 import { isLoopback, programPath, serverProgram } from "./broker/addresses.ts";
@@ -63,10 +64,11 @@ function* turnProblems(context: AgentContext, { harness, sandbox }: Settings): G
   } else if (sandbox && context.backend !== "openshell") {
     yield `the sandbox "${sandbox}" needs the openshell backend, not "${context.backend}"`;
   }
-  if (!binding || !harness.profile) return;
-  if (!harness.profile.protocols.includes(binding.protocol)) {
+  const protocols = own(HARNESS_TABLE, harness.name)?.protocols;
+  if (!binding || !protocols) return;
+  if (!protocols.includes(binding.protocol)) {
     yield `CRUCIBLE_INFERENCE binds the agent to the protocol ${binding.protocol}, but ` +
-      `${harness.name} speaks ${harness.profile.protocols.join(" or ")}; choose another harness`;
+      `${harness.name} speaks ${protocols.join(" or ")}; choose another harness`;
   }
   if (binding.key_env && !own(context.env, binding.key_env)) {
     yield `CRUCIBLE_INFERENCE takes the agent's key from ${binding.key_env}, which is not set`;

@@ -6,7 +6,7 @@ import { outputLimit, type OutputSettings } from "./outputs.ts";
 import { resolveSecrets } from "./secrets.ts";
 
 /** Holds names and commands, and never a secret's value. */
-export function exposureOf(settings: OutputSettings): object {
+export function describeExposure(settings: OutputSettings): object {
   const { manifest } = settings;
   const { agent, mcp, capabilities } = manifest;
   return {
@@ -16,7 +16,7 @@ export function exposureOf(settings: OutputSettings): object {
       const target = scope ? { open: { scope, param } } : fixed ? { fixed } : null;
       return { kind, count, target, source };
     }),
-    agent: { backend: agent.backend, harness: agent.harness, ...reachOf(settings) },
+    agent: { backend: agent.backend, harness: agent.harness, ...describeReach(settings) },
     secrets: resolveSecrets(manifest, {}).all.map(({ name, variable, path, brokerOnly }) => ({
       name,
       ...path ? { path } : { env: variable },
@@ -24,7 +24,7 @@ export function exposureOf(settings: OutputSettings): object {
       context: brokerOnly ? "broker" : "agent",
     })),
     capabilities: capabilities.secret,
-    broker: brokerOf(settings),
+    broker: describeBroker(settings),
     mcp: Object.entries(mcp).map(([name, { bin, args, inherit, secrets, tools }]) => (
       { name, bin, args, inherit, secrets, tools }
     )),
@@ -32,7 +32,7 @@ export function exposureOf(settings: OutputSettings): object {
   };
 }
 
-function reachOf({ manifest: { agent } }: OutputSettings): object {
+function describeReach({ manifest: { agent } }: OutputSettings): object {
   if (agent.backend === "sandbox") {
     const { network, read_only, read_write } = agent.bubblewrap;
     return { files: { read_only, read_write }, network: network ? "host" : "none", mcp: agent.mcp };
@@ -52,7 +52,7 @@ function reachOf({ manifest: { agent } }: OutputSettings): object {
   };
 }
 
-function brokerOf({ manifest: { agent: { broker }, judge } }: OutputSettings): object | null {
+function describeBroker({ manifest: { agent: { broker }, judge } }: OutputSettings): object | null {
   if (!broker.enabled) return null;
   const { name, bind, bin } = broker;
   const commands = Object.entries(broker.commands).map(([name, command]) => (

@@ -27,33 +27,34 @@ export function placeSecretFiles({ all }: Secrets): () => void {
   return () => held.dispose();
 }
 
-function markerOf(path: string): string {
+function markerPath(path: string): string {
   return join(dirname(path), `.${basename(path)}.crucible`);
 }
 
 /** Tells the file that a run wrote from one that was put in its place since. */
-function stampOf(path: string): string {
+function fileStamp(path: string): string {
   const { ino, mtimeMs } = statSync(path);
   return `${ino} ${mtimeMs}`;
 }
 
 function isMarked(path: string): boolean {
-  return existsSync(markerOf(path)) && Deno.readTextFileSync(markerOf(path)) === stampOf(path);
+  return existsSync(markerPath(path)) &&
+    Deno.readTextFileSync(markerPath(path)) === fileStamp(path);
 }
 
 function place(path: string, value: string): Disposable {
   Deno.mkdirSync(dirname(path), { recursive: true });
   using opened = new DisposableStack();
-  const marker = opened.use(Deno.openSync(markerOf(path), { create: true, write: true }));
+  const marker = opened.use(Deno.openSync(markerPath(path), { create: true, write: true }));
   if (marker.tryLockSync(true)) {
     rmSync(path, { force: true });
     Deno.writeTextFileSync(path, value, { mode: 0o600, createNew: true });
-    Deno.writeTextFileSync(markerOf(path), stampOf(path));
+    Deno.writeTextFileSync(markerPath(path), fileStamp(path));
   }
   marker.lockSync(false);
   opened.defer(() => {
     if (!marker.tryLockSync(true)) return;
-    for (const file of [path, markerOf(path)]) rmSync(file, { force: true });
+    for (const file of [path, markerPath(path)]) rmSync(file, { force: true });
   });
   return opened.move();
 }

@@ -2,7 +2,8 @@
 // and MCP servers only; any other goes to tasks and, unless a controller withholds it, agent turns.
 
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
+import { UserError } from "../../../dsl/errors.ts";
 import { own } from "../../../dsl/json.ts";
 import { type Env, filterEnv } from "../../base/env.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
@@ -115,4 +116,20 @@ export function missingSecrets({ all }: Secrets): string[] {
     `the secret "${name}" has no value: set ${variable}` +
     (hostPath ? `, or put the file at ${hostPath}` : "")
   );
+}
+
+/** The named secrets as variables. One declared with a `path` is the name of a file in `dir`. */
+export function brokerCredentials(
+  secrets: Secrets,
+  names: string[],
+  dir: string,
+): Record<string, string> {
+  const all = secrets.all.filter(({ name }) => names.includes(name));
+  const [missing] = missingSecrets({ ...secrets, all });
+  if (missing) throw new UserError(missing);
+  return Object.fromEntries(all.map(({ variable, path, value = "" }) => {
+    if (!path) return [variable, value];
+    Deno.writeTextFileSync(join(dir, variable), value, { mode: 0o600 });
+    return [variable, join(dir, variable)];
+  }));
 }

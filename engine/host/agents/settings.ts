@@ -3,7 +3,6 @@
 
 import type { Effort } from "../../../dsl/plan/types.ts";
 import type { AgentSettings } from "../../pack/manifest/mod.ts";
-import { loadHarness } from "./harnesses/mod.ts";
 import { script } from "./harnesses/script.ts";
 import type { Harness } from "./harnesses/types.ts";
 import type { AgentContext, TurnSettings } from "./types.ts";
@@ -32,8 +31,7 @@ export async function resolveSettings(
     return { harness: script, model: chosen ?? agent.model, effort, sandbox: turn.sandbox };
   }
   const name = turn.harness ?? overrides.harness ?? inference.agent?.harness ?? agent.harness;
-  const harness = await loadHarness(name);
-  const own = name === "claude" ? undefined : agent[name].model;
-  const model = chosen ?? own ?? agent.model ?? harness.defaultModel;
+  const harness: Harness = (await import(`./harnesses/${name}.ts`)).default;
+  const model = chosen ?? agent[name].model ?? agent.model ?? harness.defaultModel;
   return { harness, model, effort, sandbox: turn.sandbox };
 }

@@ -156,7 +156,7 @@ export class Transcript implements Report {
     const failure = this.fatal ?? this.failure ?? this.#notice(exit);
     if (exit.ending === "spawn_failed") return { ending: "fatal", note: describeExit(exit) };
     if (failure && (exit.ending === "exited" || failure.ending === "fatal")) {
-      return verdictOf(failure);
+      return failedVerdict(failure);
     }
     if (exit.ending !== "exited") {
       // A harness that lingers after its answer, held by a server it started, has still answered.
@@ -167,13 +167,13 @@ export class Transcript implements Report {
     if (exit.code !== 0) {
       const note = describeExit(exit);
       return real && !this.acted
-        ? verdictOf(classify(note, "transport"))
+        ? failedVerdict(classify(note, "transport"))
         : { ending: "error", note };
     }
     if (!real || this.finished) return { ending: "done", note: "" };
     const said = this.#lastPlainLine || lastLine(exit.stderr);
     const note = `${this.harness.name} exited without finishing its turn${said ? `: ${said}` : ""}`;
-    return verdictOf(classify(note, "transport"));
+    return failedVerdict(classify(note, "transport"));
   }
 
   /** A quota notice or an API error that was printed as if it were the answer. */
@@ -185,7 +185,7 @@ export class Transcript implements Report {
   }
 }
 
-function verdictOf({ ending, message, retryAt }: Failure): Verdict {
+function failedVerdict({ ending, message, retryAt }: Failure): Verdict {
   const note = stripVTControlCharacters(message).replace(/\s+/g, " ").trim();
   return { ending, note: clip(note, 500), retryAt };
 }

@@ -1,6 +1,6 @@
 // What a playbook's turns could reach and hold, in words. `plan exposure` has all of it as JSON.
 
-import { exposureOf } from "../../host/agents/exposure.ts";
+import { describeExposure } from "../../host/agents/exposure.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { historyMaxBytes } from "../playbook/history.ts";
 
@@ -16,7 +16,7 @@ interface Exposure {
 }
 
 export function reachOf(manifest: Manifest, env: Record<string, string>): string[] {
-  const { agent, secrets } = exposureOf({ manifest, env }) as Exposure;
+  const { agent, secrets } = describeExposure({ manifest, env }) as Exposure;
   const credentials = [
     ...secrets.map(({ name, context, env, path, scope }) =>
       `${name} (as ${path ?? env}, for the ${context}${scope ? `: ${scope}` : ""})`

@@ -7,6 +7,7 @@ import { UserError } from "../../../../dsl/errors.ts";
 import { filterEnv } from "../../../base/env.ts";
 import { describeExit, type Exit } from "../../../base/process/mod.ts";
 import { temporaryDir } from "../../workspace/files.ts";
+import { brokerCredentials } from "../secrets.ts";
 import type { AgentContext } from "../types.ts";
 import {
   type Address,
@@ -18,7 +19,6 @@ import {
   programPath,
   serverProgram,
 } from "./addresses.ts";
-import { credentials } from "./credentials.ts";
 import { newToken, type Server } from "./types.ts";
 
 const START_TIMEOUT_MS = 60_000;
@@ -95,7 +95,7 @@ async function start(context: AgentContext, program: Program): Promise<Server> {
     clearEnv: true,
     env: {
       ...program.env,
-      ...credentials(context.secrets, program.secrets, dir),
+      ...brokerCredentials(context.secrets, program.secrets, dir),
       MCP_NAME: program.name,
       MCP_BIND: hostAndPort(program.address),
       MCP_TOKENS_FILE: join(dir, "tokens"),

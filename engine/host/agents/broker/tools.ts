@@ -9,8 +9,8 @@ import { runWorldCommand } from "../../world_commands.ts";
 import { temporaryDir } from "../../workspace/files.ts";
 import type { Tree } from "../../workspace/mod.ts";
 import { claimOutput, standing } from "../outputs.ts";
+import { brokerCredentials } from "../secrets.ts";
 import type { AgentContext } from "../types.ts";
-import { credentials } from "./credentials.ts";
 
 export interface Reply {
   status: "ok" | "error" | "refused";
@@ -80,7 +80,7 @@ function commandTool(
     signal: AbortSignal,
   ): Promise<Reply> {
     using dir = temporaryDir();
-    const secrets = credentials(context.secrets, command.secrets, dir.path);
+    const secrets = brokerCredentials(context.secrets, command.secrets, dir.path);
     const target = command.target?.replace(/\{(\w+)\}/g, (all, key) => own(values, key) ?? all) ??
       (output && standing(context, output).limit.fixed);
     const refusal = output && claimOutput(context, { kind: output, tool: name, target });

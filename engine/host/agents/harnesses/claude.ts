@@ -5,8 +5,7 @@ import type { Json, JsonObject } from "../../../../dsl/json.ts";
 import { classify } from "../failure.ts";
 import type { Usage } from "../pricing.ts";
 import { amountAt, at, entriesAt, listAt, summarize, textAt } from "./fields.ts";
-import { mcpConfig } from "./mcp_config.ts";
-import { bindingKey, option, TOOL_TIMEOUT_SECS, unversionedUrl } from "./support.ts";
+import { bindingKey, mcpConfig, option, TOOL_TIMEOUT_SECS, unversionedUrl } from "./support.ts";
 import type { Harness, Launch, Report, Turn } from "./types.ts";
 
 /** Claude refuses to bypass permissions as root, so there its tools are allowed by name. */
@@ -80,7 +79,7 @@ function readMessage(line: JsonObject, report: Report): void {
   }
   const usage = at(line, "message.usage");
   const id = textAt(line, "message.id") ?? String(report.usage.size);
-  if (usage) report.usage.set(id, { model, oneCall: true, ...tokensOf(usage) });
+  if (usage) report.usage.set(id, { model, oneCall: true, ...readTokens(usage) });
 }
 
 /** A message's own output count is stale. The true one follows it, in a `message_delta`. */
@@ -123,7 +122,7 @@ function turnUsage(line: JsonObject, { before }: Report): Usage[] {
   if (recent.length > 0) return recent;
 
   // Older versions have only the totals, and in the oldest those start again at each resume.
-  const tokens = tokensOf(line.usage);
+  const tokens = readTokens(line.usage);
   const shares = entriesAt(line, "modelUsage").map(([, share]) => share);
   const total = amountAt(line, "total_cost_usd") ?? 0;
   const restarted = total < (before.usd ?? 0) ||
@@ -132,7 +131,7 @@ function turnUsage(line: JsonObject, { before }: Report): Usage[] {
   return [{ ...tokens, usd: shares.some(guessed) ? undefined : usd || undefined }];
 }
 
-function tokensOf(usage: Json | undefined): Usage {
+function readTokens(usage: Json | undefined): Usage {
   return {
     input: amountAt(usage, "input_tokens"),
     output: amountAt(usage, "output_tokens"),
@@ -148,7 +147,6 @@ export default {
   decode,
   profile: {
     install: "npm install -g @anthropic-ai/claude-code",
-    protocols: ["messages"],
     pricesItself: (model = "") => MODEL_ALIAS.test(model),
     capsItself: true,
     canDeny: () => true,

@@ -139,7 +139,6 @@ export default {
   watch: watchUsage,
   profile: {
     install: "npm install -g @openai/codex",
-    protocols: ["responses"],
     canDeny: (tool) => [WEB_TOOL, SHELL_TOOL, MCP_TOOL].some((known) => known.test(tool)),
     canAllow: false,
     skillsDir: SKILLS_DIR,

@@ -14,7 +14,7 @@ const TAIL_BYTES = 1 << 20;
 const TOTALS = /"(?:thread|total)_token_usage":(\{[^{}]*\})/g;
 
 /** Codex counts cached tokens as input too. */
-function tokensOf(usage: Json): Tokens {
+function readTokens(usage: Json): Tokens {
   const count = (name: string) => amountAt(usage, `${name}_tokens`) ?? 0;
   const [cache_read, cache_write] = [count("cached_input"), count("cache_write_input")];
   const input = Math.max(0, count("input") - cache_read - cache_write);
@@ -29,7 +29,7 @@ function growth(totals: Tokens, before: Report["before"]): Partial<Tokens> | und
 }
 
 export function readFinalUsage(usage: Json, report: Report): void {
-  const totals = report.totals = tokensOf(usage);
+  const totals = report.totals = readTokens(usage);
   // Totals that did not grow come from a version that starts them again at each resume.
   report.usage.set("turn", growth(totals, report.before) ?? totals);
 }
@@ -40,8 +40,8 @@ export function watchUsage(sessions: string, report: Report, resume?: string): (
     if (!/^[\w-]+$/.test(id)) return undefined;
     try {
       file ??= globSync(`*/*/*/rollout-*-${id}.jsonl`, { cwd: sessions })[0];
-      const last = file && [...tailOf(join(sessions, file)).matchAll(TOTALS)].at(-1);
-      return last ? tokensOf(JSON.parse(last[1])) : undefined;
+      const last = file && [...readTail(join(sessions, file)).matchAll(TOTALS)].at(-1);
+      return last ? readTokens(JSON.parse(last[1])) : undefined;
     } catch {
       return undefined; // The file is codex's own business: without it, the final totals still come.
     }
@@ -57,7 +57,7 @@ export function watchUsage(sessions: string, report: Report, resume?: string): (
   };
 }
 
-function tailOf(path: string): string {
+function readTail(path: string): string {
   const { isFile, size } = Deno.lstatSync(path);
   if (!isFile) return "";
   const length = Math.min(size, TAIL_BYTES);

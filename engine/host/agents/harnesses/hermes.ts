@@ -8,9 +8,9 @@ import type { JsonObject } from "../../../../dsl/json.ts";
 import { classify } from "../failure.ts";
 import { TOKEN_KINDS } from "../pricing.ts";
 import { amountAt, summarize, textAt } from "./fields.ts";
-import { mcpEntries } from "./mcp_config.ts";
 import {
   bindingKey,
+  mcpEntries,
   option,
   promptWithSkills,
   PROVIDER_KEY,
@@ -21,13 +21,13 @@ import type { Harness, Launch, Report, Turn } from "./types.ts";
 
 const SKILLS_DIR = ".agents/skills";
 
-function homeOf({ HOME, HERMES_HOME }: Record<string, string>): string {
+function usersHome({ HOME, HERMES_HOME }: Record<string, string>): string {
   return HERMES_HOME ?? join(HOME, ".hermes");
 }
 
 function privateHome(turn: Turn): Omit<Launch, "argv"> {
   const { binding, model, servers } = turn;
-  const users = (name: string) => join(homeOf(turn.env), name);
+  const users = (name: string) => join(usersHome(turn.env), name);
   const path = users("config.yaml");
   const config = (existsSync(path) && parse(Deno.readTextFileSync(path))) || {};
   config.mcp_servers = { ...config.mcp_servers, ...mcpEntries(servers) };
@@ -81,7 +81,7 @@ function decode(line: JsonObject, report: Report): void {
 
 function files(env: Record<string, string>) {
   const [conversations, auth, keys, config] = ["", "auth.json", ".env", "config.yaml"]
-    .map((name) => join(homeOf(env), name));
+    .map((name) => join(usersHome(env), name));
   return { conversations, logins: [auth, keys], settings: [config] };
 }
 
@@ -92,7 +92,6 @@ export default {
   decode,
   profile: {
     install: "see https://github.com/NousResearch/hermes-agent",
-    protocols: ["chat_completions"],
     canDeny: () => false,
     canAllow: false,
     skillsDir: SKILLS_DIR,

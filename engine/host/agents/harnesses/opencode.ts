@@ -6,10 +6,10 @@ import type { JsonObject } from "../../../../dsl/json.ts";
 import { retryAfterMs } from "../../../base/http/retry.ts";
 import { classify } from "../failure.ts";
 import { amountAt, at, summarize, textAt } from "./fields.ts";
-import { mcpEntries } from "./mcp_config.ts";
 import {
   bindingKey,
   KEY_VARIABLE,
+  mcpEntries,
   option,
   PROVIDER,
   PROVIDER_KEY,
@@ -26,14 +26,14 @@ const CLIENTS = {
 };
 
 /** One permission, `edit`, covers every tool that writes a file. */
-function permissionOf(tool: string): string {
+function permissionName(tool: string): string {
   if (tool.startsWith("mcp__")) return tool.slice("mcp__".length).replace("__", "_");
   return tool.toLowerCase().replace(/^write$/, "edit");
 }
 
 function config({ agent, binding, effort, env, model = "", servers }: Turn): object {
   const inherited = JSON.parse(env.OPENCODE_CONFIG_CONTENT || "{}");
-  const denied = agent.disallowed_tools.map((tool) => [permissionOf(tool), "deny"]);
+  const denied = agent.disallowed_tools.map((tool) => [permissionName(tool), "deny"]);
   const variant = binding?.protocol === "messages" ? { effort } : { reasoningEffort: effort };
   const provider = binding && {
     npm: CLIENTS[binding.protocol],
@@ -126,7 +126,6 @@ export default {
   decode,
   profile: {
     install: "npm install -g opencode-ai",
-    protocols: ["messages", "chat_completions", "responses"],
     pricesItself: (model) => model === undefined,
     canDeny: (tool) => !tool.includes("("),
     canAllow: false,

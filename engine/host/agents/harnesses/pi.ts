@@ -5,10 +5,10 @@ import { join } from "node:path";
 import type { JsonObject } from "../../../../dsl/json.ts";
 import { classify } from "../failure.ts";
 import { amountAt, at, listAt, summarize, textAt } from "./fields.ts";
-import { mcpEntries } from "./mcp_config.ts";
 import {
   bindingKey,
   KEY_VARIABLE,
+  mcpEntries,
   option,
   PROVIDER,
   PROVIDER_VARIABLES,
@@ -120,7 +120,6 @@ export default {
   decode,
   profile: {
     install: "npm install -g @earendil-works/pi-coding-agent (it needs Node.js 22.19 or later)",
-    protocols: ["messages", "chat_completions", "responses"],
     pricesItself: (model) => model === undefined,
     canDeny: (tool) => !tool.includes("("),
     canAllow: true,

@@ -6,7 +6,7 @@ import { fitsInVariable, SHELL } from "../../../base/process/mod.ts";
 import { classify } from "../failure.ts";
 import { TOKEN_KINDS } from "../pricing.ts";
 import { amountAt, summarize, textAt } from "./fields.ts";
-import { mcpConfig } from "./mcp_config.ts";
+import { mcpConfig } from "./support.ts";
 import type { Harness, Report } from "./types.ts";
 
 export const script: Harness = {

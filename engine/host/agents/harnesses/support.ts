@@ -1,7 +1,7 @@
 // What the harnesses' command lines have in common.
 
 import type { AgentBinding } from "../../../base/inference/mod.ts";
-import type { Turn } from "./types.ts";
+import type { McpServer, Turn } from "./types.ts";
 
 /** The provider that a binding becomes in a harness's settings, and the variable with its key. */
 export const PROVIDER = "crucible";
@@ -48,4 +48,17 @@ export function unversionedUrl(url = "https://api.anthropic.com"): string {
 export function bindingKey({ binding, key, env }: Turn): string {
   const usual = binding?.protocol === "messages" ? env.ANTHROPIC_API_KEY : env.OPENAI_API_KEY;
   return key ?? (binding?.url ? undefined : usual) ?? "none";
+}
+
+/** Each server's address and token, by name, with whatever else the harness wants in an entry. */
+export function mcpEntries(servers: McpServer[], extra: object = {}): Record<string, object> {
+  return Object.fromEntries(servers.map(({ name, url, token }) => [
+    name,
+    { ...extra, url, headers: { Authorization: `Bearer ${token}` } },
+  ]));
+}
+
+/** The `mcp.json` that most MCP clients read. */
+export function mcpConfig(servers: McpServer[]): string {
+  return JSON.stringify({ mcpServers: mcpEntries(servers, { type: "http" }) });
 }

@@ -87,7 +87,6 @@ export interface Harness {
 /** The facts about a real harness that checks, sandboxes and the toolbox need. */
 export interface Profile {
   install: string;
-  protocols: AgentBinding["protocol"][];
   /** Whether only it can tell which model this stands for, and it then reports the dollars. */
   pricesItself?(model?: string): boolean;
   /** It stops by itself at `Turn.budgetUsd`, and prices its calls only when the turn ends. */

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { EFFORTS, HARNESSES } from "../../../../dsl/plan/types.ts";
+import { EFFORTS, HARNESSES, type HarnessName } from "../../../../dsl/plan/types.ts";
 import { broker } from "./broker.ts";
 import {
   amount,
@@ -21,6 +21,11 @@ import { bubblewrap, openshell, relay, resources, sandbox } from "./sandboxes.ts
 export const BACKENDS = ["local", "sandbox", "openshell", "command"] as const;
 
 const model = optional("The model for this harness, in place of `agent.model`.", text);
+
+const harnessSection = (name: string) => section(`Settings of the \`${name}\` harness.`, { model });
+const harnessSections = Object.fromEntries(
+  HARNESSES.map((name) => [name, harnessSection(name)]),
+) as Record<HarnessName, ReturnType<typeof harnessSection>>;
 
 const price = z.strictObject({
   input: required("Input tokens.", amount),
@@ -60,6 +65,7 @@ export const agent = required(
     prefers: map("Capabilities that rank one image above another.", string),
     allow_unverified_image: flag("Lets the controller launch an image it cannot vouch for."),
     prices: map("A model's prices in USD per million tokens. Beats the list price.", price),
+    ...harnessSections,
     codex: section("Settings of the `codex` harness.", {
       model,
       auth: preset(
@@ -69,9 +75,6 @@ export const agent = required(
       ),
       api_key_env: preset("The variable that holds the API key.", variable, "OPENAI_API_KEY"),
     }),
-    hermes: section("Settings of the `hermes` harness.", { model }),
-    opencode: section("Settings of the `opencode` harness.", { model }),
-    pi: section("Settings of the `pi` harness.", { model }),
     bubblewrap,
     openshell,
     sandbox,

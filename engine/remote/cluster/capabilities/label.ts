@@ -1,6 +1,7 @@
 // How an image describes itself: one OCI label holding JSON.
 
 import * as z from "zod";
+import { HARNESS_TABLE } from "../../../../dsl/plan/harnesses.ts";
 import { messageOf, UserError } from "../../../../dsl/errors.ts";
 import { own } from "../../../../dsl/json.ts";
 
@@ -18,7 +19,7 @@ export type Capabilities = z.infer<typeof labelSchema>;
 
 /** The names in common use. An image may state any other `<family>.<name>`. */
 export const KNOWN_PREDICATES: string[] = Object.entries({
-  agent: ["claude-code", "codex", "opencode", "pi"],
+  agent: Object.values(HARNESS_TABLE).flatMap(({ image }) => image ?? []),
   toolchain: ["go", "rust", "cuda", "cc"],
   runtime: ["node", "python"],
   tool: ["gh", "skopeo", "kubectl", "gws"],

@@ -1,6 +1,7 @@
 // Matches what a pack needs from its sandbox image against what the image says it has.
 
 import { own } from "../../../../dsl/json.ts";
+import { HARNESS_TABLE } from "../../../../dsl/plan/harnesses.ts";
 import { didYouMean } from "../../../../dsl/suggest.ts";
 import { type Capabilities, CAPABILITY_LABEL, KNOWN_PREDICATES } from "./label.ts";
 import { satisfies } from "./range.ts";
@@ -27,17 +28,10 @@ export interface Findings {
   warnings: string[];
 }
 
-const HARNESS_PREDICATES: Record<string, string> = {
-  claude: "agent.claude-code",
-  codex: "agent.codex",
-  opencode: "agent.opencode",
-  pi: "agent.pi",
-};
-
 /** `[agent.requires]`, plus the harness itself in any version. */
 function requirementsOf(agent: ImageNeeds): Record<string, string> {
-  const harness = own(HARNESS_PREDICATES, agent.harness);
-  return { ...harness && { [harness]: "*" }, ...agent.requires };
+  const image = own(HARNESS_TABLE, agent.harness)?.image;
+  return { ...image && { [`agent.${image}`]: "*" }, ...agent.requires };
 }
 
 export function unmet(wanted: Record<string, string>, { predicates }: Capabilities): Miss[] {

@@ -59,7 +59,11 @@ for (const [name, resumeFlag] of Object.entries(RESUME)) {
     assert.match(turn.events.find(({ kind }) => kind === "tool").summary, /echo hello/);
     assert.deepEqual(turn.events.findLast(({ kind }) => kind === "tokens"), {
       kind: "tokens",
-      ...{ input: 2000, output: 100, cache_read: 400, cache_write: 0, cost_usd: TURN_USD },
+      input: 2000,
+      output: 100,
+      cache_read: 400,
+      cache_write: 0,
+      cost_usd: TURN_USD,
     });
   });
 

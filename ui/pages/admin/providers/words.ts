@@ -1,4 +1,5 @@
 import type { Provider } from "../../../../controller/api/types.ts";
+import { HARNESS_TABLE } from "../../../../dsl/plan/harnesses.ts";
 
 export const KINDS: Record<Provider["kind"], string> = {
   anthropic: "Anthropic",
@@ -15,13 +16,9 @@ export const PROTOCOLS: Record<NonNullable<Provider["protocol"]>, string> = {
   system_one: "System One",
 };
 
-export const HARNESSES: Record<NonNullable<Provider["harness"]>, string> = {
-  claude: "Claude Code",
-  codex: "Codex",
-  opencode: "OpenCode",
-  pi: "Pi",
-  hermes: "Hermes",
-};
+export const HARNESSES: Record<string, string> = Object.fromEntries(
+  Object.entries(HARNESS_TABLE).map(([name, { title }]) => [name, title]),
+);
 
 export const RATES = [
   ["input", "Input"],

@@ -1,18 +1,10 @@
 // What an OpenShell sandbox may reach. Everything not listed is denied.
 
 import { own } from "../../../../../dsl/json.ts";
+import { HARNESS_TABLE } from "../../../../../dsl/plan/harnesses.ts";
 import type { AgentSettings } from "../../../../pack/manifest/mod.ts";
 
 const FORGES = ["github.com", "*.github.com", "gitlab.com", "*.gitlab.com"];
-const ANTHROPIC = [
-  "api.anthropic.com",
-  "aiplatform.googleapis.com",
-  "*.aiplatform.googleapis.com",
-  "oauth2.googleapis.com",
-];
-const OPENAI = ["api.openai.com", "auth.openai.com", "chatgpt.com"];
-/** A script's connections are made by its interpreter. */
-const INTERPRETERS: Record<string, string> = { codex: "node", pi: "node", hermes: "python3" };
 const READ_ONLY = ["/usr", "/lib", "/proc", "/dev/urandom", "/app", "/etc", "/var/log"];
 
 interface Turn {
@@ -26,8 +18,9 @@ export function egressOf(
   { openshell, sandbox: sandboxes }: AgentSettings,
   { harness: { name }, sandbox, urls = [] }: Turn,
 ): { endpoints: string[]; binaries: string[] } {
-  const models = [...ANTHROPIC, ...name === "claude" ? [] : OPENAI];
-  const programs = [name, ...own(INTERPRETERS, name) ? [INTERPRETERS[name]] : []];
+  // A script in place of a harness may call any of their models.
+  const { hosts: models, interpreter } = own(HARNESS_TABLE, name) ?? HARNESS_TABLE.opencode;
+  const programs = interpreter ? [name, interpreter] : [name];
   const merged = (defaults: string[], added: string[], denied: string[]) =>
     [...new Set([...openshell.inherit_defaults ? defaults : [], ...added])]
       .filter((entry) => !denied.includes(entry));
