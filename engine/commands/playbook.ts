@@ -5,7 +5,7 @@ import type { JournalEvent } from "../journal/mod.ts";
 import { type PlaybookOptions, type PlaybookResult, runPlaybook } from "../lanes/playbook/mod.ts";
 import type { RunOptions } from "../runtime/run/mod.ts";
 import { clip, shellQuote } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { printable, printableLines } from "../base/text/terminal.ts";
 import type { LiveView } from "../views/live/mod.ts";
 import { flowStep, nextLines } from "../views/next_steps.ts";
 import { rerunLines, resultJson, resultLines } from "../lanes/playbook/text.ts";
@@ -48,6 +48,13 @@ export async function watch<T>(output: Output, run: (hooks: Hooks) => Promise<T>
   const signal = interruptSignal();
   using live = output.json || output.jsonl || output.plain ? undefined : await openLiveView(signal);
   let hasLogs = false;
+  // The lines of one read go out together: a write for each would slow a task that prints a lot.
+  const echoed: string[] = [];
+  const flush = () => {
+    live?.erase();
+    const text = echoed.splice(0).join("\n");
+    warn(/[^\n -~]/.test(text) ? printableLines(text) : text);
+  };
   return await run({
     onEvent(event, state) {
       hasLogs = state.start?.manifest !== undefined;
@@ -56,8 +63,8 @@ export async function watch<T>(output: Output, run: (hooks: Hooks) => Promise<T>
     },
     onLine(line, { task }) {
       if (live && hasLogs) return live.showOutput(task, line);
-      live?.erase();
-      warn(printable(`[${task}] ${clip(line, ECHO_WIDTH)}`));
+      if (echoed.length === 0) queueMicrotask(flush);
+      echoed.push(`[${task}] ${clip(line, ECHO_WIDTH)}`);
     },
     signal,
   });

@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { chain, loop } from "./cases/commits.ts";
 import { controller } from "./cases/controller.ts";
 import { largeRepository, manyInstances } from "./cases/isolation.ts";
+import { flood } from "./cases/output.ts";
 import { compile, longJournal, manyTasks } from "./cases/scale.ts";
 
 const CASES = {
@@ -14,6 +15,7 @@ const CASES = {
   manyInstances,
   largeRepository,
   longJournal,
+  flood,
   controller,
 };
 

@@ -8,9 +8,11 @@ import { messageOf, UserError } from "../../../dsl/errors.ts";
 
 /** The longest line delivered whole, in bytes. */
 export const MAX_LINE = 8 * 1024 * 1024;
-const MAX_LOG_BYTES = 16 * 1024 * 1024;
 /** What is kept of a longer one. */
 const CUT_LINE = 64 * 1024;
+const MAX_LOG_BYTES = 16 * 1024 * 1024;
+/** Room for the line that says what is left out of a log. */
+const NOTICE_BYTES = 80;
 export const CUT_MARK = " [cut: the line is over 8 MiB]";
 const NEWLINE = 10;
 
@@ -94,21 +96,55 @@ export class Tail {
   }
 }
 
-/** Appends to a file until the cap, then says so. A silent command leaves no file. */
+/**
+ * Appends to a file of at most `cap` bytes, which readers may follow. Once it is nearly full, only
+ * the latest output is held, for `end` to write. A silent command leaves no file.
+ */
 export class CappedLog {
-  #written = 0;
+  readonly #endBytes: number;
+  readonly #held: Tail;
+  /** What may still be written as it comes. */
+  #room: number;
+  #heldBytes = 0;
 
-  constructor(private readonly path: string, private readonly cap = MAX_LOG_BYTES) {}
+  constructor(private readonly path: string, private readonly cap = MAX_LOG_BYTES) {
+    this.#endBytes = Math.floor(cap / 8);
+    this.#held = new Tail(this.#endBytes);
+    this.#room = cap - this.#endBytes;
+  }
 
   add(block: string): void {
-    if (this.#written > this.cap) return;
-    const bytes = new TextEncoder().encode(block);
+    if (this.#room > 0) {
+      const bytes = Buffer.from(block);
+      const fits = bytes.length <= this.#room;
+      const length = fits ? bytes.length : bytes.lastIndexOf(NEWLINE, this.#room - 1) + 1;
+      this.#append(bytes.subarray(0, length));
+      this.#room = fits ? this.#room - length : 0;
+      if (fits) return;
+      block = bytes.toString("utf8", length);
+    }
+    this.#held.add(block);
+    this.#heldBytes += Buffer.byteLength(block);
+  }
+
+  end(): void {
+    if (this.#heldBytes === 0) return;
+    const held = Buffer.from(this.#held.text());
+    if (this.#heldBytes <= this.#endBytes) return this.#append(held);
+    const last = held.subarray(-Math.max(1, this.#endBytes - NOTICE_BYTES));
+    // It starts at a line, unless it is all one line.
+    const kept = last.subarray(last.subarray(0, -1).indexOf(NEWLINE) + 1);
+    const omitted = this.#heldBytes - kept.length;
+    const notice = `[log capped at ${this.cap} bytes; ${omitted} bytes are left out here]\n`;
+    this.#append(Buffer.concat([Buffer.from(notice), kept]));
+  }
+
+  #append(bytes: Uint8Array): void {
     try {
-      if (this.#written === 0) mkdirSync(dirname(this.path), { recursive: true });
-      appendFileSync(this.path, bytes.subarray(0, this.cap - this.#written));
-      this.#written += bytes.length;
-      if (this.#written <= this.cap) return;
-      appendFileSync(this.path, `\n[log capped at ${this.cap} bytes; later output is left out]\n`);
+      if (this.#room === this.cap - this.#endBytes) {
+        mkdirSync(dirname(this.path), { recursive: true });
+      }
+      appendFileSync(this.path, bytes);
     } catch (error) {
       throw new UserError(`cannot write the log ${this.path}: ${messageOf(error)}`);
     }

@@ -4,9 +4,10 @@ import { filterEnv } from "../env.ts";
 import { anySignal } from "../signals.ts";
 import { diagnose } from "./diagnose.ts";
 import { Dialogue } from "./dialogue.ts";
-import { endMarked, markVariable } from "./leftovers.ts";
+import { endMarked, markVariable, sendSignal } from "./leftovers.ts";
 import { supervise } from "./supervise.ts";
 import type { Captured, CaptureOptions, Exit, Running, RunOptions } from "./types.ts";
+import { watchdog, whenEmpty } from "./watchdog.ts";
 
 /** Linux refuses a single argument or variable of 128 KiB. */
 const MAX_INLINE_COMMAND = 32 * 1024;
@@ -21,6 +22,14 @@ const HAS_SETSID = existsSync(SETSID);
 const GIT_LOCATION =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX)$/;
 
+export interface ProcessesOptions {
+  env: Record<string, string>;
+  token?: string;
+  redact?: (text: string) => string;
+  /** Lets the children live on when Crucible exits or is killed. */
+  outlive?: boolean;
+}
+
 /** Starts the children of one run. Each carries the run's token, so `endLeftovers` finds it. */
 export class Processes implements AsyncDisposable {
   /** The whole base environment of children; nothing else is inherited. */
@@ -28,17 +37,19 @@ export class Processes implements AsyncDisposable {
   readonly redact: (text: string) => string;
   readonly #variable: string;
   readonly #prefix = crypto.randomUUID().slice(0, 8);
+  readonly #outlive: boolean;
+  /** The process groups in which a command left servers running. */
+  readonly #spared = new Set<number>();
   #started = 0;
 
-  constructor(
-    options: { env: Record<string, string>; token?: string; redact?: (text: string) => string },
-  ) {
+  constructor(options: ProcessesOptions) {
+    this.#outlive = options.outlive ?? false;
     this.env = filterEnv(options.env, (name) => !GIT_LOCATION.test(name));
     this.redact = options.redact ?? ((text) => text);
     this.#variable = markVariable(options.token ?? crypto.randomUUID());
   }
 
-  /** Runs a program in a process group of its own, which ends with it. */
+  /** Runs a program in a process group of its own, and ends all that it started with it. */
   run(argv: string[], options: RunOptions): Promise<Exit> {
     return this.#launch(argv, options).exit;
   }
@@ -82,8 +93,12 @@ export class Processes implements AsyncDisposable {
   }
 
   /** Ends whatever is left of this object's children, and returns how many there were. */
-  endLeftovers(): Promise<number> {
-    return endMarked(`${this.#variable}=`);
+  async endLeftovers(): Promise<number> {
+    const count = await endMarked(`${this.#variable}=`);
+    // These hold the servers whose environment cannot be read, such as macOS's own programs.
+    for (const group of this.#spared) sendSignal(-group, "SIGKILL");
+    this.#spared.clear();
+    return count;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -93,24 +108,37 @@ export class Processes implements AsyncDisposable {
   #launch(argv: string[], options: RunOptions): Omit<Running, "stop"> {
     const unstarted = (ending: Exit["ending"], code: number, hint?: string) => ({
       pid: 0,
-      exit: Promise.resolve({ ending, code, stdout: "", stderr: "", hint }),
+      exit: Promise.resolve({ ending, code, stdout: "", stderr: "", hint, durationMs: 0 }),
     });
     if (options.signal?.aborted) return unstarted("aborted", 143);
     const place = { cwd: options.cwd, path: options.env?.PATH ?? this.env.PATH ?? "" };
     const serial = `${this.#prefix}.${++this.#started}.`;
+    const guard = this.#outlive ? undefined : watchdog();
+    const env = { ...options.env, ...guard && { [guard.variable]: "1" } };
     let child: Deno.ChildProcess;
     try {
-      child = this.#spawn(argv, options, { serial, detached: true });
+      child = this.#spawn(argv, { ...options, env }, { serial, detached: true });
     } catch (error) {
       const hint = diagnose(argv, 127, place) ?? spawnProblem(argv[0], options.cwd, error);
       return unstarted("spawn_failed", 127, this.redact(hint));
     }
     const mark = `${this.#variable}=${serial}`;
-    const exit = supervise(child, { ...options, mark, redact: this.redact }).then((exit) => {
+    const { pid } = child;
+    guard?.watch(pid);
+    const release = () => {
+      if (!options.keepBackground) return guard?.forget(pid);
+      this.#spared.add(pid);
+      whenEmpty(pid, () => {
+        this.#spared.delete(pid);
+        guard?.forget(pid);
+      });
+    };
+    const supervised = supervise(child, { ...options, mark, redact: this.redact });
+    const exit = supervised.finally(release).then((exit) => {
       const hint = exit.ending === "exited" && exit.code !== 0 && diagnose(argv, exit.code, place);
       return hint ? { ...exit, hint: this.redact(hint) } : exit;
     });
-    return { pid: child.pid, exit };
+    return { pid, exit };
   }
 
   #command(

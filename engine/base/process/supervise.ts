@@ -1,7 +1,8 @@
 // One child from spawn to settlement: wait for the leader, end its group, drain the pipes briefly,
 // then stop reading. A pipe that stays open never holds up the run.
 
-import { endMarked, sendSignal } from "./leftovers.ts";
+import { asleepMs, awakeNow, awakeTimer } from "../awake.ts";
+import { endMarked, mayHaveLeft, sendSignal } from "./leftovers.ts";
 import { CappedLog, LineBlocks, Tail } from "./output.ts";
 import type { Exit, RunOptions } from "./types.ts";
 
@@ -9,7 +10,6 @@ import type { Exit, RunOptions } from "./types.ts";
 const GRACE_MS = 2000;
 const DRAIN_MS = 200;
 const CHUNK_BYTES = 64 * 1024;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const TAIL_SIZE = { stdout: 1024 * 1024, stderr: 64 * 1024 };
 
 interface Supervision extends RunOptions {
@@ -19,6 +19,7 @@ interface Supervision extends RunOptions {
 }
 
 export async function supervise(child: Deno.ChildProcess, options: Supervision): Promise<Exit> {
+  const [began, asleep] = [awakeNow(), asleepMs()];
   const stopper = new Stopper(child.pid, options);
   const log = options.logFile ? new CappedLog(options.logFile, options.maxLogBytes) : undefined;
   const [stdout, stderr] = (["stdout", "stderr"] as const).map((name) =>
@@ -27,32 +28,39 @@ export async function supervise(child: Deno.ChildProcess, options: Supervision):
   const drained = Promise.all([stdout.done, stderr.done]);
 
   const { code } = await child.status;
+  const [durationMs, slept] = [awakeNow() - began, asleepMs() > asleep];
   const ending = stopper.settle();
   const spared = ending === "exited" && options.keepBackground;
   if (!spared) sendSignal(-child.pid, "SIGKILL");
-  const closed = await within(DRAIN_MS, drained);
-  // Scanning every process is slow, so it waits for a sign that one escaped the group.
-  if (!spared && (!closed || ending !== "exited")) {
+  if (!spared && (slept || mayHaveLeft(options.mark, child.pid, durationMs))) {
     await endMarked(options.mark);
-    await within(DRAIN_MS, drained);
   }
+  await within(DRAIN_MS, drained);
   // A server would die of SIGPIPE if its output were closed, so that is read on and dropped.
   if (spared) child.unref();
   const [out, err] = [stdout, stderr].map((pipe) => pipe.finish({ close: !spared }));
   if (stdout.error ?? stderr.error) throw stdout.error ?? stderr.error;
-  return { ending, code: ending === "exited" ? code : code || 143, stdout: out, stderr: err };
+  log?.end();
+  return {
+    ending,
+    code: ending === "exited" ? code : code || 143,
+    stdout: out,
+    stderr: err,
+    durationMs,
+    ...slept && { slept },
+  };
 }
 
 /** Ends a process group at its deadline or on abort. */
 class Stopper {
   #ending: Exit["ending"] = "exited";
   #settled = false;
-  #timer?: ReturnType<typeof setTimeout>;
+  #timer?: Disposable;
   readonly #onAbort = () => this.stop("aborted");
 
   constructor(private readonly pid: number, private readonly options: RunOptions) {
-    const { timeoutMs = Infinity, signal } = options;
-    if (timeoutMs <= MAX_TIMER_MS) this.#timer = setTimeout(() => this.stop("timeout"), timeoutMs);
+    const { timeoutMs, signal } = options;
+    if (timeoutMs !== undefined) this.#timer = awakeTimer(timeoutMs, () => this.stop("timeout"));
     signal?.addEventListener("abort", this.#onAbort);
   }
 
@@ -61,13 +69,13 @@ class Stopper {
     this.#ending = ending;
     // A child that has only just started may not lead its group yet.
     if (!sendSignal(-this.pid, "SIGTERM")) sendSignal(this.pid, "SIGTERM");
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => sendSignal(-this.pid, "SIGKILL"), GRACE_MS);
+    this.#timer?.[Symbol.dispose]();
+    this.#timer = awakeTimer(GRACE_MS, () => sendSignal(-this.pid, "SIGKILL"));
   }
 
   settle(): Exit["ending"] {
     this.#settled = true;
-    clearTimeout(this.#timer);
+    this.#timer?.[Symbol.dispose]();
     this.options.signal?.removeEventListener("abort", this.#onAbort);
     return this.#ending;
   }

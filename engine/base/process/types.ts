@@ -9,10 +9,11 @@ export interface CaptureOptions {
 }
 
 export interface RunOptions extends CaptureOptions {
+  /** Counts time awake only. */
   timeoutMs?: number;
   /** Gets each line, redacted and without its line end. If it throws, the command is ended. */
   onLine?(line: string, stream: "stdout" | "stderr"): void;
-  /** Both streams are appended here, redacted, up to `maxLogBytes`. */
+  /** Both streams are appended here, redacted, less the middle of what exceeds `maxLogBytes`. */
   logFile?: string;
   maxLogBytes?: number;
   /** Lets servers that the command started outlive it, until `endLeftovers`. */
@@ -30,6 +31,10 @@ export interface Exit {
   stderr: string;
   /** Why a script could not run and how to mend it, or why the spawn failed. */
   hint?: string;
+  /** From its start to its exit, less any time that the machine slept or Crucible was stopped. */
+  durationMs: number;
+  /** There was such a time, so a timing of this command is not to be trusted. */
+  slept?: boolean;
 }
 
 export interface Running {

@@ -16,7 +16,8 @@ export async function leaveWatcher(run: Run, urls: string[], since: Date): Promi
   const command = words.map(shellQuote).join(" ");
   const script = `${command} </dev/null >>${shellQuote(log)} 2>&1 & echo $!`;
   // The run's own `Processes` would end it as a leftover.
-  const exit = await new Processes({ env }).shell(script, { cwd: packDir, keepBackground: true });
+  const processes = new Processes({ env, outlive: true });
+  const exit = await processes.shell(script, { cwd: packDir, keepBackground: true });
   if (exit.code !== 0) throw new UserError(describeExit(exit));
   const pid = exit.stdout.trim();
   run.note(`process ${pid} appends review comments to ${steering}; end it with \`kill ${pid}\``);

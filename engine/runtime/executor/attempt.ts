@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JsonObject } from "../../../dsl/json.ts";
 import type { Task } from "../../../dsl/plan/mod.ts";
+import { asleepMs } from "../../base/awake.ts";
 import {
   type Ceiling,
   type EventBody,
@@ -49,10 +50,8 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
   const began = journal.now();
 
   const meter = meterTurn(id, context);
-  const deadline = Math.min(
-    context.deadline ?? Infinity,
-    began + (task.timeoutSecs ?? Infinity) * 1e3,
-  );
+  const asleep = asleepMs();
+  const slept = () => asleepMs() - asleep;
   const reserved = context.reservedInputs?.(task);
   const outcome = await context.runner.attempt({
     task,
@@ -61,7 +60,12 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
     inputs: Object.assign(inputsOf(view, task, ref), reserved),
     files: filesOf(view, task, ref),
     plan: view.plan,
-    deadline: deadline < Infinity ? deadline : undefined,
+    // A sleep puts off the task's own limit, though not the run's ceiling.
+    get deadline() {
+      const own = began + slept() + (task.timeoutSecs ?? Infinity) * 1e3;
+      const deadline = Math.min(context.deadline ?? Infinity, own);
+      return deadline < Infinity ? deadline : undefined;
+    },
     ...meter.job,
   }).finally(meter.stop);
 
@@ -85,7 +89,7 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
     task_kind: kindOf(task),
     attempts: attempt,
     cost_usd: addUsd(open.earlierCost, open.attemptCost),
-    secs: (journal.now() - began) / 1000,
+    secs: Math.max(0, journal.now() - began - slept()) / 1000,
     ...settlement,
     ceiling: settlement.ceiling ?? ceiling,
     complete: ref.key === undefined ? completionOf(view.graph, task, settlement) : undefined,

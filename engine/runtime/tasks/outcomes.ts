@@ -14,7 +14,8 @@ export function failed(note: string, output?: Outcome["output"]): Outcome {
 
 export function timedOut(job: Job): Outcome {
   const ended = Math.min(Date.now(), job.deadline ?? Infinity);
-  const secs = Math.round((ended - job.plan.open.get(job.id.task)!.started.ts) / 1000);
+  const elapsed = (ended - job.plan.open.get(job.id.task)!.started.ts) / 1000;
+  const secs = Math.round(Math.min(elapsed, job.task.timeoutSecs ?? Infinity));
   return { ...failed(`timed out after ${secs}s`), timedOut: true };
 }
 

@@ -75,7 +75,11 @@ export class LocalExecutor implements Executor {
     const command = [...selfCommand(), "serve", verb, folder.dir];
     // The run can write its folder, so the file is opened from inside the sandbox.
     const argv = [...this.options.isolation(folder.dir), ...TO_FILE, folder.output, ...command];
-    const processes = new Processes({ env: withSupplies(this.#env, env), token: folder.dir });
+    const processes = new Processes({
+      env: withSupplies(this.#env, env),
+      token: folder.dir,
+      outlive: true,
+    });
     this.#children.set(id, { state: "live" });
     processes.run(argv, { cwd: folder.dir }).then((exit) => {
       if (!this.#children.has(id)) return;

@@ -6,6 +6,7 @@ import {
   MAX_LINE,
   Processes,
 } from "../../../../engine/base/process/mod.ts";
+import { markedFamily } from "../../../../engine/base/process/leftovers.ts";
 import { scratch, until } from "../../../support/mod.ts";
 
 const env = { PATH: Deno.env.get("PATH") };
@@ -71,6 +72,71 @@ Deno.test("P1: nor does one that left the process group", linuxOnly, async () =>
   assert.equal((await sibling.stop()).ending, "aborted");
 });
 
+Deno.test("P1: nor does a daemon that closed its output", linuxOnly, async () => {
+  await using folder = scratch();
+  const daemon = "(setsid sh -c 'echo $$ >pid; exec sleep 600' </dev/null >/dev/null 2>&1 &)";
+  await processes.shell(`${daemon}; until [ -s pid ]; do sleep 0.01; done`, { cwd: folder.dir });
+  assert(!alive(await pidIn(folder)));
+});
+
+/** A program that stands in for Crucible, with `Processes` in scope. */
+function engine(folder, body) {
+  const module = import.meta.resolve("../../../../engine/base/process/mod.ts");
+  folder.write({
+    "engine.js": `import { Processes } from "${module}";
+      const env = ${JSON.stringify(env)}, cwd = ".";\n${body}`,
+  });
+  const args = ["run", "-Aq", "--no-config", "--no-lock", "engine.js"];
+  return new Deno.Command(Deno.execPath(), { args, cwd: folder.dir, stdout: "piped" }).spawn();
+}
+
+Deno.test(
+  "P2: children end with a killed engine, unless meant to outlive it",
+  linuxOnly,
+  async () => {
+    await using folder = scratch();
+    const child = engine(
+      folder,
+      `const sleeper = (name) => "sh -c 'echo $$ >" + name + "; exec sleep 600'";
+    new Processes({ env, outlive: true }).shell(sleeper("lasting"), { cwd });
+    const script = "setsid " + sleeper("daemon") + " & trap '' TERM; env -i " + sleeper("bare");
+    new Processes({ env }).shell(script, { cwd });`,
+    );
+    const [lasting, ...others] = await Promise.all(
+      ["lasting", "daemon", "bare"].map((name) => pidIn(folder, name)),
+    );
+    child.kill("SIGKILL");
+    await child.output();
+    await until(() => !others.some(alive));
+    assert(alive(lasting));
+    Deno.kill(lasting, "SIGKILL");
+  },
+);
+
+Deno.test("time that the engine was stopped counts neither for a timeout nor as duration", async () => {
+  await using folder = scratch();
+  const child = engine(
+    folder,
+    `const script = "kill -STOP $PPID; sleep 2.6; kill -CONT $PPID; sleep 0.1";
+    console.log(JSON.stringify(await new Processes({ env }).shell("read go; " + script, {
+      cwd, stdin: "go", timeoutMs: 2500,
+    })));`,
+  );
+  const exit = JSON.parse(new TextDecoder().decode((await child.output()).stdout));
+  assert.deepEqual([exit.ending, exit.slept, exit.durationMs < 2500], ["exited", true, true]);
+});
+
+Deno.test("where ps hides an environment, a marked process's family is found with it", () => {
+  const table = `    1     0     1 /sbin/launchd
+   20     1    20 -zsh
+   21    20    20 git fetch MARK=1
+   30     1    30 node server.js MARK=1
+   31    30    31 /bin/sh -c work
+   32    31    31 /bin/sleep 600
+   33     1    30 /usr/bin/tail -f log`;
+  assert.deepEqual(markedFamily(table, "MARK=").sort(), [21, 30, 31, 32, 33]);
+});
+
 Deno.test("P2: leftovers end by token, and a nested run spares its parent's", async () => {
   const [outer, inner] = [crypto.randomUUID(), crypto.randomUUID()];
   const parent = new Processes({ env, token: outer });
@@ -118,12 +184,19 @@ Deno.test("a child need not read its input", async () => {
   assert.equal((await processes.shell("true", { cwd: "/", stdin: "x".repeat(1e6) })).code, 0);
 });
 
-Deno.test("P4: a flood leaves a bounded tail and a log that says it is capped", async () => {
+Deno.test("P4: a flood leaves a bounded tail and a log that keeps its start and its end", async () => {
   await using folder = scratch();
   const options = { cwd: "/", logFile: folder.path("logs/a.log"), maxLogBytes: 1000 };
   const exit = await processes.shell("yes 123456789 | head -c 20000000; echo last", options);
   assert(exit.stdout.length < 2e6 && exit.stdout.endsWith("789\nlast\n"));
-  assert.match(folder.read("logs/a.log").slice(1000), /^\n\[log capped at 1000 bytes.*\]\n$/);
+  const log = folder.read("logs/a.log");
+  const [, notice, omitted] = log.match(
+    /^(?:123456789\n){87}(\[log capped at 1000 bytes; (\d+) bytes .*\]\n)(?:123456789\n)+last\n$/,
+  );
+  assert.equal(log.length - notice.length + Number(omitted), 20_000_005);
+  assert(log.length <= 1000);
+  await processes.shell("seq 270", { ...options, logFile: folder.path("whole.log") });
+  assert.equal(folder.read("whole.log").split("\n").length, 271);
 });
 
 Deno.test("P4: an endless line is cut, and bytes that are not UTF-8 are replaced", async () => {
