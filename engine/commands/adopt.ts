@@ -35,6 +35,8 @@ export default function (command: Command): void {
         const paths = printable(leftOut.join(", "));
         warn(`changes to injected files are left out (crucible diff shows them): ${paths}`);
       }
+      const large = printable(result.histories.flatMap(({ large }) => large).join(", "));
+      if (large) warn(`the branch has files above 50 MiB, which GitHub may refuse: ${large}`);
       if (adopted.length === 0) {
         throw new UserError("there is nothing to adopt: no kept commit changes your files");
       }

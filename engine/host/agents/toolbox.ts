@@ -6,11 +6,10 @@ import { dirname, join, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { isWithin, remove } from "../workspace/files.ts";
+import { TOOLBOX_MARK } from "../workspace/tree/excludes.ts";
 import type { Harness } from "./harnesses/types.ts";
 
 const DEFAULT_SKILLS_DIR = ".claude/skills";
-/** Marks a folder as ours, should the engine die before removing it. */
-const MARK = ".crucible-toolbox";
 
 /** The folders of the skills to install, by name. */
 export function toolboxSkills({ agent, packDir }: Manifest): Map<string, string> {
@@ -34,11 +33,11 @@ export function installToolbox(manifest: Manifest, harness: Harness, tree: strin
   const installed: string[] = [];
   for (const [name, source] of skills) {
     const target = join(home, name);
-    const theirs = existsSync(target) && !existsSync(join(target, MARK));
+    const theirs = existsSync(target) && !existsSync(join(target, TOOLBOX_MARK));
     if (theirs || !staysInside(tree, target)) continue;
     remove(target);
     cpSync(source, target, { recursive: true, dereference: true });
-    Deno.writeTextFileSync(join(target, MARK), "");
+    Deno.writeTextFileSync(join(target, TOOLBOX_MARK), "");
     installed.push(target);
   }
   return {

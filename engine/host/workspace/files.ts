@@ -114,3 +114,14 @@ export function temporaryDir(purpose = "turn"): { path: string } & Disposable {
   const path = Deno.realPathSync(Deno.makeTempDirSync({ prefix: `crucible-${purpose}-` }));
   return { path, [Symbol.dispose]: () => remove(path) };
 }
+
+/** A second name for a file that never changes, or a copy if it lies on another file system. */
+export function linkOrCopy(from: string, to: string): void {
+  try {
+    Deno.linkSync(from, to);
+  } catch (error) {
+    if (error instanceof Deno.errors.AlreadyExists) return;
+    Deno.copyFileSync(from, `${to}.part`);
+    Deno.renameSync(`${to}.part`, to);
+  }
+}

@@ -39,7 +39,7 @@ export interface Tree {
    * `snapshot` has put back since the last call.
    */
   restoreFrozen(): Promise<string[]>;
-  /** Rebuilds `inputs/`, read-only. */
+  /** Puts files in `inputs/`, read-only, in place of those staged before. */
   stageInputs(files: StagedFile[]): Promise<void>;
   /** Keeps untracked paths, such as a toolbox folder, out of commits and safe from a discard. */
   exclude(paths: string[]): void;

@@ -1,11 +1,15 @@
 // The engine's view of the workspace. `head` lives here, not in `.git`: whatever a task commits,
 // amends or checks out, the next commit or restore puts HEAD back on the engine's history.
 
+import { join } from "node:path";
 import { onDisk } from "./disk_errors.ts";
+import { entryAt } from "./files.ts";
 import { Differ } from "./git/diff.ts";
 import { fromRaw, toRaw } from "./git/objects.ts";
 import { noAnswer } from "../../base/git.ts";
-import { HEAD_REF, markSettled, requireHistory } from "./setup/records.ts";
+import { isPartial } from "./git/settings.ts";
+import type { SpareHistory } from "./git/spare.ts";
+import { hasHistory, HEAD_REF, markSettled, requireHistory } from "./setup/records.ts";
 import { Pool, type PoolOptions } from "./tree/pool.ts";
 import { TaskTree, type TreeParts } from "./tree/task_tree.ts";
 import type { Component, Diff, IsolatedTree, Side, Workspace } from "./types.ts";
@@ -16,6 +20,8 @@ interface Settings {
   branch?: string;
   components: Component[];
   pool: PoolOptions;
+  spare: SpareHistory;
+  stagedList: string;
 }
 
 export class GitWorkspace extends TaskTree implements Workspace {
@@ -23,12 +29,14 @@ export class GitWorkspace extends TaskTree implements Workspace {
   readonly #branch?: string;
   readonly #pool: Pool;
   readonly #differ: Differ;
+  readonly #spare: SpareHistory;
   #head: string;
   /** A snapshot that is queued and not yet started, which concurrent `isolate` calls share. */
   #upcoming?: Promise<string>;
 
   constructor(parts: TreeParts, settings: Settings) {
-    super(parts);
+    super(parts, settings.stagedList);
+    this.#spare = settings.spare;
     this.components = settings.components;
     this.#branch = settings.branch;
     this.#head = settings.head;
@@ -76,8 +84,10 @@ export class GitWorkspace extends TaskTree implements Workspace {
 
   async hasCommit(id: string): Promise<boolean> {
     if (!/^[0-9a-f]{7,64}$/.test(id)) return false;
-    const args = ["rev-list", "--objects", "--no-walk", "--quiet", id];
-    return await this.parts.checkout.plumbing.text(args).catch(noAnswer) !== undefined;
+    const { plumbing } = this.parts.checkout;
+    const gaps = isPartial(plumbing.settings) ? ["--missing=allow-promisor"] : [];
+    const args = ["rev-list", "--objects", "--no-walk", "--quiet", ...gaps, id];
+    return await plumbing.text(args).catch(noAnswer) !== undefined;
   }
 
   exportPatches(ids: string[]): Promise<Uint8Array[]> {
@@ -126,17 +136,26 @@ export class GitWorkspace extends TaskTree implements Workspace {
     await Promise.all([this.#pool.close(), this.#differ.close()]);
     // After a failure the workspace stays marked, and the next run sets its changes aside.
     await this.inTurn(async () => {
+      this.unstage();
       if (await this.capture() !== await this.treeOf()) return;
       await this.#moveTo(this.#head);
       markSettled(this.parts.repository, true);
+      this.#spare.drop();
     }).catch(() => {});
   }
 
   protected override inTurn<T>(work: () => T | Promise<T>): Promise<T> {
     return super.inTurn(() => {
-      requireHistory(this.parts.repository, this.dir);
+      this.#requireHistory();
       return work();
     });
+  }
+
+  #requireHistory(): void {
+    const { repository } = this.parts;
+    const lost = !hasHistory(repository) || !entryAt(join(this.dir, ".git"));
+    this.#spare.recover(lost);
+    if (lost) requireHistory(repository, this.dir);
   }
 
   #sharedSnapshot(): Promise<string> {
@@ -159,9 +178,10 @@ export class GitWorkspace extends TaskTree implements Workspace {
     this.#head = commit;
     this.tampered.clear();
     repository.point(commit, this.#branch);
-    if (!modules) return Deno.copyFileSync(checkout.plumbing.index, repository.vacateIndex());
-    await modules.writeIndex(repository, commit, repository.objects);
-    await modules.point(commit);
+    await checkout.writeIndex(repository, modules && commit);
+    for (const link of await modules?.point(commit) ?? []) {
+      if (link.repository) await checkout.writeIndex(link.repository, link.commit, link.path);
+    }
   }
 }
 

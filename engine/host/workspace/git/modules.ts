@@ -61,6 +61,10 @@ export class Modules {
     return places;
   }
 
+  get repositories(): Repository[] {
+    return [...this.#checkedOut.values()].map(({ repository }) => repository);
+  }
+
   /** The flat tree of a commit's files. */
   async flatten(commit: string): Promise<string> {
     const known = this.plumbing.repository.readRef(filesRef(commit));
@@ -126,10 +130,11 @@ export class Modules {
     return found;
   }
 
-  /** Brings each module's HEAD and index in line with `commit`. */
-  async point(commit: string): Promise<void> {
+  /** Brings each module's HEAD in line with `commit`, and returns the links. */
+  async point(commit: string): Promise<Link[]> {
+    const links = await this.links(commit);
     const root = this.plumbing.workTree;
-    for (const { path, commit: id, repository, branch } of await this.links(commit)) {
+    for (const { path, commit: id, repository, branch } of links) {
       makeParents(root, `${path}/.git`);
       if (!repository) continue;
       const pointer = join(root, path, ".git");
@@ -139,13 +144,8 @@ export class Modules {
       }
       repository.writeRef("refs/crucible/head", id);
       repository.point(id, branch);
-      await this.writeIndex(repository, id, repository.objects);
     }
-  }
-
-  /** Gives a repository the index of `commit`, gitlinks included. */
-  async writeIndex(repository: Repository, commit: string, store: ObjectStore): Promise<void> {
-    await this.plumbing.bytes(["read-tree", commit], { store, index: repository.vacateIndex() });
+    return links;
   }
 
   #storeAt(rawPath: string): ObjectStore | undefined {

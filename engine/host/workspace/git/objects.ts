@@ -2,9 +2,10 @@
 
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
+import { linkOrCopy } from "../files.ts";
 
 export type HashName = "sha1" | "sha256";
 export const GITLINK = "160000";
@@ -28,6 +29,8 @@ export function fromRaw(path: string): string {
 export class ObjectStore {
   /** Trees known to be stored and reachable. */
   readonly known = new Set<string>();
+  /** An `objects` folder that is to have all that the engine stores here. */
+  spare?: string;
 
   constructor(readonly dir: string, readonly hash: HashName) {}
 
@@ -39,13 +42,30 @@ export class ObjectStore {
     const id = this.hashObject(type, body);
     const folder = join(this.dir, id.slice(0, 2));
     const path = join(folder, id.slice(2));
-    if (this.known.has(id) || existsSync(path)) return id;
-    const scratch = join(folder, `tmp_obj_${Deno.pid}`);
-    if (!existsSync(folder)) Deno.mkdirSync(folder);
-    const object = Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]);
-    Deno.writeFileSync(scratch, deflateSync(object, { level: 1 }));
-    Deno.renameSync(scratch, path);
+    if (this.known.has(id)) return id;
+    if (!existsSync(path)) {
+      const scratch = join(folder, `tmp_obj_${Deno.pid}`);
+      if (!existsSync(folder)) Deno.mkdirSync(folder);
+      const object = Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]);
+      Deno.writeFileSync(scratch, deflateSync(object, { level: 1 }));
+      Deno.renameSync(scratch, path);
+    }
+    this.mirror(id);
     return id;
+  }
+
+  /** Gives the spare folder an object. Without `id`, or if that is in a pack, it gets every pack. */
+  mirror(id?: string): void {
+    if (!this.spare) return;
+    const loose = id && join(id.slice(0, 2), id.slice(2));
+    const packs = join(this.dir, "pack");
+    const names = loose && existsSync(join(this.dir, loose))
+      ? [loose]
+      : (existsSync(packs) ? readdirSync(packs) : []).map((name) => join("pack", name));
+    for (const name of names) {
+      Deno.mkdirSync(join(this.spare, name, ".."), { recursive: true });
+      linkOrCopy(join(this.dir, name), join(this.spare, name));
+    }
   }
 
   /** The tree that holds exactly these files. */

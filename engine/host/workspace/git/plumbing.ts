@@ -1,13 +1,15 @@
-// Git as the engine runs it: in a Git folder of its own, with its own index and settings, that
-// shares only the objects of a repository. No hook, filter, monitor or exclude written by a task
-// or a user has any effect here.
+// Git as the engine runs it: in a Git folder of its own, with its own index, that shares only the
+// objects of a repository. It has the user's settings as the run's start found them. No hook runs,
+// and no filter, monitor or exclude that a task configures has any effect here.
 
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
+import { type Env, filterEnv } from "../../../base/env.ts";
 import type { CaptureOptions, Dialogue, Processes } from "../../../base/process/mod.ts";
 import { remove, replaceFile, textAt } from "../files.ts";
 import type { Entry, ObjectStore } from "./objects.ts";
 import { baseConfig, type Repository } from "./repository.ts";
+import { type GitSettings, installSettings, plainSettings } from "./settings.ts";
 import { GIT_ENV, missingGit, requireSuccess } from "../../../base/git.ts";
 
 const SETTINGS = `[core]
@@ -15,7 +17,6 @@ const SETTINGS = `[core]
 \tquotePath = false
 \tsafecrlf = false
 \tbigFileThreshold = 8m
-\tprecomposeUnicode = true
 [index]
 \tversion = 2
 `;
@@ -33,6 +34,7 @@ export interface PlumbingOptions {
 export class Plumbing {
   readonly index: string;
   readonly #config: string;
+  readonly #env: Env;
 
   /** Makes `gitDir` afresh, which also drops any lock that a killed run left there. */
   constructor(
@@ -40,11 +42,23 @@ export class Plumbing {
     readonly workTree: string,
     readonly repository: Repository,
     readonly processes: Processes,
+    readonly settings: GitSettings = plainSettings(),
   ) {
     this.index = join(gitDir, "index");
-    this.#config = baseConfig(repository.objects.hash) + SETTINGS;
+    this.#env = {
+      PATH: "/usr/bin:/bin",
+      // Filters are the user's programs, and may need any variable but those that steer Git itself.
+      ...filterEnv(processes.env, (name) => !/^GIT_(?!LFS_|SSH|SSL_|EXEC_PATH)/.test(name)),
+      ...GIT_ENV,
+      GIT_CONFIG_NOSYSTEM: "1",
+      GIT_CONFIG_GLOBAL: "/dev/null",
+      GIT_DIR: gitDir,
+      GIT_WORK_TREE: workTree,
+    };
     remove(gitDir);
     Deno.mkdirSync(join(gitDir, "refs"), { recursive: true });
+    this.#config = baseConfig(repository.objects.hash) +
+      installSettings(settings, gitDir, repository) + SETTINGS;
     Deno.symlinkSync(repository.objects.dir, join(gitDir, "objects"));
     Deno.writeTextFileSync(join(gitDir, "HEAD"), "ref: refs/heads/result\n");
     Deno.writeTextFileSync(join(gitDir, "config"), this.#config);
@@ -57,17 +71,11 @@ export class Plumbing {
     if (textAt(join(this.gitDir, name)) !== text) replaceFile(join(this.gitDir, name), text);
   }
 
-  #settings(options: PlumbingOptions): CaptureOptions {
+  #launch(options: PlumbingOptions): CaptureOptions {
     // A task on the host can reach the state folder too.
     this.ensure("config", this.#config);
-    const { PATH = "/usr/bin:/bin" } = this.processes.env;
     const env = {
-      ...GIT_ENV,
-      PATH,
-      GIT_CONFIG_NOSYSTEM: "1",
-      GIT_ATTR_NOSYSTEM: "1",
-      GIT_DIR: this.gitDir,
-      GIT_WORK_TREE: this.workTree,
+      ...this.#env,
       ...options.store && { GIT_OBJECT_DIRECTORY: options.store.dir },
       ...options.also && { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(options.also.dir) },
       ...options.index && { GIT_INDEX_FILE: options.index },
@@ -77,11 +85,11 @@ export class Plumbing {
 
   /** Starts a command in its `--stdin` mode. */
   converse(args: string[]): Dialogue {
-    return this.processes.converse(["git", ...args], this.#settings({}));
+    return this.processes.converse(["git", ...args], this.#launch({}));
   }
 
   async bytes(args: string[], options: PlumbingOptions = {}): Promise<Buffer> {
-    const settings = this.#settings(options);
+    const settings = this.#launch(options);
     const attempt = () => this.processes.capture(["git", ...args], settings).catch(missingGit);
     let result = await attempt();
     // Ctrl-C reaches Git along with the engine, which still has a step to finish.
@@ -125,5 +133,6 @@ export class Plumbing {
     const stdin = `${revisions.join("\n")}\n`;
     Deno.mkdirSync(join(to.dir, "pack"), { recursive: true });
     await this.bytes([...args, join(to.dir, "pack/pack")], { stdin, store: to, also: from });
+    to.mirror();
   }
 }

@@ -3,25 +3,34 @@
 
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { UserError } from "../../../../dsl/errors.ts";
 import { entryAt, remove, replaceFile, textAt } from "../files.ts";
 import { type HashName, ObjectStore } from "./objects.ts";
+import { Reftable } from "./reftable.ts";
 
 /** What a killed Git, or a merge or rebase left half done, leaves behind. */
 const DEBRIS =
   /\.lock$|^(MERGE_(HEAD|MSG|MODE)|(CHERRY_PICK|REVERT|REBASE)_HEAD|rebase-(merge|apply)|sequencer)$/;
 const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
+/** Comes before each line that the engine adds to `info/exclude`. */
+const OURS = "# crucible";
 
 export class Repository {
   /** Differs from `gitDir` in a linked worktree. */
   readonly commonDir: string;
   readonly objects: ObjectStore;
+  /** Where refs are not files: the shared ones, and this worktree's HEAD. */
+  readonly #tables?: { refs: Reftable; head: Reftable };
+  #spare?: Repository;
+  #tags?: string;
 
   constructor(readonly gitDir: string) {
     this.commonDir = resolve(gitDir, textAt(join(gitDir, "commondir"))?.trim() ?? ".");
     const config = textAt(join(this.commonDir, "config")) ?? "";
     const hash = /objectformat\s*=\s*sha256/i.test(config) ? "sha256" : "sha1";
     this.objects = new ObjectStore(join(this.commonDir, "objects"), hash);
+    if (!/refstorage\s*=\s*reftable/i.test(config)) return;
+    const [refs, head] = [this.commonDir, gitDir].map((dir) => new Reftable(dir, this.objects));
+    this.#tables = { refs, head };
   }
 
   /** The repository whose top folder is `dir`. Never looks in the folders above. */
@@ -49,17 +58,36 @@ export class Repository {
     write("config", baseConfig(sharing?.objects.hash ?? "sha1"));
     write("HEAD", "ref: refs/heads/main\n");
     if (sharing) write("objects/info/alternates", `${sharing.objects.dir}\n`);
+    if (sharing) write("packed-refs", sharing.tags());
     const shallow = sharing?.shallow();
     if (shallow) write("shallow", shallow);
     return new Repository(gitDir);
   }
 
-  requireFileRefs(): void {
-    if (!existsSync(join(this.commonDir, "reftable"))) return;
-    throw new UserError(
-      `${this.commonDir} keeps its refs in a reftable, which a workspace cannot; ` +
-        "convert it with git refs migrate --ref-format=files",
-    );
+  /** From now on, the refs and objects that the engine writes also go to `spare`. */
+  mirrorTo(spare: Repository): void {
+    this.#spare = spare;
+    this.objects.spare = spare.objects.dir;
+  }
+
+  /** The tags as they were when first asked for, in the form of `packed-refs`. */
+  tags(): string {
+    const list = (): string[] => {
+      if (this.#tables) return this.#tables.refs.read("show-ref", "--tags")?.split("\n") ?? [];
+      const packed = textAt(join(this.commonDir, "packed-refs"))?.match(/^\w+ refs\/tags\/.*/gm);
+      const folder = join(this.commonDir, "refs/tags");
+      const names = existsSync(folder)
+        ? readdirSync(folder, { recursive: true, encoding: "utf8" })
+        : [];
+      const loose = names.flatMap((name) => {
+        const id = asId(textAt(join(folder, name)));
+        return id ? `${id} refs/tags/${name}` : [];
+      });
+      return [...packed ?? [], ...loose];
+    };
+    return this.#tags ??= [
+      ...new Map(list().map((row) => [row.split(" ")[1], `${row}\n`])).values(),
+    ].join("");
   }
 
   /** Whether a merge, a rebase or another Git command is under way. */
@@ -73,15 +101,18 @@ export class Repository {
 
   /** The ref that HEAD names, unless it is detached. */
   branch(): string | undefined {
+    if (this.#tables) return this.#tables.head.read("symbolic-ref", "-q", "HEAD");
     return /^ref: (refs\/heads\/\S+)/.exec(textAt(join(this.gitDir, "HEAD")) ?? "")?.[1];
   }
 
   head(): string | undefined {
     const branch = this.branch();
-    return branch ? this.readRef(branch) : asId(textAt(join(this.gitDir, "HEAD")));
+    if (branch) return this.readRef(branch);
+    return asId(this.#tables?.head.read("rev-parse", "HEAD") ?? textAt(join(this.gitDir, "HEAD")));
   }
 
   readRef(ref: string): string | undefined {
+    if (this.#tables) return this.#tables.refs.read("rev-parse", "-q", "--verify", ref);
     const loose = asId(textAt(join(this.commonDir, ref)));
     if (loose) return loose;
     const packed = textAt(join(this.commonDir, "packed-refs"))?.split("\n");
@@ -89,7 +120,9 @@ export class Repository {
   }
 
   writeRef(ref: string, id: string): void {
-    writeSmallFile(join(this.commonDir, ref), `${id}\n`);
+    if (this.#tables) this.#tables.refs.write("update-ref", ref, id);
+    else writeSmallFile(join(this.commonDir, ref), `${id}\n`);
+    this.#spare?.writeRef(ref, id);
   }
 
   /** Puts HEAD on `branch` at `commit`, whatever state a task left it in. */
@@ -101,7 +134,11 @@ export class Repository {
       remove(join(this.commonDir, `${branch}.lock`));
       this.writeRef(branch, commit);
     }
-    writeSmallFile(join(this.gitDir, "HEAD"), branch ? `ref: ${branch}\n` : `${commit}\n`);
+    const table = this.#tables?.head;
+    if (!table) {
+      writeSmallFile(join(this.gitDir, "HEAD"), `${branch ? `ref: ${branch}` : commit}\n`);
+    } else if (branch) table.write("symbolic-ref", "HEAD", branch);
+    else table.write("update-ref", "--no-deref", "HEAD", commit);
   }
 
   /** Clears the index away, and returns where a new one goes. */
@@ -110,9 +147,11 @@ export class Repository {
     return join(this.gitDir, "index");
   }
 
+  /** The patterns in `info/exclude` that the engine did not add. */
   excludeLines(): string[] {
-    const text = textAt(join(this.commonDir, "info/exclude")) ?? "";
-    return text.split(/\r?\n/).filter((line) => line && !line.startsWith("#"));
+    const path = join(this.commonDir, "info/exclude");
+    const text = existsSync(path) ? textAt(Deno.realPathSync(path)) : undefined;
+    return ignoreLines(text?.replace(new RegExp(`^${OURS}\n.*`, "gm"), ""));
   }
 
   /** Adds the patterns that `info/exclude` lacks. */
@@ -122,9 +161,14 @@ export class Repository {
     const present = new Set(text.split(/\r?\n/));
     const missing = patterns.filter((pattern) => !present.has(pattern));
     if (missing.length > 0) {
-      replaceFile(path, `${text.replace(/[^\n]$/, "$&\n")}${missing.join("\n")}\n`);
+      const added = missing.map((pattern) => `${OURS}\n${pattern}\n`).join("");
+      replaceFile(path, text.replace(/[^\n]$/, "$&\n") + added);
     }
   }
+}
+
+export function ignoreLines(text = ""): string[] {
+  return text.replace(/^\uFEFF/, "").split(/\r?\n/).filter((line) => line && !line.startsWith("#"));
 }
 
 export function baseConfig(hash: HashName): string {

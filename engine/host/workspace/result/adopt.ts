@@ -9,6 +9,8 @@ import { entryAt, realLocation } from "../files.ts";
 import { type Entry, fromRaw, GITLINK, toRaw } from "../git/objects.ts";
 import { Repository } from "../git/repository.ts";
 import { git, noAnswer } from "../../../base/git.ts";
+import { readSettings } from "../git/settings.ts";
+import { copyLfsData } from "./large_files.ts";
 import { firstMismatch, replay } from "./replay.ts";
 import type { History, Result } from "./result.ts";
 
@@ -82,7 +84,8 @@ async function transfer(
 ): Promise<Adopted> {
   const { plumbing, commits, upstream, leftOut } = history;
   const { processes, branch } = options;
-  const { top, repository: { objects: store }, from } = findTarget(manifest, options.repo);
+  const { top, repository, from } = findTarget(manifest, options.repo);
+  const store = repository.objects;
   const find = (name: string) =>
     git(["rev-parse", "-q", "--verify", `${name}^{commit}`], { cwd: top, processes }).catch(
       noAnswer,
@@ -104,6 +107,8 @@ async function transfer(
   const blobs = changes.filter(isBlob).map(({ id }) => id);
   if (!existing && blobs.length > 0) {
     await plumbing.copyObjects(blobs, plumbing.repository.objects, store);
+    const to = history.lfs && (await readSettings(top, repository, { processes })).lfs;
+    await copyLfsData(plumbing, commits, { from: history.lfs, to });
   }
   const submodules = [
     ...new Set(changes.filter(({ mode }) => mode === GITLINK).map(({ path }) => fromRaw(path))),

@@ -1,5 +1,6 @@
 // Reading what was kept. Nothing here touches the workspace's files, so a run may be going on.
 
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
@@ -7,12 +8,14 @@ import type { Processes } from "../../../base/process/mod.ts";
 import { isWithin, realLocation, remove } from "../files.ts";
 import { Commits } from "../git/commits.ts";
 import { Modules } from "../git/modules.ts";
-import { fromRaw } from "../git/objects.ts";
+import { fromRaw, GITLINK, toRaw } from "../git/objects.ts";
 import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
+import { plainSettings } from "../git/settings.ts";
 import { listComponents } from "../setup/assemble.ts";
 import { HEAD_REF, readSetup, type SetupRecord } from "../setup/records.ts";
 import type { Component } from "../types.ts";
+import { dropPassingLargeFiles } from "./large_files.ts";
 import { type KeptCommit, keptCommits, replay } from "./replay.ts";
 
 export type { KeptCommit };
@@ -31,6 +34,10 @@ export interface History {
   injected: Set<string>;
   /** Injected files, other than frozen ones, that the commits changed. */
   leftOut: string[];
+  /** Files above 50 MiB that the last commit has. Those that only came and went are in no commit. */
+  large: string[];
+  /** The folder with its Git LFS data, if it has any. */
+  lfs?: string;
   /** Git in this repository's objects, free of any configuration that a task wrote. */
   plumbing: Plumbing;
   /**
@@ -67,10 +74,10 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
   const base = options.base ?? setup.base;
   const head = options.head ?? repository.readRef(HEAD_REF) ?? base;
   const scratch = Deno.makeTempDirSync({ prefix: "crucible-result-" });
-  const open = (name: string, of: Repository) =>
-    new Plumbing(join(scratch, name), dir, of, options.processes);
+  const open = (name: string, of: Repository, { lfs }: SetupRecord) =>
+    new Plumbing(join(scratch, name), dir, of, options.processes, { ...plainSettings(), lfs });
   try {
-    const plumbing = open("root", repository);
+    const plumbing = open("root", repository, setup);
     const places = await Modules.discover(plumbing, base);
     const commits = new Commits(plumbing, places && new Modules(plumbing, places));
     const histories: History[] = [];
@@ -85,7 +92,7 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
       const injected = setup.injected.filter((path) => isWithin(component.path, path))
         .map((path) => path.slice(component.path.length + 1));
       const history = await readHistory(
-        open(String(index), from.repository!),
+        open(String(index), from.repository!, own),
         { ...own, injected, frozen: injected },
         from.commit,
         to.commit,
@@ -93,8 +100,16 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
       histories.push({ ...history, component });
     }
     if (histories.length === 0) histories.push(await readHistory(plumbing, setup, base, head));
+    // A link that is not checked out has no files to stand for it.
+    const shownTree = async (commit: string) => {
+      const tree = await commits.treeOf(commit);
+      const links = (await commits.modules?.links(commit) ?? []).filter((link) => !link.repository)
+        .map(({ path, commit }) => ({ path: toRaw(path), mode: GITLINK, id: commit }));
+      if (links.length === 0) return tree;
+      return repository.objects.writeTree([...await plumbing.list(tree), ...links]);
+    };
     const diff = async (flags = ["--patch"]) => {
-      const trees = [await commits.treeOf(base), await commits.treeOf(head)];
+      const trees = [await shownTree(base), await shownTree(head)];
       const changed = await plumbing.fields(["diff-tree", "-r", "-z", "--name-only", ...trees]);
       const frozen = changed.map(fromRaw).filter((path) => setup.frozen.includes(path));
       const skipped = frozen.map((path) => `:(exclude,literal)${path}`);
@@ -117,12 +132,14 @@ async function readHistory(
   const all = await keptCommits(plumbing, base, head);
   const isInjected = ({ path }: { path: string }) => injected.has(fromRaw(path));
   const without = (kept: KeptCommit[]) =>
-    kept.map((commit) => ({
-      ...commit,
-      changes: commit.changes.filter((change) => !isInjected(change)),
-    }))
-      .filter(({ changes }) => changes.length > 0);
-  const commits = without(all);
+    dropPassingLargeFiles(
+      plumbing,
+      kept.map((commit) => ({
+        ...commit,
+        changes: commit.changes.filter((change) => !isInjected(change)),
+      })),
+    );
+  const { commits, large } = await without(all);
   const touched = all.flatMap(({ changes }) => changes.filter(isInjected)).map(({ path }) =>
     fromRaw(path)
   );
@@ -134,8 +151,20 @@ async function readHistory(
     const onto = setup.upstream ??
       store.writeCommit(store.writeTree(files), undefined, "Start", FIXED_AUTHOR);
     // Later commits build on earlier runs', so the replay always starts where setup ended.
-    const since = without(await keptCommits(plumbing, setup.base, head));
+    const { commits: since } = await without(await keptCommits(plumbing, setup.base, head));
+    // Git LFS reads its server from the `.lfsconfig` at HEAD, which must not be a task's.
+    plumbing.ensure("refs/heads/result", `${onto}\n`);
     return { gitDir: plumbing.gitDir, base: onto, head: replay(since, { store, onto, files }) };
   };
-  return { upstream: setup.upstream, commits, injected, leftOut, plumbing, withoutInjects };
+  const lfs = setup.lfs && existsSync(join(setup.lfs, "objects")) ? setup.lfs : undefined;
+  return {
+    upstream: setup.upstream,
+    commits,
+    injected,
+    leftOut,
+    large,
+    lfs,
+    plumbing,
+    withoutInjects,
+  };
 }

@@ -44,24 +44,31 @@ export function dropUnfinished(dir: string): void {
   remove(unfinishedMarker(dir));
 }
 
-/** Fills `dir` by `setup_cmd`, by a clone, or with nothing. Says whether it cloned `[repo]`. */
+export interface Made {
+  /** Whether it is a clone of `[repo]`. */
+  cloned: boolean;
+  /** The local checkout that it is a clone of. */
+  source?: string;
+}
+
+/** Fills `dir` by `setup_cmd`, by a clone, or with nothing. */
 export async function populate(
   manifest: Manifest,
   dir: string,
   options: WorkspaceOptions,
-): Promise<boolean> {
+): Promise<Made> {
   const { workspaceDir: usual, packDir, repo, workspace: { setup_cmd } } = manifest;
   if (repo && !setup_cmd) {
-    await clone(repo, dir, { ...options, packDir });
-    return true;
+    return { cloned: true, source: await clone(repo, dir, { ...options, packDir }) };
   }
   // `setup_cmd` can only make the usual folder, so a workspace elsewhere is a copy of that one.
   if (
     options.dir && entryAt(usual) && !entryAt(unfinishedMarker(usual)) &&
     manifest.components.length === 0
   ) {
-    await copyExisting(usual, dir, { ...options, packDir });
-  } else if (!setup_cmd) Deno.mkdirSync(dir, { recursive: true });
+    return { cloned: false, source: await copyExisting(usual, dir, { ...options, packDir }) };
+  }
+  if (!setup_cmd) Deno.mkdirSync(dir, { recursive: true });
   else if (!options.dir) await runSetup(setup_cmd, manifest, options);
   else {
     dropUnfinished(usual);
@@ -71,7 +78,7 @@ export async function populate(
       remove(usual);
     });
   }
-  return false;
+  return { cloned: false };
 }
 
 async function runSetup(
@@ -91,7 +98,7 @@ async function copyExisting(
   from: string,
   dir: string,
   options: WorkspaceOptions & { packDir: string },
-): Promise<void> {
+): Promise<string | undefined> {
   const repository = Repository.at(from);
   // A copy of a linked worktree would share its HEAD.
   const selfContained = !repository ||

@@ -2,14 +2,15 @@
 
 import { join, relative } from "node:path";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
-import { entryAt, isWithin } from "../files.ts";
-import { type ModulePlace, Modules } from "../git/modules.ts";
+import { isWithin } from "../files.ts";
+import type { ModulePlace } from "../git/modules.ts";
 import type { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
 import { carriedPaths, ENGINE_FILES, type Excludes, plainPath } from "../tree/excludes.ts";
 import { preparationsOf } from "../tree/prepare.ts";
 import type { WorkspaceOptions } from "../types.ts";
 import { describeSource } from "./clone.ts";
+import type { Made } from "./create.ts";
 import type { InjectedFile } from "./injects.ts";
 import { readSetup, type SetupRecord } from "./records.ts";
 
@@ -17,12 +18,12 @@ export interface Start extends WorkspaceOptions {
   injects: InjectedFile[];
   usersOwn: boolean;
   /** How the folder was just made; undefined if it was there already. */
-  made?: { cloned: boolean };
+  made?: Made;
 }
 
 export function newSetup(
   manifest: Manifest,
-  { repository, workTree }: Plumbing,
+  { repository, workTree, settings }: Plumbing,
   options: Start,
 ): SetupRecord {
   // Components were prepared when they were set up.
@@ -37,8 +38,8 @@ export function newSetup(
     usersOwn: options.usersOwn,
     made: Boolean(options.made),
     clonedFrom: options.made?.cloned ? describeSource(manifest.repo!) : undefined,
-    patterns: repository.excludeLines(),
-    ownsInputs: Boolean(entryAt(join(workTree, "inputs"))),
+    patterns: settings.local.exclude,
+    lfs: settings.lfs,
     injected: [],
     frozen: [],
     preparedBy: JSON.stringify(inComponents),
@@ -55,9 +56,9 @@ export function excludesFor(
   const carried = [...manifest.components, { manifest, dir: "" }]
     .flatMap((part) => carriedPaths(part.manifest).map((path) => join(part.dir, path)));
   const state = isWithin(dir, stateDir) ? [relative(dir, stateDir)] : [];
-  const paths = [".claude", ...ENGINE_FILES, ...carried, ...setup.prepared, ...state]
+  const paths = [...ENGINE_FILES, ...carried, ...setup.prepared, ...state]
     .map(plainPath);
-  return { paths, patterns: setup.patterns, held: [] };
+  return { paths, held: [] };
 }
 
 /** The user's own branches never move. */
@@ -74,13 +75,14 @@ export function branchFor(
   }
 }
 
-export async function findModules(
+/** Adds to each component the branch that it works on. */
+export function settleModules(
   manifest: Manifest,
-  plumbing: Plumbing,
-  start: string,
-): Promise<ModulePlace[] | undefined> {
-  return (await Modules.discover(plumbing, start))?.map((place) => {
-    const repository = new Repository(join(plumbing.workTree, place.gitDir));
+  dir: string,
+  places: ModulePlace[],
+): ModulePlace[] {
+  return places.map((place) => {
+    const repository = new Repository(join(dir, place.gitDir));
     const head = repository.head();
     // A commit made in there by hand stays reachable when HEAD is put back.
     if (head) repository.writeRef(`refs/crucible/found/${head.slice(0, 8)}`, head);

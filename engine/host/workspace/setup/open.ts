@@ -5,8 +5,9 @@ import type { Manifest } from "../../../pack/manifest/mod.ts";
 import { onDisk } from "../disk_errors.ts";
 import { entryAt, realLocation, remove } from "../files.ts";
 import { GITLINK, toRaw } from "../git/objects.ts";
-import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
+import { plainSettings } from "../git/settings.ts";
+import { SpareHistory } from "../git/spare.ts";
 import { noAnswer } from "../../../base/git.ts";
 import type { Workspace, WorkspaceOptions } from "../types.ts";
 import { assemble, setAside } from "./assemble.ts";
@@ -14,14 +15,15 @@ import { clear, dropUnfinished, making, populate, unfinishedMarker } from "./cre
 import { expandInjects } from "./injects.ts";
 import { bringBackPrevious, retire } from "./previous.ts";
 import {
+  hasHistory,
   HEAD_REF,
   markSettled,
-  privateGitDir,
   readRunRecord,
   requireHistory,
   type RunRecord,
 } from "./records.ts";
 import { BASELINE, startRun } from "./start.ts";
+import { recordedGit, type UsersGit } from "./users_git.ts";
 import { hideFromUser, isUsersOwn, refuseTrackedFolder } from "./users_work.ts";
 
 /** Sets the workspace up, reuses it, or picks up the run recorded in the state folder. */
@@ -42,13 +44,13 @@ export function openWorkspace(manifest: Manifest, given: WorkspaceOptions): Prom
       return await startRun(manifest, dir, { ...options, injects, usersOwn });
     }
     return await making(dir, async () => {
-      const cloned = await populate(manifest, dir, options);
+      const made = await populate(manifest, dir, options);
       await addComponents(manifest, dir, options);
       const workspace = await startRun(manifest, dir, {
         ...options,
         injects,
         usersOwn: false,
-        made: { cloned },
+        made,
       });
       await bringBackPrevious(dir, options);
       return workspace;
@@ -111,18 +113,21 @@ async function resume(
   record: RunRecord,
   options: WorkspaceOptions,
 ): Promise<Workspace> {
-  const { stateDir, processes } = options;
+  const { stateDir } = options;
+  new SpareHistory(stateDir, dir, record.modules).recover(!hasHistory(Repository.at(dir)));
   const repository = Repository.at(dir);
   requireHistory(repository, dir);
   repository.objects.dropEmptyObjects();
-  const plumbing = new Plumbing(privateGitDir(stateDir), dir, repository, processes);
-  const at = (start: string) => assemble(manifest, { ...record, start }, { plumbing, stateDir });
+  const usersGit = recordedGit(stateDir) ?? withoutSettings(record);
+  const at = (start: string) =>
+    assemble(manifest, { ...record, start }, { dir, repository, usersGit }, options);
   // Power loss can take the newest commits.
   const opened = await at(repository.readRef(HEAD_REF) ?? record.start).catch(noAnswer) ??
     await at(record.start);
   const { workspace } = opened;
   opened.frozen.verify();
   markSettled(repository, false);
+  opened.secure();
   const tree = await workspace.snapshot();
   if (tree !== await workspace.treeOf()) {
     const ref = `refs/crucible/interrupted/${tree.slice(0, 8)}`;
@@ -131,4 +136,10 @@ async function resume(
   }
   await workspace.restoreFrozen();
   return workspace;
+}
+
+/** For a run that Crucible 0.1 began, which recorded only ignore patterns. */
+function withoutSettings({ excludes, modules = [] }: RunRecord): UsersGit {
+  const settings = plainSettings((excludes as { patterns?: string[] }).patterns);
+  return { settings, modules: modules.map(({ path }) => ({ path, settings })), sparse: [] };
 }

@@ -1,17 +1,21 @@
 // Going back on earlier runs. With `--fresh` the old workspace's result goes to a repository in the
 // state folder, and from there onto a branch of each new workspace; a crash in between loses nothing.
 
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt, replaceFile } from "../files.ts";
 import { GITLINK } from "../git/objects.ts";
 import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
 import { git, noAnswer } from "../../../base/git.ts";
+import { isPartial, readSettings } from "../git/settings.ts";
 import { Checkout } from "../tree/checkout.ts";
+import { ENGINE_FILES } from "../tree/excludes.ts";
 import type { Rewind, Workspace, WorkspaceOptions } from "../types.ts";
 import { clear, unfinishedMarker } from "./create.ts";
 import { copyInjects, type InjectedFile } from "./injects.ts";
 import { HEAD_REF, isUnsettled, privateGitDir, readSetup } from "./records.ts";
+import { recordedGit } from "./users_git.ts";
 
 const PREFIX = "crucible/previous";
 const FETCH = [
@@ -28,11 +32,14 @@ export async function retire(dir: string, options: WorkspaceOptions): Promise<vo
   const { stateDir, processes } = options;
   const repository = Repository.at(dir) ?? Repository.create(dir);
   const { objects } = repository;
-  const plumbing = new Plumbing(privateGitDir(stateDir), dir, repository, processes);
   const head = isUnsettled(repository) && repository.readRef(HEAD_REF) || repository.head();
   const setup = readSetup(repository);
-  const paths = [".claude", ...setup?.prepared ?? []];
-  const checkout = new Checkout(plumbing, { paths, patterns: repository.excludeLines(), held: [] });
+  const recorded = setup && recordedGit(stateDir);
+  const local = { config: [], exclude: repository.excludeLines() };
+  const settings = recorded?.settings ?? await readSettings(dir, repository, { processes, local });
+  const plumbing = new Plumbing(privateGitDir(stateDir), dir, repository, processes, settings);
+  const paths = [...ENGINE_FILES, ...setup?.prepared ?? []];
+  const checkout = new Checkout(plumbing, { paths, held: [] }, recorded);
   const committed = head ? await plumbing.list(head) : [];
   // Submodules and components are saved as their files, since their own repositories go too.
   await checkout.load(objects.writeTree(committed.filter(({ mode }) => mode !== GITLINK)));
@@ -48,10 +55,14 @@ export async function retire(dir: string, options: WorkspaceOptions): Promise<vo
     cwd: stateDir,
     processes,
   });
-  await git(["--git-dir", archive, ...FETCH, plumbing.gitDir, `${name}:refs/heads/${name}`], {
-    cwd: stateDir,
-    processes,
-  });
+  if (isPartial(settings)) {
+    // A fetch would want every file that the clone never had.
+    cpSync(objects.dir, join(archive, "objects"), { recursive: true, force: false });
+    new Repository(archive).writeRef(`refs/heads/${name}`, saved);
+  } else {
+    const args = ["--git-dir", archive, ...FETCH, plumbing.gitDir, `${name}:refs/heads/${name}`];
+    await git(args, { cwd: stateDir, processes });
+  }
   options.note(`the previous result is saved on the branch ${PREFIX}/${name} of the new workspace`);
   if (!setup?.made) {
     // Someone else made this folder, and it may hold ignored files or other branches of theirs.

@@ -26,8 +26,10 @@ export interface SetupRecord {
   clonedFrom?: string;
   /** The repository's own `info/exclude`. */
   patterns: string[];
-  /** Whether it came with an `inputs/` of its own. */
-  ownsInputs: boolean;
+  /** Where its Git LFS data is. Absent if Crucible 0.1 set it up. */
+  lfs?: string;
+  /** From Crucible 0.1: false if all of `inputs/` holds staged files. */
+  ownsInputs?: boolean;
   injected: string[];
   frozen: string[];
   /** The `prepare_cmd`s that last ran, as JSON, and the untracked paths they left. */
@@ -79,18 +81,22 @@ export function isUnsettled(repository: Repository): boolean {
   return existsSync(unsettledFile(repository));
 }
 
+export function hasHistory(repository: Repository | undefined): boolean {
+  return repository !== undefined && existsSync(setupFile(repository));
+}
+
 export function requireHistory(
   repository: Repository | undefined,
   dir: string,
 ): asserts repository {
-  if (repository && existsSync(setupFile(repository))) return;
+  if (hasHistory(repository)) return;
   throw new UserError(
     `the workspace ${dir} has lost its .git, and with it this run's commits; ` +
       "its files were left as they are. Start a new run, with --fresh to set it up again",
   );
 }
 
-function readRecord<T>(path: string): T | undefined {
+export function readRecord<T>(path: string): T | undefined {
   try {
     return JSON.parse(textAt(path) ?? "null") ?? undefined;
   } catch {

@@ -1,18 +1,20 @@
 // The start of a new run in a folder that exists: afterwards everything in it is committed.
 
+import { join } from "node:path";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
-import { isWithin } from "../files.ts";
+import { remove } from "../files.ts";
 import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
+import { SpareHistory } from "../git/spare.ts";
 import { Checkout } from "../tree/checkout.ts";
 import { ENGINE_FILES, RESULT_FILE } from "../tree/excludes.ts";
 import { FrozenFiles } from "../tree/frozen.ts";
 import { preparationsOf, prepare } from "../tree/prepare.ts";
 import type { Workspace } from "../types.ts";
-import { assemble, setAside } from "./assemble.ts";
+import { assemble, type Opened, setAside } from "./assemble.ts";
 import { hasMovedOn } from "./clone.ts";
 import { copyInjects, frozenFolders, type InjectedFile } from "./injects.ts";
-import { branchFor, excludesFor, findModules, newSetup, type Start } from "./layout.ts";
+import { branchFor, excludesFor, newSetup, settleModules, type Start } from "./layout.ts";
 import {
   frozenDir,
   HEAD_REF,
@@ -26,12 +28,11 @@ import {
   writeSetup,
 } from "./records.ts";
 import { rewind } from "./previous.ts";
-import { everythingUntracked, requireClean } from "./users_work.ts";
+import { learnUsersGit, noteMissingFilters } from "./users_git.ts";
+import { requireClean } from "./users_work.ts";
 
 export const BASELINE = "autoresearch: baseline workspace";
 const EDITS = "Edits made in the workspace between runs";
-
-type Opened = Awaited<ReturnType<typeof assemble>>;
 
 export async function startRun(
   manifest: Manifest,
@@ -40,25 +41,40 @@ export async function startRun(
 ): Promise<Workspace> {
   const { stateDir, processes, injects, usersOwn } = options;
   const repository = Repository.at(dir) ?? Repository.create(dir);
-  repository.requireFileRefs();
-  const plumbing = new Plumbing(privateGitDir(stateDir), dir, repository, processes);
   const known = readSetup(repository);
+  const interrupted = known && !usersOwn && isUnsettled(repository);
+  const found = interrupted && repository.readRef(HEAD_REF) || repository.head();
+  const { usersGit, places } = await learnUsersGit(manifest, {
+    dir,
+    repository,
+    known,
+    start: found,
+  }, options);
+  const plumbing = new Plumbing(
+    privateGitDir(stateDir),
+    dir,
+    repository,
+    processes,
+    usersGit.settings,
+  );
   const setup = known ?? newSetup(manifest, plumbing, options);
   const excludes = excludesFor(manifest, dir, setup, stateDir);
-  const interrupted = known && !usersOwn && isUnsettled(repository);
   const newInjects = injects.filter(({ to }) => !setup.injected.includes(to));
-  const start = interrupted && repository.readRef(HEAD_REF) || repository.head() ||
+  const start = found ??
     await firstCommit(new Checkout(plumbing, excludes), usersOwn ? [] : newInjects.splice(0));
   setup.branch = interrupted ? setup.branch : branchFor(repository, start, options);
 
   writeRunRecord(stateDir, undefined);
+  new SpareHistory(stateDir, dir).drop();
   const frozen =
     FrozenFiles.capture(frozenDir(stateDir), injects.filter((file) => file.frozen)).files;
-  const modules = await findModules(manifest, plumbing, start);
+  const modules = places && settleModules(manifest, dir, places);
   const record: RunRecord = { start, branch: setup.branch, excludes, frozen, modules, nested: [] };
-  const opened = await assemble(manifest, record, { plumbing, stateDir });
+  const opened = await assemble(manifest, record, { dir, repository, usersGit }, options);
   const { workspace, checkout } = opened;
   if (known) holdEngineFiles(manifest, checkout);
+  if (setup.ownsInputs === false && !checkout.tracks("inputs")) remove(join(dir, "inputs"));
+  delete setup.ownsInputs;
   if (usersOwn) {
     await requireClean(opened);
     options.note(
@@ -66,6 +82,7 @@ export async function startRun(
     );
   }
   setup.base ||= start;
+  setup.lfs = usersGit.settings.lfs;
   setup.injected = [...new Set([...setup.injected, ...injects.map(({ to }) => to)])];
   setup.frozen = frozen.map(({ path }) => path);
   if (!known) writeSetup(repository, setup);
@@ -77,7 +94,7 @@ export async function startRun(
   if (known && options.rewind) {
     await rewind(workspace, {
       ...options.rewind,
-      plumbing,
+      plumbing: checkout.plumbing,
       setupBase: usersOwn ? undefined : setup.base,
       injects,
     });
@@ -98,6 +115,8 @@ export async function startRun(
     nested: checkout.nested,
     frozenFolders: opened.frozen.folders,
   });
+  opened.secure();
+  await noteMissingFilters(checkout, usersGit, options.note);
   if (known && await hasMovedOn(manifest, setup, options)) {
     options.note(
       "[repo] has moved on since this workspace was set up; --fresh starts over from it",
@@ -116,8 +135,7 @@ async function protect(
   holdEngineFiles(manifest, checkout);
   checkout.nested = checkout.repositories();
   // Whatever is untracked by now hides behind ignore rules that a task could change.
-  const untracked =
-    await (usersOwn ? everythingUntracked(checkout.plumbing) : checkout.leftovers());
+  const untracked = await (usersOwn ? checkout.everythingUntracked() : checkout.leftovers());
   checkout.excludes.paths.push(...untracked);
 }
 
@@ -155,15 +173,11 @@ async function saveInterrupted(opened: Opened, { note }: Start): Promise<void> {
 }
 
 async function commitWhatIsThere(
-  { workspace, checkout }: Opened,
+  { workspace }: Opened,
   setup: SetupRecord,
   newInjects: InjectedFile[],
   reuse?: Start,
 ): Promise<void> {
-  const ownsInputs = setup.ownsInputs || checkout.tracks("inputs") ||
-    [...setup.injected, ...checkout.excludes.paths].some((path) => isWithin("inputs", path));
-  if (!ownsInputs) checkout.excludes.paths.push("inputs");
-  checkout.excludes.rebuildsInputs = !ownsInputs;
   const paths = reuse
     ? (await workspace.diff(workspace.head(), await workspace.snapshot())).paths
     : [];

@@ -5,8 +5,6 @@ import { join, relative, resolve } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
 import { entryAt, isWithin, realLocation } from "../files.ts";
-import { fromRaw } from "../git/objects.ts";
-import type { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
 import { git, noAnswer } from "../../../base/git.ts";
 import { patternFor } from "../tree/excludes.ts";
@@ -55,12 +53,6 @@ export async function requireClean(
   if (paths.length === 0) return;
   const shown = paths.slice(0, 3).join(", ") + (paths.length > 3 ? ", ..." : "");
   throw refusal(`a run would reset its uncommitted work (${shown})`, "commit or stash it");
-}
-
-/** Ignored files too; a wholly untracked folder is one path. */
-export async function everythingUntracked(plumbing: Plumbing): Promise<string[]> {
-  const paths = await plumbing.fields(["ls-files", "-z", "--others", "--directory"]);
-  return paths.map((path) => fromRaw(path).replace(/\/$/, ""));
 }
 
 /** Keeps the workspace out of the user's `git status`. */

@@ -1,58 +1,116 @@
-// A folder of files and the engine's index of it. The index never holds a gitlink: a nested
-// repository's files are recorded like any others, so Git never starts inside one.
+// A folder of files, seen as one flat tree. Each module in it is a worktree of its own, since its
+// attributes, ignore rules and filters are its own. Files outside a sparse checkout are in the tree
+// and not in the folder, until a commit changes them.
 
-import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { entryAt, parentsOf, remove, unlock } from "../files.ts";
-import { readIndex } from "../git/index_file.ts";
-import { type Entry, fromRaw, GITLINK, toRaw } from "../git/objects.ts";
-import type { Plumbing } from "../git/plumbing.ts";
-import { GitError } from "../../../base/git.ts";
-import { listUntracked, removeUntracked, removeUntrackedIn, type Sparing } from "./discard.ts";
-import { type Excludes, patternFor } from "./excludes.ts";
+import { noAnswer } from "../../../base/git.ts";
+import { entryAt, makeParents, parentsOf, remove, unlock } from "../files.ts";
+import { type Entry, fromRaw, toRaw } from "../git/objects.ts";
+import { Plumbing } from "../git/plumbing.ts";
+import type { Repository } from "../git/repository.ts";
+import type { GitSettings } from "../git/settings.ts";
+import type { Excludes } from "./excludes.ts";
+import { Timestamps } from "./timestamps.ts";
+import { Worktree } from "./worktree.ts";
 
-const MAX_NESTING = 32;
+export interface Layout {
+  /** Parents first. */
+  modules: { path: string; settings: GitSettings }[];
+  /** The files that a sparse checkout leaves out. */
+  sparse: Entry[];
+}
 
 export class Checkout {
   readonly dir: string;
+  readonly timestamps = new Timestamps();
   /** Folders whose own `.git` belongs there. */
   nested: string[] = [];
-  #entries: Entry[] = [];
+  /** By folder with its last slash, parents first. The top one's is empty. */
+  readonly #worktrees: Map<string, Worktree>;
+  /** The files of the current tree that are not in the folder. */
+  #absent: Entry[] = [];
 
-  constructor(readonly plumbing: Plumbing, public excludes: Excludes) {
-    this.dir = plumbing.workTree;
+  constructor(
+    readonly plumbing: Plumbing,
+    public excludes: Excludes,
+    readonly layout: Layout = { modules: [], sparse: [] },
+  ) {
+    const { workTree, gitDir, repository, processes } = plumbing;
+    this.dir = workTree;
+    this.#worktrees = new Map([["", new Worktree(plumbing, this.timestamps)]]);
+    for (const [index, { path, settings }] of layout.modules.entries()) {
+      const place = join(gitDir, `module-${index}`);
+      const own = new Plumbing(place, join(workTree, path), repository, processes, settings);
+      this.#worktrees.set(`${path}/`, new Worktree(own, this.timestamps));
+    }
   }
 
-  /** Whether the index has this file, or files under this folder. */
+  /** Whether the tree has this file, or files under this folder. */
   tracks(path: string): boolean {
-    const raw = toRaw(path);
-    return this.#entries.some((entry) => isUnder(entry.path, raw));
+    const folder = `${path}/`;
+    return [...this.#worktrees].some(([prefix, worktree]) =>
+      prefix.startsWith(folder)
+        ? worktree.entries.length > 0
+        : path.startsWith(prefix) && worktree.tracks(path.slice(prefix.length))
+    );
   }
 
-  /** Makes the index equal `tree`, and leaves the files alone. */
+  /** Takes `tree` for what the folder holds, and leaves the files alone. */
   async load(tree: string): Promise<void> {
-    await this.plumbing.bytes(["read-tree", tree]);
-    this.#readIndex();
+    const trees = await this.#split(tree);
+    for (const [prefix, worktree] of this.#worktrees) {
+      if (trees.has(prefix) && this.#isFolder(prefix)) await worktree.load(trees.get(prefix)!);
+      else worktree.forget();
+    }
   }
 
-  /** Records the files as they are, and returns their tree. */
-  capture(): Promise<string> {
+  /** Records the files as they are, and returns their tree. `judged` if they are to be measured. */
+  capture({ judged = false } = {}): Promise<string> {
     return this.#unlocking(async () => {
-      const before = this.#entries;
-      await this.#addAll();
-      await this.#dropExcluded(before);
-      return this.plumbing.repository.objects.writeTree(this.#entries);
+      let tree = "";
+      for (const [prefix, worktree] of this.#worktrees) {
+        if (!this.#isFolder(prefix)) worktree.forget();
+        else tree = await worktree.capture(this.#excludesIn(prefix), judged);
+      }
+      if (this.#isOnePiece) return tree;
+      const present = [...this.#worktrees].flatMap(([prefix, { entries }]) =>
+        entries.map((entry) => ({ ...entry, path: toRaw(prefix) + entry.path }))
+      );
+      const files = new Set(present.map(({ path }) => path));
+      const folders = new Set(present.flatMap(({ path }) => parentsOf(path)));
+      const { stays = [], replaced } = Object.groupBy(
+        this.#absent,
+        ({ path }) =>
+          folders.has(path) || [path, ...parentsOf(path)].some((it) => files.has(it))
+            ? "replaced"
+            : "stays",
+      );
+      this.#absent = stays;
+      // Makes a partial clone fetch the old contents, which every later diff needs.
+      const stdin = replaced?.map(({ id }) => `${id}\n`).join("");
+      if (stdin) {
+        await this.plumbing.bytes(["cat-file", "--batch-check"], { stdin }).catch(noAnswer);
+      }
+      return this.plumbing.repository.objects.writeTree([...present, ...this.#absent]);
     });
   }
 
   /** Makes the files equal `tree`. Ignored and excluded files stay, unless `pristine`. */
   reset(tree: string, { pristine = false } = {}): Promise<void> {
     return this.#unlocking(async () => {
-      await this.plumbing.bytes(["read-tree", "--reset", "-u", tree]);
-      this.#readIndex();
-      this.#writeExcludes();
-      if (pristine) await this.plumbing.bytes(["clean", "-ffdxq"]);
-      else await removeUntracked(this.plumbing, this.#sparing());
+      const trees = await this.#split(tree);
+      for (const [prefix, worktree] of this.#worktrees) {
+        if (!trees.has(prefix)) {
+          worktree.forget();
+          continue;
+        }
+        makeParents(this.dir, prefix);
+        const spared = [
+          ...pristine ? [] : within(prefix, this.excludes.paths),
+          ...within(prefix, [...trees.keys()].map((module) => module.slice(0, -1))),
+        ];
+        await worktree.reset(trees.get(prefix)!, spared, pristine);
+      }
       for (const folder of this.repositories()) {
         if (!this.nested.includes(folder)) remove(join(this.dir, folder, ".git"));
       }
@@ -61,81 +119,108 @@ export class Checkout {
 
   /** Removes from `folders` what a discard would, but for `wanted`, and returns its paths. */
   sweep(folders: string[], wanted: Set<string>): Promise<string[]> {
-    return this.#unlocking(async () => {
-      this.#writeExcludes();
-      return await removeUntrackedIn(this.plumbing, folders, { ...this.#sparing(), wanted });
-    });
+    return this.#unlocking(() =>
+      this.#gather((worktree, prefix) => {
+        const whole = folders.some((folder) => folder === "." || prefix.startsWith(`${folder}/`));
+        const inside = whole ? ["."] : within(prefix, folders);
+        if (inside.length === 0) return [];
+        const kept = new Set(within(prefix, [...wanted]));
+        return worktree.sweep(inside, this.#excludesIn(prefix).paths, kept);
+      })
+    );
   }
 
-  /** The tracked folders that have a `.git` of their own. */
+  /** The tracked folders, other than modules, that have a `.git` of their own. */
   repositories(): string[] {
-    return [...new Set(this.#entries.flatMap(({ path }) => parentsOf(path)))].map(fromRaw)
-      .filter((folder) => entryAt(join(this.dir, folder, ".git")));
+    return [...this.#worktrees].flatMap(([prefix, worktree]) =>
+      worktree.repositories().map((folder) => prefix + folder)
+    );
   }
 
   /** What is neither tracked nor ignored, a wholly untracked folder as one path. */
-  async leftovers(): Promise<string[]> {
-    this.#writeExcludes();
-    const paths = await listUntracked(this.plumbing, this.excludes.paths, [
-      "--directory",
-      "--no-empty-directory",
-    ]);
-    return paths.map((path) => path.replace(/\/$/, ""));
+  leftovers(): Promise<string[]> {
+    return this.#gather((worktree, prefix) => worktree.leftovers(this.#excludesIn(prefix).paths));
   }
 
-  #sparing(): Sparing {
-    return { spared: this.excludes.paths, tracks: (folder) => this.tracks(folder) };
+  /** Ignored files too. */
+  async everythingUntracked(): Promise<string[]> {
+    const paths = await this.#gather((worktree) => worktree.everythingUntracked());
+    const modules = [...this.#worktrees.keys()];
+    return paths.filter((path) => !modules.some((module) => module.startsWith(`${path}/`)));
   }
 
-  async #addAll(): Promise<void> {
-    this.#writeExcludes();
-    const held = this.excludes.held.map((path) => `:(exclude,literal)${path}`);
-    for (let depth = 0; depth < MAX_NESTING; depth++) {
-      let repositories: string[];
-      try {
-        await this.plumbing.bytes(["add", "--all", "--", ...held]);
-        this.#readIndex();
-        repositories = this.#entries.filter(({ mode }) => mode === GITLINK).map(({ path }) => path);
-        if (repositories.length === 0) return;
-      } catch (error) {
-        // Git refuses a nested repository that has no commit.
-        repositories = (await listUntracked(this.plumbing, this.excludes.paths)).filter((path) =>
-          path.endsWith("/")
-        )
-          .map((path) => toRaw(path.slice(0, -1)));
-        if (repositories.length === 0 && !this.#removeSpecialFiles()) throw error;
-      }
-      // Git looks inside a repository once the index has a file there; the next pass drops it.
-      const id = this.plumbing.repository.objects.hashObject("blob", Buffer.alloc(0));
-      const files = repositories.map((path) => ({
-        path: `${path}/.crucible-seed`,
-        mode: "100644",
-        id,
-      }));
-      await this.plumbing.updateIndex(files);
+  /** The files that attributes give to the filter `name`. */
+  filtered(name: string): Promise<string[]> {
+    return this.#gather(async ({ plumbing, entries }) =>
+      entries.some(({ path }) => path.endsWith(".gitattributes"))
+        ? (await plumbing.fields(["ls-files", "-z", `:(attr:filter=${name})`])).map(fromRaw)
+        : []
+    );
+  }
+
+  /** Gives the repository that tasks see, at the top or in `module`, the index of `commit`. */
+  async writeIndex(repository: Repository, commit?: string, module = ""): Promise<void> {
+    const index = repository.vacateIndex();
+    if (!commit && this.#isOnePiece) return Deno.copyFileSync(this.plumbing.index, index);
+    const options = { index, store: repository.objects };
+    await this.plumbing.bytes(["read-tree", commit ?? repository.head()!], options);
+    const prefix = module && `${module}/`;
+    const skipped = this.#absent.map(({ path }) => fromRaw(path))
+      .filter((path) => this.#owner(path) === prefix);
+    if (skipped.length === 0) return;
+    const stdin = within(prefix, skipped).map((path) => `${path}\0`).join("");
+    const args = ["update-index", "--skip-worktree", "-z", "--stdin"];
+    await this.plumbing.bytes(args, { ...options, stdin }).catch(noAnswer);
+  }
+
+  get #isOnePiece(): boolean {
+    return this.#worktrees.size === 1 && this.layout.sparse.length === 0;
+  }
+
+  /** The tree of each worktree that has files in `tree`. */
+  async #split(tree: string): Promise<Map<string, string>> {
+    if (this.#isOnePiece) return new Map([["", tree]]);
+    const key = ({ mode, id, path }: Entry) => `${mode} ${id} ${path}`;
+    const sparse = new Set(this.layout.sparse.map(key));
+    const parts = new Map<string, Entry[]>([["", []]]);
+    const entries = await this.plumbing.list(tree);
+    this.#absent = entries.filter((entry) => sparse.has(key(entry)));
+    for (const entry of entries) {
+      const prefix = this.#owner(fromRaw(entry.path));
+      if (!parts.has(prefix)) parts.set(prefix, []);
+      if (sparse.has(key(entry))) continue;
+      parts.get(prefix)!.push({ ...entry, path: entry.path.slice(toRaw(prefix).length) });
     }
-    throw new GitError("add", `repositories in ${this.dir} nest more than ${MAX_NESTING} deep`);
+    const { objects } = this.plumbing.repository;
+    return new Map([...parts].map(([prefix, files]) => [prefix, objects.writeTree(files)]));
   }
 
-  /** Git cannot record a pipe or socket that took a tracked file's place. */
-  #removeSpecialFiles(): boolean {
-    const special = this.#entries.map(({ path }) => join(this.dir, fromRaw(path)))
-      .filter((path) => entryAt(path)?.isFIFO() || entryAt(path)?.isSocket());
-    special.forEach(remove);
-    return special.length > 0;
+  #owner(path: string): string {
+    return [...this.#worktrees.keys()].findLast((prefix) => path.startsWith(prefix))!;
   }
 
-  /** A `.gitignore` with `!` lines outranks Git's exclude file. */
-  async #dropExcluded(before: Entry[]): Promise<void> {
-    const excluded = this.excludes.paths.map(toRaw);
-    const isExcluded = ({ path }: Entry) => excluded.some((folder) => isUnder(path, folder));
-    const found = this.#entries.filter(isExcluded);
-    if (found.length === 0) return;
-    const tracked = new Set(before.filter(isExcluded).map(({ path }) => path));
-    const added = found.filter(({ path }) => !tracked.has(path));
-    if (added.length === 0) return;
-    await this.plumbing.updateIndex(added.map((entry) => ({ ...entry, mode: "0" })));
-    this.#readIndex();
+  /** False if a task has put a file or a link in a module's place, or nothing. */
+  #isFolder(prefix: string): boolean {
+    return parentsOf(prefix).every((folder) => entryAt(join(this.dir, folder))?.isDirectory());
+  }
+
+  #excludesIn(prefix: string): Excludes {
+    const modules = this.layout.modules.map(({ path }) => path)
+      .filter((path) => this.#isFolder(`${path}/`));
+    const { paths, held } = this.excludes;
+    return { paths: within(prefix, [...paths, ...modules]), held: within(prefix, held) };
+  }
+
+  async #gather(
+    list: (worktree: Worktree, prefix: string) => Promise<string[]> | string[],
+  ): Promise<string[]> {
+    const found: string[][] = [];
+    for (const [prefix, worktree] of this.#worktrees) {
+      if (this.#isFolder(prefix)) {
+        found.push((await list(worktree, prefix)).map((it) => prefix + it));
+      }
+    }
+    return found.flat();
   }
 
   /** Tries again with permissions mended, if a task took them away. */
@@ -148,18 +233,9 @@ export class Checkout {
       return await work();
     }
   }
-
-  #writeExcludes(): void {
-    const { patterns, paths } = this.excludes;
-    this.plumbing.ensure("info/exclude", `${[...patterns, ...paths.map(patternFor)].join("\n")}\n`);
-  }
-
-  #readIndex(): void {
-    const { index, repository } = this.plumbing;
-    this.#entries = readIndex(index, repository.objects.hash);
-  }
 }
 
-function isUnder(path: string, folder: string): boolean {
-  return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/");
+/** The paths under a folder, relative to it. */
+function within(prefix: string, paths: string[]): string[] {
+  return paths.flatMap((path) => path.startsWith(prefix) && path.slice(prefix.length) || []);
 }

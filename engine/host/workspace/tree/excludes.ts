@@ -3,6 +3,9 @@ import type { Manifest } from "../../../pack/manifest/mod.ts";
 
 export const RESULT_FILE = "PLAN_TASK_RESULT.json";
 
+/** Marks a folder of skills that the engine lends to a turn. */
+export const TOOLBOX_MARK = ".crucible-toolbox";
+
 /** Files through which the engine and a task talk to each other. */
 export const ENGINE_FILES = [
   "RESULTS.md",
@@ -16,12 +19,8 @@ export const ENGINE_FILES = [
 export interface Excludes {
   /** Literal paths, which no `.gitignore` can override. */
   paths: string[];
-  /** Ignore patterns that the repository came with. */
-  patterns: string[];
   /** Tracked files that the engine overwrites. Commits keep the repository's version. */
   held: string[];
-  /** Whether all of `inputs/` is the engine's to delete and rebuild. */
-  rebuildsInputs?: boolean;
 }
 
 /** The ignore pattern for exactly this path. */

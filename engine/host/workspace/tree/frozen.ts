@@ -11,6 +11,7 @@ import {
   unlock,
   vacate,
 } from "../files.ts";
+import type { Timestamps } from "./timestamps.ts";
 
 export interface FrozenFile {
   path: string;
@@ -45,7 +46,7 @@ export class FrozenFiles {
   }
 
   /** A function that puts the files back under `root`, and returns those that had changed. */
-  guard(root: string): () => string[] {
+  guard(root: string, timestamps: Timestamps): () => string[] {
     const verified = new Map<string, string>();
     const intact = ({ path, digest, mode }: FrozenFile): boolean => {
       const entry = entryAt(join(root, path));
@@ -61,7 +62,12 @@ export class FrozenFiles {
     };
     return () => {
       const changed = this.files.filter((file) => !intact(file));
-      const putBack = () => changed.forEach((file) => this.#putBack(root, file));
+      const putBack = () =>
+        changed.forEach((file) => {
+          timestamps.leaving(join(root, file.path));
+          this.#putBack(root, file);
+          timestamps.arrived(join(root, file.path), file.digest, "engine");
+        });
       try {
         putBack();
       } catch (error) {

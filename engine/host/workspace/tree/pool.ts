@@ -7,6 +7,7 @@ import type { Processes } from "../../../base/process/mod.ts";
 import { entryAt, makeParents, remove } from "../files.ts";
 import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
+import { applySettings } from "../git/settings.ts";
 import { hideFromUser } from "../setup/users_work.ts";
 import type { IsolatedTree, Side } from "../types.ts";
 import { Checkout } from "./checkout.ts";
@@ -75,26 +76,26 @@ export class Pool {
     const dir = place ?? own;
     Deno.mkdirSync(dir, { recursive: true });
     const { repository, checkout } = this.workspace;
-    const plumbing = new Plumbing(`${own}.git`, dir, repository, this.options.processes);
-    return new Checkout(plumbing, checkout.excludes);
+    const { processes, settings } = checkout.plumbing;
+    const plumbing = new Plumbing(`${own}.git`, dir, repository, processes, settings);
+    return new Checkout(plumbing, checkout.excludes, checkout.layout);
   }
 
-  async #freshMetadata({ dir, plumbing, excludes }: Checkout, head: string): Promise<Repository> {
+  async #freshMetadata(checkout: Checkout, head: string): Promise<Repository> {
+    const { dir, plumbing, excludes, layout } = checkout;
     const { repository: source, commits: { modules } } = this.workspace;
     const repository = Repository.create(dir, source);
+    applySettings(plumbing.settings, repository);
     repository.writeRef("refs/heads/main", head);
-    repository.addExcludes([...excludes.patterns, ...excludes.paths.map(patternFor)]);
-    if (!modules) {
-      Deno.copyFileSync(plumbing.index, repository.vacateIndex());
-      return repository;
-    }
-    await modules.writeIndex(repository, head, source.objects);
-    for (const link of await modules.links(head)) {
-      makeParents(dir, `${link.path}/.git`);
-      if (!link.repository) continue;
-      const module = Repository.create(join(dir, link.path), link.repository);
-      module.writeRef("refs/heads/main", link.commit);
-      await modules.writeIndex(module, link.commit, link.repository.objects);
+    repository.addExcludes(excludes.paths.map(patternFor));
+    await checkout.writeIndex(repository, modules && head);
+    for (const { path, commit, repository: shared } of await modules?.links(head) ?? []) {
+      makeParents(dir, `${path}/.git`);
+      if (!shared) continue;
+      const module = Repository.create(join(dir, path), shared);
+      applySettings(layout.modules.find((it) => it.path === path)!.settings, module);
+      module.writeRef("refs/heads/main", commit);
+      await checkout.writeIndex(module, commit, path);
     }
     return repository;
   }

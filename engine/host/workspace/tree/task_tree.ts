@@ -1,9 +1,10 @@
 // What the workspace and an isolated tree have in common.
 
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { onDisk } from "../disk_errors.ts";
-import { entryAt, isWithin, remove, vacate } from "../files.ts";
+import { entryAt, isWithin, parentsOf, remove, replaceFile, textAt, vacate } from "../files.ts";
 import type { Commits } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import type { StagedFile, Tree } from "../types.ts";
@@ -27,9 +28,13 @@ export class TaskTree implements Tree {
   #staged: string[] = [];
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(protected readonly parts: TreeParts) {
+  /** `stagedList` is a file that names the staged inputs, for a tree that outlives a crash. */
+  constructor(protected readonly parts: TreeParts, private readonly stagedList?: string) {
     this.dir = parts.checkout.dir;
-    this.putFrozenBack = parts.frozen.guard(this.dir);
+    this.putFrozenBack = parts.frozen.guard(this.dir, parts.checkout.timestamps);
+    this.#staged = (stagedList && textAt(stagedList) || "").split("\0")
+      .filter((path) => path.startsWith("inputs/") && !parts.checkout.tracks(path));
+    this.unstage();
   }
 
   restoreFrozen(): Promise<string[]> {
@@ -43,16 +48,18 @@ export class TaskTree implements Tree {
 
   stageInputs(files: StagedFile[]): Promise<void> {
     return this.inTurn(() => {
-      const { checkout } = this.parts;
-      const inputs = join(this.dir, "inputs");
-      // Where the repository has an inputs/ of its own, only what was staged may go.
-      const shared = !checkout.excludes.rebuildsInputs;
-      if (!shared) remove(inputs);
-      else if (entryAt(inputs)?.isDirectory()) {
-        this.#staged.forEach((path) => remove(join(this.dir, path)));
-      }
+      const { checkout, repository } = this.parts;
       const staged = files.map(({ to }) => stagedPath(to));
-      if (shared) this.#claim(staged);
+      const taken = checkout.tracks("inputs") && staged.find((path) => checkout.tracks(path));
+      if (taken) {
+        throw new UserError(`cannot stage ${taken}, which the repository tracks; rename the task`);
+      }
+      this.unstage();
+      if (staged.length === 0) return;
+      if (this.stagedList) replaceFile(this.stagedList, staged.join("\0"));
+      this.#staged = staged;
+      checkout.excludes = { ...checkout.excludes, paths: [...checkout.excludes.paths, ...staged] };
+      repository.addExcludes(staged.map(patternFor));
       for (const [index, { from }] of files.entries()) {
         const target = vacate(this.dir, staged[index]);
         Deno.copyFileSync(from, target);
@@ -72,7 +79,7 @@ export class TaskTree implements Tree {
   }
 
   snapshot(): Promise<string> {
-    return this.inTurn(async () => this.parts.commits.pin(await this.capture()));
+    return this.inTurn(async () => this.parts.commits.pin(await this.capture({ judged: true })));
   }
 
   dropHidden(): Promise<string[]> {
@@ -84,9 +91,9 @@ export class TaskTree implements Tree {
     );
   }
 
-  protected async capture(): Promise<string> {
+  protected async capture(options?: { judged: boolean }): Promise<string> {
     await this.#enforceFrozen();
-    return this.parts.checkout.capture();
+    return this.parts.checkout.capture(options);
   }
 
   async #enforceFrozen(): Promise<void> {
@@ -104,19 +111,22 @@ export class TaskTree implements Tree {
     return result;
   }
 
-  /** Takes over one folder of a shared `inputs/` for each producer. */
-  #claim(staged: string[]): void {
+  /** Removes the staged inputs, and the folders that held nothing else. */
+  protected unstage(): void {
+    if (this.#staged.length === 0) return;
     const { checkout } = this.parts;
-    const folders = [...new Set(staged.map((path) => path.split("/", 2).join("/")))];
-    const taken = folders.find((folder) => checkout.tracks(folder));
-    if (taken) {
-      throw new UserError(
-        `cannot stage files in ${taken}, which the repository tracks; rename the task`,
-      );
+    const staged = new Set(this.#staged.splice(0));
+    for (const path of staged) {
+      const folders = parentsOf(path).map((folder) => join(this.dir, folder));
+      if (!folders.every((folder) => entryAt(folder)?.isDirectory())) continue;
+      remove(join(this.dir, path));
+      for (const folder of folders.toReversed()) {
+        if (readdirSync(folder).length === 0) remove(folder);
+      }
     }
-    const paths = checkout.excludes.paths.filter((path) => !this.#staged.includes(path));
-    checkout.excludes = { ...checkout.excludes, paths: [...paths, ...folders] };
-    this.#staged = folders;
+    const paths = checkout.excludes.paths.filter((path) => !staged.has(path));
+    checkout.excludes = { ...checkout.excludes, paths };
+    if (this.stagedList) remove(this.stagedList);
   }
 }
 

@@ -71,3 +71,15 @@ Deno.test("each changed component is adopted into its own repository", async () 
     "a.txt\n2",
   );
 });
+
+Deno.test("a large file that came and went is not in the adopted history", async () => {
+  await using p = project();
+  using result = await keep(
+    p,
+    "truncate -s 51M app; echo 1 >a.txt",
+    "mv app data",
+  );
+  await adoptAs(p, result, "won");
+  assert.equal(git(p.path("repo"), "log", "--format=", "--name-only", "main..won"), "data\na.txt");
+  assert.deepEqual(result.histories[0].large, ["data"]);
+});

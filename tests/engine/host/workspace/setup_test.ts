@@ -29,7 +29,7 @@ Deno.test("a ref may be a branch, a tag or a commit", async () => {
 Deno.test("a setup that cannot work says why and leaves no workspace", async () => {
   const cases = [
     ['[repo]\npath = "../none"', /\[repo\]\.path does not exist/],
-    ['[repo]\npath = "."', /not the top of a Git repository.*run git init/],
+    ['[repo]\npath = "."', /not in a Git repository.*run git init/],
     ['[repo]\npath = "../empty"', /has no commit yet/],
     [`${REPO}ref = "nope"`, /\[repo\]\.ref "nope" is not a branch, tag or commit/],
     [

@@ -20,11 +20,17 @@ export function commitAll(dir) {
 }
 
 /** Runs a task's shell script, which must succeed, and returns its output. */
-export async function sh({ dir }, script) {
-  const processes = new Processes({ env: { PATH: Deno.env.get("PATH"), ...IDENTITY } });
+export async function sh({ dir }, script, env = {}) {
+  const processes = new Processes({ env: { PATH: Deno.env.get("PATH"), ...IDENTITY, ...env } });
   const exit = await processes.shell(`set -e; ${script}`, { cwd: dir });
   assert.equal(exit.code, 0, exit.stderr);
   return exit.stdout.trim();
+}
+
+/** Runs scripts with the Git settings of a project's user, by default in their repository. */
+export function asUser(p) {
+  Deno.mkdirSync(p.path("home"), { recursive: true });
+  return (script, where = { dir: p.path("repo") }) => sh(where, script, p.processes.env);
 }
 
 /** Every path outside the top `.git`, as one line. */
@@ -45,7 +51,7 @@ export function project(toml = REPO, files = {}) {
   commitAll(folder.path("repo"));
   const notes = [];
   const processes = new Processes({
-    env: { PATH: Deno.env.get("PATH"), HOME: folder.path("home") },
+    env: { PATH: Deno.env.get("PATH"), HOME: folder.path("home"), GIT_CONFIG_NOSYSTEM: "1" },
   });
   const manifest = () => loadManifest(folder.path("pack/crucible.toml"));
   const open = async (options = {}) =>

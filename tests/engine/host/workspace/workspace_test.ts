@@ -142,11 +142,34 @@ Deno.test("G4: a change inside a submodule is kept there, and survives a resume"
   assert.equal(await sh(w, "cat lib/l.txt; git status -s"), "m");
 });
 
-Deno.test("G5: a deleted .git stops the run and leaves the repository above alone", async () => {
+Deno.test("G5: a deleted .git comes back with the run's commits, also on a resume", async () => {
+  await using p = withSubmodule();
+  const w = await p.open();
+  await sh(w, "echo b >a.txt; echo m >lib/l.txt; git commit -qam mine; git gc -q");
+  const kept = await w.commit("one");
+  await w.keepRef("draft", kept);
+  await sh(w, "rm -rf .git; echo c >a.txt; git init -q");
+  await w.commit("two");
+  await sh(w, "rm -rf .git lib");
+  const resumed = await p.open({ resume: true });
+  await resumed.restore();
+  await resumed.close();
+  assert.deepEqual(subjects(w.dir), ["start", "add lib", "one", "two"]);
+  assert.equal(
+    await sh(
+      w,
+      "git fsck --strict >&2; git status -s; git show crucible/draft:a.txt; git -C lib show HEAD:l.txt",
+    ),
+    "b\nm",
+  );
+  assert(!p.exists("pack/state/workspace.spare"));
+});
+
+Deno.test("G5: a history that is gone for good stops the run and leaves the repository above alone", async () => {
   await using p = project();
   await sh(p, "git init -q; echo mine >mine");
   const w = await p.open();
-  await sh(w, "rm -rf .git; echo b >a.txt");
+  await sh(w, "rm -rf .git ../state/workspace.spare; echo b >a.txt");
   for (const act of [() => w.restore(), () => w.commit("x"), () => p.open({ resume: true })]) {
     await assert.rejects(act, /has lost its \.git/);
   }
@@ -339,7 +362,76 @@ Deno.test("a repository's own inputs/ and RESULTS.md are not lost", async () => 
   await p.open();
   assert.deepEqual(tracked(w), ["RESULTS.md", "a.txt", "inputs/data/d", "inputs/new"]);
   assert.equal(await sh(w, "ls inputs; git show HEAD:RESULTS.md"), "data\nnew\ntheirs");
-  await assert.rejects(w.stageInputs([{ from: p.path("x"), to: "data/x" }]), /repository tracks/);
+  await assert.rejects(w.stageInputs([{ from: p.path("x"), to: "data/d" }]), /repository tracks/);
+});
+
+Deno.test("only what the engine put in inputs/ and .claude/ is the engine's", async () => {
+  await using p = project(REPO, { x: "x", "repo/.claude/settings.json": "{}" });
+  const w = await p.open();
+  await w.stageInputs([{ from: p.path("x"), to: "one/x" }]);
+  await sh(w, "touch .claude/bad inputs/one/bad; test $(git status -s -uall | wc -l) = 2");
+  await w.restore();
+  assert.equal(
+    await listing(w),
+    ".claude .claude/settings.json a.txt inputs inputs/one inputs/one/x",
+  );
+  await sh(
+    w,
+    "mkdir .claude/lent; touch .claude/good inputs/one/good .claude/lent/.crucible-toolbox .claude/lent/s",
+  );
+  await w.commit("keep");
+  await (await p.open({ resume: true })).commit("after a crash");
+  assert.deepEqual(tracked(w), [
+    ".claude/good",
+    ".claude/settings.json",
+    "a.txt",
+    "inputs/one/good",
+  ]);
+  assert.equal(await sh(w, "ls inputs/one"), "good");
+});
+
+Deno.test("no two contents of a path share a size and a whole second, and times do not run away", async () => {
+  await using p = project(`${REPO}[workspace]\ninject = ["judge"]`, { "pack/judge": "j\n" });
+  const w = await p.open();
+  const seen = new Map();
+  const look = (name) => {
+    const { mtime, size } = Deno.statSync(`${w.dir}/${name}`);
+    const [key, text] = [
+      `${name} ${Math.floor(mtime / 1000)} ${size}`,
+      p.read(`pack/workspace/${name}`),
+    ];
+    return { key, text, mtime };
+  };
+  const check = (name) => {
+    const { key, text, mtime } = look(name);
+    assert.equal(seen.get(key) ?? text, text);
+    seen.set(key, text);
+    return mtime;
+  };
+  const trees = [await w.treeOf()];
+  check("a.txt");
+  for (const text of ["1\n", "2\n"]) {
+    p.write({ "pack/workspace/a.txt": text });
+    trees.push(await w.snapshot());
+    check("a.txt");
+  }
+  for (let swap = 0; swap < 12; swap++) {
+    const before = Date.now();
+    await w.restore(undefined, trees[swap % 3]);
+    const time = check("a.txt");
+    assert(time > before - 50 && time < Date.now() + 5000, "make needs a new time, and a near one");
+  }
+  const settled = check("a.txt");
+  await w.restore(undefined, trees[2]);
+  assert.deepEqual(check("a.txt"), settled);
+  // Contents that the engine never saw count too.
+  for (const name of ["a.txt", "judge"]) {
+    p.write({ [`pack/workspace/${name}`]: "x\n" });
+    seen.set(look(name).key, "x\n");
+    p.write({ [`pack/workspace/${name}`]: "longer\n" });
+    await (name === "judge" ? w.restoreFrozen() : w.restore());
+    check(name);
+  }
 });
 
 Deno.test("an isolated tree shows nothing of the task that had it before", async () => {

@@ -132,7 +132,7 @@ Deno.test("a patience that the iterations leave no room for draws a note", async
 });
 
 Deno.test("R3: a run that has lost its commits is not offered a resume", async () => {
-  await using p = pack({ agent: "rm -rf .git" });
+  await using p = pack({ agent: "rm -rf .git ../state/workspace.spare" });
   const { reason, state } = await p.run();
   assert.match(reason, /--fresh/);
   assert.doesNotMatch(summaryLines(state, { manifest: "m" }).join("\n"), /--resume/);

@@ -1,0 +1,79 @@
+// Large files in a result: build products that it can do without, and data that Git LFS holds.
+
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { digestOfFile, linkOrCopy } from "../files.ts";
+import { fromRaw, GITLINK } from "../git/objects.ts";
+import type { Plumbing } from "../git/plumbing.ts";
+import type { Change, KeptCommit } from "./replay.ts";
+
+/** GitHub warns of a file above this size, and refuses a history with one of twice that. */
+const LARGE_BYTES = 50 * 1024 * 1024;
+const MAX_POINTER_BYTES = 1024;
+const POINTER =
+  /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})$/gm;
+
+/** The commits without large files that later ones replace or delete, and the large ones that stay. */
+export async function dropPassingLargeFiles(
+  plumbing: Plumbing,
+  commits: KeptCommit[],
+): Promise<{ commits: KeptCommit[]; large: string[] }> {
+  const sizes = await blobSizes(plumbing, commits);
+  const isLarge = ({ id }: Change) => (sizes.get(id) ?? 0) > LARGE_BYTES;
+  const last = new Map(commits.flatMap(({ changes }) => changes).map((it) => [it.path, it]));
+  // What each path held before the change that was dropped.
+  const before = new Map<string, string | undefined>();
+  const keep = (change: Change): Change[] => {
+    const { path, id } = change;
+    const was = before.has(path) ? before.get(path) : change.was;
+    if (isLarge(change) && last.get(path) !== change) {
+      before.set(path, was);
+      return [];
+    }
+    const isDeletion = !sizes.has(id) && change.mode !== GITLINK;
+    const changesNothing = before.delete(path) && (isDeletion ? !was : was === id);
+    return changesNothing ? [] : [{ ...change, was }];
+  };
+  return {
+    commits: commits.map((commit) => ({ ...commit, changes: commit.changes.flatMap(keep) }))
+      .filter(({ changes }) => changes.length > 0),
+    large: [...last.values()].filter(isLarge).map(({ path }) => fromRaw(path)),
+  };
+}
+
+/** Gives the LFS folder `to` the data that the commits point at. */
+export async function copyLfsData(
+  plumbing: Plumbing,
+  commits: KeptCommit[],
+  { from, to }: { from?: string; to?: string },
+): Promise<void> {
+  if (!from || !to || from === to) return;
+  const small = [...await blobSizes(plumbing, commits)].filter(([, size]) =>
+    size < MAX_POINTER_BYTES
+  );
+  const stdin = small.map(([id]) => `${id}\n`).join("");
+  for (
+    const [, id] of (await plumbing.text(["cat-file", "--batch"], { stdin })).matchAll(POINTER)
+  ) {
+    const [source, target] = [from, to].map((dir) =>
+      join(dir, "objects", id.slice(0, 2), id.slice(2, 4), id)
+    );
+    if (existsSync(target) || !existsSync(source) || digestOfFile(source) !== id) continue;
+    Deno.mkdirSync(dirname(target), { recursive: true });
+    linkOrCopy(source, target);
+  }
+}
+
+async function blobSizes(plumbing: Plumbing, commits: KeptCommit[]): Promise<Map<string, number>> {
+  const stdin = commits.flatMap(({ changes }) => changes)
+    .filter(({ mode }) => mode.startsWith("1") && mode !== GITLINK).map(({ id }) => `${id}\n`).join(
+      "",
+    );
+  if (!stdin) return new Map();
+  const rows = await plumbing.text(["cat-file", "--batch-check=%(objectname) %(objectsize)"], {
+    stdin,
+  });
+  return new Map(
+    rows.split("\n").map((row) => row.split(" ")).map(([id, size]) => [id, Number(size)]),
+  );
+}
