@@ -90,7 +90,10 @@ async function publish(
 
   const { gitDir, base, head } = await history.withoutInjects();
   const commits = { [branch]: head, ...!pull && { [`${branch}-base`]: base } };
-  await pushBranches({ gitDir, url: remote.clone_url }, commits, { env, signal });
+  await pushBranches({ gitDir, url: remote.clone_url, lfs: Boolean(history.lfs) }, commits, {
+    env,
+    signal,
+  });
   const body = pull ? undefined : bodyOf(publication, history);
   const title = prTitle(journal.state, name);
   pull ??= await openDraft(github, repo, {

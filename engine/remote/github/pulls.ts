@@ -47,15 +47,26 @@ export async function openDraft(github: GitHub, repo: Repo, draft: Draft): Promi
 
 /** Never forces. The token travels in Git's environment, and only to the API's own host. */
 export async function pushBranches(
-  { gitDir, url }: { gitDir: string; url: string },
+  { gitDir, url, lfs }: { gitDir: string; url: string; lfs?: boolean },
   commits: Record<string, string>,
   { env, signal }: { env: Record<string, string>; signal: AbortSignal },
 ): Promise<void> {
   const refs = Object.entries(commits).map(([branch, id]) => `${id}:refs/heads/${branch}`);
-  await git(["--git-dir", gitDir, "push", "--quiet", "--no-signed", "--", url, ...refs], {
+  const options = {
     cwd: gitDir,
     processes: new Processes({ env }),
     env: githubGitEnv(env, "publish"),
     signal,
-  });
+  };
+  if (lfs) {
+    // What the hook of Git LFS would do. Data that was never downloaded is not ours to send.
+    const settings = [
+      "lfs.allowincompletepush=true",
+      "core.bare=true",
+      `remote.publish.url=${url}`,
+    ];
+    const args = ["lfs", "push", "publish", ...Object.values(commits)];
+    await git(["--git-dir", gitDir, ...settings.flatMap((it) => ["-c", it]), ...args], options);
+  }
+  await git(["--git-dir", gitDir, "push", "--quiet", "--no-signed", "--", url, ...refs], options);
 }
