@@ -91,7 +91,7 @@ function mainFigures(metrics: Metrics): string[] {
 }
 
 /** A package, file or suite, then the word that a tool makes every benchmark start with. */
-const OPTIONAL_START = "(?:.*(?:[.:]|> ))?(?:Benchmark_?|BM_|test_|bench_)?";
+const OPTIONAL_START = "(?:.*(?:[.:]|> |/(?=[^/]*\\.Benchmark)))?(?:Benchmark_?|BM_|test_|bench_)?";
 /** Go appends the number of processors. */
 const OPTIONAL_PROCESSORS = "(?:-\\d+)?";
 

@@ -33,7 +33,9 @@ export const hyperfine: Format = {
     return results;
   },
   json: (document) =>
-    listAt(document, "results").filter((entry) => textAt(entry, "command")).map((entry) => {
+    listAt(document, "results").filter((entry) =>
+      textAt(entry, "command") && fieldOf(entry, "times")
+    ).map((entry) => {
       const others = columns(entry, ["median", "min", "max", "user", "system"], "s");
       const peaks = listAt(entry, "memory_usage_byte").map(Number);
       if (peaks.length > 0) {

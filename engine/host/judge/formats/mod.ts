@@ -1,7 +1,7 @@
 // Reads the output of a benchmark command. The baseline's first reading finds out the format and
 // fixes a scale; later readings are held to it, so a candidate cannot choose how it is scored.
 
-import { fieldOf, isObject, type Json, tryParseJson } from "../../../../dsl/json.ts";
+import type { Json } from "../../../../dsl/json.ts";
 import { didYouMean } from "../../../../dsl/suggest.ts";
 import { type Direction, metricsNamed, type Scale } from "../../../journal/metrics.ts";
 import { benchmarkJs } from "./benchmark_js.ts";
@@ -38,8 +38,8 @@ const TOOLS: Format[] = [
 
 const WALL = "wall";
 const JSON_SUFFIX = "-json";
-/** No tool prints a result this long, and patterns take too long on a dump of data. */
 const MAX_RESULT_LINE = 2000;
+const ECHO_LINES = 4;
 
 export interface BenchOutput {
   command: string;
@@ -78,23 +78,25 @@ export function readBench(output: BenchOutput, wanted: Wanted = {}): BenchReadin
   if (!scale && line && speaksProtocol(line, metric)) return { format: "json", line };
 
   const sources = findSources(output, stdout);
-  if (!scale) return firstReading(output.command, stdout, sources, wanted);
+  if (!scale) return firstReading(output.command, stdout.filter(mayBeResult), sources, wanted);
   const pinned = scale.format.split("+").flatMap((id) => sources.filter((it) => it.id === id));
   return scoreOn(scale, tally(pinned, scale.units));
 }
 
+/** A broken line is still meant as ours, and its reader says what is wrong with it. */
 function speaksProtocol(line: string, metric?: string): boolean {
-  // A broken line is still meant as ours, and its reader says what is wrong with it.
-  if (metric === undefined || metric === "score") return /"(valid|score)"\s*:/.test(line);
-  const metrics = fieldOf(tryParseJson(line), "metrics");
-  return /"valid"\s*:/.test(line) && isObject(metrics) && Object.hasOwn(metrics, metric);
+  return /"valid"\s*:/.test(line) || (metric === undefined && /"score"\s*:/.test(line));
+}
+
+/** No tool prints a result this long, and patterns take too long on a dump of data. */
+function mayBeResult(line: string): boolean {
+  return line.length <= MAX_RESULT_LINE;
 }
 
 /** Each tool's JSON comes before its text, which has fewer digits. */
 function findSources(output: BenchOutput, stdout: string[]): Source[] {
   // Stdout comes last, to have the last word on a script's figure.
-  const lines = [...plainLines(output.stderr), ...stdout]
-    .filter((line) => line.length <= MAX_RESULT_LINE);
+  const lines = [...plainLines(output.stderr), ...stdout].filter(mayBeResult);
   const documents = [...writtenDocuments(output, lines), ...printedDocuments(stdout)];
   const wall: Format = {
     name: WALL,
@@ -173,7 +175,9 @@ function whyNotWallTime(
   direction?: Direction,
 ): Problem | undefined {
   const orTime = `or give --metric ${WALL} to score the command's wall time`;
-  const tool = TOOLS.find((tool) => tool.command?.test(command));
+  // npm and make start by printing the command that they run.
+  const commands = [command, ...stdout.slice(0, ECHO_LINES)];
+  const tool = TOOLS.find((tool) => commands.some((text) => tool.command?.test(text)));
   if (tool) {
     return {
       problem: `the command runs benchmarks (${tool.name}) but its output has no result; ` +
@@ -181,7 +185,7 @@ function whyNotWallTime(
     };
   }
   // A bare whole number is more likely a count or a checksum than a measurement.
-  const figures = loneFigures(stdout.filter((line) => line.length <= MAX_RESULT_LINE))
+  const figures = loneFigures(stdout)
     .filter(({ main }) => direction === "higher" || main!.unit || !Number.isInteger(main!.value));
   if (figures.length > 0) {
     const names = listed([...new Set(figures.map(({ name }) => name))]);

@@ -9,7 +9,7 @@ const METRIC = new RegExp(String.raw`^\s*METRIC\s+([^=]+?)\s*=\s*(.*)$`);
 const METRIC_VALUE = new RegExp(String.raw`^${VALUE}\s*${UNIT}?(?:\s|$)`, "iu");
 const NAME = String.raw`[\p{L}_][\p{L}\d_./@-]*`;
 const WHOLE_LINE = new RegExp(
-  String.raw`^\s*(${NAME}(?: [\p{L}\d_./@()-]+){0,4})\s*:\s*${VALUE}\s*${UNIT}?\s*$`,
+  String.raw`^\s*(${NAME}(?: \(?${NAME}\)?){0,4})\s*:\s*${VALUE}\s*${UNIT}?\s*$`,
   "iu",
 );
 /** One of several on a line, as in `step 9 | loss: 0.5 | dt: 31ms`. */
