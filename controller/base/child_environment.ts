@@ -20,7 +20,7 @@ export function withSupplies(inherited: Env, supplied: Env): Env {
   if (!inherited.CRUCIBLE_INFERENCE?.trim() || !supplied.CRUCIBLE_INFERENCE) {
     return { ...inherited, ...supplied };
   }
-  const [own, given] = [inherited, supplied].map(bindingsOf);
+  const [own, given] = [inherited, supplied].map(writtenBindings);
   const kept = own.filter(({ role }) => !given.some((binding) => binding.role === role));
   // The engine hides a key from tasks only while a binding names it.
   const isSpare = (name: string) =>
@@ -33,7 +33,7 @@ export function withSupplies(inherited: Env, supplied: Env): Env {
 }
 
 /** As they are written, once they are known to be valid. */
-function bindingsOf(env: Env): Binding[] {
+function writtenBindings(env: Env): Binding[] {
   parseInference(env);
   return JSON.parse(env.CRUCIBLE_INFERENCE.trim()).bindings;
 }

@@ -57,17 +57,17 @@ export async function pollGitHub(controller: Controller): Promise<void> {
   }
   const repos = await db.rows<RepoRow>(sql`select * from repos where not paused order by id`);
   for (const repo of repos) {
-    const error = await problemOf(controller, discover(controller, repo));
+    const error = await catchProblem(controller, discover(controller, repo));
     await db.rows(sql`update repos set polled_at = now(), error = ${error} where id = ${repo.id}`);
   }
   for (const issue of await readIssues(db, sql`status in ('awaiting-approval', 'pr-open')`)) {
     const follow = issue.status === "pr-open" ? followPulls : followApproval;
-    const problem = await problemOf(controller, follow(controller, issue));
+    const problem = await catchProblem(controller, follow(controller, issue));
     if (problem) await explain(db, issue, problem);
   }
 }
 
-async function problemOf({ log, signal }: Controller, look: Promise<void>) {
+async function catchProblem({ log, signal }: Controller, look: Promise<void>) {
   try {
     await look;
   } catch (error) {

@@ -62,7 +62,7 @@ export async function launchRun(controller: Controller, issue: IssueRow): Promis
   if (issue.run_id && !hasEnded(await findRun(db, issue.run_id))) return;
   try {
     const checked = await checkRun(controller, issue, scope.pack_digest, issue.request);
-    const pull_requests = await pullRequestsOf(controller, issue);
+    const pull_requests = await allPullRequests(controller, issue);
     const comments = await reviewComments(controller, pull_requests);
     await ifUnchanged(controller, issue, async ({ owner, requested_by }) => {
       const provenance = { owner, playbook: null, origin: "issue" };
@@ -86,7 +86,7 @@ export async function launchRun(controller: Controller, issue: IssueRow): Promis
 export async function collectRun(controller: Controller, issue: IssueRow): Promise<void> {
   const run = await runDetail(controller.db, issue.run_id!);
   const { id, status, reason, pr_links, options, standing } = run;
-  const fields = { pull_requests: await pullRequestsOf(controller, issue) };
+  const fields = { pull_requests: await allPullRequests(controller, issue) };
   if (status !== "finished") {
     const ending = status === "failed" ? `its run failed: ${reason}` : `its run was ${reason}`;
     return void await park(controller, issue, ending, { fields });
@@ -110,7 +110,7 @@ export async function collectRun(controller: Controller, issue: IssueRow): Promi
   });
 }
 
-async function pullRequestsOf({ db }: Controller, issue: IssueRow): Promise<string[]> {
+async function allPullRequests({ db }: Controller, issue: IssueRow): Promise<string[]> {
   const links = issue.run_id ? (await runDetail(db, issue.run_id)).pr_links : [];
   return [...new Set([...issue.pull_requests, ...links.map(({ url }) => url)])];
 }

@@ -43,7 +43,11 @@ export function park(
     }
     return await move(controller, issue, {
       ...fields,
-      ...{ status: "parked", reason, turn_id: null, retry_at: null, requested: null },
+      status: "parked",
+      reason,
+      turn_id: null,
+      retry_at: null,
+      requested: null,
       parked_by: person ? "human" : "machine",
       parked_from: status === "parked" ? parked_from : status,
     }, { actor, note: reason });

@@ -45,7 +45,11 @@ export function approve(
     await audit(context, { action: "issue:approve", resource, after: { digest, ...request } });
     return await move(context, issue, {
       ...NO_FAILURE,
-      ...{ status: "running", reason: null, requested: "run", requested_by: by, request },
+      status: "running",
+      reason: null,
+      requested: "run",
+      requested_by: by,
+      request,
     }, { actor: by, note: `approved ${digest}` });
   });
 }

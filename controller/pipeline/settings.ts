@@ -35,7 +35,9 @@ function readSettings({ config: { env }, executors }: Controller) {
   }
   const tier = (text: string) => oneOf(["T0", "T1", "T2", "T3"])(text.toUpperCase());
   return {
-    ...{ enabled, approvers, packRepo },
+    enabled,
+    approvers,
+    packRepo,
     /** A kind without one is disabled. */
     executors: {
       "text-rank": scoper ?? grounder ?? executors[0],

@@ -60,14 +60,20 @@ export default function (command: Command): void {
         podName: flags.name,
         image: profile.image.loop,
         backend: flags.agentBackend ?? (sandboxImage ? "openshell" : "local"),
-        turn: await turnOf(flags),
-        ...{ issue, repoUrl, repoRef, maxCost, sandboxImage, harness, model },
+        turn: await turnFromFlags(flags),
+        issue,
+        repoUrl,
+        repoRef,
+        maxCost,
+        sandboxImage,
+        harness,
+        model,
       };
       write(Deno.stdout, toYaml([renderTurn(profile, await pinned(spec, flags))]));
     });
 }
 
-async function turnOf(flags: Flags): Promise<TurnSpec["turn"]> {
+async function turnFromFlags(flags: Flags): Promise<TurnSpec["turn"]> {
   if (flags.turnKind === "rank") return { kind: "rank" };
   const { goalFile, packPath, tier, gamingRefineRounds, skipGamingReview, authoritative } = flags;
   const goal = goalFile && new TextDecoder().decode(await Deno.readFile(goalFile));

@@ -14,7 +14,7 @@ import { ifUnchanged, type IssueRow, move, NO_FAILURE } from "../issues.ts";
 import { scopeOf } from "../scopes.ts";
 import { settingsOf } from "../settings.ts";
 import type { Scope } from "../types.ts";
-import { githubOf } from "./client.ts";
+import { connectGitHub } from "./logins.ts";
 
 /** Every name and commit follows from the scope, so a second try finds the first one's work. */
 export async function openApprovalPull(controller: Controller, issue: IssueRow): Promise<void> {
@@ -26,7 +26,7 @@ export async function openApprovalPull(controller: Controller, issue: IssueRow):
     "../../../engine/remote/github/pulls.ts"
   );
   const scope = (await scopeOf(db, issue))!;
-  const github = await githubOf(controller, "publish");
+  const github = await connectGitHub(controller, "publish");
   const { data: remote } = await github.rest.repos.get({ ...parseRepo(packRepo) });
   const repo = parseRepo(remote.full_name);
   const branch = `crucible-pack/${issue.key.replace(/[^\w-]/g, "-")}/${scope.id}`;

@@ -9,7 +9,7 @@ import { onBehalfOf, park } from "../parking.ts";
 import { approve, scopeOf } from "../scopes.ts";
 import { settingsOf } from "../settings.ts";
 import type { Scope } from "../types.ts";
-import { githubOf } from "./client.ts";
+import { connectGitHub } from "./logins.ts";
 
 const STALE = "The issue has been edited since this pack was drafted. " +
   "The pack still holds the earlier text.";
@@ -18,7 +18,7 @@ export async function followApproval(controller: Controller, issue: IssueRow): P
   const { db, config } = controller;
   const scope = await scopeOf(db, issue);
   if (!scope?.approval_pr) return;
-  const github = await githubOf(controller, "publish");
+  const github = await connectGitHub(controller, "publish");
   const { owner, repo, number } = parseItem(scope.approval_pr, config.env);
   const pull = { owner, repo, pull_number: number };
   const thread = { owner, repo, issue_number: number };

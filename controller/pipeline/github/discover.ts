@@ -17,7 +17,7 @@ import {
 } from "../issues.ts";
 import { park, unparked } from "../parking.ts";
 import type { Repo } from "../types.ts";
-import { githubOf } from "./client.ts";
+import { connectGitHub } from "./logins.ts";
 
 export type RepoRow = Repo & { seen_until: string | null };
 
@@ -32,14 +32,16 @@ const UNLABELLED = "waiting for the label that its repository is watched for";
 export async function discover(controller: Controller, repo: RepoRow): Promise<void> {
   const { db } = controller;
   const { id, label, seen_until } = repo;
-  const github = await githubOf(controller);
+  const github = await connectGitHub(controller);
   const known = await db.row(
     sql`select from issues where repo = ${id} and kind = 'github' limit 1`,
   );
   // Newest first: an issue that changes between two pages then pushes none out of sight.
   const changed = await github.paginate(github.rest.issues.listForRepo, {
     ...parseRepo(id),
-    ...{ sort: "updated", direction: "desc", per_page: 100 },
+    sort: "updated",
+    direction: "desc",
+    per_page: 100,
     state: known ? "all" : "open",
     since: seen_until ?? undefined,
   });

@@ -1,11 +1,25 @@
-// How an issue's turns and runs reach its repository.
+// How the pipeline reaches GitHub, and an issue's turns and runs its repository.
 
 import type { Env } from "../../../engine/base/env.ts";
-import { githubApiUrl, githubToken } from "../../../engine/base/github_token.ts";
+import { githubApiUrl, githubToken, type TokenUse } from "../../../engine/base/github_token.ts";
 import { GIT_LOGINS, type GitLogin, gitLogins } from "../../../engine/host/workspace/git/logins.ts";
+import type { GitHub } from "../../../engine/remote/github/client.ts";
+import type { Controller } from "../../base/context.ts";
 import type { Dispatch } from "../../dispatch/reconciler/environment.ts";
 
-export function cloneUrlOf(env: Env, repo: string): string {
+/** A longer rate limit fails the step, which is tried again later. */
+const MAX_WAIT_MS = 5000;
+
+/** Loaded late, so that a controller without the pipeline never pays for it. */
+export async function connectGitHub(
+  { config, signal }: Controller,
+  use?: TokenUse,
+): Promise<GitHub> {
+  const { openGitHub } = await import("../../../engine/remote/github/client.ts");
+  return openGitHub(config.env, { use, signal, maxWaitMs: MAX_WAIT_MS });
+}
+
+export function githubCloneUrl(env: Env, repo: string): string {
   return `${new URL(githubApiUrl(env)).origin.replace("//api.", "//")}/${repo}.git`;
 }
 
@@ -27,7 +41,7 @@ export function issueEnvironment(
 ): Env {
   const { issue, repo, prRepo } = run.options;
   if (!issue) return {};
-  const url = cloneUrlOf(env, repo!);
+  const url = githubCloneUrl(env, repo!);
   const bound = gitLogins(supplied);
   const own = bound.some((login) => covers(login.url, url)) ? [] : ownLogins(env, url);
   const token = prRepo && githubToken(env, "publish");

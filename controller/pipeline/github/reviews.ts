@@ -6,7 +6,7 @@ import { plural } from "../../../engine/base/text/format.ts";
 import type { Controller } from "../../base/context.ts";
 import { sql } from "../../base/store/sql.ts";
 import { explain, type IssueRow, move } from "../issues.ts";
-import { githubOf } from "./client.ts";
+import { connectGitHub } from "./logins.ts";
 
 const MOST_COMMENTS = 50;
 
@@ -15,7 +15,7 @@ export async function reviewComments(controller: Controller, urls: string[]): Pr
   const comments: Feedback[] = [];
   for (const url of urls) {
     const pull = parseItem(url, controller.config.env);
-    comments.push(...await readFeedback(await githubOf(controller, "publish"), pull));
+    comments.push(...await readFeedback(await connectGitHub(controller, "publish"), pull));
   }
   return comments.sort((a, b) => a.at - b.at).slice(-MOST_COMMENTS);
 }
@@ -31,7 +31,7 @@ async function unheardComments(controller: Controller, issue: IssueRow): Promise
 
 /** An issue is done once none of its pull requests is open. */
 export async function followPulls(controller: Controller, issue: IssueRow): Promise<void> {
-  const github = await githubOf(controller, "publish");
+  const github = await connectGitHub(controller, "publish");
   const pulls = [];
   for (const url of issue.pull_requests) {
     const { owner, repo, number } = parseItem(url, controller.config.env);

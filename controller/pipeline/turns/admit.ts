@@ -9,7 +9,7 @@ import { affordable, reasonToWait } from "../autopilot.ts";
 import { explain, ifUnchanged, type IssueRow, move, readIssues } from "../issues.ts";
 import { type PipelineSettings, settingsOf } from "../settings.ts";
 import type { TurnKind } from "../types.ts";
-import { outageOf } from "./outages.ts";
+import { currentOutage } from "./outages.ts";
 import type { Brief } from "./protocol.ts";
 
 /** Each owner's share of a pass, for each kind of turn, so that one full cap holds up no other. */
@@ -62,15 +62,22 @@ async function admit(controller: Controller, issue: IssueRow, kind: TurnKind) {
   const max_cost = await affordable(controller, owner, usual);
   const wait = await reasonToWait(controller, issue, { kind, max_cost });
   if (wait) return await explain(db, issue, wait);
-  const outage = !issue.requested && await outageOf(controller, issue.repo, kind);
+  const outage = !issue.requested && await currentOutage(controller, issue.repo, kind);
   if (outage && Date.now() < outage.at + outage.wait) {
     return await explain(db, issue, outage.reason);
   }
   const id = newId();
   const row = values({
-    ...{ id, kind, issue: key, owner, text_hash, max_cost, max_secs: settings.turnMaxSecs },
-    ...{ target: executor.target, holder: executor.holder },
-    brief: json(briefOf(issue, kind, executor, settings)),
+    id,
+    kind,
+    issue: key,
+    owner,
+    text_hash,
+    max_cost,
+    max_secs: settings.turnMaxSecs,
+    target: executor.target,
+    holder: executor.holder,
+    brief: json(writeBrief(issue, kind, executor, settings)),
   });
   await db.rows(sql`insert into turns ${row}`);
   const reason = `a ${kind} turn is working on it`;
@@ -80,7 +87,7 @@ async function admit(controller: Controller, issue: IssueRow, kind: TurnKind) {
   return await move(controller, issue, fields, { note: reason });
 }
 
-function briefOf(
+function writeBrief(
   issue: IssueRow,
   kind: TurnKind,
   { target }: Executor,

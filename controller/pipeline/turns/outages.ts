@@ -19,7 +19,7 @@ export interface Outage {
 }
 
 /** Nothing, unless the repository's latest turn of this kind met one. */
-export async function outageOf(
+export async function currentOutage(
   controller: Controller,
   repo: string,
   kind: TurnKind,

@@ -7,7 +7,7 @@ import { json, sql, values } from "../../base/store/sql.ts";
 import { type Fields, type IssueRow, move, NO_FAILURE, NO_REQUEST } from "../issues.ts";
 import { countFailure, park } from "../parking.ts";
 import { settingsOf } from "../settings.ts";
-import { outageOf } from "./outages.ts";
+import { currentOutage } from "./outages.ts";
 import type { TurnRow } from "./store.ts";
 
 const SETTLED: Fields = { ...NO_FAILURE, turn_id: null, reason: null };
@@ -27,7 +27,7 @@ export function takeOutcome(controller: Controller, issue: IssueRow, turn: TurnR
 
 /** An outage's first turn still counts as a failure, in case the issue itself brings it about. */
 async function retry(controller: Controller, issue: IssueRow, { kind, cost_usd, reason }: TurnRow) {
-  const outage = await outageOf(controller, issue.repo, kind);
+  const outage = await currentOutage(controller, issue.repo, kind);
   if (!outage || outage.turns === 1 || cost_usd > 0) {
     return await countFailure(controller, issue, `the ${kind} turn failed: ${reason}`);
   }

@@ -36,7 +36,10 @@ export async function takeTurn(
   let spent = 0;
   let outage = false;
   const options: TurnOptions = {
-    ...{ signal, note, maxCost: job.maxCost, agentCmd: job.agentCmd },
+    signal,
+    note,
+    maxCost: job.maxCost,
+    agentCmd: job.agentCmd,
     env: { ...env, ...job.cloneEnv },
     overrides: { ...job.overrides, computeDriver: env.CRUCIBLE_COMPUTE_DRIVER },
     onLog: (line) => log.push(`${line}\n`),

@@ -15,7 +15,7 @@ import { gitLogin } from "../../catalog/secrets/deliver.ts";
 import { useSecret } from "../../catalog/secrets/registry.ts";
 import type { WorkScope } from "../../catalog/secrets/types.ts";
 import { sql, values } from "../../base/store/sql.ts";
-import { cloneUrlOf, covers, ownLogins } from "../github/logins.ts";
+import { covers, githubCloneUrl, ownLogins } from "../github/logins.ts";
 import type { Assignment } from "./protocol.ts";
 import type { TurnRow } from "./store.ts";
 
@@ -41,7 +41,7 @@ export async function prepareTurn(
 export async function assignmentOf(controller: Controller, turn: TurnRow): Promise<Assignment> {
   const { kind, brief, max_cost: maxCost } = turn;
   const [provider] = await agentProvider(controller, turn);
-  const cloneUrl = cloneUrlOf(controller.config.env, brief.repo);
+  const cloneUrl = githubCloneUrl(controller.config.env, brief.repo);
   const logins = kind === "text-rank" ? [] : await loginsFor(controller, turn, cloneUrl);
   // A drafted pack names this harness, so that the same provider can run it.
   const overrides = { ...brief.overrides, harness: provider?.harness } as Assignment["overrides"];

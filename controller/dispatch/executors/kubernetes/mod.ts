@@ -14,7 +14,7 @@ import { cleanUp, sweepPods } from "./clean.ts";
 import type { Cluster } from "./clusters.ts";
 import { CLAIM_SECS, launchPod } from "./launch.ts";
 import { type Draft, draftRun, draftTurn } from "./objects.ts";
-import { type Site, siteOf } from "./site.ts";
+import { connectSite, type Site } from "./site.ts";
 import { claimPod, endPod, findPod, podName, type WorkPod } from "./store.ts";
 import { Survey } from "./survey.ts";
 
@@ -34,7 +34,7 @@ export class KubernetesExecutor implements Executor {
     this.target = cluster.name;
     this.holder = `cluster:${cluster.name}`;
     this.controllerUrl = cluster.controllerUrl;
-    this.site = siteOf(controller, cluster);
+    this.site = connectSite(controller, cluster);
     this.#survey = new Survey(this.site);
   }
 

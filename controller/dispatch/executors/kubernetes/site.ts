@@ -21,7 +21,7 @@ export interface Site extends Cluster {
   kubectl: Kubectl;
 }
 
-export function siteOf(controller: Controller, cluster: Cluster): Site {
+export function connectSite(controller: Controller, cluster: Cluster): Site {
   const { config: { env }, signal } = controller;
   const kubectl = new Kubectl({ env, kubeconfig: cluster.kubeconfig, timeoutMs: CALL_MS, signal });
   return { ...cluster, controller, kubectl };

@@ -49,24 +49,26 @@ const STUCK_MS = 60_000;
 
 export function readPod(pod: Pod, now: number): Reading {
   const { metadata: { deletionTimestamp }, status } = pod;
-  if (["Succeeded", "Failed"].includes(status.phase)) return { is: "ended", ending: endingOf(pod) };
+  if (["Succeeded", "Failed"].includes(status.phase)) {
+    return { is: "ended", ending: readEnding(pod) };
+  }
   if (deletionTimestamp) {
-    const cause = disruptionOf(pod)!;
+    const cause = explainDisruption(pod)!;
     if (now < Date.parse(deletionTimestamp) + STUCK_MS) return { is: "leaving", cause };
     return killed(`${cause}; its node does not answer`);
   }
   if (status.phase !== "Pending") {
-    const cause = crashLoopOf(pod);
+    const cause = explainCrashLoop(pod);
     return cause ? killed(cause) : { is: "running" };
   }
-  const stuck = containersOf(pod)
+  const stuck = allContainers(pod)
     .find(({ state }) => state?.waiting && !UNDER_WAY.includes(state.waiting.reason!));
   if (!stuck) {
-    const unplaced = conditionOf(pod, "PodScheduled", "False");
+    const unplaced = findCondition(pod, "PodScheduled", "False");
     const obstacle = unplaced && `the pod cannot be scheduled: ${explain(unplaced)}`;
     return { is: "pending", obstacle };
   }
-  const obstacle = obstacleOf(stuck);
+  const obstacle = explainObstacle(stuck);
   if (HOPELESS.includes(stuck.state!.waiting!.reason!)) return killed(obstacle);
   return { is: "pending", obstacle };
 }
@@ -81,10 +83,10 @@ function killed(note: string): Reading {
   return { is: "ended", ending: { state: "failed", note, killed: true } };
 }
 
-function endingOf(pod: Pod): Ending {
-  const outside = disruptionOf(pod) ?? memoryKillOf(pod);
+function readEnding(pod: Pod): Ending {
+  const outside = explainDisruption(pod) ?? explainMemoryKill(pod);
   if (outside) return { state: "failed", note: outside, killed: true };
-  for (const { name, state } of containersOf(pod)) {
+  for (const { name, state } of allContainers(pod)) {
     if (!state?.terminated) continue;
     const report = parseReport(state.terminated.message);
     if (report?.error) {
@@ -92,16 +94,16 @@ function endingOf(pod: Pod): Ending {
       return { state: "failed", note: `${tries}: ${report.error}` };
     }
     if (state.terminated.exitCode !== 0) {
-      return { state: "failed", note: exitOf(name, state.terminated) };
+      return { state: "failed", note: explainExit(name, state.terminated) };
     }
   }
   if (pod.status.phase === "Succeeded") return { state: "succeeded" };
   return { state: "failed", note: "the pod failed, and Kubernetes gives no reason" };
 }
 
-function disruptionOf(pod: Pod): string | undefined {
+function explainDisruption(pod: Pod): string | undefined {
   const { metadata, status } = pod;
-  const disruption = conditionOf(pod, "DisruptionTarget", "True");
+  const disruption = findCondition(pod, "DisruptionTarget", "True");
   if (status.reason === "DeadlineExceeded") return "the pod ran past its deadline";
   if (status.reason === "Evicted") return `the pod was evicted: ${explain(status)}`;
   if (disruption) return `the pod was evicted: ${explain(disruption)}`;
@@ -111,8 +113,8 @@ function disruptionOf(pod: Pod): string | undefined {
 }
 
 /** A container that ran out of memory, was restarted and then finished is no failure. */
-function memoryKillOf(pod: Pod): string | undefined {
-  const wasKilled = containersOf(pod).some(({ state, lastState }) =>
+function explainMemoryKill(pod: Pod): string | undefined {
+  const wasKilled = allContainers(pod).some(({ state, lastState }) =>
     state?.terminated?.reason === "OOMKilled" ||
     (lastState?.terminated?.reason === "OOMKilled" &&
       parseReport(state?.terminated?.message)?.gave_up)
@@ -121,12 +123,12 @@ function memoryKillOf(pod: Pod): string | undefined {
 }
 
 /** A pod gives up by itself, unless it dies before it can count its starts, as on a full volume. */
-function crashLoopOf(pod: Pod): string | undefined {
+function explainCrashLoop(pod: Pod): string | undefined {
   const main = pod.status.containerStatuses?.[0];
   const last = main?.state?.waiting && main.lastState?.terminated;
   if (!last || main.restartCount <= MAX_RESTARTS) return;
   if (last.reason === "OOMKilled") return outOfMemory(pod);
-  return `after ${main.restartCount} restarts, ${exitOf(main.name, last)}`;
+  return `after ${main.restartCount} restarts, ${explainExit(main.name, last)}`;
 }
 
 function outOfMemory({ spec }: Pod): string {
@@ -135,26 +137,26 @@ function outOfMemory({ spec }: Pod): string {
     "which is the profile's resources.mem_limit";
 }
 
-function obstacleOf({ name, image, state, lastState }: ContainerStatus): string {
+function explainObstacle({ name, image, state, lastState }: ContainerStatus): string {
   const waiting = state!.waiting!;
   if (PULL_FAILURE.test(waiting.reason ?? "")) {
     return `the pod cannot pull its image ${image}: ${explain(waiting)}`;
   }
-  if (lastState?.terminated) return exitOf(name, lastState.terminated);
+  if (lastState?.terminated) return explainExit(name, lastState.terminated);
   return `the pod cannot start: ${explain(waiting)}`;
 }
 
 /** A container that wrote no message has the end of its log there. */
-function exitOf(container: string, { exitCode, message = "" }: Terminated): string {
+function explainExit(container: string, { exitCode, message = "" }: Terminated): string {
   const said = message.trim().replace(/\s+/g, " ").slice(-600).toWellFormed();
   return `the pod's ${container} container exited with ${exitCode}${said && `: ${said}`}`;
 }
 
-function containersOf({ status }: Pod): ContainerStatus[] {
+function allContainers({ status }: Pod): ContainerStatus[] {
   return [...status.initContainerStatuses ?? [], ...status.containerStatuses ?? []];
 }
 
-function conditionOf({ status }: Pod, type: string, value: string): Explained | undefined {
+function findCondition({ status }: Pod, type: string, value: string): Explained | undefined {
   return status.conditions?.find((it) => it.type === type && it.status === value);
 }
 

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { unpackPack } from "../../../../engine/remote/cluster/pack_archive.ts";
-import { commitShippedRepo } from "../../../../engine/remote/cluster/pod/shipped_repo.ts";
+import { commitShippedRepo } from "../../../../engine/remote/cluster/pod/stage.ts";
 import { Unreachable } from "../../../../engine/runtime/evidence/client.ts";
 import { reportEnded } from "../../../../engine/runtime/evidence/mod.ts";
 import { JOURNAL_FILE, readRun } from "../../../../engine/journal/mod.ts";

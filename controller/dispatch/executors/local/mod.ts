@@ -83,7 +83,7 @@ export class LocalExecutor implements Executor {
     this.#children.set(id, { state: "live" });
     processes.run(argv, { cwd: folder.dir }).then((exit) => {
       if (!this.#children.has(id)) return;
-      const crash = describeExit({ ...exit, stderr: exit.stderr || startOf(folder.output) });
+      const crash = describeExit({ ...exit, stderr: exit.stderr || readHead(folder.output) });
       this.#children.set(id, { state: "absent", crash });
       this.options.onExit();
     });
@@ -95,7 +95,7 @@ export class LocalExecutor implements Executor {
     const locked = isLocked(folder.lock);
     const known = this.#children.get(runId) ?? { state: "absent" };
     if (!existsSync(folder.ended)) return Promise.resolve(locked ? { state: "live" } : known);
-    return Promise.resolve({ state: "ended", cause: startOf(folder.ended) || undefined });
+    return Promise.resolve({ state: "ended", cause: readHead(folder.ended) || undefined });
   }
 
   async stop(runId: string, { force }: { force: boolean }): Promise<void> {
@@ -111,7 +111,7 @@ export class LocalExecutor implements Executor {
     signal: AbortSignal,
   ): Promise<boolean> {
     const { dir, state, stop, ended } = this.#folder(runId);
-    const sentAll = existsSync(ended) && startOf(ended) === "" && !existsSync(stop);
+    const sentAll = existsSync(ended) && readHead(ended) === "" && !existsSync(stop);
     if (sentAll || !existsSync(join(state, JOURNAL_FILE))) return true;
     const argv = [...this.options.isolation(dir), ...selfCommand(), "serve", "collect", dir];
     const processes = new Processes({ env: { ...this.#env, ...await link() }, token: dir });
@@ -123,7 +123,7 @@ export class LocalExecutor implements Executor {
     const { dir, spec, released } = this.#folder(runId);
     this.#children.delete(runId);
     await endLeftovers(dir);
-    if (!/"lane":"(scored|task)"/.test(startOf(spec))) await this.#remove(dir);
+    if (!/"lane":"(scored|task)"/.test(readHead(spec))) await this.#remove(dir);
     else if (!existsSync(released)) writeWhole(released, "");
   }
 
@@ -144,7 +144,7 @@ export class LocalExecutor implements Executor {
 }
 
 /** The run can write its folder, so a file there may be huge, or a link to one of ours. */
-function startOf(path: string): string {
+function readHead(path: string): string {
   if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return "";
   using file = Deno.openSync(path);
   const bytes = new Uint8Array(READ_BYTES);

@@ -29,7 +29,7 @@ export interface Findings {
 }
 
 /** `[agent.requires]`, plus the harness itself in any version. */
-function requirementsOf(agent: ImageNeeds): Record<string, string> {
+function listRequirements(agent: ImageNeeds): Record<string, string> {
   const image = own(HARNESS_TABLE, agent.harness)?.image;
   return { ...image && { [`agent.${image}`]: "*" }, ...agent.requires };
 }
@@ -61,7 +61,7 @@ export function admitImage(
       (known ? "" : didYouMean(predicate, names));
   };
   return {
-    problems: unmet(requirementsOf(agent), capabilities).map(describe("requires")),
+    problems: unmet(listRequirements(agent), capabilities).map(describe("requires")),
     warnings: unmet(agent.prefers, capabilities).map(describe("prefers")),
   };
 }

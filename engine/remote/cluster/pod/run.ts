@@ -8,7 +8,7 @@ import { type PodContext, runCrucible } from "./child.ts";
 import { startHeartbeat } from "./heartbeat.ts";
 import { hasJournal, JournalWatcher } from "./journal.ts";
 import { MAX_RESTARTS, type PodReport, progressLine, sessionMarker } from "./protocol.ts";
-import { commitShippedRepo, shippedRepo } from "./shipped_repo.ts";
+import { commitShippedRepo, shippedRepo } from "./stage.ts";
 
 const WATCH_MS = 1000;
 const PLAYBOOK_VERDICTS = [0, 3];

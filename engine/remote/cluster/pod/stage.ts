@@ -1,9 +1,11 @@
-// The init container: puts the pack on a volume that the run can write to.
+// Puts a pack where its run can write to it. In a pod, this is the init container.
 
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
+import { git } from "../../../base/git.ts";
 import { fetchWithRetry } from "../../../base/http/retry.ts";
+import type { Manifest } from "../../../pack/manifest/mod.ts";
 import { unpackPack } from "../pack_archive.ts";
 import { hasJournal } from "./journal.ts";
 
@@ -43,4 +45,22 @@ async function download(
   if (response.ok && response.body) return response.body;
   await response.body?.cancel();
   throw new UserError(`cannot fetch the pack from ${url}: HTTP ${response.status}`);
+}
+
+/** The folder of a `[repo].path` that lies in the pack, and so comes in its archive. */
+export function shippedRepo({ repo, workspace, packDir }: Manifest): string | undefined {
+  if (repo?.path === undefined || workspace.setup_cmd) return;
+  const dir = resolve(packDir, repo.path);
+  return `${dir}/`.startsWith(`${packDir}/`) ? dir : undefined;
+}
+
+/** An archive leaves out Git's own files, so the code to work on needs a first commit again. */
+export async function commitShippedRepo(manifest: Manifest): Promise<void> {
+  const cwd = shippedRepo(manifest);
+  if (!cwd) return;
+  const branch = manifest.repo!.ref ?? "main";
+  const author = ["-c", "user.name=crucible", "-c", "user.email=crucible@localhost"];
+  await git(["init", "-q", "--template=", `--initial-branch=${branch}`], { cwd });
+  await git(["add", "-A", "--", ".", ":!state"], { cwd });
+  await git([...author, "commit", "-q", "--no-gpg-sign", "-m", "The pack as registered"], { cwd });
 }

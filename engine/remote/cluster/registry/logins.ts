@@ -43,8 +43,8 @@ export async function findLogin(
   const file = await readAuthFile(authFile);
   const path = `${image.registry}/${image.repository}/`;
   const [key, entry] = Object.entries(file.auths)
-    .filter(([key]) => path.startsWith(`${scopeOf(key)}/`))
-    .sort(([a], [b]) => scopeOf(b).length - scopeOf(a).length)[0] ?? [];
+    .filter(([key]) => path.startsWith(`${registryPath(key)}/`))
+    .sort(([a], [b]) => registryPath(b).length - registryPath(a).length)[0] ?? [];
   if (entry?.auth) {
     const [username, ...rest] = Buffer.from(entry.auth, "base64").toString().split(":");
     return { username, password: rest.join(":") };
@@ -78,7 +78,7 @@ async function readAuthFile(path: string): Promise<z.infer<typeof authFileSchema
 }
 
 /** Old entries are URLs, and Docker Hub's still is. */
-function scopeOf(key: string): string {
+function registryPath(key: string): string {
   return key.replace(/^https?:\/\/([^/]+).*/, "$1").replace(/^index\.docker\.io$/, DOCKER_HUB);
 }
 

@@ -19,7 +19,7 @@ export function volumeMounts(mounts: Mount[]): object[] {
   });
 }
 
-export function volumesOf(mounts: Mount[]): object[] {
+export function distinctVolumes(mounts: Mount[]): object[] {
   return [...new Map(mounts.map(({ volume }) => [volume.name, volume])).values()];
 }
 

@@ -5,8 +5,8 @@ import { type KubeObject, kubeObject, literal } from "../objects.ts";
 import type { Profile } from "../profile.ts";
 import { hasSiblingSandboxes } from "./access.ts";
 import { podEnvironment, type Variables } from "./environment.ts";
-import { type Mount, volumeMounts, volumesOf } from "./mounts.ts";
-import { RESTRICTED, securityOf } from "./security.ts";
+import { distinctVolumes, type Mount, volumeMounts } from "./mounts.ts";
+import { chooseSecurity, RESTRICTED } from "./security.ts";
 import type { PodBasics } from "./types.ts";
 
 interface Container {
@@ -37,7 +37,7 @@ export function renderPod(profile: Profile, pod: PodBasics, parts: PodParts): Ku
   if (pod.backend === "openshell") checkOpenshell(profile, pod);
   const own: Variables = Object.assign({}, ...main.mounts.map(({ env }) => env), parts.env);
   checkSizes([...main.args, ...Object.entries(own).map((pair) => pair.join("="))]);
-  const security = securityOf(profile, pod, parts.buildsImages ?? false);
+  const security = chooseSecurity(profile, pod, parts.buildsImages ?? false);
   const container = ({ name, args, mounts, workingDir }: Container, securityContext: object) => ({
     name,
     image: pod.image,
@@ -74,7 +74,7 @@ export function renderPod(profile: Profile, pod: PodBasics, parts: PodParts): Ku
       ...parts.spec,
       initContainers: init && [container(init, RESTRICTED)],
       containers: [container(main, security.container)],
-      volumes: volumesOf([...main.mounts, ...init?.mounts ?? []]),
+      volumes: distinctVolumes([...main.mounts, ...init?.mounts ?? []]),
     },
   });
 }

@@ -21,7 +21,11 @@ export const UNCONFINED = {
   appArmorProfile: { type: "Unconfined" },
 };
 
-export function securityOf(profile: Profile, { backend }: PodBasics, builds: boolean): Security {
+export function chooseSecurity(
+  profile: Profile,
+  { backend }: PodBasics,
+  builds: boolean,
+): Security {
   const { run_as_user: user, sandbox_driver, user_namespaces } = profile.cluster;
   const pod = { securityContext: runAs(user) };
   if (backend === "openshell" && sandbox_driver === "podman") {
