@@ -2,6 +2,7 @@
 // a test adds the routes it needs with `on`, whose replies are typed by Octokit's own types.
 
 import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
 import type { RestEndpointMethodTypes as Api } from "@octokit/rest";
 
 type Some<T> = T extends object ? { [K in keyof T]?: Some<T[K]> } : T;
@@ -32,6 +33,8 @@ export class FakeGitHub {
   readonly token = "ghp_fakeTokenForTests0123456789";
   /** Every request that was answered, refused ones too. */
   readonly calls: Call[] = [];
+  /** How many of them were answered "not modified", which costs nothing of the rate limit. */
+  notModified = 0;
   readonly #routes: { method: string; pattern: URLPattern; handler: Handler<unknown> }[] = [];
   readonly #faults: { route: RegExp; reply: () => Response }[] = [];
   readonly #server = Deno.serve(
@@ -113,8 +116,13 @@ export class FakeGitHub {
     const reply = await route?.handler(call);
     if (reply instanceof Response) return reply;
     if (reply === undefined) return refusal(404, "Not Found");
-    if (Array.isArray(reply)) return page(url, reply);
-    return Response.json(reply, { status: method === "POST" ? 201 : 200 });
+    const status = method === "POST" ? 201 : 200;
+    const response = Array.isArray(reply) ? page(url, reply) : Response.json(reply, { status });
+    const etag = `W/"${createHash("sha256").update(await response.clone().text()).digest("hex")}"`;
+    response.headers.set("etag", etag);
+    if (request.headers.get("if-none-match") !== etag) return response;
+    this.notModified++;
+    return new Response(null, { status: 304, headers: { etag } });
   }
 }
 

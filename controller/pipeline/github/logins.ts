@@ -10,13 +10,19 @@ import type { Dispatch } from "../../dispatch/reconciler/environment.ts";
 /** A longer rate limit fails the step, which is tried again later. */
 const MAX_WAIT_MS = 5000;
 
+/** By controller and use. A client remembers what it has read, which makes the next poll free. */
+const clients = new WeakMap<AbortSignal, Map<TokenUse | undefined, GitHub>>();
+
 /** Loaded late, so that a controller without the pipeline never pays for it. */
 export async function connectGitHub(
   { config, signal }: Controller,
   use?: TokenUse,
 ): Promise<GitHub> {
   const { openGitHub } = await import("../../../engine/remote/github/client.ts");
-  return openGitHub(config.env, { use, signal, maxWaitMs: MAX_WAIT_MS });
+  const own = clients.get(signal) ?? new Map();
+  clients.set(signal, own);
+  if (!own.has(use)) own.set(use, openGitHub(config.env, { use, signal, maxWaitMs: MAX_WAIT_MS }));
+  return own.get(use);
 }
 
 export function githubCloneUrl(env: Env, repo: string): string {

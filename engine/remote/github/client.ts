@@ -39,6 +39,8 @@ interface Failure {
 
 const ATTEMPTS = 4;
 const REQUEST_TIMEOUT_MS = 60_000;
+const KEPT_ANSWERS = 200;
+const DEFAULT_PAGE = 30;
 
 /** Waits out rate limits, and repeats a read, never a write, after a server or network error. */
 export function openGitHub(env: Record<string, string>, options: GitHubOptions = {}): GitHub {
@@ -51,6 +53,7 @@ export function openGitHub(env: Record<string, string>, options: GitHubOptions =
     userAgent: `crucible/${VERSION}`,
     log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
   });
+  readConditionally(github);
   github.hook.wrap("request", async (send, request) => {
     for (let attempt = 1;; attempt++) {
       const timeout = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
@@ -77,6 +80,34 @@ export function openGitHub(env: Record<string, string>, options: GitHubOptions =
     }
   });
   return github;
+}
+
+/** Repeats a read with its ETag: an answer of "not modified" costs nothing of the rate limit. */
+function readConditionally(github: GitHub): void {
+  type Kept = Awaited<ReturnType<GitHub["request"]>>;
+  const kept = new Map<string, Kept>();
+  github.hook.wrap("request", async (send, request) => {
+    if (request.method !== "GET") return await send(request);
+    const { url } = github.request.endpoint(request);
+    const earlier = kept.get(url);
+    if (earlier) request.headers["if-none-match"] = earlier.headers.etag;
+    let answer: Kept;
+    try {
+      answer = await send(request);
+    } catch (error) {
+      if (!earlier || (error as Failure).response?.status !== 304) throw error;
+      return structuredClone(earlier);
+    }
+    kept.delete(url);
+    const { headers, data } = answer;
+    const pageSize = Number(new URL(url).searchParams.get("per_page") ?? DEFAULT_PAGE);
+    // A full last page keeps its ETag when a page after it appears.
+    const mayGrow = data?.length === pageSize && !headers.link?.includes('rel="next"');
+    const isJson = headers["content-type"]?.includes("json") && typeof data === "object";
+    if (headers.etag && isJson && !mayGrow) kept.set(url, structuredClone(answer));
+    if (kept.size > KEPT_ANSWERS) kept.delete(kept.keys().next().value!);
+    return answer;
+  });
 }
 
 /** Octokit hands on a sign-in page, or JSON that was cut short, as a string. */

@@ -2,7 +2,7 @@
 
 import { markExternal } from "../../../dsl/plan/external.ts";
 import { clip } from "../../base/text/format.ts";
-import type { GitHub } from "./client.ts";
+import type { GitHub, GitHubError } from "./client.ts";
 import { type Item, itemName } from "./names.ts";
 
 export interface Feedback {
@@ -30,13 +30,18 @@ interface Comment {
 }
 
 const TRUSTED = ["OWNER", "MEMBER", "COLLABORATOR"];
+const WRITERS = ["admin", "write"];
 const LONGEST_COMMENT = 4096;
 
-/** Conversation comments, submitted reviews and comments on lines, oldest first. */
+/**
+ * Conversation comments, submitted reviews and comments on lines, oldest first. It passes over the
+ * ids in `settled` and adds those that it turns down, so that a watcher judges each comment once.
+ */
 export async function readFeedback(
   github: GitHub,
   pr: Item,
   audience: Audience = {},
+  settled: Set<string> = new Set(),
 ): Promise<Feedback[]> {
   const { issues, pulls } = github.rest;
   const repo = { owner: pr.owner, repo: pr.repo, per_page: 100 };
@@ -46,29 +51,56 @@ export async function readFeedback(
   const reviews = await github.paginate(pulls.listReviews, pull);
   const unsent = new Set(reviews.filter(({ state }) => state === "PENDING").map(({ id }) => id));
 
-  const feedback = (kind: string, comment: Comment, at = "", place = ""): Feedback[] => {
+  const all = [
+    ...said.map((comment) => ({ kind: "pr-comment", comment, at: comment.created_at, place: "" })),
+    ...reviews.filter(({ id }) => !unsent.has(id))
+      .map((comment) => ({ kind: "pr-review", comment, at: comment.submitted_at!, place: "" })),
+    ...onLines.filter((comment) => !unsent.has(comment.pull_request_review_id!)).map((comment) => {
+      const place = [comment.path, comment.line ?? comment.original_line].filter(Boolean).join(":");
+      return { kind: "pr-review-comment", comment, at: comment.created_at, place: `${place}: ` };
+    }),
+  ];
+  const writers = new Map<string, boolean>();
+  async function isAuthorised({ user, author_association = "" }: Comment): Promise<boolean> {
+    const { allowUsers = [], botUser } = audience;
+    const isAuthor = (login?: string) => login?.toLowerCase() === user?.login.toLowerCase();
+    if (!user || isAuthor(botUser)) return false;
+    if (allowUsers.length > 0) return allowUsers.some(isAuthor);
+    if (TRUSTED.includes(author_association)) return true;
+    // A private member of an organisation shows as a stranger.
+    if (!writers.has(user.login)) writers.set(user.login, await canWrite(github, pr, user.login));
+    return writers.get(user.login)!;
+  }
+
+  const feedback: Feedback[] = [];
+  for (const { kind, comment, at, place } of all) {
+    const id = `${kind}:${itemName(pr)}:${comment.id}`;
     const body = comment.body?.replaceAll("\r\n", "\n").trim();
-    if (!body || !isAuthorised(comment, audience)) return [];
+    if (!body || settled.has(id)) continue;
+    if (!await isAuthorised(comment)) {
+      settled.add(id);
+      continue;
+    }
     const author = comment.user!.login;
     const text = `A reviewer's comment, from ${author} on ${itemName(pr)}:` +
       markExternal(place + clip(body, LONGEST_COMMENT));
-    return [{ id: `${kind}:${itemName(pr)}:${comment.id}`, author, at: Date.parse(at), text }];
-  };
-  return [
-    ...said.flatMap((comment) => feedback("pr-comment", comment, comment.created_at)),
-    ...reviews.filter(({ id }) => !unsent.has(id))
-      .flatMap((review) => feedback("pr-review", review, review.submitted_at)),
-    ...onLines.filter((comment) => !unsent.has(comment.pull_request_review_id!))
-      .flatMap((comment) => {
-        const place = [comment.path, comment.line ?? comment.original_line].filter(Boolean);
-        return feedback("pr-review-comment", comment, comment.created_at, `${place.join(":")}: `);
-      }),
-  ].sort((a, b) => a.at - b.at);
+    feedback.push({ id, author, at: Date.parse(at), text });
+  }
+  return feedback.sort((a, b) => a.at - b.at);
 }
 
-function isAuthorised(comment: Comment, { allowUsers = [], botUser }: Audience): boolean {
-  const isAuthor = (login?: string) => login?.toLowerCase() === comment.user?.login.toLowerCase();
-  if (!comment.user || isAuthor(botUser)) return false;
-  if (allowUsers.length > 0) return allowUsers.some(isAuthor);
-  return TRUSTED.includes(comment.author_association ?? "");
+/** Anyone can read a public repository, so that proves nothing. No, if the token may not ask. */
+async function canWrite(github: GitHub, { owner, repo }: Item, username: string): Promise<boolean> {
+  try {
+    const { data } = await github.rest.repos.getCollaboratorPermissionLevel({
+      owner,
+      repo,
+      username,
+    });
+    return WRITERS.includes(data.permission);
+  } catch (error) {
+    const { status, message } = error as GitHubError;
+    if ([401, 403, 404].includes(status) && !/rate limit/i.test(message)) return false;
+    throw error;
+  }
 }

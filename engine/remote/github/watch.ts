@@ -18,6 +18,14 @@ export interface WatchOptions extends Audience {
   signal?: AbortSignal;
 }
 
+const SLOWING = 1.25;
+const SLOWEST = 6;
+
+/** Each look that finds nothing lengthens the pause before the next. */
+export function pauseAfter(quietLooks: number, pollMs: number): number {
+  return pollMs * Math.min(SLOWING ** quietLooks, SLOWEST);
+}
+
 /** Returns once every pull request is closed. A failure ends only the first look. */
 export async function watchPulls(
   github: GitHub,
@@ -26,16 +34,19 @@ export async function watchPulls(
 ): Promise<void> {
   const { deliver, once, since, note, signal } = options;
   const open = new Map(prs.map((pr) => [itemName(pr), pr]));
-  const seen = new Set<string>();
+  const settled = new Set<string>();
+  let quietLooks = 0;
 
   async function poll(pr: Item, skipAll: boolean): Promise<void> {
     // Asked first, so that a comment made just before the close is still read.
     const { owner, repo, number } = pr;
     const { data } = await github.rest.pulls.get({ owner, repo, pull_number: number });
-    for (const feedback of await readFeedback(github, pr, options)) {
-      if (seen.has(feedback.id) || feedback.at < (since ?? 0)) continue;
-      if (!skipAll) await deliver(feedback);
-      seen.add(feedback.id);
+    for (const feedback of await readFeedback(github, pr, options, settled)) {
+      if (!skipAll && feedback.at >= (since ?? 0)) {
+        quietLooks = 0;
+        await deliver(feedback);
+      }
+      settled.add(feedback.id);
     }
     if (data.state !== "closed") return;
     open.delete(itemName(pr));
@@ -46,7 +57,7 @@ export async function watchPulls(
   if (once) return;
   if (open.size > 0) note(`watching ${[...open.keys()].join(", ")}`);
   for (let lastProblem = ""; open.size > 0;) {
-    await sleep(options.pollMs, undefined, { signal });
+    await sleep(pauseAfter(quietLooks++, options.pollMs), undefined, { signal });
     const problems: string[] = [];
     for (const pr of open.values()) {
       await poll(pr, false).catch((error) => {
