@@ -13,15 +13,20 @@ import { DOCKER_HUB, type ImageReference } from "./reference.ts";
 export interface Login {
   username: string;
   password: string;
+  /** An OAuth2 refresh token in place of the password, as `az acr login` leaves. */
+  identityToken?: string;
 }
 
 const text = z.string().optional();
+const entrySchema = z.object({ auth: text, username: text, password: text, identitytoken: text });
 const authFileSchema = z.object({
-  auths: z.record(z.string(), z.object({ auth: text, username: text, password: text })).default({}),
+  auths: z.record(z.string(), entrySchema).default({}),
   credHelpers: z.record(z.string(), z.string()).optional(),
   credsStore: text,
 });
 const helperReply = z.object({ Username: z.string(), Secret: z.string() });
+/** The user name by which a credential helper says that its secret is an identity token. */
+const TOKEN_USER = "<token>";
 
 /** The auth file in use: the one named, which must exist, or the first standard one that does. */
 export function findAuthFile(env: Env, named = env.REGISTRY_AUTH_FILE): string | undefined {
@@ -45,11 +50,14 @@ export async function findLogin(
   const [key, entry] = Object.entries(file.auths)
     .filter(([key]) => path.startsWith(`${registryPath(key)}/`))
     .sort(([a], [b]) => registryPath(b).length - registryPath(a).length)[0] ?? [];
+  const token = entry?.identitytoken ? { identityToken: entry.identitytoken } : undefined;
   if (entry?.auth) {
     const [username, ...rest] = Buffer.from(entry.auth, "base64").toString().split(":");
-    return { username, password: rest.join(":") };
+    return { username, password: rest.join(":"), ...token };
   }
-  if (entry?.username) return { username: entry.username, password: entry.password ?? "" };
+  if (entry?.username || token) {
+    return { username: entry?.username ?? TOKEN_USER, password: entry?.password ?? "", ...token };
+  }
   const helper = own(file.credHelpers, image.registry) ?? (key && file.credsStore);
   return helper ? askHelper(helper, key ?? image.registry, env) : undefined;
 }
@@ -62,9 +70,8 @@ export async function portableAuthFile(
 ): Promise<string> {
   const auths = authFile ? (await readAuthFile(authFile)).auths : {};
   const login = await findLogin(image, authFile, env);
-  return JSON.stringify({
-    auths: { ...auths, ...login && { [image.registry]: { auth: encodeLogin(login) } } },
-  });
+  const entry = login && { auth: encodeLogin(login), identitytoken: login.identityToken };
+  return JSON.stringify({ auths: { ...auths, ...entry && { [image.registry]: entry } } });
 }
 
 export function encodeLogin({ username, password }: Login): string {
@@ -89,6 +96,9 @@ async function askHelper(helper: string, server: string, env: Env): Promise<Logi
     timeoutMs: 60_000,
   });
   const reply = helperReply.safeParse(await readJson(stdout)).data;
+  if (reply?.Username === TOKEN_USER) {
+    return { username: TOKEN_USER, password: "", identityToken: reply.Secret };
+  }
   return reply && { username: reply.Username, password: reply.Secret };
 }
 

@@ -58,11 +58,22 @@ export class RegistrySession {
     if (!realm || (realm.protocol !== "https:" && !isInsecure(realm.host, env))) {
       throw new UserError(`its token service, "${field("realm")}", is not an https URL`);
     }
-    realm.searchParams.set("service", field("service"));
-    realm.searchParams.set("scope", `repository:${this.image.repository}:pull`);
-    const response = await this.#expectSuccess(await this.#send(realm.href, "GET", basic));
+    const asked = { service: field("service"), scope: `repository:${this.image.repository}:pull` };
+    const response = await this.#expectSuccess(await this.#requestToken(realm, asked, basic));
     const reply = await response.json();
     return `Bearer ${reply.token ?? reply.access_token}`;
+  }
+
+  #requestToken(realm: URL, asked: Record<string, string>, basic?: string): Promise<Response> {
+    const refresh_token = this.#login?.identityToken;
+    if (!refresh_token) {
+      for (const [name, value] of Object.entries(asked)) realm.searchParams.set(name, value);
+      return this.#send(realm.href, "GET", basic);
+    }
+    const form = { grant_type: "refresh_token", refresh_token, client_id: "crucible", ...asked };
+    // A redirect would carry the token to a host that nobody has checked.
+    const init = { method: "POST", body: new URLSearchParams(form), redirect: "manual" } as const;
+    return fetchWithRetry(() => new Request(realm, init), { signal: this.options.signal });
   }
 
   async #expectSuccess(response: Response): Promise<Response> {

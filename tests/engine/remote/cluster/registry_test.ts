@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { findLogin } from "../../../../engine/remote/cluster/registry/logins.ts";
+import { findLogin, portableAuthFile } from "../../../../engine/remote/cluster/registry/logins.ts";
 import { listTags, parseImage, pinImage } from "../../../../engine/remote/cluster/registry/mod.ts";
 import { scratch } from "../../../support/mod.ts";
 
@@ -11,9 +11,18 @@ function tokenRegistry() {
   let busy = true;
   const server = Deno.serve(
     { hostname: "127.0.0.1", port: 0, onListen() {} },
-    ({ url, headers }) => {
+    async (request) => {
+      const { url, headers, method } = request;
       const { origin, pathname, searchParams } = new URL(url);
       const authorization = headers.get("authorization");
+      if (pathname === "/token" && method === "POST") {
+        const form = await request.formData();
+        const allowed = form.has("client_id") &&
+          ["grant_type", "refresh_token", "service", "scope"].map((name) => form.get(name))
+              .join() ===
+            "refresh_token,lasting,test,repository:team/app:pull";
+        return Response.json({ access_token: "good" }, { status: allowed ? 200 : 401 });
+      }
       if (pathname === "/token") {
         const allowed = authorization === `Basic ${btoa("me:pw")}` &&
           searchParams.get("scope") === "repository:team/app:pull";
@@ -102,4 +111,26 @@ Deno.test("the most specific login wins, and a credential helper is asked for it
     login("debian", "broken.json"),
     ({ message }) => /not a Docker auth/.test(message) && !/hunter2/.test(message),
   );
+});
+
+Deno.test("an identity token, in the file or from a helper, is exchanged as a refresh token", async () => {
+  await using registry = tokenRegistry();
+  const image = `${registry.address}/team/app`;
+  const file = (entry) =>
+    JSON.stringify({ auths: { [registry.address]: entry }, credsStore: "test" });
+  const auth = btoa("00000000-0000-0000-0000-000000000000:");
+  await using folder = scratch({
+    "plain.json": file({ auth, identitytoken: "lasting" }),
+    "stale.json": file({ auth, identitytoken: "expired" }),
+    "helper.json": file({}),
+    "docker-credential-test": `#!/bin/sh\necho '{"Username":"<token>","Secret":"lasting"}'`,
+  });
+  const env = { PATH: folder.dir };
+  const tags = (name) => listTags(image, { env, authFile: folder.path(name) });
+  for (const name of ["plain.json", "helper.json"]) {
+    assert.deepEqual(await tags(name), ["1", "2"]);
+    const { auths } = JSON.parse(await portableAuthFile(parseImage(image), folder.path(name), env));
+    assert.equal(auths[registry.address].identitytoken, "lasting");
+  }
+  await assert.rejects(tags("stale.json"), /refused the login/);
 });
