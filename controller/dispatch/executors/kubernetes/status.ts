@@ -1,6 +1,10 @@
 // What a pod's status says, in the words of a run's `reason`.
 
-import { MAX_RESTARTS, parseReport } from "../../../../engine/remote/cluster/pod/protocol.ts";
+import {
+  MAX_RESTARTS,
+  parseReport,
+  type PodReport,
+} from "../../../../engine/remote/cluster/pod/protocol.ts";
 import type { Ending } from "./store.ts";
 
 interface Terminated {
@@ -73,10 +77,10 @@ export function readPod(pod: Pod, now: number): Reading {
   return { is: "pending", obstacle };
 }
 
-/** Its engine may have ended without sending all of its journal. */
-export function mayHoldJournal({ status }: Pod): boolean {
+/** The pod's last word, if its engine may have ended without sending all of its journal. */
+export function unsentReport({ status }: Pod): PodReport | undefined {
   const report = parseReport(status.containerStatuses?.[0]?.state?.terminated?.message);
-  return report !== undefined && (report.error !== undefined || report.code === 1);
+  return report?.error !== undefined || report?.code === 1 ? report : undefined;
 }
 
 function killed(note: string): Reading {

@@ -4,7 +4,7 @@ import { formatDuration } from "../../../../dsl/duration.ts";
 import { joined, sql } from "../../../base/store/sql.ts";
 import { salvageJournal } from "./salvage.ts";
 import { gently, podsIn, type Site, troubleWith } from "./site.ts";
-import { mayHoldJournal, type Pod, readPod } from "./status.ts";
+import { type Pod, readPod, unsentReport } from "./status.ts";
 import { endPod, inSeconds, noteWait, POD_COLUMNS, type WorkPod } from "./store.ts";
 
 const LEAVING = /^the pod was (evicted|deleted)/;
@@ -62,7 +62,8 @@ export class Survey {
     }
     const reading = readPod(pod, Date.now());
     if (reading.is === "ended") {
-      if (mayHoldJournal(pod)) await salvageJournal(this.site, row);
+      const report = unsentReport(pod);
+      if (report) await salvageJournal(this.site, row, report);
       await endPod(controller, row.name, reading.ending);
     } else if (reading.is === "leaving") {
       await noteWait(controller, row, reading.cause);

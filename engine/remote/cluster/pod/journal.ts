@@ -21,7 +21,7 @@ export class JournalWatcher {
   }
 
   /** Reads what is new, and says where the run stands. */
-  poll(): { offset: number; iter?: number; outcome?: string } {
+  poll(): { offset: number; spent: number; iter?: number; outcome?: string } {
     const earlier = this.#iter;
     for (const { line, next } of this.lines(this.#offset)) {
       this.#offset = next;
@@ -30,7 +30,8 @@ export class JournalWatcher {
       if (event?.kind === "phase") this.#iter = Math.max(this.#iter ?? 0, event.iter);
     }
     if (this.#iter !== earlier) this.onIteration(this.#iter!);
-    return { offset: this.#offset, iter: this.#iter, outcome: this.#state.shutdown?.outcome };
+    const { spent, shutdown } = this.#state;
+    return { offset: this.#offset, spent, iter: this.#iter, outcome: shutdown?.outcome };
   }
 
   lines(offset = 0): Iterable<{ line: string; next: number }> {

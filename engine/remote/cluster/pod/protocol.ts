@@ -13,6 +13,8 @@ export interface PodReport {
   error?: string;
   /** The pod ran out of restarts. It exits 0 all the same, which is how a pod stops restarting. */
   gave_up?: boolean;
+  /** For a controller, of the journal that ends the log. The kubelet may have rotated its start away. */
+  journal?: { bytes: number; cost_usd: number };
 }
 
 /** What a controller answers to a pod's heartbeat. */

@@ -45,17 +45,18 @@ async function supervise(args: string[], context: PodContext): Promise<Ending> {
   const restarts = countRestart(stateDir, env.CRUCIBLE_POD_UID);
   const journal = new JournalWatcher(stateDir, (iter) => log(progressLine(iter)));
   if (hasController(context) && restarts === 0) await prepareRegisteredPack(args);
-  const report = restarts > MAX_RESTARTS
+  const report: PodReport = restarts > MAX_RESTARTS
     ? { code: 1, error: "the container was killed at every start" }
     : await attempt(hasJournal(stateDir) ? resuming(args) : args, journal, context);
   const failed = report.error !== undefined;
   const gaveUp = failed && !signal.aborted && restarts >= MAX_RESTARTS;
   if (gaveUp) log(`giving up after ${MAX_RESTARTS} restarts: ${report.error}`);
-  const iter = journal.poll().iter;
+  const { iter, offset, spent } = journal.poll();
   // An upload that fails makes Crucible exit 1, so any other verdict means it all arrived.
   if (!hasController(context) || failed || report.code === 1) {
     log(sessionMarker(report.code));
     for (const { line } of journal.lines()) log(line);
+    if (hasController(context)) report.journal = { bytes: offset, cost_usd: spent };
   }
   return {
     code: failed && !gaveUp ? report.code || 1 : 0,

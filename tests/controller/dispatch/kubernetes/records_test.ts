@@ -64,8 +64,27 @@ Deno.test("the records of pods", async (t) => {
     await file.append(0, new TextEncoder().encode(journal.slice(0, 30)));
     const hub = site(`{"printed":"by a task"}\n=== SESSION (rc=1) ===\n${journal}`);
     const row = { ...place, name: "pod", kind: "loop", subject };
-    await salvageJournal(hub, row);
-    await salvageJournal(hub, row);
+    await salvageJournal(hub, row, { code: 1 });
+    await salvageJournal(hub, row, { code: 1 });
     assert.equal(String(await file.read(0, 1000)), journal);
+  });
+
+  await t.step("a log that was rotated gives what joins up, and never loses the cost", async () => {
+    const lines = ["a", "é", "c", "d"].map((msg) => `{"kind":"note","msg":"${msg}"}\n`);
+    const journal = lines.join("");
+    const report = { code: 1, journal: { bytes: new Blob([journal]).size, cost_usd: 1.5 } };
+    async function salvaged(linesSent, log) {
+      const subject = await insertRun(db, { owner: "user:admin", status: "running" });
+      const file = new EvidenceFile(db, subject, JOURNAL_FILE);
+      await file.append(0, new TextEncoder().encode(lines.slice(0, linesSent).join("")));
+      await salvageJournal(site(log.trimEnd()), { ...place, kind: "loop", subject }, report);
+      assert.equal((await server.admin.get(`/runs/${subject}`)).cost_usd, 1.5);
+      return String(await file.read(0, 1000));
+    }
+    assert.equal(await salvaged(2, journal.slice(5)), journal);
+    assert.equal(await salvaged(1, journal.slice(5)), journal);
+    assert.equal(await salvaged(1, journal.slice(40)), lines[0]);
+    assert.equal(await salvaged(1, ""), lines[0]);
+    assert.equal(await salvaged(3, journal.slice(5, -9)), lines.slice(0, 3).join(""));
   });
 });

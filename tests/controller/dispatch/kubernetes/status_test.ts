@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import {
-  mayHoldJournal,
   readPod,
+  unsentReport,
 } from "../../../../controller/dispatch/executors/kubernetes/status.ts";
 
 const NOW = Date.parse("2027-01-01T12:00:00Z");
@@ -55,14 +55,14 @@ Deno.test("a pod that failed by itself says what its container said", () => {
   const gaveUp = exited(0, { code: 1, error: "exit 1: no Git", gave_up: true });
   const status = { phase: "Succeeded", containerStatuses: [gaveUp] };
   assert.equal(read(status).ending.note, "the pod gave up restarting: exit 1: no Git");
-  assert.ok(mayHoldJournal(pod(status)));
+  assert.ok(unsentReport(pod(status)));
 });
 
 Deno.test("a pod that resumed after a kill and reached its verdict succeeded", () => {
   const containerStatuses = [{ ...exited(0, { code: 3 }), ...KILLED_BEFORE }];
   const status = { phase: "Succeeded", containerStatuses };
   assert.deepEqual(read(status).ending, { state: "succeeded" });
-  assert.ok(!mayHoldJournal(pod(status)));
+  assert.ok(!unsentReport(pod(status)));
 });
 
 Deno.test("a container that dies before it can count its starts is given up, with the cause", () => {

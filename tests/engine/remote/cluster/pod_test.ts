@@ -71,7 +71,12 @@ Deno.test("M1: a pod whose run was given up stops spending, and is not started a
     assert.deepEqual([code, report.error], [0, "its controller has ended the run"]);
     return pack.read("pack/state/session.jsonl");
   };
-  assert.equal(await start(), await start());
+  const journal = await start();
+  assert.deepEqual(JSON.parse(pack.read("message")).journal, {
+    bytes: new Blob([journal]).size,
+    cost_usd: 0,
+  });
+  assert.equal(await start(), journal);
   assert.ok(pack.exists("pack/working"));
 });
 
