@@ -7,9 +7,10 @@ import { markVariable, sendSignal } from "./leftovers.ts";
 
 const FORGET_MS = 1000;
 const FIND_MARKED = Deno.build.os === "linux"
-  ? 'grep -lsF "$mark" /proc/[0-9]*/environ | cut -d/ -f3'
+  ? 'grep -lsF "$mark=" /proc/[0-9]*/environ | cut -d/ -f3'
   : `ps -axwwE -o pid=,command= | sed -n "/$mark[=]/s/^ *\\([0-9]*\\).*/\\1/p"`;
-const SCRIPT = `read -r mark
+// The mark is an argument: the pipe may end before its first line, and no mark matches everything.
+const SCRIPT = `mark=\${1:?}
 while read -r line; do groups=$line; done
 for signal in TERM 0 0 KILL KILL; do
   found=
@@ -26,7 +27,7 @@ class Watchdog {
 
   constructor() {
     const child = new Deno.Command("/bin/sh", {
-      args: ["-c", SCRIPT, "crucible-watchdog"],
+      args: ["-c", SCRIPT, "crucible-watchdog", this.variable],
       cwd: "/",
       env: { PATH: `/usr/bin:/bin:${Deno.env.get("PATH") ?? ""}` },
       clearEnv: true,
@@ -37,7 +38,6 @@ class Watchdog {
     }).spawn();
     child.unref();
     this.#writer = child.stdin.getWriter();
-    this.#send(this.variable);
   }
 
   watch(group: number): void {
@@ -51,10 +51,7 @@ class Watchdog {
   }
 
   #sendGroups(): void {
-    this.#send([...this.#groups].map((group) => -group).join(" "));
-  }
-
-  #send(line: string): void {
+    const line = [...this.#groups].map((group) => -group).join(" ");
     this.#writer.write(new TextEncoder().encode(`${line}\n`)).catch(() => {});
   }
 }
