@@ -6,6 +6,8 @@ import { plural, shellQuote } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { adopt, type Adopted } from "../host/workspace/mod.ts";
 import { readKept } from "../host/workspace/result/kept.ts";
+import { doubtAboutResult } from "../lanes/check/doubt.ts";
+import { stateDirOf } from "../runtime/run/state_folder.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { print, warn } from "./output.ts";
 import { example } from "./support.ts";
@@ -13,6 +15,7 @@ import { example } from "./support.ts";
 interface Flags extends Location {
   branch?: string;
   repo?: string;
+  force?: boolean;
   json?: boolean;
 }
 
@@ -20,12 +23,18 @@ export default function (command: Command): void {
   addLocation(command)
     .option("--branch <name>", "the new branch (default: crucible/<commit>)")
     .option("--repo <dir>", "your repository (default: [repo].path, or the one holding the pack)")
+    .option("--force", "adopt a result that its holdout does not bear out")
     .option("--json", "print the branches as JSON")
     .addHelpText("after", example("crucible adopt --branch faster-parser"))
     .action(async (flags: Flags) => {
       const env = Deno.env.toObject();
       const manifest = await loadManifest(flags.manifest);
       using result = await readKept(manifest, { env, stateDir: flags.stateDir });
+      const commits = new Set(
+        result.histories.flatMap(({ commits }) => commits.map(({ id }) => id)),
+      );
+      const doubt = !flags.force && doubtAboutResult(stateDirOf(manifest, flags.stateDir), commits);
+      if (doubt) throw new UserError(`nothing was adopted: ${doubt}; --force adopts it anyway`);
       const adopted = await adopt(manifest, result, {
         ...flags,
         processes: new Processes({ env }),

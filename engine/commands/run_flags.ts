@@ -34,6 +34,7 @@ type PassedOn =
   | "resultsBucket"
   | "prRepo"
   | "watchFeedback"
+  | "force"
   | "stateDir"
   | "resume"
   | "fresh"
@@ -96,6 +97,7 @@ export function addRunFlags(command: Command): void {
     .option("--results-bucket <s3-uri>", "upload the results there")
     .option("--pr-repo <owner/repo>", "open a draft pull request there, unless [publish] says")
     .option("--watch-feedback", "turn that pull request's comments into steering")
+    .option("--force", "open it, and run the epilogue, even if the gain is not confirmed")
     .option("--namespace <name>", "only recorded in the journal")
     .addOption(new Option("--graph-loop", "every iteration is a graph already").hideHelp());
 }
@@ -131,6 +133,7 @@ export function researchOptions(flags: RunFlags): ResearchOptions {
     ...runOptions(flags),
     ...{ iterations, parallel, patience, wide, wideKeep, goal, goalFile, namespace },
     ...{ resultsBucket, prRepo, watchFeedback },
+    force: flags.force,
     earlyStop: flags.earlyStop ? undefined : false,
     maxParkSecs: flags.maxPark,
     control: port === undefined ? undefined : { port, host, token },

@@ -1,7 +1,8 @@
 // The events that only a research loop writes. A stored format: add fields, never change them.
 
 import type { Direction } from "../../dsl/plan/types.ts";
-import type { NoiseState, Side } from "./noise_types.ts";
+import type { Metrics, Scale } from "./metrics.ts";
+import type { Comparison, NoiseState, Side } from "./noise_types.ts";
 
 /** The `candidate` of the epilogue's plan, whose `iter` is that of the keep it follows. */
 export const EPILOGUE_CANDIDATE = -1;
@@ -13,6 +14,7 @@ export type Phase =
   | "iteration"
   | "paused"
   | "parked"
+  | "confirm"
   | "holdout"
   | "epilogue"
   | "publish"
@@ -25,6 +27,8 @@ export type LoopOutcome =
   | "stopped"
   | "escalated"
   | "stalled"
+  /** It kept something, but the holdout or the closing comparison did not bear that out. */
+  | "unconfirmed"
   | "error";
 
 export type Decision =
@@ -69,7 +73,7 @@ export interface LoopRow {
   iter: number;
   candidate?: number;
   decision: Decision;
-  /** The start of CANDIDATE.md, else the reading's note, else why nothing was measured. */
+  /** The first line of CANDIDATE.md, else the reading's note, else why nothing was measured. */
   note: string;
   /** Why it was decided so, where the note does not say. */
   reason?: string;
@@ -80,7 +84,10 @@ export interface LoopRow {
   score: number | null;
   total: number | null;
   tiebreak?: number;
-  /** Under `[judge.noise]`: the gain over the best (positive is better) and its 95% interval. */
+  metrics?: Metrics;
+  /** The end of what a failed build, test run or judge printed. */
+  output?: string;
+  /** With a noisy judge: the gain over the best (positive is better) and its 95% interval. */
   effect?: number;
   interval?: [number, number];
   pairs?: number;
@@ -99,8 +106,37 @@ export interface LoopRow {
   cost_usd?: number;
   /** How long the candidate took; for a baseline, how long one reading did. */
   secs?: number;
-  /** On a baseline: the segment that it opens. */
+  /** On a baseline: the segment that it opens, and how its scores are read. */
   regime?: string;
+  direction?: Direction;
+  scale?: Scale;
+}
+
+/** Where trees are measured: on sides that keep the baseline's caches or none, or in the workspace. */
+export type Place = "warm" | "cold" | "workspace";
+
+/** What was learnt of the judge at the start of a segment. */
+export interface Calibration {
+  /** A digest of all that decides a score. */
+  judge: string;
+  place: Place;
+  /** Why that is the workspace. */
+  unguarded?: string;
+  /** The readings in a few words. Absent if none was taken. */
+  spread?: string;
+  /** The metrics whose readings differed. */
+  varying: string[];
+  /** No reading showed that the judge looks at the tree. */
+  blind?: boolean;
+  flaky?: boolean;
+  test_secs?: number;
+}
+
+/** The closing comparison of a noisy judge: the baseline is its side `best`. */
+export interface Confirmation {
+  commit: string;
+  comparison: Comparison;
+  metrics: Partial<Record<Side, Metrics>>;
 }
 
 export interface Escalation {
@@ -129,6 +165,8 @@ export interface HoldoutReading {
   /** Null for an invalid reading, which alone has a note. */
   score: number | null;
   note?: string;
+  /** For the best: against fresh readings of the baseline, which is its side `best`. */
+  comparison?: Comparison;
 }
 
 export interface PrBranch {
@@ -170,6 +208,8 @@ export type LoopEvent =
   /** A repeated reading of the noise rule's trial. */
   | { kind: "reading"; iter: number; candidate: number } & TrialReading
   | { kind: "row"; solved: boolean; row: LoopRow; noise?: NoiseState }
+  | { kind: "calibrated"; calibration: Calibration; noise?: NoiseState }
+  | { kind: "confirmed" } & Confirmation
   | { kind: "budget"; spent: number; elapsed_secs: number }
   | { kind: "input"; key: string } & Input
   | { kind: "escalation" } & Escalation
@@ -185,8 +225,10 @@ export type LoopEvent =
   | { kind: "finished" };
 
 export interface TrialReading {
-  side: Side;
+  /** The baseline is read for a guard. */
+  side: Side | "baseline";
   /** Null if it was invalid. */
   score: number | null;
+  metrics?: Metrics;
   solved?: boolean;
 }

@@ -2,13 +2,15 @@
 
 import { formatDuration } from "../../dsl/duration.ts";
 import type { JournalEvent } from "./events.ts";
-import type { Input, LoopRow } from "./loop_events.ts";
+import type { Calibration, Input, LoopRow } from "./loop_events.ts";
 import { explain } from "./loop_state.ts";
+import { metricsLine, scaleText } from "./metric_text.ts";
 import type { RunState } from "./state.ts";
 import { clip, figure, formatCost, plural } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 
-const NOTE_WIDTH = 400;
+const NOTE_WIDTH = 600;
+const SHOWN_METRICS = 6;
 
 /** What to show of an event, if anything. Notes are left to the caller: they go to stderr. */
 export function eventLine(event: JournalEvent, state: RunState): string | undefined {
@@ -22,7 +24,8 @@ export function rowLine(row: LoopRow, parallel = 1): string {
     ? `wide ${candidate}`
     : `iter ${iter}${parallel > 1 && candidate !== undefined ? `.${candidate + 1}` : ""}`;
   const cost = cost_usd ? `  ${formatCost(cost_usd)}` : "";
-  const note = clip(explain(row), NOTE_WIDTH);
+  const metrics = metricsLine(row.metrics, SHOWN_METRICS);
+  const note = clip(explain(row), NOTE_WIDTH) + (metrics && `  [${metrics}]`);
   return printable(`${step.padEnd(9)} ${decision.padEnd(12)} ${figure(score).padEnd(10)} ${note}`) +
     cost;
 }
@@ -36,6 +39,8 @@ function describe(event: JournalEvent, state: RunState): string | undefined {
       return `resuming after ${plural(iterations, "iteration")}: ${event.detail}`;
     case "row":
       return rowLine(event.row, settings?.parallel);
+    case "calibrated":
+      return calibrationLine(event.calibration, state.loop.segments.at(-1)!.baseline);
     case "agent":
       return event.event.kind === "tool"
         ? clip(`  ${event.event.name} ${event.event.summary}`, 160)
@@ -54,6 +59,17 @@ function describe(event: JournalEvent, state: RunState): string | undefined {
     case "holdout":
       return event.note && `the holdout's reading of the ${event.of} is invalid: ${event.note}`;
   }
+}
+
+export function calibrationLine(
+  { spread, unguarded }: Pick<Calibration, "spread" | "unguarded">,
+  { scale }: Pick<LoopRow, "scale">,
+): string {
+  const where = unguarded
+    ? `measures in the workspace, since ${unguarded}: what a turn leaves in an ignored path is ` +
+      "not guarded against"
+    : "measures in clean trees";
+  return `judge: ${[scale && scaleText(scale), spread, where].filter(Boolean).join("; ")}`;
 }
 
 function inputText(given: Input): string {

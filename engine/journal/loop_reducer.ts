@@ -4,7 +4,14 @@ import { fieldOf } from "../../dsl/json.ts";
 import type { NoiseState } from "./noise_types.ts";
 import type { JournalEvent } from "./events.ts";
 import type { Input } from "./loop_events.ts";
-import { isBaseline, isHeld, isKept, type LoopState, type ResultRow } from "./loop_state.ts";
+import {
+  isBaseline,
+  isHeld,
+  isKept,
+  type LoopState,
+  NO_CHANGE,
+  type ResultRow,
+} from "./loop_state.ts";
 
 /** Sees every event, after the rest of the reducer has. */
 export function reduceLoop(loop: LoopState, event: JournalEvent): void {
@@ -38,8 +45,15 @@ export function reduceLoop(loop: LoopState, event: JournalEvent): void {
     case "iteration_finished":
       finishIteration(loop, event.iter);
       break;
+    case "calibrated":
+      if (segment) segment.calibration = event.calibration;
+      loop.noise = event.noise ?? loop.noise;
+      break;
+    case "confirmed":
+      if (segment) segment.confirmation = event;
+      break;
     case "reading":
-      loop.trial.push({ side: event.side, score: event.score, solved: event.solved });
+      loop.trial.push(event);
       break;
     case "task_result":
       if (event.task_kind !== "engine_decide" || event.ceiling || !event.attempts) break;
@@ -88,6 +102,7 @@ export function reduceLoop(loop: LoopState, event: JournalEvent): void {
       break;
     case "shutdown":
       if (loop.settings) loop.phase = "done";
+      loop.idle = 0;
       if (event.outcome === "escalated") loop.mustEscalate = undefined;
       if (event.outcome === "error") loop.rescope = undefined;
       break;
@@ -106,6 +121,8 @@ function tick(loop: LoopState, { kind, ts }: JournalEvent): void {
 function addResult(loop: LoopState, row: ResultRow): void {
   if (isBaseline(row)) {
     loop.segments.push({ regime: row.regime ?? "", baseline: row, keeps: [], holdout: {} });
+    if (row.direction && loop.start) loop.start = { ...loop.start, direction: row.direction };
+    loop.trial = [];
     loop.rejected.clear();
     loop.rescope = undefined;
     loop.sinceKeep = 0;
@@ -122,7 +139,10 @@ function addResult(loop: LoopState, row: ResultRow): void {
 }
 
 function finishIteration(loop: LoopState, iter: number): void {
-  const kept = loop.current?.rows.values().some(isKept);
+  const rows = [...loop.current?.rows.values() ?? []];
+  const kept = rows.some(isKept);
+  const idle = rows.length > 0 && rows.every((row) => [row.note, row.reason].includes(NO_CHANGE));
+  loop.idle = idle ? loop.idle + 1 : 0;
   loop.current = undefined;
   loop.trial = [];
   loop.wideDone = true;

@@ -4,6 +4,8 @@
 import type { NoiseState } from "./noise_types.ts";
 import type {
   Approval,
+  Calibration,
+  Confirmation,
   Escalation,
   HoldoutReading,
   LoopRow,
@@ -15,6 +17,8 @@ import type {
   TrialReading,
 } from "./loop_events.ts";
 
+export const NO_CHANGE = "changed nothing";
+
 export interface ResultRow extends LoopRow {
   ts: number;
   solved: boolean;
@@ -24,11 +28,13 @@ export interface ResultRow extends LoopRow {
   lost?: true;
 }
 
-/** Scores compare only within a segment. A re-scope opens a new one. */
+/** Scores compare only within a segment. A re-scope or a changed judge opens a new one. */
 export interface Segment {
   regime: string;
   fingerprint?: string;
   baseline: ResultRow;
+  calibration?: Calibration;
+  confirmation?: Confirmation;
   /** Oldest first: the last is the best. */
   keeps: ResultRow[];
   holdout: { baseline?: HoldoutReading; best?: HoldoutReading };
@@ -57,6 +63,8 @@ export interface LoopState {
   /** Iterations finished, in all and since the last keep. */
   iterations: number;
   sinceKeep: number;
+  /** Iterations in a row, since the run last started, in which no turn changed a file. */
+  idle: number;
   wideDone: boolean;
   current?: OpenIteration;
   noise?: NoiseState;
@@ -88,6 +96,7 @@ export function emptyLoopState(): LoopState {
     segments: [],
     iterations: 0,
     sinceKeep: 0,
+    idle: 0,
     wideDone: false,
     trial: [],
     rejected: new Map(),

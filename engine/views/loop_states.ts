@@ -15,7 +15,11 @@ const STATES: [name: string, next: string[], does: string][] = [
   ["Turn", ["Head", "Wrapup"], "Proposes, applies, measures, then keeps or restores."],
   ["Paused", ["Head"], "Waits for `resume`."],
   ["ParkedApproval", ["Head", "Wrapup"], "Waits for `approve`, `deny` or `--max-park`."],
-  ["Wrapup", ["Epilogue", "Publish"], "Restores the kept state, and measures the holdout."],
+  [
+    "Wrapup",
+    ["Epilogue", "Publish"],
+    "Restores the kept state, and compares it with the baseline afresh, on the holdout too.",
+  ],
   ["Epilogue", ["Wrapup"], "Runs epilogue tasks once on the kept tree."],
   ["Publish", ["Done"], "Uploads the results, and opens draft pull requests."],
   ["Done", [], "The journal ends with `shutdown`."],

@@ -4,10 +4,19 @@ import { formatDuration } from "../../dsl/duration.ts";
 import { elapsedSecs, isBaseline, isCandidate, isStillKept } from "../journal/loop_state.ts";
 import type { RunState } from "../journal/state.ts";
 import { whyEndless } from "../journal/endless.ts";
-import { type Gain, gainShare, standingOf } from "../journal/standing.ts";
+import {
+  type Gain,
+  gainShare,
+  holdoutDoubt,
+  intervalText,
+  standingOf,
+} from "../journal/standing.ts";
+import { changeText } from "../journal/metric_text.ts";
 import { clip, figure, formatCost, formatElapsed, plural } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { flowStep, nextLines, type NextStep } from "./next_steps.ts";
+
+const SHOWN_METRICS = 8;
 
 /** Shell words that name the run: `manifest` for every command, `stateDir` if it is not the usual. */
 export interface Whereabouts {
@@ -39,13 +48,17 @@ export function standingLines(state: RunState, now?: number): string[] {
   const kept = tried.filter(isStillKept).length;
   const ceiling = maxCost === undefined ? "" : ` of $${maxCost}`;
   const elapsed = formatElapsed(elapsedSecs(loop, now));
-  const { holdout } = standing;
+  const { holdout, worse = [] } = standing;
+  const doubt = holdout && holdoutDoubt(loop, loop.segments.at(-1)!);
   return [
     start?.lane === "scored" && `${loop.start!.gate}: ${gainText(standing)}`,
+    ...worse.slice(0, SHOWN_METRICS).map(({ name, baseline, best }) =>
+      `${baseline.better ? "worse" : "also changed"}: ${name} ${changeText(baseline, best)}`
+    ),
+    worse.length > SHOWN_METRICS && `and ${plural(worse.length - SHOWN_METRICS, "more metric")}`,
     holdout && `holdout: ${gainText(holdout)}`,
-    holdout && !holdout.follows &&
-    "warning: the holdout does not follow the judge, so the gain may hold only for the cases " +
-      `that the agent could see${holdout.note ? ` (${holdout.note})` : ""}`,
+    doubt && `warning: ${doubt}, so the gain may hold only for the cases that the agent could see` +
+      (holdout.note ? ` (${holdout.note})` : ""),
     `kept ${kept} of ${plural(tried.length, "candidate")} in ${elapsed}, ` +
     `for ${formatCost(spent, costUnknown)}${ceiling}`,
     kept > 0 && `result: commit ${loop.head!.slice(0, 10)} in ${start?.workspace}`,
@@ -59,7 +72,9 @@ function gainText(standing: Gain): string {
   const scores = `${figure(baseline)} -> ${figure(best)}`;
   if (gain === null) return scores;
   const size = [figure(Math.abs(gain)), gainShare(standing)].filter(Boolean).join(", ");
-  return `${scores} (${gain > 0 ? "better" : "worse"} by ${size})`;
+  return `${scores} (${gain > 0 ? "better" : "worse"} by ${
+    [size, intervalText(standing)].filter(Boolean).join("; ")
+  })`;
 }
 
 function nextSteps(state: RunState, { manifest, stateDir, terminal }: Whereabouts): NextStep[] {

@@ -21,7 +21,7 @@ import { type Contributor, controllerLink, prepareRun } from "./environment.ts";
 import type { Ending, JobKind } from "./lifecycle.ts";
 
 const MAX_CRASHES = 3;
-const FAILED_OUTCOMES = ["error", "escalated", "stalled"];
+const FAILED_OUTCOMES = ["error", "escalated", "stalled", "unconfirmed"];
 const MAX_REASON_LENGTH = 2000;
 
 interface Verdict {

@@ -94,10 +94,10 @@ class Pipe {
   constructor(
     child: Deno.ChildProcess,
     name: "stdout" | "stderr",
-    { redact, log, onLine, onError }: Supervision & { log?: CappedLog; onError(): void },
+    { redact, log, onLine, onError, tailSize }: Supervision & { log?: CappedLog; onError(): void },
   ) {
     this.#reader = child[name].getReader({ mode: "byob" });
-    this.#tail = new Tail(TAIL_SIZE[name]);
+    this.#tail = new Tail(tailSize ?? TAIL_SIZE[name]);
     this.#blocks = new LineBlocks(redact, (block) => {
       if (this.error) return;
       try {

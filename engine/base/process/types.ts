@@ -16,6 +16,8 @@ export interface RunOptions extends CaptureOptions {
   /** Both streams are appended here, redacted, less the middle of what exceeds `maxLogBytes`. */
   logFile?: string;
   maxLogBytes?: number;
+  /** How many characters of each stream `Exit` holds, where the usual tail is too little. */
+  tailSize?: number;
   /** Lets servers that the command started outlive it, until `endLeftovers`. */
   keepBackground?: boolean;
   signal?: AbortSignal;

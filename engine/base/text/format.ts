@@ -41,3 +41,10 @@ export function figure(score: number | null): string {
   if (score === null) return "-";
   return String(Number.isInteger(score) ? score : Number(score.toPrecision(7)));
 }
+
+/** Roughly, the words of a shell command: enough to find the files that it names. */
+export function shellWords(command: string): string[] {
+  return [...command.matchAll(/"([^"]*)"|'([^']*)'|([^\s"';|&<>()`=]+)/g)]
+    .map(([, double, single, bare]) => double ?? single ?? bare)
+    .filter((word) => word.length < 1000 && !word.includes("\0"));
+}

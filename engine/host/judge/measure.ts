@@ -1,66 +1,143 @@
-// Runs a judge once. The loop, the holdout, `check` and `verify` all measure through here.
+// Runs one of a judge's commands in a tree, under its time limit and the run's.
 
+import { join } from "node:path";
 import { formatDuration } from "../../../dsl/duration.ts";
+import {
+  describeExit,
+  type Exit,
+  type Processes,
+  type RunOptions,
+} from "../../base/process/mod.ts";
 import type { Segment } from "../../journal/loop_state.ts";
-import type { JudgeSettings } from "../../pack/manifest/mod.ts";
+import type { Scale } from "../../journal/metrics.ts";
 import { leftBehindHint } from "../../pack/left_behind.ts";
-import type { Processes, RunOptions } from "../../base/process/mod.ts";
+import type { JudgeSettings, Manifest } from "../../pack/manifest/mod.ts";
 import type { Tree } from "../workspace/mod.ts";
-import { malformed, type Reading, readingOfExit } from "./reading.ts";
+import { endOfOutput, malformed, type Reading, readingOfBench, readingOfExit } from "./reading.ts";
 
 /** For a step with no limit of its own and nothing to scale one from. */
 export const DEFAULT_LIMIT_SECS = 3600;
 const MIN_LIMIT_SECS = 120;
 const BASELINE_MULTIPLE = 10;
+/** A benchmark prints its figures all through its output, and some print much besides. */
+const BENCH_OUTPUT_SIZE = 16 * 1024 * 1024;
 
-export interface MeasureOptions extends Pick<RunOptions, "env" | "logFile" | "onLine" | "signal"> {
+export interface JudgeHost {
+  manifest: Manifest;
   processes: Processes;
-  /** Default to `measure_cmd`, started in the tree. */
-  command?: string;
-  cwd?: string;
-  limitSecs?: number;
+}
+
+export interface Call extends Pick<RunOptions, "env" | "logFile" | "onLine" | "signal"> {
   /** The run's time ceiling, in epoch milliseconds. */
   deadline?: number;
-  /** For a first reading: a failure then names a file that stayed behind in the pack. */
-  packDir?: string;
 }
+
+export interface Step extends Call, Pick<RunOptions, "tailSize"> {
+  command: string;
+  cwd: string;
+  limitSecs: number;
+}
+
+/** The run's time ceiling ended a command, which therefore says nothing about the tree. */
+export class OutOfTime extends Error {}
 
 export interface Measured {
   reading: Reading;
   secs: number;
-  /** The run's time ceiling ended it, so it says nothing about the tree. */
-  outOfTime: boolean;
+  /** How a `bench_cmd` was read. */
+  scale?: Scale;
 }
 
-/** Throws the signal's reason if it aborts. */
+export interface MeasureOptions extends Call {
+  /** The series that the reading is for, once it has a baseline. */
+  segment?: Segment;
+  /** Before that: the scale of its first reading. */
+  scale?: Scale;
+  /** Runs `holdout_cmd`, which starts in the pack and is told where the tree is. */
+  holdout?: boolean;
+}
+
+/** Takes one reading. Throws `OutOfTime`, or the signal's reason if it aborts. */
 export async function measure(
-  judge: JudgeSettings,
+  host: JudgeHost,
   tree: Tree,
-  options: MeasureOptions,
+  { segment, scale = segment?.baseline.scale, holdout, ...call }: MeasureOptions,
 ): Promise<Measured> {
-  const { processes, command = judge.measure_cmd, cwd = tree.dir, deadline = Infinity } = options;
-  const { limitSecs = judgeLimit(judge), env, logFile, onLine, signal, packDir } = options;
-  await tree.restoreFrozen();
-  const began = Date.now();
-  const timeoutMs = Math.max(1, Math.min(limitSecs * 1000, deadline - began));
-  const exit = await processes.shell(command, { cwd, env, timeoutMs, logFile, onLine, signal });
-  signal?.throwIfAborted();
-  const expired = exit.ending === "timeout";
-  const reading = expired
-    ? malformed(`the judge timed out after ${formatDuration(limitSecs)} ([judge].timeout)`)
-    : readingOfExit(exit, judge.objective);
-  const hint = packDir && leftBehindHint(command, exit, { packDir, cwd });
-  return {
-    reading: hint ? { ...reading, note: `${reading.note} (${hint})` } : reading,
-    secs: (Date.now() - began) / 1000,
-    outOfTime: expired && timeoutMs < limitSecs * 1000,
+  const { packDir } = host.manifest;
+  const judge = host.manifest.judge!;
+  const command = holdout ? judge.holdout_cmd! : judgeCommand(judge);
+  const cwd = holdout ? packDir : startFolder(host.manifest, tree.dir);
+  const env = { ...call.env, ...holdout && { CRUCIBLE_WORKSPACE: tree.dir } };
+  const limitSecs = judgeLimit(judge, holdout ? undefined : segment);
+  const tailSize = judge.bench_cmd === undefined ? undefined : BENCH_OUTPUT_SIZE;
+  const run = async () => {
+    await tree.restoreFrozen();
+    const startedAt = Date.now();
+    return {
+      startedAt,
+      ...await runStep(host, { ...call, env, command, cwd, limitSecs, tailSize }),
+    };
   };
+  const first = await run();
+  // A benchmark's own clock may have run on while the machine slept.
+  const { exit, secs, startedAt } = first.exit.slept && !judge.exact ? await run() : first;
+  if (exit.ending === "timeout") {
+    const note = `the judge timed out after ${formatDuration(limitSecs)} ([judge].timeout)`;
+    return { reading: malformed(note), secs };
+  }
+  const found = judge.bench_cmd === undefined
+    ? { reading: readingOfExit(exit, judge.objective) }
+    : readingOfBench(judge, exit, { command, cwd, startedAt, secs }, scale);
+  if (found.reading.valid) return { ...found, secs };
+  const hint = !segment && leftBehindHint(command, exit, { packDir, cwd });
+  const note = hint ? `${found.reading.note} (${hint})` : found.reading.note;
+  return { reading: { ...found.reading, note, output: endOfOutput(exit) }, secs };
+}
+
+/** Runs a command that must succeed. If it does not, the invalid reading says what `failed`. */
+export async function requireStep(
+  host: JudgeHost,
+  failed: string,
+  step: Step,
+): Promise<{ fault?: Reading; secs: number }> {
+  const { exit, secs } = await runStep(host, step);
+  if (exit.code === 0) return { secs };
+  const output = endOfOutput(exit);
+  const how = exit.ending === "timeout"
+    ? `timed out after ${formatDuration(step.limitSecs)}`
+    : describeExit({ ...exit, stderr: output });
+  return { fault: { ...malformed(`${failed}: ${how}`), output }, secs };
+}
+
+async function runStep(
+  { processes }: JudgeHost,
+  { command, cwd, limitSecs, deadline = Infinity, env, logFile, onLine, signal, tailSize }: Step,
+): Promise<{ exit: Exit; secs: number }> {
+  const timeoutMs = Math.max(1, Math.min(limitSecs * 1000, deadline - Date.now()));
+  const options = { cwd, env, timeoutMs, logFile, onLine, signal, tailSize };
+  const exit = await processes.shell(command, options);
+  signal?.throwIfAborted();
+  if (exit.ending === "timeout" && timeoutMs < limitSecs * 1000) throw new OutOfTime();
+  return { exit, secs: exit.durationMs / 1000 };
+}
+
+export function judgeCommand({ measure_cmd, bench_cmd }: JudgeSettings): string {
+  return bench_cmd ?? measure_cmd!;
+}
+
+/** Where the judge's commands start in the tree at `dir`. */
+export function startFolder({ workspace: { cwd = "" } }: Manifest, dir: string): string {
+  return join(dir, cwd);
 }
 
 /** In seconds. Without `[judge].timeout`, a generous multiple of the baseline's time. */
 export function judgeLimit({ timeout }: JudgeSettings, segment?: Segment): number {
-  const baselineSecs = segment?.baseline.secs;
-  if (timeout !== undefined || baselineSecs === undefined) return timeout ?? DEFAULT_LIMIT_SECS;
+  return timeout ?? limitAfter(segment?.baseline.secs);
+}
+
+/** The limit of a command that took `baselineSecs` on the baseline. */
+export function limitAfter(baselineSecs?: number): number {
+  if (baselineSecs === undefined) return DEFAULT_LIMIT_SECS;
   return Math.max(MIN_LIMIT_SECS, Math.ceil(baselineSecs * BASELINE_MULTIPLE));
 }
 
@@ -73,6 +150,13 @@ export function judgeEnvironment({ baseline, keeps, regime }: Segment): Record<s
     CRUCIBLE_BASELINE_TOTAL: decimal(baseline.total ?? 0),
     ...regimeEnvironment(regime),
   };
+}
+
+/** What a kept commit's measurement was told when it was first taken. */
+export function environmentAt(segment: Segment, commit?: string): Record<string, string> {
+  const index = segment.keeps.findLastIndex((row) => row.commit === commit);
+  if (index < 0) return regimeEnvironment(segment.regime);
+  return judgeEnvironment({ ...segment, keeps: segment.keeps.slice(0, index) });
 }
 
 export const FIRST_REGIME = "default";

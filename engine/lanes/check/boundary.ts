@@ -4,21 +4,29 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, normalize, resolve } from "node:path";
 import { listedPath } from "../../host/agents/backends/mounts.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
-import { isProtected } from "../../host/judge/protect.ts";
+import { shellWords } from "../../base/text/format.ts";
+import type { Rig } from "../../host/judge/calibrate.ts";
+import { judgeCommand } from "../../host/judge/measure.ts";
+import { isFenced, isProtected } from "../../host/judge/protect.ts";
 import { entryAt, isWithin } from "../../host/workspace/files.ts";
 import { expandInjects } from "../../host/workspace/mod.ts";
 import type { Findings } from "./report.ts";
 
-export function checkBoundary(manifest: Manifest, dir: string, found: Findings): void {
-  const { measure_cmd, holdout_cmd, protect } = manifest.judge!;
+export function checkBoundary({ manifest, workspace: { dir }, fence }: Rig, found: Findings): void {
+  const { bench_cmd, holdout_cmd, protect = [] } = manifest.judge!;
+  const { cwd = "" } = manifest.workspace;
   const frozen = new Set(expandInjects(manifest).flatMap(({ to, frozen }) => frozen ? to : []));
-  const judgeFiles = filesNamed(measure_cmd, dir);
+  const judgeFiles = filesNamed(judgeCommand(manifest.judge!), join(dir, cwd)).map((path) =>
+    join(cwd, path)
+  );
   for (const path of judgeFiles) {
-    if (frozen.has(path) || protect.some((glob) => isProtected(path, glob))) continue;
+    if (frozen.has(path) || isFenced(fence, path)) continue;
     found.add(
       "warning",
-      `measure_cmd uses ${path}, which the agent can change; if it is part of the judge, make it ` +
-        "a frozen inject ([workspace].inject) or list it in [judge].protect",
+      `${
+        bench_cmd ? "bench_cmd" : "measure_cmd"
+      } uses ${path}, which the agent can change; if it is part of the ` +
+        "judge, make it a frozen inject ([workspace].inject) or list it in [judge].protect",
     );
   }
   for (const glob of protect.filter((glob) => !anyMatch(dir, glob))) {
@@ -89,10 +97,7 @@ function filesNamed(command: string, dir: string): string[] {
 
 /** The words of a shell command that could be relative paths. */
 function wordsOf(command: string): string[] {
-  return [...command.matchAll(/"([^"]*)"|'([^']*)'|([^\s"';|&<>()`=]+)/g)]
-    .map(([, double, single, bare]) => double ?? single ?? bare)
-    .filter((word) => word.length < 200 && !isAbsolute(word) && !word.includes("\0"))
-    .map((word) => normalize(word));
+  return shellWords(command).filter((word) => !isAbsolute(word)).map((word) => normalize(word));
 }
 
 /** Not a link: those are mostly interpreters, as in a virtualenv. */

@@ -14,6 +14,8 @@ import { childSettings } from "../../runtime/run/children.ts";
 import { plural } from "../../base/text/format.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
 import { expandInjects, openWorkspace } from "../../host/workspace/mod.ts";
+import { rigFor } from "../../host/judge/calibrate.ts";
+import { tieToWorkspace } from "../../host/judge/stages.ts";
 import { checkAgentCommand, checkBoundary, checkSandboxPaths } from "./boundary.ts";
 import { checkJudge } from "./judge.ts";
 import { reachOf } from "./reach.ts";
@@ -109,7 +111,11 @@ async function checkFiles({ manifest, lane }: Pack, found: Findings): Promise<bo
   return await found.attempt(() => expandInjects(manifest)) !== undefined;
 }
 
-async function checkTree({ manifest }: Pack, scratch: string, context: Context): Promise<void> {
+async function checkTree(
+  { manifest, workflow }: Pack,
+  scratch: string,
+  context: Context,
+): Promise<void> {
   const { env, found, signal } = context;
   const dir = join(scratch, "pack", basename(manifest.workspaceDir));
   Deno.mkdirSync(join(scratch, "pack"));
@@ -124,6 +130,7 @@ async function checkTree({ manifest }: Pack, scratch: string, context: Context):
   checkAgentCommand(manifest, dir, found);
   checkSandboxPaths(manifest, env, found);
   if (!manifest.judge) return;
-  checkBoundary(manifest, dir, found);
-  await checkJudge({ manifest, processes, workspace, signal }, found);
+  const rig = rigFor({ manifest, processes, workspace });
+  checkBoundary(rig, found);
+  await checkJudge(rig, found, { tie: tieToWorkspace(manifest, workflow), signal });
 }

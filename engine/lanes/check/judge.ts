@@ -1,110 +1,116 @@
-// Probes the judge: does it answer, does it answer the same twice, and can it tell good from bad?
+// Tries the judge as a run would at its baseline, then its holdout and its self-test.
 
 import { UserError } from "../../../dsl/errors.ts";
+import type { Direction } from "../../../dsl/plan/types.ts";
 import { describeExit, lastLine } from "../../base/process/mod.ts";
-import { gainOf } from "../../journal/keep_rule.ts";
-import { DEFAULT_LIMIT_SECS, measure, type Measured } from "../../host/judge/measure.ts";
 import {
-  BASELINE_IS_NOT_APPLIED,
-  runWorldCommand,
-  type WorldCommand,
-} from "../../host/world_commands.ts";
-import type { Bench } from "./bench.ts";
+  BLIND,
+  calibrate,
+  type Calibrated,
+  type CalibrateOptions,
+  FLAKY,
+  InvalidBaseline,
+  type Rig,
+} from "../../host/judge/calibrate.ts";
+import { type Call, DEFAULT_LIMIT_SECS } from "../../host/judge/measure.ts";
+import { runWorldCommand, type WorldCommand } from "../../host/world_commands.ts";
+import { gainOf } from "../../journal/keep_rule.ts";
+import { calibrationLine } from "../../journal/loop_lines.ts";
+import type { Scale } from "../../journal/metrics.ts";
 import type { Findings } from "./report.ts";
 
-const SPREAD_READINGS = 8;
-const MIN_SPREAD_READINGS = 3;
-/** The most time spent on repeating the probe. */
-const SPREAD_SECS = 20;
+type Context = Rig & Pick<Call, "signal"> & { direction: Direction; scale?: Scale };
 
-export async function checkJudge(bench: Bench, found: Findings): Promise<void> {
-  const { selftest, skip_baseline, holdout_cmd } = bench.manifest.judge!;
-  const first = await read(bench);
-  const { valid, malformed, note, score } = first.reading;
-  const hint = bench.manifest.world.apply_cmd ? `. Note that ${BASELINE_IS_NOT_APPLIED}` : "";
-  if (valid) {
-    found.add("ok", `the judge scores the untouched tree ${score}, in ${first.secs.toFixed(2)}s`);
-    await checkSpread(bench, first, found);
-  } else if (malformed) {
-    return found.add("problem", `the probe of measure_cmd failed: ${note}${hint}`);
-  } else if (!skip_baseline && !bench.manifest.preflight?.baseline) {
-    found.add(
-      "warning",
-      `the judge calls the untouched tree invalid (${note}), so a run would end at its baseline; ` +
-        `if that is as it should be, set [judge].skip_baseline${hint}`,
-    );
+export async function checkJudge(
+  rig: Rig,
+  found: Findings,
+  options: CalibrateOptions,
+): Promise<void> {
+  const { selftest, holdout_cmd, test_cmd, direction } = rig.manifest.judge!;
+  const baseline = await tryBaseline(rig, found, options);
+  if (baseline) {
+    const { readings: [{ score }], secs, calibration, scale } = baseline;
+    if (test_cmd && !calibration.flaky) found.add("ok", "the tests pass on the untouched tree");
+    found.add("ok", `the judge scores the untouched tree ${score}, in ${secs.toFixed(2)}s`);
+    found.add("ok", calibrationLine(calibration, { scale }));
+    if (calibration.blind) found.add("warning", BLIND);
+    if (calibration.flaky) found.add("warning", FLAKY);
   }
-  if (holdout_cmd) await checkHoldout(bench, found);
-  if (selftest) return await selfTest(bench, found);
+  const context = {
+    ...rig,
+    signal: options.signal,
+    direction: baseline?.direction ?? direction!,
+    scale: baseline?.scale,
+  };
+  if (holdout_cmd) await checkHoldout(context, found);
+  if (selftest) return await selfTest(context, found);
+  if (test_cmd) return;
   found.add("warning", "nothing proves that the judge tells good from bad; add [judge.selftest]");
 }
 
-function read({ manifest, workspace, processes, signal }: Bench): Promise<Measured> {
-  return measure(manifest.judge!, workspace, { processes, signal, packDir: manifest.packDir });
-}
-
-async function checkSpread(bench: Bench, first: Measured, found: Findings): Promise<void> {
-  const count = Math.min(SPREAD_READINGS, Math.floor(SPREAD_SECS / first.secs) + 1);
-  if (count < MIN_SPREAD_READINGS) {
-    return found.add("ok", "the judge is slow, so it was not repeated to measure its noise");
+/** Gives nothing for a pack that expects its untouched tree to have no score. */
+async function tryBaseline(
+  rig: Rig,
+  found: Findings,
+  options: CalibrateOptions,
+): Promise<Calibrated | undefined> {
+  const { judge, preflight } = rig.manifest;
+  try {
+    return await calibrate(rig, options);
+  } catch (error) {
+    const expected = error instanceof InvalidBaseline && !error.reading.malformed &&
+      (judge!.skip_baseline || preflight?.baseline);
+    if (!expected) throw error;
+    found.add("ok", `the untouched tree has no score: ${error.reading.note}`);
   }
-  const scores = [first.reading.score!];
-  while (scores.length < count) {
-    const { reading } = await read(bench);
-    if (!reading.valid) {
-      return found.add("warning", `the same tree measured again was invalid: ${reading.note}`);
-    }
-    scores.push(reading.score!);
-  }
-  const { describeSpread, spreadOf, suggestNoise } = await import("../../host/judge/rule/mod.ts");
-  const spread = spreadOf(scores);
-  found.add("ok", describeSpread(spread));
-  const advice = !bench.manifest.judge!.noise && suggestNoise(spread);
-  if (advice) found.add("warning", advice);
 }
 
-async function checkHoldout(bench: Bench, found: Findings): Promise<void> {
-  const { manifest: { judge, packDir }, workspace, processes, signal } = bench;
-  const env = { CRUCIBLE_WORKSPACE: workspace.dir };
-  const options = { processes, command: judge!.holdout_cmd, cwd: packDir, env, signal };
-  const { valid, malformed, score, note } = (await measure(judge!, workspace, options)).reading;
-  if (valid) found.add("ok", `the holdout scores the untouched tree ${score}`);
-  else found.add(malformed ? "problem" : "warning", `the probe of holdout_cmd failed: ${note}`);
+async function checkHoldout(context: Context, found: Findings): Promise<void> {
+  const { manifest: { judge }, workspace, bench, stage, signal } = context;
+  stage.place = "workspace";
+  const { reading } = await bench.read(await workspace.treeOf(), { holdout: true, signal });
+  const { valid, malformed, score, note } = reading;
+  if (valid) return found.add("ok", `the holdout scores the untouched tree ${score}`);
+  const level = malformed || !judge!.skip_baseline ? "problem" : "warning";
+  found.add(level, `the probe of holdout_cmd failed: ${note}`);
 }
 
-async function selfTest(bench: Bench, found: Findings): Promise<void> {
-  const { workspace, manifest: { judge } } = bench;
+async function selfTest(context: Context, found: Findings): Promise<void> {
+  const { workspace, direction } = context;
   await workspace.restore();
-  const token = lastLine(await world(bench, "snapshot_cmd"));
-  if (bench.manifest.world.snapshot_cmd && !token) {
+  const token = lastLine(await world(context, "snapshot_cmd"));
+  if (context.manifest.world.snapshot_cmd && !token) {
     throw new UserError("self-test: snapshot_cmd printed no token");
   }
   const meanOf = async (key: "good_cmd" | "bad_cmd") => {
     try {
-      return await control(bench, key);
+      return await control(context, key);
     } finally {
       await workspace.restore();
-      await world({ ...bench, signal: undefined }, "restore_cmd", { CRUCIBLE_TOKEN: token! });
+      await world({ ...context, signal: undefined }, "restore_cmd", { CRUCIBLE_TOKEN: token! });
     }
   };
   const [good, bad] = [await meanOf("good_cmd"), await meanOf("bad_cmd")];
   const scores = `good scores ${good} and bad ${bad}`;
-  if (gainOf(judge!.direction, good, bad) > 0) found.add("ok", `self-test: ${scores}`);
-  else found.add("problem", `self-test: ${scores}, but good must be strictly ${judge!.direction}`);
+  if (gainOf(direction, good, bad) > 0) found.add("ok", `self-test: ${scores}`);
+  else found.add("problem", `self-test: ${scores}, but good must be strictly ${direction}`);
 }
 
-/** The mean score of the state that a control's command makes. */
-async function control(bench: Bench, key: "good_cmd" | "bad_cmd"): Promise<number> {
-  const { manifest: { judge }, workspace, processes, signal } = bench;
+/** The mean score of the state that a control's command makes in the workspace. */
+async function control(context: Context, key: "good_cmd" | "bad_cmd"): Promise<number> {
+  const { manifest: { judge }, workspace, processes, bench, stage, scale, signal } = context;
   const { runs, [key]: command } = judge!.selftest!;
   const timeoutMs = DEFAULT_LIMIT_SECS * 1000;
   const exit = await processes.shell(command, { cwd: workspace.dir, timeoutMs, signal });
   signal?.throwIfAborted();
   if (exit.code !== 0) throw new UserError(`self-test: ${key} failed: ${describeExit(exit)}`);
-  await world(bench, "apply_cmd");
+  await world(context, "apply_cmd");
+  stage.place = "workspace";
+  stage.workspaceMoved();
+  const tree = await workspace.snapshot();
   let sum = 0;
   for (let run = 0; run < runs; run++) {
-    const { valid, score, note } = (await read(bench)).reading;
+    const { valid, score, note } = (await bench.read(tree, { scale, signal })).reading;
     if (!valid) throw new UserError(`self-test: the reading after ${key} is invalid: ${note}`);
     sum += score!;
   }
@@ -112,12 +118,12 @@ async function control(bench: Bench, key: "good_cmd" | "bad_cmd"): Promise<numbe
 }
 
 async function world(
-  bench: Bench,
+  context: Context,
   key: WorldCommand,
   env?: Record<string, string>,
 ): Promise<string> {
-  const { workspace, signal } = bench;
-  const { stdout, failure } = await runWorldCommand(bench, key, workspace.dir, { env, signal });
+  const { workspace, signal } = context;
+  const { stdout, failure } = await runWorldCommand(context, key, workspace.dir, { env, signal });
   if (failure) throw new UserError(`self-test: ${failure}`);
   return stdout;
 }

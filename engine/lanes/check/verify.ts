@@ -1,21 +1,20 @@
 // `crucible verify`: measures a run's baseline and its kept commit again, each in a clean checkout.
 
 import { UserError } from "../../../dsl/errors.ts";
-import type { Segment } from "../../journal/loop_state.ts";
-import { readRun } from "../../journal/mod.ts";
-import { loadPack } from "../../pack/manifest/mod.ts";
 import { Processes } from "../../base/process/mod.ts";
-import { judgeEnvironment, measure, regimeEnvironment } from "../../host/judge/measure.ts";
-import { invalid, type Reading } from "../../host/judge/reading.ts";
-import { linkNeighbours } from "../../host/neighbours.ts";
-import type { Side } from "../../journal/noise_types.ts";
-import { runWorldCommand, worldToken } from "../../host/world_commands.ts";
+import { figure } from "../../base/text/format.ts";
+import { Clones } from "../../host/judge/clones.ts";
+import { type Pairs, ruleFor } from "../../host/judge/pairs.ts";
+import { isExact } from "../../host/judge/rule/mod.ts";
+import { openWorkspace } from "../../host/workspace/mod.ts";
+import { beats } from "../../journal/keep_rule.ts";
+import type { LoopState, Segment } from "../../journal/loop_state.ts";
+import { readRun } from "../../journal/mod.ts";
+import { bearsOut, type Gain, gainIn, standingOf } from "../../journal/standing.ts";
+import { type JudgeSettings, loadPack } from "../../pack/manifest/mod.ts";
 import { childSettings } from "../../runtime/run/children.ts";
 import { lockState } from "../../runtime/run/lock.ts";
 import { archivedRuns, stateDirOf } from "../../runtime/run/mod.ts";
-import { type IsolatedTree, openWorkspace } from "../../host/workspace/mod.ts";
-import type { Bench } from "./bench.ts";
-import { compare, type Comparison } from "./compare.ts";
 import { missingFrom } from "./uncommitted.ts";
 
 export interface VerifyOptions {
@@ -26,7 +25,20 @@ export interface VerifyOptions {
   signal?: AbortSignal;
 }
 
-export interface Verification extends Comparison {
+interface Finding {
+  reproduced: boolean;
+  reason: string;
+  /** The fresh scores. Null where a reading was invalid. */
+  measured: { baseline: number | null; best: number | null };
+}
+
+/** A segment that kept something, and its run. */
+interface Claim {
+  loop: LoopState;
+  segment: Segment;
+}
+
+export interface Verification extends Finding {
   objective: string;
   commits: { baseline: string; best: string };
   /** The scores that the run recorded. */
@@ -40,8 +52,8 @@ export async function verifyRun(path: string, options: VerifyOptions = {}): Prom
   const { manifest } = await loadPack(path, { standIns: true });
   if (!manifest.judge) throw new UserError(`${path} has no [judge], so there is no gain to verify`);
   const stateDir = stateDirOf(manifest, options.stateDir);
-  const segment = lastGain(stateDir);
-  if (!segment) {
+  const claim = lastGain(stateDir);
+  if (!claim) {
     throw new UserError(`the run in ${stateDir} kept nothing, so there is no gain to verify`);
   }
   await using resources = new AsyncDisposableStack();
@@ -56,72 +68,80 @@ export async function verifyRun(path: string, options: VerifyOptions = {}): Prom
     signal,
   });
   resources.defer(() => workspace.close());
-  return await verifySegment({ manifest, processes, workspace, signal }, segment);
+  const { loop, segment } = claim;
+  const clones = resources.use(new Clones({ manifest, processes, workspace }, segment));
+  const commits = { baseline: segment.baseline.commit!, best: segment.keeps.at(-1)!.commit! };
+  const call = { segment, signal };
+  const fault = await clones.bench.admit(commits.best, call);
+  const finding = fault
+    ? {
+      reproduced: false,
+      reason: `on the kept commit, ${fault.note}`,
+      measured: { baseline: null, best: null },
+    }
+    : await reproduce(manifest.judge, claim, clones.pairs(call));
+  const { baseline, best } = standingOf(loop, segment)!;
+  const clean = finding.reproduced ? undefined : await clones.hold(commits.best, call);
+  return {
+    ...finding,
+    objective: manifest.judge.objective,
+    commits,
+    recorded: { baseline, best },
+    uncommitted: clean ? missingFrom(workspace.dir, clean.tree.dir) : [],
+  };
 }
 
 /** The segment that kept the latest run's commit: an earlier one, if nothing was kept since. */
-function lastGain(stateDir: string): Segment | undefined {
+function lastGain(stateDir: string): Claim | undefined {
   const { head } = readRun(stateDir).loop;
   for (const dir of [stateDir, ...archivedRuns(stateDir).reverse()]) {
-    const segment = readRun(dir).loop.segments.findLast(({ keeps }) => keeps.length > 0);
-    if (segment) return segment.keeps.at(-1)!.commit === head ? segment : undefined;
+    const { loop } = readRun(dir);
+    const segment = loop.segments.findLast(({ keeps }) => keeps.length > 0);
+    if (segment) return segment.keeps.at(-1)!.commit === head ? { loop, segment } : undefined;
   }
 }
 
-async function verifySegment(bench: Bench, segment: Segment): Promise<Verification> {
-  const { manifest, workspace, signal } = bench;
-  const [baseline, best] = [segment.baseline, segment.keeps.at(-1)!];
-  await using resources = new AsyncDisposableStack();
-  const checkOut = async (from: string) => {
-    const tree = await workspace.isolate({ from, signal });
-    resources.defer(() => tree.release());
-    linkNeighbours(manifest, tree.dir);
-    return tree;
-  };
-  const trees = { best: await checkOut(baseline.commit!), candidate: await checkOut(best.commit!) };
-  // The world is left as the run left it, whatever happens.
-  resources.defer(() =>
-    restoreWorld({ ...bench, signal: undefined }, workspace.dir, worldToken(best))
-  );
+/** Whether fresh readings bear out the gain that the run recorded. */
+async function reproduce(
+  judge: JudgeSettings,
+  { loop, segment }: Claim,
+  pairs: Pairs,
+): Promise<Finding> {
+  const [before, after] = [await pairs.at("best", 0), await pairs.at("candidate", 0)];
+  let measured = { baseline: before.score, best: after.score };
+  const verdict = (reproduced: boolean, reason: string) => ({ reproduced, reason, measured });
+  if (!after.valid) return verdict(false, `the kept commit's reading is invalid: ${after.note}`);
+  if (!before.valid && segment.baseline.score !== null) {
+    return verdict(false, `the baseline's reading is invalid: ${before.note}`);
+  }
+  const recorded = standingOf(loop, segment)!;
+  if (recorded.solved && !segment.baseline.solved) {
+    return verdict(after.solved, `the kept commit is ${after.solved ? "" : "no longer "}solved`);
+  }
+  if (!before.valid) return verdict(true, "the kept commit is valid, and the baseline is not");
 
-  let inPlace: Side | undefined;
-  const read = async (side: Side): Promise<Reading> => {
-    const failure = side !== inPlace && await place(bench, trees[side], segment, side);
-    inPlace = side;
-    if (failure) return invalid(failure);
-    const env = side === "best"
-      ? regimeEnvironment(segment.regime)
-      : judgeEnvironment({ ...segment, keeps: segment.keeps.slice(0, -1) });
-    const options = { processes: bench.processes, env, signal };
-    return (await measure(manifest.judge!, trees[side], options)).reading;
-  };
-  const comparison = await compare(manifest.judge!, segment, read);
-  return {
-    ...comparison,
-    objective: manifest.judge!.objective,
-    commits: { baseline: baseline.commit!, best: best.commit! },
-    recorded: { baseline: baseline.score, best: best.score },
-    uncommitted: comparison.reproduced ? [] : missingFrom(workspace.dir, trees.candidate.dir),
-  };
+  const rule = ruleFor(judge, segment.baseline.direction ?? loop.start!.direction!);
+  const knownNoisy = loop.noise !== undefined && !isExact(rule, loop.noise);
+  const comparison = await pairs.compare({
+    ...rule,
+    min_effect: undefined,
+    ...knownNoisy && { exact: false },
+  });
+  const fresh = gainIn(comparison);
+  measured = { baseline: fresh.baseline, best: fresh.best };
+  const { exact, finding, note } = comparison;
+  if (exact ? !beats({ ...judge, ...rule }, after, before) : finding !== "better") {
+    return verdict(false, exact ? "the kept commit is no better than the baseline" : note);
+  }
+  // A judge that repeats its baseline exactly has no noise to excuse a shortfall.
+  const strict = exact && !judge.exact && fresh.baseline === recorded.baseline;
+  const claimed = `the run recorded ${figure(recorded.gain)}`;
+  return fallsShort(fresh, recorded, strict)
+    ? verdict(false, `the gain is only ${figure(fresh.gain)}, and ${claimed}`)
+    : verdict(true, `${exact ? `the gain is ${figure(fresh.gain)}` : note}, and ${claimed}`);
 }
 
-/** Gives the world the state of one side. Returns why that failed, if it did. */
-async function place(
-  bench: Bench,
-  { dir }: IsolatedTree,
-  { baseline, keeps }: Segment,
-  side: Side,
-): Promise<string | undefined> {
-  // The kept commit is applied as it was in the run: on top of the state kept before it.
-  const before = side === "best" ? baseline : keeps.at(-2) ?? baseline;
-  await restoreWorld(bench, dir, worldToken(before));
-  if (side === "best" && bench.manifest.world.restore_cmd) return;
-  return (await runWorldCommand(bench, "apply_cmd", dir, { signal: bench.signal })).failure;
-}
-
-async function restoreWorld(bench: Bench, dir: string, token?: string): Promise<void> {
-  if (token === undefined) return;
-  const options = { env: { CRUCIBLE_TOKEN: token }, signal: bench.signal };
-  const { failure } = await runWorldCommand(bench, "restore_cmd", dir, options);
-  if (failure) throw new UserError(`cannot verify: ${failure}`);
+function fallsShort(fresh: Gain, recorded: Gain, strict: boolean): boolean {
+  if (recorded.gain === null || recorded.gain <= 0) return false;
+  return strict ? fresh.gain! < recorded.gain * (1 - 1e-9) : !bearsOut(fresh, recorded);
 }

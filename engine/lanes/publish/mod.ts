@@ -5,6 +5,7 @@ import { messageOf } from "../../../dsl/errors.ts";
 import { githubToken } from "../../base/github_token.ts";
 import type { LoopRow } from "../../journal/loop_events.ts";
 import { isStillKept } from "../../journal/loop_state.ts";
+import { holdoutDoubt } from "../../journal/standing.ts";
 import type { Run } from "../../runtime/run/mod.ts";
 import { Bucket } from "./bucket.ts";
 import { prRepos } from "./settings.ts";
@@ -63,11 +64,14 @@ export class Publisher {
     this.#restUntil = Date.now() + REST_AFTER_FAILURE_MS;
   }
 
-  async finish(outcome: string): Promise<void> {
+  async finish(outcome: string, { force }: { force?: boolean }): Promise<void> {
     const { journal, journal: { state: { loop } } } = this.run;
     journal.append({ kind: "phase", phase: "publish", iter: loop.iterations });
     if (this.#opensPulls && loop.rows.some(isStillKept)) {
-      await this.#openPulls();
+      const doubt = loop.segments.map((segment) => holdoutDoubt(loop, segment)).find(Boolean) ??
+        (outcome === "unconfirmed" && "the gain is not confirmed");
+      if (!doubt || force) await this.#openPulls();
+      else this.run.note(`no pull request was opened, since ${doubt}; --resume --force opens it`);
     }
     if (!this.#bucket) return;
     await this.#attempt("the results were not uploaded", LAST_LIMIT_MS, async (signal) => {

@@ -9,7 +9,14 @@ import {
   type ResultRow,
 } from "../../journal/loop_state.ts";
 import type { RunState } from "../../journal/state.ts";
-import { type Gain, gainShare, type Standing, standingOf } from "../../journal/standing.ts";
+import { changeText } from "../../journal/metric_text.ts";
+import {
+  type Gain,
+  gainShare,
+  intervalText,
+  type Standing,
+  standingOf,
+} from "../../journal/standing.ts";
 import { clip, figure, formatCost, plural } from "../../base/text/format.ts";
 import { codeBlock, codeSpan } from "../../base/text/markdown.ts";
 import { printable } from "../../base/text/terminal.ts";
@@ -74,7 +81,10 @@ export function prBody(facts: PrFacts): string {
   return `${shown.join("\n\n")}\n`;
 }
 
-function scores({ start, noise }: LoopState, standing: Standing): (string | undefined | false)[] {
+function scores(
+  { start, segments }: LoopState,
+  standing: Standing,
+): (string | undefined | false)[] {
   if (!start!.direction) return ["Nothing was measured: this run had no judge."];
   const { holdout } = standing;
   const row = (name: string, gain: Gain) =>
@@ -89,9 +99,12 @@ function scores({ start, noise }: LoopState, standing: Standing): (string | unde
       "hold only for the cases that the agent could see. " +
       codeSpan(clip(holdout.note ?? "", 300)),
     !holdout && "No holdout measured this result.",
-    noise
+    standing.worse?.slice(0, 20).map(({ name, baseline, best }) =>
+      `- Also changed: ${codeSpan(`${clip(name, 100)} ${changeText(baseline, best)}`)}`
+    ).join("\n"),
+    segments.at(-1)!.keeps.some(({ pairs }) => pairs)
       ? "Each keep beat the one before it in repeated, paired readings."
-      : "Each score is a single reading.",
+      : "The judge was taken to be exact.",
   ];
 }
 
@@ -100,7 +113,9 @@ function change(scores: Gain): string {
   if (!gain) return gain === 0 ? "none" : "unknown";
   const share = gainShare(scores);
   const size = figure(Math.abs(gain)) + (share ? ` (${share})` : "");
-  return `${gain > 0 ? "better" : "worse"} by ${size}`;
+  return `${gain > 0 ? "better" : "worse"} by ${
+    [size, intervalText(scores)].filter(Boolean).join("; ")
+  }`;
 }
 
 function introduction({ state, runId, inherited, issue, link }: PrFacts): string {

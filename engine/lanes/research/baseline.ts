@@ -1,22 +1,21 @@
 // Opens a segment: the reading that candidates have to beat.
 
-import { UserError } from "../../../dsl/errors.ts";
 import { digestOf } from "../../base/text/digest.ts";
-import { deadlineOf, type Ending, enterPhase, type Loop, OUT_OF_TIME } from "./context.ts";
-import { outputTo, ownStep, rowOf } from "./context.ts";
-import { detailOf } from "./iteration/candidate.ts";
-import {
-  FIRST_REGIME,
-  measure,
-  type Measured,
-  regimeEnvironment,
-} from "../../host/judge/measure.ts";
+import { BLIND, calibrate, type Calibrated, FLAKY } from "../../host/judge/calibrate.ts";
+import { FIRST_REGIME, regimeEnvironment } from "../../host/judge/measure.ts";
+import { typicalMetrics } from "../../host/judge/pairs.ts";
 import { type Reading, totalOf } from "../../host/judge/reading.ts";
+import { bestEstimate, withBaseline } from "../../host/judge/rule/mod.ts";
+import type { Calibration } from "../../journal/loop_events.ts";
+import type { NoiseState } from "../../journal/noise_types.ts";
+import { deadlineOf, enterPhase, type Loop, outputTo, ownStep, rowOf } from "./context.ts";
+import { judgeDigest } from "./identity.ts";
+import { detailOf } from "./iteration/candidate.ts";
+import { estimated } from "./iteration/trial.ts";
 import { runPreflight } from "./preflight.ts";
-import { BASELINE_IS_NOT_APPLIED } from "../../host/world_commands.ts";
 
-/** Measures the kept tree under `regime`. Returns an ending if time runs out. */
-export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<Ending | undefined> {
+/** Measures the kept tree under `regime`. */
+export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<void> {
   const { run: { journal, manifest: { judge }, workspace }, state, world } = loop;
   const isFirst = state.segments.length === 0;
   // The workspace has had candidates, in this run or an earlier one.
@@ -30,30 +29,67 @@ export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<En
   enterPhase(loop, "baseline");
   const kept = await world.snapshot(workspace.head());
 
-  const measures = judge && !reading && !judge.skip_baseline;
-  const taken = measures ? await readBaseline(loop, regime) : [];
-  if (!taken) return OUT_OF_TIME;
-  reading ??= taken[0]?.reading;
-  let noise;
-  if (judge?.noise) {
-    const { bestEstimate, withBaseline } = await import("../../host/judge/rule/mod.ts");
-    const { estimated } = await import("./iteration/trial.ts");
-    noise = withBaseline(state.noise, taken.map(({ reading }) => reading.score!));
-    if (measures) reading = estimated(reading!, bestEstimate(noise), judge.objective);
+  // A judge that has scored a keep can score it again, whatever it makes of the untouched tree.
+  const skips = judge?.skip_baseline && (state.best?.score ?? null) === null;
+  const found = judge && !reading && !skips ? await calibrateOnKept(loop, regime) : undefined;
+  const noise = judge && noiseFrom(loop, found);
+  if (found) {
+    const { readings } = found;
+    reading = {
+      ...estimated(readings[0], bestEstimate(noise!), judge!.objective),
+      solved: readings.every(({ solved }) => solved),
+      metrics: typicalMetrics(readings),
+    };
   }
-  // What the judge and the preflight left lying about is no part of the first candidate.
-  if (judge) await workspace.restore();
   const row = rowOf({
     iter: state.iterations,
     decision: reading ? "baseline" : "baseline-skipped",
     note: reading?.note ?? (judge ? "not measured" : "no judge"),
     ...reading && scoresOf(reading),
-    secs: measures ? Math.max(...taken.map(({ secs }) => secs)) : undefined,
+    secs: found?.secs,
     regime,
+    direction: found?.direction ?? judge?.direction,
+    scale: found?.scale,
     ...kept,
   });
-  journal.append({ kind: "row", solved: false, row, noise });
+  journal.append({ kind: "row", solved: reading?.solved ?? false, row, noise });
+  if (judge) await recordCalibration(loop, found);
   loop.results.write(workspace.dir);
+}
+
+export function calibrateOnKept(loop: Loop, regime: string): Promise<Calibrated> {
+  return calibrate(loop.rig, {
+    ...outputTo(loop, ownStep(loop, "baseline")),
+    tie: loop.graphs.tie,
+    env: regimeEnvironment(regime),
+    deadline: deadlineOf(loop),
+    signal: loop.signal,
+  });
+}
+
+/** Without `found`, the kept tree could not be measured, and nothing is known of the judge. */
+export async function recordCalibration(
+  loop: Loop,
+  found?: Calibrated,
+  noise?: NoiseState,
+): Promise<void> {
+  const { run: { journal, workspace, note }, graphs: { tie }, rig: { stage } } = loop;
+  // What the judge and the preflight left lying about is no part of the next candidate.
+  await workspace.restore();
+  stage.workspaceMoved();
+  const calibration: Calibration = {
+    ...found?.calibration ?? { place: tie ? "workspace" : "cold", unguarded: tie, varying: [] },
+    judge: judgeDigest(loop),
+  };
+  stage.place = calibration.place;
+  journal.append({ kind: "calibrated", calibration, noise });
+  if (calibration.blind) note(BLIND);
+  if (calibration.flaky) note(FLAKY);
+  loop.judgeIsReady = true;
+}
+
+export function noiseFrom({ state }: Loop, found?: Calibrated): NoiseState {
+  return withBaseline(state.noise, found?.readings.map(({ score }) => score!) ?? []);
 }
 
 export function announceSegment({ run: { journal }, state }: Loop): void {
@@ -67,33 +103,7 @@ export function announceSegment({ run: { journal }, state }: Loop): void {
   });
 }
 
-async function readBaseline(loop: Loop, regime: string): Promise<Measured[] | undefined> {
-  const { manifest: { judge, world, packDir }, workspace, processes } = loop.run;
-  const count = judge!.noise ? (await import("../../host/judge/rule/mod.ts")).BASELINE_READINGS : 1;
-  const taken: Measured[] = [];
-  while (taken.length < count) {
-    const measured = await measure(judge!, workspace, {
-      ...outputTo(loop, ownStep(loop, "baseline")),
-      processes,
-      packDir,
-      env: regimeEnvironment(regime),
-      deadline: deadlineOf(loop),
-      signal: loop.signal,
-    });
-    if (measured.outOfTime) return;
-    if (!measured.reading.valid) {
-      throw new UserError(
-        `the baseline's reading is invalid: ${measured.reading.note}. Mend the judge (\`crucible ` +
-          "check\` probes it), or set [judge].skip_baseline if the untouched tree has no score." +
-          (world.apply_cmd ? ` Note that ${BASELINE_IS_NOT_APPLIED}.` : ""),
-      );
-    }
-    taken.push(measured);
-  }
-  return taken;
-}
-
 function scoresOf(reading: Reading) {
-  const { score, tiebreak, detail } = reading;
-  return { score, tiebreak, total: totalOf(reading), detail: detailOf(detail) };
+  const { score, tiebreak, metrics, detail } = reading;
+  return { score, tiebreak, metrics, total: totalOf(reading), detail: detailOf(detail) };
 }

@@ -8,6 +8,10 @@ import type { Publisher } from "../publish/mod.ts";
 import type { Run } from "../../runtime/run/mod.ts";
 import { logFileOf } from "../../runtime/tasks/mod.ts";
 import type { Diff } from "../../host/workspace/mod.ts";
+import type { BenchCall } from "../../host/judge/bench.ts";
+import type { Rig } from "../../host/judge/calibrate.ts";
+import { ruleFor } from "../../host/judge/pairs.ts";
+import type { NoiseRule } from "../../journal/noise_types.ts";
 import type { Brief } from "./agent/prompt.ts";
 import type { ResultsFile } from "./agent/results_file.ts";
 import type { Inbox } from "./control/inbox.ts";
@@ -23,6 +27,11 @@ export interface Loop {
   graphs: Graphs;
   brief: Brief;
   world: World;
+  rig: Rig;
+  /** This process has made sure of the judge, and warmed its trees. */
+  judgeIsReady?: boolean;
+  /** How many rows there were when the kept tree was last found to work. */
+  soundAt?: number;
   results: ResultsFile;
   inbox: Inbox;
   /** Absent when the run publishes nothing. */
@@ -69,6 +78,20 @@ export function rowOf(
 /** Sends a command's output to the step's log, and to whoever listens. */
 export function outputTo({ run }: Loop, id: StepId): Pick<ShellOptions, "logFile" | "onLine"> {
   return { logFile: logFileOf(run, id), onLine: run.onLine && ((line) => run.onLine!(line, id)) };
+}
+
+/** For measuring in the latest segment, on behalf of a step. */
+export function benchCall(loop: Loop, id: StepId, deadline?: number): BenchCall {
+  return {
+    ...outputTo(loop, id),
+    segment: loop.state.segments.at(-1),
+    deadline,
+    signal: loop.signal,
+  };
+}
+
+export function noiseRule({ run, state }: Loop): NoiseRule {
+  return ruleFor(run.manifest.judge!, state.start!.direction!);
 }
 
 /** The id of a step that belongs to no graph, such as the baseline. */

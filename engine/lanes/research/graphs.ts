@@ -3,9 +3,10 @@
 import { UserError } from "../../../dsl/errors.ts";
 import { loopWorkflow } from "../../../dsl/plan/default_loop.ts";
 import { isOperation } from "../../../dsl/plan/queries.ts";
-import type { Task, Workflow } from "../../../dsl/plan/types.ts";
+import type { EngineTask, Task, Workflow } from "../../../dsl/plan/types.ts";
 import type { TurnSettings } from "../../host/agents/mod.ts";
 import { buildGraph, type Graph } from "../../runtime/executor/mod.ts";
+import { tieToWorkspace } from "../../host/judge/stages.ts";
 import type { Pack } from "../../pack/manifest/mod.ts";
 
 export const CUSTOM_CAPABILITY = "workflow.custom";
@@ -13,6 +14,8 @@ export const CUSTOM_CAPABILITY = "workflow.custom";
 export interface Graphs {
   iteration: Graph;
   epilogue: Graph;
+  /** Why candidates must be measured in the workspace, if they must. */
+  tie?: string;
 }
 
 export function graphsOf(pack: Pack, capabilities: ReadonlySet<string>): Graphs {
@@ -36,7 +39,20 @@ export function graphsOf(pack: Pack, capabilities: ReadonlySet<string>): Graphs 
         `${[...new Set(needs)].join(", ")}; grant it with --cap`,
     );
   }
-  return { iteration, epilogue: stage("epilogue") };
+  return { iteration, epilogue: stage("epilogue"), tie: tieToWorkspace(pack.manifest, workflow) };
+}
+
+/** The task whose command gives the score that `decide` rests on. */
+export function scoreSource({ tasks }: Graph, { source }: EngineTask): string | undefined {
+  const measurement = source === undefined ? undefined : tasks.get(source);
+  return isOperation(measurement, "grade") ? measurement.source : source;
+}
+
+/** The tasks that give a score. */
+export function scoringTasks(graph: Graph): Task[] {
+  return graph.order.flatMap((task) =>
+    isOperation(task, "decide") && graph.tasks.get(scoreSource(graph, task) ?? "") || []
+  );
 }
 
 /** The settings of every agent turn that the pack may take. */

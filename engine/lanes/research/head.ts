@@ -1,38 +1,56 @@
 // The loop itself: between iterations, decides from the journal what comes next.
 
 import { plural } from "../../base/text/format.ts";
+import { OutOfTime } from "../../host/judge/measure.ts";
+import { isKept } from "../../journal/loop_state.ts";
 import { announceSegment, openSegment } from "./baseline.ts";
 import { deadlineOf, type Ending, enterPhase, type Loop } from "./context.ts";
 import { OUT_OF_MONEY, OUT_OF_TIME } from "./context.ts";
 import { whyEndless } from "../../journal/endless.ts";
-import { measureHoldout } from "./holdout.ts";
+import { tryHoldout } from "./confirm.ts";
 import { runIteration } from "./iteration/mod.ts";
+import { checkKeptTree, judgeHasChanged, readyJudge, startNewSeries } from "./series.ts";
+
+/** So many iterations in a row that change nothing end the run. */
+const IDLE_ITERATIONS = 5;
 
 export async function runLoop(loop: Loop): Promise<Ending> {
-  while (true) {
-    loop.signal.throwIfAborted();
-    const ending = await step(loop);
-    if (ending) return ending;
+  try {
+    while (true) {
+      loop.signal.throwIfAborted();
+      const ending = await step(loop);
+      if (ending) return ending;
+    }
+  } catch (error) {
+    if (error instanceof OutOfTime) return OUT_OF_TIME;
+    throw error;
   }
 }
 
-async function step(loop: Loop): Promise<Ending | undefined> {
+async function step(loop: Loop): Promise<Ending | void> {
   const { state, inbox } = loop;
   if (state.segments.length === 0) return await openSegment(loop);
+  const isDecided = state.current?.rows.values().some(isKept);
+  if (!isDecided && !loop.judgeIsReady && judgeHasChanged(loop)) {
+    return await startNewSeries(loop, "the judge has changed");
+  }
   if (state.current) {
+    if (!isDecided && !loop.judgeIsReady) return await readyJudge(loop);
     const ending = await runIteration(loop);
     await loop.publisher?.progress();
     return ending;
   }
   await loop.world.restore();
   announceSegment(loop);
-  await measureHoldout(loop, "baseline");
+  await tryHoldout(loop);
   inbox.drain();
   const ending = endingDue(loop);
   if (ending) return ending;
-  if (state.paused || state.approval?.mode === "block") await hold(loop);
-  else if (state.rescope !== undefined) return await openSegment(loop, state.rescope);
-  else startIteration(loop);
+  if (state.paused || state.approval?.mode === "block") return await hold(loop);
+  if (state.rescope !== undefined) return await openSegment(loop, state.rescope);
+  if (!loop.judgeIsReady) return await readyJudge(loop);
+  await checkKeptTree(loop);
+  startIteration(loop);
 }
 
 function endingDue(loop: Loop): Ending | undefined {
@@ -44,13 +62,20 @@ function endingDue(loop: Loop): Ending | undefined {
   if (spent >= maxCost) return OUT_OF_MONEY;
   if (journal.now() >= (deadlineOf(loop) ?? Infinity)) return OUT_OF_TIME;
   if (early_stop && state.best!.solved && state.rescope === undefined) {
-    return { outcome: "solved", reason: `solved in iteration ${state.best!.iter}` };
+    const when = isKept(state.best!) ? `in iteration ${state.best!.iter}` : "at the baseline";
+    return { outcome: "solved", reason: `solved ${when}` };
   }
   if (state.iterations >= iterations && !wideIsDue(loop)) {
     return { outcome: "finished", reason: `${plural(state.iterations, "iteration")} done` };
   }
   if (state.sinceKeep >= patience) {
     return { outcome: "finished", reason: `no keep in ${plural(state.sinceKeep, "iteration")}` };
+  }
+  if (state.idle >= IDLE_ITERATIONS) {
+    return {
+      outcome: "finished",
+      reason: `the agent changed nothing in ${state.idle} iterations in a row`,
+    };
   }
   const endless = whyEndless(journal.state);
   if (endless) return { outcome: "finished", reason: endless };

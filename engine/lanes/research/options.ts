@@ -25,4 +25,6 @@ export interface ResearchOptions extends RunOptions {
   resultsBucket?: string;
   prRepo?: string;
   watchFeedback?: boolean;
+  /** Runs the epilogue and opens pull requests even for a gain that is not confirmed. */
+  force?: boolean;
 }

@@ -6,11 +6,8 @@ import type { LoopSettings } from "../../journal/loop_events.ts";
 import { isKept } from "../../journal/loop_state.ts";
 import type { PlanState } from "../../journal/plan_state.ts";
 import { planOf, type RunState } from "../../journal/state.ts";
-import type { Manifest } from "../../pack/manifest/mod.ts";
-import { digestOf } from "../../base/text/digest.ts";
-import { digestOfFile } from "../../host/workspace/files.ts";
-import { expandInjects } from "../../host/workspace/mod.ts";
 import type { Loop } from "./context.ts";
+import { packDigest } from "./identity.ts";
 import { candidateOf } from "./iteration/candidate.ts";
 
 export async function begin(loop: Loop, settings: LoopSettings): Promise<void> {
@@ -36,13 +33,10 @@ export async function begin(loop: Loop, settings: LoopSettings): Promise<void> {
       max_secs: maxSecs ?? 0,
     });
   }
-  const identity = { digest: identityOf(loop), base: journal.state.start!.base! };
+  const identity = { digest: packDigest(loop), base: journal.state.start!.base! };
   if (state.identity === undefined) journal.append({ kind: "identity", identity });
   else if (state.identity !== identity.digest) {
-    loop.run.note(
-      "the pack has changed since this run began, so new scores may not compare with earlier " +
-        "ones; frozen files stay as they were",
-    );
+    loop.run.note("the pack has changed since this run began; frozen files stay as they were");
   }
 }
 
@@ -53,6 +47,7 @@ async function recover(loop: Loop): Promise<void> {
   const detail = shutdown ? `the run had ended: ${shutdown.reason}` : "the process died";
   journal.append({ kind: "recovery", class: recoveryClass(journal.state), iter, detail });
 
+  loop.rig.stage.place = state.segments.at(-1)?.calibration?.place ?? "workspace";
   const fellBack = await fallBack(loop);
   await workspace.restore(state.head ?? start!.base);
   if (fellBack || !shutdown || ["error", "stopped"].includes(shutdown.outcome)) world.distrust();
@@ -90,7 +85,7 @@ function suspendedRows(plan: PlanState): string[] {
   return names.slice(names.indexOf(suspended.task));
 }
 
-function openPlans(state: RunState): PlanState[] {
+export function openPlans(state: RunState): PlanState[] {
   const { iter, candidates = [] } = state.loop.current ?? {};
   return candidates.flatMap((candidate) => planOf(state, { iter, candidate }) ?? []);
 }
@@ -108,21 +103,4 @@ function recoveryClass(state: RunState): string {
   );
   if (kinds.includes("engine_propose")) return "died_mid_turn";
   return kinds.some((kind) => !kind.startsWith("engine_")) ? "died_in_plan_task" : "died_deciding";
-}
-
-/** Covers what makes two runs' scores comparable. */
-function identityOf({ run: { manifest, journal }, brief }: Loop): string {
-  const texts = [manifest.text, ...manifest.components.map((each) => each.manifest.text)];
-  const parts = [journal.state.start!.base, texts, injectsOf(manifest), brief.seedDiff];
-  return `v1:${digestOf(JSON.stringify(parts))}`;
-}
-
-function injectsOf(manifest: Manifest): string[][] {
-  try {
-    return expandInjects(manifest).map(({ from, to }) => [to, digestOfFile(from)]);
-  } catch (error) {
-    // A resume works from the frozen copies, so a source that has gone is only a mismatch.
-    if (error instanceof UserError) return [];
-    throw error;
-  }
 }

@@ -18,6 +18,7 @@ import { readStartRecord } from "../../runtime/run/state_folder.ts";
 import { anySignal } from "../../base/signals.ts";
 import { plural } from "../../base/text/format.ts";
 import { explainDiskError } from "../../host/workspace/disk_errors.ts";
+import { rigFor } from "../../host/judge/calibrate.ts";
 import { readBrief } from "./agent/prompt.ts";
 import { ResultsFile } from "./agent/results_file.ts";
 import { type Ending, INTERRUPTED, type Loop } from "./context.ts";
@@ -66,10 +67,12 @@ export async function runResearch(
   using inbox = new Inbox(run, startedAt);
   const signal = anySignal(inbox.aborted, options.signal);
   const { state } = run.journal;
+  const rig = rigFor(run);
   const loop: Loop = {
     ...{ run, options, graphs, brief, inbox, signal },
     state: state.loop,
-    world: new World(run, signal),
+    rig,
+    world: new World(run, signal, () => rig.stage.workspaceMoved()),
     results: new ResultsFile(state.loop, earlierRows(run.stateDir, settings.goal)),
     reopened: state.loop.current,
     diffs: new Map(),

@@ -19,7 +19,12 @@ export class World {
   /** Whose changes are in place. Undefined when that is not known. */
   #holder: unknown = KEPT;
 
-  constructor(private readonly run: Run, private readonly signal: AbortSignal) {}
+  /** `onMove` is told whenever the workspace's files are replaced. */
+  constructor(
+    private readonly run: Run,
+    private readonly signal: AbortSignal,
+    private readonly onMove: () => void,
+  ) {}
 
   /** Something else may have changed it, as when the process died. */
   distrust(): void {
@@ -34,9 +39,22 @@ export class World {
     if (this.#holder === holder) return false;
     if (this.run.manifest.world.restore_cmd || !tree) await this.restore();
     this.#holder = undefined;
-    if (tree) await this.run.workspace.restore(undefined, tree);
+    if (tree) await this.#setFiles(undefined, tree);
     this.#holder = holder;
     return true;
+  }
+
+  /** Goes back to how things were when `row` was kept. Returns why that failed, if it did. */
+  async visit(row: LoopRow, options: Call): Promise<string | undefined> {
+    if (this.#holder === row) return;
+    this.#holder = undefined;
+    await this.#setFiles(undefined, await this.run.workspace.treeOf(row.commit));
+    await this.#restoreState(row, this.signal);
+    const { failure } = this.run.manifest.world.restore_cmd
+      ? { failure: undefined }
+      : await this.apply(options);
+    if (!failure) this.#holder = row;
+    return failure;
   }
 
   apply(options: Call = {}): Promise<WorldResult> {
@@ -52,27 +70,23 @@ export class World {
     if (!apply_cmd || restore_cmd) return;
     const { failure } = await this.apply(options);
     if (failure) this.run.note(`on the kept files, ${failure}`);
-    await this.run.workspace.restore();
+    await this.#setFiles();
   }
 
   /** Back to the last kept state. A world that cannot be restored ends the run. */
   async restore(signal = this.signal): Promise<void> {
     if (this.#holder === KEPT) return;
-    const { workspace, journal: { state: { loop } } } = this.run;
+    const { head, best } = this.run.journal.state.loop;
     this.#holder = undefined;
-    await workspace.restore(loop.head);
-    const token = loop.best && worldToken(loop.best);
-    if (token !== undefined) {
-      const env = { CRUCIBLE_TOKEN: token };
-      const { failure } = await this.#command("restore_cmd", { env, signal });
-      if (failure) throw new UserError(`${failure}. Mend that, then run again with --resume.`);
-    }
+    await this.#setFiles(head);
+    await this.#restoreState(best, signal);
     this.#holder = KEPT;
   }
 
   /** Records the world as it is beside `commit`, for the row that makes the pair the best. */
   async snapshot(commit: string): Promise<Pick<LoopRow, "commit" | "kept_snap">> {
     this.#holder = undefined;
+    this.onMove();
     const { stdout, failure } = await this.#command("snapshot_cmd", {});
     const token = lastLine(stdout);
     const problem = failure ??
@@ -80,6 +94,21 @@ export class World {
     if (problem) throw new UserError(`${problem}. Mend that, then run again with --resume.`);
     this.#holder = KEPT;
     return { commit, kept_snap: token ? `${commit}\t${token}` : commit };
+  }
+
+  #setFiles(commit?: string, tree?: string): Promise<void> {
+    this.onMove();
+    return this.run.workspace.restore(commit, tree);
+  }
+
+  async #restoreState(row: LoopRow | undefined, signal: AbortSignal): Promise<void> {
+    const token = row && worldToken(row);
+    if (token === undefined) return;
+    const { failure } = await this.#command("restore_cmd", {
+      env: { CRUCIBLE_TOKEN: token },
+      signal,
+    });
+    if (failure) throw new UserError(`${failure}. Mend that, then run again with --resume.`);
   }
 
   async #command(key: WorldCommand, options: Call): Promise<WorldResult> {

@@ -1,10 +1,11 @@
-// Ends a run: the world goes back to the last kept state, then the epilogue, holdout and summary.
+// Ends a run: the world goes back to the last kept state, then the closing comparisons, the epilogue
+// and the summary.
 
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { explainDiskError } from "../../host/workspace/disk_errors.ts";
 import { type Ending, INTERRUPTED, type Loop } from "./context.ts";
+import { confirmResult } from "./confirm.ts";
 import { runEpilogue } from "./epilogue.ts";
-import { measureHoldout } from "./holdout.ts";
 
 /** How long restore_cmd gets once the run has been told to end at once. */
 const LAST_RESTORE_MS = 30_000;
@@ -15,8 +16,7 @@ export async function withWrapUp(loop: Loop, work: () => Promise<Ending>): Promi
   let ending: Ending;
   let bug: unknown;
   try {
-    ending = await work();
-    await closeResult(loop, ending);
+    ending = await closeResult(loop, await work());
   } catch (thrown) {
     const error = explainDiskError(thrown, "record the run's work");
     ending = { outcome: "error", reason: messageOf(error) };
@@ -35,7 +35,7 @@ export async function withWrapUp(loop: Loop, work: () => Promise<Ending>): Promi
     gate: manifest.judge?.objective ?? "task",
     best_score: state.best?.score ?? null,
   });
-  if (ending.outcome !== "error") await loop.publisher?.finish(ending.outcome);
+  if (ending.outcome !== "error") await loop.publisher?.finish(ending.outcome, loop.options);
   loop.inbox.close();
   journal.append({ kind: "finished" });
   journal.append({ kind: "shutdown", ...ending });
@@ -44,11 +44,16 @@ export async function withWrapUp(loop: Loop, work: () => Promise<Ending>): Promi
   return ending;
 }
 
-async function closeResult(loop: Loop, { outcome }: Ending): Promise<void> {
+async function closeResult(loop: Loop, ending: Ending): Promise<Ending> {
+  const { outcome, reason } = ending;
   await loop.world.restore();
-  if (loop.state.segments.length === 0 || outcome === "error") return;
-  await measureHoldout(loop, "best");
-  if (outcome !== "finished" && outcome !== "budget" && outcome !== "solved") return;
-  await runEpilogue(loop);
-  await loop.world.restore();
+  if (loop.state.segments.length === 0 || outcome === "error") return ending;
+  const doubt = await confirmResult(loop);
+  const complete = outcome === "finished" || outcome === "budget" || outcome === "solved";
+  if (complete && (!doubt || loop.options.force)) {
+    await runEpilogue(loop);
+    await loop.world.restore();
+  }
+  if (!doubt || outcome === "escalated") return ending;
+  return { outcome: "unconfirmed", reason: `${reason}, but ${doubt}` };
 }

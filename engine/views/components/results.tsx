@@ -3,6 +3,8 @@
 import type { VNode } from "preact";
 import { clip, formatElapsed } from "../../base/text/format.ts";
 import { printable } from "../../base/text/terminal.ts";
+import { metricText } from "../../journal/metric_text.ts";
+import type { Standing } from "../../journal/standing.ts";
 import type { FlowGraph, FlowResult } from "../flow/types.ts";
 import { costOf, ROLES, scoreText } from "../flow/wording.ts";
 import { Badge, Fold, TextBlock } from "./basics.tsx";
@@ -61,6 +63,20 @@ export function ResultDetail(
           <TextBlock text={description} />
         </Part>
       )}
+      {result.metrics && (
+        <Part title="Metrics">
+          <Facts
+            facts={Object.entries(result.metrics).map((
+              [name, metric],
+            ) => [printable(name), printable(metricText(metric))])}
+          />
+        </Part>
+      )}
+      {result.output && (
+        <Part title="Output">
+          <TextBlock text={result.output} />
+        </Part>
+      )}
       {diff && (
         <Part title="Diff">
           <Diff patch={diff} />
@@ -72,6 +88,21 @@ export function ResultDetail(
         </Part>
       )}
     </div>
+  );
+}
+
+export function HoldoutCallout({ holdout }: Pick<Standing, "holdout">): VNode | null {
+  if (!holdout) return null;
+  const said = holdout.gain === null && holdout.best !== null
+    ? "Could not compare: the holdout gives the baseline no score."
+    : holdout.follows
+    ? "The holdout follows the judge: the gain holds on cases that the agent never saw."
+    : "The holdout does not follow the judge, so the gain may hold only for the cases that the agent could see.";
+  return (
+    <p class={holdout.follows && holdout.gain !== null ? "callout good" : "callout warn"}>
+      {said}
+      {holdout.note && ` It said: ${printable(holdout.note)}`}
+    </p>
   );
 }
 

@@ -9,7 +9,7 @@ import { verdictOf } from "../flow/wording.ts";
 import { Badge, Card, SafeLink, TextBlock } from "./basics.tsx";
 import { CostBreakdown } from "./cost.tsx";
 import { Graph } from "./graph.tsx";
-import { ResultList } from "./results.tsx";
+import { HoldoutCallout, ResultList } from "./results.tsx";
 import { RunStats } from "./run_stats.tsx";
 import { ScoreChart } from "./score_chart.tsx";
 import { type Fact, Facts, TaskList } from "./tasks.tsx";
@@ -94,12 +94,7 @@ function Research({ flow, research }: { flow: Flow; research: FlowResearch }): V
   const { results, direction, objective, standing } = research;
   return (
     <>
-      {standing?.holdout?.follows === false && (
-        <p class="callout warn">
-          The holdout does not follow the judge, so the gain may hold only for the cases that the
-          agent could see.
-        </p>
-      )}
+      <HoldoutCallout holdout={standing?.holdout} />
       {flow.lane === "scored" && (
         <Card
           title="Score by iteration"

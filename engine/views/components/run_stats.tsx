@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { formatDuration } from "../../../dsl/duration.ts";
-import type { Gain } from "../../journal/standing.ts";
+import { type Gain, gainShare, intervalText } from "../../journal/standing.ts";
 import { dollars, formatElapsed, plural } from "../../base/text/format.ts";
 import type { Flow, FlowResearch, FlowTask } from "../flow/types.ts";
 import { scoreText, tallyText } from "../flow/wording.ts";
@@ -48,17 +48,17 @@ function ResearchStats({ research, scored }: { research: FlowResearch; scored: b
   );
 }
 
-function GainStat({ label, gain: { baseline, best, gain } }: { label: string; gain: Gain }): VNode {
+function GainStat({ label, gain: found }: { label: string; gain: Gain }): VNode {
+  const { baseline, best, gain } = found;
   if (!gain) {
     return <Stat label={label} value={scoreText(best)}>baseline {scoreText(baseline)}</Stat>;
   }
-  const size = baseline
-    ? `${Number((100 * Math.abs(gain / baseline)).toPrecision(3))}%`
-    : scoreText(Math.abs(gain));
+  const size = gainShare(found) ?? scoreText(Math.abs(gain));
   return (
     <Stat label={label} value={scoreText(best)}>
       <b class={gain > 0 ? "toned good" : "toned bad"}>{size} {gain > 0 ? "better" : "worse"}</b>
       {` than ${scoreText(baseline)}`}
+      {found.interval && ` (${intervalText(found)})`}
     </Stat>
   );
 }

@@ -43,14 +43,14 @@ export function roleOf(row: ResultRow): FlowResult["role"] {
 
 function resultOf(row: ResultRow, index: number, parallel: number): FlowResult {
   const { iter, candidate, decision, score, effect, interval, segment, commit } = row;
-  const { cost_usd, secs, diff, diffstat, candidate_md } = row;
+  const { cost_usd, secs, diff, diffstat, candidate_md, metrics, output } = row;
   return {
     id: `result-${index}`,
     label: labelOf(row, parallel),
     role: roleOf(row),
     note: explain(row) + (row.lost ? "; its commit was lost in a power failure" : ""),
     ...{ iter, candidate, decision, score, effect, interval, segment, commit },
-    ...{ cost_usd, secs, diff, diffstat, candidate_md },
+    ...{ cost_usd, secs, diff, diffstat, candidate_md, metrics, output },
   };
 }
 

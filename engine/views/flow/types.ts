@@ -58,7 +58,16 @@ export interface FlowGraph extends PlanId {
   tasks: FlowTask[];
 }
 
-type Measured = "score" | "effect" | "interval" | "commit" | "cost_usd" | "secs" | "candidate_md";
+type Measured =
+  | "score"
+  | "effect"
+  | "interval"
+  | "commit"
+  | "cost_usd"
+  | "secs"
+  | "candidate_md"
+  | "metrics"
+  | "output";
 
 /** A baseline, a candidate or an epilogue task, and what was decided about it. */
 export interface FlowResult extends Pick<LoopRow, "iter" | "candidate" | "decision" | Measured> {

@@ -2,11 +2,10 @@
 
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Standing } from "../../../engine/journal/standing.ts";
 import { clip } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge } from "../../../engine/views/components/basics.tsx";
-import { ResultDetail } from "../../../engine/views/components/results.tsx";
+import { HoldoutCallout, ResultDetail } from "../../../engine/views/components/results.tsx";
 import { ScoreChart } from "../../../engine/views/components/score_chart.tsx";
 import type { FlowResearch, FlowResult } from "../../../engine/views/flow/types.ts";
 import { type Look, lookOf, ROLES, scoreText } from "../../../engine/views/flow/wording.ts";
@@ -46,7 +45,7 @@ export function Research({ research, ...view }: RunView & { research: FlowResear
           <Prose text={printable(clip(goal, 600))} />
         </p>
       )}
-      <Holdout holdout={research.standing?.holdout} />
+      <HoldoutCallout holdout={research.standing?.holdout} />
       {flow.lane === "scored" && (
         <Section
           title="Score by iteration"
@@ -67,18 +66,6 @@ export function Research({ research, ...view }: RunView & { research: FlowResear
       )}
       {chosen?.graph && <Tasks {...view} graph={chosen.graph} />}
     </>
-  );
-}
-
-function Holdout({ holdout }: Pick<Standing, "holdout">): VNode | null {
-  if (!holdout) return null;
-  return (
-    <p class={holdout.follows ? "callout good" : "callout warn"}>
-      {holdout.follows
-        ? "The holdout follows the judge: the gain holds on cases that the agent never saw."
-        : "The holdout does not follow the judge, so the gain may hold only for the cases that the agent could see."}
-      {holdout.note && ` It said: ${printable(holdout.note)}`}
-    </p>
   );
 }
 

@@ -4,7 +4,8 @@ import { own } from "../../../../dsl/json.ts";
 import { readRun } from "../../../journal/mod.ts";
 import type { AgentSettings, JudgeSettings } from "../../../pack/manifest/mod.ts";
 import { describeExit } from "../../../base/process/mod.ts";
-import { judgeEnvironment, judgeLimit, measure } from "../../judge/measure.ts";
+import { Bench } from "../../judge/bench.ts";
+import { judgeEnvironment } from "../../judge/measure.ts";
 import { runWorldCommand } from "../../world_commands.ts";
 import { temporaryDir } from "../../workspace/files.ts";
 import type { Tree } from "../../workspace/mod.ts";
@@ -37,7 +38,7 @@ export function brokerTools(context: AgentContext): Tool[] {
 }
 
 function measureTool(context: AgentContext, judge: JudgeSettings): Tool {
-  const { manifest: { world }, processes, stateDir } = context;
+  const { manifest: { world }, stateDir } = context;
   // Measurements of parallel candidates would disturb each other.
   let queue: Promise<unknown> = Promise.resolve();
   async function applyAndMeasure(tree: Tree, signal: AbortSignal): Promise<Reply> {
@@ -48,16 +49,17 @@ function measureTool(context: AgentContext, judge: JudgeSettings): Tool {
     }
     const segment = readRun(stateDir).loop.segments.at(-1);
     const env = segment && judgeEnvironment(segment);
-    const limitSecs = judgeLimit(judge, segment);
-    const { reading } = await measure(judge, tree, { processes, env, limitSecs, signal });
+    const bench = new Bench(context, { hold: () => Promise.resolve({ tree, prepared: true }) });
+    const { reading } = await bench.read("", { segment, env, signal });
     return reading.malformed
       ? { status: "error", message: reading.note }
       : { status: "ok", reading };
   }
   return {
     name: "measure",
-    description: `Runs the judge on your files as they are now. A ${judge.direction} score is ` +
-      "better. The reading is advice: the run measures again after your turn.",
+    description: "Runs the judge on your files as they are now. " +
+      (judge.direction ? `A ${judge.direction} score is better. ` : "") +
+      "The reading is advice: the run measures again after your turn.",
     args: {},
     call(_values, tree, signal) {
       const reply = queue.then(() => applyAndMeasure(tree, signal));

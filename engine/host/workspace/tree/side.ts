@@ -13,6 +13,11 @@ export function sideDir(workspaceDir: string, number: number): string {
   return `${workspaceDir}.crucible-${number}`;
 }
 
+/** Any other folder gives itself. */
+export function workspaceBeside(dir: string): string {
+  return dir.replace(SUFFIX, "");
+}
+
 /** Whether a folder is a side or its checkpoint, which a live or a dead run leaves in its pack. */
 export function isSideDir(path: string): boolean {
   return SUFFIX.test(path);

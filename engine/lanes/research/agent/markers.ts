@@ -10,7 +10,7 @@ import { clip } from "../../../base/text/format.ts";
 const FILES = ["CANDIDATE.md", "ESCALATION.json", "PROVISIONING_PENDING.json"];
 const MAX_BYTES = 1 << 20;
 const FIELD_LENGTH = 4000;
-const SUMMARY_LENGTH = 120;
+const SUMMARY_LENGTH = 300;
 
 export interface Markers {
   candidate_md?: string;
@@ -48,11 +48,10 @@ export function takeMarkers(dir: string, note: (message: string) => void): Marke
   };
 }
 
-/** The start of CANDIDATE.md, on one line. */
+/** The first line of CANDIDATE.md, without a heading's marks. */
 export function summaryOf({ candidate_md }: Markers): string | undefined {
   return candidate_md &&
-    [...candidate_md.slice(0, SUMMARY_LENGTH * 2)].slice(0, SUMMARY_LENGTH).join("")
-      .replaceAll("\n", " ").trim();
+    clip(candidate_md.split("\n", 1)[0].replace(/^#+\s+/, "").trim(), SUMMARY_LENGTH);
 }
 
 function escalationOf(value: Json): Escalation {

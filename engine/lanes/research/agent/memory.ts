@@ -17,10 +17,11 @@ const EARLIER_FAILURES = 15;
 const LOOK_BACK = 500;
 const LINE_LENGTH = 320;
 const SHORT_LINE_LENGTH = 180;
+const OUTPUT_LENGTH = 4000;
 const RUNNERS_UP = 4;
 const RUNNERS_UP_DIFF_LENGTH = 6000;
 
-/** Empty before the first candidate. At most about 8,000 characters. */
+/** Empty before the first candidate. At most about 12,000 characters. */
 export function memoryOf({ rows }: LoopState): string {
   const tried = rows.slice(-LOOK_BACK).filter((row) =>
     !isBaseline(row) && row.phase !== "infra" && row.phase !== "epilogue"
@@ -36,6 +37,7 @@ export function memoryOf({ rows }: LoopState): string {
     ...list("Failed earlier:", earlierFailures(earlier)),
     ...list("Most recent, oldest first:", recent.map((row) => lineOf(row, LINE_LENGTH))),
     "RESULTS.md has every attempt. Do not repeat one that failed.",
+    ...lastOutput(tried),
   ].join("\n");
 }
 
@@ -52,6 +54,19 @@ export function runnersUpOf({ rows, settings }: LoopState): string {
       fenced(clip(row.diff, Math.floor(RUNNERS_UP_DIFF_LENGTH / shown.length)), "diff")
     ),
   ].join("\n\n");
+}
+
+/** What the last iteration's failure printed, since a line cannot hold a failing test. */
+function lastOutput(tried: ResultRow[]): string[] {
+  const { iter } = tried.at(-1)!;
+  const output = tried.findLast((row) => row.iter === iter && row.output)?.output;
+  return output
+    ? [
+      "",
+      `The failure in iteration ${iter} ended with:`,
+      fenced(output.slice(-OUTPUT_LENGTH).toWellFormed(), "text"),
+    ]
+    : [];
 }
 
 /** One line for each kind of failure, the most repeated first. */

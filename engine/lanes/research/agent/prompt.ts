@@ -1,10 +1,12 @@
-// The prompt of a proposal. It never holds the judge, nor anything of the holdout.
+// The prompt of a proposal. It never holds `measure_cmd`, nor anything of the holdout.
 
 import { resolve } from "node:path";
 import type { JsonObject } from "../../../../dsl/json.ts";
 import type { LoopState } from "../../../journal/loop_state.ts";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
 import { fenced } from "../../../base/text/markdown.ts";
+import type { Fence } from "../../../host/judge/protect.ts";
+import { metricsLine } from "../../../journal/metric_text.ts";
 import { readProse } from "../prose_file.ts";
 import { memoryOf, runnersUpOf } from "./memory.ts";
 
@@ -21,8 +23,10 @@ export interface Occasion {
   resumed: boolean;
   /** The outputs of the tasks that the proposal depends on. */
   inputs: JsonObject;
+  fence: Fence;
 }
 
+const SHOWN_METRICS = 30;
 const DEFAULT_TEMPLATE = "{{GOAL}}\n\n{{STATUS}}";
 const CARRY_ON = "Carry on towards the goal with one more change. Your last change may have " +
   "been rolled back: trust the checkout and RESULTS.md over your memory of them.\n\n{{STATUS}}";
@@ -39,7 +43,7 @@ export function promptOf(
   manifest: Manifest,
   brief: Brief,
   state: LoopState,
-  { iter, candidate, resumed, inputs }: Occasion,
+  { iter, candidate, resumed, inputs, fence }: Occasion,
 ): string {
   const wide = iter === 0;
   const template = resumed ? CARRY_ON : brief.template ?? DEFAULT_TEMPLATE;
@@ -57,7 +61,7 @@ export function promptOf(
     wide && approachOf(manifest.search!.approaches[candidate - 1]),
     // In one pass, so that a placeholder in the goal or in steering stays text.
     template.replace(/\{\{(GOAL|STATUS|BEST_SCORE|STEER|MEMORY)\}\}/g, (_, name) => values[name]),
-    !resumed && rulesOf(manifest, brief),
+    !resumed && rulesOf(manifest, brief, fence),
     !wide && candidates.length > 1 && rivalsOf(candidate, candidates.length),
     iter === 1 && brief.seedDiff && seedOf(brief.seedDiff),
     Object.keys(inputs).length > 0 &&
@@ -68,23 +72,40 @@ export function promptOf(
   ].flatMap((part) => part ? part.trim() : []).join("\n\n") + "\n";
 }
 
-function statusOf({ judge }: Manifest, { best, segments }: LoopState, wide: boolean): string {
+function statusOf(
+  { judge }: Manifest,
+  { best, segments, start }: LoopState,
+  wide: boolean,
+): string {
   if (!judge) return "There is no score: each completed turn is kept.";
   const score = wide ? null : best!.score;
   const standing = score === null ? "no score yet" : `best so far ${score}`;
   const regime = segments.length > 1 ? ` Regime: ${segments.at(-1)!.regime}.` : "";
-  return `${judge.objective}: ${standing} (${judge.direction} is better).${regime}`;
+  const metrics = !wide && best!.metrics
+    ? ` Metrics: ${metricsLine(best!.metrics, SHOWN_METRICS)}.`
+    : "";
+  return `${judge.objective}: ${standing} (${start!.direction} is better).${regime}${metrics}`;
 }
 
 /** A pack with a template of its own says how to work, and is told only what is protected. */
-function rulesOf({ judge }: Manifest, { template }: Brief): string {
+function rulesOf({ judge }: Manifest, { template }: Brief, { protect, edit }: Fence): string {
   const measured = judge ? "It is then measured, and kept only if it is better. " : "";
   const method = `Make one focused change to the files here, and do not commit. ${measured}` +
     "Say what you changed and why in CANDIDATE.md, starting with a one-line summary. If the " +
     'goal cannot be met without a person, write {"reason": "..."} to ESCALATION.json.';
-  const guarded = judge?.protect.length &&
-    `A change that touches any of these is discarded unmeasured: ${judge.protect.join(", ")}`;
-  return [template === undefined && method, guarded].filter(Boolean).join("\n\n");
+  const listed = (lead: string, items: string[] = []) =>
+    items.length > 0 && `${lead}: ${items.join(", ")}`;
+  const command = (lead: string, text?: string) =>
+    template === undefined && text && `${lead}:\n\n${fenced(text, "sh")}`;
+  return [
+    template === undefined && method,
+    command("It is built with", judge?.build_cmd),
+    command("These tests must pass", judge?.test_cmd),
+    command("The benchmark is", judge?.bench_cmd),
+    listed("A change that touches any of these is discarded unmeasured", protect),
+    listed("Only these may change", edit),
+    listed("A change that breaks any of these bounds is discarded", judge?.guards),
+  ].filter(Boolean).join("\n\n");
 }
 
 function approachOf(approach: string): string {

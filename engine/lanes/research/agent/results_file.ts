@@ -4,7 +4,8 @@ import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { LoopRow } from "../../../journal/loop_events.ts";
 import { explain, type LoopState } from "../../../journal/loop_state.ts";
-import { clip } from "../../../base/text/format.ts";
+import { metricsLine } from "../../../journal/metric_text.ts";
+import { clip, figure } from "../../../base/text/format.ts";
 
 const RESULTS_FILE = "RESULTS.md";
 
@@ -61,9 +62,13 @@ function linesOf(rows: LoopRow[]): string {
     const evidence = row.evidence?.map(({ task, disposition, note }) =>
       `${task}: ${disposition}${note && ` (${note})`}`
     );
-    const detail = [row.detail, evidence?.join(", ")].filter(Boolean).join(" ");
+    const detail = [scored(row), row.detail, evidence?.join(", ")].filter(Boolean).join(" ");
     return `| ${row.iter} | ${row.decision} | ${cell(explain(row))} | ${cell(detail)} |\n`;
   }).join("");
+}
+
+function scored({ score, metrics }: LoopRow): string {
+  return metrics ? `score ${figure(score)}; ${metricsLine(metrics)}` : "";
 }
 
 function cell(text: string): string {

@@ -8,7 +8,7 @@ import { clip } from "../../../base/text/format.ts";
 import { summaryOf } from "../agent/markers.ts";
 import { diffOf, type Loop, rowOf } from "../context.ts";
 import { totalOf } from "../../../host/judge/reading.ts";
-import { NO_CHANGE } from "./admit.ts";
+import { NO_CHANGE } from "../../../journal/loop_state.ts";
 import type { Proposal } from "./propose.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -22,6 +22,8 @@ export interface Candidate {
   /** Absent if it never reached a decision; `failure` then says why. */
   verdict?: Verdict;
   failure: string;
+  /** The end of what a failed build or test run printed. */
+  output?: string;
   /** The row that a ceiling or a dead provider caused. Such a candidate has not had its chance. */
   suspended?: Row;
 }
@@ -37,7 +39,9 @@ export function candidateOf(plan: PlanState): Candidate {
     const failure = own ? stopper.note : `${stopper.task} ${wordFor(stopper)}: ${stopper.note}`;
     const dead = stopper.status === "transport" && proposals.includes(stopper);
     const ceiling = plan.failure!.afterCeiling ? rows.find((row) => row.ceiling) : undefined;
-    return { plan, proposal, failure, suspended: ceiling ?? (dead ? stopper : undefined) };
+    const printed = fieldOf(stopper.output, "output");
+    const output = typeof printed === "string" ? clip(printed, DETAIL_LENGTH) : undefined;
+    return { plan, proposal, failure, output, suspended: ceiling ?? (dead ? stopper : undefined) };
   }
   const decisions = rows.filter((row) =>
     row.task_kind === "engine_decide" && row.status === "pass"
@@ -63,15 +67,21 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
     iter,
     candidate: plan.admitted.candidate,
     decision: decisionOf(candidate, chosen),
-    note: verdict ? summary ?? reading?.note ?? "turn completed" : failure,
-    reason: [verdict ? verdict.reason : summary, restored].filter(Boolean).join("; ") || undefined,
+    note: summary ?? (verdict ? reading?.note ?? "turn completed" : failure),
+    reason: [verdict ? verdict.reason : summary && failure, restored].filter(Boolean).join("; ") ||
+      undefined,
+    output: candidate.output ?? reading?.output,
     detail: detailOf(reading?.detail),
     diff: cutAt(diff?.patch ?? "", MAX_DIFF_BYTES),
     diffstat: diff?.stat ?? "",
     score: reading?.score ?? null,
     total: reading ? totalOf(reading) : null,
     tiebreak: reading?.tiebreak,
-    ...{ effect, interval, pairs, tree },
+    metrics: reading?.metrics,
+    effect,
+    interval,
+    pairs,
+    tree,
     phase: iter === 0 ? "wide" : undefined,
     paths: diff?.paths.slice(0, LISTED_PATHS),
     candidate_md: proposal.candidate_md,

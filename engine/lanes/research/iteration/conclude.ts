@@ -1,9 +1,12 @@
 // Turns an iteration's verdicts into rows, and the best of them into a commit.
 
+import { UserError } from "../../../../dsl/errors.ts";
 import { inertInCommit } from "../../../remote/github/commit_text.ts";
 import { elapsedSecs } from "../../../journal/loop_state.ts";
 import { planOf } from "../../../journal/state.ts";
 import { clip } from "../../../base/text/format.ts";
+import { promote } from "../../../host/judge/rule/mod.ts";
+import { isDependencyFile, preparationsOf, prepare } from "../../../host/workspace/tree/prepare.ts";
 import type { Loop } from "../context.ts";
 import { type Candidate, candidateOf, rowFor } from "./candidate.ts";
 import type { LoopRunner } from "./runner.ts";
@@ -24,12 +27,12 @@ export async function chooseWinner(
   runner: LoopRunner,
   candidates: Candidate[],
 ): Promise<void> {
-  const { run: { manifest: { judge } }, state: { current, settings } } = loop;
+  const { run: { manifest: { judge } }, state: { current, settings, start } } = loop;
   for (const cut of candidates.filter(({ suspended, plan }) => suspended && plan.tree)) {
     await turnDown(loop, { ...cut, failure: "a ceiling ended it before it was decided" });
   }
   const [winner, ...others] = candidates.filter(({ verdict }) => verdict?.keep)
-    .sort((a, b) => byMerit(judge!, a.verdict!, b.verdict!));
+    .sort((a, b) => byMerit({ ...judge!, direction: start!.direction! }, a.verdict!, b.verdict!));
   if (!winner) return;
   for (const [index, other] of others.entries()) {
     const reason = [other.verdict!.reason, "another candidate did at least as well"]
@@ -44,6 +47,7 @@ export async function finishIteration(loop: Loop): Promise<void> {
   const { run: { journal, workspace }, state, world } = loop;
   const { iter, candidates, raised } = state.current!;
   await world.restore();
+  await reinstall(loop);
   for (const candidate of candidates) {
     const plan = planOf(journal.state, { iter, candidate });
     const { escalation, approval } = plan ? candidateOf(plan).proposal : {};
@@ -57,6 +61,21 @@ export async function finishIteration(loop: Loop): Promise<void> {
   journal.append({ kind: "iteration_finished", iter });
   journal.append({ kind: "budget", spent: journal.state.spent, elapsed_secs: elapsedSecs(state) });
   loop.results.write(workspace.dir);
+}
+
+/** A turn that changed what the project depends on may have installed it, or not, in any tree. */
+async function reinstall({ run, state, signal }: Loop): Promise<void> {
+  if (!state.current!.rows.values().some(({ paths }) => paths?.some(isDependencyFile))) return;
+  try {
+    await prepare(run.workspace.dir, preparationsOf(run.manifest), {
+      processes: run.processes,
+      signal,
+    });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    run.note(`after a change of dependencies, ${error.message}`);
+  }
+  await run.workspace.restore();
 }
 
 async function keep(loop: Loop, runner: LoopRunner, winner: Candidate): Promise<void> {
@@ -74,7 +93,7 @@ async function keep(loop: Loop, runner: LoopRunner, winner: Candidate): Promise<
   const subject = `${round}: keep (${inertInCommit(note)})`;
   const kept = await world.snapshot(await workspace.commit(subject, tree));
   const noise = fresh &&
-    (await import("../../../host/judge/rule/mod.ts")).promote(state.noise!, { fresh });
+    promote(state.noise!, { fresh });
   journal.append({
     kind: "row",
     solved: reading?.solved ?? false,

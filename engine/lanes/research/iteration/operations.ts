@@ -1,44 +1,65 @@
-// The `apply`, `measure` and `grade` operations.
+// The `apply`, `measure` and `grade` operations, and the tests between them.
 
 import { fieldOf, type Json, numberOf } from "../../../../dsl/json.ts";
 import type { EngineTask } from "../../../../dsl/plan/types.ts";
 import type { Job, Outcome } from "../../../runtime/executor/mod.ts";
 import type { Evidence } from "../../../journal/loop_events.ts";
-import { failed, passed, timedOut } from "../../../runtime/tasks/mod.ts";
+import { failed, passed } from "../../../runtime/tasks/mod.ts";
 import { diskIsFull, refuseFullDisk } from "../../../host/workspace/disk_errors.ts";
-import { type Loop, outputTo } from "../context.ts";
-import { judgeEnvironment, judgeLimit, measure } from "../../../host/judge/measure.ts";
-import { invalid, readingOf } from "../../../host/judge/reading.ts";
+import { benchCall, type Loop, outputTo } from "../context.ts";
+import type { BenchCall } from "../../../host/judge/bench.ts";
+import { judgeEnvironment } from "../../../host/judge/measure.ts";
+import { invalid, type Reading, readingOf } from "../../../host/judge/reading.ts";
 
 export async function applyCandidate(loop: Loop, job: Job): Promise<Outcome> {
-  const { manifest, workspace } = loop.run;
-  if (!manifest.world.apply_cmd) return passed({});
+  const { run: { manifest, workspace }, rig: { bench } } = loop;
   const { deadline, signal } = job;
   const { failure, ending } = await loop.world.apply({
     ...outputTo(loop, job.id),
     deadline,
     signal,
   });
-  if (!failure) return { ...passed({}), tree: await workspace.snapshot() };
-  await blameFullDisk(loop, job);
-  return { ...failed(failure), timedOut: ending === "timeout" };
+  if (failure) {
+    await blameFullDisk(loop, job);
+    return { ...failed(failure), timedOut: ending === "timeout" };
+  }
+  const tree = manifest.world.apply_cmd ? await workspace.snapshot() : undefined;
+  // A graph's own commands come next, and need the build.
+  const fault = manifest.judge?.build_cmd &&
+    await bench.build(tree ?? await filesOf(loop, job), await callFor(loop, job));
+  return fault ? await refused(loop, job, fault) : { ...passed({}), tree };
+}
+
+/** Runs before the task that gives the score, which a candidate that fails its tests never reaches. */
+export async function testCandidate(loop: Loop, job: Job): Promise<Outcome | undefined> {
+  const fault = await loop.rig.bench.admit(await filesOf(loop, job), await callFor(loop, job));
+  return fault && await refused(loop, job, fault);
 }
 
 /** An invalid reading still passes: turning it down is the decision's job. */
 export async function measureCandidate(loop: Loop, job: Job): Promise<Outcome> {
-  const { manifest: { judge }, workspace, processes } = loop.run;
-  const segment = loop.state.segments.at(-1)!;
-  const { reading, outOfTime } = await measure(judge!, workspace, {
-    ...outputTo(loop, job.id),
-    processes,
-    env: judgeEnvironment(segment),
-    limitSecs: judgeLimit(judge!, segment),
-    deadline: job.deadline,
-    signal: job.signal,
-  });
-  if (outOfTime) return timedOut(job);
+  const env = judgeEnvironment(loop.state.segments.at(-1)!);
+  const call = { ...await callFor(loop, job), env };
+  const { reading } = await loop.rig.bench.read(await filesOf(loop, job), call);
   if (!reading.valid) await blameFullDisk(loop, job);
-  return { ...passed(reading as Json), note: reading.note, metric: reading.score ?? undefined };
+  return {
+    ...passed(reading as unknown as Json),
+    note: reading.note,
+    metric: reading.score ?? undefined,
+  };
+}
+
+async function filesOf({ run }: Loop, { plan }: Job): Promise<string> {
+  return plan.tree ?? await run.workspace.treeOf();
+}
+
+async function callFor(loop: Loop, { id, deadline, signal }: Job): Promise<BenchCall> {
+  return { ...benchCall(loop, id, deadline), signal, rival: await loop.run.workspace.treeOf() };
+}
+
+async function refused(loop: Loop, job: Job, { note, output = "" }: Reading): Promise<Outcome> {
+  await blameFullDisk(loop, job);
+  return failed(note, { output });
 }
 
 /**

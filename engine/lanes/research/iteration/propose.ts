@@ -17,7 +17,7 @@ import type { Tree } from "../../../host/workspace/mod.ts";
 import { clearMarkers, type Markers, takeMarkers } from "../agent/markers.ts";
 import { promptOf } from "../agent/prompt.ts";
 import { diffOf, type Loop, rowOf } from "../context.ts";
-import { protectRefusal } from "../../../host/judge/protect.ts";
+import { hasFence, protectRefusal } from "../../../host/judge/protect.ts";
 import { linkNeighbours } from "../../../host/neighbours.ts";
 import { carryOver } from "./carry.ts";
 
@@ -38,7 +38,7 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   loop.results.write(tree.dir);
 
   journal.append({ kind: "agent_start", iter, candidate });
-  const occasion = { iter, candidate, resumed, inputs: job.inputs };
+  const occasion = { iter, candidate, resumed, inputs: job.inputs, fence: loop.rig.fence };
   const turn = await takeTurn(job, run, {
     prompt: promptOf(manifest, loop.brief, loop.state, occasion),
     tree,
@@ -118,13 +118,13 @@ async function treeRefusal(
   files: string,
   restored: string[],
 ): Promise<string | undefined> {
-  const { workspace, manifest: { judge } } = loop.run;
+  const { run: { workspace }, rig: { fence } } = loop;
   if (turn.ending === "aborted" && files === (job.plan.tree ?? await workspace.treeOf())) {
     return "the turn was ended at the cost ceiling, and left no change";
   }
-  if (!judge?.protect.length) return;
+  if (!hasFence(fence)) return;
   const { paths } = await diffOf(loop, files);
-  return protectRefusal(judge.protect, [...restored, ...paths, ...await tree.dropHidden()]);
+  return protectRefusal(fence, [...restored, ...paths, ...await tree.dropHidden()]);
 }
 
 /** The executor tries the turn again, so this uses up no iteration. */

@@ -1,17 +1,17 @@
 // Carries out the tasks of a loop's graphs: its own operations here, all others as a playbook would.
 
 import { UserError } from "../../../../dsl/errors.ts";
-import { isOperation } from "../../../../dsl/plan/queries.ts";
 import type { EngineTask, Task } from "../../../../dsl/plan/types.ts";
 import type { Job, Outcome, Runner } from "../../../runtime/executor/mod.ts";
 import type { PlanState } from "../../../journal/plan_state.ts";
-import { aborted, failed, WorkspaceRunner } from "../../../runtime/tasks/mod.ts";
+import { aborted, failed, timedOut, WorkspaceRunner } from "../../../runtime/tasks/mod.ts";
 import type { Loop } from "../context.ts";
-import { DEFAULT_LIMIT_SECS, judgeLimit } from "../../../host/judge/measure.ts";
-import { protectRefusal } from "../../../host/judge/protect.ts";
+import { scoringTasks } from "../graphs.ts";
+import { DEFAULT_LIMIT_SECS, judgeLimit, OutOfTime } from "../../../host/judge/measure.ts";
+import { hasFence, protectRefusal } from "../../../host/judge/protect.ts";
 import { notWorthMeasuring, touchedProtected } from "./admit.ts";
 import { decide } from "./decide.ts";
-import { applyCandidate, gradeCandidate, measureCandidate } from "./operations.ts";
+import { applyCandidate, gradeCandidate, measureCandidate, testCandidate } from "./operations.ts";
 import { DEFAULT_TURN_SECS, propose, proposeInPrivate } from "./propose.ts";
 import { remeasure } from "./remeasure.ts";
 
@@ -28,7 +28,11 @@ export class LoopRunner implements Runner {
     if (this.loop.signal.aborted) return Promise.resolve(aborted());
     return unlessAborted(job, async () => {
       const refusal = await this.#refusal(job) ?? await this.place(job.plan);
-      return refusal ? failed(refusal) : this.#perform(job);
+      if (refusal) return failed(refusal);
+      const scores = scoringTasks(this.loop.graphs.iteration).some(({ name }) =>
+        name === job.task.name
+      );
+      return scores && await testCandidate(this.loop, job) || this.#perform(job);
     });
   }
 
@@ -67,9 +71,9 @@ export class LoopRunner implements Runner {
 
   /** A protected file that a turn hid from Git is in no tree, so `touchedProtected` misses it. */
   readonly #unlessHiding = async (outcome: Outcome): Promise<Outcome> => {
-    const { manifest: { judge }, workspace } = this.loop.run;
-    if (outcome.status !== "pass" || !judge?.protect.length) return outcome;
-    const refusal = protectRefusal(judge.protect, await workspace.dropHidden());
+    const { run: { workspace }, rig: { fence } } = this.loop;
+    if (outcome.status !== "pass" || !hasFence(fence)) return outcome;
+    const refusal = protectRefusal(fence, await workspace.dropHidden());
     return refusal ? { ...outcome, ...failed(refusal) } : outcome;
   };
 
@@ -91,7 +95,7 @@ export class LoopRunner implements Runner {
           loop,
           task,
           job,
-          (tree, source) => remeasure(loop, job, { tree, source, perform }),
+          (subject, tree, source) => remeasure(loop, job, { subject, tree, source, perform }),
         );
       }
     }
@@ -102,10 +106,9 @@ export class LoopRunner implements Runner {
     const { run: { manifest: { agent, judge } }, graphs, state } = this.loop;
     if (task.timeoutSecs) return task.timeoutSecs;
     if (task.kind === "agent") return agent.timeout ?? DEFAULT_TURN_SECS;
-    const scores = graphs.iteration.order.some((other) =>
-      isOperation(other, "grade") && other.source === task.name
-    );
-    if (scores) return judgeLimit(judge!, state.segments.at(-1));
+    if (scoringTasks(graphs.iteration).some(({ name }) => name === task.name)) {
+      return judgeLimit(judge!, state.segments.at(-1));
+    }
     return (task.kind === "evaluate" ? judge?.timeout : undefined) ?? DEFAULT_LIMIT_SECS;
   }
 }
@@ -114,6 +117,7 @@ async function unlessAborted(job: Job, work: () => Promise<Outcome>): Promise<Ou
   try {
     return await work();
   } catch (error) {
+    if (error instanceof OutOfTime) return timedOut(job);
     if (job.signal.aborted && (error === job.signal.reason || error instanceof UserError)) {
       return aborted();
     }

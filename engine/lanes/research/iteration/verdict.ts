@@ -6,7 +6,7 @@ import type { NoiseState, TimedScore } from "../../../journal/noise_types.ts";
 /** The output of `decide`. */
 export interface Verdict extends Pick<LoopRow, "reason" | "effect" | "interval" | "pairs"> {
   keep: boolean;
-  /** Under the noise rule its score is an estimate from repeated readings. */
+  /** With a noisy judge its score is an estimate from repeated readings. */
   reading?: Reading;
   /** The files that were measured. */
   tree: string;

@@ -32,6 +32,7 @@ goal_file = "goal.md"     # a one-line summary, then what to achieve and what mu
 
 [judge]
 measure_cmd = "sh judge/measure.sh"  # runs at the top of the clone
+# test_cmd = "npm test"              # must pass before a candidate is kept
 direction = "higher"                 # or "lower"
 objective = "passing"                # the score's name
 protect = ["tests/**"]               # a candidate that touches these is discarded
@@ -40,8 +41,6 @@ protect = ["tests/**"]               # a candidate that touches these is discard
 [judge.selftest]          # required; each command edits a fresh clone, which is then measured
 good_cmd = "..."          # must give a valid reading, strictly better than bad_cmd's
 bad_cmd = "true"          # must give a valid reading too
-
-# [judge.noise]           # add this empty table if the score varies between readings, as a time does
 \`\`\`
 
 - The judge exits 0, and its last line is JSON such as \`{"valid": true, "score": 3, "solved": false}\`. \

@@ -1,5 +1,6 @@
 import { fieldOf, type Json } from "../../../../dsl/json.ts";
 import type { WorkflowType } from "../../../../dsl/plan/types.ts";
+import { parseGuard } from "../guard.ts";
 import type { Problem } from "../toml/document.ts";
 import type { Settings } from "../types.ts";
 import { exactlyOne, problem, type Problems } from "./support.ts";
@@ -23,6 +24,7 @@ export function* loopRules(settings: Settings): Problems {
   if (world.restore_cmd && !world.snapshot_cmd) {
     yield problem(["world", "restore_cmd"], "needs a snapshot_cmd");
   }
+  yield* judgeRules(settings);
   yield* searchRules(settings);
   yield* preflightRules(settings);
 }
@@ -38,6 +40,24 @@ export function laneRules({ judge }: Settings, type: WorkflowType, source: strin
   const reason = `${source} has the type "${type}", which needs a [judge]; ` +
     'add one, or set type = "playbook" to run the graph once';
   return [{ path: ["workflow", "type"], reason }];
+}
+
+function* judgeRules({ judge, preflight }: Settings): Problems {
+  if (!judge) return;
+  yield* exactlyOne(["judge"], judge, ["bench_cmd", "measure_cmd"]);
+  const unmeasured = judge.skip_baseline || preflight?.baseline !== undefined;
+  if (judge.direction === undefined && (judge.bench_cmd === undefined || unmeasured)) {
+    yield problem(["judge"], 'needs a direction: "lower" or "higher"');
+  }
+  if (judge.metric !== undefined && judge.measure_cmd !== undefined) {
+    yield problem(["judge", "metric"], "is for bench_cmd; measure_cmd prints its own score");
+  }
+  if (judge.exact && judge.noise) {
+    yield problem(["judge", "exact"], "cannot be used with [judge.noise]; keep one");
+  }
+  if (unmeasured && judge.guards.some((text) => parseGuard(text)!.share !== undefined)) {
+    yield problem(["judge", "guards"], "cannot be relative to a baseline that is not measured");
+  }
 }
 
 function* searchRules({ search }: Settings): Problems {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { DIRECTIONS } from "../../../../dsl/plan/types.ts";
+import { GUARD_RULE, parseGuard } from "../guard.ts";
 import {
   amount,
   count,
@@ -37,19 +38,44 @@ const noise = z.strictObject({
 export const judge = optional(
   "How a candidate is scored. With it, the pack is a scored loop.",
   z.strictObject({
-    measure_cmd: required('Ends its output with a line like `{"valid": true, "score": 3}`.', text),
-    direction: required("Which scores are better.", direction),
+    bench_cmd: optional(
+      "A benchmark, whose own output is read. Give this or `measure_cmd`.",
+      text,
+    ),
+    measure_cmd: optional('Ends its output with a line like `{"valid": true, "score": 3}`.', text),
+    build_cmd: optional("Runs once for each tree, before its tests and its readings.", text),
+    test_cmd: optional(
+      "Must pass on the baseline, and on a candidate before it is measured.",
+      text,
+    ),
+    metric: optional("The figures of `bench_cmd` to score, if not all of its benchmarks.", text),
+    direction: optional(
+      "Which scores are better. With `bench_cmd`, the unit usually says.",
+      direction,
+    ),
+    guards: list(
+      "Bounds on other metrics: `NAME<=+5%` against the baseline, or `NAME>=0.9`.",
+      z.string().check(z.refine((text) => parseGuard(text) !== undefined, GUARD_RULE)),
+    ),
+    exact: flag("One reading decides. For a judge that is too costly to repeat."),
     tiebreak_direction: optional("Which tiebreaks are better, if not as `direction`.", direction),
     objective: preset("What the score is called on screen. `task` is reserved.", text, "score"),
     skip_baseline: flag("Do not measure the untouched tree."),
     timeout: optional("The time limit of one measurement.", duration),
-    protect: list("Globs. A candidate that touches a match is discarded unmeasured.", text),
+    protect: optional(
+      "Globs. A candidate that touches a match is discarded unmeasured.",
+      z.array(text),
+    ),
+    edit: list("Globs. If there are any, so is a candidate that touches anything else.", text),
     holdout_cmd: optional(
       "A second judge, hidden from the agent, for the baseline and the final best.",
       text,
     ),
     selftest: optional("Lets `crucible check` prove that the judge tells good from bad.", selftest),
-    noise: optional("Keep only gains that beat the noise. An empty table turns it on.", noise),
+    noise: optional(
+      "Tunes the noise rule. With this table, the judge is never taken for exact.",
+      noise,
+    ),
   }),
 );
 

@@ -1,0 +1,56 @@
+// Fresh, interleaved readings of two trees, taken as the rule asks for them. Several questions can
+// be put to the same readings: one about the score, and one for each guarded metric.
+
+import type { Direction } from "../../../dsl/plan/types.ts";
+import type { Metrics } from "../../journal/metrics.ts";
+import type { Comparison, NoiseRule, Side } from "../../journal/noise_types.ts";
+import type { JudgeSettings } from "../../pack/manifest/mod.ts";
+import type { Reading } from "./reading.ts";
+import { compareStep, DEFAULT_NOISE } from "./rule/mod.ts";
+
+export type Question = Parameters<typeof compareStep>[0];
+export type Sample = Pick<Reading, "score" | "metrics">;
+
+/** Whether a judge is exact is left to the rule, unless the manifest says. */
+export function ruleFor({ exact, noise }: JudgeSettings, direction: Direction): NoiseRule {
+  return { ...DEFAULT_NOISE, ...noise, direction, exact: exact || (noise ? false : undefined) };
+}
+
+export class Pairs<T extends Sample = Reading> {
+  readonly taken: Record<Side, T[]> = { best: [], candidate: [] };
+
+  constructor(private readonly read: (side: Side) => Promise<T>) {}
+
+  /** A side's reading number `index`, from 0. */
+  async at(side: Side, index: number): Promise<T> {
+    const taken = this.taken[side];
+    while (taken.length <= index) taken.push(await this.read(side));
+    return taken[index];
+  }
+
+  async compare(question: Question, pick = (sample: T) => sample.score): Promise<Comparison> {
+    const values: (number | null)[] = [];
+    const used = { best: 0, candidate: 0 };
+    while (true) {
+      const step = compareStep(question, values);
+      if (step.kind === "done") return step;
+      values.push(pick(await this.at(step.side, used[step.side]++)));
+    }
+  }
+}
+
+/** Each metric's median over some readings of one tree. */
+export function typicalMetrics(samples: Sample[]): Metrics | undefined {
+  const all = samples.flatMap(({ metrics }) => metrics ? [metrics] : []);
+  if (all.length === 0) return;
+  return Object.fromEntries(
+    Object.entries(all[0]).map(([name, metric]) => {
+      const values = all.flatMap((metrics) => metrics[name]?.value ?? []).sort((a, b) => a - b);
+      const middle = (values.length - 1) / 2;
+      return [name, {
+        ...metric,
+        value: (values[Math.floor(middle)] + values[Math.ceil(middle)]) / 2,
+      }];
+    }),
+  );
+}
