@@ -1,5 +1,6 @@
 // Questions that need no run behind them: two trees against each other, or one against a bound.
-// Each has the whole of `alpha` to itself, half for a mistake in either direction.
+// Each has the whole of `alpha` to itself, and uses about half, which keeps the interval honest
+// although it stops when it is sure.
 
 import { describeEffect } from "./describe.ts";
 import {
@@ -31,7 +32,7 @@ const EXACT_PAIRS = { equal: 2, different: 3 };
 
 /** Which side of `margin` the effect is shown to be on: 1, -1, or 0 for neither. */
 function shownSide(question: Measuring, estimate: Estimate, margin: number): number {
-  const level = levelPerLook(question, question.alpha / 2);
+  const level = levelPerLook(question, question.alpha / 4);
   if (chanceAbove(estimate, margin) <= level) return 1;
   return chanceAbove({ ...estimate, effect: -estimate.effect }, -margin) <= level ? -1 : 0;
 }

@@ -19,7 +19,7 @@ import type { Measuring, NoiseSettings, Side } from "../../../journal/noise_type
 export type Pair = Record<Side, number>;
 
 /** Values closer than this, relative to their size, differ only by floating-point rounding. */
-const ROUNDING = 1e-13;
+export const ROUNDING = 1e-13;
 
 /** A pair is never a spike within this many of the run's standard deviations of a difference. */
 const SPIKE_SDS = 4;
@@ -103,8 +103,9 @@ export function chanceAbove({ effect, error, df }: Estimate, margin: number): nu
   return isRounding ? 1 : tTail((effect - margin) / error, df);
 }
 
+/** The 95% interval: a little wider than Student's, because readings stop when they look sure. */
 export function intervalOf({ effect, error, df }: Estimate): [number, number] {
-  const reach = tCritical(0.025, df) * error;
+  const reach = tCritical(0.018, df) * error;
   return [effect - reach, effect + reach];
 }
 

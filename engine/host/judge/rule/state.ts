@@ -1,7 +1,7 @@
 // What the rule carries between candidates. It stays bounded plain JSON, and a state without
 // `exact` or `jitter` is that of a noisy judge whose noise is known only from the best's readings.
 
-import { allEqual, mean, sum, withoutSpikes } from "./statistics.ts";
+import { allEqual, mean, median, sum, withoutSpikes } from "./statistics.ts";
 import type {
   Measuring,
   NoiseRule,
@@ -27,6 +27,9 @@ const REMEMBERED_JITTER = 40;
 
 /** Noise may scale with the score, so a keep that moves it by this share empties the pool. */
 const NEW_LEVEL = 0.2;
+
+/** Nor does a tree that far off add to the pool, unless noise could explain the distance. */
+const SAME_LEVEL_SDS = 5;
 
 /** The first tested candidate gets at least one part in this many of `alpha`. */
 const HORIZON = 8;
@@ -82,6 +85,14 @@ export function pooled(jitter: number[], scores: number[]): number[] {
   return [...jitter, ...distances].slice(-REMEMBERED_JITTER);
 }
 
+/** The pool after a trial that took these readings of each side. */
+export function jitterAfter(state: NoiseState, best: number[], candidate: number[]): number[] {
+  const [jitter, level] = [jitterIn(state), bestEstimate(state) ?? 0];
+  const reach = Math.max(NEW_LEVEL * Math.abs(level), SAME_LEVEL_SDS * noiseIn(jitter).sd);
+  const isAlike = Math.abs(median(candidate) - level) <= reach;
+  return pooled(pooled(jitter, isAlike ? candidate : []), best);
+}
+
 export function jitterIn(state: NoiseState): number[] {
   return state.jitter ?? pooled([], scoresIn(state.best));
 }
@@ -92,10 +103,10 @@ export interface Noise {
   df: number;
 }
 
-export function pooledNoise(state: NoiseState): Noise {
-  const jitter = jitterIn(state).toSorted((a, b) => a - b);
+export function noiseIn(jitter: number[]): Noise {
+  const sorted = jitter.toSorted((a, b) => a - b);
   // Spikes among too few readings to be seen as such show here, far above the upper quartile.
-  const reach = 4 * jitter[Math.floor((jitter.length - 1) * 0.75)] || Infinity;
+  const reach = 4 * sorted[Math.floor((jitter.length - 1) * 0.75)] || Infinity;
   const usual = jitter.filter((distance) => distance <= reach);
   const variance = sum(usual.map((distance) => distance ** 2)) / 2 / Math.max(usual.length, 1);
   // Neighbouring distances share a reading.

@@ -2,31 +2,19 @@
 // score, and `nextStep` replays them from the start, so the same scores always give the same step.
 
 import { describeEffect, describeReason } from "./describe.ts";
-import {
-  chanceAbove,
-  coinChance,
-  type Evidence,
-  inPairs,
-  intervalOf,
-  levelPerLook,
-  readingsOf,
-  sideAt,
-  signOf,
-  weigh,
-} from "./pairs.ts";
-import { screen, soughtGain } from "./screen.ts";
+import { testInPairs } from "./proof.ts";
+import { signOf } from "./pairs.ts";
+import { screen } from "./screen.ts";
 import {
   alphaShare,
   isExact,
-  jitterIn,
+  jitterAfter,
   latest,
   needsBaselineReading,
-  pooled,
-  pooledNoise,
   scoresIn,
   withBaseline,
 } from "./state.ts";
-import { fallsShort, mean } from "./statistics.ts";
+import { allEqual, fallsShort } from "./statistics.ts";
 import type {
   NoiseRule,
   NoiseState,
@@ -36,17 +24,8 @@ import type {
   Verdict,
 } from "../../../journal/noise_types.ts";
 
-const MIN_PAIRS = 3;
-
-/** The test gives up this many standard errors below `FUTILITY_SHARE` of the gain that it seeks. */
-const FUTILITY_Z = 1.64;
-const FUTILITY_SHARE = 0.7;
-
-/** Giving up shows no gain only if the interval ends below this many standard deviations. */
-const RULED_OUT = 4;
-
-type Finding = Pick<Verdict, "reason" | "effect" | "estimate"> & Partial<Verdict>;
-type Stage<Result> = Generator<Side, Result, number>;
+export type Finding = Pick<Verdict, "reason" | "effect" | "estimate"> & Partial<Verdict>;
+export type Stage<Result> = Generator<Side, Result, number>;
 
 interface Trial {
   rule: NoiseRule;
@@ -92,13 +71,14 @@ function* decide(trial: Trial, winsTie: boolean): Stage<Finding> {
     while (needsBaselineReading(rule, scoresIn(taken.best))) yield "best";
     state = withBaseline(before, scoresIn(taken.best));
   }
-  if (isExact(rule, state)) {
-    const finding = yield* decideExactly(rule, state.best.at(-1)!.score, first, winsTie);
-    // Nothing is known of noise that has only just shown itself, so it lends the test nothing.
-    return finding ?? (yield* testInPairs(trial, { ...state, jitter: [] }));
-  }
-  const dropped = yield* screen(rule, state, first);
-  return dropped ? { reason: "screened", ...dropped } : yield* testInPairs(trial, state);
+  const looksExact = isExact(rule, state);
+  const finding = looksExact
+    ? yield* decideExactly(rule, state.best.at(-1)!.score, first, winsTie)
+    : yield* screen(rule, state, first);
+  if (finding) return finding;
+  trial.alpha = alphaShare(rule, state);
+  const known = looksExact ? { ...state, jitter: [] } : state;
+  return yield* testInPairs(rule, known, trial.alpha, scoresIn(taken.candidate));
 }
 
 /** Returns nothing if a repeat disagrees. */
@@ -117,94 +97,24 @@ function* decideExactly(
   return { reason: "gain", ...measured };
 }
 
-/** The test that a keep rests on. Its effect uses no reading that got the candidate this far. */
-function* testInPairs(trial: Trial, state: NoiseState): Stage<Finding> {
-  const { rule, taken } = trial;
-  const alpha = trial.alpha = alphaShare(rule, state);
-  const [sign, noise, minEffect] = [signOf(rule), pooledNoise(state), rule.min_effect ?? 0];
-  const minPairs = Math.min(MIN_PAIRS, rule.max_pairs);
-  const screenings = taken.candidate.length;
-  const scores: number[] = [];
-  for (let count = 1;; count++) {
-    scores.push(yield sideAt(scores.length));
-    scores.push(yield sideAt(scores.length));
-    if (count < minPairs) continue;
-
-    const evidence = weigh(inPairs(scores), sign, noise);
-    const { effect, error, steady } = evidence;
-    const own = readingsOf("candidate", steady);
-    const found = (reason: Verdict["reason"]): Finding => {
-      return { reason, effect, estimate: mean(own), interval: intervalOf(evidence), pairs: count };
-    };
-    const isLast = count >= rule.max_pairs;
-    if (steady.length < minPairs && !isLast) continue;
-
-    const earlier = scoresIn(taken.candidate.slice(0, screenings));
-    const isShown = !isRounding(evidence) && chanceAbove(evidence, 0) <= levelPerLook(rule, alpha);
-    if (isShown && !fallsShort(effect, minEffect)) {
-      if (luck(evidence, count, sign, earlier, scoresIn(state.best)) <= alpha / 3) {
-        return found("gain");
-      }
-      if (!isLast) continue;
-      const why = `undecided, max_pairs = ${rule.max_pairs} is too few to prove it; raise it`;
-      return { ...found("undecided"), note: why };
-    }
-    if (minEffect > 0 && effect > 0 && fallsShort(intervalOf(evidence)[1], minEffect)) {
-      return found("too_small");
-    }
-    const expected = FUTILITY_SHARE * soughtGain(rule) * Math.sqrt(steady.length / 2);
-    // Unusual scatter is a reason to go on, not to give up.
-    const usualError = Math.min(error, 1.5 * noise.sd * Math.sqrt(2 / steady.length));
-    const isFutile = isRounding(evidence) || effect <= (expected - FUTILITY_Z) * usualError;
-    if (!isFutile && !isLast) continue;
-    const [low, high] = intervalOf(evidence);
-    const isRuledOut = isRounding(evidence) || (low <= 0 && high <= RULED_OUT * noise.sd);
-    if (isRuledOut || isLast || count >= 2 * MIN_PAIRS) {
-      return found(isRuledOut && isFutile ? "no_gain" : "undecided");
-    }
-  }
-}
-
-function isRounding({ effect, error, steady }: Evidence): boolean {
-  return Math.abs(effect) + error <= Math.abs(steady[0].best) * 1e-13;
-}
-
-/** The chance that a two-valued judge looks this good. Earlier readings count if they all agree. */
-function luck(
-  { steady }: Evidence,
-  pairs: number,
-  sign: number,
-  screenings: number[],
-  record: number[],
-): number {
-  const middle = (mean(readingsOf("best", steady)) + mean(readingsOf("candidate", steady))) / 2;
-  const agreeing = (scores: number[], towards: number) =>
-    scores.every((score) => towards * (score - middle) > 0) ? scores.length : 0;
-  const good = steady.length + agreeing(screenings, sign);
-  const bad = steady.length + agreeing(record, -sign);
-  return coinChance(good, bad, pairs, pairs - steady.length);
-}
-
 function verdictOn({ rule, before, taken, alpha: staked }: Trial, finding: Finding): Verdict {
   const { reason } = finding;
   const measured = { interval: null, pairs: 0, exact: false, ...finding };
-  // Alpha bounds the first false keep, so a keep hands its share on to the next candidate.
+  // Alpha bounds the chance of a first false keep, so a keep hands its share on.
   const alpha = reason === "gain" ? 0 : staked;
-  const best = latest([...before.best, ...taken.best]);
-  const agrees = (readings: TimedScore[]) => readings.every((r) => r.score === readings[0].score);
+  const [again, own] = [scoresIn(taken.best), scoresIn(taken.candidate)];
+  const isCutShort = before.best.length === 0 && needsBaselineReading(rule, again);
+  const best = isCutShort ? [] : latest([...before.best, ...taken.best]);
+  const wasExact = isExact(rule, before) || (before.best.length === 0 && rule.exact !== false);
   const state: NoiseState = {
     spent: before.spent + alpha,
     tested: before.tested + (alpha > 0 ? 1 : 0),
-    clock: before.clock + taken.best.length + taken.candidate.length,
+    clock: before.clock + again.length + own.length,
     best,
-    exact: (isExact(rule, before) || !before.best.length) && agrees(best) &&
-      agrees(taken.candidate),
-    jitter: pooled(pooled(jitterIn(before), scoresIn(taken.candidate)), scoresIn(taken.best)),
+    exact: wasExact && allEqual(scoresIn(best)) && allEqual(own),
+    // The agreement of a judge that only looked exact says nothing of its noise.
+    jitter: jitterAfter({ ...before, best, ...wasExact ? { jitter: [] } : {} }, again, own),
   };
-  // The zeros of a judge that looked exact say nothing of its noise.
-  if (before.exact && !state.exact && rule.exact === undefined) {
-    state.jitter = pooled(pooled([], scoresIn(taken.candidate)), scoresIn(taken.best));
-  }
   const why = finding.note ?? describeReason(reason, measured.exact);
   const effect = describeEffect(measured);
   return {
@@ -212,7 +122,7 @@ function verdictOn({ rule, before, taken, alpha: staked }: Trial, finding: Findi
     kind: reason === "gain" ? "keep" : "reject",
     note: reason === "gain" ? effect : reason === "invalid" ? why : `${effect}: ${why}`,
     alpha,
-    fresh: latest(taken.candidate.slice(-measured.pairs)),
+    fresh: latest(measured.pairs ? taken.candidate.slice(-measured.pairs) : taken.candidate),
     state,
   };
 }

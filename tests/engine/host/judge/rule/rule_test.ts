@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import {
   bestEstimate,
   describeSpread,
+  isExact,
+  needsBaselineReading,
   nextStep,
   promote,
   spreadOf,
@@ -164,4 +166,93 @@ Deno.test("repeated readings are described, and only a spread draws the table", 
   );
   assert.match(describeSpread(spreadOf([1, 2, 3, 4, 5])), /drifting \+1 a reading/);
   assert.match(suggestNoise(spreadOf([9, 11, 10])), /about 1\.\d:\n\n {2}\[judge\.noise\]/);
+});
+
+const UNKNOWN = { ...DEFAULTS, remaining: 30 };
+const SO_FAR_EXACT = withBaseline(undefined, Array(6).fill(100));
+
+Deno.test("a baseline is read once if declared exact, five times if noisy and six if all agree", () => {
+  const count = (rule, reading) => {
+    const scores = [];
+    while (needsBaselineReading(rule, scores)) scores.push(reading(scores.length));
+    return scores.length;
+  };
+  assert.equal(count({ exact: true }, () => 1), 1);
+  assert.equal(count({ exact: false }, () => 1), 5);
+  assert.equal(count({}, (i) => i), 5);
+  assert.equal(count({}, () => 5 / 6), 6);
+});
+
+Deno.test("an exact judge costs one reading a discard and three a keep, or one if declared", () => {
+  const outcome = (rule, score, options) => {
+    const verdict = trial(rule, SO_FAR_EXACT, exact(100, score), options);
+    assert.deepEqual([verdict.exact, verdict.estimate, verdict.alpha], [true, score, 0]);
+    assert.ok(isExact(rule, promote(verdict.state, verdict)));
+    return `${verdict.reason} ${order(verdict)}`;
+  };
+  assert.equal(outcome(UNKNOWN, 99, { winsTie: true }), "no_gain B");
+  assert.equal(outcome(UNKNOWN, 100), "no_gain B");
+  assert.equal(outcome(UNKNOWN, 100, { winsTie: true }), "gain BAB");
+  assert.equal(outcome(UNKNOWN, 100.000001), "gain BAB");
+  assert.equal(outcome({ ...UNKNOWN, min_effect: 2 }, 101), "too_small B");
+  assert.equal(outcome({ ...UNKNOWN, exact: true, direction: "lower" }, 99), "gain B");
+});
+
+Deno.test("a repeat of either side that disagrees makes the judge noisy until the next series", () => {
+  for (const measure of [startingWith(101, exact(100, 100)), exact(101, 101)]) {
+    const { kind, exact, pairs, state } = trial(UNKNOWN, SO_FAR_EXACT, measure);
+    assert.deepEqual([kind, exact, pairs, isExact(UNKNOWN, state)], ["reject", false, 3, false]);
+    assert.ok(isExact(UNKNOWN, withBaseline(state, Array(6).fill(7))));
+  }
+  assert.equal(trial(UNKNOWN, SO_FAR_EXACT, jittery(100, 105)).kind, "keep");
+});
+
+Deno.test("a baseline that an invalid reading cut short is measured afresh", () => {
+  const { state } = nextStep(UNKNOWN, withBaseline(undefined, []), [5, 4, null]);
+  assert.equal(order(trial(UNKNOWN, state, exact(4, 5))), "BAAAAAAAB");
+});
+
+Deno.test("a state with only the best's readings is that of a noisy judge", () => {
+  const state = { spent: 0.01, tested: 3, clock: 40, best: JITTERY.best };
+  assert.ok(!isExact(UNKNOWN, { ...state, best: SO_FAR_EXACT.best }));
+  assert.equal(trial(UNKNOWN, state, jittery(100, 105)).kind, "keep");
+  assert.equal(trial(UNKNOWN, state, jittery(100, 100)).kind, "reject");
+});
+
+Deno.test("S2: 100 to 70 is kept whichever reading is 150 too high", () => {
+  for (const sd of [0, 3]) {
+    for (let spike = 0; spike < 14; spike++) {
+      const noise = MODELS.Gaussian(seeded(spike));
+      const judge = (value, call) => value + sd * noise(0, 0) + (call === spike ? 150 : 0);
+      const [verdict] = simulateRun(judge, [-30], { direction: "lower", exact: false }).verdicts;
+      assert.equal(verdict.kind, "keep", `reading ${spike}: ${verdict.note}`);
+      assert.ok(Math.abs(verdict.effect - 30) < 10, verdict.note);
+    }
+  }
+});
+
+Deno.test("a candidate too erratic to judge is undecided, not shown to be no gain", () => {
+  let calls = 0;
+  const erratic = (side) => side === "best" ? 100 : [160, 20, 130, 70][calls++ % 4];
+  const { reason, note } = trial(RULE, JITTERY, erratic);
+  assert.equal(reason, "undecided");
+  assert.match(note, /undecided/);
+});
+
+Deno.test("noise that scales with the score hides no small gain after far-off trees", () => {
+  const random = seeded(3);
+  for (const gains of [[-98, 0, 0, -0.08], [...Array(12).fill(5000), -4]]) {
+    let kept = 0;
+    for (let run = 0; run < 40; run++) {
+      const noise = MODELS.Gaussian(random);
+      const judge = (value) => value * (1 + noise(0, 0) / 100);
+      kept += simulateRun(judge, gains, { direction: "lower" }).verdicts.at(-1).kind === "keep";
+    }
+    assert.ok(kept >= 36, `${kept} of 40`);
+  }
+});
+
+Deno.test("the state stays small however long the run", () => {
+  const { state } = simulateRun(MODELS.Gaussian(seeded(1)), Array(300).fill(0));
+  assert.ok(JSON.stringify(state).length < 2000);
 });

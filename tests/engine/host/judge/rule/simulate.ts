@@ -143,32 +143,28 @@ export function simulateRun(judge, gains, { openEnded = false, until, ...setting
   return { verdicts, calls, state };
 }
 
-/**
- * The share of no-op runs that keep anything, the readings a no-op costs (the baseline's
- * included), and the share of gains kept and their readings when a run has one, at each position in
- * turn.
- */
-export function figures(model, { runs, candidates = 30, gain = 2, seed = 1, ...options }) {
+/** The share of no-op runs that keep anything, and a no-op's readings, the baseline's included. */
+export function noOpFigures(model, { runs, candidates = 30, seed = 1, ...options }) {
   const random = seeded(seed);
-  const noOps = Array(candidates).fill(0);
-  let [falseRuns, calls, found, gainCalls] = [0, 0, 0, 0];
+  let [falseRuns, readings] = [0, 0];
   for (let run = 0; run < runs; run++) {
-    const idle = simulateRun(model(random), noOps, options);
-    falseRuns += idle.verdicts.some(({ kind }) => kind === "keep");
-    calls += idle.calls;
-    const position = run % candidates;
-    const until = position + 1;
-    const { verdicts } = simulateRun(model(random), noOps.with(position, gain), {
-      ...options,
-      until,
-    });
-    gainCalls += verdicts[position].scores.length;
-    found += verdicts[position].kind === "keep";
+    const { verdicts, calls } = simulateRun(model(random), Array(candidates).fill(0), options);
+    falseRuns += verdicts.some(({ kind }) => kind === "keep");
+    readings += calls;
   }
-  return {
-    falseKeeps: falseRuns / runs,
-    cost: calls / runs / candidates,
-    power: found / runs,
-    gainCost: gainCalls / runs,
-  };
+  return { falseKeeps: falseRuns / runs, cost: readings / runs / candidates };
+}
+
+/** The share of gains kept, and their readings, when a run has one at each position in turn. */
+export function gainFigures(model, { runs, candidates = 30, gain = 2, seed = 1, ...options }) {
+  const random = seeded(seed);
+  let [kept, readings] = [0, 0];
+  for (let run = 0; run < runs; run++) {
+    const position = run % candidates;
+    const gains = Array(candidates).fill(0).with(position, gain);
+    const { verdicts } = simulateRun(model(random), gains, { ...options, until: position + 1 });
+    kept += verdicts[position].kind === "keep";
+    readings += verdicts[position].scores.length;
+  }
+  return { power: kept / runs, cost: readings / runs };
 }
