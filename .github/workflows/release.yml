@@ -72,9 +72,12 @@ jobs:
         run: |
           crucible plan show triage --render
           crucible flow --session counter/state --out flow.html
+          export CONTROLLER_API_TOKEN=smoke-test-token
           crucible serve --data-dir "$RUNNER_TEMP/data" --addr 127.0.0.1:8870 >/dev/null &
           server=$!
           curl -fsS --retry 60 --retry-delay 1 --retry-connrefused http://127.0.0.1:8870/healthz
+          crux example-register triage
+          crux playbook-file triage crucible.toml | cmp - triage/crucible.toml
           kill "$server"
       # The demo's judge and proposer are Deno scripts.
       - uses: denoland/setup-deno@v2

@@ -25,6 +25,8 @@ export interface Caller {
 export interface Resource {
   type: ResourceType;
   id?: string;
+  /** Of a secret or a key, whose id says nothing. */
+  name?: string;
   /** Defaults to the caller's principal for a creation, and else to the administrators' team. */
   owner?: Principal;
   /** Whether this request chooses code for the controller's host. Defaults by `HOST_CODE`. */

@@ -32,10 +32,20 @@ export interface Controller {
 /** What an operation gets. */
 export interface Context extends Controller {
   caller: Caller;
+  operation?: CalledOperation;
   /** What let the request in. */
   decision?: Decision;
   /** Throws if the request would no longer be let in. A reply that goes on calls it as it goes. */
   recheck?(): Promise<unknown>;
   /** Of an operation with `upload`. It fails once it passes the limit. */
   body?: ReadableStream<Uint8Array>;
+}
+
+/** What the audit log needs to know of the operation that is being called. */
+export interface CalledOperation {
+  name: string;
+  /** False if not even a refusal is logged. */
+  audited: boolean;
+  /** Set once its change is in the log. */
+  isLogged?: boolean;
 }

@@ -13,7 +13,7 @@ import type { Call, Input } from "../api/crux/client.ts";
 import type { Syntax } from "../api/crux/flags.ts";
 import { jsonText, terminalText } from "../api/crux/text.ts";
 import { tooLarge } from "../base/errors.ts";
-import type { LogPage } from "../runs/evidence/logs.ts";
+import { type LogPage, MAX_PAGE_BYTES } from "../runs/evidence/logs.ts";
 import type { Operation } from "../api/operations/operation.ts";
 
 const POLL_MS = 500;
@@ -87,6 +87,7 @@ export async function followLog(
   input: Input,
   json = false,
 ): Promise<void> {
+  input = { ...input, limit: input.limit ?? MAX_PAGE_BYTES };
   let page = await call(entry, input) as LogPage;
   const signal = interruptSignal();
   while (!signal.aborted) {

@@ -5,6 +5,7 @@ import { chain, loop } from "./cases/commits.ts";
 import { controller } from "./cases/controller.ts";
 import { largeRepository, manyInstances } from "./cases/isolation.ts";
 import { flood } from "./cases/output.ts";
+import { runLog } from "./cases/run_log.ts";
 import { compile, longJournal, manyTasks } from "./cases/scale.ts";
 
 const CASES = {
@@ -17,6 +18,7 @@ const CASES = {
   longJournal,
   flood,
   controller,
+  runLog,
 };
 
 const unknown = Deno.args.find((name) => !Object.hasOwn(CASES, name));

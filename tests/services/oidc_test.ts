@@ -50,6 +50,14 @@ Deno.test("signing in through a real identity provider", async (t) => {
 
   const teamsOf = async ({ api }) => (await api.get("/whoami")).teams.map(({ id }) => id).sort();
 
+  await t.step("a provider may offer both client authentications and take only one", async () => {
+    for (const method of ["basic", "post"]) {
+      idp.refuses = method;
+      assert.equal((await (await signIn("boss")).api.get("/whoami")).login, "boss", method);
+    }
+    idp.refuses = undefined;
+  });
+
   await t.step(
     "a person arrives with their login, address and groups, and can sign out",
     async () => {

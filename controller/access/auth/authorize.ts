@@ -1,12 +1,11 @@
-import { audit } from "../audit.ts";
+import { audit, type AuditContext } from "../audit.ts";
 import { ApiError, notFound } from "../../base/errors.ts";
-import type { Database } from "../../base/store/database.ts";
 import { onlyReads } from "../../base/actions.ts";
 import type { Access, Action, Caller, Decision, Resource } from "../../base/auth_types.ts";
 
 /** Throws unless it is allowed. What a person may not even read answers as if it did not exist. */
 export async function authorize(
-  { db, access, caller }: { db: Database; access: Access; caller: Caller },
+  { db, access, caller, operation }: AuditContext & { access: Access; caller: Caller },
   action: Action,
   resource: Resource,
 ): Promise<Decision> {
@@ -14,7 +13,9 @@ export async function authorize(
   if (decision.allowed) return decision;
   const { type, id } = resource;
   const { rule, reason } = decision;
-  if (!onlyReads(action)) await audit({ db, caller, decision }, { action, resource });
+  if (!onlyReads(action) && operation?.audited !== false) {
+    await audit({ db, caller, operation, decision }, { action, resource });
+  }
   const hidden = id !== undefined && !(caller.run && type === "run") &&
     !(await access.decide(caller, `${type}:read`, { ...resource, hostCode: false })).allowed;
   if (hidden) throw notFound(type, id);

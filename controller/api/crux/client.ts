@@ -19,6 +19,8 @@ export type Call = (
 const TOKEN_HELP = "Set CONTROLLER_API_TOKEN, or api_token in ~/.config/crux/config.toml, to an " +
   "API key. `crucible serve login-link` on the controller's host signs you in to make one.";
 
+const VERSION = { method: "GET", path: "/version" } as const;
+
 export function httpClient(settings: Settings): Call {
   const unreachable = (error: unknown) => {
     throw new Unreachable(
@@ -26,8 +28,20 @@ export function httpClient(settings: Settings): Call {
         "Start one with `crucible serve`, or name another with --url or CONTROLLER_URL.",
     );
   };
+  let isKnown = false;
+  /** Any server can answer 200, and none but a controller is to be sent a pack or a secret. */
+  async function checkServer(signal?: AbortSignal): Promise<void> {
+    const response = await fetch(requestFor(settings, VERSION, {}, { signal })).catch(unreachable);
+    const reply = jsonIn(await response.text().catch(unreachable));
+    const { contract_version, rule } = (reply ?? {}) as Record<string, unknown>;
+    // A run's token may not ask for the version, and is told so as only a controller would.
+    isKnown = (response.ok ? contract_version : rule) !== undefined;
+    if (!isKnown) throw refusal(settings, response, response.ok ? undefined : reply);
+  }
   return async (entry, input, options = {}) => {
-    const response = await fetch(requestFor(settings, entry, input, options)).catch(unreachable);
+    const request = requestFor(settings, entry, input, options);
+    if (!isKnown) await checkServer(options.signal);
+    const response = await fetch(request).catch(unreachable);
     if (response.ok && entry.produces) return response;
     const reply = jsonIn(await response.text().catch(unreachable));
     if (response.ok && reply !== undefined) return reply;
@@ -37,7 +51,7 @@ export function httpClient(settings: Settings): Call {
 
 function requestFor(
   { url, token, actAs }: Settings,
-  entry: Operation,
+  entry: Pick<Operation, "method" | "path" | "upload">,
   input: Input,
   { body, signal }: { body?: BodyInit; signal?: AbortSignal },
 ): Request {

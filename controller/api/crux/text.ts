@@ -16,7 +16,9 @@ export function replyText(
 
 /** Tabs become spaces first, so that the indentation of a log survives. */
 export function terminalText(text: string): string {
-  return printableLines(text.replaceAll("\t", "    "));
+  const spaced = text.replaceAll("\t", "    ");
+  // Most of a large log is plain, and one search is far quicker than three for each line.
+  return /[^\n -~]/.test(spaced) ? printableLines(spaced) : spaced;
 }
 
 /** With no status if it was not the controller that refused. */

@@ -67,27 +67,36 @@ export class IdentityProvider {
 
   /** Checks the state, and the ID token's issuer, audience, times and nonce. */
   async #exchange(server: oauth.AuthorizationServer, callback: URL, attempt: Attempt) {
-    const response = await oauth.authorizationCodeGrantRequest(
-      server,
-      this.#client,
-      this.#authentication(server),
-      oauth.validateAuthResponse(server, this.#client, callback, attempt.state),
-      this.redirectUrl,
-      attempt.verifier,
-      this.#http,
-    );
+    const redeem = (authentication: oauth.ClientAuth) =>
+      oauth.authorizationCodeGrantRequest(
+        server,
+        this.#client,
+        authentication,
+        oauth.validateAuthResponse(server, this.#client, callback, attempt.state),
+        this.redirectUrl,
+        attempt.verifier,
+        this.#http,
+      );
+    const [preferred, other] = this.#authentications(server);
+    let response = await redeem(preferred);
+    // Metadata speaks for the provider, which may still hold one client to one method.
+    if (other && await refusesClient(response)) response = await redeem(other);
     return await oauth.processAuthorizationCodeResponse(server, this.#client, response, {
       expectedNonce: attempt.nonce,
       requireIdToken: true,
     });
   }
 
-  #authentication(server: oauth.AuthorizationServer): oauth.ClientAuth {
+  /** POST comes first, because Google offers Basic and does not undo the escaping that it asks for. */
+  #authentications(server: oauth.AuthorizationServer): oauth.ClientAuth[] {
     const { clientSecret } = this.settings;
-    if (!clientSecret) return oauth.None();
-    return server.token_endpoint_auth_methods_supported?.includes("client_secret_basic") === false
-      ? oauth.ClientSecretPost(clientSecret)
-      : oauth.ClientSecretBasic(clientSecret);
+    if (!clientSecret) return [oauth.None()];
+    const offered = server.token_endpoint_auth_methods_supported ?? [];
+    const [post, basic] = [oauth.ClientSecretPost, oauth.ClientSecretBasic].map((method) =>
+      method(clientSecret)
+    );
+    if (!offered.includes("client_secret_post")) return [basic];
+    return offered.includes("client_secret_basic") ? [post, basic] : [post];
   }
 
   /** Some providers give the address and groups only here. */
@@ -113,6 +122,12 @@ export class IdentityProvider {
       );
     }
   }
+}
+
+async function refusesClient(response: Response): Promise<boolean> {
+  if (response.ok) return false;
+  const reply = await response.clone().json().catch(() => undefined);
+  return response.status === 401 || reply?.error === "invalid_client";
 }
 
 function explainFailure(error: unknown): string {

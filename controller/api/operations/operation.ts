@@ -2,11 +2,13 @@
 // any of them, goes through `invoke`.
 
 import type * as z from "zod";
+import { audit, type Audited } from "../../access/audit.ts";
 import { authorize } from "../../access/auth/authorize.ts";
 import type { Action, Resource } from "../../base/auth_types.ts";
 import type { Context } from "../../base/context.ts";
 import { ApiError } from "../../base/errors.ts";
 import { forgetShares } from "../../access/teams/ownership.ts";
+import { inputFields } from "./fields.ts";
 
 export interface Operation<Schema extends z.ZodObject = z.ZodObject, Output = unknown> {
   /** snake_case, and unique. */
@@ -26,6 +28,10 @@ export interface Operation<Schema extends z.ZodObject = z.ZodObject, Output = un
   /** Of a success. Defaults to 200. */
   status?: number;
   action: Action;
+  /** False if it changes nothing, though its method or its action suggests that it does. */
+  audited?: false;
+  /** It concerns the person, whichever team they act as. */
+  personal?: true;
   /** What the action is checked against. Throws 404 if there is no such thing. */
   resource(context: Context, input: z.output<Schema>): Resource | Promise<Resource>;
   handler(context: Context, input: z.output<Schema>): Output | Promise<Output>;
@@ -52,10 +58,13 @@ export function operation<
   return entry;
 }
 
-/** Checks the input, then the caller's right, and only then runs the handler. */
+/**
+ * Checks the input, then the caller's right, and only then runs the handler. Every change is logged:
+ * by the handler, if it can say what was there before, and otherwise here.
+ */
 export async function invoke<Schema extends z.ZodObject, Output>(
   entry: Operation<Schema, Output>,
-  context: Context,
+  request: Context,
   given: unknown,
 ): Promise<Output> {
   const parsed = entry.input.safeParse(given, {
@@ -69,6 +78,12 @@ export async function invoke<Schema extends z.ZodObject, Output>(
     const lines = fields.map(({ field, message }) => field ? `${field}: ${message}` : message);
     throw new ApiError(422, lines.join("; "), { fields });
   }
+  const { caller } = request;
+  const context: Context = {
+    ...request,
+    caller: entry.personal ? { ...caller, principal: caller.actor } : caller,
+    operation: { name: entry.name, audited: entry.audited ?? true },
+  };
   const resource = await entry.resource(context, parsed.data);
   const decision = await authorize(context, entry.action, resource);
   const recheck = async () => {
@@ -77,7 +92,36 @@ export async function invoke<Schema extends z.ZodObject, Output>(
   };
   const output = await entry.handler({ ...context, decision, recheck }, parsed.data);
   if (entry.action.endsWith(":delete")) await forgetShares(context.db, resource);
+  if (changesSomething(entry) && !context.operation!.isLogged) {
+    await audit({ ...context, decision }, describeCall(entry, resource, parsed.data, output));
+  }
   return output;
+}
+
+/** What a run reports of itself is in its journal. */
+export function changesSomething(
+  { method, action, audited }: Pick<Operation, "method" | "action" | "audited">,
+): boolean {
+  return audited ?? (method !== "GET" && action !== "run:publish");
+}
+
+/** A reply that has an owner, such as a launch's run, puts the entry in that owner's log. */
+function describeCall(
+  entry: Pick<Operation, "input" | "path" | "action">,
+  resource: Resource,
+  input: Record<string, unknown>,
+  output: unknown,
+): Audited {
+  const { id, owner = resource.owner } = (output ?? {}) as Partial<Resource>;
+  const shown = inputFields(entry)
+    .filter(({ name, schema }) => !schema.writeOnly && !pathFields(entry).includes(name))
+    .flatMap(({ name }) => input[name] === undefined ? [] : [[name, input[name]]]);
+  return {
+    action: entry.action,
+    resource: { ...resource, id: resource.id ?? id, owner },
+    note: id && resource.id && id !== resource.id ? `made ${id}` : undefined,
+    after: shown.length > 0 ? Object.fromEntries(shown) : undefined,
+  };
 }
 
 export function pathFields({ path }: Pick<Operation, "path">): string[] {

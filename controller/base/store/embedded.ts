@@ -1,5 +1,6 @@
 // Postgres inside this process. Its folder must have one owner: the caller holds the data folder.
 
+import { Buffer } from "node:buffer";
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
@@ -52,10 +53,16 @@ async function start(options: PGliteOptions): Promise<PGlite> {
     pgliteWasmModule: await wasm("pglite.wasm"),
     initdbWasmModule: await wasm("initdb.wasm"),
     fsBundle: new Blob([await Deno.readFile(assetPath("pglite.data"))]),
-    parsers: { [INT8]: Number, [TIMESTAMPTZ]: isoTime },
+    parsers: { [INT8]: Number, [TIMESTAMPTZ]: isoTime, [BYTEA]: fromHex },
+    serializers: { [BYTEA]: toHex },
     ...options,
   });
 }
+
+// PGlite's own conversions go a byte at a time, and were most of the cost of reading a log.
+const BYTEA = 17;
+const fromHex = (text: string) => new Uint8Array(Buffer.from(text.slice(2), "hex"));
+const toHex = (bytes: Uint8Array) => `\\x${Buffer.from(bytes).toString("hex")}`;
 
 function connection(pg: PGlite | Transaction): Connection {
   return {

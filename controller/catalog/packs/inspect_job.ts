@@ -18,11 +18,17 @@ import type { PackDescription } from "../../base/pack_types.ts";
 
 export async function runInspectJob(job: InspectJob): Promise<InspectReply> {
   try {
-    Deno.chdir(job.archive ? await unpack(job.archive, job.dir) : job.dir);
-    if (!existsSync(MANIFEST)) throw new UserError(`the pack has no ${MANIFEST} at its top`);
-    if (!job.archiveTo) return { description: await describe(job.params) };
+    const dir = job.archive ? await unpack(job.archive, job.dir) : job.dir;
+    if (!existsSync(join(dir, MANIFEST))) {
+      throw new UserError(`the pack has no ${MANIFEST} at its top`);
+    }
+    if (!job.archiveTo) {
+      // Only ever into an unpacked copy: a folder inside a compiled binary cannot be entered.
+      Deno.chdir(dir);
+      return { description: await describe(job.params) };
+    }
     // What is described is what was stored, without the files that archiving leaves out.
-    Deno.writeFileSync(job.archiveTo, await archivePack(Deno.cwd()));
+    Deno.writeFileSync(job.archiveTo, await archivePack(dir));
     return await runInspectJob({ archive: job.archiveTo, dir: `${job.archiveTo}.dir` });
   } catch (error) {
     const refusal = refusalOf(error);

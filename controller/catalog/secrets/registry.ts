@@ -13,8 +13,10 @@ import type { Secret } from "./types.ts";
 
 export type NewSecret = Pick<Secret, "name" | "description" | "kind" | "visibility">;
 
-export function secretResource({ id, owner }: Pick<Secret, "id" | "owner">): Resource {
-  return { type: "secret", id, owner };
+export function secretResource(
+  { id, name, owner }: Pick<Secret, "id" | "name" | "owner">,
+): Resource {
+  return { type: "secret", id, name, owner };
 }
 
 /** By its id, or by its name under `owner`. */

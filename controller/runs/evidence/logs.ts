@@ -1,5 +1,7 @@
 import type { EvidenceFile } from "./files.ts";
 
+export const MAX_PAGE_BYTES = 4 << 20;
+
 /** Part of a log. Offsets count bytes. */
 export interface LogPage {
   text: string;

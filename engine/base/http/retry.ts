@@ -6,6 +6,8 @@ export interface RetryOptions {
   attempts?: number;
   /** How long to wait for a response's headers. Its body may take any time. */
   timeoutMs?: number;
+  /** Other statuses with which this service asks for another try. */
+  alsoAfter?: number[];
   signal?: AbortSignal;
 }
 
@@ -18,16 +20,16 @@ const LONGEST_PAUSE_MS = 30_000;
  */
 export async function fetchWithRetry(
   makeRequest: () => Request | Promise<Request>,
-  { attempts = 4, timeoutMs = 60_000, signal }: RetryOptions = {},
+  { attempts = 4, timeoutMs = 60_000, alsoAfter = [], signal }: RetryOptions = {},
 ): Promise<Response> {
   for (let attempt = 1;; attempt++) {
     const request = await makeRequest();
     let pauseMs = FIRST_PAUSE_MS * 2 ** (attempt - 1);
     try {
       const response = await fetchHeaders(request, timeoutMs, signal);
-      if (attempt === attempts || (response.status < 500 && response.status !== 429)) {
-        return response;
-      }
+      const { status } = response;
+      const mayPass = status >= 500 || status === 429 || alsoAfter.includes(status);
+      if (attempt === attempts || !mayPass) return response;
       await response.body?.cancel();
       pauseMs = retryAfterMs(response.headers.get("retry-after")) || pauseMs;
     } catch (error) {

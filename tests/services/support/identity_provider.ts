@@ -12,7 +12,8 @@ export async function signingKey(kid) {
 
 /**
  * `accounts` maps a subject to its claims. Set `tamper` to change each ID token on its way out,
- * and call `rotate()` to replace the signing key.
+ * `refuses` to "basic" or "post" to refuse that client authentication, and call `rotate()`
+ * to replace the signing key.
  */
 export async function startIdentityProvider({ redirectUrl, accounts }) {
   let answer;
@@ -45,6 +46,10 @@ export async function startIdentityProvider({ redirectUrl, accounts }) {
         findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...accounts[sub] }) }),
       });
       provider.use(async (context, next) => {
+        const method = context.get("authorization") ? "basic" : "post";
+        if (context.path === "/token" && method === idp.refuses) {
+          return void Object.assign(context, { status: 401, body: { error: "invalid_client" } });
+        }
         await next();
         if (!idp.tamper || !context.body?.id_token) return;
         context.body.id_token = await idp.tamper(context.body.id_token);

@@ -25,7 +25,7 @@ const KEY = sql`id, name, owner, created_at, expires_at, used_at, case
   end as state`;
 
 function auditKey(context: Context, action: Action, { id, owner, name }: ApiKey): Promise<void> {
-  return audit(context, { action, resource: { type: "api_key", id, owner }, note: name });
+  return audit(context, { action, resource: { type: "api_key", id, owner, name } });
 }
 
 export const KEY_OPERATIONS = [
@@ -36,6 +36,7 @@ export const KEY_OPERATIONS = [
     path: "/keys",
     input: z.strictObject(paging),
     action: "api_key:list",
+    personal: true,
     resource: every("api_key"),
     handler(context, input) {
       const select = sql`select ${KEY} from api_keys`;
@@ -61,7 +62,8 @@ export const KEY_OPERATIONS = [
       expires_in_days: z.number().positive().max(3650).default(90).describe("how long it lasts"),
     }),
     action: "api_key:create",
-    resource: ({ caller }) => ({ type: "api_key", owner: caller.actor }),
+    personal: true,
+    resource: every("api_key"),
     async handler(context, { name, expires_in_days }): Promise<NewApiKey> {
       const { db, caller: { login, actor: owner } } = context;
       const { id, token, hash } = mintToken("crk");
@@ -82,6 +84,7 @@ export const KEY_OPERATIONS = [
     path: "/keys/{id}",
     input: z.strictObject({ id: z.string() }),
     action: "api_key:delete",
+    personal: true,
     resource: stored("api_key", "api_keys"),
     handler: (context, { id }) =>
       context.db.transaction(async () => {

@@ -101,6 +101,7 @@ export const POLICY_OPERATIONS = [
     method: "POST",
     path: "/authz/check",
     input: z.strictObject({ text: RULES }),
+    audited: false,
     action: "policy_set:create",
     resource: every("policy_set"),
     handler: async (_, { text }) => ({ id: sha256(await checked(text)) }),

@@ -37,8 +37,9 @@ function commandNoun({ path }: Owned): string {
 /** By its id. A secret of the caller's own also answers to its name, as in its other commands. */
 async function find({ db, caller }: Context, { type, table }: Owned, key: string) {
   const named = type === "secret" ? sql`name = ${key} and owner = ${caller.principal}` : sql`false`;
-  const row = await db.row<{ id: string; owner: Principal }>(sql`
-    select id, owner from ${raw(table)} where id = ${key} or (${named}) order by id = ${key} desc`);
+  const row = await db.row<{ id: string; owner: Principal; name?: string }>(sql`
+    select id, owner ${raw(type === "secret" ? ", name" : "")} from ${raw(table)}
+    where id = ${key} or (${named}) order by id = ${key} desc`);
   if (!row) throw notFound(type, key);
   return { type, ...row };
 }
@@ -55,7 +56,7 @@ function transferOperation(owned: Shareable) {
     action,
     resource: (context, { id }) => find(context, owned, id),
     async handler(context, { id: key, owner: to }) {
-      const { id, owner: from } = await find(context, owned, key);
+      const { id, name, owner: from } = await find(context, owned, key);
       // Nobody is handed what the giver could not have made in their name.
       await authorize(context, `${type}:create` as Action, { type, owner: to, hostCode: false });
       await changeAccess(context, async () => {
@@ -64,7 +65,7 @@ function transferOperation(owned: Shareable) {
         const change = { action, before: { owner: from }, after: { owner: to } };
         for (const owner of new Set([from, to])) {
           const note = owner === to ? `received from ${from}` : `given to ${to}`;
-          await audit(context, { ...change, note, resource: { type, id, owner } });
+          await audit(context, { ...change, note, resource: { type, id, name, owner } });
         }
       });
       return { id, owner: to };
@@ -86,6 +87,7 @@ function listSharesOperation(owned: Shareable) {
     path: `/${path}/{id}/shares`,
     input: z.strictObject({ id }),
     action: `${type}:share` as Action,
+    audited: false,
     resource: (context, { id }) => find(context, owned, id),
     async handler(context, input) {
       const { id } = await find(context, owned, input.id);
@@ -125,12 +127,15 @@ function shareOperation(owned: Shareable) {
         }
         await requirePrincipal(context, "grantee", grantee);
         const resource = await find(context, owned, id);
-        const before = await context.db.row(removal(owned, resource.id, grantee));
+        const before = await context.db.row<Share>(removal(owned, resource.id, grantee));
         const row = { type, resource_id: resource.id, grantee, role, expires_at };
         const [after] = await context.db.rows<Share>(
           sql`insert into shares ${values(row)} returning ${SHARE}`,
         );
-        await audit(context, { action, resource, before, after });
+        const note = before && before.role !== role
+          ? `changed ${grantee} from ${before.role} to ${role}`
+          : `shared with ${shareCells(after).filter(Boolean).join(", ")}`;
+        await audit(context, { action, resource, note, before, after });
         return after;
       }),
     command: { name: `${commandNoun(owned)}-share`, text: (share) => columns([shareCells(share)]) },
@@ -153,7 +158,7 @@ function unshareOperation(owned: Shareable) {
         const resource = await find(context, owned, id);
         const before = await context.db.row<Share>(removal(owned, resource.id, grantee));
         if (!before) throw notFound("share with", grantee);
-        await audit(context, { action, resource, before });
+        await audit(context, { action, resource, note: `stopped sharing with ${grantee}`, before });
         return before;
       }),
     command: {
@@ -169,5 +174,7 @@ function removal({ type }: Owned, id: string, grantee: string) {
 }
 
 function shareCells({ grantee, role, expires_at }: Share): string[] {
-  return [grantee, role, expires_at ? `until ${expires_at}` : ""];
+  if (!expires_at) return [grantee, role, ""];
+  const hasExpired = Date.parse(expires_at) <= Date.now();
+  return [grantee, role, `${hasExpired ? "expired" : "until"} ${expires_at}`];
 }

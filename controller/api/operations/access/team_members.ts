@@ -49,9 +49,20 @@ function changeMembers(context: Context, id: string, change: (members: Member[])
       throw invalid("members", "a team needs an owner; make someone else one first");
     }
     await replaceMembers(context, id, after);
-    await audit(context, { action: managing.action, resource, before, after });
+    const note = describeChange(before, after);
+    await audit(context, { action: managing.action, resource, note, before, after });
     return await teamDetail(context, id);
   });
+}
+
+function describeChange(before: Member[], after: Member[]): string {
+  const [was, is] = [before, after].map((all) => new Map(all.map((it) => [it.member, it.role])));
+  return [...new Set([...was.keys(), ...is.keys()])].flatMap((member) => {
+    const [from, to] = [was.get(member), is.get(member)];
+    if (from === to) return [];
+    if (!to) return `removed ${member}`;
+    return from ? `changed ${member} from ${from} to ${to}` : `added ${member} as ${to}`;
+  }).join("; ") || "changed nothing";
 }
 
 export const MEMBER_OPERATIONS = [

@@ -7,7 +7,7 @@ import { logPath } from "../../../../engine/journal/paths.ts";
 import { notFound } from "../../../base/errors.ts";
 import { EvidenceFile, listFiles } from "../../../runs/evidence/files.ts";
 import { foldRun } from "../../../runs/evidence/journal.ts";
-import { type LogPage, readLog } from "../../../runs/evidence/logs.ts";
+import { type LogPage, MAX_PAGE_BYTES, readLog } from "../../../runs/evidence/logs.ts";
 import { findStep, type RunFile } from "../../../runs/evidence/task.ts";
 import { hasEnded } from "../../../runs/types.ts";
 import { operation } from "../operation.ts";
@@ -26,7 +26,9 @@ export const RUN_FILE_OPERATIONS = [
       cursor: z.int().default(0).describe(
         "the byte to start at; a negative one counts from the end",
       ),
-      limit: z.int().min(4).max(1 << 20).default(32 * 1024).describe("the most bytes to return"),
+      limit: z.int().min(4).max(MAX_PAGE_BYTES).default(32 * 1024).describe(
+        "the most bytes to return",
+      ),
     }),
     async handler(context, { id, task, ...input }): Promise<LogPage> {
       const { db } = context;

@@ -1,6 +1,7 @@
 // The schema, in the order it is applied. Append to the list, and never change a released entry.
 
 import accounts from "./accounts.ts";
+import auditNames from "./audit_names.ts";
 import eventOwners from "./event_owners.ts";
 import pipeline from "./pipeline.ts";
 import pods from "./pods.ts";
@@ -20,4 +21,5 @@ export const MIGRATIONS: Record<string, string> = {
   "007_pipeline": pipeline,
   "008_event_owners": eventOwners,
   "009_turn_outages": turnOutages,
+  "010_audit_names": auditNames,
 };

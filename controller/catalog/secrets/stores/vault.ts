@@ -15,7 +15,8 @@ interface Reply {
 }
 
 const PREFIX = "crucible/registry";
-const RETRY = { attempts: 2, timeoutMs: 10_000 };
+/** A standby answers 412 until it has caught up with a write, such as the login just made. */
+const RETRY = { attempts: 3, timeoutMs: 7000, alsoAfter: [412] };
 
 export class VaultStore implements SecretStore {
   readonly #address: string;

@@ -209,6 +209,39 @@ Deno.test("teams, shares and people", async (t) => {
     assert.deepEqual(await ids(stranger, "/audit?outcome=denied"), []);
   });
 
+  await t.step("the audit log says who and what changed, and no read is a denial", async () => {
+    const { owner, mate } = await team("told");
+    await owner.put("/teams/told/members/user:told-mate", { role: "member" });
+    const { id } = await owner.post("/secrets", { name: "told-token", value: "hunter2" });
+    const share = `/secrets/${id}/shares/user:told-mate`;
+    await owner.put(share, { role: "viewer" });
+    await owner.put(share, { role: "editor" });
+    await owner.delete(share);
+    await refused(mate.call("GET", "/playbooks/told/shares"), 403);
+    await owner.delete(`/secrets/${id}`);
+    const run = await owner.launch("told");
+    const log = async (query) =>
+      (await owner.get(`/audit?${query}`)).items.reverse().map((it) => [it.operation, it.note]);
+    assert.deepEqual(await log("resource_id=told-token"), [
+      ["create_secret", null],
+      ["share_secret", "shared with user:told-mate, viewer"],
+      ["share_secret", "changed user:told-mate from viewer to editor"],
+      ["unshare_secret", "stopped sharing with user:told-mate"],
+      ["delete_secret", null],
+    ]);
+    assert.deepEqual(await log("owner=team:told"), [
+      ["create_team", null],
+      ["add_team_member", "changed user:told-mate from maintainer to member"],
+      ["launch", `made ${run.id}`],
+    ]);
+  });
+
+  await t.step("a person's keys are theirs while they act as a team", async () => {
+    const { owner } = await team("keyed");
+    const { id } = await owner.post("/keys", { name: "ci" });
+    assert.deepEqual(await ids(actingAs(owner, "keyed"), "/keys"), [id]);
+  });
+
   await t.step("a policy set takes effect when activated, and the default comes back", async () => {
     const { owner } = await team("ruled");
     const rule = `@id("freeze") @reason("launches are frozen")

@@ -85,6 +85,18 @@ Deno.test("crux drives a controller", async (t) => {
     assert.doesNotMatch(stderr, /hush/);
   });
 
+  await t.step("a server that is no controller is named, and is sent no secret", async () => {
+    const asked = [];
+    await using other = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
+      asked.push(request.method);
+      return Response.json({ ok: true });
+    });
+    const args = ["crux", "secret-create", "token", "--url", `http://127.0.0.1:${other.addr.port}`];
+    const { code, stderr } = await crucible(args, { env, stdin: "value" });
+    assert.deepEqual([code, asked], [1, ["GET"]]);
+    assert.match(stderr, /answered 200, and not as a controller does/);
+  });
+
   await t.step("a controller that has stopped is named", async () => {
     await server.process.kill();
     const { code, stderr } = await crux("runs");

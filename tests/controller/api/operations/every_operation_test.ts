@@ -2,8 +2,9 @@
 
 import assert from "node:assert/strict";
 import { mcpTools } from "../../../../controller/api/mcp/tools.ts";
-import { pathFields } from "../../../../controller/api/operations/operation.ts";
+import { changesSomething, pathFields } from "../../../../controller/api/operations/operation.ts";
 import { OPERATIONS } from "../../../../controller/api/operations/table.ts";
+import { sql } from "../../../../controller/base/store/sql.ts";
 import { SAMPLES } from "./samples.ts";
 import { overHttp, overMcp } from "./transports.ts";
 import { ACTORS } from "./who.ts";
@@ -46,7 +47,10 @@ Deno.test("each operation answers each actor as documented, over HTTP and MCP", 
         for (const actor of ACTORS) {
           const may = sample.who.includes(actor);
           const input = may ? await inputFor(actor) : refusedInput;
+          const logged = await entriesFor(world, entry);
           const reply = await call(actor, input);
+          const isChange = reply.status < 300 && changesSomething(entry);
+          assert.equal(await entriesFor(world, entry) > logged, isChange, "in the audit log");
           const said = `${actor} over ${transport} got ${reply.status}: ${
             reply.text.slice(0, 300)
           }`;
@@ -61,6 +65,11 @@ Deno.test("each operation answers each actor as documented, over HTTP and MCP", 
   }
   assert.deepEqual(world.errors, []);
 });
+
+async function entriesFor({ db }, { name }) {
+  return (await db.row(sql`select count(*) from audit where operation = ${name} and allowed`))
+    .count;
+}
 
 function checkRefusal(actor, { status, text }, said) {
   const statuses = ["removed", "anonymous"].includes(actor) ? [401] : [403, 404];

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readConfig } from "../../../../controller/base/config.ts";
 import { DatabaseStore } from "../../../../controller/catalog/secrets/stores/database.ts";
 import { openStores, secretStores } from "../../../../controller/catalog/secrets/stores/mod.ts";
+import { VaultStore } from "../../../../controller/catalog/secrets/stores/vault.ts";
 import { openDatabase } from "../../../../controller/base/store/open.ts";
 import { sql } from "../../../../controller/base/store/sql.ts";
 import { dataFolder } from "../../../support/controller.ts";
@@ -71,4 +72,21 @@ Deno.test("the built-in secret store", async (t) => {
       assert.throws(() => secretStores({ config: configWith(env), db }), message);
     }
   });
+});
+
+// Only Vault Enterprise has the standbys that answer so.
+Deno.test("a read is tried again while Vault answers 412", async () => {
+  const statuses = [412, 412, 200];
+  await using vault = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    ({ method }) =>
+      method === "POST"
+        ? Response.json({ auth: { client_token: "token" } })
+        : Response.json({ data: { data: { value: `${statuses[0]}` } } }, {
+          status: statuses.shift(),
+        }),
+  );
+  const VAULT_ADDR = `http://127.0.0.1:${vault.addr.port}`;
+  const store = new VaultStore({ VAULT_ADDR, VAULT_ROLE_ID: "role", VAULT_SECRET_ID: "secret" });
+  assert.equal(await store.read("user:ada/token"), "200");
 });

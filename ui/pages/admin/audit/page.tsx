@@ -37,7 +37,7 @@ export function AuditPage(): VNode {
   return (
     <Page
       title="Audit log"
-      about="Changes to access, uses of secrets and refused writes, for whatever you may read."
+      about="Every change, use of a secret and refused write, for whatever you may read."
       actions={isFiltered && <a class="button" href="/audit">Clear the filters</a>}
     >
       <Tabs param="outcome" tabs={[["", "All"], ["allowed", "Allowed"], ["denied", "Denied"]]} />
@@ -51,7 +51,12 @@ export function AuditPage(): VNode {
               options={[["", "Any"], ...actions]}
               initial={action}
             />
-            <Field name="resource_id" label="Resource" placeholder="its id" initial={resource_id} />
+            <Field
+              name="resource_id"
+              label="Resource"
+              placeholder="its name or id"
+              initial={resource_id}
+            />
             <Field name="owner" label="Owner" placeholder="team:research" initial={owner} />
           </Form>
         </div>

@@ -41,7 +41,7 @@ const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{4}([\da-f]{8})$/;
 const COLUMNS: Column<AuditEntry>[] = [
   { title: "When", cell: ({ at }) => <Time at={at} /> },
   { title: "Who", class: "one-line", cell: actorText },
-  { title: "Action", class: "tight", cell: ({ action }) => <code>{action}</code> },
+  { title: "Action", class: "tight", cell: (entry) => <Deed {...entry} /> },
   { title: "What", class: "grow", cell: (entry) => <Subject entry={entry} /> },
   { title: "Outcome", class: "tight", cell: (entry) => <Outcome {...entry} /> },
   {
@@ -77,6 +77,16 @@ export function AuditTable<P extends "/audit" | "/secrets/{id}/audit">(
 
 function actorText({ actor, subject }: AuditEntry): string {
   return actor === subject ? who(actor) : `${who(actor)} as ${who(subject)}`;
+}
+
+/** Several operations can need the same right. */
+function Deed({ action, operation }: AuditEntry): VNode {
+  return (
+    <>
+      <code>{action}</code>{" "}
+      {operation && <span class="muted second-line">{operation.replaceAll("_", " ")}</span>}
+    </>
+  );
 }
 
 /** Names the resource, unless the page is its own, and says a word about the change. */

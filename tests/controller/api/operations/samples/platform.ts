@@ -19,9 +19,9 @@ export default {
   download_backup: { who: ADMINS },
 
   list_keys: anyone,
-  create_key: { who: PEOPLE, input: () => ({ name: "laptop" }) },
+  create_key: { who: [...PEOPLE, "acting"], input: () => ({ name: "laptop" }) },
   revoke_key: {
-    who: ["admin", "owner"],
+    who: ["admin", "owner", "acting"],
     async input({ as, secrets, name }) {
       const { id } = await as.owner.post("/keys", { name: name() });
       secrets.add(id);
