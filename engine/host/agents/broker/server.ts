@@ -27,6 +27,8 @@ export function startBroker(context: AgentContext): Server {
   const passes = new Map<string, Pass>();
 
   async function handle(request: Request): Promise<Response> {
+    // Only a browser sends an origin, and no page has any business here.
+    if (request.headers.has("origin")) return new Response(null, { status: 403 });
     const pass = passes.get(request.headers.get("authorization")?.replace(/^Bearer /i, "") ?? "");
     if (!pass) return new Response("This needs the token of a running turn.\n", { status: 401 });
     if (new URL(request.url).pathname !== "/mcp") return new Response(null, { status: 404 });

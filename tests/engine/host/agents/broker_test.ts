@@ -39,6 +39,9 @@ Deno.test("the official client lists the broker's tools, and a token dies with i
     assert.deepEqual(tools.map(({ name }) => name), ["measure", "comment"]);
     assert.deepEqual(tools[1].inputSchema.required, ["ticket", "text"]);
     assert.equal(await callTool({ url, token: "other" }, "measure"), 401);
+    const headers = { ...requestInit.headers, origin: "http://page.example" };
+    const fromPage = await fetch(url, { method: "POST", headers });
+    assert.deepEqual([fromPage.status, await fromPage.text()], [403, ""]);
   });
   await duringTurn(agent, async () => assert.equal(await callTool(first, "measure"), 401));
 });
