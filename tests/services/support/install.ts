@@ -62,3 +62,20 @@ export async function npm(...packages) {
   const install = (dir) => sh(["npm", "install", "--ignore-scripts", "--prefix", dir, ...packages]);
   return join(await cached("npm", packages, install), "node_modules");
 }
+
+/** Installs PyPI packages (`name==version`) beside a Python of their own, and returns its bin folder. */
+export async function pip(...packages) {
+  async function install(dir) {
+    await sh(["micromamba", "create", "-qy", "-p", dir, "-c", "conda-forge", "python=3.12", "pip"]);
+    await sh([join(dir, "bin/python"), "-m", "pip", "install", "-q", ...packages]);
+  }
+  return join(await cached("pip", packages, install), "bin");
+}
+
+/** Unpacks the PyPI wheel built for `platform`, which may not be this one, and returns its bin folder. */
+export async function wheel(name, platform) {
+  const flags = ["--no-deps", "--only-binary=:all:", "--python-version=3.12"];
+  const install = (dir) =>
+    sh(["python3", "-m", "pip", "install", ...flags, "--platform", platform, "-t", dir, name]);
+  return join(await cached("wheel", [name], install), "bin");
+}
