@@ -1,10 +1,10 @@
-// The real claude, codex, opencode and pi, with made-up keys, against a scripted model on loopback.
+// The real harnesses, with made-up keys, against a scripted model on loopback.
 
 import assert from "node:assert/strict";
 import { playbook } from "../support/fake_harness.ts";
 import { fakeModel } from "../support/fake_model.ts";
 import { events } from "../support/mod.ts";
-import { CODEX_CONFIG, INSTALL, OFFLINE_ENV, PROTOCOLS } from "./support/harnesses.ts";
+import { CODEX_CONFIG, INSTALL, OFFLINE_ENV, offlineEnv, PROTOCOLS } from "./support/harnesses.ts";
 import { apt } from "./support/install.ts";
 import { under, userFolder, USERS } from "./support/users.ts";
 
@@ -29,7 +29,7 @@ async function openPack(name, user, model, files, env) {
   const inference = JSON.stringify({ version: 1, bindings: [binding] });
   const folder = await userFolder(user, { "home/.codex/config.toml": CODEX_CONFIG, ...files }, {
     path: await INSTALL[name](),
-    env: { ...OFFLINE_ENV, ...env ?? { MODEL_KEY: KEY, CRUCIBLE_INFERENCE: inference } },
+    env: { ...offlineEnv(model), ...env ?? { MODEL_KEY: KEY, CRUCIBLE_INFERENCE: inference } },
   });
   return { ...folder, events: (kind) => events(folder.path("pack/state"), kind) };
 }

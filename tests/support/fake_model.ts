@@ -1,12 +1,17 @@
 // A scripted model on loopback that the real harnesses accept. It speaks Anthropic Messages, OpenAI
-// Responses and Chat Completions. Every answer reports 1000 fresh input, 200 cached and 50 output tokens.
+// Responses and Chat Completions. An answer reports 1000 fresh input, 200 cached and 50 output tokens.
+
+import { meter } from "../../engine/host/agents/meter.ts";
 
 /**
  * `script({prompt, prompts, results, tools})` gives the next step: `{shell}`, `{tool, args}` (matched
  * by the end of its name), `{text}` or `{status}`. `results` are the tool results since `prompt`.
+ * A step's `input` replaces the 1000. `served` adds up the tokens of every answer, and `asides` has
+ * the requests that offer no tool, such as for a title or a summary.
  */
 export function fakeModel(script) {
-  const requests = [];
+  const [requests, asides] = [[], []];
+  const served = { input: 0, output: 0, cache_read: 0 };
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
     const route = Object.keys(PROTOCOLS).find((end) => new URL(request.url).pathname.endsWith(end));
     if (!route || request.method !== "POST") return new Response(null, { status: 404 });
@@ -14,10 +19,15 @@ export function fakeModel(script) {
     const key = request.headers.get("x-api-key") ?? request.headers.get("authorization")?.slice(7);
     const tools = toolsOf(body);
     const seen = { ...historyOf(body), tools: tools.map(({ name }) => name), key, body };
-    if (tools.length > 0) requests.push(seen);
+    (tools.length > 0 ? requests : asides).push(seen);
     const step = tools.length > 0 ? await script(seen) : { text: "A title" };
     if (step.status) return refusal(step.status);
-    const events = PROTOCOLS[route](body.model, step.text ? step : callOf(step, tools));
+    const { input = 1000 } = step;
+    served.input += input;
+    served.output += 50;
+    served.cache_read += 200;
+    const events = PROTOCOLS[route](body, { ...step.text ? step : callOf(step, tools), input });
+    if (!body.stream) return Response.json(WHOLE[route](events));
     const frame = (event) =>
       event.type
         ? `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`
@@ -27,7 +37,25 @@ export function fakeModel(script) {
     });
   });
   const url = `http://127.0.0.1:${server.addr.port}`;
-  return { url, requests, [Symbol.asyncDispose]: () => server.shutdown() };
+  return { url, requests, asides, served, [Symbol.asyncDispose]: () => server.shutdown() };
+}
+
+/** `model` behind Crucible's meter. `counted()` adds up what it saw, in the shape of `served`. */
+export function meteredModel(model) {
+  const calls = new Map();
+  const pass = meter({ count: (call, usage) => calls.set(call, usage), refusal() {} });
+  const send = ({ url, method, headers, body }) =>
+    fetch(model.url + new URL(url).pathname, { method, headers, body });
+  const server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    (request) => pass(request, send),
+  );
+  const sum = (kind) => calls.values().reduce((sum, usage) => sum + usage[kind], 0);
+  return {
+    url: `http://127.0.0.1:${server.addr.port}`,
+    counted: () => Object.fromEntries(Object.keys(model.served).map((kind) => [kind, sum(kind)])),
+    [Symbol.asyncDispose]: () => server.shutdown(),
+  };
 }
 
 const id = (prefix) => `${prefix}_${crypto.randomUUID().slice(-12)}`;
@@ -69,7 +97,7 @@ function historyOf({ messages, input }) {
 }
 
 function callOf({ shell, tool, args = {} }, tools) {
-  const pattern = shell ? /^(bash|exec_command)$/i : new RegExp(`${tool}$`);
+  const pattern = shell ? /^(bash|exec_command|terminal)$/i : new RegExp(`${tool}$`);
   const found = tools.find(({ name }) => pattern.test(name));
   const values = !shell
     ? args
@@ -86,8 +114,8 @@ function callOf({ shell, tool, args = {} }, tools) {
 }
 
 const PROTOCOLS = {
-  "/messages"(model, { text, name, args }) {
-    const usage = { input_tokens: 1000, cache_read_input_tokens: 200, output_tokens: 1 };
+  "/messages"({ model }, { text, name, args, input }) {
+    const usage = { input_tokens: input, cache_read_input_tokens: 200, output_tokens: 1 };
     const message = {
       id: id("msg"),
       type: "message",
@@ -113,7 +141,7 @@ const PROTOCOLS = {
     ];
   },
 
-  "/responses"(model, { text, name, namespace, args, code }) {
+  "/responses"({ model }, { text, name, namespace, args, code, input }) {
     const call = { call_id: id("call"), name, namespace };
     const content = [{ type: "output_text", text, annotations: [] }];
     const item = {
@@ -127,11 +155,11 @@ const PROTOCOLS = {
     };
     const response = { id: id("resp"), object: "response", created_at: 1, model };
     const usage = {
-      input_tokens: 1200,
+      input_tokens: input + 200,
       input_tokens_details: { cached_tokens: 200 },
       output_tokens: 50,
       output_tokens_details: { reasoning_tokens: 0 },
-      total_tokens: 1250,
+      total_tokens: input + 250,
     };
     const place = { item_id: item.id, output_index: 0, content_index: 0 };
     return [
@@ -150,7 +178,7 @@ const PROTOCOLS = {
     ];
   },
 
-  "/chat/completions"(model, { text, name, args }) {
+  "/chat/completions"({ model, stream, stream_options }, { text, name, args, input }) {
     const chunk = { id: id("chatcmpl"), object: "chat.completion.chunk", created: 1, model };
     const call = {
       index: 0,
@@ -160,16 +188,31 @@ const PROTOCOLS = {
     };
     const delta = { role: "assistant", ...text ? { content: text } : { tool_calls: [call] } };
     const usage = {
-      prompt_tokens: 1200,
+      prompt_tokens: input + 200,
       prompt_tokens_details: { cached_tokens: 200 },
       completion_tokens: 50,
-      total_tokens: 1250,
+      total_tokens: input + 250,
     };
     return [
       { ...chunk, choices: [{ index: 0, delta, finish_reason: null }] },
       { ...chunk, choices: [{ index: 0, delta: {}, finish_reason: text ? "stop" : "tool_calls" }] },
-      { ...chunk, choices: [], usage },
+      ...stream && !stream_options?.include_usage ? [] : [{ ...chunk, choices: [], usage }],
       "[DONE]",
     ];
+  },
+};
+
+/** The same answers, for a request that asks for no stream. */
+const WHOLE = {
+  "/messages"([{ message }, { content_block }, { delta }, , last]) {
+    const said = delta.text ? { text: delta.text } : { input: JSON.parse(delta.partial_json) };
+    const usage = { ...message.usage, ...last.usage };
+    return { ...message, ...last.delta, content: [{ ...content_block, ...said }], usage };
+  },
+  "/responses": (events) => events.at(-1).response,
+  "/chat/completions"([first, last, { usage }]) {
+    const { finish_reason } = last.choices[0];
+    const choices = [{ index: 0, message: first.choices[0].delta, finish_reason }];
+    return { ...first, object: "chat.completion", choices, usage };
   },
 };

@@ -11,6 +11,8 @@ export interface Usage extends Partial<Tokens> {
   usd?: number;
   /** It is a single model call, so the length of its prompt is known. */
   oneCall?: boolean;
+  /** Of `cache_write`, the tokens that Anthropic keeps for an hour, at twice the input rate. */
+  hourWrites?: number;
 }
 
 export const TOKEN_KINDS = ["input", "output", "cache_read", "cache_write"] as const;
@@ -43,7 +45,9 @@ export class Prices {
     const prompt = oneCall ? input + cache_read + cache_write : 0;
     const price = base.tiers?.findLast(({ above }) => prompt > above) ?? base;
     const rated = TOKEN_KINDS.map((kind) => (usage[kind] ?? 0) * (price[kind] ?? price.input));
-    return rated.reduce((sum, part) => sum + part) / 1e6;
+    const surcharge = (usage.hourWrites ?? 0) *
+      (2 * price.input - (price.cache_write ?? price.input));
+    return rated.reduce((sum, part) => sum + part, surcharge) / 1e6;
   }
 }
 

@@ -9,24 +9,27 @@ import { clip } from "../../base/text/format.ts";
 import type { AgentEvent } from "../../journal/agent_events.ts";
 import { classify, type Failure, isNotice } from "./failure.ts";
 import type { Harness, Report } from "./harnesses/types.ts";
+import type { Books } from "./meter.ts";
 import { noPriceMessage, type Prices, TOKEN_KINDS, type Usage } from "./pricing.ts";
 import type { Conversation } from "./sessions.ts";
 import type { TurnRequest, TurnResult } from "./types.ts";
 
 export type Verdict = Pick<TurnResult, "ending" | "note" | "retryAt">;
 
-interface Options extends Pick<TurnRequest, "onEvent" | "onSpend" | "onLine" | "budgetUsd"> {
+interface Options
+  extends Pick<TurnRequest, "onEvent" | "onSpend" | "onLine" | "budgetUsd" | "signal"> {
   model?: string;
   before?: Conversation["totals"];
   prices: Prices;
 }
 
+const STOPPED = "the turn was stopped";
 const WATCH_INTERVAL_MS = 500;
 const LONGEST_TEXT = 16_000;
 /** The rest is in the task's log, so that a flood of output cannot swell the journal. */
 const MOST_EVENTS = { raw: 200, other: 20_000 };
 
-export class Transcript implements Report {
+export class Transcript implements Report, Books {
   before: Report["before"];
   usage = new Map<string, Usage>();
   id?: string;
@@ -34,6 +37,9 @@ export class Transcript implements Report {
   text = "";
   finished = false;
   failure?: Failure;
+  /** The calls that passed the meter. One that has not given its usage is undefined. */
+  #metered = new Map<symbol, Usage | undefined>();
+  #refused = false;
   #charged = 0;
   #unpriced?: Usage;
   #lastTally = "";
@@ -53,8 +59,8 @@ export class Transcript implements Report {
 
   /** True also when a model worked and the harness never said how much. */
   get costUnknown(): boolean {
-    const silent = Boolean(this.harness.profile) && this.#acted && !this.usage.size;
-    return Boolean(this.#unpriced) || silent;
+    const silent = Boolean(this.harness.profile) && this.#acted && !this.#account().length;
+    return Boolean(this.#unpriced) || silent || [...this.#metered.values()].includes(undefined);
   }
 
   /** Why the turn must not go on: a refusal, or spend that the ceiling cannot see. */
@@ -82,6 +88,17 @@ export class Transcript implements Report {
     if (stream === "stderr" || !line.trim()) return;
     this.#lastPlainLine = line;
     this.emit({ kind: "raw", text: line });
+  }
+
+  count(call: symbol, usage: Usage | undefined): void {
+    this.#metered.set(call, usage);
+    this.#tally();
+  }
+
+  refusal(): string | undefined {
+    const { budgetUsd = Infinity, signal } = this.options;
+    this.#refused ||= signal.aborted || this.#charged > budgetUsd;
+    return this.#refused ? STOPPED : this.fatal?.message;
   }
 
   /** Reads the harness's own files until the result is disposed of, if it has any worth reading. */
@@ -128,15 +145,22 @@ export class Transcript implements Report {
     return verdict;
   }
 
+  /** The meter's, unless the harness knows of calls that went round it. */
+  #account(): Usage[] {
+    const metered = [...this.#metered.values()].filter((usage) => usage !== undefined);
+    const own = [...this.usage.values()];
+    const size = (usages: Usage[]) =>
+      total(usages.flatMap((it) => TOKEN_KINDS.map((kind) => it[kind])));
+    return metered.length > 0 && size(metered) >= size(own) ? metered : own;
+  }
+
   #tally(): void {
     const { model, prices, onEvent, onSpend } = this.options;
-    const usages = [...this.usage.values()].map((usage) => ({
+    const usages = this.#account().map((usage) => ({
       ...usage,
       model: usage.model ?? model,
     }));
     const costs = usages.map((usage) => prices.cost(usage));
-    const total = (amounts: (number | undefined)[]) =>
-      amounts.reduce<number>((sum, amount) => sum + (amount ?? 0), 0);
     const tokens = TOKEN_KINDS.map((kind) => [kind, total(usages.map((usage) => usage[kind]))]);
     const cost = roundUsd(total(costs));
     this.#unpriced = usages[costs.indexOf(undefined)];
@@ -155,13 +179,14 @@ export class Transcript implements Report {
     const real = Boolean(this.harness.profile);
     const failure = this.fatal ?? this.failure ?? this.#notice(exit);
     if (exit.ending === "spawn_failed") return { ending: "fatal", note: describeExit(exit) };
+    if (this.#refused && (failure || !this.finished)) return { ending: "aborted", note: STOPPED };
     if (failure && (exit.ending === "exited" || failure.ending === "fatal")) {
       return failedVerdict(failure);
     }
     if (exit.ending !== "exited") {
       // A harness that lingers after its answer, held by a server it started, has still answered.
       if (real && this.finished && !failure) return { ending: "done", note: "" };
-      const note = exit.ending === "timeout" ? describeExit(exit) : "the turn was stopped";
+      const note = exit.ending === "timeout" ? describeExit(exit) : STOPPED;
       return { ending: exit.ending, note };
     }
     if (exit.code !== 0) {
@@ -183,6 +208,10 @@ export class Transcript implements Report {
     const notice = said.find(isNotice);
     return notice ? classify(notice, "transport") : undefined;
   }
+}
+
+function total(amounts: (number | undefined)[]): number {
+  return amounts.reduce<number>((sum, amount) => sum + (amount ?? 0), 0);
 }
 
 function failedVerdict({ ending, message, retryAt }: Failure): Verdict {

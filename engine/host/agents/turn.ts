@@ -5,6 +5,7 @@ import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { own } from "../../../dsl/json.ts";
 import type { Backend, Job } from "./backends/types.ts";
 import type { ToolServers } from "./broker/mod.ts";
+import { meter } from "./meter.ts";
 import { Prices } from "./pricing.ts";
 import type { Conversation } from "./sessions.ts";
 import type { Settings } from "./settings.ts";
@@ -130,6 +131,7 @@ async function attempt(
       // Some harnesses would go on retrying a bad key for minutes.
       if (harness.profile && transcript.fatal) stop.soon();
     },
+    meter: meter(transcript),
     onCopy: (refresh) => sync = refresh,
     log: (text) => request.onEvent({ kind: "log", text }),
     signal: stop.signal,

@@ -1,7 +1,7 @@
 // The real harness programs at pinned versions, and what keeps each off the network.
 
 import { join } from "node:path";
-import { conda, npm } from "./install.ts";
+import { conda, npm, pip } from "./install.ts";
 
 const PLATFORM = `linux-${Deno.build.arch === "aarch64" ? "arm64" : "x64"}`;
 
@@ -21,6 +21,9 @@ export const INSTALL = {
     const modules = await npm("@earendil-works/pi-coding-agent@1.10.0");
     return [join(modules, ".bin"), await conda("nodejs=24")];
   },
+  async hermes() {
+    return [await pip("hermes-agent[mcp]==0.19.0")];
+  },
 };
 
 export const PROTOCOLS = {
@@ -28,6 +31,7 @@ export const PROTOCOLS = {
   codex: "responses",
   opencode: "chat_completions",
   pi: "chat_completions",
+  hermes: "chat_completions",
 };
 
 export const OFFLINE_ENV = {
@@ -38,6 +42,8 @@ export const OFFLINE_ENV = {
   OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
   npm_config_offline: "true",
   PI_OFFLINE: "1",
+  HERMES_DISABLE_LAZY_INSTALLS: "1",
+  TIRITH_ENABLED: "false",
 };
 
 export const CODEX_CONFIG = `check_for_update_on_startup = false
@@ -47,3 +53,8 @@ feedback.enabled = false
 features.plugins = false
 features.apps = false
 `;
+
+/** hermes cannot be told to leave its model catalogues alone, so `model` is its proxy, and refuses. */
+export function offlineEnv(model) {
+  return { ...OFFLINE_ENV, ...model.url && { HTTPS_PROXY: model.url, NO_PROXY: "127.0.0.1" } };
+}

@@ -1,5 +1,6 @@
 import type { Exit, RunOptions } from "../../../base/process/mod.ts";
 import type { Harness, Launch, Place } from "../harnesses/types.ts";
+import type { Meter } from "../meter.ts";
 
 /** One turn, as a backend sees it. */
 export interface Job extends Pick<RunOptions, "timeoutMs" | "logFile" | "onLine"> {
@@ -13,6 +14,8 @@ export interface Job extends Pick<RunOptions, "timeoutMs" | "logFile" | "onLine"
   env: Record<string, string>;
   /** Addresses that the turn must be able to reach. */
   urls: string[];
+  /** For a backend that can read the turn's requests: each one to a model goes through this. */
+  meter: Meter;
   launch(place: Place): Launch;
   /** Called by a backend whose turn works on a copy, with the way to bring `dir` up to date. */
   onCopy(sync: () => Promise<void>): void;

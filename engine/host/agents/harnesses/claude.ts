@@ -13,6 +13,7 @@ const TOOLS =
   "Agent Bash Edit Glob Grep NotebookEdit Read Skill Task TodoWrite WebFetch WebSearch Write"
     .split(" ");
 
+const RECENT = "model_usage_since_last_result";
 const MODEL_ALIAS = /^(default|best|fable|opus|opusplan|sonnet|haiku)(\[\w+\])?$/;
 
 function launch(turn: Turn): Launch {
@@ -94,8 +95,15 @@ function readResult(line: JsonObject, report: Report): void {
   report.finished = true;
   report.text = textAt(line, "result") ?? "";
   const shares = turnUsage(line, report);
-  if (shares.some((share) => share.usd || share.output)) report.usage.clear();
-  shares.forEach((share, index) => report.usage.set(`result ${index}`, share));
+  if (shares.some((share) => share.usd || share.output)) {
+    // They replace the counts of single messages. A subagent in the background brings further
+    // results, each of which adds to the last.
+    const earlier = line[RECENT]
+      ? [...report.usage].filter(([key]) => key.startsWith("result "))
+      : [];
+    report.usage = new Map(earlier);
+  }
+  for (const share of shares) report.usage.set(`result ${report.usage.size}`, share);
   report.totals = { usd: amountAt(line, "total_cost_usd") };
 
   const subtype = textAt(line, "subtype") ?? "success";
@@ -111,7 +119,7 @@ function readResult(line: JsonObject, report: Report): void {
 /** After a resume, `total_cost_usd` and `modelUsage` cover the whole conversation. */
 function turnUsage(line: JsonObject, { before }: Report): Usage[] {
   const guessed = (share: Json) => at(share, "costBasis") === "unknown";
-  const recent = entriesAt(line, "model_usage_since_last_result").map(([model, share]) => ({
+  const recent = entriesAt(line, RECENT).map(([model, share]) => ({
     model,
     input: amountAt(share, "inputTokens"),
     output: amountAt(share, "outputTokens"),
@@ -119,7 +127,7 @@ function turnUsage(line: JsonObject, { before }: Report): Usage[] {
     cache_write: amountAt(share, "cacheCreationInputTokens"),
     usd: guessed(share) ? undefined : amountAt(share, "costUSD") || undefined,
   }));
-  if (recent.length > 0) return recent;
+  if (line[RECENT]) return recent;
 
   // Older versions have only the totals, and in the oldest those start again at each resume.
   const tokens = readTokens(line.usage);

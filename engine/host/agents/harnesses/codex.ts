@@ -37,6 +37,8 @@ function settings({ agent, binding, effort, servers }: Turn): Record<string, unk
   });
   return {
     model_reasoning_effort: effort,
+    // Only the main conversation reports its tokens, so a subagent would spend unseen.
+    "agents.enabled": false,
     // Otherwise a server that is down is tried for ever.
     "features.unbounded_connection_retries": false,
     ...denied.some((tool) => WEB_TOOL.test(tool)) && { web_search: "disabled" },

@@ -33,7 +33,8 @@ function permissionName(tool: string): string {
 
 function config({ agent, binding, effort, env, model = "", servers }: Turn): object {
   const inherited = JSON.parse(env.OPENCODE_CONFIG_CONTENT || "{}");
-  const denied = agent.disallowed_tools.map((tool) => [permissionName(tool), "deny"]);
+  // Only the main session reports its tokens, so the subagent of a `task` would spend unseen.
+  const denied = ["task", ...agent.disallowed_tools].map((tool) => [permissionName(tool), "deny"]);
   const variant = binding?.protocol === "messages" ? { effort } : { reasoningEffort: effort };
   const provider = binding && {
     npm: CLIENTS[binding.protocol],
@@ -46,8 +47,7 @@ function config({ agent, binding, effort, env, model = "", servers }: Turn): obj
     autoupdate: false,
     share: "disabled",
     mcp: { ...inherited.mcp, ...mcpEntries(servers, remote) },
-    ...denied.length > 0 &&
-      { permission: { ...inherited.permission, ...Object.fromEntries(denied) } },
+    permission: { ...inherited.permission, ...Object.fromEntries(denied) },
     ...provider && { enabled_providers: [PROVIDER], provider: { [PROVIDER]: provider } },
   };
 }
@@ -94,6 +94,7 @@ function decode(line: JsonObject, report: Report): void {
         output: count("output") + count("reasoning"),
         cache_read: count("cache.read"),
         cache_write: count("cache.write"),
+        oneCall: true,
         usd: amountAt(part, "cost") || undefined,
       });
       return;

@@ -2,7 +2,7 @@
 // It exits 0 even when every request failed.
 
 import { join } from "node:path";
-import type { JsonObject } from "../../../../dsl/json.ts";
+import type { Json, JsonObject } from "../../../../dsl/json.ts";
 import { classify } from "../failure.ts";
 import { amountAt, at, listAt, summarize, textAt } from "./fields.ts";
 import {
@@ -88,8 +88,29 @@ function decode(line: JsonObject, report: Report): void {
       return report.emit({ kind: "retry", attempt: amountAt(line, "attempt"), message });
     }
     case "message_end":
+      countUsage(line.message, report);
       if (at(line, "message.role") === "assistant") readMessage(line, report);
+      return;
+    case "compaction_end":
+      return countUsage(line.result, report);
+    case "entry_appended":
+      // Such as a call that keeps the prompt cache warm.
+      return countUsage(line.entry, report);
   }
+}
+
+/** Answers, tool results, summaries and entries of the session all give their usage in one way. */
+function countUsage(source: Json | undefined, report: Report): void {
+  if (!at(source, "usage")) return;
+  report.usage.set(String(report.usage.size), {
+    model: textAt(source, "model"),
+    input: amountAt(source, "usage.input"),
+    output: amountAt(source, "usage.output"),
+    cache_read: amountAt(source, "usage.cacheRead"),
+    cache_write: amountAt(source, "usage.cacheWrite"),
+    usd: amountAt(source, "usage.cost.total") || undefined,
+    oneCall: true,
+  });
 }
 
 function readMessage({ message }: JsonObject, report: Report): void {
@@ -98,14 +119,6 @@ function readMessage({ message }: JsonObject, report: Report): void {
     if (thinking) report.emit({ kind: "thinking", text: thinking });
     if (text) report.emit({ kind: "text", text: report.text = text });
   }
-  report.usage.set(String(report.usage.size), {
-    model: textAt(message, "model"),
-    input: amountAt(message, "usage.input"),
-    output: amountAt(message, "usage.output"),
-    cache_read: amountAt(message, "usage.cacheRead"),
-    cache_write: amountAt(message, "usage.cacheWrite"),
-    usd: amountAt(message, "usage.cost.total") || undefined,
-  });
   const reason = textAt(message, "stopReason");
   const failed = reason === "error" || reason === "aborted";
   report.finished = reason !== "toolUse";

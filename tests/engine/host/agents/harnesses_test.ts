@@ -1,26 +1,26 @@
 // One suite for every harness, over streams recorded from the real programs. Those of hermes are
-// written from its documentation.
+// what Crucible's plugin prints.
 
 import assert from "node:assert/strict";
 import { claudeResult, emit, replay } from "../../../support/fake_harness.ts";
 import { binding, openTestAgent } from "./support.ts";
 
+const hermesCall = {
+  type: "usage",
+  usage: { input_tokens: 1000, output_tokens: 50, cache_read_tokens: 200 },
+};
 const hermesTurn = emit(
-  { type: "system", subtype: "init", session_id: "h-1" },
+  { type: "session", session_id: "h-1" },
+  hermesCall,
   { type: "tool_use", name: "terminal", input: { command: "echo hello >> hello.txt" } },
-  { type: "text", text: "Done." },
-  {
-    type: "result",
-    session_id: "h-2",
-    text: "Done.",
-    tokens: { input: 2000, output: 100, cache_read: 400 },
-  },
+  hermesCall,
+  { type: "result", session_id: "h-2", text: "Done." },
 );
 const HERMES = {
   ok: hermesTurn,
   resume: hermesTurn,
-  "auth-error": emit({ type: "result", exit_code: 1, error: "HTTP 401: invalid API key" }),
-  overloaded: emit({ type: "result", exit_code: 1, error: "HTTP 529: Overloaded" }),
+  "auth-error": emit({ type: "result", error: "HTTP 401: invalid API key" }),
+  overloaded: emit({ type: "result", error: "HTTP 529: Overloaded" }),
 };
 
 const RESUME = {
@@ -36,7 +36,7 @@ const TURN_USD = 0.00762;
 
 function openHarness(name, body, { toml = 'model = "claude-sonnet-4-6"', files, env } = {}) {
   const program =
-    `#!/bin/sh\necho "$*" >"$HOME/args"; cat >"$HOME/prompt"; env >"$HOME/env"\n${body}\n`;
+    `#!/bin/sh\necho "$*" >"$HOME/args"; grep -s effort "$HERMES_HOME/config.yaml" >>"$HOME/args"\ncat >"$HOME/prompt"; env >"$HOME/env"\n${body}\n`;
   return openTestAgent(`harness = "${name}"\n${toml}`, {
     files: { [`bin/${name}`]: program, ...files },
     env,
@@ -185,6 +185,29 @@ Deno.test("M3: a call with a very long prompt is charged the dearer rate", async
   });
   await using agent = await openHarness("claude", emit(call("a", 100_000), call("b", 200_000)));
   assert.deepEqual((await agent.turn()).spends, [0.01, 0.1]);
+});
+
+Deno.test("M3: what pi spends beside its answers is counted", async () => {
+  const usage = (total) => ({ input: 1, cost: { total } });
+  const asides = emit(
+    { type: "compaction_end", result: { usage: usage(0.4) } },
+    { type: "entry_appended", entry: { type: "usage", kind: "cache_warm", usage: usage(0.2) } },
+    { type: "message_end", message: { role: "toolResult", usage: usage(0.1) } },
+  );
+  await using agent = await openHarness("pi", `${replay("pi-ok")}; ${asides}`);
+  const { ending, usd } = await agent.turn();
+  assert.deepEqual([ending, usd], ["done", 0.70762]);
+});
+
+Deno.test("M3: each of claude's results adds to the last", async () => {
+  const result = (shares) =>
+    claudeResult({ total_cost_usd: 0.5, model_usage_since_last_result: shares });
+  const share = (costUSD) => ({ "claude-opus-4-6": { outputTokens: 1, costUSD } });
+  await using agent = await openHarness(
+    "claude",
+    emit(result(share(0.3)), result(share(0.2)), result({})),
+  );
+  assert.equal((await agent.turn()).usd, 0.5);
 });
 
 Deno.test("M3: an older claude's running total is counted once", async () => {
