@@ -10,7 +10,7 @@ const CACHE = join(import.meta.dirname!, "../.cache");
 
 export async function writeDatabaseSeed(assetsDir: string): Promise<void> {
   const version = config.imports["@electric-sql/pglite"].split("@").at(-1);
-  const cached = join(CACHE, `${version}-${SEED_FILE}`);
+  const cached = join(CACHE, `pglite-${version}-${SEED_FILE}`);
   if (!existsSync(cached)) {
     mkdirSync(CACHE, { recursive: true });
     Deno.writeTextFileSync(join(CACHE, ".gitignore"), "*\n");

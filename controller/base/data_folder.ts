@@ -1,9 +1,10 @@
 // The data folder has one owner at a time. The system releases its lock when that process dies.
 
 import { existsSync, lstatSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import { syncPath } from "./disk.ts";
 
 const SERVER_FILE = "server.json";
 /** `isLocked` holds a lock for an instant, which must not turn an owner away. */
@@ -58,12 +59,14 @@ export function isLocked(path: string): boolean {
   return !file.tryLockSync(false);
 }
 
-/** No reader sees a part of it, and no other user sees it at all. */
+/** No reader sees a part of it, even after a power cut, and no other user sees it at all. */
 export function writeWhole(path: string, content: string | Uint8Array): void {
   const draft = `${path}.${crypto.randomUUID()}`;
   const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
   Deno.writeFileSync(draft, bytes, { mode: 0o600, createNew: true });
+  syncPath(draft);
   Deno.renameSync(draft, path);
+  syncPath(dirname(path));
 }
 
 function openLock(dir: string): Deno.FsFile {

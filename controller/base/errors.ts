@@ -45,8 +45,14 @@ export function tooLarge(what: string, limit: number): ApiError {
   return new ApiError(413, message, { limit_bytes: limit });
 }
 
+const NO_SPACE = /no space left on device|quota exceeded/i;
+
 /** What a client is told. Nothing for a bug, whose message may hold anything. */
 export function refusalOf(error: unknown): { status: number; body: ErrorReply } | undefined {
+  if (error instanceof Error && !(error instanceof UserError) && NO_SPACE.test(error.message)) {
+    const message = "the disk of the controller or of its database is full; free some space";
+    return { status: 507, body: { error: message } };
+  }
   if (!(error instanceof UserError)) return;
   if (!(error instanceof ApiError)) return { status: 422, body: { error: error.message } };
   return { status: error.status, body: { error: error.message, ...error.details } };

@@ -1,6 +1,7 @@
 import { authorize } from "../access/auth/authorize.ts";
 import type { Principal } from "../base/auth_types.ts";
 import type { Context } from "../base/context.ts";
+import { requireRoom } from "../base/disk.ts";
 import { ApiError } from "../base/errors.ts";
 import type { Playbook } from "../base/pack_types.ts";
 import { newId, sha256 } from "../base/store/ids.ts";
@@ -62,6 +63,7 @@ export async function vetLaunch(
   settings: LaunchSettings,
   owner: Principal,
 ): Promise<CheckedLaunch> {
+  requireRoom(context.config.dataDir);
   const checked = await checkLaunch(context, playbook.pack_digest, settings);
   await authorize(context, "dispatch_target:dispatch", {
     type: "dispatch_target",

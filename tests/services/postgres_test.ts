@@ -1,12 +1,18 @@
 import assert from "node:assert/strict";
 import { storeSuite } from "../controller/base/store_suite.ts";
 import { startController } from "../support/controller.ts";
-import { freePort } from "../support/mod.ts";
-import { query, startPostgres } from "./support/postgres.ts";
+import { crucible, freePort } from "../support/mod.ts";
+import { privateAuthority } from "./support/certificates.ts";
+import { query, startPgBouncer, startPostgres } from "./support/postgres.ts";
 
 Deno.test("the controller keeps its state in a Postgres server", async (t) => {
   await using server = await startPostgres();
   await storeSuite(t, server.url);
+
+  await t.step("behind PgBouncer with its defaults, in transaction mode", async (t) => {
+    await using pooler = await startPgBouncer(await server.createDatabase());
+    await storeSuite(t, pooler.url);
+  });
 
   await t.step("a database from a newer version is refused, and left as it was", async () => {
     const DATABASE_URL = await server.createDatabase();
@@ -27,4 +33,24 @@ Deno.test("the controller keeps its state in a Postgres server", async (t) => {
       ({ message }) => /cannot open the database at 127/.test(message) && !/hunter2/.test(message),
     );
   });
+});
+
+Deno.test("a database on another host is reached only by TLS with a trusted certificate, unless told otherwise", async () => {
+  await using authority = await privateAuthority(["127.0.0.2"]);
+  await using secure = await startPostgres({ host: "127.0.0.2,127.0.0.3", tls: authority });
+  await using plain = await startPostgres({ host: "127.0.0.2" });
+  // It connects, and then finds no tables.
+  const reached = /nothing to back up/;
+  const connect = async (DATABASE_URL, env) =>
+    (await crucible(["serve", "backup", authority.path("out")], { env: { DATABASE_URL, ...env } }))
+      .stderr;
+  const system = { SSL_CERT_FILE: authority.file };
+
+  assert.match(await connect(plain.url), /does not support SSL.*sslmode=disable/);
+  assert.match(await connect(`${plain.url}?sslmode=disable`), reached);
+  assert.match(await connect(plain.url, { PGSSLMODE: "prefer" }), reached);
+  assert.match(await connect(secure.url), /certificate.*sslrootcert=FILE/);
+  assert.match(await connect(`${secure.url}?sslrootcert=${authority.file}`), reached);
+  assert.match(await connect(secure.url, system), reached);
+  assert.match(await connect(secure.url.replace("0.2:", "0.3:"), system), /cannot open.*cert/);
 });

@@ -34,9 +34,10 @@ export const BASE_ENV = {
 };
 
 /** Starts Crucible. `output` grows as it prints; `done` gives `{code, signal, stdout, stderr}`. */
-export function startCrucible(args, { cwd = SANDBOX, env = {}, stdin, uid, gid } = {}) {
-  const child = new Deno.Command(CRUCIBLE[0], {
-    args: [...CRUCIBLE.slice(1), ...args],
+export function startCrucible(args, { cwd = SANDBOX, env = {}, stdin, uid, gid, wrapper = [] } = {}) {
+  const [program, ...words] = [...wrapper, ...CRUCIBLE, ...args];
+  const child = new Deno.Command(program, {
+    args: words,
     cwd,
     env: { ...BASE_ENV, ...env },
     clearEnv: true,

@@ -49,12 +49,13 @@ export async function dataFolder({ embedded = true } = {}) {
  * A ready server. `admin` calls it with the static token, `as(token)` with another, and
  * `await signIn(login)` with a user's session. Without `dataDir` it has a folder of its own.
  */
-export async function startController({ env = {}, dataDir, port = 0 } = {}) {
+export async function startController({ env = {}, dataDir, port = 0, wrapper } = {}) {
   await using stack = new AsyncDisposableStack();
   dataDir ??= stack.use(await dataFolder({ embedded: !env.DATABASE_URL })).dir;
   const process = stack.use(
     startCrucible(["serve", "--data-dir", dataDir, "--addr", `127.0.0.1:${port}`], {
       env: { CONTROLLER_API_TOKEN: ADMIN_TOKEN, ...env },
+      wrapper,
     }),
   );
   let ended;

@@ -6,6 +6,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import type { Config } from "../../base/config.ts";
 import { httpClient } from "../crux/client.ts";
 import { holdDataFolder, runningServer } from "../../base/data_folder.ts";
+import { syncPath } from "../../base/disk.ts";
 import { connectDatabase, embeddedFolder } from "../../base/store/open.ts";
 import { dump } from "./dump.ts";
 import { type Contents, inspectBackup } from "./format.ts";
@@ -27,9 +28,9 @@ export async function saveBackup(
   try {
     await fetchInto(draft, config, signal);
     const contents = await inspectBackup(draft);
-    using file = await Deno.open(draft);
-    await file.sync();
+    syncPath(draft);
     await Deno.rename(draft, path);
+    syncPath(dirname(path));
     return contents;
   } catch (error) {
     if (signal?.aborted) throw refuse("it was interrupted");

@@ -1,5 +1,6 @@
 import { type Handler, Hono } from "hono";
 import type { Controller } from "../../base/context.ts";
+import { fullDisk } from "../../base/disk.ts";
 import { notFound, refusalOf } from "../../base/errors.ts";
 import { mountLogin } from "../login/routes.ts";
 import { invoke, type Operation } from "../operations/operation.ts";
@@ -19,6 +20,8 @@ export function createApp(controller: Controller, ownUrl: string): Hono {
   app.use(safeHeaders);
   // Probes come with whatever Host their sender likes.
   app.get("/healthz", async (c) => {
+    const error = fullDisk(controller.config.dataDir);
+    if (error) return c.json({ error }, 503);
     const isUp = await controller.db.rows(sql`select 1`).catch(() => false);
     return isUp ? c.json({ status: "ok" }) : c.json({ error: "the database is unreachable" }, 503);
   });

@@ -1,29 +1,51 @@
 // Postgres inside this process. Its folder must have one owner: the caller holds the data folder.
 
-import { Buffer } from "node:buffer";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { PGlite, type PGliteOptions, type Transaction } from "@electric-sql/pglite";
+import type { PGlite, Transaction } from "@electric-sql/pglite";
+import { create, extract } from "tar";
+import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { assetPath } from "../../../engine/base/assets.ts";
-import { type Connection, type Driver, INT8, isoTime, TIMESTAMPTZ } from "./database.ts";
+import { requireRoom, syncPath } from "../disk.ts";
+import type { Connection, Driver } from "./database.ts";
+import { startPostgres } from "./postgres_wasm.ts";
 
 /** The next start replays the log since the last checkpoint, and no background process makes one. */
 const CHECKPOINT_MS = 60_000;
 /** An empty cluster among a build's assets, which loads six times faster than initdb runs. */
 export const SEED_FILE = "empty_cluster.tar.gz";
 
+/** Postgres panics when its log cannot grow. The first query with room on the disk starts it again. */
 export async function embeddedDriver(dir: string): Promise<Driver> {
   if (!existsSync(dir)) await createCluster(dir);
-  const pg = await start({ dataDir: dir });
-  const timer = setInterval(() => pg.exec("checkpoint").catch(() => {}), CHECKPOINT_MS);
+  let running: Promise<PGlite> | undefined;
+  const start = () =>
+    startPostgres({ dataDir: dir }, (complaint) => {
+      running = undefined;
+      return new Error(`the embedded database stopped: ${complaint}`);
+    }).catch((error) => {
+      running = undefined;
+      throw new UserError(`cannot open the database in ${dir}: ${messageOf(error)}`);
+    });
+  const postgres = async () => {
+    if (!running) requireRoom(dir);
+    return await (running ??= start());
+  };
+  await (running = start());
+  const checkpoint = async () => {
+    requireRoom(dir);
+    await (await postgres()).exec("checkpoint");
+  };
+  const timer = setInterval(() => checkpoint().catch(() => {}), CHECKPOINT_MS);
   return {
     kind: "embedded",
-    ...connection(pg),
-    transaction: (work) => pg.transaction((tx) => work(connection(tx))),
-    close() {
+    query: async (text, params) => await connection(await postgres()).query(text, params),
+    script: async (text) => await connection(await postgres()).script(text),
+    transaction: async (work) => await (await postgres()).transaction((tx) => work(connection(tx))),
+    async close() {
       clearInterval(timer);
-      return pg.close();
+      await (await running)?.close();
     },
   };
 }
@@ -32,46 +54,40 @@ export async function embeddedDriver(dir: string): Promise<Driver> {
 async function createCluster(dir: string): Promise<void> {
   const draft = `${dir}.new`;
   rmSync(draft, { recursive: true, force: true });
+  Deno.mkdirSync(draft, { mode: 0o700 });
   const seed = join(dirname(assetPath("pglite.data")), SEED_FILE);
-  const loadDataDir = existsSync(seed) ? new Blob([await Deno.readFile(seed)]) : undefined;
-  await (await start({ dataDir: draft, loadDataDir })).close();
+  if (existsSync(seed)) {
+    await extract({ file: seed, cwd: draft, preserveOwner: false });
+  } else await (await startPostgres({ dataDir: draft })).close();
+  const names = ["", ...readdirSync(draft, { recursive: true, encoding: "utf8" })];
+  // Several at once share a flush of the disk.
+  await Promise.all(Array.from({ length: 16 }, async () => {
+    while (names.length > 0) {
+      using file = await Deno.open(join(draft, names.pop()!));
+      await file.sync();
+    }
+  }));
   Deno.renameSync(draft, dir);
+  syncPath(dirname(dir));
 }
 
 /** The content of `SEED_FILE`. */
 export async function emptyCluster(): Promise<Uint8Array> {
-  const pg = await start({});
-  const archive = await (await pg.dumpDataDir("gzip")).bytes();
-  await pg.close();
-  return archive;
+  const dir = Deno.makeTempDirSync({ prefix: "crucible-seed-" });
+  try {
+    await (await startPostgres({ dataDir: dir })).close();
+    return await new Response(create({ cwd: dir, gzip: true, portable: true }, readdirSync(dir)))
+      .bytes();
+  } finally {
+    rmSync(dir, { recursive: true });
+  }
 }
-
-async function start(options: PGliteOptions): Promise<PGlite> {
-  const wasm = async (name: "pglite.wasm" | "initdb.wasm") =>
-    await WebAssembly.compile(await Deno.readFile(assetPath(name)));
-  return await PGlite.create({
-    pgliteWasmModule: await wasm("pglite.wasm"),
-    initdbWasmModule: await wasm("initdb.wasm"),
-    fsBundle: new Blob([await Deno.readFile(assetPath("pglite.data"))]),
-    parsers: { [INT8]: Number, [TIMESTAMPTZ]: isoTime, [BYTEA]: fromHex },
-    serializers: { [BYTEA]: toHex },
-    ...options,
-  });
-}
-
-// PGlite's own conversions go a byte at a time, and were most of the cost of reading a log.
-const BYTEA = 17;
-const fromHex = (text: string) => new Uint8Array(Buffer.from(text.slice(2), "hex"));
-const toHex = (bytes: Uint8Array) => `\\x${Buffer.from(bytes).toString("hex")}`;
 
 function connection(pg: PGlite | Transaction): Connection {
+  // Queries here wait for no I/O, so a long series of them would starve every socket.
+  const yielding = async <T>(result: Promise<T>) => await nextTurn(await result);
   return {
-    async query(text, params) {
-      const { rows } = await pg.query(text, params);
-      // Queries here wait for no I/O, so a long series of them would starve every socket.
-      await nextTurn();
-      return rows;
-    },
-    script: (text) => pg.exec(text),
+    query: async (text, params) => (await yielding(pg.query(text, params))).rows,
+    script: (text) => yielding(pg.exec(text)),
   };
 }

@@ -2,6 +2,7 @@
 
 import { addUsd } from "../../../engine/journal/state.ts";
 import type { Controller } from "../../base/context.ts";
+import { fullDisk } from "../../base/disk.ts";
 import { spendingToday } from "../../runs/ledger.ts";
 import { changingState, RUN_COLUMNS, transition } from "../../runs/store.ts";
 import type { Run } from "../../runs/types.ts";
@@ -28,7 +29,7 @@ export async function admitQueued(controller: Controller): Promise<void> {
 
 async function admit(controller: Controller, run: Run): Promise<Run | undefined> {
   if (await isFull(controller)) return;
-  const reason = await waitForMoney(controller, run);
+  const reason = fullDisk(controller.config.dataDir) ?? await waitForMoney(controller, run);
   if (reason) {
     const stillQueued = sql`id = ${run.id} and status = 'queued'`;
     if (reason === run.reason) return;

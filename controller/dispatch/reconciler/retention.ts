@@ -29,8 +29,15 @@ export async function applyRetention(controller: Controller): Promise<void> {
       and not exists (select from scopes where pack_digest = digest)
       and not exists (select from turns where pack_digest = digest and status = 'running')
       and not exists (select from runs where pack_digest = digest and not evidence_expired)`);
-  // The embedded database has no autovacuum.
-  if (db.kind === "embedded") await db.script("vacuum analyze");
+  if (db.kind === "embedded") await vacuum(controller);
+}
+
+/** The embedded database has no autovacuum. Requests get their turn between tables. */
+async function vacuum({ db, signal }: Controller): Promise<void> {
+  const tables = await db.rows<{ name: string }>(sql`
+    select oid::regclass::text as name from pg_class
+    where relkind = 'r' and relnamespace = current_schema()::regnamespace`);
+  for (const { name } of tables) if (!signal.aborted) await db.script(`vacuum analyze ${name}`);
 }
 
 /** Spares the parent of a rerun that has yet to fetch it. */

@@ -2,10 +2,11 @@
 
 import { Buffer } from "node:buffer";
 import type { Database } from "../../base/store/database.ts";
-import { type Sql, sql, values } from "../../base/store/sql.ts";
+import { joined, type Sql, sql, values } from "../../base/store/sql.ts";
 
 export const CHUNK_BYTES = 256 * 1024;
 const READ_BYTES = 4 * CHUNK_BYTES;
+const ROWS_AT_ONCE = 100;
 const NEWLINE = 0x0a;
 
 export class EvidenceFile {
@@ -81,6 +82,42 @@ export class EvidenceFile {
   }
 }
 
+/** Writes new files of a run, many small ones to a statement, since each commit waits for the disk. */
+export class FileWriter {
+  #rows: Sql[] = [];
+  #bytes = 0;
+
+  constructor(private readonly db: Database, private readonly runId: string) {}
+
+  async write(path: string, content: AsyncIterable<Uint8Array>): Promise<void> {
+    let held: Buffer = Buffer.alloc(0);
+    let start = 0;
+    for await (const piece of content) {
+      held = Buffer.concat([held, piece]);
+      for (; held.length >= CHUNK_BYTES; start += CHUNK_BYTES) {
+        await this.#add(path, start, held.subarray(0, CHUNK_BYTES));
+        held = held.subarray(CHUNK_BYTES);
+      }
+    }
+    if (held.length > 0 || start === 0) await this.#add(path, start, held);
+  }
+
+  async flush(): Promise<void> {
+    const rows = this.#rows.splice(0);
+    this.#bytes = 0;
+    if (rows.length === 0) return;
+    await this.db.rows(
+      sql`insert into evidence_chunks (run_id, path, start, size, data) values ${joined(rows)}`,
+    );
+  }
+
+  async #add(path: string, start: number, data: Uint8Array): Promise<void> {
+    this.#rows.push(sql`(${joined([this.runId, path, start, data.length, data])})`);
+    this.#bytes += data.length;
+    if (this.#bytes >= CHUNK_BYTES || this.#rows.length >= ROWS_AT_ONCE) await this.flush();
+  }
+}
+
 export interface StoredFile {
   /** Relative to the folder that was listed. */
   path: string;
@@ -100,13 +137,21 @@ export async function removePath(db: Database, runId: string, path: string): Pro
     where (run_id = ${runId} and path = ${path}) or (${under(runId, path)})`);
 }
 
-/** Each file under `folder` takes the place of the one that has its path without that folder. */
-export async function liftFiles(db: Database, runId: string, folder: string): Promise<void> {
-  const lifted = sql`substr(path, char_length(${folder}) + 2)`;
+/**
+ * Each of `paths` under `folder` takes the place of its namesake outside. No join finds them: with
+ * statistics from before the run, the planner would compare every file with every other.
+ */
+export async function liftFiles(
+  db: Database,
+  runId: string,
+  folder: string,
+  paths: string[],
+): Promise<void> {
   await db.rows(sql`
-    delete from evidence_chunks where run_id = ${runId}
-      and path in (select ${lifted} from evidence_chunks where ${under(runId, folder)})`);
-  await db.rows(sql`update evidence_chunks set path = ${lifted} where ${under(runId, folder)}`);
+    delete from evidence_chunks where run_id = ${runId} and path = any(${paths}::text[])`);
+  await db.rows(sql`
+    update evidence_chunks set path = substr(path, char_length(${folder}) + 2)
+    where ${under(runId, folder)}`);
 }
 
 /** `0` is the character after `/`. */

@@ -1,6 +1,5 @@
 // Evidence that travels whole, as a gzipped file or tar.
 
-import { Buffer } from "node:buffer";
 import { create, WriteEntry } from "tar";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import {
@@ -14,7 +13,7 @@ import { ApiError, notFound, tooLarge } from "../../base/errors.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sha256 } from "../../base/store/ids.ts";
 import { sql, values } from "../../base/store/sql.ts";
-import { CHUNK_BYTES, EvidenceFile, liftFiles, listFiles, removePath } from "./files.ts";
+import { EvidenceFile, FileWriter, liftFiles, listFiles, removePath } from "./files.ts";
 import { forgetFold } from "./journal.ts";
 
 type Bytes = ReadableStream<Uint8Array>;
@@ -86,18 +85,20 @@ async function receive(
   commit: (lift: () => Promise<void>) => Promise<void>,
 ): Promise<void> {
   const folder = `${INCOMING_DIR}/${crypto.randomUUID()}`;
+  const writer = new FileWriter(db, runId);
   const seen = new Set<string>();
   try {
     for await (const { path, content } of members) {
       if (seen.has(path)) throw new UserError(`the archive has ${path} twice`);
       seen.add(path);
-      await store(new EvidenceFile(db, runId, `${folder}/${path}`), readable(content));
+      await writer.write(`${folder}/${path}`, readable(content));
     }
+    await writer.flush();
     await db.transaction(async () => {
       const live =
         sql`select 1 from runs where id = ${runId} and status = 'running' for no key update`;
       if (!await db.row(live)) throw new ApiError(409, `the run ${runId} has ended`);
-      await commit(() => liftFiles(db, runId, folder));
+      await commit(() => liftFiles(db, runId, folder, [...seen]));
     });
   } catch (error) {
     await removePath(db, runId, folder);
@@ -154,18 +155,4 @@ async function* readable(content: Bytes): AsyncGenerator<Uint8Array> {
     if (error instanceof UserError) throw error;
     throw new UserError(`the body is not whole gzip data: ${messageOf(error)}`);
   }
-}
-
-async function store(file: EvidenceFile, content: AsyncIterable<Uint8Array>): Promise<void> {
-  const held: Uint8Array[] = [];
-  let start = 0;
-  let size = 0;
-  for await (const piece of content) {
-    held.push(piece);
-    size += piece.length;
-    if (size - start < CHUNK_BYTES) continue;
-    await file.append(start, Buffer.concat(held.splice(0)));
-    start = size;
-  }
-  if (size > start || size === 0) await file.append(start, Buffer.concat(held));
 }

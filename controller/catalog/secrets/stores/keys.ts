@@ -6,6 +6,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { type Config, list } from "../../../base/config.ts";
+import { writeWhole } from "../../../base/data_folder.ts";
 import { sha256 } from "../../../base/store/ids.ts";
 
 export interface Key {
@@ -34,11 +35,7 @@ export function readKeys(config: KeySettings): Key[] {
 export function createKey(config: KeySettings): Key {
   const path = keyFile(config);
   const text = `${randomBytes(KEY_BYTES).toString("base64")}\n`;
-  Deno.writeTextFileSync(`${path}.new`, text, { mode: 0o600 });
-  // A value must not outlive its key in a power cut.
-  using file = Deno.openSync(`${path}.new`);
-  file.syncSync();
-  Deno.renameSync(`${path}.new`, path);
+  writeWhole(path, text);
   return parseKeys(text, path)[0];
 }
 
