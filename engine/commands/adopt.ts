@@ -46,6 +46,10 @@ export default function (command: Command): void {
       }
       const large = printable(result.histories.flatMap(({ large }) => large).join(", "));
       if (large) warn(`the branch has files above 50 MiB, which GitHub may refuse: ${large}`);
+      const dropped = printable(result.histories.flatMap(({ dropped }) => dropped).join(", "));
+      if (dropped) {
+        warn(`files above 50 MiB that came and went are left out of the history: ${dropped}`);
+      }
       if (adopted.length === 0) {
         throw new UserError("there is nothing to adopt: no kept commit changes your files");
       }

@@ -1,9 +1,10 @@
-// Workspaces with the real Git LFS and git-crypt, and with a Git that has reftables.
+// Workspaces with the real Git LFS, git-crypt and Python, and with a Git that has reftables.
 
 import assert from "node:assert/strict";
 import { adopt, readResult } from "../../engine/host/workspace/mod.ts";
 import { pushBranches } from "../../engine/remote/github/pulls.ts";
 import { asUser, project, REPO, sh } from "../engine/host/workspace/support.ts";
+import { crucible, events } from "../support/mod.ts";
 import { apt, conda } from "./support/install.ts";
 
 const OWN = `${REPO}[workspace]\ndir = "../repo"`;
@@ -105,4 +106,36 @@ Deno.test("a repository with a reftable is cloned, worked in and adopted into", 
     using _ = await adopted(p);
     assert.equal(await user("git show won:a.txt main:a.txt"), "c\na");
   }
+});
+
+Deno.test("parallel candidates and verify read LFS data, and never another's Python bytecode", async () => {
+  await Promise.all([apt("git-lfs"), apt("python3")]);
+  await using p = project(REPO, {
+    "repo/.gitignore": "__pycache__/\n",
+    "repo/m.py": "N = 5\n",
+    "repo/agent.sh": `echo "N = $(echo 6918 | cut -c$((CRUCIBLE_CANDIDATE + 1)))" >m.py
+      seq 10 >new.csv`,
+    "repo/judge.py": `import glob, json, m, os
+rows = sum(len(open(name).readlines()) for name in glob.glob("*.csv"))
+print(json.dumps({"valid": os.path.exists(m.__cached__), "score": rows * 10 + m.N}))`,
+  });
+  p.write({
+    "pack/crucible.toml": `${REPO}[agent]\nbackend = "command"\nagent_cmd = "sh agent.sh"
+goal = "g"\n[judge]\nmeasure_cmd = "python3 judge.py"\ndirection = "higher"\n`,
+  });
+  await asUser(p)(
+    "git lfs install; git lfs track '*.csv'; seq 1000 >old.csv; git add -A; git commit -qm data",
+  );
+  const options = { cwd: p.path("pack"), env: { HOME: p.path("home") } };
+  const run = await crucible(
+    ["--manifest", "crucible.toml", "--iterations", "1", "--parallel", "4"],
+    options,
+  );
+  assert.equal(run.code, 0, run.stdout + run.stderr);
+  const scores = events(p.path("pack/state"), "row").map((event) => (event.row ?? event).score);
+  assert.deepEqual(scores.sort(), [10005, 10101, 10106, 10108, 10109], run.stdout + run.stderr);
+  assert.equal(p.read("pack/workspace/m.py"), "N = 9\n");
+  const verified = await crucible(["verify"], options);
+  assert.equal(verified.code, 0, verified.stdout + verified.stderr);
+  assert.equal(await sh(p, "find . -path '*/lfs/objects/*' -type f | cut -d/ -f2"), "repo\nrepo");
 });

@@ -17,17 +17,19 @@ const POINTER =
 export async function dropPassingLargeFiles(
   plumbing: Plumbing,
   commits: KeptCommit[],
-): Promise<{ commits: KeptCommit[]; large: string[] }> {
+): Promise<{ commits: KeptCommit[]; large: string[]; dropped: string[] }> {
   const sizes = await blobSizes(plumbing, commits);
   const isLarge = ({ id }: Change) => (sizes.get(id) ?? 0) > LARGE_BYTES;
   const last = new Map(commits.flatMap(({ changes }) => changes).map((it) => [it.path, it]));
   // What each path held before the change that was dropped.
   const before = new Map<string, string | undefined>();
+  const dropped = new Set<string>();
   const keep = (change: Change): Change[] => {
     const { path, id } = change;
     const was = before.has(path) ? before.get(path) : change.was;
     if (isLarge(change) && last.get(path) !== change) {
       before.set(path, was);
+      dropped.add(fromRaw(path));
       return [];
     }
     const isDeletion = !sizes.has(id) && change.mode !== GITLINK;
@@ -38,6 +40,7 @@ export async function dropPassingLargeFiles(
     commits: commits.map((commit) => ({ ...commit, changes: commit.changes.flatMap(keep) }))
       .filter(({ changes }) => changes.length > 0),
     large: [...last.values()].filter(isLarge).map(({ path }) => fromRaw(path)),
+    dropped: [...dropped],
   };
 }
 

@@ -34,8 +34,10 @@ export interface History {
   injected: Set<string>;
   /** Injected files, other than frozen ones, that the commits changed. */
   leftOut: string[];
-  /** Files above 50 MiB that the last commit has. Those that only came and went are in no commit. */
+  /** Files above 50 MiB that the last commit has. */
   large: string[];
+  /** Those that a later commit replaced or deleted, which `commits` do without. */
+  dropped: string[];
   /** The folder with its Git LFS data, if it has any. */
   lfs?: string;
   /** Git in this repository's objects, free of any configuration that a task wrote. */
@@ -139,7 +141,7 @@ async function readHistory(
         changes: commit.changes.filter((change) => !isInjected(change)),
       })),
     );
-  const { commits, large } = await without(all);
+  const { commits, large, dropped } = await without(all);
   const touched = all.flatMap(({ changes }) => changes.filter(isInjected)).map(({ path }) =>
     fromRaw(path)
   );
@@ -163,6 +165,7 @@ async function readHistory(
     injected,
     leftOut,
     large,
+    dropped,
     lfs,
     plumbing,
     withoutInjects,

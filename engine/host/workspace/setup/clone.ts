@@ -18,6 +18,7 @@ export type Source = NonNullable<Manifest["repo"]>;
 
 const REMOTE_CHECK_MS = 10_000;
 const NO_LOGIN = /could not read Username|Authentication failed/;
+const UNLISTED = "a repository that .gitmodules does not list";
 
 const CLONE = ["clone", "-q", "--template=", "--no-hardlinks", "--no-checkout", "--origin=origin"];
 
@@ -100,15 +101,8 @@ async function checkOut(dir: string, local: string | undefined, options: Cloning
     );
     await write();
   });
-  const listed = await processes.capture([
-    "git",
-    "-c",
-    "core.fsmonitor=",
-    "ls-files",
-    "-z",
-    "-t",
-    "--stage",
-  ], { cwd: dir });
+  const list = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "-t", "--stage"];
+  const listed = await processes.capture(list, { cwd: dir });
   const links = new TextDecoder().decode(requireSuccess("ls-files", listed))
     .matchAll(/(?:^|\0)H 160000 (\w+) 0\t([^\0]+)/g);
   for (const [, commit, path] of links) await addModule(dir, local, { path, commit }, options);
@@ -123,6 +117,7 @@ async function addModule(
 ): Promise<void> {
   const { run, note, top, trusted } = options;
   const dir = join(parent, path);
+  const name = relative(top, dir);
   const submodule = (...args: string[]) =>
     // A repository on this machine may have submodules on this machine; a remote one may not.
     run(
@@ -141,21 +136,13 @@ async function addModule(
     await run(dir, "update-ref", "--no-deref", "HEAD", commit);
     await checkOut(dir, theirs, options);
     if (declared) await submodule("absorbgitdirs").catch(noAnswer);
-    else {note(
-        `${
-          relative(top, dir)
-        } is a repository that .gitmodules does not list; it is cloned from ${theirs}`,
-      );}
+    else note(`${name} is ${UNLISTED}; it is cloned from ${theirs}`);
   } else if (!declared) {
-    note(
-      `${
-        relative(top, dir)
-      } is empty in the workspace: it is a repository that .gitmodules does not list`,
-    );
+    note(`${name} is empty in the workspace: it is ${UNLISTED}`);
   } else {
     await submodule("update", "--checkout", "--init", "--recursive").catch((error) => {
       if (!local || theirs || !(error instanceof GitError) || Repository.at(dir)) throw error;
-      note(`the submodule ${relative(top, dir)} is empty, as in your checkout: ${error.said}`);
+      note(`the submodule ${name} is empty, as in your checkout: ${error.said}`);
     });
   }
 }

@@ -2,7 +2,7 @@
 // that a crash left half made is never mistaken for a workspace.
 
 import { cpSync, readdirSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
 import { describeExit } from "../../../base/process/mod.ts";
@@ -59,7 +59,15 @@ export async function populate(
 ): Promise<Made> {
   const { workspaceDir: usual, packDir, repo, workspace: { setup_cmd } } = manifest;
   if (repo && !setup_cmd) {
-    return { cloned: true, source: await clone(repo, dir, { ...options, packDir }) };
+    const source = await clone(repo, dir, { ...options, packDir });
+    const folder = source && relative(source, resolve(packDir, repo.path!));
+    if (folder && manifest.workspace.cwd === undefined) {
+      options.note(
+        `[repo].path is a folder of ${source}, so all of that is cloned and commands start at its ` +
+          `top; [workspace].cwd = ${JSON.stringify(folder)} starts the judge's in the folder`,
+      );
+    }
+    return { cloned: true, source };
   }
   // `setup_cmd` can only make the usual folder, so a workspace elsewhere is a copy of that one.
   if (

@@ -52,6 +52,14 @@ export async function requireClean(
   const { paths } = await workspace.diff(workspace.head(), await checkout.capture());
   if (paths.length === 0) return;
   const shown = paths.slice(0, 3).join(", ") + (paths.length > 3 ? ", ..." : "");
+  const { processes } = checkout.plumbing;
+  const args = ["--no-optional-locks", "status", "--porcelain", "-unormal"];
+  if (await git(args, { cwd: workspace.dir, processes }).catch(noAnswer) === "") {
+    throw refusal(
+      `some files differ from its last commit although git status does not show them (${shown})`,
+      "clear their assume-unchanged or skip-worktree mark or run git add --renormalize, then commit",
+    );
+  }
   throw refusal(`a run would reset its uncommitted work (${shown})`, "commit or stash it");
 }
 

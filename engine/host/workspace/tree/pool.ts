@@ -58,7 +58,10 @@ export class Pool {
     const checkout = this.#create(dir);
     const side = new SideTree(checkout, async () => {
       const repository = await this.#freshMetadata(checkout, head());
-      return new TaskTree({ ...this.workspace, checkout, repository });
+      const tree = new TaskTree({ ...this.workspace, checkout, repository });
+      // A checkout converts their line endings, and leaves out those that are ignored.
+      await tree.restoreFrozen();
+      return tree;
     });
     this.#sides.push(side);
     return side;

@@ -35,6 +35,16 @@ export class Timestamps {
     this.#past(path).taken.set(`${second} ${size}`, content);
   }
 
+  /**
+   * Gives a task's edit the present time. It may have brought an old one along, as `mv` does, or shared
+   * its second with an edit that only the task's own tools saw.
+   */
+  renew(path: string): void {
+    const [entry, now] = [entryAt(path), new Date()];
+    if (!entry?.isFile() || wholeSeconds(entry.mtimeMs) === wholeSeconds(now.getTime())) return;
+    Deno.utimeSync(path, now, now);
+  }
+
   /** Call once a file has new content. Says whether its time had to move. */
   arrived(path: string, content: string, by: "engine" | "task"): boolean {
     const entry = entryAt(path);

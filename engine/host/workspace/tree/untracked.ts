@@ -49,9 +49,11 @@ export class UntrackedFiles {
       if (saved && saved.stamp === stampOf(entry, saved.linked)) missing.delete(path);
       else remove(join(this.root, path));
     }
+    const trackedFolders = new Set([...tracked].flatMap(parentsOf));
     let intact = true;
     for (const [path, saved] of missing) {
-      if ([...parentsOf(path), path].some((part) => tracked.has(part))) continue;
+      const isTaken = [...parentsOf(path), path].some((part) => tracked.has(part));
+      if (isTaken || trackedFolders.has(path)) continue;
       if (!this.#putBack(path, saved)) intact = false;
     }
     if (!intact) this.forget();
@@ -66,7 +68,9 @@ export class UntrackedFiles {
   #putBack(path: string, saved: Saved): boolean {
     const { entry, copy, linked } = saved;
     const file = join(this.root, path);
-    if (linked && stampOf(entryAt(copy)!, true) !== saved.stamp) {
+    const stored = entryAt(copy);
+    if (!stored && !entry.isDirectory()) return false;
+    if (linked && stampOf(stored!, true) !== saved.stamp) {
       this.#rewritten.add(path);
       return false;
     }
@@ -98,7 +102,7 @@ export class UntrackedFiles {
 /** A new link moves a file's change time, so that says nothing about a linked one. */
 function stampOf(entry: Stats, linked: boolean): string {
   if (entry.isDirectory()) return "folder";
-  return `${entry.ino} ${entry.size} ${entry.mtimeMs} ${linked || entry.ctimeMs}`;
+  return `${entry.ino} ${entry.mode} ${entry.size} ${entry.mtimeMs} ${linked || entry.ctimeMs}`;
 }
 
 /** With its time, by which build tools tell what is fresh. False for a socket or a pipe. */

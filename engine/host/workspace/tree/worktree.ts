@@ -64,6 +64,7 @@ export class Worktree {
       if (was?.id === id) continue;
       objects.mirror(id);
       const file = join(this.dir, fromRaw(path));
+      if (judged) this.timestamps.renew(file);
       if (!(judged && was) && !this.timestamps.knows(file)) continue;
       if (was) this.timestamps.had(file, was.id, was);
       this.timestamps.arrived(file, id, "task");

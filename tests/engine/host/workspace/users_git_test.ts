@@ -23,6 +23,7 @@ const FEATURES = [
    echo '*.key filter=included' >~/attributes; git config core.attributesFile '~/attributes'`,
   "git config core.fileMode false",
   "git config core.symlinks false",
+  "git config core.ignoreCase true",
 ];
 const NAMES = [
   "a.txt",
@@ -31,6 +32,7 @@ const NAMES = [
   "d/x.log",
   "keep.log",
   "x.tmp",
+  "Y.TMP",
   "m.c",
   "n.latin",
   "s.secret",
@@ -131,6 +133,13 @@ Deno.test("a checkout that is clean for the user's Git is a workspace", async ()
   assert.equal(await user("git status -s"), "");
 });
 
+Deno.test("an edit that git status hides is refused for what it is, and stays", async () => {
+  await using p = project(OWN);
+  await asUser(p)("git update-index --skip-worktree a.txt; echo mine >a.txt");
+  await assert.rejects(p.open(), /git status does not show them \(a\.txt\).*skip-worktree/);
+  assert.equal(await asUser(p)("cat a.txt; git ls-files -t"), "mine\nS a.txt");
+});
+
 Deno.test("a blobless sparse clone runs, stays sparse, and is adopted whole", async () => {
   await using p = project(`${REPO}[workspace]\ninject = ["judge"]`, {
     "pack/judge/j": "j",
@@ -216,6 +225,7 @@ Deno.test("every tree has the tags, also of a shallow SHA-256 worktree named by 
     echo .env >>shallow/.git/info/exclude`,
   );
   const w = await p.open();
+  assert.match(p.notes.join(), /all of that is cloned.*\[workspace\]\.cwd = "pkg"/);
   await sh(w, "git tag -a mine -m mine; touch .env new");
   await w.commit("keep");
   assert.equal(

@@ -434,6 +434,15 @@ Deno.test("no two contents of a path share a size and a whole second, and times 
   }
 });
 
+Deno.test("an edit that brings an old time along is newer than what was built before it", async () => {
+  await using p = project(REPO, { "repo/.gitignore": "out\n", "repo/same": "s" });
+  const w = await p.open();
+  await sh(w, "touch -t 200001010000 same; touch -t 200201010000 out; echo other | tee a.txt >new");
+  await sh(w, "touch -t 200101010000 a.txt new");
+  await w.snapshot();
+  assert.equal(await sh(w, "find a.txt new same -newer out"), "a.txt\nnew");
+});
+
 Deno.test("an isolated tree shows nothing of the task that had it before", async () => {
   await using p = project(`${REPO}[workspace]\nprepare_cmd = "mkdir deps; touch deps/d"`, {
     "repo/.gitignore": "*.o\n",
