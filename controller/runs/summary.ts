@@ -1,6 +1,5 @@
 import type { PlanState } from "../../engine/journal/plan_state.ts";
-import { planOf, type RunState } from "../../engine/journal/state.ts";
-import { standingOf } from "../../engine/journal/standing.ts";
+import type { RunState } from "../../engine/journal/state.ts";
 import { clip } from "../../engine/base/text/format.ts";
 import { foldRun } from "./evidence/journal.ts";
 import { notFound } from "../base/errors.ts";
@@ -8,6 +7,8 @@ import type { Database } from "../base/store/database.ts";
 import { sql } from "../base/store/sql.ts";
 import { RUN_COLUMNS } from "./store.ts";
 import type { Run, RunDetail, RunSummary, TaskStatus } from "./types.ts";
+import { playbookPlan, summarize } from "../../engine/journal/summary.ts";
+import { standingOf } from "../../engine/journal/standing.ts";
 
 const MAX_RESULT_LENGTH = 64 * 1024;
 const MAX_NOTE_LENGTH = 500;
@@ -17,22 +18,24 @@ export function taskStatus(state: RunState, plan: PlanState, task: string): Task
   return plan.rows.get(task)?.status ?? (isRunning ? "running" : "pending");
 }
 
-export function summarize(state: RunState): RunSummary {
-  const plan = state.start?.lane === "playbook" ? planOf(state) : undefined;
-  const resultRow = plan?.rows.get(plan.admitted.result);
-  const result = resultRow?.status === "pass" ? resultRow.output : undefined;
+/** The run's summary as it is stored: every declared task, and nothing of unbounded size. */
+export function storedSummary(state: RunState): RunSummary {
+  const { result } = summarize(state);
+  const plan = playbookPlan(state);
   return {
-    tasks: (plan?.admitted.tasks ?? []).map(({ name }) => {
-      const row = plan!.rows.get(name);
-      const { note = "", cost_usd = 0, cost_unknown, secs = 0, reused_from } = row ?? {};
-      const figures = {
+    tasks: (plan?.admitted.tasks ?? []).map(({ name: task }) => {
+      const { note = "", cost_usd = 0, cost_unknown, secs = 0, reused_from } =
+        plan!.rows.get(task) ?? {};
+      const status = taskStatus(state, plan!, task);
+      return {
+        task,
+        status,
         note: clip(note, MAX_NOTE_LENGTH),
         cost_usd,
         cost_unknown,
         secs,
         reused_from,
       };
-      return { task: name, status: taskStatus(state, plan!, name), ...figures };
     }),
     result: JSON.stringify(result ?? null).length > MAX_RESULT_LENGTH ? undefined : result,
     standing: standingOf(state.loop),
@@ -47,6 +50,6 @@ export async function runDetail(db: Database, id: string): Promise<RunDetail> {
   );
   if (!found) throw notFound("run", id);
   const { summary, ...run } = found;
-  const live = run.status === "running" ? summarize(await foldRun(db, run.id)) : undefined;
+  const live = run.status === "running" ? storedSummary(await foldRun(db, run.id)) : undefined;
   return { ...run, ...summary ?? live ?? { tasks: [], pr_links: [] } };
 }

@@ -1,5 +1,5 @@
 import type { Json } from "../../dsl/json.ts";
-import type { Progress } from "../../engine/runtime/evidence/protocol.ts";
+import type { Progress } from "../../engine/journal/summary.ts";
 import type { Lane, Status } from "../../engine/journal/events.ts";
 import type { PrLink } from "../../engine/journal/loop_events.ts";
 import type { Standing } from "../../engine/journal/standing.ts";

@@ -6,6 +6,7 @@ import { printableLines } from "../base/text/terminal.ts";
 import { CONTRACT_VERSION, VERSION } from "../base/version.ts";
 import { warn, write } from "./output.ts";
 import { example } from "./support.ts";
+import { EXIT } from "./interruptible.ts";
 
 /** Adds a command's flags and action. `table` lets a command describe the others. */
 export type Define = (command: Command, table: CommandTable) => void | Promise<void>;
@@ -23,7 +24,6 @@ export interface CommandTable {
 }
 
 const ROOT_FLAGS = ["-h", "--help", "-V", "--version", "--contract-version"];
-const EXIT_USAGE = 2;
 
 export async function runCli(table: CommandTable, given: string[]): Promise<void> {
   try {
@@ -91,7 +91,7 @@ function groupCommand(program: Command, name: string, table: CommandTable): Comm
 }
 
 function report(error: unknown): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage.code;
   // The operating system's own errors name the call and the path, which is all a user needs.
   if (
     error instanceof UserError || (error instanceof Error && /os error \d+/.test(error.message))
@@ -102,5 +102,5 @@ function report(error: unknown): number {
       `crucible hit a bug; please report this:\n${error instanceof Error ? error.stack : error}`,
     );
   }
-  return 1;
+  return EXIT.failed.code;
 }

@@ -1,6 +1,31 @@
+// How a command ends: its exit codes, and the signals that interrupt it.
+
 import { readerGone, warn } from "./output.ts";
 
-export const EXIT_INTERRUPTED = 130;
+/** docs/cli.md lists these. A loop's own codes come from its journal, in `journal/standing.ts`. */
+export const EXIT = {
+  ok: {
+    code: 0,
+    means:
+      "Success. A playbook was valid; a loop beat its baseline, solved its goal or did its task",
+  },
+  failed: {
+    code: 1,
+    means:
+      "It could not run, or a check failed. A loop gained nothing, or its gain was not confirmed",
+  },
+  usage: { code: 2, means: "The command line is wrong. From a loop, also: the agent escalated" },
+  notValid: {
+    code: 3,
+    means: "A playbook ran and is not valid: a required task failed, or a ceiling was hit",
+  },
+  waiting: { code: 4, means: "A playbook did all that it could, and a task waits for an answer" },
+  interrupted: {
+    code: 130,
+    means:
+      "A signal ended it, or its output was closed. A loop that has begun exits by its result instead",
+  },
+};
 
 /** Runs work that cleans up and throws when its signal aborts. That ends the command with 130. */
 export async function interruptible(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
@@ -10,7 +35,7 @@ export async function interruptible(work: (signal: AbortSignal) => Promise<void>
   } catch (error) {
     if (!signal.aborted) throw error;
     warn("interrupted");
-    Deno.exitCode = EXIT_INTERRUPTED;
+    Deno.exitCode = EXIT.interrupted.code;
   }
 }
 

@@ -5,7 +5,7 @@ import { runResearch } from "../lanes/research/mod.ts";
 import { shellQuote } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { eventLine } from "../journal/loop_lines.ts";
-import { statusOf } from "../views/loop_status.ts";
+import { statusJson } from "../views/status.ts";
 import { summaryLines } from "../views/loop_summary.ts";
 import type { LiveView } from "../views/live/mod.ts";
 import { interruptible } from "./interruptible.ts";
@@ -19,7 +19,7 @@ export function loopCommand(flags: RunFlags): Promise<void> {
     if (!state.start) signal.throwIfAborted();
     Deno.exitCode = exitCode;
     if (outcome === "error") warn(printable(`error: ${reason}`));
-    if (flags.json) return printJson(statusOf(state, undefined));
+    if (flags.json) return printJson(statusJson(state, undefined));
     if (flags.ui === "jsonl") return;
     const manifest = shellQuote(flags.manifest);
     const stateDir = flags.stateDir && shellQuote(flags.stateDir);

@@ -9,11 +9,10 @@ import { printable, printableLines } from "../base/text/terminal.ts";
 import type { LiveView } from "../views/live/mod.ts";
 import { flowStep, nextLines } from "../views/next_steps.ts";
 import { rerunLines, resultJson, resultLines } from "../lanes/playbook/text.ts";
-import { EXIT_INTERRUPTED, interruptSignal } from "./interruptible.ts";
+import { EXIT, interruptSignal } from "./interruptible.ts";
 import { closingTerminal, openLiveView, terminalSize } from "./live.ts";
 import { print, printJson, printNote, warn } from "./output.ts";
 
-const EXIT_NOT_VALID = 3;
 /** The task's log has the rest of a longer line. */
 const ECHO_WIDTH = 16 * 1024;
 
@@ -74,8 +73,9 @@ export function conclude(result: PlaybookResult, { json, jsonl }: Output): void 
   const columns = Deno.stdout.isTerminal() ? terminalSize().columns : undefined;
   if (json) printJson(resultJson(result));
   else if (!jsonl) print(resultLines(result, columns).join("\n"));
-  if (result.outcome === "stopped") Deno.exitCode = EXIT_INTERRUPTED;
-  else if (!result.valid) Deno.exitCode = EXIT_NOT_VALID;
+  if (result.outcome === "stopped") Deno.exitCode = EXIT.interrupted.code;
+  else if (result.outcome === "waiting") Deno.exitCode = EXIT.waiting.code;
+  else if (!result.valid) Deno.exitCode = EXIT.notValid.code;
 }
 
 function show(event: JournalEvent, { json, jsonl }: Output, live?: LiveView): void {
@@ -106,7 +106,7 @@ function pointToResult(
 
 /** What `--resume` needs besides itself to get further, or nothing if it cannot. */
 function resumeFlag({ outcome, reason, spentUsd, state }: PlaybookResult): string | undefined {
-  if (outcome === "stopped") return "";
+  if (outcome === "stopped" || outcome === "waiting") return "";
   if (outcome !== "budget") return;
   if (reason === "budget exceeded") return ` --max-cost ${Math.ceil(spentUsd * 2)}`;
   // The time ceiling counts from the run's start, pauses included.

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { readRun } from "../journal/mod.ts";
 import { liveRun } from "../runtime/run/lock.ts";
-import { statusLines, statusOf } from "../views/loop_status.ts";
+import { statusJson, statusLines } from "../views/status.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
 import { print, printJson } from "./output.ts";
 import { example } from "./support.ts";
@@ -21,7 +21,7 @@ export default function (command: Command): void {
           `the run in ${stateDir} ${live ? "is still setting up" : "never began"}`,
         );
       }
-      if (flags.json) printJson(statusOf(state, live));
+      if (flags.json) printJson(statusJson(state, live));
       else print(statusLines(state, live).join("\n"));
     });
 }

@@ -122,6 +122,13 @@ export interface TaskRetry extends StepId {
   waited?: true;
 }
 
+/** A step waits: for a quota `until` then, or else for an answer, which it does with no process. */
+export interface TaskWaiting extends StepId {
+  kind: "task_waiting";
+  note: string;
+  until?: number;
+}
+
 export interface Repair {
   label: string;
   round: number;
@@ -206,11 +213,13 @@ export type EventBody =
   | PlanAdmitted
   | TaskStarted
   | TaskRetry
+  | TaskWaiting
   | TaskResult
   | Spend
   | Shutdown
   | LoopEvent
   | { kind: "limits"; max_cost?: number; max_secs?: number }
+  | { kind: "task_answered"; task: string; answer: Json } & PlanId
   | { kind: "recovery"; class: string; iter: number; detail: string }
   | { kind: "reopened"; tasks: string[] } & PlanId
   | { kind: "agent"; event: AgentEvent } & Partial<StepId>

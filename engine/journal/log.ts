@@ -18,7 +18,13 @@ export interface JournalOptions {
   now?: () => number;
 }
 
-const SYNCED_KINDS = new Set(["run_started", "spend", "shutdown", "output_written"]);
+const SYNCED_KINDS = new Set([
+  "run_started",
+  "spend",
+  "shutdown",
+  "output_written",
+  "task_answered",
+]);
 
 export class Journal {
   readonly state: RunState = emptyState();

@@ -2,7 +2,15 @@
 // settled, so that scheduling a step costs the same in a graph of ten tasks or ten thousand.
 
 import type { AgentEvent } from "./agent_events.ts";
-import type { Ceiling, PlanAdmitted, Status, TaskResult, TaskStarted } from "./events.ts";
+import type {
+  Ceiling,
+  PlanAdmitted,
+  Status,
+  TaskResult,
+  TaskStarted,
+  TaskWaiting,
+} from "./events.ts";
+import type { Json } from "../../dsl/json.ts";
 
 export interface Row extends TaskResult {
   ts: number;
@@ -20,6 +28,9 @@ export interface OpenStep {
   failedAttempts: number;
   lastFailure?: { transport: string; note: string };
   waited: boolean;
+  /** What it waits for now, and the answer that ends the wait. */
+  waiting?: TaskWaiting;
+  answer?: Json;
   /** Spent by its failed attempts, and by the current one. */
   earlierCost: number;
   attemptCost: number;
@@ -47,6 +58,10 @@ export interface PlanState {
 
 export function isAcceptable(status: Status): boolean {
   return status === "pass" || status === "not_taken";
+}
+
+export function awaitsAnswer({ waiting }: OpenStep): boolean {
+  return waiting !== undefined && waiting.until === undefined;
 }
 
 export function admitPlan(admitted: PlanAdmitted): PlanState {

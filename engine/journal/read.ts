@@ -4,6 +4,7 @@ import type { JournalEvent } from "./events.ts";
 import { JOURNAL_FILE } from "./layout.ts";
 import { parseEvent } from "./parse.ts";
 import { fold, type RunState } from "./state.ts";
+import { type RunSummary, summarize } from "./summary.ts";
 
 const NEWLINE = 0x0a;
 const CHUNK_BYTES = 1 << 20;
@@ -11,6 +12,18 @@ const CHUNK_BYTES = 1 << 20;
 /** The state of the run in a state folder, or in a journal file. It may still be running. */
 export function readRun(path: string): RunState {
   return fold(readEvents(path));
+}
+
+/** A recorded run as the library hands it out. */
+export interface RunRecord {
+  summary: RunSummary;
+  /** The fold of the journal, which `onEvent` is given too. */
+  state: RunState;
+}
+
+export function readRecord(path: string): RunRecord {
+  const state = readRun(path);
+  return { summary: summarize(state), state };
 }
 
 /** The events of a state folder or a journal file, one at a time. */

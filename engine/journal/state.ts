@@ -12,10 +12,18 @@ import type {
   TaskResult,
   TaskRetry,
   TaskStarted,
+  TaskWaiting,
 } from "./events.ts";
 import { reduceLoop } from "./loop_reducer.ts";
 import { emptyLoopState, type LoopState } from "./loop_state.ts";
-import { addRow, admitPlan, type OpenStep, type PlanState, withoutRows } from "./plan_state.ts";
+import {
+  addRow,
+  admitPlan,
+  awaitsAnswer,
+  type OpenStep,
+  type PlanState,
+  withoutRows,
+} from "./plan_state.ts";
 
 export interface RunState {
   start?: RunStarted & { ts: number };
@@ -110,6 +118,14 @@ export function reduce(state: RunState, event: JournalEvent): void {
     case "task_retry":
       failAttempt(state, event);
       break;
+    case "task_waiting":
+      startWait(state, event);
+      break;
+    case "task_answered": {
+      const step = openStep(state, event);
+      if (step && awaitsAnswer(step)) step.answer = event.answer;
+      break;
+    }
     case "task_result":
       settle(state, event);
       break;
@@ -162,10 +178,27 @@ function startAttempt(state: RunState, event: TaskStarted & { ts: number }): voi
   if (!plan) return;
   const earlier = plan.open.get(event.task) ??
     { startedAt: event.ts, failedAttempts: 0, waited: false, earlierCost: 0 };
-  const step: OpenStep = { ...earlier, started: event, running: true, attemptCost: 0 };
+  const step: OpenStep = {
+    ...earlier,
+    started: event,
+    running: true,
+    waiting: undefined,
+    attemptCost: 0,
+  };
   plan.open.set(event.task, step);
   plan.begun.add(event.node);
   if (event.paid) state.turnsInFlight.add(step);
+}
+
+/** A wait for a quota keeps the step's slot, so that no other turn runs into the same quota. */
+function startWait(state: RunState, event: TaskWaiting): void {
+  const step = openStep(state, event);
+  if (!step) return;
+  step.waiting = event;
+  if (!awaitsAnswer(step)) return;
+  state.turnsInFlight.delete(step);
+  step.running = false;
+  step.answer = undefined;
 }
 
 function failAttempt(state: RunState, event: TaskRetry): void {
@@ -173,6 +206,7 @@ function failAttempt(state: RunState, event: TaskRetry): void {
   if (!step) return;
   state.turnsInFlight.delete(step);
   step.running = false;
+  step.waiting = undefined;
   step.failedAttempts = event.attempt;
   step.lastFailure = { transport: event.transport, note: event.note };
   step.waited ||= event.waited === true;

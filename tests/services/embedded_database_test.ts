@@ -16,7 +16,15 @@ Deno.test("the embedded database syncs a write before it is acknowledged, and it
   await debian({ strace: "/usr/bin/strace" });
   await using folder = await dataFolder();
   await using server = await startController({ dataDir: folder.dir });
-  const trace = ["-y", "-o", "trace", "-e", "trace=/write|send|sync", "-p", `${server.process.pid}`];
+  const trace = [
+    "-y",
+    "-o",
+    "trace",
+    "-e",
+    "trace=/write|send|sync",
+    "-p",
+    `${server.process.pid}`,
+  ];
   await using tracer = daemon(["strace", ...trace], folder.dir);
   await tracer.ready(async () => (await Deno.readTextFile(folder.path("strace.log"))).length);
   for (let n = 0; n < 5; n++) await server.admin.post("/secrets", { name: `s${n}`, value: "v" });
@@ -58,11 +66,11 @@ Deno.test("R4: on a full disk the controller says so, and carries on with all it
   };
   await admin.upload("small", PACK);
 
-    await fill();
-    assertFull(await health(), 503);
-    assertFull(await admin.call("POST", "/playbooks/small/launch", { max_cost: 1 }), 507);
-    assertFull(await admin.call("PUT", "/playbooks/other/pack", await packOf(PACK)), 507);
-    assert.equal((await admin.get("/playbooks")).items.length, 1);
+  await fill();
+  assertFull(await health(), 503);
+  assertFull(await admin.call("POST", "/playbooks/small/launch", { max_cost: 1 }), 507);
+  assertFull(await admin.call("PUT", "/playbooks/other/pack", await packOf(PACK)), 507);
+  assert.equal((await admin.get("/playbooks")).items.length, 1);
 
   rmSync(filler);
   assert.equal((await health()).status, 200);

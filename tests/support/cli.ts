@@ -34,7 +34,10 @@ export const BASE_ENV = {
 };
 
 /** Starts Crucible. `output` grows as it prints; `done` gives `{code, signal, stdout, stderr}`. */
-export function startCrucible(args, { cwd = SANDBOX, env = {}, stdin, uid, gid, wrapper = [] } = {}) {
+export function startCrucible(
+  args,
+  { cwd = SANDBOX, env = {}, stdin, uid, gid, wrapper = [] } = {},
+) {
   const [program, ...words] = [...wrapper, ...CRUCIBLE, ...args];
   const child = new Deno.Command(program, {
     args: words,

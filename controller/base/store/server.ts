@@ -5,7 +5,8 @@ import { type Connection, type Driver, INT8, isoTime, TIMESTAMPTZ } from "./data
 /** A controller that hangs inside a transaction must not hold the others' locks for ever. */
 const IDLE_LIMIT = "set local idle_in_transaction_session_timeout = '60s'";
 const THIS_HOST = /^(localhost|127\.0\.0\.1|\[?::1\]?|(\/|%2f).*)$/i;
-const TLS_ADVICE = "A database on another host is reached by TLS, and its certificate is checked. " +
+const TLS_ADVICE =
+  "A database on another host is reached by TLS, and its certificate is checked. " +
   "Add ?sslrootcert=FILE to DATABASE_URL for a CA of its own, or ?sslmode=disable to do without";
 
 export async function serverDriver(url: string): Promise<Driver> {
@@ -53,7 +54,10 @@ function defaultTls({ hostname, searchParams }: URL): "verify-full" | undefined 
 }
 
 /** A pooler, where a prepared statement may not outlive its transaction, makes up its process id. */
-async function isPooled(url: string, options: postgres.Options<Record<string, postgres.PostgresType>>): Promise<boolean> {
+async function isPooled(
+  url: string,
+  options: postgres.Options<Record<string, postgres.PostgresType>>,
+): Promise<boolean> {
   const probe = postgres(url, { ...options, prepare: false });
   try {
     const reply = await probe`select pg_backend_pid() as pid`;

@@ -1,7 +1,7 @@
 // A run as a job: its time follows its journal, it resumes after a crash, and its journal gives its verdict.
 
 import { messageOf, UserError } from "../../../dsl/errors.ts";
-import { standing } from "../../../engine/runtime/evidence/progress.ts";
+import { summarize } from "../../../engine/journal/summary.ts";
 import { emptyState, planOf, type RunState } from "../../../engine/journal/state.ts";
 import { historyRecord } from "../../../engine/lanes/playbook/history.ts";
 import { elapsedSecs } from "../../../engine/journal/loop_state.ts";
@@ -13,7 +13,7 @@ import { foldRun, forgetFold } from "../../runs/evidence/journal.ts";
 import { INCOMING_DIR } from "../../runs/evidence/uploads.ts";
 import { book } from "../../runs/ledger.ts";
 import { findRun, RUN_COLUMNS, transition } from "../../runs/store.ts";
-import { summarize } from "../../runs/summary.ts";
+import { storedSummary } from "../../runs/summary.ts";
 import type { Run, RunStatus } from "../../runs/types.ts";
 import { json, sql } from "../../base/store/sql.ts";
 import { countScheduledRun } from "../../runs/schedules/store.ts";
@@ -104,8 +104,8 @@ function finalRow(
 ): { to: RunStatus; set: Record<string, unknown> } {
   const own = verdict(run, state, cause);
   const { status, reason } = killed ? blame(own, state, cause) : own;
-  const { best_score, progress } = standing(state);
-  const summary = summarize(state);
+  const best_score = state.loop.best?.score;
+  const summary = storedSummary(state);
   for (const task of summary.tasks) if (task.status === "running") task.status = "pending";
   return {
     to: status,
@@ -116,7 +116,7 @@ function finalRow(
       cost_usd: Math.max(run.cost_usd, Number.isFinite(state.spent) ? state.spent : 0),
       cost_unknown: run.cost_unknown || state.costUnknown || state.turnsInFlight.size > 0,
       best_score: Number.isFinite(best_score) ? best_score : null,
-      progress: json({ ...progress, needs: undefined }),
+      progress: json({ ...summarize(state).progress, needs: undefined }),
       summary: json(summary),
       history: json(historyRecord(state)),
       ended_at: sql`now()`,

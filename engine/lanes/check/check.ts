@@ -10,7 +10,7 @@ import { readBrief } from "../research/agent/prompt.ts";
 import { CUSTOM_CAPABILITY, turnsOf } from "../research/graphs.ts";
 import { linkNeighbours } from "../../host/neighbours.ts";
 import { goalOf } from "../research/settings.ts";
-import { childSettings } from "../../runtime/run/children.ts";
+import { childSettings } from "../../runtime/run/environment.ts";
 import { plural } from "../../base/text/format.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
 import { expandInjects, openWorkspace } from "../../host/workspace/mod.ts";

@@ -12,7 +12,7 @@ import type { LoopState, Segment } from "../../journal/loop_state.ts";
 import { readRun } from "../../journal/mod.ts";
 import { bearsOut, type Gain, gainIn, standingOf } from "../../journal/standing.ts";
 import { type JudgeSettings, loadPack } from "../../pack/manifest/mod.ts";
-import { childSettings } from "../../runtime/run/children.ts";
+import { childSettings } from "../../runtime/run/environment.ts";
 import { lockState } from "../../runtime/run/lock.ts";
 import { archivedRuns, stateDirOf } from "../../runtime/run/mod.ts";
 import { missingFrom } from "./uncommitted.ts";

@@ -10,6 +10,33 @@ import {
   verdictOf,
 } from "../../runtime/executor/mod.ts";
 import { type History, historyEntry, historyInput } from "./history.ts";
+import { awaitsAnswer, type RunState } from "../../journal/mod.ts";
+import { type RunSummary, summarize } from "../../journal/summary.ts";
+
+export interface PlaybookResult extends RunSummary {
+  runId: string;
+  valid: boolean;
+  /** `finished`, `complete`, `error`, `budget`, `waiting`, or `stopped` if it was interrupted. */
+  outcome: string;
+  reason: string;
+  /** Absent when a plan ran without a pack. */
+  stateDir?: string;
+  /** The whole fold of the journal, with the rows of instances and rounds. */
+  state: RunState;
+}
+
+export function playbookResult(state: RunState, stateDir?: string): PlaybookResult {
+  const { outcome, reason, valid = false } = state.shutdown!;
+  return {
+    ...summarize(state),
+    runId: state.start!.run_id,
+    outcome,
+    reason,
+    valid,
+    stateDir,
+    state,
+  };
+}
 
 export interface PlayOptions extends Pick<ExecuteOptions, "journal" | "runner" | "signal"> {
   history?: History;
@@ -29,6 +56,11 @@ export async function play(graph: Graph, options: PlayOptions): Promise<void> {
   if (signal?.aborted) {
     journal.append({ kind: "shutdown", outcome: "stopped", reason: "interrupted" });
     return;
+  }
+  const waiting = [...plan.open.values()].filter(awaitsAnswer).map(({ started }) => started.task);
+  if (waiting.length > 0) {
+    const reason = `waiting for an answer to ${waiting.join(", ")}`;
+    return void journal.append({ kind: "shutdown", outcome: "waiting", reason });
   }
   await options.beforeShutdown?.();
   const entry = historyEntry(graph, plan);

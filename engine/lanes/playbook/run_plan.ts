@@ -14,8 +14,7 @@ import {
 import { bareRunner } from "../../runtime/tasks/mod.ts";
 import { VERSION } from "../../base/version.ts";
 import { loadHistory } from "./history.ts";
-import { checkCeilings, play } from "./play.ts";
-import { type PlaybookResult, playbookResult } from "./result.ts";
+import { checkCeilings, play, type PlaybookResult, playbookResult } from "./play.ts";
 
 export interface PlanOptions extends
   Pick<

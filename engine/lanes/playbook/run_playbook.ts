@@ -32,9 +32,8 @@ import { loadHistory } from "./history.ts";
 import { missingSettings } from "./lacks.ts";
 import { admitWithFiles } from "./pack_files.ts";
 import { writePatches } from "../../journal/patches.ts";
-import { checkCeilings, play } from "./play.ts";
+import { checkCeilings, play, type PlaybookResult, playbookResult } from "./play.ts";
 import { ASKED_FOR, planRerun } from "./rerun_plan.ts";
-import { type PlaybookResult, playbookResult } from "./result.ts";
 import { checkResumable, hasEnded, recover } from "./resume.ts";
 import { reuseParent } from "./reuse.ts";
 

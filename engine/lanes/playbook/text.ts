@@ -1,9 +1,10 @@
 // A playbook's result, and a rerun's plan, as plain lines.
 
 import type { RerunPlan } from "../../journal/events.ts";
-import type { PlaybookResult, TaskSummary } from "./result.ts";
+import type { PlaybookResult } from "./play.ts";
 import { clip, formatCost, plural } from "../../base/text/format.ts";
 import { printable } from "../../base/text/terminal.ts";
+import type { TaskSummary } from "../../journal/summary.ts";
 
 const DETAIL_INDENT = "    ";
 

@@ -7,7 +7,7 @@ import type { Run } from "../../runtime/run/mod.ts";
 import { formatS3Uri, parseS3Prefix, S3, type S3Location } from "../../remote/s3/mod.ts";
 import { artifactText, findArtifacts } from "./artifacts.ts";
 import { goalSlug, publishedRunId } from "./names.ts";
-import { headlineOf, rowsIn, type StoredRow, storedRows } from "./summary.ts";
+import { indexEntry, rowsIn, type StoredRow, storedRows } from "./summary.ts";
 
 interface Options {
   signal: AbortSignal;
@@ -68,7 +68,7 @@ export class Bucket {
       if (diff) await put(`${this.#folder}/diffs/${name}`, diff, "text/plain");
       this.#rowsSent++;
     }
-    const headline = headlineOf(state, outcome);
+    const headline = indexEntry(state, outcome);
     const rows = { rows: storedRows(state.loop.rows), earlier_rows: storedRows(earlier) };
     await this.uploadJournal(options);
     await put(`${this.#folder}/RESULTS.md`, results, "text/markdown");

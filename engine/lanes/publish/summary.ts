@@ -7,6 +7,7 @@ import type { RunState } from "../../journal/mod.ts";
 import { standingOf } from "../../journal/standing.ts";
 import { clip } from "../../base/text/format.ts";
 import { publishedRunId } from "./names.ts";
+import { summarize } from "../../journal/summary.ts";
 
 const rowSchema = z.object({
   iter: z.int(),
@@ -26,8 +27,9 @@ const storedSchema = z.object({
 export type StoredRow = z.output<typeof rowSchema>;
 
 /** What `index/` holds of a run. Its outcome is `running` until it ends. */
-export function headlineOf(state: RunState, outcome: string) {
-  const { loop, spent, costUnknown } = state;
+export function indexEntry(state: RunState, outcome: string) {
+  const { loop } = state;
+  const { progress, spentUsd, costUnknown } = summarize(state);
   const { baseline = null, best = null, keeps = 0, holdout } = standingOf(loop) ?? {};
   return {
     run_id: publishedRunId(state),
@@ -38,10 +40,10 @@ export function headlineOf(state: RunState, outcome: string) {
     baseline_score: baseline,
     best_score: best,
     holdout,
-    iterations: loop.iterations,
+    iterations: progress.done,
     keeps,
     commit: loop.head,
-    cost_usd: spent,
+    cost_usd: spentUsd,
     cost_unknown: costUnknown || undefined,
     elapsed_secs: elapsedSecs(loop),
     identity: loop.identity,

@@ -3,11 +3,10 @@
 import { fieldOf, type JsonObject, objectOf, own } from "../../../dsl/json.ts";
 import { type RouteTask, type Task, UNCERTAIN } from "../../../dsl/plan/mod.ts";
 import type { Graph, Job, Outcome, Runner } from "../../runtime/executor/mod.ts";
-import { judgeEvaluation } from "../../runtime/tasks/evaluate.ts";
+import { judgeEvaluation, runTopK } from "../../runtime/tasks/scores.ts";
 import type { Host } from "../../runtime/tasks/host.ts";
 import { failed, ownNote, passed } from "../../runtime/tasks/outcomes.ts";
 import { runRoute } from "../../runtime/tasks/route/mod.ts";
-import { runTopK } from "../../runtime/tasks/top_k.ts";
 import { firstOption, type Outputs } from "./outputs.ts";
 import { ANY_OPTION, choiceOf, labelsFor, type ReaderTable } from "./readers.ts";
 import { statusOf, stubOf, type StubTable } from "./stubs.ts";

@@ -1,30 +1,40 @@
-// Where ranking and scoping turns run: a throwaway clone, an agent without GitHub's tokens, and one
-// cost ceiling for all the turns.
+// Where ranking and scoping turns run: a throwaway clone, an agent without GitHub's tokens, and a
+// journal in memory. Each turn is a plan of one task, so the executor holds it to the ceiling.
 
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "smol-toml";
 import { UserError } from "../../../dsl/errors.ts";
-import { type Agent, openAgent, resolveSecrets, type TurnResult } from "../../host/agents/mod.ts";
+import { openAgent } from "../../host/agents/mod.ts";
 import { refuseLogin, type Remote, shallowClone } from "../../remote/cluster/clone.ts";
 import { TOKEN_VARIABLES } from "../../base/github_token.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import { loadManifest, type Manifest } from "../../pack/manifest/mod.ts";
-import { Processes, redactor } from "../../base/process/mod.ts";
-import { engineSecrets, taskEnvironment } from "../../runtime/run/environment.ts";
+import { lastLine, Processes } from "../../base/process/mod.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
 import { openWorkspace, type Workspace } from "../../host/workspace/mod.ts";
-import type { Meter } from "./meter.ts";
 import type { TurnOptions } from "./types.ts";
+import { taskDefaults } from "../../../dsl/plan/types.ts";
+import { clip, formatCost } from "../../base/text/format.ts";
+import { Journal } from "../../journal/mod.ts";
+import { buildGraph, executePlan, type Job, type Outcome } from "../../runtime/executor/mod.ts";
+import { childSettings } from "../../runtime/run/environment.ts";
+import {
+  failed,
+  passed,
+  takeTurn,
+  transportOutcome,
+  type Turn,
+  turnRecord,
+} from "../../runtime/tasks/mod.ts";
+import type * as z from "zod/mini";
 
 const CLONE_DEPTH = 50;
-const ATTEMPTS = 3;
-const RETRY_PAUSE_MS = 1000;
 
 export interface Desk extends AsyncDisposable {
   manifest: Manifest;
   stateDir: string;
+  journal: Journal;
   /** A clone that no turn works in, and its commit. */
   source: string;
   commit: string;
@@ -38,7 +48,26 @@ export function isUrl(repo: string): boolean {
   return /^[^/]+:/.test(repo) && !existsSync(repo);
 }
 
-export async function openDesk(remote: Remote, meter: Meter, options: TurnOptions): Promise<Desk> {
+/** It is opened before the desk, so that a failure at any point still has its cost. */
+export function openJournal({ maxCost, onSpend }: TurnOptions): Journal {
+  const journal = new Journal();
+  journal.append({ kind: "limits", max_cost: maxCost || undefined });
+  journal.subscribe(({ kind }, { spent }) => kind === "spend" && onSpend?.(spent));
+  return journal;
+}
+
+export function requireFunds({ state: { spent, maxCost = Infinity } }: Journal): void {
+  if (spent < maxCost) return;
+  throw new UserError(
+    `${formatCost(spent)} is spent, and the ceiling is $${maxCost}; raise --max-cost`,
+  );
+}
+
+export async function openDesk(
+  remote: Remote,
+  journal: Journal,
+  options: TurnOptions,
+): Promise<Desk> {
   const { env, overrides, note, signal } = options;
   const url = isUrl(remote.url) ? refuseLogin(remote.url) : resolve(remote.url);
   if (!isUrl(url) && !existsSync(url)) throw new UserError(`there is no repository at ${url}`);
@@ -47,17 +76,14 @@ export async function openDesk(remote: Remote, meter: Meter, options: TurnOption
   const [source, stateDir] = [join(root, "source"), join(root, "desk/state")];
   const manifest = await manifestAt(join(root, "desk"), source, options);
 
-  const inference = parseInference(env);
-  const redact = redactor([
-    ...resolveSecrets(manifest, env).values,
-    ...engineSecrets(env, inference),
-    ...TOKEN_VARIABLES.flatMap((name) => env[name]?.trim() || []),
-  ]);
-  const inherited = taskEnvironment(env, inference);
-  for (const name of TOKEN_VARIABLES) delete inherited[name];
-  const processes = resources.use(new Processes({ env: inherited, redact }));
+  const children = childSettings(manifest, env, TOKEN_VARIABLES);
+  const { redact = (text) => text } = children;
+  const processes = resources.use(new Processes(children));
   const agent = openAgent(manifest, {
-    ...{ stateDir, processes, env, inference },
+    stateDir,
+    processes,
+    env,
+    inference: parseInference(env),
     overrides: { ...overrides, backend: manifest.agent.backend },
     record() {},
   });
@@ -77,10 +103,40 @@ export async function openDesk(remote: Remote, meter: Meter, options: TurnOption
   const workspace = await openWorkspace(manifest, { stateDir, processes, note, signal });
   resources.defer(() => workspace.close());
   const held = resources.move();
+  const host = { journal, processes, env, manifest, agent };
+  const log = (task: string, event: object) =>
+    options.onLog?.(redact(JSON.stringify({ task, ...event })));
+  journal.subscribe((entry) => entry.kind === "agent" && log(entry.task!, entry.event));
+
+  async function ask(name: string, prompt: string, env?: Record<string, string>): Promise<string> {
+    const turns: Turn[] = [];
+    async function attempt(job: Job): Promise<Outcome> {
+      log(name, { kind: "prompt", text: prompt });
+      turns.push(await takeTurn(job, host, { prompt, tree: workspace, env }));
+      const outcome = judgeTurn(turns.at(-1)!);
+      return { ...outcome, ...turnRecord(job, host, turns, outcome) };
+    }
+    const task = { ...taskDefaults(name), kind: "agent", prompt, repair: 0 } as const;
+    const graph = buildGraph({ type: "playbook", tasks: [task], params: {} }, new Set());
+    const id = { iter: journal.state.plans.size, candidate: 0 };
+    const plan = await executePlan(graph, { journal, runner: { attempt }, id, signal });
+    signal.throwIfAborted();
+    const { status, output, note } = plan.rows.get(name)!;
+    if (status === "pass") return output as string;
+    requireFunds(journal);
+    if (status === "transport") options.onOutage?.();
+    throw new UserError(`the ${name} turn failed: ${note}`);
+  }
+
   return {
-    ...{ manifest, stateDir, source, commit, workspace, redact },
-    ask: (task, prompt, env) =>
-      ask({ agent, workspace, meter, redact }, { task, prompt, env }, options),
+    manifest,
+    stateDir,
+    journal,
+    source,
+    commit,
+    workspace,
+    redact,
+    ask,
     [Symbol.asyncDispose]: () => held.disposeAsync(),
   };
 }
@@ -99,34 +155,20 @@ function manifestAt(dir: string, source: string, options: TurnOptions): Promise<
   return loadManifest(path);
 }
 
-async function ask(
-  { agent, workspace, meter, redact }: Pick<Desk, "workspace" | "redact"> & {
-    agent: Agent;
-    meter: Meter;
-  },
-  request: { task: string; prompt: string; env?: Record<string, string> },
-  { onLog, onOutage, signal }: TurnOptions,
-): Promise<string> {
-  const log = (event: object) => onLog?.(redact(JSON.stringify({ task: request.task, ...event })));
-  for (let attempt = 1;; attempt++) {
-    meter.requireFunds();
-    log({ kind: "prompt", text: request.prompt });
-    const turn: TurnResult = await agent.turn({
-      ...request,
-      tree: workspace,
-      budgetUsd: meter.left,
-      onEvent: log,
-      onSpend: (usd) => meter.add(usd),
-      signal: AbortSignal.any([signal, meter.overrun]),
-    });
-    meter.unknown ||= turn.costUnknown;
-    signal.throwIfAborted();
-    if (turn.ending === "done") return turn.text;
-    meter.requireFunds();
-    if (turn.ending !== "transport" || turn.retryAt || attempt === ATTEMPTS) {
-      if (turn.ending === "transport" || turn.ending === "fatal") onOutage?.();
-      throw new UserError(`the ${request.task} turn failed: ${turn.note}`);
-    }
-    await sleep(RETRY_PAUSE_MS * attempt, undefined, { signal });
+/** Whoever asked is waiting for an answer, so a spent quota is not waited out. */
+function judgeTurn(turn: Turn): Outcome {
+  if (turn.ending === "done") return passed(turn.text);
+  if (turn.ending !== "transport" && turn.ending !== "fatal") return failed(turn.note);
+  return { ...transportOutcome(turn), ...turn.retryAt && { final: true } };
+}
+
+/** Only the last line counts, so a verdict that the agent quotes from an issue is not its own. */
+export function verdictIn<T>(answer: string, schema: z.ZodMiniType<T>): T {
+  const line = lastLine(answer, (line) => !/^\s*`{3,}\s*$/.test(line))?.trim() ?? "";
+  try {
+    return schema.parse(JSON.parse(line.replace(/^`|`$/g, "")));
+  } catch {
+    const said = line ? `its last line was ${clip(line, 300)}` : "it said nothing";
+    throw new UserError(`the agent gave no verdict: ${said}`);
   }
 }

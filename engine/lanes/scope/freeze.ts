@@ -7,25 +7,25 @@ import { formatCost } from "../../base/text/format.ts";
 import { codeBlock, codeSpan } from "../../base/text/markdown.ts";
 import { entryAt, replaceFile } from "../../host/workspace/files.ts";
 import { packDigest, SCOPE_FILE } from "./digest.ts";
-import type { Meter } from "./meter.ts";
 import type { Goal, Round, ScopeOptions } from "./types.ts";
+import type { RunState } from "../../journal/mod.ts";
 
 interface Outcome {
   goal: Goal;
   warnings: string[];
   rounds: Round[];
-  meter: Meter;
+  state: RunState;
 }
 
 /** Returns the pack's digest. */
 export async function freeze(outcome: Outcome, options: ScopeOptions): Promise<string> {
-  const { goal, warnings, rounds, meter } = outcome;
+  const { goal, warnings, rounds, state } = outcome;
   const { packDir, force, propose } = options;
   const path = join(packDir, SCOPE_FILE);
   if (entryAt(path) && !force) throw new UserError(`${path} exists; add --force to replace it`);
   const manifest = await loadManifest(join(packDir, "crucible.toml"));
   const digest = await packDigest(packDir);
-  const commands = commandsOf(manifest);
+  const commands = listCommands(manifest);
   const sections = [
     "# Scope",
     `Digest: \`${digest}\``,
@@ -34,7 +34,7 @@ export async function freeze(outcome: Outcome, options: ScopeOptions): Promise<s
     warnings.length > 0 && codeBlock(warnings.join("\n")),
     commands && `## Commands in the manifest\n\n${codeBlock(commands)}`,
     propose &&
-    `## Drafting\n\nAn agent drafted this pack, for ${formatCost(meter.spent, meter.unknown)}.`,
+    `## Drafting\n\nAn agent drafted this pack, for ${formatCost(state.spent, state.costUnknown)}.`,
     ...rounds.map(roundText),
     `## Still to do\n\n${pending(manifest, options).map((step) => `- [ ] ${step}`).join("\n")}`,
   ];
@@ -47,7 +47,7 @@ export function rejection(error: unknown): string {
     `any of it.\n\n${codeBlock(messageOf(error))}\n`;
 }
 
-function commandsOf({ workspace, agent, judge, world, preflight }: Manifest): string {
+function listCommands({ workspace, agent, judge, world, preflight }: Manifest): string {
   const tables = { workspace, agent, judge, "judge.selftest": judge?.selftest, world, preflight };
   return Object.entries(tables).flatMap(([table, settings]) =>
     Object.entries(settings ?? {})

@@ -7,11 +7,11 @@ import { Processes } from "../../base/process/mod.ts";
 import { clip } from "../../base/text/format.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
 import { git } from "../../base/git.ts";
-import { verdictIn } from "./answer.ts";
-import { openDesk } from "./desk.ts";
+import { openDesk, openJournal, verdictIn } from "./desk.ts";
 import { goalOfIssue } from "./ingest.ts";
-import { Meter } from "./meter.ts";
 import type { Goal, Ranking, TurnOptions, Verdict } from "./types.ts";
+import type { Journal } from "../../journal/mod.ts";
+import { overBudget } from "../../runtime/executor/mod.ts";
 
 export interface RankOptions extends TurnOptions {
   /** Its name, or its text if that has been read already. */
@@ -63,30 +63,30 @@ export async function rankText(options: TurnOptions & { issue: Goal }): Promise<
 }
 
 async function ranking(options: RankOptions, look: Look): Promise<Ranking> {
-  const meter = new Meter(options.maxCost, options.onSpend);
-  const outcome = await rank(options, look, meter).catch((error) => {
+  const journal = openJournal(options);
+  const outcome = await rank(options, look, journal).catch((error) => {
     options.signal.throwIfAborted();
     if (error instanceof UserError) return { error: clip(error.message, LONGEST_RATIONALE) };
     throw error;
   });
   return {
     ...outcome,
-    cost_usd: meter.spent,
-    ...meter.unknown && { cost_unknown: true },
-    over_budget: meter.overrun.aborted,
+    cost_usd: journal.state.spent,
+    ...journal.state.costUnknown && { cost_unknown: true },
+    over_budget: overBudget(journal.state),
   };
 }
 
-async function rank(options: RankOptions, look: Look, meter: Meter): Promise<Verdict> {
+async function rank(options: RankOptions, look: Look, journal: Journal): Promise<Verdict> {
   const { issue, workspace: url, ref } = options;
   const goal = typeof issue === "string" ? await goalOfIssue(issue, options) : issue;
-  await using desk = await openDesk({ url, ref }, meter, options);
-  const answer = await desk.ask(look.task, promptOf(goal, look));
+  await using desk = await openDesk({ url, ref }, journal, options);
+  const answer = await desk.ask(look.task, rankingPrompt(goal, look));
   const { tier, rationale, confidence } = verdictIn(answer, verdictSchema);
   return { tier, rationale: clip(rationale, LONGEST_RATIONALE), confidence: confidence ?? "high" };
 }
 
-function promptOf({ source, text }: Goal, { method, unsure, rationale }: Look): string {
+function rankingPrompt({ source, text }: Goal, { method, unsure, rationale }: Look): string {
   return `\
 Decide whether an automated loop could work on the issue below. \
 The loop has an agent edit the code, and keeps an edit only if a script scores it better. \

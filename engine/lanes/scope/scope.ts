@@ -7,11 +7,10 @@ import type { Findings } from "../../host/agents/mod.ts";
 import { clip, plural } from "../../base/text/format.ts";
 import { onDisk } from "../../host/workspace/disk_errors.ts";
 import { entryAt, remove, replaceFile } from "../../host/workspace/files.ts";
-import { openDesk } from "./desk.ts";
+import { openDesk, openJournal } from "./desk.ts";
 import { REJECTION_FILE, SCOPE_FILE } from "./digest.ts";
 import { freeze, rejection } from "./freeze.ts";
 import { ingest } from "./ingest.ts";
-import { Meter } from "./meter.ts";
 import { repoTable } from "./propose/complete.ts";
 import { readFiles, writeFiles } from "./propose/files.ts";
 import { Proposal } from "./propose/mod.ts";
@@ -24,7 +23,8 @@ const UNCONFINED = "the drafted pack's commands will run on this machine, as you
 /** A failure that a user can act on is a failed stage. Throws only on an interrupt or a bug. */
 export async function scope(options: ScopeOptions): Promise<ScopeReport> {
   const { packDir, propose, env, signal } = options;
-  const meter = new Meter(options.maxCost, options.onSpend);
+  const journal = openJournal(options);
+  const { state } = journal;
   const stages: Stage[] = [];
   const rounds: Round[] = [];
   await using resources = new AsyncDisposableStack();
@@ -42,10 +42,10 @@ export async function scope(options: ScopeOptions): Promise<ScopeReport> {
     propose: propose && (async () => {
       requireRoom(options);
       const remote = { url: propose.repo, ref: propose.repoRef };
-      const desk = resources.use(await openDesk(remote, meter, options));
+      const desk = resources.use(await openDesk(remote, journal, options));
       if (desk.manifest.agent.backend !== "sandbox") options.note(UNCONFINED);
       const repo = await repoTable(propose.repo, desk.commit, env);
-      proposal = new Proposal({ desk, meter, goal, repo, rounds }, options);
+      proposal = new Proposal({ desk, goal, repo, rounds }, options);
       return deliver(proposal, packDir);
     }),
     async validate() {
@@ -56,7 +56,7 @@ export async function scope(options: ScopeOptions): Promise<ScopeReport> {
       return [`the check passed${counted}`, ...warnings].join("\n");
     },
     async freeze() {
-      digest = await freeze({ goal, warnings: found.warnings, rounds, meter }, options);
+      digest = await freeze({ goal, warnings: found.warnings, rounds, state }, options);
       return `wrote ${join(packDir, SCOPE_FILE)} for ${digest}`;
     },
   };
@@ -72,8 +72,8 @@ export async function scope(options: ScopeOptions): Promise<ScopeReport> {
     options.onStage?.(stage);
     if (!stage.passed) break;
   }
-  const unknown = meter.unknown && { cost_unknown: true as const };
-  return { stages, digest, cost: meter.spent, ...unknown, ...propose && { rounds } };
+  const unknown = state.costUnknown && { cost_unknown: true as const };
+  return { stages, digest, cost: state.spent, ...unknown, ...propose && { rounds } };
 }
 
 /** Before any turn is paid for. */

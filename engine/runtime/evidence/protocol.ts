@@ -2,6 +2,7 @@
 
 import { FILES_DIR, JOURNAL_FILE, LOGS_DIR, PATCHES_DIR } from "../../journal/layout.ts";
 import type { Input } from "../../journal/loop_events.ts";
+import type { Progress } from "../../journal/summary.ts";
 
 const MIB = 2 ** 20;
 
@@ -24,14 +25,6 @@ export const MAX_REPORT_BYTES = 2 * MIB;
 /** A live playbook sends the start of each task's patch here, beside that task's files. */
 export const DIFFS_DIR = "diffs";
 export const MAX_DIFF_BYTES = MIB;
-
-/** Tasks of a playbook, or iterations of a loop. */
-export interface Progress {
-  done: number;
-  total?: number;
-  /** What the run waits for a person to do. */
-  needs?: "approval" | "resume";
-}
 
 /** Sent while the run is live: what its journal and logs have gained, in base64. */
 export interface Report {

@@ -15,12 +15,12 @@ import {
 import { logPath } from "../../journal/paths.ts";
 import { admit } from "../../journal/control_ledger.ts";
 import { patiently, Refused, request } from "./client.ts";
-import { standing } from "./progress.ts";
 import { type Report, type ReportReply, RUN_LOG } from "./protocol.ts";
 import { Results } from "./results.ts";
 import { RunLog } from "./run_log.ts";
 import { Tails } from "./tails.ts";
 import { uploadFolders } from "./upload.ts";
+import { summarize } from "../../journal/summary.ts";
 
 const BUSY_MS = 100;
 const IDLE_MS = 1000;
@@ -114,7 +114,15 @@ export class Reporter implements AsyncDisposable {
     // First, so that whoever sees a task's result finds its files and its diff.
     await this.results.send(`${this.#url}/evidence`, this.#token);
     if (chunks.length === 0 && !always) return 0;
-    const report: Report = { chunks, ...standing(this.state), inputs_after: this.#inputsAfter };
+    const { spentUsd: cost_usd, progress } = summarize(this.state);
+    const best_score = this.state.loop.best?.score ?? null;
+    const report: Report = {
+      chunks,
+      cost_usd,
+      best_score,
+      progress,
+      inputs_after: this.#inputsAfter,
+    };
     const response = await request(`${this.#url}/reports`, this.#token, {
       method: "POST",
       headers: { "content-type": "application/json" },

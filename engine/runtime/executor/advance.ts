@@ -4,9 +4,9 @@ import type { Task } from "../../../dsl/plan/mod.ts";
 import { rowName, type Settlement, type StepRef } from "../../journal/events.ts";
 import { ceilingAgainst, hasRoomForTurn } from "./budget.ts";
 import { isPaid } from "./graph.ts";
-import { halted } from "./halting.ts";
-import { refusal } from "./joins.ts";
+import { halted, refusal } from "./joins.ts";
 import { blocked, type Step, type View } from "./steps.ts";
+import { awaitsAnswer } from "../../journal/plan_state.ts";
 
 const MAX_PARALLEL = 8;
 
@@ -29,6 +29,10 @@ export function obstacle(view: View, task: Task, ref: StepRef): Settlement | und
 export function advance(view: View, task: Task, ref: StepRef): Step | undefined {
   const open = view.plan.open.get(rowName(ref));
   if (open?.running) return;
+  if (open && awaitsAnswer(open)) {
+    const settlement = halted(view, task);
+    return settlement && { action: "settle", task, ref, settlement };
+  }
   // A step that had begun is seen through, as it would have been without the crash or the retry.
   const settlement = open ? undefined : obstacle(view, task, ref);
   if (settlement) return { action: "settle", task, ref, settlement };

@@ -17,9 +17,8 @@ import { kindOf } from "./admission.ts";
 import { overBudget } from "./budget.ts";
 import { isPaid } from "./graph.ts";
 import { filesOf, inputsOf } from "./inputs.ts";
-import { completionOf } from "./results.ts";
+import { completionOf, type Start, type View } from "./steps.ts";
 import { type Job, type Outcome, OVER_BUDGET, type Runner } from "./runner.ts";
-import type { Start, View } from "./steps.ts";
 
 export const MAX_ATTEMPTS = 3;
 const FIRST_BACKOFF_MS = 500;
@@ -59,6 +58,7 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
     attempt,
     inputs: Object.assign(inputsOf(view, task, ref), reserved),
     files: filesOf(view, task, ref),
+    answer: open.answer,
     plan: view.plan,
     // A sleep puts off the task's own limit, though not the run's ceiling.
     get deadline() {
@@ -69,10 +69,18 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
     ...meter.job,
   }).finally(meter.stop);
 
-  const { timedOut, aborted, final: _final, retryAfterMs: _after, retryAt: _at, ...settlement } =
-    outcome;
+  const {
+    timedOut,
+    aborted,
+    waits,
+    final: _final,
+    retryAfterMs: _after,
+    retryAt: _at,
+    ...settlement
+  } = outcome;
   // Interrupted work gets no row, and runs again on resume. A signal may reach a child first.
   if (signal.aborted && (aborted || outcome.status !== "pass")) return;
+  if (waits) return void journal.append({ kind: "task_waiting", ...id, note: outcome.note });
 
   const pause = retryPause(outcome, attempt, open.waited, context);
   if (pause !== undefined) return await retry(id, attempt, outcome, pause, context);
@@ -159,6 +167,7 @@ async function retry(
   if (waited) {
     const until = new Date(retryAt!).toISOString();
     journal.append({ kind: "note", msg: `${id.task} waits until ${until} for a quota: ${note}` });
+    journal.append({ kind: "task_waiting", ...id, note, until: retryAt });
   }
   // The step holds its slot through the pause, and the ceilings are checked again after it.
   await wait(pause, signal).catch(() => {});

@@ -6,8 +6,7 @@ import { rowName, type Settlement } from "../../journal/events.ts";
 import { isAcceptable, type Row } from "../../journal/plan_state.ts";
 import { clip } from "../../base/text/format.ts";
 import { advance, hasSlot, obstacle } from "./advance.ts";
-import { completionOf, totalsOf } from "./results.ts";
-import type { Step, View } from "./steps.ts";
+import { completionOf, type Step, totalsOf, type View } from "./steps.ts";
 
 const MAX_KEY_LENGTH = 200;
 

@@ -1,10 +1,12 @@
-// Whether a step whose dependencies have settled is taken, and whether its join lets it start.
+// Whether a step whose dependencies have settled is taken, and whether its join, a required
+// failure or a ceiling already hit lets it start.
 
 import { fieldOf } from "../../../dsl/json.ts";
 import { isAligned, type Task, UNCERTAIN, type When } from "../../../dsl/plan/mod.ts";
 import { rowName, type Settlement, type StepRef } from "../../journal/events.ts";
 import type { Row } from "../../journal/plan_state.ts";
 import { blocked, type View } from "./steps.ts";
+import { ancestorsOf, type Graph } from "./graph.ts";
 
 /** The row that a step reads for the task `name`: of the same item or round, where there is one. */
 export function rowSeenBy(view: View, task: Task, ref: StepRef, name: string): Row | undefined {
@@ -57,4 +59,26 @@ function joinPassed(rows: Row[]): Settlement | undefined {
   return rows.every((row) => row.status === "not_taken")
     ? { status: "not_taken", note: "no dependency was taken" }
     : blocked("dependency_did_not_pass");
+}
+
+export function halted(view: View, task: Task): Settlement | undefined {
+  const { failure, ceiling, rows } = view.plan;
+  if (task.kind === "report") return;
+  if (ceiling && !view.inLoop) return blocked(ceiling);
+  if (!failure || task.stage === "epilogue") return;
+  const someItemsFailed = rows.get(failure.task)!.keys !== undefined;
+  if (someItemsFailed && alignedChain(view.graph, failure.task).has(task.name)) return;
+  return blocked("required_task_failed", failure.task);
+}
+
+/** The tasks that carry a mapped task's other items on, with everything they need. */
+function alignedChain(graph: Graph, name: string): Set<string> {
+  const origin = graph.tasks.get(name)!;
+  const chain = new Map([[name, origin]]);
+  for (const task of graph.order) {
+    if (isAligned(task, origin) && task.dependsOn.some((dependency) => chain.has(dependency))) {
+      chain.set(task.name, task);
+    }
+  }
+  return ancestorsOf(graph, [...chain.values()]).union(chain);
 }

@@ -5,9 +5,8 @@ import { rowName, type Status } from "../../journal/events.ts";
 import type { Row } from "../../journal/plan_state.ts";
 import { advance, obstacle } from "./advance.ts";
 import type { ReviseLoop } from "./graph.ts";
-import { halted } from "./halting.ts";
-import { totalsOf } from "./results.ts";
-import type { Settle, Step, View } from "./steps.ts";
+import { halted } from "./joins.ts";
+import { type Settle, type Step, totalsOf, type View } from "./steps.ts";
 
 const NOT_ACCEPTED: Status[] = ["fail", "transport", "blocked"];
 

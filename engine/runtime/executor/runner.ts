@@ -1,6 +1,6 @@
 // The seam between deciding what runs and running it. Rehearsal and the research loop are runners.
 
-import type { JsonObject } from "../../../dsl/json.ts";
+import type { Json, JsonObject } from "../../../dsl/json.ts";
 import type { Task } from "../../../dsl/plan/mod.ts";
 import type { AgentEvent } from "../../journal/agent_events.ts";
 import type { Settlement, StepId } from "../../journal/events.ts";
@@ -14,6 +14,8 @@ export interface Job {
   attempt: number;
   inputs: JsonObject;
   files: ProducedFiles[];
+  /** What a person answered, if an earlier attempt waited for that. */
+  answer?: Json;
   /** The rows so far. */
   plan: PlanState;
   /** The earlier of the task's own timeout and the run's time ceiling, in epoch milliseconds. */
@@ -34,6 +36,8 @@ export interface Outcome extends Settlement {
   timedOut?: boolean;
   /** The job's signal ended it before it had a result. */
   aborted?: boolean;
+  /** It has no result until someone answers its `note`. The rest of the plan goes on without it. */
+  waits?: boolean;
   /** For `transport`: trying again is pointless. */
   final?: boolean;
   /** For `transport`: the least time to wait before trying again. */

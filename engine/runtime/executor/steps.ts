@@ -2,9 +2,10 @@
 
 import type { Task } from "../../../dsl/plan/mod.ts";
 import type { BlockReason, Settlement, StepRef, TaskResult } from "../../journal/events.ts";
-import type { PlanState } from "../../journal/plan_state.ts";
-import type { RunState } from "../../journal/state.ts";
+import type { PlanState, Row } from "../../journal/plan_state.ts";
+import { addUsd, type RunState } from "../../journal/state.ts";
 import type { Graph } from "./graph.ts";
+import { fieldOf } from "../../../dsl/json.ts";
 
 export interface View {
   graph: Graph;
@@ -51,4 +52,20 @@ export function blocked(reason: BlockReason, task?: string): Settlement {
     ? reason
     : undefined;
   return { status: "blocked", note: BLOCK_NOTES[reason](task), blocked: { reason, task }, ceiling };
+}
+
+/** The request to end a playbook early that a passing output makes, if it makes one. */
+export function completionOf(graph: Graph, task: Task, result: Settlement): Settlement["complete"] {
+  if (graph.plan.type !== "playbook" || task.stage === "epilogue") return;
+  if (result.status !== "pass" || fieldOf(result.output, "complete") !== true) return;
+  const reason = fieldOf(result.output, "reason");
+  return typeof reason === "string" && reason ? { reason } : {};
+}
+
+export function totalsOf(rows: Row[]): Totals {
+  return {
+    attempts: Math.max(0, ...rows.map((row) => row.attempts)),
+    cost_usd: rows.reduce((sum, row) => addUsd(sum, row.cost_usd), 0),
+    secs: Math.round(rows.reduce((sum, row) => sum + row.secs, 0) * 1000) / 1000,
+  };
 }

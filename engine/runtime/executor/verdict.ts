@@ -1,6 +1,6 @@
 // How a plan ended.
 
-import { type PlanState, taskRows } from "../../journal/plan_state.ts";
+import type { PlanState } from "../../journal/plan_state.ts";
 import type { RunState } from "../../journal/state.ts";
 import { overBudget } from "./budget.ts";
 
@@ -46,8 +46,4 @@ export function rowsToReopen(plan: PlanState): string[] {
     row.ceiling || row.task_kind === "report" ||
     (first >= 0 && index > first && row.startedAt === undefined)
   ).map((row) => row.task);
-}
-
-export function warningsOf(plan: PlanState): string[] {
-  return taskRows(plan).flatMap((row) => row.warning ?? []);
 }

@@ -2,8 +2,11 @@
 
 import { own } from "../../../dsl/json.ts";
 import { type Env, filterEnv } from "../../base/env.ts";
-import type { Inference } from "../../base/inference/mod.ts";
+import { type Inference, parseInference } from "../../base/inference/mod.ts";
 import { gitLogins, tokenOf } from "../../host/workspace/git/logins.ts";
+import { resolveSecrets, withSecrets } from "../../host/agents/mod.ts";
+import type { Manifest } from "../../pack/manifest/mod.ts";
+import { redactor } from "../../base/process/mod.ts";
 
 const ENGINE_SECRETS = [
   "SLACK_WEBHOOK_URL",
@@ -40,4 +43,24 @@ export function runLink(
 /** What tasks may name in `needs`. Older plans call a decision model `systemone`. */
 export function capabilitiesOf({ decision }: Inference, granted: string[] = []): Set<string> {
   return new Set([...granted, ...decision ? ["decision", "systemone"] : []]);
+}
+
+/**
+ * What a pack's commands inherit, and how their output is masked: not at all when there is no
+ * secret. The variables in `withheld` are masked, and are passed on only as a declared secret.
+ */
+export function childSettings(
+  manifest: Manifest,
+  env: Env,
+  withheld: string[] = [],
+): { env: Env; redact?: (text: string) => string } {
+  const inference = parseInference(env);
+  const secrets = resolveSecrets(manifest, env);
+  const hidden = withheld.flatMap((name) => env[name]?.trim() || []);
+  const masked = [...secrets.values, ...engineSecrets(env, inference), ...hidden];
+  const shared = filterEnv(env, (name) => !withheld.includes(name));
+  return {
+    env: taskEnvironment(withSecrets(shared, secrets), inference),
+    redact: masked.length > 0 ? redactor(masked) : undefined,
+  };
 }

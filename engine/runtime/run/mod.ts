@@ -1,6 +1,4 @@
-export { settleCeiling } from "./ceiling.ts";
 export { capabilitiesOf, engineSecrets, runLink, taskEnvironment } from "./environment.ts";
 export { openRun, type Run } from "./open.ts";
-export type { RunOptions } from "./options.ts";
-export { recallRun } from "./recall.ts";
+export { recallRun, type RunOptions, settleCeiling } from "./options.ts";
 export { archivedRuns, stateDirOf } from "./state_folder.ts";

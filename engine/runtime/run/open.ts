@@ -14,7 +14,7 @@ import type { WorkspaceHost } from "../tasks/mod.ts";
 import { plural } from "../../base/text/format.ts";
 import { VERSION } from "../../base/version.ts";
 import { openWorkspace } from "../../host/workspace/mod.ts";
-import { childSettings } from "./children.ts";
+import { childSettings } from "./environment.ts";
 import { lockState, lockWorkspace } from "./lock.ts";
 import type { RunOptions } from "./options.ts";
 import {
@@ -126,7 +126,16 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
 
   const held = resources.move();
   return {
-    ...{ manifest, stateDir, journal, processes, workspace, agent, env, resumed, archived, note },
+    manifest,
+    stateDir,
+    journal,
+    processes,
+    workspace,
+    agent,
+    env,
+    resumed,
+    archived,
+    note,
     decision: inference.decision,
     onLine: reporter ? alsoReported(reporter, options) : options.onLine,
     [Symbol.asyncDispose]: () => held.disposeAsync(),

@@ -1,6 +1,14 @@
-import type { AgentOverrides } from "../../host/agents/mod.ts";
+// What a run takes, and what it gets for the options that are left unset.
+
+import { type AgentOverrides, isScripted } from "../../host/agents/mod.ts";
 import type { StepId } from "../../journal/events.ts";
 import type { EventListener } from "../../journal/log.ts";
+import { UserError } from "../../../dsl/errors.ts";
+import type { Manifest } from "../../pack/manifest/mod.ts";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { JOURNAL_FILE, readRun, type RunState } from "../../journal/mod.ts";
+import { readStartRecord } from "./state_folder.ts";
 
 /** What a run of either lane takes. On a resume, what is left unset stays as it was. */
 export interface RunOptions {
@@ -28,4 +36,49 @@ export interface RunOptions {
   onLine?(line: string, step: StepId): void;
   /** Ends running work and returns. The run can then be resumed. */
   signal?: AbortSignal;
+}
+
+const DEFAULT_MAX_COST = 10;
+
+/**
+ * `options` with `maxCost` as the journal holds it, where unset is no ceiling. A real model is never
+ * left without one unless someone says so. Call it once.
+ */
+export function settleCeiling<T extends RunOptions>(
+  options: T,
+  { manifest, takesTurns }: { manifest: Manifest; takesTurns: boolean },
+): T & { defaultCeiling?: boolean } {
+  const { maxCost, overrides } = options;
+  if (maxCost === undefined) {
+    const paid = takesTurns && !isScripted(manifest.agent, overrides?.backend);
+    return paid ? { ...options, maxCost: DEFAULT_MAX_COST, defaultCeiling: true } : options;
+  }
+  if (!(maxCost >= 0)) throw new UserError(`--max-cost must be dollars or none, not ${maxCost}`);
+  return maxCost === 0 || maxCost === Infinity ? { ...options, maxCost: undefined } : options;
+}
+
+/** The run to resume, and `options` with what they leave unset taken from it. */
+export function recallRun<T extends RunOptions>(
+  stateDir: string,
+  options: T,
+): { state: RunState; options: T } {
+  if (!existsSync(join(stateDir, JOURNAL_FILE))) {
+    throw new UserError(`there is no run to resume in ${stateDir}; start one without --resume`);
+  }
+  const state = readRun(stateDir);
+  const start = state.start ?? readStartRecord(stateDir);
+  const given = Object.entries(options.overrides ?? {}).filter(([, value]) => value !== undefined);
+  return {
+    state,
+    options: {
+      ...options,
+      params: { ...start?.params, ...options.params },
+      capabilities: [...start?.capabilities ?? [], ...options.capabilities ?? []],
+      overrides: { ...start?.overrides, ...Object.fromEntries(given) } as AgentOverrides,
+      // A run that has no ceiling does not get the default one now.
+      maxCost: options.maxCost ??
+        (start && ((state.start ? state.maxCost : start.max_cost) ?? Infinity)),
+      maxSecs: options.maxSecs ?? (state.start ? state.maxSecs : start?.max_secs),
+    },
+  };
 }

@@ -14,8 +14,7 @@ import {
   lastLine,
 } from "../../base/process/mod.ts";
 import { clip } from "../../base/text/format.ts";
-import type { Host } from "./host.ts";
-import { logFileOf } from "./logs.ts";
+import { type Host, logFileOf } from "./host.ts";
 import { aborted, failed, ownNote, passed, selfDeclared, timedOut, timeLeft } from "./outcomes.ts";
 
 export async function runCommand(

@@ -4,6 +4,8 @@ import type { StepId } from "../../journal/events.ts";
 import type { Journal } from "../../journal/log.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import type { Processes } from "../../base/process/mod.ts";
+import { dirname, join } from "node:path";
+import { logPath } from "../../journal/paths.ts";
 
 /** What tasks use of the run they are part of. */
 export interface Host {
@@ -18,4 +20,12 @@ export interface Host {
   agent?: Agent;
   /** Gets each line that a task prints. */
   onLine?(line: string, step: StepId): void;
+}
+
+/** Where the step's output is logged, with its folder made. */
+export function logFileOf({ stateDir }: Host, id: StepId): string | undefined {
+  if (stateDir === undefined) return;
+  const file = join(stateDir, logPath(id));
+  Deno.mkdirSync(dirname(file), { recursive: true });
+  return file;
 }

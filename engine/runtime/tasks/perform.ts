@@ -4,13 +4,12 @@ import type { Json } from "../../../dsl/json.ts";
 import type { AgentTask, CommandTask, EvaluateTask, Task } from "../../../dsl/plan/mod.ts";
 import type { Job, Outcome } from "../executor/mod.ts";
 import { runCommand } from "./command.ts";
-import { judgeEvaluation } from "./evaluate.ts";
+import { judgeEvaluation, runTopK } from "./scores.ts";
 import { fieldProblems, linksOf } from "./fields.ts";
 import { fileProblems } from "./files.ts";
 import type { Host } from "./host.ts";
 import { failed } from "./outcomes.ts";
 import { runRoute } from "./route/mod.ts";
-import { runTopK } from "./top_k.ts";
 
 export type WorkTask = AgentTask | CommandTask | EvaluateTask;
 

@@ -4,8 +4,7 @@
 import type { TurnRequest, TurnResult } from "../../host/agents/mod.ts";
 import type { Job, Outcome } from "../executor/mod.ts";
 import { instanceName } from "../../journal/events.ts";
-import type { Host } from "./host.ts";
-import { logFileOf } from "./logs.ts";
+import { type Host, logFileOf } from "./host.ts";
 import { aborted, timedOut, timeLeft } from "./outcomes.ts";
 
 export interface Turn extends TurnResult {
@@ -41,7 +40,15 @@ export async function takeTurn(job: Job, host: Host, options: TurnOptions): Prom
 
   const seen = { costUsd: 0, exitCode: 0, reportedError: agent!.paid };
   const result = await agent!.turn({
-    ...{ prompt, tree, follow, env, harness, model, effort, sandbox, session },
+    prompt,
+    tree,
+    follow,
+    env,
+    harness,
+    model,
+    effort,
+    sandbox,
+    session,
     task: instanceName(job.id),
     timeoutMs: timeoutMs < Infinity ? timeoutMs : undefined,
     budgetUsd: job.budgetLeft(),

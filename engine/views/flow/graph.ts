@@ -60,7 +60,15 @@ function settled(row: Row): FlowStep {
   const { status, note, attempts, cost_usd, cost_unknown, output, files, links, agent } = row;
   return {
     ...identity(row),
-    ...{ status, note, attempts, cost_usd, cost_unknown, output, files, links, agent },
+    status,
+    note,
+    attempts,
+    cost_usd,
+    cost_unknown,
+    output,
+    files,
+    links,
+    agent,
     warning: row.warning,
     reused_from: row.reused_from,
     started_at: row.startedAt,

@@ -1,9 +1,10 @@
 import { EPILOGUE_CANDIDATE } from "../../journal/loop_events.ts";
 import { elapsedSecs } from "../../journal/loop_state.ts";
-import { keptCommit, type RunState } from "../../journal/state.ts";
+import type { RunState } from "../../journal/state.ts";
 import { graphOf, type GraphOptions } from "./graph.ts";
 import { researchOf } from "./research.ts";
 import type { Flow, FlowGraph } from "./types.ts";
+import { summarize } from "../../journal/summary.ts";
 
 export interface FlowOptions extends GraphOptions {
   /** The present, for a live run. */
@@ -11,30 +12,31 @@ export interface FlowOptions extends GraphOptions {
 }
 
 export function flowOf(state: RunState, options: FlowOptions = {}): Flow {
-  const { start, shutdown, loop } = state;
-  const live = options.live && !shutdown;
+  const { start, loop } = state;
+  const summary = summarize(state);
+  const live = options.live && !summary.ended;
   const now = live ? Math.max(options.now ?? 0, state.updatedAt) : state.updatedAt;
   const graphs = [...state.plans.values()].map((plan) => graphOf(plan, { ...options, live }));
   const isLoop = Boolean(loop.settings) || loop.rows.length > 0;
   return {
     version: 1,
-    run_id: start?.run_id ?? "",
-    lane: start?.lane ?? (isLoop ? "scored" : "playbook"),
+    run_id: summary.runId ?? "",
+    lane: summary.lane ?? (isLoop ? "scored" : "playbook"),
     pack: start?.manifest?.split("/").at(-2) ?? "",
-    outcome: shutdown?.outcome ?? (live ? "running" : "unfinished"),
-    reason: shutdown?.reason ?? "",
-    valid: shutdown?.valid,
+    outcome: summary.outcome ?? (live ? "running" : "unfinished"),
+    reason: summary.reason ?? "",
+    valid: summary.valid,
     started_at: start?.ts,
     updated_at: now,
     elapsed_secs: elapsedOf(state, now),
     max_secs: state.maxSecs,
-    spent_usd: state.spent,
-    cost_unknown: state.costUnknown,
-    max_cost: state.maxCost,
+    spent_usd: summary.spentUsd,
+    cost_unknown: summary.costUnknown,
+    max_cost: summary.maxCost,
     params: start?.params ?? {},
     notes: state.notes,
-    workspace: start?.workspace,
-    commit: keptCommit(state),
+    workspace: summary.workspace,
+    commit: summary.commit,
     graphs,
     research: isLoop ? researchOf(loop, graphs) : undefined,
   };

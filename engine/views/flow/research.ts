@@ -49,8 +49,21 @@ function resultOf(row: ResultRow, index: number, parallel: number): FlowResult {
     label: labelOf(row, parallel),
     role: roleOf(row),
     note: explain(row) + (row.lost ? "; its commit was lost in a power failure" : ""),
-    ...{ iter, candidate, decision, score, effect, interval, segment, commit },
-    ...{ cost_usd, secs, diff, diffstat, candidate_md, metrics, output },
+    iter,
+    candidate,
+    decision,
+    score,
+    effect,
+    interval,
+    segment,
+    commit,
+    cost_usd,
+    secs,
+    diff,
+    diffstat,
+    candidate_md,
+    metrics,
+    output,
   };
 }
 

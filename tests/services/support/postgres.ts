@@ -39,7 +39,10 @@ export async function startPostgres({ host = "127.0.0.1", tls } = {}) {
     const port = String(freePort());
     const secure = ["-l", `--ssl_cert_file=${path("cert")}`, `--ssl_key_file=${path("key")}`];
     const server = stack.use(
-      daemon(command("postgres", "-h", host, "-p", port, "-k", dir, "-F", ...tls ? secure : []), dir),
+      daemon(
+        command("postgres", "-h", host, "-p", port, "-k", dir, "-F", ...tls ? secure : []),
+        dir,
+      ),
     );
     const address = `postgres://postgres@${host.split(",")[0]}:${port}`;
     const url = `${address}/postgres`;

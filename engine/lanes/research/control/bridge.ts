@@ -8,7 +8,7 @@ import { fieldOf, isObject, type Json, parseJson } from "../../../../dsl/json.ts
 import { JOURNAL_FILE, readLines } from "../../../journal/mod.ts";
 import type { Run } from "../../../runtime/run/mod.ts";
 import { digestOf } from "../../../base/text/digest.ts";
-import { statusOf } from "../../../views/loop_status.ts";
+import { statusJson } from "../../../views/status.ts";
 import type { ResearchOptions } from "../options.ts";
 import type { Inbox } from "./inbox.ts";
 import { admit, parseInput, readLedger } from "../../../journal/control_ledger.ts";
@@ -135,7 +135,7 @@ export function requireToken(host: string, token?: string): void {
 function answer(request: Json, run: Run, inbox: Inbox): object {
   const [cmd, id] = [fieldOf(request, "cmd"), fieldOf(request, "id") ?? undefined];
   if (typeof cmd !== "string") throw new UserError('a request needs a "cmd"');
-  if (cmd === "status") return { ok: true, ...statusOf(run.journal.state, { pid: Deno.pid }) };
+  if (cmd === "status") return { ok: true, ...statusJson(run.journal.state, { pid: Deno.pid }) };
   if (id !== undefined && typeof id !== "string") throw new UserError('"id" must be a string');
   const input = parseInput(cmd, request);
   let admitted;

@@ -29,7 +29,10 @@ export function complete(draft: Files, goal: Goal, repo: RepoTable, options: Sco
   const { backend, harness, model, sandboxImage: sandbox_image } = options.overrides ?? {};
   const copied = options.propose!.authoritative || !(drafted?.goal || drafted?.goal_file);
   const agent = {
-    ...{ backend: backend === "command" ? undefined : backend, harness, model, sandbox_image },
+    backend: backend === "command" ? undefined : backend,
+    harness,
+    model,
+    sandbox_image,
     ...drafted,
     ...copied && { goal: undefined, goal_file: GOAL_FILE },
   };

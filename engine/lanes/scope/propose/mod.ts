@@ -6,14 +6,13 @@ import * as z from "zod/mini";
 import { UserError } from "../../../../dsl/errors.ts";
 import type { Findings } from "../../../host/agents/mod.ts";
 import { clip, plural } from "../../../base/text/format.ts";
-import { verdictIn } from "../answer.ts";
-import type { Desk } from "../desk.ts";
-import type { Meter } from "../meter.ts";
+import { type Desk, requireFunds, verdictIn } from "../desk.ts";
 import type { Goal, Round, ScopeOptions } from "../types.ts";
 import { complete, type RepoTable } from "./complete.ts";
 import { DRAFT_DIR, type Files, readFiles, textOf } from "./files.ts";
 import { DECLINE_FILE, draftPrompt, reviewPrompt } from "./prompts.ts";
 import { lay, tryPack } from "./trial.ts";
+import { addUsd } from "../../../journal/mod.ts";
 
 const LONGEST_FINDING = 2000;
 const MOST_FINDINGS = 20;
@@ -28,7 +27,6 @@ const reviewSchema = z.union([
 
 export interface Commission {
   desk: Desk;
-  meter: Meter;
   goal: Goal;
   repo: RepoTable;
   /** Grows as turns are taken. */
@@ -82,7 +80,7 @@ export class Proposal {
     const dir = await lay(desk, this.#draft);
     const prompt = draftPrompt(goal, this.options.propose!, findings);
     await desk.ask(kind, prompt, { CRUCIBLE_PACK_DIR: DRAFT_DIR });
-    const problems = problemsOf(() => {
+    const problems = caughtProblems(() => {
       this.#draft = readFiles(dir);
       requireNoSecret(this.#draft, desk);
       if (this.#draft.has(DECLINE_FILE)) return;
@@ -106,20 +104,20 @@ export class Proposal {
 
   /** Records a turn and its cost, also one that throws. */
   async #round(kind: Round["kind"], work: () => Promise<string[]>): Promise<string[]> {
-    const { rounds, meter } = this.commission;
-    meter.requireFunds();
+    const { rounds, desk: { journal } } = this.commission;
+    requireFunds(journal);
     const round: Round = { round: rounds.length + 1, kind, passed: false, findings: [], cost: 0 };
-    const before = meter.spent;
+    const before = journal.state.spent;
     rounds.push(round);
     this.options.note(`turn ${round.round}: ${kind}`);
-    const findings = await work().finally(() => round.cost = meter.since(before));
+    const findings = await work().finally(() => round.cost = addUsd(journal.state.spent, -before));
     round.findings = findings.slice(0, MOST_FINDINGS).map((text) => clip(text, LONGEST_FINDING));
     round.passed = findings.length === 0;
     return round.findings;
   }
 }
 
-function problemsOf(work: () => void): string[] | undefined {
+function caughtProblems(work: () => void): string[] | undefined {
   try {
     work();
   } catch (error) {

@@ -61,10 +61,13 @@ async function runCheck(desk: Desk, { env: all, signal }: TurnOptions): Promise<
   const env = filterEnv(all, (name) => PASSED_ON.test(name));
   const processes = new Processes({ env });
   const settings = { stateDir: desk.stateDir, processes, env, inference: {}, record() {} };
-  const checker = openAgent(checkerOf(desk, env), settings);
+  const checker = openAgent(checkerManifest(desk, env), settings);
   const lines: string[] = [];
   const turn = await checker.turn({
-    ...{ task: "", prompt: "", tree: desk.workspace, signal },
+    task: "",
+    prompt: "",
+    tree: desk.workspace,
+    signal,
     onLine: (line) => lines.push(line),
     onEvent() {},
     onSpend() {},
@@ -76,7 +79,7 @@ async function runCheck(desk: Desk, { env: all, signal }: TurnOptions): Promise<
   return JSON.parse(report);
 }
 
-function checkerOf({ manifest, source }: Desk, env: Env): Manifest {
+function checkerManifest({ manifest, source }: Desk, env: Env): Manifest {
   // bubblewrap will not mount over a link, such as an install's `current`.
   const self = selfCommand().map((word) => isAbsolute(word) ? Deno.realPathSync(word) : word);
   const check = [...self, "check", "--json", "--manifest", join(DRAFT_DIR, MANIFEST)];

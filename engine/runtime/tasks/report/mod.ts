@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import { messageOf, UserError } from "../../../../dsl/errors.ts";
 import type { EmittedField, ReportTask } from "../../../../dsl/plan/mod.ts";
 import { claimOutput } from "../../../host/agents/outputs.ts";
-import { type Job, type Outcome, verdictOf, warningsOf } from "../../executor/mod.ts";
+import { type Job, type Outcome, verdictOf } from "../../executor/mod.ts";
 import { isAcceptable, type PlanState, taskRows } from "../../../journal/plan_state.ts";
 import { runLink } from "../../run/environment.ts";
 import { formatCost } from "../../../base/text/format.ts";
@@ -14,6 +14,7 @@ import { failed, passed } from "../outcomes.ts";
 import { postJson } from "../post.ts";
 import { type Card, fieldText, slackMessage } from "./card.ts";
 import { renderTemplate } from "./template.ts";
+import { summarize } from "../../../journal/summary.ts";
 
 const LISTED_TASKS = 20;
 const MAX_FIELD_BYTES = 2000;
@@ -69,7 +70,7 @@ function buildCard(task: ReportTask, plan: PlanState, { env, journal: { state } 
     runUrl,
     body,
     cost: formatCost(state.spent, state.costUnknown),
-    warnings: [...ending.outcome === "budget" ? [ending.reason] : [], ...warningsOf(plan)],
+    warnings: [...ending.outcome === "budget" ? [ending.reason] : [], ...summarize(state).warnings],
     severityField: task.severityField,
   };
 }

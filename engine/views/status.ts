@@ -1,36 +1,36 @@
 // Where a run of either lane stands, for `crucible status`, `--json` and the control bridge. Pure.
 
 import { elapsedSecs } from "../journal/loop_state.ts";
-import { taskRows } from "../journal/plan_state.ts";
-import { keptCommit, planOf, type RunState } from "../journal/state.ts";
+import { planOf, type RunState } from "../journal/state.ts";
 import { type Standing, standingOf } from "../journal/standing.ts";
 import { clip, formatCost, plural } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { rowLine } from "../journal/loop_lines.ts";
 import { standingLines } from "./loop_summary.ts";
+import { summarize } from "../journal/summary.ts";
 
 const RECENT_ROWS = 5;
 
 type Live = { pid: number } | undefined;
 
-export function statusOf(state: RunState, live: Live, now = Date.now()): object {
-  const { start, shutdown, loop } = state;
-  const running = Boolean(live) && !shutdown;
+export function statusJson(state: RunState, live: Live, now = Date.now()): object {
+  const summary = summarize(state);
+  const running = Boolean(live) && !summary.ended;
   return {
-    run_id: start?.run_id ?? null,
-    lane: start?.lane ?? null,
-    state: running ? "running" : shutdown ? "ended" : "died",
+    run_id: summary.runId ?? null,
+    lane: summary.lane ?? null,
+    state: running ? "running" : summary.ended ? "ended" : "died",
     pid: running ? live!.pid : null,
-    outcome: shutdown?.outcome ?? null,
-    reason: shutdown?.reason ?? null,
-    spent_usd: state.spent,
-    cost_unknown: state.costUnknown,
-    max_cost: state.maxCost ?? null,
+    outcome: summary.outcome ?? null,
+    reason: summary.reason ?? null,
+    spent_usd: summary.spentUsd,
+    cost_unknown: summary.costUnknown,
+    max_cost: summary.maxCost ?? null,
     max_secs: state.maxSecs ?? null,
-    workspace: start?.workspace ?? null,
-    commit: keptCommit(state) ?? null,
+    workspace: summary.workspace ?? null,
+    commit: summary.commit ?? null,
     running_tasks: running ? runningTasks(state) : [],
-    ...loop.settings ? loopFacts(state, running ? now : undefined) : playbookFacts(state),
+    ...state.loop.settings ? loopFacts(state, running ? now : undefined) : playbookFacts(state),
   };
 }
 
@@ -60,7 +60,11 @@ function loopFacts({ loop }: RunState, now?: number): object {
     iter: loop.current?.iter ?? loop.iterations,
     iters_total: loop.settings!.iterations ?? null,
     elapsed_secs: elapsedSecs(loop, now),
-    ...{ baseline_score: baseline, best_score: best, gain, ...rest, holdout },
+    baseline_score: baseline,
+    best_score: best,
+    gain,
+    ...rest,
+    holdout,
     paused: loop.paused,
     pending_steering: loop.steering.length,
     approval: loop.approval ? { mode: loop.approval.mode, handle: loop.approval.handle } : null,
@@ -95,14 +99,13 @@ function playbookFacts(state: RunState): object {
 }
 
 function playbookLines(state: RunState): string[] {
-  const plan = planOf(state);
-  if (!plan) return [];
-  const rows = taskRows(plan);
-  const tally = [...Map.groupBy(rows, ({ status }) => status)]
+  const { tasks, progress: { done, total }, spentUsd, costUnknown } = summarize(state);
+  if (total === undefined) return [];
+  const tally = [...Map.groupBy(tasks, ({ status }) => status)]
     .map(([status, { length }]) => `${length} ${status}`).join(", ");
   return [
-    `${rows.length} of ${plural(plan.admitted.tasks.length, "task")} settled` +
-    `${tally && ` (${tally})`}, for ${formatCost(state.spent, state.costUnknown)}`,
+    `${done} of ${plural(total, "task")} settled` +
+    `${tally && ` (${tally})`}, for ${formatCost(spentUsd, costUnknown)}`,
   ];
 }
 
