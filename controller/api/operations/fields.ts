@@ -1,7 +1,6 @@
 // An operation's input as JSON Schema, for the interfaces that describe it.
 
 import * as z from "zod";
-import type { Operation } from "./operation.ts";
 
 export type Schema = z.core.JSONSchema.JSONSchema;
 
@@ -12,7 +11,7 @@ export interface Field {
   required: boolean;
 }
 
-export function inputFields({ input }: Pick<Operation, "input">): Field[] {
+export function inputFields({ input }: { input: z.ZodType }): Field[] {
   const { properties = {}, required = [] } = z.toJSONSchema(input, {
     io: "input",
     unrepresentable: "any",

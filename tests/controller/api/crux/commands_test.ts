@@ -87,7 +87,7 @@ Deno.test("a server that is no controller is named, and its redirect is not foll
   const getRun = OPERATIONS.find(({ name }) => name === "get_run");
   await assert.rejects(call(getRun, { id: "a/b?c" }), /302, and not as a controller.*to \/login/);
   await assert.rejects(call(getRun, { id: ".." }), /id: cannot be "\.\."/);
-  assert.deepEqual(seen, ["/api/runs/a%2Fb%3Fc"]);
+  assert.deepEqual(seen, ["/api/version"], "nothing else is sent to a stranger");
 });
 
 Deno.test("M: no command prints an unknown cost as $0.00", () => {
