@@ -1,7 +1,8 @@
 // `deno task bench [case...]`: runs each case beside its baseline and prints the ratios.
 
 import { cpus } from "node:os";
-import { chain, loop } from "./cases/commits.ts";
+import { bookkeeping } from "./cases/bookkeeping.ts";
+import { chain, chainWithFiles, loop } from "./cases/commits.ts";
 import { controller } from "./cases/controller.ts";
 import { largeRepository, manyInstances } from "./cases/isolation.ts";
 import { flood } from "./cases/output.ts";
@@ -10,6 +11,7 @@ import { compile, longJournal, manyTasks } from "./cases/scale.ts";
 
 const CASES = {
   chain,
+  chainWithFiles,
   loop,
   compile,
   manyTasks,
@@ -19,6 +21,7 @@ const CASES = {
   flood,
   controller,
   runLog,
+  bookkeeping,
 };
 
 const unknown = Deno.args.find((name) => !Object.hasOwn(CASES, name));

@@ -24,6 +24,7 @@ export interface WorkspaceOptions {
   signal?: AbortSignal;
 }
 
+/** To stage the same object again is to say that `from` has not changed. */
 export interface StagedFile {
   from: string;
   /** Relative to `inputs/`. */

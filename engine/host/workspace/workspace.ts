@@ -136,7 +136,7 @@ export class GitWorkspace extends TaskTree implements Workspace {
     await Promise.all([this.#pool.close(), this.#differ.close()]);
     // After a failure the workspace stays marked, and the next run sets its changes aside.
     await this.inTurn(async () => {
-      this.unstage();
+      this.inputs.replace([]);
       if (await this.capture() !== await this.treeOf()) return;
       await this.#moveTo(this.#head);
       markSettled(this.parts.repository, true);

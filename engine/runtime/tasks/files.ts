@@ -30,14 +30,20 @@ export function fingerprint(root: string, path: string): string | undefined {
   return typeof found === "string" ? undefined : `${found.ino}:${found.size}:${found.ctimeNs}`;
 }
 
+/** By a row's list of files, so that a tree can tell the files that it has already been given. */
+const STAGED = new WeakMap<string[], StagedFile[]>();
+
 export function stagedFiles(stateDir: string, { id, files }: Job): StagedFile[] {
-  const byTarget = new Map(files.flatMap(({ node, key, paths }) =>
-    paths.map((path) => [
-      join(folderName({ node, key }), path),
-      join(stateDir, filesPath(id, { node, key }), path),
-    ])
-  ));
-  return [...byTarget].map(([to, from]) => ({ from, to }));
+  const byTarget = new Map<string, StagedFile>();
+  for (const { node, key, paths } of files) {
+    const staged = STAGED.get(paths) ?? paths.map((path) => ({
+      from: join(stateDir, filesPath(id, { node, key }), path),
+      to: join(folderName({ node, key }), path),
+    }));
+    STAGED.set(paths, staged);
+    for (const file of staged) byTarget.set(file.to, file);
+  }
+  return [...byTarget.values()];
 }
 
 /** Copies a job's declared files into the state folder, all or nothing, within the run's cap. */

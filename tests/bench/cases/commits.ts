@@ -66,6 +66,21 @@ for n in range(${STEPS}):
   ];
 }
 
+/** Each task is given the files of all before it. */
+export async function chainWithFiles() {
+  const count = 500;
+  await using repo = gitRepo(sourceFiles(20));
+  const contender = (declared) => () => {
+    const source = `tasks = []
+for n in range(${count}):
+    tasks.append(command(name = "t%d" % n, run = "echo %d >value.txt" % n, depends_on = tasks[-1:], emits_files = ${declared}))`;
+    const pack = scratch(playbookFiles(source, repo.dir));
+    return counted(pack, "workspace", count, (dir) => crucible(["plan", "run"], dir));
+  };
+  const times = await race(3, { ours: contender('["value.txt"]'), baseline: contender("[]") });
+  return [{ title: `A chain of ${count} commands, each declaring a file`, ...times, target: 1.5 }];
+}
+
 export async function loop() {
   // Odd turns raise the score and even ones lower it.
   const propose = `read n <../turn; n=$((n + 1)); echo $n >../turn; echo $((n % 2 * n)) >value.txt`;

@@ -25,6 +25,8 @@ export class Checkout {
   readonly timestamps = new Timestamps();
   /** Folders whose own `.git` belongs there. */
   nested: string[] = [];
+  /** Excluded for now, beside `excludes`. */
+  staged: () => string[] = () => [];
   /** By folder with its last slash, parents first. The top one's is empty. */
   readonly #worktrees: Map<string, Worktree>;
   /** The files of the current tree that are not in the folder. */
@@ -106,7 +108,7 @@ export class Checkout {
         }
         makeParents(this.dir, prefix);
         const spared = [
-          ...pristine ? [] : within(prefix, this.excludes.paths),
+          ...pristine ? [] : within(prefix, [...this.excludes.paths, ...this.staged()]),
           ...within(prefix, [...trees.keys()].map((module) => module.slice(0, -1))),
         ];
         await worktree.reset(trees.get(prefix)!, spared, pristine);
@@ -208,7 +210,8 @@ export class Checkout {
     const modules = this.layout.modules.map(({ path }) => path)
       .filter((path) => this.#isFolder(`${path}/`));
     const { paths, held } = this.excludes;
-    return { paths: within(prefix, [...paths, ...modules]), held: within(prefix, held) };
+    const all = [...paths, ...this.staged(), ...modules];
+    return { paths: within(prefix, all), held: within(prefix, held) };
   }
 
   async #gather(

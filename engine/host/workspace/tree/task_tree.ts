@@ -1,16 +1,13 @@
 // What the workspace and an isolated tree have in common.
 
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { UserError } from "../../../../dsl/errors.ts";
 import { onDisk } from "../disk_errors.ts";
-import { entryAt, isWithin, parentsOf, remove, replaceFile, textAt, vacate } from "../files.ts";
 import type { Commits } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import type { StagedFile, Tree } from "../types.ts";
 import type { Checkout } from "./checkout.ts";
 import { patternFor, plainPath } from "./excludes.ts";
 import type { FrozenFiles } from "./frozen.ts";
+import { StagedInputs } from "./inputs.ts";
 
 export interface TreeParts {
   checkout: Checkout;
@@ -25,16 +22,14 @@ export class TaskTree implements Tree {
   protected readonly putFrozenBack: () => string[];
   /** Frozen files that were put back and not yet reported. */
   protected readonly tampered = new Set<string>();
-  #staged: string[] = [];
+  protected readonly inputs: StagedInputs;
   #last: Promise<unknown> = Promise.resolve();
 
   /** `stagedList` is a file that names the staged inputs, for a tree that outlives a crash. */
-  constructor(protected readonly parts: TreeParts, private readonly stagedList?: string) {
+  constructor(protected readonly parts: TreeParts, stagedList?: string) {
     this.dir = parts.checkout.dir;
     this.putFrozenBack = parts.frozen.guard(this.dir, parts.checkout.timestamps);
-    this.#staged = (stagedList && textAt(stagedList) || "").split("\0")
-      .filter((path) => path.startsWith("inputs/") && !parts.checkout.tracks(path));
-    this.unstage();
+    this.inputs = new StagedInputs(parts.checkout, parts.repository, stagedList);
   }
 
   restoreFrozen(): Promise<string[]> {
@@ -47,25 +42,7 @@ export class TaskTree implements Tree {
   }
 
   stageInputs(files: StagedFile[]): Promise<void> {
-    return this.inTurn(() => {
-      const { checkout, repository } = this.parts;
-      const staged = files.map(({ to }) => stagedPath(to));
-      const taken = checkout.tracks("inputs") && staged.find((path) => checkout.tracks(path));
-      if (taken) {
-        throw new UserError(`cannot stage ${taken}, which the repository tracks; rename the task`);
-      }
-      this.unstage();
-      if (staged.length === 0) return;
-      if (this.stagedList) replaceFile(this.stagedList, staged.join("\0"));
-      this.#staged = staged;
-      checkout.excludes = { ...checkout.excludes, paths: [...checkout.excludes.paths, ...staged] };
-      repository.addExcludes(staged.map(patternFor));
-      for (const [index, { from }] of files.entries()) {
-        const target = vacate(this.dir, staged[index]);
-        Deno.copyFileSync(from, target);
-        Deno.chmodSync(target, Deno.statSync(from).mode! & 0o555);
-      }
-    });
+    return this.inTurn(() => this.inputs.replace(files));
   }
 
   exclude(paths: string[]): void {
@@ -110,28 +87,4 @@ export class TaskTree implements Tree {
     this.#last = result.catch(() => {});
     return result;
   }
-
-  /** Removes the staged inputs, and the folders that held nothing else. */
-  protected unstage(): void {
-    if (this.#staged.length === 0) return;
-    const { checkout } = this.parts;
-    const staged = new Set(this.#staged.splice(0));
-    for (const path of staged) {
-      const folders = parentsOf(path).map((folder) => join(this.dir, folder));
-      if (!folders.every((folder) => entryAt(folder)?.isDirectory())) continue;
-      remove(join(this.dir, path));
-      for (const folder of folders.toReversed()) {
-        if (readdirSync(folder).length === 0) remove(folder);
-      }
-    }
-    const paths = checkout.excludes.paths.filter((path) => !staged.has(path));
-    checkout.excludes = { ...checkout.excludes, paths };
-    if (this.stagedList) remove(this.stagedList);
-  }
-}
-
-function stagedPath(to: string): string {
-  const path = join("inputs", to);
-  if (path !== "inputs" && isWithin("inputs", path)) return path;
-  throw new UserError(`cannot stage ${JSON.stringify(to)}: it lies outside inputs/`);
 }

@@ -351,6 +351,44 @@ Deno.test("inputs are rebuilt read-only, and the engine's files stay out of comm
   await assert.rejects(w.stageInputs([{ from: p.path("x"), to: "../a.txt" }]), /outside inputs/);
 });
 
+Deno.test("a staged file stays while it is wanted, and comes back whatever a task does to it", async () => {
+  await using p = project(REPO, { x: "x", y: "y" });
+  const w = await p.open();
+  const [x, y] = [{ from: p.path("x"), to: "one/d/x" }, { from: p.path("y"), to: "two/y" }];
+  const stage = async (files) => {
+    await w.stageInputs(files);
+    // Long enough for the next look to trust the files' times.
+    await new Promise((resolve) => setTimeout(resolve, 70));
+    await w.stageInputs(files);
+    await w.commit("task");
+  };
+  await stage([x]);
+  const born = () => Deno.statSync(`${w.dir}/inputs/one/d/x`).ctime.getTime();
+  const first = born();
+  await stage([x, y]);
+  assert.equal(born(), first);
+  for (
+    const harm of [
+      "chmod u+w inputs/one/d/x; printf z >inputs/one/d/x; chmod u-w inputs/one/d/x",
+      "chmod u+w inputs/one/d/x",
+      "rm inputs/one/d/x; ln -s ../../two/y inputs/one/d/x",
+      "rm -r inputs/one",
+      "rm -r inputs",
+    ]
+  ) {
+    await sh(w, harm);
+    await stage([x, y]);
+    assert.equal(await sh(w, "find inputs -type f -perm 444 | sort | xargs cat"), "xy", harm);
+    assert.deepEqual(tracked(w), ["a.txt"]);
+  }
+  await sh(w, "touch inputs/one/d/mine");
+  await w.commit("task");
+  assert.deepEqual(tracked(w), ["a.txt", "inputs/one/d/mine"]);
+  p.write({ y: "2" });
+  await stage([{ ...y }]);
+  assert.equal(await sh(w, "ls inputs/one/d; cat inputs/two/y"), "mine\n2");
+});
+
 Deno.test("a repository's own inputs/ and RESULTS.md are not lost", async () => {
   await using p = project(REPO, { x: "x", "repo/inputs/data/d": "d", "repo/RESULTS.md": "theirs" });
   const w = await p.open();
