@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { readProse } from "../lanes/research/prose_file.ts";
 import {
   loadProfile,
   renderTurn,
@@ -76,7 +77,7 @@ export default function (command: Command): void {
 async function turnFromFlags(flags: Flags): Promise<TurnSpec["turn"]> {
   if (flags.turnKind === "rank") return { kind: "rank" };
   const { goalFile, packPath, tier, gamingRefineRounds, skipGamingReview, authoritative } = flags;
-  const goal = goalFile && new TextDecoder().decode(await Deno.readFile(goalFile));
+  const goal = goalFile && readProse(goalFile, "--goal-file");
   return {
     kind: "scope",
     goal,

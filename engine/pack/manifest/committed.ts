@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import { UserError } from "../../../dsl/errors.ts";
 import { fieldOf, type Json } from "../../../dsl/json.ts";
 import { readManifestText } from "./read.ts";
 import { TomlDocument } from "./toml/document.ts";
@@ -23,6 +24,9 @@ export async function trustedDocument(path: string, warnings: string[]): Promise
   }
   const committed = new TomlDocument(`${path} (at HEAD)`, text);
   if (committed.text.trimEnd() === onDisk.text.trimEnd()) return onDisk;
+  if (text.includes("\uFFFD")) {
+    throw new UserError(`${committed.file} is not UTF-8 text; save it as UTF-8, and commit it`);
+  }
   warnings.push(`${subject}, so it is read from HEAD; commit your changes for them to count`);
   return committed;
 }

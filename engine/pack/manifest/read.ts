@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;
@@ -10,7 +11,9 @@ export async function readManifestText(path: string): Promise<string> {
     if (info.size > MAX_BYTES) {
       throw new Error(`its ${info.size} bytes are over the limit of 4 MiB`);
     }
-    return await Deno.readTextFile(path);
+    const bytes = await Deno.readFile(path);
+    if (!isUtf8(bytes)) throw new Error("it is not UTF-8 text; save it as UTF-8");
+    return new TextDecoder().decode(bytes);
   } catch (error) {
     throw new UserError(
       error instanceof Deno.errors.NotFound

@@ -2,6 +2,7 @@
 
 import * as z from "zod/mini";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { decodeText } from "../../../dsl/workflow/pack_files.ts";
 import { parseTomlWith } from "../../pack/manifest/mod.ts";
 import {
   count,
@@ -112,10 +113,10 @@ export function parseProfile(file: string, toml: string): Profile {
 }
 
 export async function loadProfile(path: string): Promise<Profile> {
-  const toml = await Deno.readTextFile(path).catch((error) => {
+  const bytes = await Deno.readFile(path).catch((error) => {
     throw new UserError(`cannot read the profile ${path}: ${messageOf(error)}`);
   });
-  return parseProfile(path, toml);
+  return parseProfile(path, decodeText(bytes, path));
 }
 
 export function profileWarnings(profile: Profile): string[] {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { parse } from "smol-toml";
 import { loadManifest } from "../../../../engine/pack/manifest/mod.ts";
+import { loadProfile } from "../../../../engine/remote/cluster/profile.ts";
 import { scratch } from "../../../support/files.ts";
 import { JUDGE, load, refuses, REPO } from "./support.ts";
 
@@ -58,11 +59,14 @@ Deno.test("a file that cannot be a manifest is refused with the cause", async ()
   await using folder = scratch({
     "big.toml": "#".repeat(4 * 1024 * 1024 + 1),
     "wide.toml": Buffer.from("\uFEFF[agent]", "utf16le"),
+    "windows.toml": Buffer.from(`[agent]\ngoal = "Café"\n${JUDGE}`, "latin1"),
   });
   await assert.rejects(loadManifest(folder.path("crucible.toml")), /no manifest.*crucible init/);
   await assert.rejects(loadManifest(folder.dir), /it is a folder/);
   await assert.rejects(loadManifest(folder.path("big.toml")), /limit of 4 MiB/);
   await assert.rejects(loadManifest(folder.path("wide.toml")), /save it as UTF-8/);
+  await assert.rejects(loadManifest(folder.path("windows.toml")), /save it as UTF-8/);
+  await assert.rejects(loadProfile(folder.path("windows.toml")), /save it as UTF-8/);
 });
 
 const COMPOSITE = `[composite]\nname = "both"\n[agent]\n${JUDGE}[[component]]\ndomain = "api"\n`;
