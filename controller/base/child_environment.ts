@@ -1,7 +1,10 @@
+import { CERTIFICATE_VARIABLES } from "../../engine/base/certificates.ts";
 import type { Env } from "../../engine/base/env.ts";
 import { type Binding, parseInference } from "../../engine/base/inference/mod.ts";
 
-const BASIC = /^(PATH|HOME|USER|LANG|TZ|TMPDIR|DENO_DIR|DENO_NO_UPDATE_CHECK)$/;
+const BASIC = new RegExp(
+  `^(PATH|HOME|USER|LANG|TZ|TMPDIR|DENO_DIR|DENO_NO_UPDATE_CHECK|${CERTIFICATE_VARIABLES})$`,
+);
 const FOR_RUNS = /^(OPENSHELL_PODMAN_SOCKET$|CRUCIBLE_)/;
 
 /** What any child needs to start. The controller's own settings and keys stay behind. */

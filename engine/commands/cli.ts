@@ -2,6 +2,7 @@
 
 import { Command, CommanderError } from "commander";
 import { UserError } from "../../dsl/errors.ts";
+import { trustSystemCertificates } from "../base/certificates.ts";
 import { printableLines } from "../base/text/terminal.ts";
 import { CONTRACT_VERSION, VERSION } from "../base/version.ts";
 import { warn, write } from "./output.ts";
@@ -27,6 +28,7 @@ const ROOT_FLAGS = ["-h", "--help", "-V", "--version", "--contract-version"];
 
 export async function runCli(table: CommandTable, given: string[]): Promise<void> {
   try {
+    trustSystemCertificates();
     const args = spellOut(given);
     const program = await buildProgram(
       table,

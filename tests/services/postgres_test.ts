@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { connectDatabase } from "../../controller/base/store/open.ts";
+import { sql } from "../../controller/base/store/sql.ts";
 import { storeSuite } from "../controller/base/store_suite.ts";
 import { startController } from "../support/controller.ts";
-import { crucible, freePort } from "../support/mod.ts";
+import { crucible, freePort, until } from "../support/mod.ts";
 import { privateAuthority } from "./support/certificates.ts";
 import { query, startPgBouncer, startPostgres } from "./support/postgres.ts";
 
@@ -12,6 +14,16 @@ Deno.test("the controller keeps its state in a Postgres server", async (t) => {
   await t.step("behind PgBouncer with its defaults, in transaction mode", async (t) => {
     await using pooler = await startPgBouncer(await server.createDatabase());
     await storeSuite(t, pooler.url);
+
+    await t.step("more queries at once than there are connections are all answered", async () => {
+      await using db = await connectDatabase({ databaseUrl: pooler.url });
+      const numbers = Array.from({ length: 500 }, (_, n) => n);
+      const ask = async (n) => (await db.row(sql`select ${n}::integer as n`)).n;
+      const answers = numbers.map((n) => n % 5 ? ask(n) : db.transaction(() => ask(n)));
+      let answered;
+      Promise.all(answers).then((all) => answered = all);
+      assert.deepEqual(await until(() => answered), numbers);
+    });
   });
 
   await t.step("a database from a newer version is refused, and left as it was", async () => {

@@ -31,7 +31,8 @@ export async function serverDriver(url: string): Promise<Driver> {
     const advice = ssl && /ssl|tls|certificate/i.test(cause) ? `. ${TLS_ADVICE}` : "";
     throw new UserError(`cannot open the database at ${host}${pathname}: ${cause}${advice}`);
   });
-  const pool = postgres(url, { ...options, prepare: pooled ? false : undefined });
+  // A pooler may take its connection back after the first of two queries that were sent together.
+  const pool = postgres(url, { ...options, ...pooled && { prepare: false, max_pipeline: 1 } });
   return {
     kind: "server",
     ...connection(pool),

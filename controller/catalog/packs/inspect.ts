@@ -6,6 +6,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import { describeExit, Processes } from "../../../engine/base/process/mod.ts";
 import { selfCommand } from "../../../engine/base/self.ts";
 import type { Controller } from "../../base/context.ts";
+import { requireRoom } from "../../base/disk.ts";
 import { ApiError } from "../../base/errors.ts";
 import { basicEnvironment } from "../../base/child_environment.ts";
 import type { InspectJob, InspectReply } from "./job.ts";
@@ -17,6 +18,7 @@ const inspecting = new Set<Promise<unknown>>();
 
 /** A folder that goes at the end of the block. Those of a killed controller go at its next start. */
 export function scratchFolder({ config }: Controller): { path: string } & AsyncDisposable {
+  requireRoom(config.dataDir);
   const path = Deno.makeTempDirSync({ dir: scratchRoot(config.dataDir) });
   return { path, [Symbol.asyncDispose]: () => Deno.remove(path, { recursive: true }) };
 }

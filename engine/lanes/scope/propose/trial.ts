@@ -8,6 +8,7 @@ import { UserError } from "../../../../dsl/errors.ts";
 import { parseToml } from "../../../../dsl/plan/toml.ts";
 import { type Findings, openAgent } from "../../../host/agents/mod.ts";
 import { BUNDLED } from "../../../base/assets.ts";
+import { CERTIFICATE_VARIABLES } from "../../../base/certificates.ts";
 import { type Env, filterEnv } from "../../../base/env.ts";
 import { loadPack, type Manifest } from "../../../pack/manifest/mod.ts";
 import { Processes } from "../../../base/process/mod.ts";
@@ -19,8 +20,8 @@ import type { TurnOptions } from "../types.ts";
 import { DRAFT_DIR, type Files, MANIFEST, textOf, withText, writeFiles } from "./files.ts";
 
 const PASSED_ON = new RegExp(
-  "^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_\\w+|(HTTPS?|NO|ALL)_PROXY|SSL_CERT_(FILE|DIR)|" +
-    "NODE_EXTRA_CA_CERTS|DENO_DIR|VIRTUAL_ENV|(JAVA|CARGO|RUSTUP)_HOME|GO(ROOT|PATH))$",
+  "^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_\\w+|(HTTPS?|NO|ALL)_PROXY|" +
+    `${CERTIFICATE_VARIABLES}|DENO_DIR|VIRTUAL_ENV|(JAVA|CARGO|RUSTUP)_HOME|GO(ROOT|PATH))$`,
   "i",
 );
 
