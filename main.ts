@@ -20,7 +20,7 @@ const COMMANDS: CommandEntry[] = [
     () => import("./engine/commands/check.ts"),
   ],
   ["status", "Show where a run stands", () => import("./engine/commands/status.ts")],
-  ["steer", "Send guidance to a live loop", () => import("./engine/commands/steer.ts")],
+  ["steer", "Send guidance to a live run", () => import("./engine/commands/steer.ts")],
   ["stop", "Ask a live run to stop", () => import("./engine/commands/stop.ts")],
   ["diff", "Show what the runs kept", () => import("./engine/commands/diff.ts")],
   [

@@ -30,7 +30,9 @@ export function tellRun(context: Context, id: string, input: Input): Promise<Run
   const { db, caller: { actor } } = context;
   return changingState(context, async () => {
     const run = await findRun(db, id);
-    if (run.lane === "playbook") throw new ApiError(409, "only a research loop can be steered");
+    if (run.lane === "playbook" && input.input === "rescope") {
+      throw new ApiError(409, "only a research loop can be re-scoped");
+    }
     if (hasEnded(run)) throw new ApiError(409, `the run has already ended as ${run.status}`);
     if (["approve", "deny"].includes(input.input) && run.progress?.needs !== "approval") {
       throw new ApiError(409, "no approval is pending");

@@ -19,7 +19,7 @@ export const EXIT = {
     code: 3,
     means: "A playbook ran and is not valid: a required task failed, or a ceiling was hit",
   },
-  waiting: { code: 4, means: "A playbook did all that it could, and a task waits for an answer" },
+  waiting: { code: 4, means: "The run did all that it could, and waits for a person or a quota" },
   interrupted: {
     code: 130,
     means:

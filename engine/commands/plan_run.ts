@@ -12,6 +12,7 @@ import {
   givenFlag,
   manifestOption,
   MAX_COST_HELP,
+  noWaitOption,
   paramOption,
   stateDirOption,
   usage,
@@ -35,6 +36,7 @@ interface Flags {
   rerunOf?: string;
   from?: string[];
   json?: boolean;
+  wait: boolean;
 }
 
 const PACK_ONLY = ["--harness", "--model", "--state-dir", "--resume", "--fresh", "--rerun-of"];
@@ -61,6 +63,7 @@ export default function (command: Command): void {
       "a finished run's state folder or URL, whose passed tasks are reused",
     )
     .option("--from <task>", "with --rerun-of: run this task again too (repeatable)", collect)
+    .addOption(noWaitOption())
     .option("--json", "print the result as one JSON document")
     .addHelpText(
       "after",
@@ -68,7 +71,8 @@ export default function (command: Command): void {
         "crucible plan run --max-cost 2 --param topic=caching",
         "crucible plan run --resume --max-cost 5",
         "crucible plan run --rerun-of state --from review",
-      ) + "\n\nExit codes: 0 valid, 3 not valid, 1 could not run, 2 bad usage, 130 interrupted.",
+      ) +
+        "\n\nExit codes: 0 valid, 3 not valid, 4 waiting, 1 could not run, 2 bad usage, 130 interrupted.",
     )
     .action((flags: Flags) => run(command, flags));
 }
@@ -92,7 +96,7 @@ async function run(command: Command, flags: Flags): Promise<void> {
   const { stateDir, resume, fresh, param: params } = flags;
   const overrides = { harness, model, computeDriver };
   const options = { ...limits, plan, params, overrides, stateDir, resume, fresh, rerunOf, from };
-  await playbookCommand(flags.manifest, options, flags);
+  await playbookCommand(flags.manifest, { ...options, noWait: !flags.wait }, flags);
 }
 
 function positiveUsd(text: string): number {

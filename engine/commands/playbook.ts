@@ -109,7 +109,6 @@ function resumeFlag({ outcome, reason, spentUsd, state }: PlaybookResult): strin
   if (outcome === "stopped" || outcome === "waiting") return "";
   if (outcome !== "budget") return;
   if (reason === "budget exceeded") return ` --max-cost ${Math.ceil(spentUsd * 2)}`;
-  // The time ceiling counts from the run's start, pauses included.
-  const minutes = Math.ceil(((Date.now() - state.start!.ts) / 1000 + state.maxSecs!) / 60) + 10;
+  const minutes = Math.ceil(state.maxSecs! / 30) + 10;
   return ` --max-time ${formatDuration(minutes * 60)}`;
 }

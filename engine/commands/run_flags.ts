@@ -14,6 +14,7 @@ import {
   duration,
   manifestOption,
   MAX_COST_HELP,
+  noWaitOption,
   paramOption,
   stateDirOption,
   usdOrNone,
@@ -47,6 +48,7 @@ export interface RunFlags extends Pick<ResearchOptions, PassedOn> {
   maxTime?: number;
   maxPark?: number;
   earlyStop: boolean;
+  wait: boolean;
   ui: typeof UI_MODES[number];
   json?: boolean;
   controlPort?: number;
@@ -69,6 +71,9 @@ export function addRunFlags(command: Command): void {
     .option("--fresh", "set the workspace up again, saving its result on a branch")
     .addOption(paramOption())
     .option("--cap <name>", "a capability this host has (repeatable)", collect)
+    .addOption(noWaitOption())
+    .option("--control-port <port>", "start the control bridge; 0 picks a free port", port)
+    .option("--control-host <address>", "if not loopback, needs CRUCIBLE_CONTROL_TOKEN")
     .addOption(choice("--ui <mode>", "how progress is shown", UI_MODES).default("auto"))
     .option("--json", "print the result as one JSON document")
     .optionsGroup("In place of the manifest's [agent]:")
@@ -92,8 +97,6 @@ export function addRunFlags(command: Command): void {
     .option("--goal <text>", "in place of the manifest's goal")
     .option("--goal-file <file>", "the same, from a file")
     .option("--max-park <duration>", "the longest wait for an approval", duration)
-    .option("--control-port <port>", "start the control bridge; 0 picks a free port", port)
-    .option("--control-host <address>", "if not loopback, needs CRUCIBLE_CONTROL_TOKEN")
     .option("--results-bucket <s3-uri>", "upload the results there")
     .option("--pr-repo <owner/repo>", "open a draft pull request there, unless [publish] says")
     .option("--watch-feedback", "turn that pull request's comments into steering")
@@ -103,7 +106,8 @@ export function addRunFlags(command: Command): void {
 }
 
 export function runOptions(flags: RunFlags): RunOptions {
-  const { harness, model, effort, sandboxImage } = flags;
+  const { harness, model, effort, sandboxImage, controlPort: port, controlHost: host } = flags;
+  const token = Deno.env.get("CRUCIBLE_CONTROL_TOKEN");
   // Launchers pass `local` when they mean "as the manifest says".
   const backend = flags.agentBackend === "local" ? undefined : flags.agentBackend;
   return {
@@ -114,6 +118,8 @@ export function runOptions(flags: RunFlags): RunOptions {
     maxSecs: flags.maxTime,
     params: flags.param,
     capabilities: flags.cap,
+    noWait: !flags.wait,
+    control: port === undefined ? undefined : { port, host, token },
     overrides: {
       harness,
       model,
@@ -127,8 +133,7 @@ export function runOptions(flags: RunFlags): RunOptions {
 
 export function researchOptions(flags: RunFlags): ResearchOptions {
   const { iterations, parallel, patience, wide, wideKeep, goal, goalFile, namespace } = flags;
-  const { resultsBucket, prRepo, watchFeedback, controlPort: port, controlHost: host } = flags;
-  const token = Deno.env.get("CRUCIBLE_CONTROL_TOKEN");
+  const { resultsBucket, prRepo, watchFeedback } = flags;
   return {
     ...runOptions(flags),
     ...{ iterations, parallel, patience, wide, wideKeep, goal, goalFile, namespace },
@@ -136,7 +141,6 @@ export function researchOptions(flags: RunFlags): ResearchOptions {
     force: flags.force,
     earlyStop: flags.earlyStop ? undefined : false,
     maxParkSecs: flags.maxPark,
-    control: port === undefined ? undefined : { port, host, token },
   };
 }
 

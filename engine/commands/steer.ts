@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { parseInput } from "../journal/control_ledger.ts";
-import { sendInput } from "../lanes/research/control/remote.ts";
+import { sendInput } from "../runtime/run/remote.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
 import { print } from "./output.ts";
 import { example, usage, usd } from "./support.ts";
@@ -17,7 +17,7 @@ interface Flags extends Location {
 export default function (command: Command): void {
   addLocation(command)
     .argument("[text...]", "guidance for the next turn")
-    .option("--pause", "hold after this iteration")
+    .option("--pause", "hold after this iteration or task")
     .option("--resume", "end a pause")
     .option("--budget <usd>", "change the cost ceiling; 0 lifts it", usd)
     .option("--rescope <regime>", "measure a new baseline, under this name")
@@ -39,7 +39,7 @@ export default function (command: Command): void {
         [rescope, "rescope", "a new baseline will be measured before the next iteration"],
         [approve, "approve", "approved"],
         [deny, "deny", "denied"],
-        [pause, "pause", "the run will hold before its next iteration"],
+        [pause, "pause", "the run will hold before its next iteration or task"],
         [resume, "resume", "the run goes on"],
       ].filter(([given]) => given !== undefined) as [unknown, string, string][];
       if (asked.length === 0) usage(command, "give some text, or a flag such as --pause");

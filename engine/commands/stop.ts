@@ -1,15 +1,19 @@
 import type { Command } from "commander";
-import { stopRun } from "../lanes/research/control/remote.ts";
+import { stopRun } from "../runtime/run/remote.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
 import { print } from "./output.ts";
 import { example } from "./support.ts";
 
 export default function (command: Command): void {
   addLocation(command)
-    .option("--graceful", "let a loop finish its iteration first, and do not wait for that")
+    .option("--graceful", "let the iteration or task finish first, and do not wait for that")
     .addHelpText("after", example("crucible stop", "crucible stop --graceful"))
     .action(async (flags: Location & { graceful?: boolean }) => {
       const ended = await stopRun(locate(flags), flags);
-      print(ended ? "stopped; --resume carries it on" : "the run will stop after this iteration");
+      print(
+        ended
+          ? "stopped; --resume carries it on"
+          : "the run will stop after this iteration or task",
+      );
     });
 }

@@ -40,6 +40,10 @@ export function stateDirOption(): Option {
   return new Option("--state-dir <dir>", "where the run is recorded (default: state/ in the pack)");
 }
 
+export function noWaitOption(): Option {
+  return new Option("--no-wait", "exit with 4 in place of waiting for a quota or a person");
+}
+
 export function manifestOption(): Option {
   return new Option("--manifest <file>", "the pack's manifest").default("crucible.toml");
 }

@@ -192,6 +192,8 @@ export interface Shutdown {
   reason: string;
   /** A playbook's verdict. Absent if it stopped before reaching one. */
   valid?: boolean;
+  /** For `waiting`: when a quota resets. Absent if it waits for a person. */
+  until?: number;
 }
 
 /** What a rerun takes over from its parent, and why the rest runs again. */

@@ -25,6 +25,7 @@ export type LoopOutcome =
   | "solved"
   | "budget"
   | "stopped"
+  | "waiting"
   | "escalated"
   | "stalled"
   /** It kept something, but the holdout or the closing comparison did not bear that out. */

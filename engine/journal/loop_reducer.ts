@@ -3,19 +3,10 @@
 import { fieldOf } from "../../dsl/json.ts";
 import type { NoiseState } from "./noise_types.ts";
 import type { JournalEvent } from "./events.ts";
-import type { Input } from "./loop_events.ts";
-import {
-  isBaseline,
-  isHeld,
-  isKept,
-  type LoopState,
-  NO_CHANGE,
-  type ResultRow,
-} from "./loop_state.ts";
+import { isBaseline, isKept, type LoopState, NO_CHANGE, type ResultRow } from "./loop_state.ts";
 
-/** Sees every event, after the rest of the reducer has. */
-export function reduceLoop(loop: LoopState, event: JournalEvent): void {
-  tick(loop, event);
+/** Sees every event, after the rest of the reducer has. An iteration takes the `pending` steering. */
+export function reduceLoop(loop: LoopState, event: JournalEvent, pending: string[]): void {
   const segment = loop.segments.at(-1);
   switch (event.kind) {
     case "run_started":
@@ -38,7 +29,7 @@ export function reduceLoop(loop: LoopState, event: JournalEvent): void {
       break;
     case "iteration_started": {
       const { iter, candidates } = event;
-      const steering = iter > 0 ? loop.steering.splice(0) : [];
+      const steering = iter > 0 ? pending.splice(0) : [];
       loop.current = { iter, candidates, steering, rows: new Map(), raised: new Set() };
       break;
     }
@@ -65,8 +56,7 @@ export function reduceLoop(loop: LoopState, event: JournalEvent): void {
       addResult(loop, { ...event.row, ts: event.ts, solved: event.solved, segment: 0 });
       break;
     case "input":
-      loop.inputs.add(event.key);
-      takeInput(loop, event);
+      if (event.input === "rescope") loop.rescope = event.regime;
       break;
     case "escalation":
       loop.current?.raised.add(event.kind);
@@ -97,8 +87,7 @@ export function reduceLoop(loop: LoopState, event: JournalEvent): void {
       break;
     }
     case "recovery":
-      loop.paused = false;
-      if (isHeld(loop)) loop.phase = "iteration";
+      if (loop.phase === "paused" || loop.phase === "parked") loop.phase = "iteration";
       break;
     case "shutdown":
       if (loop.settings) loop.phase = "done";
@@ -107,15 +96,6 @@ export function reduceLoop(loop: LoopState, event: JournalEvent): void {
       if (event.outcome === "error") loop.rescope = undefined;
       break;
   }
-}
-
-function tick(loop: LoopState, { kind, ts }: JournalEvent): void {
-  // A resume may write notes before its `recovery`.
-  if (kind === "note" || ts === undefined) return;
-  if (kind !== "recovery" && !isHeld(loop)) {
-    loop.elapsedMs += Math.max(0, ts - (loop.clockAt ?? ts));
-  }
-  loop.clockAt = ts;
 }
 
 function addResult(loop: LoopState, row: ResultRow): void {
@@ -148,12 +128,6 @@ function finishIteration(loop: LoopState, iter: number): void {
   loop.wideDone = true;
   loop.iterations = iter;
   if (iter > 0) loop.sinceKeep = kept ? 0 : loop.sinceKeep + 1;
-}
-
-function takeInput(loop: LoopState, input: Input): void {
-  if (input.input === "steer") loop.steering.push(input.text);
-  if (input.input === "pause" || input.input === "resume") loop.paused = input.input === "pause";
-  if (input.input === "rescope") loop.rescope = input.regime;
 }
 
 function fallBack(loop: LoopState, commit: string): void {

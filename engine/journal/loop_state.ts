@@ -72,11 +72,6 @@ export interface LoopState {
   trial: TrialReading[];
   /** The iteration in which each tree of this segment was first measured and turned down. */
   rejected: Map<string, number>;
-  /** The keys of the inputs that have been taken in. */
-  inputs: Set<string>;
-  /** For the next iteration. */
-  steering: string[];
-  paused: boolean;
   /** The regime of a re-scope that is still to be made. */
   rescope?: string;
   approval?: Approval & { ts: number };
@@ -85,9 +80,6 @@ export interface LoopState {
   mustEscalate?: string;
   prBranches: PrBranch[];
   prLinks: PrLink[];
-  /** Time spent running, up to `clockAt`. Pauses, parking and downtime are left out. */
-  elapsedMs: number;
-  clockAt?: number;
 }
 
 export function emptyLoopState(): LoopState {
@@ -100,12 +92,8 @@ export function emptyLoopState(): LoopState {
     wideDone: false,
     trial: [],
     rejected: new Map(),
-    inputs: new Set(),
-    steering: [],
-    paused: false,
     prBranches: [],
     prLinks: [],
-    elapsedMs: 0,
   };
 }
 
@@ -126,15 +114,6 @@ export function isCandidate({ candidate, phase }: LoopRow): boolean {
 
 export function isBaseline({ decision }: LoopRow): boolean {
   return decision === "baseline" || decision === "baseline-skipped";
-}
-
-/** The time that counts against `--max-time` at the moment `now`, if the run is live. */
-export function elapsedSecs(loop: LoopState, now = loop.clockAt ?? 0): number {
-  return (loop.elapsedMs + (isHeld(loop) ? 0 : Math.max(0, now - (loop.clockAt ?? now)))) / 1000;
-}
-
-export function isHeld({ phase }: LoopState): boolean {
-  return phase === "paused" || phase === "parked";
 }
 
 /** The note, with the reason where that adds something. */

@@ -34,6 +34,8 @@ export interface OpenStep {
   /** Spent by its failed attempts, and by the current one. */
   earlierCost: number;
   attemptCost: number;
+  /** What people told a playbook before this turn. Each of its attempts gets it. */
+  steering?: string[];
   activity?: AgentEvent;
 }
 

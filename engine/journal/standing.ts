@@ -88,6 +88,7 @@ export function holdoutDoubt(loop: LoopState, segment: Segment): string | undefi
 export function exitCodeOf({ shutdown, loop, start }: RunState): number {
   const outcome = shutdown?.outcome;
   if (outcome === "escalated") return 2;
+  if (outcome === "waiting") return 4;
   if (outcome === "error" || outcome === "unconfirmed") return 1;
   if (start?.lane === "task") return outcome === "finished" || outcome === "budget" ? 0 : 1;
   const solved = outcome === "solved" || loop.segments.at(-1)?.keeps.some(({ solved }) => solved);

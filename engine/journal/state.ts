@@ -14,6 +14,7 @@ import type {
   TaskStarted,
   TaskWaiting,
 } from "./events.ts";
+import { type Clock, tick } from "./clock.ts";
 import { reduceLoop } from "./loop_reducer.ts";
 import { emptyLoopState, type LoopState } from "./loop_state.ts";
 import {
@@ -33,6 +34,12 @@ export interface RunState {
   /** Read with `planOf`. */
   plans: Map<string, PlanState>;
   loop: LoopState;
+  clock: Clock;
+  /** The keys of the inputs that have been taken in. */
+  inputs: Set<string>;
+  /** For a loop's next iteration, or a playbook's next turn. */
+  steering: string[];
+  paused: boolean;
   spent: number;
   /** Some turn's cost could not be priced, so `spent` is a lower bound. */
   costUnknown: boolean;
@@ -59,6 +66,10 @@ export function emptyState(): RunState {
   return {
     plans: new Map(),
     loop: emptyLoopState(),
+    clock: { elapsedMs: 0 },
+    inputs: new Set(),
+    steering: [],
+    paused: false,
     spent: 0,
     costUnknown: false,
     turnsInFlight: new Set(),
@@ -97,6 +108,7 @@ export function addUsd(a: number, b: number): number {
 /** Applies one event in place. Kinds it does not know are skipped. */
 export function reduce(state: RunState, event: JournalEvent): void {
   state.updatedAt = event.ts ?? state.updatedAt;
+  tick(state, event);
   switch (event.kind) {
     case "run_started":
     case "limits":
@@ -152,7 +164,13 @@ export function reduce(state: RunState, event: JournalEvent): void {
     case "history_entry":
       state.historyEntry = event.entry;
       break;
+    case "input":
+      state.inputs.add(event.key);
+      if (event.input === "steer") state.steering.push(event.text);
+      if (["pause", "resume"].includes(event.input)) state.paused = event.input === "pause";
+      break;
     case "recovery":
+      state.paused = false;
       state.resumes++;
       state.shutdown = undefined;
       interruptAll(state);
@@ -162,7 +180,7 @@ export function reduce(state: RunState, event: JournalEvent): void {
       interruptAll(state);
       break;
   }
-  reduceLoop(state.loop, event);
+  reduceLoop(state.loop, event, state.steering);
 }
 
 function planKey({ iter = 0, candidate = 0 }: Partial<PlanId>): string {
@@ -187,7 +205,10 @@ function startAttempt(state: RunState, event: TaskStarted & { ts: number }): voi
   };
   plan.open.set(event.task, step);
   plan.begun.add(event.node);
-  if (event.paid) state.turnsInFlight.add(step);
+  if (!event.paid) return;
+  state.turnsInFlight.add(step);
+  if (state.start?.lane !== "playbook") return;
+  step.steering = [...step.steering ?? [], ...state.steering.splice(0)];
 }
 
 /** A wait for a quota keeps the step's slot, so that no other turn runs into the same quota. */

@@ -61,7 +61,7 @@ export function summarize(state: RunState): RunSummary {
   const plan = playbookPlan(state);
   const settled = plan ? taskRows(plan) : [];
   const resultRow = plan?.rows.get(plan.admitted.result);
-  const waitsFor = loop.approval ? "approval" : loop.paused ? "resume" : undefined;
+  const waitsFor = loop.approval ? "approval" : state.paused ? "resume" : undefined;
   return {
     runId: start?.run_id,
     lane: start?.lane,

@@ -1,7 +1,8 @@
 // What a loop achieved, where the result is, and what to run next. Pure.
 
 import { formatDuration } from "../../dsl/duration.ts";
-import { elapsedSecs, isBaseline, isCandidate, isStillKept } from "../journal/loop_state.ts";
+import { elapsedSecs } from "../journal/clock.ts";
+import { isBaseline, isCandidate, isStillKept } from "../journal/loop_state.ts";
 import type { RunState } from "../journal/state.ts";
 import { whyEndless } from "../journal/endless.ts";
 import {
@@ -32,7 +33,7 @@ export function summaryLines(state: RunState, where: Whereabouts): string[] {
   return [
     ...outcome === "error" ? [] : [`${outcome}: ${reason}`],
     ...standingLines(state),
-    ...state.loop.steering.map((text) =>
+    ...state.steering.map((text) =>
       `steering that no turn got, kept for a resume: ${clip(text, 200)}`
     ),
     ...nextLines(nextSteps(state, where), where.terminal?.columns),
@@ -47,7 +48,7 @@ export function standingLines(state: RunState, now?: number): string[] {
   const tried = loop.rows.filter(isCandidate);
   const kept = tried.filter(isStillKept).length;
   const ceiling = maxCost === undefined ? "" : ` of $${maxCost}`;
-  const elapsed = formatElapsed(elapsedSecs(loop, now));
+  const elapsed = formatElapsed(elapsedSecs(state, now));
   const { holdout, worse = [] } = standing;
   const doubt = holdout && holdoutDoubt(loop, loop.segments.at(-1)!);
   return [
@@ -101,13 +102,13 @@ function resumeFlags(state: RunState): string[] | undefined {
   const lost = loop.segments.length === 0 || shutdown!.reason.includes("--fresh");
   if (shutdown!.outcome === "error" && lost) return;
   const { iterations = Infinity, patience = Infinity } = loop.settings!;
-  const outOfTime = maxSecs !== undefined && elapsedSecs(loop) + 1 >= maxSecs;
+  const outOfTime = maxSecs !== undefined && elapsedSecs(state) + 1 >= maxSecs;
   return [
     "--resume",
     (loop.iterations >= iterations || whyEndless(state)) &&
     `--iterations ${Math.max(3, loop.iterations * 2)}`,
     loop.sinceKeep >= patience && `--patience ${loop.sinceKeep * 2}`,
     maxCost !== undefined && spent >= maxCost && `--max-cost ${Math.ceil(spent * 2)}`,
-    outOfTime && `--max-time ${formatDuration(Math.ceil(elapsedSecs(loop) / 30) * 60)}`,
+    outOfTime && `--max-time ${formatDuration(Math.ceil(elapsedSecs(state) / 30) * 60)}`,
   ].flatMap((flag) => flag || []);
 }

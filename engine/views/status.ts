@@ -1,6 +1,6 @@
 // Where a run of either lane stands, for `crucible status`, `--json` and the control bridge. Pure.
 
-import { elapsedSecs } from "../journal/loop_state.ts";
+import { elapsedSecs } from "../journal/clock.ts";
 import { planOf, type RunState } from "../journal/state.ts";
 import { type Standing, standingOf } from "../journal/standing.ts";
 import { clip, formatCost, plural } from "../base/text/format.ts";
@@ -30,12 +30,15 @@ export function statusJson(state: RunState, live: Live, now = Date.now()): objec
     workspace: summary.workspace ?? null,
     commit: summary.commit ?? null,
     running_tasks: running ? runningTasks(state) : [],
-    ...state.loop.settings ? loopFacts(state, running ? now : undefined) : playbookFacts(state),
+    elapsed_secs: elapsedSecs(state, running ? now : undefined),
+    paused: state.paused,
+    pending_steering: state.steering.length,
+    ...state.loop.settings ? loopFacts(state) : playbookFacts(state),
   };
 }
 
 export function statusLines(state: RunState, live: Live, now = Date.now()): string[] {
-  const { shutdown, loop } = state;
+  const { shutdown, loop, steering } = state;
   const running = Boolean(live) && !shutdown;
   const tasks = running ? runningTasks(state) : [];
   const headline = shutdown
@@ -46,11 +49,14 @@ export function statusLines(state: RunState, live: Live, now = Date.now()): stri
   return [
     `run ${state.start?.run_id}: ${headline}`,
     ...loop.settings ? loopLines(state, running ? now : undefined) : playbookLines(state),
+    ...steering.length > 0
+      ? [`${plural(steering.length, "message")} queued for the next turn`]
+      : [],
     ...tasks.length > 0 ? [`now: ${clip(tasks.join(", "), 200)}`] : [],
   ].map(printable);
 }
 
-function loopFacts({ loop }: RunState, now?: number): object {
+function loopFacts({ loop }: RunState): object {
   const { baseline = null, best = null, gain = null, holdout = null, ...rest } = standingOf(loop) ??
     { improved: false, solved: false, keeps: 0 } as Partial<Standing>;
   return {
@@ -59,14 +65,11 @@ function loopFacts({ loop }: RunState, now?: number): object {
     phase: loop.phase ?? null,
     iter: loop.current?.iter ?? loop.iterations,
     iters_total: loop.settings!.iterations ?? null,
-    elapsed_secs: elapsedSecs(loop, now),
     baseline_score: baseline,
     best_score: best,
     gain,
     ...rest,
     holdout,
-    paused: loop.paused,
-    pending_steering: loop.steering.length,
     approval: loop.approval ? { mode: loop.approval.mode, handle: loop.approval.handle } : null,
     pr_links: loop.prLinks,
     rows: loop.rows.map(({ diff: _, candidate_md: __, ...row }) => row),
@@ -74,16 +77,13 @@ function loopFacts({ loop }: RunState, now?: number): object {
 }
 
 function loopLines(state: RunState, now?: number): string[] {
-  const { settings, phase, current, iterations, rows, steering, approval } = state.loop;
+  const { settings, phase, current, iterations, rows, approval } = state.loop;
   const total = settings!.iterations === undefined ? "" : ` of ${settings!.iterations}`;
   const doing = phase && phase !== "iteration" && phase !== "done" ? ` (${phase})` : "";
   return [
     `iteration ${current?.iter ?? iterations}${total}${doing}`,
     ...rows.slice(-RECENT_ROWS).map((row) => `  ${rowLine(row, settings!.parallel)}`),
     ...standingLines(state, now),
-    ...steering.length > 0
-      ? [`${plural(steering.length, "message")} queued for the next turn`]
-      : [],
     ...approval ? [`an approval is pending${approval.handle && ` (${approval.handle})`}`] : [],
   ];
 }
@@ -105,7 +105,8 @@ function playbookLines(state: RunState): string[] {
     .map(([status, { length }]) => `${length} ${status}`).join(", ");
   return [
     `${done} of ${plural(total, "task")} settled` +
-    `${tally && ` (${tally})`}, for ${formatCost(spentUsd, costUnknown)}`,
+    `${tally && ` (${tally})`}, for ${formatCost(spentUsd, costUnknown)}` +
+    (state.clock.held && !state.shutdown ? " (paused)" : ""),
   ];
 }
 

@@ -176,15 +176,28 @@ Deno.test("M4: a quota notice uses up no iteration of a loop", async () => {
   assert.deepEqual(rows(pack).at(-1), ["keep", 5], stderr);
 });
 
-Deno.test("M4: a reset beyond --max-time is not waited for", async () => {
-  const notice = claudeResult({ result: "Claude AI usage limit reached|4000000000" });
-  await using pack = scratch({
-    ...playbook("", ONE_TASK),
-    "bin/claude": `#!/bin/sh\n${emit(notice)}\n`,
-  });
-  const { code } = await run(pack, "plan", "run", "--max-cost", "1", "--max-time", "1h");
-  assert.notEqual(code, 0);
-  assert.match(results(pack)[0].note, /usage limit/);
+Deno.test("M4: with --no-wait either lane exits at a spent quota, and a resume carries on", async () => {
+  const tomorrow = Math.round(Date.now() / 1000) + 86400;
+  const notice = emit(claudeResult({ result: `Claude AI usage limit reached|${tomorrow}` }));
+  const files = {
+    "bin/claude":
+      `#!/bin/sh\necho >>"$PACK/turns"\n[ -e "$PACK/reset" ] || { ${notice}; exit; }\n` +
+      `echo 5 >value; ${PASS}; ${replay("claude-ok")}\n`,
+  };
+  await using book = scratch({ ...playbook("", ONE_TASK), ...files });
+  await using scored = loop("", files);
+  for (const [pack, ...args] of [[book], [scored, "--iterations", "1"]]) {
+    const start = (...more) => run(pack, "--manifest", "crucible.toml", ...args, ...more);
+    assert.equal((await start("--no-wait", "--max-time", "1h")).code, 4);
+    const status = JSON.parse((await run(pack, "status", "--json")).stdout);
+    assert.deepEqual([status.outcome, status.reason], [
+      "waiting",
+      `a quota resets at ${new Date(tomorrow * 1000).toISOString()}`,
+    ]);
+    pack.write({ reset: "0" });
+    const { code, stderr } = await start("--resume");
+    assert.deepEqual([code, turns(pack)], [0, 2], stderr);
+  }
 });
 
 Deno.test("M4: a bad key is tried once, in a playbook and in a loop", async () => {

@@ -4,7 +4,7 @@ import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { summarize } from "../../../engine/journal/summary.ts";
 import { emptyState, planOf, type RunState } from "../../../engine/journal/state.ts";
 import { historyRecord } from "../../../engine/lanes/playbook/history.ts";
-import { elapsedSecs } from "../../../engine/journal/loop_state.ts";
+import { elapsedSecs } from "../../../engine/journal/clock.ts";
 import { clip } from "../../../engine/base/text/format.ts";
 import type { Controller } from "../../base/context.ts";
 import { MARGIN_SECS } from "../../base/executor_types.ts";
@@ -48,15 +48,15 @@ export function runJobs(contributors: Contributor[]): JobKind<Run> {
   };
 }
 
-/** A loop's clock stands still while it is paused or parked, which can only put its deadline off. */
+/** A run's clock stands still while it waits, which can only put its deadline off. */
 async function deadline({ db }: Controller, run: Run): Promise<number> {
   const now = Date.now();
   const allowedSecs = run.max_secs + MARGIN_SECS;
   const earliest = Date.parse(run.started_at!) + allowedSecs * 1000;
-  if (now <= earliest || run.lane === "playbook") return earliest;
-  const { loop } = await foldRun(db, run.id);
-  const byJournal = now + (allowedSecs - elapsedSecs(loop, now)) * 1000;
-  return loop.clockAt && byJournal > earliest ? byJournal : earliest;
+  if (now <= earliest) return earliest;
+  const state = await foldRun(db, run.id);
+  const byJournal = now + (allowedSecs - elapsedSecs(state, now)) * 1000;
+  return state.clock.at && byJournal > earliest ? byJournal : earliest;
 }
 
 async function countCrash({ db, log }: Controller, { id }: Run, crash: string): Promise<void> {

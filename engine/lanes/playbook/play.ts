@@ -2,15 +2,18 @@
 
 import { formatDuration } from "../../../dsl/duration.ts";
 import { UserError } from "../../../dsl/errors.ts";
-import type { Plan } from "../../../dsl/plan/mod.ts";
+import type { Plan, Task } from "../../../dsl/plan/mod.ts";
 import {
   type ExecuteOptions,
   executePlan,
   type Graph,
+  isPaid,
   verdictOf,
 } from "../../runtime/executor/mod.ts";
+import { runDeadline } from "../../journal/clock.ts";
+import { type Inbox, INTERRUPTED, STOP_REQUESTED } from "../../runtime/run/mod.ts";
 import { type History, historyEntry, historyInput } from "./history.ts";
-import { awaitsAnswer, type RunState } from "../../journal/mod.ts";
+import { awaitsAnswer, type RunState, type Shutdown } from "../../journal/mod.ts";
 import { type RunSummary, summarize } from "../../journal/summary.ts";
 
 export interface PlaybookResult extends RunSummary {
@@ -40,32 +43,50 @@ export function playbookResult(state: RunState, stateDir?: string): PlaybookResu
 
 export interface PlayOptions extends Pick<ExecuteOptions, "journal" | "runner" | "signal"> {
   history?: History;
+  /** Absent when a plan runs without a pack. */
+  inbox?: Inbox;
   /** Runs once every task has settled, before the run is marked as ended. */
   beforeShutdown?(): Promise<void>;
 }
 
 export async function play(graph: Graph, options: PlayOptions): Promise<void> {
-  const { journal, history, signal } = options;
-  const { start, maxSecs } = journal.state;
+  const { journal, inbox, signal } = options;
+  const ending = await runToEnd(graph, options).catch((error) => {
+    if (error !== signal?.reason || (inbox && !inbox.interruption)) throw error;
+    return inbox?.interruption ?? INTERRUPTED;
+  });
+  if (inbox) inbox.end(ending);
+  else journal.append({ kind: "shutdown", ...ending });
+}
+
+async function runToEnd(graph: Graph, options: PlayOptions): Promise<Omit<Shutdown, "kind">> {
+  const { journal, journal: { state }, history, inbox, signal } = options;
+  let held = false;
+  const hold = (task: Task) => {
+    if (isPaid(task)) inbox?.takeSteerFile();
+    return held = state.paused || inbox?.stopRequested === true;
+  };
   const plan = await executePlan(graph, {
     ...options,
-    deadline: maxSecs === undefined ? undefined : start!.ts + maxSecs * 1000,
+    hold,
+    deadline: () => runDeadline(state, journal.now()),
     reservedInputs: (task) =>
       task.history && history ? { history: historyInput(history, task.history) } : undefined,
   });
-  if (signal?.aborted) {
-    journal.append({ kind: "shutdown", outcome: "stopped", reason: "interrupted" });
-    return;
+  signal?.throwIfAborted();
+  if (held && plan.ready.length > 0) {
+    if (inbox!.stopRequested) return STOP_REQUESTED;
+    await inbox!.hold();
+    return await runToEnd(graph, options);
   }
   const waiting = [...plan.open.values()].filter(awaitsAnswer).map(({ started }) => started.task);
   if (waiting.length > 0) {
-    const reason = `waiting for an answer to ${waiting.join(", ")}`;
-    return void journal.append({ kind: "shutdown", outcome: "waiting", reason });
+    return { outcome: "waiting", reason: `waiting for an answer to ${waiting.join(", ")}` };
   }
   await options.beforeShutdown?.();
   const entry = historyEntry(graph, plan);
   if (entry) journal.append({ kind: "history_entry", entry });
-  journal.append({ kind: "shutdown", ...verdictOf(journal.state, plan, graph.truncatedAt) });
+  return verdictOf(state, plan, graph.truncatedAt);
 }
 
 export function checkCeilings(

@@ -5,7 +5,13 @@ import { UserError } from "../../../dsl/errors.ts";
 import { own } from "../../../dsl/json.ts";
 import { type Graph, overBudget, rowsToReopen } from "../../runtime/executor/mod.ts";
 import { keptCommit, planOf, PLAYBOOK, type RunState } from "../../journal/mod.ts";
-import type { Run, RunOptions } from "../../runtime/run/mod.ts";
+import {
+  ceilingsMoved,
+  recordCeilings,
+  recordResume,
+  type Run,
+  type RunOptions,
+} from "../../runtime/run/mod.ts";
 
 /** Throws unless these options and this pack carry on the run in `state`. */
 export function checkResumable(
@@ -51,18 +57,15 @@ export function hasEnded(state: RunState, options: RunOptions): boolean {
 }
 
 export async function recover(run: Run, options: RunOptions): Promise<void> {
-  const { journal, journal: { state }, workspace } = run;
+  const { journal: { state }, workspace } = run;
   const interrupted = [...planOf(state)?.open.keys() ?? []];
-  journal.append({
-    kind: "recovery",
-    class: state.shutdown ? "clean_exit" : "died_in_plan_task",
+  recordResume(run, {
+    class: "died_in_plan_task",
     iter: 0,
     detail: interrupted.length > 0 ? `interrupted in ${interrupted.join(", ")}` : "between tasks",
   });
-  if (ceilingsMoved(state, options)) {
-    if (hitCeiling(state)) reopen(run, rowsToReopen(planOf(state)!));
-    journal.append({ kind: "limits", max_cost: options.maxCost, max_secs: options.maxSecs });
-  }
+  if (ceilingsMoved(state, options) && hitCeiling(state)) reopen(run, rowsToReopen(planOf(state)!));
+  recordCeilings(run, options);
   await dropLostCommits(run);
   await workspace.restore(keptCommit(state));
 }
@@ -91,8 +94,4 @@ function hitCeiling(state: RunState): boolean {
   const plan = planOf(state);
   return plan !== undefined &&
     (plan.ceiling !== undefined || overBudget(state));
-}
-
-function ceilingsMoved(state: RunState, { maxCost, maxSecs }: RunOptions): boolean {
-  return maxCost !== state.maxCost || maxSecs !== state.maxSecs;
 }

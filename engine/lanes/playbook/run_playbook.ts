@@ -84,6 +84,8 @@ export async function runPlaybook(
     }
   }
   const admitted = admitWithFiles(graph, pack.manifest, options.maxCost);
+  await using bridge = options.control &&
+    (await import("../bridge.ts")).Bridge.listen(options.control);
   await using run = await openRun(pack, {
     ...options,
     turns,
@@ -98,7 +100,10 @@ export async function runPlaybook(
   try {
     await prepare(run, admitted, options);
     for (const msg of missingSettings(graph.order, env)) run.journal.append({ kind: "note", msg });
+    bridge?.serve(run);
+    run.inbox.watch();
     await play(graph, {
+      inbox: run.inbox,
       journal: run.journal,
       runner: new WorkspaceRunner(run, "playbook"),
       history: loadHistory(pack.plan, env, stateDir),
@@ -108,7 +113,7 @@ export async function runPlaybook(
           run.journal.state,
           (commits) => run.workspace.exportPatches(commits),
         ),
-      signal: options.signal,
+      signal: run.inbox.signal,
     });
   } catch (error) {
     throw explainDiskError(error, "record the run's work");

@@ -2,7 +2,7 @@
 
 import * as z from "zod/mini";
 import type { LoopRow } from "../../journal/loop_events.ts";
-import { elapsedSecs } from "../../journal/loop_state.ts";
+import { elapsedSecs } from "../../journal/clock.ts";
 import type { RunState } from "../../journal/mod.ts";
 import { standingOf } from "../../journal/standing.ts";
 import { clip } from "../../base/text/format.ts";
@@ -45,7 +45,7 @@ export function indexEntry(state: RunState, outcome: string) {
     commit: loop.head,
     cost_usd: spentUsd,
     cost_unknown: costUnknown || undefined,
-    elapsed_secs: elapsedSecs(loop),
+    elapsed_secs: elapsedSecs(state),
     identity: loop.identity,
     pr_links: loop.prLinks,
   };

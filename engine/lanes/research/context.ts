@@ -2,7 +2,8 @@
 
 import type { StepId } from "../../journal/events.ts";
 import type { LoopOutcome, LoopRow, Phase } from "../../journal/loop_events.ts";
-import { elapsedSecs, type LoopState, type OpenIteration } from "../../journal/loop_state.ts";
+import { runDeadline } from "../../journal/clock.ts";
+import type { LoopState, OpenIteration } from "../../journal/loop_state.ts";
 import type { RunOptions as ShellOptions } from "../../base/process/mod.ts";
 import type { Publisher } from "../publish/mod.ts";
 import type { Run } from "../../runtime/run/mod.ts";
@@ -14,7 +15,6 @@ import { ruleFor } from "../../host/judge/pairs.ts";
 import type { NoiseRule } from "../../journal/noise_types.ts";
 import type { Brief } from "./agent/prompt.ts";
 import type { ResultsFile } from "./agent/results_file.ts";
-import type { Inbox } from "./control/inbox.ts";
 import type { Graphs } from "./graphs.ts";
 import type { ResearchOptions } from "./options.ts";
 import type { World } from "./world.ts";
@@ -33,7 +33,6 @@ export interface Loop {
   /** How many rows there were when the kept tree was last found to work. */
   soundAt?: number;
   results: ResultsFile;
-  inbox: Inbox;
   /** Absent when the run publishes nothing. */
   publisher?: Publisher;
   /** The iteration that was open when the run was resumed. */
@@ -49,7 +48,6 @@ export interface Ending {
   reason: string;
 }
 
-export const INTERRUPTED: Ending = { outcome: "stopped", reason: "interrupted" };
 export const OUT_OF_TIME: Ending = { outcome: "budget", reason: "the time ceiling was reached" };
 export const OUT_OF_MONEY: Ending = { outcome: "budget", reason: "the cost ceiling was reached" };
 
@@ -58,10 +56,8 @@ export function enterPhase({ run, state }: Loop, phase: Phase, iter = state.iter
 }
 
 /** When the time ceiling falls, in epoch milliseconds. */
-export function deadlineOf({ run: { journal }, state }: Loop): number | undefined {
-  const { maxSecs } = journal.state;
-  const now = journal.now();
-  return maxSecs === undefined ? undefined : now + (maxSecs - elapsedSecs(state, now)) * 1000;
+export function deadlineOf({ run: { journal } }: Loop): number | undefined {
+  return runDeadline(journal.state, journal.now());
 }
 
 export function diffOf({ diffs, run: { workspace } }: Loop, tree: string): Promise<Diff> {

@@ -3,6 +3,7 @@
 import { plural } from "../../base/text/format.ts";
 import { OutOfTime } from "../../host/judge/measure.ts";
 import { isKept } from "../../journal/loop_state.ts";
+import { STOP_REQUESTED } from "../../runtime/run/mod.ts";
 import { announceSegment, openSegment } from "./baseline.ts";
 import { deadlineOf, type Ending, enterPhase, type Loop } from "./context.ts";
 import { OUT_OF_MONEY, OUT_OF_TIME } from "./context.ts";
@@ -28,7 +29,7 @@ export async function runLoop(loop: Loop): Promise<Ending> {
 }
 
 async function step(loop: Loop): Promise<Ending | void> {
-  const { state, inbox } = loop;
+  const { state, run: { inbox, journal } } = loop;
   if (state.segments.length === 0) return await openSegment(loop);
   const isDecided = state.current?.rows.values().some(isKept);
   if (!isDecided && !loop.judgeIsReady && judgeHasChanged(loop)) {
@@ -46,7 +47,7 @@ async function step(loop: Loop): Promise<Ending | void> {
   inbox.drain();
   const ending = endingDue(loop);
   if (ending) return ending;
-  if (state.paused || state.approval?.mode === "block") return await hold(loop);
+  if (journal.state.paused || state.approval?.mode === "block") return await inbox.hold();
   if (state.rescope !== undefined) return await openSegment(loop, state.rescope);
   if (!loop.judgeIsReady) return await readyJudge(loop);
   await checkKeptTree(loop);
@@ -54,11 +55,11 @@ async function step(loop: Loop): Promise<Ending | void> {
 }
 
 function endingDue(loop: Loop): Ending | undefined {
-  const { run: { journal }, state, inbox } = loop;
+  const { run: { journal, inbox }, state } = loop;
   const { iterations = Infinity, patience = Infinity, early_stop } = state.settings!;
   const { spent, maxCost = Infinity } = journal.state;
   if (state.mustEscalate !== undefined) return { outcome: "escalated", reason: state.mustEscalate };
-  if (inbox.stopRequested) return { outcome: "stopped", reason: "a stop was requested" };
+  if (inbox.stopRequested) return STOP_REQUESTED;
   if (spent >= maxCost) return OUT_OF_MONEY;
   if (journal.now() >= (deadlineOf(loop) ?? Infinity)) return OUT_OF_TIME;
   if (early_stop && state.best!.solved && state.rescope === undefined) {
@@ -89,25 +90,8 @@ function startIteration(loop: Loop): void {
   const { wide, parallel } = loop.state.settings!;
   const iter = wideIsDue(loop) ? 0 : loop.state.iterations + 1;
   const [length, first] = iter === 0 ? [wide, 1] : [parallel, 0];
-  if (iter > 0) loop.inbox.takeSteerFile();
+  if (iter > 0) loop.run.inbox.takeSteerFile();
   enterPhase(loop, iter === 0 ? "wide" : "iteration", iter);
   const candidates = Array.from({ length }, (_, index) => first + index);
   loop.run.journal.append({ kind: "iteration_started", iter, candidates });
-}
-
-/** Waits out a pause or an approval. The time does not count against the ceiling. */
-async function hold(loop: Loop): Promise<void> {
-  const { run: { journal }, state, inbox, signal } = loop;
-  const parked = state.approval?.mode === "block";
-  enterPhase(loop, parked ? "parked" : "paused");
-  const limitSecs = parked ? state.settings!.max_park_secs : undefined;
-  const until = journal.now() + (limitSecs ?? Infinity) * 1000;
-  while ((parked ? state.approval : state.paused) && !inbox.stopRequested) {
-    if (journal.now() < until) await inbox.wait(signal);
-    else {
-      const reason = "no approval came within --max-park";
-      journal.append({ kind: "approval_resolved", outcome: "timeout", reason });
-    }
-  }
-  enterPhase(loop, "iteration");
 }

@@ -18,8 +18,6 @@ export interface ResearchOptions extends RunOptions {
   goalFile?: string;
   /** The longest wait for an approval, in seconds. */
   maxParkSecs?: number;
-  /** Starts the control bridge. Any host but loopback needs `token`. */
-  control?: { port: number; host?: string; token?: string };
   /** Only recorded. */
   namespace?: string;
   resultsBucket?: string;

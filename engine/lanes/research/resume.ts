@@ -6,6 +6,7 @@ import type { LoopSettings } from "../../journal/loop_events.ts";
 import { isKept } from "../../journal/loop_state.ts";
 import type { PlanState } from "../../journal/plan_state.ts";
 import { planOf, type RunState } from "../../journal/state.ts";
+import { recordCeilings, recordResume } from "../../runtime/run/mod.ts";
 import type { Loop } from "./context.ts";
 import { packDigest } from "./identity.ts";
 import { candidateOf } from "./iteration/candidate.ts";
@@ -14,9 +15,7 @@ export async function begin(loop: Loop, settings: LoopSettings): Promise<void> {
   const { run: { journal, manifest, resumed }, state, options } = loop;
   if (resumed) await recover(loop);
   const { maxCost, maxSecs } = options;
-  if (maxCost !== journal.state.maxCost || maxSecs !== journal.state.maxSecs) {
-    journal.append({ kind: "limits", max_cost: maxCost, max_secs: maxSecs });
-  }
+  recordCeilings(loop.run, options);
   if (JSON.stringify(settings) !== JSON.stringify(state.settings)) {
     journal.append({ kind: "loop_settings", settings });
   }
@@ -44,13 +43,13 @@ async function recover(loop: Loop): Promise<void> {
   const { run: { journal, workspace }, state, world } = loop;
   const { shutdown, start } = journal.state;
   const iter = state.current?.iter ?? state.iterations;
-  const detail = shutdown ? `the run had ended: ${shutdown.reason}` : "the process died";
-  journal.append({ kind: "recovery", class: recoveryClass(journal.state), iter, detail });
-
+  recordResume(loop.run, { class: recoveryClass(journal.state), iter, detail: "the process died" });
   loop.rig.stage.place = state.segments.at(-1)?.calibration?.place ?? "workspace";
   const fellBack = await fallBack(loop);
   await workspace.restore(state.head ?? start!.base);
-  if (fellBack || !shutdown || ["error", "stopped"].includes(shutdown.outcome)) world.distrust();
+  if (fellBack || !shutdown || ["error", "stopped", "waiting"].includes(shutdown.outcome)) {
+    world.distrust();
+  }
   if (state.current?.rows.values().some(isKept)) return;
   for (const plan of openPlans(journal.state)) {
     const { iter, candidate } = plan.admitted;
@@ -92,7 +91,6 @@ export function openPlans(state: RunState): PlanState[] {
 
 function recoveryClass(state: RunState): string {
   const { segments, current, approval } = state.loop;
-  if (state.shutdown) return "clean_exit";
   if (segments.length === 0) return "died_in_baseline";
   if (!current) {
     return approval?.mode === "block" ? "died_awaiting_approval" : "died_between_iterations";

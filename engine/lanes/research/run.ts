@@ -8,6 +8,7 @@ import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
 import {
   archivedRuns,
   capabilitiesOf,
+  INTERRUPTED,
   openRun,
   recallRun,
   type Run,
@@ -15,14 +16,12 @@ import {
 } from "../../runtime/run/mod.ts";
 import { stateDirOf } from "../../runtime/run/mod.ts";
 import { readStartRecord } from "../../runtime/run/state_folder.ts";
-import { anySignal } from "../../base/signals.ts";
 import { plural } from "../../base/text/format.ts";
 import { explainDiskError } from "../../host/workspace/disk_errors.ts";
 import { rigFor } from "../../host/judge/calibrate.ts";
 import { readBrief } from "./agent/prompt.ts";
 import { ResultsFile } from "./agent/results_file.ts";
-import { type Ending, INTERRUPTED, type Loop } from "./context.ts";
-import { Inbox } from "./control/inbox.ts";
+import type { Ending, Loop } from "./context.ts";
 import { graphsOf, turnsOf } from "./graphs.ts";
 import { runLoop } from "./head.ts";
 import type { ResearchOptions } from "./options.ts";
@@ -51,7 +50,6 @@ export async function runResearch(
 ): Promise<ResearchResult> {
   const stateDir = stateDirOf({ packDir: `${manifestPath}/..` }, given.stateDir);
   if (given.signal?.aborted) return { ...INTERRUPTED, exitCode: 1, state: emptyState(), stateDir };
-  const startedAt = Date.now();
   const { pack, options, earlier } = await prepare(manifestPath, stateDir, given);
   const { manifest } = pack;
   const settings = settingsOf(manifest, options, earlier);
@@ -59,17 +57,20 @@ export async function runResearch(
   const graphs = graphsOf(pack, capabilitiesOf(inference, options.capabilities));
   const brief = readBrief(manifest);
   await using bridge = options.control &&
-    (await import("./control/bridge.ts")).Bridge.listen(options.control);
+    (await import("../bridge.ts")).Bridge.listen(options.control);
 
   const start = { lane: pack.lane, loop: settings };
   const withheld = publishingTokens(manifest, settings);
   await using run = await openRun(pack, { ...options, turns: turnsOf(pack), start, withheld });
-  using inbox = new Inbox(run, startedAt);
-  const signal = anySignal(inbox.aborted, options.signal);
+  const { signal } = run.inbox;
   const { state } = run.journal;
   const rig = rigFor(run);
   const loop: Loop = {
-    ...{ run, options, graphs, brief, inbox, signal },
+    run,
+    options,
+    graphs,
+    brief,
+    signal,
     state: state.loop,
     rig,
     world: new World(run, signal, () => rig.stage.workspaceMoved()),
@@ -80,8 +81,8 @@ export async function runResearch(
   try {
     await begin(loop, settings);
     warnOfLimits(run, settings);
-    bridge?.serve(run, inbox);
-    inbox.watch();
+    bridge?.serve(run);
+    run.inbox.watch();
     await startPublishing(loop);
     const ending = await withWrapUp(loop, () => runLoop(loop));
     return { ...ending, exitCode: exitCodeOf(state), state, stateDir };

@@ -6,7 +6,7 @@ import type { LoopSettings } from "../../journal/loop_events.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { publishSettings } from "../publish/settings.ts";
 import type { ResearchOptions } from "./options.ts";
-import { readProse } from "./prose_file.ts";
+import { readProse } from "../../pack/prose_file.ts";
 
 const DEFAULT_ITERATIONS = 3;
 const MAX_CANDIDATES = 64;

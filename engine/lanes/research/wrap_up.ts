@@ -3,7 +3,7 @@
 
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { explainDiskError } from "../../host/workspace/disk_errors.ts";
-import { type Ending, INTERRUPTED, type Loop } from "./context.ts";
+import type { Ending, Loop } from "./context.ts";
 import { confirmResult } from "./confirm.ts";
 import { runEpilogue } from "./epilogue.ts";
 
@@ -12,7 +12,7 @@ const LAST_RESTORE_MS = 30_000;
 
 /** Runs `work` and closes the journal's record of the run, however that ends. */
 export async function withWrapUp(loop: Loop, work: () => Promise<Ending>): Promise<Ending> {
-  const { run: { journal, workspace, manifest }, state, signal } = loop;
+  const { run: { journal, workspace, manifest, inbox }, state, signal } = loop;
   let ending: Ending;
   let bug: unknown;
   try {
@@ -20,9 +20,8 @@ export async function withWrapUp(loop: Loop, work: () => Promise<Ending>): Promi
   } catch (thrown) {
     const error = explainDiskError(thrown, "record the run's work");
     ending = { outcome: "error", reason: messageOf(error) };
-    if (signal.aborted && !loop.inbox.failed) {
-      ending = INTERRUPTED;
-    } else if (!(error instanceof UserError)) bug = error;
+    if (signal.aborted && inbox.interruption) ending = inbox.interruption;
+    else if (!(error instanceof UserError)) bug = error;
     await loop.world.restore(AbortSignal.timeout(LAST_RESTORE_MS)).catch((failure) => {
       if (messageOf(failure) === ending.reason) return;
       loop.run.note(`the last kept state was not restored: ${messageOf(failure)}`);
@@ -35,10 +34,11 @@ export async function withWrapUp(loop: Loop, work: () => Promise<Ending>): Promi
     gate: manifest.judge?.objective ?? "task",
     best_score: state.best?.score ?? null,
   });
-  if (ending.outcome !== "error") await loop.publisher?.finish(ending.outcome, loop.options);
-  loop.inbox.close();
+  if (ending.outcome !== "error" && ending.outcome !== "waiting") {
+    await loop.publisher?.finish(ending.outcome, loop.options);
+  }
   journal.append({ kind: "finished" });
-  journal.append({ kind: "shutdown", ...ending });
+  inbox.end(ending);
   await loop.publisher?.close();
   if (bug) throw bug;
   return ending;

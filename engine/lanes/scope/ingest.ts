@@ -5,7 +5,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import { issueText, readIssue } from "../../remote/github/issues.ts";
 import { parseItem } from "../../remote/github/names.ts";
 import { loadManifest } from "../../pack/manifest/mod.ts";
-import { readProse } from "../research/prose_file.ts";
+import { readProse } from "../../pack/prose_file.ts";
 import { goalOf } from "../research/settings.ts";
 import type { Goal, ScopeOptions, TurnOptions } from "./types.ts";
 

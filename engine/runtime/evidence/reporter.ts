@@ -69,7 +69,7 @@ export class Reporter implements AsyncDisposable {
     this.#reporting ??= this.#keepReporting();
   }
 
-  /** Takes in what a loop was told while it was queued, so that its first iteration has it. */
+  /** Takes in what the run was told while it had no process, so that its first step has it. */
   async collectInputs(): Promise<void> {
     // A controller that is away is asked again with every report.
     await this.#report({ always: true }).catch(() => {});
@@ -97,9 +97,8 @@ export class Reporter implements AsyncDisposable {
       this.#changed = false;
       behind = false;
       try {
-        // A loop reports even with nothing to say, to collect what people have told it.
-        const always = this.state.start?.lane !== "playbook";
-        behind = await this.#report({ always }) > BEHIND_BYTES;
+        // Even with nothing to say, to collect what people have told the run.
+        behind = await this.#report({ always: true }) > BEHIND_BYTES;
       } catch (error) {
         // The last report meets the same refusal, and throws it.
         if (error instanceof Refused) return;

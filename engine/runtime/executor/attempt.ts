@@ -22,6 +22,8 @@ import { type Job, type Outcome, OVER_BUDGET, type Runner } from "./runner.ts";
 
 export const MAX_ATTEMPTS = 3;
 const FIRST_BACKOFF_MS = 500;
+/** The longest quota is a week's. */
+const MAX_QUOTA_WAIT_MS = 8 * 24 * 3600_000;
 const TIMER_SLACK_MS = 10;
 /** A turn's last usage report comes just before its result; ending it then would waste the turn. */
 const OVER_BUDGET_GRACE_MS = 250;
@@ -30,7 +32,8 @@ export interface AttemptContext {
   journal: Journal;
   runner: Runner;
   id: PlanId;
-  deadline?: number;
+  /** When the time ceiling falls. It moves on while the run waits. */
+  deadline?(): number | undefined;
   reservedInputs?(task: Task): JsonObject | undefined;
   /** Replaces the real pause between attempts. */
   wait?(ms: number, signal: AbortSignal): Promise<void>;
@@ -59,11 +62,12 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
     inputs: Object.assign(inputsOf(view, task, ref), reserved),
     files: filesOf(view, task, ref),
     answer: open.answer,
+    steering: open.steering,
     plan: view.plan,
     // A sleep puts off the task's own limit, though not the run's ceiling.
     get deadline() {
       const own = began + slept() + (task.timeoutSecs ?? Infinity) * 1e3;
-      const deadline = Math.min(context.deadline ?? Infinity, own);
+      const deadline = Math.min(context.deadline?.() ?? Infinity, own);
       return deadline < Infinity ? deadline : undefined;
     },
     ...meter.job,
@@ -87,7 +91,7 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
 
   let ceiling: Ceiling | undefined;
   if (aborted) ceiling = "budget_ceiling";
-  else if (timedOut && journal.now() + TIMER_SLACK_MS >= (context.deadline ?? Infinity)) {
+  else if (timedOut && journal.now() + TIMER_SLACK_MS >= (context.deadline?.() ?? Infinity)) {
     ceiling = "wall_clock_ceiling";
   }
   journal.append({
@@ -145,15 +149,16 @@ function retryPause(
   outcome: Outcome,
   attempt: number,
   waited: boolean,
-  { journal, deadline = Infinity }: AttemptContext,
+  { journal, deadline }: AttemptContext,
 ): number | undefined {
   if (outcome.status !== "transport" || outcome.final || attempt >= MAX_ATTEMPTS) return;
   const now = journal.now();
   if (outcome.retryAt !== undefined) {
-    return waited || outcome.retryAt >= deadline ? undefined : Math.max(0, outcome.retryAt - now);
+    const pause = Math.max(0, outcome.retryAt - now);
+    return waited || pause > MAX_QUOTA_WAIT_MS ? undefined : pause;
   }
   const backoff = Math.max(FIRST_BACKOFF_MS * 4 ** (attempt - 1), outcome.retryAfterMs ?? 0);
-  return Math.max(0, Math.min(backoff, deadline - now));
+  return Math.max(0, Math.min(backoff, (deadline?.() ?? Infinity) - now));
 }
 
 async function retry(

@@ -26,7 +26,7 @@ export interface ExecuteOptions
  * aborts, running steps are ended and left without a row. Several plans may share one journal.
  */
 export async function executePlan(graph: Graph, options: ExecuteOptions): Promise<PlanState> {
-  const { journal, id = PLAYBOOK, deadline = Infinity, inLoop = false } = options;
+  const { journal, id = PLAYBOOK, inLoop = false } = options;
   const run = journal.state;
   if (!planOf(run, id)) journal.append(admission(graph, id, run.maxCost));
   const plan = planOf(run, id)!;
@@ -50,6 +50,7 @@ export async function executePlan(graph: Graph, options: ExecuteOptions): Promis
   signal.addEventListener("abort", onAbort);
 
   while (true) {
+    const deadline = options.deadline?.() ?? Infinity;
     const view: View = { graph, run, plan, inLoop, outOfTime: journal.now() >= deadline };
     const step = signal.aborted ? undefined : nextStep(view);
     if (step?.action === "settle") {

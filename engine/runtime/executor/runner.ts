@@ -16,6 +16,8 @@ export interface Job {
   files: ProducedFiles[];
   /** What a person answered, if an earlier attempt waited for that. */
   answer?: Json;
+  /** What people have told the run, for this turn. */
+  steering?: string[];
   /** The rows so far. */
   plan: PlanState;
   /** The earlier of the task's own timeout and the run's time ceiling, in epoch milliseconds. */

@@ -2,3 +2,5 @@ export { capabilitiesOf, engineSecrets, runLink, taskEnvironment } from "./envir
 export { openRun, type Run } from "./open.ts";
 export { recallRun, type RunOptions, settleCeiling } from "./options.ts";
 export { archivedRuns, stateDirOf } from "./state_folder.ts";
+export { type Inbox, INTERRUPTED, STOP_REQUESTED } from "./inbox.ts";
+export { ceilingsMoved, recordCeilings, recordResume } from "./resume.ts";

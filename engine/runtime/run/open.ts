@@ -15,6 +15,7 @@ import { plural } from "../../base/text/format.ts";
 import { VERSION } from "../../base/version.ts";
 import { openWorkspace } from "../../host/workspace/mod.ts";
 import { childSettings } from "./environment.ts";
+import { Inbox } from "./inbox.ts";
 import { lockState, lockWorkspace } from "./lock.ts";
 import type { RunOptions } from "./options.ts";
 import {
@@ -30,6 +31,8 @@ import {
 export interface Run extends WorkspaceHost, AsyncDisposable {
   manifest: Manifest;
   agent: Agent;
+  /** The lane calls `watch` once it has journalled the resume. */
+  inbox: Inbox;
   /** The journal held a run already. The lane journals `recovery` and restores the workspace. */
   resumed: boolean;
   /** Where the previous run's record was moved to. */
@@ -50,6 +53,7 @@ export interface OpenOptions extends RunOptions {
 }
 
 export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
+  const startedAt = Date.now();
   const { manifest } = pack;
   const { env = Deno.env.toObject(), resume, signal } = options;
   const stateDir = stateDirOf(manifest, options.stateDir);
@@ -91,7 +95,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   resources.defer(() => journal.close());
   if (options.onEvent) journal.subscribe(options.onEvent);
   const reporter = resources.use(await openReporter(stateDir, journal.state, env));
-  if (pack.lane !== "playbook" && !resume) await reporter?.collectInputs();
+  await reporter?.collectInputs();
   if (reporter) journal.subscribe((event) => reporter.onEvent(event));
 
   const resumed = journal.state.start !== undefined;
@@ -124,6 +128,8 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   }
   notes.forEach(note);
 
+  const place = { journal, stateDir, packDir: manifest.packDir };
+  const inbox = resources.use(new Inbox(place, options, startedAt));
   const held = resources.move();
   return {
     manifest,
@@ -132,6 +138,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
     processes,
     workspace,
     agent,
+    inbox,
     env,
     resumed,
     archived,

@@ -28,6 +28,10 @@ export interface RunOptions {
   resume?: boolean;
   /** Set the workspace up again, after saving the previous result on a branch. */
   fresh?: boolean;
+  /** Return with the outcome `waiting` in place of waiting for a quota or an approval. */
+  noWait?: boolean;
+  /** Starts the control bridge. Any host but loopback needs `token`. */
+  control?: { port: number; host?: string; token?: string };
   /** The whole environment. Defaults to the process's. */
   env?: Record<string, string>;
   /** Gets each event once it is journalled, with the state so far. If it throws, the run stops. */

@@ -6,13 +6,14 @@ import type { Job } from "../executor/mod.ts";
 import { RESULT_FILE } from "../../host/workspace/tree/excludes.ts";
 import { describeType } from "./fields.ts";
 
-export function taskPrompt(task: AgentTask, { inputs, files }: Job): string {
+export function taskPrompt(task: AgentTask, { inputs, files, steering = [] }: Job): string {
   const history = task.history ? own(inputs, "history") : undefined;
   const trusted = objectOf(
     Object.entries(inputs).filter(([, value]) => !history || value !== history),
   );
   return [
     task.prompt.trimEnd(),
+    steering.length > 0 && `## From the person running this\n\n${steering.join("\n\n")}`,
     "## Task inputs",
     `\`\`\`json\n${JSON.stringify(trusted, null, 2)}\n\`\`\``,
     history &&

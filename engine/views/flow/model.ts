@@ -1,5 +1,5 @@
 import { EPILOGUE_CANDIDATE } from "../../journal/loop_events.ts";
-import { elapsedSecs } from "../../journal/loop_state.ts";
+import { elapsedSecs } from "../../journal/clock.ts";
 import type { RunState } from "../../journal/state.ts";
 import { graphOf, type GraphOptions } from "./graph.ts";
 import { researchOf } from "./research.ts";
@@ -28,7 +28,7 @@ export function flowOf(state: RunState, options: FlowOptions = {}): Flow {
     valid: summary.valid,
     started_at: start?.ts,
     updated_at: now,
-    elapsed_secs: elapsedOf(state, now),
+    elapsed_secs: elapsedSecs(state, now),
     max_secs: state.maxSecs,
     spent_usd: summary.spentUsd,
     cost_unknown: summary.costUnknown,
@@ -40,11 +40,6 @@ export function flowOf(state: RunState, options: FlowOptions = {}): Flow {
     graphs,
     research: isLoop ? researchOf(loop, graphs) : undefined,
   };
-}
-
-/** The seconds that count against the time ceiling. A loop's leave out its pauses. */
-export function elapsedOf({ loop, start }: RunState, now: number): number {
-  return loop.settings ? elapsedSecs(loop, now) : (now - (start?.ts ?? now)) / 1000;
 }
 
 /** A playbook's graph, or that of a loop's latest candidate. */

@@ -6,7 +6,7 @@ import type { RunState } from "../../journal/state.ts";
 import { standingOf } from "../../journal/standing.ts";
 import { dollars, figure, formatElapsed } from "../../base/text/format.ts";
 import { scaleOf } from "../components/scale.ts";
-import { elapsedOf } from "../flow/model.ts";
+import { elapsedSecs } from "../../journal/clock.ts";
 import { roleOf } from "../flow/research.ts";
 import { ROLES } from "../flow/wording.ts";
 import type { Line, Span } from "./line.ts";
@@ -16,7 +16,7 @@ const NEARLY_SPENT = 0.85;
 
 export function ceilingsLine(state: RunState, now: number, columns: number): Line {
   const { spent, costUnknown, maxCost, maxSecs } = state;
-  const secs = elapsedOf(state, now);
+  const secs = elapsedSecs(state, now);
   const width = columns >= 76 ? 10 : 0;
   return [
     ["spent ", "plain"],

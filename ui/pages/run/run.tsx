@@ -5,7 +5,8 @@ import { clip, dollars } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, SafeLink } from "../../../engine/views/components/basics.tsx";
 import { RunStats } from "../../../engine/views/components/run_stats.tsx";
-import { elapsedOf, flowOf } from "../../../engine/views/flow/model.ts";
+import { elapsedSecs } from "../../../engine/journal/clock.ts";
+import { flowOf } from "../../../engine/views/flow/model.ts";
 import {
   Empty,
   Facts,
@@ -104,7 +105,9 @@ function Evidence(view: RunView): VNode {
 /** The time moves on between events. */
 function Figures({ flow, feed }: RunView): VNode {
   const now = Math.max(useStore(clock), flow.updated_at);
-  const elapsed_secs = flow.outcome === "running" ? elapsedOf(feed.state, now) : flow.elapsed_secs;
+  const elapsed_secs = flow.outcome === "running"
+    ? elapsedSecs(feed.state, now)
+    : flow.elapsed_secs;
   return <RunStats flow={{ ...flow, elapsed_secs }} />;
 }
 

@@ -7,7 +7,7 @@ import type { Manifest } from "../../../pack/manifest/mod.ts";
 import { fenced } from "../../../base/text/markdown.ts";
 import type { Fence } from "../../../host/judge/protect.ts";
 import { metricsLine } from "../../../journal/metric_text.ts";
-import { readProse } from "../prose_file.ts";
+import { readProse } from "../../../pack/prose_file.ts";
 import { memoryOf, runnersUpOf } from "./memory.ts";
 
 /** The pack's prompt files, read once, so that a turn cannot change what later ones are told. */

@@ -2,7 +2,7 @@
 
 import { UserError } from "../../../../dsl/errors.ts";
 import { inertInCommit } from "../../../remote/github/commit_text.ts";
-import { elapsedSecs } from "../../../journal/loop_state.ts";
+import { elapsedSecs } from "../../../journal/clock.ts";
 import { planOf } from "../../../journal/state.ts";
 import { clip } from "../../../base/text/format.ts";
 import { promote } from "../../../host/judge/rule/mod.ts";
@@ -59,7 +59,11 @@ export async function finishIteration(loop: Loop): Promise<void> {
     }
   }
   journal.append({ kind: "iteration_finished", iter });
-  journal.append({ kind: "budget", spent: journal.state.spent, elapsed_secs: elapsedSecs(state) });
+  journal.append({
+    kind: "budget",
+    spent: journal.state.spent,
+    elapsed_secs: elapsedSecs(journal.state),
+  });
   loop.results.write(workspace.dir);
 }
 

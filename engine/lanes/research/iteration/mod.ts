@@ -64,7 +64,7 @@ async function carryOn(
     journal: loop.run.journal,
     id: { iter: loop.state.current!.iter, candidate },
     inLoop: true,
-    deadline: deadlineOf(loop),
+    deadline: () => deadlineOf(loop),
     signal: loop.signal,
     ...options,
   });

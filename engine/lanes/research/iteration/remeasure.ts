@@ -101,7 +101,7 @@ async function throughGraph(loop: Loop, decision: Job, request: Request): Promis
     runner,
     id: { iter, candidate },
     inLoop: true,
-    deadline: decision.deadline,
+    deadline: () => decision.deadline,
     signal: decision.signal,
   });
   decision.signal.throwIfAborted();

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { summaryLines } from "../../../../engine/views/loop_summary.ts";
 import { createConnection } from "node:net";
 import { createInterface } from "node:readline";
-import { requireToken } from "../../../../engine/lanes/research/control/bridge.ts";
+import { requireToken } from "../../../../engine/lanes/bridge.ts";
 import { admit } from "../../../../engine/lanes/research/mod.ts";
 import { events, until } from "../../../support/mod.ts";
 import { costing, decisions, INCREMENT, inTurn, pack, rows, SCORE } from "./support.ts";

@@ -3,15 +3,13 @@
 import { Buffer } from "node:buffer";
 import { timingSafeEqual } from "node:crypto";
 import { join } from "node:path";
-import { messageOf, UserError } from "../../../../dsl/errors.ts";
-import { fieldOf, isObject, type Json, parseJson } from "../../../../dsl/json.ts";
-import { JOURNAL_FILE, readLines } from "../../../journal/mod.ts";
-import type { Run } from "../../../runtime/run/mod.ts";
-import { digestOf } from "../../../base/text/digest.ts";
-import { statusJson } from "../../../views/status.ts";
-import type { ResearchOptions } from "../options.ts";
-import type { Inbox } from "./inbox.ts";
-import { admit, parseInput, readLedger } from "../../../journal/control_ledger.ts";
+import { messageOf, UserError } from "../../dsl/errors.ts";
+import { fieldOf, isObject, type Json, parseJson } from "../../dsl/json.ts";
+import { JOURNAL_FILE, readLines } from "../journal/mod.ts";
+import type { Run, RunOptions } from "../runtime/run/mod.ts";
+import { digestOf } from "../base/text/digest.ts";
+import { statusJson } from "../views/status.ts";
+import { admit, parseInput, readLedger } from "../journal/control_ledger.ts";
 
 const LOOPBACK = /^(localhost|::1|127(\.\d+){3})$/;
 const MAX_LINE_LENGTH = 1 << 20;
@@ -30,7 +28,7 @@ export class Bridge implements AsyncDisposable {
   ) {}
 
   /** Binds at once, so that a port in use refuses the run before it starts. */
-  static listen({ port, host = "127.0.0.1", token }: ResearchOptions["control"] & object): Bridge {
+  static listen({ port, host = "127.0.0.1", token }: RunOptions["control"] & object): Bridge {
     requireToken(host, token);
     try {
       return new Bridge(Deno.listen({ hostname: host, port }), token);
@@ -41,7 +39,7 @@ export class Bridge implements AsyncDisposable {
     }
   }
 
-  serve(run: Run, inbox: Inbox): void {
+  serve(run: Run): void {
     const { hostname, port } = this.listener.addr;
     run.note(`the control bridge listens on ${hostname}:${port}`);
     run.journal.subscribe(() => this.#wake());
@@ -49,9 +47,7 @@ export class Bridge implements AsyncDisposable {
       for await (const connection of this.listener) {
         this.#connections.add(connection);
         // A client that goes away is no concern of the run's.
-        this.#converse(connection, run, inbox).catch(() => {}).finally(() =>
-          this.#drop(connection)
-        );
+        this.#converse(connection, run).catch(() => {}).finally(() => this.#drop(connection));
       }
     })().catch(() => {});
   }
@@ -67,7 +63,7 @@ export class Bridge implements AsyncDisposable {
     dropAll();
   }
 
-  async #converse(connection: Deno.Conn, run: Run, inbox: Inbox): Promise<void> {
+  async #converse(connection: Deno.Conn, run: Run): Promise<void> {
     const send = async (line: string) => {
       let bytes: Uint8Array = Buffer.from(`${line}\n`);
       while (bytes.length > 0) bytes = bytes.subarray(await connection.write(bytes));
@@ -82,7 +78,7 @@ export class Bridge implements AsyncDisposable {
           this.#tails.add(tail);
           return await tail.finally(() => this.#tails.delete(tail));
         }
-        await Promise.try(() => send(JSON.stringify(answer(request, run, inbox)))).catch(refuse);
+        await Promise.try(() => send(JSON.stringify(answer(request, run)))).catch(refuse);
       }
     } catch (error) {
       await refuse(error);
@@ -132,7 +128,7 @@ export function requireToken(host: string, token?: string): void {
   );
 }
 
-function answer(request: Json, run: Run, inbox: Inbox): object {
+function answer(request: Json, run: Run): object {
   const [cmd, id] = [fieldOf(request, "cmd"), fieldOf(request, "id") ?? undefined];
   if (typeof cmd !== "string") throw new UserError('a request needs a "cmd"');
   if (cmd === "status") return { ok: true, ...statusJson(run.journal.state, { pid: Deno.pid }) };
@@ -143,10 +139,10 @@ function answer(request: Json, run: Run, inbox: Inbox): object {
     admitted = admit(run.stateDir, input, id);
   } catch (error) {
     if (error instanceof UserError || (cmd !== "stop" && cmd !== "abort")) throw error;
-    inbox.halt(cmd);
+    run.inbox.halt(cmd);
     return { ok: true, cmd, unrecorded: messageOf(error) };
   }
-  inbox.drain();
+  run.inbox.drain();
   const { key, dup } = admitted;
   const last = readLedger(run.stateDir).lines.findLast((line) => line.key === key);
   if (last?.kind === "settled" && last.outcome === "rejected") throw new UserError(last.note);

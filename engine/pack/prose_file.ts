@@ -1,7 +1,7 @@
 // Reads the goal, prompts and steering as people save them.
 
 import { isUtf8 } from "node:buffer";
-import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { messageOf, UserError } from "../../dsl/errors.ts";
 
 const MAX_TEXT_BYTES = 4 << 20;
 
