@@ -61,7 +61,7 @@ export default function (command: Command): void {
         podName: flags.name,
         image: profile.image.loop,
         backend: flags.agentBackend ?? (sandboxImage ? "openshell" : "local"),
-        turn: await turnFromFlags(flags),
+        turn: turnFromFlags(flags),
         issue,
         repoUrl,
         repoRef,
@@ -74,7 +74,7 @@ export default function (command: Command): void {
     });
 }
 
-async function turnFromFlags(flags: Flags): Promise<TurnSpec["turn"]> {
+function turnFromFlags(flags: Flags): TurnSpec["turn"] {
   if (flags.turnKind === "rank") return { kind: "rank" };
   const { goalFile, packPath, tier, gamingRefineRounds, skipGamingReview, authoritative } = flags;
   const goal = goalFile && readProse(goalFile, "--goal-file");

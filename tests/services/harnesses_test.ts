@@ -93,7 +93,7 @@ async function scoredLoop(name, user) {
   const rows = pack.events("row").slice(1).map(({ row }) => [row.decision, row.score]);
   assert.deepEqual(rows, [["keep", 5], ["discard", 8]]);
   assert.equal(pack.read("pack/workspace/value"), "5\n");
-  assert.match(model.requests.at(-1).results[1], /"score":8/);
+  assert.match(model.requests.at(-1).results[1], /"score\\?":8/);
 }
 
 for (const name of Object.keys(INSTALL)) {
