@@ -160,10 +160,12 @@ export class Repository {
     const text = textAt(path) ?? "";
     const present = new Set(text.split(/\r?\n/));
     const missing = patterns.filter((pattern) => !present.has(pattern));
-    if (missing.length > 0) {
-      const added = missing.map((pattern) => `${OURS}\n${pattern}\n`).join("");
-      replaceFile(path, text.replace(/[^\n]$/, "$&\n") + added);
-    }
+    if (missing.length === 0) return;
+    const added = (/[^\n]$/.test(text) ? "\n" : "") +
+      missing.map((pattern) => `${OURS}\n${pattern}\n`).join("");
+    // Renaming over a file waits for the disk, and a task may have left a link here.
+    if (text && entryAt(path)!.nlink === 1) Deno.writeTextFileSync(path, added, { append: true });
+    else replaceFile(path, text + added);
   }
 }
 

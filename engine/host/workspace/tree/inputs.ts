@@ -1,7 +1,7 @@
 // The files staged in a tree's `inputs/`. Down a chain each task is given its forerunner's files and
 // a few more, so a file that is still wanted and still intact is left where it is.
 
-import { readdirSync } from "node:fs";
+import { readdirSync, rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import {
@@ -30,13 +30,19 @@ interface Entry {
   stamp?: string;
 }
 
+interface Copy extends Entry {
+  mode: number;
+  /** Of the original, once it is needed. */
+  digest?: string;
+}
+
 interface Folder extends Entry {
   /** What was staged in it. */
   names: Set<string>;
 }
 
 export class StagedInputs {
-  readonly #files = new Map<StagedFile, Entry>();
+  readonly #files = new Map<StagedFile, Copy>();
   readonly #folders = new Map<string, Folder>();
 
   /** `list` is a file that names what is staged, for a tree that outlives a crash. */
@@ -82,7 +88,8 @@ export class StagedInputs {
   #add(file: StagedFile): void {
     const path = stagedPath(file.to);
     const place = vacate(this.checkout.dir, path);
-    this.#files.set(file, { path, place });
+    const mode = Deno.statSync(file.from).mode! & 0o555;
+    this.#files.set(file, { path, place, mode });
     let child = path;
     for (const parent of parentsOf(path).toReversed()) {
       const folder = this.#folders.get(parent) ??
@@ -92,7 +99,7 @@ export class StagedInputs {
       child = parent;
     }
     Deno.copyFileSync(file.from, place);
-    Deno.chmodSync(place, stagedMode(file));
+    Deno.chmodSync(place, mode);
   }
 
   /** Removes a file, and the folders that held nothing else. */
@@ -105,9 +112,10 @@ export class StagedInputs {
     const folders = parentsOf(path).map((folder) => join(this.checkout.dir, folder));
     if (!folders.every((folder) => entryAt(folder)?.isDirectory())) return;
     remove(join(this.checkout.dir, path));
-    for (const folder of folders.toReversed()) {
-      if (readdirSync(folder).length > 0) break;
-      remove(folder);
+    try {
+      for (const folder of folders.toReversed()) rmdirSync(folder);
+    } catch {
+      // It holds something else.
     }
   }
 
@@ -119,12 +127,12 @@ export class StagedInputs {
   }
 }
 
-function isIntact(file: StagedFile, entry: Entry): boolean {
+function isIntact({ from }: StagedFile, copy: Copy): boolean {
   return isVerified(
-    entry,
+    copy,
     ({ isFile, mode }) =>
-      isFile && (mode! & 0o777) === stagedMode(file) &&
-      digestOfFile(entry.place) === digestOfFile(file.from),
+      isFile && (mode! & 0o777) === copy.mode &&
+      digestOfFile(copy.place) === (copy.digest ??= digestOfFile(from)),
   );
 }
 
@@ -148,10 +156,6 @@ function isVerified(entry: Entry, check: (info: Deno.FileInfo) => boolean): bool
   } catch {
     return false;
   }
-}
-
-function stagedMode({ from }: StagedFile): number {
-  return Deno.statSync(from).mode! & 0o555;
 }
 
 function listed(paths: string[]): string {
