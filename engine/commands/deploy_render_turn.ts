@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { readProse } from "../lanes/research/prose_file.ts";
+import { readProse } from "../pack/prose_file.ts";
 import {
   loadProfile,
   renderTurn,
