@@ -53,7 +53,8 @@ export async function readyJudge(loop: Loop): Promise<void> {
     await world.restore();
     await world.rebuild();
     const found = best.score === null ? undefined : await calibrateOnKept(loop, regime);
-    return await recordCalibration(loop, found, noiseFrom(loop, found));
+    const isKnown = state.noise?.exact !== undefined;
+    return await recordCalibration(loop, found, isKnown ? undefined : noiseFrom(loop, found));
   }
   const call = benchCall(loop, ownStep(loop, "baseline"), deadlineOf(loop));
   if (rig.stage.place === "warm") {

@@ -1,4 +1,3 @@
-import { DEFAULT_NOISE } from "./state.ts";
 import { fitLine, mean, scatter, tCritical } from "./statistics.ts";
 import type { Verdict } from "../../../journal/noise_types.ts";
 
@@ -67,19 +66,4 @@ export function describeSpread({ count, mean, sd, min, max, drift }: Spread): st
   const deviation = `standard deviation ${significant(sd)}${share}`;
   const range = `from ${significant(min, 6)} to ${significant(max, 6)}`;
   return `${count} readings: mean ${significant(mean, 6)}, ${deviation}, ${range}${trend}`;
-}
-
-/** Advice for a manifest without `[judge.noise]`, ending in the table; nothing if none is needed. */
-export function suggestNoise(spread: Spread): string | undefined {
-  if (spread.min === spread.max) return undefined;
-  const settings = DEFAULT_NOISE;
-  const gain = 1.5 * spread.sd;
-  return [
-    "The judge scores the same files differently, so a lucky reading would be kept as a gain.",
-    `With this table, a run of 30 candidates finds gains from about ${significant(gain, 2)}:`,
-    "",
-    "  [judge.noise]",
-    `  alpha = ${settings.alpha}`,
-    `  max_pairs = ${settings.max_pairs}`,
-  ].join("\n");
 }

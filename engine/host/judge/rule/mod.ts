@@ -21,7 +21,6 @@
 // `compareStep` and `boundStep` are driven by the same loop, and need no state.
 
 export {
-  BASELINE_READINGS,
   bestEstimate,
   DEFAULT_NOISE,
   isExact,
@@ -31,5 +30,5 @@ export {
 } from "./state.ts";
 export { boundStep, compareStep } from "./compare.ts";
 export { nextStep } from "./trial.ts";
-export { describeSpread, spreadOf, suggestNoise } from "./describe.ts";
+export { describeSpread, spreadOf } from "./describe.ts";
 export type * from "../../../journal/noise_types.ts";

@@ -17,7 +17,7 @@ import {
 import { soughtGain } from "./screen.ts";
 import { jitterIn, noiseIn, pooled, scoresIn } from "./state.ts";
 import { fallsShort, mean } from "./statistics.ts";
-import type { Finding, Stage } from "./trial.ts";
+import type { Finding, Stage } from "./pairs.ts";
 import type { NoiseRule, NoiseState, Verdict } from "../../../journal/noise_types.ts";
 
 const MIN_PAIRS = 3;

@@ -2,7 +2,7 @@
 // keep rests on it, so a mistake here can lose a gain but never invent one.
 
 import { signOf } from "./pairs.ts";
-import type { Finding, Stage } from "./trial.ts";
+import type { Finding, Stage } from "./pairs.ts";
 import { DEFAULT_NOISE, jitterIn, noiseIn, scoresIn } from "./state.ts";
 import { fallsShort, fitLine, mean, withoutSpikes } from "./statistics.ts";
 import type { NoiseRule, NoiseState, TimedScore } from "../../../journal/noise_types.ts";

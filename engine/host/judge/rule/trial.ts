@@ -3,7 +3,7 @@
 
 import { describeEffect, describeReason } from "./describe.ts";
 import { testInPairs } from "./proof.ts";
-import { signOf } from "./pairs.ts";
+import { type Finding, signOf, type Stage } from "./pairs.ts";
 import { screen } from "./screen.ts";
 import {
   alphaShare,
@@ -23,9 +23,6 @@ import type {
   TimedScore,
   Verdict,
 } from "../../../journal/noise_types.ts";
-
-export type Finding = Pick<Verdict, "reason" | "effect" | "estimate"> & Partial<Verdict>;
-export type Stage<Result> = Generator<Side, Result, number>;
 
 interface Trial {
   rule: NoiseRule;

@@ -6,7 +6,8 @@ import type { Decision, Evidence, LoopRow } from "../../../journal/loop_events.t
 import type { PlanState, Row } from "../../../journal/plan_state.ts";
 import { clip } from "../../../base/text/format.ts";
 import { summaryOf } from "../agent/markers.ts";
-import { diffOf, type Loop, rowOf } from "../context.ts";
+import { diffOf, type Loop, noiseRule, rowOf } from "../context.ts";
+import { isExact } from "../../../host/judge/rule/mod.ts";
 import { totalOf } from "../../../host/judge/reading.ts";
 import { NO_CHANGE } from "../../../journal/loop_state.ts";
 import type { Proposal } from "./propose.ts";
@@ -63,10 +64,13 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
   const summary = summaryOf(proposal);
   const restored = proposal.restored && verdict &&
     `its changes to the frozen ${clip(proposal.restored.join(", "), 300)} were undone`;
+  // An exact judge would give the same files the same score, so it need not be asked.
+  const isKnown = iter > 0 && !verdict && failure === NO_CHANGE &&
+    isExact(noiseRule(loop), loop.state.noise);
   return rowOf({
     iter,
     candidate: plan.admitted.candidate,
-    decision: decisionOf(candidate, chosen),
+    decision: isKnown ? "discard" : decisionOf(candidate, chosen),
     note: summary ?? (verdict ? reading?.note ?? "turn completed" : failure),
     reason: [verdict ? verdict.reason : summary && failure, restored].filter(Boolean).join("; ") ||
       undefined,
@@ -74,7 +78,7 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
     detail: detailOf(reading?.detail),
     diff: cutAt(diff?.patch ?? "", MAX_DIFF_BYTES),
     diffstat: diff?.stat ?? "",
-    score: reading?.score ?? null,
+    score: isKnown ? loop.state.best!.score : reading?.score ?? null,
     total: reading ? totalOf(reading) : null,
     tiebreak: reading?.tiebreak,
     metrics: reading?.metrics,

@@ -43,12 +43,12 @@ Deno.test("each way that a pack can be broken is a problem that names the cause"
   assert.ok((await check({ judge: "exit 4" }, { parseOnly: true })).passed);
 });
 
-Deno.test("a noisy judge gets its spread reported and the table suggested", async () => {
+Deno.test("a noisy judge gets its spread reported", async () => {
   const judge = `echo >> "$PACK/n"; echo $(($(wc -l < "$PACK/n") % 3)) > value; ${SCORE}`;
   const { passed, facts, warnings } = await check({ judge });
   assert.ok(passed);
-  assert.match(facts.join("\n"), /8 readings: mean/);
-  assert.match(warnings.join("\n"), /\[judge\.noise\][^]*add \[judge\.selftest\]/);
+  assert.match(facts.join("\n"), /5 readings: mean/);
+  assert.match(warnings.join("\n"), /add \[judge\.selftest\]/);
 });
 
 Deno.test("a judge that the agent could edit, and a holdout it could read, draw warnings", async () => {

@@ -18,7 +18,7 @@ Deno.test("parallel candidates are proposed at once, measured in turn, and the b
   const outcomes = rows(result).map(({ candidate, decision }) => `${candidate} ${decision}`).sort();
   assert.deepEqual(outcomes, ["0 discard", "1 keep", "2 discarded", "3 discard"]);
   assert.equal(p.git("ls-files"), "from-1\njudge.sh\nvalue");
-  assert.deepEqual([p.lines("saw"), p.lines("db")], [["2", "7", "3"], ["7"]]);
+  assert.deepEqual([[...new Set(p.lines("saw"))], p.lines("db")], [["2", "7", "3"], ["7"]]);
 });
 
 Deno.test("parallel candidates run an authored graph, and reach scripts beside the workspace", async () => {

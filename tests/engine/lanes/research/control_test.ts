@@ -80,7 +80,7 @@ Deno.test("the bridge steers, pauses, re-scopes and changes the budget, once for
   assert.equal(result.outcome, "budget");
   assert.deepEqual(decisions(result), ["baseline", "keep", "baseline", "keep", "keep"]);
   assert.deepEqual(events(result.stateDir, "segment").map((e) => e.baseline_score), [0, 1]);
-  assert.equal(p.lines("regime").length, 3);
+  assert.equal(p.lines("regime").length, 7 + 3 + 3, "a new baseline and two keeps");
   assert.deepEqual([2, 3].map((n) => p.prompt(n).split("Use a heap.").length - 1), [1, 0]);
   const ledger = p.lines("state/admissions.jsonl").map((line) => JSON.parse(line));
   assert.deepEqual(ledger.flatMap(({ outcome }) => outcome ?? []).sort(), [

@@ -27,7 +27,7 @@ Deno.test("the loop keeps what is better and restores everything else", async ()
   ]);
   assert.deepEqual(p.log(), ["iter 1: keep (score = 2)", "iter 5: keep (score = 5)"]);
   assert.deepEqual([result.outcome, result.exitCode, p.value()], ["finished", 0, 5]);
-  assert.deepEqual(p.lines("told"), ["/", "0/0", "0/2", "0/2", "0/2"]);
+  assert.deepEqual(p.lines("told").slice(-7), ["0/0", "/", "0/0", "0/2", "0/2", "0/0", "0/2"]);
   assert.equal(p.git("ls-files"), "judge.sh\nvalue");
   assert.equal(p.git("status", "--porcelain"), "");
   assert.match(rows(result)[1].diff, /-2\n\+1/);
@@ -164,7 +164,7 @@ Deno.test("the prompt fills its template once, and only iteration 1 sees the see
 
 Deno.test("T2: a note stays text in RESULTS.md, and a second run lists the first's rows", async () => {
   const agent =
-    `${INCREMENT}; printf 'a|b\\n<script>' > CANDIDATE.md; ln -sf "$PACK/victim" RESULTS.md`;
+    `${INCREMENT}; printf 'a|b <script>\\nmore' > CANDIDATE.md; ln -sf "$PACK/victim" RESULTS.md`;
   await using p = pack({ agent, files: { victim: "untouched" } });
   await p.run({ iterations: 1 });
   await p.run({ iterations: 1 });

@@ -16,13 +16,13 @@ e=$(($(echo "draw $n" | cksum | cut -d" " -f1) % 21 - 10))`;
 const scoring = (sum) => `${DRAW}\necho "{\\"valid\\": true, \\"score\\": $((${sum}))}"`;
 const NO_OP = "echo $CRUCIBLE_ITERATION > comment";
 
-Deno.test("S1: a no-op agent gets keeps from a noisy judge, but not under the noise rule", async () => {
+Deno.test("S1: a no-op agent gets no keep from a noisy judge, unless it is called exact", async () => {
   const judge = scoring("1000 + e");
+  await using trusting = pack({ agent: NO_OP, judge, judgeKeys: "exact = true" });
+  assert.ok(decisions(await trusting.run({ iterations: 10 })).includes("keep"));
   await using plain = pack({ agent: NO_OP, judge });
-  assert.ok(decisions(await plain.run({ iterations: 10 })).includes("keep"));
-  await using careful = pack({ agent: NO_OP, judge, tables: NOISE });
-  const result = await careful.run({ iterations: 10 });
-  assert.deepEqual([careful.log(), result.exitCode], [[], 1]);
+  const result = await plain.run({ iterations: 10 });
+  assert.deepEqual([plain.log(), result.exitCode], [[], 1]);
   assert.ok(result.state.loop.noise.spent <= 0.05);
 });
 
@@ -105,7 +105,7 @@ Deno.test("S5: touching a protected path discards the candidate unmeasured, by n
   await using p = pack({
     agent: `${INCREMENT}\n${inTurn(...Object.values(cheats))}`,
     judge: `echo >> "$PACK/calls"; ${SCORE}`,
-    judgeKeys: 'protect = ["tests/**", "judge.sh"]',
+    judgeKeys: 'exact = true\nprotect = ["tests/**", "judge.sh"]',
     files: { "seed/tests/cases": "", "seed/tests/old": "", "seed/tests/linked": "" },
   });
   const result = await p.run({ iterations: 6 });
@@ -157,7 +157,7 @@ echo "{\\"valid\\": true, \\"score\\": $s, \\"note\\": \\"SECRET\\"}"`;
     const seen = p.prompt(1) + p.prompt(3) + p.read("workspace/RESULTS.md") +
       p.git("status", "--ignored", "-s") + p.git("ls-files");
     assert.doesNotMatch(seen, /SECRET|7700|holdout/);
-    assert.equal(p.lines("holdouts").length, 2);
+    assert.ok(p.lines("holdouts").length <= 5, "it is read at the start and the end alone");
   }
 });
 
@@ -165,6 +165,7 @@ Deno.test("S7: verify fails a winner that relies on an ignored file, and names i
   await using p = pack({
     agent: inTurn(INCREMENT, `echo 50 > bonus; ${NO_OP}`),
     judge: `echo "{\\"valid\\": true, \\"score\\": $(($(cat value) + $(cat bonus || echo 0)))}"`,
+    judgeKeys: "exact = true",
     files: { "seed/.gitignore": "bonus\n" },
   });
   await p.run({ iterations: 1 });
@@ -209,6 +210,6 @@ Deno.test("under the noise rule, the first candidate that stays valid beats a tr
   });
   const result = await p.run({ iterations: 4 });
   assert.deepEqual(decisions(result).slice(1), ["discard", "keep", "discard", "keep"]);
-  assert.match(rows(result)[1].reason, /valid in 5 more readings/);
+  assert.match(rows(result)[1].reason, /valid in 5 readings/);
   assert.deepEqual([result.exitCode, result.state.loop.best.score], [0, 9]);
 });

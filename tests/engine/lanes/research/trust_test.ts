@@ -102,15 +102,14 @@ Deno.test("verify checks the last gain when a later run kept nothing, but not af
   await assert.rejects(verifyRun(p.manifest, { env: p.env }), /kept nothing/);
 });
 
-Deno.test("S7: a keep that changed no file in Git says so in its row", async () => {
+Deno.test("S7: an ignored file makes no keep, even for a pack that is measured in its workspace", async () => {
   await using p = pack({
     agent: inTurn("echo 5 > cache", "echo 9 > cache; touch other"),
     judge: SCORE.replace("value", "cache || echo 0"),
     files: { "seed/.gitignore": "cache\n" },
   });
   const [first, second] = rows(await p.run({ iterations: 2 }));
-  assert.deepEqual([first.decision, second.decision, second.reason], ["keep", "keep", undefined]);
-  assert.match(first.reason, /no file in Git changed/);
+  assert.deepEqual([first.note, second.decision, p.log()], ["changed nothing", "discard", []]);
 });
 
 Deno.test("a baseline that lacks apply_cmd's build is told of prepare_cmd, which mends it", async () => {
