@@ -9,6 +9,11 @@ const GROUPS: Record<string, string> = {
 
 const COMMANDS: CommandEntry[] = [
   [
+    "optimize",
+    "Make the repository that you are in better at its benchmark",
+    () => import("./engine/commands/optimize.ts"),
+  ],
+  [
     "run",
     "Run a pack; the default when the first argument is a flag",
     () => import("./engine/commands/run.ts"),

@@ -77,7 +77,7 @@ function rootCommand(): Command {
     .addHelpText(
       "after",
       example(
-        "crucible init",
+        `crucible optimize --max-cost 20 "Make parsing faster"`,
         "crucible --manifest crucible.toml --iterations 6 --max-cost 5",
         "crucible run --help      # every flag of a run",
       ),

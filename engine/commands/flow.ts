@@ -1,7 +1,8 @@
-import { extname } from "node:path";
+import { dirname, extname, join } from "node:path";
 import { type Command, Option } from "commander";
 import { readFlow } from "../views/flow/from_disk.ts";
 import type { Flow } from "../views/flow/mod.ts";
+import { manifestHere } from "./project_pack.ts";
 import { saveOutput } from "./save_output.ts";
 import { example, givenFlag, usage } from "./support.ts";
 
@@ -18,13 +19,21 @@ export default function (command: Command): void {
   const datadog = DATADOG_FLAGS.map((flag) => new Option(`${flag} <value>`).hideHelp());
   for (const option of datadog) command.addOption(option);
   command
-    .option("--session <path>", "a state folder, or its session.jsonl", "state")
-    .requiredOption("--out <file>", "what to write: a .html, .json, .dot or .mmd file")
+    .addOption(
+      new Option("--session <path>", "a state folder, or its session.jsonl")
+        .default(join(dirname(manifestHere({ latestRun: true })), "state"), "this folder's run"),
+    )
+    .option(
+      "--out <file>",
+      "a .html, .json, .dot or .mmd file (default: flow.html beside the journal)",
+    )
     .addHelpText(
       "after",
       example("crucible flow --out flow.html", "crucible flow --session pack/state --out flow.mmd"),
     )
-    .action(async ({ session, out }: { session: string; out: string }) => {
+    .action(async ({ session, ...flags }: { session: string; out?: string }) => {
+      const beside = extname(session) === ".jsonl" ? dirname(session) : session;
+      const out = flags.out ?? join(beside, "flow.html");
       const given = givenFlag(command, (option) => datadog.includes(option));
       if (given) {
         usage(

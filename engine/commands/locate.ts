@@ -13,7 +13,7 @@ export interface Location {
 }
 
 export function addLocation(command: Command): Command {
-  return command.addOption(manifestOption())
+  return command.addOption(manifestOption({ latestRun: true }))
     .option("--state-dir <dir>", "the run's state folder (default: state/ in the pack)");
 }
 
@@ -21,7 +21,8 @@ export function addLocation(command: Command): Command {
 export function locate({ manifest, stateDir }: Location): string {
   if (stateDir === undefined && !existsSync(manifest)) {
     throw new UserError(
-      `there is no manifest at ${manifest}; name one with --manifest, or give --state-dir`,
+      `there is no manifest at ${manifest}; name one with --manifest, give --state-dir, or ` +
+        "start a run here with crucible optimize",
     );
   }
   return stateDirOf({ packDir: dirname(resolve(manifest)) }, stateDir);

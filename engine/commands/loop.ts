@@ -1,5 +1,6 @@
 // Running a research loop from the command line.
 
+import { isAbsolute } from "node:path";
 import type { EventListener } from "../journal/mod.ts";
 import { runResearch } from "../lanes/research/mod.ts";
 import { shellQuote } from "../base/text/format.ts";
@@ -11,6 +12,7 @@ import type { LiveView } from "../views/live/mod.ts";
 import { interruptible } from "./interruptible.ts";
 import { closingTerminal, openLiveView } from "./live.ts";
 import { print, printJson, printNote, warn } from "./output.ts";
+import { manifestHere } from "./project_pack.ts";
 import { researchOptions, type RunFlags } from "./run_flags.ts";
 
 export function loopCommand(flags: RunFlags): Promise<void> {
@@ -21,7 +23,9 @@ export function loopCommand(flags: RunFlags): Promise<void> {
     if (outcome === "error") warn(printable(`error: ${reason}`));
     if (flags.json) return printJson(statusJson(state, undefined));
     if (flags.ui === "jsonl") return;
-    const manifest = shellQuote(flags.manifest);
+    const isFound = isAbsolute(flags.manifest) &&
+      flags.manifest === manifestHere({ latestRun: true });
+    const manifest = isFound ? undefined : shellQuote(flags.manifest);
     const stateDir = flags.stateDir && shellQuote(flags.stateDir);
     const lines = summaryLines(state, { manifest, stateDir, terminal: closingTerminal(flags) });
     if (lines.length > 0) print(["", ...lines].join("\n"));

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import { loadPack } from "../pack/manifest/mod.ts";
-import { addRunFlags, LOOP_GROUP, type RunFlags, runOptions } from "./run_flags.ts";
-import { example, givenFlag, usage } from "./support.ts";
+import { manifestHere } from "./project_pack.ts";
+import { addRunFlags, checkRunFlags, LOOP_GROUP, type RunFlags, runOptions } from "./run_flags.ts";
+import { example, givenFlag, manifestOption, usage } from "./support.ts";
 
 export default function (command: Command): void {
-  addRunFlags(command);
+  addRunFlags(command.addOption(manifestOption()));
   command
     .addHelpText(
       "after",
@@ -19,15 +20,10 @@ export default function (command: Command): void {
 }
 
 async function run(command: Command, flags: RunFlags): Promise<void> {
-  const needs = (flag: string, other: string) => usage(command, `${flag} needs ${other}`);
-  if (flags.json && flags.ui === "jsonl") usage(command, "--json cannot be used with --ui jsonl");
-  if (flags.wideKeep !== undefined && flags.wideKeep !== 1 && !flags.wide) {
-    needs("--wide-keep", "--wide");
+  checkRunFlags(command, flags);
+  if (flags.resume && command.getOptionValueSource("manifest") === "default") {
+    flags.manifest = manifestHere({ latestRun: true });
   }
-  if (flags.controlHost && flags.controlPort === undefined) {
-    needs("--control-host", "--control-port");
-  }
-
   const { lane } = await loadPack(flags.manifest, { params: flags.param, standIns: true });
   if (lane !== "playbook") return await (await import("./loop.ts")).loopCommand(flags);
 

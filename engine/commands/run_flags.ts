@@ -12,11 +12,11 @@ import {
   computeDriverOption,
   count,
   duration,
-  manifestOption,
   MAX_COST_HELP,
   noWaitOption,
   paramOption,
   stateDirOption,
+  usage,
   usdOrNone,
 } from "./support.ts";
 
@@ -63,7 +63,6 @@ export interface RunFlags extends Pick<ResearchOptions, PassedOn> {
 
 export function addRunFlags(command: Command): void {
   command
-    .addOption(manifestOption())
     .addOption(stateDirOption())
     .option("--max-cost <usd>", MAX_COST_HELP, usdOrNone)
     .option("--max-time <duration>", "the time ceiling, such as 90s, 20m or 1h30m", duration)
@@ -103,6 +102,17 @@ export function addRunFlags(command: Command): void {
     .option("--force", "open it, and run the epilogue, even if the gain is not confirmed")
     .option("--namespace <name>", "only recorded in the journal")
     .addOption(new Option("--graph-loop", "every iteration is a graph already").hideHelp());
+}
+
+export function checkRunFlags(command: Command, flags: RunFlags): void {
+  const needs = (flag: string, other: string) => usage(command, `${flag} needs ${other}`);
+  if (flags.json && flags.ui === "jsonl") usage(command, "--json cannot be used with --ui jsonl");
+  if (flags.wideKeep !== undefined && flags.wideKeep !== 1 && !flags.wide) {
+    needs("--wide-keep", "--wide");
+  }
+  if (flags.controlHost && flags.controlPort === undefined) {
+    needs("--control-host", "--control-port");
+  }
 }
 
 export function runOptions(flags: RunFlags): RunOptions {

@@ -4,6 +4,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../../dsl/duration.ts";
 import { messageOf } from "../../dsl/errors.ts";
 import { objectOf } from "../../dsl/json.ts";
+import { manifestHere } from "./project_pack.ts";
 
 /** The closing section of a command's help. */
 export function example(...lines: string[]): string {
@@ -44,8 +45,9 @@ export function noWaitOption(): Option {
   return new Option("--no-wait", "exit with 4 in place of waiting for a quota or a person");
 }
 
-export function manifestOption(): Option {
-  return new Option("--manifest <file>", "the pack's manifest").default("crucible.toml");
+export function manifestOption(which?: { latestRun: boolean }): Option {
+  return new Option("--manifest <file>", "the pack's manifest")
+    .default(manifestHere(which), "crucible.toml, or the pack of `optimize`");
 }
 
 /** `--param NAME=VALUE`, repeatable. The flag's value is a record, or undefined if never given. */

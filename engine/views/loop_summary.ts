@@ -19,9 +19,9 @@ import { flowStep, nextLines, type NextStep } from "./next_steps.ts";
 
 const SHOWN_METRICS = 8;
 
-/** Shell words that name the run: `manifest` for every command, `stateDir` if it is not the usual. */
+/** Shell words that name the run, where commands would not find it by themselves. */
 export interface Whereabouts {
-  manifest: string;
+  manifest?: string;
   stateDir?: string;
   /** On a terminal: its width, and the state folder as `flow` takes it. */
   terminal?: { columns: number; session: string };
@@ -79,19 +79,23 @@ function gainText(standing: Gain): string {
 }
 
 function nextSteps(state: RunState, { manifest, stateDir, terminal }: Whereabouts): NextStep[] {
-  const pack = `--manifest ${manifest}`;
-  const run = stateDir ? `${pack} --state-dir ${stateDir}` : pack;
+  const run = (manifest ? ` --manifest ${manifest}` : "") +
+    (stateDir ? ` --state-dir ${stateDir}` : "");
   const steps: NextStep[] = [];
-  if (terminal && state.loop.rows.length > 0) steps.push(flowStep(terminal.session));
+  if (terminal && state.loop.rows.length > 0) {
+    steps.push(flowStep(run ? terminal.session : undefined));
+  }
   if (state.loop.best && !isBaseline(state.loop.best)) {
-    steps.push([`crucible diff ${run}`, "see what was kept"]);
+    steps.push([`crucible diff${run}`, "see what was kept"]);
     if (state.start?.lane === "scored") {
-      steps.push([`crucible verify ${run}`, "re-measure from clean checkouts"]);
+      steps.push([`crucible verify${run}`, "re-measure from clean checkouts"]);
     }
-    steps.push([`crucible adopt ${run}`, "put it on a branch of your repo"]);
+    steps.push([`crucible adopt${run}`, "put it on a branch of your repo"]);
   }
   const flags = resumeFlags(state);
-  if (flags) steps.push([["crucible", run, ...flags].join(" "), "carry on"]);
+  if (flags) {
+    steps.push([[`crucible${manifest ? "" : " optimize"}${run}`, ...flags].join(" "), "carry on"]);
+  }
   return steps;
 }
 

@@ -2,8 +2,9 @@
 
 export type NextStep = [command: string, why: string];
 
-/** `session` is a shell word. */
-export function flowStep(session: string): NextStep {
+/** `session` is a shell word. Without it, the run lies outside the user's repository. */
+export function flowStep(session?: string): NextStep {
+  if (session === undefined) return ["crucible flow", "see the whole run as a page"];
   const flag = session === "state" ? "" : ` --session ${session}`;
   return [`crucible flow${flag} --out flow.html`, "see the whole run as a page"];
 }

@@ -39,10 +39,14 @@ export interface Rig extends JudgeHost {
   fence: Fence;
 }
 
-export function rigFor(host: JudgeHost & { workspace: Workspace }): Rig {
+/** `base` is the commit that the run began from. */
+export async function rigFor(
+  host: JudgeHost & { workspace: Workspace },
+  base?: string,
+): Promise<Rig> {
   const { manifest, processes, workspace } = host;
   const stage = new RunStage(manifest, workspace);
-  const fence = fenceFor(manifest, workspace.dir);
+  const fence = await fenceFor(manifest, workspace, base ?? workspace.head());
   return { manifest, processes, workspace, stage, fence, bench: new Bench(host, stage) };
 }
 

@@ -1,42 +1,58 @@
-import { matchesGlob } from "node:path";
+// What a candidate may not change, because its verdict rests on it.
+
 import { clip } from "../../base/text/format.ts";
+import { anyCovers, literalGlob } from "../../pack/globs.ts";
+import { judgeFiles } from "../../pack/judge_files.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
+import type { Workspace } from "../workspace/mod.ts";
+import { judgeCommand } from "./measure.ts";
 
 const NAMED_PATHS = 5;
 
-/** Whether a `[judge].protect` glob names the path, or a folder that it lies in. */
-export function isProtected(path: string, glob: string): boolean {
-  const pattern = undotted(glob.replace(/^\.?\/|\/$/g, ""));
-  const parts = undotted(path).split("/");
-  return parts.some((_, index) => matchesGlob(parts.slice(0, index + 1).join("/"), pattern));
-}
-
-/** What a candidate may not touch: whatever `protect` names, and whatever `edit` does not. */
+/** Whatever `protect` names, and whatever `edit` does not. */
 export interface Fence {
   protect: string[];
   /** Empty for no limit. */
   edit: string[];
+  /** The pack has tests, so those that Rust keeps inside source files must stay as they are. */
+  inlineTests?: boolean;
 }
 
 export function isFenced({ protect, edit }: Fence, path: string): boolean {
-  const isNamed = (globs: string[]) => globs.some((glob) => isProtected(path, glob));
-  return isNamed(protect) || edit.length > 0 && !isNamed(edit);
+  return anyCovers(protect, path) || edit.length > 0 && !anyCovers(edit, path);
 }
 
-export function hasFence({ protect, edit }: Fence): boolean {
-  return protect.length + edit.length > 0;
+export function hasFence({ protect, edit, inlineTests = false }: Fence): boolean {
+  return protect.length + edit.length > 0 || inlineTests;
 }
 
-/** The fence of a pack, whose files are in `dir`. */
-export function fenceFor({ judge }: Manifest, _dir: string): Fence {
-  return { protect: judge?.protect ?? [], edit: judge?.edit ?? [] };
+/** Without a `protect` key, the scripts that the judge's commands run in `base` are protected. */
+export async function fenceFor(
+  { judge, workspace: { cwd } }: Manifest,
+  workspace: Workspace,
+  base: string,
+): Promise<Fence> {
+  if (!judge) return { protect: [], edit: [] };
+  const { protect, edit, test_cmd: test } = judge;
+  const inlineTests = test !== undefined && protect?.length !== 0;
+  if (protect) return { protect, edit, inlineTests };
+  const files = {
+    paths: await workspace.filesOf(base),
+    read: (path: string) => workspace.textOf(base, path),
+  };
+  const found = await judgeFiles(files, { bench: judgeCommand(judge), test, cwd });
+  return {
+    protect: found.filter((path) => !edit.includes(path)).map(literalGlob),
+    edit,
+    inlineTests,
+  };
 }
 
 /** Why a candidate that touched these paths must not be measured, if it must not. */
 export function protectRefusal(fence: Fence, paths: string[]): string | undefined {
   const all = [...new Set(paths)].filter((path) => isFenced(fence, path));
   if (all.length === 0) return;
-  const locked = all.filter((path) => isFenced({ ...fence, edit: [] }, path));
+  const locked = all.filter((path) => anyCovers(fence.protect, path));
   const hit = locked.length > 0 ? locked : all;
   const named = hit.slice(0, NAMED_PATHS).map((path) => clip(path, 200)).join(", ");
   const more = hit.length > NAMED_PATHS ? ` and ${hit.length - NAMED_PATHS} more` : "";
@@ -45,7 +61,25 @@ export function protectRefusal(fence: Fence, paths: string[]): string | undefine
     : `touched ${named}${more}, but only ${fence.edit.join(", ")} may change`;
 }
 
-/** Wildcards skip names that start with a dot, and those need protecting as much as any. */
-function undotted(text: string): string {
-  return text.replaceAll(".", "\u2024");
+/** The same for a change from the tree `from` to `to`, whose `paths` may also hold tests. */
+export async function changeRefusal(
+  { fence, workspace }: { fence: Fence; workspace: Workspace },
+  { from, to, paths }: { from: string; to: string; paths: string[] },
+): Promise<string | undefined> {
+  const refusal = protectRefusal(fence, paths);
+  if (refusal || !fence.inlineTests) return refusal;
+  for (const path of paths.filter((path) => path.endsWith(".rs"))) {
+    const before = rustTests(await workspace.textOf(from, path));
+    const after = before.length > 0 ? rustTests(await workspace.textOf(to, path)) : [];
+    if (before.some((test) => !after.includes(test))) {
+      return `changed the protected tests inside ${clip(path, 200)}`;
+    }
+  }
+}
+
+/** Each test module or function with its attributes, up to the line that closes it. */
+function rustTests(source: string): string[] {
+  const item =
+    /^([ \t]*)(?:#\[.*\n\1)*#\[(?:cfg\((?:all\()?test\b|test\]|bench\])(?:.*[;}][ \t]*$|[^]*?^\1(?:\}|\S.*[;}][ \t]*$))/gm;
+  return [...source.replaceAll("\r", "").matchAll(item)].map(([text]) => text.replace(/\s+/g, ""));
 }

@@ -114,6 +114,8 @@ export interface Workspace extends Tree {
   newSide(): Side;
   /** The regular files of a commit or tree that are not frozen. */
   filesOf(id: string): Promise<string[]>;
+  /** A file of a commit or tree, as it is stored. Empty if there is none. */
+  textOf(id: string, path: string): Promise<string>;
   /** The id of a tree like `id`'s in which each of `paths` holds `text`. */
   overwritten(id: string, paths: string[], text: string): Promise<string>;
   close(): Promise<void>;

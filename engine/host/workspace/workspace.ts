@@ -124,6 +124,12 @@ export class GitWorkspace extends TaskTree implements Workspace {
       .filter((path) => !frozen.has(path));
   }
 
+  async textOf(id: string, path: string): Promise<string> {
+    const args = ["cat-file", "blob", `${await this.treeOf(id)}:${path}`];
+    const bytes = await this.parts.checkout.plumbing.bytes(args).catch(noAnswer);
+    return new TextDecoder().decode(bytes);
+  }
+
   async overwritten(id: string, paths: string[], text: string): Promise<string> {
     const { checkout: { plumbing }, repository: { objects } } = this.parts;
     const blob = objects.write("blob", new TextEncoder().encode(text));

@@ -7,9 +7,11 @@ import type { Manifest } from "../../pack/manifest/mod.ts";
 import { shellWords } from "../../base/text/format.ts";
 import type { Rig } from "../../host/judge/calibrate.ts";
 import { judgeCommand } from "../../host/judge/measure.ts";
-import { isFenced, isProtected } from "../../host/judge/protect.ts";
+import { isFenced } from "../../host/judge/protect.ts";
+import { globCovers } from "../../pack/globs.ts";
 import { entryAt, isWithin } from "../../host/workspace/files.ts";
 import { expandInjects } from "../../host/workspace/mod.ts";
+import { isForbiddenByConvention } from "../../pack/scaffold/conventions.ts";
 import type { Findings } from "./report.ts";
 
 export function checkBoundary({ manifest, workspace: { dir }, fence }: Rig, found: Findings): void {
@@ -29,7 +31,9 @@ export function checkBoundary({ manifest, workspace: { dir }, fence }: Rig, foun
         "judge, make it a frozen inject ([workspace].inject) or list it in [judge].protect",
     );
   }
-  for (const glob of protect.filter((glob) => !anyMatch(dir, glob))) {
+  if (fence.protect.length > 0) found.add("ok", `protected: ${fence.protect.join(", ")}`);
+  const isMistaken = (glob: string) => !anyMatch(dir, glob) && !isForbiddenByConvention(glob);
+  for (const glob of protect.filter(isMistaken)) {
     found.add(
       "warning",
       `[judge].protect has ${JSON.stringify(glob)}, which matches nothing yet; ` +
@@ -109,6 +113,6 @@ function anyMatch(root: string, glob: string, folder = ""): boolean {
   return Deno.readDirSync(join(root, folder)).some(({ name, isDirectory }) => {
     const path = join(folder, name);
     return name !== ".git" &&
-      (isProtected(path, glob) || (isDirectory && anyMatch(root, glob, path)));
+      (globCovers(glob, path) || (isDirectory && anyMatch(root, glob, path)));
   });
 }

@@ -1,6 +1,5 @@
 // `crucible check`: everything that would stop or mislead a run, found in a throwaway workspace.
 
-import { basename, join } from "node:path";
 import { openAgent } from "../../host/agents/mod.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
@@ -8,18 +7,17 @@ import { missingCapabilities, missingSettings } from "../playbook/lacks.ts";
 import { Processes } from "../../base/process/mod.ts";
 import { readBrief } from "../research/agent/prompt.ts";
 import { CUSTOM_CAPABILITY, turnsOf } from "../research/graphs.ts";
-import { linkNeighbours } from "../../host/neighbours.ts";
 import { goalOf } from "../research/settings.ts";
 import { childSettings } from "../../runtime/run/environment.ts";
 import { plural } from "../../base/text/format.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
-import { expandInjects, openWorkspace } from "../../host/workspace/mod.ts";
-import { rigFor } from "../../host/judge/calibrate.ts";
+import { expandInjects } from "../../host/workspace/mod.ts";
 import { tieToWorkspace } from "../../host/judge/stages.ts";
 import { checkAgentCommand, checkBoundary, checkSandboxPaths } from "./boundary.ts";
 import { checkJudge } from "./judge.ts";
 import { reachOf } from "./reach.ts";
 import { type CheckReport, type Finding, Findings } from "./report.ts";
+import { throwawayRig } from "./throwaway.ts";
 
 export interface CheckOptions {
   /** Required parameters that are left out get stand-ins. */
@@ -53,10 +51,9 @@ export async function checkPack(path: string, options: CheckOptions = {}): Promi
   if (options.parseOnly) return found.report();
 
   using folder = temporaryDir("check");
-  const scratch = folder.path;
-  await found.attempt(() => checkAgent(pack, scratch, context));
+  await found.attempt(() => checkAgent(pack, folder.path, context));
   if (pack.lane === "playbook") await found.attempt(() => checkPlaybook(pack, context));
-  if (await checkFiles(pack, found)) await found.attempt(() => checkTree(pack, scratch, context));
+  if (await checkFiles(pack, found)) await found.attempt(() => checkTree(pack, context));
   options.signal?.throwIfAborted();
   return found.report();
 }
@@ -113,24 +110,15 @@ async function checkFiles({ manifest, lane }: Pack, found: Findings): Promise<bo
 
 async function checkTree(
   { manifest, workflow }: Pack,
-  scratch: string,
-  context: Context,
+  { env, found, signal }: Context,
 ): Promise<void> {
-  const { env, found, signal } = context;
-  const dir = join(scratch, "pack", basename(manifest.workspaceDir));
-  Deno.mkdirSync(join(scratch, "pack"));
-  linkNeighbours(manifest, dir);
-  await using resources = new AsyncDisposableStack();
-  const processes = resources.use(new Processes(childSettings(manifest, env)));
   const note = (message: string) => found.add("warning", message);
-  const stateDir = join(scratch, "state");
-  const workspace = await openWorkspace(manifest, { stateDir, dir, processes, note, signal });
-  resources.defer(() => workspace.close());
+  await using rig = await throwawayRig(manifest, { env, note, signal });
+  const { dir } = rig.workspace;
   found.add("ok", "the workspace sets up");
   checkAgentCommand(manifest, dir, found);
   checkSandboxPaths(manifest, env, found);
   if (!manifest.judge) return;
-  const rig = rigFor({ manifest, processes, workspace });
   checkBoundary(rig, found);
   await checkJudge(rig, found, { tie: tieToWorkspace(manifest, workflow), signal });
 }

@@ -64,7 +64,7 @@ export async function runResearch(
   await using run = await openRun(pack, { ...options, turns: turnsOf(pack), start, withheld });
   const { signal } = run.inbox;
   const { state } = run.journal;
-  const rig = rigFor(run);
+  const rig = await rigFor(run, state.start!.base);
   const loop: Loop = {
     run,
     options,

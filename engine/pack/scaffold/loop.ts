@@ -1,52 +1,109 @@
+// Writes a loop's choices as a manifest that a person can go on editing.
+
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import { shellQuote } from "../../base/text/format.ts";
+import type { Choices } from "./propose.ts";
 import type { Scaffold } from "./write.ts";
 
-const MANIFEST = `\
-# Each iteration, an agent edits a clone of this repository and the judge scores the result.
-# A better score is kept as a commit. Anything else is undone.
+const STUB = "crucible-measure.sh";
+const GOAL_TO_WRITE =
+  "Replace this with what the agent should improve, and what it must not break.";
 
-[repo]
-path = "." # only committed files are cloned
+type Line = string | false | undefined;
 
-[workspace]
-inject = ["crucible-measure.sh"] # frozen: the agent's edits to it never count
-# prepare_cmd = "npm ci"         # installs dependencies in each new tree
+/** `top` is the repository's top, as seen from the pack. */
+export function loopManifest(choices: Choices, top: string): string {
+  const { folder, bench, agentCmd, goal = GOAL_TO_WRITE } = choices;
+  const inject = [
+    ...bench ? [] : [{ src: STUB, dst: join(folder, STUB) }],
+    ...choices.inject.map((path) => ({ src: join(top, path), dst: path })),
+  ].map(({ src, dst }) =>
+    src === dst ? quoted(src) : `{ src = ${quoted(src)}, dst = ${quoted(dst)} }`
+  );
+  const lines: Line[] = [
+    "# Each iteration, an agent edits a clone of the repository, and the judge scores the result.",
+    "# A proven gain is kept as a commit. Anything else is undone.",
+    "",
+    "[repo]",
+    key("path", top, "only committed files are cloned"),
+    "",
+    "[workspace]",
+    key("cwd", folder || undefined, "where the commands below start"),
+    key("prepare_cmd", choices.setup, "installs dependencies in each new tree", "npm ci"),
+    inject.length > 0 && `inject = [${inject.join(", ")}] # copied in, and frozen`,
+    "",
+    "[agent]",
+    ...agentCmd
+      ? [
+        key("backend", "command"),
+        key("agent_cmd", folder ? `cd ${shellQuote(folder)} && ${agentCmd}` : agentCmd),
+      ]
+      : [
+        key("backend", "local", '"sandbox" confines the agent to the workspace'),
+        key("harness", choices.harness ?? "claude"),
+      ],
+    key("goal", goal),
+    "",
+    "[judge]",
+    key("build_cmd", choices.build, "runs once for each tree", "make"),
+    key("test_cmd", choices.test, "must pass before a candidate is measured", "make test"),
+    key("bench_cmd", bench, "a benchmark tool, in place of measure_cmd", "go test -bench ."),
+    !bench && key("measure_cmd", `./${STUB}`),
+    key("metric", choices.metric),
+    key("direction", choices.direction ?? (bench ? undefined : "higher"), '"lower" or "higher"'),
+    key("guards", choices.guard, "bounds on other metrics", ["B/op<=+5%"]),
+    key("protect", nonEmpty(choices.protect), "touching these discards a candidate", ["tests/**"]),
+    key("edit", nonEmpty(choices.edit), "only these may change", ["src/**"]),
+  ];
+  return lines.filter((line) => typeof line === "string").join("\n") + "\n";
+}
 
-[agent]
-backend = "local"  # "sandbox" confines the agent to the workspace
-harness = "claude" # or "codex", "opencode", "pi", "hermes"
-goal = "Replace this with what the agent should improve, and what it must not break."
+export function loopScaffold(choices: Choices, top: string): Scaffold {
+  const toWrite = [
+    !choices.bench && `make ${STUB} print your score`,
+    !choices.goal && "write your goal in crucible.toml",
+  ].filter(Boolean).join(", and ");
+  return {
+    files: {
+      "crucible.toml": loopManifest(choices, top),
+      ...!choices.bench && { [STUB]: MEASURE },
+    },
+    nextSteps: [
+      ...toWrite ? [toWrite[0].toUpperCase() + toWrite.slice(1)] : [],
+      "Try the judge, for free: crucible check",
+      "Start the loop: crucible --manifest crucible.toml --iterations 6 --max-cost 5",
+    ],
+  };
+}
 
-[judge]
-measure_cmd = "./crucible-measure.sh"
-direction = "higher" # "lower" for a time, a size or an error rate
-objective = "score"  # what the number is called on screen
-# protect = ["tests/**"] # discards a candidate that touches these
+/** Without a value it is left out, or shown with its `example` as a comment. */
+function key<T extends string | string[]>(
+  name: string,
+  value?: T,
+  why?: string,
+  example?: T,
+): Line {
+  const shown = value ?? example;
+  if (shown === undefined) return;
+  const line = stringify({ [name]: shown }).trim().replace(/ = \[ (.*) \]$/, " = [$1]");
+  return `${value === undefined ? "# " : ""}${line}${why ? ` # ${why}` : ""}`;
+}
 
-# For a score that varies between readings, such as a timing:
-# [judge.noise]
-`;
+function quoted(text: string): string {
+  return stringify({ a: text }).trim().slice("a = ".length);
+}
+
+function nonEmpty(list: string[]): string[] | undefined {
+  return list.length > 0 ? list : undefined;
+}
 
 const MEASURE = `\
 #!/bin/sh
 # Scores the files in the current folder. The last line printed is the reading.
 set -eu
 
-# First check that the code still works, so that a broken candidate cannot win:
-# if ! make test >&2; then
-#   echo '{"valid": false, "note": "the tests fail"}'
-#   exit 0
-# fi
-
 score=0 # replace this with your measurement
 
 echo "{\\"valid\\": true, \\"score\\": $score}"
 `;
-
-export const LOOP: Scaffold = {
-  files: { "crucible.toml": MANIFEST, "crucible-measure.sh": MEASURE },
-  nextSteps: [
-    "Make crucible-measure.sh print your score, and write your goal in crucible.toml",
-    "Try the judge, for free: crucible check",
-    "Start the loop: crucible --manifest crucible.toml --iterations 6 --max-cost 5",
-  ],
-};

@@ -42,7 +42,7 @@ export interface RunOptions {
   signal?: AbortSignal;
 }
 
-const DEFAULT_MAX_COST = 10;
+export const DEFAULT_MAX_COST = 10;
 
 /**
  * `options` with `maxCost` as the journal holds it, where unset is no ceiling. A real model is never

@@ -14,7 +14,11 @@ import {
   tTail,
   withinReach,
 } from "./statistics.ts";
-import type { Measuring, NoiseSettings, Side } from "../../../journal/noise_types.ts";
+import type { Measuring, NoiseSettings, Side, Verdict } from "../../../journal/noise_types.ts";
+
+/** A part of a trial: it yields the side to read, and is sent the score. */
+export type Stage<Result> = Generator<Side, Result, number>;
+export type Finding = Pick<Verdict, "reason" | "effect" | "estimate"> & Partial<Verdict>;
 
 export type Pair = Record<Side, number>;
 

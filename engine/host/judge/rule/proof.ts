@@ -5,6 +5,7 @@ import {
   chanceAbove,
   coinChance,
   type Evidence,
+  type Finding,
   inPairs,
   intervalOf,
   levelPerLook,
@@ -12,12 +13,12 @@ import {
   ROUNDING,
   sideAt,
   signOf,
+  type Stage,
   weigh,
 } from "./pairs.ts";
 import { soughtGain } from "./screen.ts";
 import { jitterIn, noiseIn, pooled, scoresIn } from "./state.ts";
 import { fallsShort, mean } from "./statistics.ts";
-import type { Finding, Stage } from "./pairs.ts";
 import type { NoiseRule, NoiseState, Verdict } from "../../../journal/noise_types.ts";
 
 const MIN_PAIRS = 3;

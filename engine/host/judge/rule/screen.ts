@@ -1,8 +1,7 @@
 // The screen compares a candidate with the best's record, which costs no readings of the best. No
 // keep rests on it, so a mistake here can lose a gain but never invent one.
 
-import { signOf } from "./pairs.ts";
-import type { Finding, Stage } from "./pairs.ts";
+import { type Finding, signOf, type Stage } from "./pairs.ts";
 import { DEFAULT_NOISE, jitterIn, noiseIn, scoresIn } from "./state.ts";
 import { fallsShort, fitLine, mean, withoutSpikes } from "./statistics.ts";
 import type { NoiseRule, NoiseState, TimedScore } from "../../../journal/noise_types.ts";

@@ -14,7 +14,7 @@ import type {
 export const DEFAULT_NOISE: NoiseSettings = { alpha: 0.05, max_pairs: 20 };
 
 /** How often to measure a noisy baseline, so that one lucky reading does not set the bar. */
-export const BASELINE_READINGS = 5;
+const BASELINE_READINGS = 5;
 
 /**
  * Equal readings that pass for exact. A judge that is lucky with chance p then fakes a keep with

@@ -2,7 +2,7 @@
 
 import type { PlanState } from "../../../journal/plan_state.ts";
 import { diffOf, type Loop, noiseRule } from "../context.ts";
-import { hasFence, protectRefusal } from "../../../host/judge/protect.ts";
+import { changeRefusal, hasFence } from "../../../host/judge/protect.ts";
 import { isExact } from "../../../host/judge/rule/mod.ts";
 import { carriedPaths } from "../../../host/workspace/tree/excludes.ts";
 import { NO_CHANGE } from "../../../journal/loop_state.ts";
@@ -34,7 +34,7 @@ export async function touchedProtected(loop: Loop, plan: PlanState): Promise<str
       const diff = await (before === loop.run.workspace.head()
         ? diffOf(loop, tree)
         : loop.run.workspace.diff(before, tree));
-      const refusal = protectRefusal(fence, diff.paths);
+      const refusal = await changeRefusal(loop.rig, { from: before, to: tree, paths: diff.paths });
       if (refusal) {
         return refusal;
       }

@@ -17,7 +17,7 @@ import type { Tree } from "../../../host/workspace/mod.ts";
 import { clearMarkers, type Markers, takeMarkers } from "../agent/markers.ts";
 import { promptOf } from "../agent/prompt.ts";
 import { diffOf, type Loop, rowOf } from "../context.ts";
-import { hasFence, protectRefusal } from "../../../host/judge/protect.ts";
+import { changeRefusal, hasFence } from "../../../host/judge/protect.ts";
 import { linkNeighbours } from "../../../host/neighbours.ts";
 import { carryOver } from "./carry.ts";
 
@@ -124,7 +124,8 @@ async function treeRefusal(
   }
   if (!hasFence(fence)) return;
   const { paths } = await diffOf(loop, files);
-  return protectRefusal(fence, [...restored, ...paths, ...await tree.dropHidden()]);
+  const touched = [...restored, ...paths, ...await tree.dropHidden()];
+  return changeRefusal(loop.rig, { from: workspace.head(), to: files, paths: touched });
 }
 
 /** The executor tries the turn again, so this uses up no iteration. */

@@ -3,7 +3,6 @@ import { verifyRun } from "../../../../engine/lanes/check/mod.ts";
 import { reduceLoop } from "../../../../engine/journal/loop_reducer.ts";
 import { emptyLoopState } from "../../../../engine/journal/loop_state.ts";
 import { memoryOf } from "../../../../engine/lanes/research/agent/memory.ts";
-import { isProtected } from "../../../../engine/host/judge/protect.ts";
 import { readingOfExit } from "../../../../engine/host/judge/reading.ts";
 import { standingOf } from "../../../../engine/lanes/research/mod.ts";
 import { summaryLines } from "../../../../engine/views/loop_summary.ts";
@@ -115,8 +114,6 @@ Deno.test("S5: touching a protected path discards the candidate unmeasured, by n
     assert.ok(p.prompt(index + 2).includes(note));
   });
   assert.deepEqual([p.lines("calls").length, p.value()], [2, 1]);
-  assert.ok(isProtected("a/.b/c.py", "**/*.py") && isProtected("data/x/y", "./data/"));
-  assert.ok(!isProtected("database", "data") && !isProtected("a/c.py", "*.py"));
 });
 
 Deno.test("S5: a graph's other agent tasks cannot touch a protected path either", async () => {

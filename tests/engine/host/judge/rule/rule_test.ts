@@ -7,7 +7,6 @@ import {
   nextStep,
   promote,
   spreadOf,
-  suggestNoise,
   withBaseline,
 } from "../../../../../engine/host/judge/rule/mod.ts";
 import { tCritical, tTail } from "../../../../../engine/host/judge/rule/statistics.ts";
@@ -159,13 +158,11 @@ Deno.test("the last candidates of a run of known length get more alpha", () => {
 
 Deno.test("repeated readings are described, and only a spread draws the table", () => {
   assert.equal(describeSpread(spreadOf([3, 3, 3])), "3 readings, all 3");
-  assert.equal(suggestNoise(spreadOf([3, 3, 3])), undefined);
   assert.equal(
     describeSpread(spreadOf([9, 11, 10])),
     "3 readings: mean 10, standard deviation 1 (10%), from 9 to 11",
   );
   assert.match(describeSpread(spreadOf([1, 2, 3, 4, 5])), /drifting \+1 a reading/);
-  assert.match(suggestNoise(spreadOf([9, 11, 10])), /about 1\.\d:\n\n {2}\[judge\.noise\]/);
 });
 
 const UNKNOWN = { ...DEFAULTS, remaining: 30 };

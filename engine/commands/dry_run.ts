@@ -1,0 +1,44 @@
+// `optimize --dry-run`: one look at the baseline, in a folder that is thrown away.
+
+import { join } from "node:path";
+import { objectOf } from "../../dsl/json.ts";
+import { figure } from "../base/text/format.ts";
+import { printable } from "../base/text/terminal.ts";
+import { calibrate } from "../host/judge/calibrate.ts";
+import { temporaryDir } from "../host/workspace/files.ts";
+import { metricText, scaleText } from "../journal/metric_text.ts";
+import { throwawayRig } from "../lanes/check/throwaway.ts";
+import { loadManifest } from "../pack/manifest/mod.ts";
+import { print, printJson, printNote } from "./output.ts";
+import { MANIFEST_NAME } from "./project_pack.ts";
+
+export async function dryRun(
+  manifestText: string,
+  { json, signal }: { json?: boolean; signal: AbortSignal },
+): Promise<void> {
+  using pack = temporaryDir("dry-run");
+  Deno.writeTextFileSync(join(pack.path, MANIFEST_NAME), manifestText);
+  const manifest = await loadManifest(join(pack.path, MANIFEST_NAME));
+  const env = Deno.env.toObject();
+  await using rig = await throwawayRig(manifest, { env, note: printNote, signal });
+  const { readings: [{ score, metrics = {} }], direction, scale } = await calibrate(rig, {
+    glance: true,
+    tie: "no turn is taken",
+    signal,
+  });
+  if (json) {
+    const all = Object.entries(metrics).map(([name, { value, unit, better }]) =>
+      [name, { value, unit, better: better ?? direction }] as const
+    );
+    const protect = rig.fence.protect;
+    return printJson({
+      metrics: objectOf(all),
+      score: { value: score, better: direction },
+      protect,
+    });
+  }
+  for (const [name, metric] of Object.entries(metrics)) {
+    print(printable(`  ${name}: ${metricText(metric)}`));
+  }
+  print(printable(`baseline: ${figure(score)}; ${scaleText(scale!)}`));
+}

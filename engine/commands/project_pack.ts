@@ -1,0 +1,39 @@
+// `optimize` keeps a folder's pack outside the repository, where no tool of the project can trip
+// over it. Other commands find it from there.
+
+import { existsSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { digestOf } from "../base/text/digest.ts";
+import { JOURNAL_FILE } from "../journal/layout.ts";
+
+export const MANIFEST_NAME = "crucible.toml";
+
+export function projectManifest(dir: string): string {
+  const home = Deno.env.get("XDG_STATE_HOME") || join(homedir(), ".local", "state");
+  const name = `${basename(dir).replace(/[^\w.-]+/g, "_").slice(0, 40)}-${
+    digestOf(dir).slice(0, 10)
+  }`;
+  return join(home, "crucible", "projects", name, MANIFEST_NAME);
+}
+
+/**
+ * The manifest that a command means when it is given none: the folder's own, else that of
+ * `optimize` here or above. With `latestRun`, whichever of the two ran last.
+ */
+export function manifestHere({ latestRun = false } = {}): string {
+  const hasOwn = existsSync(MANIFEST_NAME);
+  if (hasOwn && !latestRun) return MANIFEST_NAME;
+  for (let dir = Deno.realPathSync(".");; dir = dirname(dir)) {
+    const kept = projectManifest(dir);
+    if (existsSync(kept)) {
+      return hasOwn && lastRan(MANIFEST_NAME) >= lastRan(kept) ? MANIFEST_NAME : kept;
+    }
+    if (hasOwn || dir === dirname(dir) || existsSync(join(dir, ".git"))) return MANIFEST_NAME;
+  }
+}
+
+function lastRan(manifest: string): number {
+  const journal = join(dirname(manifest), "state", JOURNAL_FILE);
+  return statSync(journal, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+}

@@ -1,0 +1,75 @@
+// The flags that describe a loop's pack, which `optimize`, `init` and `compare` share.
+
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { UserError } from "../../dsl/errors.ts";
+import { defined } from "../../dsl/json.ts";
+import { GUARD_RULE, parseGuard } from "../pack/manifest/guard.ts";
+import { type Choices, type Project, propose, type Wishes } from "../pack/scaffold/mod.ts";
+import { printable } from "../base/text/terminal.ts";
+import { warn } from "./output.ts";
+import { collect } from "./support.ts";
+
+export interface WishFlags extends Omit<Wishes, "direction"> {
+  higher?: boolean;
+  lower?: boolean;
+}
+
+export function addMeasureFlags(command: Command): Command {
+  return command
+    .optionsGroup("What to measure (what you leave out is proposed; '' asks for none):")
+    .option("--bench <cmd>", "the benchmark, whose own output is read")
+    .option("--setup <cmd>", "installs dependencies in each new tree")
+    .option("--build <cmd>", "runs once for each tree")
+    .option("--metric <name>", "the figures to score (default: all benchmarks)")
+    .addOption(new Option("--higher", "higher is better").conflicts("lower"))
+    .option("--lower", "lower is better");
+}
+
+export function addWishFlags(command: Command): Command {
+  return addMeasureFlags(command)
+    .optionsGroup("What must hold:")
+    .option("--test <cmd>", "must pass before a candidate is measured")
+    .option("--guard <bound>", "such as 'B/op<=+5%' or 'accuracy>=0.9' (repeatable)", guard)
+    .option(
+      "--protect <glob>",
+      "may not change, as tests and benchmarks may not (repeatable)",
+      collect,
+    )
+    .option("--edit <glob>", "only these may change (repeatable)", collect)
+    .optionsGroup("Who proposes:")
+    .option("--agent-cmd <cmd>", "a program of your own, in place of an installed agent");
+}
+
+/** Only what the command line has. */
+export function wishesIn(flags: WishFlags, goal?: string): Wishes {
+  const { bench, setup, build, test, metric, guard, protect, edit, agentCmd, harness } = flags;
+  const direction = flags.higher ? "higher" : flags.lower ? "lower" : undefined;
+  const all = { bench, setup, build, test, metric, guard, protect, edit, agentCmd, harness };
+  return defined({ ...all, direction, goal: goal?.trim() || undefined }) as Wishes;
+}
+
+/** Choices that have a benchmark. Where the repository does not say which, a person is asked. */
+export async function withBenchmark(project: Project, wishes: Wishes): Promise<Choices> {
+  const choices = await propose(project, wishes);
+  if (choices.bench) return choices;
+  const { candidates } = choices;
+  const found = candidates.length > 0
+    ? `there are several benchmarks:\n${
+      candidates.map((command, index) => `  ${index + 1}. ${printable(command)}`).join("\n")
+    }`
+    : "no benchmark was found";
+  if (Deno.stdin.isTerminal() && Deno.stdout.isTerminal()) {
+    warn(found);
+    const answer = prompt(
+      `Which command should be measured${candidates[0] ? " (or its number)" : ""}?`,
+    );
+    const bench = candidates[Number(answer) - 1] ?? answer?.trim();
+    if (bench) return await propose(project, Object.assign(wishes, { bench }));
+  }
+  throw new UserError(`${found}\nname the command to measure with --bench CMD`);
+}
+
+function guard(text: string, previous?: string[]): string[] {
+  if (parseGuard(text)) return collect(text, previous);
+  throw new InvalidArgumentError(`It ${GUARD_RULE}.`);
+}
