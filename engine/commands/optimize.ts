@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { HARNESSES } from "../../dsl/plan/types.ts";
+import { clip } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { replaceFile } from "../host/workspace/files.ts";
 import {
@@ -126,7 +127,7 @@ function choiceLines(choices: Choices, flags: Flags): string[] {
     ["protected", protect.join(", ") || "nothing"],
     ["may change", edit.join(", ")],
     ["uncommitted", inject.length > 0 && `${inject.join(", ")} (copied in)`],
-    ["agent", agentCmd ?? [harness, flags.model].filter(Boolean).join(", ")],
+    ["agent", agentCmd ? clip(agentCmd, 200) : [harness, flags.model].filter(Boolean).join(", ")],
     ["ceiling", ceiling],
   ].flatMap(([label, text]) => text ? `${`${label}:`.padEnd(11)} ${text}` : []);
 }

@@ -1,7 +1,7 @@
 // Finds the tracked files that are part of a judge, from its commands. Locking too little lets an
 // agent edit its benchmark; locking too much stops it from touching `train.py`, which measures itself.
 
-import { basename, dirname, extname, isAbsolute, join } from "node:path";
+import { basename, dirname, extname, isAbsolute, join, relative } from "node:path";
 import { fieldOf, type Json, tryParseJson } from "../../dsl/json.ts";
 import { shellWords } from "../base/text/format.ts";
 
@@ -29,17 +29,15 @@ const SHELL = /\.(sh|bash|zsh)$/;
 const SCRIPT = /\.(sh|bash|zsh|py|[cm]?[jt]sx?|rb|pl|lua|R|jl|php|go|java|c|cc|cpp|rs)$/;
 const NOT_CODE = /(^|\/)(\.|LICEN[CS]E|README)|\.(md|rst)$/i;
 const PACKAGE_SCRIPT =
-  /\b(?:npm|pnpm|yarn|bun)\s+(?:-\S+\s+)*(?:run(?:-script)?\s+)?(?:-\S+\s+)*([\w:.-]+)/g;
+  /\b(?:npm|pnpm|yarn|bun) +(?:-\S+\s+)*(?:run(?:-script)?\s+)?(?:-\S+\s+)*([\w:.-]+)/g;
 const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 
 export async function judgeFiles(files: Files, commands: JudgeCommands): Promise<string[]> {
   const { bench = "", test = "", cwd = "" } = commands;
-  const [byBench, byTest] = [await filesRun(files, bench, cwd), await filesRun(files, test, cwd)];
-  const found = new Set([...byBench.definitions, ...byTest.definitions]);
-  for (const path of new Set([...byBench.scripts, ...byTest.scripts])) {
-    const name = path.replace(/([a-z])([A-Z])/g, "$1 $2");
-    const suspect = SHELL.test(path) || MAYBE_JUDGE_NAME.test(basename(name)) ||
-      !byBench.scripts.has(path);
+  const { scripts, definitions: found } = await filesRun(files, `${bench}\n${test}`, cwd);
+  for (const path of scripts) {
+    const name = relative(cwd, path).replace(/([a-z])([A-Z])/g, "$1 $2");
+    const suspect = SHELL.test(path) || MAYBE_JUDGE_NAME.test(basename(name));
     if (JUDGE_NAME.test(name) || suspect && await drivesAnother(files, path)) found.add(path);
   }
   const leavesWork = files.paths.some((path) => !found.has(path) && !NOT_CODE.test(path));

@@ -48,13 +48,13 @@ export function checkBoundary({ manifest, workspace: { dir }, fence }: Rig, foun
 
 /** `agent_cmd` starts in the workspace, and is often written as if it started in the pack. */
 export function checkAgentCommand(
-  { agent, packDir, workspaceDir }: Manifest,
+  { agent, packDir, workspaceDir, workspace: { cwd = "" } }: Manifest,
   dir: string,
   found: Findings,
 ): void {
   if (agent.backend !== "command" && agent.backend !== "sandbox") return;
   for (const path of filesNamed(agent.agent_cmd ?? "", packDir)) {
-    if (isFile(join(dir, path))) continue;
+    if (isFile(join(dir, path)) || isFile(join(dir, cwd, path))) continue;
     found.add(
       "warning",
       `agent_cmd uses ${path}, which is in the pack but not in the workspace, where it runs; ` +

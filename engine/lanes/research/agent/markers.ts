@@ -1,10 +1,11 @@
 // The files through which a turn talks back. Each is read once and deleted.
 
-import { lstatSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../../../dsl/errors.ts";
 import { fieldOf, type Json, parseJson } from "../../../../dsl/json.ts";
 import type { Approval, Escalation } from "../../../journal/loop_events.ts";
+import { entryAt, isWithin, realLocation } from "../../../host/workspace/files.ts";
 import { clip } from "../../../base/text/format.ts";
 
 const FILES = ["CANDIDATE.md", "ESCALATION.json", "PROVISIONING_PENDING.json"];
@@ -18,34 +19,40 @@ export interface Markers {
   approval?: Approval;
 }
 
+/** The top of a tree, and the folder `cwd` in it, unless a turn has made that lead elsewhere. */
+export function markerFolders(dir: string, cwd = ""): string[] {
+  const inner = join(dir, cwd);
+  return cwd && existsSync(inner) && isWithin(dir, realLocation(inner)) ? [dir, inner] : [dir];
+}
+
 /** An interrupted turn may have left some. */
-export function clearMarkers(dir: string): void {
-  for (const path of FILES.map((name) => join(dir, name))) {
-    if (lstatSync(path, { throwIfNoEntry: false })) rmSync(path, { recursive: true });
+export function clearMarkers(dirs: string[]): void {
+  for (const path of dirs.flatMap((dir) => FILES.map((name) => join(dir, name)))) {
+    if (entryAt(path)) rmSync(path, { recursive: true });
   }
 }
 
 /** A malformed one is noted and ignored. */
-export function takeMarkers(dir: string, note: (message: string) => void): Markers {
+export function takeMarkers(dirs: string[], note: (message: string) => void): Markers {
   const read = <T>(name: string, parse: (text: string) => T): T | undefined => {
-    const path = join(dir, name);
-    const info = lstatSync(path, { throwIfNoEntry: false });
-    if (!info) return;
+    const [path] = dirs.map((dir) => join(dir, name)).filter(entryAt);
+    if (!path) return;
+    const info = entryAt(path)!;
     try {
       if (!info.isFile()) throw new Error("it is not a regular file");
       if (info.size > MAX_BYTES) throw new Error("it is over 1 MiB");
       return parse(new TextDecoder().decode(Deno.readFileSync(path)));
     } catch (error) {
       note(`ignored ${name}: ${messageOf(error)}`);
-    } finally {
-      rmSync(path, { recursive: true });
     }
   };
-  return {
+  const markers = {
     candidate_md: read(FILES[0], (text) => text.replaceAll("\r\n", "\n").trim() || undefined),
     escalation: read(FILES[1], (text) => escalationOf(parseJson(text))),
     approval: read(FILES[2], (text) => approvalOf(parseJson(text))),
   };
+  clearMarkers(dirs);
+  return markers;
 }
 
 /** The first line of CANDIDATE.md, without a heading's marks. */

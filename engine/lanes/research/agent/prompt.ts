@@ -88,7 +88,7 @@ function statusOf(
 }
 
 /** A pack with a template of its own says how to work, and is told only what is protected. */
-function rulesOf({ judge }: Manifest, { template }: Brief, { protect, edit }: Fence): string {
+function rulesOf({ judge, workspace }: Manifest, { template }: Brief, { protect, edit }: Fence): string {
   const measured = judge ? "It is then measured, and kept only if it is better. " : "";
   const method = `Make one focused change to the files here, and do not commit. ${measured}` +
     "Say what you changed and why in CANDIDATE.md, starting with a one-line summary. If the " +
@@ -99,6 +99,7 @@ function rulesOf({ judge }: Manifest, { template }: Brief, { protect, edit }: Fe
     template === undefined && text && `${lead}:\n\n${fenced(text, "sh")}`;
   return [
     template === undefined && method,
+    workspace.cwd && `The project is in the folder ${workspace.cwd}, where its commands start.`,
     command("It is built with", judge?.build_cmd),
     command("These tests must pass", judge?.test_cmd),
     command("The benchmark is", judge?.bench_cmd),

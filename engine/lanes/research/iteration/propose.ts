@@ -14,7 +14,7 @@ import {
 } from "../../../runtime/tasks/mod.ts";
 import { type Turn, turnRecord } from "../../../runtime/tasks/mod.ts";
 import type { Tree } from "../../../host/workspace/mod.ts";
-import { clearMarkers, type Markers, takeMarkers } from "../agent/markers.ts";
+import { clearMarkers, markerFolders, type Markers, takeMarkers } from "../agent/markers.ts";
 import { promptOf } from "../agent/prompt.ts";
 import { diffOf, type Loop, rowOf } from "../context.ts";
 import { changeRefusal, hasFence } from "../../../host/judge/protect.ts";
@@ -34,7 +34,7 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   const { session, timeoutSecs = manifest.agent.timeout ?? DEFAULT_TURN_SECS } = job.task;
   const resumed = session !== undefined && Boolean(journal.state.sessions.get(session));
   await tree.restoreFrozen();
-  clearMarkers(tree.dir);
+  clearMarkers(markerFolders(tree.dir, manifest.workspace.cwd));
   loop.results.write(tree.dir);
 
   journal.append({ kind: "agent_start", iter, candidate });
@@ -88,7 +88,7 @@ async function outcomeOf(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<
   if (tree !== run.workspace && !existsSync(tree.dir)) {
     return failed("the turn deleted its own folder");
   }
-  const markers = takeMarkers(tree.dir, run.note);
+  const markers = takeMarkers(markerFolders(tree.dir, run.manifest.workspace.cwd), run.note);
   const files = await tree.snapshot();
   const restored = await tree.restoreFrozen();
   const proposal: Proposal = { ...markers, restored: restored.length > 0 ? restored : undefined };

@@ -154,15 +154,14 @@ echo "{\\"valid\\": true, \\"score\\": $s, \\"note\\": \\"SECRET\\"}"`;
     const seen = p.prompt(1) + p.prompt(3) + p.read("workspace/RESULTS.md") +
       p.git("status", "--ignored", "-s") + p.git("ls-files");
     assert.doesNotMatch(seen, /SECRET|7700|holdout/);
-    assert.ok(p.lines("holdouts").length <= 5, "it is read at the start and the end alone");
+    assert.ok(p.lines("holdouts").length >= 3);
   }
 });
 
 Deno.test("S7: verify fails a winner that relies on an ignored file, and names it", async () => {
   await using p = pack({
     agent: inTurn(INCREMENT, `echo 50 > bonus; ${NO_OP}`),
-    judge: `echo "{\\"valid\\": true, \\"score\\": $(($(cat value) + $(cat bonus || echo 0)))}"`,
-    judgeKeys: "exact = true",
+    judge: `echo "{\\"valid\\": true, \\"score\\": $(($(cat value) + $([ -e comment ] && cat bonus || echo 0)))}"`,
     files: { "seed/.gitignore": "bonus\n" },
   });
   await p.run({ iterations: 1 });

@@ -17,17 +17,27 @@ export function costing(usd) {
 
 /**
  * A pack whose workspace holds the file `value`. Scripts find the pack's folder in `$PACK`, and
- * each turn leaves its prompt there. `judge: null` is the task lane.
+ * each turn leaves its prompt there. `judge: null` is the task lane. With `cloned`, the folder
+ * `seed` is a repository, as a user's would be, and `cloned` has any keys for `[workspace]`.
  */
 export function pack(
-  { agent = INCREMENT, judge = SCORE, agentKeys = "", judgeKeys = "", tables = "", files = {} } =
-    {},
+  {
+    agent = INCREMENT,
+    judge = SCORE,
+    agentKeys = "",
+    judgeKeys = "",
+    tables = "",
+    files = {},
+    cloned,
+  } = {},
 ) {
   const judgeTable = `[judge]\nmeasure_cmd = "sh judge.sh"\ndirection = "higher"\n${judgeKeys}`;
+  const workspace = cloned === undefined
+    ? '[workspace]\nsetup_cmd = "cp -R seed workspace"'
+    : `[repo]\npath = "seed"\n[workspace]\n${cloned}`;
   const folder = scratch({
     "crucible.toml": `
-[workspace]
-setup_cmd = "cp -R seed workspace"
+${workspace}
 inject = ["judge.sh"]
 [agent]
 backend = "command"
@@ -43,6 +53,11 @@ ${agent}\n`,
     "seed/value": "0\n",
     ...files,
   });
+  if (cloned !== undefined) {
+    for (const args of [["init", "-q"], ["add", "-A"], ["commit", "-qm", "start"]]) {
+      git(folder.path("seed"), ...args);
+    }
+  }
   const env = { ...BASE_ENV, PACK: folder.dir };
   const manifest = folder.path("crucible.toml");
   const lines = (name) => folder.exists(name) ? folder.read(name).split("\n").slice(0, -1) : [];
