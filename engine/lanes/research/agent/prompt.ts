@@ -88,7 +88,11 @@ function statusOf(
 }
 
 /** A pack with a template of its own says how to work, and is told only what is protected. */
-function rulesOf({ judge, workspace }: Manifest, { template }: Brief, { protect, edit }: Fence): string {
+function rulesOf(
+  { judge, workspace }: Manifest,
+  { template }: Brief,
+  { protect, edit }: Fence,
+): string {
   const measured = judge ? "It is then measured, and kept only if it is better. " : "";
   const method = `Make one focused change to the files here, and do not commit. ${measured}` +
     "Say what you changed and why in CANDIDATE.md, starting with a one-line summary. If the " +

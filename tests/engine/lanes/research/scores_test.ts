@@ -161,7 +161,8 @@ echo "{\\"valid\\": true, \\"score\\": $s, \\"note\\": \\"SECRET\\"}"`;
 Deno.test("S7: verify fails a winner that relies on an ignored file, and names it", async () => {
   await using p = pack({
     agent: inTurn(INCREMENT, `echo 50 > bonus; ${NO_OP}`),
-    judge: `echo "{\\"valid\\": true, \\"score\\": $(($(cat value) + $([ -e comment ] && cat bonus || echo 0)))}"`,
+    judge:
+      `echo "{\\"valid\\": true, \\"score\\": $(($(cat value) + $([ -e comment ] && cat bonus || echo 0)))}"`,
     files: { "seed/.gitignore": "bonus\n" },
   });
   await p.run({ iterations: 1 });
