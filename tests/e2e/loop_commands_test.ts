@@ -62,7 +62,7 @@ Deno.test("check exits 1 on a problem, and loop-states prints the machine", asyn
   await using p = pack({ judge: "echo 3" });
   const { code, stderr } = await crucible(["check"], { cwd: p.dir, env: p.env });
   assert.equal(code, 1);
-  assert.match(stderr, /^problem: the probe of measure_cmd failed/m);
+  assert.match(stderr, /^problem: the baseline is invalid/m);
   assert.equal((await crucible(["check", "--parse-only"], { cwd: p.dir, env: p.env })).code, 0);
   assert.match((await crucible(["loop-states", "--format", "mermaid"])).stdout, /Head --> Turn/);
 });

@@ -16,7 +16,8 @@ async function ending(p, ...args) {
 
 Deno.test("solved ends a run, unless --no-early-stop is given", async () => {
   await using p = pack({
-    judge: `echo "{\\"valid\\": true, \\"score\\": $(cat value), \\"solved\\": true}"`,
+    judge: `grep -q 0 value && s=false || s=true
+echo "{\\"valid\\": true, \\"score\\": $(cat value), \\"solved\\": $s}"`,
   });
   assert.deepEqual(await ending(p, "--iterations", "2"), ["solved", 1]);
   assert.deepEqual(await ending(p, "--iterations", "2", "--no-early-stop"), ["finished", 2]);
@@ -70,7 +71,16 @@ echo "$@" > "$PACK/argv"; cat > /dev/null; ${INCREMENT}; ${emit(claudeResult())}
   await using p = pack({ agentKeys: 'harness = "pi"', files: { "bin/claude": claude } });
   p.write({ "crucible.toml": p.read("crucible.toml").replace('"command"', '"local"') });
   p.env.PATH = `${p.path("bin")}:${p.env.PATH}`;
-  const flags = ["--harness", "claude", "--model", "my-model", "--effort", "low"];
+  const flags = [
+    "--harness",
+    "claude",
+    "--model",
+    "my-model",
+    "--effort",
+    "low",
+    "--max-cost",
+    "none",
+  ];
   assert.deepEqual(await ending(p, "--iterations", "1", ...flags), ["finished", 1]);
   assert.match(p.read("argv"), /--model[ =]my-model/);
   assert.match(p.read("argv"), /--effort[ =]low/);
@@ -87,6 +97,7 @@ Deno.test("a graph compiled into the manifest runs without its source", async ()
 
 Deno.test("a candidate's judge is told the baseline's total, and the row keeps its detail", async () => {
   await using p = pack({
+    judgeKeys: "exact = true",
     judge: `echo "\${CRUCIBLE_BASELINE_TOTAL-unset}" >> "$PACK/told"
 echo "{\\"valid\\": true, \\"score\\": $(cat value), \\"detail\\": {\\"total\\": $(($(cat value) + 40))}}"
 echo "this line is not the reading"`,

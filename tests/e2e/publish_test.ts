@@ -71,7 +71,7 @@ Deno.test("a draft pull request has the kept commits without injected files, the
   );
   assert.match(
     pull.body,
-    /higher is better \| 10 \| 12 \| better by 2 \(20%\) \|\n\| Holdout.* \| 10 \| 12 \|/,
+    /higher is better \| 10 \| 12 \| better by 2 \(20%\); 95%.*\n\| Holdout.* \| 10 \| 12 \|/,
   );
   assert.match(
     pull.body,

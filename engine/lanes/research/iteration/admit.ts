@@ -19,7 +19,7 @@ export async function notWorthMeasuring(loop: Loop, plan: PlanState): Promise<st
   }
   // Under noise, each new try of the same files would be one more chance to be lucky.
   const iter = state.rejected.get(plan.tree);
-  if (iter === undefined || !filesSayAll || isExact(noiseRule(loop), state.noise)) return;
+  if (iter === undefined || isExact(noiseRule(loop), state.noise)) return;
   return `the same files were already turned down in iteration ${iter}`;
 }
 

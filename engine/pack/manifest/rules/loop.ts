@@ -47,7 +47,7 @@ function* judgeRules({ judge, preflight }: Settings): Problems {
   yield* exactlyOne(["judge"], judge, ["bench_cmd", "measure_cmd"]);
   const unmeasured = judge.skip_baseline || preflight?.baseline !== undefined;
   if (judge.direction === undefined && (judge.bench_cmd === undefined || unmeasured)) {
-    yield problem(["judge"], 'needs a direction: "lower" or "higher"');
+    yield { path: ["judge"], reason: 'missing key "direction" in [judge]' };
   }
   if (judge.metric !== undefined && judge.measure_cmd !== undefined) {
     yield problem(["judge", "metric"], "is for bench_cmd; measure_cmd prints its own score");
