@@ -1,6 +1,6 @@
 // The command table. Every command is a lazy import, so each loads only what it uses.
 
-import { type CommandEntry, runCli } from "./engine/commands/cli.ts";
+import { type CommandEntry, type CommandTable, runCli } from "./engine/commands/cli.ts";
 
 const GROUPS: Record<string, string> = {
   plan: "Compile, inspect, rehearse and run task graphs",
@@ -127,4 +127,7 @@ const COMMANDS: CommandEntry[] = [
   ["pod", "", () => import("./engine/commands/pod.ts")],
 ];
 
-if (import.meta.main) await runCli({ commands: COMMANDS, groups: GROUPS }, Deno.args);
+/** @internal For the manual. */
+export const COMMAND_TABLE: CommandTable = { commands: COMMANDS, groups: GROUPS };
+
+if (import.meta.main) await runCli(COMMAND_TABLE, Deno.args);

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { anchor as headingAnchor } from "../scripts/docs/pages.ts";
 import { exists, ROOT, scratch } from "./support/mod.ts";
 
 const PAGES = ["*.md", "docs/**/*.md", "examples/*/README.md"];
@@ -13,8 +14,7 @@ const withoutFences = (path) => Deno.readTextFileSync(path).replace(/^ *```.*?^ 
 function anchorsOf(path) {
   const anchors = new Set();
   for (const [, heading] of withoutFences(path).matchAll(/^#+ (.*)/gm)) {
-    const slug = heading.replace(/\]\(.*?\)/g, "").toLowerCase()
-      .replace(/[^\p{L}\p{N}_ -]/gu, "").replaceAll(" ", "-");
+    const slug = headingAnchor(heading);
     let anchor = slug;
     for (let n = 1; anchors.has(anchor); n++) anchor = `${slug}-${n}`;
     anchors.add(anchor);

@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
-import { interruptSignal } from "../../engine/commands/interruptible.ts";
+import { EXIT, interruptSignal } from "../../engine/commands/interruptible.ts";
 import { print, warn, write } from "../../engine/commands/output.ts";
 import { usage } from "../../engine/commands/support.ts";
 import { patiently } from "../../engine/runtime/evidence/client.ts";
@@ -20,7 +20,6 @@ const POLL_MS = 500;
 /** Long enough for a controller to restart. */
 const PATIENCE_MS = 2 * 60_000;
 const MAX_SECRET_BYTES = 2 ** 20;
-const INTERRUPTED = 130;
 
 /** The field that standard input fills, if any, with its value. */
 export async function secretsFrom(
@@ -105,5 +104,5 @@ export async function followLog(
       throw error;
     }) as LogPage;
   }
-  Deno.exitCode = INTERRUPTED;
+  Deno.exitCode = EXIT.interrupted.code;
 }

@@ -17,7 +17,8 @@ export const EXIT = {
   usage: { code: 2, means: "The command line is wrong. From a loop, also: the agent escalated" },
   notValid: {
     code: 3,
-    means: "A playbook ran and is not valid: a required task failed, or a ceiling was hit",
+    means:
+      "A playbook is not valid: a required task failed, or a ceiling was hit. A rehearsal found an unreachable task",
   },
   waiting: { code: 4, means: "The run did all that it could, and waits for a person or a quota" },
   interrupted: {

@@ -1,12 +1,11 @@
 import type { Command } from "commander";
+import { EXIT } from "./interruptible.ts";
 import { DEFAULT_PATHS, rehearse } from "../lanes/rehearse/mod.ts";
 import { printableLines } from "../base/text/terminal.ts";
 import { rehearsalJson, rehearsalLines } from "../lanes/rehearse/text.ts";
 import { graphNamedBy, withGraphFlags } from "./graph_flags.ts";
 import { print, warn } from "./output.ts";
 import { count, example, usage } from "./support.ts";
-
-const EXIT_UNREACHABLE = 3;
 
 interface Flags {
   stubs?: string;
@@ -21,7 +20,7 @@ export default function (command: Command): void {
     .option("--json", "print the result as JSON")
     .addHelpText(
       "after",
-      `\nNo model is called, no command is run and no file is written. Exits ${EXIT_UNREACHABLE} ` +
+      `\nNo model is called, no command is run and no file is written. Exits ${EXIT.notValid.code} ` +
         "if a task\nis unreachable.\n" +
         example(
           "crucible plan rehearse",
@@ -38,6 +37,6 @@ export default function (command: Command): void {
           ? JSON.stringify(rehearsalJson(rehearsal), null, 2)
           : rehearsalLines(rehearsal).join("\n"),
       );
-      if (rehearsal.unreachable.length > 0) Deno.exitCode = EXIT_UNREACHABLE;
+      if (rehearsal.unreachable.length > 0) Deno.exitCode = EXIT.notValid.code;
     });
 }

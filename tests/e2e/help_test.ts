@@ -1,20 +1,7 @@
 import assert from "node:assert/strict";
 import { buildProgram } from "../../engine/commands/cli.ts";
-import { crucible, ROOT } from "../support/mod.ts";
-
-/** main.ts runs only as the entry point, so its table is read from its text. */
-function commandTable() {
-  const source = Deno.readTextFileSync(`${ROOT}/main.ts`);
-  const entries = [...source.matchAll(/\[\s*"([\w -]+)",\s*"(.*?)",\s*\(\) => import\("(.*?)"\)/g)];
-  assert.equal(entries.length, source.split("() => import(").length - 1);
-  const commands = entries.map(([, path, summary, file]) => [
-    path,
-    summary,
-    () => import(`../../${file}`),
-  ]);
-  const groups = Object.fromEntries(commands.map(([path]) => [path.split(" ")[0], "A group"]));
-  return { commands, groups };
-}
+import { COMMAND_TABLE } from "../../main.ts";
+import { crucible } from "../support/mod.ts";
 
 function withoutExample(command, path = command.name()) {
   let help = "";
@@ -28,12 +15,12 @@ function withoutExample(command, path = command.name()) {
 }
 
 Deno.test("every command's help has an example", async () => {
-  assert.deepEqual(withoutExample(await buildProgram(commandTable(), () => true)), []);
+  assert.deepEqual(withoutExample(await buildProgram(COMMAND_TABLE, () => true)), []);
 });
 
 Deno.test("completions name every listed command, and refuse an unknown shell", async () => {
   const { stdout } = await crucible(["completions", "bash"]);
-  for (const [path, summary] of commandTable().commands) {
+  for (const [path, summary] of COMMAND_TABLE.commands) {
     assert.equal(stdout.includes(`'crucible ${path}')`), summary !== "", path);
   }
   const { code, stderr } = await crucible(["completions", "tcsh"]);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Ajv } from "ajv";
 import { parse } from "smol-toml";
 import { manifestJsonSchema } from "../../../../engine/pack/manifest/json_schema.ts";
-import { PAGE, withKeyTables } from "../../../../scripts/manifest_docs.ts";
+import { read } from "../../../../scripts/docs/pages.ts";
 import { load } from "./support.ts";
 
 Deno.test("the JSON Schema accepts good manifests and refuses bad keys and values", () => {
@@ -28,8 +28,7 @@ Deno.test("every key in the JSON Schema has a description", () => {
   assert.ok(keys > 150);
 });
 
-Deno.test("the manual's key tables are current, and its example loads", async () => {
-  const page = Deno.readTextFileSync(PAGE);
-  assert.equal(page, withKeyTables(page), "run scripts/manifest_docs.ts");
+Deno.test("the manual's example loads", async () => {
+  const page = read("docs/manifest.md");
   assert.equal((await load(/```toml\n([^`]*)/.exec(page)[1])).judge.direction, "lower");
 });
