@@ -1,10 +1,10 @@
 // Debian's Chromium, headless, with its background traffic off. CHROMIUM names another build.
 
 import { chromium } from "playwright-core";
-import { apt, sh } from "./install.ts";
+import { apt, betweenInstalls, sh } from "./install.ts";
 
 async function executable() {
-  const find = () => sh(["sh", "-c", "command -v chromium"]);
+  const find = () => betweenInstalls(() => sh(["sh", "-c", "command -v chromium"]));
   return Deno.env.get("CHROMIUM") ??
     await find().catch(() => apt("chromium", "fonts-dejavu-core").then(find));
 }

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { exists, until } from "../../support/mod.ts";
-import { apt } from "./install.ts";
+import { apt, betweenInstalls } from "./install.ts";
 
 /** Starts `argv` in `dir`, with its output in `<dir>/<program>.log`. */
 export function daemon(argv, dir, env = {}) {
@@ -60,5 +60,6 @@ export async function service(start) {
 
 /** Installs Debian packages, given as `{package: a file of it}`. Needs no dpkg if all are there. */
 export async function debian(packages) {
-  if (!Object.values(packages).every(exists)) await apt(...Object.keys(packages));
+  const present = await betweenInstalls(() => Object.values(packages).every(exists));
+  if (!present) await apt(...Object.keys(packages));
 }

@@ -37,6 +37,11 @@ function cached(installer, packages, install) {
   });
 }
 
+/** Looks for an installed program, but never while another test is halfway through installing it. */
+export function betweenInstalls(look) {
+  return locked("apt", look);
+}
+
 /** Installs Debian packages that are missing. */
 export function apt(...packages) {
   return locked("apt", async () => {

@@ -2,9 +2,9 @@
 
 import { join } from "node:path";
 import postgres from "postgres";
-import { exists, freePort, scratch } from "../../support/mod.ts";
+import { freePort, scratch } from "../../support/mod.ts";
 import { daemon, debian, service } from "./daemon.ts";
-import { apt, sh } from "./install.ts";
+import { sh } from "./install.ts";
 
 const VERSIONS = "/usr/lib/postgresql";
 const NOBODY = 65534;
@@ -28,7 +28,7 @@ function serversFolder(files) {
  * `tls`, which is `{cert, key}`, it offers TLS.
  */
 export async function startPostgres({ host = "127.0.0.1", tls } = {}) {
-  if (!exists(VERSIONS)) await apt("postgresql");
+  await debian({ postgresql: VERSIONS });
   const version = [...Deno.readDirSync(VERSIONS)].map(({ name }) => name).sort().at(-1);
   return await service(async (stack) => {
     const { dir, path } = stack.use(serversFolder(tls ? { cert: tls.cert, key: tls.key } : {}));
