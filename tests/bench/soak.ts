@@ -9,10 +9,8 @@ for (const [lane, scenario] of Object.entries(SCENARIOS)) {
   const totals = { kills: 0, runs: 0, failed: 0 };
   for (; totals.kills < wanted / 2 && totals.failed < 10; totals.runs++) {
     try {
-      totals.kills += await killAndResume(scenario, unbroken, {
-        seed: firstSeed + totals.runs,
-        kills: 8,
-      });
+      const seed = firstSeed + totals.runs;
+      totals.kills += (await killAndResume(scenario, unbroken, { seed, kills: 8 })).length;
     } catch (error) {
       console.error(error);
       totals.failed++;

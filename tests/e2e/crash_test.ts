@@ -12,12 +12,14 @@ for (const [lane, scenario] of Object.entries(SCENARIOS)) {
   let reference;
   const unbroken = () => reference ??= unbrokenRun(scenario);
 
-  Deno.test(`R1, R2: a ${lane} killed again and again ends as an unbroken one does`, async () => {
-    let landed = 0;
-    for (const seed of [1, 2]) {
-      landed += await killAndResume(scenario, await unbroken(), { seed, kills: 5 });
+  Deno.test(`R1, R2: a ${lane} killed ten times, early and late, ends as an unbroken one does`, async () => {
+    const landed = [];
+    const thirds = () => new Set(landed.map((share) => Math.min(2, Math.floor(3 * share))));
+    // A run may end before its kill arrives, and then another run makes up for it.
+    for (let seed = 1; landed.length < 10 || thirds().size < 3; seed++) {
+      assert.ok(seed <= 10, `ten runs were killed only at these shares of their steps: ${landed}`);
+      landed.push(...await killAndResume(scenario, await unbroken(), { seed, kills: 8 }));
     }
-    assert.ok(landed > 0);
   });
 
   Deno.test(`R4: a ${lane} whose journal cannot grow stops clearly, and resumes once it can`, async () => {

@@ -114,10 +114,14 @@ export async function unbrokenRun(scenario) {
     end: endState(scenario, pack),
     spent: readRun(pack.path("state")).spent,
     length: journal.length,
+    steps: events(pack.path("state"), "task_result").length,
   };
 }
 
-/** Kills one run up to `kills` times, lets it finish and checks it. Returns the kills that landed. */
+/**
+ * Kills one run up to `kills` times, lets it finish and checks it. Returns, for each kill that found
+ * the run unfinished, the share of its steps that had settled.
+ */
 export async function killAndResume(scenario, unbroken, { seed, kills }) {
   await using pack = scratch(scenario.files);
   const random = (...salt) =>
@@ -128,7 +132,7 @@ export async function killAndResume(scenario, unbroken, { seed, kills }) {
       : -1;
   const start = () => startScenario(scenario, pack, ...journalled() >= 0 ? ["--resume"] : []);
 
-  let landed = 0;
+  const landed = [];
   for (let kill = 0; kill < kills; kill++) {
     // From "as it opens its journal" to twice an even share of the run, then up to 20 ms further.
     const target = journalled() + 1 +
@@ -139,7 +143,9 @@ export async function killAndResume(scenario, unbroken, { seed, kills }) {
     while (!ended && journalled() < target) await sleep(1);
     await sleep(random(kill, "delay") ** 2 * 20);
     if ((await run.kill("SIGKILL")).signal !== "SIGKILL") break;
-    landed++;
+    const count = (kind) => events(pack.path("state"), kind).length;
+    if (count("shutdown") > 0) break;
+    landed.push(count("task_result") / unbroken.steps);
   }
   const { code, stderr } = await start().done;
   assert.equal(code, 0, `seed ${seed}: ${stderr}`);
