@@ -30,7 +30,7 @@ export type Action = { [T in ResourceType]: `${T}:${typeof VERBS[T][number]}` }[
 export const ACTIONS = Object.entries(VERBS)
   .flatMap(([type, verbs]) => verbs.map((verb) => `${type}:${verb}` as Action));
 
-export function partsOf(action: Action): { type: ResourceType; verb: string } {
+export function splitAction(action: Action): { type: ResourceType; verb: string } {
   const [type, verb] = action.split(":");
   return { type: type as ResourceType, verb };
 }
@@ -46,5 +46,5 @@ export const HOST_CODE: ReadonlySet<Action> = new Set<Action>([
 ]);
 
 export function onlyReads(action: Action): boolean {
-  return ["list", "read", "fetch", "monitor", "access"].includes(partsOf(action).verb);
+  return ["list", "read", "fetch", "monitor", "access"].includes(splitAction(action).verb);
 }

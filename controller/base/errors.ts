@@ -48,7 +48,7 @@ export function tooLarge(what: string, limit: number): ApiError {
 const NO_SPACE = /no space left on device|quota exceeded/i;
 
 /** What a client is told. Nothing for a bug, whose message may hold anything. */
-export function refusalOf(error: unknown): { status: number; body: ErrorReply } | undefined {
+export function explainToClient(error: unknown): { status: number; body: ErrorReply } | undefined {
   if (error instanceof Error && !(error instanceof UserError) && NO_SPACE.test(error.message)) {
     const message = "the disk of the controller or of its database is full; free some space";
     return { status: 507, body: { error: message } };

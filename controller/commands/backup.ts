@@ -8,7 +8,8 @@ import { printable } from "../../engine/base/text/terminal.ts";
 import { readConfig } from "../base/config.ts";
 
 export function addBackupCommands(serve: Command, dataDir: readonly [string, string]): void {
-  const configOf = (command: Command) => readConfig(Deno.env.toObject(), command.optsWithGlobals());
+  const configFromFlags = (command: Command) =>
+    readConfig(Deno.env.toObject(), command.optsWithGlobals());
 
   serve.command("backup")
     .description("Write the whole database to one file, whether or not the controller is running")
@@ -19,7 +20,7 @@ export function addBackupCommands(serve: Command, dataDir: readonly [string, str
     .action(async (file: string, { force }: { force?: boolean }, command: Command) => {
       const { saveBackup } = await import("../api/backup/mod.ts");
       const signal = interruptSignal();
-      const { rows } = await saveBackup(configOf(command), file, { force, signal });
+      const { rows } = await saveBackup(configFromFlags(command), file, { force, signal });
       print(printable(`Backed up ${rows} rows to ${file}`));
     });
 
@@ -30,7 +31,7 @@ export function addBackupCommands(serve: Command, dataDir: readonly [string, str
     .addHelpText("after", example("crucible serve restore crucible.gz --data-dir /srv/crucible"))
     .action(async (file: string, _, command: Command) => {
       const { restoreBackup } = await import("../api/backup/mod.ts");
-      const config = configOf(command);
+      const config = configFromFlags(command);
       const { header, skipped } = await restoreBackup(config, file);
       for (const table of skipped) {
         warn(printable(`left out ${table}, which is not Crucible's table`));

@@ -22,7 +22,7 @@ export default function (command: Command): void {
       "after",
       example("crucible serve", "DATABASE_URL=postgres://crucible@db/crucible crucible serve"),
     )
-    .action(() => run(configOf(command)));
+    .action(() => run(configFromFlags(command)));
 
   const loginLink = command.command("login-link")
     .description("Print a one-time sign-in link")
@@ -32,7 +32,7 @@ export default function (command: Command): void {
     .addHelpText("after", example("crucible serve login-link --user ana@example.com"))
     .action(async ({ user: login, admin }: { user: string; admin: boolean }) => {
       const { operatorSignInLink } = await import("../api/operator.ts");
-      print((await operatorSignInLink(configOf(loginLink), { login, admin })).url);
+      print((await operatorSignInLink(configFromFlags(loginLink), { login, admin })).url);
     });
 
   addBackupCommands(command, DATA_DIR);
@@ -69,7 +69,7 @@ export default function (command: Command): void {
   });
 }
 
-function configOf(command: Command): Config {
+function configFromFlags(command: Command): Config {
   return readConfig(Deno.env.toObject(), command.optsWithGlobals());
 }
 

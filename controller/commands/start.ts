@@ -17,7 +17,7 @@ import { listen } from "../api/http/listen.ts";
 import { Metrics } from "../base/metrics.ts";
 import { scratchRoot } from "../catalog/packs/inspect.ts";
 import { pipelineExtension } from "../pipeline/chores.ts";
-import { settingsOf as pipelineSettings } from "../pipeline/settings.ts";
+import { pipelineSettings } from "../pipeline/settings.ts";
 import { cedarAccess } from "../access/policy/mod.ts";
 import { reconcile } from "../dispatch/reconciler/mod.ts";
 import { openStores } from "../catalog/secrets/stores/mod.ts";

@@ -6,7 +6,7 @@ import { waitForMoney } from "../dispatch/reconciler/admit.ts";
 import { sql } from "../base/store/sql.ts";
 import { ceilingOf } from "../runs/team_ceiling.ts";
 import type { IssueRow } from "./issues.ts";
-import { settingsOf } from "./settings.ts";
+import { pipelineSettings } from "./settings.ts";
 import type { Autopilot, TurnKind } from "./types.ts";
 
 type Standing =
@@ -18,7 +18,7 @@ const NEVER_BEGAN = sql`(cost_usd = 0
   and (outage or coalesce(json_array_length(report -> 'rounds') = 0, false)))`;
 
 export async function autopilotToday(controller: Controller): Promise<Standing> {
-  const { maxScopesPerDay } = settingsOf(controller);
+  const { maxScopesPerDay } = pipelineSettings(controller);
   return (await controller.db.row<Standing>(sql`
     select enabled, changed_by, changed_at,
       coalesce(max_scopes_per_day, ${maxScopesPerDay}) as max_scopes_per_day,
@@ -57,7 +57,7 @@ export async function reasonToWait(
   const setAside = requested ? 0 : standing.approved_usd;
   const ceiling = await waitForMoney(controller, { owner, max_cost }, setAside);
   if (ceiling) return ceiling;
-  const { maxConcurrentTurns } = settingsOf(controller);
+  const { maxConcurrentTurns } = pipelineSettings(controller);
   if (!skips && standing.live_turns >= maxConcurrentTurns) {
     return `waiting for a free slot: the cap on turns at once is ${maxConcurrentTurns}`;
   }

@@ -13,14 +13,14 @@ import { followPulls } from "./github/reviews.ts";
 import { explain, readIssues } from "./issues.ts";
 import { collectRun, launchRun } from "./launch.ts";
 import { attempt } from "./parking.ts";
-import { settingsOf } from "./settings.ts";
+import { pipelineSettings } from "./settings.ts";
 import { admitTurns } from "./turns/admit.ts";
 import { tendTurns } from "./turns/job.ts";
 
 export const POLL_TOPIC = "github";
 
 export function pipelineExtension(controller: Controller): Extension {
-  const { enabled, cadenceSecs } = settingsOf(controller);
+  const { enabled, cadenceSecs } = pipelineSettings(controller);
   // A turn that was live when the pipeline was switched off is still booked.
   const always = [{ run: tendTurns, everyMs: enabled ? 1000 : 30_000, on: "work" }];
   const chores = !enabled ? always : [
@@ -50,7 +50,7 @@ export async function advanceIssues(controller: Controller): Promise<void> {
 /** A look that fails changes nothing, so it counts as no failure of the issue. */
 export async function pollGitHub(controller: Controller): Promise<void> {
   const { db } = controller;
-  for (const id of settingsOf(controller).watchedRepos) {
+  for (const id of pipelineSettings(controller).watchedRepos) {
     await db.rows(
       sql`insert into repos ${values({ id, owner: ADMIN_TEAM })} on conflict do nothing`,
     );

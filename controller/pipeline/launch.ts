@@ -16,8 +16,8 @@ import { affordable } from "./autopilot.ts";
 import { reviewComments } from "./github/reviews.ts";
 import { ifUnchanged, type IssueRow, move, NO_FAILURE, type Request } from "./issues.ts";
 import { onBehalfOf, park } from "./parking.ts";
-import { scopeOf } from "./scopes.ts";
-import { settingsOf } from "./settings.ts";
+import { findScope } from "./scopes.ts";
+import { pipelineSettings } from "./settings.ts";
 import type { ApprovalDetail } from "./types.ts";
 
 export async function runSettings(
@@ -26,7 +26,7 @@ export async function runSettings(
   request: Request,
 ): Promise<ApprovalDetail["run"]> {
   const { db, config } = controller;
-  const { iterations, prRepos } = settingsOf(controller);
+  const { iterations, prRepos } = pipelineSettings(controller);
   const watched = await db.row<{ pr_repo: string | null }>(
     sql`select pr_repo from repos where id = ${repo}`,
   );
@@ -56,7 +56,7 @@ export async function checkRun(
 /** The run and the issue's move are one transaction, so an approval gives exactly one run. */
 export async function launchRun(controller: Controller, issue: IssueRow): Promise<void> {
   const { db } = controller;
-  const scope = await scopeOf(db, issue);
+  const scope = await findScope(db, issue);
   if (!scope?.approved_by) return void await park(controller, issue, "its pack is not approved");
   // A run that was cancelled may still open a pull request on its way out.
   if (issue.run_id && !hasEnded(await findRun(db, issue.run_id))) return;

@@ -9,7 +9,7 @@ import { findRun } from "../runs/store.ts";
 import { hasEnded } from "../runs/types.ts";
 import { sql } from "../base/store/sql.ts";
 import { type Fields, ifUnchanged, type IssueRow, move, NO_FAILURE, NO_REQUEST } from "./issues.ts";
-import { settingsOf } from "./settings.ts";
+import { pipelineSettings } from "./settings.ts";
 
 export const MAX_FAILURES = 5;
 const LONGEST_WAIT_SECS = 3600;
@@ -79,7 +79,10 @@ export function countFailure(
     const reason = `failed ${failures} times in a row: ${problem}`;
     return park(controller, issue, reason, { fields: { failures } });
   }
-  const secs = Math.min(settingsOf(controller).retrySecs * 2 ** issue.failures, LONGEST_WAIT_SECS);
+  const secs = Math.min(
+    pipelineSettings(controller).retrySecs * 2 ** issue.failures,
+    LONGEST_WAIT_SECS,
+  );
   const reason = `will try again: ${problem}`;
   const fields = { failures, reason, retry_at: secondsFromNow(secs), turn_id: null };
   return move(controller, issue, fields, { note: reason });

@@ -17,7 +17,7 @@ export const SCOPE_COLUMNS = raw(`scopes.id, issue, pack_digest, frozen_issue_ha
 export const PENDING: IssueStatus[] = ["scoped", "awaiting-approval"];
 
 /** The issue's present scope. */
-export function scopeOf(db: Database, { scope_id }: IssueRow): Promise<Scope | undefined> {
+export function findScope(db: Database, { scope_id }: IssueRow): Promise<Scope | undefined> {
   return db.row<Scope>(sql`
     select ${SCOPE_COLUMNS} from scopes join issues on issues.id = issue
     where scopes.id = ${scope_id}`);

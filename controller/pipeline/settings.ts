@@ -13,7 +13,7 @@ export type PipelineSettings = ReturnType<typeof readSettings>;
 const known = new WeakMap<object, PipelineSettings>();
 
 /** The first call, when the controller starts, throws for a setting that is wrong. */
-export function settingsOf(controller: Controller): PipelineSettings {
+export function pipelineSettings(controller: Controller): PipelineSettings {
   const { config } = controller;
   if (!known.has(config)) known.set(config, readSettings(controller));
   return known.get(config)!;

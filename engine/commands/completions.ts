@@ -1,12 +1,19 @@
+// Completion scripts are complete in themselves, so pressing Tab starts no process.
+
 import { Argument, type Command } from "commander";
-import { completionScript, type Shell, SHELLS } from "./completions/mod.ts";
 import { buildProgram, type CommandTable } from "./cli.ts";
+import { bashScript } from "./completions/bash.ts";
+import { fishScript } from "./completions/fish.ts";
+import { flattenCommands } from "./completions/tree.ts";
+import { zshScript } from "./completions/zsh.ts";
 import { print } from "./output.ts";
 import { example } from "./support.ts";
 
+const WRITERS = { bash: bashScript, zsh: zshScript, fish: fishScript };
+
 export default function (command: Command, table: CommandTable): void {
   command
-    .addArgument(new Argument("<shell>", "the shell to complete in").choices(SHELLS))
+    .addArgument(new Argument("<shell>", "the shell to complete in").choices(Object.keys(WRITERS)))
     .addHelpText(
       "after",
       example(
@@ -15,7 +22,7 @@ export default function (command: Command, table: CommandTable): void {
         "crucible completions fish > ~/.config/fish/completions/crucible.fish",
       ),
     )
-    .action(async (shell: Shell) => {
-      print(completionScript(await buildProgram(table, () => true), shell));
+    .action(async (shell: keyof typeof WRITERS) => {
+      print(WRITERS[shell](flattenCommands(await buildProgram(table, () => true))));
     });
 }

@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import { readFlow } from "../views/flow/from_disk.ts";
 import type { Flow } from "../views/flow/mod.ts";
 import { manifestHere } from "./project_pack.ts";
-import { saveOutput } from "./save_output.ts";
+import { saveOutput } from "./output.ts";
 import { example, givenFlag, usage } from "./support.ts";
 
 const WRITERS = new Map<string, (flow: Flow) => string | Promise<string>>([

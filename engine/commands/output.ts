@@ -1,5 +1,8 @@
-// What commands print.
+// What commands print and save.
 
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf, UserError } from "../../dsl/errors.ts";
 import { printable } from "../base/text/terminal.ts";
 
 const encoder = new TextEncoder();
@@ -35,4 +38,15 @@ export function printJson(value: unknown): void {
 
 export function printNote(message: string): void {
   warn(printable(`note: ${message}`));
+}
+
+/** Writes a file that the user asked for, and says where it is. */
+export function saveOutput(path: string, content: string | Uint8Array): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
+  } catch (error) {
+    throw new UserError(`cannot write ${path}: ${messageOf(error)}`);
+  }
+  print(`wrote ${path}`);
 }

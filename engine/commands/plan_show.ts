@@ -7,8 +7,7 @@ import { capabilitiesOf } from "../runtime/run/environment.ts";
 import { planListing } from "../views/plan_listing.ts";
 import { planMermaid } from "../views/plan_mermaid.ts";
 import { graphNamedBy, graphPath, withGraphFlags } from "./graph_flags.ts";
-import { print } from "./output.ts";
-import { saveOutput } from "./save_output.ts";
+import { print, saveOutput } from "./output.ts";
 import { collect, example } from "./support.ts";
 
 interface Flags {

@@ -94,7 +94,10 @@ async function run(flags: Flags, signal: AbortSignal): Promise<void> {
   save();
   const report = await scope({
     ...turnOptions(flags, signal),
-    ...{ packDir, issue, goalFile, force },
+    packDir,
+    issue,
+    goalFile,
+    force,
     propose: flags.propose ? { ...flags, repo: flags.repo! } : undefined,
     agentCmd: flags.proposeAgentCmd,
     onLog: (line) => log.push(`${line}\n`),

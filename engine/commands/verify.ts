@@ -17,13 +17,17 @@ export default function (command: Command): void {
     .action(({ manifest, stateDir, json }: Location & { json?: boolean }) =>
       interruptible(async (signal) => {
         const result = await verifyRun(manifest, { stateDir, signal });
-        print(json ? JSON.stringify(result, null, 2) : linesOf(result).map(printable).join("\n"));
+        print(
+          json
+            ? JSON.stringify(result, null, 2)
+            : verificationLines(result).map(printable).join("\n"),
+        );
         if (!result.reproduced) Deno.exitCode = 1;
       })
     );
 }
 
-function linesOf(result: Verification): string[] {
+function verificationLines(result: Verification): string[] {
   const { objective, commits, recorded, measured, reproduced, reason, uncommitted } = result;
   const side = (label: string, key: "baseline" | "best") =>
     `${label} ${commits[key].slice(0, 10)}: ${objective} ${figure(measured[key])} ` +

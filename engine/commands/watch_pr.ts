@@ -61,7 +61,13 @@ function watch(flags: Flags, signal: AbortSignal): Promise<void> {
   };
   const { allowUser: allowUsers, botUser, once, since, pollSecs } = flags;
   return watchPulls(openGitHub(env, { use: "publish", note, signal }), prs, {
-    ...{ allowUsers, botUser, once, since, deliver, note, signal },
+    allowUsers,
+    botUser,
+    once,
+    since,
+    deliver,
+    note,
+    signal,
     pollMs: pollSecs * 1000,
   });
 }

@@ -23,7 +23,7 @@ export function packReader(packDir: string): (packPath: string) => Uint8Array {
     let info: Deno.FileInfo | undefined;
     for (const part of canonical(packPath).split("/")) {
       if (info && !info.isDirectory) throw refuse(`${path} is not a folder`);
-      info = entryOf(path, part, refuse);
+      info = statOrRefuse(path, part, refuse);
       if (info.isSymlink) throw refuse(`${part} is a symlink; put a copy in the pack`);
       path = join(path, part);
     }
@@ -33,7 +33,11 @@ export function packReader(packDir: string): (packPath: string) => Uint8Array {
   };
 }
 
-function entryOf(folder: string, name: string, refuse: (reason: string) => Error): Deno.FileInfo {
+function statOrRefuse(
+  folder: string,
+  name: string,
+  refuse: (reason: string) => Error,
+): Deno.FileInfo {
   try {
     return Deno.lstatSync(join(folder, name));
   } catch (error) {

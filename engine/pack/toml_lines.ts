@@ -10,7 +10,7 @@ const TOKEN =
   /"""[^"\\]*(?:(?:\\[^]|"(?!""))[^"\\]*)*"{3,5}|'''[^]*?'{3,5}|"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*'|#[^\r\n]*|[^"'#[\]{}\n]+|[^]/gs;
 
 /** Splits valid TOML, so that what looks like a header or a comment inside a string is neither. */
-export function linesOf(toml: string): Line[] {
+export function splitToml(toml: string): Line[] {
   const lines: Line[] = [{ text: "", code: "", comments: [] }];
   let depth = 0;
   for (const [token] of toml.matchAll(TOKEN)) {

@@ -13,16 +13,21 @@ export function planListing(plan: Plan, caps: ReadonlySet<string>): string {
   const order = dependencyOrder(plan.tasks);
   const { unrunnable, truncatedAt } = truncation(plan.tasks, caps);
   const width = Math.min(MAX_NAME_COLUMN, order.reduce((w, t) => Math.max(w, t.name.length), 0));
-  const rowsOf = (stage: Task["stage"]) =>
+  const taskRows = (stage: Task["stage"]) =>
     order.filter((task) => task.stage === stage).map((task) => {
-      const notes = [afterOf(task), ...traitsOf(task), unrunnable.has(task.name) && "CANNOT RUN"];
+      const notes = [
+        dependencyText(task),
+        ...listTraits(task),
+        unrunnable.has(task.name) && "CANNOT RUN",
+      ];
       const name = printable(task.name).padEnd(width);
-      return `  ${name}  ${kindOf(task).padEnd(8)}  ${notes.filter(Boolean).join("; ")}`.trimEnd();
+      return `  ${name}  ${kindLabel(task).padEnd(8)}  ${notes.filter(Boolean).join("; ")}`
+        .trimEnd();
     });
-  const epilogue = rowsOf("epilogue");
+  const epilogue = taskRows("epilogue");
   return [
     ...heading(plan),
-    ...rowsOf("iteration"),
+    ...taskRows("iteration"),
     ...epilogue.length > 0 ? ["epilogue:", ...epilogue] : [],
     verdict(order.filter(({ name }) => unrunnable.has(name)), caps, truncatedAt),
   ].map(printable).join("\n");
@@ -44,15 +49,15 @@ function heading({ type, tasks, budgetUsd, result, reason, params }: Plan): stri
   ];
 }
 
-export function kindOf(task: Task): string {
+export function kindLabel(task: Task): string {
   return task.kind === "engine" ? task.op : task.kind;
 }
 
-export function answersOf({ is, anyOption }: When): string {
+export function answersText({ is, anyOption }: When): string {
   return [...anyOption ? ["any option"] : [], ...is].join(" or ");
 }
 
-function afterOf({ dependsOn, optional }: Task): string {
+function dependencyText({ dependsOn, optional }: Task): string {
   const shown = dependsOn.slice(0, SHOWN_DEPENDENCIES)
     .map((name) => optional.includes(name) ? `${name} (optional)` : name);
   const more = dependsOn.length > shown.length
@@ -61,11 +66,11 @@ function afterOf({ dependsOn, optional }: Task): string {
   return shown.length > 0 ? `after ${shown.join(", ")}${more}` : "";
 }
 
-function traitsOf(task: Task): (string | false | undefined)[] {
+function listTraits(task: Task): (string | false | undefined)[] {
   const { when, over, revise, timeoutSecs } = task;
   return [
     task.join !== "all" && `join ${task.join}`,
-    when && `when ${when.task}.${when.question} is ${answersOf(when)}`,
+    when && `when ${when.task}.${when.question} is ${answersText(when)}`,
     over && `over ${over.task}.${over.field} (up to ${task.maxFanout})`,
     task.kind === "route" && `asks ${task.questions.map(({ id }) => id).join(", ")}`,
     revise && `revises ${revise.tasks.join(", ")} (up to ${revise.maxRounds} rounds)`,

@@ -3,7 +3,7 @@
 import { dependencyOrder, truncation } from "../../dsl/plan/graph.ts";
 import type { Plan, Task } from "../../dsl/plan/types.ts";
 import { printable } from "../base/text/terminal.ts";
-import { answersOf, kindOf } from "./plan_listing.ts";
+import { answersText, kindLabel } from "./plan_listing.ts";
 
 /** Text for a quoted label. Mermaid reads HTML, Markdown, directives and maths even there. */
 export function mermaidText(text: string): string {
@@ -15,17 +15,19 @@ export function mermaidText(text: string): string {
 export function planMermaid(plan: Plan, caps: ReadonlySet<string>): string {
   const order = dependencyOrder(plan.tasks);
   const ids = new Map(order.map(({ name }, index) => [name, `t${index}`]));
-  const nodesOf = (stage: Task["stage"]) =>
-    order.filter((task) => task.stage === stage).map((task) => ids.get(task.name) + shapeOf(task));
-  const epilogue = nodesOf("epilogue").map((node) => `  ${node}`);
+  const taskNodes = (stage: Task["stage"]) =>
+    order.filter((task) => task.stage === stage).map((task) =>
+      ids.get(task.name) + nodeShape(task)
+    );
+  const epilogue = taskNodes("epilogue").map((node) => `  ${node}`);
   const styled = (name: string, style: string, tasks: string[]) =>
     tasks.length === 0
       ? []
       : [`classDef ${name} ${style}`, `class ${tasks.map((task) => ids.get(task))} ${name}`];
   const lines = [
-    ...nodesOf("iteration"),
+    ...taskNodes("iteration"),
     ...epilogue.length > 0 ? ["subgraph epilogue", ...epilogue, "end"] : [],
-    ...order.flatMap((task) => edgesOf(task, ids)),
+    ...order.flatMap((task) => edgeLines(task, ids)),
     ...styled(
       "advisory",
       "stroke-dasharray:4 3",
@@ -36,15 +38,15 @@ export function planMermaid(plan: Plan, caps: ReadonlySet<string>): string {
   return ["flowchart TD", ...lines.map((line) => `  ${line}`)].join("\n");
 }
 
-function shapeOf(task: Task): string {
+function nodeShape(task: Task): string {
   const each = task.over ? `, each of ${task.over.task}.${task.over.field}` : "";
-  const label = `"${mermaidText(task.name)}<br/>${mermaidText(kindOf(task) + each)}"`;
+  const label = `"${mermaidText(task.name)}<br/>${mermaidText(kindLabel(task) + each)}"`;
   if (task.kind === "route") return `{${label}}`;
   if (task.over) return `[[${label}]]`;
   return task.kind === "agent" ? `([${label}])` : `[${label}]`;
 }
 
-function edgesOf(
+function edgeLines(
   { name, dependsOn, optional, when, revise }: Task,
   ids: Map<string, string>,
 ): string[] {
@@ -54,7 +56,7 @@ function edgesOf(
   return [
     ...dependsOn.map((dependency) => {
       const label = when?.task === dependency
-        ? `${when.question} is ${answersOf(when)}`
+        ? `${when.question} is ${answersText(when)}`
         : undefined;
       return edge(dependency, dotted.has(dependency) ? "-.->" : "-->", name, label);
     }),

@@ -2,7 +2,7 @@
 
 import * as cedar from "@cedar-policy/cedar-wasm/web";
 import { assetPath } from "../../../engine/base/assets.ts";
-import { partsOf } from "../../base/actions.ts";
+import { splitAction } from "../../base/actions.ts";
 import { isAdmin } from "../teams/roles.ts";
 import type { Question } from "./question.ts";
 import { entityType } from "./schema.ts";
@@ -16,7 +16,7 @@ export function evaluate(setId: string, question: Question): cedar.Response {
   const principal = principalEntity(question);
   const resource = resourceEntity(question);
   const action = { type: "Action", id: question.action };
-  const group = { type: "Action", id: partsOf(question.action).verb };
+  const group = { type: "Action", id: splitAction(question.action).verb };
   const answer = cedar.statefulIsAuthorized({
     principal: principal.uid,
     action,
@@ -50,7 +50,7 @@ function principalEntity({ who }: Question): cedar.EntityJson {
 
 function resourceEntity({ who, action, id, owner, share }: Question): cedar.EntityJson {
   return {
-    uid: uid(entityType(partsOf(action).type), id),
+    uid: uid(entityType(splitAction(action).type), id),
     attrs: {
       owner,
       owner_kind: owner.startsWith("user:") ? "user" : "team",

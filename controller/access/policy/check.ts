@@ -1,6 +1,6 @@
 // What a set must satisfy before it is stored, and again before it is activated.
 
-import { ACTIONS, partsOf } from "../../base/actions.ts";
+import { ACTIONS, splitAction } from "../../base/actions.ts";
 import { type Action, ADMIN_TEAM, type Principal } from "../../base/auth_types.ts";
 import { invalid } from "../../base/errors.ts";
 import type { Standing } from "../teams/standing.ts";
@@ -12,7 +12,7 @@ import { ANY_OTHER, type Question } from "./question.ts";
 /** What it takes to put another set in place. */
 const WAY_BACK: Action[] = ["policy_set:read", "policy_set:create", "policy_set:activate"];
 const OWNERS_ONLY = ACTIONS.filter((action) =>
-  /^(manage-members|transfer)$/.test(partsOf(action).verb)
+  /^(manage-members|transfer)$/.test(splitAction(action).verb)
 );
 
 export function checkSet(text: string): void {

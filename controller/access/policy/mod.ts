@@ -1,6 +1,6 @@
 // The one decision on access, made by Cedar under the active policy set. Loading this loads Cedar.
 
-import { HOST_CODE, partsOf } from "../../base/actions.ts";
+import { HOST_CODE, splitAction } from "../../base/actions.ts";
 import {
   type Access,
   type Action,
@@ -63,7 +63,7 @@ export function cedarAccess(store: { db: Database; config: Config }): Access {
 const PLATFORM_TYPES: ResourceType[] = ["user", "policy_set"];
 
 function defaultOwner(caller: Caller, action: Action, { type }: Resource): Principal {
-  const { verb } = partsOf(action);
+  const { verb } = splitAction(action);
   return verb === "create" && !PLATFORM_TYPES.includes(type) ? caller.principal : ADMIN_TEAM;
 }
 

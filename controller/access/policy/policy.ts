@@ -1,6 +1,6 @@
 // A set of rules, ready to answer questions.
 
-import { ACTIONS, partsOf } from "../../base/actions.ts";
+import { ACTIONS, splitAction } from "../../base/actions.ts";
 import type { Decision } from "../../base/auth_types.ts";
 import { sha256 } from "../../base/store/ids.ts";
 import { cedar, evaluate } from "./cedar.ts";
@@ -47,7 +47,7 @@ export class Policy {
 
   /** Only a run's token or a rule that names it can single out an id. The rest share an answer. */
   #dependsOnId({ who, action, id }: Question): boolean {
-    const named = this.named.get(entityType(partsOf(action).type));
+    const named = this.named.get(entityType(splitAction(action).type));
     return "run" in who || named?.has(id.toWellFormed()) === true;
   }
 

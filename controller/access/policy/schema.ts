@@ -1,6 +1,6 @@
 // The Cedar schema that every policy set is checked against.
 
-import { ACTIONS, partsOf, type ResourceType, VERBS } from "../../base/actions.ts";
+import { ACTIONS, type ResourceType, splitAction, VERBS } from "../../base/actions.ts";
 
 export function entityType(type: ResourceType): string {
   return type.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase());
@@ -10,7 +10,7 @@ const types = (Object.keys(VERBS) as ResourceType[]).map(entityType);
 const verbs = [...new Set(Object.values(VERBS).flat())];
 
 const actions = ACTIONS.map((action) => {
-  const { type, verb } = partsOf(action);
+  const { type, verb } = splitAction(action);
   return `action "${action}" in "${verb}" appliesTo {
   principal: [Person, RunToken], resource: ${entityType(type)}, context: Request
 };`;

@@ -1,7 +1,7 @@
 // `read`, as an SQL condition. A rule sees a row's id, owner and share, and can only compare them
 // with what it or the principal holds. So rows fall into a few classes, each decided once.
 
-import { partsOf } from "../../base/actions.ts";
+import { splitAction } from "../../base/actions.ts";
 import type { Principal } from "../../base/auth_types.ts";
 import { all, compile, joined, type Sql, sql } from "../../base/store/sql.ts";
 import type { Standing } from "../teams/standing.ts";
@@ -22,7 +22,7 @@ export function visibleRows(
   const { who, action } = reading;
   const owners = [...new Set([...who.held.keys(), who.email ?? "", ...policy.strings])]
     .filter((text) => /^(user|team):/.test(text)) as Principal[];
-  const named = [...policy.named.get(entityType(partsOf(action).type)) ?? []]
+  const named = [...policy.named.get(entityType(splitAction(action).type)) ?? []]
     .map((id) => ({ id, test: sql`${columns.id}::text = ${id}` as Sql | undefined }));
   const classes = [...named, { id: ANY_OTHER, test: undefined }].flatMap(({ id, test: isIt }) =>
     [...shared, {}].map(({ share, test }) => ({

@@ -2,7 +2,7 @@
 
 import { messageOf } from "../../../dsl/errors.ts";
 import { printableLines } from "../../../engine/base/text/terminal.ts";
-import { ApiError, type ErrorReply, refusalOf } from "../../base/errors.ts";
+import { ApiError, type ErrorReply, explainToClient } from "../../base/errors.ts";
 import type { Operation } from "../operations/operation.ts";
 
 export function replyText(
@@ -23,7 +23,9 @@ export function terminalText(text: string): string {
 
 /** With no status if it was not the controller that refused. */
 export function describeFailure(error: unknown): { status?: number; body: ErrorReply } {
-  return error instanceof ApiError ? refusalOf(error)! : { body: { error: messageOf(error) } };
+  return error instanceof ApiError
+    ? explainToClient(error)!
+    : { body: { error: messageOf(error) } };
 }
 
 /** `label` names a field as the caller wrote it. */

@@ -1,7 +1,7 @@
 import { type Handler, Hono } from "hono";
 import type { Controller } from "../../base/context.ts";
 import { fullDisk } from "../../base/disk.ts";
-import { notFound, refusalOf } from "../../base/errors.ts";
+import { explainToClient, notFound } from "../../base/errors.ts";
 import { mountLogin } from "../login/routes.ts";
 import { invoke, type Operation } from "../operations/operation.ts";
 import { OPERATIONS } from "../operations/table.ts";
@@ -68,7 +68,7 @@ function route(controller: Controller, entry: Operation): Handler {
 }
 
 function errorReply({ log }: Controller, error: unknown): Response {
-  const refusal = refusalOf(error);
+  const refusal = explainToClient(error);
   if (refusal) {
     const headers = refusal.status === 401 ? { "www-authenticate": "Bearer" } : undefined;
     return Response.json(refusal.body, { status: refusal.status, headers });

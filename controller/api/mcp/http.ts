@@ -2,7 +2,7 @@
 
 import { WebStandardStreamableHTTPServerTransport as Transport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import type { Context, Controller } from "../../base/context.ts";
-import { ApiError, refusalOf } from "../../base/errors.ts";
+import { ApiError, explainToClient } from "../../base/errors.ts";
 import { authenticatedContext } from "../http/context.ts";
 import { jsonBody } from "../http/input.ts";
 import { invoke, type Operation } from "../operations/operation.ts";
@@ -32,7 +32,7 @@ async function observed(context: Context, entry: Operation, input: unknown): Pro
   try {
     return await invoke(entry, context, input);
   } catch (error) {
-    status = refusalOf(error)?.status ?? 500;
+    status = explainToClient(error)?.status ?? 500;
     if (error instanceof ApiError) throw error;
     if (status !== 500) throw new ApiError(status, (error as Error).message);
     log("error", "a tool failed", { operation: entry.name, error: (error as Error)?.stack });

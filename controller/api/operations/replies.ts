@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import type { Context } from "../../base/context.ts";
-import { refusalOf } from "../../base/errors.ts";
+import { explainToClient } from "../../base/errors.ts";
 
 const POLL_MS = 1000;
 const KEEP_ALIVE_MS = 15_000;
@@ -43,7 +43,7 @@ export function eventStream(
         await recheck?.();
       } catch (error) {
         // The client is told why when it reconnects.
-        if (refusalOf(error)) return;
+        if (explainToClient(error)) return;
         throw error;
       }
       for await (const { id, event, data } of fresh()) {

@@ -3,7 +3,7 @@
 import { messageOf } from "../../../dsl/errors.ts";
 import {
   type Capabilities,
-  capabilitiesOf,
+  parseCapabilityLabel,
 } from "../../../engine/remote/cluster/capabilities/label.ts";
 import {
   imageLabels,
@@ -92,7 +92,7 @@ async function readImage(
 
 function readCapabilities(labels: Record<string, string>): Capabilities | null {
   try {
-    return capabilitiesOf(labels) ?? null;
+    return parseCapabilityLabel(labels) ?? null;
   } catch {
     return null;
   }

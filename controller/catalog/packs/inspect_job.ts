@@ -12,7 +12,7 @@ import { loadManifest, loadPack, type Manifest } from "../../../engine/pack/mani
 import { readSource } from "../../../engine/pack/files.ts";
 import { admitWithFiles } from "../../../engine/lanes/playbook/pack_files.ts";
 import { checkedEntries } from "../../base/archives.ts";
-import { refusalOf } from "../../base/errors.ts";
+import { explainToClient } from "../../base/errors.ts";
 import { type InspectJob, type InspectReply, MANIFEST, MAX_UNPACKED_BYTES } from "./job.ts";
 import type { PackDescription } from "../../base/pack_types.ts";
 
@@ -31,7 +31,7 @@ export async function runInspectJob(job: InspectJob): Promise<InspectReply> {
     Deno.writeFileSync(job.archiveTo, await archivePack(dir));
     return await runInspectJob({ archive: job.archiveTo, dir: `${job.archiveTo}.dir` });
   } catch (error) {
-    const refusal = refusalOf(error);
+    const refusal = explainToClient(error);
     if (!refusal) throw error;
     return { refusal };
   }

@@ -11,21 +11,21 @@ import { scratchFolder } from "../../catalog/packs/inspect.ts";
 import { packArchive } from "../../catalog/packs/store.ts";
 import { sql } from "../../base/store/sql.ts";
 import { ifUnchanged, type IssueRow, move, NO_FAILURE } from "../issues.ts";
-import { scopeOf } from "../scopes.ts";
-import { settingsOf } from "../settings.ts";
+import { findScope } from "../scopes.ts";
+import { pipelineSettings } from "../settings.ts";
 import type { Scope } from "../types.ts";
 import { connectGitHub } from "./logins.ts";
 
 /** Every name and commit follows from the scope, so a second try finds the first one's work. */
 export async function openApprovalPull(controller: Controller, issue: IssueRow): Promise<void> {
   const { db, config: { env }, signal } = controller;
-  const { packRepo, approvers } = settingsOf(controller);
+  const { packRepo, approvers } = pipelineSettings(controller);
   const awaiting = { ...NO_FAILURE, status: "awaiting-approval", reason: null } as const;
   if (!packRepo) return void await move(controller, issue, awaiting);
   const { findPull, openDraft, pushBranches } = await import(
     "../../../engine/remote/github/pulls.ts"
   );
-  const scope = (await scopeOf(db, issue))!;
+  const scope = (await findScope(db, issue))!;
   const github = await connectGitHub(controller, "publish");
   const { data: remote } = await github.rest.repos.get({ ...parseRepo(packRepo) });
   const repo = parseRepo(remote.full_name);

@@ -6,8 +6,8 @@ import type { Controller } from "../../base/context.ts";
 import { sql } from "../../base/store/sql.ts";
 import { explain, type IssueRow } from "../issues.ts";
 import { onBehalfOf, park } from "../parking.ts";
-import { approve, scopeOf } from "../scopes.ts";
-import { settingsOf } from "../settings.ts";
+import { approve, findScope } from "../scopes.ts";
+import { pipelineSettings } from "../settings.ts";
 import type { Scope } from "../types.ts";
 import { connectGitHub } from "./logins.ts";
 
@@ -16,7 +16,7 @@ const STALE = "The issue has been edited since this pack was drafted. " +
 
 export async function followApproval(controller: Controller, issue: IssueRow): Promise<void> {
   const { db, config } = controller;
-  const scope = await scopeOf(db, issue);
+  const scope = await findScope(db, issue);
   if (!scope?.approval_pr) return;
   const github = await connectGitHub(controller, "publish");
   const { owner, repo, number } = parseItem(scope.approval_pr, config.env);
@@ -27,7 +27,7 @@ export async function followApproval(controller: Controller, issue: IssueRow): P
     ...await approvingReviewers(github, pull, scope),
     ...comments.filter(isConsent).map(({ user }) => user?.login),
   ];
-  const { approvers } = settingsOf(controller);
+  const { approvers } = pipelineSettings(controller);
   const login = consenting.map((login) => login?.toLowerCase() ?? "")
     .find((login) => approvers.includes(login));
   // Asked last, so that no consent that was read is newer than the commit that is seen.

@@ -7,7 +7,7 @@ import { newId } from "../../base/store/ids.ts";
 import { json, sql, values } from "../../base/store/sql.ts";
 import { affordable, reasonToWait } from "../autopilot.ts";
 import { explain, ifUnchanged, type IssueRow, move, readIssues } from "../issues.ts";
-import { type PipelineSettings, settingsOf } from "../settings.ts";
+import { type PipelineSettings, pipelineSettings } from "../settings.ts";
 import type { TurnKind } from "../types.ts";
 import { currentOutage } from "./outages.ts";
 import type { Brief } from "./protocol.ts";
@@ -39,7 +39,7 @@ export async function admitTurns(controller: Controller): Promise<void> {
         partition by owner, next, request ->> 'skips' order by ${order}) as rank
       from (
         select id, version, owner, requested, request, priority, place,
-          ${nextKind(settingsOf(controller))} as next
+          ${nextKind(pipelineSettings(controller))} as next
         from issues
         where status = 'new' and not coalesce(retry_at > now(), false)
           and (requested is not null or ${WATCHED})
@@ -54,7 +54,7 @@ export async function admitTurns(controller: Controller): Promise<void> {
 
 async function admit(controller: Controller, issue: IssueRow, kind: TurnKind) {
   const { db } = controller;
-  const settings = settingsOf(controller);
+  const settings = pipelineSettings(controller);
   const executor = settings.executors[kind];
   if (!executor) return await explain(db, issue, "CONTROLLER_SCOPE_EXECUTOR is disabled");
   const { key, owner, text_hash } = issue;

@@ -3,7 +3,7 @@
 
 import type { Controller } from "../../base/context.ts";
 import { sql } from "../../base/store/sql.ts";
-import { settingsOf } from "../settings.ts";
+import { pipelineSettings } from "../settings.ts";
 import type { TurnKind } from "../types.ts";
 
 const LONGEST_WAIT_SECS = 600;
@@ -33,7 +33,10 @@ export async function currentOutage(
   if (!latest[0]?.outage) return;
   const worked = latest.findIndex(({ outage }) => !outage);
   const turns = worked < 0 ? latest.length : worked;
-  const secs = Math.min(settingsOf(controller).retrySecs * 2 ** (turns - 1), LONGEST_WAIT_SECS);
+  const secs = Math.min(
+    pipelineSettings(controller).retrySecs * 2 ** (turns - 1),
+    LONGEST_WAIT_SECS,
+  );
   const reason = `waiting for a working agent: ${latest[0].reason}`;
   return { turns, reason, at: Date.parse(latest[0].ended_at), wait: secs * 1000 };
 }

@@ -6,7 +6,7 @@ import { newId } from "../../base/store/ids.ts";
 import { json, sql, values } from "../../base/store/sql.ts";
 import { type Fields, type IssueRow, move, NO_FAILURE, NO_REQUEST } from "../issues.ts";
 import { countFailure, park } from "../parking.ts";
-import { settingsOf } from "../settings.ts";
+import { pipelineSettings } from "../settings.ts";
 import { currentOutage } from "./outages.ts";
 import type { TurnRow } from "./store.ts";
 
@@ -40,7 +40,7 @@ function takeVerdict(controller: Controller, issue: IssueRow, turn: TurnRow, ver
   if (turn.text_hash !== issue.text_hash) {
     return move(controller, issue, SETTLED, { note: "it was edited while it was being ranked" });
   }
-  const { allowedTiers, executors, prescopeGrounded } = settingsOf(controller);
+  const { allowedTiers, executors, prescopeGrounded } = pipelineSettings(controller);
   const { tier, confidence, rationale } = verdict;
   const ranked_by = turn.kind as "text-rank" | "grounded-rank";
   const allowed = allowedTiers.includes(tier);
@@ -67,7 +67,7 @@ async function takeScope(
   const id = newId();
   const row = { id, issue: issue.key, pack_digest, frozen_issue_hash: text_hash };
   await controller.db.rows(sql`insert into scopes ${values({ ...row, report: json(report) })}`);
-  const needsPull = issue.kind === "github" && settingsOf(controller).packRepo;
+  const needsPull = issue.kind === "github" && pipelineSettings(controller).packRepo;
   const status = needsPull ? "scoped" : "awaiting-approval";
   const fields = { ...SETTLED, ...NO_REQUEST, status, scope_id: id } as const;
   return await move(controller, issue, fields, { note: `drafted ${pack_digest}` });

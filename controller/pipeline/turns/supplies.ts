@@ -38,7 +38,10 @@ export async function prepareTurn(
   return { id, kind, maxSecs, backend: backend!, sandboxImage, env };
 }
 
-export async function assignmentOf(controller: Controller, turn: TurnRow): Promise<Assignment> {
+export async function prepareAssignment(
+  controller: Controller,
+  turn: TurnRow,
+): Promise<Assignment> {
   const { kind, brief, max_cost: maxCost } = turn;
   const [provider] = await agentProvider(controller, turn);
   const cloneUrl = githubCloneUrl(controller.config.env, brief.repo);

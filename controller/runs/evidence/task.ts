@@ -69,7 +69,7 @@ export async function taskEvidence(
   const definition = plan.admitted.tasks[plan.links.get(step.node)!.position];
   const folder = filesPath(step, step);
   const diff = state.start?.lane === "playbook"
-    ? await patchOf(db, runId, task, step)
+    ? await readPatch(db, runId, task, step)
     : state.loop.rows.findLast((r) => r.iter === iter && (r.candidate ?? 0) === candidate)?.diff;
   const diffBytes = Buffer.from(diff ?? "");
   return {
@@ -84,7 +84,7 @@ export async function taskEvidence(
       const aligned = step.key === undefined ? undefined : plan.rows.get(`${name}[${step.key}]`);
       return [name, (aligned ?? plan.rows.get(name))?.output ?? null];
     })),
-    ...await transcriptOf(db, runId, id),
+    ...await readTranscript(db, runId, id),
     log_size: await new EvidenceFile(db, runId, logPath(step)).size() ?? 0,
     files: (await listFiles(db, runId, folder)).map(({ path, size }) => ({
       key: `${folder}/${path}`.slice(FILES_DIR.length + 1),
@@ -95,7 +95,7 @@ export async function taskEvidence(
   };
 }
 
-async function transcriptOf(
+async function readTranscript(
   db: Database,
   runId: string,
   { task, iter, candidate }: PlanId & { task: string },
@@ -111,7 +111,7 @@ async function transcriptOf(
 }
 
 /** From the commits that the run sent at its end, or else as it was sent with the task's result. */
-async function patchOf(
+async function readPatch(
   db: Database,
   runId: string,
   task: string,

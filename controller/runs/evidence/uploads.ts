@@ -59,7 +59,7 @@ export async function addResults(db: Database, runId: string, body: Bytes): Prom
   const { limitBytes } = EVIDENCE["run-files"];
   const packed = await new Response(limited(body, limitBytes, "the archive")).bytes();
   async function* results(): AsyncGenerator<Member> {
-    for await (const member of membersOf(packed, limitBytes)) {
+    for await (const member of unpackMembers(packed, limitBytes)) {
       if (RESULT_DIRS.some((dir) => member.path.startsWith(`${dir}/`))) yield member;
       else throw new UserError(`the archive's ${member.path} is outside ${RESULT_DIRS.join(", ")}`);
     }
@@ -134,12 +134,12 @@ async function* filesIn(
     const plain = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
     return yield { path: root, content: limited(plain, limitBytes, `the unpacked ${kind}`) };
   }
-  for await (const { path, content } of membersOf(packed, limitBytes)) {
+  for await (const { path, content } of unpackMembers(packed, limitBytes)) {
     yield { path: `${root}/${path}`, content };
   }
 }
 
-async function* membersOf(packed: Uint8Array, limitBytes: number): AsyncGenerator<Member> {
+async function* unpackMembers(packed: Uint8Array, limitBytes: number): AsyncGenerator<Member> {
   for await (const { path, entry } of checkedEntries(packed, limitBytes)) {
     if (entry.type === "Directory") continue;
     if (entry.type !== "File") throw new UserError(`the archive's ${path} is not a regular file`);

@@ -4,7 +4,7 @@ import { messageOf } from "../../../dsl/errors.ts";
 import { userCaller } from "../../access/auth/authenticate.ts";
 import { authorize } from "../../access/auth/authorize.ts";
 import type { Controller } from "../../base/context.ts";
-import { ApiError, refusalOf } from "../../base/errors.ts";
+import { ApiError, explainToClient } from "../../base/errors.ts";
 import { findPlaybook } from "../../catalog/packs/register.ts";
 import { launch } from "../launch.ts";
 import { sql } from "../../base/store/sql.ts";
@@ -84,7 +84,7 @@ async function fire(controller: Controller, schedule: Schedule): Promise<string 
     const input = { ...schedule.launch, idempotency_key: slotKey(schedule) };
     await launch(context, playbook, input, schedule.id);
   } catch (error) {
-    const refusal = refusalOf(error);
+    const refusal = explainToClient(error);
     if (!refusal || refusal.status >= 500) throw error;
     return refusal.body.error;
   }

@@ -6,7 +6,7 @@ import type * as syntax from "../syntax/tree.ts";
 import { Dict } from "../values/dict.ts";
 import { getIndex, setIndex, slice } from "../values/indexing.ts";
 import { brief } from "../values/render.ts";
-import { copyOf, iterable, List, loop, Tuple } from "../values/sequences.ts";
+import { copyElements, iterable, List, loop, Tuple } from "../values/sequences.ts";
 import { truth, type Value } from "../values/value.ts";
 import type { Frame } from "./frame.ts";
 import { StarlarkFunction } from "./function.ts";
@@ -90,7 +90,7 @@ function assign(target: syntax.Expression, value: Value, frame: Frame): void {
     throw new UserError(`too ${amount} values to unpack: expected ${items.length}, got ${size}`);
   }
   spend(size * COST.node);
-  const values = value instanceof Tuple ? value.items : copyOf(value);
+  const values = value instanceof Tuple ? value.items : copyElements(value);
   for (let i = 0; i < size; i++) assign(items[i], values[i], frame);
 }
 

@@ -4,7 +4,7 @@ import type { Call as CallNode, Expression } from "../syntax/tree.ts";
 import { Builtin, Call, Callable, NO_KEYWORDS } from "../values/call.ts";
 import { Dict } from "../values/dict.ts";
 import { brief } from "../values/render.ts";
-import { Collection, copyOf, Range } from "../values/sequences.ts";
+import { Collection, copyElements, Range } from "../values/sequences.ts";
 import { HostValue, typeName, type Value } from "../values/value.ts";
 import type { Frame } from "./frame.ts";
 
@@ -22,7 +22,7 @@ export function invoke(
     frame.at = expression;
     if (keyword) (named ??= new Map()).set(keyword.name, value);
     else if (star === "**") spreadKeywords(value, named ??= new Map());
-    else if (star === "*") positional = positional.concat(copyOf(value));
+    else if (star === "*") positional = positional.concat(copyElements(value));
     else positional.push(value);
   }
   // Underlining the name says more than underlining the first line of a long call.

@@ -10,14 +10,14 @@ import { LIST_METHODS } from "./list_methods.ts";
 import { type Methods, Native } from "./native.ts";
 import { STRING_METHODS } from "./string_methods.ts";
 
-function methodsOf(value: Value): Methods<never> {
+function methodTable(value: Value): Methods<never> {
   if (typeof value === "string") return STRING_METHODS;
   return value instanceof List ? LIST_METHODS : value instanceof Dict ? DICT_METHODS : {};
 }
 
 export function findAttribute(value: Value, name: string): Value | undefined {
   if (value instanceof HostValue) return value.attribute(name);
-  const methods = methodsOf(value);
+  const methods = methodTable(value);
   if (!Object.hasOwn(methods, name)) return undefined;
   allocate(BYTES.item * 2);
   spend(1.5);
@@ -34,6 +34,8 @@ export function getAttribute(value: Value, name: string): Value {
 }
 
 export function attributeNames(value: Value): string[] {
-  const names = value instanceof HostValue ? value.attributeNames() : Object.keys(methodsOf(value));
+  const names = value instanceof HostValue
+    ? value.attributeNames()
+    : Object.keys(methodTable(value));
   return names.toSorted();
 }

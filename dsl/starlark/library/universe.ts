@@ -5,7 +5,15 @@ import { compare } from "../values/compare.ts";
 import { Dict } from "../values/dict.ts";
 import { chargeInt, isNumber } from "../values/numbers.ts";
 import { Writer } from "../values/render.ts";
-import { Collection, copyOf, iterable, List, loop, Range, Tuple } from "../values/sequences.ts";
+import {
+  Collection,
+  copyElements,
+  iterable,
+  List,
+  loop,
+  Range,
+  Tuple,
+} from "../values/sequences.ts";
 import { HostValue, truth, typeName, type Value } from "../values/value.ts";
 import { attributeNames, findAttribute, getAttribute } from "./attributes.ts";
 import { character, codePoint, float, hash, int } from "./conversions.ts";
@@ -33,7 +41,7 @@ const FUNCTIONS: Methods<null> = {
   }],
   enumerate: ["x, start?", (_, [x, start = 0n]) => {
     let index = asInt(start, "start");
-    return new List(copyOf(x).map((item) => pair(chargeInt(index++), item)));
+    return new List(copyElements(x).map((item) => pair(chargeInt(index++), item)));
   }],
   fail: ["*args, sep?", (_, [args, sep = " "]) => fail(args as Tuple, asString(sep, "sep"))],
   float: ["x?", (_, [x = 0]) => float(x)],
@@ -46,16 +54,16 @@ const FUNCTIONS: Methods<null> = {
   hash: ["x", (_, [x]) => hash(asString(x, "x"))],
   int: ["x?, base?", (_, [x = 0n, base]) => int(x, base)],
   len: ["x", (_, [x]) => length(x)],
-  list: ["x?", (_, [x]) => new List(x === undefined ? [] : copyOf(x))],
+  list: ["x?", (_, [x]) => new List(x === undefined ? [] : copyElements(x))],
   max: ["*args, key?", (_, args, call) => extreme(1, args, call)],
   min: ["*args, key?", (_, args, call) => extreme(-1, args, call)],
   ord: ["s", (_, [s]) => codePoint(asString(s, "s"))],
   range: ["/start, /stop?, /step?", (_, args) => range(args)],
   repr: ["x", (_, [x]) => new Writer().repr(x).value()],
-  reversed: ["x", (_, [x]) => new List(copyOf(x).reverse())],
+  reversed: ["x", (_, [x]) => new List(copyElements(x).reverse())],
   sorted: ["x, key?, reverse?", (_, args, call) => sorted(args, call)],
   str: ["x?", (_, [x = ""]) => typeof x === "string" ? x : new Writer().str(x).value()],
-  tuple: ["x?", (_, [x]) => new Tuple(x === undefined ? [] : copyOf(x))],
+  tuple: ["x?", (_, [x]) => new Tuple(x === undefined ? [] : copyElements(x))],
   type: ["x", (_, [x]) => typeName(x)],
   zip: ["*args", (_, [args]) => zip((args as Tuple).items.map(iterable))],
 };
@@ -129,7 +137,7 @@ function extreme(sign: number, [args, key]: Arguments, call: Call): Value {
 
 function sorted([x, key, reverse = false]: Arguments, call: Call): List {
   const sign = asBool(reverse, "reverse") ? -1 : 1;
-  const items = copyOf(x);
+  const items = copyElements(x);
   reserveItems(items.length);
   const ranks = items.map(keyFunction(key, call));
   const order = items.map((_, i) => i).sort((i, j) => sign * compare(ranks[i], ranks[j]));

@@ -1,5 +1,5 @@
 import { allocate, BYTES, COST, reserveItems, spend } from "../meter.ts";
-import { type Key, keyOf } from "./key.ts";
+import { dictKey, type Key } from "./key.ts";
 import { Collection } from "./sequences.ts";
 import type { Value } from "./value.ts";
 
@@ -96,7 +96,7 @@ export class Dict extends Collection {
   }
 
   #key(value: Value): Key {
-    const key = keyOf(value);
+    const key = dictKey(value);
     const length = typeof key === "string" ? key.length : 0;
     const rivals = length > LONGEST_HASHED ? this.size : 0;
     const spelling = length > 0 && key !== value ? 2 * COST.entry : 0;

@@ -12,7 +12,7 @@ const SPELT = "\0";
 const serials = new WeakMap<ObjectValue, number>();
 let lastSerial = 0;
 
-export function keyOf(value: Value, depth = 0): Key {
+export function dictKey(value: Value, depth = 0): Key {
   switch (typeof value) {
     case "string":
       return value[0] === SPELT ? `${SPELT}s${value}` : value;
@@ -21,7 +21,7 @@ export function keyOf(value: Value, depth = 0): Key {
       return Number.isSafeInteger(number) ? number : `${SPELT}i${value.toString(16)}`;
     }
     case "number":
-      return Number.isInteger(value) ? keyOf(BigInt(value)) : value;
+      return Number.isInteger(value) ? dictKey(BigInt(value)) : value;
     case "boolean":
       return value;
   }
@@ -31,7 +31,7 @@ export function keyOf(value: Value, depth = 0): Key {
     throw new UserError(`a ${value.type} is not hashable, so it cannot be a dict key`);
   }
   const identity = value instanceof HostValue ? value.identity() : value;
-  if (typeof identity === "string") return keyOf(identity);
+  if (typeof identity === "string") return dictKey(identity);
   if (!serials.has(identity)) serials.set(identity, ++lastSerial);
   return `${SPELT}o${serials.get(identity)}`;
 }
@@ -40,7 +40,7 @@ function tupleKey(tuple: Tuple, depth: number): string {
   checkDepth(depth);
   let length = 0;
   const parts = tuple.items.map((item) => {
-    const key = keyOf(item, depth);
+    const key = dictKey(item, depth);
     const part = typeof key === "string" ? `${key.length}:${key}` : String(key);
     checkTextLength(length += part.length);
     spend(COST.entry + part.length * COST.charScan);

@@ -139,7 +139,7 @@ export function elementsOf(value: Value): readonly Value[] {
 }
 
 /** The elements of an iterable, in a new array. */
-export function copyOf(value: Value): Value[] {
+export function copyElements(value: Value): Value[] {
   const elements = iterable(value).elements();
   if (!(value instanceof Sequence)) return elements as Value[];
   reserveItems(elements.length);

@@ -1,10 +1,9 @@
 // The only code that spawns: process groups, deadlines, bounded capture, redaction and clean-up.
 
-export { describeExit, lastLine } from "./describe.ts";
+export { describeExit, lastLine } from "./diagnose.ts";
 export type { Dialogue } from "./dialogue.ts";
 export { endLeftovers } from "./leftovers.ts";
 export { CUT_MARK, MAX_LINE } from "./output.ts";
-export { Processes, SHELL } from "./processes.ts";
+export { fitsInVariable, Processes, SHELL } from "./processes.ts";
 export { redactor } from "./redact.ts";
 export type { Captured, CaptureOptions, Exit, RunOptions } from "./types.ts";
-export { fitsInVariable } from "./variables.ts";

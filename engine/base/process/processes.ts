@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { existsSync } from "node:fs";
 import { messageOf } from "../../../dsl/errors.ts";
 import { filterEnv } from "../env.ts";
@@ -178,4 +179,19 @@ function spawnProblem(program: string, cwd: string, error: unknown): string {
   if (!existsSync(cwd)) return `the folder ${cwd} does not exist`;
   if (!(error instanceof Deno.errors.NotFound)) return messageOf(error);
   return `${program} was not found; install it or add its folder to PATH`;
+}
+
+/** Linux refuses a variable of 128 KiB, and counts all of them against one limit too. */
+const MAX_VARIABLE_BYTES = 64 * 1024;
+
+export function fitsInVariable(text: string): boolean {
+  return Buffer.byteLength(text) <= MAX_VARIABLE_BYTES && !text.includes("\0");
+}
+
+/** Runs a trusted helper of a few milliseconds where the caller cannot wait. `env` is all it gets. */
+export function captureBlocking(
+  [program, ...args]: string[],
+  env: Record<string, string>,
+): Captured {
+  return new Deno.Command(program, { args, env, clearEnv: true, stdin: "null" }).outputSync();
 }

@@ -23,7 +23,7 @@ export interface Node {
 
 const PATH_NAME = /file|dir|path|folder|manifest|pack/i;
 
-export function nodesOf(command: Command, path: string = command.name()): Node[] {
+export function flattenCommands(command: Command, path: string = command.name()): Node[] {
   const help = command.createHelp();
   const children = help.visibleCommands(command).filter((child) => child.name() !== "help");
   // A command line that starts with a flag is a run.
@@ -32,26 +32,26 @@ export function nodesOf(command: Command, path: string = command.name()): Node[]
   const [operand] = command.registeredArguments;
   const node: Node = {
     path,
-    commands: children.map((child) => ({ name: child.name(), summary: summaryOf(child) })),
-    flags: [...new Map(options.map((option) => [option.flags, flagOf(option)])).values()],
-    operand: operand && valueOf(operand, operand.name()),
+    commands: children.map((child) => ({ name: child.name(), summary: shortSummary(child) })),
+    flags: [...new Map(options.map((option) => [option.flags, describeFlag(option)])).values()],
+    operand: operand && describeValue(operand, operand.name()),
   };
-  return [node, ...children.flatMap((child) => nodesOf(child, `${path} ${child.name()}`))];
+  return [node, ...children.flatMap((child) => flattenCommands(child, `${path} ${child.name()}`))];
 }
 
-function summaryOf(command: Command): string {
+function shortSummary(command: Command): string {
   return firstLine(command.summary() || command.description());
 }
 
-function flagOf(option: Option): Flag {
+function describeFlag(option: Option): Flag {
   return {
     names: [option.long, option.short].filter((name) => name !== undefined),
     summary: firstLine(option.description),
-    value: option.required ? valueOf(option, option.flags.replace(/^[^<]*/, "")) : undefined,
+    value: option.required ? describeValue(option, option.flags.replace(/^[^<]*/, "")) : undefined,
   };
 }
 
-function valueOf({ argChoices }: Option | Argument, name: string): Value {
+function describeValue({ argChoices }: Option | Argument, name: string): Value {
   if (!argChoices && PATH_NAME.test(name)) return { kind: "files" };
   return { kind: "words", words: argChoices ?? [] };
 }

@@ -4,7 +4,7 @@
 import { join } from "node:path";
 import type { Segment } from "../../journal/loop_state.ts";
 import type { Tree } from "../workspace/mod.ts";
-import { preparationsOf } from "../workspace/tree/prepare.ts";
+import { listPreparations } from "../workspace/tree/prepare.ts";
 import { redirectInstalls } from "./installs.ts";
 import {
   type Call,
@@ -105,7 +105,7 @@ export class Bench {
       const step = { ...call, command, cwd, env, limitSecs: DEFAULT_LIMIT_SECS };
       return (await requireStep(this.host, failed, step)).fault;
     };
-    for (const { command, folder, cwd = "" } of prepared ? [] : preparationsOf(manifest)) {
+    for (const { command, folder, cwd = "" } of prepared ? [] : listPreparations(manifest)) {
       fault ??= await run("prepare_cmd failed", command, join(tree.dir, folder, cwd));
     }
     const env = await redirectInstalls(this.host, tree.dir);

@@ -8,7 +8,7 @@ import type { Manifest } from "../../pack/manifest/mod.ts";
 import type { Side, Workspace } from "../workspace/mod.ts";
 import { isUsersOwn } from "../workspace/setup/users_work.ts";
 import { carriedPaths } from "../workspace/tree/excludes.ts";
-import { isDependencyFile, preparationsOf } from "../workspace/tree/prepare.ts";
+import { isDependencyFile, listPreparations } from "../workspace/tree/prepare.ts";
 import type { BenchCall, Held, Stage } from "./bench.ts";
 
 const SIDES = 2;
@@ -101,7 +101,7 @@ export class RunStage implements Stage {
   }
 
   async #needsInstall(from: string, to: string): Promise<boolean> {
-    if (from === to || preparationsOf(this.manifest).length === 0) return false;
+    if (from === to || listPreparations(this.manifest).length === 0) return false;
     return (await this.workspace.diff(from, to)).paths.some(isDependencyFile);
   }
 }

@@ -62,7 +62,7 @@ export async function openPullRequests(
   }
   // Only now are all the addresses known that a composite's bodies link to.
   for (const { history, repo, number, body: sent } of published) {
-    const body = bodyOf(publication, history);
+    const body = pullRequestBody(publication, history);
     if (body === sent) continue;
     await github.rest.pulls.update({ ...repo, pull_number: number, body })
       .catch((error) => note(`a pull request's description is out of date: ${messageOf(error)}`));
@@ -94,7 +94,7 @@ async function publish(
     env,
     signal,
   });
-  const body = pull ? undefined : bodyOf(publication, history);
+  const body = pull ? undefined : pullRequestBody(publication, history);
   const title = prTitle(journal.state, name);
   pull ??= await openDraft(github, repo, {
     head: branch,
@@ -119,14 +119,20 @@ function reserve(run: Run, { component, commits }: History, repo: string): strin
   return branch;
 }
 
-function bodyOf({ run, inherited, changed }: Publication, { component, leftOut }: History): string {
+function pullRequestBody(
+  { run, inherited, changed }: Publication,
+  { component, leftOut }: History,
+): string {
   const { journal: { state }, env } = run;
   const embeds = findArtifacts(run).filter(({ embed }) => embed).map((artifact) => ({
     title: artifact.title,
     text: artifactText(artifact, run) ?? `${artifact.name} is not text that can be shown here.`,
   }));
   return prBody({
-    ...{ state, embeds, leftOut, inherited },
+    state,
+    embeds,
+    leftOut,
+    inherited,
     runId: publishedRunId(state),
     siblings: state.loop.prLinks.filter(({ name }) => component && name !== component.name),
     unpublished: changed.filter((name) =>

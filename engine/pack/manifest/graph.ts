@@ -25,7 +25,7 @@ export async function findGraph(
   options: PackOptions,
 ): Promise<Workflow | undefined> {
   const { file, task = [] } = pack.manifest.workflow ?? {};
-  const hasSibling = existsSync(pathOf(pack, SIBLING));
+  const hasSibling = existsSync(pathInPack(pack, SIBLING));
   if (file || hasSibling && task.length === 0) return fromSource(pack, file ?? SIBLING, options);
   const [given] = Object.keys(options.params ?? {});
   if (given !== undefined) {
@@ -40,19 +40,19 @@ export async function findGraph(
   return workflow;
 }
 
-function pathOf({ path }: Loading, file: string): string {
+function pathInPack({ path }: Loading, file: string): string {
   return isAbsolute(file) ? file : join(dirname(path), file);
 }
 
 async function compile(pack: Loading, file: string, options?: PackOptions): Promise<Workflow> {
   const { compileFile } = await import("../files.ts");
-  return compileFile(pathOf(pack, file), { ...options, packDir: pack.manifest.packDir });
+  return compileFile(pathInPack(pack, file), { ...options, packDir: pack.manifest.packDir });
 }
 
 async function fromSource(pack: Loading, file: string, options: PackOptions): Promise<Workflow> {
   const { manifest, document } = pack;
-  if (!existsSync(pathOf(pack, file))) {
-    const reason = `workflow.file names ${pathOf(pack, file)}, which does not exist`;
+  if (!existsSync(pathInPack(pack, file))) {
+    const reason = `workflow.file names ${pathInPack(pack, file)}, which does not exist`;
     throw document.error({ path: ["workflow", "file"], reason });
   }
   const workflow = await compile(pack, file, options);
@@ -90,7 +90,9 @@ async function warnIfStale(pack: Loading, tables: Workflow): Promise<void> {
   if (!difference) return;
   pack.warnings.push(
     `the run uses the [[workflow.task]] tables, but ${SIBLING} ${difference}; update them with ` +
-      `\`crucible plan compile-workflow --file ${pathOf(pack, SIBLING)} --manifest ${pack.path}\``,
+      `\`crucible plan compile-workflow --file ${
+        pathInPack(pack, SIBLING)
+      } --manifest ${pack.path}\``,
   );
 }
 
@@ -109,12 +111,12 @@ async function locating<T>(pack: Loading, check: () => T | Promise<T>): Promise<
     return await check();
   } catch (error) {
     if (!(error instanceof RuleError)) throw error;
-    const path = placeOf(error, pack.manifest);
+    const path = keyToBlame(error, pack.manifest);
     throw pack.document.error({ path, reason: error.message, at: "key" });
   }
 }
 
-function placeOf({ task, keyword, message }: RuleError, { workflow }: Manifest): KeyPath {
+function keyToBlame({ task, keyword, message }: RuleError, { workflow }: Manifest): KeyPath {
   if (!workflow?.task.length) return ["agent"];
   // A task without a name is reported by its position.
   const position = /task\.#(\d+)/.exec(message)?.[1];

@@ -1,8 +1,7 @@
-import { trustedDocument } from "./committed.ts";
 import { findGraph } from "./graph.ts";
 import { manifestFrom } from "./load.ts";
-import type { Lane, Pack, PackOptions } from "./types.ts";
-import { unsupportedKeys } from "./unsupported.ts";
+import { trustedDocument } from "./read.ts";
+import type { Lane, Pack, PackOptions, Settings } from "./types.ts";
 
 /** Loads a manifest with its graph, compiled for these parameters, and picks its lane. */
 export async function loadPack(path: string, options: PackOptions = {}): Promise<Pack> {
@@ -25,4 +24,26 @@ export async function loadPack(path: string, options: PackOptions = {}): Promise
     throw document.error({ path: ["repo"], reason });
   }
   return { manifest, lane, workflow, warnings };
+}
+
+/** A warning for each key that loads, so that existing packs run, but that nothing acts on. */
+export function unsupportedKeys(settings: Settings): string[] {
+  const { agent: { broker }, measure = {} } = settings;
+  const ownBroker = broker.bin !== undefined || Object.keys(settings.mcp).length > 0;
+  // [preflight] reads its modes from [measure.build].
+  const measures = Object.keys(measure).some((key) => key !== "build" || !settings.preflight);
+  const noTools = "the built-in broker has no such tools; declare [agent.broker.commands.<name>]";
+  const keys: [given: unknown, name: string, consequence: string][] = [
+    [settings.edition, "edition", "there is one edition"],
+    [settings.variant, "[variant]", "no overlay is applied"],
+    [settings.deps, "[deps]", "load() reads only the pack's own files"],
+    [settings.tools, "[tools]", "nothing is downloaded; use workspace.prepare_cmd"],
+    [settings.repo?.overrides, "[repo.overrides]", "it does not limit the refs of a launch"],
+    [settings.workflow?.env, "workflow.env", "commands inherit the engine's environment"],
+    [measures && !ownBroker, "[measure]", noTools],
+    [broker.build && !broker.bin, "agent.broker.build", noTools],
+    [Object.values(settings.mcp).some(({ log }) => log), "mcp.<name>.log", "use the server's env"],
+  ];
+  return keys.filter(([given]) => given)
+    .map(([, name, consequence]) => `${name} is not supported and has no effect: ${consequence}`);
 }

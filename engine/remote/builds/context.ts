@@ -12,7 +12,7 @@ export function parseContextRef(text: string): Remote {
   return { url, ref };
 }
 
-export function remoteOf({ repo }: Manifest, contextRef?: string): Remote | undefined {
+export function remoteContext({ repo }: Manifest, contextRef?: string): Remote | undefined {
   if (contextRef) return parseContextRef(contextRef);
   return repo?.url ? { url: repo.url, ref: repo.ref ?? "main" } : undefined;
 }

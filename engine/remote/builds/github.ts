@@ -22,8 +22,8 @@ export async function checkWorkflow(
     throw new UserError('reading the digest from an artifact is not supported; use "registry-tag"');
   }
   const github = openGitHub(await withToken(options.env), options);
-  const { path } = (await github.rest.actions.getWorkflow(workflowOf(target))).data;
-  const { owner, repo } = workflowOf(target);
+  const { path } = (await github.rest.actions.getWorkflow(locateWorkflow(target))).data;
+  const { owner, repo } = locateWorkflow(target);
   const { data } = await github.rest.repos.getContent({ owner, repo, path, ref: target.ref });
   const yaml = Buffer.from("content" in data ? data.content : "", "base64").toString();
   const problems = inputProblems(yaml, target, isId);
@@ -39,7 +39,7 @@ export async function buildOnGitHub(build: Build): Promise<void> {
   const env = await withToken(build.env);
   await checkWorkflow(target, { ...build, env }, (value) => value.includes(build.id));
   const github = openGitHub(env, build);
-  const { owner, repo } = workflowOf(target);
+  const { owner, repo } = locateWorkflow(target);
   const run = { owner, repo, run_id: await dispatch(github, target, build) };
   let shown: string | null = null;
   try {
@@ -60,7 +60,7 @@ export async function buildOnGitHub(build: Build): Promise<void> {
 
 /** Starts the workflow and returns the id of its run, which appears a little later. */
 async function dispatch(github: GitHub, target: GitHubBuild, build: Build): Promise<number> {
-  const workflow = workflowOf(target);
+  const workflow = locateWorkflow(target);
   const recentRuns = async () => {
     const query = { ...workflow, event: "workflow_dispatch", per_page: 100 };
     return (await github.rest.actions.listWorkflowRuns(query)).data.workflow_runs;
@@ -89,7 +89,7 @@ async function poll<T>(look: () => Promise<T | undefined>, signal: AbortSignal):
   }
 }
 
-function workflowOf(target: GitHubBuild): { owner: string; repo: string; workflow_id: string } {
+function locateWorkflow(target: GitHubBuild): { owner: string; repo: string; workflow_id: string } {
   const [owner, repo] = target.repo.split("/");
   return { owner, repo, workflow_id: target.workflow };
 }

@@ -11,7 +11,7 @@ import { findAuthFile, parseImage, pinImage } from "../cluster/registry/mod.ts";
 import type { BuildSettings, Manifest } from "../../pack/manifest/mod.ts";
 import { anySignal } from "../../base/signals.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
-import { hashInputs, remoteOf } from "./context.ts";
+import { hashInputs, remoteContext } from "./context.ts";
 import { dependencyValues, expandSettings } from "./templates.ts";
 import type { Build, BuildOptions } from "./types.ts";
 
@@ -83,7 +83,7 @@ async function prepare(
   const written = declared(manifest, name);
   const deps = dependencyValues(name, written.needs, options.deps ?? {});
   const local = written.backend === "local";
-  const remote = remoteOf(manifest, options.contextRef);
+  const remote = remoteContext(manifest, options.contextRef);
   if (!remote && !local) {
     throw new UserError(
       `the build "${name}" has no [repo].url to clone; give --context-ref URL@REF`,

@@ -1,8 +1,11 @@
 // Requests to a run's controller, which may be restarting.
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { fetchWithRetry } from "../../base/http/retry.ts";
+import { EVIDENCE } from "./protocol.ts";
 
 const PATIENCE_MS = 10 * 60_000;
 const PAUSE_MS = 500;
@@ -42,6 +45,24 @@ export async function patiently<T>(work: () => Promise<T>, patienceMs = PATIENCE
     } catch (error) {
       if (!(error instanceof Unreachable || error instanceof TypeError)) throw error;
       if (Date.now() >= deadline) throw new Unreachable(error.message);
+    }
+  }
+}
+
+/** Sends the run's declared files and its commits. */
+export async function uploadFolders(stateDir: string, url: string, token: string): Promise<void> {
+  for (const [kind, { path, folder }] of Object.entries(EVIDENCE)) {
+    const cwd = join(stateDir, path);
+    if (!folder || !existsSync(cwd)) continue;
+    const { create } = await import("tar");
+    const archive = create({ cwd, gzip: true, portable: true }, ["."]);
+    const body = await new Response(archive).blob();
+    const init = { method: "PUT", headers: { "content-type": "application/gzip" }, body };
+    try {
+      await patiently(async () => (await request(`${url}/${kind}`, token, init)).body?.cancel());
+    } catch (error) {
+      // The run's verdict stands without a folder that is too large; a rerun will miss it.
+      if (!(error instanceof Refused && error.status === 413)) throw error;
     }
   }
 }

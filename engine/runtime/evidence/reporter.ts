@@ -14,12 +14,11 @@ import {
 } from "../../journal/mod.ts";
 import { logPath } from "../../journal/paths.ts";
 import { admit } from "../../journal/control_ledger.ts";
-import { patiently, Refused, request } from "./client.ts";
+import { patiently, Refused, request, uploadFolders } from "./client.ts";
 import { type Report, type ReportReply, RUN_LOG } from "./protocol.ts";
 import { Results } from "./results.ts";
 import { RunLog } from "./run_log.ts";
 import { Tails } from "./tails.ts";
-import { uploadFolders } from "./upload.ts";
 import { summarize } from "../../journal/summary.ts";
 
 const BUSY_MS = 100;

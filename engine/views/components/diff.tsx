@@ -15,7 +15,7 @@ export function Diff({ patch, maxLines = 2000 }: { patch: string; maxLines?: num
     <>
       <pre class="diff" tabIndex={0}>
         <code>
-          {runsOf(lines.slice(0, maxLines)).map(({ kind, text }, at) => <span key={at} class={kind}>{text}</span>)}
+          {groupLines(lines.slice(0, maxLines)).map(({ kind, text }, at) => <span key={at} class={kind}>{text}</span>)}
         </code>
       </pre>
       <Omitted count={lines.length - maxLines} what="lines" />
@@ -24,13 +24,13 @@ export function Diff({ patch, maxLines = 2000 }: { patch: string; maxLines?: num
 }
 
 /** Neighbouring lines of one kind share an element, which keeps a page of many diffs light. */
-function runsOf(lines: string[]): { kind: LineKind; text: string }[] {
+function groupLines(lines: string[]): { kind: LineKind; text: string }[] {
   const runs: { kind: LineKind; text: string }[] = [];
   let inHeader = false;
   for (const line of lines) {
     inHeader = line.startsWith("diff --git ") || (inHeader && !line.startsWith("@@"));
     if (inHeader && /^(index|---|\+\+\+) /.test(line)) continue;
-    const kind = kindOf(line, inHeader);
+    const kind = classifyLine(line, inHeader);
     const shown = kind === "file" ? line.replace(/^diff --git (?:a\/(.*) b\/\1$)?/, "$1") : line;
     const text = `${printable(clip(shown, LINE_LENGTH).replaceAll("\t", "    "))}\n`;
     const last = runs.at(-1);
@@ -40,7 +40,7 @@ function runsOf(lines: string[]): { kind: LineKind; text: string }[] {
   return runs;
 }
 
-function kindOf(line: string, inHeader: boolean): LineKind {
+function classifyLine(line: string, inHeader: boolean): LineKind {
   if (inHeader) return line.startsWith("diff --git ") ? "file" : "meta";
   if (line.startsWith("@@")) return "hunk";
   return line[0] === "+" ? "added" : line[0] === "-" ? "removed" : "same";

@@ -3,9 +3,9 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { printable } from "../../base/text/terminal.ts";
-import { type Edge, edgesOf, isUntaken } from "../flow/edges.ts";
+import { type Edge, isUntaken, listEdges } from "../flow/edges.ts";
 import type { FlowTask } from "../flow/types.ts";
-import { durationOf, foldedKind, lookOf, tallyOf, tallyText } from "../flow/wording.ts";
+import { countByStatus, durationText, foldedKind, statusLook, tallyText } from "../flow/wording.ts";
 import { type Linking, linkTo } from "./basics.tsx";
 import { fitted, type Layout, layOut, nameRoom, NODE_HEIGHT, type Point } from "./layout.ts";
 
@@ -31,7 +31,7 @@ export function Graph(props: GraphProps): VNode {
 export function GraphPicture({ tasks: all, ...linking }: GraphProps): VNode {
   const tasks = all.slice(0, MAX_BOXES);
   const names = tasks.map(({ name }) => printable(name));
-  const edges = edgesOf(tasks)
+  const edges = listEdges(tasks)
     .map((edge) => ({ ...edge, label: fitted(printable(edge.label), LABEL_LETTERS) }));
   const layout = useMemo(() => layOut(names, edges), [JSON.stringify([names, edges])]);
   const { width, boxes, routes } = layout;
@@ -66,12 +66,12 @@ export function GraphPicture({ tasks: all, ...linking }: GraphProps): VNode {
 }
 
 function Box({ task, box }: { task: FlowTask; box: Layout["boxes"][number] }): VNode {
-  const { tone, mark, label } = lookOf(task.status);
+  const { tone, mark, label } = statusLook(task.status);
   const name = printable(task.name);
   const outcome = task.status === "pending"
     ? ""
     : task.status === "pass"
-    ? (task.steps.length > 1 ? "" : durationOf(task))
+    ? (task.steps.length > 1 ? "" : durationText(task))
     : label;
   const caption = [foldedKind(task), outcome || (!task.required && "advisory")].filter(Boolean);
   const size = { width: box.width, height: NODE_HEIGHT, rx: 8 };
@@ -97,7 +97,7 @@ function Shares(
 ): VNode {
   const unit = width / Math.max(steps.length, instances);
   let end = 12;
-  const shares = steps.length < 2 ? [] : tallyOf(steps).map(({ look, count }) => {
+  const shares = steps.length < 2 ? [] : countByStatus(steps).map(({ look, count }) => {
     const x = end;
     end += count * unit;
     const size = { width: Math.max(2, count * unit - 1), height: 3 };

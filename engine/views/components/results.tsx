@@ -6,7 +6,7 @@ import { printable } from "../../base/text/terminal.ts";
 import { metricText } from "../../journal/metric_text.ts";
 import type { Standing } from "../../journal/standing.ts";
 import type { FlowGraph, FlowResult } from "../flow/types.ts";
-import { costOf, ROLES, scoreText } from "../flow/wording.ts";
+import { costText, ROLES, scoreText } from "../flow/wording.ts";
 import { Badge, Fold, TextBlock } from "./basics.tsx";
 import { Diff } from "./diff.tsx";
 import { Facts, Part, TaskList, type TaskListProps } from "./tasks.tsx";
@@ -53,7 +53,7 @@ export function ResultDetail(
           ["gain", effect !== undefined && gainText(effect)],
           ["95% interval", interval?.map(gainText).join(" to ")],
           ["took", secs !== undefined && formatElapsed(secs)],
-          ["cost", costOf(result)],
+          ["cost", costText(result)],
           ["commit", result.commit?.slice(0, 10)],
         ]}
       />

@@ -5,7 +5,7 @@ import { clip } from "../../base/text/format.ts";
 import { printable } from "../../base/text/terminal.ts";
 import { mainGraph } from "../flow/model.ts";
 import type { Flow, FlowResearch } from "../flow/types.ts";
-import { verdictOf } from "../flow/wording.ts";
+import { verdictLook } from "../flow/wording.ts";
 import { Badge, Card, SafeLink, TextBlock } from "./basics.tsx";
 import { CostBreakdown } from "./cost.tsx";
 import { Graph } from "./graph.tsx";
@@ -74,7 +74,7 @@ export function RunHeader({ flow }: { flow: Flow }): VNode {
     <header class="run-header">
       <div class="run-title">
         <h1>{flow.pack || "Run"}</h1>
-        <Badge look={verdictOf(flow)} />
+        <Badge look={verdictLook(flow)} />
       </div>
       <p class="muted">
         {[LANES[flow.lane], started, printable(reason)].filter(Boolean).join(" · ")}

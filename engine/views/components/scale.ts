@@ -10,7 +10,7 @@ export interface Scale {
 /** Positive values that span more than this ratio would flatten the small ones on a linear axis. */
 const LOG_ABOVE = 20;
 
-export function scaleOf(values: number[]): Scale {
+export function fitScale(values: number[]): Scale {
   let low = values.reduce((a, b) => Math.min(a, b), Infinity);
   let high = values.reduce((a, b) => Math.max(a, b), -Infinity);
   if (low === high) {

@@ -7,7 +7,7 @@ import { clip } from "../../base/text/format.ts";
 import type { FlowResult } from "../flow/types.ts";
 import { resultText, ROLES, scoreText } from "../flow/wording.ts";
 import { type Linking, linkTo, percent } from "./basics.tsx";
-import { roundTicks, scaleOf, tickText } from "./scale.ts";
+import { fitScale, roundTicks, tickText } from "./scale.ts";
 
 const PLOT = { top: 12, height: 190, noScore: 230, axis: 254 };
 const FEW = 12;
@@ -38,24 +38,24 @@ export function ScoreChart({ results, direction, hrefOf, selected }: Props): VNo
     <figure class={drawing.crowded ? "chart crowded" : "chart"}>
       <svg width="100%" height={PLOT.axis + 6} role="group" aria-label="Score by iteration">
         {drawing.marks}
-        {chosen && <circle class="chosen" {...centreOf(chosen, drawing)} r="8" />}
+        {chosen && <circle class="chosen" {...markPosition(chosen, drawing)} r="8" />}
       </svg>
       {drawing.legend}
     </figure>
   );
 }
 
-function centreOf({ iter, score }: FlowResult, { x, y }: Place): { cx: string; cy: number } {
+function markPosition({ iter, score }: FlowResult, { x, y }: Place): { cx: string; cy: number } {
   return { cx: x(iter), cy: score === null ? PLOT.noScore : y(score) };
 }
 
 function draw({ results: all, direction, hrefOf }: Props): Drawing | undefined {
   const results = all.filter(({ role }) => role !== "epilogue");
   const values = results.flatMap((result) =>
-    [result.score ?? [], rangeOf(result, direction) ?? []].flat()
+    [result.score ?? [], errorBar(result, direction) ?? []].flat()
   );
   if (values.length === 0) return;
-  const scale = scaleOf(values);
+  const scale = fitScale(values);
   const last = results.reduce((most, { iter }) => Math.max(most, iter), 1);
   const x = (iter: number) => percent(0.02 + 0.96 * iter / last);
   const y = (score: number) =>
@@ -78,8 +78,8 @@ function draw({ results: all, direction, hrefOf }: Props): Drawing | undefined {
       <BestSoFar results={results} last={last} x={x} y={y} />
       {results.map((result) => {
         const { role, score, note } = result;
-        const range = rangeOf(result, direction);
-        const at = centreOf(result, { x, y });
+        const range = errorBar(result, direction);
+        const at = markPosition(result, { x, y });
         return (
           <a
             key={result.id}
@@ -147,7 +147,7 @@ function BestSoFar(
 }
 
 /** The interval is of the gain over the best. Here it is put around the candidate's own score. */
-function rangeOf(
+function errorBar(
   { score, effect, interval }: FlowResult,
   direction?: Direction,
 ): number[] | undefined {

@@ -2,10 +2,10 @@ import type { ComponentChildren, VNode } from "preact";
 import { clip } from "../../base/text/format.ts";
 import { printable } from "../../base/text/terminal.ts";
 import type { FlowStep, FlowTask } from "../flow/types.ts";
-import { costOf, durationOf, lookOf, tallyText } from "../flow/wording.ts";
+import { costText, durationText, statusLook, tallyText } from "../flow/wording.ts";
 import { Badge, Fold, SafeLink, TextBlock } from "./basics.tsx";
 import { Diff } from "./diff.tsx";
-import { entriesOf, Transcript } from "./transcript.tsx";
+import { readableEntries, Transcript } from "./transcript.tsx";
 
 const SUMMARY_LENGTH = 160;
 
@@ -26,8 +26,8 @@ export function TaskList({ steps, lazy, extra }: TaskListProps): VNode {
           {() => (
             <TaskDetail step={step}>
               {extra?.(step)}
-              {partsOf(step).length > 0 && (
-                <TaskList steps={partsOf(step)} lazy={lazy} extra={extra} />
+              {subSteps(step).length > 0 && (
+                <TaskList steps={subSteps(step)} lazy={lazy} extra={extra} />
               )}
             </TaskDetail>
           )}
@@ -44,9 +44,9 @@ export function TaskDetail(
   const json = output === undefined ? "{}" : JSON.stringify(output, null, 2);
   return (
     <div class="detail">
-      <Facts facts={factsOf(step)} />
+      <Facts facts={listFacts(step)} />
       {warning && <p class="callout warn">{printable(warning)}</p>}
-      {note && <p class={`callout ${lookOf(step.status).tone}`}>{printable(note)}</p>}
+      {note && <p class={`callout ${statusLook(step.status).tone}`}>{printable(note)}</p>}
       {links.map((url) => (
         <p key={url}>
           <SafeLink url={url} />
@@ -62,7 +62,7 @@ export function TaskDetail(
           <Diff patch={diff} />
         </Part>
       )}
-      {entriesOf(transcript).length > 0 && (
+      {readableEntries(transcript).length > 0 && (
         <Part title="Transcript">
           <Transcript events={transcript} />
         </Part>
@@ -106,25 +106,25 @@ export function Facts({ facts }: { facts: Fact[] }): VNode {
 
 function Summary({ step }: { step: FlowStep | FlowTask }): VNode {
   const output = JSON.stringify(step.output ?? {});
-  const gist = tallyText(partsOf(step)) || step.activity || step.note ||
+  const gist = tallyText(subSteps(step)) || step.activity || step.note ||
     (output === "{}" ? "" : output);
   return (
     <>
-      <Badge look={lookOf(step.status)} />
+      <Badge look={statusLook(step.status)} />
       <span class="fold-name">{printable(step.name)}</span>
       <span class="fold-gist muted">{printable(clip(gist, SUMMARY_LENGTH))}</span>
       <span class="number muted">
-        {[costOf(step), durationOf(step)].filter(Boolean).join(" · ")}
+        {[costText(step), durationText(step)].filter(Boolean).join(" · ")}
       </span>
     </>
   );
 }
 
-function partsOf(step: FlowStep | FlowTask): FlowStep[] {
+function subSteps(step: FlowStep | FlowTask): FlowStep[] {
   return "steps" in step ? step.steps : [];
 }
 
-function factsOf(step: FlowStep & Partial<FlowTask>): Fact[] {
+function listFacts(step: FlowStep & Partial<FlowTask>): Fact[] {
   const { agent, attempts } = step;
   return [
     ["kind", step.kind && step.kind + (step.required ? "" : ", advisory")],

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { formatElapsed } from "../../base/text/format.ts";
 import type { FlowGraph, FlowStep } from "../flow/types.ts";
-import { durationOf, lookOf } from "../flow/wording.ts";
+import { durationText, statusLook } from "../flow/wording.ts";
 import { type Linking, linkTo, Omitted, percent } from "./basics.tsx";
 
 const MAX_ROWS = 100;
@@ -75,12 +75,12 @@ function Spans({ steps, start, span, now, linking }: SpansProps): VNode {
     <svg class="track" width="100%" height={pitch * busyUntil.length}>
       {steps.map((step, at) => {
         const { name, iter, started_at, ended_at = now } = step;
-        const { tone, label } = lookOf(step.status);
+        const { tone, label } = statusLook(step.status);
         return (
           <a key={step.id} tabIndex={-1} {...linkTo(step, linking)}>
             <title>
               {`${iter > 0 ? `iteration ${iter}, ` : ""}${name}: ${label}, ${
-                durationOf(step, now)
+                durationText(step, now)
               }`}
             </title>
             <rect

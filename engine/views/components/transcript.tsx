@@ -10,7 +10,7 @@ const ENTRY_LENGTH = 4000;
 export function Transcript(
   { events, limit = 500 }: { events: AgentEvent[]; limit?: number },
 ): VNode {
-  const entries = entriesOf(events);
+  const entries = readableEntries(events);
   return (
     <>
       <Omitted count={entries.length - limit} what="entries, before these," />
@@ -27,7 +27,9 @@ export function Transcript(
 }
 
 /** The events that a person would read. */
-export function entriesOf(events: AgentEvent[]): { kind: string; who: string; text: string }[] {
+export function readableEntries(
+  events: AgentEvent[],
+): { kind: string; who: string; text: string }[] {
   let said = "";
   return events.flatMap((event) => {
     const [who, text] = describe(event) ?? [];

@@ -3,16 +3,16 @@
 import { clip } from "../../base/text/format.ts";
 import { printable } from "../../base/text/terminal.ts";
 import { mermaidText } from "../plan_mermaid.ts";
-import { edgesOf, isUntaken } from "./edges.ts";
+import { isUntaken, listEdges } from "./edges.ts";
 import { mainGraph } from "./model.ts";
 import type { Flow, FlowResult, FlowTask } from "./types.ts";
 import {
-  costOf,
-  durationOf,
+  costText,
+  durationText,
   foldedKind,
-  lookOf,
   resultText,
   ROLES,
+  statusLook,
   tallyText,
   type Tone,
 } from "./wording.ts";
@@ -34,7 +34,7 @@ interface Diagram {
 }
 
 export function flowDot(flow: Flow): string {
-  const { nodes, edges } = diagramOf(flow);
+  const { nodes, edges } = buildDiagram(flow);
   return [
     "digraph flow {",
     '  node [shape=box, style="rounded,filled", fontname="Helvetica", fontsize=11];',
@@ -53,7 +53,7 @@ export function flowDot(flow: Flow): string {
 }
 
 export function flowMermaid(flow: Flow): string {
-  const { nodes, edges } = diagramOf(flow);
+  const { nodes, edges } = buildDiagram(flow);
   return [
     "flowchart TD",
     ...nodes.map(({ lines, tone }, at) =>
@@ -75,7 +75,7 @@ function dotText(text: string): string {
   return printable(text).replaceAll("&", "&amp;").replace(/["\\]/g, "\\$&");
 }
 
-function diagramOf(flow: Flow): Diagram {
+function buildDiagram(flow: Flow): Diagram {
   return flow.research ? lineage(flow.research.results) : taskDiagram(mainGraph(flow)?.tasks ?? []);
 }
 
@@ -86,11 +86,11 @@ function node(tone: Tone, ...lines: string[]): Diagram["nodes"][number] {
 function taskDiagram(tasks: FlowTask[]): Diagram {
   return {
     nodes: tasks.map((task) => {
-      const { tone, label } = lookOf(task.status);
-      const facts = [label, durationOf(task), costOf(task)].filter(Boolean).join(", ");
+      const { tone, label } = statusLook(task.status);
+      const facts = [label, durationText(task), costText(task)].filter(Boolean).join(", ");
       return node(tone, task.name, foldedKind(task), facts, task.over && tallyText(task.steps));
     }),
-    edges: edgesOf(tasks).map((edge) => ({ ...edge, dashed: isUntaken(edge, tasks) })),
+    edges: listEdges(tasks).map((edge) => ({ ...edge, dashed: isUntaken(edge, tasks) })),
   };
 }
 

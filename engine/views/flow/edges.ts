@@ -1,5 +1,5 @@
 import type { FlowTask } from "./types.ts";
-import { lookOf } from "./wording.ts";
+import { statusLook } from "./wording.ts";
 
 /** Between positions in the list of tasks. A `revise` edge runs back from a reviewer. */
 export interface Edge {
@@ -9,7 +9,7 @@ export interface Edge {
   revise?: true;
 }
 
-export function edgesOf(tasks: FlowTask[]): Edge[] {
+export function listEdges(tasks: FlowTask[]): Edge[] {
   const positions = new Map(tasks.map(({ name }, at) => [name, at]));
   const known = (names: string[]) => names.filter((name) => positions.has(name));
   const end = tasks.findLastIndex(({ stage }) => stage !== "epilogue");
@@ -30,7 +30,7 @@ export function edgesOf(tasks: FlowTask[]): Edge[] {
 
 export function isUntaken({ from, to, revise }: Edge, tasks: FlowTask[]): boolean {
   if (revise) return tasks[from].status !== "pending" && tasks[from].steps.length < 2;
-  return [from, to].some((at) => lookOf(tasks[at].status).tone === "idle");
+  return [from, to].some((at) => statusLook(tasks[at].status).tone === "idle");
 }
 
 /** From the journal's `team in a|b`. */

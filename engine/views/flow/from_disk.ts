@@ -16,7 +16,7 @@ import {
 import { logPath } from "../../journal/paths.ts";
 import { readPatches } from "../../journal/patches.ts";
 import { liveRun } from "../../runtime/run/lock.ts";
-import { type Flow, flowOf, Transcripts } from "./mod.ts";
+import { buildFlow, type Flow, Transcripts } from "./mod.ts";
 
 const LOG_TAIL_BYTES = 16 * 1024;
 const MAX_DIFF_BYTES = 1 << 20;
@@ -38,14 +38,14 @@ export async function readFlow(session: string): Promise<Flow> {
   // The files beside a copied journal may be those of another run.
   const beside = state.start !== undefined && recordedRun(stateDir) === state.start.run_id;
   const diffs = beside && state.start?.lane === "playbook"
-    ? await diffsOf(state, stateDir)
+    ? await readDiffs(state, stateDir)
     : undefined;
   const evidence = (step: StepId) => ({
     transcript: transcripts.of(step),
     log: beside ? logTail(join(stateDir, logPath(step))) : undefined,
     diff: diffs?.get(step.task),
   });
-  return flowOf(state, { live, now: Date.now(), evidence });
+  return buildFlow(state, { live, now: Date.now(), evidence });
 }
 
 function recordedRun(stateDir: string): string | undefined {
@@ -54,7 +54,7 @@ function recordedRun(stateDir: string): string | undefined {
 }
 
 /** By row name. Patches are written when a run ends, and never for a rejected draft. */
-async function diffsOf(state: RunState, stateDir: string): Promise<Map<string, string>> {
+async function readDiffs(state: RunState, stateDir: string): Promise<Map<string, string>> {
   const patches = readPatches(stateDir);
   const diffs = new Map<string, string>();
   for (const [task, bytes] of patches) {

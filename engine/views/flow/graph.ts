@@ -12,7 +12,7 @@ export interface GraphOptions {
   evidence?(step: StepId): StepEvidence;
 }
 
-export function graphOf(plan: PlanState, { live, evidence }: GraphOptions = {}): FlowGraph {
+export function buildGraph(plan: PlanState, { live, evidence }: GraphOptions = {}): FlowGraph {
   const { iter, candidate, tasks } = plan.admitted;
   const steps = [
     ...plan.rows.values().map((row) => ({ ...settled(row), ...evidence?.(row) })),
@@ -27,8 +27,8 @@ export function graphOf(plan: PlanState, { live, evidence }: GraphOptions = {}):
     const order = new Map(plan.rows.get(task.name)?.keys?.map((key, at) => [key, at]));
     parts.sort((a, b) => (order.get(a.key!) ?? 0) - (order.get(b.key!) ?? 0));
     const started_at = parts.reduce(earliest, own.started_at);
-    const instances = instancesOf(task, plan);
-    return { ...own, ...shapeOf(task), started_at, steps: parts, instances };
+    const instances = countInstances(task, plan);
+    return { ...own, ...pickShape(task), started_at, steps: parts, instances };
   });
   return { iter, candidate, tasks: folded };
 }
@@ -36,14 +36,18 @@ export function graphOf(plan: PlanState, { live, evidence }: GraphOptions = {}):
 /** Tasks that have not run, to draw a plan. */
 export function plannedTasks(tasks: TaskShape[]): FlowTask[] {
   const plan = { iter: 0, candidate: 0 };
-  return tasks.map((task) => ({ ...unsettled(plan, task.name, []), ...shapeOf(task), steps: [] }));
+  return tasks.map((task) => ({
+    ...unsettled(plan, task.name, []),
+    ...pickShape(task),
+    steps: [],
+  }));
 }
 
 export function stepId({ iter, candidate }: PlanId, name: string): string {
   return `task-${iter}.${candidate}-${encodeURIComponent(name.toWellFormed())}`;
 }
 
-function shapeOf(task: TaskShape): TaskShape {
+function pickShape(task: TaskShape): TaskShape {
   const { name, depends_on, required, stage, when = "", over = "", revise = [] } = task;
   const kind = task.kind.replace(/^engine_.*/, "engine");
   return { name, kind, depends_on, when, over, revise, required, stage };
@@ -84,7 +88,7 @@ function begun(step: OpenStep, live?: boolean): FlowStep {
     attempts: step.started.attempt,
     cost_usd: step.earlierCost + step.attemptCost,
     started_at: step.startedAt,
-    activity: step.activity && activityOf(step.activity),
+    activity: step.activity && describeActivity(step.activity),
   };
 }
 
@@ -102,14 +106,17 @@ function earliest(time: number | undefined, { started_at }: FlowStep): number | 
   return started_at === undefined ? time : Math.min(time ?? Infinity, started_at);
 }
 
-function instancesOf({ name, over, depends_on }: TaskShape, plan: PlanState): number | undefined {
+function countInstances(
+  { name, over, depends_on }: TaskShape,
+  plan: PlanState,
+): number | undefined {
   const source = over && depends_on.find((task) => over.startsWith(`${task}.`));
   const items = plan.rows.get(name)?.keys ??
     (source && fieldOf(plan.rows.get(source)?.output, over.slice(source.length + 1)));
   return Array.isArray(items) ? items.length : undefined;
 }
 
-function activityOf(event: AgentEvent): string | undefined {
+function describeActivity(event: AgentEvent): string | undefined {
   if (event.kind === "tool") return `${event.name} ${event.summary}`;
   if (event.kind === "thinking") return "thinking";
   if (event.kind === "retry" || event.kind === "error") return event.message;

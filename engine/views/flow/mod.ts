@@ -1,6 +1,6 @@
 // The flow model. Pure, and runs in a browser too; the writers beside it are imported by file.
 
-export { graphOf, plannedTasks } from "./graph.ts";
-export { flowOf } from "./model.ts";
+export { buildGraph, plannedTasks } from "./graph.ts";
+export { buildFlow } from "./model.ts";
 export { Transcripts } from "./transcripts.ts";
 export type * from "./types.ts";

@@ -1,8 +1,8 @@
 import { EPILOGUE_CANDIDATE } from "../../journal/loop_events.ts";
 import { elapsedSecs } from "../../journal/clock.ts";
 import type { RunState } from "../../journal/state.ts";
-import { graphOf, type GraphOptions } from "./graph.ts";
-import { researchOf } from "./research.ts";
+import { buildGraph, type GraphOptions } from "./graph.ts";
+import { buildResearch } from "./research.ts";
 import type { Flow, FlowGraph } from "./types.ts";
 import { summarize } from "../../journal/summary.ts";
 
@@ -11,12 +11,12 @@ export interface FlowOptions extends GraphOptions {
   now?: number;
 }
 
-export function flowOf(state: RunState, options: FlowOptions = {}): Flow {
+export function buildFlow(state: RunState, options: FlowOptions = {}): Flow {
   const { start, loop } = state;
   const summary = summarize(state);
   const live = options.live && !summary.ended;
   const now = live ? Math.max(options.now ?? 0, state.updatedAt) : state.updatedAt;
-  const graphs = [...state.plans.values()].map((plan) => graphOf(plan, { ...options, live }));
+  const graphs = [...state.plans.values()].map((plan) => buildGraph(plan, { ...options, live }));
   const isLoop = Boolean(loop.settings) || loop.rows.length > 0;
   return {
     version: 1,
@@ -38,7 +38,7 @@ export function flowOf(state: RunState, options: FlowOptions = {}): Flow {
     workspace: summary.workspace,
     commit: summary.commit,
     graphs,
-    research: isLoop ? researchOf(loop, graphs) : undefined,
+    research: isLoop ? buildResearch(loop, graphs) : undefined,
   };
 }
 

@@ -11,11 +11,11 @@ import {
 import { standingOf } from "../../journal/standing.ts";
 import type { FlowGraph, FlowResearch, FlowResult } from "./types.ts";
 
-export function researchOf(loop: LoopState, graphs: FlowGraph[]): FlowResearch {
+export function buildResearch(loop: LoopState, graphs: FlowGraph[]): FlowResearch {
   const { settings, start, rows } = loop;
   const unclaimed = new Map(graphs.map(({ iter, candidate }, at) => [`${iter}/${candidate}`, at]));
   // A candidate whose turn died has several rows. Its graph belongs to the last.
-  const results = rows.map((row, index) => resultOf(row, index, settings?.parallel ?? 1));
+  const results = rows.map((row, index) => buildResult(row, index, settings?.parallel ?? 1));
   for (const result of results.toReversed()) {
     const candidate = result.role === "epilogue" ? EPILOGUE_CANDIDATE : result.candidate;
     const key = `${result.iter}/${candidate}`;
@@ -34,20 +34,20 @@ export function researchOf(loop: LoopState, graphs: FlowGraph[]): FlowResearch {
   };
 }
 
-export function roleOf(row: ResultRow): FlowResult["role"] {
+export function resultRole(row: ResultRow): FlowResult["role"] {
   if (isBaseline(row)) return "baseline";
   if (row.phase === "epilogue") return "epilogue";
   if (isStillKept(row)) return "kept";
   return row.score === null ? "failed" : "discarded";
 }
 
-function resultOf(row: ResultRow, index: number, parallel: number): FlowResult {
+function buildResult(row: ResultRow, index: number, parallel: number): FlowResult {
   const { iter, candidate, decision, score, effect, interval, segment, commit } = row;
   const { cost_usd, secs, diff, diffstat, candidate_md, metrics, output } = row;
   return {
     id: `result-${index}`,
-    label: labelOf(row, parallel),
-    role: roleOf(row),
+    label: resultLabel(row, parallel),
+    role: resultRole(row),
     note: explain(row) + (row.lost ? "; its commit was lost in a power failure" : ""),
     iter,
     candidate,
@@ -67,7 +67,7 @@ function resultOf(row: ResultRow, index: number, parallel: number): FlowResult {
   };
 }
 
-function labelOf(row: ResultRow, parallel: number): string {
+function resultLabel(row: ResultRow, parallel: number): string {
   const { iter, candidate, phase } = row;
   if (phase === "wide") return `wide ${candidate}`;
   if (phase === "epilogue") return row.task ?? "epilogue";

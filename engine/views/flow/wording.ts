@@ -35,13 +35,13 @@ export const ROLES: Record<FlowResult["role"], Look> = {
 };
 
 /** A later version's journal may hold statuses that this one does not know. */
-export function lookOf(status: StepStatus): Look {
+export function statusLook(status: StepStatus): Look {
   return Object.hasOwn(STATUSES, status)
     ? STATUSES[status]
     : { ...STATUSES.pending, label: status };
 }
 
-export function verdictOf({ outcome, valid, research }: Flow): Look {
+export function verdictLook({ outcome, valid, research }: Flow): Look {
   if (outcome === "running") return STATUSES.running;
   if (valid) return { ...STATUSES.pass, label: "valid" };
   if (outcome === "budget") return { ...STATUSES.blocked, label: "reached a ceiling" };
@@ -52,7 +52,7 @@ export function verdictOf({ outcome, valid, research }: Flow): Look {
 }
 
 /** Empty for a step that never ran. One still open is timed up to `now`. */
-export function durationOf({ started_at, ended_at }: FlowStep, now?: number): string {
+export function durationText({ started_at, ended_at }: FlowStep, now?: number): string {
   const end = ended_at ?? now;
   if (started_at === undefined || end === undefined) return "";
   const ms = Math.max(0, end - started_at);
@@ -60,7 +60,7 @@ export function durationOf({ started_at, ended_at }: FlowStep, now?: number): st
 }
 
 /** Empty for a step that was free. */
-export function costOf(
+export function costText(
   { cost_usd, cost_unknown }: { cost_usd?: number; cost_unknown?: true },
 ): string {
   return cost_usd || cost_unknown ? dollars(cost_usd ?? 0, cost_unknown) : "";
@@ -72,16 +72,16 @@ export function foldedKind({ kind, over, steps, instances }: FlowTask): string {
   return steps.length > 1 ? `${kind}, ${plural(steps.length, "round")}` : kind;
 }
 
-export function tallyOf(steps: FlowStep[]): { look: Look; count: number }[] {
+export function countByStatus(steps: FlowStep[]): { look: Look; count: number }[] {
   const order = Object.values(STATUSES);
   return [...Map.groupBy(steps, ({ status }) => status)]
-    .map(([status, { length }]) => ({ look: lookOf(status), count: length }))
+    .map(([status, { length }]) => ({ look: statusLook(status), count: length }))
     .sort((a, b) => order.indexOf(a.look) - order.indexOf(b.look));
 }
 
 /** `10 passed, 2 failed`. */
 export function tallyText(steps: FlowStep[]): string {
-  return tallyOf(steps).map(({ look, count }) => `${count} ${look.label}`).join(", ");
+  return countByStatus(steps).map(({ look, count }) => `${count} ${look.label}`).join(", ");
 }
 
 /** With its thousands marked, for pages. */

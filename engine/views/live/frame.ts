@@ -3,8 +3,8 @@
 import type { PlanState } from "../../journal/plan_state.ts";
 import { planOf, type RunState } from "../../journal/state.ts";
 import { plural } from "../../base/text/format.ts";
-import { type FlowStep, type FlowTask, graphOf } from "../flow/mod.ts";
-import { costOf, durationOf, lookOf, tallyText } from "../flow/wording.ts";
+import { buildGraph, type FlowStep, type FlowTask } from "../flow/mod.ts";
+import { costText, durationText, statusLook, tallyText } from "../flow/wording.ts";
 import { ceilingsLine, trendLine } from "./gauges.ts";
 import { cell, type Line, renderLine } from "./line.ts";
 
@@ -25,12 +25,12 @@ export interface FrameOptions {
 type Step = FlowStep & Partial<FlowTask>;
 
 /** At most `rows` lines of at most `columns` columns. */
-export function frameOf(state: RunState, options: FrameOptions): string[] {
+export function drawFrame(state: RunState, options: FrameOptions): string[] {
   const { columns, rows, now, colour } = options;
   const plans = currentPlans(state);
   const trend = trendLine(state.loop, columns);
   const gauges = [...trend ? [trend] : [], ceilingsLine(state, now, columns)];
-  const graphs = plans.map((plan) => graphOf(plan, { live: true }));
+  const graphs = plans.map((plan) => buildGraph(plan, { live: true }));
   const steps = graphs.flatMap(({ tasks, candidate, iter }): Step[] => {
     const prefix = graphs.length > 1 ? `#${iter > 0 ? candidate + 1 : candidate} ` : "";
     return tasks.flatMap((task) => [task, ...task.steps.filter(isOpen)])
@@ -83,13 +83,13 @@ function stepLines(steps: Step[], room: number, { now }: FrameOptions): Line[] {
   const longest = Math.max(NAME_COLUMNS.min, ...shown.map(({ name }) => name.length));
   const width = Math.min(NAME_COLUMNS.max, longest);
   const lines = shown.map((step): Line => {
-    const { mark, tone } = lookOf(step.status);
-    const cost = costOf(step);
+    const { mark, tone } = statusLook(step.status);
+    const cost = costText(step);
     return [
       [`  ${mark} `, tone],
       isOpen(step) || step.started_at ? cell(step.name, width) : [cell(step.name, width), "idle"],
-      [` ${durationOf(step, now).padStart(6)}  ${cost && `${cost}  `}`, "plain"],
-      isOpen(step) ? detailOf(step) : [detailOf(step), "plain"],
+      [` ${durationText(step, now).padStart(6)}  ${cost && `${cost}  `}`, "plain"],
+      isOpen(step) ? stepDetail(step) : [stepDetail(step), "plain"],
     ];
   });
   const hidden = steps.length - shown.length;
@@ -100,7 +100,7 @@ function stepLines(steps: Step[], room: number, { now }: FrameOptions): Line[] {
 function mostTelling(steps: Step[], count: number): Step[] {
   const open = steps.findIndex(isOpen);
   const focus = open >= 0 ? open : steps.findLastIndex(({ status }) => status !== "pending");
-  const rank = (step: Step) => isOpen(step) ? 0 : lookOf(step.status).tone === "bad" ? 1 : 2;
+  const rank = (step: Step) => isOpen(step) ? 0 : statusLook(step.status).tone === "bad" ? 1 : 2;
   return steps.map((step, at) => ({
     step,
     at,
@@ -110,11 +110,11 @@ function mostTelling(steps: Step[], count: number): Step[] {
     .sort((a, b) => a.at - b.at).map(({ step }) => step);
 }
 
-function detailOf({ status, note, activity, steps = [], instances, over }: Step): string {
+function stepDetail({ status, note, activity, steps = [], instances, over }: Step): string {
   if (over && steps.length > 0) return `${tallyText(steps)} of ${instances ?? steps.length}`;
   if (status === "running") return steps.length > 0 ? `round ${steps.length}` : activity ?? "";
   if (status === "pending" || status === "pass") return "";
-  return [lookOf(status).label, note].filter(Boolean).join(": ");
+  return [statusLook(status).label, note].filter(Boolean).join(": ");
 }
 
 function isOpen({ status }: FlowStep): boolean {

@@ -5,9 +5,9 @@ import type { LoopState } from "../../journal/loop_state.ts";
 import type { RunState } from "../../journal/state.ts";
 import { standingOf } from "../../journal/standing.ts";
 import { dollars, figure, formatElapsed } from "../../base/text/format.ts";
-import { scaleOf } from "../components/scale.ts";
+import { fitScale } from "../components/scale.ts";
 import { elapsedSecs } from "../../journal/clock.ts";
-import { roleOf } from "../flow/research.ts";
+import { resultRole } from "../flow/research.ts";
 import { ROLES } from "../flow/wording.ts";
 import type { Line, Span } from "./line.ts";
 
@@ -40,10 +40,10 @@ export function trendLine(loop: LoopState, columns: number): Line | undefined {
   const room = Math.max(8, Math.min(48, columns - label.length - scores.length - kept.length));
   const rows = loop.rows.slice(-room)
     .filter(({ segment, phase }) => segment === loop.segments.length - 1 && phase !== "epilogue");
-  const scale = scaleOf(rows.flatMap(({ score }) => score ?? []));
+  const scale = fitScale(rows.flatMap(({ score }) => score ?? []));
   const trend = rows.map((row): Span => [
     row.score === null ? "×" : LEVELS[Math.round(scale.share(row.score) * (LEVELS.length - 1))],
-    ROLES[roleOf(row)].tone,
+    ROLES[resultRole(row)].tone,
   ]);
   return [[label, "plain"], [scores, "strong"], kept, ...trend];
 }

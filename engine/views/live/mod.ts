@@ -2,9 +2,9 @@
 
 import type { JournalEvent } from "../../journal/events.ts";
 import { emptyState, type RunState } from "../../journal/state.ts";
-import { roleOf } from "../flow/research.ts";
+import { resultRole } from "../flow/research.ts";
 import { ROLES } from "../flow/wording.ts";
-import { frameOf } from "./frame.ts";
+import { drawFrame } from "./frame.ts";
 import { paint, wrapped } from "./line.ts";
 
 const REFRESH_MS = 100;
@@ -59,7 +59,7 @@ export class LiveView implements Disposable {
     const { columns } = this.#terminal.size();
     if (kind !== "row") return wrapped(line, columns, 2);
     const text = wrapped(line, columns, columns >= 2 * NOTE_COLUMN ? NOTE_COLUMN : 2);
-    const { tone } = ROLES[roleOf(this.#state.loop.rows.at(-1)!)];
+    const { tone } = ROLES[resultRole(this.#state.loop.rows.at(-1)!)];
     if (!this.#terminal.colour || tone === "live") return text;
     return paint(text, tone === "good" ? tone : "plain");
   }
@@ -72,7 +72,7 @@ export class LiveView implements Disposable {
 
   #draw(stopping?: boolean): void {
     const { columns, rows } = this.#terminal.size();
-    const lines = frameOf(this.#state, {
+    const lines = drawFrame(this.#state, {
       columns: columns - 1,
       rows: Math.max(0, Math.min(rows - 2, Math.max(MIN_ROWS, rows >> 1))),
       now: Date.now(),

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { settingsOf } from "../../../controller/pipeline/settings.ts";
+import { pipelineSettings } from "../../../controller/pipeline/settings.ts";
 
 function read(settings, targets = ["local"]) {
   const named = Object.entries({ AUTORESEARCH: "true", ...settings });
   const env = Object.fromEntries(named.map(([name, value]) => [`CONTROLLER_${name}`, value]));
-  return settingsOf({ config: { env }, executors: targets.map((target) => ({ target })) });
+  return pipelineSettings({ config: { env }, executors: targets.map((target) => ({ target })) });
 }
 
 Deno.test("a wrong setting of the pipeline is named, with what is wrong", () => {

@@ -3,13 +3,13 @@ import { h } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { fold } from "../../../engine/journal/mod.ts";
 import { Diff, Graph, ScoreChart } from "../../../engine/views/components/mod.ts";
-import { scaleOf } from "../../../engine/views/components/scale.ts";
+import { fitScale } from "../../../engine/views/components/scale.ts";
 import { flowDot, flowMermaid } from "../../../engine/views/flow/diagram.ts";
 import { flowHtml } from "../../../engine/views/flow/html.tsx";
-import { flowOf, Transcripts } from "../../../engine/views/flow/mod.ts";
+import { buildFlow, Transcripts } from "../../../engine/views/flow/mod.ts";
 import { fanOutJournal, HOSTILE, journal, loopJournal } from "../../support/journals.ts";
 
-const flowFrom = ({ events }, options) => flowOf(fold(events), options);
+const flowFrom = ({ events }, options) => buildFlow(fold(events), options);
 const count = (text, pattern) => text.match(pattern)?.length ?? 0;
 
 Deno.test("a fan-out is one task that holds its instances", () => {
@@ -41,7 +41,7 @@ Deno.test("a journal cut at any event, from either end, is drawn in every format
   for (const { events } of [fanOutJournal(2), loopJournal(2)]) {
     for (let cut = 0; cut <= events.length; cut++) {
       for (const part of [events.slice(0, cut), events.slice(cut)]) {
-        const flow = flowOf(fold(part));
+        const flow = buildFlow(fold(part));
         const all = flowHtml(flow) + flowDot(flow) + flowMermaid(flow);
         assert.doesNotMatch(all, /NaN|undefined|Infinity/, `cut at ${cut}`);
       }
@@ -103,7 +103,7 @@ Deno.test("the chart marks keeps, discards and missing scores, and puts the bett
 
 Deno.test("an axis holds any finite scores", () => {
   for (const values of [[0], [5, 5], [-3, 7], [1e-9, 1e9], [1, 1 + 2e-16], [-1.7e308, 1.7e308]]) {
-    const { share, ticks } = scaleOf(values);
+    const { share, ticks } = fitScale(values);
     for (const value of [...values, ...ticks]) {
       assert.ok(share(value) >= 0 && share(value) <= 1, `${values}`);
     }

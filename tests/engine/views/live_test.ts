@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import stringWidth from "string-width";
 import { fold } from "../../../engine/journal/mod.ts";
 import { inlineImage } from "../../../engine/views/image/inline.ts";
-import { frameOf } from "../../../engine/views/live/frame.ts";
+import { drawFrame } from "../../../engine/views/live/frame.ts";
 import { fanOutJournal, HOSTILE, journal, loopJournal } from "../../support/journals.ts";
 
 function frame(events, options) {
   const state = fold(events);
-  return frameOf(state, {
+  return drawFrame(state, {
     columns: 79,
     rows: 12,
     now: state.updatedAt + 3000,

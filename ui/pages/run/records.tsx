@@ -7,7 +7,7 @@ import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, TextBlock } from "../../../engine/views/components/basics.tsx";
 import { CostBreakdown } from "../../../engine/views/components/cost.tsx";
 import { Timeline } from "../../../engine/views/components/timeline.tsx";
-import { lookOf, scoreText } from "../../../engine/views/flow/wording.ts";
+import { scoreText, statusLook } from "../../../engine/views/flow/wording.ts";
 import {
   apiUrl,
   type Column,
@@ -26,7 +26,7 @@ import type { RunView } from "./view.ts";
 
 const SUMMARY_COLUMNS: Column<RunDetail["tasks"][number]>[] = [
   { title: "Task", class: "strong", cell: ({ task }) => printable(task) },
-  { title: "Status", cell: ({ status }) => <Badge look={lookOf(status)} /> },
+  { title: "Status", cell: ({ status }) => <Badge look={statusLook(status)} /> },
   { title: "Note", class: "grow muted", cell: ({ note }) => printable(note) },
   { title: "Cost", class: "number", cell: (it) => dollars(it.cost_usd, it.cost_unknown) },
   { title: "Time", class: "number", cell: ({ secs }) => formatElapsed(secs) },

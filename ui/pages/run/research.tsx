@@ -8,7 +8,7 @@ import { Badge } from "../../../engine/views/components/basics.tsx";
 import { HoldoutCallout, ResultDetail } from "../../../engine/views/components/results.tsx";
 import { ScoreChart } from "../../../engine/views/components/score_chart.tsx";
 import type { FlowResearch, FlowResult } from "../../../engine/views/flow/types.ts";
-import { type Look, lookOf, ROLES, scoreText } from "../../../engine/views/flow/wording.ts";
+import { type Look, ROLES, scoreText, statusLook } from "../../../engine/views/flow/wording.ts";
 import { Empty, path, Prose, Section, Tabs, useQuery, withQuery } from "../../kit/mod.ts";
 import { Picker } from "../../parts/picker.tsx";
 import { type Candidate, candidateName, candidatesOf } from "./candidates.ts";
@@ -109,7 +109,7 @@ function Detail({ candidate, live }: CandidateProps): VNode {
 }
 
 function lookOfCandidate({ result }: Candidate, live: boolean): Look {
-  return result ? ROLES[result.role] : lookOf(live ? "running" : "interrupted");
+  return result ? ROLES[result.role] : statusLook(live ? "running" : "interrupted");
 }
 
 function labelOf({ result, graph }: Candidate): string {

@@ -6,7 +6,7 @@ import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, SafeLink } from "../../../engine/views/components/basics.tsx";
 import { RunStats } from "../../../engine/views/components/run_stats.tsx";
 import { elapsedSecs } from "../../../engine/journal/clock.ts";
-import { flowOf } from "../../../engine/views/flow/model.ts";
+import { buildFlow } from "../../../engine/views/flow/model.ts";
 import {
   Empty,
   Facts,
@@ -51,7 +51,7 @@ export function RunPage({ id }: Params): VNode {
   const feed = useFeed(id.split(":").at(-1)!);
   const { run, state, refusal } = feed;
   const flow = useMemo(
-    () => flowOf(state, { live: !run?.ended_at, now: Date.now() }),
+    () => buildFlow(state, { live: !run?.ended_at, now: Date.now() }),
     [feed.version.value],
   );
   const mayLaunch = useMay("playbook", run?.playbook ?? null)("launch");

@@ -6,9 +6,9 @@ import type { Json } from "../../../dsl/json.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, SafeLink, TextBlock } from "../../../engine/views/components/basics.tsx";
 import { Diff } from "../../../engine/views/components/diff.tsx";
-import { entriesOf, Transcript } from "../../../engine/views/components/transcript.tsx";
+import { readableEntries, Transcript } from "../../../engine/views/components/transcript.tsx";
 import type { FlowStep, FlowTask } from "../../../engine/views/flow/types.ts";
-import { durationOf, lookOf, tallyText } from "../../../engine/views/flow/wording.ts";
+import { durationText, statusLook, tallyText } from "../../../engine/views/flow/wording.ts";
 import type { Query } from "../../kit/location.ts";
 import { Empty, Facts, Loaded, Tabs, useData, useQuery } from "../../kit/mod.ts";
 import { Files } from "../../parts/files.tsx";
@@ -36,7 +36,7 @@ export function StepPanel({ run, feed, mayLaunch, step, pin }: StepProps): VNode
     version: `${status} ${run.ended_at}`,
   });
   const events = feed.transcripts.of({ ...step, task: name }) ?? [];
-  const spoke = entriesOf(events).length > 0;
+  const spoke = readableEntries(events).length > 0;
   const live = status === "running" || status === "retrying";
   const hasOwnLog = !step.steps?.length;
   const { tab = usualTab(step, spoke) } = useQuery();
@@ -58,13 +58,13 @@ export function StepPanel({ run, feed, mayLaunch, step, pin }: StepProps): VNode
     <section class="stack step" aria-label="Task">
       <header class="buttons">
         <h2>{printable(name)}</h2>
-        <Badge look={lookOf(status)} />
+        <Badge look={statusLook(status)} />
         <span class="spread" />
         {mayLaunch && <Rerun run={run} from={step.node} />}
       </header>
       <StepFacts step={step} />
       {warning && <p class="callout warn">{printable(warning)}</p>}
-      {note && <p class={`callout ${lookOf(status).tone}`}>{printable(note)}</p>}
+      {note && <p class={`callout ${statusLook(status).tone}`}>{printable(note)}</p>}
       {links.map((url) => (
         <p key={url}>
           <SafeLink url={url} />
@@ -107,7 +107,7 @@ function StepFacts({ step }: Pick<StepProps, "step">): VNode {
     <Facts
       of={{
         kind: kind && kind + (step.required ? "" : ", advisory"),
-        took: durationOf(step),
+        took: durationText(step),
         cost: dollars(step.cost_usd, step.cost_unknown),
         attempts: attempts > 1 && steps.length === 0 && attempts,
         [step.over ? "instances" : "rounds"]: tallyText(steps),

@@ -5,7 +5,12 @@ import { planOf } from "../../../engine/journal/state.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import { Graph } from "../../../engine/views/components/graph.tsx";
 import type { FlowGraph, FlowStep, FlowTask } from "../../../engine/views/flow/types.ts";
-import { costOf, durationOf, lookOf, tallyText } from "../../../engine/views/flow/wording.ts";
+import {
+  costText,
+  durationText,
+  statusLook,
+  tallyText,
+} from "../../../engine/views/flow/wording.ts";
 import { here, Section, useQuery } from "../../kit/mod.ts";
 import { type Choice, Picker } from "../../parts/picker.tsx";
 import { planName } from "./candidates.ts";
@@ -46,7 +51,7 @@ export function Tasks({ graph, ...view }: RunView & { graph: FlowGraph }): VNode
 
 /** What to show until someone chooses: what is happening, what went wrong, or else `usual`. */
 function mostTelling(tasks: FlowTask[], usual?: string): FlowStep | undefined {
-  const hasFailed = ({ status }: FlowStep) => lookOf(status).tone === "bad";
+  const hasFailed = ({ status }: FlowStep) => statusLook(status).tone === "bad";
   const failed = tasks.find((task) => task.required && hasFailed(task));
   return tasks.flatMap((task): FlowStep[] => task.steps.length > 0 ? task.steps : [task])
     .find(({ status }) => status === "running" || status === "retrying") ??
@@ -56,10 +61,10 @@ function mostTelling(tasks: FlowTask[], usual?: string): FlowStep | undefined {
 }
 
 function StepLine({ step }: { step: FlowStep | FlowTask }): VNode {
-  const { tone, mark, label } = lookOf(step.status);
+  const { tone, mark, label } = statusLook(step.status);
   const parts = "steps" in step ? step.steps : [];
   const name = step.name === step.node ? step.name : step.name.slice(step.node.length + 1, -1);
-  const figures = step.reused_from ? ["reused"] : [costOf(step), durationOf(step)];
+  const figures = step.reused_from ? ["reused"] : [costText(step), durationText(step)];
   return (
     <>
       <span class={`mark toned ${tone}`} role="img" aria-label={label}>{mark}</span>

@@ -1,7 +1,7 @@
 // What the caller may do, so that a client offers nothing that would be refused.
 
 import * as z from "zod";
-import { ACTIONS, partsOf, type ResourceType, VERBS } from "../../../base/actions.ts";
+import { ACTIONS, type ResourceType, splitAction, VERBS } from "../../../base/actions.ts";
 import type { Principal, Resource } from "../../../base/auth_types.ts";
 import type { Context } from "../../../base/context.ts";
 import { invalid } from "../../../base/errors.ts";
@@ -31,9 +31,9 @@ export const getPermissions = operation({
     const resource = id === undefined ? { type } : await readable(context, type, id);
     const verbs: string[] = [];
     if (!resource) return { verbs };
-    for (const action of ACTIONS.filter((action) => partsOf(action).type === type)) {
+    for (const action of ACTIONS.filter((action) => splitAction(action).type === type)) {
       const { allowed } = await access.decide(caller, action, resource);
-      if (allowed) verbs.push(partsOf(action).verb);
+      if (allowed) verbs.push(splitAction(action).verb);
     }
     return { verbs };
   },

@@ -11,8 +11,8 @@ import { sql } from "../../../base/store/sql.ts";
 import { findIssue, type IssueRow, move, UNRANKED } from "../../../pipeline/issues.ts";
 import { checkRun } from "../../../pipeline/launch.ts";
 import { dropTurn, NOT_PARKED, park, unparked } from "../../../pipeline/parking.ts";
-import { scopeOf } from "../../../pipeline/scopes.ts";
-import { settingsOf } from "../../../pipeline/settings.ts";
+import { findScope } from "../../../pipeline/scopes.ts";
+import { pipelineSettings } from "../../../pipeline/settings.ts";
 import { type Issue, ISSUE_STATUSES, type IssueStatus } from "../../../pipeline/types.ts";
 import { byKey, issueLine, issueResource, runLimits, shown } from "./support.ts";
 
@@ -115,7 +115,7 @@ export const actions = [
     input: byKey,
     async handler(context, { key }) {
       const { access, caller } = context;
-      if (!settingsOf(context).executors.scope) {
+      if (!pipelineSettings(context).executors.scope) {
         throw new ApiError(409, "CONTROLLER_SCOPE_EXECUTOR is disabled");
       }
       const { allowed } = await access.decide(caller, "platform:update", { type: "platform" });
@@ -145,7 +145,7 @@ export const actions = [
       requireStatus(issue, "redispatch", ["done", "pr-open"]);
       // What the approver chose holds until someone chooses otherwise.
       const request = { ...issue.request, ...limits };
-      await checkRun(context, issue, (await scopeOf(db, issue))!.pack_digest, request);
+      await checkRun(context, issue, (await findScope(db, issue))!.pack_digest, request);
       const asked = { requested: "run", requested_by: actor, request } as const;
       const fields = { ...NOT_PARKED, ...asked, status: "running" } as const;
       return shown(await move(context, issue, fields, { actor, note }));

@@ -14,7 +14,7 @@ import { packArchive } from "../../../catalog/packs/store.ts";
 import { all, joined, sql } from "../../../base/store/sql.ts";
 import { findIssue } from "../../../pipeline/issues.ts";
 import { checkRun, runSettings } from "../../../pipeline/launch.ts";
-import { approve, PENDING, SCOPE_COLUMNS, scopeOf } from "../../../pipeline/scopes.ts";
+import { approve, findScope, PENDING, SCOPE_COLUMNS } from "../../../pipeline/scopes.ts";
 import type { Approval, ApprovalDetail } from "../../../pipeline/types.ts";
 import { byKey, issueLine, issueResource, runLimits, shown } from "./support.ts";
 
@@ -133,7 +133,7 @@ export const approvals = [
     async handler(context, { key, pack_digest: digest, ...request }) {
       const { db } = context;
       const issue = await findIssue(db, key);
-      const scope = await scopeOf(db, issue);
+      const scope = await findScope(db, issue);
       if (!scope) {
         throw new ApiError(409, `the issue is ${issue.status}, and has no pack to approve`);
       }

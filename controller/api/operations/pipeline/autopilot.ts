@@ -8,7 +8,7 @@ import { isTodayPartlyUnknown, spendingToday } from "../../../runs/ledger.ts";
 import { changingState } from "../../../runs/store.ts";
 import { assignments, sql } from "../../../base/store/sql.ts";
 import { autopilotToday } from "../../../pipeline/autopilot.ts";
-import { settingsOf } from "../../../pipeline/settings.ts";
+import { pipelineSettings } from "../../../pipeline/settings.ts";
 import { type Autopilot, ISSUE_STATUSES, type PipelineStatus } from "../../../pipeline/types.ts";
 import { dollars } from "../../../../engine/base/text/format.ts";
 
@@ -17,7 +17,7 @@ type Standing = Autopilot & { cost_unknown: boolean };
 async function readAutopilot(controller: Controller): Promise<Standing> {
   const { live_turns: _live, approved_usd: _usd, ...standing } = await autopilotToday(controller);
   const { booked_usd, live_usd } = await spendingToday(controller.db);
-  const settings = settingsOf(controller);
+  const settings = pipelineSettings(controller);
   return {
     ...standing,
     spent_today_usd: addUsd(booked_usd, live_usd),
@@ -51,7 +51,10 @@ export const pipelineStatus = operation({
     );
     const count = (status: string) => counts.find((row) => row.status === status)?.count ?? 0;
     const issues = Object.fromEntries(ISSUE_STATUSES.map((status) => [status, count(status)]));
-    return { enabled: settingsOf(context).enabled, issues: issues as PipelineStatus["issues"] };
+    return {
+      enabled: pipelineSettings(context).enabled,
+      issues: issues as PipelineStatus["issues"],
+    };
   },
 });
 

@@ -8,7 +8,7 @@ import { RUN_COLUMNS } from "../../../runs/store.ts";
 import { newId } from "../../../base/store/ids.ts";
 import { all, sql } from "../../../base/store/sql.ts";
 import { addIssue, findIssue, ISSUE_COLUMNS, textHash } from "../../../pipeline/issues.ts";
-import { scopeOf } from "../../../pipeline/scopes.ts";
+import { findScope } from "../../../pipeline/scopes.ts";
 import { TURN_COLUMNS } from "../../../pipeline/turns/store.ts";
 import {
   type Issue,
@@ -37,7 +37,7 @@ async function readIssueDetail({ db, access, caller }: Context, key: string): Pr
   return {
     ...shown(issue),
     body: issue.body,
-    scope: await scopeOf(db, issue) ?? null,
+    scope: await findScope(db, issue) ?? null,
     history: await db.rows(sql`select * from events where key = ${key} ${newest}`),
     turns: await db.rows(sql`select ${TURN_COLUMNS} from turns where issue = ${key} ${newest}`),
     runs: await db.rows(sql`select ${RUN_COLUMNS} from runs where ${runs} ${newest}`),

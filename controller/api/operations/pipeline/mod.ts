@@ -1,6 +1,6 @@
 import { ApiError } from "../../../base/errors.ts";
 import type { Operation } from "../operation.ts";
-import { settingsOf } from "../../../pipeline/settings.ts";
+import { pipelineSettings } from "../../../pipeline/settings.ts";
 import { actions } from "./actions.ts";
 import { approvals } from "./approvals.ts";
 import { autopilot, pipelineStatus } from "./autopilot.ts";
@@ -23,7 +23,7 @@ function whileEnabled<Entry extends Operation>(entry: Entry): Entry {
   return {
     ...entry,
     resource(context: Context, input: Record<string, unknown>) {
-      if (!settingsOf(context).enabled) throw new ApiError(404, OFF);
+      if (!pipelineSettings(context).enabled) throw new ApiError(404, OFF);
       return entry.resource(context, input);
     },
   };

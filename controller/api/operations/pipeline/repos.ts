@@ -10,7 +10,7 @@ import { assignments, raw, sql, values } from "../../../base/store/sql.ts";
 import { POLL_TOPIC } from "../../../pipeline/chores.ts";
 import { move, readIssues } from "../../../pipeline/issues.ts";
 import { MAX_FAILURES, unparked } from "../../../pipeline/parking.ts";
-import { settingsOf } from "../../../pipeline/settings.ts";
+import { pipelineSettings } from "../../../pipeline/settings.ts";
 import type { Repo } from "../../../pipeline/types.ts";
 import { chooseOwner, ownerInput, repoInput } from "./support.ts";
 
@@ -151,7 +151,7 @@ export const repos = [
     action: "repo:delete",
     resource,
     async handler(context, { id }) {
-      if (settingsOf(context).watchedRepos.includes(id)) {
+      if (pipelineSettings(context).watchedRepos.includes(id)) {
         throw new ApiError(
           409,
           `${id} is in CONTROLLER_WATCHED_REPOS; remove it there, or pause it`,

@@ -16,7 +16,7 @@ import {
   turnReport,
 } from "../../../pipeline/turns/protocol.ts";
 import { TURN_ROW_COLUMNS, type TurnRow } from "../../../pipeline/turns/store.ts";
-import { assignmentOf } from "../../../pipeline/turns/supplies.ts";
+import { prepareAssignment } from "../../../pipeline/turns/supplies.ts";
 
 const input = z.object({ id: z.string(), claim: z.string().min(16).max(200) });
 const fromTurn = {
@@ -51,7 +51,7 @@ export const turnWork = [
     async handler(context, input) {
       const turn = await updateTurn(context, input);
       if (turn.cancelled_at) throw new ApiError(409, "the turn has been cancelled");
-      return await assignmentOf(context, turn);
+      return await prepareAssignment(context, turn);
     },
   }),
   operation({

@@ -3,7 +3,7 @@
 
 import { join } from "node:path";
 import { GIT_ENV, requireSuccess } from "../../../base/git.ts";
-import { captureBlocking } from "../../../base/process/blocking.ts";
+import { captureBlocking } from "../../../base/process/processes.ts";
 import { remove, temporaryDir } from "../files.ts";
 import type { ObjectStore } from "./objects.ts";
 

@@ -7,7 +7,7 @@ import type { Repository } from "../git/repository.ts";
 import { SpareHistory } from "../git/spare.ts";
 import { Checkout } from "../tree/checkout.ts";
 import { FrozenFiles } from "../tree/frozen.ts";
-import { preparationsOf } from "../tree/prepare.ts";
+import { listPreparations } from "../tree/prepare.ts";
 import type { TreeParts } from "../tree/task_tree.ts";
 import type { Component, WorkspaceOptions } from "../types.ts";
 import { GitWorkspace } from "../workspace.ts";
@@ -48,7 +48,7 @@ export async function assemble(
     head: record.start,
     branch: record.branch,
     components: listComponents(manifest),
-    pool: { dir: join(stateDir, "plan-iso"), preparations: preparationsOf(manifest), processes },
+    pool: { dir: join(stateDir, "plan-iso"), preparations: listPreparations(manifest), processes },
     spare,
     stagedList: join(stateDir, "workspace.staged"),
   });

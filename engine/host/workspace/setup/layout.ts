@@ -7,7 +7,7 @@ import type { ModulePlace } from "../git/modules.ts";
 import type { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
 import { carriedPaths, ENGINE_FILES, type Excludes, plainPath } from "../tree/excludes.ts";
-import { preparationsOf } from "../tree/prepare.ts";
+import { listPreparations } from "../tree/prepare.ts";
 import type { WorkspaceOptions } from "../types.ts";
 import { describeSource } from "./clone.ts";
 import type { Made } from "./create.ts";
@@ -31,7 +31,7 @@ export function newSetup(
     const component = Repository.at(join(workTree, dir));
     return (component && readSetup(component)?.prepared)?.map((path) => join(dir, path)) ?? [];
   });
-  const inComponents = preparationsOf(manifest).filter(({ folder }) => folder);
+  const inComponents = listPreparations(manifest).filter(({ folder }) => folder);
   return {
     upstream: repository.head(),
     base: "",

@@ -9,7 +9,7 @@ import { SpareHistory } from "../git/spare.ts";
 import { Checkout } from "../tree/checkout.ts";
 import { ENGINE_FILES, RESULT_FILE } from "../tree/excludes.ts";
 import { FrozenFiles } from "../tree/frozen.ts";
-import { preparationsOf, prepare } from "../tree/prepare.ts";
+import { listPreparations, prepare } from "../tree/prepare.ts";
 import type { Workspace } from "../types.ts";
 import { assemble, type Opened, setAside } from "./assemble.ts";
 import { hasMovedOn } from "./clone.ts";
@@ -198,7 +198,7 @@ async function prepareOnce(
   setup: SetupRecord,
   options: Start,
 ): Promise<void> {
-  const preparations = preparationsOf(manifest);
+  const preparations = listPreparations(manifest);
   if (setup.preparedBy === JSON.stringify(preparations)) return;
   await prepare(workspace.dir, preparations, { ...options, keepBackground: true });
   const made = await checkout.leftovers();

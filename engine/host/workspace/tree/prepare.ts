@@ -23,7 +23,7 @@ export function isDependencyFile(path: string): boolean {
   return DEPENDENCY_FILE.test(path);
 }
 
-export function preparationsOf(manifest: Manifest): Preparation[] {
+export function listPreparations(manifest: Manifest): Preparation[] {
   return [...manifest.components, { manifest, dir: "" }].flatMap(({ manifest, dir }) => {
     const { prepare_cmd: command, cwd } = manifest.workspace;
     return command ? [{ command, folder: dir, cwd }] : [];

@@ -36,7 +36,7 @@ export class UntrackedFiles {
       const [file, copy] = [join(this.root, path), join(this.store, String(saved.size))];
       const linked = entry.isFile() && entry.size > COPIED_BYTES && !this.#rewritten.has(path);
       if (!entry.isDirectory() && !duplicate(file, copy, entry, linked)) continue;
-      saved.set(path, { entry, stamp: stampOf(entry, linked), copy, linked });
+      saved.set(path, { entry, stamp: changeStamp(entry, linked), copy, linked });
     }
     this.#saved = saved;
   }
@@ -46,7 +46,7 @@ export class UntrackedFiles {
     const missing = new Map(this.#saved);
     for (const [path, entry] of this.#walk(tracked)) {
       const saved = missing.get(path);
-      if (saved && saved.stamp === stampOf(entry, saved.linked)) missing.delete(path);
+      if (saved && saved.stamp === changeStamp(entry, saved.linked)) missing.delete(path);
       else remove(join(this.root, path));
     }
     const trackedFolders = new Set([...tracked].flatMap(parentsOf));
@@ -70,14 +70,14 @@ export class UntrackedFiles {
     const file = join(this.root, path);
     const stored = entryAt(copy);
     if (!stored && !entry.isDirectory()) return false;
-    if (linked && stampOf(stored!, true) !== saved.stamp) {
+    if (linked && changeStamp(stored!, true) !== saved.stamp) {
       this.#rewritten.add(path);
       return false;
     }
     makeParents(this.root, path);
     if (entry.isDirectory()) Deno.mkdirSync(file, { recursive: true });
     else duplicate(copy, file, entry, linked);
-    saved.stamp = stampOf(entryAt(file)!, linked);
+    saved.stamp = changeStamp(entryAt(file)!, linked);
     return true;
   }
 
@@ -100,7 +100,7 @@ export class UntrackedFiles {
 }
 
 /** A new link moves a file's change time, so that says nothing about a linked one. */
-function stampOf(entry: Stats, linked: boolean): string {
+function changeStamp(entry: Stats, linked: boolean): string {
   if (entry.isDirectory()) return "folder";
   return `${entry.ino} ${entry.mode} ${entry.size} ${entry.mtimeMs} ${linked || entry.ctimeMs}`;
 }

@@ -6,7 +6,11 @@ import { elapsedSecs } from "../../../journal/clock.ts";
 import { planOf } from "../../../journal/state.ts";
 import { clip } from "../../../base/text/format.ts";
 import { promote } from "../../../host/judge/rule/mod.ts";
-import { isDependencyFile, preparationsOf, prepare } from "../../../host/workspace/tree/prepare.ts";
+import {
+  isDependencyFile,
+  listPreparations,
+  prepare,
+} from "../../../host/workspace/tree/prepare.ts";
 import type { Loop } from "../context.ts";
 import { type Candidate, candidateOf, rowFor } from "./candidate.ts";
 import type { LoopRunner } from "./runner.ts";
@@ -71,7 +75,7 @@ export async function finishIteration(loop: Loop): Promise<void> {
 async function reinstall({ run, state, signal }: Loop): Promise<void> {
   if (!state.current!.rows.values().some(({ paths }) => paths?.some(isDependencyFile))) return;
   try {
-    await prepare(run.workspace.dir, preparationsOf(run.manifest), {
+    await prepare(run.workspace.dir, listPreparations(run.manifest), {
       processes: run.processes,
       signal,
     });

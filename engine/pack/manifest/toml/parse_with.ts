@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { TomlDocument } from "./document.ts";
-import { problemsOf } from "./problems.ts";
+import { explainIssue } from "./problems.ts";
 
 /** Reads TOML into what `schema` describes. Any mistake is a `SourceError` at its place. */
 export function parseTomlWith<T extends z.core.$ZodType>(
@@ -21,7 +21,7 @@ export function validate<T extends z.core.$ZodType>(
     error: () => ({ message: "" }),
   });
   if (result.success) return result.data;
-  const problems = result.error.issues.flatMap((issue) => problemsOf(issue, schema));
+  const problems = result.error.issues.flatMap((issue) => explainIssue(issue, schema));
   // A misspelt key also leaves the real one missing, and the misspelling is the cause.
   const written = problems.filter((problem) => !problem.missing);
   const first = (written.length > 0 ? written : problems)

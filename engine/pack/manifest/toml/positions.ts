@@ -46,7 +46,7 @@ class Scanner {
     const isItem = this.#take("[");
     const table = this.#path(root);
     this.#take(isItem ? "]]" : "]");
-    return isItem ? childOf(table, table.children.size, this.#lastKey) : table;
+    return isItem ? ensureChild(table, table.children.size, this.#lastKey) : table;
   }
 
   #assignment(table: Place): Place {
@@ -58,7 +58,7 @@ class Scanner {
   #path(table: Place): Place {
     while (true) {
       const span = this.#lastKey = this.#match(KEY);
-      table = childOf(table, keyName(this.text.slice(span.start, span.end)), span);
+      table = ensureChild(table, keyName(this.text.slice(span.start, span.end)), span);
       if (!this.#take(".")) return table;
       // A path through an array of tables means its latest item.
       table = table.children.get(table.children.size - 1) ?? table;
@@ -72,7 +72,7 @@ class Scanner {
       this.#items("}", () => this.#assignment(place));
     } else if (this.#take("[")) {
       const itemStart = () => ({ start: this.#at, end: this.#at + 1 });
-      this.#items("]", () => childOf(place, place.children.size, itemStart()));
+      this.#items("]", () => ensureChild(place, place.children.size, itemStart()));
     } else this.#match(SCALAR);
     place.value = { start, end: this.#at };
   }
@@ -110,7 +110,7 @@ function keyName(written: string): string {
   return /^["']/.test(written) ? parse(`key = ${written}`).key as string : written;
 }
 
-function childOf(parent: Place, name: PropertyKey, key: Span): Place {
+function ensureChild(parent: Place, name: PropertyKey, key: Span): Place {
   if (!parent.children.has(name)) parent.children.set(name, { key, children: new Map() });
   return parent.children.get(name)!;
 }

@@ -17,14 +17,14 @@ const TYPE_NAMES: Record<string, string> = {
   map: "a table",
 };
 
-export function problemsOf(issue: Issue, root: z.core.$ZodType, under: KeyPath = []): Finding[] {
+export function explainIssue(issue: Issue, root: z.core.$ZodType, under: KeyPath = []): Finding[] {
   const path = [...under, ...issue.path];
   if (issue.code === "unrecognized_keys") return [unknownKey(issue.keys[0], path, root)];
   if (issue.input === undefined) return [missingKey(path)];
   if (issue.code === "invalid_union") {
     // The form that has the value's type says best what is wrong with it.
     const meant = issue.errors.find((issues) => !issues.some(isOtherType));
-    if (meant) return meant.flatMap((inner) => problemsOf(inner, root, path));
+    if (meant) return meant.flatMap((inner) => explainIssue(inner, root, path));
   }
   if (issue.code === "custom") return [{ path, reason: `${keyLabel(path)}: ${issue.message}` }];
   const isName = issue.code === "invalid_format" && issue.input === path.at(-1);

@@ -22,19 +22,19 @@ function childrenAt(schema: Schema, key: PropertyKey): Schema[] {
   });
 }
 
-function keysOf(schema: Schema): string[] {
+function knownKeys(schema: Schema): string[] {
   return forms(schema).flatMap((def) => def.type === "object" ? Object.keys(def.shape) : []);
 }
 
 /** The keys that the table at `path` may have. */
 export function keysAt(schema: Schema, path: KeyPath): string[] {
   return path.reduce((found, key) => found.flatMap((s) => childrenAt(s, key)), [schema])
-    .flatMap(keysOf);
+    .flatMap(knownKeys);
 }
 
 /** The paths of the tables that have `key`, leaving out those under a user-chosen name. */
 export function tablesWith(schema: Schema, key: string, path: string[] = []): string[][] {
-  return keysOf(schema).flatMap((name) =>
+  return knownKeys(schema).flatMap((name) =>
     name === key
       ? [path]
       : childrenAt(schema, name).flatMap((child) => tablesWith(child, key, [...path, name]))

@@ -29,7 +29,7 @@ export const KNOWN_PREDICATES: string[] = Object.entries({
 }).flatMap(([family, names]) => names.map((name) => `${family}.${name}`));
 
 /** What an image's labels say it has, or nothing if it does not say. */
-export function capabilitiesOf(labels: Record<string, string>): Capabilities | undefined {
+export function parseCapabilityLabel(labels: Record<string, string>): Capabilities | undefined {
   const text = own(labels, CAPABILITY_LABEL);
   if (text === undefined) return undefined;
   try {

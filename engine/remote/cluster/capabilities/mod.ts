@@ -6,7 +6,12 @@ import { didYouMean } from "../../../../dsl/suggest.ts";
 import { type Capabilities, CAPABILITY_LABEL, KNOWN_PREDICATES } from "./label.ts";
 import { satisfies } from "./range.ts";
 
-export { type Capabilities, capabilitiesOf, CAPABILITY_LABEL, KNOWN_PREDICATES } from "./label.ts";
+export {
+  type Capabilities,
+  CAPABILITY_LABEL,
+  KNOWN_PREDICATES,
+  parseCapabilityLabel,
+} from "./label.ts";
 export { satisfies };
 
 export interface Miss {

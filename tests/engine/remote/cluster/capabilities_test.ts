@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import {
   admitImage,
-  capabilitiesOf,
   CAPABILITY_LABEL,
+  parseCapabilityLabel,
   satisfies,
   unmet,
 } from "../../../../engine/remote/cluster/capabilities/mod.ts";
@@ -72,10 +72,10 @@ Deno.test("an image must have the harness and the requirements, and should have 
 
 Deno.test("an image without the label is refused unless the pack allows it", () => {
   assert.match(
-    admitImage("box", capabilitiesOf({}), agent()).problems[0],
+    admitImage("box", parseCapabilityLabel({}), agent()).problems[0],
     /allow_unverified_image/,
   );
   const allowed = admitImage("box", undefined, agent({ allow_unverified_image: true }));
   assert.deepEqual([allowed.problems.length, allowed.warnings.length], [0, 1]);
-  assert.throws(() => capabilitiesOf({ [CAPABILITY_LABEL]: "{}" }), /malformed: features/);
+  assert.throws(() => parseCapabilityLabel({ [CAPABILITY_LABEL]: "{}" }), /malformed: features/);
 });

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Turn } from "../../../../controller/api/types.ts";
 import type { AgentEvent } from "../../../../engine/journal/agent_events.ts";
-import { entriesOf, Transcript } from "../../../../engine/views/components/transcript.tsx";
+import { readableEntries, Transcript } from "../../../../engine/views/components/transcript.tsx";
 import {
   apiUrl,
   Facts,
@@ -87,7 +87,7 @@ function TurnTranscript({ id }: { id: string }): VNode {
     <Section title="Transcript">
       <Loaded data={data}>
         {(events) =>
-          entriesOf(events).length > 0
+          readableEntries(events).length > 0
             ? <Transcript events={events} />
             : <p class="muted">The agent said nothing. The download has what it was asked.</p>}
       </Loaded>
