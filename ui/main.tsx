@@ -1,8 +1,10 @@
 import { render } from "preact";
+import { ignoreSecondClicks } from "./kit/action.tsx";
 import { followLinks } from "./kit/location.ts";
 import { App } from "./shell/app.tsx";
 import { applyTheme } from "./shell/theme.tsx";
 
 applyTheme();
 followLinks();
+ignoreSecondClicks();
 render(<App />, document.body);

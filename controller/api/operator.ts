@@ -14,11 +14,12 @@ import { createSignInLink, type SignInLink, signInRequest } from "../access/auth
 /** Asks the running server, or writes to the database itself if none is. */
 export async function operatorSignInLink(
   config: Config,
-  user: { login: string; admin: boolean },
+  user: { login: string; admin: boolean; reinstate?: boolean },
 ): Promise<SignInLink> {
   const { dataDir, databaseUrl } = config;
   const parsed = signInRequest.safeParse({
     ...user,
+    existing: true,
     admin: user.admin || user.login === FIRST_ADMIN,
   });
   if (!parsed.success) {

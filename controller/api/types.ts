@@ -18,7 +18,7 @@ export type { LogPage } from "../runs/evidence/logs.ts";
 export type { RunFile, TaskEvidence } from "../runs/evidence/task.ts";
 export type { LedgerSummary, Overview } from "./operations/runs/activity.ts";
 export type { ApiKey, NewApiKey } from "./operations/access/keys.ts";
-export type { PlaybookDetail } from "./operations/catalog/playbooks.ts";
+export type { PlaybookDetail, PlaybookExposure } from "./operations/catalog/playbooks.ts";
 export type { Page } from "./operations/support.ts";
 export type { Caps, Settings } from "./operations/platform/system.ts";
 export type { PackSource, Playbook } from "../base/pack_types.ts";
@@ -33,4 +33,11 @@ export type * from "../pipeline/types.ts";
 export type { ClusterStatus } from "./operations/platform/clusters.ts";
 export type { CatalogImage } from "../catalog/images/catalog.ts";
 export type { DispatchDefault, Provider } from "../catalog/providers/types.ts";
-export type { Secret, SecretBinding, SecretDetail, SecretNeed } from "../catalog/secrets/types.ts";
+export type { Transferred } from "../catalog/transfer.ts";
+export type {
+  BindingDetail,
+  Secret,
+  SecretBinding,
+  SecretDetail,
+  SecretNeed,
+} from "../catalog/secrets/types.ts";

@@ -12,7 +12,7 @@ export const VERBS = {
   policy_set: ["list", "read", "create", "activate"],
   audit: ["list", "read"],
   api_key: ["list", "read", "create", "delete"],
-  playbook: [...OWNED, "launch"],
+  playbook: [...OWNED, "launch", "bind", "approve"],
   schedule: BASIC,
   run: ["list", "read", "share", "cancel", "steer", "publish", "fetch"],
   secret: [...OWNED, "bind", "rotate", "use"],
@@ -37,8 +37,7 @@ export function splitAction(action: Action): { type: ResourceType; verb: string 
 
 /** These let their caller choose code that runs on the controller's host. */
 export const HOST_CODE: ReadonlySet<Action> = new Set<Action>([
-  "playbook:create",
-  "playbook:update",
+  "playbook:approve",
   "repo:create",
   "issue:create",
   "issue:approve",

@@ -44,6 +44,13 @@ export interface Decision {
 /** The one place where access is decided, for HTTP, MCP and schedules alike. */
 export interface Access {
   decide(caller: Caller, action: Action, resource: Resource): Promise<Decision>;
+  /** The same decision for someone who is not asking just now. A team is as when it is acted as. */
+  decideFor(holder: Principal, action: Action, resource: Resource): Promise<Decision>;
+  /**
+   * Whether the resource's owner allows it, by ownership, membership or a share. Being an
+   * administrator counts for nothing here.
+   */
+  isGranted(holder: Principal | "everyone", action: Action, resource: Resource): Promise<boolean>;
   /** The SQL condition that holds for exactly the rows which `<type>:read` allows. */
   visible(caller: Caller, type: ResourceType, columns?: { id: Sql; owner: Sql }): Promise<Sql>;
 }

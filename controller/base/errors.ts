@@ -40,6 +40,11 @@ export function invalid(field: string, message: string): ApiError {
   return new ApiError(422, message, { fields: [{ field, message }] });
 }
 
+/** The field names something that is there already, and would be replaced or taken over. */
+export function conflict(field: string, message: string): ApiError {
+  return new ApiError(409, message, { fields: [{ field, message }] });
+}
+
 export function tooLarge(what: string, limit: number): ApiError {
   const message = `${what} is over the limit of ${limit / 2 ** 20} MiB`;
   return new ApiError(413, message, { limit_bytes: limit });

@@ -19,6 +19,9 @@ export interface PackDescription {
   /** These two are absent from a pack that an older controller stored. */
   agent?: ImageNeeds & { callsModel: boolean };
   pod?: PodNeeds;
+  /** So are these: what `plan exposure` prints, and each way in which it leaves confinement. */
+  exposure?: object;
+  unconfined?: string[];
   /** The manifest's `[dispatch].target`. */
   target?: string;
   warnings: string[];
@@ -39,6 +42,14 @@ export interface Playbook {
   pack_digest: string;
   lane: Lane;
   schema_digest: string;
+  /** Its pack leaves confinement, and cannot be launched until an administrator approves it. */
+  awaits_approval: boolean;
   created_at: string;
   updated_at: string;
+}
+
+export interface PackApproval {
+  /** Null for a pack from the time when only administrators registered any. */
+  approved_by: Principal | null;
+  approved_at: string;
 }

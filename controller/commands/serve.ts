@@ -14,6 +14,12 @@ const DATA_DIR = [
   "where the database and the runs are kept (default: ~/.local/share/crucible)",
 ] as const;
 
+interface LinkFlags {
+  user: string;
+  admin: boolean;
+  reinstate: boolean;
+}
+
 export default function (command: Command): void {
   command
     .option(...DATA_DIR)
@@ -29,10 +35,13 @@ export default function (command: Command): void {
     .option(...DATA_DIR)
     .option("--user <login>", "whom it is for; a new login is added", "admin")
     .option("--admin", "make that user an administrator", false)
+    .option("--reinstate", "let a user who was removed back in", false)
     .addHelpText("after", example("crucible serve login-link --user ana@example.com"))
-    .action(async ({ user: login, admin }: { user: string; admin: boolean }) => {
+    .action(async ({ user: login, admin, reinstate }: LinkFlags) => {
       const { operatorSignInLink } = await import("../api/operator.ts");
-      print((await operatorSignInLink(configFromFlags(loginLink), { login, admin })).url);
+      print(
+        (await operatorSignInLink(configFromFlags(loginLink), { login, admin, reinstate })).url,
+      );
     });
 
   addBackupCommands(command, DATA_DIR);

@@ -5,14 +5,17 @@ import type { Context, Controller } from "../base/context.ts";
 import { invalid } from "../base/errors.ts";
 import { imageFindings } from "../catalog/images/admit.ts";
 import { packDescription } from "../catalog/packs/store.ts";
-import { chooseProviders, type Wish } from "../catalog/providers/choose.ts";
 import { findProvider, providerResource } from "../catalog/providers/registry.ts";
-import { checkedBindings, workEnvironment } from "../catalog/secrets/deliver.ts";
-import { checkUse } from "../catalog/secrets/rights.ts";
+import { type Allowance, allowanceOf, workEnvironment } from "../catalog/secrets/deliver.ts";
 import { runScope } from "../catalog/secrets/scope.ts";
 import type { Run } from "./types.ts";
+import type { Caller } from "../base/auth_types.ts";
+import { requireApproval } from "../catalog/packs/approval.ts";
 
-type Launch = Pick<Run, "owner" | "playbook" | "pack_digest" | "lane" | "options" | "target">;
+type Launch = Pick<
+  Run,
+  "owner" | "playbook" | "pack_digest" | "lane" | "options" | "target"
+>;
 
 export async function checkSupplies(context: Context, launch: Launch): Promise<void> {
   const { provider, model } = launch.options;
@@ -20,30 +23,35 @@ export async function checkSupplies(context: Context, launch: Launch): Promise<v
     const resource = providerResource(await findProvider(context.db, provider));
     await authorize(context, "model_provider:read", resource);
   } else if (model !== undefined) throw invalid("model", "a model needs a provider");
-  const launched_by = context.caller.actor;
-  const { scope, pack } = await admittedWish(context, { ...launch, launched_by });
-  await checkUse(context, await checkedBindings(context.db, scope, pack));
+  await admitted(context, context.caller, launch);
 }
 
 export async function supplies(
   { controller, run }: { controller: Controller; run: Run },
 ): Promise<Record<string, string>> {
-  return workEnvironment(controller, { ...await admittedWish(controller, run), id: run.id });
+  const { id, launched_by: actor, origin } = run;
+  const credential = origin === "manual" ? "session" : "schedule";
+  const allowance = await admitted(controller, { actor, principal: actor, credential }, run);
+  return workEnvironment(controller, id, allowance);
 }
 
-async function admittedWish(
+async function admitted(
   controller: Controller,
-  launch: Launch & Pick<Run, "launched_by">,
-): Promise<Wish> {
+  caller: Caller,
+  launch: Launch,
+): Promise<Allowance> {
   const { db } = controller;
   const pack = await packDescription(db, launch.pack_digest);
+  await requireApproval(db, launch, pack);
   const { provider, model } = launch.options;
   const workload = launch.lane === "playbook" ? "playbook" : "autoresearch";
-  const wish = { scope: await runScope(db, launch), workload, pack, provider, model } as const;
-  const agent = (await chooseProviders(db, wish)).find(({ role }) => role === "agent");
+  const scope = await runScope(db, { ...launch, launched_by: caller.actor });
+  const wish = { scope, launcher: caller.actor, workload, pack, provider, model } as const;
+  const allowance = await allowanceOf(controller, caller, wish);
   // On this host, only the openshell backend has a use for the image.
-  if (launch.target === "local" && pack.backend !== "openshell") return wish;
+  if (launch.target === "local" && pack.backend !== "openshell") return allowance;
+  const agent = allowance.providers.find(({ role }) => role === "agent");
   const { problems } = await imageFindings(controller, pack, agent?.harness);
   if (problems.length > 0) throw invalid("image", problems.join("; "));
-  return wish;
+  return allowance;
 }

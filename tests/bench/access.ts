@@ -8,7 +8,7 @@ import { startPostgres } from "../services/support/postgres.ts";
 await using postgres = await startPostgres();
 await using server = await startInProcess({ DATABASE_URL: postgres.url });
 const { admin, db, signIn } = server;
-await admin.upload("seed", PACK);
+await admin.offer("seed", PACK);
 await db.script(`
   insert into teams (id, name) select 't' || n, '' from generate_series(0, 499) as n;
   insert into runs (id, key, playbook, pack_digest, lane, owner, launched_by, origin, max_cost,

@@ -28,7 +28,7 @@ Deno.test("crucible serve guards its doors", async (t) => {
     env: { CONTROLLER_ALLOWED_HOSTS: "crucible.test" },
   });
   const { url, admin, anonymous, dataDir } = server;
-  await admin.upload("pack", PACK);
+  await admin.offer("pack", PACK);
   let browser;
 
   await t.step("the printed link signs the first administrator in, once", async () => {

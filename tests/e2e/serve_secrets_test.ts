@@ -15,7 +15,7 @@ Deno.test("T4: crucible serve delivers secrets to local runs, and shows them now
         host.path("go")
       } ]; do sleep 0.1; done; ` +
       `cat ~/.kube/config >>${host.path("read")}`;
-    await server.admin.upload(
+    await server.admin.offer(
       "kube",
       packWith(
         '[[secret]]\nname = "kube"\nkind = "kubeconfig"\npath = "~/.kube/config"',

@@ -65,7 +65,7 @@ for (const [name, proxy] of Object.entries(PROXIES)) {
     await using site = await behind(proxy);
     const { url, admin, send, folder } = site;
 
-    const link = await admin.post("/sign-in-links", { login: "admin" });
+    const link = await admin.post("/sign-in-links", { login: "admin", existing: true });
     const signedIn = await send(link.url, { method: "POST", headers: { origin: url } });
     await signedIn.body?.cancel();
     const [cookie] = signedIn.headers.getSetCookie();

@@ -12,6 +12,9 @@ import { exists, ROOT, scratch } from "./files.ts";
 import { until } from "./wait.ts";
 
 export const ADMIN_TOKEN = "test-admin-token";
+/** Makes a sign-in link whether or not the login is new. */
+export const ANYONE = { existing: true, reinstate: true };
+export const EVERYONES = "team:platform-administrators";
 
 /** Copies an empty embedded database to `<dataDir>/database`. Making one takes seconds. */
 export async function seedDataDir(dataDir) {
@@ -71,7 +74,9 @@ export async function startController({ env = {}, dataDir, port = 0, wrapper } =
     ...{ url, dataDir, process, admin, as },
     anonymous: client(url),
     async signIn(login, options) {
-      const link = new URL((await admin.post("/sign-in-links", { login, ...options })).url);
+      const link = new URL(
+        (await admin.post("/sign-in-links", { login, ...ANYONE, ...options })).url,
+      );
       return client(url, { cookie: await redeem(url + link.pathname + link.search) });
     },
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
@@ -108,7 +113,11 @@ export function client(url, headers = {}) {
   return {
     ...{ headers, send, call, get, post, put, delete: must("DELETE") },
     /** Registers `{path: text}` as a pack. */
-    upload: async (id, files) => await put(`/playbooks/${id}/pack`, await packOf(files)),
+    upload: async (id, files, query) =>
+      await put(`/playbooks/${id}/pack?${new URLSearchParams(query)}`, await packOf(files)),
+    /** Registers it for everyone. */
+    offer: async (id, files) =>
+      await put(`/playbooks/${id}/pack?owner=${EVERYONES}`, await packOf(files)),
     launch: (id, body) => post(`/playbooks/${id}/launch`, { max_cost: 1, ...body }),
     /** Waits for a run to end, and returns it. */
     ended: ({ id }) =>

@@ -20,7 +20,7 @@ const file = join(ROOT, "tests/fixtures/database", Deno.args[0]);
 await using folder = scratch();
 await using server = await startController({ dataDir: folder.dir });
 const { admin } = server;
-await admin.upload("nightly", PACK);
+await admin.offer("nightly", PACK);
 await server.signIn("admin");
 const [ada, bob] = [await server.signIn("ada"), await server.signIn("bob")];
 const { token } = await ada.post("/keys", { name: "ci", expires_in_days: 3650 });

@@ -18,6 +18,15 @@ export function notify(text: string, tone: "good" | "bad" = "good"): void {
   setTimeout(() => notices.set(notices.value.filter((other) => other !== notice)), NOTICE_MS[tone]);
 }
 
+/** By a double click's second half, another row's button may have come under the pointer. */
+export function ignoreSecondClicks(): void {
+  document.addEventListener("click", (event) => {
+    if (event.detail < 2 || !(event.target as Element).closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
+}
+
 interface ActionProps extends ButtonLook {
   run(): unknown;
   /** The notice of a success. */

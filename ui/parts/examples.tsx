@@ -30,7 +30,8 @@ export function Examples({ only }: { only?: string[] }): VNode {
 }
 
 async function runExample(name: string): Promise<void> {
-  const { id } = await api.post("/examples/{name}/register", { name });
+  const { id, awaits_approval } = await api.post("/examples/{name}/register", { name });
+  if (awaits_approval) return navigate(path`/playbooks/${id}`);
   const run = await api.post("/playbooks/{id}/launch", { id, max_cost: MAX_COST });
   navigate(path`/runs/${run.id}`);
 }

@@ -9,6 +9,7 @@ import { loginName } from "../teams/names.ts";
 import { ensureUser } from "../teams/people.ts";
 import { administrators } from "../teams/store.ts";
 import { mintToken, secondsFromNow } from "./tokens.ts";
+import { conflict } from "../../base/errors.ts";
 
 export const SESSION_SECS = 14 * 24 * 3600;
 const LINK_SECS = 24 * 3600;
@@ -16,6 +17,9 @@ const LINK_SECS = 24 * 3600;
 export const signInRequest = z.strictObject({
   login: loginName,
   admin: z.boolean().default(false).describe("make them an administrator"),
+  existing: z.boolean().default(false)
+    .describe("the login exists, and the link is to sign its holder in as that person"),
+  reinstate: z.boolean().default(false).describe("let someone who was removed back in"),
 });
 
 export interface SignInLink {
@@ -24,15 +28,29 @@ export interface SignInLink {
   expires_at: string;
 }
 
-export async function createSignInLink(
+/** Whoever opens it becomes that person, so it says whom it is for, and ends their other links. */
+export function createSignInLink(
   { db, url }: { db: Database; url: string },
-  { login, admin }: { login: string; admin?: boolean },
+  { login, admin, existing, reinstate }: z.input<typeof signInRequest>,
 ): Promise<SignInLink> {
-  const { token, hash } = mintToken("crl");
-  const expires_at = secondsFromNow(LINK_SECS);
-  await ensureUser(db, login, admin);
-  await db.rows(sql`insert into sign_in_links ${values({ hash, login, expires_at })}`);
-  return { url: `${url}/auth/link?token=${token}`, login, expires_at };
+  return db.exclusively("access", async () => {
+    const known = await db.row<{ removed_at: string | null }>(
+      sql`select removed_at from users where login = ${login}`,
+    );
+    if (known?.removed_at && !reinstate) {
+      throw conflict("login", `${login} was removed; reinstate them, or choose another login`);
+    }
+    if (known && !known.removed_at && !existing) {
+      const ways = "choose another login, or make a new link for that existing person";
+      throw conflict("login", `${login} already exists; ${ways}`);
+    }
+    const { token, hash } = mintToken("crl");
+    const expires_at = secondsFromNow(LINK_SECS);
+    await ensureUser(db, login, admin);
+    await db.rows(sql`delete from sign_in_links where login = ${login}`);
+    await db.rows(sql`insert into sign_in_links ${values({ hash, login, expires_at })}`);
+    return { url: `${url}/auth/link?token=${token}`, login, expires_at };
+  });
 }
 
 /** Uses the link up, and returns whom it was for. */
@@ -61,8 +79,9 @@ export async function firstSignInLink(
   controller: Controller,
   login: string,
 ): Promise<SignInLink | undefined> {
-  const signedIn = await controller.db.row(sql`
-    select from users where signed_in_at is not null
-      and login in (${joined([null, ...await administrators(controller)])})`);
-  if (!signedIn) return await createSignInLink(controller, { login, admin: true });
+  const admins = joined([null, ...await administrators(controller)]);
+  const isSettled = await controller.db.row(sql`
+    select from users where (signed_in_at is not null and login in (${admins}))
+      or (login = ${login} and removed_at is not null)`);
+  if (!isSettled) return await createSignInLink(controller, { login, admin: true, existing: true });
 }

@@ -7,20 +7,34 @@ import type { Standing } from "../teams/standing.ts";
 import { type Role, SHARE_ROLES } from "../teams/types.ts";
 import { checkTypes, parseRules, type Rule } from "./parse.ts";
 import { nodesOf, Policy } from "./policy.ts";
-import { ANY_OTHER, type Question } from "./question.ts";
+import { ANY_OTHER, IN_PERSON, type Question } from "./question.ts";
 
-/** What it takes to put another set in place. */
-const WAY_BACK: Action[] = ["policy_set:read", "policy_set:create", "policy_set:activate"];
+/** What it takes to open the UI, find the Policy page, and put another set in place. */
+const WAY_BACK: Action[] = [
+  "platform:read",
+  "policy_set:list",
+  "policy_set:read",
+  "policy_set:create",
+  "policy_set:activate",
+];
 const OWNERS_ONLY = ACTIONS.filter((action) =>
   /^(manage-members|transfer)$/.test(splitAction(action).verb)
 );
 
-export function checkSet(text: string): void {
+/** Whoever stores or activates a set. */
+export type Author = Pick<Question, "credential"> & { who: Standing };
+
+export function checkSet(text: string, author?: Author): void {
   const rules = parseRules(text);
   rules.forEach(checkRule);
   checkTypes(text, rules);
   const policy = new Policy(rules);
-  checkWayBack(policy);
+  // The host's operator can always make a new administrator, who must then be able to undo it.
+  const newcomer = { ...IN_PERSON, who: someone(ADMIN_TEAM, "owner") };
+  checkWayBack(policy, newcomer, "everyone", "a signed-in administrator");
+  for (const way of author ? [author, { ...author, ...IN_PERSON }] : []) {
+    checkWayBack(policy, way, "you", way.who.login);
+  }
   checkOwnersOnly(policy);
 }
 
@@ -41,18 +55,15 @@ function checkRule({ id, json }: Rule): void {
 
 type Attribute = { "."?: { left: { Var?: string } } };
 
-/** The host's operator can always make a new administrator, so it is enough that one gets back. */
-function checkWayBack(policy: Policy): void {
-  const who = someone(ADMIN_TEAM, "owner");
+function checkWayBack(policy: Policy, asker: Author, victim: string, name: string): void {
   // Naming the set to go back to must not matter either.
   for (const id of ["", "default", ANY_OTHER]) {
     for (const action of WAY_BACK) {
-      const { allowed, rule } = policy.decide({ ...IN_PERSON, who, action, id, owner: ADMIN_TEAM });
+      const { allowed, rule } = policy.decide({ ...asker, action, id, owner: ADMIN_TEAM });
       if (allowed) continue;
       throw invalid(
         "text",
-        `this set would lock everyone out: it denies ${action} to a signed-in administrator ` +
-          `(rule "${rule}")`,
+        `this set would lock ${victim} out: it denies ${action} to ${name} (rule "${rule}")`,
       );
     }
   }
@@ -75,8 +86,6 @@ function checkOwnersOnly(policy: Policy): void {
     }
   }
 }
-
-const IN_PERSON: Pick<Question, "credential"> = { credential: "session" };
 
 function someone(team: Principal, role: Role): Standing {
   const held = new Map<Principal, Role>([[`user:${ANY_OTHER}`, "owner"], [team, role]]);

@@ -25,7 +25,7 @@ permit (
   principal is Person,
   action in [
     Action::"read", Action::"fetch", Action::"launch", Action::"cancel", Action::"dispatch",
-    Action::"use"
+    Action::"use", Action::"playbook:create", Action::"playbook:update"
   ],
   resource
 )

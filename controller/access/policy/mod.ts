@@ -15,11 +15,13 @@ import type { Config } from "../../base/config.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
 import type { Directory } from "../teams/directory.ts";
-import { readStanding, type Standing } from "../teams/standing.ts";
+import { readStanding, type Standing, standingOf } from "../teams/standing.ts";
 import { DEFAULT_SET } from "./default_set.ts";
 import { Policy } from "./policy.ts";
 import { bestShare, grantsHeld, sharedRows } from "./shares.ts";
 import { visibleRows } from "./visible.ts";
+import { isAdmin } from "../teams/roles.ts";
+import { IN_PERSON } from "./question.ts";
 
 export function cedarAccess(store: { db: Database; config: Config }): Access {
   let active = { text: DEFAULT_SET, policy: Policy.inForce(DEFAULT_SET) };
@@ -30,20 +32,40 @@ export function cedarAccess(store: { db: Database; config: Config }): Access {
     return active.policy;
   }
 
+  async function decide(
+    { who, directory }: { who: Standing; directory: Directory },
+    { run, credential }: Pick<Caller, "run" | "credential">,
+    action: Action,
+    resource: Resource & { owner: Principal },
+  ): Promise<Decision> {
+    if (!run && who.held.size === 0) return nobody(who);
+    return policyInForce(directory).decide({
+      who: run ? { run } : who,
+      credential,
+      action,
+      id: resource.id ?? "",
+      owner: resource.owner,
+      share: await bestShare(store.db, grantsHeld(directory.grants, who.held), resource),
+      hostCode: resource.hostCode ?? HOST_CODE.has(action),
+    });
+  }
+
   return {
     async decide(caller, action, resource) {
-      const { who, directory } = await readStanding(store, caller);
-      const { run, credential } = caller;
-      if (!run && who.held.size === 0) return nobody(who);
-      return policyInForce(directory).decide({
-        who: run ? { run } : who,
-        credential,
-        action,
-        id: resource.id ?? "",
-        owner: resource.owner ?? defaultOwner(caller, action, resource),
-        share: await bestShare(store.db, grantsHeld(directory.grants, who.held), resource),
-        hostCode: resource.hostCode ?? HOST_CODE.has(action),
-      });
+      const owner = resource.owner ?? defaultOwner(caller, action, resource);
+      return decide(await readStanding(store, caller), caller, action, { ...resource, owner });
+    },
+
+    async decideFor(holder, action, { owner = ADMIN_TEAM, ...resource }) {
+      return decide(await standingOf(store, holder), IN_PERSON, action, { ...resource, owner });
+    },
+
+    async isGranted(holder, action, { owner = ADMIN_TEAM, ...resource }) {
+      const { who, directory } = await standingOf(store, holder);
+      if (who.held.get(owner) && owner === holder) return true;
+      const held = isAdmin(who.held) ? new Map(who.held).set(ADMIN_TEAM, "maintainer") : who.held;
+      const standing = { who: { ...who, held }, directory };
+      return (await decide(standing, IN_PERSON, action, { ...resource, owner })).allowed;
     },
 
     async visible(caller, type, columns) {

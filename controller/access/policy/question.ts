@@ -17,3 +17,5 @@ export interface Question {
 
 /** A name that no rule, person or resource has, to stand for all those that nothing singles out. */
 export const ANY_OTHER: string = crypto.randomUUID();
+
+export const IN_PERSON: Pick<Question, "credential"> = { credential: "session" };

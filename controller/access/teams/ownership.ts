@@ -8,6 +8,9 @@ import { raw, sql } from "../../base/store/sql.ts";
 import { OWNED, type Owned } from "./owned.ts";
 import { isAdmin } from "./roles.ts";
 import { readStanding } from "./standing.ts";
+import { authorize } from "../auth/authorize.ts";
+import { requirePrincipal } from "./store.ts";
+import { plural } from "../../../engine/base/text/format.ts";
 
 const UNIQUE_VIOLATION = "23505";
 
@@ -15,6 +18,17 @@ const UNIQUE_VIOLATION = "23505";
 export async function ownerOfNew(context: Context): Promise<Principal> {
   const { who } = await readStanding(context, context.caller);
   return isAdmin(who.held) ? ADMIN_TEAM : context.caller.principal;
+}
+
+/** The owner that the caller named, if they may make such a thing in that owner's name. */
+export async function namedOwner(
+  context: Context,
+  type: "playbook" | "secret" | "repo" | "issue",
+  owner: Principal,
+): Promise<Principal> {
+  await authorize(context, `${type}:create`, { type, owner });
+  await requirePrincipal(context, "owner", owner);
+  return owner;
 }
 
 /**
@@ -30,12 +44,15 @@ export async function ownerOfChild(
   return inherits ? parentOwner : context.caller.principal;
 }
 
-/** Its children of the same owner go with it, and the activity of all. Spend stays where it was. */
+/**
+ * Its children of the same owner go with it, and the activity of all. Spend stays where it was.
+ * Returns the children that went, such as `2 runs`.
+ */
 export async function transfer(
   db: Database,
   { type, table }: Owned,
   { id, from, to }: { id: string; from: Principal; to: Principal },
-): Promise<void> {
+): Promise<string[]> {
   const moved = await db.row(
     sql`update ${raw(table)} set owner = ${to} where id = ${id} and owner = ${from} returning id`,
   ).catch((error) => {
@@ -45,7 +62,8 @@ export async function transfer(
   if (!moved) throw new ApiError(409, `the ${type} has just changed hands; look at it again`);
   await db.rows(sql`update events set owner = ${to} where key = ${id} and owner = ${from}`);
   // What is on offer to everyone has no children of its own owner.
-  if (to === ADMIN_TEAM && type === "playbook") return;
+  if (to === ADMIN_TEAM && type === "playbook") return [];
+  const went = [];
   for (const child of OWNED.filter(({ parent }) => parent?.type === type)) {
     const children = sql`${raw(child.parent!.column)} = ${id} and owner = ${from}`;
     if (child.type === "run") {
@@ -57,8 +75,12 @@ export async function transfer(
       await db.rows(sql`
         update events set owner = ${to} where key in (select id from issues where ${children})`);
     }
-    await db.rows(sql`update ${raw(child.table)} set owner = ${to} where ${children}`);
+    const { length } = await db.rows(
+      sql`update ${raw(child.table)} set owner = ${to} where ${children} returning id`,
+    );
+    if (length > 0) went.push(plural(length, child.type));
   }
+  return went;
 }
 
 /** Such as `2 playbooks`, for each kind that has to be transferred, deleted or ended first. */

@@ -15,9 +15,12 @@ export function userResource(login: string): Resource & { owner: Principal } {
 export async function ensureUser(db: Database, login: string, admin = false): Promise<void> {
   await db.rows(sql`
     insert into users (login) values (${login}) on conflict (login) do update set removed_at = null`);
-  if (!admin) return;
+  if (admin) await makeOwner(db, nameOf(ADMIN_TEAM), login);
+}
+
+export async function makeOwner(db: Database, team: string, login: string): Promise<void> {
   await db.rows(sql`
-    insert into team_members values (${nameOf(ADMIN_TEAM)}, ${`user:${login}`}, 'owner')
+    insert into team_members values (${team}, ${`user:${login}`}, 'owner')
     on conflict (team, member) do update set role = 'owner'`);
 }
 

@@ -43,3 +43,21 @@ export async function readStanding(
   const held: Held = new Map(role && [[principal, lower(role, "maintainer")]]);
   return { directory, who: { login, email, actingAs: principal, held } };
 }
+
+/** A person as they are, a team as when it is acted as, or someone who is in no team. */
+export async function standingOf(
+  store: { db: Database; config: Config },
+  holder: Principal | "everyone",
+): Promise<{ who: Standing; directory: Directory }> {
+  const person: Principal = holder.startsWith("user:") ? holder as Principal : "user:";
+  const found = await readStanding(store, {
+    actor: person,
+    principal: person,
+    credential: "session",
+  });
+  if (person === holder) return found;
+  const who: Standing = holder === "everyone"
+    ? { ...found.who, held: new Map([[person, "owner"]]) }
+    : { ...found.who, actingAs: holder, held: new Map([[holder, "maintainer"]]) };
+  return { ...found, who };
+}

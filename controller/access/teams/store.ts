@@ -3,11 +3,11 @@
 import type { Principal, Resource } from "../../base/auth_types.ts";
 import type { Context, Controller } from "../../base/context.ts";
 import { ApiError, invalid, notFound } from "../../base/errors.ts";
-import { joined, sql } from "../../base/store/sql.ts";
+import { joined, type Sql, sql } from "../../base/store/sql.ts";
 import { readDirectory } from "./directory.ts";
 import { nameOf } from "./names.ts";
-import { enclosing, isAdmin, resolveRoles } from "./roles.ts";
-import type { Member, Profile } from "./types.ts";
+import { enclosing, type Held, isAdmin, resolveRoles } from "./roles.ts";
+import { BUILT_IN, type Member, type Profile } from "./types.ts";
 
 /** A team owns itself, so a role in it is a role over it. */
 export function teamResource(id: string): Resource & { owner: Principal } {
@@ -15,54 +15,80 @@ export function teamResource(id: string): Resource & { owner: Principal } {
 }
 
 export async function storedTeam({ db }: Context, { id }: { id: string }): Promise<Resource> {
-  if (await db.row(sql`select from teams where id = ${id} and deleted_at is null`)) {
-    return teamResource(id);
-  }
+  if (await db.row(liveTeam(id))) return teamResource(id);
   throw notFound("team", id);
 }
 
-/** One change to access at a time, in any controller, and none that leaves no administrator. */
+/** One change to access at a time, in any controller, and none that takes a team's last owner. */
 export function changeAccess<T>(controller: Controller, change: () => Promise<T>): Promise<T> {
-  return controller.db.exclusively("access", async () => {
-    const before = await administrators(controller);
+  const { db } = controller;
+  return db.exclusively("access", async () => {
+    const [admins, owned] = [await administrators(controller), await teamsWithOwner(controller)];
     const result = await change();
-    if (before.length === 0 || (await administrators(controller)).length > 0) return result;
-    throw new ApiError(409, "that would leave no administrator; make someone else one first");
+    if (admins.length > 0 && (await administrators(controller)).length === 0) {
+      throw new ApiError(409, "that would leave no administrator; make someone else one first");
+    }
+    for (const team of owned.difference(await teamsWithOwner(controller))) {
+      if (!await db.row(liveTeam(nameOf(team)))) continue;
+      throw new ApiError(409, `that would leave ${team} no owner; make someone else one first`);
+    }
+    return result;
   });
 }
 
-export async function administrators(
-  controller: Pick<Controller, "db" | "config">,
-): Promise<string[]> {
-  const { memberships } = await readDirectory(controller);
-  const people = await controller.db.rows<Profile>(
+type Store = Pick<Controller, "db" | "config">;
+
+async function everyonesRoles(store: Store): Promise<{ login: string; held: Held }[]> {
+  const { memberships } = await readDirectory(store);
+  const people = await store.db.rows<Profile>(
     sql`select login, email, groups from users where removed_at is null order by login`,
   );
-  return people.filter((person) => isAdmin(resolveRoles(person, memberships))).map(({ login }) =>
-    login
+  return people.map((person) => ({ login: person.login, held: resolveRoles(person, memberships) }));
+}
+
+export async function administrators(store: Store): Promise<string[]> {
+  return (await everyonesRoles(store)).filter(({ held }) => isAdmin(held)).map((it) => it.login);
+}
+
+/** Those that some person owns, by any path. The built-in teams are the administrators' to manage. */
+export async function teamsWithOwner(store: Store): Promise<Set<Principal>> {
+  const roles = (await everyonesRoles(store)).flatMap(({ held }) => [...held]);
+  return new Set(
+    roles.filter(([team, role]) =>
+      role === "owner" && team.startsWith("team:") && !BUILT_IN.includes(team)
+    ).map(([team]) => team),
   );
+}
+
+function liveTeam(id: string): Sql {
+  return sql`select from teams where id = ${id} and deleted_at is null`;
 }
 
 export function readMembers({ db }: Controller, team: string): Promise<Member[]> {
   return db.rows(sql`select member, role from team_members where team = ${team} order by member`);
 }
 
+/** A login that nobody has is taken for a slip, unless its holder is `expected` to come. */
 export async function replaceMembers(
   controller: Controller,
   team: string,
   members: Member[],
+  { expected = false, field = "members" } = {},
 ): Promise<void> {
   const { db } = controller;
   const { memberships } = await readDirectory(controller);
   const outer = enclosing(`team:${team}`, memberships);
+  const present = new Set((await readMembers(controller, team)).map(({ member }) => member));
   const seen = new Set<string>();
   for (const { member } of members) {
-    if (seen.has(member)) throw invalid("members", `${member} is listed twice`);
+    if (seen.has(member)) throw invalid(field, `${member} is listed twice`);
     seen.add(member);
     if (outer.has(member)) {
-      throw invalid("members", `${member} cannot be a member: team:${team} would contain itself`);
+      throw invalid(field, `${member} cannot be a member: team:${team} would contain itself`);
     }
-    if (member.startsWith("team:")) await requirePrincipal(controller, "members", member);
+    if (member.startsWith("team:") || (member.startsWith("user:") && !expected)) {
+      if (!present.has(member)) await requirePrincipal(controller, field, member);
+    }
   }
   await db.rows(sql`delete from team_members where team = ${team}`);
   if (members.length === 0) return;
@@ -80,7 +106,7 @@ export async function requirePrincipal(
   const name = nameOf(principal);
   const found = await db.row(
     principal.startsWith("team:")
-      ? sql`select from teams where id = ${name} and deleted_at is null`
+      ? liveTeam(name)
       : sql`select from users where login = ${name} and removed_at is null`,
   );
   if (!found) throw invalid(field, `there is no ${principal}`);

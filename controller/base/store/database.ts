@@ -65,6 +65,19 @@ export class Database implements AsyncDisposable {
     });
   }
 
+  /** What `work` would answer. All that it changes is undone. Not for use inside a transaction. */
+  async tryOut<T>(work: () => Promise<T>): Promise<T> {
+    const undo = new Error("only a trial");
+    let answer: T;
+    await this.transaction(async () => {
+      answer = await work();
+      throw undo;
+    }).catch((error) => {
+      if (error !== undo) throw error;
+    });
+    return answer!;
+  }
+
   /** A transaction that no other of the same name overlaps, in any controller. */
   exclusively<T>(name: string, work: () => Promise<T>): Promise<T> {
     return this.transaction(async () => {

@@ -4,12 +4,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { assetPath } from "../../../engine/base/assets.ts";
 import type { Context } from "../../base/context.ts";
-import { ApiError, notFound } from "../../base/errors.ts";
+import { conflict, notFound } from "../../base/errors.ts";
 import { sql } from "../../base/store/sql.ts";
 import { MANIFEST } from "./job.ts";
 import { register } from "./register.ts";
 import { storePack } from "./store.ts";
 import type { Playbook } from "../../base/pack_types.ts";
+import type { Principal } from "../../base/auth_types.ts";
 
 export interface Example {
   name: string;
@@ -29,18 +30,16 @@ export function examples(): Example[] {
 
 export async function registerExample(
   context: Context,
-  name: string,
-  id = name,
+  { name, id = name, owner }: { name: string; id?: string; owner?: Principal },
 ): Promise<Playbook> {
   const example = examples().find((example) => example.name === name);
   if (!example) throw notFound("example", name);
   const earlier = await context.db.row<Playbook>(sql`select * from playbooks where id = ${id}`);
   if (earlier && earlier.source.kind !== "example") {
-    throw new ApiError(
-      409,
-      `the id "${id}" is taken by another playbook; give the example another`,
-    );
+    throw conflict("id", `the id "${id}" is taken by another playbook; give the example another`);
   }
-  const pack = await storePack(context, join(assetPath("examples"), name));
-  return await register(context, { ...example, id }, { kind: "example", name }, pack);
+  return await register(context, { ...example, id, owner }, async () => ({
+    source: { kind: "example", name },
+    pack: await storePack(context, join(assetPath("examples"), name)),
+  }));
 }

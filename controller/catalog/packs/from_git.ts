@@ -11,24 +11,37 @@ import { scratchFolder } from "./inspect.ts";
 import { MANIFEST } from "./job.ts";
 import { type StoredPack, storePack } from "./store.ts";
 import type { PackSource } from "../../base/pack_types.ts";
+import { filterEnv } from "../../../engine/base/env.ts";
 
 const FETCH_MS = 120_000;
 
+const NETWORK_SETTINGS = /^(PATH|(https?|no|all)_proxy|(GIT_SSL|SSL_CERT|CURL_CA)_\w+)$/i;
+
+/** Only a caller who is `vouched` for fetches as the host: from its disk, or with its logins. */
 export async function storeFromGit(
   context: Context,
   input: { id?: string; repo: string; ref?: string; path?: string; secret?: string },
+  vouched: boolean,
 ): Promise<{ source: PackSource; pack: StoredPack }> {
   const { repo, ref, path } = input;
   const url = URL.parse(repo);
   if (url?.password || (url?.username && url.protocol !== "ssh:")) {
     throw invalid("repo", "the URL holds a credential, which would be stored and shown; remove it");
   }
+  if (!vouched && !/^https?:\/\//.test(repo)) {
+    throw invalid(
+      "repo",
+      "give an https URL; only an administrator fetches over SSH or from a path",
+    );
+  }
   await using clone = scratchFolder(context);
-  const { config: { env }, signal } = context;
-  const login = await repositoryLogin(context, input);
-  const processes = new Processes({
-    env: { ...env, ...login, GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file" },
-  });
+  const { config, signal } = context;
+  const env = vouched ? { ...config.env, GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file" } : {
+    ...filterEnv(config.env, (name) => NETWORK_SETTINGS.test(name)),
+    ...{ HOME: "/nonexistent", GIT_CONFIG_NOSYSTEM: "1", GIT_ALLOW_PROTOCOL: "https:http" },
+  };
+  const login = await repositoryLogin(context, input, { env, unapproved: !vouched });
+  const processes = new Processes({ env: { ...env, ...login } });
   const options = { cwd: clone.path, processes, timeoutMs: FETCH_MS, signal };
   const run = (...args: string[]) => git(args, options);
   await run("init", "-q", "--template=");

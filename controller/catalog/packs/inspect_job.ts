@@ -15,6 +15,8 @@ import { checkedEntries } from "../../base/archives.ts";
 import { explainToClient } from "../../base/errors.ts";
 import { type InspectJob, type InspectReply, MANIFEST, MAX_UNPACKED_BYTES } from "./job.ts";
 import type { PackDescription } from "../../base/pack_types.ts";
+import { describeExposure } from "../../../engine/host/agents/exposure.ts";
+import { waysOut } from "./ways_out.ts";
 
 export async function runInspectJob(job: InspectJob): Promise<InspectReply> {
   try {
@@ -68,6 +70,8 @@ async function describe(params?: Record<string, string>): Promise<PackDescriptio
     backend: manifest.agent.backend,
     agent: { harness, requires, prefers, allow_unverified_image, callsModel: callsModel(pack) },
     pod: podNeeds(manifest),
+    exposure: describeExposure({ manifest, env: {} }),
+    unconfined: waysOut(manifest),
     target: manifest.dispatch.target,
     warnings,
     files: readdirSync(".", { recursive: true, withFileTypes: true })

@@ -78,7 +78,7 @@ export async function pinnedPack(db: Database, playbook: string): Promise<Pinned
 export async function compilePack(
   controller: Controller,
   digest: string,
-  params: Record<string, string>,
+  params?: Record<string, string>,
 ): Promise<PackDescription> {
   const key = sha256(JSON.stringify([digest, params]));
   if (compilations.has(key)) return compilations.get(key)!;

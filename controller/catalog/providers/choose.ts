@@ -8,12 +8,17 @@ import { sql } from "../../base/store/sql.ts";
 import { harnessOn, modelFor, protocolFor, unfit } from "./fit.ts";
 import { findProvider } from "./registry.ts";
 import type { DispatchDefault, Provider, Role, WorkloadClass } from "./types.ts";
+import type { Grounds } from "../secrets/rights.ts";
+import { withheld } from "./rights.ts";
+import type { Principal } from "../../base/auth_types.ts";
 
 export interface Wish {
   scope: WorkScope;
   workload: WorkloadClass;
   /** A turn has none. */
   pack?: PackDescription;
+  /** Who launched it, and so may bring a provider of their own. */
+  launcher?: Principal;
   /** What the launch named, for its agents. */
   provider?: string;
   model?: string;
@@ -30,18 +35,20 @@ export interface Choice {
 type Candidate = [provider: string, model?: string | null];
 
 /** A role that has neither a pin nor a default is left to the pack and the run's environment. */
-export async function chooseProviders(db: Database, wish: Wish): Promise<Choice[]> {
+export async function chooseProviders(grounds: Grounds, wish: Wish): Promise<Choice[]> {
   const { pack, provider, model } = wish;
   const choices: Choice[] = [];
-  if (provider !== undefined) choices.push(await bestAble(db, wish, "agent", [[provider, model]]));
+  if (provider !== undefined) {
+    choices.push(await bestAble(grounds, wish, "agent", [[provider, model]]));
+  }
   const wantsAgent = provider === undefined && (pack?.agent?.callsModel ?? true);
   for (const role of wantsAgent ? ["agent", "decision"] as const : ["decision"] as const) {
-    const usual = await defaultFor(db, wish, role);
+    const usual = await defaultFor(grounds.db, wish, role);
     if (!usual) continue;
     const candidates: Candidate[] = [[usual.provider, usual.model]];
     if (usual.fallback_provider) candidates.push([usual.fallback_provider, usual.fallback_model]);
     // A playbook that needs a decision model and has none says so itself.
-    const choice = await bestAble(db, wish, role, candidates).catch((error) => {
+    const choice = await bestAble(grounds, wish, role, candidates).catch((error) => {
       if (role === "agent" || error.status !== 422) throw error;
     });
     if (choice) choices.push(choice);
@@ -59,18 +66,21 @@ function defaultFor(db: Database, { scope, workload }: Wish, role: Role) {
 
 /** The first that runs the pack's own harness, or else the first that can serve at all. */
 async function bestAble(
-  db: Database,
-  { pack, provider: pinned }: Wish,
+  grounds: Grounds,
+  { pack, provider: pinned, scope, launcher }: Wish,
   role: Role,
   candidates: Candidate[],
 ): Promise<Choice> {
   const problems: string[] = [];
   const able: Choice[] = [];
   const packs = pack?.agent?.harness;
+  const isBrought = role === "agent" && pinned !== undefined && launcher;
+  const users = isBrought ? [scope.owner, launcher] : [scope.owner];
   for (const [id, named] of candidates) {
-    const provider = await findProvider(db, id);
+    const provider = await findProvider(grounds.db, id);
     const harness = role === "agent" ? harnessOn(provider, packs ?? "claude") : undefined;
-    const problem = provider.enabled ? unfit(provider, role, named) : `"${id}" is disabled`;
+    const problem = await withheld(grounds, provider, users) ??
+      (provider.enabled ? unfit(provider, role, named) : `"${id}" is disabled`);
     if (problem) problems.push(problem);
     else able.push({ role, provider, model: modelFor(provider, role, named)!, harness });
   }

@@ -10,6 +10,7 @@ import { assignments, json, type Sql, sql, values } from "../../base/store/sql.t
 import { ownerOfNew } from "../../access/teams/ownership.ts";
 import { harnessesFor, protocolFor } from "./fit.ts";
 import { PROTOCOLS, type Provider, PROVIDER_HARNESSES, PROVIDER_KINDS, ROLES } from "./types.ts";
+import { secretResource } from "../secrets/registry.ts";
 
 export const modelName = z.string().regex(/^\S{1,128}$/, "must be 1 to 128 characters, no spaces");
 const rate = z.number().nonnegative();
@@ -70,7 +71,7 @@ export async function saveProvider(context: Context, input: Input, before?: Prov
     kind,
     models: json(input.models),
     default_model: input.default_model ?? null,
-    secret_id: await chooseKey(context, input, before),
+    ...await chooseKey(context, input, before),
     endpoint,
     protocol,
     harness: input.harness ?? null,
@@ -119,14 +120,22 @@ async function chooseKey(
   context: Context,
   input: Input,
   before?: Provider,
-): Promise<string | null> {
-  if (input.secret_name === undefined) return null;
+): Promise<Pick<Provider, "secret_id" | "keyed_by">> {
+  if (input.secret_name === undefined) return { secret_id: null, keyed_by: null };
   const same = input.secret_name === before?.secret_name ? before.secret_owner : null;
   const owner = input.secret_owner ?? same ?? context.caller.principal;
   const unchanged = owner === same && input.kind === before?.kind &&
     (input.endpoint ?? null) === before.endpoint;
-  if (unchanged) return before.secret_id;
+  if (unchanged) return { secret_id: before.secret_id, keyed_by: before.keyed_by };
   const secret = await bindableSecret(context, input.secret_name, owner);
-  if (secret.kind === "inference_api_key" || secret.kind === "opaque") return secret.id;
-  throw invalid("secret_name", `"${secret.name}" holds a ${secret.kind}, not an API key`);
+  const { id, name, kind } = secret;
+  if (kind !== "inference_api_key" && kind !== "opaque") {
+    throw invalid("secret_name", `"${name}" holds a ${kind}, not an API key`);
+  }
+  const { actor } = context.caller;
+  for (const holder of [actor, before?.owner ?? await ownerOfNew(context)]) {
+    const isGranted = await context.access.isGranted(holder, "secret:bind", secretResource(secret));
+    if (isGranted) return { secret_id: id, keyed_by: actor };
+  }
+  throw invalid("secret_name", `${secret.owner} has not shared "${name}" with you`);
 }

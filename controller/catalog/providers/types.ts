@@ -30,6 +30,8 @@ export interface Provider {
   secret_id: string | null;
   secret_name: string | null;
   secret_owner: Principal | null;
+  /** Who chose that key. */
+  keyed_by: Principal | null;
   /** Of a `custom` provider. */
   endpoint: string | null;
   protocol: Protocol | null;

@@ -3,8 +3,14 @@
 import { secretVariable } from "../../../engine/host/agents/bound_secrets.ts";
 import type { PackDescription } from "../../base/pack_types.ts";
 import type { Database } from "../../base/store/database.ts";
-import { joined, type Sql, sql } from "../../base/store/sql.ts";
-import { SCOPE_KINDS, type SecretBinding, type SecretNeed, type WorkScope } from "./types.ts";
+import { all, joined, type Sql, sql } from "../../base/store/sql.ts";
+import {
+  type BindingDetail,
+  SCOPE_KINDS,
+  type SecretBinding,
+  type SecretNeed,
+  type WorkScope,
+} from "./types.ts";
 
 export function readBindings(db: Database, where: Sql): Promise<SecretBinding[]> {
   return db.rows(sql`
@@ -15,23 +21,24 @@ export function readBindings(db: Database, where: Sql): Promise<SecretBinding[]>
     where ${where} order by b.id`);
 }
 
-/** Of those that share a name or a projection: a personal one, then the narrowest scope's. */
-export async function bindingsFor(db: Database, scope: WorkScope): Promise<SecretBinding[]> {
+/** A report destination is the engine's to use, and so is safe with any pack. */
+export function inScope(scope: WorkScope): Sql {
   const ids = { ...scope, platform: "" };
   const scopes = SCOPE_KINDS.map((kind) => sql`(scope_kind = ${kind} and scope_id = ${ids[kind]})`);
-  const found = await readBindings(
-    db,
-    sql`(${joined(scopes, " or ")})
-      and (only_for is null or only_for in (${scope.owner}, ${scope.launcher}))`,
+  return all(
+    joined(scopes, " or "),
+    sql`only_for is null or only_for in (${scope.owner}, ${scope.launcher})`,
+    scope.unapproved && sql`scope_kind = 'playbook' or projection_kind = 'destination'`,
   );
+}
+
+/** Of those that share a name or a projection: a personal one, then the narrowest scope's. */
+export function winners(bindings: BindingDetail[], { packDigest }: WorkScope): BindingDetail[] {
   const rank = ({ only_for, scope_kind }: SecretBinding) =>
     only_for ? -1 : SCOPE_KINDS.indexOf(scope_kind);
-  return found.sort((a, b) => rank(a) - rank(b))
-    .filter((binding, at) => !found.slice(0, at).some((earlier) => clash(earlier, binding)))
-    .map((binding) => ({
-      ...binding,
-      stale: binding.pack_digest !== null && binding.pack_digest !== scope.packDigest,
-    }));
+  const ranked = bindings.toSorted((a, b) => rank(a) - rank(b));
+  return ranked.filter((it, at) => !ranked.slice(0, at).some((earlier) => clash(earlier, it)))
+    .map((it) => ({ ...it, stale: it.pack_digest !== null && it.pack_digest !== packDigest }));
 }
 
 type Slot = Pick<SecretBinding, "projection_kind" | "projection" | "declared_name">;
@@ -52,16 +59,17 @@ export function sameName(a: string, b: string): boolean {
 
 export function secretNeeds(
   declared: PackDescription["secrets"],
-  bindings: SecretBinding[],
+  bindings: BindingDetail[],
 ): SecretNeed[] {
   const unbound = declared.filter(({ name }) =>
     !bindings.some((binding) => isForPack(binding) && sameName(binding.declared_name, name))
   );
   return [
     ...unbound.map(({ name }) => ({ name, state: "unbound" as const })),
-    ...bindings.map(({ declared_name: name, stale }) => ({
+    ...bindings.map(({ declared_name: name, stale, rests_on, only_for }): SecretNeed => ({
       name,
-      state: stale ? "stale" as const : "bound" as const,
+      state: !rests_on ? "lapsed" : stale ? "stale" : "bound",
+      ...only_for && { only_for },
     })),
   ];
 }

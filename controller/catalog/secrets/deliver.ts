@@ -10,51 +10,70 @@ import type { Env } from "../../../engine/base/env.ts";
 import { GIT_LOGINS, type GitLogin } from "../../../engine/host/workspace/git/logins.ts";
 import type { Controller } from "../../base/context.ts";
 import { invalid } from "../../base/errors.ts";
-import type { PackDescription } from "../../base/pack_types.ts";
-import { chooseProviders, inferenceEnvironment, type Wish } from "../providers/choose.ts";
+import {
+  type Choice,
+  chooseProviders,
+  inferenceEnvironment,
+  type Wish,
+} from "../providers/choose.ts";
 import type { Database } from "../../base/store/database.ts";
-import { bindingsFor, isForPack, secretNeeds } from "./bindings.ts";
+import { isForPack, secretNeeds } from "./bindings.ts";
 import { findSecret, useSecret } from "./registry.ts";
-import { DESTINATIONS, type SecretBinding, type WorkScope } from "./types.ts";
+import { DESTINATIONS, type SecretBinding, type SecretNeed, type WorkScope } from "./types.ts";
+import { bindingsFor, checkUse, type Grounds } from "./rights.ts";
+import type { Caller, Principal } from "../../base/auth_types.ts";
 
 type Read = (secretId: string) => Promise<string>;
 
-export interface Work extends Wish {
-  /** The run or the turn, as the audit log names it. */
-  id: string;
+/** What a piece of work may have, as things stand now. */
+export interface Allowance {
+  owner: Principal;
+  bindings: SecretBinding[];
+  providers: Choice[];
 }
 
-/** Throws a UserError if something that the work needs cannot be had. */
-export async function workEnvironment(controller: Controller, work: Work): Promise<Env> {
-  const { db, config } = controller;
-  const { id, scope, pack } = work;
-  const bindings = await checkedBindings(db, scope, pack);
-  const caller = { actor: `run:${id}`, principal: scope.owner, credential: "run_token" } as const;
+/** Throws a UserError if something that the work needs cannot be had. `caller` launched it. */
+export async function allowanceOf(
+  grounds: Grounds,
+  caller: Caller,
+  wish: Wish,
+): Promise<Allowance> {
+  const { scope, pack } = wish;
+  const providers = await chooseProviders(grounds, wish);
+  const bindings = await bindingsFor(grounds, scope);
+  const problems = secretNeeds(pack?.secrets ?? [], bindings).flatMap((it) =>
+    lack(it, scope) ?? []
+  );
+  if (problems.length > 0) throw invalid("secrets", problems.join("; "));
+  await checkUse(grounds, caller, scope, bindings);
+  return { owner: scope.owner, bindings, providers };
+}
+
+function lack({ name, state }: SecretNeed, { playbook, repo }: WorkScope): string | undefined {
+  const place = playbook ? `--scope-id ${playbook}` : `--scope-kind repo --scope-id ${repo}`;
+  return {
+    bound: undefined,
+    unbound: `the pack needs the secret "${name}"; bind one: crux secret-bind ${name} ${place}`,
+    stale:
+      `the secret "${name}" was bound to another version of the pack; bind it again, or unbind it`,
+    lapsed:
+      `the owner of the secret bound as "${name}" no longer allows this use; bind another, or unbind it`,
+  }[state];
+}
+
+/** `id` is the run's, as the audit log names it. */
+export async function workEnvironment(
+  { db, config }: Controller,
+  id: string,
+  { owner, bindings, providers }: Allowance,
+): Promise<Env> {
+  const caller = { actor: `run:${id}`, principal: owner, credential: "run_token" } as const;
   const read: Read = (secret) => useSecret({ db, config, caller }, secret, `delivered to ${id}`);
   return {
     ...await packSecrets(db, bindings.filter(isForPack), read),
     ...await engineSecrets(bindings, read),
-    ...await inferenceEnvironment(await chooseProviders(db, work), read),
+    ...await inferenceEnvironment(providers, read),
   };
-}
-
-export async function checkedBindings(
-  db: Database,
-  scope: WorkScope,
-  pack?: PackDescription,
-): Promise<SecretBinding[]> {
-  const bindings = await bindingsFor(db, scope);
-  const place = scope.playbook
-    ? `--scope-id ${scope.playbook}`
-    : `--scope-kind repo --scope-id ${scope.repo}`;
-  const problems = secretNeeds(pack?.secrets ?? [], bindings).flatMap(({ name, state }) => {
-    if (state === "bound") return [];
-    return state === "stale"
-      ? `the secret "${name}" was bound to another version of the pack; bind it again, or unbind it`
-      : `the pack needs the secret "${name}"; bind one: crux secret-bind ${name} ${place}`;
-  });
-  if (problems.length > 0) throw invalid("secrets", problems.join("; "));
-  return bindings;
 }
 
 async function packSecrets(db: Database, bindings: SecretBinding[], read: Read): Promise<Env> {

@@ -11,7 +11,7 @@ import { sql, values } from "../../base/store/sql.ts";
 import { secretStores } from "./stores/mod.ts";
 import type { Secret } from "./types.ts";
 
-export type NewSecret = Pick<Secret, "name" | "description" | "kind" | "visibility">;
+export type NewSecret = Pick<Secret, "owner" | "name" | "description" | "kind" | "visibility">;
 
 export function secretResource(
   { id, name, owner }: Pick<Secret, "id" | "name" | "owner">,
@@ -29,18 +29,22 @@ export async function findSecret(db: Database, key: string, owner?: string): Pro
 }
 
 /** The row comes first and holds the location, so that no other secret's value is written over. */
-export async function createSecret(context: Context, given: NewSecret, value: string) {
+export async function createSecret(
+  context: Context,
+  { owner, ...given }: NewSecret,
+  value: string,
+) {
   const { db, caller } = context;
   const text = cleaned(given, value);
   const stores = secretStores(context);
   const id = newId();
-  const usual = `${caller.principal}/${given.name}`;
+  const usual = `${owner}/${given.name}`;
   // A secret that was transferred keeps the location of its first owner.
   const taken = await db.row(sql`select 1 from secrets where location = ${usual}`);
   const row = {
     ...given,
     id,
-    owner: caller.principal,
+    owner,
     store: stores.current,
     location: taken ? `${usual}.${id}` : usual,
     created_by: caller.actor,

@@ -2,6 +2,7 @@ import type { Playbook } from "../../base/pack_types.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
 import type { WorkScope } from "./types.ts";
+import { approvalOf } from "../packs/approval.ts";
 
 /** What a run, or a launch that is about to become one, says of its scope. */
 interface Launch {
@@ -23,6 +24,7 @@ export async function runScope(db: Database, run: Launch): Promise<WorkScope> {
     launcher: pinned?.owner === owner ? run.launched_by : undefined,
     playbook: playbook ?? undefined,
     packDigest: pack_digest,
+    unapproved: playbook !== null && !await approvalOf(db, playbook, pack_digest),
     repo,
     domain: pinned?.source.kind === "git" ? domainOf(pinned.source.repo) : repo,
   };

@@ -57,8 +57,16 @@ export interface SecretBinding {
   created_at: string;
 }
 
+/** A binding as its playbook's or its secret's keepers see it. */
+export interface BindingDetail extends SecretBinding {
+  secret_name: string;
+  secret_owner: Principal;
+  /** Whose right to the secret it rests on. Null once it has lapsed, and serves no run. */
+  rests_on: Principal | null;
+}
+
 export interface SecretDetail extends Secret {
-  bindings: SecretBinding[];
+  bindings: BindingDetail[];
   /** The ids of the providers whose key it is. */
   providers: string[];
 }
@@ -66,7 +74,9 @@ export interface SecretDetail extends Secret {
 /** A secret that a playbook declares, and whether the caller's launch would get it. */
 export interface SecretNeed {
   name: string;
-  state: "bound" | "unbound" | "stale";
+  state: "bound" | "unbound" | "stale" | "lapsed";
+  /** Set if its binding serves only this principal's launches. */
+  only_for?: Principal;
 }
 
 /** What a piece of work belongs to, which decides its bindings and its default providers. */
@@ -76,6 +86,8 @@ export interface WorkScope {
   launcher?: Principal;
   playbook?: string;
   packDigest?: string;
+  /** No administrator has approved its pack, so it gets nothing that is bound more widely. */
+  unapproved?: boolean;
   /** The watched repository of an issue's work. */
   repo?: string;
   /** The repository that the work comes from: an issue's, or the one a playbook is pinned to. */

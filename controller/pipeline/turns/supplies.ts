@@ -10,7 +10,6 @@ import {
   chooseProviders,
   inferenceEnvironment,
 } from "../../catalog/providers/choose.ts";
-import { bindingsFor } from "../../catalog/secrets/bindings.ts";
 import { gitLogin } from "../../catalog/secrets/deliver.ts";
 import { useSecret } from "../../catalog/secrets/registry.ts";
 import type { WorkScope } from "../../catalog/secrets/types.ts";
@@ -18,6 +17,7 @@ import { sql, values } from "../../base/store/sql.ts";
 import { covers, githubCloneUrl, ownLogins } from "../github/logins.ts";
 import type { Assignment } from "./protocol.ts";
 import type { TurnRow } from "./store.ts";
+import { bindingsFor } from "../../catalog/secrets/rights.ts";
 
 export async function prepareTurn(
   controller: Controller,
@@ -54,7 +54,7 @@ export async function prepareAssignment(
 
 /** A `git` binding that fits comes before the controller's own token. */
 async function loginsFor(controller: Controller, turn: TurnRow, url: string): Promise<GitLogin[]> {
-  const bindings = await bindingsFor(controller.db, workScope(turn));
+  const bindings = await bindingsFor(controller, workScope(turn));
   const bound = bindings.find(({ projection_kind, projection }) =>
     projection_kind === "git" && covers(projection, url)
   );
@@ -66,8 +66,11 @@ function workScope({ owner, brief: { repo } }: TurnRow): WorkScope {
   return { owner, repo, domain: repo };
 }
 
-async function agentProvider({ db }: Controller, turn: TurnRow): Promise<Choice[]> {
-  const choices = await chooseProviders(db, { scope: workScope(turn), workload: "autoresearch" });
+async function agentProvider(controller: Controller, turn: TurnRow): Promise<Choice[]> {
+  const choices = await chooseProviders(controller, {
+    scope: workScope(turn),
+    workload: "autoresearch",
+  });
   return choices.filter(({ role }) => role === "agent");
 }
 

@@ -5,7 +5,7 @@ import { userCaller } from "../../access/auth/authenticate.ts";
 import { authorize } from "../../access/auth/authorize.ts";
 import type { Controller } from "../../base/context.ts";
 import { ApiError, explainToClient } from "../../base/errors.ts";
-import { findPlaybook } from "../../catalog/packs/register.ts";
+import { findPlaybook } from "../../catalog/packs/playbooks.ts";
 import { launch } from "../launch.ts";
 import { sql } from "../../base/store/sql.ts";
 import { actingAs } from "../../access/teams/act_as.ts";

@@ -5,7 +5,9 @@
  * The login "admin" is the first administrator.
  */
 export async function signedIn(browser, controller, login, { path, admin, ...options } = {}) {
-  const link = new URL((await controller.admin.post("/sign-in-links", { login, admin })).url);
+  const link = new URL(
+    (await controller.admin.post("/sign-in-links", { login, admin, existing: true })).url,
+  );
   const visit = await browser.visit(controller.url + link.pathname + link.search, options);
   await visit.page.getByRole("button", { name: "Sign in" }).click();
   await visit.page.locator("#content").waitFor();

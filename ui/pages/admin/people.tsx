@@ -4,7 +4,6 @@ import type { Person, SignInLink } from "../../../controller/api/types.ts";
 import {
   api,
   type Column,
-  Confirm,
   DialogButton,
   Empty,
   Field,
@@ -73,33 +72,53 @@ function Standing({ removed_at, admin, signed_in_at }: Person): VNode {
   return signed_in_at ? <Tag>user</Tag> : <Tag tone="warn">invited</Tag>;
 }
 
-function Actions({ login, removed_at }: Person): VNode {
+function Actions(person: Person): VNode {
+  const { login, removed_at } = person;
   const isMe = useMe().login === login;
+  const remove = ({ successor }: Values) =>
+    api.delete("/users/{login}", { login, successor: successor?.trim() });
   return (
     <>
-      <DialogButton label="New link" class="small" title={`A sign-in link for ${login}`}>
-        <Invitation login={login} />
+      <DialogButton
+        label={removed_at ? "Reinstate" : "New link"}
+        class="small"
+        title={removed_at ? `Let ${login} back in?` : `A sign-in link for ${login}`}
+      >
+        <Invitation person={person} />
       </DialogButton>
       {!removed_at && (
-        <Confirm
+        <DialogButton
           label="Remove"
           class="small danger"
           title={isMe ? "Remove yourself?" : `Remove ${login}?`}
-          run={() => api.delete("/users/{login}", { login })}
         >
-          This ends every session, API key and schedule of{" "}
-          {login}, and their place in teams and shares. What they own stays, for you to transfer.
-        </Confirm>
+          <Form submit="Remove" onSubmit={remove} danger>
+            <p>
+              This ends every session, API key and schedule of{" "}
+              {login}, their place in teams and shares, and the use of secrets that they lent. What
+              they own stays, for you to transfer.
+            </p>
+            <Field
+              name="successor"
+              label="Successor"
+              hint="Takes over any team that only they own."
+            />
+          </Form>
+        </DialogButton>
       )}
     </>
   );
 }
 
-/** For someone new, or for `login`. */
-function Invitation({ login }: { login?: string }): VNode {
+/** For someone new, or for `person`. */
+function Invitation({ person }: { person?: Person }): VNode {
   const [link, setLink] = useState<SignInLink>();
+  const { login, removed_at } = person ?? {};
   async function invite({ admin, ...typed }: Values): Promise<void> {
-    setLink(await api.post("/sign-in-links", { login: login ?? typed.login.trim(), admin }));
+    const whom = login
+      ? { login, existing: true, reinstate: Boolean(removed_at) }
+      : { login: typed.login.trim(), admin };
+    setLink(await api.post("/sign-in-links", whom));
   }
   if (link) {
     return (
@@ -113,17 +132,25 @@ function Invitation({ login }: { login?: string }): VNode {
   }
   return (
     <Form submit="Make the link" onSubmit={invite} stayOpen>
-      {login ? <p>Whoever opens the link is signed in as {login}, with all their rights.</p> : (
-        <>
-          <Field name="login" label="Login" placeholder="ada" required />
-          <Field
-            name="admin"
-            label="Make them an administrator"
-            type="checkbox"
-            hint="An administrator can run any code on the controller's host."
-          />
-        </>
-      )}
+      {login
+        ? (
+          <p>
+            {removed_at &&
+              "They get back what they own, and none of their teams or shares. "}Whoever opens the
+            link is signed in as {login}, with all their rights. Earlier links stop working.
+          </p>
+        )
+        : (
+          <>
+            <Field name="login" label="Login" placeholder="ada" required />
+            <Field
+              name="admin"
+              label="Make them an administrator"
+              type="checkbox"
+              hint="An administrator can run any code on the controller's host."
+            />
+          </>
+        )}
     </Form>
   );
 }

@@ -10,7 +10,6 @@ import {
   Field,
   Form,
   Loaded,
-  notify,
   Section,
   Table,
   Tag,
@@ -22,13 +21,14 @@ import {
 } from "../../kit/mod.ts";
 import { Quiet } from "./parts/cells.tsx";
 import { ADMIN_TEAM, Principal, PrincipalFields, typedPrincipal } from "./parts/principals.tsx";
+import { TransferForm } from "./transfer.tsx";
 
 const READS = ["viewer", "Viewer: reads it"] as const;
 const ROLES = {
   playbooks: [
     READS,
     ["launcher", "Launcher: also launches it"],
-    ["editor", "Editor: also changes it"],
+    ["editor", "Editor: also updates its pack and its bindings"],
   ],
   runs: [READS],
   secrets: [
@@ -93,15 +93,13 @@ function shareColumns({ collection, id }: Shared): Column<Share>[] {
   return [
     { title: "Shared with", class: "grow", cell: ({ grantee }) => <Principal name={grantee} /> },
     { title: "Role", cell: ({ role }) => <Tag>{role}</Tag> },
-    {
-      title: "Ends",
-      cell: ({ expires_at }) => expires_at ? <Time at={expires_at} /> : <Quiet>never</Quiet>,
-    },
+    { title: "Ends", cell: (share) => <Ending {...share} /> },
     {
       title: "",
       class: "actions",
       cell: ({ grantee }) => (
         <Action
+          key={grantee}
           label="Stop sharing"
           class="small"
           run={() => api.delete(`/${collection}/{id}/shares/{grantee}`, { id, grantee })}
@@ -110,6 +108,16 @@ function shareColumns({ collection, id }: Shared): Column<Share>[] {
       ),
     },
   ];
+}
+
+function Ending({ expires_at }: Share): VNode {
+  if (!expires_at) return <Quiet>never</Quiet>;
+  return (
+    <>
+      {Date.parse(expires_at) <= Date.now() && <Tag tone="warn">expired</Tag>}{" "}
+      <Time at={expires_at} />
+    </>
+  );
 }
 
 function ShareForm({ collection, id }: Shared): VNode {
@@ -128,25 +136,6 @@ function ShareForm({ collection, id }: Shared): VNode {
       <PrincipalFields name="grantee" kinds={["user", "team", "group"]} />
       <Field name="role" label="Role" options={ROLES[collection]} />
       <Field name="expires_at" label="Last day" type="date" hint="Leave it empty for no end." />
-    </Form>
-  );
-}
-
-function TransferForm(
-  { collection, id }: { collection: Exclude<Shared["collection"], "runs">; id: string },
-): VNode {
-  async function transfer(values: Values): Promise<void> {
-    const owner = typedPrincipal(values, "owner");
-    await api.put(`/${collection}/{id}/owner`, { id, owner });
-    notify(`It now belongs to ${who(owner)}.`);
-  }
-  return (
-    <Form submit="Transfer" onSubmit={transfer}>
-      <PrincipalFields name="owner" kinds={["team", "user"]} />
-      <p class="muted">
-        Choose yourself or a team that you maintain; an administrator may choose anyone. Only the
-        new owner can give it back.
-      </p>
     </Form>
   );
 }

@@ -31,7 +31,10 @@ const COLUMNS: Column<Playbook>[] = [
   {
     title: "",
     class: "actions",
-    cell: ({ id }) => <a class="button small" href={path`/playbooks/${id}/launch`}>Launch</a>,
+    cell: ({ id, awaits_approval }) =>
+      awaits_approval
+        ? <a class="badge warn" href={path`/playbooks/${id}?tab=exposure`}>awaits approval</a>
+        : <a class="button small" href={path`/playbooks/${id}/launch`}>Launch</a>,
   },
 ];
 

@@ -26,12 +26,17 @@ import { Launches } from "../launches/launches.tsx";
 import { Schedules } from "../schedules/list.tsx";
 import { LaneTag } from "./list.tsx";
 import { Overview } from "./overview.tsx";
+import { PlaybookNeeds } from "../admin/secrets/needs.tsx";
+import { PlaybookBindings } from "../admin/secrets/bindings.tsx";
+import { Exposure } from "./exposure.tsx";
 
 const TABS: [string, string][] = [
   ["", "Overview"],
   ["source", "Source"],
   ["runs", "Runs"],
   ["schedules", "Schedules"],
+  ["secrets", "Secrets"],
+  ["exposure", "Exposure"],
   ["access", "Access"],
 ];
 
@@ -68,6 +73,13 @@ function Body({ playbook }: { playbook: PlaybookDetail }): VNode {
       )}
       {tab === "runs" && <Launches playbook={id} />}
       {tab === "schedules" && <Schedules playbook={id} />}
+      {tab === "secrets" && (
+        <>
+          <PlaybookNeeds playbook={id} />
+          <PlaybookBindings id={id} />
+        </>
+      )}
+      {tab === "exposure" && <Exposure id={id} />}
       {tab === "access" && <Sharing collection="playbooks" id={id} owner={owner} />}
     </>
   );
@@ -86,11 +98,13 @@ function Actions({ playbook: { id, description, source } }: { playbook: Playbook
     <>
       {may("delete") && (
         <Confirm label="Remove" title={`Remove ${id}?`} run={remove} done={`Removed ${id}.`}>
-          Its schedules go with it. Its runs stay.
+          Its schedules, bindings, shares and provider defaults go with it. Its runs stay.
         </Confirm>
       )}
       {may("update") && source.kind !== "example" && (
-        <a class="button" href={withQuery("/register", { id, description, ...origin })}>Update</a>
+        <a class="button" href={withQuery("/register", { update: id, description, ...origin })}>
+          Update
+        </a>
       )}
       {may("launch") && (
         <>

@@ -15,19 +15,20 @@ import {
   type Values,
 } from "../../kit/mod.ts";
 import { Examples } from "../../parts/examples.tsx";
+import { OwnerField } from "../admin/parts/principals.tsx";
 
 export function RegisterPage(): VNode {
-  const { from } = useQuery();
+  const { from, update } = useQuery();
   const refusal = (
     <Empty title="You may not register a pack">
-      A pack is code that the controller runs. Ask an administrator to add it.
+      This controller's rules do not let you. Ask an administrator to add it.
     </Empty>
   );
   return (
     <Page
-      title="Register a pack"
+      title={update ? `Update ${update}` : "Register a pack"}
       up={["/playbooks", "Playbooks"]}
-      about="A pack is a folder with a crucible.toml. Registering a name again updates it."
+      about="A pack is a folder with a crucible.toml. One that leaves confinement needs an administrator's approval."
     >
       <May verb="create" type="playbook" otherwise={refusal}>
         <Tabs
@@ -47,9 +48,9 @@ export function RegisterPage(): VNode {
 function FromGit(): VNode {
   const query = useQuery();
   const register = async (values: Input<"POST /playbooks">) =>
-    show(await api.post("/playbooks", values));
+    show(await api.post("/playbooks", { ...values, ...target(values, query.update) }));
   return (
-    <Form submit="Register" onSubmit={register}>
+    <Form submit={query.update ? "Update" : "Register"} onSubmit={register}>
       <Naming />
       <Field name="repo" label="Repository" required initial={query.repo} hint="its Git URL" />
       <div class="fields">
@@ -66,10 +67,13 @@ function FromGit(): VNode {
 }
 
 function Upload(): VNode {
-  const upload = async ({ id, pack, description }: Values) =>
-    show(await api.put("/playbooks/{id}/pack", { id, description }, { upload: pack }));
+  const { update } = useQuery();
+  async function upload({ pack, ...values }: Values): Promise<void> {
+    const input = { ...values, ...target(values, update) };
+    show(await api.put("/playbooks/{id}/pack", input, { upload: pack }));
+  }
   return (
-    <Form submit="Register" onSubmit={upload}>
+    <Form submit={update ? "Update" : "Register"} onSubmit={upload}>
       <Naming />
       <Field
         name="pack"
@@ -83,19 +87,29 @@ function Upload(): VNode {
 }
 
 function Naming(): VNode {
-  const { id, description } = useQuery();
+  const { update, description } = useQuery();
   return (
     <>
-      <Field
-        name="id"
-        label="Name"
-        required
-        initial={id}
-        hint="lower-case letters, digits and hyphens"
-      />
+      {update
+        ? (
+          <p class="callout">
+            Its schedules run the new pack, and its secrets must be bound again.
+          </p>
+        )
+        : (
+          <>
+            <Field name="id" label="Name" required hint="lower-case letters, digits and hyphens" />
+            <OwnerField />
+          </>
+        )}
       <Field name="description" label="Description" initial={description} />
     </>
   );
+}
+
+/** Only a playbook's own "Update" replaces it. */
+function target({ id }: Values, update?: string): { id: string; replace: boolean } {
+  return { id: update ?? id.trim(), replace: update !== undefined };
 }
 
 function show({ id }: Playbook): void {

@@ -2,15 +2,25 @@ import * as z from "zod";
 import { audit } from "../../../access/audit.ts";
 import { authorize } from "../../../access/auth/authorize.ts";
 import { createSignInLink, signInRequest } from "../../../access/auth/sessions.ts";
-import { ADMIN_TEAM, type Caller, type Resource } from "../../../base/auth_types.ts";
+import {
+  ADMIN_TEAM,
+  type Caller,
+  type Principal,
+  type Resource,
+} from "../../../base/auth_types.ts";
 import type { Context } from "../../../base/context.ts";
-import { notFound } from "../../../base/errors.ts";
+import { conflict, notFound } from "../../../base/errors.ts";
 import { all, sql } from "../../../base/store/sql.ts";
 import { loginName, nameOf } from "../../../access/teams/names.ts";
-import { removeUser, userResource } from "../../../access/teams/people.ts";
+import { makeOwner, removeUser, userResource } from "../../../access/teams/people.ts";
 import { isAdmin, resolveRoles } from "../../../access/teams/roles.ts";
 import { readStanding } from "../../../access/teams/standing.ts";
-import { changeAccess, teamResource } from "../../../access/teams/store.ts";
+import {
+  changeAccess,
+  requirePrincipal,
+  teamResource,
+  teamsWithOwner,
+} from "../../../access/teams/store.ts";
 import type { Person, Role } from "../../../access/teams/types.ts";
 import { operation } from "../operation.ts";
 import { every, NO_INPUT, page, pageText, paging } from "../support.ts";
@@ -26,6 +36,25 @@ export interface Identity extends Caller {
 async function storedUser({ db }: Context, { login }: { login: string }): Promise<Resource> {
   if (await db.row(sql`select from users where login = ${login}`)) return userResource(login);
   throw notFound("user", login);
+}
+
+/** Makes the successor an owner of each team that has just lost its last. */
+async function handOver(
+  context: Context,
+  teams: Principal[],
+  { login, successor }: { login: string; successor?: string },
+): Promise<void> {
+  if (teams.length === 0) return;
+  if (!successor) {
+    const names = teams.map(nameOf).join(", ");
+    throw conflict("successor", `${login} is the only owner of ${names}; name a successor`);
+  }
+  await requirePrincipal(context, "successor", `user:${successor}`);
+  for (const team of teams.map(nameOf)) {
+    await makeOwner(context.db, team, successor);
+    const note = `made user:${successor} owner in place of user:${login}`;
+    await audit(context, { action: "team:manage-members", resource: teamResource(team), note });
+  }
 }
 
 export const PEOPLE_OPERATIONS = [
@@ -94,18 +123,24 @@ export const PEOPLE_OPERATIONS = [
     input: signInRequest,
     action: "user:create",
     resource: every("user"),
-    async handler(context, { login, admin }) {
-      const known = await context.db.row(sql`select from users where login = ${login}`);
-      // Whoever holds the link becomes that person.
-      if (known) await authorize(context, "platform:impersonate", { type: "platform" });
+    async handler(context, request) {
+      const { login, admin } = request;
       if (admin) await authorize(context, "team:manage-members", teamResource(nameOf(ADMIN_TEAM)));
+      const person = sql`select removed_at from users where login = ${login}`;
+      // Whoever holds the link becomes that person.
+      if (request.existing || request.reinstate) {
+        await authorize(context, "platform:impersonate", { type: "platform" });
+      }
       return await changeAccess(context, async () => {
+        const known = await context.db.row<Pick<Person, "removed_at">>(person);
+        const link = await createSignInLink(context, request);
+        const deed = !known ? "invited" : known.removed_at ? "reinstated" : "made a new link for";
         await audit(context, {
           action: known ? "platform:impersonate" : "user:create",
           resource: userResource(login),
-          note: `made a sign-in link${admin ? ", and an administrator" : ""}`,
+          note: `${deed} ${login}${admin ? ", as an administrator" : ""}`,
         });
-        return await createSignInLink(context, { login, admin });
+        return link;
       });
     },
     command: { name: "invite", args: ["login"], mcp: false, text: ({ url }) => url },
@@ -115,13 +150,19 @@ export const PEOPLE_OPERATIONS = [
     summary: "Remove a person: their sessions, keys and schedules stop working",
     method: "DELETE",
     path: "/users/{login}",
-    input: z.strictObject({ login: loginName }),
+    input: z.strictObject({
+      login: loginName,
+      successor: loginName.optional().describe("who takes over the teams that only they own"),
+    }),
     action: "user:delete",
     resource: storedUser,
-    handler: (context, { login }) =>
+    handler: (context, { login, successor }) =>
       changeAccess(context, async () => {
+        const owned = await teamsWithOwner(context);
         await removeUser(context, login);
         await audit(context, { action: "user:delete", resource: userResource(login) });
+        const orphans = [...owned.difference(await teamsWithOwner(context))];
+        await handOver(context, orphans, { login, successor });
         return { login };
       }),
     command: { name: "user-remove", text: ({ login }) => `removed ${login}` },

@@ -3,7 +3,6 @@ import { audit } from "../../../access/audit.ts";
 import { ACTIONS } from "../../../base/actions.ts";
 import { ADMIN_TEAM, type Resource } from "../../../base/auth_types.ts";
 import type { Context } from "../../../base/context.ts";
-import { ApiError } from "../../../base/errors.ts";
 import { FIXED_RULES } from "../../../access/policy/default_set.ts";
 import { SCHEMA } from "../../../access/policy/schema.ts";
 import { POLICY_SETS, type PolicySet, policySet } from "../../../access/policy/sets.ts";
@@ -12,6 +11,7 @@ import { all, sql, values } from "../../../base/store/sql.ts";
 import { changeAccess } from "../../../access/teams/store.ts";
 import { operation } from "../operation.ts";
 import { every, NO_INPUT, page, pageText, paging } from "../support.ts";
+import { readStanding } from "../../../access/teams/standing.ts";
 
 const BY_ID = z.strictObject({
   id: z.string().max(100).meta({
@@ -22,11 +22,13 @@ const BY_ID = z.strictObject({
 
 const RULES = z.string().max(65_536).meta({ description: "the rules", examples: ["RULES"] });
 
-/** The text as it is stored, if it is a valid set. */
-async function checked(given: string): Promise<string> {
+/** The text as it is stored, if it is a valid set that the caller could undo. */
+async function checked(context: Context, given: string): Promise<string> {
   const text = given.toWellFormed().replace(/^\uFEFF/, "").replaceAll("\r\n", "\n")
     .replaceAll("\0", "\uFFFD");
-  (await import("../../../access/policy/check.ts")).checkSet(text);
+  const { who } = await readStanding(context, context.caller);
+  const author = { who, credential: context.caller.credential };
+  (await import("../../../access/policy/check.ts")).checkSet(text, author);
   return text;
 }
 
@@ -104,7 +106,7 @@ export const POLICY_OPERATIONS = [
     audited: false,
     action: "policy_set:create",
     resource: every("policy_set"),
-    handler: async (_, { text }) => ({ id: sha256(await checked(text)) }),
+    handler: async (context, { text }) => ({ id: sha256(await checked(context, text)) }),
     command: { name: "policy-check", text: () => "valid" },
   }),
   operation({
@@ -121,7 +123,7 @@ export const POLICY_OPERATIONS = [
     resource: every("policy_set"),
     async handler(context, input) {
       const { db, caller } = context;
-      const text = await checked(input.text);
+      const text = await checked(context, input.text);
       const id = sha256(text);
       const row = { id, text, description: input.description, created_by: caller.actor };
       await db.transaction(async () => {
@@ -142,20 +144,12 @@ export const POLICY_OPERATIONS = [
     action: "policy_set:activate",
     resource: storedSet,
     async handler(context, { id }) {
-      const { db, access, caller } = context;
-      (await import("../../../access/policy/check.ts")).checkSet((await policySet(db, id)).text);
+      const { db } = context;
+      await checked(context, (await policySet(db, id)).text);
       return await changeAccess(context, async () => {
         const before = await db.row(sql`select id from ${POLICY_SETS} where active`);
         await db.rows(sql`update policy_sets set active = false where active`);
         await db.rows(sql`update policy_sets set active = true where id = ${id}`);
-        const { allowed, rule } = await access.decide(
-          caller,
-          "policy_set:activate",
-          setResource("default"),
-        );
-        if (!allowed) {
-          throw new ApiError(422, `this set would keep you from going back (rule "${rule}")`);
-        }
         const resource = setResource(id);
         await audit(context, { action: "policy_set:activate", resource, before, after: { id } });
         return await policySet(db, id);

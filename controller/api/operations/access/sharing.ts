@@ -14,6 +14,7 @@ import { changeAccess, requirePrincipal } from "../../../access/teams/store.ts";
 import { type Share, SHARE_ROLES } from "../../../access/teams/types.ts";
 import { operation } from "../operation.ts";
 import { columns } from "../support.ts";
+import { changeOwner, type Transferred } from "../../../catalog/transfer.ts";
 
 type Shareable = Required<Pick<Owned, "path">> & Owned;
 
@@ -23,7 +24,7 @@ const SHARE = sql`grantee, role, expires_at`;
 export const SHARING_OPERATIONS = OWNED.filter((it): it is Shareable => "path" in it).flatMap((
   owned,
 ) => [
-  ...owned.parent ? [] : [transferOperation(owned)],
+  ...owned.parent ? [] : [transferOperation(owned), previewOperation(owned)],
   listSharesOperation(owned),
   shareOperation(owned),
   unshareOperation(owned),
@@ -55,27 +56,64 @@ function transferOperation(owned: Shareable) {
     input: z.strictObject({ id, owner: ownerName }),
     action,
     resource: (context, { id }) => find(context, owned, id),
-    async handler(context, { id: key, owner: to }) {
-      const { id, name, owner: from } = await find(context, owned, key);
-      // Nobody is handed what the giver could not have made in their name.
-      await authorize(context, `${type}:create` as Action, { type, owner: to, hostCode: false });
-      await changeAccess(context, async () => {
-        await requirePrincipal(context, "owner", to);
-        await transfer(context.db, owned, { id, from, to });
-        const change = { action, before: { owner: from }, after: { owner: to } };
-        for (const owner of new Set([from, to])) {
-          const note = owner === to ? `received from ${from}` : `given to ${to}`;
-          await audit(context, { ...change, note, resource: { type, id, name, owner } });
-        }
-      });
-      return { id, owner: to };
-    },
+    handler: (context, input) => giveAway(context, owned, input),
     command: {
       name: `${commandNoun(owned)}-transfer`,
       args: ["id", "owner"],
-      text: ({ id, owner }) => `${id} now belongs to ${owner}`,
+      text: (it) => `${it.id} now belongs to ${it.owner}${consequences(it)}`,
     },
   });
+}
+
+function previewOperation(owned: Shareable) {
+  const { type, path } = owned;
+  return operation({
+    name: `preview_${type}_transfer`,
+    summary: `What would move, end and stay if a ${commandNoun(owned)} went to another owner`,
+    method: "GET",
+    path: `/${path as Exclude<typeof path, "runs" | "issues">}/{id}/transfer`,
+    input: z.strictObject({ id, owner: ownerName }),
+    action: `${type}:transfer` as Action,
+    audited: false,
+    resource: (context, { id }) => find(context, owned, id),
+    handler: (context, input) => context.db.tryOut(() => giveAway(context, owned, input)),
+    command: {
+      name: `${commandNoun(owned)}-transfer-preview`,
+      args: ["id", "owner"],
+      text: (it) => `${it.id} would belong to ${it.owner}${consequences(it)}`,
+    },
+  });
+}
+
+async function giveAway(
+  context: Context,
+  owned: Shareable,
+  { id: key, owner: to }: { id: string; owner: Principal },
+): Promise<Transferred> {
+  const { type } = owned;
+  const resource = await find(context, owned, key);
+  const from = resource.owner;
+  // Nobody is handed what the giver could not have made in their name.
+  await authorize(context, `${type}:create` as Action, { type, owner: to, hostCode: false });
+  return await changeAccess(context, async () => {
+    await requirePrincipal(context, "owner", to);
+    const outcome = await changeOwner(context, owned, resource, to);
+    const change = {
+      action: `${type}:transfer` as Action,
+      before: { owner: from },
+      after: outcome,
+    };
+    for (const owner of new Set([from, to])) {
+      const note = owner === to ? `received from ${from}` : `given to ${to}`;
+      await audit(context, { ...change, note, resource: { ...resource, owner } });
+    }
+    return outcome;
+  });
+}
+
+function consequences({ moves, drops, keeps }: Transferred): string {
+  return Object.entries({ moves, ends: drops, stays: keeps })
+    .flatMap(([verb, things]) => things.map((thing) => `\n${verb}: ${thing}`)).join("");
 }
 
 function listSharesOperation(owned: Shareable) {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { audit } from "../../../access/audit.ts";
 import type { Context } from "../../../base/context.ts";
-import { invalid, notFound } from "../../../base/errors.ts";
+import { conflict, invalid, notFound } from "../../../base/errors.ts";
 import { memberName, teamSlug } from "../../../access/teams/names.ts";
 import {
   changeAccess,
@@ -27,8 +27,11 @@ import { dollars } from "../../../../engine/base/text/format.ts";
 import { isTodayPartlyUnknown } from "../../../runs/ledger.ts";
 
 export const byId = z.strictObject({ id: teamSlug });
-const role = z.enum(ROLES).default("member").describe("their role in the team");
-export const members = z.array(z.strictObject({ member: memberName, role })).max(1000);
+const role = z.enum(ROLES).describe("their role in the team");
+export const expected = z.boolean().default(false)
+  .describe("accept a login that has not been invited, and has never signed in");
+export const members = z.array(z.strictObject({ member: memberName, role: role.default("member") }))
+  .max(1000);
 const managing = { action: "team:manage-members", resource: storedTeam } as const;
 
 export function teamText(
@@ -39,7 +42,11 @@ export function teamText(
     columns(members.map(({ member, role }) => [member, role]));
 }
 
-function changeMembers(context: Context, id: string, change: (members: Member[]) => Member[]) {
+function changeMembers(
+  context: Context,
+  { id, ...options }: { id: string; expected?: boolean; field?: string },
+  change: (members: Member[]) => Member[],
+) {
   return changeAccess(context, async () => {
     const resource = await storedTeam(context, { id });
     const before = await readMembers(context, id);
@@ -48,14 +55,14 @@ function changeMembers(context: Context, id: string, change: (members: Member[])
     if (hasOwner(before) && !hasOwner(after) && !BUILT_IN.includes(`team:${id}`)) {
       throw invalid("members", "a team needs an owner; make someone else one first");
     }
-    await replaceMembers(context, id, after);
+    await replaceMembers(context, id, after, options);
     const note = describeChange(before, after);
     await audit(context, { action: managing.action, resource, note, before, after });
     return await teamDetail(context, id);
   });
 }
 
-function describeChange(before: Member[], after: Member[]): string {
+export function describeChange(before: Member[], after: Member[]): string {
   const [was, is] = [before, after].map((all) => new Map(all.map((it) => [it.member, it.role])));
   return [...new Set([...was.keys(), ...is.keys()])].flatMap((member) => {
     const [from, to] = [was.get(member), is.get(member)];
@@ -72,8 +79,8 @@ export const MEMBER_OPERATIONS = [
     summary: "Replace all of a team's members",
     method: "PUT",
     path: "/teams/{id}/members",
-    input: byId.extend({ members }),
-    handler: (context, { id, members }) => changeMembers(context, id, () => members),
+    input: byId.extend({ members, expected }),
+    handler: (context, { members, ...team }) => changeMembers(context, team, () => members),
   }),
   operation({
     ...managing,
@@ -81,9 +88,20 @@ export const MEMBER_OPERATIONS = [
     summary: "Add a user, group, team or rule to a team, or change its role",
     method: "PUT",
     path: "/teams/{id}/members/{member}",
-    input: byId.extend({ member: memberName, role }),
-    handler: (context, { id, member, role }) =>
-      changeMembers(context, id, (all) => [...without(all, member), { member, role }]),
+    input: byId.extend({
+      member: memberName,
+      role: role.optional().describe("by default the one that they have, or member"),
+      replace: z.boolean().default(true).describe("change the role of one who is in the team"),
+      expected,
+    }),
+    handler: (context, { member, role, replace, ...team }) =>
+      changeMembers(context, { ...team, field: "member" }, (all) => {
+        const held = all.find((it) => it.member === member)?.role;
+        if (held && !replace) {
+          throw conflict("member", `${member} is in the team already, as ${held}`);
+        }
+        return [...without(all, member), { member, role: role ?? held ?? "member" }];
+      }),
     command: { name: "team-add", text: teamText },
   }),
   operation({
@@ -94,7 +112,7 @@ export const MEMBER_OPERATIONS = [
     path: "/teams/{id}/members/{member}",
     input: byId.extend({ member: memberName }),
     handler: (context, { id, member }) =>
-      changeMembers(context, id, (all) => {
+      changeMembers(context, { id }, (all) => {
         if (without(all, member).length === all.length) throw notFound("member", member);
         return without(all, member);
       }),

@@ -16,6 +16,8 @@ import {
 import { BUILT_IN, type Member, type Team } from "../../../access/teams/types.ts";
 import {
   byId,
+  describeChange,
+  expected,
   MEMBER_OPERATIONS,
   members,
   teamDetail,
@@ -69,10 +71,11 @@ export const TEAM_OPERATIONS = [
     input: byId.extend({
       name: name.optional(),
       members: members.default([]).describe("a list of {member, role}"),
+      expected,
     }),
     action: "team:create",
     resource: ({ caller }) => ({ type: "team", owner: caller.actor }),
-    handler: (context, { id, name = id, members }) =>
+    handler: (context, { id, name = id, members, expected }) =>
       changeAccess(context, async () => {
         const { db, caller: { actor } } = context;
         const insert = sql`insert into teams ${values({ id, name })} on conflict do nothing`;
@@ -82,8 +85,13 @@ export const TEAM_OPERATIONS = [
         const after: Member[] = members.some(({ role }) => role === "owner")
           ? members
           : [{ member: actor, role: "owner" }, ...members.filter(({ member }) => member !== actor)];
-        await replaceMembers(context, id, after);
-        await audit(context, { action: "team:create", resource: teamResource(id), after });
+        await replaceMembers(context, id, after, { expected });
+        await audit(context, {
+          action: "team:create",
+          resource: teamResource(id),
+          note: describeChange([], after),
+          after,
+        });
         return await teamDetail(context, id);
       }),
     command: { name: "team-create", args: ["id"], text: teamText },

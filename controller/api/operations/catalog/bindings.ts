@@ -1,17 +1,42 @@
 import * as z from "zod";
-import { audit } from "../../../access/audit.ts";
 import { notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { columns, stored } from "../support.ts";
 import { pinnedPack } from "../../../catalog/packs/store.ts";
-import { sql } from "../../../base/store/sql.ts";
+import { all, type Sql, sql } from "../../../base/store/sql.ts";
 import { ownerOfChild } from "../../../access/teams/ownership.ts";
-import { bindSecret } from "../../../catalog/secrets/bind.ts";
-import { bindingsFor, secretNeeds } from "../../../catalog/secrets/bindings.ts";
+import { bindSecret, unbind } from "../../../catalog/secrets/bind.ts";
+import { secretNeeds } from "../../../catalog/secrets/bindings.ts";
 import { bindingCells, id, name, named, resource } from "./secret_fields.ts";
-import { secretResource } from "../../../catalog/secrets/registry.ts";
 import { runScope } from "../../../catalog/secrets/scope.ts";
 import { PROJECTION_KINDS, SCOPE_KINDS, type SecretNeed } from "../../../catalog/secrets/types.ts";
+import { bindingDetails, bindingsFor } from "../../../catalog/secrets/rights.ts";
+import type { Context } from "../../../base/context.ts";
+import { authorize } from "../../../access/auth/authorize.ts";
+
+const playbook = {
+  input: z.strictObject({ id: z.string().describe("the playbook") }),
+  action: "playbook:read",
+  resource: stored("playbook", "playbooks"),
+} as const;
+const binding = z.string().describe("the binding's id");
+
+function remove(context: Context, id: string, among: Sql): Promise<{ id: string }> {
+  return context.db.transaction(async () => {
+    const [before] = await bindingDetails(context, all(sql`b.id = ${id}`, among));
+    if (!before) throw notFound("binding", id);
+    await unbind(context, before);
+    return { id };
+  });
+}
+
+/** Whoever looks after a playbook controls all that is bound to it, and anyone else their own. */
+async function controlled(context: Context, id: string): Promise<Sql> {
+  const { access, caller } = context;
+  const resource = await playbook.resource(context, { id });
+  const { allowed } = await access.decide(caller, "playbook:bind", resource);
+  return all(sql`b.playbook = ${id}`, !allowed && sql`only_for = ${caller.principal}`);
+}
 
 export const BINDING_OPERATIONS = [
   operation({
@@ -42,40 +67,65 @@ export const BINDING_OPERATIONS = [
     summary: "Remove a binding",
     method: "DELETE",
     path: "/secrets/{id}/bindings/{binding}",
-    input: z.strictObject({ id, binding: z.string().describe("the binding's id") }),
+    input: z.strictObject({ id, binding }),
     action: "secret:bind",
     resource,
-    handler: (context, input) =>
-      context.db.transaction(async () => {
-        const secret = await named(context, input);
-        const before = await context.db.row(sql`
-          delete from secret_bindings where id = ${input.binding} and secret_id = ${secret.id}
-          returning scope_kind, scope_id, projection_kind, projection`);
-        if (!before) throw notFound("binding", input.binding);
-        const resource = secretResource(secret);
-        await audit(context, { action: "secret:bind", resource, note: "unbound", before });
-        return { id: input.binding };
-      }),
+    handler: async (context, input) =>
+      remove(context, input.binding, sql`secret_id = ${(await named(context, input)).id}`),
     command: { name: "secret-unbind", text: ({ id }) => `unbound ${id}` },
   }),
   operation({
+    ...playbook,
+    name: "list_playbook_bindings",
+    summary: "List what is bound to a playbook, whoever owns the secrets",
+    method: "GET",
+    path: "/playbooks/{id}/bindings",
+    handler: async (context, { id }) => ({
+      items: await bindingDetails(context, await controlled(context, id)),
+    }),
+    command: {
+      name: "playbook-bindings",
+      text: ({ items }) => columns(items.map(bindingCells)) || "none",
+    },
+  }),
+  operation({
+    ...playbook,
+    name: "unbind_from_playbook",
+    summary: "Remove a binding from a playbook, whoever owns the secret",
+    method: "DELETE",
+    path: "/playbooks/{id}/bindings/{binding}",
+    input: playbook.input.extend({ binding }),
+    async handler(context, { id, binding }) {
+      const own = sql`select from secret_bindings
+        where id = ${binding} and only_for = ${context.caller.principal}`;
+      if (!await context.db.row(own)) {
+        await authorize(context, "playbook:bind", await playbook.resource(context, { id }));
+      }
+      return await remove(context, binding, sql`b.playbook = ${id}`);
+    },
+    command: { name: "playbook-unbind", text: ({ id }) => `unbound ${id}` },
+  }),
+  operation({
+    ...playbook,
     name: "get_playbook_secrets",
     summary: "Show which secrets your launch of a playbook would get, and which it lacks",
     method: "GET",
     path: "/playbooks/{id}/secrets",
-    input: z.strictObject({ id: z.string().describe("the playbook") }),
-    action: "playbook:read",
-    resource: stored("playbook", "playbooks"),
     async handler(context, { id }): Promise<{ items: SecretNeed[] }> {
       const { db, caller } = context;
       const { pack_digest, description, owner } = await pinnedPack(db, id);
       const launch = { owner: await ownerOfChild(context, owner), launched_by: caller.actor };
       const scope = await runScope(db, { ...launch, playbook: id, pack_digest });
-      return { items: secretNeeds(description.secrets, await bindingsFor(db, scope)) };
+      return { items: secretNeeds(description.secrets, await bindingsFor(context, scope)) };
     },
     command: {
       name: "playbook-secrets",
-      text: ({ items }) => columns(items.map(({ name, state }) => [name, state])) || "none",
+      text: ({ items }) =>
+        columns(
+          items.map((
+            { name, state, only_for },
+          ) => [name, state, only_for ? `only for ${only_for}` : ""]),
+        ) || "none",
     },
   }),
 ];

@@ -4,9 +4,15 @@ import type { JsonObject } from "../../../../dsl/json.ts";
 import { examples, registerExample } from "../../../catalog/packs/examples.ts";
 import { storeFromGit } from "../../../catalog/packs/from_git.ts";
 import { MAX_PACK_BYTES } from "../../../catalog/packs/job.ts";
-import { findPlaybook, register } from "../../../catalog/packs/register.ts";
-import { packDescription, packFile, storePack } from "../../../catalog/packs/store.ts";
-import type { PackDescription, Playbook } from "../../../base/pack_types.ts";
+import { deletePlaybook, register, shortDigest } from "../../../catalog/packs/register.ts";
+import {
+  compilePack,
+  packDescription,
+  packFile,
+  pinnedPack,
+  storePack,
+} from "../../../catalog/packs/store.ts";
+import type { PackApproval, PackDescription, Playbook } from "../../../base/pack_types.ts";
 import { sql } from "../../../base/store/sql.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
@@ -20,22 +26,71 @@ import {
   stored,
   visiblePage,
 } from "../support.ts";
+import { findPlaybook, playbookResource, PLAYBOOKS } from "../../../catalog/packs/playbooks.ts";
+import { approvalOf, approvePack, AWAITS_APPROVAL } from "../../../catalog/packs/approval.ts";
+import { ownerName } from "../../../access/teams/names.ts";
+import type { Context } from "../../../base/context.ts";
+import { ApiError } from "../../../base/errors.ts";
+import { audit } from "../../../access/audit.ts";
+import { plural } from "../../../../engine/base/text/format.ts";
 
 export type PlaybookDetail = Playbook & PackDescription;
+
+export interface PlaybookExposure extends Pick<PackDescription, "exposure"> {
+  pack_digest: string;
+  /** Each way in which the pack leaves confinement. */
+  unconfined: string[];
+  approval: PackApproval | null;
+}
 
 export interface PlaybookSchema {
   schema: JsonObject;
   schema_digest: string;
 }
 
-const named = { id: slug, description: z.string().max(2000).optional().describe("what it does") };
+const owner = ownerName.optional().describe(
+  "who owns a new one (default: you); team:platform-administrators offers it to everyone",
+);
+const named = {
+  id: slug,
+  description: z.string().max(2000).optional().describe("what it does"),
+  owner,
+  replace: z.boolean().default(true).describe("update the playbook of that id, if there is one"),
+};
+const byDigest = BY_ID.extend({
+  pack_digest: z.string().max(100).describe("of the pack that you have reviewed"),
+});
 const resource = stored("playbook", "playbooks");
 const reading = { method: "GET", input: BY_ID, action: "playbook:read", resource } as const;
 const creating = { action: "playbook:create", resource: every("playbook"), status: 201 } as const;
 const gitWord = z.string().min(1).max(2000).regex(/^[^-\0][^\0]*$/, "must not start with a hyphen");
 
-function registered({ id, pack_digest }: Playbook): string {
-  return `registered ${id} at ${pack_digest}`;
+function registered({ id, pack_digest, owner, awaits_approval }: Playbook): string {
+  const wait =
+    `\nit leaves confinement, and waits for an administrator: crux playbook-exposure ${id}`;
+  return `registered ${id} at ${pack_digest}, for ${owner}${awaits_approval ? wait : ""}`;
+}
+
+async function exposureOf(context: Context, id: string): Promise<PlaybookExposure> {
+  const { db } = context;
+  const { pack_digest, description } = await pinnedPack(db, id);
+  const { exposure, unconfined = [] } = description.exposure
+    ? description
+    : await compilePack(context, pack_digest);
+  return {
+    pack_digest,
+    unconfined,
+    exposure,
+    approval: await approvalOf(db, id, pack_digest) ?? null,
+  };
+}
+
+function exposureText({ pack_digest, unconfined, exposure, approval }: PlaybookExposure): string {
+  return [
+    JSON.stringify(exposure, null, 2),
+    ...unconfined.map((way) => `leaves confinement: ${way}`),
+    `${pack_digest} is ${approval ? "" : "not "}approved`,
+  ].join("\n");
 }
 
 export const PLAYBOOK_OPERATIONS = [
@@ -44,16 +99,22 @@ export const PLAYBOOK_OPERATIONS = [
     summary: "List playbooks and research packs",
     method: "GET",
     path: "/playbooks",
-    input: z.strictObject(paging),
+    input: z.strictObject({
+      ...paging,
+      awaits_approval: z.boolean().optional().describe("only those that wait for an administrator"),
+    }),
     action: "playbook:list",
     resource: every("playbook"),
     handler(context, input) {
-      const select = sql`select * from playbooks`;
-      return visiblePage<Playbook>(context, { type: "playbook", select }, input);
+      const filter = input.awaits_approval ? AWAITS_APPROVAL : undefined;
+      return visiblePage<Playbook>(context, { type: "playbook", select: PLAYBOOKS, filter }, input);
     },
     command: {
       name: "playbooks",
-      text: pageText<Playbook>(["ID", "LANE", "DESCRIPTION"], (p) => [p.id, p.lane, p.description]),
+      text: pageText<Playbook>(
+        ["ID", "LANE", "DESCRIPTION"],
+        (p) => [p.id, p.awaits_approval ? `${p.lane}, awaits approval` : p.lane, p.description],
+      ),
     },
   }),
   operation({
@@ -69,10 +130,8 @@ export const PLAYBOOK_OPERATIONS = [
       path: gitWord.optional().describe("the pack's folder (default: the top)"),
       secret: z.string().optional().describe("the name of a secret with the repository's login"),
     }),
-    async handler(context, input) {
-      const { source, pack } = await storeFromGit(context, input);
-      return await register(context, input, source, pack);
-    },
+    handler: (context, input) =>
+      register(context, input, (vouched) => storeFromGit(context, input, vouched)),
     command: { name: "playbook-register", args: ["id", "repo"], text: registered },
   }),
   operation({
@@ -83,8 +142,11 @@ export const PLAYBOOK_OPERATIONS = [
     path: "/playbooks/{id}/pack",
     input: z.strictObject(named),
     upload: { type: "application/gzip", limitBytes: MAX_PACK_BYTES },
-    handler: async (context, input) =>
-      await register(context, input, { kind: "upload" }, await storePack(context, context.body!)),
+    handler: (context, input) =>
+      register(context, input, async () => ({
+        source: { kind: "upload" },
+        pack: await storePack(context, context.body!),
+      })),
     command: { name: "playbook-upload", mcp: false, text: registered },
   }),
   operation({
@@ -107,8 +169,12 @@ export const PLAYBOOK_OPERATIONS = [
     summary: "Register a bundled example",
     method: "POST",
     path: "/examples/{name}/register",
-    input: z.strictObject({ name: z.string(), id: slug.optional().describe("default: its name") }),
-    handler: (context, { name, id }) => registerExample(context, name, id),
+    input: z.strictObject({
+      name: z.string(),
+      id: slug.optional().describe("default: its name"),
+      owner,
+    }),
+    handler: registerExample,
     command: { name: "example-register", text: registered },
   }),
   operation({
@@ -156,6 +222,65 @@ export const PLAYBOOK_OPERATIONS = [
     command: { name: "playbook-file" },
   }),
   operation({
+    ...reading,
+    name: "playbook_exposure",
+    summary: "What a playbook's pack can reach, where it leaves confinement, and who approved that",
+    path: "/playbooks/{id}/exposure",
+    handler: (context, { id }) => exposureOf(context, id),
+    command: { name: "playbook-exposure", text: exposureText },
+  }),
+  operation({
+    name: "approve_playbook",
+    summary: "Let a pack leave confinement, and have what is bound to the platform",
+    method: "PUT",
+    path: "/playbooks/{id}/approval",
+    input: byDigest,
+    action: "playbook:approve",
+    resource,
+    handler: (context, { id, pack_digest }) =>
+      context.db.transaction(async () => {
+        const playbook = await findPlaybook(context.db, id);
+        if (playbook.pack_digest !== pack_digest) {
+          throw new ApiError(409, `"${id}" is at ${playbook.pack_digest} now; review it again`);
+        }
+        await approvePack(context, playbook);
+        const { unconfined } = await packDescription(context.db, pack_digest);
+        await audit(context, {
+          action: "playbook:approve",
+          resource: playbookResource(playbook),
+          note: `approved ${shortDigest(playbook)}`,
+          after: { pack_digest, unconfined },
+        });
+        return { id, pack_digest };
+      }),
+    command: {
+      name: "playbook-approve",
+      args: ["id", "pack_digest"],
+      mcp: false,
+      text: ({ id, pack_digest }) => `approved ${id} at ${pack_digest}`,
+    },
+  }),
+  operation({
+    name: "revoke_playbook_approval",
+    summary: "Take back the approval of every version of a playbook",
+    method: "DELETE",
+    path: "/playbooks/{id}/approval",
+    input: BY_ID,
+    action: "playbook:approve",
+    resource,
+    handler: (context, { id }) =>
+      context.db.transaction(async () => {
+        const before = await context.db.rows(
+          sql`delete from pack_approvals where playbook = ${id} returning *`,
+        );
+        const entry = { note: `took back ${plural(before.length, "approval")}`, before };
+        const playbook = await resource(context, { id });
+        await audit(context, { ...entry, action: "playbook:approve", resource: playbook });
+        return { id };
+      }),
+    command: { name: "playbook-unapprove", mcp: false, text: ({ id }) => `${id} is not approved` },
+  }),
+  operation({
     name: "delete_playbook",
     summary: "Remove a playbook and its schedules; its runs stay",
     method: "DELETE",
@@ -163,8 +288,8 @@ export const PLAYBOOK_OPERATIONS = [
     input: BY_ID,
     action: "playbook:delete",
     resource,
-    async handler({ db }, { id }) {
-      await db.rows(sql`delete from playbooks where id = ${id}`);
+    async handler(context, { id }) {
+      await deletePlaybook(context, id);
       return { id };
     },
     command: { name: "playbook-delete", text: ({ id }) => `removed ${id}` },

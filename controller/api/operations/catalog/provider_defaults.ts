@@ -1,9 +1,8 @@
 // The providers that work gets when its launch names none.
 
 import * as z from "zod";
-import { audit } from "../../../access/audit.ts";
 import type { Context } from "../../../base/context.ts";
-import { invalid, notFound } from "../../../base/errors.ts";
+import { ApiError, invalid, notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { columns, every, NO_INPUT } from "../support.ts";
 import type { Playbook } from "../../../base/pack_types.ts";
@@ -17,6 +16,8 @@ import {
   ROLES,
   WORKLOAD_CLASSES,
 } from "../../../catalog/providers/types.ts";
+import { audienceOf, withheld } from "../../../catalog/providers/rights.ts";
+import { recordDefault, removeDefault } from "../../../catalog/providers/defaults.ts";
 
 const key = z.strictObject({
   scope_kind: z.enum(["platform", "domain"]).default("platform").describe("where it applies"),
@@ -42,15 +43,8 @@ const cells = (it: DispatchDefault) => [
   it.fallback_provider,
 ];
 
-function remove({ db }: Context, it: z.output<typeof key>): Promise<DispatchDefault | undefined> {
-  return db.row(sql`
-    delete from dispatch_defaults
-    where scope_kind = ${it.scope_kind} and scope_ref = ${it.scope_ref}
-      and workload_class = ${it.workload_class} and role = ${it.role}
-    returning *`);
-}
-
-async function check({ db }: Context, it: z.output<typeof setting>): Promise<void> {
+async function check(context: Context, it: z.output<typeof setting>): Promise<void> {
+  const { db } = context;
   if ((it.scope_kind === "domain") !== Boolean(it.scope_ref)) {
     throw invalid("scope_ref", "a domain's default needs a scope_ref, and the platform's has none");
   }
@@ -67,8 +61,10 @@ async function check({ db }: Context, it: z.output<typeof setting>): Promise<voi
   }
   for (const prefix of ["", "fallback_"] as const) {
     const id = it[`${prefix}provider`];
-    const why = id !== undefined &&
-      unfit(await findProvider(db, id), it.role, it[`${prefix}model`]);
+    if (id === undefined) continue;
+    const provider = await findProvider(db, id);
+    const why = unfit(provider, it.role, it[`${prefix}model`]) ??
+      await withheld(context, provider, [await audienceOf(context, it)]);
     if (why) throw invalid(`${prefix}provider`, why);
   }
 }
@@ -86,9 +82,14 @@ async function inSight({ db, access, caller }: Context, defaults: DispatchDefaul
   return defaults.filter(({ scope_ref }) => !scope_ref || domains.has(scope_ref));
 }
 
-function record(context: Context, before?: DispatchDefault, after?: DispatchDefault) {
-  const entry = { resource: { type: "platform" as const }, note: "provider default" };
-  return audit(context, { action: "platform:update", ...entry, before, after });
+/** Unasked, one default takes another's place only if no fallback is lost by it. */
+function refuseReplacing(before: DispatchDefault, isLoss: boolean, replace?: boolean): void {
+  if (replace ?? !isLoss) return;
+  const fallback = before.fallback_provider
+    ? `, with the fallback ${before.fallback_provider}`
+    : "";
+  const message = `that default is ${before.provider} already${fallback}`;
+  throw new ApiError(409, `${message}; change it there, or ask to replace it`);
 }
 
 export const DEFAULT_OPERATIONS = [
@@ -127,17 +128,22 @@ export const DEFAULT_OPERATIONS = [
     summary: "Set the default provider of a role, for the platform or a domain",
     method: "PUT",
     path: "/config/dispatch-defaults",
-    input: setting,
+    input: setting.extend({
+      replace: z.boolean().optional()
+        .describe("take the place of one that is set (default: unless its fallback would be lost)"),
+    }),
     action: "platform:update",
     resource: every("platform"),
-    handler: (context, input) =>
+    handler: (context, { replace, ...input }) =>
       context.db.exclusively("dispatch_defaults", async () => {
         await check(context, input);
-        const before = await remove(context, input);
+        const before = await removeDefault(context.db, input);
+        const isLoss = Boolean(before?.fallback_provider && !input.fallback_provider);
+        if (before) refuseReplacing(before, isLoss, replace);
         const [after] = await context.db.rows<DispatchDefault>(
           sql`insert into dispatch_defaults ${values(input)} returning *`,
         );
-        await record(context, before, after);
+        await recordDefault(context, before, after);
         return after;
       }),
     command: { name: "dispatch-default-set", mcp: false, text: (it) => columns([cells(it)]) },
@@ -152,9 +158,9 @@ export const DEFAULT_OPERATIONS = [
     resource: every("platform"),
     handler: (context, input) =>
       context.db.transaction(async () => {
-        const before = await remove(context, input);
+        const before = await removeDefault(context.db, input);
         if (!before) throw notFound("such default");
-        await record(context, before);
+        await recordDefault(context, before);
         return before;
       }),
     command: { name: "dispatch-default-clear", mcp: false, text: () => "cleared" },

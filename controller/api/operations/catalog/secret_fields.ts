@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import * as z from "zod";
 import type { Context } from "../../../base/context.ts";
 import { findSecret, secretResource } from "../../../catalog/secrets/registry.ts";
-import { type SecretBinding, VISIBILITIES } from "../../../catalog/secrets/types.ts";
+import { type BindingDetail, VISIBILITIES } from "../../../catalog/secrets/types.ts";
 
 /** It travels in a variable, which Linux limits to 128 KiB. */
 const MAX_VALUE_KIB = 64;
@@ -27,9 +27,17 @@ export const named = ({ db, caller }: Context, { id }: { id: string }) =>
 export const resource = async (context: Context, input: { id: string }) =>
   secretResource(await named(context, input));
 
-export const bindingCells = (binding: SecretBinding) => [
+export const bindingCells = (binding: BindingDetail) => [
   binding.id,
+  binding.secret_name,
   `${binding.scope_kind} ${binding.scope_id}`,
   `${binding.projection_kind} ${binding.projection}`,
-  binding.stale ? "stale: bind it again" : `for ${binding.only_for ?? "every launch"}`,
+  bindingState(binding),
 ];
+
+function bindingState({ rests_on, stale, only_for, created_by }: BindingDetail): string {
+  if (!rests_on) return "lapsed: its owner no longer allows this use";
+  if (stale) return "stale: bind it again";
+  if (only_for) return `only for launches by ${only_for}`;
+  return `for every launch${rests_on === created_by ? `, while ${rests_on} may bind it` : ""}`;
+}

@@ -6,7 +6,6 @@ import { operation } from "../operation.ts";
 import { columns, every, numberPaging, page, pageText, paging, visiblePage } from "../support.ts";
 import { all, assignments, sql } from "../../../base/store/sql.ts";
 import { BINDING_OPERATIONS } from "./bindings.ts";
-import { readBindings } from "../../../catalog/secrets/bindings.ts";
 import {
   bindingCells,
   description,
@@ -24,12 +23,15 @@ import {
   secretResource,
 } from "../../../catalog/secrets/registry.ts";
 import { type Secret, SECRET_KINDS, type SecretDetail } from "../../../catalog/secrets/types.ts";
+import { bindingDetails } from "../../../catalog/secrets/rights.ts";
+import { ownerName } from "../../../access/teams/names.ts";
+import { namedOwner } from "../../../access/teams/ownership.ts";
 
-async function withUses({ db }: Context, secret: Secret): Promise<SecretDetail> {
-  const providers = await db.rows<{ id: string }>(
+async function withUses(context: Context, secret: Secret): Promise<SecretDetail> {
+  const providers = await context.db.rows<{ id: string }>(
     sql`select id from providers where secret_id = ${secret.id} order by id`,
   );
-  const bindings = await readBindings(db, sql`secret_id = ${secret.id}`);
+  const bindings = await bindingDetails(context, sql`secret_id = ${secret.id}`);
   return { ...secret, bindings, providers: providers.map(({ id }) => id) };
 }
 
@@ -68,10 +70,14 @@ export const SECRET_OPERATIONS = [
       kind: z.enum(SECRET_KINDS).default("opaque").describe("what it holds"),
       visibility: visibility.default("broker_only"),
       description: description.default(""),
+      owner: ownerName.optional().describe("you, or a team that you maintain (default: you)"),
     }),
     action: "secret:create",
     resource: every("secret"),
-    handler: (context, { value, ...secret }) => createSecret(context, secret, value),
+    async handler(context, { value, owner: named, ...secret }) {
+      const owner = named ? await namedOwner(context, "secret", named) : context.caller.principal;
+      return await createSecret(context, { ...secret, owner }, value);
+    },
     command: { name: "secret-create", args: ["name"], mcp: false, text: secretText },
   }),
   operation({

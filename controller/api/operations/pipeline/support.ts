@@ -2,17 +2,15 @@
 
 import * as z from "zod";
 import { messageOf } from "../../../../dsl/errors.ts";
-import { authorize } from "../../../access/auth/authorize.ts";
 import type { Principal, Resource } from "../../../base/auth_types.ts";
 import type { Context } from "../../../base/context.ts";
 import { ApiError } from "../../../base/errors.ts";
 import { stored } from "../support.ts";
 import { ownerName } from "../../../access/teams/names.ts";
-import { requirePrincipal } from "../../../access/teams/store.ts";
 import type { IssueRow } from "../../../pipeline/issues.ts";
 import { repoName } from "../../../pipeline/settings.ts";
 import type { Issue } from "../../../pipeline/types.ts";
-import { ownerOfNew } from "../../../access/teams/ownership.ts";
+import { namedOwner, ownerOfNew } from "../../../access/teams/ownership.ts";
 
 export const byKey = z.strictObject({
   key: z.string().max(300).toLowerCase().describe("owner/repo#N, or scenario:ID"),
@@ -45,10 +43,7 @@ export async function chooseOwner(
   type: "repo" | "issue",
   named?: Principal,
 ): Promise<Principal> {
-  if (!named) return await ownerOfNew(context);
-  await authorize(context, `${type}:create`, { type, owner: named });
-  await requirePrincipal(context, "owner", named);
-  return named;
+  return await (named ? namedOwner(context, type, named) : ownerOfNew(context));
 }
 
 export function shown(issue: IssueRow | undefined): Issue {

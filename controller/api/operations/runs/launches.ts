@@ -5,7 +5,7 @@ import * as z from "zod";
 import { parseInput } from "../../../../engine/journal/control_ledger.ts";
 import { authorize } from "../../../access/auth/authorize.ts";
 import type { Context } from "../../../base/context.ts";
-import { findPlaybook } from "../../../catalog/packs/register.ts";
+import { findPlaybook } from "../../../catalog/packs/playbooks.ts";
 import { cancelRun, tellRun } from "../../../runs/control.ts";
 import { launch } from "../../../runs/launch.ts";
 import { launchInput } from "../../../runs/launch_input.ts";

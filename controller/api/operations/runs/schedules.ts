@@ -1,15 +1,18 @@
 import * as z from "zod";
 import { authorize } from "../../../access/auth/authorize.ts";
-import { findPlaybook } from "../../../catalog/packs/register.ts";
+import { findPlaybook } from "../../../catalog/packs/playbooks.ts";
 import { vetLaunch } from "../../../runs/launch.ts";
 import { launchSettings } from "../../../runs/launch_input.ts";
 import { nextSlot } from "../../../runs/schedules/cron.ts";
 import { findSchedule, type Schedule } from "../../../runs/schedules/store.ts";
 import { newId } from "../../../base/store/ids.ts";
-import { assignments, json, sql, values } from "../../../base/store/sql.ts";
+import { assignments, json, type Sql, sql, values } from "../../../base/store/sql.ts";
 import { ownerOfChild } from "../../../access/teams/ownership.ts";
 import { operation } from "../operation.ts";
 import { BY_ID, every, pageText, paging, stored, visiblePage } from "../support.ts";
+import type { Context } from "../../../base/context.ts";
+import { ApiError } from "../../../base/errors.ts";
+import { audit } from "../../../access/audit.ts";
 
 const resource = stored("schedule", "schedules");
 const cron = z.string().max(200).describe("five fields: minute, hour, day, month, weekday");
@@ -19,6 +22,27 @@ const reset = z.array(launchSettings.omit({ max_cost: true }).keyof())
 
 function scheduleText({ id, next_at, note }: Schedule): string {
   return `${id} ${next_at ? `fires next at ${next_at}` : "is disabled"}${note ? `; ${note}` : ""}`;
+}
+
+/** Runs the statement, and logs it under the name of the schedule's playbook. */
+function write(
+  context: Context,
+  verb: "create" | "update" | "delete",
+  statement: Sql,
+  before?: Schedule,
+): Promise<Schedule> {
+  return context.db.transaction(async () => {
+    const row = await context.db.row<Schedule>(sql`${statement} returning *`);
+    if (!row) throw new ApiError(409, "the schedule has just been changed; look at it again");
+    const { id, owner, playbook: name, cron, timezone, enabled } = row;
+    await audit(context, {
+      action: `schedule:${verb}`,
+      resource: { type: "schedule", id, owner, name },
+      note: `${cron} ${timezone}${enabled ? "" : ", disabled"}`,
+      ...verb === "delete" ? { before: row } : { before, after: row },
+    });
+    return row;
+  });
 }
 
 export const SCHEDULE_OPERATIONS = [
@@ -69,7 +93,7 @@ export const SCHEDULE_OPERATIONS = [
         next_at,
         launch: json(launch),
       });
-      return (await db.row<Schedule>(sql`insert into schedules ${row} returning *`))!;
+      return await write(context, "create", sql`insert into schedules ${row}`);
     },
     command: { name: "schedule-create", args: ["playbook", "cron"], text: scheduleText },
   }),
@@ -113,8 +137,12 @@ export const SCHEDULE_OPERATIONS = [
         next_at: enabled ?? before.enabled ? next : null,
         ...enabled && { failures: 0, note: null },
       });
-      await db.rows(sql`update schedules set ${set} where id = ${id}`);
-      return await findSchedule(db, id);
+      return await write(
+        context,
+        "update",
+        sql`update schedules set ${set} where id = ${id}`,
+        before,
+      );
     },
     command: { name: "schedule-update", text: scheduleText },
   }),
@@ -126,8 +154,8 @@ export const SCHEDULE_OPERATIONS = [
     input: BY_ID,
     action: "schedule:delete",
     resource,
-    async handler({ db }, { id }) {
-      await db.rows(sql`delete from schedules where id = ${id}`);
+    async handler(context, { id }) {
+      await write(context, "delete", sql`delete from schedules where id = ${id}`);
       return { id };
     },
     command: { name: "schedule-delete", text: ({ id }) => `removed ${id}` },

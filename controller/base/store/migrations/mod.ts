@@ -3,6 +3,7 @@
 import accounts from "./accounts.ts";
 import auditNames from "./audit_names.ts";
 import eventOwners from "./event_owners.ts";
+import grants from "./grants.ts";
 import pipeline from "./pipeline.ts";
 import pods from "./pods.ts";
 import providers from "./providers.ts";
@@ -22,4 +23,5 @@ export const MIGRATIONS: Record<string, string> = {
   "008_event_owners": eventOwners,
   "009_turn_outages": turnOutages,
   "010_audit_names": auditNames,
+  "011_grants": grants,
 };

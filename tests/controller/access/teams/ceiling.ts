@@ -10,7 +10,7 @@ import { copyPlaybook, PACK } from "./support.ts";
 
 export async function ceilingHolds(servers) {
   const [{ admin, db, signIn, controller }] = servers;
-  await admin.upload("on-offer", PACK);
+  await admin.offer("on-offer", PACK);
   const ada = await signIn("ada");
   await ada.post("/teams", { id: "ml" });
   await copyPlaybook(db, "on-offer", "ours", "team:ml");

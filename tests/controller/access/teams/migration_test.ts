@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { restoreBackup } from "../../../../controller/api/backup/mod.ts";
+import { readConfig } from "../../../../controller/base/config.ts";
+import { chooseProviders } from "../../../../controller/catalog/providers/choose.ts";
 import { Database } from "../../../../controller/base/store/database.ts";
 import { embeddedDriver } from "../../../../controller/base/store/embedded.ts";
 import { sha256 } from "../../../../controller/base/store/ids.ts";
@@ -7,6 +10,8 @@ import { migrate } from "../../../../controller/base/store/migrate.ts";
 import { MIGRATIONS } from "../../../../controller/base/store/migrations/mod.ts";
 import { raw } from "../../../../controller/base/store/sql.ts";
 import { client, dataFolder } from "../../../support/controller.ts";
+import { ROOT } from "../../../support/mod.ts";
+import { assertRefused, suppliesOf, tryLaunch } from "../../catalog/secrets/support.ts";
 import { startInProcess } from "./support.ts";
 
 const LATER = "now() + interval '1 day'";
@@ -64,5 +69,36 @@ Deno.test("a database from before teams opens whole, with everyone's rights as t
   assert.deepEqual(await ids(ada, "/schedules"), ["s"]);
   assert.equal(await ada.get("/runs/ada/files/a%2Fout.txt"), "hello");
   assert.equal((await ada.get("/ledger/summary")).days[0].cost_usd, 0.25);
+  assert.deepEqual(server.errors, []);
+});
+
+Deno.test("a database of 0.1.0 keeps what its owners allowed, and loses its side doors", async () => {
+  const fixture = (name) => join(ROOT, "tests/fixtures/side_doors", name);
+  await using folder = await dataFolder();
+  await restoreBackup(readConfig({}, { dataDir: folder.dir }), fixture("0.1.0.gz"));
+  folder.write({ "secrets.key": Deno.readTextFileSync(fixture("made-up-key.txt")) });
+  await using server = await startInProcess({}, { dataDir: folder.dir });
+  const { admin, controller } = server;
+  const [ada, newcomer] = [await server.signIn("ada"), await server.signIn("newcomer")];
+
+  const { items: [queued] } = await ada.get("/runs");
+  assert.equal((await suppliesOf(server, queued)).CRUCIBLE_SECRET_TOKEN, "team:red");
+  assert.deepEqual((await newcomer.get("/playbooks")).items.map(({ id }) => id), ["offered"]);
+  assert.partialDeepStrictEqual(
+    await suppliesOf(server, await newcomer.launch("offered", { provider: "house" })),
+    { CRUCIBLE_SECRET_TOKEN: "user:admin", CRUCIBLE_INFERENCE_KEY_AGENT: "user:admin" },
+  );
+  assert.partialDeepStrictEqual(await admin.get("/playbooks/ours/exposure"), {
+    ...{ approval: { approved_by: null }, exposure: { agent: { backend: "command" } } },
+  });
+
+  await assertRefused(tryLaunch(ada, "lent"), 422, /no longer allows this use/);
+  await assertRefused(tryLaunch(ada, "moved"), 422, /needs the secret "token"/);
+  const { defaults } = await admin.get("/config/providers");
+  assert.deepEqual(defaults.map(({ provider }) => provider), ["bobs"]);
+  await assert.rejects(
+    chooseProviders(controller, { scope: { owner: "team:red" }, workload: "autoresearch" }),
+    /"bobs" has not shared it with team:red/,
+  );
   assert.deepEqual(server.errors, []);
 });

@@ -7,6 +7,7 @@ import { newId } from "../../../../controller/base/store/ids.ts";
 import { sql, values } from "../../../../controller/base/store/sql.ts";
 import {
   ADMIN_TOKEN,
+  ANYONE,
   client,
   dataFolder,
   playbookFiles,
@@ -41,7 +42,7 @@ export async function startInProcess(env = {}, { dataDir, port = 0 } = {}) {
   return {
     ...{ url, controller, db: controller.db, errors, as, admin },
     async signIn(login, options) {
-      const link = await admin.post("/sign-in-links", { login, ...options });
+      const link = await admin.post("/sign-in-links", { login, ...ANYONE, ...options });
       return client(url, { cookie: await redeem(link.url) });
     },
     actingAs: (who, team) => client(url, { ...who.headers, "x-crucible-act-as": team }),
@@ -55,6 +56,9 @@ export async function copyPlaybook(db, from, id, owner) {
     insert into playbooks (id, description, owner, source, pack_digest, lane, schema_digest)
     select ${id}, ${id}, ${owner}, source, pack_digest, lane, schema_digest
     from playbooks where id = ${from}`);
+  await db.rows(sql`
+    insert into pack_approvals (playbook, pack_digest)
+    select ${id}, pack_digest from pack_approvals where playbook = ${from}`);
   return id;
 }
 

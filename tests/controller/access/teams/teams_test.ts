@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { DEFAULT_SET } from "../../../../controller/access/policy/default_set.ts";
 import { fireSchedules } from "../../../../controller/runs/schedules/fire.ts";
 import { sql } from "../../../../controller/base/store/sql.ts";
-import { client, packOf, redeem } from "../../../support/controller.ts";
+import { client, redeem } from "../../../support/controller.ts";
 import { copyPlaybook, insertRun, PACK, startInProcess } from "./support.ts";
 
 async function refused(reply, status, message) {
@@ -18,7 +18,7 @@ const ids = async (who, path) => (await who.get(path)).items.map(({ id }) => id)
 Deno.test("teams, shares and people", async (t) => {
   await using server = await startInProcess();
   const { admin, db, signIn, actingAs, controller } = server;
-  await admin.upload("on-offer", PACK);
+  await admin.offer("on-offer", PACK);
 
   /** A team with an owner, a maintainer and a playbook, all named after it. */
   async function team(id) {
@@ -42,13 +42,10 @@ Deno.test("teams, shares and people", async (t) => {
   const yearly = (playbook) => ({ playbook, cron: "0 0 29 2 *", max_cost: 1 });
 
   await t.step("an administrator registers a pack and hands it to a team", async () => {
-    const { owner, mate } = await team("vision");
-    const upload = async (id) => owner.call("PUT", `/playbooks/${id}/pack`, await packOf(PACK));
-    await refused(upload("ours"), 403, /runs on the controller's host.*\(rule: host-code\)/);
+    const { mate } = await team("vision");
     await copyPlaybook(db, "on-offer", "handed", "team:platform-administrators");
     await admin.put("/playbooks/handed/owner", { owner: "team:vision" });
     assert.equal((await mate.launch("handed")).owner, "team:vision");
-    await refused(upload("handed"), 403, /host-code/);
     await refused((await signIn("passer-by")).call("GET", "/playbooks/handed"), 404);
   });
 
@@ -57,7 +54,8 @@ Deno.test("teams, shares and people", async (t) => {
     for (const id of ["middle", "inner"]) await owner.post("/teams", { id });
     await owner.put("/teams/outer/members/team:middle");
     await owner.put("/teams/middle/members/team:inner");
-    const add = (team, member) => owner.call("PUT", `/teams/${team}/members/${member}`);
+    const add = (team, member) =>
+      owner.call("PUT", `/teams/${team}/members/${member}`, { role: "member" });
     await refused(add("inner", "team:outer"), 422, /would contain itself/);
     await refused(add("inner", "team:inner"), 422, /would contain itself/);
     await refused(add("inner", "team:nobody"), 422, /there is no team:nobody/);
@@ -179,7 +177,7 @@ Deno.test("teams, shares and people", async (t) => {
       await mate.post("/schedules", yearly("parted")),
       await mate.post("/schedules", yearly("on-offer")),
     ];
-    const link = await admin.post("/sign-in-links", { login: "parted-mate" });
+    const link = await admin.post("/sign-in-links", { login: "parted-mate", existing: true });
     await admin.delete("/users/parted-mate");
     assert.equal(await redeem(link.url), undefined);
     for (const schedule of schedules) {
@@ -194,7 +192,7 @@ Deno.test("teams, shares and people", async (t) => {
   await t.step("the audit log has changes and refused writes, for the owner only", async () => {
     const { owner, mate } = await team("audited");
     const stranger = await signIn("stranger");
-    await owner.put("/teams/audited/members/user:new", { role: "member" });
+    await owner.put("/teams/audited/members/user:new", { expected: true });
     await refused(actingAs(mate, "audited").call("DELETE", "/playbooks/audited"), 403);
     await refused(stranger.call("DELETE", "/playbooks/audited"), 404);
     await refused(stranger.call("GET", "/playbooks/audited"), 404);
@@ -230,7 +228,7 @@ Deno.test("teams, shares and people", async (t) => {
       ["delete_secret", null],
     ]);
     assert.deepEqual(await log("owner=team:told"), [
-      ["create_team", null],
+      ["create_team", "added user:told-owner as owner; added user:told-mate as maintainer"],
       ["add_team_member", "changed user:told-mate from maintainer to member"],
       ["launch", `made ${run.id}`],
     ]);
@@ -261,9 +259,17 @@ Deno.test("teams, shares and people", async (t) => {
 
     const local = await store(`${DEFAULT_SET}@id("elsewhere")
       forbid (principal == Person::"ruled-owner", action, resource == DispatchTarget::"local");`);
-    const trap = await store(`${DEFAULT_SET}@id("not-you")
-      forbid (principal == Person::"admin", action, resource);`);
+    const text =
+      `${DEFAULT_SET}@id("not-you") forbid (principal == Person::"admin", action, resource);`;
+    await refused(admin.call("POST", "/authz/policy-sets", { text }), 422, /lock you out.*not-you/);
+    const trap = await (await signIn("colleague", { admin: true })).post("/authz/policy-sets", {
+      text,
+    });
+    await admin.delete("/users/colleague");
     await refused(admin.call("POST", `/authz/policy-sets/${trap.id}/activate`), 422, /not-you/);
+    const noUi = `${DEFAULT_SET}@id("no-ui")
+      forbid (principal is Person, action == Action::"platform:read", resource);`;
+    await refused(admin.call("POST", "/authz/check", { text: noUi }), 422, /platform:read.*no-ui/);
     await refused(launch(), 403, /freeze/);
     await admin.post(`/authz/policy-sets/${local.id}/activate`);
     await refused(launch(), 404, /no dispatch_target "local"/);
@@ -274,7 +280,7 @@ Deno.test("teams, shares and people", async (t) => {
 
   await t.step("the last administrator stays, and a demoted one's key is demoted", async () => {
     const members = "/teams/platform-administrators/members";
-    await refused(admin.call("DELETE", "/users/admin"), 409, /no administrator/);
+    await refused(admin.call("DELETE", "/users/admin?successor=guest"), 409, /no administrator/);
     await refused(admin.call("PUT", members, { members: [] }), 409, /no administrator/);
     await refused(admin.call("DELETE", "/teams/platform-administrators"), 409, /built in/);
     const deputy = await signIn("deputy", { admin: true });

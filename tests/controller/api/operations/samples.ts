@@ -34,7 +34,10 @@ export const SAMPLES = Object.assign(
 function ownershipSamples({ type, parent }) {
   const owners = (input) => ({ who: OWNERS, input });
   return {
-    ...!parent && { [`transfer_${type}`]: owners(fresh(type, { owner: "team:annex" })) },
+    ...!parent && {
+      [`transfer_${type}`]: owners(fresh(type, { owner: "team:annex" })),
+      [`preview_${type}_transfer`]: owners(the(type, { owner: "team:annex" })),
+    },
     [`list_${type}_shares`]: owners(the(type)),
     [`share_${type}`]: owners(the(type, { grantee: "team:annex" })),
     [`unshare_${type}`]: owners(fresh(type, { grantee: "user:viewer" })),

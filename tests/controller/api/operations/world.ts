@@ -29,7 +29,7 @@ export async function openWorld() {
   await as.owner.post("/teams", { id: "interns", members: [{ member: "user:member" }] });
   await as.owner.post("/teams", { id: "annex" });
   await as.outsider.post("/teams", { id: "rivals" });
-  await admin.upload("on-offer", PACK);
+  await admin.offer("on-offer", PACK);
   const theirs = await insertRun(db, { owner: "team:rivals", status: "running" });
   as.other_run = server.as(await runToken(db, theirs));
 

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { withSupplies } from "../../../../controller/base/child_environment.ts";
 import { parseInference } from "../../../../engine/base/inference/mod.ts";
 import { playbook } from "../../../support/fake_harness.ts";
+import { EVERYONES } from "../../../support/controller.ts";
 import { gitRepo } from "../../../support/mod.ts";
 import { assertRefused, suppliesOf, tryLaunch } from "../secrets/support.ts";
 import { PACK, startInProcess } from "../../access/teams/support.ts";
@@ -14,9 +15,9 @@ Deno.test("providers and their defaults", async (t) => {
   const { admin } = server;
   const ada = await server.signIn("ada");
   await using repo = gitRepo(TURN);
-  await admin.post("/playbooks", { id: "pinned", repo: repo.dir });
-  await admin.upload("turn", TURN);
-  await admin.upload("plain", PACK);
+  await admin.post("/playbooks", { id: "pinned", repo: repo.dir, owner: EVERYONES });
+  await admin.offer("turn", TURN);
+  await admin.offer("plain", PACK);
   for (const name of ["anthropic", "openai"]) {
     await admin.post("/secrets", { name, value: `${name}-key`, kind: "inference_api_key" });
     const provider = { id: name, kind: name, secret_name: name, default_model: `${name}-model` };
@@ -29,7 +30,7 @@ Deno.test("providers and their defaults", async (t) => {
     await assertRefused(ada.call("GET", "/providers/absent"), 404, /no model_provider "absent"/);
   });
 
-  const setDefault = (body) => admin.put("/config/dispatch-defaults", body);
+  const setDefault = (body) => admin.put("/config/dispatch-defaults", { ...body, replace: true });
   const envOf = async (id, body) => suppliesOf(server, await ada.launch(id, body));
   const agentOf = async (...launch) => parseInference(await envOf(...launch)).agent;
 

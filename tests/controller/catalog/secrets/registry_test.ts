@@ -13,7 +13,7 @@ Deno.test("secrets and their bindings", async (t) => {
   const [ada, bob] = [await server.signIn("ada"), await server.signIn("bob")];
   const members = [{ member: "user:ada", role: "owner" }, { member: "user:bob" }];
   await admin.post("/teams", { id: "lab", members });
-  for (const id of ["shared", "offered", "teams"]) await admin.upload(id, packWith(NEEDS_TOKEN));
+  for (const id of ["shared", "offered", "teams"]) await admin.offer(id, packWith(NEEDS_TOKEN));
   await admin.put("/playbooks/teams/owner", { owner: "team:lab" });
 
   const store = (who, name, value, more) => who.post("/secrets", { name, value, ...more });
@@ -56,7 +56,7 @@ Deno.test("secrets and their bindings", async (t) => {
     const { items } = await admin.get("/secrets/token/audit");
     assert.deepEqual(items.reverse().map(({ action, note }) => [action, note]), [
       ["secret:create", null],
-      ["secret:bind", null],
+      ["secret:bind", "bound token to the playbook shared"],
       ["secret:use", `version 1 delivered to ${queued.id}`],
       ["secret:rotate", "version 2"],
       ["secret:use", `version 2 delivered to ${queued.id}`],
@@ -117,7 +117,11 @@ Deno.test("secrets and their bindings", async (t) => {
 
   await t.step("a member's own binding serves their launches of the team's playbook", async () => {
     await bind(bob, "mine", "teams");
-    assert.deepEqual(await needs(bob, "teams"), [{ name: "token", state: "bound" }]);
+    assert.deepEqual(await needs(bob, "teams"), [{
+      name: "token",
+      state: "bound",
+      only_for: "user:bob",
+    }]);
     assert.equal(await tokenFor(bob, "teams"), "bobs");
     await assertRefused(tryLaunch(ada, "teams"), 422, /needs the secret/);
     await assertRefused(tryLaunch(server.actingAs(bob, "lab"), "offered"), 422, /needs the secret/);
@@ -129,7 +133,7 @@ Deno.test("secrets and their bindings", async (t) => {
     await bind(bob, id, "offered");
     assert.equal(await tokenFor(bob, "offered"), "adas");
     await ada.delete("/secrets/lent/shares/user:bob");
-    await assertRefused(tryLaunch(bob, "offered"), 403, /may not use.*bind another/);
+    await assertRefused(tryLaunch(bob, "offered"), 422, /no longer allows this use; bind another/);
     await bind(bob, "mine", "offered");
     assert.equal(await tokenFor(bob, "offered"), "bobs");
   });

@@ -10,6 +10,12 @@ export function packWith(toml, tasks = 'a = command(name = "a", run = "true")', 
   return { ...pack, "crucible.toml": `${pack["crucible.toml"]}${toml}\n` };
 }
 
+/** The same, but confined, so that it needs no administrator. */
+export function confinedPack(toml = "", ...rest) {
+  const pack = packWith(toml, ...rest);
+  return { ...pack, "crucible.toml": pack["crucible.toml"].replace('"command"', '"sandbox"') };
+}
+
 /** The variables that a queued run of a controller in this process would start with. */
 export async function suppliesOf({ controller }, { id }) {
   return await supplies({ controller, run: await findRun(controller.db, id) });

@@ -4,6 +4,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Identity } from "../../../../controller/api/types.ts";
 import { Field, invalid, path, useMe, type Values, who } from "../../../kit/mod.ts";
+import { useAll } from "./lists.ts";
 
 export const ADMIN_TEAM = "team:platform-administrators";
 
@@ -34,8 +35,39 @@ export function owns(me: Identity, owner: string): boolean {
   return me.admin || owner === me.actor || roleIn(me, owner) === "owner";
 }
 
+/** Whether they can make a secret in that owner's name. */
+export function maintains(me: Identity, owner: string): boolean {
+  if (me.principal !== me.actor) return owner === me.principal;
+  return owns(me, owner) || roleIn(me, owner) === "maintainer";
+}
+
 function roleIn({ teams }: Identity, team: string): string | undefined {
   return teams.find(({ id }) => `team:${id}` === team)?.role;
+}
+
+/** A menu of those in whose name the person could make something. The controller decides. */
+export function OwnerField(
+  { initial, least = "member" }: { initial?: string; least?: "member" | "maintainer" },
+): VNode | null {
+  const me = useMe();
+  const all = useAll("/teams").value ?? [];
+  const teams = all.filter(({ role }) => me.admin || role !== "member" || least === "member")
+    .map(({ id }) => `team:${id}`);
+  const owners = [...new Set([me.principal, ...teams])];
+  if (owners.length < 2) return null;
+  const label = (owner: string) =>
+    owner === ADMIN_TEAM && least === "member"
+      ? "Administrators: on offer to everyone"
+      : `${who(owner)}${owner === me.actor ? " (you)" : ""}`;
+  return (
+    <Field
+      name="owner"
+      label="Owner"
+      options={owners.map((owner) => [owner, label(owner)] as const)}
+      initial={initial}
+      hint="It is private to its owner unless it is shared."
+    />
+  );
 }
 
 /** A menu of kinds beside a name. `typedPrincipal` puts the two together. */

@@ -128,7 +128,8 @@ function DefaultForm({ enabled, before }: FormProps): VNode {
       scope_kind: scope_ref ? "domain" : "platform",
       scope_ref: scope_ref?.trim(),
     } as const;
-    return api.put(DEFAULTS, { ...scope, workload_class, role, provider, ...choice });
+    const replace = before !== undefined;
+    return api.put(DEFAULTS, { ...scope, workload_class, role, provider, ...choice, replace });
   }
   return (
     <Form submit="Save" onSubmit={save}>

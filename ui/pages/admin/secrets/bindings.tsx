@@ -1,6 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Playbook, SecretBinding, SecretDetail } from "../../../../controller/api/types.ts";
+import type {
+  BindingDetail,
+  Playbook,
+  SecretBinding,
+  SecretDetail,
+} from "../../../../controller/api/types.ts";
 import {
   api,
   type Column,
@@ -10,11 +15,13 @@ import {
   Field,
   Form,
   Loaded,
+  May,
   path,
   Section,
   Table,
   Tag,
   useData,
+  useMay,
   useMe,
   who,
 } from "../../../kit/mod.ts";
@@ -30,8 +37,9 @@ const PLACES: Record<string, [string, string]> = {
   git: ["For URLs starting with", "https://example.com/team/"],
 };
 
-const COLUMNS: Column<SecretBinding>[] = [
-  { title: "Bound to", class: "grow", cell: (binding) => <Scope {...binding} /> },
+const UNBOUND = "A playbook that declares it cannot launch until a secret is bound in its place.";
+
+const TERMS: Column<BindingDetail>[] = [
   {
     title: "As",
     class: "one-line",
@@ -41,13 +49,72 @@ const COLUMNS: Column<SecretBinding>[] = [
       </>
     ),
   },
-  {
-    title: "For",
-    class: "one-line",
-    cell: ({ only_for }) => only_for ? `launches by ${who(only_for)}` : "every launch",
-  },
+  { title: "For", cell: (binding) => <Reach {...binding} /> },
+];
+
+const COLUMNS: Column<BindingDetail>[] = [
+  { title: "Bound to", class: "grow", cell: (binding) => <Scope {...binding} /> },
+  ...TERMS,
   { title: "", class: "actions", cell: (binding) => <BindingActions {...binding} /> },
 ];
+
+const PLAYBOOK_COLUMNS: Column<BindingDetail>[] = [
+  {
+    title: "Secret",
+    class: "grow",
+    cell: (it) => (
+      <Named name={it.secret_name} tag={<Flaw {...it} />} about={`of ${who(it.secret_owner)}`} />
+    ),
+  },
+  ...TERMS,
+  {
+    title: "",
+    class: "actions",
+    cell: ({ id: binding, scope_id: id, secret_name }) => (
+      <Confirm
+        label="Unbind"
+        class="small danger"
+        title={`Unbind ${secret_name} from ${id}?`}
+        run={() => api.delete("/playbooks/{id}/bindings/{binding}", { id, binding })}
+      >
+        {UNBOUND}
+      </Confirm>
+    ),
+  },
+];
+
+/** All of them for whoever looks after the playbook, and their own for anyone else. */
+export function PlaybookBindings({ id }: { id: string }): VNode {
+  return (
+    <Section title="Bindings">
+      <Loaded data={useData("/playbooks/{id}/bindings", { id })}>
+        {({ items }) => (
+          <Table
+            items={items}
+            columns={PLAYBOOK_COLUMNS}
+            empty={<Empty title="Nothing that you control is bound to it" />}
+          />
+        )}
+      </Loaded>
+    </Section>
+  );
+}
+
+function Flaw({ rests_on, stale }: BindingDetail): VNode | null {
+  if (!rests_on) return <Tag tone="bad">lapsed</Tag>;
+  return stale ? <Tag tone="warn">its pack has changed</Tag> : null;
+}
+
+function Reach({ only_for, rests_on, created_by }: BindingDetail): VNode {
+  if (!rests_on) return <>nobody: the secret's owner no longer allows it</>;
+  if (only_for) return <>only launches by {who(only_for)}</>;
+  const lender = rests_on === created_by && `while ${who(rests_on)} may bind it`;
+  return (
+    <>
+      every launch <Quiet>{lender}</Quiet>
+    </>
+  );
+}
 
 export function Bindings(secret: SecretDetail): VNode {
   const empty = <Empty title="Not bound">Bind it to a playbook, and its runs get the value.</Empty>;
@@ -55,9 +122,11 @@ export function Bindings(secret: SecretDetail): VNode {
     <Section
       title="Bindings"
       actions={
-        <DialogButton label="Bind" class="small" title={`Bind ${secret.name}`}>
-          <BindForm {...secret} />
-        </DialogButton>
+        <May verb="bind" type="secret" id={secret.id}>
+          <DialogButton label="Bind" class="small" title={`Bind ${secret.name}`}>
+            <BindForm {...secret} />
+          </DialogButton>
+        </May>
       }
     >
       <Table items={secret.bindings} columns={COLUMNS} empty={empty} />
@@ -65,19 +134,21 @@ export function Bindings(secret: SecretDetail): VNode {
   );
 }
 
-function Scope({ scope_kind, scope_id, stale }: SecretBinding): VNode {
+function Scope(binding: BindingDetail): VNode {
+  const { scope_kind, scope_id } = binding;
   const isPlaybook = scope_kind === "playbook";
   return (
     <Named
       name={scope_id || SCOPES.platform}
       href={isPlaybook ? path`/playbooks/${scope_id}` : undefined}
-      tag={stale && <Tag tone="warn">its pack has changed</Tag>}
+      tag={<Flaw {...binding} />}
       about={!isPlaybook && scope_id && SCOPES[scope_kind]}
     />
   );
 }
 
-function BindingActions(binding: SecretBinding): VNode {
+function BindingActions(binding: SecretBinding): VNode | null {
+  if (!useMay("secret", binding.secret_id)("bind")) return null;
   const { scope_kind, scope_id, declared_name, projection_kind, projection } = binding;
   const id = binding.secret_id;
   const again = { id, scope_kind, scope_id, declared_name, projection_kind, projection };
@@ -99,7 +170,7 @@ function BindingActions(binding: SecretBinding): VNode {
         title={`Unbind it from ${scope_id || "every run"}?`}
         run={() => api.delete("/secrets/{id}/bindings/{binding}", { id, binding: binding.id })}
       >
-        A playbook that declares it cannot launch until a secret is bound in its place.
+        {UNBOUND}
       </Confirm>
     </>
   );
@@ -144,6 +215,7 @@ function PlaybookFields({ playbooks, secret }: { playbooks: Playbook[]; secret: 
   const ids = playbooks.map(({ id }) => id);
   const [chosen, setChosen] = useState(ids[0]);
   const needs = useData("/playbooks/{id}/secrets", chosen ? { id: chosen } : null);
+  const isPersonal = useMay("playbook", chosen ?? null)("bind") === false;
   const declared = needs.value?.items ?? [];
   const likeliest = declared.find(({ name }) => name === secret) ??
     declared.find(({ state }) => state !== "bound");
@@ -154,7 +226,9 @@ function PlaybookFields({ playbooks, secret }: { playbooks: Playbook[]; secret: 
         label="Playbook"
         options={ids}
         onInput={setChosen}
-        hint={ids.length === 0 && "There is no playbook yet."}
+        hint={ids.length === 0
+          ? "There is no playbook yet."
+          : isPersonal && "It will serve only your own launches."}
         required
       />
       {declared.length > 0 && (

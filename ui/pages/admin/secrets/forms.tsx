@@ -2,16 +2,27 @@
 
 import type { VNode } from "preact";
 import type { Secret } from "../../../../controller/api/types.ts";
-import { api, bytes, Field, Form, invalid, notify, type Values } from "../../../kit/mod.ts";
+import { api, bytes, Field, Form, invalid, notify, type Values, who } from "../../../kit/mod.ts";
 import { KINDS, VISIBILITIES } from "./words.ts";
+import { OwnerField } from "../parts/principals.tsx";
 
 const MAX_VALUE_KIB = 64;
 
-export function NewSecretForm(
-  { name, onCreated }: { name?: string; onCreated(secret: Secret): unknown },
-): VNode {
+interface NewSecretProps {
+  name?: string;
+  /** Left out, the form asks. */
+  owner?: Secret["owner"];
+  onCreated(secret: Secret): unknown;
+}
+
+export function NewSecretForm({ name, owner, onCreated }: NewSecretProps): VNode {
   async function create({ value, file, ...secret }: Values): Promise<void> {
-    const body = { ...secret, name: secret.name.trim(), value: await readValue({ value, file }) };
+    const body = {
+      owner,
+      ...secret,
+      name: secret.name.trim(),
+      value: await readValue({ value, file }),
+    };
     await onCreated(await api.post("/secrets", body));
   }
   return (
@@ -22,6 +33,9 @@ export function NewSecretForm(
       </div>
       <ValueFields />
       <AboutFields />
+      {owner
+        ? <p class="muted">It will belong to {who(owner)}.</p>
+        : <OwnerField least="maintainer" />}
     </Form>
   );
 }

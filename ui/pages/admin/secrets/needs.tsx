@@ -1,7 +1,7 @@
 // The secrets that one playbook declares, each with a short way to fill it.
 
 import type { VNode } from "preact";
-import type { SecretNeed } from "../../../../controller/api/types.ts";
+import type { Playbook, SecretNeed } from "../../../../controller/api/types.ts";
 import {
   api,
   type Column,
@@ -15,53 +15,38 @@ import {
   Table,
   Tag,
   useData,
+  useMay,
+  useMe,
   who,
 } from "../../../kit/mod.ts";
 import { useAll } from "../parts/lists.ts";
 import { NewSecretForm } from "./forms.tsx";
+import { Quiet } from "../parts/cells.tsx";
+import { maintains } from "../parts/principals.tsx";
 
-const TONES = { bound: "good", unbound: "bad", stale: "warn" } as const;
+const TONES = { bound: "good", unbound: "bad", lapsed: "bad", stale: "warn" } as const;
 
 export function PlaybookNeeds({ playbook }: { playbook: string }): VNode {
   const needs = useData("/playbooks/{id}/secrets", { id: playbook });
-  const secrets = useAll("/secrets").value ?? [];
-  const bind = (id: string, declared_name: string) =>
-    api.post("/secrets/{id}/bindings", { id, scope_id: playbook, declared_name });
-
-  const ways = ({ name }: SecretNeed) => (
-    <>
-      {secrets.length > 0 && (
-        <DialogButton label="Use a stored secret" class="small" title={`Bind ${name}`}>
-          <Form
-            submit="Bind"
-            onSubmit={({ id }) =>
-              bind(id, name)}
-          >
-            <Field
-              name="id"
-              label="Secret"
-              options={secrets.map((it) =>
-                [it.id, `${it.name} (${who(it.owner)})`] as const
-              )}
-              initial={secrets.find((secret) => secret.name === name)?.id}
-            />
-          </Form>
-        </DialogButton>
-      )}
-      <DialogButton label="Store and bind" class="small">
-        <NewSecretForm name={name} onCreated={({ id }) => bind(id, name)} />
-      </DialogButton>
-    </>
-  );
+  const may = useMay("playbook", playbook);
+  const { value: detail } = useData("/playbooks/{id}", { id: playbook });
   const columns: Column<SecretNeed>[] = [
     { title: "Declared", class: "grow", cell: ({ name }) => <code>{name}</code> },
-    { title: "State", cell: ({ state }) => <Tag tone={TONES[state]}>{state}</Tag> },
-    { title: "", class: "actions", cell: (need) => need.state !== "bound" && ways(need) },
+    { title: "State", cell: (need) => <State {...need} /> },
+    {
+      title: "",
+      class: "actions",
+      cell: ({ name, state }) =>
+        state !== "bound" && detail && may("launch") &&
+        <Ways key={name} name={name} playbook={detail} forAll={may("bind") === true} />,
+    },
   ];
   return (
     <Section
       title={`What ${playbook} needs`}
-      actions={<a class="button small" href={path`/playbooks/${playbook}/launch`}>Launch it</a>}
+      actions={may("launch") && (
+        <a class="button small" href={path`/playbooks/${playbook}/launch`}>Launch it</a>
+      )}
     >
       <Loaded data={needs}>
         {({ items }) => (
@@ -69,5 +54,67 @@ export function PlaybookNeeds({ playbook }: { playbook: string }): VNode {
         )}
       </Loaded>
     </Section>
+  );
+}
+
+function State({ state, only_for }: SecretNeed): VNode {
+  const whose = only_for === useMe().actor ? "your own" : `${who(only_for ?? "")}'s`;
+  return (
+    <>
+      <Tag tone={TONES[state]}>{state}</Tag> {only_for && <Quiet>only for {whose} launches</Quiet>}
+    </>
+  );
+}
+
+interface WaysProps {
+  name: string;
+  playbook: Playbook;
+  /** The person looks after the playbook, so their binding serves every launch. */
+  forAll: boolean;
+}
+
+/** What is stored for every launch belongs with the playbook, so that it outlasts whoever typed it. */
+function Ways({ name, playbook, forAll }: WaysProps): VNode {
+  const me = useMe();
+  const secrets = useAll("/secrets").value ?? [];
+  const keeper = forAll ? playbook.owner : me.principal;
+  const owner = maintains(me, keeper) ? keeper : me.principal;
+  const bind = (id: string) =>
+    api.post("/secrets/{id}/bindings", { id, scope_id: playbook.id, declared_name: name });
+  const reach = (
+    <p class="callout">
+      {forAll
+        ? `It will serve every launch of ${playbook.id}, whose code can read it.`
+        : "It will serve only your own launches."}
+    </p>
+  );
+  const options = secrets.map((it) => [it.id, `${it.name} (${who(it.owner)})`] as const);
+  return (
+    <>
+      {secrets.length > 0 && (
+        <DialogButton label="Use a stored secret" class="small" title={`Bind ${name}`}>
+          {reach}
+          <Form
+            submit="Bind"
+            onSubmit={({ id }) =>
+              bind(id)}
+          >
+            <Field
+              name="id"
+              label="Secret"
+              options={[["", "Choose one"], ...options]}
+              initial={secrets.find((it) =>
+                it.name === name && it.owner === keeper
+              )?.id}
+              required
+            />
+          </Form>
+        </DialogButton>
+      )}
+      <DialogButton label="Store and bind" class="small">
+        {reach}
+        <NewSecretForm name={name} owner={owner} onCreated={({ id }) => bind(id)} />
+      </DialogButton>
+    </>
   );
 }

@@ -58,7 +58,11 @@ export function Members(team: TeamDetail): VNode {
           : manages && <MemberActions key={member.member} team={team.id} {...member} />,
     },
   ];
-  const add = (values: Values) => setRole(team.id, typedPrincipal(values, "member"), values.role);
+  const add = ({ role, expected, ...values }: Values) =>
+    api.put("/teams/{id}/members/{member}", {
+      ...{ id: team.id, member: typedPrincipal(values, "member") },
+      ...{ role, expected, replace: false },
+    });
   return (
     <Section
       title="Members"
@@ -67,6 +71,12 @@ export function Members(team: TeamDetail): VNode {
           <Form submit="Add" onSubmit={add}>
             <PrincipalFields name="member" kinds={MEMBER_KINDS} />
             <Field name="role" label="Role" options={ROLES} />
+            <Field
+              name="expected"
+              label="They have no account yet"
+              type="checkbox"
+              hint="Whoever first signs in with that login joins the team."
+            />
           </Form>
         </DialogButton>
       )}

@@ -1,7 +1,15 @@
-import { packOf } from "../../../../support/controller.ts";
-import { copyPlaybook, PACK } from "../../../access/teams/support.ts";
+import { copyPlaybook } from "../../../access/teams/support.ts";
 import { fresh, the } from "../inputs.ts";
-import { ADMINS, EDITORS, EVERYONE, LAUNCHERS, MAINTAINERS, OWNERS, READERS } from "../who.ts";
+import {
+  ADMINS,
+  EDITORS,
+  EVERYONE,
+  LAUNCHERS,
+  MAINTAINERS,
+  MEMBERS,
+  OWNERS,
+  READERS,
+} from "../who.ts";
 
 const YEARLY = { cron: "0 0 29 2 *", max_cost: 1 };
 
@@ -17,12 +25,28 @@ export default {
   list_examples: { who: EVERYONE },
   // Those who may get as far as the pack, which is at fault. A sound one takes a process to compile.
   register_playbook: {
-    who: ADMINS,
+    who: EVERYONE,
     input: () => ({ id: "new", repo: "https://user:password@git.invalid/pack" }),
     status: 422,
   },
-  register_example: { who: ADMINS, input: () => ({ name: "no-such-example" }), status: 404 },
-  upload_playbook: { who: ADMINS, input: the("playbook"), body: () => packOf(PACK) },
+  register_example: { who: EVERYONE, input: () => ({ name: "no-such-example" }), status: 404 },
+  // An id that is taken is refused as that, which self_service_test.ts tries.
+  upload_playbook: {
+    who: MEMBERS,
+    input: ({ name, team }) => ({ id: name(), owner: team }),
+    body: () => new Uint8Array(1),
+    status: 422,
+    open: true,
+  },
+  playbook_exposure: { who: READERS, input: the("playbook") },
+  approve_playbook: {
+    who: ADMINS,
+    async input({ admin, the }) {
+      const { id, pack_digest } = await admin.get(`/playbooks/${await the("playbook")}`);
+      return { id, pack_digest };
+    },
+  },
+  revoke_playbook_approval: { who: ADMINS, input: fresh("playbook") },
   get_playbook: { who: READERS, input: the("playbook") },
   playbook_schema: { who: READERS, input: the("playbook") },
   playbook_file: { who: READERS, input: the("playbook", { path: "workflow.star" }) },

@@ -12,7 +12,7 @@ export const fixtures = {
 };
 
 async function domainDefault(world) {
-  const key = { scope_kind: "domain", scope_ref: `acme/${world.name()}` };
+  const key = { scope_kind: "domain", scope_ref: await world.fresh("playbook") };
   return { key, setting: { ...key, provider: await world.the("model_provider") } };
 }
 

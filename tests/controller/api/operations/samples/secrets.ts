@@ -31,5 +31,14 @@ export default {
       return { id, binding: (await world.as.owner.post(`/secrets/${id}/bindings`, place)).id };
     },
   },
+  list_playbook_bindings: { who: READERS, input: the("playbook") },
+  unbind_from_playbook: {
+    who: EDITORS,
+    async input(world) {
+      const { id, ...place } = await binding(world);
+      const made = await world.as.owner.post(`/secrets/${id}/bindings`, place);
+      return { id: place.scope_id, binding: made.id };
+    },
+  },
   get_playbook_secrets: { who: READERS, input: the("playbook") },
 };
