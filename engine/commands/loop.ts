@@ -4,7 +4,7 @@ import { isAbsolute } from "node:path";
 import type { EventListener } from "../journal/mod.ts";
 import { runResearch } from "../lanes/research/mod.ts";
 import { shellQuote } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { printableLines } from "../base/text/terminal.ts";
 import { eventLine } from "../journal/loop_lines.ts";
 import { statusJson } from "../views/status.ts";
 import { summaryLines } from "../views/loop_summary.ts";
@@ -20,7 +20,7 @@ export function loopCommand(flags: RunFlags): Promise<void> {
     const { state, exitCode, outcome, reason } = await watch(flags, signal);
     if (!state.start) signal.throwIfAborted();
     Deno.exitCode = exitCode;
-    if (outcome === "error") warn(printable(`error: ${reason}`));
+    if (outcome === "error") warn(printableLines(`error: ${reason}`));
     if (flags.json) return printJson(statusJson(state, undefined));
     if (flags.ui === "jsonl") return;
     const isFound = isAbsolute(flags.manifest) &&

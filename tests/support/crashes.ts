@@ -80,8 +80,8 @@ restore_cmd = 'echo "$CRUCIBLE_TOKEN" >"$WORLD.new" && mv "$WORLD.new" "$WORLD"'
   },
   rows: (state) =>
     state.loop.rows.map((
-      { iter, candidate, decision, score, note, diff, cost_usd },
-    ) => [iter, candidate, decision, score, note, diff, cost_usd]),
+      { iter, candidate, decision, score, note, reason, diff, cost_usd },
+    ) => [iter, candidate, decision, score, score === null && reason || note, diff, cost_usd]),
 };
 
 export const SCENARIOS = { playbook, loop };

@@ -4,6 +4,7 @@
 import { basename } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import type { Direction } from "../../../dsl/plan/types.ts";
+import { clip } from "../../base/text/format.ts";
 import { printableLines } from "../../base/text/terminal.ts";
 import type { Calibration, Place } from "../../journal/loop_events.ts";
 import type { Scale } from "../../journal/metrics.ts";
@@ -72,7 +73,9 @@ export class InvalidBaseline extends UserError {
     const { note, output } = reading;
     const hint = manifest.world.apply_cmd ? `\nNote that ${BASELINE_IS_NOT_APPLIED}.` : "";
     const shown = output && !note.includes(output) ? `\n${output.replace(/^/gm, "  | ")}` : "";
-    super(printableLines(`the baseline is invalid: ${note}${shown}${hint}`));
+    // The note quotes the same output, flattened.
+    const cause = shown ? clip(note.replace(/(exit \d+): ….*/s, "$1"), 400) : note;
+    super(printableLines(`the baseline is invalid: ${cause}${shown}${hint}`));
   }
 }
 
