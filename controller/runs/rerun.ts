@@ -1,7 +1,7 @@
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import { type JsonObject, objectOf } from "../../dsl/json.ts";
 import type { RerunPlan } from "../../engine/journal/events.ts";
-import { ASKED_FOR, planRerun } from "../../engine/lanes/playbook/rerun_plan.ts";
+import { ASKED_FOR, forcedTasks, planRerun } from "../../engine/lanes/playbook/rerun_plan.ts";
 import type { Controller } from "../base/context.ts";
 import { invalid } from "../base/errors.ts";
 import { foldRun } from "./evidence/journal.ts";
@@ -11,6 +11,8 @@ import type { Playbook } from "../base/pack_types.ts";
 import { packWithParams } from "./check_launch.ts";
 import { hasEnded, type Run } from "./types.ts";
 import { planOf } from "../../engine/journal/state.ts";
+import { EvidenceFile } from "./evidence/files.ts";
+import { WITH_SECRETS_FILE } from "../../engine/journal/patches.ts";
 
 export interface RerunPreview extends Omit<RerunPlan, "parent"> {
   reused: (RerunPlan["reused"][number] & { cost_unknown?: true })[];
@@ -32,8 +34,9 @@ export async function previewRerun(
   params ??= await inheritedParams(controller, parent, playbook);
   const { graph } = await packWithParams(controller, playbook.pack_digest, params);
   const state = await foldRun(controller.db, parent.id);
+  const withSecrets = await new EvidenceFile(controller.db, parent.id, WITH_SECRETS_FILE).bytes();
   try {
-    const forced = new Map(from.map((task) => [task, ASKED_FOR]));
+    const forced = forcedTasks(graph!, from, JSON.parse(withSecrets.toString() || "[]"));
     const { reused, reused_usd, rerun } = planRerun(state, graph!, forced);
     return {
       run_id: parent.id,

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { printable } from "../base/text/terminal.ts";
 import { loadManifest } from "../pack/manifest/mod.ts";
 import { readKept } from "../host/workspace/result/kept.ts";
 import { addLocation, type Location } from "./locate.ts";
@@ -30,6 +31,8 @@ export default function (command: Command): void {
       const form = flags.nameOnly ? "--name-only" : flags.stat ? "--stat" : patch;
       const output = await result.diff([form]);
       if (output.length === 0) return warn("no change has been kept");
+      const hidden = printable(result.histories.flatMap((it) => it.withSecrets).join(", "));
+      if (hidden && form === patch) warn(`files that hold a secret are left out: ${hidden}`);
       if (terminal) return write(Deno.stdout, forTerminal(new TextDecoder().decode(output)));
       await ReadableStream.from([output]).pipeTo(Deno.stdout.writable, { preventClose: true })
         .catch((error) => {

@@ -5,6 +5,8 @@ export const JOURNAL_FILE = "session.jsonl";
 export const START_FILE = "run.json";
 export const LOCK_FILE = "lock";
 export const FILES_DIR = "files";
+/** Under the same paths, a masked copy of each declared file that holds a secret. */
+export const MASKED_DIR = "masked";
 export const LOGS_DIR = "logs";
 export const PATCHES_DIR = "git-memory";
 export const SESSIONS_FILE = "agent-sessions.json";
@@ -15,6 +17,7 @@ export const ARCHIVE_DIR = "runs";
 export const RUN_RECORD = [
   JOURNAL_FILE,
   FILES_DIR,
+  MASKED_DIR,
   LOGS_DIR,
   PATCHES_DIR,
   SESSIONS_FILE,

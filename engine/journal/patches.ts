@@ -2,9 +2,14 @@
 
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { MASKED_DIR } from "./layout.ts";
+import { filesPath } from "./paths.ts";
 import { PATCHES_DIR, planOf, type RunState, START_FILE } from "./mod.ts";
 
 const INDEX_FILE = "tasks.json";
+/** The tasks whose commit or files hold a secret. What is passed on of them is masked. */
+export const WITH_SECRETS_FILE = `${PATCHES_DIR}/with-secrets.json`;
+export const MASKED_PATCH = "# Secrets are masked here, so this patch cannot be applied.\n";
 
 export async function writePatches(
   stateDir: string,
@@ -19,6 +24,21 @@ export async function writePatches(
   patches.forEach((patch, index) => Deno.writeFileSync(join(dir, patchName(index)), patch));
   Deno.writeTextFileSync(join(dir, START_FILE), JSON.stringify(state.start));
   Deno.writeTextFileSync(join(dir, INDEX_FILE), JSON.stringify(rows.map((row) => row.task)));
+  const isMasked = (patch: Uint8Array) =>
+    new TextDecoder().decode(patch.subarray(0, MASKED_PATCH.length)) === MASKED_PATCH;
+  const withSecrets = [
+    ...rows.filter((_, index) => isMasked(patches[index])),
+    ...planOf(state)!.rows.values().filter((row) =>
+      row.files && existsSync(join(stateDir, MASKED_DIR, filesPath(row, row)))
+    ),
+  ].map(({ node }) => node);
+  if (withSecrets.length === 0) return;
+  Deno.writeTextFileSync(join(stateDir, WITH_SECRETS_FILE), JSON.stringify(withSecrets));
+}
+
+export function tasksWithSecrets(stateDir: string): string[] {
+  const path = join(stateDir, WITH_SECRETS_FILE);
+  return existsSync(path) ? JSON.parse(Deno.readTextFileSync(path)) : [];
 }
 
 /** By row name. */

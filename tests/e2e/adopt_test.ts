@@ -59,3 +59,58 @@ Deno.test("before any run, diff and adopt say that there is no result", async ()
     assert.match(stderr, /there is no result yet/);
   }
 });
+
+const TOKEN = "canary-5d1e8b";
+
+/** Its tasks run these scripts in turn, with $TOKEN. */
+function packWithSecret(...scripts) {
+  const tasks = scripts.map((run, at) =>
+    `command(name = "t${at}", run = ${JSON.stringify(run)}, depends_on = ${
+      at ? `["t${at - 1}"]` : "[]"
+    })`
+  );
+  return {
+    ...PACK,
+    "pack/crucible.toml": `${PACK["pack/crucible.toml"]}[[secret]]\nname = "token"\n`,
+    "pack/workflow.star": `workflow(type = "playbook", tasks = [${tasks}])\n`,
+  };
+}
+
+Deno.test("a secret that a task wrote is not adopted or shown, even where it is not set", async () => {
+  await using repo = gitRepo(packWithSecret(
+    "echo token=$TOKEN >.npmrc; printf '\\0%s' $TOKEN >cache.bin; echo step >>log.txt",
+    "echo more >>.npmrc; mv cache.bin moved.bin",
+  ));
+  const run = (args, env) => crucible(args, { cwd: repo.path("pack"), env });
+  assert.equal((await run(["plan", "run"], { TOKEN })).code, 0);
+
+  const { code, stderr } = await run(["adopt", "--force"]);
+  assert.equal(code, 1);
+  assert.match(stderr, /has a secret in \.npmrc, moved\.bin/);
+  assert.equal(git(repo.dir, "branch", "--list", "crucible/*"), "");
+  const diff = await run(["diff"]);
+  assert.match(diff.stderr, /left out: \.npmrc, moved\.bin/);
+  assert.doesNotMatch(diff.stdout, /token=|GIT binary patch/);
+  repo.write({ "rest.patch": diff.stdout });
+  git(repo.dir, "apply", "rest.patch");
+  assert.equal(repo.read("log.txt"), "start\nstep\n");
+});
+
+Deno.test("a secret that came and went is left out of the history, and a word stays a word", async () => {
+  await using repo = gitRepo({
+    ...packWithSecret("echo $TOKEN >.npmrc; echo step >>log.txt", "rm .npmrc; echo end >>log.txt"),
+    "log.txt": `the example password is ${TOKEN}\n`,
+  });
+  const run = (...args) => crucible(args, { cwd: repo.path("pack"), env: { TOKEN } });
+  await run("plan", "run");
+  assert.match((await run("adopt", "--branch", "won")).stdout, /^adopted 2 commits/);
+  assert.equal(git(repo.dir, "log", "--format=", "--name-only", "main..won"), "log.txt\nlog.txt");
+});
+
+Deno.test("a workspace that noted no secrets is searched for those that are set", async () => {
+  await using repo = gitRepo(packWithSecret("echo $TOKEN >.npmrc"));
+  const run = (...args) => crucible(args, { cwd: repo.path("pack"), env: { TOKEN } });
+  await run("plan", "run");
+  Deno.removeSync(repo.path("pack/workspace/.git/objects/info/crucible-secrets"));
+  assert.match((await run("adopt")).stderr, /has a secret in \.npmrc/);
+});

@@ -212,3 +212,17 @@ Deno.test("each changed component of a composite gets a pull request that links 
   );
   assert.equal(git(forge.gitDir("acme/web"), "show", `${web.head.ref}:value.txt`), "4");
 });
+
+Deno.test("no commit that holds a secret is pushed", async () => {
+  await using world = setUp({
+    agent: `${RAISE}; echo "token=$DEPLOY_TOKEN" > .npmrc`,
+    more: '[[secret]]\nname = "deploy-token"',
+  });
+  const flags = ["--iterations", "1", "--pr-repo", "acme/app"];
+  const { stdout, stderr } = await world.start(flags, { DEPLOY_TOKEN: "canary-5d1e8b" }).done;
+  assert.match(stdout + stderr, /not published: the result has a secret in \.npmrc/);
+  assert.deepEqual([world.forge.pulls, world.remote("branch", "--list", "autoresearch/*")], [
+    [],
+    "",
+  ]);
+});

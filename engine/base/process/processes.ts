@@ -27,6 +27,8 @@ export interface ProcessesOptions {
   env: Record<string, string>;
   token?: string;
   redact?: (text: string) => string;
+  /** The values that `redact` masks. */
+  secrets?: string[];
   /** Lets the children live on when Crucible exits or is killed. */
   outlive?: boolean;
 }
@@ -36,6 +38,7 @@ export class Processes implements AsyncDisposable {
   /** The whole base environment of children; nothing else is inherited. */
   readonly env: Record<string, string>;
   readonly redact: (text: string) => string;
+  readonly secrets: string[];
   readonly #variable: string;
   readonly #prefix = crypto.randomUUID().slice(0, 8);
   readonly #outlive: boolean;
@@ -47,6 +50,7 @@ export class Processes implements AsyncDisposable {
     this.#outlive = options.outlive ?? false;
     this.env = filterEnv(options.env, (name) => !GIT_LOCATION.test(name));
     this.redact = options.redact ?? ((text) => text);
+    this.secrets = options.secrets ?? [];
     this.#variable = markVariable(options.token ?? crypto.randomUUID());
   }
 

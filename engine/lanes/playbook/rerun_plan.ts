@@ -8,6 +8,21 @@ import { addUsd, planOf, type RunState } from "../../journal/state.ts";
 
 export const ASKED_FOR = "it was named with --from";
 
+/** Those that were named, and those whose record is masked and so cannot be taken over. */
+export function forcedTasks(
+  { tasks }: PlanAdmitted,
+  named: string[],
+  withSecrets: string[],
+): Map<string, string> {
+  const masked = tasks.filter(({ name, stage }) =>
+    stage !== "epilogue" && withSecrets.includes(name)
+  );
+  return new Map([
+    ...masked.map(({ name }) => [name, "what it wrote holds a secret"] as const),
+    ...named.map((name) => [name, ASKED_FOR] as const),
+  ]);
+}
+
 /** `forced` gives tasks that must run again, each with its reason. */
 export function planRerun(
   parentRun: RunState,

@@ -14,15 +14,15 @@ import {
 import { filesPath } from "../../journal/paths.ts";
 import type { Run } from "../../runtime/run/mod.ts";
 import { DiskError } from "../../host/workspace/disk_errors.ts";
-import { readPatches } from "../../journal/patches.ts";
-import { ASKED_FOR, planRerun } from "./rerun_plan.ts";
+import { readPatches, tasksWithSecrets } from "../../journal/patches.ts";
+import { forcedTasks, planRerun } from "./rerun_plan.ts";
 
 /** Starts from the run's base, so it can simply be done again if the process dies halfway. */
 export async function reuseParent(run: Run, admitted: PlanAdmitted): Promise<void> {
   const { rerun_of: parentDir = "", rerun_from: from = [], base } = run.journal.state.start!;
   const parent = readRun(parentDir);
   const patches = readPatches(parentDir);
-  const forced = new Map(from.map((task) => [task, ASKED_FOR]));
+  const forced = forcedTasks(admitted, from, tasksWithSecrets(parentDir));
   while (true) {
     const plan = planRerun(parent, admitted, forced);
     const reused = new Set(plan.reused.map(({ task }) => task));

@@ -1,7 +1,9 @@
 // The files that `[[workspace.artifact]]` names. An agent wrote them, so no link is followed.
 
-import { readdirSync } from "node:fs";
+import { Buffer } from "node:buffer";
+import { createReadStream, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { countSecrets } from "../../base/process/mod.ts";
 import type { Run } from "../../runtime/run/mod.ts";
 import { entryAt, realLocation } from "../../host/workspace/files.ts";
 
@@ -33,6 +35,19 @@ export function artifactText({ file }: Artifact, { processes }: Run): string | u
   if (Deno.statSync(file).size > MAX_TEXT_BYTES) return;
   const text = Deno.readTextFileSync(file);
   return /[\0\uFFFD]/.test(text) ? undefined : processes.redact(text);
+}
+
+/** For a file that cannot be masked. It is read in pieces that overlap by the longest secret. */
+export async function holdsSecret({ file }: Artifact, { processes }: Run): Promise<boolean> {
+  const { secrets } = processes;
+  if (secrets.length === 0) return false;
+  const overlap = Math.max(...secrets.map((secret) => Buffer.byteLength(secret)));
+  let held = Buffer.alloc(0);
+  for await (const piece of createReadStream(file, { highWaterMark: MAX_TEXT_BYTES })) {
+    held = Buffer.concat([held.subarray(-overlap), piece]);
+    if (countSecrets(held, secrets).some(Boolean)) return true;
+  }
+  return false;
 }
 
 function* filesAt(path: string): Generator<string> {

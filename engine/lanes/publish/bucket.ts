@@ -5,7 +5,7 @@ import { JOURNAL_FILE } from "../../journal/mod.ts";
 import type { LoopRow } from "../../journal/loop_events.ts";
 import type { Run } from "../../runtime/run/mod.ts";
 import { formatS3Uri, parseS3Prefix, S3, type S3Location } from "../../remote/s3/mod.ts";
-import { artifactText, findArtifacts } from "./artifacts.ts";
+import { artifactText, findArtifacts, holdsSecret } from "./artifacts.ts";
 import { goalSlug, publishedRunId } from "./names.ts";
 import { indexEntry, rowsIn, type StoredRow, storedRows } from "./summary.ts";
 
@@ -88,8 +88,10 @@ export class Bucket {
     for (const artifact of findArtifacts(this.run)) {
       const location = this.#at(`${this.#folder}/artifacts/${artifact.name}`);
       const text = artifactText(artifact, this.run);
-      if (text === undefined) await this.#s3.putFile(location, artifact.file, options);
-      else await this.#s3.put(location, text, options);
+      if (text !== undefined) await this.#s3.put(location, text, options);
+      else if (await holdsSecret(artifact, this.run)) {
+        this.run.note(`${artifact.name} was not uploaded, since it holds a secret`);
+      } else await this.#s3.putFile(location, artifact.file, options);
     }
   }
 

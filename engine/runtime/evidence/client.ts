@@ -1,11 +1,13 @@
 // Requests to a run's controller, which may be restarting.
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import type { Buffer } from "node:buffer";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { fetchWithRetry } from "../../base/http/retry.ts";
 import { EVIDENCE } from "./protocol.ts";
+import { MASKED_DIR } from "../../journal/layout.ts";
 
 const PATIENCE_MS = 10 * 60_000;
 const PAUSE_MS = 500;
@@ -49,13 +51,27 @@ export async function patiently<T>(work: () => Promise<T>, patienceMs = PATIENCE
   }
 }
 
+/** A file of the state folder, or its masked copy if it holds a secret. */
+export function readShown(stateDir: string, path: string): Buffer {
+  const masked = join(stateDir, MASKED_DIR, path);
+  return readFileSync(existsSync(masked) ? masked : join(stateDir, path));
+}
+
 /** Sends the run's declared files and its commits. */
 export async function uploadFolders(stateDir: string, url: string, token: string): Promise<void> {
   for (const [kind, { path, folder }] of Object.entries(EVIDENCE)) {
     const cwd = join(stateDir, path);
     if (!folder || !existsSync(cwd)) continue;
-    const { create } = await import("tar");
-    const archive = create({ cwd, gzip: true, portable: true }, ["."]);
+    const { create, WriteEntry } = await import("tar");
+    const files = readdirSync(cwd, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ parentPath, name }) => relative(cwd, join(parentPath, name)));
+    const archive = create({ gzip: true }, [
+      new WriteEntry({ path: "./", type: "Directory", mode: 0o755 }),
+      ...files.map((file) =>
+        new WriteEntry({ path: file, mode: 0o644 }, readShown(stateDir, join(path, file)))
+      ),
+    ]);
     const body = await new Response(archive).blob();
     const init = { method: "PUT", headers: { "content-type": "application/gzip" }, body };
     try {

@@ -1,11 +1,11 @@
 // The files and the diff of each task that settles, sent while the run goes on.
 
 import { Buffer } from "node:buffer";
-import { lstatSync, readFileSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { StepRef, TaskResult } from "../../journal/events.ts";
 import { filesPath, folderName } from "../../journal/paths.ts";
-import { Refused, request } from "./client.ts";
+import { readShown, Refused, request } from "./client.ts";
 import { DIFFS_DIR, MAX_DIFF_BYTES } from "./protocol.ts";
 
 /** One patch for each commit. */
@@ -49,7 +49,7 @@ export class Results {
         const info = lstatSync(join(this.stateDir, path), { throwIfNoEntry: false });
         if (!info?.isFile() || info.size > Math.min(room, MAX_FILE_BYTES)) continue;
         room -= info.size;
-        yield [path, readFileSync(join(this.stateDir, path))];
+        yield [path, readShown(this.stateDir, path)];
       }
     }
   }

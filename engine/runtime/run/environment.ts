@@ -53,7 +53,7 @@ export function childSettings(
   manifest: Manifest,
   env: Env,
   withheld: string[] = [],
-): { env: Env; redact?: (text: string) => string } {
+): { env: Env; secrets: string[]; redact?: (text: string) => string } {
   const inference = parseInference(env);
   const secrets = resolveSecrets(manifest, env);
   const hidden = withheld.flatMap((name) => env[name]?.trim() || []);
@@ -61,6 +61,7 @@ export function childSettings(
   const shared = filterEnv(env, (name) => !withheld.includes(name));
   return {
     env: taskEnvironment(withSecrets(shared, secrets), inference),
+    secrets: masked,
     redact: masked.length > 0 ? redactor(masked) : undefined,
   };
 }

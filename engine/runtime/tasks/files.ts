@@ -1,10 +1,12 @@
 // A task's declared files: checked in its tree, kept in the state folder, staged for later tasks.
 
-import { type BigIntStats, lstatSync, rmSync } from "node:fs";
+import { type BigIntStats, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { messageOf } from "../../../dsl/errors.ts";
 import type { EmittedFile } from "../../../dsl/plan/mod.ts";
 import type { Job } from "../executor/mod.ts";
+import { type Processes, redactBytes } from "../../base/process/mod.ts";
+import { MASKED_DIR } from "../../journal/layout.ts";
 import { filesPath, folderName } from "../../journal/paths.ts";
 import type { StagedFile } from "../../host/workspace/mod.ts";
 import { typeProblems } from "./fields.ts";
@@ -50,7 +52,7 @@ export function stagedFiles(stateDir: string, { id, files }: Job): StagedFile[] 
 export class FileStore {
   #bytes?: number;
 
-  constructor(private readonly stateDir: string) {}
+  constructor(private readonly stateDir: string, private readonly processes: Processes) {}
 
   /** Returns why they were refused, if they were. */
   keep({ task, id }: Job, root: string): string | undefined {
@@ -69,9 +71,23 @@ export class FileStore {
       copy.syncDataSync();
     }
     rmSync(target, { recursive: true, force: true });
+    this.#keepMasked(draft, paths, join(this.stateDir, MASKED_DIR, filesPath(id, id)));
     Deno.mkdirSync(dirname(target), { recursive: true });
     Deno.renameSync(draft, target);
     this.#bytes = total;
+  }
+
+  /** Later tasks get the files as they are. Whatever leaves the state folder takes these. */
+  #keepMasked(from: string, paths: string[], to: string): void {
+    const { secrets, redact } = this.processes;
+    rmSync(to, { recursive: true, force: true });
+    for (const path of secrets.length > 0 ? paths : []) {
+      const bytes = Deno.readFileSync(join(from, path));
+      const masked = redactBytes(bytes, redact);
+      if (masked === bytes) continue;
+      Deno.mkdirSync(dirname(join(to, path)), { recursive: true });
+      writeFileSync(join(to, path), masked, { flush: true });
+    }
   }
 }
 

@@ -24,7 +24,7 @@ export class WorkspaceRunner implements Runner {
    * there a task's row records the uncommitted tree.
    */
   constructor(private readonly host: WorkspaceHost, private readonly mode: "playbook" | "loop") {
-    this.#files = new FileStore(host.stateDir);
+    this.#files = new FileStore(host.stateDir, host.processes);
   }
 
   async attempt(job: Job): Promise<Outcome> {

@@ -1,9 +1,13 @@
+import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { GitError } from "../../../base/git.ts";
+import { redactBytes } from "../../../base/process/mod.ts";
+import { MASKED_PATCH } from "../../../journal/patches.ts";
 import { remove } from "../files.ts";
 import type { Modules } from "./modules.ts";
 import type { Plumbing } from "./plumbing.ts";
+import { SecretBlobs } from "./secret_blobs.ts";
 
 /** Goes between commits, the flat trees of their files, and patches that a rerun can replay. */
 export class Commits {
@@ -21,11 +25,23 @@ export class Commits {
     return tree;
   }
 
-  async create(tree: string, parent: string, message: string): Promise<string> {
+  async create(tree: string, parent: string, given: string): Promise<string> {
+    const { processes } = this.plumbing;
+    const message = processes.redact(given);
+    if (processes.secrets.length > 0) await this.#noteSecrets(await this.treeOf(parent), tree);
     const commit = await this.modules?.commit(tree, parent, message) ??
       this.plumbing.repository.objects.writeCommit(tree, parent, message);
     this.#trees.set(commit, tree).set(tree, tree);
     return commit;
+  }
+
+  async #noteSecrets(from: string, to: string): Promise<void> {
+    const fields = await this.plumbing.fields(["diff-tree", "-r", "-z", "--raw", "-M", from, to]);
+    const changes = fields.flatMap((field) => {
+      const [, mode, was, id] = /^:\d+ (\d+) (\w+) (\w+) \w+$/.exec(field) ?? [];
+      return id ? { mode, id, was: /[^0]/.test(was) ? was : undefined } : [];
+    });
+    await new SecretBlobs(this.plumbing.repository.objects.dir).record(this.plumbing, changes);
   }
 
   /** Keeps a tree from `git gc`. */
@@ -35,7 +51,7 @@ export class Commits {
     return tree;
   }
 
-  /** Each commit's change from its parent, from two Git processes in all. */
+  /** Each commit's change from its parent, from two Git processes in all, with secrets masked. */
   async exportPatches(
     ids: string[],
   ): Promise<Uint8Array[]> {
@@ -52,13 +68,23 @@ export class Commits {
     const output = await this.plumbing.bytes(args, { stdin: pairs.join("") });
     // Git echoes each pair before its patch, and no line of a patch looks like one.
     let end = 0;
+    const secretBlobs = new SecretBlobs(this.plumbing.repository.objects.dir);
     return pairs.map((pair, index) => {
       const start = end + pair.length;
       end = index + 1 < pairs.length
         ? output.indexOf(`\n${pairs[index + 1]}`, start - 1) + 1
         : output.length;
-      return output.subarray(start, end);
+      return this.#masked(output.subarray(start, end), secretBlobs);
     });
+  }
+
+  #masked(patch: Uint8Array, secretBlobs: SecretBlobs): Uint8Array {
+    const { redact, secrets } = this.plumbing.processes;
+    const canMask = (text: string) =>
+      !text.includes("\nGIT binary patch\n") && redact(text) !== text;
+    const rest = secretBlobs.leaveOut(patch, canMask);
+    const shown = secrets.length > 0 ? redactBytes(rest, redact) : rest;
+    return shown === patch ? patch : Buffer.concat([Buffer.from(MASKED_PATCH), shown]);
   }
 
   /** The tree that results from applying `patch` to `tree`. */

@@ -12,7 +12,7 @@ import { git, noAnswer } from "../../../base/git.ts";
 import { readSettings } from "../git/settings.ts";
 import { copyLfsData } from "./large_files.ts";
 import { firstMismatch, replay } from "./replay.ts";
-import type { History, Result } from "./result.ts";
+import { type History, refuseSecrets, type Result } from "./result.ts";
 
 export interface Adopted {
   /** The top folder of the user's repository. */
@@ -56,6 +56,7 @@ export async function adopt(
   if (valid === undefined || branch.startsWith("-") || branch === "HEAD") {
     throw new UserError(`${JSON.stringify(branch)} is not a valid branch name`);
   }
+  refuseSecrets(result.histories.flatMap(({ withSecrets }) => withSecrets));
   const adopted: Adopted[] = [];
   for (const history of result.histories.filter(({ commits }) => commits.length > 0)) {
     const own = manifest.components.find(({ name }) => name === history.component?.name)?.manifest;

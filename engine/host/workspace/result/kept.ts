@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { JOURNAL_FILE, keptCommit, readRun } from "../../../journal/mod.ts";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
 import { Processes } from "../../../base/process/mod.ts";
+import { resolveSecrets } from "../../agents/secrets.ts";
 import { readResult, type Result } from "./result.ts";
 
 interface KeptOptions {
@@ -21,7 +22,7 @@ export function readKept(
   const recorded = stateDir ?? (existsSync(journal) ? journal : undefined);
   const state = recorded === undefined ? undefined : readRun(recorded);
   return readResult(manifest, {
-    processes: new Processes({ env }),
+    processes: new Processes({ env, secrets: resolveSecrets(manifest, env).values }),
     base: lastRun ? state?.start?.base : undefined,
     head: state && keptCommit(state),
   });

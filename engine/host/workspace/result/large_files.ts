@@ -3,9 +3,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { digestOfFile, linkOrCopy } from "../files.ts";
-import { fromRaw, GITLINK } from "../git/objects.ts";
+import { GITLINK } from "../git/objects.ts";
 import type { Plumbing } from "../git/plumbing.ts";
-import type { Change, KeptCommit } from "./replay.ts";
+import { dropPassing, type KeptCommit, type Sifted } from "./replay.ts";
 
 /** GitHub warns of a file above this size, and refuses a history with one of twice that. */
 const LARGE_BYTES = 50 * 1024 * 1024;
@@ -17,31 +17,9 @@ const POINTER =
 export async function dropPassingLargeFiles(
   plumbing: Plumbing,
   commits: KeptCommit[],
-): Promise<{ commits: KeptCommit[]; large: string[]; dropped: string[] }> {
+): Promise<Sifted> {
   const sizes = await blobSizes(plumbing, commits);
-  const isLarge = ({ id }: Change) => (sizes.get(id) ?? 0) > LARGE_BYTES;
-  const last = new Map(commits.flatMap(({ changes }) => changes).map((it) => [it.path, it]));
-  // What each path held before the change that was dropped.
-  const before = new Map<string, string | undefined>();
-  const dropped = new Set<string>();
-  const keep = (change: Change): Change[] => {
-    const { path, id } = change;
-    const was = before.has(path) ? before.get(path) : change.was;
-    if (isLarge(change) && last.get(path) !== change) {
-      before.set(path, was);
-      dropped.add(fromRaw(path));
-      return [];
-    }
-    const isDeletion = !sizes.has(id) && change.mode !== GITLINK;
-    const changesNothing = before.delete(path) && (isDeletion ? !was : was === id);
-    return changesNothing ? [] : [{ ...change, was }];
-  };
-  return {
-    commits: commits.map((commit) => ({ ...commit, changes: commit.changes.flatMap(keep) }))
-      .filter(({ changes }) => changes.length > 0),
-    large: [...last.values()].filter(isLarge).map(({ path }) => fromRaw(path)),
-    dropped: [...dropped],
-  };
+  return dropPassing(commits, ({ id }) => (sizes.get(id) ?? 0) > LARGE_BYTES);
 }
 
 /** Gives the LFS folder `to` the data that the commits point at. */

@@ -95,3 +95,39 @@ function requireNoClash(files: Map<string, Entry>): void {
     }
   }
 }
+
+export interface Sifted {
+  commits: KeptCommit[];
+  /** The paths whose last version is unwanted, and those that lost an earlier one. */
+  staying: string[];
+  dropped: string[];
+}
+
+/** The commits without the unwanted versions of files that later ones replace or delete. */
+export function dropPassing(
+  commits: KeptCommit[],
+  isUnwanted: (change: Change) => boolean,
+): Sifted {
+  const last = new Map(commits.flatMap(({ changes }) => changes).map((it) => [it.path, it]));
+  // What each path held before the change that was dropped.
+  const before = new Map<string, string | undefined>();
+  const dropped = new Set<string>();
+  const keep = (change: Change): Change[] => {
+    const { path, id } = change;
+    const was = before.has(path) ? before.get(path) : change.was;
+    if (isUnwanted(change) && last.get(path) !== change) {
+      before.set(path, was);
+      dropped.add(fromRaw(path));
+      return [];
+    }
+    const isDeletion = change.mode === ABSENT;
+    const changesNothing = before.delete(path) && (isDeletion ? !was : was === id);
+    return changesNothing ? [] : [{ ...change, was }];
+  };
+  return {
+    commits: commits.map((commit) => ({ ...commit, changes: commit.changes.flatMap(keep) }))
+      .filter(({ changes }) => changes.length > 0),
+    staying: [...last.values()].filter(isUnwanted).map(({ path }) => fromRaw(path)),
+    dropped: [...dropped],
+  };
+}

@@ -11,12 +11,13 @@ import { Modules } from "../git/modules.ts";
 import { fromRaw, GITLINK, toRaw } from "../git/objects.ts";
 import { Plumbing } from "../git/plumbing.ts";
 import { Repository } from "../git/repository.ts";
+import { SecretBlobs } from "../git/secret_blobs.ts";
 import { plainSettings } from "../git/settings.ts";
 import { listComponents } from "../setup/assemble.ts";
 import { HEAD_REF, readSetup, type SetupRecord } from "../setup/records.ts";
 import type { Component } from "../types.ts";
 import { dropPassingLargeFiles } from "./large_files.ts";
-import { type KeptCommit, keptCommits, replay } from "./replay.ts";
+import { dropPassing, type KeptCommit, keptCommits, replay } from "./replay.ts";
 
 export type { KeptCommit };
 
@@ -38,6 +39,8 @@ export interface History {
   large: string[];
   /** Those that a later commit replaced or deleted, which `commits` do without. */
   dropped: string[];
+  /** Files in which the last commit has a secret. `commits` do without any that came and went. */
+  withSecrets: string[];
   /** The folder with its Git LFS data, if it has any. */
   lfs?: string;
   /** Git in this repository's objects, free of any configuration that a task wrote. */
@@ -54,7 +57,7 @@ export interface Result extends Disposable {
   head: string;
   /** One for each component of a composite, otherwise one. */
   histories: History[];
-  /** The whole change as Git prints it, without frozen files. `flags` default to `--patch`. */
+  /** The whole change as Git prints it, less frozen files and secrets. `flags` default to `--patch`. */
   diff(flags?: string[]): Promise<Uint8Array>;
 }
 
@@ -82,6 +85,7 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
     const plumbing = open("root", repository, setup);
     const places = await Modules.discover(plumbing, base);
     const commits = new Commits(plumbing, places && new Modules(plumbing, places));
+    const secretBlobs = new SecretBlobs(repository.objects.dir);
     const histories: History[] = [];
     for (const [index, component] of listComponents(manifest).entries()) {
       const linkAt = async (commit: string) =>
@@ -98,10 +102,13 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
         { ...own, injected, frozen: injected },
         from.commit,
         to.commit,
+        secretBlobs,
       );
       histories.push({ ...history, component });
     }
-    if (histories.length === 0) histories.push(await readHistory(plumbing, setup, base, head));
+    if (histories.length === 0) {
+      histories.push(await readHistory(plumbing, setup, base, head, secretBlobs));
+    }
     // A link that is not checked out has no files to stand for it.
     const shownTree = async (commit: string) => {
       const tree = await commits.treeOf(commit);
@@ -115,7 +122,8 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
       const changed = await plumbing.fields(["diff-tree", "-r", "-z", "--name-only", ...trees]);
       const frozen = changed.map(fromRaw).filter((path) => setup.frozen.includes(path));
       const skipped = frozen.map((path) => `:(exclude,literal)${path}`);
-      return plumbing.bytes(["diff", ...flags, ...trees, "--", ...skipped]);
+      const output = await plumbing.bytes(["diff", ...flags, ...trees, "--", ...skipped]);
+      return secretBlobs.leaveOut(output);
     };
     return { base, head, histories, diff, [Symbol.dispose]: () => remove(scratch) };
   } catch (error) {
@@ -124,24 +132,36 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
   }
 }
 
+/** Call it before any commit leaves the workspace. */
+export function refuseSecrets(paths: string[]): void {
+  if (paths.length === 0) return;
+  throw new UserError(
+    `the result has a secret in ${paths.join(", ")}; crucible diff gives the rest of it, and ` +
+      "a .gitignore keeps such a file out of commits",
+  );
+}
+
 async function readHistory(
   plumbing: Plumbing,
   setup: SetupRecord,
   base: string,
   head: string,
+  secretBlobs: SecretBlobs,
 ): Promise<History> {
   const injected = new Set(setup.injected);
   const all = await keptCommits(plumbing, base, head);
   const isInjected = ({ path }: { path: string }) => injected.has(fromRaw(path));
-  const without = (kept: KeptCommit[]) =>
-    dropPassingLargeFiles(
-      plumbing,
-      kept.map((commit) => ({
-        ...commit,
-        changes: commit.changes.filter((change) => !isInjected(change)),
-      })),
-    );
-  const { commits, large, dropped } = await without(all);
+  const without = async (kept: KeptCommit[]) => {
+    const own = kept.map((it) => ({
+      ...it,
+      changes: it.changes.filter((one) => !isInjected(one)),
+    }));
+    const clean = dropPassing(own, ({ id }) => secretBlobs.has(id));
+    return { ...await dropPassingLargeFiles(plumbing, clean.commits), withSecrets: clean.staying };
+  };
+  // An earlier version noted none as it committed.
+  await secretBlobs.find(plumbing, all.flatMap(({ changes }) => changes));
+  const { commits, staying: large, dropped, withSecrets } = await without(all);
   const touched = all.flatMap(({ changes }) => changes.filter(isInjected)).map(({ path }) =>
     fromRaw(path)
   );
@@ -153,7 +173,10 @@ async function readHistory(
     const onto = setup.upstream ??
       store.writeCommit(store.writeTree(files), undefined, "Start", FIXED_AUTHOR);
     // Later commits build on earlier runs', so the replay always starts where setup ended.
-    const { commits: since } = await without(await keptCommits(plumbing, setup.base, head));
+    const { commits: since, withSecrets } = await without(
+      await keptCommits(plumbing, setup.base, head),
+    );
+    refuseSecrets(withSecrets);
     // Git LFS reads its server from the `.lfsconfig` at HEAD, which must not be a task's.
     plumbing.ensure("refs/heads/result", `${onto}\n`);
     return { gitDir: plumbing.gitDir, base: onto, head: replay(since, { store, onto, files }) };
@@ -166,6 +189,7 @@ async function readHistory(
     leftOut,
     large,
     dropped,
+    withSecrets,
     lfs,
     plumbing,
     withoutInjects,

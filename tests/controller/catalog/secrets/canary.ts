@@ -38,8 +38,11 @@ function packFor(host, repoUrl) {
 [[secret]]\nname = "key"\nkind = "file"\npath = "~/.config/deploy/key"`;
   const use = `env | tee ${host.path("task.env")} >&2; ` +
     `cat ~/.config/deploy/key ~/.config/other private.txt | tee ${host.path("task.files")} >&2; ` +
+    `echo "token=$TOKEN" >.npmrc; printf '\\0%s' "$TOKEN" >cache.bin; ` +
     `printf '{"said": "%s"}' "$TOKEN"`;
-  const tasks = `use = command(name = "use", run = ${JSON.stringify(use)}, emits = ["said"])
+  const tasks = `use = command(name = "use", run = ${
+    JSON.stringify(use)
+  }, emits = ["said"], emits_files = [".npmrc", "cache.bin"])
 ask = agent(name = "ask", prompt = "Go.", depends_on = [use], required = False)
 gate = route(name = "gate", depends_on = [use], min_confidence = 0.5, questions = {"now": noul(ask = "Now?")})
 tell = report(name = "tell", destination = {"kind": "slack"}, template = "t.j2", result = use)`;
@@ -115,6 +118,16 @@ export async function canarySuite(t, server, host) {
     assert.equal(judge.requests[0].headers.get("authorization"), `Bearer ${CANARY}-decision`);
     assert.match(JSON.stringify(slack.requests[0].body), /It said \*\*\*/);
     said.push(...[...judge.requests, ...slack.requests].map(({ body }) => JSON.stringify(body)));
+  });
+
+  await t.step("what a task wrote is shown masked, and is not reused", async () => {
+    const { diff } = await admin.get(`/runs/${run.id}/tasks/use/evidence`);
+    assert.match(diff, /^\+token=\*\*\*\n# cache\.bin is left out, since it holds a secret$/m);
+    assert.equal(await admin.get(`/runs/${run.id}/files/use%2F.npmrc`), "token=***\n");
+    const { rerun: [first] } = await admin.get(`/runs/${run.id}/rerun`);
+    assert.deepEqual(first, { task: "use", reason: "what it wrote holds a secret" });
+    const again = await admin.ended(await admin.post(`/runs/${run.id}/rerun`));
+    assert.deepEqual([again.status, again.tasks[0].reused_from], ["finished", undefined]);
   });
 
   await t.step("no value is in a reply, a log, an event, the database or its backup", async () => {
