@@ -74,9 +74,9 @@ Deno.test("the components run in a browser under a strict policy, in a small bun
     "app.js": `
       import { h, render } from "preact";
       import { fold } from ${from("journal/state.ts")};
-      import { flowOf } from ${from("views/flow/mod.ts")};
+      import { buildFlow } from ${from("views/flow/mod.ts")};
       import { Graph, RunReport, TaskList } from ${from("views/components/mod.ts")};
-      const flow = flowOf(fold(await (await fetch("/events")).json()));
+      const flow = buildFlow(fold(await (await fetch("/events")).json()));
       const [{ tasks }] = flow.graphs;
       render([
         h("nav", {}, h(Graph, { tasks, onSelect: ({ name }) => document.title = name })),
