@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import {
   admitImage,
-  capabilitiesOf,
   imageLabels,
   KNOWN_PREDICATES,
+  parseCapabilityLabel,
 } from "../../engine/remote/cluster/mod.ts";
 import { crucible, git, gitRepo, ROOT, scratch } from "../support/mod.ts";
 import { installBuildah } from "./support/images.ts";
@@ -46,7 +46,7 @@ Deno.test("local builds, with buildah (as root only)", { ignore: Deno.uid() !== 
     "stdout is the pinned reference, and the sandbox recipe's label admits each harness",
     async () => {
       assert.match(base.stdout, new RegExp(`^${address}/base@sha256:[0-9a-f]{64}\n$`), base.stderr);
-      const capabilities = capabilitiesOf(
+      const capabilities = parseCapabilityLabel(
         await imageLabels(base.stdout.trim(), { env: {}, authFile }),
       );
       assert.deepEqual(
