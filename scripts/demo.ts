@@ -1,49 +1,66 @@
-// `deno task demo`: runs examples/demo in a scratch folder and shows what the loop kept.
+// `deno task demo`: makes a small repository from examples/demo, and runs `crucible optimize` in it.
 
 import { cpSync } from "node:fs";
-import { basename, delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { selfCommand } from "../engine/base/self.ts";
 import { shellQuote } from "../engine/base/text/format.ts";
 
 const ITERATIONS = 6;
 
+const BENCH = ["--bench", "deno run --no-config judge.ts", "--lower"];
+const GOAL = "Make sort.ts sort with fewer comparisons";
+
 const root = dirname(import.meta.dirname!);
-const pack = Deno.makeTempDirSync({ prefix: "crucible-demo-" });
-const manifest = join(pack, "crucible.toml");
+const scratch = Deno.makeTempDirSync({ prefix: "crucible-demo-" });
+const repo = join(scratch, "sorter");
 
-/** The judge calls `deno`, which is not on PATH when this one came from npx. */
-const PATH = [dirname(Deno.execPath()), Deno.env.get("PATH")].join(delimiter);
+const env = {
+  // The judge calls `deno`, which is not on PATH when this one came from npx.
+  PATH: [dirname(Deno.execPath()), Deno.env.get("PATH")].join(delimiter),
+  XDG_STATE_HOME: join(scratch, "state"),
+};
+const words = (...argv: string[]): string => argv.map(shellQuote).join(" ");
 
-async function run([program, ...args]: string[]): Promise<void> {
-  const { code } = await new Deno.Command(program, { args, env: { PATH } }).spawn().status;
+async function run(program: string, ...args: string[]): Promise<void> {
+  const { code } = await new Deno.Command(program, { args, env, cwd: repo }).spawn().status;
   if (code !== 0) Deno.exit(code);
 }
 
-cpSync(join(root, "examples", "demo"), pack, {
-  recursive: true,
-  filter: (source) => !["workspace", "state"].includes(basename(source)),
-});
+async function crucible(...args: string[]): Promise<void> {
+  console.log(`\n$ ${words("crucible", ...args)}`);
+  const [program, ...rest] = selfCommand();
+  await run(program, ...rest, ...args);
+}
 
-console.log(`Goal: make sort.ts sort with fewer comparisons.
-A script stands in for the agent and proposes ${ITERATIONS} edits: some good, some slower, some wrong.
-The judge checks and scores each one, and only a real gain is kept.
-`);
-await run([...selfCommand(), "--manifest", manifest, "--iterations", String(ITERATIONS)]);
+for (const name of ["sort.ts", "judge.ts", "proposer"]) {
+  cpSync(join(root, "examples", "demo", name), join(repo, name), { recursive: true });
+}
+const identity = ["user.name=Demo", "user.email=demo@localhost", "commit.gpgsign=false"];
+await run("git", "init", "-q", "--initial-branch=main");
+await run("git", "add", "-A");
+await run("git", ...identity.flatMap((setting) => ["-c", setting]), "commit", "-qnm", "Add a sort");
 
-console.log("\nEach keep is a commit:\n");
-await run(["git", "-C", join(pack, "workspace"), "--no-pager", "log", "--oneline"]);
+console.log(
+  `A script stands in for the agent and proposes ${ITERATIONS} edits: some good, some slower, some wrong.
+The benchmark checks and scores each one, and only a real gain is kept.`,
+);
+const agent = ["--agent-cmd", "sh proposer/propose.sh", "--iterations", String(ITERATIONS)];
+await crucible("optimize", ...BENCH, ...agent, GOAL);
+await crucible("adopt", "--branch", "fewer");
+await run("git", "--no-pager", "log", "--oneline", "fewer");
 
-const words = (...argv: string[]): string => argv.map(shellQuote).join(" ");
 console.log(`
 To explore this run from your shell:
 
-  export PATH=${shellQuote(dirname(Deno.execPath()))}:"$PATH"
+  export PATH=${shellQuote(dirname(Deno.execPath()))}:"$PATH" XDG_STATE_HOME=${
+  shellQuote(env.XDG_STATE_HOME)
+}
   crucible() { ${words("deno", "run", "-A", join(root, "main.ts"))} "$@"; }
-  cd ${shellQuote(pack)}
+  cd ${shellQuote(repo)}
 
-  cat workspace/RESULTS.md   # every attempt
-  crucible diff              # what was kept
+  crucible diff   # what was kept
+  crucible flow   # the whole run as a page
 
-For a real agent, set backend = "local" in crucible.toml (it uses your Claude Code login), then:
+With a real agent, such as Claude Code:
 
-  crucible --manifest crucible.toml --iterations 3 --max-cost 2`);
+  ${words("crucible", "optimize", ...BENCH, "--max-cost", "2", GOAL)}`);

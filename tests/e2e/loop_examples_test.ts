@@ -48,9 +48,9 @@ Deno.test("the demo keeps the good edits, discards the rest and shows the log", 
   const output = new TextDecoder().decode(stdout);
   assert.equal(code, 0, output + new TextDecoder().decode(stderr));
 
-  const pack = temp.path(output.match(/crucible-demo-\w+/)[0]);
-  assert.equal(decisions(pack).join(" "), "baseline keep discard discard keep discard keep");
-  assert.match(output, /^[0-9a-f]+ iter 6: keep \(comparisons = 25587\)$/m);
+  const decided = [...output.matchAll(/^iter \d +(\w+)/gm)].map(([, decision]) => decision);
+  assert.equal(decided.join(" "), "baseline keep discard discard keep discard keep");
+  assert.match(output, /989678 -> 25587[^]*adopted 3 commits as fewer/);
   assert.match(output, /Quicksort/);
   assert.match(output, /wrong order on the shuffled input/);
 });
