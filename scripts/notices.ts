@@ -16,8 +16,16 @@ const TEST_ONLY = [
   "playwright-core",
 ];
 
-/** Only their data is bundled, so nothing that they depend on is. */
-const DATA_ONLY = ["@earendil-works/pi-ai"];
+/** Only a part of each is bundled, which needs only these of its dependencies. */
+const PARTLY: Record<string, string[]> = {
+  "@earendil-works/pi-ai": [
+    "@anthropic-ai/sdk",
+    "openai",
+    "partial-json",
+  ],
+  // The rest are optional peers.
+  openai: [],
+};
 
 /** Programs inside a package's WebAssembly whose licence the package does not carry. */
 const COMPILED_IN: Record<string, string> = { "@electric-sql/pglite": "PostgreSQL" };
@@ -61,8 +69,9 @@ async function shippedPackages(): Promise<Package[]> {
     ),
   );
   for (const id of ids) {
-    if (DATA_ONLY.includes(locked[id].name)) continue;
-    locked[id].dependencies.forEach((dependency) => ids.add(dependency));
+    const { name, dependencies } = locked[id];
+    dependencies.filter((dependency) => PARTLY[name]?.includes(locked[dependency].name) ?? true)
+      .forEach((dependency) => ids.add(dependency));
   }
   return [...ids].sort().map((id) => locked[id]);
 }

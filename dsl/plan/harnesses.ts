@@ -34,7 +34,10 @@ const ROWS = {
   opencode: { title: "OpenCode", protocols: ALL, hosts: ANY, image: "opencode" },
   pi: { title: "Pi", protocols: ALL, hosts: ANY, interpreter: "node", image: "pi" },
   hermes: { title: "Hermes", protocols: ["chat_completions"], hosts: ANY, interpreter: "python3" },
+  api: { title: "One model call", protocols: ALL, hosts: [] },
 };
 
 export type HarnessName = keyof typeof ROWS;
+/** Those that are a program of the same name, which can be looked for. */
+export const HARNESS_PROGRAMS = (Object.keys(ROWS) as HarnessName[]).filter((it) => it !== "api");
 export const HARNESS_TABLE: Record<HarnessName, Row> = ROWS;

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
-import { HARNESSES } from "../../dsl/plan/types.ts";
+import { HARNESS_PROGRAMS } from "../../dsl/plan/harnesses.ts";
 import { clip } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { replaceFile } from "../host/workspace/files.ts";
@@ -72,7 +72,8 @@ async function optimize(command: Command, goal: string | undefined, flags: Flags
     requireOpenFile(project, choices);
     if (!choices.agentCmd && !choices.harness && !flags.dryRun) {
       throw new UserError(
-        `no agent is installed (${HARNESSES.join(", ")}); install one, or give --agent-cmd CMD`,
+        `no agent is installed (${HARNESS_PROGRAMS.join(", ")}); install one, or give ` +
+          "--harness api --model NAME, or --agent-cmd CMD",
       );
     }
     const text = loopManifest({ goal: USUAL_GOAL, ...choices }, project.top);

@@ -7,9 +7,10 @@ import { meter } from "../../engine/host/agents/meter.ts";
  * `script({prompt, prompts, results, tools})` gives the next step: `{shell}`, `{tool, args}` (matched
  * by the end of its name), `{text}` or `{status}`. `results` are the tool results since `prompt`.
  * A step's `input` replaces the 1000. `served` adds up the tokens of every answer, and `asides` has
- * the requests that offer no tool, such as for a title or a summary.
+ * the requests that offer no tool, such as for a title or a summary. With `toolless`, the script
+ * answers those too; a step may then be `cutOff` by the token limit, or a whole `response`.
  */
-export function fakeModel(script) {
+export function fakeModel(script, { toolless = false } = {}) {
   const [requests, asides] = [[], []];
   const served = { input: 0, output: 0, cache_read: 0 };
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
@@ -19,8 +20,10 @@ export function fakeModel(script) {
     const key = request.headers.get("x-api-key") ?? request.headers.get("authorization")?.slice(7);
     const tools = toolsOf(body);
     const seen = { ...historyOf(body), tools: tools.map(({ name }) => name), key, body };
-    (tools.length > 0 ? requests : asides).push(seen);
-    const step = tools.length > 0 ? await script(seen) : { text: "A title" };
+    const scripted = toolless || tools.length > 0;
+    (scripted ? requests : asides).push(seen);
+    const step = scripted ? await script(seen) : { text: "A title" };
+    if (step.response) return step.response;
     if (step.status) return refusal(step.status);
     const { input = 1000 } = step;
     served.input += input;
@@ -114,7 +117,7 @@ function callOf({ shell, tool, args = {} }, tools) {
 }
 
 const PROTOCOLS = {
-  "/messages"({ model }, { text, name, args, input }) {
+  "/messages"({ model }, { text, name, args, input, cutOff }) {
     const usage = { input_tokens: input, cache_read_input_tokens: 200, output_tokens: 1 };
     const message = {
       id: id("msg"),
@@ -130,7 +133,7 @@ const PROTOCOLS = {
         { type: "tool_use", id: id("toolu"), name, input: {} },
         { type: "input_json_delta", partial_json: args },
       ];
-    const stop_reason = text ? "end_turn" : "tool_use";
+    const stop_reason = cutOff ? "max_tokens" : text ? "end_turn" : "tool_use";
     return [
       { type: "message_start", message },
       { type: "content_block_start", index: 0, content_block },
@@ -141,7 +144,7 @@ const PROTOCOLS = {
     ];
   },
 
-  "/responses"({ model }, { text, name, namespace, args, code, input }) {
+  "/responses"({ model }, { text, name, namespace, args, code, input, cutOff }) {
     const call = { call_id: id("call"), name, namespace };
     const content = [{ type: "output_text", text, annotations: [] }];
     const item = {
@@ -161,6 +164,8 @@ const PROTOCOLS = {
       output_tokens_details: { reasoning_tokens: 0 },
       total_tokens: input + 250,
     };
+    const status = cutOff ? "incomplete" : "completed";
+    const incomplete_details = cutOff ? { reason: "max_output_tokens" } : undefined;
     const place = { item_id: item.id, output_index: 0, content_index: 0 };
     return [
       { type: "response.created", response },
@@ -172,13 +177,13 @@ const PROTOCOLS = {
       ...text ? [{ type: "response.output_text.delta", ...place, delta: text }] : [],
       { type: "response.output_item.done", output_index: 0, item },
       {
-        type: "response.completed",
-        response: { ...response, status: "completed", output: [item], usage },
+        type: `response.${status}`,
+        response: { ...response, status, incomplete_details, output: [item], usage },
       },
     ];
   },
 
-  "/chat/completions"({ model, stream, stream_options }, { text, name, args, input }) {
+  "/chat/completions"({ model, stream, stream_options }, { text, name, args, input, cutOff }) {
     const chunk = { id: id("chatcmpl"), object: "chat.completion.chunk", created: 1, model };
     const call = {
       index: 0,
@@ -186,6 +191,7 @@ const PROTOCOLS = {
       type: "function",
       function: { name, arguments: args },
     };
+    const finish_reason = cutOff ? "length" : text ? "stop" : "tool_calls";
     const delta = { role: "assistant", ...text ? { content: text } : { tool_calls: [call] } };
     const usage = {
       prompt_tokens: input + 200,
@@ -195,7 +201,7 @@ const PROTOCOLS = {
     };
     return [
       { ...chunk, choices: [{ index: 0, delta, finish_reason: null }] },
-      { ...chunk, choices: [{ index: 0, delta: {}, finish_reason: text ? "stop" : "tool_calls" }] },
+      { ...chunk, choices: [{ index: 0, delta: {}, finish_reason }] },
       ...stream && !stream_options?.include_usage ? [] : [{ ...chunk, choices: [], usage }],
       "[DONE]",
     ];

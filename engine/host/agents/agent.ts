@@ -6,8 +6,8 @@ import type { Backend } from "./backends/types.ts";
 import type { ToolServers } from "./broker/mod.ts";
 import { placeSecretFiles } from "./secret_files.ts";
 import { resolveSecrets } from "./secrets.ts";
-import { SessionStore } from "./sessions.ts";
-import { isScripted, resolveSettings } from "./settings.ts";
+import { type Conversation, SessionStore } from "./sessions.ts";
+import { isScripted, resolveSettings, usesApi } from "./settings.ts";
 import { runTurn } from "./turn.ts";
 import type { Agent, AgentContext, AgentOptions, TurnRequest, TurnResult } from "./types.ts";
 
@@ -24,21 +24,29 @@ export function openAgent(manifest: Manifest, options: AgentOptions): Agent {
   let backend: Promise<Backend> | undefined;
   let servers: Promise<ToolServers> | undefined;
 
-  async function turn(request: TurnRequest): Promise<TurnResult> {
-    const { session, follow } = request;
+  async function runProgram(request: TurnRequest, conversation?: Conversation) {
     if (servesTools) servers ??= import("./broker/mod.ts").then((m) => new m.ToolServers(context));
-    const result = await runTurn(context, request, {
+    return await runTurn(context, request, {
       settings: await resolveSettings(context, request),
       backend: await (backend ??= loadBackend(context)),
       servers: await servers,
-      conversation: follow?.conversation ?? (session && sessions.before(session)),
+      conversation,
     });
+  }
+
+  async function turn(request: TurnRequest): Promise<TurnResult> {
+    const { session, follow } = request;
+    const conversation = follow?.conversation ?? (session && sessions.before(session));
+    const result = usesApi(context, request)
+      ? await (await import("./api/mod.ts")).apiTurn(context, request, conversation)
+      : await runProgram(request, conversation);
     if (session && result.conversation) sessions.save(session, result.conversation);
     return result;
   }
 
   return {
     paid: !isScripted(manifest.agent, context.backend),
+    toolless: usesApi(context, {}),
     turn,
     async check(turns, { ceiling }) {
       const { checkTurns } = await import("./check.ts");

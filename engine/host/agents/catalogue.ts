@@ -1,5 +1,6 @@
-// List prices, from the model catalogue of pi-ai. Loaded only when a turn needs a price.
+// Models and their list prices, from the catalogue of pi-ai. Loaded only when a turn needs them.
 
+import type { Api, Model } from "@earendil-works/pi-ai";
 import { AMAZON_BEDROCK_MODELS } from "@earendil-works/pi-ai/providers/amazon-bedrock.models";
 import { ANTHROPIC_MODELS } from "@earendil-works/pi-ai/providers/anthropic.models";
 import { DEEPSEEK_MODELS } from "@earendil-works/pi-ai/providers/deepseek.models";
@@ -28,11 +29,8 @@ interface Rates {
   cacheWrite: number;
 }
 
-type Catalogue = Record<string, {
-  id: string;
-  provider: string;
-  cost: Rates & { tiers?: (Rates & { inputTokensAbove: number })[] };
-}>;
+export type Listed = Model<Api>;
+type Catalogue = Record<string, Listed>;
 
 /** A model's name alone is enough for these. */
 const MAKERS: Catalogue[] = [
@@ -53,15 +51,18 @@ function toPrice({ input, output, cacheRead, cacheWrite }: Rates): Price {
 }
 
 /** By `provider/model`, and a maker's by `model` too. */
+export const MODELS = new Map<string, Listed>();
 export const LIST_PRICES = new Map<string, Price>();
 
 for (const catalogue of [...MAKERS, ...HOSTS]) {
-  for (const { id, provider, cost } of Object.values(catalogue)) {
+  for (const model of Object.values(catalogue)) {
+    const { id, provider, cost } = model;
+    const names = [`${provider}/${id}`, ...MAKERS.includes(catalogue) ? [id] : []];
+    for (const name of names) MODELS.set(name, model);
     // A router has no price of its own, which the catalogue writes as 0 or less.
     if (!(cost.input > 0)) continue;
     const tiers = cost.tiers?.map((tier) => ({ ...toPrice(tier), above: tier.inputTokensAbove }));
     const price = { ...toPrice(cost), tiers };
-    LIST_PRICES.set(`${provider}/${id}`, price);
-    if (MAKERS.includes(catalogue)) LIST_PRICES.set(id, price);
+    for (const name of names) LIST_PRICES.set(name, price);
   }
 }

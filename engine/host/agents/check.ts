@@ -8,7 +8,7 @@ import type { Backend } from "./backends/types.ts";
 import { isLoopback, programPath, serverProgram } from "./broker/addresses.ts";
 import { noPriceMessage, Prices } from "./pricing.ts";
 import { missingSecrets } from "./secrets.ts";
-import { isScripted, resolveSettings, type Settings } from "./settings.ts";
+import { isScripted, resolveSettings, type Settings, usesApi } from "./settings.ts";
 import { toolboxSkills } from "./toolbox.ts";
 import type { AgentContext, Findings, TurnSettings } from "./types.ts";
 
@@ -25,6 +25,12 @@ export async function checkTurns(
   warnings.push(...backendWarnings(context));
   const asked = new Set<string>();
   for (const turn of turns) {
+    if (usesApi(context, turn)) {
+      const found = await (await import("./api/mod.ts")).checkApi(context, turn, { ceiling });
+      problems.push(...found.problems);
+      warnings.push(...found.warnings);
+      continue;
+    }
     const settings = await resolveSettings(context, turn);
     const { harness, model, sandbox } = settings;
     problems.push(...turnProblems(context, settings));

@@ -17,6 +17,7 @@ export function describeExposure(settings: OutputSettings): object {
       return { kind, count, target, source };
     }),
     agent: { backend: agent.backend, harness: agent.harness, ...describeReach(settings) },
+    ...describeModelCalls(settings),
     secrets: resolveSecrets(manifest, {}).all.map(({ name, variable, path, brokerOnly }) => ({
       name,
       ...path ? { path } : { env: variable },
@@ -50,6 +51,13 @@ function describeReach({ manifest: { agent } }: OutputSettings): object {
       { name, ...sandbox, network: egressOf(agent, { harness, sandbox: name }) }
     )),
   };
+}
+
+/** The servers that the `api` harness is told to call, from outside any sandbox, and their keys. */
+function describeModelCalls({ manifest: { agent: { api } } }: OutputSettings): object {
+  const model_calls = [api, ...Object.values(api.models).map((own) => ({ ...api, ...own }))]
+    .filter(({ url }) => url).map(({ url, key_env }) => ({ url, key_env }));
+  return model_calls.length > 0 ? { model_calls } : {};
 }
 
 function describeBroker({ manifest: { agent: { broker }, judge } }: OutputSettings): object | null {

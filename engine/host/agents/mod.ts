@@ -8,6 +8,7 @@ export type {
   AgentOverrides,
   BackendName,
   Findings,
+  Scope,
   TurnRequest,
   TurnResult,
   TurnSettings,

@@ -41,6 +41,7 @@ const MODEL_KEYS = [
   "CLAUDE_CODE_OAUTH_TOKEN",
   "CODEX_API_KEY",
   "OPENAI_API_KEY",
+  ...["GEMINI", "OPENROUTER", "DEEPSEEK", "GROQ", "MISTRAL", "XAI"].map((it) => `${it}_API_KEY`),
 ];
 /** A shorter key is a placeholder for a local server, and masking it would garble ordinary text. */
 const SHORTEST_MODEL_KEY = 12;
@@ -70,7 +71,9 @@ export function resolveSecrets(manifest: Manifest, env: Env): Secrets {
       bound: binding !== undefined,
     };
   });
-  const keys = [...MODEL_KEYS, manifest.agent.codex.api_key_env].map((name) => own(env, name) ?? "")
+  const { codex, api } = manifest.agent;
+  const stated = [api, ...Object.values(api.models)].flatMap(({ key_env }) => key_env ?? []);
+  const keys = [...MODEL_KEYS, codex.api_key_env, ...stated].map((name) => own(env, name) ?? "")
     .filter((key) => key.length >= SHORTEST_MODEL_KEY);
   return { all, values: [...all.flatMap(({ value }) => value ? [value] : []), ...new Set(keys)] };
 }

@@ -1,7 +1,7 @@
 // Which harness, model and effort a turn gets: the task's own, else a flag's, else the binding's,
 // else the manifest's.
 
-import type { Effort } from "../../../dsl/plan/types.ts";
+import type { Effort, HarnessName } from "../../../dsl/plan/types.ts";
 import type { AgentSettings } from "../../pack/manifest/mod.ts";
 import { script } from "./harnesses/script.ts";
 import type { Harness } from "./harnesses/types.ts";
@@ -20,18 +20,32 @@ export function isScripted(agent: AgentSettings, backend = agent.backend): boole
   return backend === "command" || (backend === "sandbox" && Boolean(agent.agent_cmd));
 }
 
+/** What a turn is given, before any default of its harness. */
+export function choicesFor(
+  { manifest: { agent }, overrides = {}, inference }: AgentContext,
+  turn: TurnSettings,
+): { name: HarnessName; model?: string; effort: Effort } {
+  const name = turn.harness ?? overrides.harness ?? inference.agent?.harness ?? agent.harness;
+  const model = turn.model ?? overrides.model ?? inference.agent?.model ?? agent[name].model ??
+    agent.model;
+  return { name, model, effort: turn.effort ?? overrides.effort ?? agent.reasoning_effort };
+}
+
+/** Whether the engine itself calls the model. */
+export function usesApi(context: AgentContext, turn: TurnSettings): boolean {
+  return !isScripted(context.manifest.agent, context.backend) &&
+    choicesFor(context, turn).name === "api";
+}
+
+/** For a turn that runs a program. */
 export async function resolveSettings(
   context: AgentContext,
   turn: TurnSettings,
 ): Promise<Settings> {
-  const { manifest: { agent }, overrides = {}, inference } = context;
-  const effort = turn.effort ?? overrides.effort ?? agent.reasoning_effort;
-  const chosen = turn.model ?? overrides.model ?? inference.agent?.model;
-  if (isScripted(agent, context.backend)) {
-    return { harness: script, model: chosen ?? agent.model, effort, sandbox: turn.sandbox };
+  const { name, model, effort } = choicesFor(context, turn);
+  if (isScripted(context.manifest.agent, context.backend)) {
+    return { harness: script, model, effort, sandbox: turn.sandbox };
   }
-  const name = turn.harness ?? overrides.harness ?? inference.agent?.harness ?? agent.harness;
   const harness: Harness = (await import(`./harnesses/${name}.ts`)).default;
-  const model = chosen ?? agent[name].model ?? agent.model ?? harness.defaultModel;
-  return { harness, model, effort, sandbox: turn.sandbox };
+  return { harness, model: model ?? harness.defaultModel, effort, sandbox: turn.sandbox };
 }

@@ -45,9 +45,18 @@ export interface TurnSettings {
   sandbox?: string;
 }
 
+/** What a loop's proposal may change, for a harness that has no tools to find that out. */
+export interface Scope {
+  /** The user named the files. */
+  chosen: boolean;
+  files(): Promise<string[]>;
+  allows(path: string): boolean;
+}
+
 export interface TurnRequest extends TurnSettings {
   prompt: string;
   tree: Tree;
+  scope?: Scope;
   /** Becomes CRUCIBLE_TASK. */
   task: string;
   env?: Record<string, string>;
@@ -94,6 +103,8 @@ export interface Findings {
 export interface Agent {
   /** False when a script stands in for the model. A script may still report cost. */
   readonly paid: boolean;
+  /** A proposal is one model call: it sees only its prompt and its files, and remembers nothing. */
+  readonly toolless: boolean;
   /** Whether these turns can run: program, login, sandbox and, under a ceiling, a known price. */
   check(turns: TurnSettings[], options: { ceiling: boolean }): Promise<Findings>;
   /** Never throws for a failed turn. */

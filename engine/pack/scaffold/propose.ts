@@ -2,7 +2,8 @@
 
 import { isAbsolute, join, relative } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { type Direction, HARNESSES, type HarnessName } from "../../../dsl/plan/types.ts";
+import { HARNESS_PROGRAMS } from "../../../dsl/plan/harnesses.ts";
+import type { Direction, HarnessName } from "../../../dsl/plan/types.ts";
 import { anyCovers, globCovers, literalGlob } from "../globs.ts";
 import { hasJudgeName, judgeFiles, pathsNamed } from "../judge_files.ts";
 import { protectedByConvention } from "./conventions.ts";
@@ -51,7 +52,7 @@ export async function propose(project: Project, wishes: Wishes): Promise<Choices
     protect: [],
     edit: (wishes.edit ?? []).map((glob) => fromTop(project, glob)),
     inject: [],
-    harness: wishes.harness ?? HARNESSES.find(project.canRun),
+    harness: wishes.harness ?? HARNESS_PROGRAMS.find(project.canRun),
   };
   for (const step of ["setup", "build", "test"] as const) {
     const from = wishes[step] === undefined ? known.find((commands) => commands[step]) : undefined;

@@ -15,11 +15,11 @@ export interface Turn extends TurnResult {
 }
 
 export type TurnOptions =
-  & Pick<TurnRequest, "prompt" | "tree" | "follow" | "env" | "timeoutMs">
+  & Pick<TurnRequest, "prompt" | "tree" | "scope" | "follow" | "env" | "timeoutMs">
   & Pick<TurnRequest, "harness" | "model" | "effort" | "sandbox">;
 
 export async function takeTurn(job: Job, host: Host, options: TurnOptions): Promise<Turn> {
-  const { prompt, tree, follow, env, harness, model, effort, sandbox } = options;
+  const { prompt, tree, scope, follow, env, harness, model, effort, sandbox } = options;
   const { journal, agent, manifest } = host;
   const name = job.task.session;
   const session = name === undefined
@@ -42,6 +42,7 @@ export async function takeTurn(job: Job, host: Host, options: TurnOptions): Prom
   const result = await agent!.turn({
     prompt,
     tree,
+    scope,
     follow,
     env,
     harness,

@@ -27,7 +27,7 @@ export function promptWithSkills({ request, agent }: Turn, skillsDir: string): s
 }
 
 /** The binding's address up to and including its version, as OpenAI clients want it. */
-export function versionedUrl({ url, protocol }: AgentBinding): string {
+export function versionedUrl({ url, protocol }: Pick<AgentBinding, "url" | "protocol">): string {
   if (protocol === "messages") return `${unversionedUrl(url)}/v1`;
   const base = (url ?? "https://api.openai.com").replace(
     /\/(responses|chat\/completions)?\/?$/,

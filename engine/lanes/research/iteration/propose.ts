@@ -16,6 +16,7 @@ import { type Turn, turnRecord } from "../../../runtime/tasks/mod.ts";
 import type { Tree } from "../../../host/workspace/mod.ts";
 import { clearMarkers, markerFolders, type Markers, takeMarkers } from "../agent/markers.ts";
 import { promptOf } from "../agent/prompt.ts";
+import { scopeOf } from "../agent/scope.ts";
 import { diffOf, type Loop, rowOf } from "../context.ts";
 import { changeRefusal, hasFence } from "../../../host/judge/protect.ts";
 import { linkNeighbours } from "../../../host/neighbours.ts";
@@ -32,7 +33,8 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   const { run, run: { journal, manifest } } = loop;
   const { iter, candidate } = job.id;
   const { session, timeoutSecs = manifest.agent.timeout ?? DEFAULT_TURN_SECS } = job.task;
-  const resumed = session !== undefined && Boolean(journal.state.sessions.get(session));
+  const resumed = session !== undefined && !run.agent.toolless &&
+    Boolean(journal.state.sessions.get(session));
   await tree.restoreFrozen();
   clearMarkers(markerFolders(tree.dir, manifest.workspace.cwd));
   loop.results.write(tree.dir);
@@ -42,6 +44,7 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   const turn = await takeTurn(job, run, {
     prompt: promptOf(manifest, loop.brief, loop.state, occasion),
     tree,
+    scope: scopeOf(run.workspace, loop.rig.fence, tree, job.plan.tree ?? run.workspace.head()),
     env: { CRUCIBLE_ITERATION: String(iter), CRUCIBLE_CANDIDATE: String(candidate) },
     timeoutMs: timeoutSecs * 1000,
   });

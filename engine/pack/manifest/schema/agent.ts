@@ -9,6 +9,7 @@ import {
   list,
   map,
   optional,
+  positiveCount,
   preset,
   required,
   section,
@@ -33,6 +34,23 @@ const price = z.strictObject({
   cache_read: optional("Tokens read from the prompt cache.", amount),
   cache_write: optional("Tokens written to the prompt cache.", amount),
 });
+
+const endpoint = {
+  url: optional(
+    "The server, such as `http://localhost:11434/v1`, if not the model's maker.",
+    z.string().check(z.refine(
+      (url) => /^https?:\/\/[^\s@]+$/.test(url) && URL.canParse(url),
+      "must be an http or https URL, without a user name",
+    )),
+  ),
+  protocol: optional(
+    "What the server speaks. Another server than a maker's is taken to speak `chat_completions`.",
+    z.enum(["chat_completions", "responses", "messages"]),
+  ),
+  key_env: optional("The variable that holds the server's key.", variable),
+  max_tokens: optional("The longest reply.", positiveCount),
+  temperature: optional("The sampling temperature, if not the server's.", amount),
+};
 
 export const agent = required(
   "Who does the work. A task's own keyword beats a flag, and a flag beats these keys.",
@@ -74,6 +92,11 @@ export const agent = required(
         "auto",
       ),
       api_key_env: preset("The variable that holds the API key.", variable, "OPENAI_API_KEY"),
+    }),
+    api: section("Settings of the `api` harness.", {
+      model,
+      ...endpoint,
+      models: map("The same keys for one model, where it differs.", z.strictObject(endpoint)),
     }),
     bubblewrap,
     openshell,

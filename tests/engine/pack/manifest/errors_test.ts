@@ -31,7 +31,7 @@ cases("an unknown key names its place and the nearest key, however it is written
 ]);
 
 cases("a bad value names the key, the rule and the value", [
-  ['harness = »"cluade"', /must be "claude", .* or "hermes", not "cluade"; did you mean "claude"/],
+  ['harness = »"cluade"', /must be "claude", .* or "\w+", not "cluade"; did you mean "claude"/],
   ["model = »4", /^agent.model must be a string, not 4; put it in quotes$/],
   ['env = { A = "1", B = »true }', /agent.env.B must be a string/],
   ['env = »"A=1"', /must be a table/],

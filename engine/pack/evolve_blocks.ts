@@ -1,0 +1,50 @@
+// The regions of a file between an EVOLVE-BLOCK-START and an EVOLVE-BLOCK-END comment. Where a file
+// has any, the rest of it is fixed.
+
+export const BLOCK_MARKS = "EVOLVE-BLOCK-START and EVOLVE-BLOCK-END";
+
+/** The word must begin its comment, so that prose about the marks is not taken for one. */
+const MARK = /^\W*EVOLVE-BLOCK-(START|END)\b/;
+
+/** For each line, whether it is inside a region. One that never ends runs to the end of the file. */
+export function openLines(lines: string[]): boolean[] {
+  let inside = false;
+  return lines.map((line) => {
+    const mark = MARK.exec(line)?.[1];
+    if (mark) inside = mark === "START";
+    return inside && !mark;
+  });
+}
+
+/** What is around the regions, less blank lines and space at line ends. Nothing if there are none. */
+export function fixedParts(text: string): string[] | undefined {
+  const parts = split(text);
+  if (parts.length === 1) return;
+  return parts.filter((_, index) => index % 2 === 0).map((part) => linesOf(part).join("\n"));
+}
+
+/** `rewrite`, with the fixed parts of `text` put back wherever it has only their marks. */
+export function withRegionsOf(text: string, rewrite: string): string {
+  const [old, given] = [split(text), split(rewrite)];
+  if (old.length !== given.length || old.length === 1) return rewrite;
+  const isLeftOut = (part: string) => linesOf(part).every((line) => MARK.test(line));
+  return given.map((part, index) => index % 2 === 0 && isLeftOut(part) ? old[index] : part).join(
+    "",
+  );
+}
+
+/** Fixed parts, marks included, with a region between each two. */
+function split(text: string): string[] {
+  const parts = [""];
+  for (const line of text.split(/(?<=\n)/)) {
+    const [mark, inside] = [MARK.exec(line)?.[1], parts.length % 2 === 0];
+    if (inside && mark === "END") parts.push("");
+    parts[parts.length - 1] += line;
+    if (!inside && mark === "START") parts.push("");
+  }
+  return parts;
+}
+
+function linesOf(part: string): string[] {
+  return part.split("\n").map((line) => line.trimEnd()).filter(Boolean);
+}

@@ -1,0 +1,50 @@
+// The loop on the api harness, with a scripted model on loopback.
+
+import assert from "node:assert/strict";
+import { fakeModel } from "../../../support/fake_model.ts";
+import { pack, rows } from "./support.ts";
+
+function apiPack(model, { agentKeys = "", ...options } = {}) {
+  const folder = pack({
+    ...options,
+    agentKeys: `${agentKeys}\napi = { url = "${model.url}", model = "m" }
+prices = { m = { input = 1, output = 1 } }`,
+  });
+  const text = folder.read("crucible.toml").replace(/backend.*\nagent_cmd.*/, 'harness = "api"');
+  folder.write({ "crucible.toml": text });
+  return folder;
+}
+
+const valueIn = (prompt) => Number(/\nvalue\n```\n(\d+)/.exec(prompt)[1]);
+const setTo = (value) => ({ text: `Try ${value}\n\nvalue\n\`\`\`\n${value}\n\`\`\`` });
+
+Deno.test("each candidate is one call, which sees the goal and the files that may change", async () => {
+  await using model = fakeModel(({ prompt }) => setTo(valueIn(prompt) + 1), { toolless: true });
+  await using folder = apiPack(model, {
+    judgeKeys: 'edit = ["value"]',
+    files: { "seed/other": "not shown" },
+  });
+  const result = await folder.run({ iterations: 3 });
+  assert.deepEqual(
+    rows(result).map(({ decision, note }) => [decision, note]),
+    [["keep", "Try 1"], ["keep", "Try 2"], ["keep", "Try 3"]],
+  );
+  assert.equal(result.state.spent, 3 * 0.00125);
+  assert.equal(model.requests.length, 3);
+  for (const { prompt, prompts } of model.requests) {
+    assert.ok(prompt.includes("Raise the value.") && !prompt.includes("not shown"));
+    assert.equal(prompts.length, 1);
+  }
+});
+
+Deno.test("with no `edit`, marked files are the ones shown, and the judge never is", async () => {
+  await using model = fakeModel(() => ({ text: "I have no idea." }), { toolless: true });
+  const marked = "# EVOLVE-BLOCK-START\na\n# EVOLVE-BLOCK-END\n";
+  for (const [files, shown] of [[{}, ["value"]], [{ "seed/src/a.py": marked }, ["src/a.py"]]]) {
+    await using folder = apiPack(model, { files });
+    const [row] = rows(await folder.run({ iterations: 1 }));
+    assert.match(row.note, /the reply was not applied: it has no edit/);
+    const listing = model.requests.at(-1).prompts[0].split("## Files")[1];
+    assert.deepEqual([...listing.matchAll(/\n\n(.+)\n```/g)].map(([, path]) => path), shown);
+  }
+});
