@@ -18,6 +18,7 @@ const COMMANDS: CommandEntry[] = [
     "Run a pack; the default when the first argument is a flag",
     () => import("./engine/commands/run.ts"),
   ],
+  ["sandbox-relay", "", () => import("./engine/commands/sandbox_relay.ts")],
   ["init", "Write a starter pack", () => import("./engine/commands/init.ts")],
   [
     "check",

@@ -27,6 +27,8 @@ export interface Config {
   localIsolation: "auto" | "required" | "off";
   /** Variables that local runs inherit, besides the fixed few. */
   localAllowlist: string[];
+  /** What local runs may read, besides the system and the toolchains. */
+  localPaths: string[];
 }
 
 export function readConfig(env: Env, flags: { dataDir?: string; addr?: string } = {}): Config {
@@ -54,6 +56,7 @@ export function readConfig(env: Env, flags: { dataDir?: string; addr?: string } 
     retentionDays: read("EVIDENCE_RETENTION_DAYS", "30", amount),
     compileSecs: read("COMPILE_TIMEOUT", "60s", parseDuration),
     localIsolation: read("LOCAL_ISOLATION", "auto", oneOf(["auto", "required", "off"])),
+    localPaths: read("LOCAL_PATHS", "", (text) => text.split(":").filter(Boolean)),
     localAllowlist: read("LOCAL_SECRET_ALLOWLIST", "", list),
   };
 }

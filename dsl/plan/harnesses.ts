@@ -3,11 +3,18 @@
 
 const ANTHROPIC = [
   "api.anthropic.com",
+  "platform.claude.com",
   "aiplatform.googleapis.com",
+  "*-aiplatform.googleapis.com",
   "*.aiplatform.googleapis.com",
   "oauth2.googleapis.com",
 ];
 const ANY = [...ANTHROPIC, "api.openai.com", "auth.openai.com", "chatgpt.com"];
+const MANY = [
+  ...ANY,
+  ...["openrouter.ai", "generativelanguage.googleapis.com", "api.groq.com", "api.deepseek.com"],
+  ...["api.mistral.ai", "api.x.ai", "opencode.ai", "models.dev"],
+];
 const ALL = ["messages", "chat_completions", "responses"];
 
 interface Row {
@@ -31,9 +38,9 @@ const ROWS = {
     interpreter: "node",
     image: "codex",
   },
-  opencode: { title: "OpenCode", protocols: ALL, hosts: ANY, image: "opencode" },
-  pi: { title: "Pi", protocols: ALL, hosts: ANY, interpreter: "node", image: "pi" },
-  hermes: { title: "Hermes", protocols: ["chat_completions"], hosts: ANY, interpreter: "python3" },
+  opencode: { title: "OpenCode", protocols: ALL, hosts: MANY, image: "opencode" },
+  pi: { title: "Pi", protocols: ALL, hosts: MANY, interpreter: "node", image: "pi" },
+  hermes: { title: "Hermes", protocols: ["chat_completions"], hosts: MANY, interpreter: "python3" },
   api: { title: "One model call", protocols: ALL, hosts: [] },
 };
 

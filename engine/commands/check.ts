@@ -5,7 +5,7 @@ import { plural } from "../base/text/format.ts";
 import { printableLines } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, printJson, warn } from "./output.ts";
-import { example, manifestOption, paramOption, usage } from "./support.ts";
+import { example, manifestOption, paramOption, unconfinedOption, usage } from "./support.ts";
 
 interface Flags {
   manifest: string;
@@ -13,6 +13,7 @@ interface Flags {
   parseOnly?: boolean;
   profile?: string;
   clusters?: string;
+  unconfined?: boolean;
   json?: boolean;
 }
 
@@ -23,6 +24,7 @@ export default function (command: Command): void {
     .option("--parse-only", "load and validate; open no other file and run nothing")
     .option("--profile <file>", "also check the pack against a deploy profile")
     .option("--clusters <file>", "accepted for older scripts; the profile names its cluster")
+    .addOption(unconfinedOption())
     .option("--json", "print the findings as one JSON document")
     .addHelpText("after", example("crucible check", "crucible check --parse-only --json"))
     .action((flags: Flags) => {
@@ -32,10 +34,17 @@ export default function (command: Command): void {
 }
 
 async function check(flags: Flags, signal: AbortSignal): Promise<void> {
-  const { manifest, param: params, parseOnly, profile, json } = flags;
+  const { manifest, param: params, parseOnly, profile, unconfined, json } = flags;
   if (flags.clusters) warn("warning: --clusters has no effect; the profile names its cluster");
   const onFinding = json ? undefined : show;
-  const report = await checkPack(manifest, { params, parseOnly, profile, onFinding, signal });
+  const report = await checkPack(manifest, {
+    params,
+    parseOnly,
+    profile,
+    unconfined,
+    onFinding,
+    signal,
+  });
   const { passed, problems, warnings } = report;
   if (!passed) Deno.exitCode = 1;
   if (json) return printJson(report);

@@ -12,7 +12,7 @@ import {
 import { shellQuote } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { print } from "./output.ts";
-import { example, usage } from "./support.ts";
+import { example, unconfinedOption, usage } from "./support.ts";
 import { addWishFlags, wishesIn, type WishFlags } from "./wishes.ts";
 
 const COMMIT_FIRST = "Commit your code to Git here: the loop works on a clone of this folder";
@@ -25,6 +25,7 @@ export default function (command: Command): void {
     .option("--dir <dir>", "where to write it", ".")
     .option("--playbook", "write a playbook, which runs a graph once, in place of a scored loop");
   addWishFlags(command)
+    .addOption(unconfinedOption())
     .addHelpText(
       "after",
       example(

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { HARNESS_PROGRAMS } from "../../dsl/plan/harnesses.ts";
-import { clip } from "../base/text/format.ts";
+import { clip, shellQuote } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { replaceFile } from "../host/workspace/files.ts";
 import {
@@ -17,6 +17,7 @@ import {
   STEPS,
   type Wishes,
 } from "../pack/scaffold/mod.ts";
+import { readRun } from "../journal/mod.ts";
 import { lockState } from "../runtime/run/lock.ts";
 import { DEFAULT_MAX_COST } from "../runtime/run/options.ts";
 import { prepareStateFolder } from "../runtime/run/state_folder.ts";
@@ -66,7 +67,9 @@ async function optimize(command: Command, goal: string | undefined, flags: Flags
     throw new UserError(`optimize has no run to resume in ${dir}${hint}`);
   }
   if (!flags.resume || flags.dryRun || Object.keys(given).length > 0) {
-    const wishes = { ...flags.resume && earlierWishes(manifest), ...given };
+    const earlier = flags.resume ? earlierWishes(manifest) : {};
+    const confine = [...earlier.confine ?? [], ...given.confine ?? []];
+    const wishes = { ...earlier, ...given, confine };
     const project = requireCommitted(await readProject(dir, Deno.env.toObject()), dir);
     const choices = await withBenchmark(project, wishes);
     requireOpenFile(project, choices);
@@ -87,6 +90,11 @@ async function optimize(command: Command, goal: string | undefined, flags: Flags
   }
   const { loopCommand } = await import("./loop.ts");
   await loopCommand({ ...flags, manifest, goal: given.goal, fresh: !flags.resume });
+  const stateDir = flags.stateDir ?? join(dirname(manifest), "state");
+  const lines = new Set(readRun(stateDir).blocked.flatMap(({ allow }) => allow ?? []));
+  if (lines.size === 0) return;
+  const words = [...lines].map((line) => `--confine ${shellQuote(line)}`).join(" ");
+  warn(printable(`optimize takes a line of [confine] as a flag: ${words}`));
 }
 
 function earlierWishes(manifest: string): Wishes {

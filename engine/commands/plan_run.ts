@@ -15,6 +15,7 @@ import {
   noWaitOption,
   paramOption,
   stateDirOption,
+  unconfinedOption,
   usage,
   usd,
 } from "./support.ts";
@@ -35,6 +36,7 @@ interface Flags {
   fresh?: boolean;
   rerunOf?: string;
   from?: string[];
+  unconfined?: boolean;
   json?: boolean;
   wait: boolean;
 }
@@ -55,6 +57,7 @@ export default function (command: Command): void {
     .addOption(
       computeDriverOption(),
     )
+    .addOption(unconfinedOption())
     .addOption(stateDirOption())
     .addOption(new Option("--resume", "carry on the recorded run").conflicts(["fresh", "rerunOf"]))
     .option("--fresh", "set the workspace up again, saving its result on a branch")
@@ -94,7 +97,8 @@ async function run(command: Command, flags: Flags): Promise<void> {
     return conclude(await watch(flags, (hooks) => runPlan(plan!, { ...options, ...hooks })), flags);
   }
   const { stateDir, resume, fresh, param: params } = flags;
-  const overrides = { harness, model, computeDriver };
+  const backend = flags.unconfined ? "unconfined" as const : undefined;
+  const overrides = { harness, model, computeDriver, backend };
   const options = { ...limits, plan, params, overrides, stateDir, resume, fresh, rerunOf, from };
   await playbookCommand(flags.manifest, { ...options, noWait: !flags.wait }, flags);
 }

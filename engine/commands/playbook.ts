@@ -79,8 +79,11 @@ export function conclude(result: PlaybookResult, { json, jsonl }: Output): void 
 }
 
 function show(event: JournalEvent, { json, jsonl }: Output, live?: LiveView): void {
-  if (["note", "rerun", "task_retry"].includes(event.kind)) live?.erase();
+  if (["run_started", "note", "rerun", "task_retry"].includes(event.kind)) live?.erase();
   if (jsonl) print(JSON.stringify(event));
+  if (event.kind === "run_started" && event.confinement && !jsonl) {
+    warn(printable(event.confinement));
+  }
   if (event.kind === "note") printNote(event.msg);
   if (event.kind === "rerun") (json || jsonl ? warn : print)(rerunLines(event).join("\n"));
   if (event.kind === "task_retry") warn(printable(`[${event.task}] trying again: ${event.note}`));

@@ -1,6 +1,7 @@
 // The flags of `crucible --manifest`, and the options they stand for.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { UserError } from "../../dsl/errors.ts";
 import { type Effort, EFFORTS, HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
 import type { BackendName } from "../host/agents/mod.ts";
 import { BACKENDS } from "../pack/manifest/mod.ts";
@@ -16,6 +17,7 @@ import {
   noWaitOption,
   paramOption,
   stateDirOption,
+  unconfinedOption,
   usage,
   usdOrNone,
 } from "./support.ts";
@@ -57,6 +59,7 @@ export interface RunFlags extends Pick<ResearchOptions, PassedOn> {
   model?: string;
   effort?: Effort;
   agentBackend?: BackendName;
+  unconfined?: boolean;
   sandboxImage?: string;
   computeDriver?: string;
 }
@@ -80,6 +83,7 @@ export function addRunFlags(command: Command): void {
     .option("--model <name>", "the model")
     .addOption(choice("--effort <level>", "the reasoning effort", EFFORTS))
     .addOption(choice("--agent-backend <name>", "where turns run; `local` is ignored", BACKENDS))
+    .addOption(unconfinedOption())
     .option("--sandbox-image <ref>", "the image of OpenShell sandboxes")
     .addOption(computeDriverOption())
     .optionsGroup(LOOP_GROUP)
@@ -119,7 +123,11 @@ export function runOptions(flags: RunFlags): RunOptions {
   const { harness, model, effort, sandboxImage, controlPort: port, controlHost: host } = flags;
   const token = Deno.env.get("CRUCIBLE_CONTROL_TOKEN");
   // Launchers pass `local` when they mean "as the manifest says".
-  const backend = flags.agentBackend === "local" ? undefined : flags.agentBackend;
+  const named = flags.agentBackend === "local" ? undefined : flags.agentBackend;
+  if (flags.unconfined && named && named !== "command") {
+    throw new UserError(`--unconfined cannot go with --agent-backend ${named}`);
+  }
+  const backend = named ?? (flags.unconfined ? "unconfined" : undefined);
   return {
     stateDir: flags.stateDir,
     resume: flags.resume,

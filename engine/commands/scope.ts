@@ -60,7 +60,7 @@ export default function (command: Command): void {
       "after",
       example(
         "crucible scope --pack my-pack",
-        "crucible scope --propose --issue acme/app#7 --repo . --out ../pack-7 --agent-backend sandbox",
+        "crucible scope --propose --issue acme/app#7 --repo . --out ../pack-7",
       ),
     )
     .action((flags: Flags) => {

@@ -91,3 +91,7 @@ export function duration(text: string): number {
     throw new InvalidArgumentError(messageOf(error));
   }
 }
+
+export function unconfinedOption(): Option {
+  return new Option("--unconfined", "no sandbox: the agent and its code get all of your rights");
+}

@@ -6,13 +6,14 @@ import type { BackendName } from "../host/agents/mod.ts";
 import { BACKENDS } from "../pack/manifest/mod.ts";
 import type { TurnOptions } from "../lanes/scope/types.ts";
 import { printNote } from "./output.ts";
-import { choice, computeDriverOption, usdOrNone } from "./support.ts";
+import { choice, computeDriverOption, unconfinedOption, usdOrNone } from "./support.ts";
 
 export interface TurnFlags {
   maxCost: number;
   harness?: HarnessName;
   model?: string;
   agentBackend: BackendName;
+  unconfined?: boolean;
   sandboxImage?: string;
   computeDriver?: string;
   json?: boolean;
@@ -24,13 +25,15 @@ export function addTurnFlags(command: Command): Command {
     .option("--max-cost <usd>", "the cost ceiling, or none", usdOrNone, 5)
     .addOption(choice("--harness <name>", "the agent program, if not claude", HARNESSES))
     .option("--model <name>", "the model")
-    .addOption(choice("--agent-backend <name>", "where turns run", BACKENDS).default("local"))
+    .addOption(choice("--agent-backend <name>", "where turns run", BACKENDS).default("sandbox"))
+    .addOption(unconfinedOption().conflicts("agentBackend"))
     .option("--sandbox-image <ref>", "the image of OpenShell sandboxes")
     .addOption(computeDriverOption());
 }
 
 export function turnOptions(flags: TurnFlags, signal: AbortSignal): TurnOptions {
-  const { maxCost, harness, model, agentBackend: backend, sandboxImage, computeDriver } = flags;
+  const { maxCost, harness, model, sandboxImage, computeDriver } = flags;
+  const backend = flags.unconfined ? "local" : flags.agentBackend;
   return {
     env: Deno.env.toObject(),
     maxCost,

@@ -5,18 +5,21 @@ import { printable } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { print } from "./output.ts";
-import { example } from "./support.ts";
+import { example, unconfinedOption } from "./support.ts";
 
 export default function (command: Command): void {
   addLocation(command)
+    .addOption(unconfinedOption())
     .option("--json", "print the result as one JSON document")
     .addHelpText(
       "after",
       `${example("crucible verify")}\n\nExits 1 if the gain does not reproduce.`,
     )
-    .action(({ manifest, stateDir, json }: Location & { json?: boolean }) =>
+    .action((
+      { manifest, stateDir, json, unconfined }: Location & { json?: boolean; unconfined?: boolean },
+    ) =>
       interruptible(async (signal) => {
-        const result = await verifyRun(manifest, { stateDir, signal });
+        const result = await verifyRun(manifest, { stateDir, unconfined, signal });
         print(
           json
             ? JSON.stringify(result, null, 2)

@@ -1,10 +1,13 @@
 // The flags that describe a loop's pack, which `optimize`, `init` and `compare` share.
 
+import { resolve } from "node:path";
+import { stringify } from "smol-toml";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { defined } from "../../dsl/json.ts";
 import { GUARD_RULE, parseGuard } from "../pack/manifest/guard.ts";
 import { type Choices, type Project, propose, type Wishes } from "../pack/scaffold/mod.ts";
+import { OPENING_RULE, parseOpenings } from "../pack/scaffold/openings.ts";
 import { printable } from "../base/text/terminal.ts";
 import { warn } from "./output.ts";
 import { collect } from "./support.ts";
@@ -22,7 +25,12 @@ export function addMeasureFlags(command: Command): Command {
     .option("--build <cmd>", "runs once for each tree")
     .option("--metric <name>", "the figures to score (default: all benchmarks)")
     .addOption(new Option("--higher", "higher is better").conflicts("lower"))
-    .option("--lower", "lower is better");
+    .option("--lower", "lower is better")
+    .option(
+      "--confine <line>",
+      `open the sandbox, as in 'hosts = ["example.com"]' (repeatable)`,
+      opening,
+    );
 }
 
 export function addWishFlags(command: Command): Command {
@@ -45,7 +53,14 @@ export function wishesIn(flags: WishFlags, goal?: string): Wishes {
   const { bench, setup, build, test, metric, guard, protect, edit, agentCmd, harness } = flags;
   const direction = flags.higher ? "higher" : flags.lower ? "lower" : undefined;
   const all = { bench, setup, build, test, metric, guard, protect, edit, agentCmd, harness };
-  return defined({ ...all, direction, goal: goal?.trim() || undefined }) as Wishes;
+  const { confine, unconfined } = flags;
+  return defined({
+    ...all,
+    confine,
+    unconfined,
+    direction,
+    goal: goal?.trim() || undefined,
+  }) as Wishes;
 }
 
 /** Choices that have a benchmark. Where the repository does not say which, a person is asked. */
@@ -72,4 +87,14 @@ export async function withBenchmark(project: Project, wishes: Wishes): Promise<C
 function guard(text: string, previous?: string[]): string[] {
   if (parseGuard(text)) return collect(text, previous);
   throw new InvalidArgumentError(`It ${GUARD_RULE}.`);
+}
+
+/** The pack may lie elsewhere, so a relative path is made absolute. */
+function opening(line: string, previous?: string[]): string[] {
+  const given = parseOpenings([line]);
+  if (!given) throw new InvalidArgumentError(`It ${OPENING_RULE}.`);
+  for (const key of ["read_only", "read_write"] as const) {
+    given[key] = given[key].map((path) => path.startsWith("~") ? path : resolve(path));
+  }
+  return collect(stringify(given), previous);
 }

@@ -31,7 +31,13 @@ export async function runWorldCommand(
   if (command === undefined) return { stdout: "" };
   const limitSecs = world.timeout ?? DEFAULT_LIMIT_SECS;
   const timeoutMs = Math.max(1, Math.min(limitSecs * 1000, deadline - Date.now()));
-  const exit = await processes.shell(command, { ...options, cwd, timeoutMs, keepBackground: true });
+  const exit = await processes.shell(command, {
+    ...options,
+    cwd,
+    timeoutMs,
+    keepBackground: true,
+    subject: { step: key, tree: cwd },
+  });
   options.signal?.throwIfAborted();
   const { stdout, ending } = exit;
   if (ending === "exited" && exit.code === 0) return { stdout };

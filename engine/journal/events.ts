@@ -4,6 +4,7 @@ import type { Json, JsonObject } from "../../dsl/json.ts";
 import type { Join } from "../../dsl/plan/types.ts";
 import type { AgentEvent } from "./agent_events.ts";
 import type { LoopEvent, LoopSettings } from "./loop_events.ts";
+import type { Blocked } from "./blocked.ts";
 
 export type Lane = "playbook" | "scored" | "task";
 
@@ -58,6 +59,8 @@ export interface RunStarted {
   /** What a resume takes over unless it is told otherwise. */
   capabilities?: string[];
   overrides?: Record<string, string | undefined>;
+  /** Whether the agent and its code run in a sandbox, in words. */
+  confinement?: string;
   max_cost?: number;
   max_secs?: number;
   /** The state folder of the run that this one reruns, and the tasks named to run again. */
@@ -228,6 +231,7 @@ export type EventBody =
   | { kind: "agent_session"; session: string; action: "started" | "resumed"; turn: number }
   | { kind: "rerun" } & RerunPlan
   | { kind: "note"; msg: string }
+  | ({ kind: "blocked" } & Blocked)
   | { kind: "history_entry"; entry: HistoryEntry }
   | { kind: "output_written"; output_kind: string; tool: string; target?: string }
   | { kind: "output_refused"; output_kind: string; bound: string; tool: string; detail: string };

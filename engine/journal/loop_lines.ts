@@ -33,6 +33,8 @@ export function rowLine(row: LoopRow, parallel = 1): string {
 function describe(event: JournalEvent, state: RunState): string | undefined {
   const { settings, iterations } = state.loop;
   switch (event.kind) {
+    case "run_started":
+      return event.confinement;
     case "start":
       return `goal: ${clip(event.goal.replace(/\s+/g, " "), 200)} (${limitsOf(state)})`;
     case "recovery":

@@ -1,6 +1,7 @@
 // The one reducer. Resume, rerun, every view and the controller read this same fold of the events.
 // It is pure and runs in a browser too.
 
+import type { Blocked } from "./blocked.ts";
 import type {
   HistoryEntry,
   JournalEvent,
@@ -51,6 +52,8 @@ export interface RunState {
   /** Writes made so far, by output kind. */
   outputs: Map<string, number>;
   notes: string[];
+  /** What the sandbox refused. */
+  blocked: Blocked[];
   historyEntry?: HistoryEntry;
   rerun?: RerunPlan;
   resumes: number;
@@ -76,6 +79,7 @@ export function emptyState(): RunState {
     sessions: new Map(),
     outputs: new Map(),
     notes: [],
+    blocked: [],
     resumes: 0,
     updatedAt: 0,
   };
@@ -160,6 +164,9 @@ export function reduce(state: RunState, event: JournalEvent): void {
       break;
     case "note":
       state.notes.push(event.msg);
+      break;
+    case "blocked":
+      state.blocked.push({ what: event.what, allow: event.allow });
       break;
     case "history_entry":
       state.historyEntry = event.entry;

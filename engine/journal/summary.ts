@@ -2,6 +2,7 @@
 // show a view of it. Pure, and runs in a browser too.
 
 import type { Json } from "../../dsl/json.ts";
+import { blockedLines } from "./blocked.ts";
 import type { Lane, Status } from "./events.ts";
 import type { LoopRow } from "./loop_events.ts";
 import { type PlanState, taskRows } from "./plan_state.ts";
@@ -90,7 +91,7 @@ export function summarize(state: RunState): RunSummary {
       output: row.output,
       reusedFrom: row.reused_from,
     })),
-    warnings: settled.flatMap((row) => row.warning ?? []),
+    warnings: [...settled.flatMap((row) => row.warning ?? []), ...blockedLines(state.blocked)],
     standing: start?.lane === "scored" ? standingOf(loop) : undefined,
     rows: loop.rows,
   };

@@ -4,6 +4,7 @@ import { formatDuration } from "../../dsl/duration.ts";
 import { elapsedSecs } from "../journal/clock.ts";
 import { isBaseline, isCandidate, isStillKept } from "../journal/loop_state.ts";
 import type { RunState } from "../journal/state.ts";
+import { blockedLines } from "../journal/blocked.ts";
 import { whyEndless } from "../journal/endless.ts";
 import {
   type Gain,
@@ -33,6 +34,7 @@ export function summaryLines(state: RunState, where: Whereabouts): string[] {
   return [
     ...outcome === "error" ? [] : [`${outcome}: ${reason}`],
     ...standingLines(state),
+    ...blockedLines(state.blocked),
     ...state.steering.map((text) =>
       `steering that no turn got, kept for a resume: ${clip(text, 200)}`
     ),

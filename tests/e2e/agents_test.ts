@@ -47,11 +47,14 @@ Deno.test("a missing harness, login or secret stops check, and a run before its 
 
 Deno.test("a sandbox that cannot start refuses the run, and never falls back to the host", async () => {
   await using pack = scratch({
-    ...playbook(`backend = "sandbox"\nagent_cmd = 'touch "$PACK/ran"'`, TASKS),
+    ...playbook(`agent_cmd = 'touch "$PACK/ran"'`, TASKS, { confined: true }),
     "bin/bwrap": "#!/bin/sh\necho 'bwrap: No permissions to create a new namespace' >&2; exit 1\n",
   });
   const env = { PACK: pack.dir, PATH: `${pack.path("bin")}:${BASE_ENV.PATH}` };
   const { code, stderr } = await crucible(["plan", "run"], { cwd: pack.dir, env });
   assert.deepEqual([code, pack.exists("ran")], [1, false]);
-  assert.match(stderr, /"sandbox" backend is unavailable/);
+  assert.match(stderr, /no sandbox can start here: [^]*--unconfined/);
+  const chosen = await crucible(["plan", "run", "--unconfined"], { cwd: pack.dir, env });
+  assert.match(chosen.stderr, /^unconfined: /m);
+  assert.ok(pack.exists("ran"));
 });

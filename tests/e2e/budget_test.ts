@@ -19,6 +19,7 @@ const results = (pack) => events(pack.path("state"), "task_result");
 
 /** A loop whose score is the number in `value`, which starts at 10. Lower is better. */
 function loop(agent, files = {}) {
+  if (!agent.includes("backend = ")) agent = `backend = "local"\n${agent}`;
   return gitRepo({
     "crucible.toml": `[repo]\npath = "."\n[agent]\ngoal = "Lower it."\n${agent}
 [judge]\nmeasure_cmd = 'echo "{\\"valid\\": true, \\"score\\": $(cat value)}"'\ndirection = "lower"\n`,

@@ -12,7 +12,7 @@ Deno.test("init writes a loop that runs before its files are committed", async (
   assert.match(await succeeds(["init"], repo.dir), /wrote crucible.toml[^]*crucible check/);
   const script =
     'backend = "command"\nagent_cmd = "echo exit 1 > crucible-measure.sh; date >>main.c"';
-  repo.write({ "crucible.toml": repo.read("crucible.toml").replace('backend = "local"', script) });
+  repo.write({ "crucible.toml": repo.read("crucible.toml").replace('harness = "claude"', script) });
   await succeeds(["check"], repo.dir);
   const run = await crucible(["--manifest", "crucible.toml", "--iterations", "1"], {
     cwd: repo.dir,
@@ -27,7 +27,10 @@ Deno.test("init --playbook writes a playbook that runs with no model", async () 
   await using folder = scratch();
   const said = await succeeds(["init", "--playbook", "--dir", "mes idées/new"], folder.dir);
   assert.match(said, /cd 'mes idées\/new'/);
-  await succeeds(["plan", "run", "--param", "topic=tests"], folder.path("mes idées/new"));
+  await succeeds(
+    ["plan", "run", "--unconfined", "--param", "topic=tests"],
+    folder.path("mes idées/new"),
+  );
   assert.match(folder.read("mes idées/new/workspace/TIPS.md"), /^# Commit messages/);
 });
 

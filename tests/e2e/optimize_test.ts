@@ -19,7 +19,9 @@ esac`;
 function project(files = FILES, folder = "") {
   const inFolder = Object.entries(files).map(([path, text]) => [`${folder || "."}/${path}`, text]);
   const [repo, home] = [gitRepo(Object.fromEntries(inFolder)), scratch()];
-  const run = (...args) => crucible(args, { cwd: repo.path(folder), env: { HOME: home.dir } });
+  const flags = (command) => ["optimize", "init"].includes(command) ? ["--unconfined"] : [];
+  const run = (...args) =>
+    crucible([...args, ...flags(args[0])], { cwd: repo.path(folder), env: { HOME: home.dir } });
   return {
     repo,
     run,

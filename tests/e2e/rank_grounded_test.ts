@@ -18,6 +18,7 @@ Deno.test("rank-grounded", async (t) => {
       issue.name,
       "--workspace",
       repo.dir,
+      "--unconfined",
       "--agent-cmd",
       script,
       ...more,

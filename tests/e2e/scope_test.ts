@@ -31,7 +31,7 @@ async function propose(turns, ...flags) {
     "out",
     "--json",
   ];
-  const agent = ["--propose-agent-cmd", folder.path("agent.sh")];
+  const agent = ["--unconfined", "--propose-agent-cmd", folder.path("agent.sh")];
   const result = await crucible(["scope", "--propose", ...args, ...agent, ...flags], {
     cwd: folder.dir,
     env,
@@ -204,6 +204,7 @@ Deno.test("an issue of a private repository becomes a pack, and the pack's run a
     "out",
     "--force",
     "--skip-gaming-review",
+    "--unconfined",
   ];
   const scoped = await crucible([
     "scope",

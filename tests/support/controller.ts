@@ -57,7 +57,8 @@ export async function startController({ env = {}, dataDir, port = 0, wrapper } =
   dataDir ??= stack.use(await dataFolder({ embedded: !env.DATABASE_URL })).dir;
   const process = stack.use(
     startCrucible(["serve", "--data-dir", dataDir, "--addr", `127.0.0.1:${port}`], {
-      env: { CONTROLLER_API_TOKEN: ADMIN_TOKEN, ...env },
+      // Confinement takes bubblewrap, which only the service tests may need.
+      env: { CONTROLLER_API_TOKEN: ADMIN_TOKEN, CONTROLLER_LOCAL_ISOLATION: "off", ...env },
       wrapper,
     }),
   );

@@ -21,13 +21,18 @@ export function claudeResult(fields = {}) {
   return { ...result, session_id: "s-1", total_cost_usd: 0, ...fields };
 }
 
-/** A playbook pack's files. `agent` is the body of `[agent]`, and of any tables after it. */
-export function playbook(agent, tasks) {
+/**
+ * A playbook pack's files. `agent` is the body of `[agent]`, and of any tables after it. Unless it
+ * is `confined` or names a backend, it needs no sandbox.
+ */
+export function playbook(agent, tasks, { confined = false } = {}) {
   const names = [...tasks.matchAll(/^(\w+) = (?:agent|command|evaluate|report)\(/gm)].map((m) =>
     m[1]
   );
+  const named = confined || /^backend = /m.test(agent) ? "" : 'backend = "local"\n';
   return {
-    "crucible.toml": `[workflow]\ntype = "playbook"\nfile = "workflow.star"\n\n[agent]\n${agent}\n`,
+    "crucible.toml":
+      `[workflow]\ntype = "playbook"\nfile = "workflow.star"\n\n[agent]\n${named}${agent}\n`,
     "workflow.star": `${tasks}\nworkflow(type = "playbook", tasks = [${names.join(", ")}])\n`,
   };
 }

@@ -14,10 +14,15 @@ import { BASE_ENV, CRUCIBLE } from "./cli.ts";
 import { ROOT, scratch, writeFiles } from "./files.ts";
 import { program } from "./programs.ts";
 
+/** The quick tests may not need a sandbox. */
+const UNCONFINED =
+  'case "$1 $2" in "plan run"|optimize*|check*|--manifest*) set -- "$@" --unconfined; esac';
+
 /** Follows `page` from the folder `dir`. Returns each command block as `{script, output}`. */
-export async function followTutorial(page, dir, { env = {} } = {}) {
+export async function followTutorial(page, dir, { env = {}, confined = false } = {}) {
+  const flag = confined ? "" : UNCONFINED;
   await using home = scratch({
-    "bin/crucible": `#!/bin/sh\nexec ${CRUCIBLE.map(shellQuote).join(" ")} "$@"\n`,
+    "bin/crucible": `#!/bin/sh\n${flag}\nexec ${CRUCIBLE.map(shellQuote).join(" ")} "$@"\n`,
     ".gitconfig": "[user]\nname = Reader\nemail = reader@example.com\n",
   });
   const readerEnv = { HOME: home.dir, PATH: `${home.path("bin")}:${BASE_ENV.PATH}`, ...env };

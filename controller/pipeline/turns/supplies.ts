@@ -1,6 +1,7 @@
 // What a turn is given: its model, its token and a login for its repository. A pack's secrets and
 // report destinations are left out, since the turn's agent reads a stranger's text.
 
+import type { BackendName } from "../../../engine/pack/manifest/mod.ts";
 import { GIT_LOGINS, type GitLogin } from "../../../engine/host/workspace/git/logins.ts";
 import { mintToken } from "../../access/auth/tokens.ts";
 import type { Controller } from "../../base/context.ts";
@@ -35,7 +36,7 @@ export async function prepareTurn(
   await controller.db.rows(sql`insert into turn_tokens ${row}`);
   const link = { CRUCIBLE_CONTROLLER_URL: controllerUrl, CRUCIBLE_POD_TOKEN: token };
   const env = { ...model, ...link, CRUCIBLE_TURN_ID: id };
-  return { id, kind, maxSecs, backend: backend!, sandboxImage, env };
+  return { id, kind, maxSecs, backend: backend as BackendName, sandboxImage, env };
 }
 
 export async function prepareAssignment(

@@ -6,7 +6,7 @@ import { anySignal } from "../signals.ts";
 import { diagnose } from "./diagnose.ts";
 import { Dialogue } from "./dialogue.ts";
 import { endMarked, markVariable, sendSignal } from "./leftovers.ts";
-import { supervise } from "./supervise.ts";
+import { feed, gated, supervise } from "./supervise.ts";
 import type { Captured, CaptureOptions, Exit, Running, RunOptions } from "./types.ts";
 import { watchdog, whenEmpty } from "./watchdog.ts";
 
@@ -122,7 +122,8 @@ export class Processes implements AsyncDisposable {
     const env = { ...options.env, ...guard && { [guard.variable]: "1" } };
     let child: Deno.ChildProcess;
     try {
-      child = this.#spawn(argv, { ...options, env }, { serial, detached: true });
+      const words = options.enclosure ? gated(options.enclosure, argv, options) : argv;
+      child = this.#spawn(words, { ...options, env }, { serial, detached: true });
     } catch (error) {
       const hint = diagnose(argv, 127, place) ?? spawnProblem(argv[0], options.cwd, error);
       return unstarted("spawn_failed", 127, this.redact(hint));
@@ -158,23 +159,18 @@ export class Processes implements AsyncDisposable {
 
   #spawn(
     argv: string[],
-    options: CaptureOptions,
+    options: RunOptions,
     { serial, detached }: { serial: string; detached: boolean },
   ): Deno.ChildProcess {
-    const { stdin } = options;
-    const viaSetsid = detached && HAS_SETSID && argv[0] === SHELL;
+    const { stdin, enclosure } = options;
+    const viaSetsid = detached && HAS_SETSID && (argv[0] === SHELL || enclosure !== undefined);
     const child = this.#command(viaSetsid ? [SETSID, ...argv] : argv, options, serial, {
       detached: detached && !viaSetsid,
-      stdin: stdin === undefined ? "null" : "piped",
+      stdin: stdin === undefined && !enclosure ? "null" : "piped",
       stdout: "piped",
       stderr: "piped",
     }).spawn();
-    if (stdin !== undefined) {
-      const writer = child.stdin.getWriter();
-      // A child is free to exit without reading its input.
-      writer.write(typeof stdin === "string" ? new TextEncoder().encode(stdin) : stdin)
-        .then(() => writer.close()).catch(() => {});
-    }
+    if (stdin !== undefined && !enclosure) feed(child, stdin);
     return child;
   }
 }

@@ -18,12 +18,41 @@ interface Supervision extends RunOptions {
   mark: string;
 }
 
+/**
+ * A command in a sandbox says that it is ready with a zero byte on stderr, and starts when it gets a
+ * line. So its time is its own, and nothing that it prints can shorten it.
+ */
+export function gated(enclosure: string[], argv: string[], { stdin }: RunOptions): string[] {
+  const gate = `printf '\\0' >&2; read -r _; exec "$@"${stdin === undefined ? " </dev/null" : ""}`;
+  return [...enclosure, "/bin/sh", "-c", gate, "sh", ...argv];
+}
+
+export function feed(child: Deno.ChildProcess, ...parts: (string | Uint8Array)[]): void {
+  const writer = child.stdin.getWriter();
+  const encoder = new TextEncoder();
+  const written = parts.map((part) =>
+    writer.write(typeof part === "string" ? encoder.encode(part) : part)
+  );
+  // A child is free to exit without reading its input.
+  Promise.all(written).then(() => writer.close()).catch(() => {});
+}
+
 export async function supervise(child: Deno.ChildProcess, options: Supervision): Promise<Exit> {
-  const [began, asleep] = [awakeNow(), asleepMs()];
+  const asleep = asleepMs();
+  let [began, started] = [awakeNow(), !options.enclosure];
+  const onReady = started ? undefined : () => {
+    [began, started] = [awakeNow(), true];
+    feed(child, "\n", ...options.stdin?.length ? [options.stdin] : []);
+  };
   const stopper = new Stopper(child.pid, options);
   const log = options.logFile ? new CappedLog(options.logFile, options.maxLogBytes) : undefined;
   const [stdout, stderr] = (["stdout", "stderr"] as const).map((name) =>
-    new Pipe(child, name, { ...options, log, onError: () => stopper.stop("aborted") })
+    new Pipe(
+      child,
+      name,
+      { ...options, log, onError: () => stopper.stop("aborted") },
+      name === "stderr" ? onReady : undefined,
+    )
   );
   const drained = Promise.all([stdout.done, stderr.done]);
 
@@ -41,6 +70,11 @@ export async function supervise(child: Deno.ChildProcess, options: Supervision):
   const [out, err] = [stdout, stderr].map((pipe) => pipe.finish({ close: !spared }));
   if (stdout.error ?? stderr.error) throw stdout.error ?? stderr.error;
   log?.end();
+  if (!started) feed(child);
+  if (!started && ending === "exited") {
+    const hint = `the sandbox did not start: ${err.trim()}`;
+    return { ending: "spawn_failed", code: code || 127, stdout: "", stderr: "", hint, durationMs };
+  }
   return {
     ending,
     code: ending === "exited" ? code : code || 143,
@@ -95,6 +129,7 @@ class Pipe {
     child: Deno.ChildProcess,
     name: "stdout" | "stderr",
     { redact, log, onLine, onError, tailSize }: Supervision & { log?: CappedLog; onError(): void },
+    private onReady?: () => void,
   ) {
     this.#reader = child[name].getReader({ mode: "byob" });
     this.#tail = new Tail(tailSize ?? TAIL_SIZE[name]);
@@ -122,7 +157,12 @@ class Pipe {
       const { value, done } = await this.#reader.read(new Uint8Array(buffer));
       if (done) this.#open = false;
       else {
-        this.#blocks?.write(value);
+        const zero = this.onReady ? value.indexOf(0) : -1;
+        if (zero >= 0) {
+          this.onReady!();
+          this.onReady = undefined;
+        }
+        this.#blocks?.write(zero < 0 ? value : value.subarray(0, zero));
         buffer = value.buffer;
       }
     }

@@ -20,6 +20,10 @@ export interface RunOptions extends CaptureOptions {
   tailSize?: number;
   /** Lets servers that the command started outlive it, until `endLeftovers`. */
   keepBackground?: boolean;
+  /** For a command that runs the agent's code: its key or task, and the tree that it may write. */
+  subject?: { step: string; tree: string };
+  /** The words that start a sandbox around it. Their time is not the command's. */
+  enclosure?: string[];
   signal?: AbortSignal;
 }
 
@@ -31,7 +35,7 @@ export interface Exit {
   stdout: string;
   /** A bounded tail. */
   stderr: string;
-  /** Why a script could not run and how to mend it, or why the spawn failed. */
+  /** Why a script could not run and how to mend it, why the spawn failed, or what a sandbox refused. */
   hint?: string;
   /** From its start to its exit, less any time that the machine slept or Crucible was stopped. */
   durationMs: number;

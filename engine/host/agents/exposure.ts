@@ -1,9 +1,12 @@
 // What a pack may write and reach, read from its manifest without running any of it.
 
+import { HARNESS_TABLE } from "../../../dsl/plan/harnesses.ts";
 import { OUTPUT_KINDS } from "../../pack/manifest/mod.ts";
+import { REGISTRIES, usersSettings } from "../confine/package_managers.ts";
 import { egressOf } from "./backends/openshell/policy.ts";
 import { outputLimit, type OutputSettings } from "./outputs.ts";
 import { resolveSecrets } from "./secrets.ts";
+import { isScripted } from "./settings.ts";
 
 /** Holds names and commands, and never a secret's value. */
 export function describeExposure(settings: OutputSettings): object {
@@ -29,26 +32,36 @@ export function describeExposure(settings: OutputSettings): object {
     mcp: Object.entries(mcp).map(([name, { bin, args, inherit, secrets, tools }]) => (
       { name, bin, args, inherit, secrets, tools }
     )),
+    confine: describeConfinement(settings),
     host_commands: hostCommands(settings),
   };
 }
 
-function describeReach({ manifest: { agent } }: OutputSettings): object {
+function describeReach({ manifest }: OutputSettings): object {
+  const { agent, confine } = manifest;
   if (agent.backend === "sandbox") {
     const { network, read_only, read_write } = agent.bubblewrap;
-    return { files: { read_only, read_write }, network: network ? "host" : "none", mcp: agent.mcp };
+    const models = isScripted(agent) ? [] : HARNESS_TABLE[agent.harness].hosts;
+    return {
+      files: {
+        read_only: [...confine.read_only, ...read_only],
+        read_write: [...confine.read_write, ...read_write],
+      },
+      network: network ? { endpoints: [...models, ...confine.hosts] } : "none",
+      mcp: agent.mcp,
+    };
   }
   if (agent.backend !== "openshell") return { files: "host", network: "host", mcp: agent.mcp };
   const harness = { name: agent.harness };
   return {
     image: agent.sandbox_image,
-    network: egressOf(agent, { harness }),
+    network: egressOf(manifest, { harness }),
     mcp: agent.mcp,
     relays: agent.relay.map(({ dest, from_file, from_cmd, template }) => (
       { dest, from_file, from_cmd, reads: template?.match(/\$\{\w+:[^}]*\}/g) ?? undefined }
     )),
     sandboxes: Object.entries(agent.sandbox).map(([name, { endpoints: _, ...sandbox }]) => (
-      { name, ...sandbox, network: egressOf(agent, { harness, sandbox: name }) }
+      { name, ...sandbox, network: egressOf(manifest, { harness, sandbox: name }) }
     )),
   };
 }
@@ -69,18 +82,26 @@ function describeBroker({ manifest: { agent: { broker }, judge } }: OutputSettin
   return { name, bind, bin, tools: [...judge && !bin ? [{ name: "measure" }] : [], ...commands] };
 }
 
-/** The manifest's own commands, which run outside any sandbox. */
-function hostCommands(
-  { manifest: { workspace, judge, world, preflight } }: OutputSettings,
-): object {
+/** Null if the pack's commands run on the host. */
+function describeConfinement({ manifest, env }: OutputSettings): object | null {
+  if (manifest.agent.backend !== "sandbox") return null;
+  const set_up_hosts = [...new Set([...REGISTRIES, ...usersSettings(env).mirrors])];
+  return { ...manifest.confine, set_up_hosts };
+}
+
+/** The manifest's own commands that run outside any sandbox. */
+function hostCommands({ manifest }: OutputSettings): object {
+  const { workspace, judge, world, preflight, agent, confine } = manifest;
+  const onHost = (key: string) =>
+    agent.backend !== "sandbox" || key === "setup_cmd" || confine.unconfined.includes(key);
   const tables = { workspace, judge, "judge.selftest": judge?.selftest, world };
   const commands = Object.entries(tables).flatMap(([table, keys]) =>
-    Object.entries(keys ?? {}).filter(([key]) => key.endsWith("_cmd"))
+    Object.entries(keys ?? {}).filter(([key]) => key.endsWith("_cmd") && onHost(key))
       .map(([key, command]) => [`${table}.${key}`, command])
   );
   return {
     ...Object.fromEntries(commands),
-    "preflight.commands": preflight?.commands,
-    "preflight.baseline": preflight?.baseline,
+    ...onHost("preflight") &&
+      { "preflight.commands": preflight?.commands, "preflight.baseline": preflight?.baseline },
   };
 }

@@ -5,7 +5,7 @@ import type { Effort, HarnessName } from "../../../dsl/plan/types.ts";
 import type { AgentSettings } from "../../pack/manifest/mod.ts";
 import { script } from "./harnesses/script.ts";
 import type { Harness } from "./harnesses/types.ts";
-import type { AgentContext, TurnSettings } from "./types.ts";
+import type { AgentContext, AgentOverrides, BackendName, TurnSettings } from "./types.ts";
 
 export interface Settings {
   harness: Harness;
@@ -15,9 +15,20 @@ export interface Settings {
   sandbox?: string;
 }
 
+export const UNCONFINED: AgentOverrides = { backend: "unconfined" };
+
+export function backendOf(agent: AgentSettings, { backend }: AgentOverrides = {}): BackendName {
+  if (backend !== "unconfined") return backend ?? agent.backend;
+  return isScripted(agent) ? "command" : "local";
+}
+
 /** Whether `agent_cmd` runs in place of a harness. */
 export function isScripted(agent: AgentSettings, backend = agent.backend): boolean {
   return backend === "command" || (backend === "sandbox" && Boolean(agent.agent_cmd));
+}
+
+export async function loadHarness(name: HarnessName): Promise<Harness> {
+  return (await import(`./harnesses/${name}.ts`)).default;
 }
 
 /** What a turn is given, before any default of its harness. */
@@ -46,6 +57,6 @@ export async function resolveSettings(
   if (isScripted(context.manifest.agent, context.backend)) {
     return { harness: script, model, effort, sandbox: turn.sandbox };
   }
-  const harness: Harness = (await import(`./harnesses/${name}.ts`)).default;
+  const harness = await loadHarness(name);
   return { harness, model: model ?? harness.defaultModel, effort, sandbox: turn.sandbox };
 }

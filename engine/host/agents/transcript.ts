@@ -151,7 +151,11 @@ export class Transcript implements Report, Books {
     const own = [...this.usage.values()];
     const size = (usages: Usage[]) =>
       total(usages.flatMap((it) => TOKEN_KINDS.map((kind) => it[kind])));
-    return metered.length > 0 && size(metered) >= size(own) ? metered : own;
+    const { model, prices } = this.options;
+    // A harness may know the price of a model that the list lacks.
+    const priced = metered.every((it) => prices.cost({ model, ...it }) !== undefined);
+    const isWhole = priced ? size(metered) >= size(own) : size(metered) > size(own);
+    return metered.length > 0 && isWhole ? metered : own;
   }
 
   #tally(): void {

@@ -3,8 +3,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { own } from "../../../dsl/json.ts";
+import type { Env } from "../../base/env.ts";
+import type { AgentBinding } from "../../base/inference/mod.ts";
 import type { Backend, Job } from "./backends/types.ts";
 import type { ToolServers } from "./broker/mod.ts";
+import { providerUrl } from "./harnesses/support.ts";
+import type { Place } from "./harnesses/types.ts";
 import { meter } from "./meter.ts";
 import { Prices } from "./pricing.ts";
 import type { Conversation } from "./sessions.ts";
@@ -105,7 +109,10 @@ async function attempt(
     sandbox,
     conversationKey: key,
     env: { ...agent.env, ...request.env, ...request.task && { CRUCIBLE_TASK: request.task } },
-    urls: [...reachable.map(({ url }) => url), ...binding?.url ? [binding.url] : []],
+    urls: [
+      ...reachable.map(({ url }) => url),
+      ...binding?.url && !backend.shields ? [binding.url] : [],
+    ],
     launch(place) {
       if (place.conversations) {
         watching.use(transcript.watch(place.conversations, conversation?.id));
@@ -119,8 +126,7 @@ async function attempt(
         resume: conversation?.id,
         id: key,
         budgetUsd: stated || !Number.isFinite(request.budgetUsd) ? undefined : request.budgetUsd,
-        binding,
-        key: binding?.key_env && own(context.env, binding.key_env),
+        ...boundAccess(binding, context.env, place),
         servers: reachable,
       });
     },
@@ -141,6 +147,19 @@ async function attempt(
   watching.dispose();
   const verdict = transcript.end(exit);
   return verdict.ending === "aborted" ? await confirmedBy(request.signal, verdict) : verdict;
+}
+
+/** The binding and its key as the harness gets them: behind the gateway, where there is one. */
+function boundAccess(
+  binding: AgentBinding | undefined,
+  env: Env,
+  { shield }: Place,
+): { binding?: AgentBinding; key?: string } {
+  const key = binding?.key_env && own(env, binding.key_env);
+  if (!shield || !binding || !(binding.url || key)) return { binding, key };
+  const usual = providerUrl(binding.protocol === "messages" ? "anthropic" : "openai", env);
+  const given = shield({ url: binding.url ?? usual, key: key ?? "none" });
+  return { binding: { ...binding, url: given.url }, key: given.key };
 }
 
 /**

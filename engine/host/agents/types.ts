@@ -15,7 +15,8 @@ export interface AgentOverrides {
   harness?: HarnessName;
   model?: string;
   effort?: Effort;
-  backend?: BackendName;
+  /** `unconfined` is the one that does what the manifest's would, without a sandbox. */
+  backend?: BackendName | "unconfined";
   sandboxImage?: string;
   computeDriver?: string;
 }

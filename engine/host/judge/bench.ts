@@ -76,6 +76,7 @@ export class Bench {
       cwd: startFolder(manifest, tree.dir),
       env: { ...env, ...call.env },
       limitSecs: testLimit(call.segment),
+      subject: { step: "test_cmd", tree: tree.dir },
     });
   }
 
@@ -100,18 +101,30 @@ export class Bench {
 
   async #setUp({ tree, prepared, fault }: Held, call: Call): Promise<Built> {
     const { manifest } = this.host;
-    const run = async (failed: string, command: string, cwd: string, env = {}) => {
+    const run = async (key: string, failed: string, command: string, cwd: string, env = {}) => {
       await tree.restoreFrozen();
-      const step = { ...call, command, cwd, env, limitSecs: DEFAULT_LIMIT_SECS };
+      const subject = { step: key, tree: tree.dir };
+      const step = { ...call, command, cwd, env, subject, limitSecs: DEFAULT_LIMIT_SECS };
       return (await requireStep(this.host, failed, step)).fault;
     };
     for (const { command, folder, cwd = "" } of prepared ? [] : listPreparations(manifest)) {
-      fault ??= await run("prepare_cmd failed", command, join(tree.dir, folder, cwd));
+      fault ??= await run(
+        "prepare_cmd",
+        "prepare_cmd failed",
+        command,
+        join(tree.dir, folder, cwd),
+      );
     }
     const env = await redirectInstalls(this.host, tree.dir);
     const { build_cmd } = manifest.judge!;
     if (build_cmd !== undefined) {
-      fault ??= await run("the build failed", build_cmd, startFolder(manifest, tree.dir), env);
+      fault ??= await run(
+        "build_cmd",
+        "the build failed",
+        build_cmd,
+        startFolder(manifest, tree.dir),
+        env,
+      );
     }
     return { tree, env, fault };
   }

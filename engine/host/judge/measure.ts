@@ -33,6 +33,7 @@ export interface Call extends Pick<RunOptions, "env" | "logFile" | "onLine" | "s
 }
 
 export interface Step extends Call, Pick<RunOptions, "tailSize"> {
+  subject: NonNullable<RunOptions["subject"]>;
   command: string;
   cwd: string;
   limitSecs: number;
@@ -70,12 +71,14 @@ export async function measure(
   const env = { ...call.env, ...holdout && { CRUCIBLE_WORKSPACE: tree.dir } };
   const limitSecs = judgeLimit(judge, holdout ? undefined : segment);
   const tailSize = judge.bench_cmd === undefined ? undefined : BENCH_OUTPUT_SIZE;
+  const key = holdout ? "holdout_cmd" : judge.bench_cmd === undefined ? "measure_cmd" : "bench_cmd";
+  const subject = { step: key, tree: tree.dir };
   const run = async () => {
     await tree.restoreFrozen();
     const startedAt = Date.now();
     return {
       startedAt,
-      ...await runStep(host, { ...call, env, command, cwd, limitSecs, tailSize }),
+      ...await runStep(host, { ...call, env, command, cwd, limitSecs, tailSize, subject }),
     };
   };
   const first = await run();
@@ -89,7 +92,8 @@ export async function measure(
     ? { reading: readingOfExit(exit, judge.objective) }
     : readingOfBench(judge, exit, { command, cwd, startedAt, secs }, scale);
   if (found.reading.valid) return { ...found, secs };
-  const hint = !segment && leftBehindHint(command, exit, { packDir, cwd });
+  const hint = exit.code === 0 && exit.hint ||
+    !segment && leftBehindHint(command, exit, { packDir, cwd });
   const note = hint ? `${found.reading.note} (${hint})` : found.reading.note;
   return { reading: { ...found.reading, note, output: endOfOutput(exit) }, secs };
 }
@@ -111,10 +115,11 @@ export async function requireStep(
 
 async function runStep(
   { processes }: JudgeHost,
-  { command, cwd, limitSecs, deadline = Infinity, env, logFile, onLine, signal, tailSize }: Step,
+  { command, limitSecs, deadline = Infinity, ...step }: Step,
 ): Promise<{ exit: Exit; secs: number }> {
+  const { cwd, env, logFile, onLine, signal, tailSize, subject } = step;
   const timeoutMs = Math.max(1, Math.min(limitSecs * 1000, deadline - Date.now()));
-  const options = { cwd, env, timeoutMs, logFile, onLine, signal, tailSize };
+  const options = { cwd, env, timeoutMs, logFile, onLine, signal, tailSize, subject };
   const exit = await processes.shell(command, options);
   signal?.throwIfAborted();
   if (exit.ending === "timeout" && timeoutMs < limitSecs * 1000) throw new OutOfTime();

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { isAbsolute, join, normalize, resolve } from "node:path";
-import { listedPath } from "../../host/agents/backends/mounts.ts";
+import { listedPath } from "../../host/confine/pack_paths.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { shellWords } from "../../base/text/format.ts";
 import type { Rig } from "../../host/judge/calibrate.ts";
@@ -48,7 +48,7 @@ export function checkBoundary({ manifest, workspace: { dir }, fence }: Rig, foun
 
 /** `agent_cmd` starts in the workspace, and is often written as if it started in the pack. */
 export function checkAgentCommand(
-  { agent, packDir, workspaceDir, workspace: { cwd = "" } }: Manifest,
+  { agent, packDir, workspace: { cwd = "" } }: Manifest,
   dir: string,
   found: Findings,
 ): void {
@@ -61,33 +61,25 @@ export function checkAgentCommand(
         "add it to [workspace].inject",
     );
   }
-  if (agent.backend !== "sandbox") return;
-  const opened = [...agent.bubblewrap.read_only, ...agent.bubblewrap.read_write];
-  for (const word of wordsOf(agent.agent_cmd ?? "").filter((word) => word.startsWith("../"))) {
-    const path = resolve(workspaceDir, word);
-    if (!isFile(path) || opened.some((each) => isWithin(resolve(packDir, each), path))) continue;
-    found.add(
-      "warning",
-      `agent_cmd uses ${word}, which the sandbox hides; inject it into the workspace, or list it ` +
-        "in [agent.bubblewrap].read_only",
-    );
-  }
 }
 
 /** Only a warning, since a task or a setup command may make the path before the first turn. */
 export function checkSandboxPaths(
-  { agent, packDir }: Manifest,
+  { agent, confine, packDir }: Manifest,
   { HOME = "/" }: Record<string, string>,
   found: Findings,
 ): void {
   if (agent.backend !== "sandbox") return;
-  for (const key of ["read_only", "read_write"] as const) {
-    for (const path of agent.bubblewrap[key]) {
-      if (existsSync(listedPath(path, packDir, HOME))) continue;
-      found.add(
-        "warning",
-        `[agent.bubblewrap].${key} has ${path}, which does not exist; no turn starts until it does`,
-      );
+  const listings = Object.entries({ confine, "agent.bubblewrap": agent.bubblewrap });
+  for (const [table, listing] of listings) {
+    for (const key of ["read_only", "read_write"] as const) {
+      for (const path of listing[key]) {
+        if (existsSync(listedPath(path, packDir, HOME))) continue;
+        found.add(
+          "warning",
+          `[${table}].${key} has ${path}, which does not exist; no sandbox starts until it does`,
+        );
+      }
     }
   }
 }

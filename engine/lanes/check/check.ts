@@ -1,10 +1,10 @@
 // `crucible check`: everything that would stop or mislead a run, found in a throwaway workspace.
 
-import { openAgent } from "../../host/agents/mod.ts";
+import { backendOf, openAgent, UNCONFINED } from "../../host/agents/mod.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
 import { missingCapabilities, missingSettings } from "../playbook/lacks.ts";
-import { Processes } from "../../base/process/mod.ts";
+import { confinementText, openProcesses } from "../../host/confine/mod.ts";
 import { readBrief } from "../research/agent/prompt.ts";
 import { CUSTOM_CAPABILITY, turnsOf } from "../research/graphs.ts";
 import { goalOf } from "../research/settings.ts";
@@ -24,6 +24,8 @@ export interface CheckOptions {
   params?: Record<string, string>;
   /** Load and validate, and open nothing else. */
   parseOnly?: boolean;
+  /** Runs the pack's commands with no sandbox. */
+  unconfined?: boolean;
   /** A deploy profile, to check the pack against. */
   profile?: string;
   /** The whole environment. Defaults to the process's. */
@@ -50,8 +52,9 @@ export async function checkPack(path: string, options: CheckOptions = {}): Promi
   if (options.profile !== undefined) await checkCluster(pack, options.profile, found);
   if (options.parseOnly) return found.report();
 
+  checkSandboxPaths(pack.manifest, context.env, found);
   using folder = temporaryDir("check");
-  await found.attempt(() => checkAgent(pack, folder.path, context));
+  if (!await found.attempt(() => checkAgent(pack, folder.path, context))) return found.report();
   if (pack.lane === "playbook") await found.attempt(() => checkPlaybook(pack, context));
   if (await checkFiles(pack, found)) await found.attempt(() => checkTree(pack, context));
   options.signal?.throwIfAborted();
@@ -72,17 +75,24 @@ async function checkCluster(pack: Pack, profile: string, found: Findings): Promi
   if (problems.length === 0) found.add("ok", `the pack renders under the profile ${profile}`);
 }
 
-async function checkAgent(pack: Pack, stateDir: string, { env, found }: Context): Promise<void> {
+/** Throws if no sandbox can start, and otherwise gives true. */
+async function checkAgent(pack: Pack, stateDir: string, context: Context): Promise<true> {
   const { manifest } = pack;
-  const processes = new Processes(childSettings(manifest, env));
-  const inference = parseInference(env);
-  const agent = openAgent(manifest, { stateDir, processes, env, inference, record() {} });
+  const { env, found } = context;
+  const overrides = context.unconfined ? UNCONFINED : {};
+  const backend = backendOf(manifest.agent, overrides);
+  const children = { ...childSettings(manifest, env), stateDir, backend };
+  await using processes = await openProcesses(manifest, children);
+  found.add("ok", confinementText(manifest, backend));
+  const settings = { stateDir, processes, env, inference: parseInference(env), overrides };
+  const agent = openAgent(manifest, { ...settings, record() {} });
   try {
     const turns = turnsOf(pack);
     const { problems, warnings } = await agent.check(turns, { ceiling: true });
     found.add("problem", ...problems);
     found.add("warning", ...warnings);
     if (turns.length > 0 && problems.length === 0) found.add("ok", "the agent can start");
+    return true;
   } finally {
     await agent.close();
   }
@@ -110,14 +120,13 @@ async function checkFiles({ manifest, lane }: Pack, found: Findings): Promise<bo
 
 async function checkTree(
   { manifest, workflow }: Pack,
-  { env, found, signal }: Context,
+  { env, found, unconfined, signal }: Context,
 ): Promise<void> {
   const note = (message: string) => found.add("warning", message);
-  await using rig = await throwawayRig(manifest, { env, note, signal });
+  await using rig = await throwawayRig(manifest, { env, note, unconfined, signal });
   const { dir } = rig.workspace;
   found.add("ok", "the workspace sets up");
   checkAgentCommand(manifest, dir, found);
-  checkSandboxPaths(manifest, env, found);
   if (!manifest.judge) return;
   checkBoundary(rig, found);
   await checkJudge(rig, found, { tie: tieToWorkspace(manifest, workflow), signal });

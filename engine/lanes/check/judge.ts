@@ -101,7 +101,12 @@ async function control(context: Context, key: "good_cmd" | "bad_cmd"): Promise<n
   const { manifest: { judge }, workspace, processes, bench, stage, scale, signal } = context;
   const { runs, [key]: command } = judge!.selftest!;
   const timeoutMs = DEFAULT_LIMIT_SECS * 1000;
-  const exit = await processes.shell(command, { cwd: workspace.dir, timeoutMs, signal });
+  const exit = await processes.shell(command, {
+    cwd: workspace.dir,
+    timeoutMs,
+    signal,
+    subject: { step: key, tree: workspace.dir },
+  });
   signal?.throwIfAborted();
   if (exit.code !== 0) throw new UserError(`self-test: ${key} failed: ${describeExit(exit)}`);
   await world(context, "apply_cmd");

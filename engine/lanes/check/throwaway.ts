@@ -1,7 +1,9 @@
 // A workspace in a temporary folder, for trying a pack or measuring with it outside any run.
 
 import { basename, join } from "node:path";
-import { Processes } from "../../base/process/mod.ts";
+import { backendOf, UNCONFINED } from "../../host/agents/mod.ts";
+import { openProcesses } from "../../host/confine/mod.ts";
+import { blockedText } from "../../journal/blocked.ts";
 import { type Rig, rigFor } from "../../host/judge/calibrate.ts";
 import { linkNeighbours } from "../../host/neighbours.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
@@ -12,20 +14,28 @@ import { childSettings } from "../../runtime/run/environment.ts";
 export interface ThrowawayOptions {
   env: Record<string, string>;
   note(message: string): void;
+  unconfined?: boolean;
   signal?: AbortSignal;
 }
 
 export async function throwawayRig(
   manifest: Manifest,
-  { env, note, signal }: ThrowawayOptions,
+  { env, note, unconfined, signal }: ThrowawayOptions,
 ): Promise<Rig & AsyncDisposable> {
   await using resources = new AsyncDisposableStack();
   const scratch = resources.use(temporaryDir("check")).path;
   const dir = join(scratch, "pack", basename(manifest.workspaceDir));
   Deno.mkdirSync(join(scratch, "pack"));
   linkNeighbours(manifest, dir);
-  const processes = resources.use(new Processes(childSettings(manifest, env)));
   const stateDir = join(scratch, "state");
+  const processes = resources.use(
+    await openProcesses(manifest, {
+      ...childSettings(manifest, env),
+      stateDir,
+      backend: backendOf(manifest.agent, unconfined ? UNCONFINED : {}),
+      onBlocked: (blocked) => note(blockedText(blocked)),
+    }),
+  );
   const workspace = await openWorkspace(manifest, { stateDir, dir, processes, note, signal });
   resources.defer(() => workspace.close());
   const rig = await rigFor({ manifest, processes, workspace });

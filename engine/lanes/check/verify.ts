@@ -1,7 +1,8 @@
 // `crucible verify`: measures a run's baseline and its kept commit again, each in a clean checkout.
 
 import { UserError } from "../../../dsl/errors.ts";
-import { Processes } from "../../base/process/mod.ts";
+import { backendOf, UNCONFINED } from "../../host/agents/mod.ts";
+import { openProcesses } from "../../host/confine/mod.ts";
 import { figure } from "../../base/text/format.ts";
 import { Clones } from "../../host/judge/clones.ts";
 import { type Pairs, ruleFor } from "../../host/judge/pairs.ts";
@@ -15,11 +16,14 @@ import { type JudgeSettings, loadPack } from "../../pack/manifest/mod.ts";
 import { childSettings } from "../../runtime/run/environment.ts";
 import { lockState } from "../../runtime/run/lock.ts";
 import { archivedRuns, stateDirOf } from "../../runtime/run/mod.ts";
+import { readStartRecord } from "../../runtime/run/state_folder.ts";
 import { missingFrom } from "./uncommitted.ts";
 
 export interface VerifyOptions {
   /** Defaults to `state` beside the manifest. */
   stateDir?: string;
+  /** Runs the judge with no sandbox, even if the run had one. */
+  unconfined?: boolean;
   /** The whole environment. Defaults to the process's. */
   env?: Record<string, string>;
   signal?: AbortSignal;
@@ -58,7 +62,13 @@ export async function verifyRun(path: string, options: VerifyOptions = {}): Prom
   }
   await using resources = new AsyncDisposableStack();
   const { token } = resources.use(await lockState(stateDir));
-  const processes = resources.use(new Processes({ ...childSettings(manifest, env), token }));
+  const backend = backendOf(
+    manifest.agent,
+    options.unconfined ? UNCONFINED : readStartRecord(stateDir)?.overrides,
+  );
+  const processes = resources.use(
+    await openProcesses(manifest, { ...childSettings(manifest, env), token, stateDir, backend }),
+  );
   const note = () => {};
   const workspace = await openWorkspace(manifest, {
     stateDir,

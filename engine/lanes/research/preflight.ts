@@ -30,6 +30,7 @@ export async function runPreflight(loop: Loop): Promise<Reading | undefined> {
     const exit = await processes.shell(command, {
       ...outputTo(loop, ownStep(loop, "preflight")),
       cwd: workspace.dir,
+      subject: { step: "preflight", tree: workspace.dir },
       timeoutMs: Math.max(1, Math.min(left, DEFAULT_LIMIT_SECS * 1000)),
       signal: loop.signal,
     });

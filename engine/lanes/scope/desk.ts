@@ -10,7 +10,9 @@ import { refuseLogin, type Remote, shallowClone } from "../../remote/cluster/clo
 import { TOKEN_VARIABLES } from "../../base/github_token.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import { loadManifest, type Manifest } from "../../pack/manifest/mod.ts";
-import { lastLine, Processes } from "../../base/process/mod.ts";
+import { lastLine } from "../../base/process/mod.ts";
+import { openProcesses } from "../../host/confine/mod.ts";
+import { blockedText } from "../../journal/blocked.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
 import { openWorkspace, type Workspace } from "../../host/workspace/mod.ts";
 import type { TurnOptions } from "./types.ts";
@@ -78,7 +80,17 @@ export async function openDesk(
 
   const children = childSettings(manifest, env, TOKEN_VARIABLES);
   const { redact = (text) => text } = children;
-  const processes = resources.use(new Processes(children));
+  const processes = resources.use(
+    await openProcesses(manifest, {
+      ...children,
+      stateDir,
+      backend: manifest.agent.backend,
+      onBlocked: (blocked) => note(blockedText(blocked)),
+    }).catch((error) => {
+      options.onOutage?.();
+      throw error;
+    }),
+  );
   const agent = openAgent(manifest, {
     stateDir,
     processes,
@@ -142,7 +154,7 @@ export async function openDesk(
 }
 
 function manifestAt(dir: string, source: string, options: TurnOptions): Promise<Manifest> {
-  const { agentCmd, overrides: { backend = "local", sandboxImage } = {} } = options;
+  const { agentCmd, overrides: { backend = "sandbox", sandboxImage } = {} } = options;
   const agent = {
     backend: agentCmd && backend !== "sandbox" ? "command" : backend,
     agent_cmd: agentCmd,

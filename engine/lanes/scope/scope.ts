@@ -18,7 +18,7 @@ import type { Goal, Round, ScopeOptions, ScopeReport, Stage } from "./types.ts";
 import { validate } from "./validate.ts";
 
 const UNCONFINED = "the drafted pack's commands will run on this machine, as you; " +
-  "--agent-backend sandbox confines them";
+  "the default backend confines them";
 
 /** A failure that a user can act on is a failed stage. Throws only on an interrupt or a bug. */
 export async function scope(options: ScopeOptions): Promise<ScopeReport> {

@@ -11,12 +11,13 @@ import type { ScopeOptions } from "./types.ts";
 
 /** A drafted pack brings its own, confined `check`. */
 export async function validate(
-  { packDir, env, signal }: ScopeOptions,
+  { packDir, env, overrides, signal }: ScopeOptions,
   check?: () => Promise<Findings>,
 ): Promise<Findings> {
   const path = join(packDir, "crucible.toml");
   await compileSibling(path, join(packDir, "workflow.star"));
-  const found = await (check ? check() : checkPack(path, { env, signal }));
+  const unconfined = overrides?.backend === "local";
+  const found = await (check ? check() : checkPack(path, { env, unconfined, signal }));
   if (found.problems.length === 0) await draw(path, join(packDir, PICTURE_FILE));
   return found;
 }

@@ -1,7 +1,9 @@
+import type { Workflow } from "../../../dsl/plan/types.ts";
+import { didYouMean } from "../../../dsl/suggest.ts";
 import { findGraph } from "./graph.ts";
 import { manifestFrom } from "./load.ts";
 import { trustedDocument } from "./read.ts";
-import type { Lane, Pack, PackOptions, Settings } from "./types.ts";
+import type { Lane, Manifest, Pack, PackOptions, Settings } from "./types.ts";
 
 /** Loads a manifest with its graph, compiled for these parameters, and picks its lane. */
 export async function loadPack(path: string, options: PackOptions = {}): Promise<Pack> {
@@ -10,6 +12,8 @@ export async function loadPack(path: string, options: PackOptions = {}): Promise
   const manifest = await manifestFrom(document, path);
   warnings.push(...unsupportedKeys(manifest));
   const workflow = await findGraph({ path, manifest, document, warnings }, options);
+
+  warnings.push(...strayExemptions(manifest, workflow));
 
   const isPlaybook = (workflow ?? manifest.workflow)?.type === "playbook";
   const lane: Lane = isPlaybook ? "playbook" : manifest.judge ? "scored" : "task";
@@ -46,4 +50,20 @@ export function unsupportedKeys(settings: Settings): string[] {
   ];
   return keys.filter(([given]) => given)
     .map(([, name, consequence]) => `${name} is not supported and has no effect: ${consequence}`);
+}
+
+const CONFINED_KEYS = [
+  ...["prepare_cmd", "build_cmd", "test_cmd", "bench_cmd", "measure_cmd", "holdout_cmd"],
+  ...["good_cmd", "bad_cmd", "apply_cmd", "snapshot_cmd", "restore_cmd", "preflight"],
+];
+
+/** Only warnings, since other parameters may give the graph such a task. */
+function strayExemptions({ confine }: Manifest, workflow?: Workflow): string[] {
+  const tasks = workflow?.tasks.filter(({ kind }) => kind === "command" || kind === "evaluate");
+  const known = [...CONFINED_KEYS, ...tasks?.map(({ name }) => name) ?? []];
+  return confine.unconfined.filter((name) => !known.includes(name)).map((name) =>
+    `[confine].unconfined names "${name}", which is no command of this pack${
+      didYouMean(name, known)
+    }`
+  );
 }

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { shellQuote } from "../../base/text/format.ts";
+import { parseOpenings } from "./openings.ts";
 import type { Choices } from "./propose.ts";
 import type { Scaffold } from "./write.ts";
 
@@ -15,6 +16,7 @@ type Line = string | false | undefined;
 /** `top` is the repository's top, as seen from the pack. */
 export function loopManifest(choices: Choices, top: string): string {
   const { folder, bench, agentCmd, goal = GOAL_TO_WRITE } = choices;
+  const confine = parseOpenings(choices.confine)!;
   const inject = [
     ...bench ? [] : [{ src: STUB, dst: join(folder, STUB) }],
     ...choices.inject.map((path) => ({ src: join(top, path), dst: path })),
@@ -34,15 +36,10 @@ export function loopManifest(choices: Choices, top: string): string {
     inject.length > 0 && `inject = [${inject.join(", ")}] # copied in, and frozen`,
     "",
     "[agent]",
-    ...agentCmd
-      ? [
-        key("backend", "command"),
-        key("agent_cmd", folder ? `cd ${shellQuote(folder)} && ${agentCmd}` : agentCmd),
-      ]
-      : [
-        key("backend", "local", '"sandbox" confines the agent to the workspace'),
-        key("harness", choices.harness ?? "claude"),
-      ],
+    choices.unconfined && key("backend", agentCmd ? "command" : "local", "with no sandbox"),
+    agentCmd
+      ? key("agent_cmd", folder ? `cd ${shellQuote(folder)} && ${agentCmd}` : agentCmd)
+      : key("harness", choices.harness ?? "claude"),
     key("goal", goal),
     "",
     "[judge]",
@@ -55,6 +52,13 @@ export function loopManifest(choices: Choices, top: string): string {
     key("guards", choices.guard, "bounds on other metrics", ["B/op<=+5%"]),
     key("protect", nonEmpty(choices.protect), "touching these discards a candidate", ["tests/**"]),
     key("edit", nonEmpty(choices.edit), "only these may change", ["src/**"]),
+    "",
+    "[confine] # the agent and its code see only their tree, unless this opens more",
+    key("read_only", nonEmpty(confine.read_only), "further paths to read", ["~/datasets"]),
+    key("read_write", nonEmpty(confine.read_write)),
+    key("hosts", nonEmpty(confine.hosts), "further hosts to reach", ["huggingface.co"]),
+    key("env", nonEmpty(confine.env)),
+    key("unconfined", nonEmpty(confine.unconfined)),
   ];
   return lines.filter((line) => typeof line === "string").join("\n") + "\n";
 }

@@ -11,9 +11,8 @@ const MANIFEST = `\
 inject = ["stand-in.sh"] # copied into the workspace before every task
 
 [agent]
-backend = "command" # a script plays the agent; "local" switches to the real one
-agent_cmd = "sh stand-in.sh"
-harness = "claude"  # or "codex", "opencode", "pi", "hermes"
+agent_cmd = "sh stand-in.sh" # a script plays the agent; without this line, the harness does
+harness = "claude"           # or "codex", "opencode", "pi", "hermes"
 
 [workflow]
 type = "playbook"
@@ -69,6 +68,6 @@ export const PLAYBOOK: Scaffold = {
   nextSteps: [
     "Run it, with no model: crucible plan run",
     "Read workspace/TIPS.md, then write your own tasks in workflow.star",
-    'For a real agent, set backend = "local" in crucible.toml: crucible plan run --max-cost 1',
+    "For a real agent, delete agent_cmd from crucible.toml: crucible plan run --max-cost 1",
   ],
 };

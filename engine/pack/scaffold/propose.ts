@@ -23,6 +23,9 @@ export interface Wishes extends Partial<Record<Step, string>> {
   edit?: string[];
   agentCmd?: string;
   harness?: HarnessName;
+  /** Lines of `[confine]`. */
+  confine?: string[];
+  unconfined?: boolean;
 }
 
 /** Here, globs and paths start at the repository's top. */

@@ -1,5 +1,7 @@
 // From a pack and a profile to the renderer's input, and whether they suit each other.
 
+import { fieldOf, type Json } from "../../../dsl/json.ts";
+import { parseToml } from "../../../dsl/plan/toml.ts";
 import { basename, relative, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { brokerSecretNames } from "../../host/agents/secrets.ts";
@@ -39,10 +41,22 @@ export function describeRun(pack: Pack, profile: Profile, choices: RunChoices): 
 }
 
 export function podNeeds(manifest: Manifest): PodNeeds {
-  const { backend, sandbox_image: sandboxImage } = manifest.agent;
+  const { sandbox_image: sandboxImage, agent_cmd } = manifest.agent;
+  const implied = !fieldOf(
+    fieldOf(parseToml(manifest.text, manifest.path) as Json, "agent"),
+    "backend",
+  );
+  const backend = implied ? (agent_cmd ? "command" : "local") : manifest.agent.backend;
   const deploy = manifest.deploy ?? mergedDeploy(manifest);
   const brokerSecrets = [...brokerSecretNames(manifest)];
-  return { backend, sandboxImage, deploy, toolPorts: toolPorts(manifest), brokerSecrets };
+  return {
+    backend,
+    sandboxImage,
+    deploy,
+    toolPorts: toolPorts(manifest),
+    brokerSecrets,
+    ...implied && { implied },
+  };
 }
 
 /** What a pack needs, as this cluster meets it. */
@@ -51,11 +65,21 @@ export function needsOn(
   needs: PodNeeds,
   choices: Pick<RunChoices, "work" | "backend">,
 ): PodNeeds & { image: string } {
-  const backend = choices.work.lane === "playbook"
-    ? needs.backend
-    : choices.backend ?? loopBackend(needs, profile);
+  const isLoop = choices.work.lane !== "playbook";
+  const wanted = isLoop ? loopBackend(needs, profile) : needs.backend;
+  // Without user namespaces a sandbox takes a privileged pod, which is worse than a plain one.
+  const confines = needs.implied && wanted !== "openshell" && profile.cluster.user_namespaces;
+  const backend = isLoop && choices.backend || (confines ? "sandbox" : wanted);
+  const unconfined = (needs.implied || needs.backend === "sandbox") &&
+    (backend === "local" || backend === "command");
   const sandboxImage = backend === "openshell" ? needs.sandboxImage : undefined;
-  return { ...needs, image: profile.image.loop, backend, sandboxImage };
+  return {
+    ...needs,
+    image: profile.image.loop,
+    backend,
+    sandboxImage,
+    ...unconfined && { unconfined },
+  };
 }
 
 export async function pinImages<T extends PodBasics>(pod: T, options: RegistryOptions): Promise<T> {

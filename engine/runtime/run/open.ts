@@ -3,13 +3,14 @@
 
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { type Agent, openAgent, type TurnSettings } from "../../host/agents/mod.ts";
+import { type Agent, backendOf, openAgent, type TurnSettings } from "../../host/agents/mod.ts";
 import { openReporter } from "../evidence/mod.ts";
 import type { Reporter } from "../evidence/reporter.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import { Journal, JOURNAL_FILE, type RunStarted } from "../../journal/mod.ts";
 import type { Manifest, Pack } from "../../pack/manifest/mod.ts";
-import { Processes } from "../../base/process/mod.ts";
+import { confinementText, openProcesses } from "../../host/confine/mod.ts";
+import type { Blocked } from "../../journal/blocked.ts";
 import type { WorkspaceHost } from "../tasks/mod.ts";
 import { plural } from "../../base/text/format.ts";
 import { VERSION } from "../../base/version.ts";
@@ -66,10 +67,18 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   const { token, leftovers } = resources.use(await lockState(stateDir));
   using duringSetup = new DisposableStack();
   duringSetup.use(lockWorkspace(manifest.workspaceDir));
-  const processes = resources.use(new Processes({ ...children, token }));
-
   const record: Journal["append"] = (event) => journal.append(event);
   const { overrides } = options;
+  const backend = backendOf(manifest.agent, overrides);
+  // What set-up was refused waits for `run_started`, as notes do.
+  const blocked: Blocked[] = [];
+  const onBlocked = (found: Blocked) => {
+    if (journal.state.start) record({ kind: "blocked", ...found });
+    else blocked.push(found);
+  };
+  const processes = resources.use(
+    await openProcesses(manifest, { ...children, token, stateDir, backend, onBlocked }),
+  );
   const agent = openAgent(manifest, { stateDir, processes, env, inference, overrides, record });
   resources.defer(() => agent.close());
   const found = await agent.check(options.turns, { ceiling: options.maxCost !== undefined });
@@ -126,7 +135,10 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
     writeStartRecord(stateDir, start);
     journal.append(start);
   }
+  const confinement = confinementText(manifest, backend);
+  if (journal.state.start!.confinement !== confinement) note(confinement);
   notes.forEach(note);
+  blocked.forEach(onBlocked);
 
   const place = { journal, stateDir, packDir: manifest.packDir };
   const inbox = resources.use(new Inbox(place, options, startedAt));
@@ -173,6 +185,7 @@ function startEvent({ manifest, lane }: Pack, options: OpenOptions, runId: strin
     params: options.params ?? {},
     capabilities: options.capabilities,
     overrides: { ...options.overrides },
+    confinement: confinementText(manifest, backendOf(manifest.agent, options.overrides)),
     max_cost: options.maxCost,
     max_secs: options.maxSecs,
     ...options.start,

@@ -1,6 +1,6 @@
 // What a run takes, and what it gets for the options that are left unset.
 
-import { type AgentOverrides, isScripted } from "../../host/agents/mod.ts";
+import { type AgentOverrides, backendOf, isScripted } from "../../host/agents/mod.ts";
 import type { StepId } from "../../journal/events.ts";
 import type { EventListener } from "../../journal/log.ts";
 import { UserError } from "../../../dsl/errors.ts";
@@ -54,7 +54,7 @@ export function settleCeiling<T extends RunOptions>(
 ): T & { defaultCeiling?: boolean } {
   const { maxCost, overrides } = options;
   if (maxCost === undefined) {
-    const paid = takesTurns && !isScripted(manifest.agent, overrides?.backend);
+    const paid = takesTurns && !isScripted(manifest.agent, backendOf(manifest.agent, overrides));
     return paid ? { ...options, maxCost: DEFAULT_MAX_COST, defaultCeiling: true } : options;
   }
   if (!(maxCost >= 0)) throw new UserError(`--max-cost must be dollars or none, not ${maxCost}`);

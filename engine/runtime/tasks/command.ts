@@ -27,6 +27,7 @@ export async function runCommand(
   const exit = await host.processes.shell(command, {
     cwd,
     env: { ...env, ...inputs.env, CRUCIBLE_TASK: instanceName(job.id) },
+    subject: { step: job.task.name, tree: cwd },
     timeoutMs: timeLeft(job),
     logFile: logFileOf(host, job.id),
     onLine: host.onLine && ((line) => host.onLine!(line, job.id)),

@@ -50,7 +50,14 @@ export async function userFolder(user, files, { path = [], env = {} } = {}) {
     }).output();
     return { code, output: [stdout, stderr].map((b) => new TextDecoder().decode(b)).join("") };
   }
-  return { ...folder, run };
+  /** Runs a command of the test's own in `pack/`, as the same user. */
+  const shell = (command) =>
+    sh(["sh", "-c", command], {
+      cwd: folder.path("pack"),
+      env: { HOME: folder.path("home") },
+      ...switched && { uid: NOBODY, gid: NOBODY },
+    });
+  return { ...folder, run, shell };
 }
 
 /** The same files, under a folder. */

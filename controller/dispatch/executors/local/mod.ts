@@ -3,6 +3,7 @@
 
 import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { UserError } from "../../../../dsl/errors.ts";
 import { JOURNAL_FILE } from "../../../../engine/journal/layout.ts";
 import { describeExit, endLeftovers, Processes } from "../../../../engine/base/process/mod.ts";
 import { selfCommand } from "../../../../engine/base/self.ts";
@@ -74,7 +75,12 @@ export class LocalExecutor implements Executor {
     const folder = this.#folder(id);
     const command = [...selfCommand(), "serve", verb, folder.dir];
     // The run can write its folder, so the file is opened from inside the sandbox.
-    const argv = [...this.options.isolation(folder.dir), ...TO_FILE, folder.output, ...command];
+    const argv = [
+      ...this.options.isolation(folder.dir, this.#ownDir(id)),
+      ...TO_FILE,
+      folder.output,
+      ...command,
+    ];
     const processes = new Processes({
       env: withSupplies(this.#env, env),
       token: folder.dir,
@@ -113,7 +119,13 @@ export class LocalExecutor implements Executor {
     const { dir, state, stop, ended } = this.#folder(runId);
     const sentAll = existsSync(ended) && readHead(ended) === "" && !existsSync(stop);
     if (sentAll || !existsSync(join(state, JOURNAL_FILE))) return true;
-    const argv = [...this.options.isolation(dir), ...selfCommand(), "serve", "collect", dir];
+    let argv = [...selfCommand(), "serve", "collect", dir];
+    try {
+      argv = [...this.options.isolation(dir, this.#ownDir(runId)), ...argv];
+    } catch (error) {
+      if (error instanceof UserError) return false;
+      throw error;
+    }
     const processes = new Processes({ env: { ...this.#env, ...await link() }, token: dir });
     return (await processes.run(argv, { cwd: dir, timeoutMs: COLLECT_MS, signal })).code === 0;
   }
@@ -123,6 +135,7 @@ export class LocalExecutor implements Executor {
     const { dir, spec, released } = this.#folder(runId);
     this.#children.delete(runId);
     await endLeftovers(dir);
+    if (existsSync(this.#ownDir(runId))) await this.#remove(this.#ownDir(runId));
     if (!/"lane":"(scored|task)"/.test(readHead(spec))) await this.#remove(dir);
     else if (!existsSync(released)) writeWhole(released, "");
   }
@@ -136,6 +149,11 @@ export class LocalExecutor implements Executor {
 
   #folder(runId: string): RunFolder {
     return runFolder(join(this.#root, runId));
+  }
+
+  /** Beside `runs/`, so that the run cannot swap it for a link. */
+  #ownDir(runId: string): string {
+    return join(this.#root, "../run-homes", runId);
   }
 
   async #remove(dir: string): Promise<void> {

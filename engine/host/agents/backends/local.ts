@@ -2,13 +2,11 @@
 
 import { join } from "node:path";
 import { filterEnv } from "../../../base/env.ts";
-import type { Exit } from "../../../base/process/mod.ts";
 import { temporaryDir } from "../../workspace/files.ts";
-import type { Launch } from "../harnesses/types.ts";
 import { withSecrets } from "../secrets.ts";
 import type { AgentContext } from "../types.ts";
 import { writeLaunchFiles } from "./launch_files.ts";
-import type { Backend, Job } from "./types.ts";
+import type { Backend } from "./types.ts";
 
 /** What the engine's tracing and an outer run leave behind would mislead the agent. */
 const NOT_INHERITED = /^(TRACEPARENT|TRACESTATE|CRUCIBLE_(PROMPT|AGENT_SESSION\w*))$/;
@@ -17,16 +15,6 @@ const NOT_INHERITED = /^(TRACEPARENT|TRACESTATE|CRUCIBLE_(PROMPT|AGENT_SESSION\w
 export function hostEnvironment({ processes, secrets }: AgentContext): Record<string, string> {
   const env = withSecrets(processes.env, secrets, "agent");
   return filterEnv(env, (name) => !NOT_INHERITED.test(name));
-}
-
-/** Runs a launch in the job's tree, with exactly the launch's environment. */
-export function runOnHost(
-  { processes }: AgentContext,
-  { dir, timeoutMs, logFile, onLine, signal }: Job,
-  { argv, env, stdin }: Launch,
-): Promise<Exit> {
-  const following = { timeoutMs, logFile, onLine, signal };
-  return processes.run(argv, { cwd: dir, env, clearEnv: true, stdin, ...following });
 }
 
 export function localBackend(context: AgentContext): Backend {
@@ -38,7 +26,7 @@ export function localBackend(context: AgentContext): Backend {
     },
 
     async run(job) {
-      const { harness, dir, env: added, launch } = job;
+      const { harness, dir, env: added, launch, timeoutMs, logFile, onLine, signal } = job;
       using turnDir = temporaryDir();
       const env = { ...hostEnvironment(context), ...added, PWD: dir };
       const keptDir = join(context.stateDir, "agent-state");
@@ -47,7 +35,10 @@ export function localBackend(context: AgentContext): Backend {
       const planned = launch({ turnDir: turnDir.path, keptDir, env, root, conversations });
       if (planned.links) Deno.mkdirSync(keptDir, { recursive: true, mode: 0o700 });
       writeLaunchFiles(turnDir.path, planned);
-      return await runOnHost(context, job, { ...planned, env: { ...env, ...planned.env } });
+      return await context.processes.run(planned.argv, {
+        ...{ cwd: dir, env: { ...env, ...planned.env }, clearEnv: true, stdin: planned.stdin },
+        ...{ timeoutMs, logFile, onLine, signal },
+      });
     },
   };
 }

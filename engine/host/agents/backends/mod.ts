@@ -5,7 +5,7 @@ import type { Backend } from "./types.ts";
 export async function loadBackend(context: AgentContext): Promise<Backend> {
   switch (context.backend) {
     case "sandbox":
-      return (await import("./bubblewrap.ts")).bubblewrapBackend(context);
+      return (await import("./sandbox.ts")).sandboxBackend(context);
     case "openshell":
       return (await import("./openshell/mod.ts")).openshellBackend(context);
     default:

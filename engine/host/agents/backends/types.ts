@@ -28,6 +28,8 @@ export interface Backend {
   check(harness: Harness, sandbox?: string): Promise<string[]>;
   /** The address by which a turn reaches this one, where that differs. */
   reach?(url: string): string;
+  /** A turn reaches its bound model through `Place.shield`, and not by itself. */
+  shields?: boolean;
   /** Throws if it cannot run the turn: a `UserError` when trying again would not help. */
   run(job: Job): Promise<Exit>;
 }

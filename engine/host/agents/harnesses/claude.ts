@@ -5,7 +5,14 @@ import type { Json, JsonObject } from "../../../../dsl/json.ts";
 import { classify } from "../failure.ts";
 import type { Usage } from "../pricing.ts";
 import { amountAt, at, entriesAt, listAt, summarize, textAt } from "./fields.ts";
-import { bindingKey, mcpConfig, option, TOOL_TIMEOUT_SECS, unversionedUrl } from "./support.ts";
+import {
+  bindingKey,
+  mcpConfig,
+  option,
+  shielded,
+  TOOL_TIMEOUT_SECS,
+  unversionedUrl,
+} from "./support.ts";
 import type { Harness, Launch, Report, Turn } from "./types.ts";
 
 /** Claude refuses to bypass permissions as root, so there its tools are allowed by name. */
@@ -39,6 +46,7 @@ function launch(turn: Turn): Launch {
     files: servers.length > 0 ? { "mcp.json": mcpConfig(servers) } : {},
     env: {
       DISABLE_AUTOUPDATER: "1",
+      ...shielded(turn, "anthropic")?.env,
       ...servers.length > 0 &&
         { ENABLE_TOOL_SEARCH: "false", MCP_TOOL_TIMEOUT: String(TOOL_TIMEOUT_SECS * 1000) },
       ...binding?.url && { ANTHROPIC_BASE_URL: unversionedUrl(binding.url) },
@@ -161,6 +169,8 @@ export default {
     canAllow: true,
     skillsDir: ".claude/skills",
     variables: /^(ANTHROPIC_|CLAUDE_CODE_|CLOUD_ML_REGION$|DISABLE_(TELEMETRY|ERROR_REPORTING)$)/,
+    offline: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
+    loginFolderVariable: "CLAUDE_SECURESTORAGE_CONFIG_DIR",
     files({ HOME, CLAUDE_CONFIG_DIR }) {
       const dir = CLAUDE_CONFIG_DIR ?? join(HOME, ".claude");
       return {

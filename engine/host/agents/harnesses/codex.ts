@@ -12,6 +12,7 @@ import {
   option,
   promptWithSkills,
   PROVIDER,
+  shielded,
   TOOL_TIMEOUT_SECS,
   versionedUrl,
 } from "./support.ts";
@@ -58,17 +59,23 @@ function settings({ agent, binding, effort, servers }: Turn): Record<string, unk
 
 function launch(turn: Turn): Launch {
   const { auth, api_key_env } = turn.agent.codex;
-  const key = turn.key ?? (auth === "chatgpt" ? "" : turn.env[api_key_env] || undefined);
+  const own = shielded(turn, "openai", [api_key_env]);
+  const env = { ...turn.env, ...own?.env };
+  const key = turn.key ?? (auth === "chatgpt" ? "" : env[api_key_env] || undefined);
+  const routed = own && auth !== "chatgpt" && (key || env.CODEX_API_KEY);
+  const all = { ...settings(turn), ...routed && { openai_base_url: own.url } };
   return {
     argv: [
       ...["codex", "exec", ...option("resume", turn.resume), "--json", "--skip-git-repo-check"],
       "--dangerously-bypass-approvals-and-sandbox",
       ...option("-m", turn.model),
-      ...Object.entries(settings(turn)).flatMap(([k, v]) => ["-c", `${k}=${JSON.stringify(v)}`]),
+      ...Object.entries(all).flatMap(([k, v]) => ["-c", `${k}=${JSON.stringify(v)}`]),
       "-",
     ],
     stdin: promptWithSkills(turn, SKILLS_DIR),
     env: {
+      ...own?.env,
+      ...own && !routed && { OPENAI_BASE_URL: "" },
       ...turn.binding?.url
         ? { [KEY_VARIABLE]: bindingKey(turn) }
         : key !== undefined && { CODEX_API_KEY: key },

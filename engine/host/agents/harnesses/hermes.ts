@@ -136,7 +136,8 @@ function decode(line: JsonObject, report: Report): boolean | void {
 function files(env: Record<string, string>) {
   const home = usersHome(env);
   const logins = LOGINS.map((name) => join(home, name));
-  return { conversations: home, logins, settings: [join(home, "config.yaml")] };
+  const programs = ["hermes-agent", "node", "bin"].map((name) => join(home, name));
+  return { conversations: home, logins, settings: [join(home, "config.yaml")], programs };
 }
 
 export default {
@@ -150,6 +151,7 @@ export default {
     canAllow: false,
     skillsDir: SKILLS_DIR,
     variables: new RegExp(`^(HERMES_(?!HOME$)|${PROVIDER_VARIABLES})`),
+    offline: { HERMES_DISABLE_LAZY_INSTALLS: "1" },
     files,
     missingLogin({ env }) {
       const { logins, settings } = files(env);

@@ -1,5 +1,6 @@
 // What the harnesses' command lines have in common.
 
+import type { Env } from "../../../base/env.ts";
 import type { AgentBinding } from "../../../base/inference/mod.ts";
 import type { McpServer, Turn } from "./types.ts";
 
@@ -61,4 +62,38 @@ export function mcpEntries(servers: McpServer[], extra: object = {}): Record<str
 /** The `mcp.json` that most MCP clients read. */
 export function mcpConfig(servers: McpServer[]): string {
   return JSON.stringify({ mcpServers: mcpEntries(servers, { type: "http" }) });
+}
+
+const PROVIDERS = {
+  anthropic: {
+    keys: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
+    base: "ANTHROPIC_BASE_URL",
+    url: "https://api.anthropic.com",
+  },
+  openai: {
+    keys: ["OPENAI_API_KEY", "CODEX_API_KEY"],
+    base: "OPENAI_BASE_URL",
+    url: "https://api.openai.com/v1",
+  },
+};
+
+export function providerUrl(name: keyof typeof PROVIDERS, env: Env): string {
+  return env[PROVIDERS[name].base] || PROVIDERS[name].url;
+}
+
+/**
+ * Stand-ins for the provider's keys in the turn's environment, and the address that takes them.
+ * Nothing if the turn has no such key or no gateway, or if its binding has the key.
+ */
+export function shielded(
+  { shield, env, key, binding }: Turn,
+  name: keyof typeof PROVIDERS,
+  more: string[] = [],
+): { url: string; env: Env } | undefined {
+  const held = [...new Set([...PROVIDERS[name].keys, ...more])].filter((variable) => env[variable]);
+  if (!shield || key || binding?.url || held.length === 0) return undefined;
+  const given = held.map((variable) => shield({ url: providerUrl(name, env), key: env[variable] }));
+  const { url } = given[0];
+  const standIns = Object.fromEntries(held.map((variable, index) => [variable, given[index].key]));
+  return { url, env: { ...standIns, [PROVIDERS[name].base]: url } };
 }

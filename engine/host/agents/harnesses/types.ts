@@ -5,6 +5,7 @@ import type { AgentBinding } from "../../../base/inference/mod.ts";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
 import type { AgentEvent } from "../../../journal/agent_events.ts";
 import type { Failure } from "../failure.ts";
+import type { Access } from "../gateway.ts";
 import type { Usage } from "../pricing.ts";
 import type { Conversation } from "../sessions.ts";
 import type { TurnRequest } from "../types.ts";
@@ -27,6 +28,8 @@ export interface Place {
   root: boolean;
   /** Where its conversations are on this machine, if they can be read during the turn. */
   conversations?: string;
+  /** Gives an address and a stand-in for a key, so that the turn never holds the real one. */
+  shield?(real: Access): Access;
 }
 
 export interface Turn extends Place {
@@ -99,6 +102,10 @@ export interface Profile {
   files(env: Env): HarnessFiles;
   /** The variables it reads. A sandbox passes these on. */
   variables: RegExp;
+  /** What keeps it from calling hosts that a sandbox would refuse. */
+  offline?: Env;
+  /** The variable that moves its login, with the lock on refreshing it, to another folder. */
+  loginFolderVariable?: string;
   /** How to log in, or undefined if there is a login. */
   missingLogin(probe: LoginProbe): Promise<string | undefined> | string | undefined;
 }
@@ -109,6 +116,8 @@ export interface HarnessFiles {
   conversations: string;
   logins: string[];
   settings: string[];
+  /** Where its installer puts it, if that is among its state. */
+  programs?: string[];
 }
 
 export interface LoginProbe {

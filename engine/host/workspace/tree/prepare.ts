@@ -42,6 +42,7 @@ export async function prepare(
   for (const { command, folder, cwd = "" } of preparations) {
     const exit = await processes.shell(command, {
       cwd: join(dir, folder, cwd),
+      subject: { step: "prepare_cmd", tree: dir },
       signal: options.signal,
       keepBackground: options.keepBackground,
     });

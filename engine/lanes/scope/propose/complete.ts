@@ -29,7 +29,8 @@ export function complete(draft: Files, goal: Goal, repo: RepoTable, options: Sco
   const { backend, harness, model, sandboxImage: sandbox_image } = options.overrides ?? {};
   const copied = options.propose!.authoritative || !(drafted?.goal || drafted?.goal_file);
   const agent = {
-    backend: backend === "command" ? undefined : backend,
+    // How the draft was made says nothing of how far its agent is to be trusted.
+    backend: backend === "openshell" ? backend : undefined,
     harness,
     model,
     sandbox_image,

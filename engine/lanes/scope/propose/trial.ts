@@ -1,24 +1,22 @@
-// Checks a draft. That runs its commands, so `crucible check` runs as a script's turn would: on a
-// copy, with no credential in its environment, and under bubblewrap if the drafter was.
+// Checks a draft. That runs its commands, so `crucible check` runs on a copy, with no credential in
+// its environment, and confines them if the drafter was confined.
 
-import { existsSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { UserError } from "../../../../dsl/errors.ts";
 import { parseToml } from "../../../../dsl/plan/toml.ts";
-import { type Findings, openAgent } from "../../../host/agents/mod.ts";
-import { BUNDLED } from "../../../base/assets.ts";
+import type { Findings } from "../../../host/agents/mod.ts";
 import { CERTIFICATE_VARIABLES } from "../../../base/certificates.ts";
-import { type Env, filterEnv } from "../../../base/env.ts";
-import { loadPack, type Manifest } from "../../../pack/manifest/mod.ts";
-import { Processes } from "../../../base/process/mod.ts";
+import { filterEnv } from "../../../base/env.ts";
+import { loadPack } from "../../../pack/manifest/mod.ts";
+import { describeExit, Processes } from "../../../base/process/mod.ts";
 import { selfCommand } from "../../../base/self.ts";
-import { shellQuote } from "../../../base/text/format.ts";
 import { remove } from "../../../host/workspace/files.ts";
 import type { Desk } from "../desk.ts";
 import type { TurnOptions } from "../types.ts";
 import { DRAFT_DIR, type Files, MANIFEST, textOf, withText, writeFiles } from "./files.ts";
 
+const CHECK_MS = 3600_000;
 const PASSED_ON = new RegExp(
   "^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_\\w+|(HTTPS?|NO|ALL)_PROXY|" +
     `${CERTIFICATE_VARIABLES}|DENO_DIR|VIRTUAL_ENV|(JAVA|CARGO|RUSTUP)_HOME|GO(ROOT|PATH))$`,
@@ -37,7 +35,8 @@ export async function lay({ workspace }: Desk, files: Files): Promise<string> {
 export async function tryPack(desk: Desk, files: Files, options: TurnOptions): Promise<Findings> {
   const { workflow: _generated, ...tables } = parseToml(textOf(files, MANIFEST)!, MANIFEST);
   // No turn is taken, so the check needs neither the pack's real agent nor its real remote.
-  const agent = { ...tables.agent as object, backend: "command", agent_cmd: "true" };
+  const backend = desk.manifest.agent.backend === "sandbox" ? "sandbox" : "command";
+  const agent = { ...tables.agent as object, backend, agent_cmd: "true" };
   const local = stringify({ ...tables, repo: { path: desk.source }, agent });
   const dir = await lay(desk, withText(files, MANIFEST, local));
   const tidy = (text: string) => desk.redact(text.replaceAll(`${dir}/`, ""));
@@ -60,41 +59,11 @@ async function graphProblem(path: string): Promise<string | undefined> {
 
 async function runCheck(desk: Desk, { env: all, signal }: TurnOptions): Promise<Findings> {
   const env = filterEnv(all, (name) => PASSED_ON.test(name));
-  const processes = new Processes({ env });
-  const settings = { stateDir: desk.stateDir, processes, env, inference: {}, record() {} };
-  const checker = openAgent(checkerManifest(desk, env), settings);
-  const lines: string[] = [];
-  const turn = await checker.turn({
-    task: "",
-    prompt: "",
-    tree: desk.workspace,
-    signal,
-    onLine: (line) => lines.push(line),
-    onEvent() {},
-    onSpend() {},
-  }).finally(() => Promise.all([checker.close(), processes.endLeftovers()]));
+  await using processes = new Processes({ env });
+  const check = [...selfCommand(), "check", "--json", "--manifest", join(DRAFT_DIR, MANIFEST)];
+  const exit = await processes.run(check, { cwd: desk.workspace.dir, timeoutMs: CHECK_MS, signal });
   signal.throwIfAborted();
-  // Its stderr is mixed in.
-  const report = /^\{.*\}$/ms.exec(lines.join("\n"))?.[0];
-  if (!report) return { problems: [`the check did not finish: ${turn.note}`], warnings: [] };
-  return JSON.parse(report);
-}
-
-function checkerManifest({ manifest, source }: Desk, env: Env): Manifest {
-  // bubblewrap will not mount over a link, such as an install's `current`.
-  const self = selfCommand().map((word) => isAbsolute(word) ? Deno.realPathSync(word) : word);
-  const check = [...self, "check", "--json", "--manifest", join(DRAFT_DIR, MANIFEST)];
-  const [program, ...entries] = self.filter((word) => isAbsolute(word));
-  const modules = BUNDLED ? [] : [env.DENO_DIR ?? join(env.HOME ?? "/", ".cache/deno")];
-  const read_only = [source, program, ...entries.map((entry) => dirname(entry)), ...modules];
-  return {
-    ...manifest,
-    agent: {
-      ...manifest.agent,
-      backend: manifest.agent.backend === "sandbox" ? "sandbox" : "command",
-      agent_cmd: check.map(shellQuote).join(" "),
-      env: BUNDLED ? {} : { DENO_DIR: modules[0] },
-      bubblewrap: { ...manifest.agent.bubblewrap, read_only: read_only.filter(existsSync) },
-    },
-  };
+  const report = /^\{.*\}$/ms.exec(exit.stdout)?.[0];
+  if (report) return JSON.parse(report);
+  return { problems: [`the check did not finish: ${describeExit(exit)}`], warnings: [] };
 }

@@ -1,4 +1,5 @@
 import { own } from "../../../../dsl/json.ts";
+import { parseEndpoint } from "../endpoint.ts";
 import type { Settings } from "../types.ts";
 import { exactlyOne, problem, type Problems, repeats, undeclared } from "./support.ts";
 
@@ -15,6 +16,12 @@ export function* agentRules(settings: Settings): Problems {
   }
   yield* repeats(["agent", "relay"], "dest", agent.relay.map(({ dest }) => dest));
   yield* undeclared(["agent", "mcp"], agent.mcp, Object.keys(mcp), "an [mcp] server");
+  for (const [index, entry] of settings.confine.hosts.entries()) {
+    if (agent.backend === "openshell" || parseEndpoint(entry)?.access !== "read-only") continue;
+    const reason =
+      'read-only access needs backend = "openshell": the sandbox does not look inside TLS';
+    yield { path: ["confine", "hosts", index], reason };
+  }
   yield* sandboxRules(settings);
   yield* brokerRules(settings);
 }

@@ -56,9 +56,9 @@ export const agent = required(
   "Who does the work. A task's own keyword beats a flag, and a flag beats these keys.",
   z.strictObject({
     backend: preset(
-      "Where a turn runs: on the host, under bubblewrap, in OpenShell, or as `agent_cmd`.",
+      "Where turns run. `sandbox` confines them and the pack's commands; `local` and `command` do not.",
       z.enum(BACKENDS),
-      "local",
+      "sandbox",
     ),
     harness: preset("The agent program.", z.enum(HARNESSES), "claude"),
     model: optional("The model, if not the harness's default.", text),

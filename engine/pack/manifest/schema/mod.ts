@@ -7,6 +7,7 @@ import { agent } from "./agent.ts";
 import { build, deployTarget, dispatch, publish } from "./delivery.ts";
 import { freeForm, list, map, optional, preset, text } from "./fields.ts";
 import { judge, measure, preflight, search, world } from "./loop.ts";
+import { confine } from "./sandboxes.ts";
 import { component, composite, repo, workspace } from "./workspace.ts";
 
 const workflow = optional(
@@ -28,6 +29,7 @@ export const manifestSchema = z.strictObject({
   repo,
   workspace,
   agent,
+  confine,
   judge,
   world,
   search,

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { ENDPOINT_RULE, parseEndpoint } from "../endpoint.ts";
 import {
   count,
   flag,
@@ -13,24 +14,35 @@ import {
   text,
 } from "./fields.ts";
 
-const endpoint = matching(
-  /^[^\s:]+:\d{1,5}:(read-only|read-write|full)(:[\w-]*){0,2}$/,
-  "must be host:port:access[:protocol[:enforcement]], with read-only, read-write or full access",
-);
+const endpoint = z.string().check(z.refine((text) => Boolean(parseEndpoint(text)), ENDPOINT_RULE));
 
 const quantity = matching(
   /^(?=[\d.]*[1-9])(\d+(\.\d*)?|\.\d+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?\d+)?$/,
   "must be a positive Kubernetes quantity, such as 500m or 16Gi",
 );
 
-export const bubblewrap = section("What the `sandbox` backend lets through.", {
-  network: flag("Whether the agent shares the host's network.", true),
-  read_only: list("Further host paths that the agent may read.", text),
-  read_write: list("Further host paths that the agent may read and write.", text),
+export const confine = section("What the sandbox opens, for turns and for commands.", {
+  read_only: list("Further paths to read. A relative one is in the pack.", text),
+  read_write: list("Further paths to read and write.", text),
+  hosts: list(
+    "Further hosts to reach, as `host[:port]`. `openshell` turns get them too.",
+    endpoint,
+  ),
+  env: list(
+    "Further variables to pass in. A `*` stands for any text.",
+    matching(/^[\w*]+$/, "must be an environment variable's name"),
+  ),
+  unconfined: list("Commands that run outside it: keys such as `apply_cmd`, or tasks.", text),
+});
+
+export const bubblewrap = section("What the sandbox opens for turns alone.", {
+  network: flag("Whether the agent may reach any host at all, its model included.", true),
+  read_only: list("Further paths that the agent may read.", text),
+  read_write: list("Further paths that the agent may read and write.", text),
 });
 
 export const openshell = section("The policy of `openshell` turns.", {
-  endpoints: list("Allowed egress, as `host:port:access[:protocol[:enforcement]]`.", endpoint),
+  endpoints: list("Allowed egress, as `host[:port[:access[:protocol[:enforcement]]]]`.", endpoint),
   binaries: list("Programs that may open connections.", text),
   inherit_defaults: flag("Add to the built-in endpoints and programs, not replace them.", true),
   deny_endpoints: list("Endpoints to remove, by exact text.", text),

@@ -57,7 +57,7 @@ export function renderRunPod(profile: Profile, run: RunSpec): KubeObject {
         "--",
         ...command,
         ...launchFlags(profile, work),
-        ...flags(driverFlag(profile, run)),
+        ...flags({ ...driverFlag(profile, run), unconfined: run.unconfined }),
       ],
       workingDir: packDir,
       mounts: [

@@ -19,6 +19,8 @@ export interface PodBasics extends PodExtras {
   image: string;
   backend: BackendName;
   sandboxImage?: string;
+  /** The manifest asks for a sandbox, and the pod is to stand in for it. */
+  unconfined?: boolean;
 }
 
 export type PackSource =
@@ -71,6 +73,8 @@ export interface PodNeeds
   extends Pick<RunSpec, "backend" | "sandboxImage" | "deploy" | "toolPorts"> {
   /** Secrets that tasks and agents must not find on the pod's disk. */
   brokerSecrets?: string[];
+  /** The manifest names no backend, so `backend` is the one for a pod that is its own sandbox. */
+  implied?: boolean;
 }
 
 export interface ScopeTurn {

@@ -9,6 +9,7 @@ import { BASE_ENV, scratch } from "../../../support/mod.ts";
  * of `[agent]`. `env` may be a function of the folder.
  */
 export async function openTestAgent(toml, { files = {}, env = {}, tree = {}, ...options } = {}) {
+  if (!/^backend = /m.test(toml)) toml = `backend = "local"\n${toml}`;
   const folder = scratch({
     "pack/crucible.toml": `[repo]\npath = "."\n[agent]\ngoal = "Go."\n${toml}\n`,
     "pack/workspace/.keep": "",

@@ -143,15 +143,3 @@ Deno.test("a deploy profile is checked against the pack", async () => {
   const broken = await check({}, { profile: folder.path("profile.toml"), parseOnly: true });
   assert.match(broken.problems.join("\n"), /did you mean "cpu_limit"/);
 });
-
-Deno.test("an agent_cmd script that the sandbox hides draws a warning, until it is listed", async () => {
-  await using p = pack();
-  const toml = p.read("crucible.toml").replace('"$PACK/agent.sh"', "../agent.sh")
-    .replace('"command"', '"sandbox"');
-  const warningsWith = async (table) => {
-    p.write({ "crucible.toml": toml + table });
-    return (await checkPack(p.manifest, { env: p.env })).warnings.join("\n");
-  };
-  assert.match(await warningsWith(""), /uses \.\.\/agent\.sh, which the sandbox hides/);
-  assert.doesNotMatch(await warningsWith('[agent.bubblewrap]\nread_only = ["agent.sh"]'), /hides/);
-});

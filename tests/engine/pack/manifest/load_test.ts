@@ -28,7 +28,7 @@ Deno.test("a bare [agent] takes the defaults, and time limits stay unset", async
   const { agent, workspace, world, judge, secret, components } = await load("[agent]");
   assert.deepEqual(
     [agent.backend, agent.harness, agent.reasoning_effort, agent.broker.bind, workspace.dir],
-    ["local", "claude", "medium", "127.0.0.1:8849", "workspace"],
+    ["sandbox", "claude", "medium", "127.0.0.1:8849", "workspace"],
   );
   assert.deepEqual(agent.bubblewrap, { network: true, read_only: [], read_write: [] });
   assert.deepEqual([agent.timeout, world.timeout, judge], [undefined, undefined, undefined]);

@@ -29,11 +29,23 @@ Deno.test("T1: the example profile renders the same bytes from anywhere, however
 });
 
 Deno.test("a loop that names a sandbox image uses it where the profile has OpenShell", async () => {
-  const pack = counterPack("loop", { agent: 'sandbox_image = "r.example/box:1"' });
+  const pack = counterPack("loop", {
+    agent: 'backend = "local"\nsandbox_image = "r.example/box:1"',
+  });
   await using folder = scratch({ ...pack, "profile.toml": profileToml({ cluster: OPENSHELL }) });
   assert.ok(podArgs(await render(folder, "loop")).includes("--agent-backend=openshell"));
   folder.write({ "profile.toml": profileToml() });
   assert.ok(podArgs(await render(folder, "loop")).includes("--agent-backend=local"));
+});
+
+Deno.test("a pack that names no backend is confined in its pod, and never by a privileged one", async () => {
+  const pack = counterPack("loop", { agent: "" });
+  await using folder = scratch({ ...pack, "profile.toml": profileToml() });
+  assert.ok(podArgs(await render(folder, "loop")).includes("--agent-backend=sandbox"));
+  folder.write({ "profile.toml": profileToml({ cluster: "user_namespaces = false" }) });
+  const plain = await render(folder, "loop");
+  assert.ok(podArgs(plain).includes("--unconfined"));
+  assert.doesNotMatch(JSON.stringify(plain), /privileged\W+true/);
 });
 
 Deno.test("a mistake is caught on this machine, and nothing is rendered", async () => {

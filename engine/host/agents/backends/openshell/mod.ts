@@ -12,7 +12,9 @@ import { temporaryDir } from "../../../workspace/files.ts";
 import { git } from "../../../workspace/mod.ts";
 import { isLoopback } from "../../broker/addresses.ts";
 import type { AgentContext } from "../../types.ts";
+import { cloudAccess } from "../clouds.ts";
 import type { Backend, Job } from "../types.ts";
+import { LOGINS, takeBackLogin } from "./logins.ts";
 import { mirror } from "./mirror.ts";
 import { policyOf } from "./policy.ts";
 import { deleteLeftovers, Sandbox } from "./sandbox.ts";
@@ -45,10 +47,11 @@ export function openshellBackend(context: AgentContext): Backend {
       if (problem) throw new UserError(problem);
       await (swept ??= deleteLeftovers(context));
       using scratch = temporaryDir();
+      const { hosts } = cloudAccess(job.harness, { HOME: "/", ...env, ...job.env }, "/");
       const policy = join(scratch.path, "policy.yaml");
-      Deno.writeTextFileSync(policy, stringify(policyOf(agent, job)));
+      Deno.writeTextFileSync(policy, stringify(policyOf(context.manifest, { ...job, hosts })));
       await using sandbox = new Sandbox(context, job);
-      await sandbox.create(imageOf(job.sandbox)!, policy);
+      await sandbox.create(qualified(imageOf(job.sandbox)!), policy);
       return await runIn(sandbox, context, job, scratch.path);
     },
   };
@@ -63,7 +66,13 @@ async function runIn(
   const remote = await sandbox.survey(job.harness.name);
   const [tree, bundle] = [basename(job.dir), BUNDLE].map((name) => join(remote.workdir, name));
   const kept = join(context.stateDir, "agent-state", job.conversationKey);
-  await stageBundle(context, job, { ...remote, tree, bundle, kept, local: join(scratch, BUNDLE) });
+  const logins = await stageBundle(context, job, {
+    ...remote,
+    tree,
+    bundle,
+    kept,
+    local: join(scratch, BUNDLE),
+  });
   await ownObjects(context, job.dir);
   await sandbox.upload(job.dir);
   await sandbox.upload(join(scratch, BUNDLE));
@@ -75,6 +84,10 @@ async function runIn(
   };
   job.onCopy(() => fetch(tree, job.dir));
   const exit = await sandbox.exec(["sh", join(bundle, "run.sh")], tree);
+  if (logins.length > 0) {
+    await fetch(join(bundle, LOGINS), join(scratch, LOGINS));
+    for (const login of logins) takeBackLogin(login, join(scratch, LOGINS));
+  }
   // A turn that was stopped keeps its changes too: a loop may still measure them.
   await fetch(tree, job.dir);
   Deno.mkdirSync(dirname(kept), { recursive: true, mode: 0o700 });
@@ -87,4 +100,9 @@ async function runIn(
 async function ownObjects({ processes }: AgentContext, dir: string): Promise<void> {
   if (!existsSync(join(dir, ".git/objects/info/alternates"))) return;
   await git(["repack", "-a", "-d", "-q"], { cwd: dir, processes });
+}
+
+/** OpenShell takes a name with no tag and no slash for one of NVIDIA's own images. */
+function qualified(image: string): string {
+  return /[/:@]/.test(image) ? image : `${image}:latest`;
 }

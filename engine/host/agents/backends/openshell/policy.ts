@@ -2,7 +2,8 @@
 
 import { own } from "../../../../../dsl/json.ts";
 import { HARNESS_TABLE } from "../../../../../dsl/plan/harnesses.ts";
-import type { AgentSettings } from "../../../../pack/manifest/mod.ts";
+import { type Endpoint, endpointOf, parseEndpoint } from "../../../../pack/manifest/endpoint.ts";
+import type { Settings } from "../../../../pack/manifest/types.ts";
 
 const FORGES = ["github.com", "*.github.com", "gitlab.com", "*.gitlab.com"];
 const READ_ONLY = ["/usr", "/lib", "/proc", "/dev/urandom", "/app", "/etc", "/var/log"];
@@ -12,11 +13,15 @@ interface Turn {
   sandbox?: string;
   /** Allowed whatever the manifest says: the broker, MCP servers and the bound model. */
   urls?: string[];
+  /** Those of the cloud that serves its model. */
+  hosts?: string[];
 }
 
+type Pack = Pick<Settings, "agent" | "confine">;
+
 export function egressOf(
-  { openshell, sandbox: sandboxes }: AgentSettings,
-  { harness: { name }, sandbox, urls = [] }: Turn,
+  { agent: { openshell, sandbox: sandboxes }, confine }: Pack,
+  { harness: { name }, sandbox, urls = [], hosts = [] }: Turn,
 ): { endpoints: string[]; binaries: string[] } {
   // A script in place of a harness may call any of their models.
   const { hosts: models, interpreter } = own(HARNESS_TABLE, name) ?? HARNESS_TABLE.opencode;
@@ -27,14 +32,12 @@ export function egressOf(
   const endpoints = merged(
     [
       ...FORGES.map((host) => `${host}:443:full`),
-      ...models.map((host) => `${host}:443:read-write`),
+      ...[...models, ...hosts].map((host) => `${host}:443:read-write`),
     ],
-    [...openshell.endpoints, ...own(sandboxes, sandbox ?? "")?.endpoints ?? []],
+    [...confine.hosts, ...openshell.endpoints, ...own(sandboxes, sandbox ?? "")?.endpoints ?? []],
     openshell.deny_endpoints,
   );
-  const needed = urls.map((url) => new URL(url)).map(({ hostname, port, protocol }) =>
-    `${hostname}:${port || (protocol === "https:" ? 443 : 80)}:full`
-  );
+  const needed = urls.map(endpointOf).map(({ host, port }) => `${host}:${port}:full`);
   return {
     endpoints: [...new Set([...endpoints, ...needed])],
     binaries: merged(
@@ -45,30 +48,27 @@ export function egressOf(
   };
 }
 
-export function policyOf(agent: AgentSettings, turn: Turn): object {
-  const { endpoints, binaries } = egressOf(agent, turn);
+export function policyOf(pack: Pack, turn: Turn): object {
+  const { endpoints, binaries } = egressOf(pack, turn);
   const rule = {
     name: "crucible",
-    endpoints: endpoints.map((spec) => {
-      const [host, port, access, protocol, enforcement] = spec.split(":");
-      return {
-        host,
-        port: Number(port),
-        access,
-        ...protocol && { protocol },
-        ...enforcement && { enforcement },
-      };
-    }),
+    endpoints: endpoints.flatMap((text) => parseEndpoint(text) ?? []).map(enforced),
     binaries: binaries.map((path) => ({ path })),
   };
   return {
     version: 1,
     filesystem_policy: {
       include_workdir: true,
-      read_only: [...READ_ONLY, ...agent.openshell.read_only_paths],
+      read_only: [...READ_ONLY, ...pack.agent.openshell.read_only_paths],
       read_write: ["/sandbox", "/tmp", "/dev/null"],
     },
     // No program listed means that none may connect, so there is no rule to write.
     network_policies: endpoints.length > 0 && binaries.length > 0 ? { crucible: rule } : {},
   };
+}
+
+/** OpenShell looks at a request's method only under a protocol, and by default only logs it. */
+function enforced(endpoint: Endpoint): Endpoint {
+  if (endpoint.access !== "read-only") return endpoint;
+  return { protocol: "rest", enforcement: "enforce", ...endpoint };
 }

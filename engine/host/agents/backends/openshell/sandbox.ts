@@ -17,6 +17,8 @@ export interface Survey {
   root: boolean;
 }
 
+/** OpenShell runs each command through bash, and moves files with tar. */
+const NEEDED = ["/bin/bash", "tar"];
 const PROVISION_SECS = 300;
 const COMMAND_TIMEOUT_MS = 30 * 60_000;
 
@@ -72,10 +74,13 @@ export class Sandbox implements AsyncDisposable {
   }
 
   async survey(program: string): Promise<Survey> {
-    const script = 'pwd; echo "$HOME"; id -u; command -v "$0" || true';
-    const lines = await this.#must("exec", this.#inside(["sh", "-c", script, program]));
-    const [workdir, home, uid, found] = lines.split(/\r?\n/);
-    if (!found) throw new UserError(`the sandbox image has no ${program} on its PATH`);
+    const needed = [program, ...NEEDED];
+    const script =
+      'pwd; echo "$HOME"; id -u; for p; do command -v "$p" >/dev/null || echo "$p"; done';
+    const lines = await this.#must("exec", this.#inside(["sh", "-c", script, "sh", ...needed]));
+    const [workdir, home, uid, ...rest] = lines.split(/\r?\n/);
+    const missing = rest.filter(Boolean).join(" or ");
+    if (missing) throw new UserError(`the sandbox image has no ${missing} on its PATH`);
     return { workdir, home: home || workdir, root: uid === "0" };
   }
 

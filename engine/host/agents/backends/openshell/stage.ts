@@ -7,10 +7,12 @@ import { own } from "../../../../../dsl/json.ts";
 import { shellQuote } from "../../../../base/text/format.ts";
 import { secretVariables, underHome } from "../../secrets.ts";
 import type { AgentContext } from "../../types.ts";
+import { cloudAccess } from "../clouds.ts";
 import { harnessVariables } from "../isolated_env.ts";
 import { hostEnvironment } from "../local.ts";
 import { writeLaunchFiles } from "../launch_files.ts";
 import type { Job } from "../types.ts";
+import { LOGINS, type SentLogin } from "./logins.ts";
 import { mirror } from "./mirror.ts";
 import { renderRelay } from "./relays.ts";
 import type { Survey } from "./sandbox.ts";
@@ -28,7 +30,12 @@ interface Layout extends Survey {
 
 const words = (...argv: string[]) => argv.map(shellQuote).join(" ");
 
-export async function stageBundle(context: AgentContext, job: Job, layout: Layout): Promise<void> {
+/** Gives the logins that went into it. */
+export async function stageBundle(
+  context: AgentContext,
+  job: Job,
+  layout: Layout,
+): Promise<SentLogin[]> {
   const { bundle, local, home } = layout;
   const { agent } = context.manifest;
   const named = own(agent.sandbox, job.sandbox ?? "");
@@ -36,11 +43,13 @@ export async function stageBundle(context: AgentContext, job: Job, layout: Layou
     forAgents && (named?.secrets.includes(name) ?? true)
   );
   const host = { HOME: "/", ...hostEnvironment(context) };
+  const cloud = cloudAccess(job.harness, { ...host, ...job.env }, home);
   const env = {
     ...harnessVariables(context, job.harness, host),
     ...secretVariables(secrets.filter(({ path }) => !path)),
     HOME: home,
     ...job.env,
+    ...cloud.env,
     PWD: layout.tree,
   };
   const [turnDir, keptDir] = [join(bundle, "turn"), join(bundle, "kept")];
@@ -68,9 +77,16 @@ export async function stageBundle(context: AgentContext, job: Job, layout: Layou
   );
   put(["ln", "-s"], store, conversations);
   // A login is linked, so that it does not come back with the conversations.
-  outside.logins.forEach((login, index) => {
-    if (existsSync(login)) deliver(["ln", "-sf"], Deno.readFileSync(login), inside.logins[index]);
+  const logins = outside.logins.flatMap((path, index) => {
+    if (!existsSync(path)) return [];
+    const [name, text] = [String(index), Deno.readTextFileSync(path)];
+    writeLaunchFiles(join(local, LOGINS), { files: { [name]: text } });
+    put(["ln", "-sf"], join(bundle, LOGINS, name), inside.logins[index]);
+    return [{ path, name, text, inside: inside.logins[index] }];
   });
+  for (const [path, text] of Object.entries(cloud.files)) {
+    deliver(["cp"], new TextEncoder().encode(text), path);
+  }
   for (const { path, value } of secrets) {
     if (path && value) deliver(["cp"], new TextEncoder().encode(value), path);
   }
@@ -80,6 +96,17 @@ export async function stageBundle(context: AgentContext, job: Job, layout: Layou
   for (const [name, value] of Object.entries({ ...env, ...launch.env })) {
     if (/^[A-Za-z_]\w*$/.test(name)) script.push(`export ${name}=${shellQuote(value)}`);
   }
-  script.push(`exec ${words(...launch.argv)} <${words(join(bundle, "prompt"))}`);
+  // A harness may save its login by putting a new file in the link's place.
+  const collect = logins.map(({ name, inside }) =>
+    `test -L ${words(inside)} || ${words("mv", "-f", inside, join(bundle, LOGINS, name))}`
+  );
+  script.push(
+    "set +e",
+    `${words(...launch.argv)} <${words(join(bundle, "prompt"))}`,
+    "code=$?",
+    ...collect,
+    "exit $code",
+  );
   writeLaunchFiles(local, { files: { "run.sh": script.join("\n"), prompt: launch.stdin ?? "" } });
+  return logins;
 }

@@ -1,0 +1,80 @@
+// The languages' caches. A pack has its own, in its state folder, so nothing that the agent's code
+// writes there reaches the user's builds. A turn cannot write those that the judge reads.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Env } from "../../base/env.ts";
+import { digestOf } from "../../base/text/digest.ts";
+import { madeDir, type Mount, mount } from "./mount.ts";
+
+export const CACHES_DIR = "caches";
+
+/** Who is in the sandbox. The holdout's builds are kept from the others. */
+export type Occupant = "command" | "turn" | "holdout";
+
+/** Under the home folder. Commands write these, and the others read what set-up downloaded. */
+const PACKAGES = {
+  "cargo-registry": ".cargo/registry",
+  "cargo-git": ".cargo/git",
+  "go-modules": ".go-modules",
+  "maven": ".m2/repository",
+  "deno": ".deno-cache",
+  "gems": ".gem",
+  "nuget": ".nuget",
+  "pnpm": ".local/share/pnpm/store",
+};
+/** Their tools need to write them even to read, so each occupant has its own. */
+const OWN = { cache: ".cache", npm: ".npm", gradle: ".gradle" };
+/** What `pip install` falls back to. It holds one tree's code, so each tree has its own. */
+const INSTALLS = { "user-lib": ".local/lib", "user-bin": ".local/bin" };
+const GO_PROXY = "https://proxy.golang.org,direct";
+
+export interface Caches {
+  mounts: Mount[];
+  env: Env;
+}
+
+/**
+ * Each source is a folder of its own, never one inside another that a sandbox could swap for a
+ * link. `go` holds Go's settings.
+ */
+export function cachesFor(
+  occupant: Occupant,
+  { stateDir, home, tree, go }: { stateDir: string; home: string; tree: string; go: Env },
+): Caches {
+  const folders = (table: Record<string, string>, group: string, access: "read" | "write") =>
+    Object.entries(table).map(([name, path]) =>
+      mount(access, join(home, path), madeDir(stateDir, CACHES_DIR, group, name))
+    );
+  const shared = occupant === "command" ? "write" : "read";
+  const packages = folders(PACKAGES, "packages", shared);
+  const own = folders(OWN, occupant, "write");
+  // Go checks each module against go.sum, so the user's own downloads can serve as a proxy.
+  const modules = go.GOMODCACHE || join((go.GOPATH || join(home, "go")).split(":")[0], "pkg/mod");
+  const downloads = [join(modules, "cache/download")].filter(existsSync);
+  // Seatbelt moves nothing, and these tools rebuild when their folder's path changes.
+  const at = (path: string) =>
+    Deno.build.os === "linux"
+      ? join(home, path)
+      : [...packages, ...own].find((one) => one.path === join(home, path))!.source;
+  return {
+    mounts: [
+      ...packages,
+      ...own,
+      ...folders(INSTALLS, `tree-${digestOf(tree).slice(0, 12)}`, shared),
+      ...downloads.map((path) => mount("read", path)),
+    ],
+    env: {
+      XDG_CACHE_HOME: at(OWN.cache),
+      DENO_DIR: at(PACKAGES.deno),
+      GOMODCACHE: at(PACKAGES["go-modules"]),
+      GOCACHE: join(at(OWN.cache), "go-build"),
+      GOPROXY: [...downloads.map((path) => `file://${encodeURI(path)}`), go.GOPROXY || GO_PROXY]
+        .join(","),
+      // Otherwise not even its owner can delete the state folder.
+      GOFLAGS: `${go.GOFLAGS ?? ""} -modcacherw`.trim(),
+      // A hard link cannot cross from a cache's mount to the tree's.
+      UV_LINK_MODE: "copy",
+    },
+  };
+}

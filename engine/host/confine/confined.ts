@@ -1,0 +1,281 @@
+// The processes of a confined run: lays out each sandbox, runs it, and says what it refused.
+
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { UserError } from "../../../dsl/errors.ts";
+import type { Env } from "../../base/env.ts";
+import { sendSignal } from "../../base/process/leftovers.ts";
+import { type Exit, Processes, type RunOptions, SHELL } from "../../base/process/mod.ts";
+import type { ProcessesOptions } from "../../base/process/processes.ts";
+import { whenEmpty } from "../../base/process/watchdog.ts";
+import { parseEndpoint } from "../../pack/manifest/endpoint.ts";
+import type { BackendName, Manifest } from "../../pack/manifest/mod.ts";
+import { resolveSecrets, secretVariables } from "../agents/secrets.ts";
+import { isWithin, realLocation, remove, temporaryDir } from "../workspace/files.ts";
+import { type Blocked, blockedPaths, blockedText, refusedPorts } from "./blocked.ts";
+import { Bubblewrap } from "./bubblewrap.ts";
+import { cachesFor, type Occupant } from "./caches.ts";
+import { proxyVariables, sandboxVariables } from "./environment.ts";
+import { gitMounts } from "./git_mounts.ts";
+import { isLoopbackHost, type Target } from "./hosts.ts";
+import { clearMountPoints, hide, madeDir, type Mount, mount, mountAt } from "./mount.ts";
+import { PackPaths } from "./pack_paths.ts";
+import { REGISTRIES, type Settings, usersSettings } from "./package_managers.ts";
+import type { Platform } from "./platform.ts";
+import { filteringProxy } from "./proxy.ts";
+import { openSeatbelt } from "./seatbelt.ts";
+import { gpuMounts, systemMounts } from "./system.ts";
+import { toolchainMounts } from "./toolchains.ts";
+
+/** These may reach the package registries. */
+const SET_UP = ["prepare_cmd", "build_cmd"];
+/** A new sandbox cannot stop the server that the last of these left, so the engine does. */
+const DEPLOYS = ["apply_cmd", "restore_cmd"];
+const MOST_REPORTED = 20;
+const MOST_IN_A_ROW = 3;
+
+export interface ConfineOptions extends ProcessesOptions {
+  stateDir: string;
+  backend: BackendName;
+  /** Gets each thing that a sandbox refused, once. */
+  onBlocked?(blocked: Blocked): void;
+}
+
+/** One sandbox, as far as it differs from the others. */
+export interface Cell {
+  occupant: Occupant;
+  /** The key of the manifest, or the task, that it runs. */
+  step: string;
+  tree: string;
+  /** Shell text whose words may name files and variables. */
+  command: string;
+  mounts: Mount[];
+  /** Besides the manifest's. Null cuts it off from all. */
+  hosts: string[] | null;
+  /** The engine's own servers, and the doors to them that are open already. */
+  servers?: Target[];
+  doors?: number[];
+  onBlocked?(blocked: Blocked): void;
+}
+
+export class ConfinedProcesses extends Processes {
+  readonly home: string;
+  readonly paths: PackPaths;
+  readonly #settings: Settings;
+  readonly #toolchains: Mount[];
+  readonly #reported = new Set<string>();
+  /** The sandboxes in which a command left a server, by process group. */
+  readonly #lasting = new Map<number, { step: string; resources: Disposable }>();
+
+  private constructor(
+    private readonly manifest: Manifest,
+    private readonly options: ConfineOptions,
+    readonly platform: Platform,
+  ) {
+    super(options);
+    this.home = this.env.HOME && this.env.HOME !== "/" ? join(this.env.HOME, ".") : "/home/agent";
+    const paths = this.paths = new PackPaths(manifest, options.stateDir, this.home);
+    this.#settings = usersSettings(this.env);
+    this.#toolchains = toolchainMounts(this.env, {
+      untrusted: (path) => paths.isAgents(path),
+      closed: [paths.packDir, paths.stateDir, paths.workspaceDir],
+    });
+  }
+
+  static async open(manifest: Manifest, options: ConfineOptions): Promise<ConfinedProcesses> {
+    const { os } = Deno.build;
+    if (os !== "linux" && os !== "darwin") {
+      throw new UserError(`there is no sandbox for ${os}; run under WSL, or add --unconfined`);
+    }
+    await using opened = new AsyncDisposableStack();
+    const platform = opened.use(
+      await (os === "linux" ? Bubblewrap.open(options.env) : openSeatbelt()),
+    );
+    const processes = new ConfinedProcesses(manifest, options, platform);
+    opened.move();
+    return processes;
+  }
+
+  override run(argv: string[], options: RunOptions): Promise<Exit> {
+    const { subject, env = {} } = options;
+    if (!subject || this.manifest.confine.unconfined.includes(subject.step)) {
+      return super.run(argv, options);
+    }
+    const { step, tree } = subject;
+    const inline = argv[0] === SHELL && argv[1] === "-c";
+    const handedOver = [...inline ? [] : argv.slice(1), env.CRUCIBLE_INPUTS_FILE ?? []].flat();
+    return this.runIn(argv, options, {
+      occupant: step === "holdout_cmd" ? "holdout" : "command",
+      step,
+      tree,
+      command: inline ? argv[2] : "",
+      mounts: handedOver.map((path) => mount("read", path)),
+      hosts: SET_UP.includes(step) ? [...REGISTRIES, ...this.#settings.mirrors] : [],
+    });
+  }
+
+  /** `options.env` goes in whole. Of the base environment, only what a sandbox may have does. */
+  async runIn(argv: string[], options: RunOptions, cell: Cell): Promise<Exit> {
+    using resources = new DisposableStack();
+    const { path: scratch } = temporaryDir("sandbox");
+    resources.defer(() => tidy(scratch));
+    if (cell.step === "apply_cmd") await this.#endDeploys();
+    const blocked: Blocked[] = [];
+    const onBlocked = (found: Blocked) => {
+      if (blocked.length >= MOST_REPORTED || blocked.some(({ what }) => what === found.what)) {
+        return;
+      }
+      blocked.push(found);
+      cell.onBlocked?.(found);
+      this.#report(found);
+    };
+    const ports = await this.#openNetwork(cell, resources, onBlocked);
+    const [tree, cwd] = [cell.tree, options.cwd].map(realLocation);
+    const { mounts, env } = await this.#furnish({ ...cell, tree }, cwd, scratch);
+    const layout = {
+      mounts,
+      cwd,
+      home: this.home,
+      ports,
+      lasting: Boolean(options.keepBackground),
+    };
+    const { words: enclosure, env: moved } = await this.platform.enclose(layout);
+    const given = { ...env, ...options.env };
+    const { pid, exit: ended } = this.start(argv, {
+      ...options,
+      enclosure,
+      clearEnv: true,
+      env: { ...given, ...proxyVariables(ports[0], given), ...moved },
+    });
+    const exit = await ended;
+    if (options.keepBackground && pid) this.#holdWhileAlive(pid, cell.step, resources.move());
+
+    const { packDir, stateDir } = this.paths;
+    const sealed = [stateDir, this.manifest.path, ...this.paths.holdoutFiles()];
+    // A harness's output is a conversation, which may mention any path.
+    const said = cell.command || cell.occupant !== "turn" ? [exit.stdout, exit.stderr] : [];
+    blockedPaths(said, { ...layout, packDir, sealed }).forEach(onBlocked);
+    if (exit.code !== 0) refusedPorts(said).forEach(onBlocked);
+    if (blocked.length === 0) return exit;
+    const hints = [exit.hint ?? [], blocked.slice(0, MOST_IN_A_ROW).map(blockedText)].flat();
+    return { ...exit, hint: this.redact(hints.join("; ")) };
+  }
+
+  override async [Symbol.asyncDispose](): Promise<void> {
+    await this.endLeftovers();
+    for (const { resources } of this.#lasting.values()) resources[Symbol.dispose]();
+    await this.platform[Symbol.asyncDispose]();
+  }
+
+  /** Gives the ports that lead out, the proxy's first. */
+  async #openNetwork(
+    { hosts, servers = [], doors = [] }: Cell,
+    resources: DisposableStack,
+    onBlocked: (blocked: Blocked) => void,
+  ): Promise<number[]> {
+    const listed = hosts
+      ? [...hosts, ...this.manifest.confine.hosts].flatMap((text) => parseEndpoint(text) ?? [])
+      : [];
+    const proxy = filteringProxy({ listed, trusted: servers, env: this.env, onBlocked });
+    const door = resources.use(await this.platform.door(proxy));
+    const local = [...listed, ...servers].filter(({ host }) => isLoopbackHost(host));
+    for (const target of local) resources.use(await this.platform.forward(target));
+    return [door.port, ...doors, ...local.map(({ port }) => port)];
+  }
+
+  async #furnish(cell: Cell, cwd: string, scratch: string): Promise<{ mounts: Mount[]; env: Env }> {
+    const { manifest, home, paths } = this;
+    const { occupant, tree, command } = cell;
+    const { stateDir, packDir } = paths;
+    const isTurn = occupant === "turn";
+    const caches = cachesFor(occupant, { stateDir, home, tree, go: this.#settings.go });
+    const { all } = resolveSecrets(manifest, this.env);
+    const secrets = all.filter((secret) => isTurn ? secret.forAgents : !secret.brokerOnly);
+    const files = (some: typeof all) =>
+      some.flatMap(({ hostPath }) => hostPath ?? []).filter(existsSync);
+    const mounts = [
+      ...systemMounts(),
+      ...gpuMounts(),
+      ...paths.hidden(tree),
+      ...occupant === "holdout" && packDir !== home ? [mount("read", packDir)] : [],
+      mount("write", "/tmp", madeDir(scratch, "tmp")),
+      mount("write", home, this.#newHome(scratch)),
+      ...caches.mounts,
+      ...this.#toolchains,
+      ...paths.named(command, { cwd, tree, anywhere: isTurn }),
+      ...cell.mounts,
+      ...paths.listed("confine", manifest.confine, tree),
+      ...files(secrets).map((path) => mount("read", path)),
+      mount("write", tree),
+      ...await gitMounts(this, tree, manifest.components.map(({ dir }) => dir)),
+    ];
+    const closed = [
+      ...occupant === "holdout" ? [] : paths.holdoutFiles(),
+      ...files(all.filter((secret) => !secrets.includes(secret))),
+      ...[join(this.env.CARGO_HOME ?? "/nowhere", "credentials.toml")].filter(existsSync),
+    ].map(realLocation);
+    const isThere = (path: string) => {
+      const over = mountAt(mounts, path);
+      return over && over.access !== "blank" && over.source === over.path;
+    };
+    const open = mounts.filter(({ source }) => !closed.some((path) => isWithin(path, source)));
+    const whole = [...open, ...closed.filter(isThere).map(hide)];
+    clearMountPoints(whole, stateDir);
+    const withheld = new Set(all.filter((it) => !secrets.includes(it)).flatMap((it) => it.sources));
+    const variables = Object.entries(sandboxVariables(this.env, manifest.confine.env, command));
+    return {
+      mounts: whole,
+      env: {
+        ...Object.fromEntries(variables.filter(([name]) => !withheld.has(name))),
+        ...caches.env,
+        ...secretVariables(secrets.filter(({ path }) => !path)),
+        HOME: home,
+        TMPDIR: "/tmp",
+      },
+    };
+  }
+
+  #newHome(scratch: string): string {
+    for (const [name, text] of Object.entries(this.#settings.files)) {
+      madeDir(scratch, "home", dirname(name));
+      Deno.writeTextFileSync(join(scratch, "home", name), text);
+    }
+    return madeDir(scratch, "home");
+  }
+
+  #holdWhileAlive(group: number, step: string, resources: Disposable): void {
+    this.#lasting.set(group, { step, resources });
+    whenEmpty(group, () => {
+      this.#lasting.delete(group);
+      resources[Symbol.dispose]();
+    });
+  }
+
+  async #endDeploys(): Promise<void> {
+    for (const [group, { step }] of this.#lasting) {
+      if (!DEPLOYS.includes(step)) continue;
+      // The group's first process ends only once all that is in its sandbox has.
+      for (let tries = 0; tries < 200 && sendSignal(-group, "SIGKILL"); tries++) {
+        await new Promise((resolve) => setTimeout(resolve, 10));
+      }
+    }
+  }
+
+  #report({ what, allow }: Blocked): void {
+    if (this.#reported.has(what) || this.#reported.size >= MOST_REPORTED) return;
+    this.#reported.add(what);
+    this.options.onBlocked?.({
+      what: this.redact(what),
+      ...allow && { allow: this.redact(allow) },
+    });
+  }
+}
+
+/** A process that is still dying may add a file, which is no reason to fail its step. */
+function tidy(scratch: string): void {
+  try {
+    remove(scratch);
+  } catch {
+    // The system's own cleaning of its temporary folder takes the rest.
+  }
+}
