@@ -80,7 +80,7 @@ export function addRunFlags(command: Command): void {
     .option("--json", "print the result as one JSON document")
     .optionsGroup("In place of the manifest's [agent]:")
     .addOption(choice("--harness <name>", "the agent program", HARNESSES))
-    .option("--model <name>", "the model")
+    .option("--model <name>", "the model, or several to choose among, with commas between")
     .addOption(choice("--effort <level>", "the reasoning effort", EFFORTS))
     .addOption(choice("--agent-backend <name>", "where turns run; `local` is ignored", BACKENDS))
     .addOption(unconfinedOption())

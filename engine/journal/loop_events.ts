@@ -104,6 +104,8 @@ export interface LoopRow {
   kept_snap?: string;
   candidate_md?: string;
   evidence?: Evidence[];
+  /** The model that proposed it. */
+  model?: string;
   cost_usd?: number;
   /** How long the candidate took; for a baseline, how long one reading did. */
   secs?: number;

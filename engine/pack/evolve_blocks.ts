@@ -16,11 +16,16 @@ export function openLines(lines: string[]): boolean[] {
   });
 }
 
-/** What is around the regions, less blank lines and space at line ends. Nothing if there are none. */
-export function fixedParts(text: string): string[] | undefined {
-  const parts = split(text);
-  if (parts.length === 1) return;
-  return parts.filter((_, index) => index % 2 === 0).map((part) => linesOf(part).join("\n"));
+export function hasRegions(text: string): boolean {
+  return split(text).length > 1;
+}
+
+/** Whether what is around the regions is as it was, but for blank lines and space at line ends. */
+export function staysInRegions(before: string, after: string): boolean {
+  const fixed = (text: string) =>
+    split(text.replace(/^\uFEFF/, "")).filter((_, index) => index % 2 === 0)
+      .map((part) => linesOf(part).join("\n")).join("\0");
+  return !hasRegions(before) || fixed(before) === fixed(after);
 }
 
 /** `rewrite`, with the fixed parts of `text` put back wherever it has only their marks. */

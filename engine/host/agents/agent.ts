@@ -7,7 +7,7 @@ import type { ToolServers } from "./broker/mod.ts";
 import { placeSecretFiles } from "./secret_files.ts";
 import { resolveSecrets } from "./secrets.ts";
 import { type Conversation, SessionStore } from "./sessions.ts";
-import { backendOf, isScripted, resolveSettings, usesApi } from "./settings.ts";
+import { backendOf, choicesFor, isScripted, resolveSettings, usesApi } from "./settings.ts";
 import { runTurn } from "./turn.ts";
 import type { Agent, AgentContext, AgentOptions, TurnRequest, TurnResult } from "./types.ts";
 
@@ -47,6 +47,7 @@ export function openAgent(manifest: Manifest, options: AgentOptions): Agent {
   return {
     paid: !isScripted(manifest.agent, context.backend),
     toolless: usesApi(context, {}),
+    models: choicesFor(context, {}).models,
     turn,
     async check(turns, { ceiling }) {
       const { checkTurns } = await import("./check.ts");

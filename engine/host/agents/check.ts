@@ -8,7 +8,7 @@ import type { Backend } from "./backends/types.ts";
 import { isLoopback, programPath, serverProgram } from "./broker/addresses.ts";
 import { noPriceMessage, Prices } from "./pricing.ts";
 import { missingSecrets } from "./secrets.ts";
-import { isScripted, resolveSettings, type Settings, usesApi } from "./settings.ts";
+import { choicesFor, isScripted, resolveSettings, type Settings, usesApi } from "./settings.ts";
 import { toolboxSkills } from "./toolbox.ts";
 import type { AgentContext, Findings, TurnSettings } from "./types.ts";
 
@@ -24,7 +24,11 @@ export async function checkTurns(
   problems.push(...packProblems(context));
   warnings.push(...backendWarnings(context));
   const asked = new Set<string>();
-  for (const turn of turns) {
+  const withEachModel = (turn: TurnSettings) => {
+    const { models } = choicesFor(context, turn);
+    return models.length > 1 ? models.map((model) => ({ ...turn, model })) : [turn];
+  };
+  for (const turn of turns.flatMap(withEachModel)) {
     if (usesApi(context, turn)) {
       const found = await (await import("./api/mod.ts")).checkApi(context, turn, { ceiling });
       problems.push(...found.problems);

@@ -35,11 +35,13 @@ export async function loadHarness(name: HarnessName): Promise<Harness> {
 export function choicesFor(
   { manifest: { agent }, overrides = {}, inference }: AgentContext,
   turn: TurnSettings,
-): { name: HarnessName; model?: string; effort: Effort } {
+): { name: HarnessName; model?: string; models: string[]; effort: Effort } {
   const name = turn.harness ?? overrides.harness ?? inference.agent?.harness ?? agent.harness;
-  const model = turn.model ?? overrides.model ?? inference.agent?.model ?? agent[name].model ??
-    agent.model;
-  return { name, model, effort: turn.effort ?? overrides.effort ?? agent.reasoning_effort };
+  const flagged = overrides.model?.split(",").map((model) => model.trim()).filter(Boolean);
+  const named = turn.model ?? flagged ?? inference.agent?.model ?? agent[name].model ?? agent.model;
+  const models = [...new Set([named ?? agent.models].flat())];
+  const effort = turn.effort ?? overrides.effort ?? agent.reasoning_effort;
+  return { name, model: models[0], models, effort };
 }
 
 /** Whether the engine itself calls the model. */

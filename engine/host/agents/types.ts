@@ -13,6 +13,7 @@ export type BackendName = Manifest["agent"]["backend"];
 /** Command-line flags. They beat the manifest, and a task's own settings beat them. */
 export interface AgentOverrides {
   harness?: HarnessName;
+  /** One, or several with commas between. */
   model?: string;
   effort?: Effort;
   /** `unconfined` is the one that does what the manifest's would, without a sandbox. */
@@ -106,6 +107,8 @@ export interface Agent {
   readonly paid: boolean;
   /** A proposal is one model call: it sees only its prompt and its files, and remembers nothing. */
   readonly toolless: boolean;
+  /** Those that share a loop's proposals. A turn that names no model gets the first. */
+  readonly models: string[];
   /** Whether these turns can run: program, login, sandbox and, under a ceiling, a known price. */
   check(turns: TurnSettings[], options: { ceiling: boolean }): Promise<Findings>;
   /** Never throws for a failed turn. */

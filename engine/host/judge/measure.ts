@@ -95,7 +95,10 @@ export async function measure(
   const hint = exit.code === 0 && exit.hint ||
     !segment && leftBehindHint(command, exit, { packDir, cwd });
   const note = hint ? `${found.reading.note} (${hint})` : found.reading.note;
-  return { reading: { ...found.reading, note, output: endOfOutput(exit) }, secs };
+  return {
+    reading: { ...found.reading, note, output: found.reading.output ?? endOfOutput(exit) },
+    secs,
+  };
 }
 
 /** Runs a command that must succeed. If it does not, the invalid reading says what `failed`. */

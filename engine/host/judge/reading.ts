@@ -22,7 +22,7 @@ export type Reading = {
   note: string;
   detail?: Json;
   metrics?: Metrics;
-  /** For an invalid reading: the end of what the command printed. */
+  /** What the judge has to tell the agent; for an invalid reading, else the end of what it printed. */
   output?: string;
   /** The judge broke the protocol, as opposed to calling the candidate invalid. */
   malformed?: true;
@@ -118,10 +118,8 @@ export function readingOf(
   const note = typeof said === "string" ? clip(said.trim(), NOTE_LENGTH) : "";
   const detail = field("detail");
   const printed = field("output");
-  if (!valid) {
-    const end = typeof printed === "string" ? printed.slice(-2 * OUTPUT_LENGTH) : undefined;
-    return { ...invalid(note || "invalid"), detail, output: end };
-  }
+  const end = typeof printed === "string" ? printed.slice(-2 * OUTPUT_LENGTH) : undefined;
+  if (!valid) return { ...invalid(note || "invalid"), detail, output: end };
 
   const [score, tiebreak] = [numberOf(field("score")), numberOf(field("tiebreak"))];
   const solved = field("solved") ?? false;
@@ -145,6 +143,7 @@ export function readingOf(
     note: note || `${objective} = ${score}`,
     detail,
     metrics,
+    ...end && { output: end },
   };
 }
 

@@ -80,7 +80,8 @@ export async function ask(endpoint: Endpoint, question: Question): Promise<Answe
     {
       apiKey: endpoint.key,
       reasoning: model.reasoning ? question.effort : undefined,
-      temperature: endpoint.temperature,
+      // A model that reasons refuses one.
+      temperature: model.reasoning ? undefined : endpoint.temperature,
       onPayload: (body) => withLimit(body as Record<string, unknown>, maxTokens),
       maxTokens: maxTokens || undefined,
       maxRetries: RETRIES,

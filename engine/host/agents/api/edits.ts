@@ -2,7 +2,12 @@
 // its byte order mark.
 
 import { clip } from "../../../base/text/format.ts";
-import { BLOCK_MARKS, fixedParts, openLines, withRegionsOf } from "../../../pack/evolve_blocks.ts";
+import {
+  BLOCK_MARKS,
+  openLines,
+  staysInRegions,
+  withRegionsOf,
+} from "../../../pack/evolve_blocks.ts";
 import { BadReply, type Edit } from "./reply.ts";
 
 /** Each with its own line end. */
@@ -29,8 +34,7 @@ export function applyEdits(files: Map<string, string>, edits: Edit[]): Map<strin
   for (const [path, text] of changed) {
     const before = files.get(path);
     if (text === before) changed.delete(path);
-    const fixed = fixedParts(before ?? "");
-    if (fixed && fixed.join("\0") !== fixedParts(text)?.join("\0")) {
+    if (!staysInRegions(before ?? "", text)) {
       throw new BadReply(
         `in ${path}, only the lines between ${BLOCK_MARKS} may change, and those two must stay`,
       );

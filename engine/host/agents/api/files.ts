@@ -4,7 +4,7 @@
 import { globSync } from "node:fs";
 import { join, normalize } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
-import { fixedParts } from "../../../pack/evolve_blocks.ts";
+import { hasRegions } from "../../../pack/evolve_blocks.ts";
 import { entryAt, parentsOf, vacate } from "../../workspace/files.ts";
 import { ENGINE_FILES } from "../../workspace/tree/excludes.ts";
 import type { Scope } from "../types.ts";
@@ -22,7 +22,7 @@ export async function filesToShow(dir: string, scope?: Scope): Promise<Map<strin
     const text = textOf(dir, path, !scope || scope.chosen);
     return text === undefined ? [] : [[path, text] as const];
   });
-  const marked = !scope || scope.chosen ? [] : texts.filter(([, text]) => fixedParts(text));
+  const marked = !scope || scope.chosen ? [] : texts.filter(([, text]) => hasRegions(text));
   const shown = new Map(marked.length > 0 ? marked : texts);
   const size = shown.values().reduce((sum, text) => sum + text.length, 0);
   const isChosen = !scope || scope.chosen || marked.length > 0;

@@ -1,13 +1,16 @@
-// The files of a proposal, for a harness that cannot look for them itself.
+// The files of a proposal, and the regions in them that it may change.
 
 import { join } from "node:path";
+import { clip } from "../../../base/text/format.ts";
 import type { Scope } from "../../../host/agents/mod.ts";
 import { type Fence, isFenced } from "../../../host/judge/protect.ts";
 import { entryAt } from "../../../host/workspace/files.ts";
 import type { Tree, Workspace } from "../../../host/workspace/mod.ts";
 import { ENGINE_FILES } from "../../../host/workspace/tree/excludes.ts";
+import { BLOCK_MARKS, hasRegions, staysInRegions } from "../../../pack/evolve_blocks.ts";
+import type { Loop } from "../context.ts";
 
-/** `from` is the commit or tree that `tree` holds. */
+/** For a harness that cannot look for itself. `from` is the commit or tree that `tree` holds. */
 export function scopeOf(workspace: Workspace, fence: Fence, tree: Tree, from: string): Scope {
   const allows = (path: string) => !isFenced(fence, path) && !ENGINE_FILES.includes(path);
   const chosen = fence.edit.length > 0;
@@ -21,4 +24,18 @@ export function scopeOf(workspace: Workspace, fence: Fence, tree: Tree, from: st
       return (areFiles ? named : await workspace.filesOf(from)).filter(allows);
     },
   };
+}
+
+/** Why a change to the `edit` files is refused, if it strays from their marked regions. */
+export async function regionRefusal(
+  { run: { agent, workspace }, rig: { fence } }: Loop,
+  { from, to, paths }: { from: string; to: string; paths: string[] },
+): Promise<string | undefined> {
+  // The api harness has refused such a reply already.
+  if (agent.toolless || fence.edit.length === 0) return;
+  for (const path of paths) {
+    const before = await workspace.textOf(from, path);
+    if (!hasRegions(before) || staysInRegions(before, await workspace.textOf(to, path))) continue;
+    return `changed ${clip(path, 200)} outside ${BLOCK_MARKS}`;
+  }
 }

@@ -90,6 +90,7 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
     paths: diff?.paths.slice(0, LISTED_PATHS),
     candidate_md: proposal.candidate_md,
     evidence: fieldOf(graded?.output, "evidence") as Evidence[] | undefined,
+    model: rows.findLast(({ task_kind }) => task_kind === "engine_propose")?.agent?.model,
     cost_usd,
     secs,
   });

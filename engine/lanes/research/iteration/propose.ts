@@ -15,8 +15,9 @@ import {
 import { type Turn, turnRecord } from "../../../runtime/tasks/mod.ts";
 import type { Tree } from "../../../host/workspace/mod.ts";
 import { clearMarkers, markerFolders, type Markers, takeMarkers } from "../agent/markers.ts";
+import { claimModel } from "../agent/models.ts";
 import { promptOf } from "../agent/prompt.ts";
-import { scopeOf } from "../agent/scope.ts";
+import { regionRefusal, scopeOf } from "../agent/scope.ts";
 import { diffOf, type Loop, rowOf } from "../context.ts";
 import { changeRefusal, hasFence } from "../../../host/judge/protect.ts";
 import { linkNeighbours } from "../../../host/neighbours.ts";
@@ -41,7 +42,9 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
 
   journal.append({ kind: "agent_start", iter, candidate });
   const occasion = { iter, candidate, resumed, inputs: job.inputs, fence: loop.rig.fence };
+  using claim = claimModel(loop);
   const turn = await takeTurn(job, run, {
+    model: claim.model,
     prompt: promptOf(manifest, loop.brief, loop.state, occasion),
     tree,
     scope: scopeOf(run.workspace, loop.rig.fence, tree, job.plan.tree ?? run.workspace.head()),
@@ -84,7 +87,7 @@ async function outcomeOf(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<
   const overBudget = job.signal.reason === OVER_BUDGET;
   if (turn.ending === "aborted" && !overBudget) return aborted();
   if (turn.ending === "transport" || turn.ending === "fatal") {
-    recordDeath(loop, job, turn.note);
+    recordDeath(loop, job, turn);
     if (tree === run.workspace) loop.world.distrust();
     return transportOutcome(turn);
   }
@@ -128,17 +131,18 @@ async function treeRefusal(
   if (!hasFence(fence)) return;
   const { paths } = await diffOf(loop, files);
   const touched = [...restored, ...paths, ...await tree.dropHidden()];
-  return changeRefusal(loop.rig, { from: workspace.head(), to: files, paths: touched });
+  const change = { from: workspace.head(), to: files, paths: touched };
+  return await changeRefusal(loop.rig, change) ?? await regionRefusal(loop, change);
 }
 
 /** The executor tries the turn again, so this uses up no iteration. */
 function recordDeath(
   { run, state }: Loop,
   { id: { iter, candidate }, attempt }: Job,
-  note: string,
+  { note, model }: Turn,
 ) {
   const last = state.rows.findLast((row) => row.iter === iter && row.candidate === candidate);
   if (last?.attempt === attempt) return;
   const row = rowOf({ iter, candidate, decision: "infra-dead", phase: "infra", attempt, note });
-  run.journal.append({ kind: "row", solved: false, row });
+  run.journal.append({ kind: "row", solved: false, row: { ...row, model } });
 }

@@ -8,6 +8,9 @@ export function* agentRules(settings: Settings): Problems {
   if (agent.resources && agent.backend !== "openshell") {
     yield problem(["agent", "resources"], `needs backend = "openshell", not "${agent.backend}"`);
   }
+  if (agent.models.length > 0 && (agent.model ?? agent[agent.harness].model) !== undefined) {
+    yield problem(["agent", "models"], "cannot be used with a model; keep one");
+  }
   if (agent.toolbox_exclude.length > 0 && !agent.toolbox_dir) {
     yield problem(["agent", "toolbox_exclude"], "needs a toolbox_dir");
   }

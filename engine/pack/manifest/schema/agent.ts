@@ -62,6 +62,10 @@ export const agent = required(
     ),
     harness: preset("The agent program.", z.enum(HARNESSES), "claude"),
     model: optional("The model, if not the harness's default.", text),
+    models: list(
+      "In place of `model`: several, which a loop chooses among by gain per dollar.",
+      text,
+    ),
     reasoning_effort: preset("How hard the model thinks.", z.enum(EFFORTS), "medium"),
     agent_cmd: optional(
       "A shell command that stands in for the harness on the `command` and `sandbox` backends.",

@@ -2,13 +2,14 @@
 
 import assert from "node:assert/strict";
 import { fakeModel } from "../../../support/fake_model.ts";
-import { pack, rows } from "./support.ts";
+import { inTurn, pack, rows } from "./support.ts";
 
-function apiPack(model, { agentKeys = "", ...options } = {}) {
+function apiPack(model, { models = ["m"], ...options } = {}) {
   const folder = pack({
     ...options,
-    agentKeys: `${agentKeys}\napi = { url = "${model.url}", model = "m" }
-prices = { m = { input = 1, output = 1 } }`,
+    agentKeys: `api = { url = "${model.url}" }
+models = ${JSON.stringify(models)}
+prices = { m = { input = 1, output = 1 }, idle = { input = 1, output = 1 } }`,
   });
   const text = folder.read("crucible.toml").replace(/backend.*\nagent_cmd.*/, 'harness = "api"');
   folder.write({ "crucible.toml": text });
@@ -47,4 +48,30 @@ Deno.test("with no `edit`, marked files are the ones shown, and the judge never 
     const listing = model.requests.at(-1).prompts[0].split("## Files")[1];
     assert.deepEqual([...listing.matchAll(/\n\n(.+)\n```/g)].map(([, path]) => path), shown);
   }
+});
+
+Deno.test("of several models, the one that gains gets the turns, also after a resume", async () => {
+  const reply = ({ prompt, body }) => setTo(body.model === "m" ? valueIn(prompt) + 1 : -1);
+  await using model = fakeModel(reply, { toolless: true });
+  await using folder = apiPack(model, { models: ["idle", "m"] });
+  await folder.run({ iterations: 3 });
+  const result = await folder.run({ resume: true, iterations: 6 });
+  assert.deepEqual(rows(result).map(({ model }) => model), ["idle", "m", "m", "m", "m", "m"]);
+
+  await using unpriced = apiPack(model, { models: ["m", "other"] });
+  await assert.rejects(unpriced.run({ maxCost: 1 }), /no price is known for the model other/);
+});
+
+Deno.test("an agent with tools is held to the marked regions too", async () => {
+  await using folder = pack({
+    agent: inTurn(
+      "echo x >> a.py; echo 5 > value",
+      "sed s/^a/b/ a.py > b; mv b a.py; echo 1 > value",
+    ),
+    judgeKeys: 'edit = ["a.py", "value"]',
+    files: { "seed/a.py": "# EVOLVE-BLOCK-START\na\n# EVOLVE-BLOCK-END\n" },
+  });
+  const [strayed, stayed] = rows(await folder.run({ iterations: 2 }));
+  assert.match(strayed.note, /changed a.py outside EVOLVE-BLOCK-START/);
+  assert.equal(stayed.decision, "keep");
 });
