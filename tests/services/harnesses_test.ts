@@ -118,6 +118,24 @@ for (const name of Object.keys(INSTALL)) {
     assert.ok(pack.events("task_result")[0].cost_usd > 0.005, output);
   });
 
+  Deno.test(`M2: confined, ${name} gets no model call past the ceiling, however fast it asks`, async () => {
+    await apt("bubblewrap");
+    await using model = fakeModel(({ results }) => ({ shell: `echo ${results.length}` }));
+    const files = under("pack", playbook(`harness = "${name}"\nbackend = "sandbox"`, ONE_TASK));
+    await using pack = await openPack(name, user, model, files);
+    const { code, output } = await pack.run("plan", "run", "--max-cost", `${2.5 * CALL_USD}`);
+    assert.equal(code, 3, output);
+    // A title may be asked for while another call is under way.
+    assert.ok(model.requests.length <= 3, `${model.requests.length} calls`);
+    const calls = model.requests.length + model.asides.length;
+    assert.ok(calls >= 3);
+    const [{ cost_usd, ceiling }] = pack.events("task_result");
+    assert.deepEqual([cost_usd.toFixed(5), ceiling], [
+      (calls * CALL_USD).toFixed(5),
+      "budget_ceiling",
+    ]);
+  });
+
   Deno.test(`M4: ${name} is not left to retry a bad key`, async () => {
     await using model = fakeModel(() => ({ status: 401 }));
     const files = under("pack", playbook(`harness = "${name}"`, ONE_TASK));
@@ -165,3 +183,20 @@ name = "own"\nbase_url = "${model.url}/v1"\nrequires_openai_auth = true\n`,
     }
   });
 }
+
+Deno.test("M: a second harness that a confined turn starts is charged to that turn", async () => {
+  await apt("bubblewrap");
+  await using model = fakeModel(({ prompt, results }) =>
+    prompt.includes("Help.") ? { text: "Helped." } : follow([
+      { shell: "env -u CLAUDECODE claude --model fake-model -p Help. </dev/null" },
+      result("{}"),
+    ], results)
+  );
+  const files = under("pack", playbook('harness = "claude"\nbackend = "sandbox"', ONE_TASK));
+  await using pack = await openPack("claude", USERS.at(-1), model, files);
+  const { code, output } = await pack.run("plan", "run", "--max-cost", "1");
+  assert.equal(code, 0, output);
+  assert.match(model.requests.at(-1).results[0], /Helped/);
+  const calls = model.requests.length + model.asides.length;
+  assert.equal(pack.events("task_result")[0].cost_usd.toFixed(5), (calls * CALL_USD).toFixed(5));
+});

@@ -42,7 +42,8 @@ export async function runCommand(
 /** Text for a child: always in the file `<name>_FILE`, and in `<name>` too if it is small. */
 export function handOver(name: string, text: string): Disposable & { env: Record<string, string> } {
   const file = Deno.makeTempFileSync({ prefix: "crucible-" });
-  Deno.writeTextFileSync(file, text);
+  // Truncating it, though it is empty, would make ext4 write it to the disk.
+  Deno.writeTextFileSync(file, text, { append: true });
 
   return {
     env: { [`${name}_FILE`]: file, ...fitsInVariable(text) && { [name]: text } },
