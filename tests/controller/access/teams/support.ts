@@ -29,6 +29,7 @@ export async function startInProcess(env = {}, { dataDir, port = 0 } = {}) {
     DENO_DIR: Deno.env.get("DENO_DIR") ?? "",
     CONTROLLER_API_TOKEN: ADMIN_TOKEN,
     CONTROLLER_MAX_CONCURRENT_RUNS: "0",
+    CONTROLLER_LOCAL_ISOLATION: "off",
     ...env,
   };
   const errors = [];
