@@ -4,6 +4,7 @@ import { type CommandEntry, type CommandTable, runCli } from "./engine/commands/
 
 const GROUPS: Record<string, string> = {
   plan: "Compile, inspect, rehearse and run task graphs",
+  deps: "Pin and download a pack's libraries and tools",
   deploy: "Render and apply Kubernetes objects",
 };
 
@@ -27,6 +28,11 @@ const COMMANDS: CommandEntry[] = [
   ],
   ["status", "Show where a run stands", () => import("./engine/commands/status.ts")],
   ["steer", "Send guidance to a live run", () => import("./engine/commands/steer.ts")],
+  [
+    "answer",
+    "Show or answer the gates that a run waits at",
+    () => import("./engine/commands/answer.ts"),
+  ],
   ["stop", "Ask a live run to stop", () => import("./engine/commands/stop.ts")],
   ["diff", "Show what the runs kept", () => import("./engine/commands/diff.ts")],
   [
@@ -75,6 +81,13 @@ const COMMANDS: CommandEntry[] = [
     "Print the workflow language reference",
     () => import("./engine/commands/plan_dsl_reference.ts"),
   ],
+  [
+    "deps lock",
+    "Resolve [deps] and [tools] anew, and pin them",
+    () => import("./engine/commands/deps.ts"),
+  ],
+  ["deps fetch", "Download what is pinned and missing", () => import("./engine/commands/deps.ts")],
+  ["migrate", "Move a manifest to a newer edition", () => import("./engine/commands/migrate.ts")],
   [
     "scope",
     "Turn a goal or an issue into a validated pack",

@@ -1,6 +1,7 @@
 // Orderings and queries over a task graph. Nothing here recurses, so depth is no limit.
 
 import { MinHeap } from "./min_heap.ts";
+import { isGate } from "./queries.ts";
 import { refuse } from "./rule_error.ts";
 import type { Task } from "./types.ts";
 
@@ -54,21 +55,16 @@ export function truncation(
   const unrunnable = new Set<string>();
   const isOut = (name: string) => unrunnable.has(name);
   let truncatedAt: string | undefined;
-  for (const { name, needs, join, dependsOn, required, stage } of dependencyOrder(tasks)) {
+  for (const task of dependencyOrder(tasks)) {
+    const { name, needs, join, dependsOn, required, stage } = task;
     const starved = join === "all"
       ? dependsOn.some(isOut)
       : join === "passed" && dependsOn.length > 0 && dependsOn.every(isOut);
-    if (!starved && (needs === "any" || caps.has(needs))) continue;
+    if (!starved && (needs === "any" || caps.has(needs) || isGate(task))) continue;
     unrunnable.add(name);
     if (required && stage === "iteration") truncatedAt ??= name;
   }
   return truncatedAt === undefined ? { unrunnable } : { unrunnable, truncatedAt };
-}
-
-/** A reviewer's targets and the reviewer itself, in dependency order. */
-export function reviseBody(tasks: Task[], reviewer: Task): Task[] {
-  const names = new Set([...reviewer.revise?.tasks ?? [], reviewer.name]);
-  return dependencyOrder(tasks.filter(({ name }) => names.has(name)));
 }
 
 /** An acyclic graph whose dependencies all exist. */
@@ -98,6 +94,28 @@ export class Graph {
   isAncestor(ancestor: string, of: string): boolean {
     this.#ancestors ??= this.#closure();
     return hasBit(this.#ancestors[this.#positions.get(of)!], this.#positions.get(ancestor)!);
+  }
+
+  /** The named tasks and all that lie on a path between two of them, in dependency order. */
+  span(names: string[]): Task[] {
+    const first = Math.min(...names.map((name) => this.#positions.get(name)!));
+    const above = new Set(names);
+    for (const name of above) {
+      for (const next of this.get(name).dependsOn) {
+        if (this.#positions.get(next)! >= first) above.add(next);
+      }
+    }
+    const inside = new Set(names);
+    const positions = Int32Array.from(above, (name) => this.#positions.get(name)!).sort();
+    return [...positions].map((position) => this.order[position]).filter(({ name, dependsOn }) => {
+      if (dependsOn.some((next) => inside.has(next))) inside.add(name);
+      return inside.has(name);
+    });
+  }
+
+  /** The tasks that `task` sends back or repeats, itself included. */
+  bodyOf({ name, revise, loop }: Task): Task[] {
+    return this.span(revise ? [...revise.tasks, name] : loop!.body);
   }
 
   /** One bit for each earlier task: 6 MB at the task limit, and every later question is O(1). */

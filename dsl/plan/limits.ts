@@ -3,6 +3,10 @@ export const LIMITS = {
   fanout: 256,
   minRounds: 2,
   maxRounds: 5,
+  loopRounds: 256,
+  callInstances: 64,
+  /** Runs in a chain of calls, the first included. */
+  callDepth: 4,
   history: 30,
   repair: 3,
 } as const;

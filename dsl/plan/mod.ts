@@ -4,11 +4,11 @@
 export * from "./types.ts";
 export { loopWorkflow } from "./default_loop.ts";
 export { markExternal } from "./external.ts";
-export { dependencyOrder, reviseBody, truncation } from "./graph.ts";
-export { isAligned, labelsOf } from "./queries.ts";
+export { dependencyOrder, truncation } from "./graph.ts";
+export { isAligned, isGate, labelsOf } from "./queries.ts";
 export { parsePlan, workflowFromTables } from "./read.ts";
 export { RuleError } from "./rule_error.ts";
 export { checkSchemas, compileSchema } from "./schema.ts";
 export { workflowToToml } from "./toml.ts";
 export { validateWorkflow } from "./validate.ts";
-export { taskToWire, workflowToJson } from "./write.ts";
+export { taskToWire, workflowIdentity, workflowToJson } from "./write.ts";

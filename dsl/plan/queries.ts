@@ -1,8 +1,8 @@
 // Small questions about one task, or one question of a route.
 
-import type { EngineOp, EngineTask, Question, Task } from "./types.ts";
+import type { EngineOp, EngineTask, Question, RouteTask, Task } from "./types.ts";
 
-/** A question's own labels, without `uncertain`. A dynamic choice has none until it runs. */
+/** A question's own labels, without `uncertain`. A dynamic choice or a pick has none until it runs. */
 export function labelsOf(question: Question): string[] {
   switch (question.type) {
     case "noul":
@@ -12,6 +12,7 @@ export function labelsOf(question: Question): string[] {
     case "score":
       return question.levels.map(({ label }) => label);
     case "dynamic_choice":
+    case "pick":
       return [];
   }
 }
@@ -24,4 +25,26 @@ export function isAligned(a: Task, b: Task): boolean {
 /** Whether it is one of these operations of the research loop. */
 export function isOperation(task: Task | undefined, ...ops: EngineOp[]): task is EngineTask {
   return task?.kind === "engine" && ops.includes(task.op);
+}
+
+/** Whether it is a route that a person answers. */
+export function isGate(task: Task): task is RouteTask & { decider: { kind: "human" } } {
+  return task.kind === "route" && task.decider.kind === "human";
+}
+
+export function takesSeveral(question: Question): boolean {
+  return "multiple" in question && question.multiple === true;
+}
+
+/** The variable that holds the URL that a report posts to. */
+export function urlVariable(task: Task): string | undefined {
+  if (task.kind !== "report") return;
+  const { destination } = task;
+  if (destination === "slack") return "SLACK_WEBHOOK_URL";
+  return "urlEnv" in destination ? destination.urlEnv : undefined;
+}
+
+/** Where tasks find a file parameter, under `inputs/`. */
+export function paramFilePath(name: string): string {
+  return `params/${encodeURIComponent(name.toWellFormed()).replace(/^\./, "%2E")}`;
 }

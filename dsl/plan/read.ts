@@ -2,6 +2,7 @@
 
 import { messageOf, UserError } from "../errors.ts";
 import { type Json, type JsonObject, objectOf, parseJson } from "../json.ts";
+import { toJson } from "./read_values.ts";
 import { readTask } from "./read_task.ts";
 import {
   integer,
@@ -83,10 +84,3 @@ const budget: Reader<number> = (value, place) =>
   });
 
 const params: Reader<JsonObject> = (value, place) => objectOf(table(value, place).entries(toJson));
-
-/** TOML has 64-bit integers, which `JSON.stringify` refuses unless they are kept as digits. */
-function toJson(value: unknown): Json {
-  const { rawJSON } = JSON as unknown as { rawJSON(text: string): Json };
-  const json = JSON.stringify([value], (_, v) => typeof v === "bigint" ? rawJSON(`${v}`) : v);
-  return (parseJson(json) as Json[])[0];
-}

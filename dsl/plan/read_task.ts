@@ -27,7 +27,7 @@ import {
 } from "./types.ts";
 
 const SHARED_KEYS = ("name kind depends_on session needs required isolation join stage emits " +
-  "emits_files over max_fanout keyed when revise timeout history optional").split(" ");
+  "emits_files over max_fanout keyed when revise loop merge timeout history optional").split(" ");
 
 const KIND_KEYS: Record<Task["kind"], string[]> = {
   agent: ["prompt", "harness", "model", "effort", "sandbox", "repair"],
@@ -36,6 +36,7 @@ const KIND_KEYS: Record<Task["kind"], string[]> = {
   top_k: ["k", "direction"],
   route: ["questions", "decider"],
   report: ["destination", "template", "result", "severity_field"],
+  call: ["target", "params", "budget"],
   engine: ["op", "source", "tiebreak"],
 };
 const KINDS = Object.keys(KIND_KEYS) as Task["kind"][];
@@ -72,6 +73,8 @@ function readShared(table: Table, name: string): TaskBase {
     keyed: table.optional("keyed", listOf(read.fieldRef)) ?? [],
     when: table.optional("when", read.when),
     revise: table.optional("revise", read.revise),
+    loop: table.optional("loop", read.loop),
+    merge: table.optional("merge", flag),
     timeoutSecs: table.optional("timeout", duration),
     history: table.optional("history", integer),
   };
@@ -114,7 +117,8 @@ function readKind(table: Table, kind: Task["kind"], base: TaskBase): Task {
       const questions = sortedBy(table.required("questions", read.questions), ({ id }) => id);
       // Older plans call the decision model's capability `systemone`.
       const decides = decider.kind === "model" && ["any", "systemone"].includes(base.needs);
-      return { ...base, kind, needs: decides ? "decision" : base.needs, questions, decider };
+      const needs = decides ? "decision" : decider.kind === "human" ? "human" : base.needs;
+      return { ...base, kind, needs, questions, decider };
     }
     case "report":
       return {
@@ -125,6 +129,14 @@ function readKind(table: Table, kind: Task["kind"], base: TaskBase): Task {
         template: table.required("template", text),
         result: table.optional("result", text),
         severityField: table.optional("severity_field", text),
+      };
+    case "call":
+      return {
+        ...base,
+        kind,
+        target: table.required("target", read.callTarget),
+        bindings: table.optional("params", read.bindings) ?? [],
+        budget: table.optional("budget", read.callBudget),
       };
     case "engine": {
       const op = table.required("op", oneOf(ENGINE_OPS));

@@ -1,9 +1,14 @@
 // The nested values of a task table.
 
+import { type Json, parseJson } from "../json.ts";
 import { sortedBy } from "../sorted_by.ts";
 import { flag, integer, listOf, number, oneOf, type Reader, table, text, texts } from "./table.ts";
 import {
+  type Binding,
+  type CallTarget,
+  type CallTask,
   type Decider,
+  type Destination,
   type EmittedField,
   type EmittedFile,
   FIELD_TYPES,
@@ -60,7 +65,10 @@ export const revise: Reader<TaskBase["revise"]> = (value, place) => {
 
 export const decider: Reader<Decider> = (value, place) => {
   const source = table(value, place);
-  const kind = source.required("kind", oneOf(["model", "output"] as const));
+  const kind = source.required("kind", oneOf(["model", "output", "human"] as const));
+  if (kind === "human") {
+    return { kind, review: source.only(["kind", "review"]).optional("review", text) };
+  }
   if (kind === "output") {
     return { kind, task: source.only(["kind", "task"]).required("task", text) };
   }
@@ -72,10 +80,78 @@ export const decider: Reader<Decider> = (value, place) => {
   };
 };
 
-export const destination: Reader<"slack"> = (value, place) => {
-  table(value, place).only(["slack"]).required("slack", table).only([]);
+export const loop: Reader<TaskBase["loop"]> = (value, place) => {
+  const source = table(value, place).only(["body", "again", "rounds"]);
+  const again = source.required("again", table).only(["field", "is"]);
+  return {
+    body: source.required("body", texts),
+    again: { field: again.required("field", text), is: again.optional("is", texts) },
+    rounds: source.required("rounds", integer),
+  };
+};
+
+export const destination: Reader<Destination> = (value, place) => {
+  const kinds = table(value, place).only(["slack", "file", "webhook"]);
+  const file = kinds.optional("file", table)?.only(["path"]);
+  if (file) {
+    kinds.only(["file"]);
+    return { path: file.required("path", text) };
+  }
+  const hook = kinds.optional("webhook", table)?.only(["url_env", "raw"]);
+  if (hook) {
+    kinds.only(["webhook"]);
+    return { urlEnv: hook.required("url_env", text), raw: hook.optional("raw", flag) ?? false };
+  }
+  kinds.required("slack", table).only([]);
   return "slack";
 };
+
+export const callTarget: Reader<CallTarget> = (value, place) => {
+  const target = table(value, place);
+  const kind = target.required("kind", oneOf(["playbook", "github_workflow"] as const));
+  const shared = { alias: target.required("alias", text), ref: target.required("ref", text) };
+  target.only([
+    "alias",
+    "kind",
+    "ref",
+    ...kind === "playbook" ? [] : ["repo", "workflow", "artifact"],
+  ]);
+  if (kind === "playbook") return { ...shared, kind };
+  return {
+    ...shared,
+    kind,
+    repo: target.required("repo", text),
+    workflow: target.required("workflow", text),
+    artifact: target.optional("artifact", text),
+  };
+};
+
+const binding: Reader<Binding> = (value, place) => {
+  const from = table(value, place).only(["value", "task", "field", "file", "param", "item"]);
+  const [task, file, param] = ["task", "file", "param"].map((key) => from.optional(key, text));
+  if (task !== undefined) return file === undefined ? fieldRef(value, place) : { task, file };
+  if (param !== undefined) return { param };
+  return from.optional("item", flag) ? { item: true } : { value: from.required("value", toJson) };
+};
+
+export const bindings: Reader<CallTask["bindings"]> = (value, place) =>
+  sortedBy(table(value, place).entries(binding), ([name]) => name)
+    .map(([name, from]) => ({ name, from }));
+
+export const callBudget: Reader<CallTask["budget"]> = (value, place) => {
+  const budget = table(value, place).only(["cost_usd", "wall_clock_secs"]);
+  return {
+    costUsd: budget.optional("cost_usd", number),
+    wallClockSecs: budget.optional("wall_clock_secs", number),
+  };
+};
+
+/** TOML has 64-bit integers, which `JSON.stringify` refuses unless they are kept as digits. */
+export function toJson(value: unknown): Json {
+  const { rawJSON } = JSON as unknown as { rawJSON(text: string): Json };
+  const json = JSON.stringify([value], (_, v) => typeof v === "bigint" ? rawJSON(`${v}`) : v);
+  return (parseJson(json) as Json[])[0];
+}
 
 const options: Reader<Option[]> = listOf((value, place) => {
   if (typeof value === "string") return { label: value };
@@ -88,9 +164,10 @@ const options: Reader<Option[]> = listOf((value, place) => {
 
 const QUESTION_KEYS = {
   noul: [],
-  choice: ["options"],
+  choice: ["options", "multiple"],
   score: ["levels"],
-  dynamic_choice: ["options_from"],
+  dynamic_choice: ["options_from", "multiple"],
+  pick: ["source", "multiple"],
 };
 
 export const questions: Reader<Question[]> = (value, place) =>
@@ -103,7 +180,11 @@ export const questions: Reader<Question[]> = (value, place) =>
       drop: question.optional("drop", texts) ?? [],
     };
     if (type === "noul") return { ...base, type };
-    if (type === "choice") return { ...base, type, options: question.required("options", options) };
     if (type === "score") return { ...base, type, levels: question.required("levels", options) };
-    return { ...base, type, optionsFrom: question.required("options_from", fieldRef) };
+    const multiple = question.optional("multiple", flag);
+    if (type === "choice") {
+      return { ...base, type, multiple, options: question.required("options", options) };
+    }
+    const optionsFrom = question.required(type === "pick" ? "source" : "options_from", fieldRef);
+    return { ...base, type, multiple, optionsFrom };
   });

@@ -1,7 +1,7 @@
 // A compiled plan in memory: every default filled in, every user-chosen name in a list or a value
 // rather than a key. The JSON and TOML forms are written and read beside this file.
 
-import type { JsonObject } from "../json.ts";
+import type { Json, JsonObject } from "../json.ts";
 import { HARNESS_TABLE, type HarnessName } from "./harnesses.ts";
 
 export const HARNESSES = Object.keys(HARNESS_TABLE) as [HarnessName, ...HarnessName[]];
@@ -92,14 +92,17 @@ export type Question =
   & { id: string; instructions: string; drop: string[] }
   & (
     | { type: "noul" }
-    | { type: "choice"; options: Option[] }
+    | { type: "choice"; options: Option[]; multiple?: boolean }
     | { type: "score"; levels: Option[] }
-    | { type: "dynamic_choice"; optionsFrom: FieldRef }
+    | { type: "dynamic_choice"; optionsFrom: FieldRef; multiple?: boolean }
+    | { type: "pick"; optionsFrom: FieldRef; multiple?: boolean }
   );
 
 export type Decider =
   | { kind: "model"; minConfidence: number; files: string[] }
-  | { kind: "output"; task: string };
+  | { kind: "output"; task: string }
+  /** `review` is a template's text. */
+  | { kind: "human"; review?: string };
 
 export interface TaskBase {
   name: string;
@@ -120,6 +123,10 @@ export interface TaskBase {
   keyed: FieldRef[];
   when?: When;
   revise?: { tasks: string[]; maxRounds: number };
+  /** On the task whose field decides. Without `is`, the field is a boolean. */
+  loop?: { body: string[]; again: { field: string; is?: string[] }; rounds: number };
+  /** What becomes of an isolated task's edits. Unset: they are thrown away, and the run says so. */
+  merge?: boolean;
   timeoutSecs?: number;
   history?: number;
 }
@@ -159,13 +166,40 @@ export interface RouteTask extends TaskBase {
   decider: Decider;
 }
 
+/** A webhook's URL is in the variable `urlEnv`. With `raw`, the template is the whole body. */
+export type Destination = "slack" | { path: string } | { urlEnv: string; raw: boolean };
+
 export interface ReportTask extends TaskBase {
   kind: "report";
-  destination: "slack";
+  destination: Destination;
   /** The template's text. */
   template: string;
   result?: string;
   severityField?: string;
+}
+
+export type CallTarget =
+  & { alias: string }
+  & (
+    | { kind: "playbook"; ref: string }
+    | { kind: "github_workflow"; repo: string; workflow: string; ref: string; artifact?: string }
+  );
+
+/** Where a call's parameter gets its value. `param` is a file parameter of the caller. */
+export type Binding =
+  | { value: Json }
+  | FieldRef
+  | { task: string; file: string }
+  | { param: string }
+  | { item: true };
+
+/** Starts a separate run, whose result is this task's output. */
+export interface CallTask extends TaskBase {
+  kind: "call";
+  target: CallTarget;
+  /** Sorted by name. */
+  bindings: { name: string; from: Binding }[];
+  budget?: { costUsd?: number; wallClockSecs?: number };
 }
 
 /** An operation of the research loop. */
@@ -184,6 +218,7 @@ export type Task =
   | TopKTask
   | RouteTask
   | ReportTask
+  | CallTask
   | EngineTask;
 
 /** The keys that all kinds share, at their defaults. */

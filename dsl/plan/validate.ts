@@ -2,11 +2,12 @@
 
 import { loopWorkflow } from "./default_loop.ts";
 import { Graph } from "./graph.ts";
+import { checkCalls } from "./rules/calls.ts";
 import { checkDependencies, checkNames } from "./rules/dependencies.ts";
 import { checkEngineTasks } from "./rules/engine.ts";
 import { checkFieldReaders } from "./rules/fields.ts";
 import { checkLane } from "./rules/lanes.ts";
-import { checkReviseLoops } from "./rules/revise.ts";
+import { checkRounds } from "./rules/rounds.ts";
 import { checkBranches } from "./rules/routes.ts";
 import { checkSessions } from "./rules/sessions.ts";
 import { checkTask } from "./rules/task.ts";
@@ -22,7 +23,8 @@ export function validateWorkflow(declared: Workflow): void {
   checkFieldReaders(graph);
   checkBranches(graph);
   checkSessions(graph);
-  checkReviseLoops(graph);
+  checkRounds(graph);
+  checkCalls(graph);
   checkEngineTasks(graph);
   checkLane(workflow, graph);
 }

@@ -3,7 +3,17 @@
 import { formatDuration } from "../duration.ts";
 import { defined, type Json, type JsonObject, objectOf } from "../json.ts";
 import { sortedBy } from "../sorted_by.ts";
-import type { EmittedField, FieldRef, Option, Question, Task, Workflow } from "./types.ts";
+import { takesSeveral } from "./queries.ts";
+import type {
+  Decider,
+  Destination,
+  EmittedField,
+  FieldRef,
+  Option,
+  Question,
+  Task,
+  Workflow,
+} from "./types.ts";
 
 export function workflowToJson(workflow: Workflow): string {
   return `${JSON.stringify(workflowToWire(workflow), null, 2)}\n`;
@@ -12,14 +22,24 @@ export function workflowToJson(workflow: Workflow): string {
 export function workflowToWire({ type, result, historyRecord, tasks }: Workflow): JsonObject {
   return defined({
     type,
-    result: result ?? null,
+    result,
     history_record: historyRecord,
-    task: tasks.map(taskToWire),
+    task: tasks.map((task) => {
+      const { tasks: [only, second] = [], maxRounds = 0 } = task.revise ?? {};
+      const wire = taskToWire(task);
+      return only && !second ? { ...wire, revise: { task: only, max_rounds: maxRounds } } : wire;
+    }),
   });
 }
 
+/** What journals hold digests of. It has no shorthands, and must not change between versions. */
+export function workflowIdentity({ type, result, historyRecord, tasks }: Workflow): string {
+  const whole = { type, result: result ?? null, history_record: historyRecord };
+  return `${JSON.stringify({ ...whole, task: tasks.map(taskToWire) }, null, 2)}\n`;
+}
+
 export function taskToWire(task: Task): JsonObject {
-  const { when, revise } = task;
+  const { when, revise, loop } = task;
   return defined({
     name: task.name,
     kind: task.kind,
@@ -43,10 +63,12 @@ export function taskToWire(task: Task): JsonObject {
       any_option: when.anyOption || undefined,
     }),
     revise: revise && { tasks: revise.tasks, max_rounds: revise.maxRounds },
+    loop: loop && { body: loop.body, again: defined(loop.again), rounds: loop.rounds },
     timeout: task.timeoutSecs === undefined ? undefined : formatDuration(task.timeoutSecs),
     history: task.history,
     repair: task.kind === "agent" && task.repair > 0 ? task.repair : undefined,
     optional: ifAny(task.optional),
+    merge: task.merge,
   });
 }
 
@@ -64,24 +86,40 @@ function kindKeys(task: Task): Record<string, Json | undefined> {
     }
     case "top_k":
       return { k: task.k, direction: task.direction };
-    case "route": {
-      const { decider } = task;
+    case "route":
       return {
         questions: objectOf(task.questions.map((q) => [q.id, questionToWire(q)])),
-        decider: decider.kind === "output" ? { kind: "output", task: decider.task } : defined({
-          kind: "model",
-          min_confidence: decider.minConfidence,
-          files: ifAny(decider.files),
-        }),
+        decider: deciderToWire(task.decider),
       };
-    }
     case "report": {
       const { template, result = null, severityField = null } = task;
-      return { destination: { slack: {} }, template, result, severity_field: severityField };
+      const destination = destinationToWire(task.destination);
+      return { destination, template, result, severity_field: severityField };
+    }
+    case "call": {
+      const { costUsd, wallClockSecs } = task.budget ?? {};
+      return {
+        target: defined(objectOf(sortedBy(Object.entries(task.target), ([key]) => key))),
+        params: objectOf(task.bindings.map(({ name, from }) => [name, { ...from }])),
+        budget: task.budget && defined({ cost_usd: costUsd, wall_clock_secs: wallClockSecs }),
+      };
     }
     case "engine":
       return { op: task.op, source: task.source ?? null, tiebreak: task.tiebreak ?? null };
   }
+}
+
+function deciderToWire(decider: Decider): JsonObject {
+  if (decider.kind === "output") return { kind: "output", task: decider.task };
+  if (decider.kind === "human") return defined({ kind: "human", review: decider.review });
+  const { minConfidence, files } = decider;
+  return defined({ kind: "model", min_confidence: minConfidence, files: ifAny(files) });
+}
+
+function destinationToWire(destination: Destination): JsonObject {
+  if (destination === "slack") return { slack: {} };
+  if ("path" in destination) return { file: { path: destination.path } };
+  return { webhook: { url_env: destination.urlEnv, raw: destination.raw } };
 }
 
 function emitsToWire(emits: EmittedField[]): Json | undefined {
@@ -98,6 +136,8 @@ function questionToWire(question: Question): JsonObject {
     options: question.type === "choice" ? list(question.options) : undefined,
     levels: question.type === "score" ? list(question.levels) : undefined,
     options_from: question.type === "dynamic_choice" ? refToWire(question.optionsFrom) : undefined,
+    source: question.type === "pick" ? refToWire(question.optionsFrom) : undefined,
+    multiple: takesSeveral(question) || undefined,
     drop: ifAny(question.drop),
   });
 }

@@ -6,7 +6,7 @@ import { quote } from "../plan/rule_error.ts";
 import { notOneOf } from "../plan/table.ts";
 import { Dict, List, Tuple, typeName, type Value } from "../starlark/mod.ts";
 import { ExternalText, FORMATTED } from "./external_text.ts";
-import { FieldValue, OptionalValue, TaskValue } from "./values.ts";
+import { ConditionValue, FieldValue, OptionalValue, SettingValue, TaskValue } from "./values.ts";
 
 export interface Type<T> {
   /** As the reference and errors show it. */
@@ -142,3 +142,24 @@ export const none: Type<false> = {
 export const task: Type<TaskValue | string> = either(instance("task", TaskValue), text, "task");
 export const taskName: Type<string> = mapped(task, (t) => typeof t === "string" ? t : t.task.name);
 export const field: Type<FieldValue> = instance("task.field", FieldValue);
+export const condition: Type<ConditionValue> = either(
+  instance("", ConditionValue),
+  mapped(field, (bare) => new ConditionValue(bare)),
+  "task.field",
+);
+
+/** What one of the named constructors made. */
+export function madeBy<T>(...constructors: string[]): Type<T> {
+  return {
+    name: constructors.map((name) => `${name}()`).join(" or "),
+    convert: (value) =>
+      value instanceof SettingValue && constructors.includes(value.type)
+        ? value.setting
+        : undefined,
+  };
+}
+
+/** Takes an older spelling too, which the type's name leaves out. */
+export function formerly<A, B>(current: Type<A>, older: Type<B>): Type<A | B> {
+  return either(current, older, current.name);
+}

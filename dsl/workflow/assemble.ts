@@ -2,23 +2,35 @@
 
 import { objectOf } from "../json.ts";
 import { defaultAutoresearch, isSplice } from "../plan/default_loop.ts";
+import { dependencyOrder } from "../plan/graph.ts";
 import { quote, refuse, RuleError } from "../plan/rule_error.ts";
 import { NEEDS_DECIDE } from "../plan/rules/lanes.ts";
-import { possibleAnswers } from "../plan/rules/routes.ts";
-import { type RouteTask, type Task, UNCERTAIN, type Workflow } from "../plan/types.ts";
+import type { Task, Workflow } from "../plan/types.ts";
 import { validateWorkflow } from "../plan/validate.ts";
 import type { Site } from "../starlark/mod.ts";
 import { didYouMean } from "../suggest.ts";
 import type { Compilation } from "./compilation.ts";
-import type { TaskValue, WorkflowValue } from "./values.ts";
+import { applyConditions } from "./conditions.ts";
+import { LoopValue, type TaskValue, type WorkflowValue } from "./values.ts";
+
+/** The keyword under which a source writes what the compiled form keeps apart. */
+const SPELLED_WITH: Record<string, string> = {
+  max_fanout: "over",
+  max_rounds: "revise",
+  answers: "when",
+  otherwise: "when",
+  source: "decider",
+  min_confidence: "decider",
+  files: "decider",
+};
 
 export function assemble(value: WorkflowValue, compilation: Compilation): Workflow {
   const byName = new Map(compilation.tasks.map((each) => [each.task.name, each]));
-  const { tasks: _, splice, ...settings } = value.declaration;
-  const listed = listedTasks(value, compilation.tasks, byName);
+  const { tasks: _, splice, required, ...settings } = value.declaration;
+  const listed = listedTasks(value, compilation, byName);
   compilation.sessions.check();
   try {
-    const tasks = expandOtherwise(listed, byName, compilation);
+    const tasks = completeTasks(listed, required, compilation);
     const params = objectOf([...compilation.params].map(([name, { json }]) => [name, json]));
     const workflow = {
       ...splice === "now" ? defaultAutoresearch(tasks) : { ...settings, tasks },
@@ -28,24 +40,31 @@ export function assemble(value: WorkflowValue, compilation: Compilation): Workfl
     validateWorkflow(workflow);
     return workflow;
   } catch (error) {
-    throw error instanceof RuleError ? siteOf(error, value, byName).error(error.message) : error;
+    throw error instanceof RuleError
+      ? siteOf(error, value, byName, compilation.loops).error(error.message)
+      : error;
   }
 }
 
 function listedTasks(
   { declaration, call }: WorkflowValue,
-  constructed: TaskValue[],
+  { tasks: constructed, loops }: Compilation,
   byName: Map<string, TaskValue>,
 ): TaskValue[] {
   const listed = new Set<TaskValue>();
   const site = call.keywordSite("tasks");
-  for (const entry of declaration.tasks) {
+  const unlisted = loops.find((loop) => !declaration.tasks.includes(loop));
+  if (unlisted) throw unlisted.call.site.error("list this loop in tasks, in place of its body");
+  for (const entry of declaration.tasks.flatMap((it) => it instanceof LoopValue ? it.body : it)) {
     const value = typeof entry === "string" ? byName.get(entry) : entry;
     if (!value) {
       const name = entry as string;
       throw site.error(`tasks lists unknown task ${quote(name)}${didYouMean(name, byName.keys())}`);
     }
-    if (listed.has(value)) throw site.error(`tasks lists ${quote(value.task.name)} twice`);
+    if (listed.has(value)) {
+      const hint = loops.length > 0 ? "; a loop stands for its body" : "";
+      throw site.error(`tasks lists ${quote(value.task.name)} twice${hint}`);
+    }
     listed.add(value);
   }
   const stray = constructed.find((value) => !listed.has(value));
@@ -54,39 +73,44 @@ function listedTasks(
   throw stray.call.site.error(`task ${quote(stray.task.name)} ${reason}`);
 }
 
-/** Gives each `otherwise` task the possible answers that no task lists and no question drops. */
-function expandOtherwise(
+/** Fills in what hangs on other tasks: defaults, conditions, loops and `others()`. */
+function completeTasks(
   listed: TaskValue[],
-  byName: Map<string, TaskValue>,
+  required: boolean | undefined,
   compilation: Compilation,
 ): Task[] {
-  const keyOf = ({ when }: Task) => when && `${when.task}[${when.question}]`;
-  const branches = Map.groupBy(listed.map(({ task }) => task), keyOf);
-  const remaining = new Map<string | undefined, string[]>();
-  return listed.map(({ task, otherwise }) => {
-    if (!otherwise) return task;
-    const route = otherwise.owner.task as RouteTask;
-    const question = route.questions.find(({ id }) => id === otherwise.field)!;
-    const key = keyOf(task);
-    if (!remaining.has(key)) {
-      const taken = new Set([...question.drop, ...branches.get(key)!.flatMap((t) => t.when!.is)]);
-      const source = route.decider.kind === "output" ? byName.get(route.decider.task) : undefined;
-      const possible = possibleAnswers(route, question, source?.task);
-      remaining.set(key, possible.filter((label) => !taken.has(label)));
+  for (const { task, takesDefaults } of listed) if (takesDefaults) task.required = required ?? true;
+  for (const { body, again: { field, labels }, rounds, call } of compilation.loops) {
+    const names = body.map((member) => typeof member === "string" ? member : member.task.name);
+    if (!names.includes(field.ref.task)) {
+      throw call.valueSite("again").error("again must be the field of a task in the loop's body");
     }
-    const is = remaining.get(key)!;
-    const anyOption = question.type === "dynamic_choice" || undefined;
-    if (is.length === 0 && !anyOption) {
-      const answers = `every answer of ${route.name}.${question.id}, "${UNCERTAIN}" included,`;
-      refuse(
-        task,
-        "otherwise",
-        `otherwise would never run: ${answers} is listed, dropped or impossible`,
-      );
+    const again = { field: field.field, is: labels as string[] | undefined };
+    field.owner.task.loop = { body: names, again, rounds };
+  }
+  const conditions = listed.flatMap(({ task, condition }) =>
+    condition ? [[task, condition] as const] : []
+  );
+  const tasks = applyConditions(listed.map(({ task }) => task), new Map(conditions), compilation);
+  const last = listed.filter(({ afterOthers }) => afterOthers).map(({ task }) => task);
+  if (last.length > 0) addOthers(tasks, last, compilation);
+  return tasks;
+}
+
+function addOthers(tasks: Task[], last: Task[], compilation: Compilation): void {
+  const downstream = new Set(last.map(({ name }) => name));
+  for (const { name, dependsOn } of dependencyOrder(tasks)) {
+    if (dependsOn.some((dependency) => downstream.has(dependency))) downstream.add(name);
+  }
+  const others = tasks.filter(({ name, stage }) => stage !== "epilogue" && !downstream.has(name))
+    .map(({ name }) => name);
+  for (const task of last) {
+    if (task.stage === "epilogue") {
+      refuse(task, "depends_on", "others() is for the main graph; the epilogue follows it anyway");
     }
-    compilation.grow(is);
-    return { ...task, when: { ...task.when!, is, anyOption } };
-  });
+    compilation.grow(others);
+    task.dependsOn = [...task.dependsOn, ...new Set(others).difference(new Set(task.dependsOn))];
+  }
 }
 
 /** What the compiled form allows, but a `workflow(...)` call that spells out its type does not. */
@@ -100,10 +124,19 @@ function checkDeclaredType(workflow: Workflow, splice: string | undefined): void
   if (ranking) refuse(ranking, "kind", "top_k() is not available in a playbook");
 }
 
-function siteOf(error: RuleError, workflow: WorkflowValue, byName: Map<string, TaskValue>): Site {
+function siteOf(
+  error: RuleError,
+  workflow: WorkflowValue,
+  byName: Map<string, TaskValue>,
+  loops: LoopValue[],
+): Site {
+  const loop = error.keyword === "loop" &&
+    loops.find(({ again }) => again.field.ref.task === error.task);
+  if (loop) return loop.call.site;
   const value = error.task === undefined ? undefined : byName.get(error.task);
   const [keyword, ...rest] = error.keyword.split(".");
   const question = rest.length > 0 ? value?.questions?.get(rest[0]) : undefined;
   if (question) return question.call.keywordSite(rest[1] ?? "");
-  return (value ?? workflow).call.keywordSite(keyword);
+  const { call } = value ?? workflow;
+  return call.keywordSite(call.named.has(keyword) ? keyword : SPELLED_WITH[keyword] ?? keyword);
 }

@@ -12,6 +12,8 @@ export interface Keyword<T> {
   doc: string;
   required: boolean;
   fallback?: T;
+  /** Set on an older spelling: what to write in its place. */
+  replacedBy?: string;
 }
 
 export type Keywords = Record<string, Keyword<unknown>>;
@@ -22,6 +24,8 @@ export interface Constructor<K extends Keywords = Keywords> {
   doc: string;
   /** Absent from playbooks. */
   scored?: boolean;
+  /** The module to load it from, if it is not predeclared. */
+  module?: string;
   /** The one keyword that may be given by position. */
   positional?: string;
   keywords: K;
@@ -51,12 +55,24 @@ export function preset<T extends NonNullable<unknown>>(
   return { type, doc, required: false, fallback };
 }
 
+/** A keyword that older packs use. It works as it did, with a warning. */
+export function older<T extends NonNullable<unknown>>(
+  type: Type<T>,
+  replacedBy: string,
+): Keyword<T | undefined> {
+  return { type, doc: `Older spelling of \`${replacedBy}\`.`, required: false, replacedBy };
+}
+
 export function invoke(constructor: Constructor, call: Call, compilation: Compilation): Value {
   checkShape(constructor, call);
   const args: Record<string, unknown> = {};
   for (const name in constructor.keywords) {
     args[name] = argument(constructor, call, name);
     compilation.meter(args[name]);
+    const { replacedBy } = constructor.keywords[name];
+    if (replacedBy && args[name] !== undefined) {
+      compilation.warn(call.keywordSite(name), `${name} is an older spelling; write ${replacedBy}`);
+    }
   }
   return constructor.build(args as Arguments<Keywords>, call, compilation);
 }
@@ -74,8 +90,9 @@ function checkShape({ name, keywords, positional }: Constructor, call: Call): vo
       throw call.keywordSite(given).error(`${name}() got ${quote(given)} twice`);
     }
     if (Object.hasOwn(keywords, given)) continue;
-    const known = Object.keys(keywords);
-    const hint = didYouMean(given, known) || `; it takes ${quoteAll(known)}`;
+    const known = Object.keys(keywords).filter((key) => !keywords[key].replacedBy);
+    const hint = didYouMean(given, Object.keys(keywords)) ||
+      `; it takes ${quoteAll(known) || "none"}`;
     throw call.keywordSite(given).error(`${name}() has no argument ${quote(given)}${hint}`);
   }
 }

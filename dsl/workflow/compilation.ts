@@ -4,7 +4,8 @@ import { LIMITS } from "../plan/limits.ts";
 import type { Site, Value } from "../starlark/mod.ts";
 import type { PackFiles } from "./pack_files.ts";
 import { Sessions } from "./sessions.ts";
-import type { TaskValue } from "./values.ts";
+import type { CallTargets } from "./call_targets.ts";
+import type { LoopValue, TaskValue } from "./values.ts";
 
 /** Without it, one long prompt given to every task would compile to gigabytes. */
 const MAX_PLAN_MIB = 64;
@@ -20,13 +21,24 @@ export interface BoundParam {
 /** What the constructors gather while one source is evaluated. */
 export class Compilation {
   readonly tasks: TaskValue[] = [];
+  readonly loops: LoopValue[] = [];
+  /** Each once, however often a function or a comprehension gets there. */
+  readonly warnings = new Set<string>();
   readonly sessions = new Sessions();
   /** Each schema's text, with where it was first embedded. */
   readonly schemas = new Map<string, { path: string; site: Site }>();
   #size = 0;
   #argumentItems = 0;
 
-  constructor(readonly params: Map<string, BoundParam>, readonly files: PackFiles) {}
+  constructor(
+    readonly params: Map<string, BoundParam>,
+    readonly files: PackFiles,
+    readonly targets: CallTargets,
+  ) {}
+
+  warn({ location: { file, line, column } }: Site, message: string): void {
+    this.warnings.add(`${file}:${line}:${column}: ${message}`);
+  }
 
   add(task: TaskValue): TaskValue {
     if (this.tasks.push(task) > LIMITS.tasks) {

@@ -1,14 +1,15 @@
 import type { JsonObject } from "../json.ts";
 import { compileSchema } from "../plan/schema.ts";
 import type { Workflow } from "../plan/types.ts";
-import { Builtin, execute, parse, typeName } from "../starlark/mod.ts";
+import { Builtin, execute, parse, Site, typeName } from "../starlark/mod.ts";
 import { assemble } from "./assemble.ts";
 import { invoke } from "./bind.ts";
+import { CALLS_MODULE, CallTargets } from "./call_targets.ts";
 import { Compilation } from "./compilation.ts";
 import { CONSTRUCTORS } from "./constructors/mod.ts";
 import { isPlaybook, whyUndefined } from "./lane.ts";
 import { PackFiles } from "./pack_files.ts";
-import { bindParams } from "./params/bind.ts";
+import { bindParams, checkSchemas, type FileFacts } from "./params/bind.ts";
 import { declaredParams, refuseParams } from "./params/declare.ts";
 import { schemaOfParams } from "./params/schema.ts";
 import { WorkflowValue } from "./values.ts";
@@ -26,8 +27,16 @@ export interface CompileOptions {
   inherited?: Record<string, string>;
   /** Makes up a valid value for each required parameter not supplied. For looking, not running. */
   standIns?: boolean;
-  /** Reads a file of the pack. It is given only relative paths that hold no `..`. */
+  /** Reads a file of the pack, or `@library//path`. It gets only relative paths that hold no `..`. */
   readFile?: (packPath: string) => Uint8Array;
+  /** The text of the pack's `calls.lock`, if it has one. */
+  callsLock?: () => string | undefined;
+  /** Finds the file that the value of a `file` parameter names, if it has at most `maxBytes`. */
+  describeFile?: (name: string, value: string, maxBytes: number) => FileFacts;
+  /** Gets the parameters that the source declares. */
+  onParams?: (params: { name: string; required: boolean }[]) => void;
+  /** Gets each warning, which starts with its place. */
+  warn?: (warning: string) => void;
 }
 
 /** Evaluates a source once and checks the graph that it declares. */
@@ -37,19 +46,31 @@ export async function compileWorkflow(
 ): Promise<Workflow> {
   const file = parse(source);
   const declared = declaredParams(file);
+  options.onParams?.(declared);
   const inherited = Object.entries(options.inherited ?? {})
     .filter(([name]) => declared.some((param) => param.name === name));
   const given = { ...Object.fromEntries(inherited), ...options.params };
   const params = bindParams(declared, { ...options, params: given });
-  const compilation = new Compilation(params, new PackFiles(options.readFile));
+  const files = new PackFiles(options.readFile);
+  const top = new Site(file.source, { start: 0, end: 0 });
+  await checkSchemas(declared, params, (path) => files.embed(path, top), {
+    ...options,
+    params: given,
+  });
+  const compilation = new Compilation(params, files, new CallTargets(file, options.callsLock));
   const playbook = isPlaybook(file);
   const available = CONSTRUCTORS.filter(({ scored }) => !(scored && playbook));
+  const builtins = (from?: string) =>
+    new Map(
+      available.filter(({ module }) => module === from).map((constructor) => [
+        constructor.name,
+        new Builtin(constructor.name, (call) => invoke(constructor, call, compilation)),
+      ]),
+    );
   const { result } = execute(file, {
-    predeclared: new Map(available.map((constructor) => [
-      constructor.name,
-      new Builtin(constructor.name, (call) => invoke(constructor, call, compilation)),
-    ])),
-    load: (path) => compilation.files.module(path),
+    predeclared: builtins(),
+    modules: new Map([[CALLS_MODULE, builtins(CALLS_MODULE)]]),
+    load: (path, site) => files.module(path, site),
     inspect: refuseParams,
     hint: whyUndefined,
   });
@@ -64,7 +85,9 @@ export async function compileWorkflow(
       throw site.error(`${path}: ${error.message}`);
     });
   }
-  return assemble(result.value, compilation);
+  const workflow = assemble(result.value, compilation);
+  for (const warning of compilation.warnings) options.warn?.(warning);
+  return workflow;
 }
 
 /** The source's parameters as a JSON Schema. The source is not evaluated. */

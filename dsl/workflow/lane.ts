@@ -1,4 +1,5 @@
 import { childrenOf, type syntax } from "../starlark/mod.ts";
+import { whyUnsupported } from "./call_targets.ts";
 import { CONSTRUCTORS } from "./constructors/mod.ts";
 
 /** Whether the source's `workflow(...)` calls spell out `type = "playbook"`. */
@@ -15,9 +16,11 @@ export function isPlaybook(file: syntax.File): boolean {
     types.every((type) => type?.kind === "literal" && type.value === "playbook");
 }
 
-/** Explains a name that exists in the other lanes. */
+/** Explains a name that exists in the other lanes, in a module, or in the Rust implementation. */
 export function whyUndefined(name: string): string | undefined {
-  if (!CONSTRUCTORS.some((constructor) => constructor.name === name)) return undefined;
+  const known = CONSTRUCTORS.find((constructor) => constructor.name === name);
+  if (!known) return whyUnsupported(name);
+  if (known.module) return `add load("${known.module}", "${name}")`;
   return `${name}() belongs to the research loop, so a playbook does not have it; ` +
     'it needs type = "autoresearch" or "custom"';
 }

@@ -1,7 +1,9 @@
 import { UserError } from "../errors.ts";
 import { quote } from "../plan/rule_error.ts";
 import { pathProblem } from "../plan/rules/forms.ts";
+import type { Site } from "../starlark/mod.ts";
 
+const LIBRARY = /^@[a-z][a-z0-9_-]{0,63}\/\//;
 const KIB = 1024;
 const MAX_FILE_KIB = 256;
 const MAX_TOTAL_MIB = 4;
@@ -18,14 +20,14 @@ export class PackFiles {
   constructor(private readonly read: (packPath: string) => Uint8Array = noPack) {}
 
   /** A file for `load`. The interpreter limits the size of sources. */
-  module(path: string): { file: string; text: string } {
-    const file = canonical(path);
+  module(path: string, site: Site): { file: string; text: string } {
+    const file = resolved(path, site);
     return { file, text: decodeText(this.read(file), file) };
   }
 
   /** A file whose text becomes part of the plan. */
-  embed(path: string): string {
-    const file = canonical(path);
+  embed(path: string, site: Site): string {
+    const file = resolved(path, site);
     const known = this.#embedded.get(file);
     if (known !== undefined) return known;
     const bytes = this.read(file);
@@ -43,6 +45,19 @@ export class PackFiles {
     this.#embedded.set(file, text);
     return text;
   }
+}
+
+/** The library of `@name//path`, and the rest. */
+export function splitLibrary(path: string): [library: string | undefined, inner: string] {
+  const [prefix = ""] = LIBRARY.exec(path) ?? [];
+  return [prefix.slice(1, -2) || undefined, path.slice(prefix.length)];
+}
+
+/** A plain path that is written in a library starts at that library's root. */
+function resolved(path: string, site: Site): string {
+  const [named, inner] = splitLibrary(path);
+  const library = named ?? splitLibrary(site.source.file)[0];
+  return (library ? `@${library}//` : "") + canonical(inner);
 }
 
 /** Refuses a path that could leave the pack, and gives one spelling of any other. */

@@ -9,6 +9,8 @@ export interface DslReference {
     lane: "all" | "scored";
     doc: string;
     positional: string | null;
+    /** The module to load it from, if it is not predeclared. */
+    module: string | null;
     /** A `default` is spelled as in Starlark. */
     keywords: {
       name: string;
@@ -16,6 +18,8 @@ export interface DslReference {
       required: boolean;
       default: string | null;
       doc: string;
+      /** On an older spelling: what to write in its place. */
+      replaced_by: string | null;
     }[];
   }[];
   reserved_result_fields: { name: string; doc: string }[];
@@ -34,19 +38,23 @@ export function dslReference(): DslReference {
 }
 
 function describe(
-  { name, scored, doc, positional, keywords }: Constructor,
+  { name, scored, doc, positional, module, keywords }: Constructor,
 ): DslReference["constructors"][0] {
   return {
     name,
     lane: scored ? "scored" : "all",
     doc,
     positional: positional ?? null,
-    keywords: Object.entries(keywords).map(([name, { type, required, fallback, doc }]) => ({
+    module: module ?? null,
+    keywords: Object.entries(keywords).map((
+      [name, { type, required, fallback, doc, replacedBy }],
+    ) => ({
       name,
       type: type.name,
       required,
       default: fallback === undefined ? null : spelled(fallback),
       doc,
+      replaced_by: replacedBy ?? null,
     })),
   };
 }

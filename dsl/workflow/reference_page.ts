@@ -7,6 +7,10 @@ const LANES = { all: "Every lane.", scored: "Autoresearch and custom workflows o
 
 export function referencePage(reference: DslReference): string {
   const { constructors } = reference;
+  const older = new Map(
+    constructors.flatMap(({ keywords }) => keywords)
+      .flatMap(({ name, replaced_by }) => replaced_by ? [[name, replaced_by] as const] : []),
+  );
   const names = (rows: { name: string; doc: string }[]) =>
     markdownTable(["Name", "Meaning"], rows.map(({ name, doc }) => [code(name), doc]));
   return [
@@ -20,6 +24,10 @@ export function referencePage(reference: DslReference): string {
       constructors.map(({ name, lane }) => [`[${code(name)}](#${name})`, lane]),
     ),
     ...constructors.flatMap(section),
+    "## Older spellings",
+    "These compile as their replacements do, with a warning. So does naming in `depends_on` a " +
+    "task that `over`, `keyed` or `when` names already.",
+    markdownTable(["Keyword", "Write"], [...older].map((row) => row.map(code))),
     "## Reserved result fields",
     "The engine reads these from a task's output, so `emits` cannot declare them.",
     names(reference.reserved_result_fields),
@@ -30,20 +38,21 @@ export function referencePage(reference: DslReference): string {
 }
 
 function section(
-  { name, lane, doc, positional, keywords }: DslReference["constructors"][0],
+  { name, lane, doc, positional, module, keywords }: DslReference["constructors"][0],
 ): string[] {
   return [
     `## ${name}`,
-    `${doc} ${LANES[lane]}${positional ? ` ${code(positional)} may be given by position.` : ""}`,
-    markdownTable(
+    `${doc} ${LANES[lane]}${positional ? ` ${code(positional)} may be given by position.` : ""}` +
+    (module ? ` Load it from ${code(module)}.` : ""),
+    ...keywords.length === 0 ? [] : [markdownTable(
       ["Keyword", "Type", "Default", "Meaning"],
-      keywords.map((keyword) => [
+      keywords.filter(({ replaced_by }) => !replaced_by).map((keyword) => [
         code(keyword.name),
         keyword.type.replace(/"[^"]*"/g, code),
         keyword.required ? "required" : keyword.default === null ? "" : code(keyword.default),
         keyword.doc,
       ]),
-    ),
+    )],
   ];
 }
 

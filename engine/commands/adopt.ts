@@ -7,7 +7,7 @@ import { printable } from "../base/text/terminal.ts";
 import { adopt, type Adopted } from "../host/workspace/mod.ts";
 import { readKept } from "../host/workspace/result/kept.ts";
 import { doubtAboutResult } from "../lanes/check/doubt.ts";
-import { stateDirOf } from "../runtime/run/state_folder.ts";
+import { lastVariant, stateDirOf } from "../runtime/run/state_folder.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { print, warn } from "./output.ts";
 import { example } from "./support.ts";
@@ -28,7 +28,10 @@ export default function (command: Command): void {
     .addHelpText("after", example("crucible adopt --branch faster-parser"))
     .action(async (flags: Flags) => {
       const env = Deno.env.toObject();
-      const manifest = await loadManifest(flags.manifest);
+      const manifest = await loadManifest(
+        flags.manifest,
+        lastVariant(flags.manifest, flags.stateDir),
+      );
       using result = await readKept(manifest, { env, stateDir: flags.stateDir });
       const commits = new Set(
         result.histories.flatMap(({ commits }) => commits.map(({ id }) => id)),

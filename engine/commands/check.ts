@@ -5,11 +5,19 @@ import { plural } from "../base/text/format.ts";
 import { printableLines } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, printJson, warn } from "./output.ts";
-import { example, manifestOption, paramOption, unconfinedOption, usage } from "./support.ts";
+import {
+  example,
+  manifestOption,
+  paramOption,
+  unconfinedOption,
+  usage,
+  variantOption,
+} from "./support.ts";
 
 interface Flags {
   manifest: string;
   param?: Record<string, string>;
+  variant?: string;
   parseOnly?: boolean;
   profile?: string;
   clusters?: string;
@@ -21,6 +29,7 @@ export default function (command: Command): void {
   command
     .addOption(manifestOption())
     .addOption(paramOption())
+    .addOption(variantOption())
     .option("--parse-only", "load and validate; open no other file and run nothing")
     .option("--profile <file>", "also check the pack against a deploy profile")
     .option("--clusters <file>", "accepted for older scripts; the profile names its cluster")
@@ -34,11 +43,12 @@ export default function (command: Command): void {
 }
 
 async function check(flags: Flags, signal: AbortSignal): Promise<void> {
-  const { manifest, param: params, parseOnly, profile, unconfined, json } = flags;
+  const { manifest, param: params, variant, parseOnly, profile, unconfined, json } = flags;
   if (flags.clusters) warn("warning: --clusters has no effect; the profile names its cluster");
   const onFinding = json ? undefined : show;
   const report = await checkPack(manifest, {
     params,
+    variant,
     parseOnly,
     profile,
     unconfined,

@@ -4,6 +4,7 @@ import { loadManifest } from "../pack/manifest/mod.ts";
 import { readKept } from "../host/workspace/result/kept.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { warn, write } from "./output.ts";
+import { lastVariant } from "../runtime/run/state_folder.ts";
 import { example } from "./support.ts";
 
 interface Flags extends Location {
@@ -21,10 +22,13 @@ export default function (command: Command): void {
     .option("--name-only", "only the names of the changed files")
     .addHelpText("after", example("crucible diff --stat", "crucible diff > result.patch"))
     .action(async (flags: Flags) => {
-      using result = await readKept(await loadManifest(flags.manifest), {
-        ...flags,
-        env: Deno.env.toObject(),
-      });
+      using result = await readKept(
+        await loadManifest(flags.manifest, lastVariant(flags.manifest, flags.stateDir)),
+        {
+          ...flags,
+          env: Deno.env.toObject(),
+        },
+      );
       const terminal = Deno.stdout.isTerminal();
       // A patch that is piped on must apply, binary files included.
       const patch = terminal ? "--patch" : "--binary";

@@ -6,11 +6,12 @@ import type { Plan } from "../../dsl/plan/types.ts";
 import { loadAnyGraph } from "../pack/any_graph.ts";
 import { printableLines } from "../base/text/terminal.ts";
 import { warn } from "./output.ts";
-import { paramOption, usage } from "./support.ts";
+import { paramOption, usage, variantOption } from "./support.ts";
 
 interface GraphFlags {
   file?: string;
   manifest?: string;
+  variant?: string;
   param?: Record<string, string>;
 }
 
@@ -19,7 +20,8 @@ export function withGraphFlags(command: Command): Command {
     .argument("[file]", "a compiled plan, a manifest or a .star source (default: crucible.toml)")
     .option("--file <file>", "the same as the argument")
     .option("--manifest <file>", "a pack's manifest; with a source, where its pack paths start")
-    .addOption(paramOption());
+    .addOption(paramOption())
+    .addOption(variantOption());
 }
 
 export function graphPath(command: Command): string {
@@ -37,6 +39,7 @@ export async function graphNamedBy(command: Command): Promise<Plan> {
   const file: string | undefined = argument ?? flags.file;
   const { plan, warnings } = await loadAnyGraph(graphPath(command), {
     params: flags.param,
+    variant: flags.variant,
     packDir: flags.manifest && dirname(flags.manifest),
     isManifest: file === undefined,
   });

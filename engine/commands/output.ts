@@ -36,8 +36,9 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
 }
 
+/** One that starts with a place in a file is the compiler's warning. */
 export function printNote(message: string): void {
-  warn(printable(`note: ${message}`));
+  warn(printable(`${/^[^:]+:\d+:\d+: /.test(message) ? "warning" : "note"}: ${message}`));
 }
 
 /** Writes a file that the user asked for, and says where it is. */

@@ -25,7 +25,11 @@ export default function (command: Command): void {
       ),
     )
     .action(async ({ file, manifest, param: params }: Flags) => {
-      const workflow = await compileFile(file, { packDir: dirname(manifest ?? file), params });
+      const workflow = await compileFile(file, {
+        packDir: dirname(manifest ?? file),
+        params,
+        warn: printNote,
+      });
       if (manifest !== undefined) await writeInto(manifest, workflow);
       write(Deno.stdout, workflowToJson(workflow));
     });

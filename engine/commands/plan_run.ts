@@ -18,11 +18,14 @@ import {
   unconfinedOption,
   usage,
   usd,
+  variantOption,
 } from "./support.ts";
 
 interface Flags {
   manifest: string;
   file?: string;
+  resolvedWorkflow?: string;
+  variant?: string;
   param?: Record<string, string>;
   maxCost?: number;
   maxTime?: number;
@@ -41,13 +44,28 @@ interface Flags {
   wait: boolean;
 }
 
-const PACK_ONLY = ["--harness", "--model", "--state-dir", "--resume", "--fresh", "--rerun-of"];
+const PACK_ONLY = [
+  "--harness",
+  "--model",
+  "--state-dir",
+  "--resume",
+  "--fresh",
+  "--rerun-of",
+  "--variant",
+];
 
 export default function (command: Command): void {
   command
     .addOption(manifestOption())
     .option("--file <file>", "a compiled plan (TOML or JSON); alone, it runs in the current folder")
     .addOption(paramOption().conflicts("file"))
+    .addOption(variantOption())
+    .addOption(
+      new Option(
+        "--resolved-workflow <file>",
+        "compile-workflow's JSON, run in the pack with no source or library",
+      ).conflicts(["file", "param"]),
+    )
     .option("--max-cost <usd>", MAX_COST_HELP, positiveUsd)
     .option("--max-time <duration>", "the time ceiling, such as 90s, 20m or 1h30m", duration)
     .option("--cap <name>", "a capability this host has (repeatable)", collect)
@@ -90,7 +108,8 @@ async function run(command: Command, flags: Flags): Promise<void> {
   }
   if (from && rerunOf === undefined) usage(command, "--from needs --rerun-of");
 
-  const plan = file === undefined ? undefined : await readPlanFile(file);
+  const compiled = file ?? flags.resolvedWorkflow;
+  const plan = compiled === undefined ? undefined : await readPlanFile(compiled);
   const limits = { maxCost: flags.maxCost, maxSecs: flags.maxTime, capabilities: flags.cap };
   if (!withPack) {
     const options = { ...limits, agentCmd, cwd: Deno.cwd() };
@@ -100,7 +119,11 @@ async function run(command: Command, flags: Flags): Promise<void> {
   const backend = flags.unconfined ? "unconfined" as const : undefined;
   const overrides = { harness, model, computeDriver, backend };
   const options = { ...limits, plan, params, overrides, stateDir, resume, fresh, rerunOf, from };
-  await playbookCommand(flags.manifest, { ...options, noWait: !flags.wait }, flags);
+  await playbookCommand(
+    flags.manifest,
+    { ...options, variant: flags.variant, noWait: !flags.wait },
+    flags,
+  );
 }
 
 function positiveUsd(text: string): number {

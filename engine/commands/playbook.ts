@@ -1,9 +1,12 @@
 // Running a playbook from the command line, for `plan run` and for `crucible --manifest`.
 
+import { dirname, join } from "node:path";
 import { formatDuration } from "../../dsl/duration.ts";
 import type { JournalEvent } from "../journal/mod.ts";
 import { type PlaybookOptions, type PlaybookResult, runPlaybook } from "../lanes/playbook/mod.ts";
+import { waitingGates } from "../runtime/run/answers.ts";
 import type { RunOptions } from "../runtime/run/mod.ts";
+import { isInsideRun } from "../base/process/leftovers.ts";
 import { clip, shellQuote } from "../base/text/format.ts";
 import { printable, printableLines } from "../base/text/terminal.ts";
 import type { LiveView } from "../views/live/mod.ts";
@@ -30,9 +33,32 @@ export async function playbookCommand(
   options: PlaybookOptions,
   output: Output = {},
 ): Promise<void> {
-  const result = await watch(output, (hooks) => runPlaybook(manifest, { ...options, ...hooks }));
+  const play = (more?: PlaybookOptions) =>
+    watch(output, (hooks) => runPlaybook(manifest, { ...options, ...more, ...hooks }));
+  let result = await play();
+  const canAsk = !options.noWait && !output.json && !output.jsonl && Deno.stdin.isTerminal() &&
+    Deno.stderr.isTerminal();
+  let questions: string[] = [];
+  while (result.outcome === "waiting") {
+    const { askOnTerminal, questionLines } = await import("./gates.ts");
+    const gates = () => waitingGates(result.stateDir!);
+    if (
+      !canAsk || isInsideRun() || gates().length === 0 ||
+      !await askOnTerminal(gates(), interruptSignal())
+    ) {
+      const where = ` --state-dir ${
+        shellQuote(options.stateDir ?? join(dirname(manifest), "state"))
+      }`;
+      questions = gates().flatMap((gate) =>
+        questionLines(gate, where === " --state-dir state" ? "" : where)
+      );
+      break;
+    }
+    result = await play({ resume: true, fresh: false, rerunOf: undefined, from: undefined });
+  }
   conclude(result, output);
   if (!output.json && !output.jsonl) pointToResult(result, manifest, options.stateDir);
+  if (questions.length > 0) warn(questions.join("\n"));
   const flag = resumeFlag(result);
   if (flag === undefined) return;
   const stateDir = options.stateDir ? ` --state-dir ${shellQuote(options.stateDir)}` : "";

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { loadPack } from "../pack/manifest/mod.ts";
+import { lastVariant } from "../runtime/run/state_folder.ts";
 import { manifestHere } from "./project_pack.ts";
 import { addRunFlags, checkRunFlags, LOOP_GROUP, type RunFlags, runOptions } from "./run_flags.ts";
 import { example, givenFlag, manifestOption, usage } from "./support.ts";
@@ -24,7 +25,8 @@ async function run(command: Command, flags: RunFlags): Promise<void> {
   if (flags.resume && command.getOptionValueSource("manifest") === "default") {
     flags.manifest = manifestHere({ latestRun: true });
   }
-  const { lane } = await loadPack(flags.manifest, { params: flags.param, standIns: true });
+  const { variant } = flags.resume ? lastVariant(flags.manifest, flags.stateDir) : flags;
+  const { lane } = await loadPack(flags.manifest, { params: flags.param, variant, standIns: true });
   if (lane !== "playbook") return await (await import("./loop.ts")).loopCommand(flags);
 
   const misplaced = givenFlag(command, (option) => option.helpGroupHeading === LOOP_GROUP);

@@ -20,6 +20,7 @@ import {
   unconfinedOption,
   usage,
   usdOrNone,
+  variantOption,
 } from "./support.ts";
 
 const UI_MODES = ["auto", "headless", "jsonl", "stream"] as const;
@@ -46,6 +47,7 @@ type PassedOn =
 export interface RunFlags extends Pick<ResearchOptions, PassedOn> {
   manifest: string;
   param?: Record<string, string>;
+  variant?: string;
   cap?: string[];
   maxTime?: number;
   maxPark?: number;
@@ -72,6 +74,7 @@ export function addRunFlags(command: Command): void {
     .addOption(new Option("--resume", "carry on the recorded run").conflicts("fresh"))
     .option("--fresh", "set the workspace up again, saving its result on a branch")
     .addOption(paramOption())
+    .addOption(variantOption())
     .option("--cap <name>", "a capability this host has (repeatable)", collect)
     .addOption(noWaitOption())
     .option("--control-port <port>", "start the control bridge; 0 picks a free port", port)
@@ -135,6 +138,7 @@ export function runOptions(flags: RunFlags): RunOptions {
     maxCost: flags.maxCost === 0 ? Infinity : flags.maxCost,
     maxSecs: flags.maxTime,
     params: flags.param,
+    variant: flags.variant,
     capabilities: flags.cap,
     noWait: !flags.wait,
     control: port === undefined ? undefined : { port, host, token },

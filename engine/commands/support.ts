@@ -41,6 +41,10 @@ export function stateDirOption(): Option {
   return new Option("--state-dir <dir>", "where the run is recorded (default: state/ in the pack)");
 }
 
+export function variantOption(): Option {
+  return new Option("--variant <name>", "apply the manifest's [variant.<name>]");
+}
+
 export function noWaitOption(): Option {
   return new Option("--no-wait", "exit with 4 in place of waiting for a quota or a person");
 }

@@ -4,6 +4,7 @@ import { formatDuration } from "../../dsl/duration.ts";
 import type { LoopRow } from "../journal/loop_events.ts";
 import type { Manifest } from "../pack/manifest/mod.ts";
 import { describeExit, type Exit, type Processes, type RunOptions } from "../base/process/mod.ts";
+import { inheritedBy } from "./command_env.ts";
 import { DEFAULT_LIMIT_SECS } from "./judge/measure.ts";
 
 export type WorldCommand = "apply_cmd" | "snapshot_cmd" | "restore_cmd";
@@ -22,17 +23,19 @@ export const BASELINE_IS_NOT_APPLIED = "apply_cmd does not run on the untouched 
 
 /** Runs a `[world]` command in `cwd`, if the manifest has it. Throws if the signal aborts. */
 export async function runWorldCommand(
-  { manifest: { world }, processes }: { manifest: Manifest; processes: Processes },
+  host: { manifest: Manifest; processes: Processes },
   key: WorldCommand,
   cwd: string,
   { deadline = Infinity, ...options }: Call = {},
 ): Promise<WorldResult> {
+  const { manifest: { world }, processes } = host;
   const command = world[key];
   if (command === undefined) return { stdout: "" };
   const limitSecs = world.timeout ?? DEFAULT_LIMIT_SECS;
   const timeoutMs = Math.max(1, Math.min(limitSecs * 1000, deadline - Date.now()));
   const exit = await processes.shell(command, {
     ...options,
+    inherit: inheritedBy(host, "world"),
     cwd,
     timeoutMs,
     keepBackground: true,

@@ -2,7 +2,9 @@
 // command in another process, so it also serves as a live run's inbox.
 
 import { Buffer } from "node:buffer";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../dsl/errors.ts";
 import { fieldOf, type Json } from "../../dsl/json.ts";
 import { didYouMean } from "../../dsl/suggest.ts";
@@ -67,7 +69,9 @@ export function admit(stateDir: string, input: Input, id?: string): { key: strin
   const admitted = readLedger(stateDir).lines.filter((line) => line.kind === "admitted");
   const earlier = admitted.find(({ key }) => key === id);
   if (earlier) {
-    if (Object.entries(input).every(([key, value]) => fieldOf(earlier, key) === value)) {
+    if (
+      Object.entries(input).every(([key, value]) => isDeepStrictEqual(fieldOf(earlier, key), value))
+    ) {
       return { key: earlier.key, dup: true };
     }
     throw new UserError(`the id ${JSON.stringify(id)} was already used for another input`);
@@ -87,7 +91,8 @@ export function readLedger(
   stateDir: string,
   offset = 0,
 ): { lines: (Admitted | Settled)[]; end: number } {
-  const read = [...readLines(join(stateDir, LEDGER_FILE), offset)];
+  const path = join(stateDir, LEDGER_FILE);
+  const read = existsSync(path) ? [...readLines(path, offset)] : [];
   const lines = read.flatMap(({ line }) => parseEvent(line) ?? []) as unknown[];
   return { lines: lines as (Admitted | Settled)[], end: read.at(-1)?.next ?? offset };
 }

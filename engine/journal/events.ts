@@ -1,7 +1,7 @@
 // Everything the journal can hold. These shapes are a stored format: add fields, never change them.
 
 import type { Json, JsonObject } from "../../dsl/json.ts";
-import type { Join } from "../../dsl/plan/types.ts";
+import type { Join, Option } from "../../dsl/plan/types.ts";
 import type { AgentEvent } from "./agent_events.ts";
 import type { LoopEvent, LoopSettings } from "./loop_events.ts";
 import type { Blocked } from "./blocked.ts";
@@ -38,7 +38,7 @@ export interface StepRef {
   round?: number;
 }
 
-/** `task` is the step's row name: `node`, `node[key]` or `node[round-N]`. */
+/** `task` is the step's row name: `node`, then any `[key]`, then any `[round-N]`. */
 export interface StepId extends PlanId, StepRef {
   task: string;
 }
@@ -46,6 +46,8 @@ export interface StepId extends PlanId, StepRef {
 export interface RunStarted {
   kind: "run_started";
   run_id: string;
+  /** What its launcher calls it. */
+  run_name?: string;
   lane: Lane;
   version: string;
   manifest?: string;
@@ -57,6 +59,7 @@ export interface RunStarted {
   /** Covers what a resume must not change. */
   pack_digest?: string;
   /** What a resume takes over unless it is told otherwise. */
+  variant?: string;
   capabilities?: string[];
   overrides?: Record<string, string | undefined>;
   /** Whether the agent and its code run in a sandbox, in words. */
@@ -86,6 +89,10 @@ export interface AdmittedTask {
   keyed: string[];
   revise: string[];
   max_rounds: number;
+  /** On the task that decides a loop. Older journals lack these. */
+  loop?: string[];
+  again?: string;
+  loop_rounds?: number;
   emits: { field: string; type?: Json }[];
   emits_files: string[];
   timeout: string;
@@ -130,6 +137,36 @@ export interface TaskWaiting extends StepId {
   kind: "task_waiting";
   note: string;
   until?: number;
+  /** The answer is for a run that it called, so every resume tries the step again. */
+  elsewhere?: true;
+}
+
+export interface GateQuestion {
+  id: string;
+  ask: string;
+  options: Option[];
+  multiple: boolean;
+}
+
+/** A human gate has opened. Its evidence is in the state folder. */
+export interface DecisionWait extends StepId {
+  kind: "decision_wait";
+  request: string;
+  evidence_digest: string;
+  expires_at: string | null;
+  questions: GateQuestion[];
+}
+
+/** What an isolated task left in its tree, which began as the commit `base`. */
+export interface Edits {
+  base: string;
+  tree: string;
+}
+
+/** An isolated step has passed. It gets its row once its edits are merged. */
+export interface TaskEdited extends Omit<TaskResult, "kind"> {
+  kind: "task_edited";
+  edits: Edits;
 }
 
 export interface Repair {
@@ -160,6 +197,8 @@ export interface Settlement {
   commit?: string;
   /** The workspace's files afterwards, where tasks make no commits. */
   tree?: string;
+  /** A round's edits, which later rounds of the same item go on from. */
+  edits?: Edits;
   /** The ref that holds a draft which was taken out of the tree. */
   draft?: string;
   metric?: number;
@@ -219,12 +258,15 @@ export type EventBody =
   | TaskStarted
   | TaskRetry
   | TaskWaiting
+  | DecisionWait
+  | TaskEdited
   | TaskResult
   | Spend
   | Shutdown
   | LoopEvent
   | { kind: "limits"; max_cost?: number; max_secs?: number }
   | { kind: "task_answered"; task: string; answer: Json } & PlanId
+  | { kind: "call_dispatched"; alias: string; handle: string } & StepId
   | { kind: "recovery"; class: string; iter: number; detail: string }
   | { kind: "reopened"; tasks: string[] } & PlanId
   | { kind: "agent"; event: AgentEvent } & Partial<StepId>
@@ -240,8 +282,8 @@ export type EventBody =
 export type JournalEvent = EventBody & { v: 1; ts: number };
 
 export function rowName({ node, key, round }: StepRef): string {
-  if (key !== undefined) return `${node}[${key}]`;
-  return round === undefined ? node : `${node}[round-${round}]`;
+  const instance = key === undefined ? node : `${node}[${key}]`;
+  return round === undefined ? instance : `${instance}[round-${round}]`;
 }
 
 /** What a step calls itself: the same in every round. */

@@ -11,6 +11,10 @@ export const LOGS_DIR = "logs";
 export const PATCHES_DIR = "git-memory";
 export const SESSIONS_FILE = "agent-sessions.json";
 export const LEDGER_FILE = "admissions.jsonl";
+export const GATES_DIR = "decisions";
+export const CALLS_DIR = "calls";
+/** Copies of file parameters, by digest. Reruns share them. */
+export const PARAMS_DIR = "params";
 export const ARCHIVE_DIR = "runs";
 
 /** One run's record, in the order it is archived: the journal first, the name of the run last. */
@@ -20,6 +24,8 @@ export const RUN_RECORD = [
   MASKED_DIR,
   LOGS_DIR,
   PATCHES_DIR,
+  GATES_DIR,
+  CALLS_DIR,
   SESSIONS_FILE,
   LEDGER_FILE,
   START_FILE,

@@ -24,6 +24,9 @@ const SYNCED_KINDS = new Set([
   "shutdown",
   "output_written",
   "task_answered",
+  "task_edited",
+  "decision_wait",
+  "call_dispatched",
 ]);
 
 export class Journal {
@@ -95,5 +98,6 @@ export class Journal {
 function mustSync(event: JournalEvent): boolean {
   if (event.kind === "row") return event.row.commit !== undefined;
   if (event.kind !== "task_result") return SYNCED_KINDS.has(event.kind);
-  return Boolean(event.commit ?? event.tree ?? event.agent) || event.task_kind === "report";
+  return Boolean(event.commit ?? event.tree ?? event.edits ?? event.agent) ||
+    event.task_kind === "report";
 }

@@ -155,12 +155,22 @@ export interface Approval {
 }
 
 /** What an operator can tell a live run. */
+/** What a person said at a human gate: for each question, its labels. */
+export type GateAnswer = {
+  labels: Record<string, string[]>;
+  decided_by: string;
+  decided_at: string;
+  evidence_digest: string;
+  note?: string;
+};
+
 export type Input =
   | { input: "steer"; text: string }
   | { input: "pause" | "resume" | "stop" | "abort" | "approve" }
   | { input: "set-budget"; usd: number }
   | { input: "rescope"; regime: string }
-  | { input: "deny"; reason: string };
+  | { input: "deny"; reason: string }
+  | { input: "answer"; task: string; answer: GateAnswer };
 
 export interface HoldoutReading {
   of: "baseline" | "best";

@@ -2,7 +2,7 @@
 
 import { digestOf } from "../base/text/digest.ts";
 import { type PlanId, rowName, type StepRef } from "./events.ts";
-import { FILES_DIR, LOGS_DIR } from "./layout.ts";
+import { CALLS_DIR, FILES_DIR, GATES_DIR, LOGS_DIR } from "./layout.ts";
 
 const MAX_NAME_BYTES = 200;
 
@@ -13,6 +13,15 @@ export function logPath(id: PlanId & StepRef): string {
 /** All rounds of a task share one folder, which holds the files of the latest. */
 export function filesPath(plan: PlanId, { node, key }: StepRef): string {
   return `${FILES_DIR}/${planFolder(plan)}${folderName({ node, key })}`;
+}
+
+export function evidencePath(gate: StepRef): string {
+  return `${GATES_DIR}/${folderName(gate)}.json`;
+}
+
+/** The state folder of the run that a call starts on this machine. */
+export function calledRunPath(call: StepRef): string {
+  return `${CALLS_DIR}/${folderName(call)}/state`;
 }
 
 /** The row name, with `%`, separators, control characters and a leading dot percent-escaped. */

@@ -4,8 +4,10 @@
 import type { AgentEvent } from "./agent_events.ts";
 import type {
   Ceiling,
+  DecisionWait,
   PlanAdmitted,
   Status,
+  TaskEdited,
   TaskResult,
   TaskStarted,
   TaskWaiting,
@@ -31,6 +33,9 @@ export interface OpenStep {
   /** What it waits for now, and the answer that ends the wait. */
   waiting?: TaskWaiting;
   answer?: Json;
+  gate?: DecisionWait;
+  /** Its result, until its edits are merged. */
+  edited?: TaskEdited;
   /** Spent by its failed attempts, and by the current one. */
   earlierCost: number;
   attemptCost: number;
@@ -50,6 +55,8 @@ export interface PlanState {
   ready: number[];
   /** The first required main-graph task that neither passed nor was left untaken. */
   failure?: { task: string; afterCeiling: boolean };
+  /** The first such task that no ceiling brought down. Free tasks go on until there is one. */
+  halt?: string;
   ceiling?: Ceiling;
   completion?: { task: string; reason?: string };
   /** The latest commit and uncommitted tree that a row recorded. */
@@ -84,7 +91,8 @@ export function addRow(plan: PlanState, row: Row): void {
   plan.rows.set(row.task, row);
   plan.open.delete(row.task);
   plan.begun.add(row.node);
-  plan.ceiling ??= row.ceiling;
+  // Only the time ceiling stops free tasks, so it must not hide behind the other.
+  if (plan.ceiling !== "wall_clock_ceiling") plan.ceiling = row.ceiling ?? plan.ceiling;
   plan.commit = row.commit ?? plan.commit;
   plan.tree = row.tree ?? plan.tree;
   if (row.complete) plan.completion ??= { task: row.node, reason: row.complete.reason };
@@ -94,6 +102,7 @@ export function addRow(plan: PlanState, row: Row): void {
   const { required, stage } = plan.admitted.tasks[link.position];
   if (required && stage !== "epilogue" && !isAcceptable(row.status)) {
     plan.failure ??= { task: row.task, afterCeiling: plan.ceiling !== undefined };
+    if (!plan.ceiling || !(row.ceiling || row.status === "blocked")) plan.halt ??= row.task;
   }
   const index = lowerBound(plan.ready, link.position);
   if (plan.ready[index] === link.position) plan.ready.splice(index, 1);

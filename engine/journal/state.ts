@@ -10,6 +10,7 @@ import type {
   RunStarted,
   Shutdown,
   StepId,
+  TaskEdited,
   TaskResult,
   TaskRetry,
   TaskStarted,
@@ -49,6 +50,8 @@ export interface RunState {
   turnsInFlight: Set<OpenStep>;
   /** Finished turns in each conversation. */
   sessions: Map<string, number>;
+  /** By row name: where each call's run is, and how much of its spend is in `spent`. */
+  calls: Map<string, { handle: string; spent: number }>;
   /** Writes made so far, by output kind. */
   outputs: Map<string, number>;
   notes: string[];
@@ -77,6 +80,7 @@ export function emptyState(): RunState {
     costUnknown: false,
     turnsInFlight: new Set(),
     sessions: new Map(),
+    calls: new Map(),
     outputs: new Map(),
     notes: [],
     blocked: [],
@@ -139,7 +143,24 @@ export function reduce(state: RunState, event: JournalEvent): void {
       break;
     case "task_answered": {
       const step = openStep(state, event);
-      if (step && awaitsAnswer(step)) step.answer = event.answer;
+      if (step && (step.gate || awaitsAnswer(step))) step.answer = event.answer;
+      break;
+    }
+    case "decision_wait": {
+      const step = openStep(state, event);
+      if (step) step.gate = event;
+      break;
+    }
+    case "call_dispatched":
+      state.calls.set(event.task, {
+        spent: 0,
+        ...state.calls.get(event.task),
+        handle: event.handle,
+      });
+      break;
+    case "task_edited": {
+      const step = endAttempt(state, event);
+      if (step) [step.edited, step.running] = [event, false];
       break;
     }
     case "task_result":
@@ -149,6 +170,8 @@ export function reduce(state: RunState, event: JournalEvent): void {
       state.spent = addUsd(state.spent, event.usd);
       const step = openStep(state, event);
       if (step) step.attemptCost = addUsd(step.attemptCost, event.usd);
+      const call = state.calls.get(event.task ?? "");
+      if (call) call.spent = addUsd(call.spent, event.usd);
       break;
     }
     case "agent": {
@@ -179,6 +202,7 @@ export function reduce(state: RunState, event: JournalEvent): void {
     case "recovery":
       state.paused = false;
       state.resumes++;
+      planOf(state)?.open.forEach((step) => step.waiting?.elsewhere && (step.answer = null));
       state.shutdown = undefined;
       interruptAll(state);
       break;
@@ -214,7 +238,8 @@ function startAttempt(state: RunState, event: TaskStarted & { ts: number }): voi
   plan.begun.add(event.node);
   if (!event.paid) return;
   state.turnsInFlight.add(step);
-  if (state.start?.lane !== "playbook") return;
+  const { kind } = plan.admitted.tasks[plan.links.get(event.node)?.position ?? -1] ?? {};
+  if (state.start?.lane !== "playbook" || kind === "call") return;
   step.steering = [...step.steering ?? [], ...state.steering.splice(0)];
 }
 
@@ -226,7 +251,7 @@ function startWait(state: RunState, event: TaskWaiting): void {
   if (!awaitsAnswer(step)) return;
   state.turnsInFlight.delete(step);
   step.running = false;
-  step.answer = undefined;
+  if (!step.gate) step.answer = undefined;
 }
 
 function failAttempt(state: RunState, event: TaskRetry): void {
@@ -245,7 +270,12 @@ function failAttempt(state: RunState, event: TaskRetry): void {
 function settle(state: RunState, event: TaskResult & { ts: number }): void {
   const plan = planOf(state, event);
   if (!plan) return;
-  const step = plan.open.get(event.task);
+  const step = endAttempt(state, event);
+  addRow(plan, { ...event, node: event.node ?? event.task, startedAt: step?.startedAt });
+}
+
+function endAttempt(state: RunState, event: TaskResult | TaskEdited): OpenStep | undefined {
+  const step = openStep(state, event);
   // A turn that failed before spending anything says nothing about what the next will cost.
   if (step && state.turnsInFlight.delete(step) && (event.status === "pass" || step.attemptCost)) {
     state.turnEstimate = Math.max(state.turnEstimate ?? 0, step.attemptCost);
@@ -254,7 +284,7 @@ function settle(state: RunState, event: TaskResult & { ts: number }): void {
     state.sessions.set(event.agent.session, event.agent.turns ?? 0);
   }
   state.costUnknown ||= event.cost_unknown === true;
-  addRow(plan, { ...event, node: event.node ?? event.task, startedAt: step?.startedAt });
+  return step;
 }
 
 function interruptAll(state: RunState): void {

@@ -15,6 +15,8 @@ export interface GraphOptions {
   params?: Record<string, string>;
   /** Where a source's pack paths start. */
   packDir?: string;
+  /** For a manifest: the variant to apply. */
+  variant?: string;
   /** Whether the file is known to be a manifest. */
   isManifest?: boolean;
 }
@@ -25,22 +27,22 @@ export interface GraphOptions {
  */
 export async function loadAnyGraph(
   path: string,
-  { params, packDir, isManifest }: GraphOptions = {},
+  { params, packDir, variant, isManifest }: GraphOptions = {},
 ): Promise<{ plan: Plan; warnings: string[] }> {
   if (existsSync(join(path, "crucible.toml"))) {
-    return fromManifest(join(path, "crucible.toml"), params);
+    return fromManifest(join(path, "crucible.toml"), { params, variant });
   }
-  if (isManifest) return fromManifest(path, params);
+  if (isManifest) return fromManifest(path, { params, variant });
   if (/\.star$/i.test(path)) {
-    return {
-      plan: loopWorkflow(await compileFile(path, { packDir, params, standIns: true })),
-      warnings: [],
-    };
+    const warnings: string[] = [];
+    const warn = (warning: string) => warnings.push(warning);
+    const workflow = await compileFile(path, { packDir, params, standIns: true, warn });
+    return { plan: loopWorkflow(workflow), warnings };
   }
   const text = readPlanText(path);
   const root = /\.toml$/i.test(path) ? parseToml(text, path) : {};
   if (!("task" in root) && MANIFEST_SECTIONS.some((key) => key in root)) {
-    return fromManifest(path, params);
+    return fromManifest(path, { params, variant });
   }
   if (params) throw new UserError(`${path} is already compiled, so it takes no --param`);
   return { plan: loopWorkflow(await readPlanFile(path, text)), warnings: [] };
@@ -48,9 +50,9 @@ export async function loadAnyGraph(
 
 async function fromManifest(
   path: string,
-  params?: Record<string, string>,
+  options: GraphOptions,
 ): Promise<{ plan: Plan; warnings: string[] }> {
   const { loadPack } = await import("./manifest/mod.ts");
-  const { workflow, warnings } = await loadPack(path, { params, standIns: true });
+  const { workflow, warnings } = await loadPack(path, { ...options, standIns: true });
   return { plan: loopWorkflow(workflow), warnings };
 }

@@ -1,5 +1,6 @@
 // The files of a pack, as the compiler may read them.
 
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import type { Workflow } from "../../dsl/plan/types.ts";
@@ -9,7 +10,10 @@ import {
   compileWorkflow,
   type WorkflowSource,
 } from "../../dsl/workflow/compile.ts";
-import { canonical, decodeText } from "../../dsl/workflow/pack_files.ts";
+import { canonical, decodeText, splitLibrary } from "../../dsl/workflow/pack_files.ts";
+import { CALLS_LOCK } from "../../dsl/workflow/call_targets.ts";
+import type { Manifest } from "./manifest/types.ts";
+import { type ParamFile, readParamFile } from "./param_files.ts";
 
 const MIB = 1024 * 1024;
 const MAX_SOURCE_MIB = 4;
@@ -70,11 +74,62 @@ function readBounded(path: string, limitMib: number): Uint8Array {
   }
 }
 
-/** Compiles a source file. Pack paths start at `packDir`, by default the source's own folder. */
-export async function compileFile(
-  path: string,
-  { packDir = dirname(path), ...options }: { packDir?: string } & Omit<CompileOptions, "readFile"> =
-    {},
-): Promise<Workflow> {
-  return await compileWorkflow(readSource(path), { ...options, readFile: packReader(packDir) });
+export interface FileOptions
+  extends Omit<CompileOptions, "readFile" | "describeFile" | "callsLock"> {
+  /** Where pack paths start. By default, the source's own folder. */
+  packDir?: string;
+  /** The manifest's `[deps]`, which the lock must agree with. */
+  deps?: Manifest["deps"];
+  /** File parameters must be `data:` URLs. */
+  inlineFiles?: boolean;
+  /** Gets each file parameter's content. */
+  paramFiles?: Map<string, ParamFile>;
+}
+
+/** Compiles a source file. */
+export async function compileFile(path: string, options: FileOptions = {}): Promise<Workflow> {
+  const { packDir = dirname(path) } = options;
+  return await compileWorkflow(readSource(path), {
+    ...options,
+    ...await packAccess(packDir, options),
+  });
+}
+
+/** How the compiler reaches a pack's files, its libraries and the files that parameters name. */
+export async function packAccess(
+  packDir: string,
+  { deps, inlineFiles, paramFiles }: FileOptions = {},
+): Promise<Required<Pick<CompileOptions, "readFile" | "describeFile" | "callsLock">>> {
+  const hasLock = existsSync(join(packDir, "crucible.lock"));
+  const libraries = hasLock ? await import("./libraries/cache.ts") : undefined;
+  const roots = new Map<string | undefined, string>([[undefined, packDir]]);
+  const readFile = (path: string) => {
+    const [name, inner] = splitLibrary(path);
+    if (!roots.has(name)) {
+      if (!libraries) {
+        throw new UserError(
+          `the library "${name}" is not locked; declare [deps.${name}] and run crucible deps lock`,
+        );
+      }
+      roots.set(name, libraries.libraryDir(packDir, name!, deps));
+    }
+    // The pin does not cover these.
+    const skipped = name && inner.split("/").find((part) => libraries!.SKIPPED.includes(part));
+    if (skipped) {
+      throw new UserError(`cannot read ${path}: a library's ${skipped} is not part of it`);
+    }
+    return packReader(roots.get(name)!)(inner);
+  };
+  return {
+    readFile,
+    callsLock: () =>
+      existsSync(join(packDir, CALLS_LOCK))
+        ? decodeText(readFile(CALLS_LOCK), CALLS_LOCK)
+        : undefined,
+    describeFile(name, value, maxBytes) {
+      const file = readParamFile(name, value, maxBytes, inlineFiles);
+      paramFiles?.set(name, file);
+      return { size: file.size, digest: file.digest, media_type: file.media_type };
+    },
+  };
 }

@@ -17,17 +17,23 @@ export function writeWorkflowBlock(path: string, workflow: Workflow): { replaced
   const text = readPlanText(path);
   const file = fieldOf(parseToml(text, path).workflow as Json, "file");
   const rewritten = withWorkflowBlock(text, workflow);
-  if (rewritten !== text) {
-    const hasMark = Deno.readTextFileSync(path).startsWith(BYTE_ORDER_MARK);
-    replaceFile(path, (hasMark ? BYTE_ORDER_MARK : "") + rewritten);
-  }
+  if (rewritten !== text) rewriteManifest(path, rewritten);
   return typeof file === "string" ? { replacedFile: file } : {};
+}
+
+/** Replaces the file's text, and keeps any byte-order mark. */
+export function rewriteManifest(path: string, text: string): void {
+  const hasMark = Deno.readTextFileSync(path).startsWith(BYTE_ORDER_MARK);
+  replaceFile(path, (hasMark ? BYTE_ORDER_MARK : "") + text);
 }
 
 /** The block goes where the last one was, or else at the end. Comments in its way are kept. */
 export function withWorkflowBlock(manifest: string, workflow: Workflow): string {
   const newline = /\r?\n/.exec(manifest)?.[0] ?? "\n";
-  const block = `${BEGIN}\n${workflowToToml(workflow)}${END}\n`.replaceAll("\n", newline);
+  const env = fieldOf(parseToml(manifest, "the manifest").workflow as Json, "env");
+  const tables = workflowToToml(workflow)
+    .replace("[workflow]\n", (header) => env ? `${header}env = ${JSON.stringify(env)}\n` : header);
+  const block = `${BEGIN}\n${tables}${END}\n`.replaceAll("\n", newline);
   const lines = splitToml(manifest);
   const wasGenerated = lines.some(({ comments }) => comments[0] === BEGIN);
   const kept: string[] = [];

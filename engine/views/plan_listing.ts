@@ -2,7 +2,8 @@
 
 import { formatDuration } from "../../dsl/duration.ts";
 import { dependencyOrder, truncation } from "../../dsl/plan/graph.ts";
-import type { Plan, Task, When } from "../../dsl/plan/types.ts";
+import { isGate } from "../../dsl/plan/queries.ts";
+import type { CallTarget, Plan, Task, When } from "../../dsl/plan/types.ts";
 import { clip, plural } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 
@@ -50,7 +51,16 @@ function heading({ type, tasks, budgetUsd, result, reason, params }: Plan): stri
 }
 
 export function kindLabel(task: Task): string {
-  return task.kind === "engine" ? task.op : task.kind;
+  return task.kind === "engine" ? task.op : isGate(task) ? "gate" : task.kind;
+}
+
+export function againText({ again: { field, is }, rounds }: NonNullable<Task["loop"]>): string {
+  return `while ${field}${is ? ` is ${is.join(" or ")}` : ""} (up to ${plural(rounds, "round")})`;
+}
+
+function targetText(target: CallTarget): string {
+  if (target.kind === "playbook") return `the playbook ${target.ref}`;
+  return `${target.workflow} of ${target.repo} at ${target.ref}`;
 }
 
 export function answersText({ is, anyOption }: When): string {
@@ -67,25 +77,28 @@ function dependencyText({ dependsOn, optional }: Task): string {
 }
 
 function listTraits(task: Task): (string | false | undefined)[] {
-  const { when, over, revise, timeoutSecs } = task;
+  const { when, over, revise, loop, timeoutSecs } = task;
   return [
     task.join !== "all" && `join ${task.join}`,
     when && `when ${when.task}.${when.question} is ${answersText(when)}`,
     over && `over ${over.task}.${over.field} (up to ${task.maxFanout})`,
-    task.kind === "route" && `asks ${task.questions.map(({ id }) => id).join(", ")}`,
+    task.kind === "route" &&
+    `asks ${isGate(task) ? "a person " : ""}${task.questions.map(({ id }) => id).join(", ")}`,
     revise && `revises ${revise.tasks.join(", ")} (up to ${revise.maxRounds} rounds)`,
+    loop && `repeats ${loop.body.join(", ")} ${againText(loop)}`,
+    task.kind === "call" && `runs ${targetText(task.target)}`,
     task.session && `session ${task.session}`,
-    task.isolated && "isolated",
+    task.isolated && (task.merge ? "isolated, merged" : "isolated"),
     !task.required && "advisory",
     timeoutSecs !== undefined && `timeout ${formatDuration(timeoutSecs)}`,
-    task.needs !== "any" && `needs ${task.needs}`,
+    task.needs !== "any" && !isGate(task) && `needs ${task.needs}`,
   ];
 }
 
 function verdict(unrunnable: Task[], caps: ReadonlySet<string>, truncatedAt?: string): string {
   if (unrunnable.length === 0) return "runnable: every task has what it needs";
   const missing = new Set(unrunnable.map(({ needs }) => needs)).difference(
-    new Set(["any", ...caps]),
+    new Set(["any", ...caps, ...unrunnable.some(isGate) ? ["human"] : []]),
   );
   const fix = `missing ${[...missing].map((cap) => `--cap ${cap}`).join(" ")}`;
   if (truncatedAt !== undefined) return `truncated at ${truncatedAt}: nothing would run (${fix})`;

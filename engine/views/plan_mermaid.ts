@@ -3,7 +3,7 @@
 import { dependencyOrder, truncation } from "../../dsl/plan/graph.ts";
 import type { Plan, Task } from "../../dsl/plan/types.ts";
 import { printable } from "../base/text/terminal.ts";
-import { answersText, kindLabel } from "./plan_listing.ts";
+import { againText, answersText, kindLabel } from "./plan_listing.ts";
 
 /** Text for a quoted label. Mermaid reads HTML, Markdown, directives and maths even there. */
 export function mermaidText(text: string): string {
@@ -47,7 +47,7 @@ function nodeShape(task: Task): string {
 }
 
 function edgeLines(
-  { name, dependsOn, optional, when, revise }: Task,
+  { name, dependsOn, optional, when, revise, loop }: Task,
   ids: Map<string, string>,
 ): string[] {
   const edge = (from: string, arrow: string, to: string, label?: string) =>
@@ -63,5 +63,8 @@ function edgeLines(
     ...revise?.tasks.map((target) =>
       edge(name, "-.->", target, `revise, up to ${revise.maxRounds} rounds`)
     ) ?? [],
+    ...loop
+      ? [edge(name, "-.->", [...ids.keys()].find((it) => loop.body.includes(it))!, againText(loop))]
+      : [],
   ];
 }

@@ -12,8 +12,7 @@ review = command(
     run = "sh review.sh",
     depends_on = [author],
     emits_files = ["findings.txt"],
-    revise = author,
-    max_rounds = param("rounds"),
+    revise = send_back(author, rounds = param("rounds")),
 )
 
 workflow(type = "playbook", tasks = [author, review], result = review)

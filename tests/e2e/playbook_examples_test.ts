@@ -50,7 +50,7 @@ Deno.test("the route example files each ticket by keywords, or as a decision mod
 Deno.test("the revise-loop example is accepted in round three, and not in two", async () => {
   await using pack = example("revise-loop");
   assert.deepEqual((await run(pack)).result, { accepted: true });
-  assert.equal(subjects(pack.path("workspace")).at(-1), "task review[round-3]");
+  assert.equal(subjects(pack.path("workspace")).at(-1), "task review");
   assert.equal((await run(pack, ["--fresh", "--param", "rounds=2"])).valid, false);
   assert.ok(!pack.exists("workspace/slug.sed"));
 });

@@ -1,4 +1,4 @@
-// Two packs that use every construct, and a way to kill the real process at seeded moments and
+// Packs that use every construct, and a way to kill the real process at seeded moments and
 // compare what its resumes end with against a run that was never disturbed.
 
 import assert from "node:assert/strict";
@@ -18,18 +18,18 @@ const playbook = {
       `[workspace]\ninject = ["*.sh"]\n[agent]\nbackend = "command"\nagent_cmd = "sh agent.sh"\n`,
     "workflow.star": `
 list = command(name = "list", run = "sh list.sh", emits = ["items", "deep"])
-mapped = dict(over = list.items, max_fanout = 4)
-gate = route(name = "gate", depends_on = [list], source = list,
-             questions = {"deep": noul(ask = "Look closer?", drop = ["no", "uncertain"])}, **mapped)
-look = agent(name = "look", prompt = "Look.", depends_on = [list, gate], when = gate.deep,
-             isolated = True, emits_files = ["draft"], **mapped)
-note = command(name = "note", run = "cat inputs/look*/draft >>notes", depends_on = [list, look], **mapped)
+items = each(list.items, max = 4)
+gate = route(name = "gate", decider = output(list), over = items,
+             questions = {"deep": noul(ask = "Look closer?", drop = ["no", "uncertain"])})
+look = agent(name = "look", prompt = "Look.", when = gate.deep, over = items,
+             isolated = True, emits_files = ["draft"])
+note = command(name = "note", run = "cat inputs/look*/draft >>notes", depends_on = [look], over = items)
 author = agent(name = "author", prompt = "Write.", depends_on = [note], session = "author")
 review = command(name = "review", run = "cp draft why; test $(grep -c . draft) = 2", depends_on = [author],
-                 emits_files = ["why"], revise = author, max_rounds = 3)
+                 emits_files = ["why"], revise = send_back(author, rounds = 3))
 spoiler = command(name = "spoiler", run = "echo x >>spoilt", depends_on = [review], required = False)
 critic = command(name = "critic", run = "false", depends_on = [spoiler], required = False,
-                 revise = spoiler, max_rounds = 2)
+                 revise = send_back(spoiler, rounds = 2))
 last = command(name = "last", run = "ls >listing", stage = "epilogue")
 workflow(type = "playbook", tasks = [list, gate, look, note, author, review, spoiler, critic, last])`,
     "list.sh": `echo '{"items": [1, 2, 3], "deep": {"1": true, "2": false, "3": true}}'`,
@@ -42,6 +42,41 @@ workflow(type = "playbook", tasks = [list, gate, look, note, author, review, spo
         row,
       ) => [row.task, [row.status, row.attempts, row.cost_usd, row.note, row.output]]),
     ),
+};
+
+/** Rounds for each item, merges, a loop, a gate that expires at once, and a call. */
+const composition = {
+  ...playbook,
+  files: {
+    "crucible.toml": playbook.files["crucible.toml"],
+    "workflow.star": `
+load("@crucible//calls", "playbook")
+list = command(name = "list", run = """echo '{"items": ["a", "b"]}'""", emits = ["items"])
+apart = dict(over = each(list.items, max = 4), isolated = True, required = False)
+edit = agent(name = "edit", prompt = "Edit.", merge = True, **apart)
+check = command(name = "check", run = "test $(cat edit*a* | wc -l) = 2", depends_on = [edit],
+                revise = send_back(edit, rounds = 2), **apart)
+clash = command(name = "clash", run = "echo $CRUCIBLE_TASK >shared", merge = True, **apart)
+grow = command(name = "grow", run = "sh grow.sh", emits = {"more": "boolean"})
+ask = route(name = "ask", depends_on = [grow], decider = human(timeout = "0.001s"),
+            questions = {"go": noul(ask = "Go?", drop = ["yes", "no"])})
+child = call(name = "child", target = playbook("child"), when = ask.go.otherwise())
+keep = command(name = "keep", run = "cp inputs/child/made .", depends_on = [child])
+workflow(type = "playbook",
+         tasks = [list, edit, check, clash, loop(grow, again = grow.more, rounds = 3), ask, child, keep])`,
+    "agent.sh": `${PAY}; echo x >>"$CRUCIBLE_TASK"; echo {} >PLAN_TASK_RESULT.json`,
+    "grow.sh":
+      `echo x >>grown; echo "{\\"more\\": $(test $(wc -l <grown) = 1 && echo true || echo false)}"`,
+    "child/crucible.toml": '[agent]\nbackend = "command"\nagent_cmd = "true"\n',
+    "child/workflow.star": `
+one = command(name = "one", run = "echo 1 >>made")
+two = command(name = "two", run = "echo 2 >>made", depends_on = [one], emits_files = ["made"])
+workflow(type = "playbook", tasks = [one, two], result = two)`,
+  },
+  // The gate's digest covers the time, and a conflict's note names the run.
+  rows: (state) =>
+    JSON.stringify(Object.entries(playbook.rows(state)).sort())
+      .replace(/sha256:\w+|drafts\/[^/]+/g, ""),
 };
 
 const loop = {
@@ -84,7 +119,7 @@ restore_cmd = 'echo "$CRUCIBLE_TOKEN" >"$WORLD.new" && mv "$WORLD.new" "$WORLD"'
     ) => [iter, candidate, decision, score, score === null && reason || note, diff, cost_usd]),
 };
 
-export const SCENARIOS = { playbook, loop };
+export const SCENARIOS = { playbook, "composed playbook": composition, loop };
 
 export function startScenario(scenario, pack, ...more) {
   return startCrucible([...scenario.args, ...more], {
@@ -170,6 +205,7 @@ function interruptedSpend(journal) {
       assert.ok(!settled.has(step), `${step} ran again after it settled`);
     }
     if (kind === "spend") running.set(step, (running.get(step) ?? 0) + usd);
+    if (kind === "task_edited") running.delete(step);
     if (kind === "task_result") running.delete(step), settled.add(step);
     if (kind !== "recovery") continue;
     for (const usd of running.values()) lost += usd;

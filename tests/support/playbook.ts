@@ -9,9 +9,11 @@ import { BASE_ENV, crucible, scratch, startCrucible, subjects } from "./mod.ts";
  * `files["agent.sh"]` plays the agent. Tasks can leave marks outside the workspace, in `$MARKS`.
  */
 export function playbook(source, files = {}, { manifest = "", workflow = "" } = {}) {
-  const constructors = /^(\w+) = (?:agent|skill|command|evaluate|route|report)\(/gm;
+  const constructors = /^(\w+) = (?:agent|skill|command|evaluate|route|report|call|loop)\(/gm;
   const lines = source.replace(/^ {4}/gm, "");
-  const tasks = [...lines.matchAll(constructors)].map(([, name]) => name);
+  const looped = [...lines.matchAll(/= loop\(\[(.*?)\]/g)].flatMap(([, body]) => body.split(", "));
+  const tasks = [...lines.matchAll(constructors)].map(([, name]) => name)
+    .filter((name) => !looped.includes(name));
   const pack = scratch({
     "crucible.toml": `[workspace]\ninject = ["*.sh"]\n\n` +
       `[agent]\nbackend = "command"\nagent_cmd = "sh agent.sh"\n\n` +

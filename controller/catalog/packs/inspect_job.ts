@@ -52,7 +52,11 @@ async function unpack(archive: string, dir: string): Promise<string> {
 
 async function describe(params?: Record<string, string>): Promise<PackDescription> {
   checkSelfContained(await loadManifest(MANIFEST));
-  const pack = await loadPack(MANIFEST, { params, standIns: params === undefined });
+  const pack = await loadPack(MANIFEST, {
+    params,
+    standIns: params === undefined,
+    inlineFiles: true,
+  });
   const { manifest, lane, workflow, warnings } = pack;
   const { harness, requires, prefers, allow_unverified_image } = manifest.agent;
   const source = manifest.workflow?.file ?? "workflow.star";

@@ -34,8 +34,10 @@ export function checkScore(reader: Task, keyword: string, producer: Task): void 
 
 function checkOver(graph: Graph, task: Task, over: FieldRef): void {
   const producer = producerOf(graph, task, "over", over.task);
-  if (producer.over || producer.kind === "route") {
-    const what = producer.over ? "is mapped itself" : "is a route";
+  const isPick = producer.kind === "route" &&
+    producer.questions.some(({ id, type }) => id === over.field && type === "pick");
+  if (producer.over || (producer.kind === "route" && !isPick)) {
+    const what = producer.over ? "is mapped itself" : "is a route, and that question is no pick()";
     refuse(task, "over", `over needs one list, but ${quote(producer.name)} ${what}`);
   }
   expect(task, "over", producer, over.field, KEYS);
@@ -43,8 +45,8 @@ function checkOver(graph: Graph, task: Task, over: FieldRef): void {
 
 function checkRouteInputs(graph: Graph, route: RouteTask): void {
   for (const question of route.questions) {
-    if (question.type !== "dynamic_choice") continue;
-    const keyword = `questions.${question.id}.options`;
+    if (!("optionsFrom" in question)) continue;
+    const keyword = `questions.${question.id}.${question.type === "pick" ? "source" : "options"}`;
     const { task, field } = question.optionsFrom;
     const producer = producerOf(graph, route, keyword, task);
     const isPerItem = route.over && !isAligned(route, producer);

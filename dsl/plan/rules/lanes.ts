@@ -2,7 +2,7 @@
 
 import { didYouMean } from "../../suggest.ts";
 import type { Graph } from "../graph.ts";
-import { isOperation } from "../queries.ts";
+import { isGate, isOperation } from "../queries.ts";
 import { quote, refuse, RuleError } from "../rule_error.ts";
 import type { EngineOp, Task, Workflow } from "../types.ts";
 
@@ -26,6 +26,12 @@ export function checkLane({ type, tasks, result, historyRecord }: Workflow, grap
   if (historyRecord !== undefined) fail("history_record", playbookOnly("history_record"));
   for (const task of tasks) {
     if (task.revise) refuse(task, "revise", playbookOnly("revise"));
+    if (task.loop) refuse(task, "loop", playbookOnly("loop()"));
+    if (task.merge) refuse(task, "merge", playbookOnly("merge"));
+    if (type === "autoresearch" && isGate(task)) refuse(task, "decider", playbookOnly("human()"));
+    if (type === "autoresearch" && task.kind === "call") {
+      refuse(task, "name", playbookOnly("call()"));
+    }
     if (task.history !== undefined) refuse(task, "history", playbookOnly("history"));
   }
   if (type === "autoresearch") checkLoopShape(graph, resultTask);

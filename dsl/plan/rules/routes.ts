@@ -3,7 +3,7 @@
 import { didYouMean } from "../../suggest.ts";
 import type { Graph } from "../graph.ts";
 import { isObjectType, valuesOf } from "../proofs.ts";
-import { isAligned, labelsOf } from "../queries.ts";
+import { isAligned, isGate, labelsOf } from "../queries.ts";
 import { quote, quoteAll, refuse } from "../rule_error.ts";
 import { type Question, type RouteTask, type Task, UNCERTAIN, type When } from "../types.ts";
 import { declaredType, mismatch, producerOf } from "./fields.ts";
@@ -47,6 +47,9 @@ function questionOf(graph: Graph, task: Task, when: When): Question {
     refuse(task, "when", `${quote(route.name)} answers for each item, so this task needs ${over}`);
   }
   const question = route.questions.find(({ id }) => id === when.question);
+  if (question?.type === "pick") {
+    refuse(task, "when", "a pick gives a list, for over and not for when");
+  }
   if (question) return question;
   const hint = didYouMean(when.question, route.questions.map(({ id }) => id));
   refuse(task, "when", `${quote(route.name)} has no question ${quote(when.question)}${hint}`);
@@ -76,6 +79,8 @@ function checkCoverage(route: Task, question: Question, possible: string[], task
   const name = `${route.name}.${question.id}`;
   const allowed = new Set(possible);
   const covered = new Set(question.drop);
+  // Only a timeout leaves a gate unanswered.
+  if (isGate(route) && route.timeoutSecs === undefined) covered.add(UNCERTAIN);
   for (const task of tasks) {
     const { is, anyOption } = task.when!;
     if (anyOption && question.type !== "dynamic_choice") {
@@ -93,8 +98,8 @@ function checkCoverage(route: Task, question: Question, possible: string[], task
   refuse(
     route,
     `questions.${question.id}`,
-    `no task runs when ${name} is ${quoteAll(missing)}; list it in a task's answers, ` +
-      "add a task with otherwise = True, or put it in the question's drop",
+    `no task runs when ${name} is ${quoteAll(missing)}; add one with .any_of(...) or ` +
+      ".otherwise(), or put it in the question's drop",
   );
 }
 
@@ -105,7 +110,7 @@ function whyImpossible(name: string, question: Question, label: string): string 
   }
   if (question.type === "dynamic_choice") {
     return `the options of ${name} are not known until it runs, so answers may hold only ` +
-      `"uncertain", not ${quote(label)}; otherwise = True takes every option`;
+      `"uncertain", not ${quote(label)}; .otherwise() takes every option`;
   }
   return `${name} has no answer ${quote(label)}` +
     (didYouMean(label, answers) || `; its answers are ${quoteAll(answers)}`);

@@ -3,15 +3,18 @@
 import { messageOf } from "../../errors.ts";
 import { didYouMean } from "../../suggest.ts";
 import { LIMITS, RESERVED_FIELDS } from "../limits.ts";
-import { labelsOf } from "../queries.ts";
+import { isGate, labelsOf, takesSeveral } from "../queries.ts";
 import { quote, refuse } from "../rule_error.ts";
 import { parseSchema, schemasOf } from "../schema.ts";
-import { type Question, type RouteTask, type Task, UNCERTAIN } from "../types.ts";
+import { type Destination, type Question, type RouteTask, type Task, UNCERTAIN } from "../types.ts";
 import { checkDistinct, checkIdentifiers, checkRange, checkText, pathProblem } from "./forms.ts";
 
 export function checkTask(task: Task): void {
   checkText(task, "needs", task.needs);
   checkRange(task, "history", task.history, [1, LIMITS.history]);
+  if (task.merge !== undefined && !task.isolated) {
+    refuse(task, "merge", "merge needs isolated = True; other tasks edit the workspace itself");
+  }
   checkKind(task);
   checkOutputs(task);
   checkFanout(task);
@@ -43,7 +46,18 @@ function checkKind(task: Task): void {
       return;
     case "route":
       return checkRoute(task);
+    case "report":
+      return checkDestination(task, task.destination);
   }
+}
+
+function checkDestination(task: Task, destination: Destination): void {
+  if (destination === "slack") return;
+  const problem = "path" in destination
+    ? pathProblem(destination.path)?.replace(/^/, `the path ${quote(destination.path)} `)
+    : !/^[A-Za-z_]\w*$/.test(destination.urlEnv) &&
+      "url_env must be the name of the variable that holds the URL, which is a secret";
+  if (problem) refuse(task, "destination", problem);
 }
 
 function checkOutputs(task: Task): void {
@@ -77,14 +91,14 @@ function checkFanout(task: Task): void {
     if (task.keyed.length > 0) refuse(task, "keyed", "keyed needs over");
     return;
   }
-  if (!["agent", "command", "evaluate", "route"].includes(task.kind)) {
+  if (!["agent", "command", "evaluate", "route", "call"].includes(task.kind)) {
     refuse(task, "over", `a task of kind ${task.kind} cannot be mapped with over`);
   }
   if (task.maxFanout === undefined) {
     refuse(
       task,
       "over",
-      `over needs max_fanout, the most instances to run (1 to ${LIMITS.fanout})`,
+      `over needs the most instances to run: each(task.field, max = 1 to ${LIMITS.fanout})`,
     );
   }
   checkRange(task, "max_fanout", task.maxFanout, [1, LIMITS.fanout]);
@@ -115,6 +129,13 @@ function checkQuestion(route: RouteTask, question: Question): void {
   const fail = (keyword: string, reason: string) =>
     refuse(route, `${within}.${keyword}`, `question ${quote(question.id)} ${reason}`);
   if (question.instructions.trim() === "") fail("ask", "must not have a blank ask");
+  if (isGate(route)) {
+    if (question.id === "decision") {
+      fail("ask", "has the id under which a gate records who answered");
+    }
+  } else if (question.type === "pick" || takesSeveral(question)) {
+    fail("multiple", "is for a person; it needs decider = human()");
+  }
   const labels = labelsOf(question);
   if (question.type === "choice" || question.type === "score") {
     const keyword = question.type === "choice" ? "options" : "levels";

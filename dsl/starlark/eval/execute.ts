@@ -17,6 +17,8 @@ export interface ExecuteOptions {
   predeclared?: ReadonlyMap<string, Value>;
   /** Finds the file that a `load` names. Each `file` is evaluated once, so give it one spelling. */
   load?(path: string, site: Site): { file: string; text: string };
+  /** The host's own modules, by the path that loads them. */
+  modules?: ReadonlyMap<string, Module["globals"]>;
   /** Sees each loaded file before it runs, and may throw to refuse it. */
   inspect?(file: File): void;
   /** Advice for an undefined name, shown in place of a spelling suggestion. */
@@ -41,6 +43,7 @@ class Program {
   readonly thread: Thread;
   /** Files by name. One that is still running has no module yet. */
   readonly #modules = new Map<string, Module | undefined>();
+  /** By the loading file and the path, which may mean another file elsewhere. */
   readonly #byPath = new Map<string, Module>();
   #sourceBytes = 0;
 
@@ -87,8 +90,9 @@ class Program {
   #load({ module, names }: Load, frame: Frame): void {
     frame.at = module;
     const path = module.name;
-    if (!this.#byPath.has(path)) this.#byPath.set(path, this.#open(path, frame.site(module)));
-    const { globals } = this.#byPath.get(path)!;
+    const key = `${frame.environment.source.file}\0${path}`;
+    if (!this.#byPath.has(key)) this.#byPath.set(key, this.#open(path, frame.site(module)));
+    const { globals } = this.#byPath.get(key)!;
     for (const { target, exported } of names) {
       frame.at = exported;
       const { name } = exported;
@@ -97,13 +101,17 @@ class Program {
       }
       const value = globals.get(name);
       if (value === undefined) {
-        throw new UserError(`${path} does not define "${name}"${didYouMean(name, globals.keys())}`);
+        const hint = this.options.modules?.has(path) && this.options.hint?.(name);
+        const advice = hint ? `; ${hint}` : didYouMean(name, globals.keys());
+        throw new UserError(`${path} does not define "${name}"${advice}`);
       }
       write(target, value, frame);
     }
   }
 
   #open(path: string, site: Site): Module {
+    const globals = this.options.modules?.get(path);
+    if (globals) return { globals };
     if (!this.options.load) throw new UserError("load is not available here");
     const found = this.options.load(path, site);
     const finished = this.#modules.get(found.file);

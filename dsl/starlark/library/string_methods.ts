@@ -18,8 +18,8 @@ export const STRING_METHODS: Methods<string> = {
   }),
   codepoints: characters((text) => [...text]),
   codepoint_ords: characters((text) => Array.from(text, (char) => BigInt(char.codePointAt(0)!))),
-  elems: characters((text) => text.split("")),
-  elem_ords: characters((text) => text.split("").map((unit) => BigInt(unit.charCodeAt(0)))),
+  elems: characters((text) => [...text]),
+  elem_ords: characters((text) => [...text].map((each) => BigInt(each.codePointAt(0)!))),
   format: [
     "*args, **kwargs",
     (self, [args, kwargs]) => format(self, args as Tuple, kwargs as Dict),

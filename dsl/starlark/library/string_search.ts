@@ -2,7 +2,7 @@ import { COST, reserveItems, reserveText, spend } from "../meter.ts";
 import { bound } from "../values/indexing.ts";
 import { brief } from "../values/render.ts";
 import { elementsOf, List, Tuple } from "../values/sequences.ts";
-import { detach } from "../values/text.ts";
+import { charactersOf, detach, sliceText } from "../values/text.ts";
 import type { Value } from "../values/value.ts";
 import { ArgumentError, type Arguments, asMaximum, asString } from "./native.ts";
 import type { Definition, Methods } from "./native.ts";
@@ -43,8 +43,11 @@ export const SEARCH_METHODS: Methods<string> = {
 
 /** `text[start:end]` and where it starts. There is no text when `start` is after `end`. */
 function window(text: string, start?: Value, end?: Value): [string | undefined, number] {
-  const [from, to] = [bound(start, text.length, 0), bound(end, text.length, text.length)];
-  return [from <= to ? text.slice(from, to) : undefined, from];
+  if (start === undefined && end === undefined) return [text, 0];
+  const characters = charactersOf(text);
+  const { length } = characters;
+  const [from, to] = [bound(start, length, 0), bound(end, length, length)];
+  return [from <= to ? sliceText(characters, from, to) : undefined, from];
 }
 
 function affix(name: string, test: (text: string, affix: string) => boolean): Definition<string> {
@@ -62,7 +65,7 @@ function find(self: string, [sub, start, end]: Arguments, backwards: boolean): b
   const needle = asString(sub, "sub");
   const [text, offset] = window(self, start, end);
   const [at] = text === undefined ? [] : occurrences(text, needle, 1, backwards);
-  return at === undefined ? -1n : BigInt(at + offset);
+  return at === undefined ? -1n : BigInt(charactersOf(text!.slice(0, at)).length + offset);
 }
 
 function found(index: bigint, needle: Value): bigint {

@@ -14,6 +14,7 @@ import {
   Range,
   Tuple,
 } from "../values/sequences.ts";
+import { charactersOf } from "../values/text.ts";
 import { HostValue, truth, typeName, type Value } from "../values/value.ts";
 import { attributeNames, findAttribute, getAttribute } from "./attributes.ts";
 import { character, codePoint, float, hash, int } from "./conversions.ts";
@@ -101,7 +102,7 @@ function fail({ items }: Tuple, separator: string): never {
 }
 
 function length(value: Value): bigint {
-  if (typeof value === "string") return BigInt(value.length);
+  if (typeof value === "string") return BigInt(charactersOf(value).length);
   if (value instanceof Range) return value.length;
   if (value instanceof Collection) return BigInt(value.size);
   if (value instanceof HostValue && value.textLength) return BigInt(value.textLength());

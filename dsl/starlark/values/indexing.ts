@@ -4,14 +4,17 @@ import { COST, reserveItems, spend } from "../meter.ts";
 import { Dict } from "./dict.ts";
 import { brief } from "./render.ts";
 import { List, Range, Sequence } from "./sequences.ts";
-import { detach } from "./text.ts";
+import { charactersOf, detach, sliceText } from "./text.ts";
 import { typeName, type Value } from "./value.ts";
 
 const MOST_KEYS_TO_SUGGEST_FROM = 2000;
 
 export function getIndex(object: Value, index: Value): Value {
   if (object instanceof Sequence) return object.items[position(index, object.size, object.type)];
-  if (typeof object === "string") return object[position(index, object.length, "string")];
+  if (typeof object === "string") {
+    const characters = charactersOf(object);
+    return characters[position(index, characters.length, "string")];
+  }
   if (object instanceof Range) return object.at(BigInt(position(index, object.size, "range")));
   if (!(object instanceof Dict)) throw new UserError(`${typeName(object)} cannot be indexed`);
   const value = object.get(index);
@@ -61,7 +64,8 @@ export function slice(object: Value, [from, to, stride = null]: (Value | undefin
   if (typeof object !== "string" && !(object instanceof Sequence) && !(object instanceof Range)) {
     throw new UserError(`${typeName(object)} cannot be sliced`);
   }
-  const length = typeof object === "string" ? object.length : object.size;
+  const characters = typeof object === "string" ? charactersOf(object) : "";
+  const length = typeof object === "string" ? characters.length : object.size;
   const most = Number.MAX_SAFE_INTEGER;
   const step = stride === null ? 1 : Math.max(-most, Math.min(most, sliceInt(stride)));
   if (step === 0) throw new UserError("a slice step cannot be zero");
@@ -73,7 +77,9 @@ export function slice(object: Value, [from, to, stride = null]: (Value | undefin
   const count = Math.max(0, Math.ceil((stop - start) / step));
   if (typeof object === "string") {
     return detach(
-      step === 1 ? object.slice(start, stop) : pick(object, start, step, count).join(""),
+      step === 1
+        ? sliceText(characters, start, stop)
+        : pick(characters, start, step, count).join(""),
     );
   }
   if (step !== 1) return object.with(pick(object.items, start, step, count));

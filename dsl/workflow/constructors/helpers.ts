@@ -6,10 +6,10 @@ import { List } from "../../starlark/mod.ts";
 import { didYouMean } from "../../suggest.ts";
 import * as t from "../argument_types.ts";
 import { at, define, required } from "../bind.ts";
-import { OptionalValue, SchemaValue, SessionValue } from "../values.ts";
+import { OptionalValue, SchemaValue, SessionValue, SettingValue } from "../values.ts";
 import { TURN_SETTINGS } from "./work.ts";
 
-const PATH = { path: required(t.text, "Relative to the pack's folder.") };
+const PATH = { path: required(t.text, "Relative to the pack's folder, or `@library//path`.") };
 
 const session = define({
   name: "session",
@@ -28,6 +28,13 @@ const optional = define({
   positional: "task",
   keywords: { task: required(t.taskName, "The dependency.") },
   build: ({ task }) => new OptionalValue(task),
+});
+
+const others = define({
+  name: "others",
+  doc: "In `depends_on`: every main-graph task that does not itself come after an `others()`.",
+  keywords: {},
+  build: () => new SettingValue("others", true),
 });
 
 const param = define({
@@ -50,7 +57,7 @@ const promptFile = define({
   doc: "The text of a file in the pack.",
   positional: "path",
   keywords: PATH,
-  build: ({ path }, call, { files }) => at(call, "path", () => files.embed(path)),
+  build: ({ path }, call, { files }) => at(call, "path", () => files.embed(path, call.site)),
 });
 
 const schemaFile = define({
@@ -59,7 +66,7 @@ const schemaFile = define({
   positional: "path",
   keywords: PATH,
   build({ path }, call, { files, schemas }) {
-    const schema = at(call, "path", () => files.embed(path));
+    const schema = at(call, "path", () => files.embed(path, call.site));
     if (!schemas.has(schema)) schemas.set(schema, { path, site: call.site });
     return new SchemaValue(schema);
   },
@@ -73,4 +80,4 @@ const deps = define({
   build: ({ tasks }) => new List(tasks),
 });
 
-export const HELPERS = [session, optional, param, promptFile, schemaFile, deps];
+export const HELPERS = [session, optional, others, param, promptFile, schemaFile, deps];

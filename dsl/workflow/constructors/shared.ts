@@ -10,19 +10,18 @@ import {
   type Task,
   type TaskBase,
   taskDefaults,
-  type When,
 } from "../../plan/types.ts";
 import { sortedBy } from "../../sorted_by.ts";
 import type { Call } from "../../starlark/mod.ts";
 import * as t from "../argument_types.ts";
-import { type Arguments, optional, preset, required } from "../bind.ts";
+import { type Arguments, older, optional, preset, required } from "../bind.ts";
 import type { Compilation } from "../compilation.ts";
-import { OptionalValue, SchemaValue, TaskValue } from "../values.ts";
+import { ConditionValue, FieldValue, OptionalValue, SchemaValue, TaskValue } from "../values.ts";
 
 const schema = t.mapped(t.instance("schema_file()", SchemaValue), ({ schema }) => ({ schema }));
 const fieldType = t.either(t.either(t.oneOf(FIELD_TYPES), t.listOf(t.text)), schema, "field type");
 
-const emits: t.Type<EmittedField[]> = t.either(
+export const emits: t.Type<EmittedField[]> = t.either(
   t.listOf(t.mapped(t.text, (field) => ({ field }))),
   t.mapped(
     t.dictOf(fieldType),
@@ -31,7 +30,7 @@ const emits: t.Type<EmittedField[]> = t.either(
   "list or dict",
 );
 
-const emitsFiles: t.Type<EmittedFile[]> = t.either(
+export const emitsFiles: t.Type<EmittedFile[]> = t.either(
   t.listOf(t.mapped(t.text, (path) => ({ path }))),
   t.mapped(
     t.dictOf(t.either(schema, t.none)),
@@ -40,7 +39,14 @@ const emitsFiles: t.Type<EmittedFile[]> = t.either(
   "list or dict",
 );
 
-export const dependencies = t.listOf(t.either(t.taskName, t.instance("", OptionalValue), "task"));
+export const dependencies = t.listOf(
+  t.either(t.either(t.taskName, t.instance("", OptionalValue)), t.madeBy<true>("others"), "task"),
+);
+
+export interface Each {
+  list: FieldValue;
+  max: number;
+}
 
 export const NAME = {
   name: required(t.text, "Unique in the workflow, not blank, and without `[` or `]`."),
@@ -50,7 +56,7 @@ export const DEPENDS_ON = {
   depends_on: preset(
     dependencies,
     [],
-    "Tasks that settle first. An entry may be `optional(task)`.",
+    "Tasks that settle first. An entry may be `optional(task)` or `others()`.",
   ),
 };
 
@@ -68,40 +74,43 @@ export const FLOW = {
     "iteration",
     "The main graph, or after it.",
   ),
-  over: optional(t.field, "Run one instance for each item of a dependency's list."),
-  max_fanout: optional(t.integer, `With \`over\`: the most instances, from 1 to ${LIMITS.fanout}.`),
+  over: optional(
+    t.formerly(t.madeBy<Each>("each"), t.field),
+    "Run one instance for each item of another task's list.",
+  ),
+  max_fanout: older(t.integer, "over = each(task.field, max = n)"),
   keyed: preset(
     t.listOf(t.field),
     [],
     "With `over`: objects of which an instance gets only its entry.",
   ),
-  when: optional(t.field, "The `route.question` whose answer decides if this task runs."),
-  answers: optional(
-    t.some(t.text),
-    'With `when`: the answers to run on. A noul defaults to `"yes"`.',
+  when: optional(
+    t.condition,
+    "Run only if this question or field is true, or `.any_of(labels)`, or `.otherwise()`.",
   ),
-  otherwise: preset(
-    t.flag,
-    false,
-    "With `when`: run on every answer not listed elsewhere or dropped.",
-  ),
+  answers: older(t.some(t.text), "when = route.question.any_of(...)"),
+  otherwise: older(t.flag, "when = route.question.otherwise()"),
 };
 
 export const WORK_KEYWORDS = {
   ...FLOW,
   needs: preset(t.text, "any", "A capability that the run must have."),
   isolated: preset(t.flag, false, "Run in a private clone, in parallel with other isolated tasks."),
+  merge: optional(
+    t.flag,
+    "Playbooks, with `isolated`: bring its edits back. `False` drops them without a warning.",
+  ),
   emits: optional(emits, "The fields of a passing output: names, or a dict of name to type."),
   emits_files: optional(
     emitsFiles,
     "Files it writes: paths, or a dict of path to schema or `None`.",
   ),
   timeout: optional(t.duration, "The longest that one attempt may take."),
-  revise: optional(t.some(t.taskName), "Playbooks: the tasks to run again when this one fails."),
-  max_rounds: optional(
-    t.integer,
-    `With \`revise\`: rounds in all, from ${LIMITS.minRounds} to ${LIMITS.maxRounds}.`,
+  revise: optional(
+    t.formerly(t.madeBy<NonNullable<TaskBase["revise"]>>("send_back"), t.some(t.taskName)),
+    "Playbooks: the tasks to run again when this one fails.",
   ),
+  max_rounds: older(t.integer, "revise = send_back(tasks, rounds = n)"),
   history: optional(
     t.integer,
     `Playbooks: how many earlier runs to read, from 1 to ${LIMITS.history}.`,
@@ -111,19 +120,36 @@ export const WORK_KEYWORDS = {
 type SharedArguments = { name: string } & Partial<Arguments<typeof WORK_KEYWORDS>>;
 type OwnKeys<T = Task> = T extends Task ? Omit<T, keyof TaskBase> & Partial<TaskBase> : never;
 
-/** Records a task made of the shared keywords in `args` and the keys of its own kind. */
+/**
+ * Records a task made of the shared keywords in `args` and the keys of its own kind. `reads` are
+ * the tasks whose output those keys use.
+ */
 export function addTask(
   args: SharedArguments,
   own: OwnKeys,
   call: Call,
   compilation: Compilation,
+  reads: string[] = [],
 ): TaskValue {
   const defaults = taskDefaults(args.name);
-  const dependsOn = args.depends_on ?? [];
+  const entries = args.depends_on?.filter((entry) => entry !== true) ?? [];
+  const listed = entries.map((entry) => typeof entry === "string" ? entry : entry.name);
+  const { list, max } = eachOf(args, call) ?? {};
+  const condition = conditionOf(args, call);
+  const decider = condition?.field.owner.task;
+  const implied = [list, ...args.keyed ?? []].flatMap((field) => field?.ref.task ?? []);
+  if (decider?.kind === "route") implied.push(decider.name);
+  const needless = implied.find((name) => entries.includes(name));
+  if (needless !== undefined) {
+    const advice = `${quote(needless)} is a dependency already, through over, keyed or when`;
+    compilation.warn(call.keywordSite("depends_on"), `${advice}; leave it out of depends_on`);
+  }
+  const unlisted = new Set([...implied, ...decider ? [decider.name] : [], ...reads])
+    .difference(new Set(listed));
   const task = {
     name: args.name,
-    dependsOn: dependsOn.map((entry) => typeof entry === "string" ? entry : entry.name),
-    optional: dependsOn.filter((entry) => typeof entry !== "string").map(({ name }) => name),
+    dependsOn: [...listed, ...unlisted],
+    optional: entries.filter((entry) => typeof entry !== "string").map(({ name }) => name),
     needs: args.needs ?? defaults.needs,
     required: args.required ?? defaults.required,
     isolated: args.isolated ?? defaults.isolated,
@@ -131,49 +157,49 @@ export function addTask(
     stage: args.stage ?? defaults.stage,
     emits: args.emits ?? [],
     emitsFiles: args.emits_files ?? [],
-    over: args.over?.ref,
-    maxFanout: args.max_fanout,
+    over: list?.ref,
+    maxFanout: max ?? args.max_fanout,
     keyed: args.keyed?.map(({ ref }) => ref) ?? [],
-    when: whenOf(args, call),
+    merge: args.merge,
     revise: reviseOf(args, call),
     timeoutSecs: args.timeout,
     history: args.history,
     ...own,
   };
   const value = new TaskValue(task, call);
-  if (args.otherwise) value.otherwise = args.when;
+  value.condition = condition;
+  value.afterOthers = args.depends_on?.includes(true) ?? false;
+  value.takesDefaults = ["agent", "command", "evaluate", "route"].includes(task.kind) &&
+    (call.named.get("required") ?? null) === null;
   return compilation.add(value);
 }
 
-function whenOf({ when, answers, otherwise }: SharedArguments, call: Call): When | undefined {
+function eachOf({ over, max_fanout }: SharedArguments, call: Call): Partial<Each> | undefined {
+  if (over instanceof FieldValue) return { list: over };
+  if (!over || max_fanout === undefined) return over;
+  throw call.keywordSite("max_fanout").error("each() has the max already; leave max_fanout out");
+}
+
+function conditionOf(
+  { when, answers, otherwise }: SharedArguments,
+  call: Call,
+): ConditionValue | undefined {
   const fail = (keyword: string, reason: string) => call.keywordSite(keyword).error(reason);
-  if (!when) {
-    const stray = answers ? "answers" : otherwise && "otherwise";
-    if (stray) throw fail(stray, `${stray} needs when = route.question`);
-    return undefined;
-  }
-  const route = when.owner.task;
-  if (route.kind !== "route") {
-    throw fail("when", `when needs a route's question, but ${quote(route.name)} is not a route`);
-  }
+  const stray = answers ? "answers" : otherwise && "otherwise";
+  if (!stray) return when;
+  if (!when) throw fail(stray, `${stray} needs when = route.question`);
   if (answers && otherwise) throw fail("otherwise", "give answers or otherwise = True, not both");
-  const isNoul = route.questions.some(({ id, type }) => id === when.field && type === "noul");
-  if (!answers && !otherwise && !isNoul) {
-    throw fail(
-      "when",
-      `${route.name}.${when.field} is not a noul, so when needs answers or otherwise = True`,
-    );
-  }
-  return { task: route.name, question: when.field, is: otherwise ? [] : answers ?? ["yes"] };
+  if (when.labels) throw fail(stray, `when says which answers already; leave ${stray} out`);
+  return new ConditionValue(when.field, answers ?? "otherwise");
 }
 
 function reviseOf({ revise, max_rounds }: SharedArguments, call: Call): TaskBase["revise"] {
-  if (revise && max_rounds !== undefined) return { tasks: revise, maxRounds: max_rounds };
-  if (revise) {
-    const range = `${LIMITS.minRounds} to ${LIMITS.maxRounds}`;
-    throw call.keywordSite("revise").error(`revise needs max_rounds, from ${range}`);
+  if (!Array.isArray(revise)) {
+    if (max_rounds === undefined) return revise;
+    const reason = revise ? "send_back() has the rounds already" : "max_rounds needs revise";
+    throw call.keywordSite("max_rounds").error(reason);
   }
-  if (max_rounds !== undefined) {
-    throw call.keywordSite("max_rounds").error("max_rounds needs revise");
-  }
+  if (max_rounds !== undefined) return { tasks: revise, maxRounds: max_rounds };
+  const range = `${LIMITS.minRounds} to ${LIMITS.maxRounds}`;
+  throw call.keywordSite("revise").error(`revise needs send_back(tasks, rounds = ${range})`);
 }

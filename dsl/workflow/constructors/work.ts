@@ -1,13 +1,12 @@
 import { LIMITS } from "../../plan/limits.ts";
 import { quote } from "../../plan/rule_error.ts";
-import { DIRECTIONS, EFFORTS, HARNESSES } from "../../plan/types.ts";
+import { type Direction, DIRECTIONS, EFFORTS, HARNESSES } from "../../plan/types.ts";
 import type { Call } from "../../starlark/mod.ts";
 import * as t from "../argument_types.ts";
-import { type Arguments, at, define, optional, preset, required } from "../bind.ts";
+import { type Arguments, at, define, older, optional, preset, required } from "../bind.ts";
 import type { Compilation } from "../compilation.ts";
-import { canonical } from "../pack_files.ts";
 import { skillArgument, skillPrompt } from "../skill_prompt.ts";
-import { SessionValue, type TaskValue } from "../values.ts";
+import { SessionValue, SettingValue, type TaskValue } from "../values.ts";
 import { addTask, NAME, WORK_KEYWORDS } from "./shared.ts";
 
 export const TURN_SETTINGS = {
@@ -64,7 +63,7 @@ const skill = define({
     const text = at(
       call,
       "skill",
-      () => compilation.files.embed(`${canonical(args.skill)}/SKILL.md`),
+      () => compilation.files.embed(args.skill && `${args.skill}/SKILL.md`, call.site),
     );
     return addAgent(args, skillPrompt(text, args.args ?? []), call, compilation);
   },
@@ -84,14 +83,35 @@ const evaluate = define({
   keywords: {
     ...NAME,
     ...RUN,
-    threshold: optional(t.number, "With `direction`: the worst `score` that passes."),
-    direction: optional(t.oneOf(DIRECTIONS), "With `threshold`: which way is better."),
+    threshold: optional(
+      t.formerly(t.madeBy<Threshold>("at_least", "at_most"), t.number),
+      "The worst `score` that passes.",
+    ),
+    direction: older(t.oneOf(DIRECTIONS), "threshold = at_least(n) or at_most(n)"),
     ...WORK_KEYWORDS,
   },
-  build({ run, threshold, direction, ...args }, ...context) {
-    return addTask(args, { kind: "evaluate", command: run, threshold, direction }, ...context);
+  build({ run, threshold, direction, ...args }, call, compilation) {
+    if (typeof threshold === "object" && direction) {
+      throw call.keywordSite("direction").error("the threshold has its direction already");
+    }
+    const limit = typeof threshold === "object" ? threshold : { threshold, direction };
+    return addTask(args, { kind: "evaluate", command: run, ...limit }, call, compilation);
   },
 });
+
+interface Threshold {
+  threshold: number;
+  direction: Direction;
+}
+
+const bound = (name: string, direction: Direction) =>
+  define({
+    name,
+    doc: `For \`threshold\`: passes with this score or a ${direction} one.`,
+    positional: "score",
+    keywords: { score: required(t.number, "The limit, which itself passes.") },
+    build: ({ score }) => new SettingValue<Threshold>(name, { threshold: score, direction }),
+  });
 
 function addAgent(
   args: Arguments<typeof NAME & typeof AGENT_KEYWORDS>,
@@ -124,4 +144,11 @@ function addAgent(
   );
 }
 
-export const WORK = [agent, skill, command, evaluate];
+export const WORK = [
+  agent,
+  skill,
+  command,
+  evaluate,
+  bound("at_least", "higher"),
+  bound("at_most", "lower"),
+];

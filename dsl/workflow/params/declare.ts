@@ -1,40 +1,64 @@
 // Reads `params = {...}` from the syntax tree, without evaluating anything.
 
 import { messageOf } from "../../errors.ts";
-import type { Json } from "../../json.ts";
+import { defined, isObject, type Json } from "../../json.ts";
 import { quote } from "../../plan/rule_error.ts";
 import { notOneOf } from "../../plan/table.ts";
 import { childrenOf, type Source, type syntax } from "../../starlark/mod.ts";
 import { didYouMean } from "../../suggest.ts";
-import { constraintProblem, type Param, PARAM_TYPES, type ParamType } from "./param.ts";
+import { jsonLiteral } from "../literals.ts";
+import {
+  constraintProblem,
+  MAX_FILE_BYTES,
+  type Param,
+  PARAM_TYPES,
+  type ParamType,
+} from "./param.ts";
 import { compilePattern } from "./pattern.ts";
 
 type Expression = syntax.Expression;
 type Entry = { key: Expression; value: Expression };
 
+const SOURCED_HINTS = ["choices_from", "placeholder_from", "confirm_from"];
+
 /** Each field, with the types of parameter that it is for. */
 const FIELDS = new Map<string, readonly ParamType[]>([
   ["type", PARAM_TYPES],
   ["required", PARAM_TYPES],
-  ["default", PARAM_TYPES],
+  ["default", PARAM_TYPES.filter((type) => type !== "file")],
   ["doc", PARAM_TYPES],
   ["pattern", ["string"]],
   ["choices", ["string"]],
   ["min", ["int", "number"]],
   ["max", ["int", "number"]],
+  ["schema", ["json"]],
+  ["max_bytes", ["file"]],
+  ["media_type", ["file"]],
+  ["enabled_by", PARAM_TYPES],
+  ["multiline", ["string"]],
+  ["allow_other", ["string", "list<string>"]],
+  ...SOURCED_HINTS.map((hint) => [hint, PARAM_TYPES] as const),
 ]);
 
 export function declaredParams(file: syntax.File): Param[] {
   const { source, statements } = file;
-  const first = statements.find((s) => !(s.kind === "expression" && s.value.kind === "literal"));
+  const first = statements.find((s) =>
+    s.kind !== "load" && !(s.kind === "expression" && s.value.kind === "literal")
+  );
   const declaration = paramsAssignment(statements);
   if (!declaration) return [];
   if (declaration !== first) {
-    throw source.error("params must be the first statement", declaration.target);
+    throw source.error("params must be the first statement, after any load()", declaration.target);
   }
-  return [...entriesOf(source, declaration.value, "params")].map(([name, entry]) =>
-    declare(source, name, entry)
-  );
+  const entries = entriesOf(source, declaration.value, "params");
+  const params = [...entries].map(([name, entry]) => declare(source, name, entry));
+  const switches = params.filter(({ type }) => type === "bool").map(({ name }) => name);
+  for (const { name, enabledBy } of params) {
+    if (enabledBy === undefined || (enabledBy !== name && switches.includes(enabledBy))) continue;
+    const reason = `enabled_by must name another parameter of type bool, not ${quote(enabledBy)}`;
+    throw source.error(`parameter ${quote(name)}: ${reason}`, entries.get(name)!.key);
+  }
+  return params;
 }
 
 export function refuseParams({ source, statements }: syntax.File): void {
@@ -88,9 +112,34 @@ function declare(source: Source, name: string, { key, value }: Entry): Param {
       throw fail(entry.key, `${field} is only for ${types.join(" and ")}, not ${type}`);
     }
   }
+  const sourced = (hint: string) => {
+    const from = read(hint, "json");
+    if (from === undefined) return undefined;
+    const { task, field, keyed_by = "", ...rest } = isObject(from)
+      ? from
+      : {} as Record<string, Json>;
+    const areNames = [task, field, keyed_by].every((name) => typeof name === "string");
+    if (areNames && Object.keys(rest).length === 0) return from;
+    throw fail(
+      nodeOf(hint),
+      `${hint} must be {"task": ..., "field": ...}, with "keyed_by" if need be`,
+    );
+  };
   const param: Param = {
     name,
     type,
+    required: read<boolean>("required", "bool") ?? false,
+    schemaPath: read<string>("schema", "string"),
+    maxBytes: read<number>("max_bytes", "int"),
+    mediaTypes: read<string[]>("media_type", "list<string>"),
+    enabledBy: read<string>("enabled_by", "string"),
+    hints: defined({
+      "x-multiline": read("multiline", "bool"),
+      "x-allow-other": read("allow_other", "bool"),
+      ...Object.fromEntries(
+        SOURCED_HINTS.map((hint) => [`x-${hint.replace("_", "-")}`, sourced(hint)]),
+      ),
+    }),
     fallback: read("default", type),
     doc: read<string>("doc", "string"),
     choices: read<string[]>("choices", "list<string>"),
@@ -103,16 +152,22 @@ function declare(source: Source, name: string, { key, value }: Entry): Param {
   } catch (error) {
     throw fail(nodeOf("pattern"), `pattern is not valid: ${messageOf(error)}`);
   }
-  const [field, problem] = inconsistency(param, read<boolean>("required", "bool") ?? false) ?? [];
+  const [field, problem] = inconsistency(param) ?? [];
   if (field && problem) throw fail(nodeOf(field), problem);
   return param;
 }
 
 function inconsistency(
   param: Param,
-  required: boolean,
 ): [field: string, problem: string] | undefined {
-  const { fallback, choices, min = -Infinity, max = Infinity } = param;
+  const { required, fallback, choices, maxBytes = 0, min = -Infinity, max = Infinity } = param;
+  if (required && param.enabledBy !== undefined) {
+    return ["enabled_by", "a required parameter cannot have enabled_by"];
+  }
+  if (param.type === "file") {
+    if (maxBytes >= 1 && maxBytes <= MAX_FILE_BYTES) return undefined;
+    return ["max_bytes", `a file needs max_bytes, from 1 to ${MAX_FILE_BYTES}`];
+  }
   if (required === (fallback !== undefined)) {
     return ["default", 'give exactly one of "required": True and a "default"'];
   }
@@ -138,6 +193,10 @@ function entriesOf(source: Source, node: Expression, what: string): Map<string, 
 
 /** The value that `node` spells out, if it is a literal of this type. */
 function literalOf(node: Expression, type: ParamType): Json | undefined {
+  if (type === "json") {
+    const value = jsonLiteral(node);
+    return typeof value === "object" && value !== null ? value : undefined;
+  }
   if (type === "list<string>") {
     if (node.kind !== "list" && node.kind !== "tuple") return undefined;
     const items = node.items.map((item) => literalOf(item, "string"));

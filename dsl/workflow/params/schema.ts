@@ -8,6 +8,8 @@ const JSON_TYPES: Record<ParamType, JsonObject> = {
   number: { type: "number" },
   bool: { type: "boolean" },
   "list<string>": { type: "array", items: { type: "string" } },
+  json: { type: ["object", "array"], "x-param-type": "json" },
+  file: { type: "string", "x-param-type": "file" },
 };
 
 export function schemaOfParams(params: Param[]): JsonObject {
@@ -15,7 +17,7 @@ export function schemaOfParams(params: Param[]): JsonObject {
     $schema: DRAFT,
     type: "object",
     additionalProperties: false,
-    required: params.filter(({ fallback }) => fallback === undefined).map(({ name }) => name),
+    required: params.filter(({ required }) => required).map(({ name }) => name),
     properties: objectOf(params.map((param) => [
       param.name,
       defined({
@@ -25,7 +27,12 @@ export function schemaOfParams(params: Param[]): JsonObject {
         pattern: param.pattern?.source,
         minimum: param.min,
         maximum: param.max,
-        enum: param.choices,
+        [param.hints["x-allow-other"] ? "examples" : "enum"]: param.choices,
+        "x-schema-path": param.schemaPath,
+        "x-max-bytes": param.maxBytes,
+        "x-media-type": param.mediaTypes,
+        "x-enabled-by": param.enabledBy,
+        ...param.hints,
       }),
     ])),
   };

@@ -6,6 +6,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { digestOf } from "../text/digest.ts";
 
+const MARK = "CRUCIBLE_OWNER_";
 const LINUX = Deno.build.os === "linux";
 const POLL_MS = 25;
 const POLITE_ROUNDS = 20;
@@ -16,7 +17,12 @@ const MAX_NEW_IDS = 256;
 
 /** Each token has a variable of its own, so a nested run's children carry both runs' marks. */
 export function markVariable(token: string): string {
-  return `CRUCIBLE_OWNER_${digestOf(token).slice(0, 16)}`;
+  return MARK + digestOf(token).slice(0, 16);
+}
+
+/** Whether a run started this process, as a task or an agent or through one. */
+export function isInsideRun(): boolean {
+  return Object.keys(Deno.env.toObject()).some((name) => name.startsWith(MARK));
 }
 
 /** Ends every process started under `token`, and returns how many there were. */

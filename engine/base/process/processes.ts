@@ -149,11 +149,12 @@ export class Processes implements AsyncDisposable {
 
   #command(
     [program, ...args]: string[],
-    { cwd, env, clearEnv }: CaptureOptions,
+    { cwd, env, clearEnv, inherit }: CaptureOptions,
     serial: string,
     settings: Deno.CommandOptions,
   ): Deno.Command {
-    const whole = { ...clearEnv ? {} : this.env, ...env, [this.#variable]: serial };
+    const base = inherit ? filterEnv(this.env, (name) => inherit.includes(name)) : this.env;
+    const whole = { ...clearEnv ? {} : base, ...env, [this.#variable]: serial };
     return new Deno.Command(program, { args, cwd, env: whole, clearEnv: true, ...settings });
   }
 

@@ -4,6 +4,8 @@ export interface CaptureOptions {
   env?: Record<string, string>;
   /** Leaves the base environment out. */
   clearEnv?: boolean;
+  /** The only variables of the base environment that it gets. */
+  inherit?: string[];
   /** Without it, stdin is closed. */
   stdin?: string | Uint8Array;
 }

@@ -1,6 +1,10 @@
 import { createHash } from "node:crypto";
 
-/** 32 hex digits of SHA-256. */
+export function sha256(data: string | Uint8Array): string {
+  return createHash("sha256").update(data).digest("hex");
+}
+
+/** The first half of the SHA-256, which is enough to tell things apart. */
 export function digestOf(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex").slice(0, 32);
+  return sha256(data).slice(0, 32);
 }

@@ -3,11 +3,12 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import type { Env } from "../../base/env.ts";
+import { type Env, filterEnv } from "../../base/env.ts";
 import { sendSignal } from "../../base/process/leftovers.ts";
 import { type Exit, Processes, type RunOptions, SHELL } from "../../base/process/mod.ts";
 import type { ProcessesOptions } from "../../base/process/processes.ts";
 import { whenEmpty } from "../../base/process/watchdog.ts";
+import { toolDirs } from "../../pack/libraries/cache.ts";
 import { parseEndpoint } from "../../pack/manifest/endpoint.ts";
 import type { BackendName, Manifest } from "../../pack/manifest/mod.ts";
 import { resolveSecrets, secretVariables } from "../agents/secrets.ts";
@@ -79,7 +80,7 @@ export class ConfinedProcesses extends Processes {
     this.#toolchains = toolchainMounts(this.env, {
       untrusted: (path) => paths.isAgents(path),
       closed: [paths.packDir, paths.stateDir, paths.workspaceDir],
-    });
+    }).concat(toolDirs(manifest, this.env).map((dir) => mount("read", dir)));
   }
 
   static async open(manifest: Manifest, options: ConfineOptions): Promise<ConfinedProcesses> {
@@ -131,7 +132,7 @@ export class ConfinedProcesses extends Processes {
     };
     const ports = await this.#openNetwork(cell, resources, onBlocked);
     const [tree, cwd] = [cell.tree, options.cwd].map(realLocation);
-    const { mounts, env } = await this.#furnish({ ...cell, tree }, cwd, scratch);
+    const { mounts, env } = await this.#furnish({ ...cell, tree }, { ...options, cwd }, scratch);
     const layout = {
       mounts,
       cwd,
@@ -183,7 +184,11 @@ export class ConfinedProcesses extends Processes {
     return [door.port, ...doors, ...local.map(({ port }) => port)];
   }
 
-  async #furnish(cell: Cell, cwd: string, scratch: string): Promise<{ mounts: Mount[]; env: Env }> {
+  async #furnish(
+    cell: Cell,
+    { cwd, inherit }: RunOptions,
+    scratch: string,
+  ): Promise<{ mounts: Mount[]; env: Env }> {
     const { manifest, home, paths } = this;
     const { occupant, tree, command } = cell;
     const { stateDir, packDir } = paths;
@@ -222,7 +227,11 @@ export class ConfinedProcesses extends Processes {
     const whole = [...open, ...closed.filter(isThere).map(hide)];
     clearMountPoints(whole, stateDir);
     const withheld = new Set(all.filter((it) => !secrets.includes(it)).flatMap((it) => it.sources));
-    const variables = Object.entries(sandboxVariables(this.env, manifest.confine.env, command));
+    const variables = Object.entries(
+      inherit
+        ? filterEnv(this.env, (name) => inherit.includes(name))
+        : sandboxVariables(this.env, manifest.confine.env, command),
+    );
     return {
       mounts: whole,
       env: {

@@ -22,6 +22,7 @@ const BASELINE_MULTIPLE = 10;
 /** A benchmark prints its figures all through its output, and some print much besides. */
 const BENCH_OUTPUT_SIZE = 16 * 1024 * 1024;
 
+import { inheritedBy } from "../command_env.ts";
 export interface JudgeHost {
   manifest: Manifest;
   processes: Processes;
@@ -117,13 +118,17 @@ export async function requireStep(
 }
 
 async function runStep(
-  { processes }: JudgeHost,
+  host: JudgeHost,
   { command, limitSecs, deadline = Infinity, ...step }: Step,
 ): Promise<{ exit: Exit; secs: number }> {
   const { cwd, env, logFile, onLine, signal, tailSize, subject } = step;
   const timeoutMs = Math.max(1, Math.min(limitSecs * 1000, deadline - Date.now()));
-  const options = { cwd, env, timeoutMs, logFile, onLine, signal, tailSize, subject };
-  const exit = await processes.shell(command, options);
+  const options = { cwd, timeoutMs, logFile, onLine, signal, tailSize, subject };
+  const exit = await host.processes.shell(command, {
+    ...options,
+    env,
+    inherit: inheritedBy(host, "judge"),
+  });
   signal?.throwIfAborted();
   if (exit.ending === "timeout" && timeoutMs < limitSecs * 1000) throw new OutOfTime();
   return { exit, secs: exit.durationMs / 1000 };

@@ -89,13 +89,13 @@ export interface Workspace extends Tree {
   treeOf(commit?: string): Promise<string>;
   /**
    * Commits `tree` (default: the files now) on top of `head()`; the files end up equal to it.
-   * Returns `head()` itself when nothing changed, unless `allowEmpty`.
+   * Returns `head()` itself when nothing changed.
    */
-  commit(message: string, tree?: string, options?: { allowEmpty?: boolean }): Promise<string>;
+  commit(message: string, tree?: string): Promise<string>;
   /** Moves `head()` to `commit` and makes the files equal `tree` (default: the commit's). */
   restore(commit?: string, tree?: string): Promise<void>;
   /** Points `refs/crucible/<name>` at a commit. Characters Git forbids are percent-escaped. */
-  keepRef(name: string, commit: string): Promise<void>;
+  keepRef(name: string, commit: string): Promise<string>;
   /** Between commits or trees. */
   diff(from: string, to: string): Promise<Diff>;
   /** Whether a commit or tree is there and intact. */
@@ -106,8 +106,11 @@ export interface Workspace extends Tree {
   applyPatch(
     patch: Uint8Array,
     message: string,
-    options?: { allowEmpty?: boolean },
   ): Promise<string>;
+  /** Commits what `tree` changed of `base`. On a conflict, changes nothing and gives its paths. */
+  merge(base: string, tree: string, message: string): Promise<string | { conflicts: string[] }>;
+  /** A commit of `tree` on top of `parent`, which is on no branch. */
+  commitAside(tree: string, parent: string, message: string): Promise<string>;
   /** A private clone of `from` (default: the files now), with `prepare_cmd` run. */
   isolate(options?: { from?: string; signal?: AbortSignal }): Promise<IsolatedTree>;
   /** A new, empty side, which lasts until `close`. */

@@ -52,10 +52,10 @@ export class GitWorkspace extends TaskTree implements Workspace {
     return this.parts.commits.treeOf(commit);
   }
 
-  commit(message: string, tree?: string, { allowEmpty = false } = {}): Promise<string> {
+  commit(message: string, tree?: string): Promise<string> {
     return this.inTurn(async () => {
       const files = tree ? await this.#reset(tree) : await this.capture();
-      const changed = allowEmpty || files !== await this.treeOf();
+      const changed = files !== await this.treeOf();
       await this.#moveTo(
         changed ? await this.parts.commits.create(files, this.#head, message) : this.#head,
       );
@@ -72,10 +72,10 @@ export class GitWorkspace extends TaskTree implements Workspace {
     });
   }
 
-  keepRef(name: string, commit: string): Promise<void> {
-    return this.inTurn(() =>
-      this.parts.repository.writeRef(`refs/crucible/${refName(name)}`, commit)
-    );
+  async keepRef(name: string, commit: string): Promise<string> {
+    const ref = `refs/crucible/${refName(name)}`;
+    await this.inTurn(() => this.parts.repository.writeRef(ref, commit));
+    return ref;
   }
 
   async diff(from: string, to: string): Promise<Diff> {
@@ -97,13 +97,27 @@ export class GitWorkspace extends TaskTree implements Workspace {
   async applyPatch(
     patch: Uint8Array,
     message: string,
-    options?: { allowEmpty?: boolean },
   ): Promise<string> {
     const tree = await this.inTurn(async () => {
       const before = await this.treeOf();
       return patch.length > 0 ? this.parts.commits.patchedTree(before, patch, message) : before;
     });
-    return this.commit(message, tree, options);
+    return this.commit(message, tree);
+  }
+
+  async merge(
+    base: string,
+    tree: string,
+    message: string,
+  ): Promise<string | { conflicts: string[] }> {
+    const merged = await this.inTurn(async () =>
+      this.parts.commits.mergedTree(await this.treeOf(base), await this.treeOf(), tree)
+    );
+    return typeof merged === "string" ? this.commit(message, merged) : merged;
+  }
+
+  commitAside(tree: string, parent: string, message: string): Promise<string> {
+    return this.inTurn(() => this.parts.commits.create(tree, parent, message));
   }
 
   isolate({ from, signal }: { from?: string; signal?: AbortSignal } = {}): Promise<IsolatedTree> {

@@ -17,11 +17,14 @@ import { checkAgentCommand, checkBoundary, checkSandboxPaths } from "./boundary.
 import { checkJudge } from "./judge.ts";
 import { reachOf } from "./reach.ts";
 import { type CheckReport, type Finding, Findings } from "./report.ts";
+import { checkCalledPacks } from "../playbook/calls/local.ts";
 import { throwawayRig } from "./throwaway.ts";
 
 export interface CheckOptions {
   /** Required parameters that are left out get stand-ins. */
   params?: Record<string, string>;
+  /** The name of a `[variant.<name>]` in the manifest. */
+  variant?: string;
   /** Load and validate, and open nothing else. */
   parseOnly?: boolean;
   /** Runs the pack's commands with no sandbox. */
@@ -41,7 +44,7 @@ export async function checkPack(path: string, options: CheckOptions = {}): Promi
   const found = new Findings(options.onFinding);
   const context = { ...options, env: options.env ?? Deno.env.toObject(), found };
   const pack = await found.attempt(() =>
-    loadPack(path, { params: options.params, standIns: true })
+    loadPack(path, { params: options.params, variant: options.variant, standIns: true })
   );
   if (!pack) return found.report();
   found.add("ok", describePack(pack));
@@ -55,6 +58,9 @@ export async function checkPack(path: string, options: CheckOptions = {}): Promi
   checkSandboxPaths(pack.manifest, context.env, found);
   using folder = temporaryDir("check");
   if (!await found.attempt(() => checkAgent(pack, folder.path, context))) return found.report();
+  if (pack.workflow) {
+    await found.attempt(() => checkCalledPacks(pack.workflow!, pack.manifest.packDir));
+  }
   if (pack.lane === "playbook") await found.attempt(() => checkPlaybook(pack, context));
   if (await checkFiles(pack, found)) await found.attempt(() => checkTree(pack, context));
   options.signal?.throwIfAborted();

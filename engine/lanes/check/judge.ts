@@ -1,6 +1,7 @@
 // Tries the judge as a run would at its baseline, then its holdout and its self-test.
 
 import { UserError } from "../../../dsl/errors.ts";
+import { inheritedBy } from "../../host/command_env.ts";
 import type { Direction } from "../../../dsl/plan/types.ts";
 import { describeExit, lastLine } from "../../base/process/mod.ts";
 import {
@@ -102,6 +103,7 @@ async function control(context: Context, key: "good_cmd" | "bad_cmd"): Promise<n
   const { runs, [key]: command } = judge!.selftest!;
   const timeoutMs = DEFAULT_LIMIT_SECS * 1000;
   const exit = await processes.shell(command, {
+    inherit: inheritedBy(context, "judge"),
     cwd: workspace.dir,
     timeoutMs,
     signal,

@@ -16,7 +16,7 @@ import { type JudgeSettings, loadPack } from "../../pack/manifest/mod.ts";
 import { childSettings } from "../../runtime/run/environment.ts";
 import { lockState } from "../../runtime/run/lock.ts";
 import { archivedRuns, stateDirOf } from "../../runtime/run/mod.ts";
-import { readStartRecord } from "../../runtime/run/state_folder.ts";
+import { lastVariant, readStartRecord } from "../../runtime/run/state_folder.ts";
 import { missingFrom } from "./uncommitted.ts";
 
 export interface VerifyOptions {
@@ -53,7 +53,10 @@ export interface Verification extends Finding {
 
 export async function verifyRun(path: string, options: VerifyOptions = {}): Promise<Verification> {
   const { env = Deno.env.toObject(), signal } = options;
-  const { manifest } = await loadPack(path, { standIns: true });
+  const { manifest } = await loadPack(path, {
+    standIns: true,
+    ...lastVariant(path, options.stateDir),
+  });
   if (!manifest.judge) throw new UserError(`${path} has no [judge], so there is no gain to verify`);
   const stateDir = stateDirOf(manifest, options.stateDir);
   const claim = lastGain(stateDir);

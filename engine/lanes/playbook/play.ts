@@ -2,7 +2,7 @@
 
 import { formatDuration } from "../../../dsl/duration.ts";
 import { UserError } from "../../../dsl/errors.ts";
-import type { Plan, Task } from "../../../dsl/plan/mod.ts";
+import { isGate, type Plan, type Task } from "../../../dsl/plan/mod.ts";
 import {
   type ExecuteOptions,
   executePlan,
@@ -10,6 +10,8 @@ import {
   isPaid,
   verdictOf,
 } from "../../runtime/executor/mod.ts";
+import { clip } from "../../base/text/format.ts";
+import { openGates } from "../../journal/gates.ts";
 import { runDeadline } from "../../journal/clock.ts";
 import { type Inbox, INTERRUPTED, STOP_REQUESTED } from "../../runtime/run/mod.ts";
 import { type History, historyEntry, historyInput } from "./history.ts";
@@ -45,7 +47,7 @@ export interface PlayOptions extends Pick<ExecuteOptions, "journal" | "runner" |
   history?: History;
   /** Absent when a plan runs without a pack. */
   inbox?: Inbox;
-  /** Runs once every task has settled, before the run is marked as ended. */
+  /** Runs once no task can go further, before the run is marked as ended. */
   beforeShutdown?(): Promise<void>;
 }
 
@@ -79,11 +81,16 @@ async function runToEnd(graph: Graph, options: PlayOptions): Promise<Omit<Shutdo
     await inbox!.hold();
     return await runToEnd(graph, options);
   }
-  const waiting = [...plan.open.values()].filter(awaitsAnswer).map(({ started }) => started.task);
-  if (waiting.length > 0) {
-    return { outcome: "waiting", reason: `waiting for an answer to ${waiting.join(", ")}` };
-  }
+  inbox?.drain();
+  const waiting = [...plan.open.values()].filter(awaitsAnswer);
+  if (waiting.some(({ answer }) => answer !== undefined)) return await runToEnd(graph, options);
   await options.beforeShutdown?.();
+  if (waiting.length > 0) {
+    const names = clip(waiting.map(({ started }) => started.task).join(", "), 300);
+    const expiries = openGates(state).flatMap(({ expires_at }) => expires_at ?? []).sort();
+    const until = expiries.length > 0 ? Date.parse(expiries[0]) : undefined;
+    return { outcome: "waiting", reason: `waiting for an answer to ${names}`, until };
+  }
   const entry = historyEntry(graph, plan);
   if (entry) journal.append({ kind: "history_entry", entry });
   return verdictOf(state, plan, graph.truncatedAt);
@@ -96,7 +103,9 @@ export function checkCeilings(
   if (maxCost !== undefined && !(maxCost > 0)) {
     throw new UserError(`--max-cost must be above zero, and is ${maxCost}`);
   }
-  const slow = plan.tasks.find(({ timeoutSecs = 0 }) => timeoutSecs > (maxSecs ?? Infinity));
+  const slow = plan.tasks.find((task) =>
+    !isGate(task) && (task.timeoutSecs ?? 0) > (maxSecs ?? Infinity)
+  );
   if (!slow) return;
   throw new UserError(
     `the task "${slow.name}" has a timeout of ${formatDuration(slow.timeoutSecs!)}, above ` +

@@ -2,7 +2,12 @@
 
 import { UserError } from "../../../dsl/errors.ts";
 import { didYouMean } from "../../../dsl/suggest.ts";
-import type { AdmittedTask, PlanAdmitted, RerunPlan } from "../../journal/events.ts";
+import {
+  type AdmittedTask,
+  instanceName,
+  type PlanAdmitted,
+  type RerunPlan,
+} from "../../journal/events.ts";
 import { isAcceptable, type PlanState } from "../../journal/plan_state.ts";
 import { addUsd, planOf, type RunState } from "../../journal/state.ts";
 
@@ -31,7 +36,7 @@ export function planRerun(
 ): RerunPlan {
   const parent = finishedPlan(parentRun);
   checkNames([...forced.keys()], admitted.tasks);
-  const reasons = reasonsToRerun(parent, admitted, forced);
+  const { reasons, partly } = reasonsToRerun(parent, admitted, forced);
 
   const ender = parent.completion?.task;
   const position = admitted.tasks.findIndex(({ name }) => name === ender);
@@ -49,11 +54,12 @@ export function planRerun(
     for (const { name } of pending) reasons.delete(name);
   }
 
-  const reused = admitted.tasks.filter(({ name }) => !reasons.has(name) && parent.rows.has(name))
-    .map(({ name }) => {
-      const row = parent.rows.get(name)!;
-      return { task: name, cost_usd: row.reused_usd ?? row.cost_usd };
-    });
+  const reused = admitted.tasks.flatMap(({ name }) => {
+    if (!reasons.has(name)) return parent.rows.get(name) ?? [];
+    const again = partly.get(name);
+    const kept = again ? parent.rows.get(name)!.keys!.filter((key) => !again.has(key)) : [];
+    return kept.map((key) => parent.rows.get(instanceName({ node: name, key }))!);
+  }).map((row) => ({ task: row.task, cost_usd: row.reused_usd ?? row.cost_usd }));
   return {
     parent: parentRun.start!.run_id,
     reused,
@@ -62,33 +68,67 @@ export function planRerun(
   };
 }
 
-/** By task, for each that cannot be taken over. A revise loop runs again as a whole. */
+/**
+ * A reason for each task that cannot be taken over. `partly` has the items to run again, for a
+ * mapped task whose other instances stand. A loop runs again from its first round.
+ */
 function reasonsToRerun(
   parent: PlanState,
-  admitted: PlanAdmitted,
+  { tasks, params }: PlanAdmitted,
   forced: ReadonlyMap<string, string>,
-): Map<string, string> {
-  const loopOf = new Map<string, string[]>();
-  for (const { name, revise } of admitted.tasks.filter((task) => task.revise.length > 0)) {
-    for (const member of [...revise, name]) loopOf.set(member, [...revise, name]);
-  }
-  const tasks = new Map(admitted.tasks.map((task) => [task.name, task]));
-  const paramsChanged = JSON.stringify(parent.admitted.params) !== JSON.stringify(admitted.params);
+): { reasons: Map<string, string>; partly: Map<string, Set<string>> } {
+  const paramsChanged = JSON.stringify(parent.admitted.params) !== JSON.stringify(params);
+  const byName = new Map(tasks.map((task) => [task.name, task]));
   const reasons = new Map<string, string>();
-  const reasonOf = (task: AdmittedTask) => {
-    const upstream = task.depends_on.find((name) => reasons.has(name));
-    return forced.get(task.name) ??
-      (upstream !== undefined ? `it depends on ${upstream}` : undefined) ??
-      ownReason(task, parent, paramsChanged);
-  };
-
-  for (const task of admitted.tasks) {
-    let reason = reasonOf(task);
-    const touched = loopOf.get(task.name)?.find((name) => reasonOf(tasks.get(name)!));
-    if (touched !== undefined) reason ??= `it is in a revise loop with ${touched}`;
-    if (reason !== undefined) reasons.set(task.name, reason);
+  const partly = new Map<string, Set<string>>();
+  const due = new Set<string>();
+  /** Without `keys`, all of it. */
+  function rerun(name: string, reason: string, keys?: Set<string>): void {
+    const known = partly.get(name);
+    if (reasons.has(name) && (!known || keys?.isSubsetOf(known))) return;
+    if (keys && parent.rows.get(name)?.keys) partly.set(name, keys.union(known ?? keys));
+    else partly.delete(name);
+    if (!reasons.has(name) || !keys) reasons.set(name, reason);
+    due.add(name);
   }
-  return reasons;
+
+  const followers = new Map(tasks.map(({ name }) => [name, new Map<string, string>()]));
+  for (const { name, depends_on, revise, loop = [] } of tasks) {
+    for (const member of [...revise, ...loop]) {
+      const kind = revise.length > 0 ? "revise loop" : "loop";
+      followers.get(name)!.set(member, `it is in a ${kind} with ${name}`);
+      followers.get(member)!.set(name, `it is in a ${kind} with ${member}`);
+    }
+    for (const other of depends_on) followers.get(other)!.set(name, `it depends on ${other}`);
+  }
+  for (const task of tasks) {
+    const { name } = task;
+    const { status, keys } = parent.rows.get(name) ?? {};
+    const changed = forced.get(name) ?? ownReason(task, parent, paramsChanged);
+    const failed = keys?.filter((key) =>
+      !isAcceptable(parent.rows.get(instanceName({ node: name, key }))!.status)
+    );
+    if (forced.has(name)) reasons.delete(name);
+    if (changed !== undefined) rerun(name, changed);
+    else if (failed?.length) {
+      rerun(
+        name,
+        `${failed.length} of its ${keys!.length} instances did not pass`,
+        new Set(failed),
+      );
+    } else if (!isAcceptable(status!)) rerun(name, `it did not pass (${status})`);
+    for (const from of due) {
+      due.delete(from);
+      for (const [next, reason] of followers.get(from)!) {
+        const isAligned = byName.get(next)!.over === byName.get(from)!.over;
+        rerun(next, reason, isAligned ? partly.get(from) : undefined);
+      }
+    }
+  }
+  const inOrder = tasks.flatMap(({ name }) =>
+    reasons.has(name) ? [[name, reasons.get(name)!] as const] : []
+  );
+  return { reasons: new Map(inOrder), partly };
 }
 
 function finishedPlan(run: RunState): PlanState {
@@ -123,12 +163,11 @@ function ownReason(
   if (task.stage === "epilogue") return "it is in the epilogue";
   const before = parent.admitted.tasks[parent.links.get(task.name)?.position ?? -1];
   if (!before) return "it is new";
-  if (before.definition !== task.definition) return "its definition changed";
+  // Older journals have only the start of the hex.
+  if (!task.definition.includes(before.definition)) return "its definition changed";
   const edited = editedFile(task, before) ?? editedFile(before, task);
   if (edited !== undefined) return `${edited} changed`;
-  const row = parent.rows.get(task.name);
-  if (!row) return "it did not run";
-  if (!isAcceptable(row.status)) return `it did not pass (${row.status})`;
+  if (!parent.rows.has(task.name)) return "it did not run";
   if (paramsChanged && ["command", "evaluate"].includes(task.kind)) return "the parameters changed";
 }
 

@@ -4,6 +4,7 @@ import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import {
+  instanceName,
   type PlanAdmitted,
   planOf,
   PLAYBOOK,
@@ -26,7 +27,9 @@ export async function reuseParent(run: Run, admitted: PlanAdmitted): Promise<voi
   while (true) {
     const plan = planRerun(parent, admitted, forced);
     const reused = new Set(plan.reused.map(({ task }) => task));
-    const rows = [...planOf(parent)!.rows.values()].filter((row) => reused.has(row.node));
+    const rows = [...planOf(parent)!.rows.values()].filter((row) =>
+      reused.has(row.node) || reused.has(instanceName(row))
+    );
     await run.workspace.restore(base);
     const commits = new Map<Row, string>();
     const lost = await replayRows(run, rows, { parentDir, patches, commits });
@@ -38,10 +41,14 @@ export async function reuseParent(run: Run, admitted: PlanAdmitted): Promise<voi
     copy(parentDir, run.stateDir, SESSIONS_FILE);
     for (const row of rows) {
       if (row.files) copy(parentDir, run.stateDir, filesPath(PLAYBOOK, row));
-      const { startedAt: _, cost_unknown: __, ...result } = row;
+      const { startedAt: _, cost_unknown: __, edits: ___, ...result } = row;
       const reused_usd = row.reused_usd ?? row.cost_usd;
       const taken = { commit: commits.get(row), cost_usd: 0, secs: 0, reused_usd };
-      run.journal.append({ ...result, ...taken, reused_from: plan.parent });
+      run.journal.append({
+        ...result,
+        ...taken,
+        reused_from: parent.start!.run_name ?? plan.parent,
+      });
     }
     run.journal.append({ kind: "rerun", ...plan });
     return;
@@ -64,9 +71,10 @@ async function replayRows(
     }
     if (!row.commit) continue;
     const patch = patches.get(row.task);
-    const commit = patch && await replay(run, patch, row.task);
+    const before = run.workspace.head();
+    const commit = patch && await replay(run, patch, instanceName(row));
     if (!commit) return [row.node, "its commit does not apply without the tasks that run again"];
-    commits.set(row, commit);
+    if (commit !== before) commits.set(row, commit);
   }
 }
 
@@ -76,7 +84,7 @@ async function replay(
   task: string,
 ): Promise<string | undefined> {
   try {
-    return await workspace.applyPatch(patch, `task ${task}`, { allowEmpty: true });
+    return await workspace.applyPatch(patch, `task ${task}`);
   } catch (error) {
     if (!(error instanceof UserError) || error instanceof DiskError) throw error;
   }

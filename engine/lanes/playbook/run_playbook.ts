@@ -3,9 +3,10 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { type AgentTask, type Plan, workflowToJson } from "../../../dsl/plan/mod.ts";
+import { type AgentTask, type Plan, workflowIdentity } from "../../../dsl/plan/mod.ts";
+import { urlVariable } from "../../../dsl/plan/queries.ts";
 import { parentFolder, reportEnded } from "../../runtime/evidence/mod.ts";
-import { buildGraph, type Graph } from "../../runtime/executor/mod.ts";
+import { buildGraph, type Graph, isPaid } from "../../runtime/executor/mod.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import {
   ARCHIVE_DIR,
@@ -35,9 +36,12 @@ import { writePatches } from "../../journal/patches.ts";
 import { checkCeilings, play, type PlaybookResult, playbookResult } from "./play.ts";
 import { ASKED_FOR, planRerun } from "./rerun_plan.ts";
 import { checkResumable, hasEnded, recover } from "./resume.ts";
+import { type CalledOptions, checkCalledPacks } from "./calls/local.ts";
+import { runCall } from "./calls/mod.ts";
+import { LIMITS } from "../../../dsl/plan/limits.ts";
 import { reuseParent } from "./reuse.ts";
 
-export interface PlaybookOptions extends RunOptions {
+export interface PlaybookOptions extends CalledOptions {
   /** Runs in place of the manifest's own graph. */
   plan?: Plan;
   /** The state folder or URL of a finished run, whose passed tasks are taken over at no cost. */
@@ -60,17 +64,21 @@ export async function runPlaybook(
   const rerunOf = given.rerunOf && await parentFolder(given.rerunOf, stateDir, env);
   const parent = rerunOf === undefined ? undefined : readRun(rerunOf);
   const earlier = given.resume ? recallRun(stateDir, given) : undefined;
-  const chosen = earlier?.options ?? given;
+  const chosen = earlier?.options ?? { ...given, variant: given.variant ?? parent?.start?.variant };
   const pack = await loadPlaybook(path, chosen, parent);
   const graph = buildGraph(pack.plan, capabilitiesOf(parseInference(env), chosen.capabilities));
   const turns = turnsOf(graph);
   const maxCost = chosen.maxCost ?? pack.plan.budgetUsd;
   const options = settleCeiling(
     { ...chosen, stateDir, rerunOf, params: pack.params, maxCost },
-    { manifest: pack.manifest, takesTurns: turns.length > 0 },
+    {
+      manifest: pack.manifest,
+      takesTurns: turns.length > 0,
+      calls: graph.order.some((task) => task.kind === "call" && isPaid(task)),
+    },
   );
   const digest = digestOf(
-    JSON.stringify([pack.manifest.text, workflowToJson(pack.plan), pack.plan.params]),
+    JSON.stringify([pack.manifest.text, workflowIdentity(pack.plan), pack.plan.params]),
   );
 
   checkCeilings(pack.plan, { maxCost, maxSecs: options.maxSecs });
@@ -83,12 +91,14 @@ export async function runPlaybook(
       return playbookResult(earlier.state, stateDir);
     }
   }
+  if (!earlier && !env.CRUCIBLE_POD_TOKEN) await checkCalledPacks(pack.plan, pack.manifest.packDir);
   const admitted = admitWithFiles(graph, pack.manifest, options.maxCost);
   await using bridge = options.control &&
     (await import("../bridge.ts")).Bridge.listen(options.control);
   await using run = await openRun(pack, {
     ...options,
     turns,
+    withheld: graph.order.flatMap((task) => urlVariable(task) ?? []),
     start: {
       lane: "playbook",
       pack_digest: digest,
@@ -97,6 +107,19 @@ export async function runPlaybook(
     startFrom: parent?.start?.base,
   });
 
+  const start = (manifest: string, { called, ...child }: CalledOptions) => {
+    const depth = (options.called?.depth ?? 1) + 1;
+    if (depth > LIMITS.callDepth) {
+      throw new UserError(`a chain of calls holds at most ${LIMITS.callDepth} runs`);
+    }
+    const { capabilities, overrides } = options;
+    return runPlaybook(manifest, {
+      ...child,
+      capabilities,
+      overrides,
+      called: { ...called!, depth },
+    });
+  };
   try {
     await prepare(run, admitted, options);
     for (const msg of missingSettings(graph.order, env)) run.journal.append({ kind: "note", msg });
@@ -105,7 +128,10 @@ export async function runPlaybook(
     await play(graph, {
       inbox: run.inbox,
       journal: run.journal,
-      runner: new WorkspaceRunner(run, "playbook"),
+      runner: new WorkspaceRunner({
+        ...run,
+        call: (task, job, into) => runCall(task, job, { run, into, start }),
+      }, "playbook"),
       history: loadHistory(pack.plan, env, stateDir),
       beforeShutdown: () =>
         writePatches(
@@ -128,8 +154,9 @@ async function loadPlaybook(
   parent?: RunState,
 ): Promise<Pack & { plan: Plan; params: Record<string, string> }> {
   const inherited = parent?.start?.params;
-  const standIns = options.plan !== undefined;
-  const pack = await loadPack(path, { params: options.params, inherited, standIns });
+  const { params, variant, called } = options;
+  const pack = await loadPack(path, { params, variant, inherited, precompiled: options.plan });
+  if (called) pack.manifest.workspaceDir = called.workspaceDir;
   const plan = options.plan ?? pack.workflow;
   if (!plan) {
     throw new UserError(`${path} has no workflow; to run its loop: crucible --manifest ${path}`);

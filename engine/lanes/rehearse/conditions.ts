@@ -2,6 +2,7 @@
 // towards the task, and where they contradict each other they prove it unreachable.
 
 import { isAligned, type RouteTask, type Task, UNCERTAIN } from "../../../dsl/plan/mod.ts";
+import { takesSeveral } from "../../../dsl/plan/queries.ts";
 import { choiceOf, labelsFor } from "./readers.ts";
 import type { Stage } from "./runner.ts";
 
@@ -82,6 +83,8 @@ function pursue(stage: Stage, search: Search, first: Goal): Search | undefined {
 /** Narrows the choice to the answers that the task runs on, and says whether any are left. */
 function pin({ graph, readers }: Stage, pins: Pins, { when }: Task, route: RouteTask): boolean {
   const asking = { route, question: route.questions.find(({ id }) => id === when!.question)! };
+  // Several of its branches may run together.
+  if (takesSeveral(asking.question)) return true;
   const choice = choiceOf(asking);
   const left = (pins.get(choice) ?? labelsFor(graph, readers, asking))
     .filter((label) => when!.is.includes(label) || (when!.anyOption && label !== UNCERTAIN));

@@ -71,6 +71,9 @@ export async function rehearse(
     },
     warnings: [
       ...warnings,
+      ...graph.order.filter((task) => task.kind === "call" && task.target.kind === "playbook").map((
+        { name },
+      ) => `the turns of the playbook that ${name} calls are not counted; rehearse that one too`),
       ...stage.outputs.misfits.map(({ task, field }) =>
         `found no value for ${task}.${field} that fits both its type and its use; give it a stub`
       ),

@@ -5,7 +5,14 @@ import { fieldOf, isObject, type Json, objectOf } from "../../../dsl/json.ts";
 import { type FieldRef, type FieldType, type Task, UNCERTAIN } from "../../../dsl/plan/mod.ts";
 import { isObjectType, valuesOf } from "../../../dsl/plan/proofs.ts";
 import type { Graph } from "../../runtime/executor/mod.ts";
-import { ANY_OPTION, type Asking, choiceOf, labelsFor, type Readers } from "./readers.ts";
+import {
+  ALL_LABELS,
+  ANY_OPTION,
+  type Asking,
+  choiceOf,
+  labelsFor,
+  type Readers,
+} from "./readers.ts";
 import type { ReaderTable } from "./readers.ts";
 import { stubOf, type StubTable } from "./stubs.ts";
 import { Fitter, samplesOf } from "./values.ts";
@@ -40,7 +47,10 @@ export class Outputs {
 
   /** The keys that a mapped task has in any walk. */
   async itemsOf({ over }: Task): Promise<string[]> {
-    const lists = [...this.#stubbed(over!), await this.#value(over!)];
+    const owner = this.graph.tasks.get(over!.task)!;
+    const pick = owner.kind === "route" && owner.questions.find(({ id }) => id === over!.field);
+    const list = pick && pick.type === "pick" ? pick.optionsFrom : over!;
+    const lists = [...this.#stubbed(list), await this.#value(list)];
     const items = lists.filter(Array.isArray).flat();
     return [
       ...new Set(items.map((item) => typeof item === "string" ? item : JSON.stringify(item))),
@@ -102,7 +112,9 @@ export class Outputs {
         ...valuesOf(this.#typeOf(ref) ?? "string") ?? [],
         ...labelsFor(this.graph, this.readers, asking),
       ];
-    }).filter((label) => typeof label === "string" && label !== UNCERTAIN && label !== ANY_OPTION);
+    }).filter((label) =>
+      typeof label === "string" && ![UNCERTAIN, ANY_OPTION, ALL_LABELS].includes(label)
+    );
     const labels = [...new Set(expected)];
     while (labels.length < 2) labels.push(`option_${labels.length + 1}`);
     return [

@@ -1,11 +1,21 @@
 // What the graph reads from each task's output, and the choices that decide a path.
 
-import { isAligned, type Question, type RouteTask, type Task } from "../../../dsl/plan/mod.ts";
+import {
+  isAligned,
+  type Question,
+  type RouteTask,
+  type Task,
+  UNCERTAIN,
+} from "../../../dsl/plan/mod.ts";
+import { takesSeveral } from "../../../dsl/plan/queries.ts";
 import { possibleAnswers } from "../../../dsl/plan/rules/routes.ts";
 import type { Graph } from "../../runtime/executor/mod.ts";
 
 /** The answer to a dynamic choice that stands for all its options: no branch tells them apart. */
 export const ANY_OPTION = "*";
+
+/** The answer that chooses every label of a question that takes several. */
+export const ALL_LABELS = "(all)";
 
 export interface Asking {
   route: RouteTask;
@@ -37,7 +47,9 @@ export function readersOf(graph: Graph): ReaderTable {
     return readers;
   };
   for (const task of graph.order) {
-    if (task.over) at(task.over.task, task.over.field).mappers.push(task);
+    if (task.over && graph.tasks.get(task.over.task)!.kind !== "route") {
+      at(task.over.task, task.over.field).mappers.push(task);
+    }
     for (const ref of task.keyed) at(ref.task, ref.field).keyedFor.push(task);
     if (task.kind === "top_k") task.dependsOn.forEach((name) => at(name, "score").isScore = true);
     if (task.kind === "evaluate" && task.threshold !== undefined) {
@@ -47,7 +59,7 @@ export function readersOf(graph: Graph): ReaderTable {
     for (const question of task.questions) {
       const asking = { route: task, question };
       if (task.decider.kind === "output") at(task.decider.task, question.id).answers.push(asking);
-      if (question.type !== "dynamic_choice") continue;
+      if (!("optionsFrom" in question)) continue;
       const { task: producer, field } = question.optionsFrom;
       const readers = at(producer, field);
       readers.options.push(asking);
@@ -67,10 +79,16 @@ export function choiceOf({ route, question }: Asking): string {
 export function labelsFor(graph: Graph, readers: ReaderTable, asking: Asking): string[] {
   const { decider } = asking.route;
   const source = decider.kind === "output" ? graph.tasks.get(decider.task) : undefined;
+  if (asking.question.type === "pick") return [ANY_OPTION];
   const sharing = source ? readers.get(source.name)!.get(asking.question.id)!.answers : [asking];
   const labels = sharing.flatMap(({ route, question }) => [
     ...question.type === "dynamic_choice" ? [ANY_OPTION] : [],
     ...possibleAnswers(route, question, source),
   ]);
-  return [...new Set(labels)];
+  // Only a timeout leaves a gate unanswered.
+  const mustAnswer = decider.kind === "human" && asking.route.timeoutSecs === undefined;
+  const all = takesSeveral(asking.question) && asking.question.type === "choice"
+    ? [ALL_LABELS]
+    : [];
+  return [...new Set([...labels, ...all])].filter((label) => !mustAnswer || label !== UNCERTAIN);
 }

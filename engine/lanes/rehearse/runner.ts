@@ -1,14 +1,16 @@
 // The runner that runs nothing. Routes, rankings and thresholds are judged by the real code.
 
-import { fieldOf, type JsonObject, objectOf, own } from "../../../dsl/json.ts";
+import { fieldOf, type Json, type JsonObject, objectOf, own } from "../../../dsl/json.ts";
 import { type RouteTask, type Task, UNCERTAIN } from "../../../dsl/plan/mod.ts";
 import type { Graph, Job, Outcome, Runner } from "../../runtime/executor/mod.ts";
 import { judgeEvaluation, runTopK } from "../../runtime/tasks/scores.ts";
 import type { Host } from "../../runtime/tasks/host.ts";
 import { failed, ownNote, passed } from "../../runtime/tasks/outcomes.ts";
-import { runRoute } from "../../runtime/tasks/route/mod.ts";
+import { ownValue, runRoute } from "../../runtime/tasks/route/mod.ts";
+import { labelsOf, takesSeveral } from "../../../dsl/plan/queries.ts";
+import { valuesOf } from "../../../dsl/plan/proofs.ts";
 import { firstOption, type Outputs } from "./outputs.ts";
-import { ANY_OPTION, choiceOf, labelsFor, type ReaderTable } from "./readers.ts";
+import { ALL_LABELS, ANY_OPTION, choiceOf, labelsFor, type ReaderTable } from "./readers.ts";
 import { statusOf, stubOf, type StubTable } from "./stubs.ts";
 
 /** The input through which made-up answers reach a route. No task can have this name. */
@@ -47,7 +49,7 @@ export class RehearsalRunner implements Runner {
     if (task.kind === "route") return await this.#route(task, job, stub);
     if (task.kind === "report") return passed({ status: "delivered" });
 
-    const output = this.#output(task, stub);
+    const output = { ...this.#output(task, stub), ...this.#again(job, stub) };
     if (this.#rejects(job)) return failed("rejected", output);
     return task.kind === "evaluate" ? judgeEvaluation(task, passed(output)) : passed(output);
   }
@@ -69,6 +71,19 @@ export class RehearsalRunner implements Runner {
     return objectOf([...made, ...Object.entries(stub)]);
   }
 
+  /** A loop ends after one round, or never by itself: no round between opens another path. */
+  #again({ task: { name, loop, emits }, id }: Job, stub: JsonObject): JsonObject {
+    if (!loop || Object.hasOwn(stub, loop.again.field)) return {};
+    const { field, is = [true] } = loop.again;
+    const isRead = this.stage.readers.get(name)!.has(field);
+    const goesOn = this.#choose(JSON.stringify([name]), ["1", "last"]) === "last";
+    // The last round's value is the answer that the walk gives to a route.
+    if (isRead && (!goesOn || id.round === loop.rounds)) return {};
+    const values = valuesOf(emits.find((it) => it.field === field)!.type!)!;
+    const value = values.find((it) => (is as Json[]).includes(it) === goesOn);
+    return { [field]: value ?? values[0] };
+  }
+
   #rejects({ task: { name, revise }, id }: Job): boolean {
     if (!revise || this.stage.stubs.has(name)) return false;
     const rounds = Array.from({ length: revise.maxRounds }, (_, index) => String(index + 1));
@@ -77,23 +92,40 @@ export class RehearsalRunner implements Runner {
 
   async #route(route: RouteTask, job: Job, stub: JsonObject): Promise<Outcome> {
     if (route.decider.kind === "output") return await runRoute(route, job, this.host);
+    const questions = route.questions.filter(({ type }) => type !== "pick");
     const answer = (answers: JsonObject) => {
       const entry = route.join === "settled" ? { output: answers } : answers;
       const inputs = { ...job.inputs, [MODEL]: entry };
       const decider = { kind: "output", task: MODEL } as const;
-      return runRoute({ ...route, decider }, { ...job, inputs }, this.host);
+      return runRoute({ ...route, questions, decider }, { ...job, inputs }, this.host);
     };
     // Even an unanswered dynamic choice records the options that it had.
     const blank = await answer(objectOf(route.questions.map(({ id }) => [id, UNCERTAIN])));
     if (blank.status !== "pass") return blank;
     const { graph, readers } = this.stage;
-    return await answer(objectOf(route.questions.map((question) => {
+    const extras = new Map<string, Json[]>();
+    const outcome = await answer(objectOf(route.questions.map((question) => {
       const asking = { route, question };
       const label = own(stub, question.id) ??
         this.#choose(choiceOf(asking), labelsFor(graph, readers, asking));
-      if (label !== ANY_OPTION) return [question.id, label];
+      if (question.type === "pick") {
+        const { task, field } = question.optionsFrom;
+        extras.set(
+          question.id,
+          [label === ANY_OPTION ? ownValue(job, task, field) ?? [] : label].flat(),
+        );
+        if (label === ANY_OPTION) extras.get(question.id)!.splice(1);
+      } else if (takesSeveral(question) && label !== ANY_OPTION) {
+        extras.set(question.id, label === ALL_LABELS ? labelsOf(question) : [label].flat());
+      }
+      if (label !== ANY_OPTION) return [question.id, extras.get(question.id)?.[0] ?? label];
       const first = firstOption(fieldOf(fieldOf(blank.output, question.id), "options"));
       return [question.id, fieldOf(first, "label") ?? label];
     })));
+    const output = outcome.output as JsonObject | undefined;
+    for (const [id, labels] of output ? extras : []) {
+      output![id] = Object.hasOwn(output!, id) ? { ...output![id] as JsonObject, labels } : labels;
+    }
+    return outcome;
   }
 }

@@ -3,6 +3,7 @@
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { fieldOf, isObject, type Json, type JsonObject, parseJson } from "../../../dsl/json.ts";
 import { labelsOf, type RouteTask, type Task, UNCERTAIN } from "../../../dsl/plan/mod.ts";
+import { takesSeveral } from "../../../dsl/plan/queries.ts";
 import { didYouMean, nearest } from "../../../dsl/suggest.ts";
 import type { Graph } from "../../runtime/executor/mod.ts";
 import { rowName, type StepRef } from "../../journal/events.ts";
@@ -11,7 +12,7 @@ import { fieldProblems, typeProblems } from "../../runtime/tasks/fields.ts";
 import type { Stubs } from "./types.ts";
 
 const MAX_STUBS_MIB = 16;
-const STEP_NAME = /^(.*)\[([^[\]]+)\]$/s;
+const STEP_NAME = /^([^[\]]*)\[(.+)\]$/s;
 /** The engine reads these itself, so no task has to declare them. */
 const ENGINE_FIELDS = ["status", "note", "complete", "reason", "pass", "score"];
 
@@ -21,13 +22,14 @@ export type StubTable = Map<string, Map<string, JsonObject>>;
 /** The task's stub, overlaid with that of the one instance or round. */
 export function stubOf(stubs: StubTable, ref: StepRef): JsonObject {
   const ofTask = stubs.get(ref.node);
-  return { ...ofTask?.get(ref.node), ...ofTask?.get(rowName(ref)) };
+  const names = [ref.node, rowName({ ...ref, round: undefined }), rowName(ref)];
+  return Object.assign({}, ...names.map((name) => ofTask?.get(name)));
 }
 
 /** The items or rounds of a task that have a stub of their own. */
 export function stubbedSteps(stubs: StubTable, task: string): string[] {
   return [...stubs.get(task)?.keys() ?? []].filter((name) => name !== task)
-    .map((name) => name.slice(task.length + 1, -1));
+    .map((name) => name.slice(task.length + 1).split("]")[0]);
 }
 
 export async function loadStubs(graph: Graph, given: Stubs | string = {}): Promise<StubTable> {
@@ -64,7 +66,7 @@ function stepProblem(graph: Graph, task: Task, step?: string): string | undefine
   if (step === undefined || task.over) return;
   const rounds = graph.loops.get(task.name)?.maxRounds;
   if (!rounds) return `it has neither items nor rounds; name it "${task.name}"`;
-  const round = Number(/^round-([1-9])$/.exec(step)?.[1]);
+  const round = Number(/^round-([1-9]\d*)$/.exec(step)?.[1]);
   return round <= rounds ? undefined : `its rounds are round-1 to round-${rounds}`;
 }
 
@@ -95,12 +97,14 @@ async function answerProblems(route: RouteTask, stub: JsonObject): Promise<strin
       const question = route.questions.find((question) => question.id === id);
       if (!question) return [`it has no question "${id}"${didYouMean(id, ids)}`];
       if (question.type === "noul" && typeof answer === "boolean") return [];
-      const isDynamic = question.type === "dynamic_choice";
-      const type = isDynamic ? "string" : [...labelsOf(question), UNCERTAIN];
-      return typeProblems(`the answer to "${id}"`, type, answer);
+      const type = "optionsFrom" in question ? "string" : [...labelsOf(question), UNCERTAIN];
+      const answers = takesSeveral(question) || question.type === "pick"
+        ? [answer].flat()
+        : [answer];
+      return Promise.all(answers.map((it) => typeProblems(`the answer to "${id}"`, type, it)));
     }),
   );
-  return problems.flat();
+  return problems.flat(2);
 }
 
 /** The ending other than a pass that a stub asks for. */

@@ -52,12 +52,13 @@ function pathLines(paths: RehearsedPath[]): string[] {
   ];
 }
 
-function choicesOf({ answers, reviews }: RehearsedPath): string {
+function choicesOf({ answers, reviews, rounds }: RehearsedPath): string {
   return [
     ...Object.entries(answers).map(([question, label]) => `${question} = ${label}`),
     ...Object.entries(reviews).map(([reviewer, { accepted, round }]) =>
       accepted ? `${reviewer} accepts round ${round}` : `${reviewer} never accepts`
     ),
+    ...Object.entries(rounds).map(([task, count]) => `${task} takes ${plural(count, "round")}`),
   ].join(", ") || "(nothing to decide)";
 }
 

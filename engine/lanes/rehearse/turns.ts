@@ -1,10 +1,8 @@
 // The most agent turns that a plan can take. A failure never lets more tasks run than a pass does,
 // so the dearest path is among those that are walked.
 
-import { own } from "../../../dsl/json.ts";
 import type { Task } from "../../../dsl/plan/mod.ts";
 import { type Graph, isPaid, MAX_ATTEMPTS } from "../../runtime/executor/mod.ts";
-import { rowName } from "../../journal/events.ts";
 import { necessaryPins, type Pins } from "./conditions.ts";
 import type { Stage } from "./runner.ts";
 import type { RehearsedPath, TaskTurns } from "./types.ts";
@@ -23,15 +21,22 @@ export function totalOf(tasks: TaskTurns[]): number {
 
 export function dearestPath(graph: Graph, paths: RehearsedPath[]): TaskTurns[] {
   return dearest(
-    paths.map(({ ran, statuses }) =>
-      ran.map((name) => graph.tasks.get(name)!).filter(isPaid).map((task) => {
-        let rounds = 1;
-        const isLooped = graph.loops.has(task.name);
-        while (isLooped && own(statuses, rowName({ node: task.name, round: rounds + 1 }))) rounds++;
-        return turnsOf(task, rounds);
-      })
-    ),
+    paths.map(({ ran, statuses }) => {
+      const rounds = new Map(
+        Object.keys(statuses).flatMap((row) => {
+          const [, node, round] = /^([^[]*).*\[round-(\d+)\]$/s.exec(row) ?? [];
+          return graph.loops.has(node) ? [[node, Number(round)] as const] : [];
+        }),
+      );
+      return ran.map((name) => graph.tasks.get(name)!).filter(takesTurns)
+        .map((task) => turnsOf(task, rounds.get(task.name)));
+    }),
   );
+}
+
+/** What a call spends is for its own rehearsal to say. */
+function takesTurns(task: Task): boolean {
+  return isPaid(task) && task.kind !== "call";
 }
 
 /** No path takes more than these tasks do. Branches of one question are not added up. */
@@ -59,7 +64,7 @@ export function upperBound(stage: Stage, tasks: Task[]): TaskTurns[] {
     }
     return counted;
   }
-  const guarded = tasks.filter(isPaid).flatMap((task) => {
+  const guarded = tasks.filter(takesTurns).flatMap((task) => {
     const pins = necessaryPins(stage, task);
     return pins ? { pins, turns: turnsOf(task, stage.graph.loops.get(task.name)?.maxRounds) } : [];
   });

@@ -26,6 +26,8 @@ export interface RehearsedPath {
   answers: Record<string, string>;
   /** By reviewer: whether it accepted the work in the end, and in which round that was. */
   reviews: Record<string, { accepted: boolean; round: number }>;
+  /** By the task that decides a `loop`: how many rounds that took. */
+  rounds: Record<string, number>;
   valid: boolean;
   reason: string;
   /** The note of the required task that stopped the path. */

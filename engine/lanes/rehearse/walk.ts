@@ -46,6 +46,10 @@ export async function walk(
       rows.filter((row) => row.round && row.attempts > 0 && graph.tasks.get(row.node)!.revise)
         .map(({ node, status, round }) => [node, { accepted: status === "pass", round: round! }]),
     ),
+    rounds: objectOf(
+      rows.filter((row) => row.round && row.attempts > 0 && graph.tasks.get(row.node)!.loop)
+        .map(({ node, round }) => [node, round!]),
+    ),
     valid,
     reason,
     note: plan.failure && plan.rows.get(plan.failure.task)!.note,
@@ -61,7 +65,12 @@ function answersOf(graph: Graph, { rows }: PlanState): Record<string, string> {
   return objectOf([...Map.groupBy(decisions, ({ node }) => node)].flatMap(([node, instances]) => {
     const route = graph.tasks.get(node)!;
     return (route.kind === "route" ? route.questions : []).flatMap(({ id }) => {
-      const labels = instances.map(({ output }) => String(fieldOf(fieldOf(output, id), "label")));
+      const labels = instances.map(({ output }) => {
+        const answer = fieldOf(output, id);
+        return [fieldOf(answer, "labels") ?? fieldOf(answer, "label") ?? answer].flat().join(
+          " and ",
+        );
+      });
       return new Set(labels).size === 1
         ? [[`${node}.${id}`, labels[0]] as const]
         : instances.map(({ task }, index) => [`${task}.${id}`, labels[index]] as const);

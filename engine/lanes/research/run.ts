@@ -107,7 +107,7 @@ async function prepare(
     options = recalled.options;
     earlier = recalled.state.loop.settings ?? start?.loop;
   }
-  const pack = await loadPack(path, { params: options.params });
+  const pack = await loadPack(path, { params: options.params, variant: options.variant });
   if (pack.lane === "playbook") {
     throw new UserError(`${path} is a playbook, which runs once: use runPlaybook`);
   }

@@ -8,15 +8,18 @@ import type { Workflow } from "../../../dsl/plan/types.ts";
 import { didYouMean } from "../../../dsl/suggest.ts";
 import { laneRules } from "./rules/loop.ts";
 import type { KeyPath, TomlDocument } from "./toml/document.ts";
-import type { Manifest, PackOptions } from "./types.ts";
+import type { Manifest, Pack, PackOptions } from "./types.ts";
 
 export interface Loading {
   /** The manifest's path as the user wrote it, which keeps the paths in messages short. */
   path: string;
   manifest: Manifest;
   document: TomlDocument;
-  warnings: string[];
+  found: Found;
 }
+
+/** What compiling learns besides the graph. */
+export type Found = Pick<Pack, "warnings" | "parameters" | "paramFiles">;
 
 const SIBLING = "workflow.star";
 
@@ -46,7 +49,16 @@ function pathInPack({ path }: Loading, file: string): string {
 
 async function compile(pack: Loading, file: string, options?: PackOptions): Promise<Workflow> {
   const { compileFile } = await import("../files.ts");
-  return compileFile(pathInPack(pack, file), { ...options, packDir: pack.manifest.packDir });
+  return compileFile(pathInPack(pack, file), {
+    ...options,
+    packDir: pack.manifest.packDir,
+    deps: pack.manifest.deps,
+    ...options && {
+      warn: (warning) => pack.found.warnings.push(warning),
+      onParams: (declared) => pack.found.parameters = declared,
+      paramFiles: pack.found.paramFiles,
+    },
+  });
 }
 
 async function fromSource(pack: Loading, file: string, options: PackOptions): Promise<Workflow> {
@@ -65,7 +77,11 @@ async function fromSource(pack: Loading, file: string, options: PackOptions): Pr
   if (
     result && result !== workflow.result ||
     history_record && history_record !== workflow.historyRecord
-  ) pack.warnings.push(`[workflow]'s result and history_record are ignored: ${file} sets its own`);
+  ) {
+    pack.found.warnings.push(
+      `[workflow]'s result and history_record are ignored: ${file} sets its own`,
+    );
+  }
   await locating(pack, () => checkSandboxes(workflow, manifest));
   return workflow;
 }
@@ -88,7 +104,7 @@ async function warnIfStale(pack: Loading, tables: Workflow): Promise<void> {
     (error) => `does not compile (${messageOf(error).split("\n")[0]})`,
   );
   if (!difference) return;
-  pack.warnings.push(
+  pack.found.warnings.push(
     `the run uses the [[workflow.task]] tables, but ${SIBLING} ${difference}; update them with ` +
       `\`crucible plan compile-workflow --file ${
         pathInPack(pack, SIBLING)

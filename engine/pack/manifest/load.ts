@@ -9,8 +9,14 @@ import { validate } from "./toml/parse_with.ts";
 import type { Manifest, Settings } from "./types.ts";
 
 /** Reads and validates a manifest. It opens no other file but a composite's components. */
-export async function loadManifest(path: string): Promise<Manifest> {
-  return manifestFrom(new TomlDocument(path, await readManifestText(path)), path);
+export async function loadManifest(
+  path: string,
+  { variant }: { variant?: string } = {},
+): Promise<Manifest> {
+  return manifestFrom(
+    new TomlDocument(path, await readManifestText(path)).withVariant(variant),
+    path,
+  );
 }
 
 export async function manifestFrom(document: TomlDocument, file: string): Promise<Manifest> {

@@ -1,6 +1,6 @@
 import type { Workflow } from "../../../dsl/plan/types.ts";
 import { didYouMean } from "../../../dsl/suggest.ts";
-import { findGraph } from "./graph.ts";
+import { findGraph, type Found } from "./graph.ts";
 import { manifestFrom } from "./load.ts";
 import { trustedDocument } from "./read.ts";
 import type { Lane, Manifest, Pack, PackOptions, Settings } from "./types.ts";
@@ -8,10 +8,12 @@ import type { Lane, Manifest, Pack, PackOptions, Settings } from "./types.ts";
 /** Loads a manifest with its graph, compiled for these parameters, and picks its lane. */
 export async function loadPack(path: string, options: PackOptions = {}): Promise<Pack> {
   const warnings: string[] = [];
-  const document = await trustedDocument(path, warnings);
+  const document = (await trustedDocument(path, warnings)).withVariant(options.variant);
   const manifest = await manifestFrom(document, path);
   warnings.push(...unsupportedKeys(manifest));
-  const workflow = await findGraph({ path, manifest, document, warnings }, options);
+  const found: Found = { warnings, paramFiles: new Map() };
+  const workflow = options.precompiled ??
+    await findGraph({ path, manifest, document, found }, options);
 
   warnings.push(...strayExemptions(manifest, workflow));
 
@@ -22,12 +24,15 @@ export async function loadPack(path: string, options: PackOptions = {}): Promise
       "or name a source with workflow.file";
     throw document.error({ path: ["workflow"], reason });
   }
-  if (!isPlaybook && !manifest.repo && !manifest.composite && !manifest.workspace.setup_cmd) {
+  if (
+    !isPlaybook && !options.precompiled && !manifest.repo && !manifest.composite &&
+    !manifest.workspace.setup_cmd
+  ) {
     const reason = 'a loop needs code to work on; add a [repo] table with path = "." or a url, ' +
       "or for a playbook write a workflow.star beside the manifest";
     throw document.error({ path: ["repo"], reason });
   }
-  return { manifest, lane, workflow, warnings };
+  return { manifest, lane, workflow, ...found };
 }
 
 /** A warning for each key that loads, so that existing packs run, but that nothing acts on. */
@@ -38,12 +43,7 @@ export function unsupportedKeys(settings: Settings): string[] {
   const measures = Object.keys(measure).some((key) => key !== "build" || !settings.preflight);
   const noTools = "the built-in broker has no such tools; declare [agent.broker.commands.<name>]";
   const keys: [given: unknown, name: string, consequence: string][] = [
-    [settings.edition, "edition", "there is one edition"],
-    [settings.variant, "[variant]", "no overlay is applied"],
-    [settings.deps, "[deps]", "load() reads only the pack's own files"],
-    [settings.tools, "[tools]", "nothing is downloaded; use workspace.prepare_cmd"],
     [settings.repo?.overrides, "[repo.overrides]", "it does not limit the refs of a launch"],
-    [settings.workflow?.env, "workflow.env", "commands inherit the engine's environment"],
     [measures && !ownBroker, "[measure]", noTools],
     [broker.build && !broker.bin, "agent.broker.build", noTools],
     [Object.values(settings.mcp).some(({ log }) => log), "mcp.<name>.log", "use the server's env"],

@@ -1,5 +1,6 @@
 import type * as z from "zod/mini";
 import type { Workflow } from "../../../dsl/plan/types.ts";
+import type { ParamFile } from "../param_files.ts";
 import type { manifestSchema } from "./schema/mod.ts";
 
 /** The TOML's own keys, with defaults filled in and durations in seconds. */
@@ -35,6 +36,12 @@ export interface PackOptions {
   inherited?: Record<string, string>;
   /** Makes up a value for each required parameter that has none, to inspect the graph. */
   standIns?: boolean;
+  /** The name of a `[variant.<name>]` to apply. */
+  variant?: string;
+  /** Stands in for the source, which is then not compiled. */
+  precompiled?: Workflow;
+  /** File parameters must be `data:` URLs: whoever gave them may not read this machine's files. */
+  inlineFiles?: boolean;
 }
 
 /** A manifest with its graph. A loop without a `workflow` runs the default one. */
@@ -43,6 +50,10 @@ export interface Pack {
   lane: Lane;
   workflow?: Workflow;
   warnings: string[];
+  /** Those that its source declares. */
+  parameters?: { name: string; required: boolean }[];
+  /** The file parameters that were given, by name. */
+  paramFiles?: Map<string, ParamFile>;
 }
 
 export type AgentSettings = Settings["agent"];

@@ -38,8 +38,7 @@ review = command(
     name = "review",
     run = "test $(grep -c '^[-*] ' TIPS.md) -eq 3 || { echo 'expected 3 bullets' >&2; exit 1; }",
     depends_on = [draft],
-    revise = draft,
-    max_rounds = 2,
+    revise = send_back(draft, rounds = 2),
 )
 
 workflow(type = "playbook", tasks = [draft, review], result = draft)

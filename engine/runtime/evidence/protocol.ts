@@ -1,5 +1,6 @@
 // What a run and its controller say to each other. A released interface: add, never change.
 
+import type { Json } from "../../../dsl/json.ts";
 import { FILES_DIR, JOURNAL_FILE, LOGS_DIR, PATCHES_DIR } from "../../journal/layout.ts";
 import type { Input } from "../../journal/loop_events.ts";
 import type { Progress } from "../../journal/summary.ts";
@@ -40,4 +41,23 @@ export interface ReportReply {
   /** For each chunk, the offset to go on from; null once the controller takes no more of it. */
   offsets: (number | null)[];
   inputs: { id: number; input: Input }[];
+}
+
+/** Launches a registered playbook on a run's behalf. The same `task` again gives the same run. */
+export interface CallRequest {
+  task: string;
+  playbook: string;
+  values: Record<string, string>;
+  max_cost?: number;
+  max_secs?: number;
+  /** What it spends comes out of the caller's ceiling. */
+  shares_budget: boolean;
+}
+
+export interface CallStatus {
+  status: "pending" | "running" | "waiting" | "passed" | "failed" | "cancelled";
+  note: string;
+  cost_usd: number;
+  result: Json;
+  result_files: string[];
 }

@@ -3,7 +3,7 @@
 import { formatDuration } from "../../../dsl/duration.ts";
 import { type FieldRef, type Task, taskToWire } from "../../../dsl/plan/mod.ts";
 import type { AdmittedTask, PlanAdmitted, PlanId } from "../../journal/events.ts";
-import { digestOf } from "../../base/text/digest.ts";
+import { sha256 } from "../../base/text/digest.ts";
 import type { Graph } from "./graph.ts";
 
 export function kindOf(task: Task): string {
@@ -14,8 +14,9 @@ export function admission(graph: Graph, id: PlanId, maxCost?: number): PlanAdmit
   const { plan } = graph;
   const definitions = new Map<string, string>();
   for (const task of graph.order) {
-    const dependencies = task.dependsOn.map((name) => definitions.get(name));
-    definitions.set(task.name, digestOf(JSON.stringify([taskToWire(task), dependencies])));
+    // Older journals hold the first half of each digest, and are compared by that.
+    const dependencies = task.dependsOn.map((name) => definitions.get(name)!.slice(0, 32));
+    definitions.set(task.name, sha256(JSON.stringify([taskToWire(task), dependencies])));
   }
   return {
     kind: "plan_admitted",
@@ -26,12 +27,12 @@ export function admission(graph: Graph, id: PlanId, maxCost?: number): PlanAdmit
     history_record: plan.historyRecord ?? "",
     result: plan.result ?? "",
     params: plan.params,
-    tasks: graph.order.map((task) => admittedTask(task, definitions.get(task.name)!)),
+    tasks: graph.order.map((task) => admittedTask(task, `sha256:${definitions.get(task.name)}`)),
   };
 }
 
 export function admittedTask(task: Task, definition: string): AdmittedTask {
-  const { when } = task;
+  const { when, loop } = task;
   const dotted = ({ task, field }: FieldRef) => `${task}.${field}`;
   const answers = when && [...when.is, ...when.anyOption ? ["*"] : []].join("|");
   return {
@@ -50,6 +51,9 @@ export function admittedTask(task: Task, definition: string): AdmittedTask {
     keyed: task.keyed.map(dotted),
     revise: task.revise?.tasks ?? [],
     max_rounds: task.revise?.maxRounds ?? 0,
+    loop: loop?.body ?? [],
+    again: loop ? `${task.name}.${loop.again.field} in ${loop.again.is?.join("|") ?? "yes"}` : "",
+    loop_rounds: loop?.rounds ?? 0,
     emits: task.emits,
     emits_files: task.emitsFiles.map(({ path }) => path),
     timeout: task.timeoutSecs ? formatDuration(task.timeoutSecs) : "",

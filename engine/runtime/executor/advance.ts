@@ -1,5 +1,6 @@
 // The next move of a single step: a task, one instance, or one round.
 
+import { LIMITS } from "../../../dsl/plan/limits.ts";
 import type { Task } from "../../../dsl/plan/mod.ts";
 import { rowName, type Settlement, type StepRef } from "../../journal/events.ts";
 import { ceilingAgainst, hasRoomForTurn } from "./budget.ts";
@@ -28,9 +29,11 @@ export function obstacle(view: View, task: Task, ref: StepRef): Settlement | und
 /** Nothing while the step runs, or must wait for a slot or for room in the budget. */
 export function advance(view: View, task: Task, ref: StepRef): Step | undefined {
   const open = view.plan.open.get(rowName(ref));
-  if (open?.running) return;
+  if (open?.running || open?.edited) return;
   if (open && awaitsAnswer(open)) {
-    const settlement = halted(view, task);
+    const settlement = view.plan.completion && task.stage !== "epilogue"
+      ? { status: "not_taken" as const, note: "the run completed early" }
+      : halted(view, task);
     return settlement && { action: "settle", task, ref, settlement };
   }
   // A step that had begun is seen through, as it would have been without the crash or the retry.
@@ -52,6 +55,7 @@ export function advance(view: View, task: Task, ref: StepRef): Step | undefined 
 export function hasSlot(view: View, task: Task): boolean {
   let running = 0;
   for (const step of view.plan.open.values()) if (step.running) running++;
+  if (task.kind === "call") return running < LIMITS.callInstances;
   // A route touches no files, so its instances need no trees of their own to run side by side.
   return running < (task.isolated || task.kind === "route" ? MAX_PARALLEL : 1);
 }

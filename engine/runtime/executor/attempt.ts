@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JsonObject } from "../../../dsl/json.ts";
-import type { Task } from "../../../dsl/plan/mod.ts";
+import { isGate, type Task } from "../../../dsl/plan/mod.ts";
 import { asleepMs } from "../../base/awake.ts";
 import {
   type Ceiling,
@@ -10,13 +10,14 @@ import {
   type PlanId,
   rowName,
   type StepId,
+  type TaskResult,
 } from "../../journal/events.ts";
 import type { Journal } from "../../journal/log.ts";
 import { addUsd } from "../../journal/state.ts";
 import { kindOf } from "./admission.ts";
 import { overBudget } from "./budget.ts";
 import { isPaid } from "./graph.ts";
-import { filesOf, inputsOf } from "./inputs.ts";
+import { editsOf, filesOf, inputsOf } from "./inputs.ts";
 import { completionOf, type Start, type View } from "./steps.ts";
 import { type Job, type Outcome, OVER_BUDGET, type Runner } from "./runner.ts";
 
@@ -55,6 +56,7 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
   const asleep = asleepMs();
   const slept = () => asleepMs() - asleep;
   const reserved = context.reservedInputs?.(task);
+  const loop = view.graph.loops.get(task.name);
   const outcome = await context.runner.attempt({
     task,
     id,
@@ -63,10 +65,11 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
     files: filesOf(view, task, ref),
     answer: open.answer,
     steering: open.steering,
+    edits: loop && editsOf(view, loop, ref.key),
     plan: view.plan,
     // A sleep puts off the task's own limit, though not the run's ceiling.
     get deadline() {
-      const own = began + slept() + (task.timeoutSecs ?? Infinity) * 1e3;
+      const own = began + slept() + (isGate(task) ? Infinity : task.timeoutSecs ?? Infinity) * 1e3;
       const deadline = Math.min(context.deadline?.() ?? Infinity, own);
       return deadline < Infinity ? deadline : undefined;
     },
@@ -84,7 +87,10 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
   } = outcome;
   // Interrupted work gets no row, and runs again on resume. A signal may reach a child first.
   if (signal.aborted && (aborted || outcome.status !== "pass")) return;
-  if (waits) return void journal.append({ kind: "task_waiting", ...id, note: outcome.note });
+  if (waits) {
+    const elsewhere = waits === "elsewhere" || undefined;
+    return void journal.append({ kind: "task_waiting", ...id, note: outcome.note, elsewhere });
+  }
 
   const pause = retryPause(outcome, attempt, open.waited, context);
   if (pause !== undefined) return await retry(id, attempt, outcome, pause, context);
@@ -94,7 +100,7 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
   else if (timedOut && journal.now() + TIMER_SLACK_MS >= (context.deadline?.() ?? Infinity)) {
     ceiling = "wall_clock_ceiling";
   }
-  journal.append({
+  const result: TaskResult = {
     kind: "task_result",
     ...id,
     plan_version: 1,
@@ -105,7 +111,9 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
     ...settlement,
     ceiling: settlement.ceiling ?? ceiling,
     complete: ref.key === undefined ? completionOf(view.graph, task, settlement) : undefined,
-  });
+  };
+  const { edits } = result;
+  journal.append(edits && !loop ? { ...result, kind: "task_edited", edits } : result);
 }
 
 type Metering = Pick<Job, "budgetLeft" | "spend" | "record" | "signal">;

@@ -3,14 +3,14 @@
 import type { Task } from "../../../dsl/plan/mod.ts";
 import type { Ceiling } from "../../journal/events.ts";
 import { addUsd, type RunState } from "../../journal/state.ts";
-import { isPaid } from "./graph.ts";
+import { isFree, isPaid } from "./graph.ts";
 import type { View } from "./steps.ts";
 
 /** The ceiling that forbids `task` to start. A report always may, so that someone hears of it. */
 export function ceilingAgainst(view: View, task: Task): Ceiling | undefined {
   if (task.kind === "report") return;
   const { spent, maxCost = Infinity } = view.run;
-  if (spent >= maxCost && (isPaid(task) || !view.inLoop)) return "budget_ceiling";
+  if (spent >= maxCost && (view.inLoop ? isPaid(task) : !isFree(task))) return "budget_ceiling";
   if (view.outOfTime) return "wall_clock_ceiling";
 }
 

@@ -1,7 +1,7 @@
 // Asks the scheduler for steps and carries them out until the plan has ended.
 
 import type { Task } from "../../../dsl/plan/mod.ts";
-import { type PlanId, rowName } from "../../journal/events.ts";
+import { instanceName, type PlanId, rowName } from "../../journal/events.ts";
 import type { PlanState } from "../../journal/plan_state.ts";
 import { planOf, PLAYBOOK } from "../../journal/state.ts";
 import { anySignal } from "../../base/signals.ts";
@@ -80,8 +80,10 @@ function waitsForOthers({ plan, run }: View): boolean {
 }
 
 async function settle(step: Settle, { journal, runner, id }: AttemptContext): Promise<void> {
-  const { task, ref, settlement, totals = { attempts: 0, cost_usd: 0, secs: 0 }, rollBack } = step;
-  const restored = rollBack && await runner.rollBack?.(task.name, rollBack.to);
+  const { task, ref, settlement, totals = { attempts: 0, cost_usd: 0, secs: 0 }, rollBack, merge } =
+    step;
+  const restored = rollBack && await runner.rollBack?.(instanceName(ref), rollBack.to);
+  const merged = merge && await runner.merge?.(instanceName(ref), merge.edits, merge.accepted);
   journal.append({
     kind: "task_result",
     task: rowName(ref),
@@ -92,5 +94,6 @@ async function settle(step: Settle, { journal, runner, id }: AttemptContext): Pr
     ...totals,
     ...settlement,
     ...restored,
+    ...merged,
   });
 }

@@ -6,7 +6,7 @@ import { rowName, type Settlement } from "../../journal/events.ts";
 import { isAcceptable, type Row } from "../../journal/plan_state.ts";
 import { clip } from "../../base/text/format.ts";
 import { advance, hasSlot, obstacle } from "./advance.ts";
-import { completionOf, type Step, totalsOf, type View } from "./steps.ts";
+import { completionOf, type Settle, type Step, totalsOf, type View } from "./steps.ts";
 
 const MAX_KEY_LENGTH = 200;
 
@@ -16,23 +16,26 @@ export function advanceFanout(view: View, task: Task): Step | undefined {
     itemsOf(view, task);
   if (!Array.isArray(keys)) return { action: "settle", task, ref, settlement: keys };
 
-  const rows: Row[] = [];
+  let waits = false;
   for (const key of keys) {
-    const row = view.plan.rows.get(rowName({ ...ref, key }));
-    if (row) {
-      rows.push(row);
-      continue;
-    }
+    if (view.plan.rows.has(rowName({ ...ref, key }))) continue;
     const step = advance(view, task, { ...ref, key });
     if (step || !hasSlot(view, task)) return step;
+    waits = true;
   }
-  if (rows.length < keys.length) return;
+  return waits ? undefined : foldStep(view, task, keys);
+}
+
+/** The row that sums up a task whose instances all have theirs. */
+export function foldStep(view: View, task: Task, keys: string[]): Settle {
+  const ref = { node: task.name };
+  const rows = keys.map((key) => view.plan.rows.get(rowName({ ...ref, key }))!);
   const settlement = foldOf(view, task, keys, rows);
   return { action: "settle", task, ref, settlement, totals: totalsOf(rows) };
 }
 
 /** The keys to map over, or the task's settlement if its producer gave no usable list. */
-function itemsOf(view: View, task: Task): string[] | Settlement {
+export function itemsOf(view: View, task: Task): string[] | Settlement {
   const { task: producer, field } = task.over!;
   const source = `${producer}.${field}`;
   const fail = (problem: string): Settlement => ({ status: "fail", note: `${source} ${problem}` });
@@ -43,7 +46,7 @@ function itemsOf(view: View, task: Task): string[] | Settlement {
   const list = fieldOf(row.output, field);
   if (!Array.isArray(list)) return fail("is not a list");
   if (list.length > task.maxFanout!) {
-    const failure = fail(`has ${list.length} items, over max_fanout = ${task.maxFanout}; none ran`);
+    const failure = fail(`has ${list.length} items, over its max of ${task.maxFanout}; none ran`);
     return { ...failure, warning: `${task.name}: ${failure.note}` };
   }
   const keys = new Set<string>();
@@ -87,6 +90,8 @@ function foldOf(view: View, task: Task, keys: string[], rows: Row[]): Settlement
       outputs: objectOf(passed.map((row) => [row.key!, row.output ?? null])),
     },
     keys,
+    ceiling: failed.some((row) => row.ceiling || row.blocked) ? view.plan.ceiling : undefined,
+    warning: rows.find((row) => row.warning)?.warning,
     complete: passed.map((row) => completionOf(view.graph, task, row)).find(Boolean),
     cost_unknown: rows.some((row) => row.cost_unknown) || undefined,
   };

@@ -2,13 +2,16 @@
 // the workspace never depends on how fast another was, or on where a crash fell.
 
 import { MinHeap } from "../../../dsl/plan/min_heap.ts";
-import { type Plan, reviseBody, type Task, truncation } from "../../../dsl/plan/mod.ts";
+import { Graph as Dependencies } from "../../../dsl/plan/graph.ts";
+import { type Plan, type Task, truncation } from "../../../dsl/plan/mod.ts";
 import { isOperation } from "../../../dsl/plan/queries.ts";
 
-export interface ReviseLoop {
-  /** In dependency order. The reviewer is last. */
+/** A revise loop or a `loop`. */
+export interface Rounds {
+  /** In dependency order. */
   body: Task[];
-  reviewer: Task;
+  /** The reviewer, or the task whose field says whether to go again. */
+  decider: Task;
   maxRounds: number;
 }
 
@@ -19,14 +22,14 @@ export interface Graph {
   /** For each position, its group. Groups run one after another; only isolated tasks share one. */
   groups: number[];
   tasks: Map<string, Task>;
-  loops: Map<string, ReviseLoop>;
+  loops: Map<string, Rounds>;
   /** Tasks that lack a capability, themselves or through a dependency. */
   unrunnable: Set<string>;
   truncatedAt?: string;
   hasFiles: boolean;
 }
 
-/** A task, or a whole revise loop, which starts only once all it needs from outside has settled. */
+/** A task, or a whole loop, which starts only once all it needs from outside has settled. */
 interface Unit {
   rank: number;
   tasks: Task[];
@@ -36,11 +39,13 @@ interface Unit {
 }
 
 export function buildGraph(plan: Plan, capabilities: ReadonlySet<string>): Graph {
-  const loops = new Map<string, ReviseLoop>();
-  for (const reviewer of plan.tasks) {
-    if (!reviewer.revise) continue;
-    const body = reviseBody(plan.tasks, reviewer);
-    const loop = { body, reviewer, maxRounds: reviewer.revise.maxRounds };
+  const loops = new Map<string, Rounds>();
+  let dependencies: Dependencies | undefined;
+  for (const decider of plan.tasks) {
+    const maxRounds = decider.revise?.maxRounds ?? decider.loop?.rounds;
+    if (maxRounds === undefined) continue;
+    const body = (dependencies ??= new Dependencies(plan.tasks)).bodyOf(decider);
+    const loop = { body, decider, maxRounds };
     for (const { name } of body) loops.set(name, loop);
   }
   const groups = (["iteration", "epilogue"] as const).flatMap((stage) =>
@@ -53,12 +58,20 @@ export function buildGraph(plan: Plan, capabilities: ReadonlySet<string>): Graph
     tasks: new Map(plan.tasks.map((task) => [task.name, task])),
     loops,
     ...truncation(plan.tasks, capabilities),
-    hasFiles: plan.tasks.some((task) => task.emitsFiles.length > 0),
+    hasFiles: plan.tasks.some((task) => task.emitsFiles.length > 0 || task.kind === "call"),
   };
 }
 
+/** Whether what it spends counts against the cost ceiling. */
 export function isPaid(task: Task): boolean {
+  if (task.kind === "call") return task.target.kind === "playbook" && !task.budget?.costUsd;
   return task.kind === "agent" || isOperation(task, "propose");
+}
+
+/** Whether it still runs once the cost ceiling is spent, to collect what was paid for. */
+export function isFree(task: Task): boolean {
+  if (task.kind === "route") return task.decider.kind === "output";
+  return task.kind !== "call" && !isPaid(task);
 }
 
 export function ancestorsOf(graph: Graph, tasks: Task[]): Set<string> {
@@ -67,13 +80,13 @@ export function ancestorsOf(graph: Graph, tasks: Task[]): Set<string> {
   return found;
 }
 
-function unitsOf(tasks: Task[], loops: Map<string, ReviseLoop>): Unit[] {
+function unitsOf(tasks: Task[], loops: Map<string, Rounds>): Unit[] {
   const unitOf = new Map<string, Unit>();
   const units: Unit[] = [];
   for (const task of tasks) {
     if (unitOf.has(task.name)) continue;
     const body = loops.get(task.name)?.body;
-    const isolated = task.isolated && !body;
+    const isolated = (task.isolated || task.kind === "call") && !body;
     const unit = {
       rank: units.length,
       tasks: body ?? [task],

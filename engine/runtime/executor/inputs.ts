@@ -2,9 +2,9 @@
 
 import { isObject, type Json, type JsonObject, objectOf, own } from "../../../dsl/json.ts";
 import type { Task } from "../../../dsl/plan/mod.ts";
-import { rowName, type StepRef } from "../../journal/events.ts";
+import { type Edits, rowName, type StepRef } from "../../journal/events.ts";
 import type { Row } from "../../journal/plan_state.ts";
-import { ancestorsOf } from "./graph.ts";
+import { ancestorsOf, type Rounds } from "./graph.ts";
 import { rowSeenBy } from "./joins.ts";
 import type { View } from "./steps.ts";
 import { verdictOf } from "./verdict.ts";
@@ -35,6 +35,18 @@ export function inputsOf(view: View, task: Task, ref: StepRef): JsonObject {
       max_rounds: view.graph.loops.get(task.name)!.maxRounds,
       reviewer: review.node,
       review: settledEntry(view, review),
+    }]);
+  }
+  const loop = view.graph.loops.get(task.name);
+  if (loop?.decider.loop) {
+    const previous = loop.body.flatMap(({ name }) => {
+      const row = view.plan.rows.get(rowName({ ...ref, node: name, round: ref.round! - 1 }));
+      return row?.status === "pass" ? [[name, row.output ?? null] as const] : [];
+    });
+    entries.push(["loop", {
+      round: ref.round!,
+      max_rounds: loop.maxRounds,
+      previous: objectOf(previous),
     }]);
   }
   if (seesOutcome(view, task)) {
@@ -98,10 +110,22 @@ function instancesOf(view: View, row: Row): Row[] {
 }
 
 /** The verdict that sent this step back, if one did. */
-function reviewOf(view: View, task: Task, { round = 1 }: StepRef): Row | undefined {
-  const reviewer = view.graph.loops.get(task.name)?.reviewer;
-  if (!reviewer || reviewer === task) return;
-  return view.plan.rows.get(rowName({ node: reviewer.name, round: round - 1 }));
+function reviewOf(view: View, task: Task, { key, round = 1 }: StepRef): Row | undefined {
+  const reviewer = view.graph.loops.get(task.name)?.decider;
+  if (!reviewer?.revise || reviewer === task) return;
+  return view.plan.rows.get(rowName({ node: reviewer.name, key, round: round - 1 }));
+}
+
+/** What an item's rounds have made of its private tree so far. */
+export function editsOf({ plan }: View, { body }: Rounds, key?: string): Edits | undefined {
+  let edits: Edits | undefined;
+  for (let round = 1;; round++) {
+    for (const { name } of body) {
+      const row = plan.rows.get(rowName({ node: name, key, round }));
+      if (!row) return edits;
+      edits = row.edits ?? edits;
+    }
+  }
 }
 
 function seesOutcome(view: View, task: Task): boolean {

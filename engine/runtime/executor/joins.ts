@@ -6,13 +6,13 @@ import { isAligned, type Task, UNCERTAIN, type When } from "../../../dsl/plan/mo
 import { rowName, type Settlement, type StepRef } from "../../journal/events.ts";
 import type { Row } from "../../journal/plan_state.ts";
 import { blocked, type View } from "./steps.ts";
-import { ancestorsOf, type Graph } from "./graph.ts";
+import { ancestorsOf, type Graph, isFree } from "./graph.ts";
 
 /** The row that a step reads for the task `name`: of the same item or round, where there is one. */
 export function rowSeenBy(view: View, task: Task, ref: StepRef, name: string): Row | undefined {
   const { graph, plan: { rows } } = view;
   if (ref.round !== undefined && graph.loops.get(name) === graph.loops.get(task.name)) {
-    return rows.get(rowName({ node: name, round: ref.round }));
+    return rows.get(rowName({ ...ref, node: name }));
   }
   const paired = ref.key !== undefined && isAligned(task, graph.tasks.get(name)!);
   return (paired ? rows.get(rowName({ node: name, key: ref.key })) : undefined) ?? rows.get(name);
@@ -38,9 +38,10 @@ function branchNotTaken(task: Task, when: When, route: Row): string | undefined 
   if (route.status !== "pass") {
     return task.join === "all" ? undefined : `${route.task} did not pass`;
   }
-  const label = String(fieldOf(fieldOf(route.output, when.question), "label"));
-  const chosen = when.is.includes(label) || (when.anyOption && label !== UNCERTAIN);
-  return chosen ? undefined : `${route.task}.${when.question} is ${label}`;
+  const answer = fieldOf(route.output, when.question);
+  const labels = [fieldOf(answer, "labels") ?? fieldOf(answer, "label")].flat().map(String);
+  const chosen = labels.some((it) => when.is.includes(it) || (when.anyOption && it !== UNCERTAIN));
+  return chosen ? undefined : `${route.task}.${when.question} is ${labels.join(", ")}`;
 }
 
 function joinAll(task: Task, rows: Row[]): Settlement | undefined {
@@ -62,13 +63,16 @@ function joinPassed(rows: Row[]): Settlement | undefined {
 }
 
 export function halted(view: View, task: Task): Settlement | undefined {
-  const { failure, ceiling, rows } = view.plan;
+  const { plan: { ceiling, rows }, plan, inLoop } = view;
   if (task.kind === "report") return;
-  if (ceiling && !view.inLoop) return blocked(ceiling);
-  if (!failure || task.stage === "epilogue") return;
-  const someItemsFailed = rows.get(failure.task)!.keys !== undefined;
-  if (someItemsFailed && alignedChain(view.graph, failure.task).has(task.name)) return;
-  return blocked("required_task_failed", failure.task);
+  if (ceiling && !inLoop && !(ceiling === "budget_ceiling" && isFree(task))) {
+    return blocked(ceiling);
+  }
+  const failure = inLoop ? plan.failure?.task : plan.halt;
+  if (failure === undefined || task.stage === "epilogue") return;
+  const someItemsFailed = rows.get(failure)!.keys !== undefined;
+  if (someItemsFailed && alignedChain(view.graph, failure).has(task.name)) return;
+  return blocked("required_task_failed", failure);
 }
 
 /** The tasks that carry a mapped task's other items on, with everything they need. */

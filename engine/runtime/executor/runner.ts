@@ -3,7 +3,7 @@
 import type { Json, JsonObject } from "../../../dsl/json.ts";
 import type { Task } from "../../../dsl/plan/mod.ts";
 import type { AgentEvent } from "../../journal/agent_events.ts";
-import type { Settlement, StepId } from "../../journal/events.ts";
+import type { Edits, Settlement, StepId } from "../../journal/events.ts";
 import type { PlanState } from "../../journal/plan_state.ts";
 import type { ProducedFiles } from "./inputs.ts";
 
@@ -18,6 +18,8 @@ export interface Job {
   answer?: Json;
   /** What people have told the run, for this turn. */
   steering?: string[];
+  /** What earlier rounds made of the private tree that it is to go on in. */
+  edits?: Edits;
   /** The rows so far. */
   plan: PlanState;
   /** The earlier of the task's own timeout and the run's time ceiling, in epoch milliseconds. */
@@ -39,7 +41,9 @@ export interface Outcome extends Settlement {
   /** The job's signal ended it before it had a result. */
   aborted?: boolean;
   /** It has no result until someone answers its `note`. The rest of the plan goes on without it. */
-  waits?: boolean;
+  waits?: boolean | "elsewhere";
+  /** In place of what this attempt and the earlier ones journalled. */
+  cost_usd?: number;
   /** For `transport`: trying again is pointless. */
   final?: boolean;
   /** For `transport`: the least time to wait before trying again. */
@@ -52,4 +56,6 @@ export interface Runner {
   attempt(job: Job): Promise<Outcome>;
   /** Moves the workspace back to `commit`, or the run's base, and keeps the draft under a ref. */
   rollBack?(reviewer: string, commit?: string): Promise<{ commit: string; draft: string }>;
+  /** Commits edits to the workspace. Those not `accepted`, or in conflict, go under a ref. */
+  merge?(step: string, edits: Edits, accepted: boolean): Promise<Partial<Settlement>>;
 }

@@ -1,7 +1,7 @@
 // What the scheduler reads and what it answers.
 
 import type { Task } from "../../../dsl/plan/mod.ts";
-import type { BlockReason, Settlement, StepRef, TaskResult } from "../../journal/events.ts";
+import type { BlockReason, Edits, Settlement, StepRef, TaskResult } from "../../journal/events.ts";
 import type { PlanState, Row } from "../../journal/plan_state.ts";
 import { addUsd, type RunState } from "../../journal/state.ts";
 import type { Graph } from "./graph.ts";
@@ -13,7 +13,7 @@ export interface View {
   plan: PlanState;
   /** The run's time ceiling has passed. */
   outOfTime: boolean;
-  /** A loop's iteration: a spent budget stops only turns, so what was paid for is still measured. */
+  /** A research loop's iteration, where a ceiling that was hit stops nothing by itself. */
   inLoop: boolean;
 }
 
@@ -35,6 +35,8 @@ export interface Settle {
   totals?: Totals;
   /** Take a draft that was never accepted out of the tree, back to this commit or the run's base. */
   rollBack?: { to?: string };
+  /** Bring edits from a private tree into the workspace, or only keep them if not `accepted`. */
+  merge?: { edits: Edits; accepted: boolean };
 }
 
 export type Step = Start | Settle;
@@ -60,6 +62,10 @@ export function completionOf(graph: Graph, task: Task, result: Settlement): Sett
   if (result.status !== "pass" || fieldOf(result.output, "complete") !== true) return;
   const reason = fieldOf(result.output, "reason");
   return typeof reason === "string" && reason ? { reason } : {};
+}
+
+export function isIdle({ plan }: View): boolean {
+  return !plan.open.values().some(({ running }) => running);
 }
 
 export function totalsOf(rows: Row[]): Totals {

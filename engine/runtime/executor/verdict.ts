@@ -38,12 +38,16 @@ function hasUndeliveredReport(plan: PlanState): boolean {
   );
 }
 
+/** These cost nothing, and ran on what there was when the ceiling fell. */
+const COLLECTING = ["command", "evaluate", "top_k", "route"];
+
 /** The rows that a ceiling caused, or that were drawn from those: a higher ceiling undoes them. */
 export function rowsToReopen(plan: PlanState): string[] {
   const rows = [...plan.rows.values()];
   const first = rows.findIndex((row) => row.ceiling);
   return rows.filter((row, index) =>
     row.ceiling || row.task_kind === "report" ||
-    (first >= 0 && index > first && row.startedAt === undefined)
+    (first >= 0 && index > first &&
+      (row.startedAt === undefined || COLLECTING.includes(row.task_kind)))
   ).map((row) => row.task);
 }

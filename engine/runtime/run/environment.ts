@@ -5,6 +5,8 @@ import { type Env, filterEnv } from "../../base/env.ts";
 import { type Inference, parseInference } from "../../base/inference/mod.ts";
 import { gitLogins, tokenOf } from "../../host/workspace/git/logins.ts";
 import { resolveSecrets, withSecrets } from "../../host/agents/mod.ts";
+import { requireListedVariables } from "../../host/command_env.ts";
+import { toolDirs } from "../../pack/libraries/cache.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { redactor } from "../../base/process/mod.ts";
 
@@ -59,8 +61,14 @@ export function childSettings(
   const hidden = withheld.flatMap((name) => env[name]?.trim() || []);
   const masked = [...secrets.values, ...engineSecrets(env, inference), ...hidden];
   const shared = filterEnv(env, (name) => !withheld.includes(name));
+  const inherited = taskEnvironment(withSecrets(shared, secrets), inference);
+  requireListedVariables(manifest, inherited);
+  const tools = toolDirs(manifest, env);
   return {
-    env: taskEnvironment(withSecrets(shared, secrets), inference),
+    env: {
+      ...inherited,
+      ...tools.length > 0 && { PATH: [...tools, env.PATH].filter(Boolean).join(":") },
+    },
     secrets: masked,
     redact: masked.length > 0 ? redactor(masked) : undefined,
   };

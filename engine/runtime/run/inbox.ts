@@ -7,7 +7,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../dsl/errors.ts";
 import { anySignal } from "../../base/signals.ts";
 import { quotaReset } from "../../journal/clock.ts";
-import { type Journal, LEDGER_FILE, type Shutdown } from "../../journal/mod.ts";
+import { answerProblem, hasExpired, openGates } from "../../journal/gates.ts";
+import { type Journal, LEDGER_FILE, PLAYBOOK, type Shutdown } from "../../journal/mod.ts";
 import { readProse } from "../../pack/prose_file.ts";
 import type { RunOptions } from "./options.ts";
 import { type Admitted, readLedger, settle, type Settled } from "../../journal/control_ledger.ts";
@@ -67,9 +68,18 @@ export class Inbox implements Disposable {
 
   drain(): void {
     if (this.#closed) return;
-    const { stateDir } = this.run;
+    const { stateDir, journal } = this.run;
     this.stopRequested ||= asksToStop(join(stateDir, STOP_FILE));
-    if (sizeOf(join(stateDir, LEDGER_FILE)) <= this.#offset) return;
+    if (sizeOf(join(stateDir, LEDGER_FILE)) > this.#offset) this.#readLedger();
+    // After the ledger, which may hold an answer that came in time.
+    for (const gate of openGates(journal.state)) {
+      if (!hasExpired(gate, journal.now())) continue;
+      journal.append({ kind: "task_answered", ...PLAYBOOK, task: gate.task, answer: null });
+    }
+  }
+
+  #readLedger(): void {
+    const { stateDir } = this.run;
     const { lines, end } = readLedger(stateDir, this.#offset);
     this.#offset = end;
     const settled = new Set(lines.flatMap(({ kind, key }) => kind === "settled" ? key : []));
@@ -153,6 +163,14 @@ export class Inbox implements Disposable {
       this.halt(input.input);
     } else if (input.input === "set-budget") {
       journal.append({ kind: "limits", max_cost: input.usd || undefined, max_secs: state.maxSecs });
+    } else if (input.input === "answer") {
+      const { task, answer } = input;
+      const gate = openGates(state).find((gate) => gate.task === task);
+      const isOpen = gate?.evidence_digest === answer.evidence_digest &&
+        !hasExpired(gate, Date.parse(answer.decided_at));
+      const note = isOpen ? answerProblem(gate.questions, answer) : `${task} is not open`;
+      if (note) return { outcome: "rejected", note };
+      journal.append({ kind: "task_answered", ...PLAYBOOK, task, answer });
     } else if (input.input === "rescope" && !state.loop.settings) {
       return { outcome: "rejected", note: "only a research loop can be re-scoped" };
     } else if (input.input === "approve" || input.input === "deny") {

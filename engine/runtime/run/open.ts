@@ -16,6 +16,8 @@ import { plural } from "../../base/text/format.ts";
 import { VERSION } from "../../base/version.ts";
 import { openWorkspace } from "../../host/workspace/mod.ts";
 import { childSettings } from "./environment.ts";
+import { inheritanceWarning } from "../../host/command_env.ts";
+import { keepParamFiles } from "./param_files.ts";
 import { Inbox } from "./inbox.ts";
 import { lockState, lockWorkspace } from "./lock.ts";
 import type { RunOptions } from "./options.ts";
@@ -86,6 +88,9 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
 
   // Notes wait for `run_started`, which is a journal's first line.
   const notes = [...pack.warnings, ...found.warnings];
+  const inherits = !resume && backend !== "sandbox" && inheritanceWarning(manifest, children.env);
+  if (inherits) notes.push(inherits);
+  const { paramFiles, params } = keepParamFiles(pack, stateDir, options.params);
   if (options.defaultCeiling) {
     notes.push(
       `the cost ceiling is $${options.maxCost} by default; change it with --max-cost USD, or ` +
@@ -111,7 +116,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   const earlier = resume ? journal.state.start ?? startAfterSetup(stateDir) : undefined;
   const runId = earlier?.run_id ?? reporter?.runId ?? newRunId();
   // Without a base as yet: a run that is stopped during setup resumes with its flags and ceilings.
-  if (!earlier) writeStartRecord(stateDir, startEvent(pack, options, runId));
+  if (!earlier) writeStartRecord(stateDir, startEvent(pack, { ...options, params }, runId));
   const { startFrom } = options;
   const workspace = await openWorkspace(manifest, {
     stateDir,
@@ -131,7 +136,8 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
 
   if (!resumed) {
     if (earlier) await workspace.restore(earlier.base);
-    const start = earlier ?? { ...startEvent(pack, options, runId), base: workspace.head() };
+    const start = earlier ??
+      { ...startEvent(pack, { ...options, params }, runId), base: workspace.head() };
     writeStartRecord(stateDir, start);
     journal.append(start);
   }
@@ -151,6 +157,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
     workspace,
     agent,
     inbox,
+    paramFiles,
     env,
     resumed,
     archived,
@@ -178,11 +185,13 @@ function startEvent({ manifest, lane }: Pack, options: OpenOptions, runId: strin
   return {
     kind: "run_started",
     run_id: runId,
+    run_name: (options.env ?? Deno.env.toObject()).CRUCIBLE_RUN_NAME || undefined,
     lane,
     version: VERSION,
     manifest: manifest.path,
     workspace: manifest.workspaceDir,
     params: options.params ?? {},
+    variant: options.variant,
     capabilities: options.capabilities,
     overrides: { ...options.overrides },
     confinement: confinementText(manifest, backendOf(manifest.agent, options.overrides)),

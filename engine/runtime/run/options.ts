@@ -14,6 +14,8 @@ import { readStartRecord } from "./state_folder.ts";
 export interface RunOptions {
   /** Values for the workflow's parameters, written as on a command line. */
   params?: Record<string, string>;
+  /** The name of a `[variant.<name>]` in the manifest. */
+  variant?: string;
   /** The cost ceiling, in US dollars. A real model gets 10 by default; `Infinity` is none. */
   maxCost?: number;
   /** The time ceiling, in seconds. */
@@ -50,11 +52,12 @@ export const DEFAULT_MAX_COST = 10;
  */
 export function settleCeiling<T extends RunOptions>(
   options: T,
-  { manifest, takesTurns }: { manifest: Manifest; takesTurns: boolean },
+  { manifest, takesTurns, calls }: { manifest: Manifest; takesTurns: boolean; calls?: boolean },
 ): T & { defaultCeiling?: boolean } {
   const { maxCost, overrides } = options;
   if (maxCost === undefined) {
-    const paid = takesTurns && !isScripted(manifest.agent, backendOf(manifest.agent, overrides));
+    const paid = calls ||
+      (takesTurns && !isScripted(manifest.agent, backendOf(manifest.agent, overrides)));
     return paid ? { ...options, maxCost: DEFAULT_MAX_COST, defaultCeiling: true } : options;
   }
   if (!(maxCost >= 0)) throw new UserError(`--max-cost must be dollars or none, not ${maxCost}`);
@@ -71,12 +74,17 @@ export function recallRun<T extends RunOptions>(
   }
   const state = readRun(stateDir);
   const start = state.start ?? readStartRecord(stateDir);
+  if (start && options.variant !== undefined && options.variant !== start.variant) {
+    const began = start.variant ? `with --variant ${start.variant}` : "without --variant";
+    throw new UserError(`cannot resume: the run began ${began}`);
+  }
   const given = Object.entries(options.overrides ?? {}).filter(([, value]) => value !== undefined);
   return {
     state,
     options: {
       ...options,
       params: { ...start?.params, ...options.params },
+      variant: start?.variant,
       capabilities: [...start?.capabilities ?? [], ...options.capabilities ?? []],
       overrides: { ...start?.overrides, ...Object.fromEntries(given) } as AgentOverrides,
       // A run that has no ceiling does not get the default one now.

@@ -86,3 +86,10 @@ export function archivedRuns(stateDir: string): string[] {
   return [...Deno.readDirSync(archive)].map(({ name }) => join(archive, name)).sort()
     .filter((dir) => existsSync(join(dir, JOURNAL_FILE)));
 }
+
+/** The variant of the last run of the manifest at `path`, which its result is to be read under. */
+export function lastVariant(path: string, stateDir?: string): { variant?: string } {
+  return {
+    variant: readStartRecord(stateDirOf({ packDir: resolve(path, "..") }, stateDir))?.variant,
+  };
+}

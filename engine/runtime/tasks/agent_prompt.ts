@@ -11,11 +11,19 @@ export function taskPrompt(task: AgentTask, { inputs, files, steering = [] }: Jo
   const trusted = objectOf(
     Object.entries(inputs).filter(([, value]) => !history || value !== history),
   );
+  // What a person wrote at a gate is not the author's either.
+  const notes: string[] = [];
+  const shown = JSON.stringify(trusted, (key, value) => {
+    if (key !== "decision" || !value?.evidence_digest || !value.note) return value;
+    notes.push(markExternal(String(value.note)).trim());
+    return { ...value, note: undefined };
+  }, 2);
   return [
     task.prompt.trimEnd(),
     steering.length > 0 && `## From the person running this\n\n${steering.join("\n\n")}`,
     "## Task inputs",
-    `\`\`\`json\n${JSON.stringify(trusted, null, 2)}\n\`\`\``,
+    `\`\`\`json\n${shown}\n\`\`\``,
+    notes.length > 0 && `The note of whoever answered a gate:\n${notes.join("\n")}`,
     history &&
     `Records of earlier runs:${markExternal(JSON.stringify({ history }, null, 2))}`.trim(),
     files.length > 0 && "Files from earlier tasks are under `inputs/`, read-only.",

@@ -4,6 +4,7 @@
 import { rmSync } from "node:fs";
 import { isObject, tryParseJson } from "../../../dsl/json.ts";
 import type { Job, Outcome } from "../executor/mod.ts";
+import { inheritedBy } from "../../host/command_env.ts";
 import { instanceName } from "../../journal/events.ts";
 import { leftBehindHint } from "../../pack/left_behind.ts";
 import {
@@ -27,6 +28,7 @@ export async function runCommand(
   const exit = await host.processes.shell(command, {
     cwd,
     env: { ...env, ...inputs.env, CRUCIBLE_TASK: instanceName(job.id) },
+    inherit: inheritedBy(host, "workflow"),
     subject: { step: job.task.name, tree: cwd },
     timeoutMs: timeLeft(job),
     logFile: logFileOf(host, job.id),

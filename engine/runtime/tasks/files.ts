@@ -55,9 +55,8 @@ export class FileStore {
   constructor(private readonly stateDir: string, private readonly processes: Processes) {}
 
   /** Returns why they were refused, if they were. */
-  keep({ task, id }: Job, root: string): string | undefined {
+  keep({ id }: Job, root: string, paths: string[]): string | undefined {
     const target = join(this.stateDir, filesPath(id, id));
-    const paths = task.emitsFiles.map(({ path }) => path);
     const others = (this.#bytes ??= bytesUnder(dirname(target))) - bytesUnder(target);
     const total = paths.reduce((sum, path) => sum + bytesUnder(join(root, path)), others);
     if (total > MAX_KEPT_BYTES) return "its files would take the run past the limit of 256 MiB";

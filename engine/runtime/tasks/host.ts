@@ -1,3 +1,6 @@
+import type { CallTask } from "../../../dsl/plan/types.ts";
+import type { Workspace } from "../../host/workspace/mod.ts";
+import type { Job, Outcome } from "../executor/mod.ts";
 import type { Agent } from "../../host/agents/mod.ts";
 import type { DecisionBinding } from "../../base/inference/mod.ts";
 import type { StepId } from "../../journal/events.ts";
@@ -14,10 +17,13 @@ export interface Host {
   /** The engine's own environment, which holds what tasks must not see. */
   env: Record<string, string>;
   decision?: DecisionBinding;
-  /** These three are absent when a plan file runs without a pack. */
+  /** These are absent when a plan file runs without a pack. */
   manifest?: Manifest;
   stateDir?: string;
   agent?: Agent;
+  workspace?: Workspace;
+  /** Runs a call, and leaves its result's files in the folder `into`. */
+  call?(task: CallTask, job: Job, into: string): Promise<Outcome>;
   /** Gets each line that a task prints. */
   onLine?(line: string, step: StepId): void;
 }

@@ -54,6 +54,8 @@ export async function performEngineTask(
       return await runRoute(task, job, host);
     case "report":
       return await (await import("./report/mod.ts")).runReport(task, job, host);
+    case "call":
+      return failed("a call runs only in a playbook: crucible plan run --manifest FILE");
     case "engine":
       return failed(`${task.op} runs only in a research loop: crucible --manifest FILE`);
   }

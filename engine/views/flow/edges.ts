@@ -1,7 +1,7 @@
 import type { FlowTask } from "./types.ts";
 import { statusLook } from "./wording.ts";
 
-/** Between positions in the list of tasks. A `revise` edge runs back from a reviewer. */
+/** Between positions in the list of tasks. A `revise` edge runs back from a reviewer, or round a loop. */
 export interface Edge {
   from: number;
   to: number;
@@ -13,7 +13,7 @@ export function listEdges(tasks: FlowTask[]): Edge[] {
   const positions = new Map(tasks.map(({ name }, at) => [name, at]));
   const known = (names: string[]) => names.filter((name) => positions.has(name));
   const end = tasks.findLastIndex(({ stage }) => stage !== "epilogue");
-  return tasks.flatMap(({ depends_on, when, revise, stage }, at): Edge[] => [
+  return tasks.flatMap(({ depends_on, when, revise, loop = [], again = "", stage }, at): Edge[] => [
     ...stage === "epilogue" && depends_on.length === 0 && end >= 0
       ? [{ from: end, to: at, label: "epilogue" }]
       : [],
@@ -25,11 +25,20 @@ export function listEdges(tasks: FlowTask[]): Edge[] {
     ...known(revise).map((name): Edge => (
       { from: at, to: positions.get(name)!, label: "revise", revise: true }
     )),
+    ...known(loop).map((name) => positions.get(name)!).sort((a, b) => a - b).slice(0, 1)
+      .map((to): Edge => ({
+        from: at,
+        to,
+        label: `again on ${conditionText(again.split(".").at(-1)!)}`,
+        revise: true,
+      })),
   ]);
 }
 
 export function isUntaken({ from, to, revise }: Edge, tasks: FlowTask[]): boolean {
-  if (revise) return tasks[from].status !== "pending" && tasks[from].steps.length < 2;
+  if (revise) {
+    return tasks[from].status !== "pending" && !tasks[from].steps.some(({ round }) => round === 2);
+  }
   return [from, to].some((at) => statusLook(tasks[at].status).tone === "idle");
 }
 

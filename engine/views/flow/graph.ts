@@ -48,9 +48,20 @@ export function stepId({ iter, candidate }: PlanId, name: string): string {
 }
 
 function pickShape(task: TaskShape): TaskShape {
-  const { name, depends_on, required, stage, when = "", over = "", revise = [] } = task;
+  const { name, depends_on, required, stage, when = "", over = "", revise = [], loop, again } =
+    task;
   const kind = task.kind.replace(/^engine_.*/, "engine");
-  return { name, kind, depends_on, when, over, revise, required, stage };
+  return {
+    name,
+    kind,
+    depends_on,
+    when,
+    over,
+    revise,
+    ...again && { loop, again },
+    required,
+    stage,
+  };
 }
 
 function identity(
@@ -83,8 +94,14 @@ function settled(row: Row): FlowStep {
 function begun(step: OpenStep, live?: boolean): FlowStep {
   return {
     ...identity(step.started),
-    status: !live ? "interrupted" : step.running ? "running" : "retrying",
-    note: step.lastFailure?.note ?? "",
+    status: step.waiting
+      ? "waiting"
+      : !live
+      ? "interrupted"
+      : step.running || step.edited
+      ? "running"
+      : "retrying",
+    note: (step.waiting ?? step.lastFailure)?.note ?? "",
     attempts: step.started.attempt,
     cost_usd: step.earlierCost + step.attemptCost,
     started_at: step.startedAt,
@@ -95,7 +112,13 @@ function begun(step: OpenStep, live?: boolean): FlowStep {
 function unsettled(plan: PlanId, name: string, parts: FlowStep[], live?: boolean): FlowStep {
   return {
     ...identity({ ...plan, task: name, node: name }),
-    status: parts.length === 0 ? "pending" : live ? "running" : "interrupted",
+    status: parts.length === 0
+      ? "pending"
+      : parts.some(({ status }) => status === "waiting")
+      ? "waiting"
+      : live
+      ? "running"
+      : "interrupted",
     note: "",
     attempts: 0,
     cost_usd: parts.reduce((sum, { cost_usd }) => sum + cost_usd, 0),

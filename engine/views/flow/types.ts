@@ -14,7 +14,7 @@ import type {
 import type { LoopRow } from "../../journal/loop_events.ts";
 import type { Standing } from "../../journal/standing.ts";
 
-export type StepStatus = Status | "pending" | "running" | "retrying" | "interrupted";
+export type StepStatus = Status | "pending" | "running" | "retrying" | "waiting" | "interrupted";
 
 /** What is known of a step besides the journal's fold. */
 export interface StepEvidence {
@@ -43,7 +43,16 @@ export interface FlowStep extends PlanId, StepRef, StepEvidence, Pick<Settlement
 /** What it takes to draw a task, whether or not it has run. */
 export type TaskShape = Pick<
   AdmittedTask,
-  "name" | "kind" | "depends_on" | "when" | "over" | "revise" | "required" | "stage"
+  | "name"
+  | "kind"
+  | "depends_on"
+  | "when"
+  | "over"
+  | "revise"
+  | "loop"
+  | "again"
+  | "required"
+  | "stage"
 >;
 
 export interface FlowTask extends FlowStep, TaskShape {

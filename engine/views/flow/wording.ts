@@ -20,6 +20,7 @@ const STATUSES: Record<StepStatus, Look> = {
   truncated: { label: "truncated", tone: "warn", mark: "⊘" },
   interrupted: { label: "interrupted", tone: "warn", mark: "!" },
   retrying: { label: "retrying", tone: "warn", mark: "↻" },
+  waiting: { label: "waiting", tone: "warn", mark: "?" },
   running: { label: "running", tone: "live", mark: "●" },
   skipped: { label: "skipped", tone: "idle", mark: "–" },
   not_taken: { label: "not taken", tone: "idle", mark: "–" },
@@ -42,7 +43,7 @@ export function statusLook(status: StepStatus): Look {
 }
 
 export function verdictLook({ outcome, valid, research }: Flow): Look {
-  if (outcome === "running") return STATUSES.running;
+  if (outcome === "running" || outcome === "waiting") return STATUSES[outcome];
   if (valid) return { ...STATUSES.pass, label: "valid" };
   if (outcome === "budget") return { ...STATUSES.blocked, label: "reached a ceiling" };
   if (valid === false) return { ...STATUSES.fail, label: "not valid" };
@@ -68,13 +69,17 @@ export function costText(
 
 /** `agent`, `agent × 12` or `agent, 3 rounds`. */
 export function foldedKind({ kind, over, steps, instances }: FlowTask): string {
-  if (over) return `${kind} × ${instances ?? (steps.length || "n")}`;
+  if (over) return `${kind} × ${instances ?? (new Set(steps.map(({ key }) => key)).size || "n")}`;
   return steps.length > 1 ? `${kind}, ${plural(steps.length, "round")}` : kind;
 }
 
 export function countByStatus(steps: FlowStep[]): { look: Look; count: number }[] {
   const order = Object.values(STATUSES);
-  return [...Map.groupBy(steps, ({ status }) => status)]
+  // An item counts once, as its own row or else its latest round.
+  const items = new Map(
+    steps.map((step) => [step.key === undefined ? step.id : `${step.node}[${step.key}`, step]),
+  );
+  return [...Map.groupBy(items.values(), ({ status }) => status)]
     .map(([status, { length }]) => ({ look: statusLook(status), count: length }))
     .sort((a, b) => order.indexOf(a.look) - order.indexOf(b.look));
 }

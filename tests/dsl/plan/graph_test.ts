@@ -3,7 +3,6 @@ import * as fc from "fast-check";
 import { Graph } from "../../../dsl/plan/graph.ts";
 import {
   dependencyOrder,
-  reviseBody,
   taskDefaults,
   truncation,
   validateWorkflow,
@@ -80,5 +79,5 @@ Deno.test("Truncation follows each join, and only a required main task truncates
 Deno.test("A revise body is its targets and the reviewer in dependency order", () => {
   const review = task("review", ["b"], { revise: { tasks: ["b", "a"], maxRounds: 2 } });
   const tasks = [review, task("b", ["a"]), task("a", ["setup"]), task("setup")];
-  assert.deepEqual(names(reviseBody(tasks, review)), ["a", "b", "review"]);
+  assert.deepEqual(names(new Graph(tasks).bodyOf(review)), ["a", "b", "review"]);
 });

@@ -61,7 +61,7 @@ Deno.test("The compiled form has the documented keys, order and layout", async (
   };
   assert.equal(
     text,
-    `${JSON.stringify({ type: "playbook", result: null, task: [task] }, null, 2)}\n`,
+    `${JSON.stringify({ type: "playbook", task: [task] }, null, 2)}\n`,
   );
 });
 
@@ -91,7 +91,7 @@ Deno.test("Every keyword reaches the compiled form", async () => {
     2,
     ["scan"],
   ]);
-  assert.deepEqual([review.threshold, review.revise], [3, { tasks: ["draft"], max_rounds: 2 }]);
+  assert.deepEqual([review.threshold, review.revise], [3, { task: "draft", max_rounds: 2 }]);
   assert.deepEqual([card.stage, card.destination, card.template], [
     "epilogue",
     { slack: {} },

@@ -3,9 +3,18 @@ import { compile } from "./support.ts";
 
 const page = (name) => Deno.readTextFileSync(new URL(`../../../docs/${name}`, import.meta.url));
 
-Deno.test("Every example in the guide to writing workflows compiles", async () => {
-  const examples = [...page("workflows.md").matchAll(/```python\n([^]*?)```/g)];
-  const files = { "prompts/notes.md": "Write.", "schemas/changes.json": '{"type": "array"}' };
-  assert.ok(examples.length >= 3);
-  for (const [, source] of examples) await compile(source, { files, standIns: true });
-});
+for (const name of ["workflows.md", "branching.md", "gates.md", "calls.md"]) {
+  Deno.test(`Every example in ${name} compiles, with no warning`, async () => {
+    const examples = [...page(name).matchAll(/```python\n([^]*?)```/g)];
+    const files = {
+      "prompts/notes.md": "Write.",
+      "schemas/changes.json": '{"type": "array"}',
+      "audit.j2": "",
+      "ask.md.j2": "",
+    };
+    assert.ok(examples.length > 0);
+    for (const [, source] of examples) {
+      await compile(source, { files, standIns: true, warn: assert.fail });
+    }
+  });
+}

@@ -87,6 +87,36 @@ export class Commits {
     return shown === patch ? patch : Buffer.concat([Buffer.from(MASKED_PATCH), shown]);
   }
 
+  /** A three-way merge of flat trees. */
+  async mergedTree(
+    base: string,
+    ours: string,
+    theirs: string,
+  ): Promise<string | { conflicts: string[] }> {
+    if (base === ours) return theirs;
+    const { plumbing } = this;
+    const index = join(plumbing.gitDir, "patch-index");
+    remove(index);
+    const diff = ["diff-tree", "-r", base, theirs];
+    const stdin = await plumbing.bytes([...diff, "--patch", "--binary", "--full-index"]);
+    await plumbing.bytes(["read-tree", ours], { index });
+    try {
+      await plumbing.bytes(["apply", "--cached", "--3way", "--whitespace=nowarn"], {
+        index,
+        stdin,
+      });
+      return await plumbing.text(["write-tree"], { index });
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      const changed = async (tree: string) =>
+        new Set(
+          (await plumbing.text(["diff-tree", "-r", "-z", "--name-only", base, tree])).split("\0"),
+        );
+      const both = (await changed(ours)).intersection(await changed(theirs));
+      return { conflicts: [...both].filter(Boolean) };
+    }
+  }
+
   /** The tree that results from applying `patch` to `tree`. */
   async patchedTree(
     tree: string,

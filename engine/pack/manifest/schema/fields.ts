@@ -89,3 +89,10 @@ export const duration = z.pipe(
     }
   }),
 );
+
+export function envList(whose: string) {
+  return optional(
+    `Edition 2: the variables that ${whose} get. \`"NAME?"\` may be unset.`,
+    z.array(matching(/^[A-Za-z_]\w*\??$/, 'must be a variable\'s name, as "NAME" or "NAME?"')),
+  );
+}

@@ -5,6 +5,7 @@ import {
   amount,
   count,
   duration,
+  envList,
   flag,
   freeForm,
   list,
@@ -67,6 +68,7 @@ export const judge = optional(
       z.array(text),
     ),
     edit: list("Globs. If there are any, so is a candidate that touches anything else.", text),
+    env: envList("the judge's commands"),
     holdout_cmd: optional(
       "A second judge, hidden from the agent, for the baseline and the final best.",
       text,
@@ -83,6 +85,7 @@ export const world = section("State outside Git, such as a deployment or a datab
   apply_cmd: optional("Runs before each candidate is measured. A failure discards it.", text),
   snapshot_cmd: optional("Runs at the baseline and each keep, and prints a token last.", text),
   restore_cmd: optional("Runs at each discard, with that token in `CRUCIBLE_TOKEN`.", text),
+  env: envList("these commands"),
   timeout: optional("The time limit of each of these commands.", duration),
 });
 

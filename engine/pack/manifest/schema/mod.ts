@@ -5,7 +5,8 @@ import { WORKFLOW_TYPES } from "../../../../dsl/plan/types.ts";
 import { capabilities, mcp, outputs, secret } from "./access.ts";
 import { agent } from "./agent.ts";
 import { build, deployTarget, dispatch, publish } from "./delivery.ts";
-import { freeForm, list, map, optional, preset, text } from "./fields.ts";
+import { deps, tools } from "./libraries.ts";
+import { envList, freeForm, list, map, matching, optional, preset, text } from "./fields.ts";
 import { judge, measure, preflight, search, world } from "./loop.ts";
 import { confine } from "./sandboxes.ts";
 import { component, composite, repo, workspace } from "./workspace.ts";
@@ -19,7 +20,7 @@ const workflow = optional(
     task: list("The graph as `crucible plan compile-workflow --manifest` writes it.", freeForm),
     result: optional("With `task`: the task whose output is the run's result.", text),
     history_record: optional("With `task`: the task whose output later runs can read.", text),
-    env: optional("Has no effect.", z.unknown()),
+    env: envList("command and evaluate tasks"),
   }),
 );
 
@@ -46,10 +47,17 @@ export const manifestSchema = z.strictObject({
   build,
   composite,
   component,
-  edition: optional("Has no effect.", z.union([z.int(), z.string()])),
-  variant: optional("Has no effect.", freeForm),
-  deps: optional("Has no effect.", freeForm),
-  tools: optional("Has no effect.", freeForm),
+  edition: optional(
+    "1, the default, or 2, in which commands get only the variables that an `env` lists.",
+    z.union([z.literal(1), z.literal(2)]),
+  ),
+  variant: map(
+    "Top-level tables that `--variant <name>` puts in place of the manifest's own, each whole.",
+    freeForm,
+    matching(/^[\w-]{1,64}$/, "must be 1 to 64 letters, digits, _ and -"),
+  ),
+  deps,
+  tools,
 });
 
 /** A composite has one `[deploy.<component>]` for each component that it overrides. */

@@ -1,6 +1,7 @@
 import { parse, TomlError } from "smol-toml";
-import { SourceError } from "../../../../dsl/errors.ts";
-import { objectOf } from "../../../../dsl/json.ts";
+import { SourceError, UserError } from "../../../../dsl/errors.ts";
+import { fieldOf, isObject, type Json, objectOf } from "../../../../dsl/json.ts";
+import { didYouMean } from "../../../../dsl/suggest.ts";
 import { type Place, placesIn } from "./positions.ts";
 
 export type KeyPath = readonly PropertyKey[];
@@ -32,6 +33,31 @@ export class TomlDocument {
     const data = this.#parse();
     this.#root = placesIn(this.text);
     this.data = this.#asWritten(data, this.#root, []) as Record<string, unknown>;
+  }
+
+  /** Puts each entry of `[variant.<name>]` in place of the top-level one, errors' places included. */
+  withVariant(name?: string): this {
+    if (name === undefined) return this;
+    const variants = this.data.variant as Json | undefined;
+    const variant = fieldOf(variants, name);
+    if (!isObject(variant)) {
+      const names = isObject(variants) ? Object.keys(variants) : [];
+      const hint = didYouMean(name, names) || `; it has ${names.join(", ") || "none"}`;
+      throw new UserError(`${this.file} has no variant ${JSON.stringify(name)}${hint}`);
+    }
+    const path = ["variant", name, "variant"];
+    if (Object.hasOwn(variant, "variant")) {
+      throw this.error({ path, reason: "variants do not nest", at: "key" });
+    }
+    for (const [key, place] of this.#root.children.get("variant")!.children.get(name)!.children) {
+      Object.defineProperty(this.data, key, {
+        value: variant[key as string],
+        enumerable: true,
+        configurable: true,
+      });
+      this.#root.children.set(key, place);
+    }
+    return this;
   }
 
   /** How far into the text a problem is. A key that is missing counts as its table. */

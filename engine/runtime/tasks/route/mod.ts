@@ -8,12 +8,15 @@ import type { Host } from "../host.ts";
 import { failed, passed } from "../outcomes.ts";
 import { type Asked, BadDecision, type Distribution, recordAnswer } from "./answers.ts";
 import { askModel } from "./model.ts";
-import { dynamicOptions } from "./options.ts";
+import { dynamicOptions, pickOptions } from "./options.ts";
 
 export async function runRoute(task: RouteTask, job: Job, host: Host): Promise<Outcome> {
   try {
     const { decider } = task;
     const asked = task.questions.map((question) => withOptions(question, job));
+    if (decider.kind === "human") {
+      return await (await import("./gate.ts")).runGate(task, asked, job, host);
+    }
     return decider.kind === "model"
       ? await askModel(asked, decider, job, host)
       : passed(objectOf(asked.map((each) => {
@@ -34,9 +37,11 @@ function withOptions(question: Question, job: Job): Asked {
       return { question, options: question.options };
     case "score":
       return { question, options: question.levels };
-    case "dynamic_choice": {
+    case "dynamic_choice":
+    case "pick": {
       const { task, field } = question.optionsFrom;
-      return { question, options: dynamicOptions(ownValue(job, task, field), `${task}.${field}`) };
+      const read = question.type === "pick" ? pickOptions : dynamicOptions;
+      return { question, options: read(ownValue(job, task, field), `${task}.${field}`) };
     }
   }
 }
@@ -60,7 +65,11 @@ function readSource({ question, options }: Asked, source: string, job: Job): Dis
 }
 
 /** A dependency's field. On a mapped route, an object there is keyed by item. */
-function ownValue({ task, inputs, id }: Job, producer: string, field: string): Json | undefined {
+export function ownValue(
+  { task, inputs, id }: Job,
+  producer: string,
+  field: string,
+): Json | undefined {
   const entry = own(inputs, producer);
   const value = fieldOf(task.join === "settled" ? fieldOf(entry, "output") : entry, field);
   return id.key !== undefined && isObject(value) ? own(value, id.key) : value;

@@ -29,3 +29,11 @@ export function dynamicOptions(list: Json | undefined, where: string): Option[] 
   }
   return [...options.values()];
 }
+
+export function pickOptions(list: Json | undefined, where: string): Option[] {
+  if (Array.isArray(list) && list.length > 0 && list.every((it) => typeof it === "string")) {
+    return [...new Set(list)].map((label) => ({ label }));
+  }
+  const shown = clip(JSON.stringify(list ?? null), 80);
+  throw new BadDecision(`${where} must give one or more strings to pick from, and is ${shown}`);
+}

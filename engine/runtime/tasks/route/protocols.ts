@@ -48,6 +48,7 @@ const OPENAI_TYPES = {
   noul: "predicate",
   choice: "choice",
   dynamic_choice: "choice",
+  pick: "choice",
   score: "score",
 };
 

@@ -31,10 +31,7 @@ a = command(name = "a", run = "x", emits = {"ids": "list", "n": "integer"})
 b = command(name = "b", run = "x", depends_on = [a], over = a.idz)  ### did you mean "ids"
 ---
 a = command(name = "a", run = "x", emits = {"ids": "list", "n": "integer"})
-b = command(name = "b", run = "x", depends_on = [a], over = a.ids)  ### needs max_fanout
----
-a = command(name = "a", run = "x", emits = {"ids": "list", "n": "integer"})
-b = command(name = "b", run = "x", over = a.ids, max_fanout = 2)  ### add it to depends_on
+b = command(name = "b", run = "x", depends_on = [a], over = a.ids)  ### each(task.field, max
 ---
 a = command(name = "a", run = "x", emits = {"ids": "list", "n": "integer"})
 b = command(name = "b", run = "x", depends_on = [a], over = a.ids, max_fanout = 257)  ### from 1 to 256

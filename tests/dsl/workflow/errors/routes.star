@@ -11,9 +11,6 @@ a = command(name = "a", run = "x")
 r = route(name = "r", depends_on = [a], min_confidence = 1, files = ["r.json"], questions = {"q": choice(ask = "?", options = ["x", "y"])})  ### no dependency declares
 ---
 a = command(name = "a", run = "x")
-r = route(name = "r", source = a, questions = {"q": noul(ask = "?")})  ### not a direct dependency
----
-a = command(name = "a", run = "x")
 r = route(name = "r", source = a, questions = {})  ### must not be empty
 ---
 a = command(name = "a", run = "x")
@@ -47,7 +44,7 @@ b = command(name = "b", run = "x", depends_on = [r], when = r.q, answers = ["x",
 ---
 a = command(name = "a", run = "x")
 r = route(name = "r", depends_on = [a], source = a, questions = {"q": choice(ask = "?", options = ["x", "y"])})
-b = command(name = "b", run = "x", depends_on = [r], when = r.q)  ### needs answers or otherwise
+b = command(name = "b", run = "x", depends_on = [r], when = r.q)  ### needs .any_of("x")
 ---
 a = command(name = "a", run = "x")
 r = route(name = "r", depends_on = [a], source = a, questions = {"q": choice(ask = "?", options = ["x", "y"])})
@@ -60,16 +57,12 @@ c = command(name = "c", run = "x", depends_on = [r], when = r.q, otherwise = Tru
 ---
 a = command(name = "a", run = "x")
 r = route(name = "r", depends_on = [a], source = a, questions = {"q": choice(ask = "?", options = ["x", "y"])})
-b = command(name = "b", run = "x", when = r.q, otherwise = True)  ### not a direct dependency
----
-a = command(name = "a", run = "x")
-r = route(name = "r", depends_on = [a], source = a, questions = {"q": choice(ask = "?", options = ["x", "y"])})
 b = command(name = "b", run = "x", when = r.z)  ### has no question "z"
 ---
 a = command(name = "a", run = "x", answers = "x")  ### needs when
 ---
 a = command(name = "a", run = "x", emits = {"ids": "list", "n": "integer"})
-b = command(name = "b", run = "x", depends_on = [a], when = a.n)  ### is not a route
+b = command(name = "b", run = "x", depends_on = [a], when = a.n)  ### cannot branch on a.n
 ---
 a = command(name = "a", run = "x", emits = {"ids": "list", "n": "integer"})
 r = route(name = "r", depends_on = [a], source = a, questions = {"q": choice(ask = "?", options = ["x", "y"])})  ### needs the field "q"

@@ -28,7 +28,7 @@ a = command(name = "a", run = "x", emits = {"ids": "list", "n": "integer"})
 b = agent(name = "b", prompt = "p", session = "s", depends_on = [a], over = a.ids, max_fanout = 2)  ### cannot be mapped
 ---
 a = command(name = "a", run = "x")
-b = command(name = "b", run = "x", depends_on = [a], revise = a)  ### needs max_rounds
+b = command(name = "b", run = "x", depends_on = [a], revise = a)  ### needs send_back
 ---
 a = command(name = "a", run = "x", max_rounds = 2)  ### needs revise
 ---
@@ -37,10 +37,6 @@ b = command(name = "b", run = "x", depends_on = [a], revise = a, max_rounds = 6)
 ---
 a = command(name = "a", run = "x")
 b = command(name = "b", run = "x", revise = a, max_rounds = 2)  ### not its ancestor
----
-a = command(name = "a", run = "x")
-b = command(name = "b", run = "x", depends_on = [a])
-c = command(name = "c", run = "x", depends_on = [b], revise = a, max_rounds = 2)  ### "b" lies between
 ---
 a = command(name = "a", run = "x")
 b = command(name = "b", run = "x", depends_on = [a], revise = a, max_rounds = 2)
@@ -52,4 +48,4 @@ c = command(name = "c", run = "x", depends_on = [b], revise = b, max_rounds = 2)
 ---
 a = command(name = "a", run = "x", emits = {"ids": "list", "n": "integer"})
 b = command(name = "b", run = "x", depends_on = [a], over = a.ids, max_fanout = 2)
-c = command(name = "c", run = "x", depends_on = [b], revise = b, max_rounds = 2)  ### cannot hold a fan-out
+c = command(name = "c", run = "x", depends_on = [b], revise = b, max_rounds = 2)  ### differ in over

@@ -14,7 +14,7 @@ Deno.test("shared instances run in list order with a commit each, and one failur
   );
   const { row, valid } = await pack.run();
   assert.ok(valid);
-  assert.deepEqual(pack.commits().slice(1, 3), ["task each[10]", "task each[2]"]);
+  assert.deepEqual(pack.commits().slice(0, 2), ["task each[10]", "task each[2]"]);
   assert.equal(row("each").note, "1 of 3 instances failed: b");
   assert.equal(
     pack.read("marks/in"),
@@ -40,7 +40,7 @@ Deno.test("an empty list passes, and an unusable one fails the task with no inst
     [[""], /holds ""/],
     [[1.5], /holds 1.5/],
     ["ab", /not a list/],
-    [[1, 2, 3], /over max_fanout = 2/],
+    [[1, 2, 3], /over its max of 2/],
   ];
   for (const [items, note] of cases) {
     pack.write({ "marks/list": JSON.stringify({ items }) });
@@ -99,7 +99,7 @@ Deno.test("M1: parallel turns are reserved for, and a higher ceiling carries on 
   );
   const first = await pack.run({ maxCost: 1 });
   assert.deepEqual([first.reason, first.spentUsd], ["budget exceeded", 1.2]);
-  assert.equal(first.row("last").blocked.reason, "budget_ceiling");
+  assert.equal(first.row("last").blocked.reason, "dependency_did_not_pass");
 
   const journal = pack.read("state/session.jsonl");
   assert.equal((await pack.run({ resume: true })).reason, "budget exceeded");

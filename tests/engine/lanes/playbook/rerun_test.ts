@@ -42,7 +42,7 @@ Deno.test("a rerun repeats what failed and what follows it, and takes over the r
   assert.equal(second.row("write").reused_from, first.runId);
   assert.deepEqual(
     pack.commits().slice(1),
-    ["write", "side", "check", "ship", "tidy"].map((name) => `task ${name}`),
+    ["write", "side", "ship"].map((name) => `task ${name}`),
   );
   assert.deepEqual([...Deno.readFileSync(pack.path("workspace/shipped"))], [
     116,
@@ -113,7 +113,7 @@ Deno.test("a bad rerun is refused with the cause, and the parent's record stays"
   await assert.rejects(rerun(pack), /has not finished/);
 });
 
-Deno.test("a task that changed nothing keeps its commit through rerun after rerun", async () => {
+Deno.test("a task that changed nothing has no commit, and is reused through rerun after rerun", async () => {
   await using pack = playbook(`
     idle = command(name = "idle", run = "true")
     last = command(name = "last", run = "touch last")`);
@@ -121,7 +121,6 @@ Deno.test("a task that changed nothing keeps its commit through rerun after reru
   for (const rerunOf of [pack.path("state/session.jsonl"), pack.path("state")]) {
     const { reasons } = await rerun(pack, { rerunOf, from: ["last"] });
     assert.deepEqual([Object.keys(reasons), pack.commits()], [["last"], [
-      "task idle",
       "task last",
     ]]);
   }

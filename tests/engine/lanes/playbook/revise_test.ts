@@ -32,12 +32,11 @@ Deno.test("a chain is sent back with the verdict and the reviewer's files until 
     pack.commits(),
     [
       "before",
-      "pick[round-1]",
-      "build[round-1]",
-      "pick[round-2]",
-      "build[round-2]",
-      "review[round-2]",
-      "after",
+      "pick",
+      "build",
+      "pick",
+      "build",
+      "review",
     ].map((name) => `task ${name}`),
   );
   assert.deepEqual([row("pick").cost_usd, row("review").status, row("review").output], [1, "pass", {
@@ -49,7 +48,7 @@ Deno.test("a draft that is never accepted leaves the tree, and stays under a ref
   await using pack = playbook(CHAIN, FILES);
   const { row } = await pack.run({ env: { WANTED: "9" } });
   assert.equal(row("review").status, "fail");
-  assert.deepEqual(pack.commits(), ["task before", "task after"]);
+  assert.deepEqual(pack.commits(), ["task before"]);
   assert.deepEqual(pack.marks("tree").filter((name) => ["kept", "draft", "built"].includes(name)), [
     "kept",
   ]);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { compileWorkflow } from "../../../../dsl/mod.ts";
 import { rehearse } from "../../../../engine/mod.ts";
 import { answers, compiled, rehearsed } from "./support.ts";
 
@@ -132,3 +133,23 @@ function sourceOf(nodes) {
   });
   return lines.join("\n").replaceAll("start", "s").replace(/^/, 's = cmd("s", emits = ["ids"])\n');
 }
+
+Deno.test("loops, gates and calls are walked, and count towards the dearest path", async () => {
+  const workflow = await compileWorkflow(`load("@crucible//calls", "playbook")
+find = command(name = "find", run = "x", emits = {"hosts": "list"})
+work = agent(name = "work", prompt = "x", emits = {"more": "boolean"})
+ask = route(name = "ask", decider = human(), depends_on = [work], questions = {
+    "which": pick(ask = "?", source = find.hosts, multiple = True),
+    "tell": choice(ask = "?", options = ["mail", "chat"], multiple = True)})
+roll = call(name = "roll", target = playbook("roll"), over = each(ask.which, max = 5))
+mail = agent(name = "mail", prompt = "x", when = ask.tell.any_of("mail"))
+chat = agent(name = "chat", prompt = "x", when = ask.tell.any_of("chat"))
+workflow(type = "playbook", tasks = [find, loop(work, again = work.more, rounds = 12), ask, roll, mail, chat])`);
+  const { paths, unreachable, paidTurns, warnings } = await rehearse(workflow);
+  assert.deepEqual([paths.length, paths.every(({ valid }) => valid), unreachable], [6, true, []]);
+  assert.deepEqual([paidTurns.most, paths.at(-1).rounds], [(12 + 2) * 3, { work: 12 }]);
+  assert.match(warnings.join(), /roll calls are not counted/);
+  const stubs = { ask: { which: ["x", "y"], tell: ["chat"] } };
+  const [{ statuses }] = (await rehearse(workflow, { stubs })).paths;
+  assert.deepEqual([statuses["roll[y]"], statuses.mail], ["pass", "not_taken"]);
+});

@@ -45,7 +45,7 @@ Deno.test("stubs can reject a round, end the run early, and die on transport", a
 
 Deno.test("a stub that the graph cannot use fails the path as it would a run", async () => {
   const { paths } = await stubbed({ scan: { ids: [1, 2, 3, 4], q: {} } });
-  assert.match(paths[0].note, /scan\.ids has 4 items, over max_fanout = 3/);
+  assert.match(paths[0].note, /scan\.ids has 4 items, over its max of 3/);
 });
 
 Deno.test("stubs are held to the declarations", async () => {

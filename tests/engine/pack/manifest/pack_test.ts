@@ -81,11 +81,11 @@ Deno.test("parameters are refused when there is no source to compile", async () 
 
 Deno.test("keys without effect load, each with a warning", async () => {
   const text = `edition = 2\n${REPO}overrides.refs = ["main"]\n[agent]\nbroker.build = true\n` +
-    '[variant.big]\n[deps.lib]\ngit = "g"\n[tools.jq]\nurl = "u"\n[measure]\ngpus = 1';
+    "[measure]\ngpus = 1";
   const { warnings } = await load(text, loadPack);
   assert.equal(
     warnings.map((warning) => warning.split(" ")[0]).join(" "),
-    "edition [variant] [deps] [tools] [repo.overrides] [measure] agent.broker.build",
+    "[repo.overrides] [measure] agent.broker.build",
   );
 });
 

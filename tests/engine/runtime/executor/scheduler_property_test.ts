@@ -83,7 +83,7 @@ function assertOrderly(plan, { events, state, rows }, maxCost = Infinity) {
       );
     }
     assert.ok(
-      spent < maxCost - 1e-9 || task.kind === "report",
+      spent < maxCost - 1e-9 || task.kind !== "agent",
       `${event.task} began after the ceiling`,
     );
     running.set(event.task, task);
@@ -114,7 +114,7 @@ Deno.test("the scheduler settles every step as an independent model does", () =>
     }
   }));
 
-Deno.test("M1: under a ceiling nothing starts late, and equal turns overshoot by less than one", () =>
+Deno.test("M1: under a ceiling no turn starts late, and equal turns overshoot by less than one", () =>
   check(200, fc.constantFrom(0.1, 0.8, 1, 2.5), async (plan, seed, maxCost) => {
     const run = await simulate(plan, seed, { maxCost });
     assertOrderly(plan, run, maxCost);

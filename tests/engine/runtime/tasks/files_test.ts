@@ -11,7 +11,7 @@ Deno.test("a passing task is committed, any other is undone, and frozen files co
     { "gate.sh": "test -f a.txt && test ! -e b.txt" },
   );
   assert.ok((await pack.run()).valid);
-  assert.deepEqual(pack.commits(), ["task a", "task c"]);
+  assert.deepEqual(pack.commits(), ["task a"]);
 });
 
 Deno.test("files of ancestors are staged, and a failure's only for who waits for it to settle", async () => {

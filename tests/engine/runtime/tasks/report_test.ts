@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
-import { renderTemplate } from "../../../../engine/runtime/tasks/report/template.ts";
+import { SLACK } from "../../../../engine/runtime/tasks/report/mod.ts";
+import { renderTemplate as render } from "../../../../engine/runtime/tasks/template.ts";
 import { jsonServer } from "../../../support/json_server.ts";
 import { events } from "../../../support/mod.ts";
 import { costs, playbook, prints } from "../../../support/playbook.ts";
+
+const renderTemplate = (template, context) => render(template, context, SLACK);
 
 const SOURCE = `
     sum = command(name = "sum", run = "cat $MARKS/output; test ! -e $MARKS/fail", emits = ["summary", "level"])
@@ -193,7 +196,7 @@ Deno.test("a spent budget and an overlong list still reach the report", async ()
     maxCost: 1,
     env: { SLACK_WEBHOOK_URL: server.url },
   });
-  assert.deepEqual([statuses.turn, statuses.tidy, statuses.tell], ["pass", "blocked", "pass"]);
+  assert.deepEqual([statuses.turn, statuses.tidy, statuses.tell], ["pass", "pass", "pass"]);
   assert.match(warnings[0], /2 items, over max_fanout = 1/);
   const { blocks } = server.requests[0].body;
   assert.match(JSON.stringify(blocks[2]), /fail.*budget exceeded.*over max_fanout/);

@@ -1,36 +1,51 @@
-// Renders a report's Jinja template so that only the template's own text can be Slack markup.
+// Renders a Jinja template so that only the template's own text can be markup.
 //
 // The template engine has no hook on output, and escaping values beforehand could be undone by a
-// filter. So the template's literal `&`, `<` and `>` are swapped for characters that occur nowhere
+// filter. So the template's literal markup is swapped for characters that occur nowhere
 // in the data, the whole output is escaped, and those are swapped back.
 
 import { Environment, initSync } from "minijinja-js/dist/web/minijinja_js.js";
-import { assetPath } from "../../../base/assets.ts";
-import { escapeSlack } from "./card.ts";
+import { assetPath } from "../../base/assets.ts";
 
-const MARKUP = ["&", "<", ">"];
+export interface Dialect {
+  /** The characters that mean something. */
+  markup: string;
+  escape(text: string): string;
+}
+
+export const PLAIN: Dialect = { markup: "", escape: (text) => text };
+export const MARKDOWN: Dialect = {
+  markup: "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
+  escape: (text) => text.replace(/[!-/:-@[-`{-~]/g, "\\$&"),
+};
+
 const FIRST_PRIVATE_CHARACTER = 0xf0000;
 const FUEL = 1_000_000;
 const QUOTED = /"(?:[^"\\]|\\[^])*"|'(?:[^'\\]|\\[^])*'/.source;
-/** Raw blocks are literal text, so they are matched first and told apart by the capture. */
-const TAG_OR_MARKUP = new RegExp(
+/** The inside of a raw block is literal text, so those are matched first. */
+const TAG_OR_LITERAL = new RegExp(
   [
-    /(\{%[-+]?\s*raw\s*[-+]?%\}[^]*?\{%[-+]?\s*endraw|[&<>])/.source,
+    /(\{%[-+]?\s*raw\s*[-+]?%\})([^]*?)(\{%[-+]?\s*endraw\s*[-+]?%\})/.source,
     /\{#[^]*?#\}/.source,
     `\\{\\{(?:${QUOTED}|[^"'])*?\\}\\}`,
     `\\{%(?:${QUOTED}|[^"'])*?%\\}`,
+    // A tag that is never closed stays as it is, for the library to complain of.
+    /\{[{%#]|([^\w\s]|_)/.source,
   ].join("|"),
   "g",
 );
 
 /** Throws if the template is malformed, prints an undefined name or runs too long. */
-export function renderTemplate(template: string, context: unknown): string {
+export function renderTemplate(template: string, context: unknown, dialect: Dialect): string {
+  const markup = [...dialect.markup];
   const data = JSON.stringify(context);
-  const standIns = unusedCharacters(template + data);
+  const standIns = unusedCharacters(template + data, markup.length);
+  const swap = (text: string) =>
+    text.replace(/[^\w\s]|_/g, (c) => standIns[markup.indexOf(c)] ?? c);
   const guarded = template.replace(
-    TAG_OR_MARKUP,
-    (tag, literal?: string) =>
-      literal?.replace(/[&<>]/g, (c) => standIns[MARKUP.indexOf(c)]) ?? tag,
+    TAG_OR_LITERAL,
+    (tag, raw?: string, inside?: string, endraw?: string, literal?: string) =>
+      raw ? raw + swap(inside!) + endraw : literal ? swap(literal) : tag,
   );
   initSync({ module: Deno.readFileSync(assetPath("minijinja.wasm")) });
   const environment = new Environment();
@@ -45,11 +60,11 @@ export function renderTemplate(template: string, context: unknown): string {
       "format",
       (pattern: unknown, ...values: unknown[]) => format(String(pattern), values, unfilled),
     );
-    const rendered = environment.renderNamedStr("report", guarded, JSON.parse(data));
+    const rendered = environment.renderNamedStr("template", guarded, JSON.parse(data));
     if (unfilled.length > 0) throw new Error(`format has no fitting value for ${unfilled[0]}`);
     return standIns.reduce(
-      (text, c, index) => text.replaceAll(c, MARKUP[index]),
-      escapeSlack(rendered),
+      (text, c, index) => text.replaceAll(c, () => markup[index]),
+      dialect.escape(rendered),
     );
   } finally {
     environment.free();
@@ -72,10 +87,10 @@ function format(pattern: string, values: unknown[], unfilled: string[]): string 
   });
 }
 
-function unusedCharacters(text: string): string[] {
+function unusedCharacters(text: string, count: number): string[] {
   const used = new Set(text.match(/\p{Co}/gu));
   const found: string[] = [];
-  for (let code = FIRST_PRIVATE_CHARACTER; found.length < MARKUP.length; code++) {
+  for (let code = FIRST_PRIVATE_CHARACTER; found.length < count; code++) {
     if (!used.has(String.fromCodePoint(code))) found.push(String.fromCodePoint(code));
   }
   return found;

@@ -1,0 +1,71 @@
+// Where fetched libraries and tools lie. Nothing here fetches, so compiling needs no network.
+
+import { Buffer } from "node:buffer";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { UserError } from "../../../dsl/errors.ts";
+import type { Env } from "../../base/env.ts";
+import { sha256 } from "../../base/text/digest.ts";
+import type { Manifest } from "../manifest/types.ts";
+import { type DepPin, depPin, readLock, type ToolPin, toolPin } from "./lock.ts";
+
+/** Inside the pack, so that it travels to a controller or a pod. */
+export const VENDOR_DIR = "deps.vendor";
+export const SKIPPED = [".git", "state", "workspace"];
+
+export function userCache(env: Env): string {
+  return env.CRUCIBLE_DEPS_DIR ||
+    join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), ".cache"), "crucible", "deps");
+}
+
+/** A pin's folder within a cache. */
+export function pinFolder(pin: DepPin | ToolPin): string {
+  if ("tree" in pin) return pin.tree.replace(/^tree1:/, "");
+  return join("tools", `${pin.sha256}-${sha256(pin.member ?? "").slice(0, 8)}-${pin.name}`);
+}
+
+export function findPin(pin: DepPin | ToolPin, packDir: string, env: Env): string | undefined {
+  return [`${resolve(packDir)}.deps`, resolve(packDir, VENDOR_DIR), userCache(env)]
+    .map((cache) => resolve(cache, pinFolder(pin))).find(existsSync);
+}
+
+function cached(pin: DepPin | ToolPin, packDir: string, env: Env): string {
+  const dir = findPin(pin, packDir, env);
+  if (dir) return dir;
+  throw new UserError(
+    `"${pin.name}" is locked, but not on this machine; run crucible deps fetch, with --vendor ` +
+      "for a pack that runs on a controller or a cluster",
+  );
+}
+
+/** The folder of a library, whose files are as they were pinned. */
+export function libraryDir(packDir: string, name: string, declared?: Manifest["deps"]): string {
+  const pin = depPin(readLock(packDir), name, declared);
+  const dir = cached(pin, packDir, Deno.env.toObject());
+  if (treeHash(dir) === pin.tree) return dir;
+  throw new UserError(`the copy of "${name}" in ${dir} was changed; run crucible deps fetch`);
+}
+
+/** The folders that hold a pack's tools, for `PATH`. */
+export function toolDirs({ tools, packDir }: Manifest, env: Env): string[] {
+  return Object.entries(tools).map(([name, tool]) =>
+    cached(toolPin(readLock(packDir), name, tool), packDir, env)
+  );
+}
+
+export function treeHash(root: string): string {
+  const paths = [...filesUnder(root, "")].sort((a, b) => Buffer.from(a).compare(Buffer.from(b)));
+  const lines = paths.map((path) => `${sha256(Deno.readFileSync(join(root, path)))}  ${path}\n`);
+  return `tree1:${sha256(lines.join(""))}`;
+}
+
+function* filesUnder(root: string, folder: string): Generator<string> {
+  for (const { name, isFile, isDirectory } of Deno.readDirSync(join(root, folder))) {
+    const path = join(folder, name);
+    if (SKIPPED.includes(name)) continue;
+    if (isDirectory) yield* filesUnder(root, path);
+    else if (isFile) yield path;
+    else throw new UserError(`${path} is a symbolic link, which a library may not hold`);
+  }
+}

@@ -1,0 +1,1 @@
+echo "{\"files\": [$(printf '"%s",' notes/* | sed 's/,$//')]}"
