@@ -12,6 +12,7 @@ export const ASSET_SOURCES = {
   "resvg.wasm": () => beside("@resvg/resvg-wasm", "index_bg.wasm"),
   "DejaVuSans.ttf": () => beside("dejavu-fonts-ttf/package.json", "ttf/DejaVuSans.ttf"),
   "DejaVuSans.LICENSE": () => beside("dejavu-fonts-ttf/package.json", "LICENSE"),
+  "task-judge": () => new URL("../pack/scaffold/task/judge", import.meta.url),
   "examples": () => new URL("../../examples", import.meta.url),
 };
 

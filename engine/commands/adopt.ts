@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { loadManifest } from "../pack/manifest/mod.ts";
@@ -6,10 +7,12 @@ import { plural, shellQuote } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { adopt, type Adopted } from "../host/workspace/mod.ts";
 import { readKept } from "../host/workspace/result/kept.ts";
+import type { Result } from "../host/workspace/result/result.ts";
 import { doubtAboutResult } from "../lanes/check/doubt.ts";
 import { lastVariant, stateDirOf } from "../runtime/run/state_folder.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { print, warn } from "./output.ts";
+import { wishesOf } from "./project_pack.ts";
 import { example } from "./support.ts";
 
 interface Flags extends Location {
@@ -38,6 +41,8 @@ export default function (command: Command): void {
       );
       const doubt = !flags.force && doubtAboutResult(stateDirOf(manifest, flags.stateDir), commits);
       if (doubt) throw new UserError(`nothing was adopted: ${doubt}; --force adopts it anyway`);
+      const { program } = wishesOf(flags.manifest);
+      if (program && !flags.repo) return await adoptProgram(program, result, flags);
       const adopted = await adopt(manifest, result, {
         ...flags,
         processes: new Processes({ env }),
@@ -59,6 +64,16 @@ export default function (command: Command): void {
       if (flags.json) return print(JSON.stringify(adopted));
       for (const branch of adopted) report(branch, manifest.workspaceDir);
     });
+}
+
+/** A task may be in no repository, so its result is a file. */
+async function adoptProgram(program: string, result: Result, flags: Flags): Promise<void> {
+  if (flags.branch) throw new UserError("for a task, --branch needs --repo");
+  const [{ plumbing, commits }] = result.histories;
+  if (commits.length === 0) throw new UserError("there is nothing to adopt: nothing was kept");
+  const best = await plumbing.bytes(["cat-file", "blob", `${result.head}:${basename(program)}`]);
+  const file = (await import("./task_pack.ts")).writeBest(program, best);
+  print(flags.json ? JSON.stringify([{ file }]) : printable(`wrote ${file}`));
 }
 
 function report(

@@ -14,10 +14,11 @@ import { MANIFEST_NAME } from "./project_pack.ts";
 
 export async function dryRun(
   manifestText: string,
-  { json, signal }: { json?: boolean; signal: AbortSignal },
+  { json, place, signal }: { json?: boolean; place?(packDir: string): void; signal: AbortSignal },
 ): Promise<void> {
   using pack = temporaryDir("dry-run");
   Deno.writeTextFileSync(join(pack.path, MANIFEST_NAME), manifestText);
+  place?.(pack.path);
   const manifest = await loadManifest(join(pack.path, MANIFEST_NAME));
   const env = Deno.env.toObject();
   await using rig = await throwawayRig(manifest, { env, note: printNote, signal });
@@ -40,5 +41,7 @@ export async function dryRun(
   for (const [name, metric] of Object.entries(metrics)) {
     print(printable(`  ${name}: ${metricText(metric)}`));
   }
-  print(printable(`baseline: ${figure(score)}; ${scaleText(scale!)}`));
+  print(
+    printable(`baseline: ${figure(score)}; ${scale ? scaleText(scale) : `${direction} is better`}`),
+  );
 }

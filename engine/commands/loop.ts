@@ -12,7 +12,7 @@ import type { LiveView } from "../views/live/mod.ts";
 import { interruptible } from "./interruptible.ts";
 import { closingTerminal, openLiveView } from "./live.ts";
 import { print, printJson, printNote, warn } from "./output.ts";
-import { manifestHere } from "./project_pack.ts";
+import { manifestHere, wishesOf } from "./project_pack.ts";
 import { researchOptions, type RunFlags } from "./run_flags.ts";
 
 export function loopCommand(flags: RunFlags): Promise<void> {
@@ -27,7 +27,13 @@ export function loopCommand(flags: RunFlags): Promise<void> {
       flags.manifest === manifestHere({ latestRun: true });
     const manifest = isFound ? undefined : shellQuote(flags.manifest);
     const stateDir = flags.stateDir && shellQuote(flags.stateDir);
-    const lines = summaryLines(state, { manifest, stateDir, terminal: closingTerminal(flags) });
+    const isTask = wishesOf(flags.manifest).program !== undefined;
+    const lines = summaryLines(state, {
+      manifest,
+      stateDir,
+      isTask,
+      terminal: closingTerminal(flags),
+    });
     if (lines.length > 0) print(["", ...lines].join("\n"));
   });
 }

@@ -17,25 +17,26 @@ import {
   STEPS,
   type Wishes,
 } from "../pack/scaffold/mod.ts";
+import { readTask, SEED, type Task, taskChoices } from "../pack/scaffold/task/mod.ts";
 import { readRun } from "../journal/mod.ts";
 import { lockState } from "../runtime/run/lock.ts";
 import { DEFAULT_MAX_COST } from "../runtime/run/options.ts";
 import { prepareStateFolder } from "../runtime/run/state_folder.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
-import { manifestHere, projectManifest } from "./project_pack.ts";
+import { manifestHere, projectManifest, WISHES_FILE, wishesOf } from "./project_pack.ts";
 import { addRunFlags, checkRunFlags, type RunFlags } from "./run_flags.ts";
 import { example, usage } from "./support.ts";
+import { addTaskFlags, placeTask } from "./task_pack.ts";
 import { addWishFlags, wishesIn, type WishFlags, withBenchmark } from "./wishes.ts";
 
 type Flags = RunFlags & WishFlags & { dryRun?: boolean };
 
+const TASK_WISHES = ["program", "evaluator", "metric"] as const;
 const USUAL_GOAL = "Improve the benchmark's result without changing what the code does.";
-/** What the pack was proposed from, so that a resume can change one wish and keep the others. */
-const WISHES_FILE = "wishes.json";
 
 export default function (command: Command): void {
-  addWishFlags(command.argument("[goal]", "what the agent should achieve"))
+  addTaskFlags(addWishFlags(command.argument("[goal]", "what the agent should achieve")))
     .optionsGroup("The run:")
     .option("--dry-run", "show the choices and measure the baseline, but take no turn");
   addRunFlags(command);
@@ -46,6 +47,7 @@ export default function (command: Command): void {
         `crucible optimize --max-cost 20 "Make parsing faster"`,
         "crucible optimize --bench 'python train.py' --metric val_bpb --lower --edit train.py",
         "crucible optimize --bench 'cargo bench' --dry-run",
+        "crucible optimize --program initial_program.py --evaluator evaluator.py",
         "crucible optimize --resume --max-cost 40",
       ),
     )
@@ -66,30 +68,41 @@ async function optimize(command: Command, goal: string | undefined, flags: Flags
     const hint = existsSync(other) ? `; for ${other}, run crucible --resume` : "";
     throw new UserError(`optimize has no run to resume in ${dir}${hint}`);
   }
+  const earlier = flags.resume ? wishesOf(manifest) : {};
+  const confine = [...earlier.confine ?? [], ...given.confine ?? []];
+  const wishes = { ...earlier, ...given, confine };
+  const moved = flags.resume && (wishes.program ?? wishes.evaluator) &&
+    TASK_WISHES.find((key) => wishes[key] !== earlier[key]);
+  if (moved) {
+    usage(command, `a resumed task keeps its --${moved}; leave out --resume to start anew`);
+  }
+  const task = openTask(command, wishes, dir);
+  const place = task && ((packDir: string) => placeTask(task, wishes, packDir));
+  if (!flags.resume) flags.iterations ??= task?.config.iterations;
+  let stated = given.goal;
   if (!flags.resume || flags.dryRun || Object.keys(given).length > 0) {
-    const earlier = flags.resume ? earlierWishes(manifest) : {};
-    const confine = [...earlier.confine ?? [], ...given.confine ?? []];
-    const wishes = { ...earlier, ...given, confine };
-    const project = requireCommitted(await readProject(dir, Deno.env.toObject()), dir);
-    const choices = await withBenchmark(project, wishes);
-    requireOpenFile(project, choices);
+    const [choices, top] = task
+      ? [taskChoices(task, wishes, Deno.env.toObject()), SEED]
+      : await repositoryChoices(dir, wishes);
     if (!choices.agentCmd && !choices.harness && !flags.dryRun) {
       throw new UserError(
         `no agent is installed (${HARNESS_PROGRAMS.join(", ")}); install one, or give ` +
           "--harness api --model NAME, or --agent-cmd CMD",
       );
     }
-    const text = loopManifest({ goal: USUAL_GOAL, ...choices }, project.top);
+    stated &&= choices.goal;
+    const text = loopManifest({ goal: USUAL_GOAL, ...choices }, top);
     const show = flags.json || flags.ui === "jsonl" ? warn : print;
-    for (const line of choiceLines(choices, flags)) show(printable(line));
+    for (const line of choiceLines(choices, flags, task)) show(printable(line));
     if (flags.dryRun) {
       const { dryRun } = await import("./dry_run.ts");
-      return await interruptible((signal) => dryRun(text, { json: flags.json, signal }));
+      return await interruptible((signal) => dryRun(text, { json: flags.json, place, signal }));
     }
-    await savePack(manifest, text, wishes, flags);
+    // A resumed task goes on with the copy that it has.
+    await savePack(manifest, text, wishes, flags, flags.resume ? undefined : place);
   }
   const { loopCommand } = await import("./loop.ts");
-  await loopCommand({ ...flags, manifest, goal: given.goal, fresh: !flags.resume });
+  await loopCommand({ ...flags, manifest, goal: stated, fresh: !flags.resume });
   const stateDir = flags.stateDir ?? join(dirname(manifest), "state");
   const lines = new Set(readRun(stateDir).blocked.flatMap(({ allow }) => allow ?? []));
   if (lines.size === 0) return;
@@ -97,8 +110,22 @@ async function optimize(command: Command, goal: string | undefined, flags: Flags
   warn(printable(`optimize takes a line of [confine] as a flag: ${words}`));
 }
 
-function earlierWishes(manifest: string): Wishes {
-  return JSON.parse(Deno.readTextFileSync(join(dirname(manifest), WISHES_FILE)));
+async function repositoryChoices(dir: string, wishes: Wishes): Promise<[Choices, string]> {
+  const project = requireCommitted(await readProject(dir, Deno.env.toObject()), dir);
+  const choices = await withBenchmark(project, wishes);
+  requireOpenFile(project, choices);
+  return [choices, project.top];
+}
+
+/** The task that the wishes name, if any. Keys in its config are handed on as variables. */
+function openTask(command: Command, wishes: Wishes, dir: string): Task | undefined {
+  if (!(wishes.program ?? wishes.evaluator ?? wishes.config)) return;
+  if (!wishes.program || !wishes.evaluator) {
+    usage(command, "a task needs --program and --evaluator");
+  }
+  const task = readTask(wishes, dir, Deno.env.toObject());
+  for (const [name, key] of Object.entries(task.config.keys)) Deno.env.set(name, key);
+  return task;
 }
 
 async function savePack(
@@ -106,17 +133,19 @@ async function savePack(
   text: string,
   wishes: Wishes,
   flags: Flags,
+  place?: (packDir: string) => void,
 ): Promise<void> {
   const stateDir = flags.stateDir ?? join(dirname(manifest), "state");
   Deno.mkdirSync(dirname(manifest), { recursive: true, mode: 0o700 });
   prepareStateFolder(stateDir);
   // A live run's pack must stay as it is.
   using _lock = await lockState(stateDir);
+  place?.(dirname(manifest));
   replaceFile(join(dirname(manifest), WISHES_FILE), JSON.stringify(wishes));
   replaceFile(manifest, text);
 }
 
-function choiceLines(choices: Choices, flags: Flags): string[] {
+function choiceLines(choices: Choices, flags: Flags, task?: Task): string[] {
   const { sources, guard = [], protect, edit, inject, agentCmd, harness = "none installed" } =
     choices;
   const commands = STEPS.map((step) => [
@@ -129,14 +158,25 @@ function choiceLines(choices: Choices, flags: Flags): string[] {
     : flags.maxCost > 0
     ? `$${flags.maxCost}`
     : "none";
+  const models = choices.model?.split(",").map((name) => {
+    const { url, key_env } = choices.endpoints?.get(name) ?? {};
+    return [name, url && `at ${url}`, url && key_env && `with ${key_env}`].filter(Boolean).join(
+      " ",
+    );
+  });
   return [
+    ["evaluator", task?.evaluator],
+    ["config", task?.configFile],
     ...commands,
-    ["test", !choices.test && "none was found, so nothing stops a wrong answer; give --test CMD"],
+    [
+      "test",
+      !choices.test && !task && "none was found, so nothing stops a wrong answer; give --test CMD",
+    ],
     ["guards", guard.join(", ") || "none"],
-    ["protected", protect.join(", ") || "nothing"],
+    ["protected", !task && (protect.join(", ") || "nothing")],
     ["may change", edit.join(", ")],
     ["uncommitted", inject.length > 0 && `${inject.join(", ")} (copied in)`],
-    ["agent", agentCmd ? clip(agentCmd, 200) : [harness, flags.model].filter(Boolean).join(", ")],
+    ["agent", agentCmd ? clip(agentCmd, 200) : [harness, ...models ?? []].join(", ")],
     ["ceiling", ceiling],
   ].flatMap(([label, text]) => text ? `${`${label}:`.padEnd(11)} ${text}` : []);
 }

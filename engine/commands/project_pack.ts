@@ -6,8 +6,19 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { digestOf } from "../base/text/digest.ts";
 import { JOURNAL_FILE } from "../journal/layout.ts";
+import type { Wishes } from "../pack/scaffold/mod.ts";
 
 export const MANIFEST_NAME = "crucible.toml";
+
+/** What the pack was proposed from, so that a resume can change one wish and keep the others. */
+export const WISHES_FILE = "wishes.json";
+
+/** Empty for a pack that `optimize` did not make. */
+export function wishesOf(manifest: string): Wishes {
+  const file = join(dirname(manifest), WISHES_FILE);
+  const isOurs = dirname(dirname(manifest)) === dirname(dirname(projectManifest("/")));
+  return isOurs && existsSync(file) ? JSON.parse(Deno.readTextFileSync(file)) : {};
+}
 
 export function projectManifest(dir: string): string {
   const home = Deno.env.get("XDG_STATE_HOME") || join(homedir(), ".local", "state");

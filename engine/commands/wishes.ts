@@ -53,9 +53,10 @@ export function wishesIn(flags: WishFlags, goal?: string): Wishes {
   const { bench, setup, build, test, metric, guard, protect, edit, agentCmd, harness } = flags;
   const direction = flags.higher ? "higher" : flags.lower ? "lower" : undefined;
   const all = { bench, setup, build, test, metric, guard, protect, edit, agentCmd, harness };
-  const { confine, unconfined } = flags;
+  const { confine, unconfined, model, program, evaluator, config } = flags;
   return defined({
     ...all,
+    ...{ model, program, evaluator, config },
     confine,
     unconfined,
     direction,

@@ -24,6 +24,8 @@ const SHOWN_METRICS = 8;
 export interface Whereabouts {
   manifest?: string;
   stateDir?: string;
+  /** The run improves one program, and no repository. */
+  isTask?: boolean;
   /** On a terminal: its width, and the state folder as `flow` takes it. */
   terminal?: { columns: number; session: string };
 }
@@ -80,7 +82,10 @@ function gainText(standing: Gain): string {
   })`;
 }
 
-function nextSteps(state: RunState, { manifest, stateDir, terminal }: Whereabouts): NextStep[] {
+function nextSteps(
+  state: RunState,
+  { manifest, stateDir, isTask, terminal }: Whereabouts,
+): NextStep[] {
   const run = (manifest ? ` --manifest ${manifest}` : "") +
     (stateDir ? ` --state-dir ${stateDir}` : "");
   const steps: NextStep[] = [];
@@ -92,7 +97,8 @@ function nextSteps(state: RunState, { manifest, stateDir, terminal }: Whereabout
     if (state.start?.lane === "scored") {
       steps.push([`crucible verify${run}`, "re-measure from clean checkouts"]);
     }
-    steps.push([`crucible adopt${run}`, "put it on a branch of your repo"]);
+    const where = isTask ? "beside your program" : "on a branch of your repo";
+    steps.push([`crucible adopt${run}`, `put it ${where}`]);
   }
   const flags = resumeFlags(state);
   if (flags) {

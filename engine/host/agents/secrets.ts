@@ -6,6 +6,7 @@ import { join, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { own } from "../../../dsl/json.ts";
 import { type Env, filterEnv } from "../../base/env.ts";
+import { PROVIDERS } from "../../base/inference/providers.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { boundSecrets, secretSource, secretVariable } from "./bound_secrets.ts";
 
@@ -36,12 +37,10 @@ export interface Secrets {
 }
 
 const MODEL_KEYS = [
-  "ANTHROPIC_API_KEY",
   "ANTHROPIC_AUTH_TOKEN",
   "CLAUDE_CODE_OAUTH_TOKEN",
   "CODEX_API_KEY",
-  "OPENAI_API_KEY",
-  ...["GEMINI", "OPENROUTER", "DEEPSEEK", "GROQ", "MISTRAL", "XAI"].map((it) => `${it}_API_KEY`),
+  ...Object.values(PROVIDERS).map(({ keyEnv }) => keyEnv),
 ];
 /** A shorter key is a placeholder for a local server, and masking it would garble ordinary text. */
 const SHORTEST_MODEL_KEY = 12;

@@ -15,10 +15,11 @@ type Line = string | false | undefined;
 
 /** `top` is the repository's top, as seen from the pack. */
 export function loopManifest(choices: Choices, top: string): string {
-  const { folder, bench, agentCmd, goal = GOAL_TO_WRITE } = choices;
+  const { folder, bench, measure, agentCmd, goal = GOAL_TO_WRITE } = choices;
   const confine = parseOpenings(choices.confine)!;
   const inject = [
-    ...bench ? [] : [{ src: STUB, dst: join(folder, STUB) }],
+    ...bench || measure ? [] : [{ src: STUB, dst: join(folder, STUB) }],
+    ...(choices.frozen ?? []).map((path) => ({ src: path, dst: path })),
     ...choices.inject.map((path) => ({ src: join(top, path), dst: path })),
   ].map(({ src, dst }) =>
     src === dst ? quoted(src) : `{ src = ${quoted(src)}, dst = ${quoted(dst)} }`
@@ -41,12 +42,15 @@ export function loopManifest(choices: Choices, top: string): string {
       ? key("agent_cmd", folder ? `cd ${shellQuote(folder)} && ${agentCmd}` : agentCmd)
       : key("harness", choices.harness ?? "claude"),
     key("goal", goal),
+    ...modelLines(choices),
     "",
     "[judge]",
     key("build_cmd", choices.build, "runs once for each tree", "make"),
     key("test_cmd", choices.test, "must pass before a candidate is measured", "make test"),
     key("bench_cmd", bench, "a benchmark tool, in place of measure_cmd", "go test -bench ."),
-    !bench && key("measure_cmd", `./${STUB}`),
+    !bench && key("measure_cmd", measure ?? `./${STUB}`),
+    key("objective", choices.objective),
+    key("timeout", choices.timeoutSecs ? `${Math.ceil(choices.timeoutSecs)}s` : undefined),
     key("metric", choices.metric),
     key("direction", choices.direction ?? (bench ? undefined : "higher"), '"lower" or "higher"'),
     key("guards", choices.guard, "bounds on other metrics", ["B/op<=+5%"]),
@@ -61,6 +65,16 @@ export function loopManifest(choices: Choices, top: string): string {
     key("unconfined", nonEmpty(confine.unconfined)),
   ];
   return lines.filter((line) => typeof line === "string").join("\n") + "\n";
+}
+
+/** The end of `[agent]`, and the tables under it. */
+function modelLines({ model, endpoints }: Choices): Line[] {
+  const names = model?.split(",").map((name) => name.trim()).filter(Boolean) ?? [];
+  const models = Object.fromEntries([...endpoints ?? []].filter(([name]) => names.includes(name)));
+  return [
+    names.length > 1 ? key("models", names, "chosen by gain per dollar") : key("model", names[0]),
+    Object.keys(models).length > 0 && `\n${stringify({ agent: { api: { models } } }).trim()}`,
+  ];
 }
 
 export function loopScaffold(choices: Choices, top: string): Scaffold {

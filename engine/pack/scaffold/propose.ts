@@ -6,6 +6,7 @@ import { HARNESS_PROGRAMS } from "../../../dsl/plan/harnesses.ts";
 import type { Direction, HarnessName } from "../../../dsl/plan/types.ts";
 import { anyCovers, globCovers, literalGlob } from "../globs.ts";
 import { hasJudgeName, judgeFiles, pathsNamed } from "../judge_files.ts";
+import type { Settings } from "../manifest/types.ts";
 import { protectedByConvention } from "./conventions.ts";
 import { commandsFor } from "./ecosystems.ts";
 import type { Project } from "./project.ts";
@@ -23,6 +24,12 @@ export interface Wishes extends Partial<Record<Step, string>> {
   edit?: string[];
   agentCmd?: string;
   harness?: HarnessName;
+  /** One, or several with commas between. */
+  model?: string;
+  /** The files of an OpenEvolve or SkyDiscover task, as absolute paths. */
+  program?: string;
+  evaluator?: string;
+  config?: string;
   /** Lines of `[confine]`. */
   confine?: string[];
   unconfined?: boolean;
@@ -39,7 +46,15 @@ export interface Choices extends Wishes {
   edit: string[];
   /** Files of the judge or the agent that are not committed, and so are copied in. */
   inject: string[];
+  /** The rest is for a task: its judge, folders of the pack to copy in, and its models' servers. */
+  measure?: string;
+  objective?: string;
+  timeoutSecs?: number;
+  frozen?: string[];
+  endpoints?: Map<string, Endpoint>;
 }
+
+export type Endpoint = Settings["agent"]["api"]["models"][string];
 
 const DATA = /\.(txt|json|jsonl|csv|tsv|xml|bin|dat|gz|npy|npz|parquet)$/;
 

@@ -4,10 +4,11 @@ import type { Api, AssistantMessage, Message, Model, ProviderStreams } from "@ea
 import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript";
 import type { Effort } from "../../../../dsl/plan/types.ts";
 import { retryAfterMs, rootCause } from "../../../base/http/retry.ts";
+import { providerAt } from "../../../base/inference/providers.ts";
 import { VERSION } from "../../../base/version.ts";
 import { classify, type Failure } from "../failure.ts";
 import type { Usage } from "../pricing.ts";
-import { type Endpoint, providerAt } from "./endpoint.ts";
+import type { Endpoint } from "./endpoint.ts";
 
 export interface Said {
   role: "user" | "assistant";

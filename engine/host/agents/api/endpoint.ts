@@ -5,6 +5,7 @@ import { UserError } from "../../../../dsl/errors.ts";
 import { own } from "../../../../dsl/json.ts";
 import type { Env } from "../../../base/env.ts";
 import type { AgentBinding } from "../../../base/inference/mod.ts";
+import { providerAt, PROVIDERS } from "../../../base/inference/providers.ts";
 import { type Listed, MODELS } from "../catalogue.ts";
 import { unversionedUrl, versionedUrl } from "../harnesses/support.ts";
 import { withSecrets } from "../secrets.ts";
@@ -23,39 +24,6 @@ export interface Endpoint {
   /** What the catalogue knows of the model, such as how to ask it to think. */
   listed?: Listed;
 }
-
-interface Provider {
-  url: string;
-  protocol: Protocol;
-  keyEnv: string;
-  /** The variable by which the provider's own clients are sent elsewhere. */
-  urlEnv?: string;
-}
-
-const compatible = (url: string, keyEnv: string): Provider => (
-  { url, keyEnv, protocol: "chat_completions" }
-);
-
-export const PROVIDERS: Record<string, Provider> = {
-  anthropic: {
-    url: "https://api.anthropic.com",
-    protocol: "messages",
-    keyEnv: "ANTHROPIC_API_KEY",
-    urlEnv: "ANTHROPIC_BASE_URL",
-  },
-  openai: {
-    url: "https://api.openai.com/v1",
-    protocol: "responses",
-    keyEnv: "OPENAI_API_KEY",
-    urlEnv: "OPENAI_BASE_URL",
-  },
-  google: compatible("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"),
-  openrouter: compatible("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
-  deepseek: compatible("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
-  groq: compatible("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
-  mistral: compatible("https://api.mistral.ai/v1", "MISTRAL_API_KEY"),
-  xai: compatible("https://api.x.ai/v1", "XAI_API_KEY"),
-};
 
 /** Clients insist on a key, and a local server ignores it. */
 const NO_KEY = "none";
@@ -122,11 +90,6 @@ function makerOf(model: string, protocol: Protocol | undefined, env: Env): strin
   if (env.OPENAI_BASE_URL) return "openai";
   if (usual) return maker;
   return protocol ? "openai" : env.ANTHROPIC_BASE_URL ? "anthropic" : undefined;
-}
-
-export function providerAt(url: string): string | undefined {
-  const { origin } = new URL(url);
-  return Object.keys(PROVIDERS).find((name) => new URL(PROVIDERS[name].url).origin === origin);
 }
 
 function missingKey(model: string, variable: string): UserError {

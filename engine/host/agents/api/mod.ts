@@ -4,6 +4,7 @@
 import { dirname } from "node:path";
 import { messageOf, UserError } from "../../../../dsl/errors.ts";
 import type { Effort } from "../../../../dsl/plan/types.ts";
+import { providerAt } from "../../../base/inference/providers.ts";
 import { anySignal } from "../../../base/signals.ts";
 import { clip } from "../../../base/text/format.ts";
 import { RESULT_FILE } from "../../workspace/tree/excludes.ts";
@@ -15,7 +16,7 @@ import type { AgentContext, Findings, TurnRequest, TurnResult, TurnSettings } fr
 import { Bill } from "./bill.ts";
 import { type Answer, ask, type Said, tokensIn } from "./call.ts";
 import { applyEdits } from "./edits.ts";
-import { type Endpoint, endpointFor, providerAt } from "./endpoint.ts";
+import { type Endpoint, endpointFor } from "./endpoint.ts";
 import { filesToShow, writeFiles } from "./files.ts";
 import { recall, remember } from "./history.ts";
 import { feedback, SYSTEM, withFiles } from "./prompt.ts";

@@ -11,7 +11,10 @@ function apiPack(model, { models = ["m"], ...options } = {}) {
 models = ${JSON.stringify(models)}
 prices = { m = { input = 1, output = 1 }, idle = { input = 1, output = 1 } }`,
   });
-  const text = folder.read("crucible.toml").replace(/backend.*\nagent_cmd.*/, 'harness = "api"');
+  const text = folder.read("crucible.toml").replace(
+    /"command"\nagent_cmd.*/,
+    '"local"\nharness = "api"',
+  );
   folder.write({ "crucible.toml": text });
   return folder;
 }

@@ -1,0 +1,1 @@
+from openevolve.evaluation_result import EvaluationResult
