@@ -2,17 +2,15 @@
 // nodes: the test plays the kubelet. controller_pods_test.ts has a real one.
 
 import assert from "node:assert/strict";
-import { Buffer } from "node:buffer";
-import { join } from "node:path";
 import { CAPABILITY_LABEL } from "../../engine/remote/cluster/mod.ts";
 import { counterPack, profileToml } from "../engine/remote/cluster/support.ts";
 import { dataFolder, playbookFiles, startController } from "../support/controller.ts";
-import { freePort, ROOT, scratch, until } from "../support/mod.ts";
-import { kubeconfigFor, startKubernetes } from "./support/kubernetes.ts";
+import { freePort, scratch, until } from "../support/mod.ts";
+import { deployedCluster, RUNS } from "./support/bare_cluster.ts";
+import { kubeconfigFor } from "./support/kubernetes.ts";
 import { startRegistry } from "./support/registry.ts";
 import { startRelay } from "./support/relay.ts";
 
-const RUNS = "--namespace=crucible-runs";
 const CANARY = "canary-5f1c9e77d2";
 const ONE_TASK = playbookFiles(
   'workflow(type = "playbook", tasks = [command(name = "a", run = "true")])',
@@ -26,29 +24,6 @@ const capabilities = (predicates) => ({
     { features: [], image: "box", predicates, schema: "io.crucible.capabilities/v1" },
   ),
 });
-
-async function deployedCluster() {
-  const cluster = await startKubernetes();
-  await cluster.kubectl("apply", `--kustomize=${join(ROOT, "deploy")}`, "--warnings-as-errors");
-  const token = await cluster.kubectl("create", "token", "crucible", "--namespace=crucible");
-  const all = async (kinds) => (await cluster.get(kinds, RUNS)).items;
-  const named = async (kinds, { id }) =>
-    (await all(kinds)).filter(({ metadata }) => metadata.name.includes(id));
-  return {
-    ...{ ...cluster, token, all, named },
-    podOf: (run) => until(async () => (await named("pods", run))[0], { what: "the pod" }),
-    async envOf(run) {
-      const [{ data }] = await named("secrets", run);
-      const decode = ([name, value]) => [name, Buffer.from(value, "base64").toString()];
-      return Object.fromEntries(Object.entries(data).map(decode));
-    },
-    setStatus: ({ id }, status) =>
-      cluster.kubectl(
-        ...["patch", `pod/crucible-${id}`, RUNS, "--subresource=status", "--type=merge"],
-        `--patch=${JSON.stringify({ status })}`,
-      ),
-  };
-}
 
 Deno.test("a controller with two clusters", async (t) => {
   await using hub = await deployedCluster();

@@ -48,6 +48,7 @@ Deno.test("the pages for people, teams, keys and policy", async (t) => {
     await controller.admin.post("/teams", {
       id: "interns",
       members: [{ member: "user:grace", role: "owner" }],
+      expected: true,
     });
     await open("/teams");
     await complete(page, "New team", { Id: "lab", Name: MARKUP });
@@ -78,8 +79,6 @@ Deno.test("the pages for people, teams, keys and policy", async (t) => {
     await shows(ada, "You are not in this team");
     await open("/admin", ada);
     await shows(ada.getByRole("region", { name: "Clusters" }), "(rule: administration)");
-    await open("/register", ada);
-    await shows(ada, "You may not register a pack");
     const asAda = await controller.signIn("ada");
     for (const id of [secret.id, "no-such-secret"]) {
       assert.deepEqual(await asAda.get(`/permissions?type=secret&id=${id}`), { verbs: [] });

@@ -109,7 +109,10 @@ Deno.test("the pages for secrets, providers and administration", async (t) => {
     await shows(rowOf(access, "team lab"), "editor");
     await press(access, "Stop sharing");
     await shows(access, "Not shared with anyone");
-    await complete(access, "Transfer", { Team: "lab" });
+    const transfer = await attempt(access, "Transfer", { Team: "lab" });
+    await shows(transfer, "It goes to team lab");
+    await submit(transfer);
+    await rowOf(page, "team lab").getByRole("link", { name: "deploy-token" }).click();
     await shows(access, "Owned by team lab");
     assert.equal((await api.get("/secrets")).items[0].owner, "team:lab");
   });

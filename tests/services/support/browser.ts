@@ -28,7 +28,7 @@ export async function openBrowser() {
      */
     async visit(url, { width = 1200, height = 800, ...options } = {}) {
       const context = await browser.newContext({ viewport: { width, height }, ...options });
-      context.setDefaultTimeout(120_000);
+      context.setDefaultTimeout(Number(Deno.env.get("UI_TIMEOUT_MS") ?? 120_000));
       const page = await context.newPage();
       const [problems, requests] = [[], []];
       page.on("pageerror", (error) => problems.push(error.message));
