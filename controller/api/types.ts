@@ -41,3 +41,4 @@ export type {
   SecretDetail,
   SecretNeed,
 } from "../catalog/secrets/types.ts";
+export type { RunResult } from "../runs/result/stored.ts";

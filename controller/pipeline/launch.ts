@@ -1,12 +1,12 @@
 // From an approval to a queued run, and from the run's end to the issue's next status.
 
 import { plural } from "../../engine/base/text/format.ts";
-import type { Controller } from "../base/context.ts";
+import type { Context, Controller } from "../base/context.ts";
 import { ApiError } from "../base/errors.ts";
 import { foldRun } from "../runs/evidence/journal.ts";
 import { type CheckedLaunch, checkLaunch } from "../runs/check_launch.ts";
 import { enqueue } from "../runs/launch.ts";
-import { findRun } from "../runs/store.ts";
+import { changingState, findRun } from "../runs/store.ts";
 import { runDetail } from "../runs/summary.ts";
 import { checkSupplies } from "../runs/supplies.ts";
 import { hasEnded } from "../runs/types.ts";
@@ -14,8 +14,8 @@ import { json, sql, values } from "../base/store/sql.ts";
 import { checkTeamCeiling } from "../runs/team_ceiling.ts";
 import { affordable } from "./autopilot.ts";
 import { reviewComments } from "./github/reviews.ts";
-import { ifUnchanged, type IssueRow, move, NO_FAILURE, type Request } from "./issues.ts";
-import { onBehalfOf, park } from "./parking.ts";
+import { findIssue, ifUnchanged, type IssueRow, move, NO_FAILURE, type Request } from "./issues.ts";
+import { NOT_PARKED, onBehalfOf, park } from "./parking.ts";
 import { findScope } from "./scopes.ts";
 import { pipelineSettings } from "./settings.ts";
 import type { ApprovalDetail } from "./types.ts";
@@ -113,4 +113,20 @@ export async function collectRun(controller: Controller, issue: IssueRow): Promi
 async function allPullRequests({ db }: Controller, issue: IssueRow): Promise<string[]> {
   const links = issue.run_id ? (await runDetail(db, issue.run_id)).pr_links : [];
   return [...new Set([...issue.pull_requests, ...links.map(({ url }) => url)])];
+}
+
+/** Tells a run's issue, if it has one, of a pull request that was opened after the run's end. */
+export function followRunsPull(context: Context, runId: string, url: string): Promise<unknown> {
+  const { db, caller: { actor } } = context;
+  return changingState(context, async () => {
+    const { options } = await findRun(db, runId);
+    const issue = options.issue ? await findIssue(db, options.issue) : undefined;
+    if (!issue || issue.pull_requests.includes(url)) return;
+    const isAtRest = issue.status === "done" || issue.parked_from === "running";
+    const fields = {
+      pull_requests: [...issue.pull_requests, url],
+      ...isAtRest && { ...NOT_PARKED, status: "pr-open" as const },
+    };
+    return await move(context, issue, fields, { actor, note: `opened ${url}` });
+  });
 }

@@ -30,3 +30,7 @@ export function githubGitEnv(env: Env, use: TokenUse = "read"): Env {
   const login = Buffer.from(`x-access-token:${token}`).toString("base64");
   return gitConfigEnv(env, [[`http.${origin}/.extraHeader`, `Authorization: Basic ${login}`]]);
 }
+
+export function githubCloneUrl(env: Env, repo: string): string {
+  return `${new URL(githubApiUrl(env)).origin.replace("//api.", "//")}/${repo}.git`;
+}

@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { assertRefused, confinedPack, tryLaunch } from "../controller/catalog/secrets/support.ts";
 import { profileToml } from "../engine/remote/cluster/support.ts";
 import { client, startController } from "../support/controller.ts";
-import { freePort, scratch } from "../support/mod.ts";
+import { freePort, scratch, until } from "../support/mod.ts";
 import { deployedCluster } from "./support/bare_cluster.ts";
 import { Browser, startIdentityProvider } from "./support/identity_provider.ts";
 import { kubeconfigFor } from "./support/kubernetes.ts";
@@ -23,6 +23,9 @@ Deno.test("a pod gets a team's secret only while groups and owners allow it", as
   await using idp = await startIdentityProvider({ redirectUrl, accounts });
   await using vault = await startVault();
   await using cluster = await deployedCluster();
+  // A pack that names the sandbox backend needs more than the restricted standard allows.
+  const enforce = "pod-security.kubernetes.io/enforce=privileged";
+  await cluster.kubectl("label", "--overwrite", "namespace/crucible-runs", enforce);
   await using registry = await startRegistry();
   await registry.push("crucible:1");
   await using folder = scratch({
@@ -66,7 +69,11 @@ Deno.test("a pod gets a team's secret only while groups and owners allow it", as
   }
   /** The run keeps the one slot until it is cancelled. */
   async function tokenInPod(run) {
-    await cluster.podOf(run);
+    await until(async () => {
+      const { ended_at, reason } = await admin.get(`/runs/${run.id}`);
+      assert.equal(ended_at, null, reason);
+      return (await cluster.named("pods", run)).length > 0;
+    });
     return (await cluster.envOf(run)).CRUCIBLE_SECRET_TOKEN;
   }
   async function cancel(run) {

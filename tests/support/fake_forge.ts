@@ -48,6 +48,29 @@ export class FakeForge extends FakeGitHub {
       clone_url: this.cloneUrl(repo),
       default_branch: "main",
     }));
+    const ask = (repo, ...args) => {
+      try {
+        return git(this.gitDir(repo), ...args);
+      } catch {
+        return undefined;
+      }
+    };
+    route(
+      "GET",
+      "/branches/:branch",
+      (repo, { params }): Reply<"repos", "getBranch"> | undefined => {
+        const name = decodeURIComponent(params.branch);
+        const sha = ask(repo, "rev-parse", "--verify", `refs/heads/${name}`);
+        return sha ? { name, commit: { sha } } : undefined;
+      },
+    );
+    route("GET", "/compare/:basehead", (repo, { params }) => {
+      const [base, head] = params.basehead.split("...");
+      const shared = ask(repo, "merge-base", base, head);
+      const ahead = base === head ? "identical" : "ahead";
+      return shared &&
+        { status: shared === base ? ahead : shared === head ? "behind" : "diverged" };
+    });
     route("GET", "/issues", (repo, call) => inState(allIssues(), repo, call));
     route("GET", "/issues/:number", (repo, call) => find(allIssues(), repo, call));
     route("GET", "/pulls", (repo, call) => {

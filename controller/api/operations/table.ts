@@ -25,6 +25,7 @@ import { RUN_OPERATIONS } from "./runs/journal.ts";
 import { LAUNCH_OPERATIONS } from "./runs/launches.ts";
 import { SCHEDULE_OPERATIONS } from "./runs/schedules.ts";
 import { every, NO_INPUT } from "./support.ts";
+import { RESULT_OPERATIONS } from "./runs/result.ts";
 
 const TABLE = [
   ...SYSTEM_OPERATIONS,
@@ -33,6 +34,7 @@ const TABLE = [
   ...LAUNCH_OPERATIONS,
   ...RUN_OPERATIONS,
   ...RUN_FILE_OPERATIONS,
+  ...RESULT_OPERATIONS,
   ...EVIDENCE_OPERATIONS,
   ...SCHEDULE_OPERATIONS,
   ...SECRET_OPERATIONS,

@@ -1,9 +1,11 @@
-// Removes what has expired. A run's row, summary and ledger entry stay for good.
+// Removes what has expired. A run's row, summary, result and ledger entry stay for good.
 
 import type { Controller } from "../../base/context.ts";
 import { forgetFold } from "../../runs/evidence/journal.ts";
-import { raw, sql } from "../../base/store/sql.ts";
+import { joined, raw, sql } from "../../base/store/sql.ts";
 import { TOKEN_EXPIRY } from "./environment.ts";
+import { EVIDENCE } from "../../../engine/runtime/evidence/protocol.ts";
+import { LASTING } from "../../runs/evidence/uploads.ts";
 
 const DAY_MS = 24 * 3600 * 1000;
 
@@ -50,9 +52,13 @@ function expireOne({ db }: Controller, before: Date): Promise<boolean> {
             select rerun_of from runs where status in ('queued', 'running') and rerun_of is not null)
         order by ended_at limit 1) returning id`);
     if (!run) return false;
-    for (const table of ["evidence_chunks", "evidence_uploads", "run_inputs"]) {
-      await db.rows(sql`delete from ${raw(table)} where run_id = ${run.id}`);
-    }
+    const folders = joined(LASTING.map((kind) => EVIDENCE[kind].path));
+    await db.rows(sql`
+      delete from evidence_chunks
+      where run_id = ${run.id} and split_part(path, '/', 1) not in (${folders})`);
+    await db.rows(sql`
+      delete from evidence_uploads where run_id = ${run.id} and kind not in (${joined(LASTING)})`);
+    await db.rows(sql`delete from run_inputs where run_id = ${run.id}`);
     forgetFold(run.id);
     return true;
   });

@@ -1,7 +1,7 @@
 // How the pipeline reaches GitHub, and an issue's turns and runs its repository.
 
 import type { Env } from "../../../engine/base/env.ts";
-import { githubApiUrl, githubToken, type TokenUse } from "../../../engine/base/github_token.ts";
+import { githubCloneUrl, githubToken, type TokenUse } from "../../../engine/base/github_token.ts";
 import { GIT_LOGINS, type GitLogin, gitLogins } from "../../../engine/host/workspace/git/logins.ts";
 import type { GitHub } from "../../../engine/remote/github/client.ts";
 import type { Controller } from "../../base/context.ts";
@@ -23,10 +23,6 @@ export async function connectGitHub(
   clients.set(signal, own);
   if (!own.has(use)) own.set(use, openGitHub(config.env, { use, signal, maxWaitMs: MAX_WAIT_MS }));
   return own.get(use);
-}
-
-export function githubCloneUrl(env: Env, repo: string): string {
-  return `${new URL(githubApiUrl(env)).origin.replace("//api.", "//")}/${repo}.git`;
 }
 
 /** The controller's own token, for this one repository. */

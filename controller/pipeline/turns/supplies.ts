@@ -15,10 +15,11 @@ import { gitLogin } from "../../catalog/secrets/deliver.ts";
 import { useSecret } from "../../catalog/secrets/registry.ts";
 import type { WorkScope } from "../../catalog/secrets/types.ts";
 import { sql, values } from "../../base/store/sql.ts";
-import { covers, githubCloneUrl, ownLogins } from "../github/logins.ts";
+import { covers, ownLogins } from "../github/logins.ts";
 import type { Assignment } from "./protocol.ts";
 import type { TurnRow } from "./store.ts";
 import { bindingsFor } from "../../catalog/secrets/rights.ts";
+import { githubCloneUrl } from "../../../engine/base/github_token.ts";
 
 export async function prepareTurn(
   controller: Controller,

@@ -43,7 +43,13 @@ export async function storeUpload(
 ): Promise<Upload> {
   const packed = await new Response(limited(body, EVIDENCE[kind].limitBytes, kind)).bytes();
   const upload = { kind, digest: sha256(packed), bytes: packed.length };
-  await receive(db, runId, filesIn(packed, kind), async (lift) => {
+  // Runs that start from the same files share one copy of them, which therefore never changes.
+  if (kind === "run-base" && await hasUpload(db, runId, kind)) return upload;
+  const isShared = kind === "run-base" &&
+    await db.row(
+      sql`select from evidence_uploads where kind = 'run-base' and digest = ${upload.digest}`,
+    );
+  await receive(db, runId, isShared ? [] : filesIn(packed, kind), async (lift) => {
     await removePath(db, runId, EVIDENCE[kind].path);
     await lift();
     await db.rows(sql`
@@ -81,7 +87,7 @@ export async function addResults(db: Database, runId: string, body: Bytes): Prom
 async function receive(
   db: Database,
   runId: string,
-  members: AsyncIterable<Member>,
+  members: AsyncIterable<Member> | Member[],
   commit: (lift: () => Promise<void>) => Promise<void>,
 ): Promise<void> {
   const folder = `${INCOMING_DIR}/${crypto.randomUUID()}`;
@@ -111,7 +117,23 @@ export async function hasUpload(db: Database, runId: string, kind: EvidenceKind)
   return await db.row(found) !== undefined;
 }
 
-export async function readUpload(db: Database, runId: string, kind: EvidenceKind): Promise<Bytes> {
+/** What retention leaves. */
+export const LASTING: EvidenceKind[] = ["run-result", "run-base"];
+
+/** The run under whose id the files that `runId` started from are stored, if they are. */
+export async function holderOfBase(db: Database, runId: string): Promise<string | undefined> {
+  const holder = await db.row<{ run_id: string }>(sql`
+    select run_id from evidence_uploads as same
+    where kind = 'run-base'
+      and digest = (select digest from evidence_uploads where (run_id, kind) = (${runId}, 'run-base'))
+      and exists (select from evidence_chunks
+        where run_id = same.run_id and starts_with(path, ${EVIDENCE["run-base"].path}))
+    limit 1`);
+  return holder?.run_id;
+}
+
+export async function readUpload(db: Database, id: string, kind: EvidenceKind): Promise<Bytes> {
+  const runId = kind === "run-base" && await holderOfBase(db, id) || id;
   const { path, folder } = EVIDENCE[kind];
   const file = new EvidenceFile(db, runId, path);
   const exists = folder ? await hasUpload(db, runId, kind) : await file.size() !== undefined;

@@ -5,11 +5,18 @@ import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { claimOutput } from "../../host/agents/outputs.ts";
 import { type GitHub, openGitHub } from "../../remote/github/client.ts";
 import { isItemName, parseRepo, type Repo } from "../../remote/github/names.ts";
-import { findPull, openDraft, type Pull, pushBranches } from "../../remote/github/pulls.ts";
+import {
+  branchFor,
+  findPull,
+  openDraft,
+  type Pull,
+  pushBranches,
+} from "../../remote/github/pulls.ts";
 import { githubToken } from "../../base/github_token.ts";
 import type { PrBranch } from "../../journal/loop_events.ts";
 import { type Run, runLink } from "../../runtime/run/mod.ts";
 import { type History, readResult } from "../../host/workspace/mod.ts";
+import { refuseSecrets } from "../../host/workspace/result/result.ts";
 import { artifactText, findArtifacts } from "./artifacts.ts";
 import { branchName, publishedRunId } from "./names.ts";
 import { prBody, prTitle } from "./pr_text.ts";
@@ -88,8 +95,11 @@ async function publish(
   let pull: Pull | undefined = await findPull(github, repo, branch);
   if (pull?.state === "closed") throw new UserError(`${pull.html_url} has been closed`);
 
-  const { gitDir, base, head } = await history.withoutInjects();
-  const commits = { [branch]: head, ...!pull && { [`${branch}-base`]: base } };
+  const { gitDir, base, head, withSecrets } = await history.withoutInjects();
+  refuseSecrets(withSecrets);
+  const branches = env.CRUCIBLE_PR_BASE ? [env.CRUCIBLE_PR_BASE, remote.default_branch] : [];
+  const onto = pull ? undefined : await branchFor(github, repo, { base, branches });
+  const commits = { [branch]: head, ...!pull && !onto && { [`${branch}-base`]: base } };
   await pushBranches({ gitDir, url: remote.clone_url, lfs: Boolean(history.lfs) }, commits, {
     env,
     signal,
@@ -98,7 +108,7 @@ async function publish(
   const title = prTitle(journal.state, name);
   pull ??= await openDraft(github, repo, {
     head: branch,
-    base: `${branch}-base`,
+    base: onto ?? `${branch}-base`,
     title,
     body: body!,
   });

@@ -31,6 +31,26 @@ export async function findPull(
   return data.find((pull) => pull.head.ref === branch);
 }
 
+/** The first of these branches on which a pull request from `base` would show only its own commits. */
+export async function branchFor(
+  github: GitHub,
+  repo: Repo,
+  { base, branches }: { base: string; branches: (string | undefined)[] },
+): Promise<string | undefined> {
+  for (const branch of branches) {
+    if (!branch) continue;
+    try {
+      const { commit } = (await github.rest.repos.getBranch({ ...repo, branch })).data;
+      const compared = { ...repo, basehead: `${base}...${commit.sha}`, per_page: 1 };
+      const { status } = (await github.rest.repos.compareCommitsWithBasehead(compared)).data;
+      // A fork's branch may only be behind, and merging then brings it up to date too.
+      if (status !== "diverged") return branch;
+    } catch (error) {
+      if (!(error instanceof GitHubError) || error.status !== 404) throw error;
+    }
+  }
+}
+
 /** A request whose answer was lost may have worked, so a failure is followed by a look. */
 export async function openDraft(github: GitHub, repo: Repo, draft: Draft): Promise<Pull> {
   for (let attempt = 1;; attempt++) {

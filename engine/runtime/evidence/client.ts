@@ -6,7 +6,7 @@ import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { fetchWithRetry } from "../../base/http/retry.ts";
-import { EVIDENCE } from "./protocol.ts";
+import { EVIDENCE, type EvidenceKind } from "./protocol.ts";
 import { MASKED_DIR } from "../../journal/layout.ts";
 
 const PATIENCE_MS = 10 * 60_000;
@@ -57,28 +57,36 @@ export function readShown(stateDir: string, path: string): Buffer {
   return readFileSync(existsSync(masked) ? masked : join(stateDir, path));
 }
 
-/** Sends the run's declared files and its commits. */
-export async function uploadFolders(stateDir: string, url: string, token: string): Promise<void> {
-  for (const [kind, { path, folder }] of Object.entries(EVIDENCE)) {
+/** Sends the run's result, its declared files and its commits. */
+export async function uploadFolders(
+  stateDir: string,
+  url: string,
+  token: string,
+  { kinds = Object.keys(EVIDENCE) as EvidenceKind[], patienceMs = PATIENCE_MS } = {},
+): Promise<void> {
+  for (const kind of kinds) {
+    const { path, folder } = EVIDENCE[kind];
     const cwd = join(stateDir, path);
     if (!folder || !existsSync(cwd)) continue;
     const { create, WriteEntry } = await import("tar");
     const files = readdirSync(cwd, { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
-      .map(({ parentPath, name }) => relative(cwd, join(parentPath, name)));
+      .map(({ parentPath, name }) => relative(cwd, join(parentPath, name))).sort();
+    const mtime = new Date(0);
     const archive = create({ gzip: true }, [
-      new WriteEntry({ path: "./", type: "Directory", mode: 0o755 }),
+      new WriteEntry({ path: "./", type: "Directory", mode: 0o755, mtime }),
       ...files.map((file) =>
-        new WriteEntry({ path: file, mode: 0o644 }, readShown(stateDir, join(path, file)))
+        new WriteEntry({ path: file, mode: 0o644, mtime }, readShown(stateDir, join(path, file)))
       ),
     ]);
     const body = await new Response(archive).blob();
     const init = { method: "PUT", headers: { "content-type": "application/gzip" }, body };
     try {
-      await patiently(async () => (await request(`${url}/${kind}`, token, init)).body?.cancel());
+      const send = async () => (await request(`${url}/${kind}`, token, init)).body?.cancel();
+      await patiently(send, patienceMs);
     } catch (error) {
-      // The run's verdict stands without a folder that is too large; a rerun will miss it.
-      if (!(error instanceof Refused && error.status === 413)) throw error;
+      // The run's verdict stands without a folder that is too large, or unknown to an older controller.
+      if (!(error instanceof Refused && [404, 413].includes(error.status))) throw error;
     }
   }
 }

@@ -25,6 +25,6 @@ export async function reportEnded(stateDir: string, state: RunState, env: Env): 
 export async function parentFolder(rerunOf: string, stateDir: string, env: Env): Promise<string> {
   if (!/^https?:\/\//.test(rerunOf)) return rerunOf;
   const dir = join(stateDir, "rerun-parent");
-  await (await import("./parent.ts")).fetchParent(rerunOf, dir, env);
+  await (await import("./fetch.ts")).fetchRun(rerunOf, dir, env);
   return dir;
 }

@@ -9,6 +9,8 @@ const MIB = 2 ** 20;
 
 /** Each is sent gzipped: a folder as a tar, a file as it is. The limit holds before and after. */
 export const EVIDENCE = {
+  "run-result": { path: "result", folder: true, limitBytes: 256 * MIB },
+  "run-base": { path: "result-base", folder: true, limitBytes: 256 * MIB },
   "run-session": { path: JOURNAL_FILE, folder: false, limitBytes: 128 * MIB },
   "run-files": { path: FILES_DIR, folder: true, limitBytes: 256 * MIB },
   "run-commits": { path: PATCHES_DIR, folder: true, limitBytes: 64 * MIB },
@@ -16,6 +18,24 @@ export const EVIDENCE = {
 };
 
 export type EvidenceKind = keyof typeof EVIDENCE;
+
+/** In the folder of `run-result`, beside the pack of its commits. */
+export const RESULT_INDEX = "index.json";
+
+export interface ResultIndex {
+  /** The workspace's commit that it stands for. */
+  kept: string;
+  /** Why there is no pack. */
+  unstored?: string;
+  /** Its commits are those after `base` up to `head`. */
+  range?: { base: string; head: string; commits: number; files: number };
+  /** Why it must not be taken as it is. */
+  doubt?: string;
+  /** What it lacks, or what is odd about it. */
+  warnings: string[];
+  /** The pack's `[repo].url` and `ref`. */
+  repo?: { url?: string; ref?: string };
+}
 
 /** All tasks' output in one file. No task's own log starts with a dot. */
 export const RUN_LOG = `${LOGS_DIR}/.run.log`;

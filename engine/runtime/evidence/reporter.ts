@@ -8,6 +8,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import {
   JOURNAL_FILE,
   type JournalEvent,
+  keptCommit,
   LOGS_DIR,
   planOf,
   type RunState,
@@ -25,6 +26,8 @@ const BUSY_MS = 100;
 const IDLE_MS = 1000;
 /** After a report this large there is probably more, so the next follows at once. */
 const BEHIND_BYTES = 1 << 20;
+/** A loop sends each keep at once. A playbook may commit many times a second. */
+const PLAYBOOK_RESULT_MS = 60_000;
 
 export class Reporter implements AsyncDisposable {
   readonly runId: string;
@@ -37,11 +40,12 @@ export class Reporter implements AsyncDisposable {
   #reporting?: Promise<void>;
   #changed = true;
   #inputsAfter = 0;
+  #keptSent: { commit?: string; at: number } = { at: Date.now() };
 
   constructor(
     private readonly stateDir: string,
     private readonly state: RunState,
-    env: Record<string, string>,
+    private readonly env: Record<string, string>,
   ) {
     this.runId = env.CRUCIBLE_RUN_NAME;
     if (!/^\w[\w-]*$/.test(this.runId ?? "")) {
@@ -83,7 +87,30 @@ export class Reporter implements AsyncDisposable {
     await patiently(async () => {
       while (await this.#report({ always: false }));
     });
+    if (this.#hasKept()) await this.#packKept({ isLast: true });
     await uploadFolders(this.stateDir, `${this.#url}/evidence`, this.#token);
+  }
+
+  #hasKept(): boolean {
+    const { start } = this.state;
+    return start?.manifest !== undefined && keptCommit(this.state) !== start.base;
+  }
+
+  async #packKept({ isLast }: { isLast: boolean }): Promise<void> {
+    const { packKept } = await import("./kept.ts");
+    await packKept(this.stateDir, this.state, { env: this.env, isLast });
+  }
+
+  /** So that a run which is evicted or killed still has a result. */
+  async #sendKept(): Promise<void> {
+    const commit = keptCommit(this.state);
+    const pause = this.state.start?.lane === "playbook" ? PLAYBOOK_RESULT_MS : 0;
+    const isDue = commit !== this.#keptSent.commit && Date.now() >= this.#keptSent.at + pause;
+    if (!isDue || !this.#hasKept()) return;
+    await this.#packKept({ isLast: false });
+    const only = { kinds: ["run-result" as const], patienceMs: 0 };
+    await uploadFolders(this.stateDir, `${this.#url}/evidence`, this.#token, only);
+    this.#keptSent = { commit, at: Date.now() };
   }
 
   async #keepReporting(): Promise<void> {
@@ -98,6 +125,7 @@ export class Reporter implements AsyncDisposable {
       try {
         // Even with nothing to say, to collect what people have told the run.
         behind = await this.#report({ always: true }) > BEHIND_BYTES;
+        await this.#sendKept();
       } catch (error) {
         // The last report meets the same refusal, and throws it.
         if (error instanceof Refused) return;

@@ -88,7 +88,9 @@ export function RunFiles({ run }: RunView): VNode {
 export function Expired({ run }: { run: Run }): VNode {
   return (
     <Section title="Summary">
-      <p class="muted">This run's journal, logs and files have expired. Its summary is kept.</p>
+      <p class="muted">
+        This run's journal, logs and files have expired. Its summary and its result are kept.
+      </p>
       <Loaded data={useData("/runs/{id}", { id: run.id })}>
         {({ tasks, result, standing }) => (
           <>

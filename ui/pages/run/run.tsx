@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { Run } from "../../../controller/api/types.ts";
 import { clip, dollars } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
-import { Badge, SafeLink } from "../../../engine/views/components/basics.tsx";
+import { Badge } from "../../../engine/views/components/basics.tsx";
 import { RunStats } from "../../../engine/views/components/run_stats.tsx";
 import { elapsedSecs } from "../../../engine/journal/clock.ts";
 import { buildFlow } from "../../../engine/views/flow/model.ts";
@@ -36,6 +36,7 @@ import { Expired, RunFiles, TimeAndCost } from "./records.tsx";
 import { Research } from "./research.tsx";
 import { Tasks } from "./tasks.tsx";
 import type { RunView } from "./view.ts";
+import { Result } from "./result.tsx";
 
 const UP: [string, string] = ["/playbook-runs", "Runs"];
 const VIEWS: [string, string][] = [
@@ -68,6 +69,7 @@ export function RunPage({ id }: Params): VNode {
       actions={<RunActions {...view} />}
     >
       <Remarks {...view} />
+      <Result run={run} />
       {run.evidence_expired ? <Expired run={run} /> : <Evidence {...view} />}
     </Page>
   );
@@ -142,17 +144,12 @@ function About({ run, flow, feed }: RunView): VNode {
   );
 }
 
-function Remarks({ run, flow }: RunView): VNode {
+function Remarks({ run }: RunView): VNode {
   return (
     <>
       {run.reason && run.status !== "finished" && (
         <p class={`callout ${lookOfRun(run).tone}`}>{sentence(printable(run.reason))}</p>
       )}
-      {flow.research?.pull_requests.map((url) => (
-        <p key={url} class="callout good">
-          Pull request: <SafeLink url={url} />
-        </p>
-      ))}
     </>
   );
 }

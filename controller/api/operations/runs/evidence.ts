@@ -4,7 +4,7 @@ import * as z from "zod";
 import { EVIDENCE, type EvidenceKind } from "../../../../engine/runtime/evidence/protocol.ts";
 import { notFound } from "../../../base/errors.ts";
 import { takeReport } from "../../../runs/evidence/reports.ts";
-import { addResults, readUpload, storeUpload } from "../../../runs/evidence/uploads.ts";
+import { addResults, LASTING, readUpload, storeUpload } from "../../../runs/evidence/uploads.ts";
 import { packArchive } from "../../../catalog/packs/store.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
@@ -86,7 +86,7 @@ export const EVIDENCE_OPERATIONS = [
     resource,
     async handler(context, { id, kind }) {
       const { db } = context;
-      await withEvidence(context, id);
+      if (!LASTING.includes(known(kind))) await withEvidence(context, id);
       const { folder } = EVIDENCE[known(kind)];
       const name = `${kind}.${folder ? "tar" : "jsonl"}.gz`;
       return download(await readUpload(db, id, known(kind)), name, GZIP);

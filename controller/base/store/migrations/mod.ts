@@ -7,6 +7,7 @@ import grants from "./grants.ts";
 import pipeline from "./pipeline.ts";
 import pods from "./pods.ts";
 import providers from "./providers.ts";
+import results from "./results.ts";
 import runs from "./runs.ts";
 import secrets from "./secrets.ts";
 import teams from "./teams.ts";
@@ -24,4 +25,5 @@ export const MIGRATIONS: Record<string, string> = {
   "009_turn_outages": turnOutages,
   "010_audit_names": auditNames,
   "011_grants": grants,
+  "012_results": results,
 };

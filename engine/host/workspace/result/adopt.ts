@@ -12,7 +12,7 @@ import { git, noAnswer } from "../../../base/git.ts";
 import { readSettings } from "../git/settings.ts";
 import { copyLfsData } from "./large_files.ts";
 import { firstMismatch, replay } from "./replay.ts";
-import { type History, refuseSecrets, type Result } from "./result.ts";
+import { type History, refuseSecrets } from "./result.ts";
 
 export interface Adopted {
   /** The top folder of the user's repository. */
@@ -37,10 +37,14 @@ interface AdoptOptions {
   repo?: string;
 }
 
+/** Of a manifest, what says where the user's repositories are. */
+export type Origin = Pick<Manifest, "packDir" | "repo" | "components">;
+export type Adoptable = Omit<History, "withoutInjects">;
+
 /** One entry for each repository that gained something. Every check comes before any branch. */
 export async function adopt(
-  manifest: Manifest,
-  result: Result,
+  manifest: Origin,
+  result: { head: string; histories: Adoptable[] },
   options: AdoptOptions,
 ): Promise<Adopted[]> {
   const { processes, branch = `crucible/${result.head.slice(0, 8)}` } = options;
@@ -79,8 +83,8 @@ export async function adopt(
 }
 
 async function transfer(
-  manifest: Manifest,
-  history: History,
+  manifest: Origin,
+  history: Adoptable,
   options: AdoptOptions & { branch: string },
 ): Promise<Adopted> {
   const { plumbing, commits, upstream, leftOut } = history;
@@ -127,7 +131,7 @@ async function transfer(
 }
 
 function findTarget(
-  manifest: Manifest,
+  manifest: Origin,
   given?: string,
 ): { top: string; repository: Repository; from: string } {
   const from = realLocation(
@@ -148,7 +152,7 @@ function findTarget(
  * that copies a folder: the one folder in which the files are as the commits expect.
  */
 async function findCopiedFolder(
-  { commits, plumbing, injected }: History,
+  { commits, plumbing, injected }: Adoptable,
   files: Entry[],
   { top, from }: { top: string; from: string },
 ): Promise<string> {

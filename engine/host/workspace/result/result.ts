@@ -46,10 +46,20 @@ export interface History {
   /** Git in this repository's objects, free of any configuration that a task wrote. */
   plumbing: Plumbing;
   /**
-   * The commits replayed on the upstream commit, without injected files. Push from `gitDir`
-   * (`git --git-dir ... push URL head:refs/heads/...`), which lasts as long as the result.
+   * The commits replayed on the upstream commit, without injected files or any that holds a secret.
+   * Push from `gitDir` (`git --git-dir ... push URL head:refs/heads/...`), which lasts as long as
+   * the result.
    */
-  withoutInjects(): Promise<{ gitDir: string; base: string; head: string }>;
+  withoutInjects(): Promise<Replayed>;
+}
+
+export interface Replayed {
+  gitDir: string;
+  base: string;
+  head: string;
+  commits: KeptCommit[];
+  /** The files that it lacks because they hold a secret. */
+  withSecrets: string[];
 }
 
 export interface Result extends Disposable {
@@ -166,20 +176,35 @@ async function readHistory(
     fromRaw(path)
   );
   const leftOut = [...new Set(touched)].filter((path) => !setup.frozen.includes(path));
-  const withoutInjects = async () => {
+  const withoutInjects = async (): Promise<Replayed> => {
     const store = plumbing.repository.objects;
+    // Later commits build on earlier runs', so the replay always starts where setup ended.
+    const since = await without(await keptCommits(plumbing, setup.base, head));
     let files = await plumbing.list(setup.upstream ?? setup.base);
-    if (!setup.upstream) files = files.filter((file) => !isInjected(file));
+    const withSecrets = new Set(since.withSecrets);
+    const isClean = ({ path }: { path: string }) => !withSecrets.has(fromRaw(path));
+    if (!setup.upstream) {
+      // Then the first commit is ours too, with whatever setup wrote.
+      files = files.filter((file) => !isInjected(file));
+      const found = new SecretBlobs(store.dir);
+      await found.find(plumbing, files);
+      for (const { id, path } of files) if (found.has(id)) withSecrets.add(fromRaw(path));
+      files = files.filter(isClean);
+    }
     const onto = setup.upstream ??
       store.writeCommit(store.writeTree(files), undefined, "Start", FIXED_AUTHOR);
-    // Later commits build on earlier runs', so the replay always starts where setup ended.
-    const { commits: since, withSecrets } = await without(
-      await keptCommits(plumbing, setup.base, head),
-    );
-    refuseSecrets(withSecrets);
+    const commits = since.commits.map((it) => ({ ...it, changes: it.changes.filter(isClean) }))
+      .filter(({ changes }) => changes.length > 0);
     // Git LFS reads its server from the `.lfsconfig` at HEAD, which must not be a task's.
     plumbing.ensure("refs/heads/result", `${onto}\n`);
-    return { gitDir: plumbing.gitDir, base: onto, head: replay(since, { store, onto, files }) };
+    const last = replay(commits, { store, onto, files });
+    return {
+      gitDir: plumbing.gitDir,
+      base: onto,
+      head: last,
+      commits,
+      withSecrets: [...withSecrets],
+    };
   };
   const lfs = setup.lfs && existsSync(join(setup.lfs, "objects")) ? setup.lfs : undefined;
   return {

@@ -24,6 +24,10 @@ export default {
   run_files: reading(),
   run_file: reading({ key: "a/a.txt" }),
   run_session: reading(),
+  run_result: reading(),
+  download_result: reading({ form: "patch" }),
+  // Those who may get as far as the repository, which this run has none of.
+  open_pull_request: { ...reading(), who: MAINTAINERS, status: 422 },
   preview_rerun: reading(),
   rerun: { ...reading(), who: LAUNCHERS },
   cancel: { who: MEMBERS, input: async ({ fresh }) => ({ key: await fresh("run") }) },

@@ -1,11 +1,11 @@
-// A rerun's parent, fetched from a controller.
+// A run's evidence, fetched from a controller: a rerun's parent, or a result to adopt.
 
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { extract } from "tar";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { patiently, Refused, request } from "./client.ts";
-import { EVIDENCE } from "./protocol.ts";
+import { EVIDENCE, type EvidenceKind } from "./protocol.ts";
 
 const DEFAULT_CONTROLLER = "http://127.0.0.1:8870";
 
@@ -13,17 +13,18 @@ const DEFAULT_CONTROLLER = "http://127.0.0.1:8870";
 const STRICT = { strict: true, preserveOwner: false, maxDecompressionRatio: Infinity };
 
 /** Fills `dir` like a state folder. `given` is a run's page, or its URL in the API. */
-export async function fetchParent(
+export async function fetchRun(
   given: string,
   dir: string,
   env: Record<string, string>,
+  kinds: EvidenceKind[] = ["run-session", "run-commits", "run-files"],
 ): Promise<void> {
   const { origin, pathname } = URL.parse(given) ?? {};
   const [, id] = /\/runs\/([^/]+)/.exec(pathname ?? "") ?? [];
-  if (!id) throw new UserError(`--rerun-of ${given} is not a run's URL, which ends in /runs/<id>`);
+  if (!id) throw new UserError(`${given} is not a run's URL, which ends in /runs/<id>`);
   const token = tokenFor(origin!, env);
   rmSync(dir, { recursive: true, force: true });
-  for (const kind of ["run-session", "run-commits", "run-files"] as const) {
+  for (const kind of kinds) {
     const { path, folder } = EVIDENCE[kind];
     const target = join(dir, path);
     mkdirSync(folder ? target : dir, { recursive: true });
