@@ -17,6 +17,8 @@ export interface Execution {
   /** The run's token, its history, and whatever else dispatch added. Treat all of it as secret. */
   env: Record<string, string>;
   description: PackDescription;
+  /** No administrator has approved its pack, so it runs only confined, and inherits no keys. */
+  unapproved?: boolean;
   /** The pack, as a gzipped tar. */
   pack(): Promise<Uint8Array>;
 }

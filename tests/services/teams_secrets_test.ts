@@ -4,10 +4,11 @@
 import assert from "node:assert/strict";
 import { assertRefused, confinedPack, tryLaunch } from "../controller/catalog/secrets/support.ts";
 import { profileToml } from "../engine/remote/cluster/support.ts";
-import { client, startController } from "../support/controller.ts";
+import { client, playbookFiles, startController } from "../support/controller.ts";
 import { freePort, scratch, until } from "../support/mod.ts";
 import { deployedCluster } from "./support/bare_cluster.ts";
 import { Browser, startIdentityProvider } from "./support/identity_provider.ts";
+import { apt } from "./support/install.ts";
 import { kubeconfigFor } from "./support/kubernetes.ts";
 import { startRegistry } from "./support/registry.ts";
 import { startVault } from "./support/vault.ts";
@@ -125,4 +126,28 @@ Deno.test("a pod gets a team's secret only while groups and owners allow it", as
     await storeAndBind(cy, "blues-token", "team:blue");
     assert.equal(await tokenInPod(await cy.launch("deploy")), "blues-token");
   });
+});
+
+Deno.test("a member's pack runs confined at once, and inherits variables once approved", async () => {
+  await apt("bubblewrap");
+  await using server = await startController({
+    env: {
+      CONTROLLER_LOCAL_ISOLATION: "required",
+      CONTROLLER_LOCAL_SECRET_ALLOWLIST: "SHARED",
+      SHARED: "for-approved-packs",
+    },
+  });
+  const ada = await server.signIn("ada");
+  const task = `command(name = "a", run = "echo shared=$SHARED. >&2; echo {}")`;
+  const pack = playbookFiles(`workflow(type = "playbook", tasks = [${task}])`);
+  pack["crucible.toml"] = pack["crucible.toml"].replace('backend = "command"\n', "");
+  const { pack_digest } = await ada.upload("mine", pack);
+  async function logOfRun() {
+    const run = await ada.ended(await ada.launch("mine"));
+    assert.equal(run.status, "finished", JSON.stringify(run));
+    return (await ada.get(`/runs/${run.id}/log?task=a`)).text;
+  }
+  assert.match(await logOfRun(), /^shared=\.$/m);
+  await server.admin.put("/playbooks/mine/approval", { pack_digest });
+  assert.match(await logOfRun(), /^shared=for-approved-packs\.$/m);
 });

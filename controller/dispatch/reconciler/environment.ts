@@ -8,6 +8,7 @@ import { mintToken } from "../../access/auth/tokens.ts";
 import type { Controller } from "../../base/context.ts";
 import type { Execution, Executor } from "../../base/executor_types.ts";
 import { packArchive, packDescription } from "../../catalog/packs/store.ts";
+import { runScope } from "../../catalog/secrets/scope.ts";
 import type { PackDescription } from "../../base/pack_types.ts";
 import { supplies } from "../../runs/supplies.ts";
 import type { Run } from "../../runs/types.ts";
@@ -56,6 +57,7 @@ export async function prepareRun(
     spec: { runId, lane, params, maxCost, maxSecs, ...options, rerunOf },
     env,
     description: pack,
+    unapproved: (await runScope(db, run)).unapproved,
     pack: () => packArchive(db, run.pack_digest),
   };
 }

@@ -64,7 +64,7 @@ export function needsOn(
   profile: Profile,
   needs: PodNeeds,
   choices: Pick<RunChoices, "work" | "backend">,
-): PodNeeds & { image: string } {
+): PodNeeds & Pick<PodBasics, "image" | "unconfined"> {
   const isLoop = choices.work.lane !== "playbook";
   const wanted = isLoop ? loopBackend(needs, profile) : needs.backend;
   // Without user namespaces a sandbox takes a privileged pod, which is worse than a plain one.

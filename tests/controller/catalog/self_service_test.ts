@@ -128,9 +128,19 @@ Deno.test("each way out of confinement is named", async () => {
     ['[[secret]]\nname = "k"\nkind = "file"\npath = "~/.k"', "it writes the secret k to ~/.k"],
     ["[agent.broker]\nenabled = true", "its broker runs on the host"],
     ['[agent.bubblewrap]\nread_only = ["/opt"]', "it opens /opt"],
+    ['agent_cmd = "/bin/sh ../agent.sh 2> /dev/null"'],
+    ['agent_cmd = "cat /srv/key ~/.netrc"', "it opens /srv/key", "it opens ~/.netrc"],
+    ['agent_cmd = "cat ../../key"', "it opens ../../key"],
+    ['[confine]\nread_write = ["/srv"]', "it opens /srv"],
+    ['[confine]\nhosts = ["data.invalid"]', "it reaches data.invalid"],
+    ['[confine]\nenv = ["AWS_*"]', "it reads the host's AWS_*"],
+    ['[confine]\nunconfined = ["deploy"]', "its deploy runs on the host"],
+    ['[workspace]\nsetup_cmd = "true"', "its setup_cmd runs on the host"],
+    ['[agent.api]\nurl = "http://m.invalid"', "it calls http://m.invalid from the host"],
+    ['[agent.env]\nANTHROPIC_BASE_URL = "http://m.invalid"', "it sets ANTHROPIC_BASE_URL"],
   ];
   for (const [toml, ...expected] of cases) {
-    await using folder = scratch({ "crucible.toml": `[agent]\nbackend = "sandbox"\n${toml}\n` });
+    await using folder = scratch({ "crucible.toml": `[agent]\n${toml}\n` });
     assert.deepEqual(waysOut(await loadManifest(folder.path("crucible.toml"))), expected, toml);
   }
 });

@@ -9,7 +9,6 @@ import { invalid, notFound } from "../../../base/errors.ts";
 import { raw, sql, values } from "../../../base/store/sql.ts";
 import { granteeName, ownerName } from "../../../access/teams/names.ts";
 import { OWNED, type Owned } from "../../../access/teams/owned.ts";
-import { transfer } from "../../../access/teams/ownership.ts";
 import { changeAccess, requirePrincipal } from "../../../access/teams/store.ts";
 import { type Share, SHARE_ROLES } from "../../../access/teams/types.ts";
 import { operation } from "../operation.ts";

@@ -53,6 +53,13 @@ export function draftRun(cluster: Cluster, execution: Execution): Draft<RunSpec>
       "an older controller stored this pack; register it again to run it in a pod",
     );
   }
+  const needs = needsOn(profile, description.pod, { work });
+  if (needs.unconfined && execution.unapproved) {
+    throw new UserError(
+      "this cluster cannot confine a run (its profile has no user_namespaces), so an " +
+        "administrator must approve the pack first: see crux playbook-exposure (rule: host-code)",
+    );
+  }
   const name = podName(runId);
   const source = { kind: "url", url: `${controllerUrl}/api/runs/${runId}/pack` } as const;
   return {
@@ -60,7 +67,7 @@ export function draftRun(cluster: Cluster, execution: Execution): Draft<RunSpec>
       name,
       podName: name,
       work,
-      ...needsOn(profile, description.pod, { work }),
+      ...needs,
       // Kubernetes would count the time for which a loop is paused.
       ...extras(name, env, lane === "playbook" ? maxSecs : undefined),
       secretFiles: secretFiles(name, execution),

@@ -53,21 +53,22 @@ export class LocalExecutor implements Executor {
     mkdirSync(this.#root, { recursive: true, mode: 0o700 });
   }
 
-  async start({ spec, env, pack }: Execution): Promise<void> {
+  async start({ spec, env, pack, unapproved }: Execution): Promise<void> {
     const folder = this.#folder(spec.runId);
     if (!existsSync(folder.spec)) {
       mkdirSync(folder.dir, { recursive: true });
       writeWhole(folder.archive, await pack());
       writeWhole(folder.spec, JSON.stringify(spec));
     }
-    this.#spawn(spec.runId, "execute", env);
+    const inherited = unapproved ? runEnvironment(this.options.config.env, []) : this.#env;
+    this.#spawn(spec.runId, "execute", withSupplies(inherited, env));
   }
 
   startTurn({ id, env }: TurnExecution): Promise<void> {
     // Its clones then go with its folder, however it ends.
     const TMPDIR = join(this.#folder(id).dir, "tmp");
     mkdirSync(TMPDIR, { recursive: true });
-    this.#spawn(id, "turn", { ...env, TMPDIR });
+    this.#spawn(id, "turn", withSupplies(this.#env, { ...env, TMPDIR }));
     return Promise.resolve();
   }
 
@@ -81,11 +82,7 @@ export class LocalExecutor implements Executor {
       folder.output,
       ...command,
     ];
-    const processes = new Processes({
-      env: withSupplies(this.#env, env),
-      token: folder.dir,
-      outlive: true,
-    });
+    const processes = new Processes({ env, token: folder.dir, outlive: true });
     this.#children.set(id, { state: "live" });
     processes.run(argv, { cwd: folder.dir }).then((exit) => {
       if (!this.#children.has(id)) return;

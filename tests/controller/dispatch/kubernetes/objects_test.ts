@@ -76,3 +76,16 @@ Deno.test("the runtime image is labelled with the contract version", () => {
   const recipe = Deno.readTextFileSync(join(ROOT, "images/runtime/Containerfile"));
   assert.ok(recipe.includes(`LABEL ${CONTRACT_LABEL}=${CONTRACT_VERSION}\n`));
 });
+
+Deno.test("a pack that no one approved gets no pod in which it would be unconfined", () => {
+  const execution = {
+    spec: { runId: "r1", lane: "playbook", params: {}, maxCost: 1, maxSecs: 60 },
+    description: { secrets: [], pod: { backend: "local", implied: true } },
+    env: {},
+    unapproved: true,
+  };
+  const plain = clusterWith("user_namespaces = false");
+  assert.throws(() => draftRun(plain, execution), /cannot confine a run/);
+  assert.equal(draftRun(clusterWith(), execution).spec.backend, "sandbox");
+  assert.ok(draftRun(plain, { ...execution, unapproved: false }).spec.unconfined);
+});
