@@ -83,7 +83,7 @@ Deno.test("crucible serve guards its doors", async (t) => {
     await until(async () => (await server.as(brief.token).call("GET", "/whoami")).status === 401);
   });
 
-  await t.step("a user launches, registers nothing, and sees only their own runs", async () => {
+  await t.step("a user launches only what is approved, and sees only their own runs", async () => {
     const { stdout } = await crucible([
       "serve",
       "login-link",
@@ -97,7 +97,8 @@ Deno.test("crucible serve guards its doors", async (t) => {
     assert.equal((await ana.ended(hers)).owner, "user:ana");
     assert.deepEqual((await ana.get("/runs")).items.map(({ id }) => id), [hers.id]);
     assert.equal((await ana.call("GET", `/runs/${theirs.id}/log`)).status, 404);
-    assert.equal((await ana.call("PUT", "/playbooks/mine/pack", await packOf(PACK))).status, 403);
+    await ana.upload("mine", PACK);
+    assert.equal((await ana.call("POST", "/playbooks/mine/launch", { max_cost: 1 })).status, 403);
     await (await fetch(`${url}/auth/logout`, {
       method: "POST",
       headers: ana.headers,
@@ -159,6 +160,6 @@ Deno.test("crucible serve guards its doors", async (t) => {
       "127.0.0.1:0",
     ]);
     assert.deepEqual([code, /another crucible serve is using/.test(stderr)], [1, true]);
-    assert.equal((await admin.get("/playbooks")).items.length, 1);
+    assert.equal((await admin.get("/playbooks")).items.length, 2);
   });
 });

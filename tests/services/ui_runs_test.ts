@@ -9,10 +9,13 @@ import { openBrowser } from "./support/browser.ts";
 import { signedIn } from "./support/ui.ts";
 import { askingPack, loopPack, noisyPack } from "./support/ui_packs.ts";
 import {
+  assertFitsPhone,
   assertNoScriptProblems,
+  attempt,
   becomes,
   button,
   complete,
+  dismiss,
   link,
   offers,
   press,
@@ -60,7 +63,7 @@ Deno.test("registering, sharing and steering in the web UI", async (t) => {
 
   await t.step("a noisy run shows its intervals, and a holdout that does not follow", async () => {
     await watch("noisy", noisyPack(folder.path("readings")), { iterations: 3 });
-    await becomes(page, "finished");
+    await becomes(page, "failed");
     await shows(page, "The holdout does not follow the judge");
     await shows(region(page, "Candidate").locator(".facts"), /^\+1\.\d\d? to \+2\.\d\d?$/);
     assert.equal(await page.locator(".point.kept .interval").count(), 2);
@@ -104,6 +107,21 @@ Deno.test("registering, sharing and steering in the web UI", async (t) => {
     await becomes(page, "finished");
     await shows(region(page, "Candidate"), "Candidate 3");
     assert.equal(await page.locator(".point").count(), 4);
+  });
+
+  await t.step("its result is taken from the page", async () => {
+    const result = region(page, "Result");
+    await shows(result, "2 commits to 1 file");
+    const command = await result.getByLabel("Command").inputValue();
+    assert.ok(command.endsWith(`crucible adopt ${page.url().split("?")[0]}`), command);
+    const download = page.waitForEvent("download");
+    await link(result, "Patch").click();
+    assert.match(Deno.readTextFileSync(await (await download).path()), /^\+13$/m);
+    const dialog = await attempt(result, "Open a pull request", { Repository: "not a name" });
+    await dialog.locator("[name=repo][aria-invalid=true]").waitFor();
+    await dismiss(dialog);
+    await page.screenshot({ path: "/tmp/teams/result.png", fullPage: true });
+    await assertFitsPhone(page, { [new URL(page.url()).pathname]: "Git bundle" });
   });
 
   assertNoScriptProblems(visit);

@@ -2,7 +2,7 @@
 
 import { type Sql, sql } from "../../base/store/sql.ts";
 import { AWAITS_APPROVAL } from "./approval.ts";
-import { Database } from "../../base/store/database.ts";
+import type { Database } from "../../base/store/database.ts";
 import type { Playbook } from "../../base/pack_types.ts";
 import { notFound } from "../../base/errors.ts";
 import type { Principal, Resource } from "../../base/auth_types.ts";
