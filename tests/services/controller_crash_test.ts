@@ -5,7 +5,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { dataFolder, playbookFiles, startController } from "../support/controller.ts";
 import { scratch, until } from "../support/mod.ts";
-import { debian } from "./support/daemon.ts";
 import { query, startPostgres } from "./support/postgres.ts";
 
 const COST = 0.125;
@@ -108,25 +107,4 @@ Deno.test("two controllers on one Postgres share the launches and the caps", asy
     const log = await admin.get(`/runs/${dispatched[index].run_id}/log`);
     assert.match(log.text, /finished: completed/);
   }
-});
-
-Deno.test("under bubblewrap a run sees its own folder and nothing else of the controller's", async () => {
-  await debian({ bubblewrap: "/usr/bin/bwrap" });
-  await using server = await startController({ env: { CONTROLLER_LOCAL_ISOLATION: "required" } });
-  const { admin, dataDir, process } = server;
-  // A loop's folder stays after it ends, so there is another run to see.
-  await admin.post("/examples/counter/register");
-  await admin.ended(await admin.launch("counter", { iterations: 1 }));
-  await admin.upload(
-    "look",
-    playbookFiles(
-      `workflow(type = "playbook", tasks = [command(name = "a", run = "sh look.sh")])`,
-      {
-        "look.sh": `cd ${dataDir}; ls -A . runs; test ! -e /proc/${process.pid}/root${dataDir}/id`,
-      },
-    ),
-  );
-  const { id, status } = await admin.ended(await admin.launch("look"));
-  assert.equal(status, "finished");
-  assert.equal((await admin.get(`/runs/${id}/log?task=a`)).text, `.:\nruns\n\nruns:\n${id}\n`);
 });

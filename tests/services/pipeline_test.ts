@@ -1,9 +1,8 @@
 // The issue pipeline with real parts: Postgres, bubblewrap, and `claude` on a scripted model.
 
 import assert from "node:assert/strict";
-import { ADMIN_TOKEN, client } from "../support/controller.ts";
 import { fakeModel } from "../support/fake_model.ts";
-import { BASE_ENV, freePort, git, scratch, until } from "../support/mod.ts";
+import { git, scratch } from "../support/mod.ts";
 import {
   issuePath,
   issueWhen,
@@ -16,7 +15,7 @@ import { DRAFT, PASS } from "../support/scope_agent.ts";
 import { INSTALL, OFFLINE_ENV } from "./support/harnesses.ts";
 import { apt } from "./support/install.ts";
 import { query, startPostgres } from "./support/postgres.ts";
-import { userFolder } from "./support/users.ts";
+import { startAsOrdinaryUser } from "./support/users.ts";
 
 const DRAFTING = Object.entries(DRAFT).map(([path, text]) =>
   `cat > "$CRUCIBLE_PACK_DIR/${path.replace("draft/", "")}" <<'END'\n${text}END\n`
@@ -33,30 +32,6 @@ echo '{"v":1,"kind":"tokens","cost_usd":0.1}'
 case $CRUCIBLE_TASK in rank*) ${
     verdict("T0")
   } ;; review) ${PASS} ;; *) ${DRAFTING}${OWN_GOAL} ;; esac`;
-
-/** Root cannot start the `sandbox` backend inside the bubblewrap that holds a local turn. */
-async function startAsOrdinaryUser(settings) {
-  await using stack = new AsyncDisposableStack();
-  const { dir, path } = stack.use(await userFolder("an ordinary user", {}));
-  const addr = `127.0.0.1:${freePort()}`;
-  const own = { HOME: path("home"), TMPDIR: path("tmp"), DENO_DIR: path("tmp/deno") };
-  const child = new Deno.Command(path("deno"), {
-    args: ["run", "-Aq", "--no-config", "--no-lock", path("dist/main.js"), "serve", "--addr", addr],
-    env: { ...BASE_ENV, ...own, CONTROLLER_API_TOKEN: ADMIN_TOKEN, ...settings },
-    ...{ cwd: dir, clearEnv: true, stdout: "null", stderr: "piped" },
-    ...Deno.uid() === 0 && { uid: 65534, gid: 65534 },
-  }).spawn();
-  const server = {
-    admin: client(`http://${addr}`, { authorization: `Bearer ${ADMIN_TOKEN}` }),
-    log: "",
-  };
-  const logging = child.stderr.pipeThrough(new TextDecoderStream())
-    .pipeTo(new WritableStream({ write: (text) => void (server.log += text) }));
-  stack.defer(() => (child.kill(), Promise.all([child.status, logging])));
-  await until(() => server.log.includes('"ready"'), { what: "the controller" });
-  const owned = stack.move();
-  return Object.assign(server, { [Symbol.asyncDispose]: () => owned.disposeAsync() });
-}
 
 Deno.test("two controllers take each step of an issue once, and confine its agents", async () => {
   await apt("bubblewrap");

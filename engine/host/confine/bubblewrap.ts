@@ -4,7 +4,7 @@
 
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import type { Env } from "../../base/env.ts";
 import { findProgram } from "../../base/process/find_program.ts";
@@ -50,13 +50,15 @@ export async function probe(words: string[]): Promise<void> {
   if (exit.code !== 0) throw new Unavailable(describeExit(exit).replace(/^exit 1: /, ""));
 }
 
-export function mountArguments(mounts: Mount[]): string[] {
+/** With `forOthers`, the folders on the way to a mount are open to a user who did not make them. */
+export function mountArguments(mounts: Mount[], { forOthers = false } = {}): string[] {
   const sorted = layered(mounts);
   const blanks = sorted.filter(({ access }) => access === "blank").map(({ path }) => path);
   return [
-    ...sorted.flatMap(({ access, path, source }) =>
-      access === "blank" ? ["--tmpfs", path] : [FLAGS[access], source, path]
-    ),
+    ...sorted.flatMap(({ access, path, source }) => [
+      ...forOthers && dirname(path) !== "/" ? ["--dir", dirname(path)] : [],
+      ...access === "blank" ? ["--tmpfs", path] : [FLAGS[access], source, path],
+    ]),
     ...[...blanks, "/"].flatMap((path) => ["--remount-ro", path]),
   ];
 }

@@ -2,7 +2,8 @@
 
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { BASE_ENV, ROOT, scratch } from "../../support/mod.ts";
+import { ADMIN_TOKEN, client } from "../../support/controller.ts";
+import { BASE_ENV, freePort, ROOT, scratch, until } from "../../support/mod.ts";
 import { sh } from "./install.ts";
 
 const NOBODY = 65534;
@@ -66,3 +67,31 @@ export function under(folder, files) {
     Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]),
   );
 }
+
+/** `crucible serve`, and not as root. */
+export async function startAsOrdinaryUser(settings) {
+  await using stack = new AsyncDisposableStack();
+  const { dir, path } = stack.use(await userFolder("an ordinary user", {}));
+  const dataDir = path("data");
+  const addr = `127.0.0.1:${freePort()}`;
+  const own = { HOME: path("home"), TMPDIR: path("tmp"), DENO_DIR: path("tmp/deno") };
+  const child = new Deno.Command(path("deno"), {
+    args: ["run", "-Aq", "--no-config", "--no-lock", path("dist/main.js"), "serve", "--addr", addr, "--data-dir", dataDir],
+    env: { ...BASE_ENV, ...own, CONTROLLER_API_TOKEN: ADMIN_TOKEN, ...settings },
+    ...{ cwd: dir, clearEnv: true, stdout: "null", stderr: "piped" },
+    ...Deno.uid() === 0 && { uid: 65534, gid: 65534 },
+  }).spawn();
+  const server = {
+    admin: client(`http://${addr}`, { authorization: `Bearer ${ADMIN_TOKEN}` }),
+    log: "",
+    dataDir,
+    process: child,
+  };
+  const logging = child.stderr.pipeThrough(new TextDecoderStream())
+    .pipeTo(new WritableStream({ write: (text) => void (server.log += text) }));
+  stack.defer(() => (child.kill(), Promise.all([child.status, logging])));
+  await until(() => server.log.includes('"ready"'), { what: "the controller" });
+  const owned = stack.move();
+  return Object.assign(server, { [Symbol.asyncDispose]: () => owned.disposeAsync() });
+}
+

@@ -2,7 +2,7 @@
 // included, so a run sees the system, the toolchains and its own folder, and nothing else.
 
 import { existsSync, lstatSync } from "node:fs";
-import { basename, dirname, isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { HARNESS_PROGRAMS } from "../../../../dsl/plan/harnesses.ts";
 import { BUNDLED } from "../../../../engine/base/assets.ts";
@@ -35,6 +35,12 @@ import type { Log } from "../../../base/context.ts";
  * files. The run must not be able to write the second itself. Throws a UserError if there is no sandbox.
  */
 export type Isolation = (runDir: string, ownDir: string) => string[];
+
+interface Lent {
+  mounts: Mount[];
+  /** Files of the home folder, which a run gets copies of. */
+  settings: string[];
+}
 
 const NOBODY = 65534;
 /** The controller's entry in /proc would lead back to its files and environment. */
@@ -88,7 +94,7 @@ async function bubblewrapIsolation(config: Config): Promise<Isolation> {
     mount("blank", dataDir),
   ];
   return (runDir, ownDir) => {
-    if (!existsSync(ownDir)) furnish(ownDir, { ...env, HOME: home }, lent.settings);
+    if (!existsSync(ownDir)) furnish(ownDir, { ...env, HOME: home }, { ...lent, mounts: shared });
     const mounts = [
       mount("write", "/tmp", join(ownDir, "tmp")),
       mount("write", home, join(ownDir, "home")),
@@ -99,7 +105,7 @@ async function bubblewrapIsolation(config: Config): Promise<Isolation> {
     ];
     clearMountPoints(mounts, ownDir);
     const settings = ["--setenv", "HOME", home, "--setenv", "TMPDIR", "/tmp"];
-    const view = [...settings, "--dev", "/dev", ...mountArguments(mounts)];
+    const view = [...settings, "--dev", "/dev", ...mountArguments(mounts, { forOthers: Boolean(setpriv) })];
     if (!setpriv) return [bwrap, ...APART, ...view, "--"];
     return [
       ...lstatSync(runDir).uid === NOBODY ? [] : [...HAND_OVER, runDir, ownDir],
@@ -128,7 +134,7 @@ function listedPaths({ localPaths }: Config): string[] {
 }
 
 /** The logins of the controller's user, which runs use when no provider serves them. */
-async function harnessFiles(env: Env): Promise<{ mounts: Mount[]; settings: string[] }> {
+async function harnessFiles(env: Env): Promise<Lent> {
   const profiles = (await Promise.all(HARNESS_PROGRAMS.map(loadHarness))).map(({ profile }) =>
     profile!
   );
@@ -146,7 +152,7 @@ async function harnessFiles(env: Env): Promise<{ mounts: Mount[]; settings: stri
 }
 
 /** Only once, before the run can have left a link there. */
-function furnish(ownDir: string, env: Env, settings: string[]): void {
+function furnish(ownDir: string, env: Env, { settings, mounts }: Lent): void {
   const draft = join(dirname(ownDir), `.${basename(ownDir)}`);
   remove(draft);
   madeDir(draft, "tmp");
@@ -154,5 +160,9 @@ function furnish(ownDir: string, env: Env, settings: string[]): void {
     .map((path) => [path.slice(env.HOME.length), Deno.readTextFileSync(path)]);
   const files = { ...usersSettings(env).files, ...Object.fromEntries(copies) };
   writeLaunchFiles(madeDir(draft, "home"), { files });
+  // Made by bubblewrap, these could be root's.
+  for (const { path } of mounts.filter(({ path }) => isWithin(env.HOME, dirname(path)))) {
+    madeDir(draft, "home", relative(env.HOME, dirname(path)));
+  }
   Deno.renameSync(draft, ownDir);
 }
