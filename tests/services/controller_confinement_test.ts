@@ -29,7 +29,9 @@ for (const [user, start] of Object.entries(STARTS)) {
   Deno.test(`under a controller that runs as ${user}, no pack reaches the data folder or the host`, async () => {
     await apt("bubblewrap");
     await using host = scratch({ "home/.config/token": "canary", "env": "canary", "open/a": "a" });
-    for (const path of [".", "home", "home/.config", "open"]) Deno.chmodSync(host.path(path), 0o777);
+    for (const path of [".", "home", "home/.config", "open"]) {
+      Deno.chmodSync(host.path(path), 0o777);
+    }
     await using server = await start({
       ...DEFAULTS,
       HOME: host.path("home"),
@@ -69,7 +71,12 @@ Deno.test("without a sandbox the controller starts, and a local run fails with t
   await using host = scratch({ "bin/bwrap": "#!/bin/sh\necho 'bwrap: not permitted' >&2; exit 1" });
   const PATH = `${host.path("bin")}:${BASE_ENV.PATH}`;
   await using server = await startController({ env: { ...DEFAULTS, PATH } });
-  const run = await launch(server.admin, "open", 'backend = "command"', `touch ${host.path("ran")}`);
+  const run = await launch(
+    server.admin,
+    "open",
+    'backend = "command"',
+    `touch ${host.path("ran")}`,
+  );
   assert.deepEqual([run.status, host.exists("ran")], ["failed", false]);
   assert.match(run.reason, /cannot confine a local run[^]*CONTROLLER_LOCAL_ISOLATION=off/);
 });

@@ -54,6 +54,9 @@ export class Gateway implements AsyncDisposable {
       if (!route || route.origin !== (origin ??= route.origin)) continue;
       headers.set(name, headers.get(name)!.replace(given, () => route.key));
     }
+    // A key from the harness's own settings goes on as it is, if there is one place to send it.
+    const origins = new Set(this.#routes.values().map((route) => route.origin));
+    if (origins.size === 1) origin ??= [...origins][0];
     if (!origin) return refusal(401, "this is not the key that the turn was given");
     const { pathname, search } = new URL(request.url);
     const { method, body } = request;

@@ -2,9 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
+import type { Env } from "../../base/env.ts";
 import type { Blocked } from "../../journal/blocked.ts";
 import { endpointText } from "../../pack/manifest/endpoint.ts";
 import { isWithin } from "../workspace/files.ts";
+import { looksSecret } from "./environment.ts";
 import type { Target } from "./hosts.ts";
 import { type Mount, mountAt } from "./mount.ts";
 
@@ -12,13 +14,14 @@ export { type Blocked, blockedText } from "../../journal/blocked.ts";
 
 const COMPLAINT =
   /no such file|not found|does not exist|cannot (open|find|access|create)|can't (open|cd|create)|ENOENT|read-only file|EROFS|not permitted/i;
-const WRITE = /read-only file|EROFS/i;
+const WRITE = /read-only file|EROFS|(cannot|can't) (create|touch)/i;
 const PATH =
   /(["'`‘])((?:\/|\.\.\/|\.git\b).*?)(?:\1|['’])|(?<![\w.:/-])((?:\/|\.\.\/)[^\s"'`:,;()]+)/g;
 const REFUSED_PORT = /(?:localhost|127\.0\.0\.1)['")]*(?::| port |, port[= ])(\d{2,5})\b/;
 /** Under the home folder. Whatever a command says that it needs, nobody is advised to open these. */
 const KEYS =
   /^(\.(ssh|aws|azure|gnupg|kube|docker|netrc|git-credentials|pypirc|claude|codex)\b|\.config\/(gh|gcloud|crux)\b|.*credentials)/;
+const VARIABLE = /\b[A-Z][A-Z\d]*_[A-Z\d_]+\b/g;
 const SCANNED_CHARACTERS = 16 * 1024;
 
 export interface Scene {
@@ -56,6 +59,19 @@ export function refusedPorts(outputs: string[]): Blocked[] {
     }));
 }
 
+/** The variables of `host` that a failed command named, and did not get. */
+export function withheldVariables(outputs: string[], host: Env, given: Env): Blocked[] {
+  const named = new Set(tailLines(outputs).flatMap((text) => text.match(VARIABLE) ?? []));
+  return [...named].filter((name) => Object.hasOwn(host, name) && !Object.hasOwn(given, name))
+    .map((name) =>
+      looksSecret(name)
+        ? {
+          what: `the variable ${name}, which enters only as a [[secret]] or through [confine].env`,
+        }
+        : { what: `the variable ${name}`, allow: line("env", name) }
+    );
+}
+
 function tailLines(outputs: string[]): string[] {
   return outputs.flatMap((text) => text.slice(-SCANNED_CHARACTERS).split("\n"));
 }
@@ -65,7 +81,9 @@ function blockedPath(path: string, writing: boolean, scene: Scene): Blocked | un
   const over = mountAt(mounts, path);
   const there = over?.source === over?.path && over && over.access !== "blank";
   if (/^\/(proc|dev)(\/|$)/.test(path) || path.includes("\0")) return undefined;
-  if (writing ? over?.access === "write" : there || !existsSync(path)) return undefined;
+  if (!writing && (there || !existsSync(path))) return undefined;
+  // The sandbox's own home and /tmp are writable, but lack the user's folders.
+  if (writing && over?.access === "write" && (there || nearestExisting(path) === over.path)) return;
   // A folder on the way to a mount is there, and so is a file that another stands in for.
   if (!writing && mounts.some((one) => one.access !== "blank" && isWithin(path, one.path))) return;
   const what = `${writing ? "writing" : "reading"} ${path}`;

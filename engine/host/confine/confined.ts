@@ -13,7 +13,13 @@ import { parseEndpoint } from "../../pack/manifest/endpoint.ts";
 import type { BackendName, Manifest } from "../../pack/manifest/mod.ts";
 import { resolveSecrets, secretVariables } from "../agents/secrets.ts";
 import { isWithin, realLocation, remove, temporaryDir } from "../workspace/files.ts";
-import { type Blocked, blockedPaths, blockedText, refusedPorts } from "./blocked.ts";
+import {
+  type Blocked,
+  blockedPaths,
+  blockedText,
+  refusedPorts,
+  withheldVariables,
+} from "./blocked.ts";
 import { Bubblewrap } from "./bubblewrap.ts";
 import { cachesFor, type Occupant } from "./caches.ts";
 import { proxyVariables, sandboxVariables } from "./environment.ts";
@@ -156,7 +162,9 @@ export class ConfinedProcesses extends Processes {
     // A harness's output is a conversation, which may mention any path.
     const said = cell.command || cell.occupant !== "turn" ? [exit.stdout, exit.stderr] : [];
     blockedPaths(said, { ...layout, packDir, sealed }).forEach(onBlocked);
-    if (exit.code !== 0) refusedPorts(said).forEach(onBlocked);
+    if (exit.code !== 0) {
+      [...refusedPorts(said), ...withheldVariables(said, this.env, given)].forEach(onBlocked);
+    }
     if (blocked.length === 0) return exit;
     const hints = [exit.hint ?? [], blocked.slice(0, MOST_IN_A_ROW).map(blockedText)].flat();
     return { ...exit, hint: this.redact(hints.join("; ")) };

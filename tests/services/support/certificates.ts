@@ -19,7 +19,9 @@ export async function privateAuthority(addresses) {
     "-CA=authority.pem",
     "-CAkey=authority.key",
     "-addext=basicConstraints=CA:FALSE",
-    `-addext=subjectAltName=${addresses.map((address) => `IP:${address}`)}`,
+    `-addext=subjectAltName=${
+      addresses.map((address) => `${/[a-z]\./.test(address) ? "DNS" : "IP"}:${address}`)
+    }`,
   );
   return {
     ...folder,

@@ -1,7 +1,7 @@
 // Runs Crucible as the user of the tests and, where that is root, also as an ordinary one.
 
 import { cpSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { ADMIN_TOKEN, client } from "../../support/controller.ts";
 import { BASE_ENV, freePort, ROOT, scratch, until } from "../../support/mod.ts";
 import { sh } from "./install.ts";
@@ -41,7 +41,9 @@ export async function userFolder(user, files, { path = [], env = {} } = {}) {
       clearEnv: true,
       env: {
         ...BASE_ENV,
-        PATH: [...path, "/usr/local/bin:/usr/bin:/bin"].join(":"),
+        PATH: [...path.map((it) => resolve(folder.dir, it)), "/usr/local/bin:/usr/bin:/bin"].join(
+          ":",
+        ),
         HOME: folder.path("home"),
         TMPDIR: folder.path("tmp"),
         DENO_DIR: folder.path("tmp/deno"),
@@ -76,7 +78,18 @@ export async function startAsOrdinaryUser(settings) {
   const addr = `127.0.0.1:${freePort()}`;
   const own = { HOME: path("home"), TMPDIR: path("tmp"), DENO_DIR: path("tmp/deno") };
   const child = new Deno.Command(path("deno"), {
-    args: ["run", "-Aq", "--no-config", "--no-lock", path("dist/main.js"), "serve", "--addr", addr, "--data-dir", dataDir],
+    args: [
+      "run",
+      "-Aq",
+      "--no-config",
+      "--no-lock",
+      path("dist/main.js"),
+      "serve",
+      "--addr",
+      addr,
+      "--data-dir",
+      dataDir,
+    ],
     env: { ...BASE_ENV, ...own, CONTROLLER_API_TOKEN: ADMIN_TOKEN, ...settings },
     ...{ cwd: dir, clearEnv: true, stdout: "null", stderr: "piped" },
     ...Deno.uid() === 0 && { uid: 65534, gid: 65534 },
@@ -94,4 +107,3 @@ export async function startAsOrdinaryUser(settings) {
   const owned = stack.move();
   return Object.assign(server, { [Symbol.asyncDispose]: () => owned.disposeAsync() });
 }
-

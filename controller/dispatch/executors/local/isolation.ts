@@ -105,7 +105,12 @@ async function bubblewrapIsolation(config: Config): Promise<Isolation> {
     ];
     clearMountPoints(mounts, ownDir);
     const settings = ["--setenv", "HOME", home, "--setenv", "TMPDIR", "/tmp"];
-    const view = [...settings, "--dev", "/dev", ...mountArguments(mounts, { forOthers: Boolean(setpriv) })];
+    const view = [
+      ...settings,
+      "--dev",
+      "/dev",
+      ...mountArguments(mounts, { forOthers: Boolean(setpriv) }),
+    ];
     if (!setpriv) return [bwrap, ...APART, ...view, "--"];
     return [
       ...lstatSync(runDir).uid === NOBODY ? [] : [...HAND_OVER, runDir, ownDir],
@@ -142,7 +147,7 @@ async function harnessFiles(env: Env): Promise<Lent> {
   return {
     mounts: all.flatMap(({ logins, programs = [], loginFolderVariable }) => [
       ...programs.map((path) => mount("read", path)),
-      ...logins.map((path) => mount("write", path)),
+      ...logins.map((path) => mount(path.endsWith(".json") ? "write" : "read", path)),
       ...loginFolderVariable && existsSync(logins[0])
         ? [mount("write", loginFolder(logins[0]))]
         : [],

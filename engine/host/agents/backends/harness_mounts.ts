@@ -54,7 +54,10 @@ export function harnessMounts(
     ...program && dirname(program) === host.HOME
       ? [mount("link", program, Deno.realPathSync(program))]
       : [],
-    ...logins.map(([source, path]) => mount("write", path, source)),
+    // A file of variables is never refreshed, and could name a program.
+    ...logins.map(([source, path]) =>
+      mount(path.endsWith(".json") ? "write" : "read", path, source)
+    ),
     ...pairs("settings").map(([source, path]) => mount("write", path, copied(source))),
   ];
   const { loginFolderVariable } = profile;

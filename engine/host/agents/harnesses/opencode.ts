@@ -14,7 +14,9 @@ import {
   PROVIDER,
   PROVIDER_KEY,
   PROVIDER_VARIABLES,
+  shieldedProviders,
   TOOL_TIMEOUT_SECS,
+  unversionedUrl,
   versionedUrl,
 } from "./support.ts";
 import type { Harness, Launch, Report, Turn } from "./types.ts";
@@ -31,7 +33,10 @@ function permissionName(tool: string): string {
   return tool.toLowerCase().replace(/^write$/, "edit");
 }
 
-function config({ agent, binding, effort, env, model = "", servers }: Turn): object {
+function config(
+  { agent, binding, effort, env, model = "", servers }: Turn,
+  urls: [string, string][],
+): object {
   const inherited = JSON.parse(env.OPENCODE_CONFIG_CONTENT || "{}");
   // Only the main session reports its tokens, so the subagent of a `task` would spend unseen.
   const denied = ["task", ...agent.disallowed_tools].map((tool) => [permissionName(tool), "deny"]);
@@ -41,6 +46,10 @@ function config({ agent, binding, effort, env, model = "", servers }: Turn): obj
     options: { baseURL: versionedUrl(binding), apiKey: `{env:${KEY_VARIABLE}}` },
     models: { [model]: { reasoning: true, variants: { [effort]: variant } } },
   };
+  const routes = urls.map(([name, url]) => [
+    name,
+    { options: { baseURL: name === "anthropic" ? `${unversionedUrl(url)}/v1` : url } },
+  ]);
   const remote = { type: "remote", oauth: false, timeout: TOOL_TIMEOUT_SECS * 1000 };
   return {
     ...inherited,
@@ -48,11 +57,13 @@ function config({ agent, binding, effort, env, model = "", servers }: Turn): obj
     share: "disabled",
     mcp: { ...inherited.mcp, ...mcpEntries(servers, remote) },
     permission: { ...inherited.permission, ...Object.fromEntries(denied) },
+    ...urls.length > 0 && { provider: { ...Object.fromEntries(routes), ...inherited.provider } },
     ...provider && { enabled_providers: [PROVIDER], provider: { [PROVIDER]: provider } },
   };
 }
 
 function launch(turn: Turn): Launch {
+  const shields = shieldedProviders(turn, files(turn.env).logins[0]);
   return {
     argv: [
       ...["opencode", "run", "--format", "json", "--pure", "--auto", "--title", "crucible"],
@@ -62,7 +73,8 @@ function launch(turn: Turn): Launch {
     ],
     stdin: turn.request.prompt,
     env: {
-      OPENCODE_CONFIG_CONTENT: JSON.stringify(config(turn)),
+      ...shields.env,
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(config(turn, shields.urls)),
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       ...turn.binding && { [KEY_VARIABLE]: bindingKey(turn) },
     },
@@ -111,7 +123,7 @@ function decode(line: JsonObject, report: Report): void {
   }
 }
 
-function files({ HOME, XDG_DATA_HOME, XDG_CONFIG_HOME }: Record<string, string>) {
+function files({ HOME = "/", XDG_DATA_HOME, XDG_CONFIG_HOME }: Record<string, string>) {
   const data = join(XDG_DATA_HOME ?? join(HOME, ".local/share"), "opencode");
   const config = join(XDG_CONFIG_HOME ?? join(HOME, ".config"), "opencode/opencode");
   return {
@@ -132,6 +144,7 @@ export default {
     canAllow: false,
     skillsDir: ".agents/skills",
     variables: new RegExp(`^(OPENCODE_|${PROVIDER_VARIABLES})`),
+    offline: { OPENCODE_DISABLE_LSP_DOWNLOAD: "1" },
     files,
     missingLogin({ env }) {
       const { logins, settings } = files(env);

@@ -12,6 +12,7 @@ import {
   option,
   PROVIDER,
   PROVIDER_VARIABLES,
+  shieldedProviders,
   TOOL_TIMEOUT_SECS,
   unversionedUrl,
   versionedUrl,
@@ -25,10 +26,14 @@ const APIS = {
   responses: "openai-responses",
 };
 
-function extension({ binding, model, servers }: Turn): string {
+function extension({ binding, model, servers }: Turn, urls: [string, string][]): string {
   const call = (method: string, ...args: unknown[]) => `pi.${method}(...${JSON.stringify(args)});`;
   const entries = mcpEntries(servers, { exposure: "direct", timeout: TOOL_TIMEOUT_SECS });
   const calls = Object.entries(entries).map((entry) => call("registerMcpServer", ...entry));
+  for (const [name, url] of urls) {
+    const baseUrl = name === "anthropic" ? unversionedUrl(url) : url;
+    calls.push(call("registerProvider", name, { baseUrl }));
+  }
   if (binding) {
     calls.push(call("registerProvider", PROVIDER, {
       baseUrl: binding.protocol === "messages"
@@ -53,7 +58,8 @@ function extension({ binding, model, servers }: Turn): string {
 
 function launch(turn: Turn): Launch {
   const { agent, binding } = turn;
-  const extended = Boolean(binding) || turn.servers.length > 0;
+  const shields = shieldedProviders(turn, files(turn.env).logins[0]);
+  const extended = Boolean(binding) || shields.urls.length > 0 || turn.servers.length > 0;
   const names = (tools: string[]) =>
     tools.map((tool) => tool.startsWith("mcp__") ? tool : tool.toLowerCase()).join(",");
   return {
@@ -68,8 +74,12 @@ function launch(turn: Turn): Launch {
       ...extended ? ["--extension", join(turn.turnDir, "crucible.js")] : [],
     ],
     stdin: turn.request.prompt,
-    files: extended ? { "crucible.js": extension(turn) } : {},
-    env: { PI_SKIP_VERSION_CHECK: "1", ...binding && { [KEY_VARIABLE]: bindingKey(turn) } },
+    files: extended ? { "crucible.js": extension(turn, shields.urls) } : {},
+    env: {
+      ...shields.env,
+      PI_SKIP_VERSION_CHECK: "1",
+      ...binding && { [KEY_VARIABLE]: bindingKey(turn) },
+    },
   };
 }
 
@@ -127,6 +137,15 @@ function readMessage({ message }: JsonObject, report: Report): void {
     : undefined;
 }
 
+function files({ HOME = "/", PI_CODING_AGENT_DIR }: Record<string, string>) {
+  const dir = PI_CODING_AGENT_DIR ?? join(HOME, ".pi/agent");
+  return {
+    conversations: join(dir, "sessions"),
+    logins: [join(dir, "auth.json")],
+    settings: [join(dir, "settings.json"), join(dir, "models.json")],
+  };
+}
+
 export default {
   name: "pi",
   launch,
@@ -138,14 +157,7 @@ export default {
     canAllow: true,
     skillsDir: SKILLS_DIR,
     variables: new RegExp(`^(PI_OFFLINE$|${PROVIDER_VARIABLES})`),
-    files({ HOME, PI_CODING_AGENT_DIR }) {
-      const dir = PI_CODING_AGENT_DIR ?? join(HOME, ".pi/agent");
-      return {
-        conversations: join(dir, "sessions"),
-        logins: [join(dir, "auth.json")],
-        settings: [join(dir, "settings.json"), join(dir, "models.json")],
-      };
-    },
+    files,
     async missingLogin({ ask }) {
       if (!/no models available/i.test(await ask("--offline", "--list-models"))) return;
       return "start `pi` and type /login, or set your provider's key, such as ANTHROPIC_API_KEY";

@@ -1,5 +1,6 @@
 // What the harnesses' command lines have in common.
 
+import { existsSync } from "node:fs";
 import type { Env } from "../../../base/env.ts";
 import type { AgentBinding } from "../../../base/inference/mod.ts";
 import type { McpServer, Turn } from "./types.ts";
@@ -96,4 +97,24 @@ export function shielded(
   const { url } = given[0];
   const standIns = Object.fromEntries(held.map((variable, index) => [variable, given[index].key]));
   return { url, env: { ...standIns, [PROVIDERS[name].base]: url } };
+}
+
+/** The same for both providers of a harness that has many. A stored login would beat a stand-in. */
+export function shieldedProviders(
+  turn: Turn,
+  login: string,
+): { urls: [provider: string, url: string][]; env: Env } {
+  const names = turn.binding || holdsLogin(login) ? [] : ["anthropic", "openai"] as const;
+  const found = names.flatMap((name) =>
+    [shielded(turn, name) ?? []].flat().map((it) => ({ name, ...it }))
+  );
+  return {
+    urls: found.map(({ name, url }) => [name, url]),
+    env: Object.assign({}, ...found.map(({ env }) => env)),
+  };
+}
+
+/** A harness may leave an empty object there. */
+function holdsLogin(path: string): boolean {
+  return existsSync(path) && /\w/.test(Deno.readTextFileSync(path));
 }

@@ -145,3 +145,43 @@ Deno.test("a check names a missing openshell command and image", async () => {
   await using agent = await openTestAgent('backend = "openshell"', { env: { PATH: "/nowhere" } });
   assert.match((await agent.check()).problems.join("\n"), /not on PATH.*\n.*sandbox_image/);
 });
+
+Deno.test("a read-only endpoint is enforced, [confine] hosts are allowed, and a bare image is the user's", async () => {
+  await using agent = await openTestAgent(
+    `backend = "openshell"\nsandbox_image = "mine"\n[agent.openshell]
+     endpoints = ["a.example.com:443:read-only"]\n[confine]\nhosts = ["b.example.com"]`,
+    {
+      files: {
+        "bin/openshell": `#!/bin/sh\nexec ${program("fake_openshell.ts")} "$@"\n`,
+        "gateway/image/claude": `#!/bin/sh\n${emit(claudeResult())}\n`,
+      },
+      env: ({ path }) => ({ FAKE_OPENSHELL: path("gateway") }),
+    },
+  );
+  assert.equal((await agent.turn()).ending, "done");
+  assert.match(agent.read("gateway/calls"), /--from mine:latest [^]* \/bin\/bash tar\n/);
+  const { endpoints } = parse(agent.read("gateway/policy.yaml")).network_policies.crucible;
+  const entry = (name) => endpoints.find(({ host }) => host === name);
+  assert.deepEqual(entry("a.example.com"), {
+    ...{ host: "a.example.com", port: 443, access: "read-only" },
+    ...{ protocol: "rest", enforcement: "enforce" },
+  });
+  for (const host of ["b.example.com", "platform.claude.com", "*-aiplatform.googleapis.com"]) {
+    assert.equal(entry(host).port, 443);
+  }
+});
+
+Deno.test("a login that a turn refreshed comes back, unless it is none or the user's has changed", async () => {
+  const [login, file] = ["home/.claude/.credentials.json", "~/.claude/.credentials.json"];
+  const cases = [
+    [`echo '{"token": 2}' >${file}`, '{"token": 2}\n'],
+    [`echo '{"token": 2}' >~/new; mv ~/new ${file}; exit 1`, '{"token": 2}\n'],
+    [`echo '{}' >${file}`, '{"token": 1}'],
+    [`echo '{"token": 2}' >${file}; echo '{"token": 3}' >"$OUT/${login}"`, '{"token": 3}\n'],
+  ];
+  for (const [body, expected] of cases) {
+    await using agent = await openSandboxed(body, "", { files: { [login]: '{"token": 1}' } });
+    await agent.turn();
+    assert.equal(agent.read(login), expected, body);
+  }
+});
