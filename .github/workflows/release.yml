@@ -66,6 +66,15 @@ jobs:
           test "$(cat counter/workspace/value.txt)" = 3
           crucible plan rehearse triage
           crucible plan run --manifest playbook/crucible.toml
+      - name: Let sandboxes start
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update -q && sudo apt-get install -qy bubblewrap
+          echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' |
+            sudo tee /etc/apparmor.d/bwrap | sudo apparmor_parser -r
+      # The only place where Seatbelt, and the line for AppArmor, are run.
+      - name: Confine a pack
+        run: sh scripts/smoke_confinement.sh
       # A binary finds its WebAssembly, font and pages in another way than the tested build does.
       - name: Use the files that it carries
         working-directory: ${{ runner.temp }}/examples

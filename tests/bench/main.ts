@@ -3,6 +3,7 @@
 import { cpus } from "node:os";
 import { bookkeeping } from "./cases/bookkeeping.ts";
 import { chain, chainWithFiles, loop } from "./cases/commits.ts";
+import { confinement } from "./cases/confinement.ts";
 import { controller } from "./cases/controller.ts";
 import { largeRepository, manyInstances } from "./cases/isolation.ts";
 import { flood } from "./cases/output.ts";
@@ -22,6 +23,7 @@ const CASES = {
   controller,
   runLog,
   bookkeeping,
+  confinement,
 };
 
 const unknown = Deno.args.find((name) => !Object.hasOwn(CASES, name));

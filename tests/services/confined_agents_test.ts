@@ -19,10 +19,10 @@ const OFFLINE = `[agent.env]\n${
 }`;
 const once = (shell) => ({ results }) => results.length > 0 ? { text: "Done." } : { shell };
 
-async function play(agent, { tasks = ONE_TASK, offline = "", files, ...options }) {
-  const pack = under("pack", confinedPlaybook(`${agent}\n${OFFLINE}\n${offline}`, tasks));
+async function play(agent, { tasks = ONE_TASK, more = "", files, ...options }) {
+  const pack = under("pack", confinedPlaybook(`${agent}\n${OFFLINE}\n${more}`, tasks));
   const folder = await confinedFolder(user, { ...pack, ...files }, options);
-  const { code, output } = await folder.run("plan", "run", "--max-cost", "1");
+  const { code, output } = await folder.run("plan", "run", "--max-cost", "none");
   assert.equal(code, 0, output);
   return { ...folder, output };
 }
@@ -108,19 +108,23 @@ Deno.test("claude turns that start at once refresh an expired login once", async
       });
     },
   );
-  const claudeAiOauth = {
+  const tokens = {
     accessToken: "first",
     refreshToken: "first-refresh",
-    expiresAt: 1,
     scopes: ["user:inference"],
-    subscriptionType: "max",
   };
+  const login = (expiresAt) => JSON.stringify({ claudeAiOauth: { ...tokens, expiresAt } });
   await using folder = await play("", {
+    // It expires only after the run's first check, which would have refreshed it.
+    more: '[workspace]\nsetup_cmd = "mkdir workspace && cp expired ~/.claude/.credentials.json"',
     tasks: ["a", "b", "c"].map((name) =>
       `${name} = agent(name = "${name}", prompt = "Work.", isolated = True)`
     ).join("\n"),
     path: await INSTALL.claude(),
-    files: { "home/.claude/.credentials.json": JSON.stringify({ claudeAiOauth }) },
+    files: {
+      "home/.claude/.credentials.json": login(Date.now() + 3600_000),
+      "pack/expired": login(1),
+    },
     env: outside.env,
   });
   assert.deepEqual(refreshes, ["first-refresh"]);
@@ -146,7 +150,7 @@ Deno.test("claude reaches a regional Vertex host with the user's gcloud login", 
     refresh_token: "made-up",
   };
   await using _ = await play("", {
-    offline: 'METADATA_SERVER_DETECTION = "none"',
+    more: 'METADATA_SERVER_DETECTION = "none"',
     path: await INSTALL.claude(),
     files: { "home/.config/gcloud/application_default_credentials.json": JSON.stringify(login) },
     env: {

@@ -61,7 +61,9 @@ export async function supervise(child: Deno.ChildProcess, options: Supervision):
   const ending = stopper.settle();
   const spared = ending === "exited" && options.keepBackground;
   if (!spared) sendSignal(-child.pid, "SIGKILL");
-  if (!spared && (slept || mayHaveLeft(options.mark, child.pid, durationMs))) {
+  // On Linux all that is in a sandbox ends with its first process, which is in the group.
+  const contained = options.enclosure && Deno.build.os === "linux";
+  if (!spared && !contained && (slept || mayHaveLeft(options.mark, child.pid, durationMs))) {
     await endMarked(options.mark);
   }
   await within(DRAIN_MS, drained);
