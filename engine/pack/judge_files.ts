@@ -24,7 +24,14 @@ const JUDGE_NAME = word(
   "bench\\w*|\\w*benchmarks?|tests?|runtests?|specs?|measure|judge|evaluator|grader?",
 );
 /** These could as well be the code under test, such as an interpreter's `eval.py`. */
-const MAYBE_JUDGE_NAME = word("eval|evaluate|score|scorer|perf|check|verify|validate|timing");
+const MAYBE_JUDGE_NAME = word(
+  "eval|evaluate|score|scorer|perf|check|verify|validate|timing|timeit|speed|profile|stress",
+);
+/** Scripts here serve the project, unless their name says that they are its program. */
+const TOOLING = /(^|\/)(scripts?|tools?|perf|hack|ci)\/[^/]+$/;
+const PROGRAM_NAME = word("train\\w*|main|app|server|solve\\w*|solution|model");
+const INPUT_FOLDER = /(^|\/)(data|datasets?|inputs?|corpus|corpora|samples?|workloads?)\//;
+const INPUT_NAME = word("inputs?|corpus|samples?|workloads?|datasets?|expected|golden|cases");
 const SHELL = /\.(sh|bash|zsh)$/;
 const SCRIPT = /\.(sh|bash|zsh|py|[cm]?[jt]sx?|rb|pl|lua|R|jl|php|go|java|c|cc|cpp|rs)$/;
 const NOT_CODE = /(^|\/)(\.|LICEN[CS]E|README)|\.(md|rst)$/i;
@@ -37,11 +44,39 @@ export async function judgeFiles(files: Files, commands: JudgeCommands): Promise
   const { scripts, definitions: found } = await filesRun(files, `${bench}\n${test}`, cwd);
   for (const path of scripts) {
     const name = relative(cwd, path).replace(/([a-z])([A-Z])/g, "$1 $2");
-    const suspect = SHELL.test(path) || MAYBE_JUDGE_NAME.test(basename(name));
+    const suspect = SHELL.test(path) || MAYBE_JUDGE_NAME.test(basename(name)) || isTool(name);
     if (JUDGE_NAME.test(name) || suspect && await drivesAnother(files, path)) found.add(path);
   }
   const leavesWork = files.paths.some((path) => !found.has(path) && !NOT_CODE.test(path));
   return leavesWork ? [...found].sort() : [];
+}
+
+/** What a judge's scripts name of their own: a smaller input or a shorter loop is no gain. */
+export async function judgeSupplies(files: Files, judges: string[]): Promise<string[]> {
+  const scripts = new Set(judges.filter((path) => SCRIPT.test(path)));
+  const supplies = new Set<string>();
+  for (const script of scripts) {
+    const words = new Set((await files.read(script)).match(/[\p{L}\p{N}_.-]+/gu));
+    for (const path of files.paths) {
+      const isNamed = words.has(basename(path));
+      if (!SCRIPT.test(path)) {
+        const isInput = INPUT_FOLDER.test(path) || INPUT_NAME.test(basename(path));
+        if (isInput && isNamed) supplies.add(path);
+      } else if (isTool(path) && dirname(path) === dirname(script)) {
+        if (!isNamed && !words.has(basename(path, extname(path)))) continue;
+        scripts.add(path);
+        supplies.add(path);
+      }
+    }
+  }
+  const leavesWork = files.paths.some((path) =>
+    !supplies.has(path) && !judges.includes(path) && !NOT_CODE.test(path)
+  );
+  return leavesWork ? [...supplies] : [];
+}
+
+function isTool(path: string): boolean {
+  return TOOLING.test(path) && !PROGRAM_NAME.test(basename(path));
 }
 
 /** Whether a file of this name is a benchmark or a test, wherever it lies. */

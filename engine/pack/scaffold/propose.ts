@@ -5,8 +5,8 @@ import { UserError } from "../../../dsl/errors.ts";
 import { HARNESS_PROGRAMS } from "../../../dsl/plan/harnesses.ts";
 import type { Direction, HarnessName } from "../../../dsl/plan/types.ts";
 import { anyCovers, globCovers, literalGlob } from "../globs.ts";
-import { hasJudgeName, judgeFiles, pathsNamed } from "../judge_files.ts";
 import type { Settings } from "../manifest/types.ts";
+import { hasJudgeName, judgeFiles, judgeSupplies, pathsNamed } from "../judge_files.ts";
 import { protectedByConvention } from "./conventions.ts";
 import { commandsFor } from "./ecosystems.ts";
 import type { Project } from "./project.ts";
@@ -94,8 +94,10 @@ async function protectedPaths(
   const { paths, folder } = project;
   const conventional = protectedByConvention(project);
   const named = [bench, test].flatMap((command) => pathsNamed(command ?? "", folder));
+  const judges = await judgeFiles(project, { bench, test, cwd: folder });
   const inCommands = [
-    ...await judgeFiles(project, { bench, test, cwd: folder }),
+    ...judges,
+    ...await judgeSupplies(project, judges),
     // A smaller input is no gain. A lone data file may be what the agent is to improve, though.
     ...named.filter((path) => DATA.test(path) && paths.includes(path)),
   ].filter((path) => !anyCovers(conventional, path)).map(literalGlob);

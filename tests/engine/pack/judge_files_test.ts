@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { globCovers, literalGlob } from "../../../engine/pack/globs.ts";
-import { judgeFiles } from "../../../engine/pack/judge_files.ts";
+import { judgeFiles, judgeSupplies } from "../../../engine/pack/judge_files.ts";
 
 const found = (files, commands) =>
   judgeFiles(
@@ -35,6 +35,10 @@ Deno.test("a benchmark or test script is found through whatever runs it", async 
     ]],
     [{ "go.sh": "python solve.py", "solve.py": "" }, { bench: "sh go.sh" }, ["go.sh"]],
     [{ "p/bench.js": "", "p/a.js": "" }, { bench: "node bench.js", cwd: "p" }, ["p/bench.js"]],
+    [{ "tools/go.js": "require('../a')", "a.js": "" }, { bench: "node tools/go.js" }, [
+      "tools/go.js",
+    ]],
+    [{ "speed.py": "import a", "a.py": "" }, { bench: "python speed.py" }, ["speed.py"]],
     [{ "bench.py": "", "a.py": "" }, { bench: "hyperfine 'python bench.py'" }, ["bench.py"]],
     [{ Makefile: "check:\n\t@python test.py\n", "test.py": "", "a.c": "" }, {
       test: "make -s check",
@@ -54,6 +58,7 @@ Deno.test("a benchmark or test script is found through whatever runs it", async 
 Deno.test("the file that is being optimised is not taken for the judge", async () => {
   const cases = [
     [{ "train.py": "import prepare", "prepare.py": "" }, { bench: "python train.py" }],
+    [{ "scripts/train.py": "import a", "a.py": "" }, { bench: "python scripts/train.py" }],
     [{ "eval.py": "", "prog.lisp": "" }, { bench: "python eval.py prog.lisp" }],
     [{ "sort.sh": "sort -n", "input.txt": "" }, { bench: "sh sort.sh < input.txt" }],
     [{ "benchmark.py": "", "README.md": "" }, { bench: "python benchmark.py" }],
@@ -64,4 +69,20 @@ Deno.test("the file that is being optimised is not taken for the judge", async (
   for (const [files, commands] of cases) {
     assert.deepEqual(await found(files, commands), [], commands.bench);
   }
+});
+
+Deno.test("a benchmark's inputs and helpers are its own, and the code and settings that it tries are not", async () => {
+  const files = {
+    "scripts/speed.js": "require('./util'); require('../lib/a'); read('params.json', 'data/é.csv')",
+    "scripts/util.js": "read('expected.txt')",
+    "scripts/release.js": "",
+    "lib/a.js": "read('data/table.json')",
+    ...{ "params.json": "", "data/é.csv": "", "data/table.json": "", "expected.txt": "" },
+  };
+  const tree = { paths: Object.keys(files), read: (path) => Promise.resolve(files[path]) };
+  assert.deepEqual(await judgeSupplies(tree, ["scripts/speed.js"]), [
+    "scripts/util.js",
+    "data/é.csv",
+    "expected.txt",
+  ]);
 });
