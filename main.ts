@@ -46,6 +46,11 @@ const COMMANDS: CommandEntry[] = [
     () => import("./engine/commands/adopt.ts"),
   ],
   [
+    "compare",
+    "Measure two commits against each other, with no agent",
+    () => import("./engine/commands/compare.ts"),
+  ],
+  [
     "flow",
     "Draw a run as HTML, Mermaid, Graphviz or JSON",
     () => import("./engine/commands/flow.ts"),

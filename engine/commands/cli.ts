@@ -92,7 +92,8 @@ function groupCommand(program: Command, name: string, table: CommandTable): Comm
     .addHelpText("after", example(`crucible ${firstMember} --help`));
 }
 
-function report(error: unknown): number {
+/** Prints an error, and gives its exit code. */
+export function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage.code;
   // The operating system's own errors name the call and the path, which is all a user needs.
   if (

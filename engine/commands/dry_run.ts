@@ -1,27 +1,21 @@
 // `optimize --dry-run`: one look at the baseline, in a folder that is thrown away.
 
-import { join } from "node:path";
 import { objectOf } from "../../dsl/json.ts";
 import { figure } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { calibrate } from "../host/judge/calibrate.ts";
-import { temporaryDir } from "../host/workspace/files.ts";
 import { metricText, scaleText } from "../journal/metric_text.ts";
-import { throwawayRig } from "../lanes/check/throwaway.ts";
-import { loadManifest } from "../pack/manifest/mod.ts";
+import { throwawayPack, throwawayRig } from "../lanes/check/throwaway.ts";
 import { print, printJson, printNote } from "./output.ts";
-import { MANIFEST_NAME } from "./project_pack.ts";
 
 export async function dryRun(
   manifestText: string,
   { json, place, signal }: { json?: boolean; place?(packDir: string): void; signal: AbortSignal },
 ): Promise<void> {
-  using pack = temporaryDir("dry-run");
-  Deno.writeTextFileSync(join(pack.path, MANIFEST_NAME), manifestText);
-  place?.(pack.path);
-  const manifest = await loadManifest(join(pack.path, MANIFEST_NAME));
+  using pack = await throwawayPack(manifestText);
+  place?.(pack.manifest.packDir);
   const env = Deno.env.toObject();
-  await using rig = await throwawayRig(manifest, { env, note: printNote, signal });
+  await using rig = await throwawayRig(pack.manifest, { env, note: printNote, signal });
   const { readings: [{ score, metrics = {} }], direction, scale } = await calibrate(rig, {
     glance: true,
     tie: "no turn is taken",

@@ -12,9 +12,13 @@ export const EXIT = {
   failed: {
     code: 1,
     means:
-      "It could not run, or a check failed. A loop gained nothing, or its gain was not confirmed",
+      "It could not run, or a check failed. A loop gained nothing, or its gain was not confirmed. From `compare`, only a proven regression",
   },
-  usage: { code: 2, means: "The command line is wrong. From a loop, also: the agent escalated" },
+  usage: {
+    code: 2,
+    means:
+      "The command line is wrong. Also: a loop's agent escalated, or `compare` could not measure",
+  },
   notValid: {
     code: 3,
     means:

@@ -45,6 +45,13 @@ export function variantOption(): Option {
   return new Option("--variant <name>", "apply the manifest's [variant.<name>]");
 }
 
+export function notifyOption(): Option {
+  return new Option(
+    "--notify <cmd-or-url>",
+    "is told when the run ends, escalates or waits for you (repeatable)",
+  ).argParser(collect);
+}
+
 export function noWaitOption(): Option {
   return new Option("--no-wait", "exit with 4 in place of waiting for a quota or a person");
 }
@@ -85,6 +92,13 @@ export const MAX_COST_HELP = "the cost ceiling, or none (default: 10 with a real
 export function count(text: string): number {
   if (/^\d{1,9}$/.test(text)) return Number(text);
   throw new InvalidArgumentError("Give a whole number, 0 or more.");
+}
+
+/** `5` and `5%` are both 0.05. */
+export function share(text: string): number {
+  const percent = Number(/^(\d+\.?\d*|\.\d+)%?$/.exec(text)?.[1]);
+  if (percent < 100) return percent / 100;
+  throw new InvalidArgumentError("Give a percentage below 100, such as 5%.");
 }
 
 /** Seconds. */

@@ -25,16 +25,16 @@ export function addMeasureFlags(command: Command): Command {
     .option("--build <cmd>", "runs once for each tree")
     .option("--metric <name>", "the figures to score (default: all benchmarks)")
     .addOption(new Option("--higher", "higher is better").conflicts("lower"))
-    .option("--lower", "lower is better")
-    .option(
-      "--confine <line>",
-      `open the sandbox, as in 'hosts = ["example.com"]' (repeatable)`,
-      opening,
-    );
+    .option("--lower", "lower is better");
 }
 
 export function addWishFlags(command: Command): Command {
   return addMeasureFlags(command)
+    .option(
+      "--confine <line>",
+      `open the sandbox, as in 'hosts = ["example.com"]' (repeatable)`,
+      opening,
+    )
     .optionsGroup("What must hold:")
     .option("--test <cmd>", "must pass before a candidate is measured")
     .option("--guard <bound>", "such as 'B/op<=+5%' or 'accuracy>=0.9' (repeatable)", guard)

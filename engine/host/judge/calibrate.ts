@@ -4,7 +4,6 @@
 import { basename } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import type { Direction } from "../../../dsl/plan/types.ts";
-import { clip } from "../../base/text/format.ts";
 import { printableLines } from "../../base/text/terminal.ts";
 import type { Calibration, Place } from "../../journal/loop_events.ts";
 import type { Scale } from "../../journal/metrics.ts";
@@ -16,7 +15,7 @@ import { Bench, type BenchCall } from "./bench.ts";
 import { checkGuards } from "./guards.ts";
 import type { JudgeHost, Measured } from "./measure.ts";
 import { type Fence, fenceFor, isFenced } from "./protect.ts";
-import type { Reading } from "./reading.ts";
+import { faultText, type Reading } from "./reading.ts";
 import { describeSpread, needsBaselineReading, spreadOf } from "./rule/mod.ts";
 import { ruleFor } from "./pairs.ts";
 import { RunStage } from "./stages.ts";
@@ -70,12 +69,8 @@ export interface Calibrated {
 
 export class InvalidBaseline extends UserError {
   constructor({ manifest }: JudgeHost, readonly reading: Reading) {
-    const { note, output } = reading;
     const hint = manifest.world.apply_cmd ? `\nNote that ${BASELINE_IS_NOT_APPLIED}.` : "";
-    const shown = output && !note.includes(output) ? `\n${output.replace(/^/gm, "  | ")}` : "";
-    // The note quotes the same output, flattened.
-    const cause = shown ? clip(note.replace(/(exit \d+): ….*/s, "$1"), 400) : note;
-    super(printableLines(`the baseline is invalid: ${cause}${shown}${hint}`));
+    super(printableLines(`the baseline is invalid: ${faultText(reading)}${hint}`));
   }
 }
 

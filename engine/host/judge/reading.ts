@@ -97,6 +97,14 @@ export function scoreNote(objective: string, score: number): string {
   return `${objective} = ${figure(score)}`;
 }
 
+/** Why a reading is invalid, over the end of what the command printed. */
+export function faultText({ note, output }: Reading): string {
+  if (!output || note.includes(output)) return note;
+  // The note quotes the same output, flattened.
+  const cause = clip(note.replace(/(exit \d+): ….*/s, "$1"), 400);
+  return `${cause}\n${output.replace(/^/gm, "  | ")}`;
+}
+
 export function endOfOutput({ stdout, stderr }: Exit): string {
   return [stdout, stderr].map((text) =>
     plainLines(text.slice(-8 * OUTPUT_LENGTH)).filter((line) => line.trim())

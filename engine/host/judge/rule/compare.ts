@@ -66,7 +66,9 @@ export function compareStep(
 
   if (question.exact ?? (allEqual(best) && allEqual(candidate))) {
     const needed = EXACT_PAIRS[best[0] === candidate[0] ? "equal" : "different"];
-    if (!question.exact && pairs.length < needed) return more;
+    const isLucky = best[0] !== candidate[0] &&
+      coinChance(pairs.length, pairs.length, pairs.length, 0) > question.alpha / 2;
+    if (!question.exact && (pairs.length < needed || isLucky)) return more;
     const effect = signOf(question) * (candidate[0] - best[0]);
     const notWorse = fallsShort(margin, effect) ? "better" : "same";
     return done(fallsShort(effect, margin) ? "worse" : notWorse, [best[0], candidate[0]]);

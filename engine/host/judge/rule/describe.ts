@@ -1,4 +1,4 @@
-import { fitLine, mean, scatter, tCritical } from "./statistics.ts";
+import { allEqual, fitLine, mean, scatter, tCritical, withoutSpikes } from "./statistics.ts";
 import type { Verdict } from "../../../journal/noise_types.ts";
 
 const REASONS: Record<Exclude<Verdict["reason"], "gain">, string> = {
@@ -66,4 +66,12 @@ export function describeSpread({ count, mean, sd, min, max, drift }: Spread): st
   const deviation = `standard deviation ${significant(sd)}${share}`;
   const range = `from ${significant(min, 6)} to ${significant(max, 6)}`;
   return `${count} readings: mean ${significant(mean, 6)}, ${deviation}, ${range}${trend}`;
+}
+
+/** One tree's level without its spikes, and how far its 95% interval reaches to either side. */
+export function levelOf(scores: number[]): { value: number; reach: number } {
+  const steady = withoutSpikes(scores);
+  const [value, df] = [mean(steady), steady.length - 1];
+  if (allEqual(steady)) return { value, reach: 0 };
+  return { value, reach: tCritical(0.025, df) * Math.sqrt(scatter(steady) / df / steady.length) };
 }

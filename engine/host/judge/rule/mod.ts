@@ -30,5 +30,5 @@ export {
 } from "./state.ts";
 export { boundStep, compareStep } from "./compare.ts";
 export { nextStep } from "./trial.ts";
-export { describeSpread, spreadOf } from "./describe.ts";
+export { describeSpread, levelOf, spreadOf } from "./describe.ts";
 export type * from "../../../journal/noise_types.ts";

@@ -200,7 +200,10 @@ async function chooseRef(ref: string, shown: string, dir: string, runIn: Run): P
   const onBranch = ref !== "HEAD" && await find(`refs/remotes/origin/${ref}`);
   // Refs such as a pull request's do not come with a clone.
   const commit = onBranch || (await find(ref) ??
-    await run("fetch", "-q", "--", "origin", ref).then(() => find("FETCH_HEAD"), noAnswer));
+    await run("fetch", "-q", "--update-shallow", "--", "origin", ref).then(
+      () => find("FETCH_HEAD"),
+      noAnswer,
+    ));
   if (!commit) {
     throw new UserError(
       `[repo].ref ${JSON.stringify(ref)} is not a branch, tag or commit of ${shown}`,
