@@ -11,13 +11,17 @@ import { summaryLines } from "../views/loop_summary.ts";
 import type { LiveView } from "../views/live/mod.ts";
 import { interruptible } from "./interruptible.ts";
 import { closingTerminal, openLiveView } from "./live.ts";
+import { withNotices } from "./notices.ts";
 import { print, printJson, printNote, warn } from "./output.ts";
 import { manifestHere, wishesOf } from "./project_pack.ts";
 import { researchOptions, type RunFlags } from "./run_flags.ts";
 
 export function loopCommand(flags: RunFlags): Promise<void> {
   return interruptible(async (signal) => {
-    const { state, exitCode, outcome, reason } = await watch(flags, signal);
+    const { state, exitCode, outcome, reason } = await withNotices(
+      flags,
+      (listener) => watch(flags, signal, listener),
+    );
     if (!state.start) signal.throwIfAborted();
     Deno.exitCode = exitCode;
     if (outcome === "error") warn(printableLines(`error: ${reason}`));
@@ -38,11 +42,19 @@ export function loopCommand(flags: RunFlags): Promise<void> {
   });
 }
 
-async function watch(flags: RunFlags, signal: AbortSignal): ReturnType<typeof runResearch> {
+async function watch(
+  flags: RunFlags,
+  signal: AbortSignal,
+  listener: EventListener,
+): ReturnType<typeof runResearch> {
   using live = flags.ui === "auto" && !flags.json ? await openLiveView(signal) : undefined;
+  const show = progress(flags, live);
   return await runResearch(flags.manifest, {
     ...researchOptions(flags),
-    onEvent: progress(flags, live),
+    onEvent(event, state) {
+      show(event, state);
+      listener(event, state);
+    },
     onLine: live && ((line, { task }) => live.showOutput(task, line)),
     signal,
   });

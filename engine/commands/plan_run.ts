@@ -12,6 +12,7 @@ import {
   givenFlag,
   manifestOption,
   MAX_COST_HELP,
+  notifyOption,
   noWaitOption,
   paramOption,
   stateDirOption,
@@ -42,6 +43,7 @@ interface Flags {
   unconfined?: boolean;
   json?: boolean;
   wait: boolean;
+  notify?: string[];
 }
 
 const PACK_ONLY = [
@@ -52,6 +54,7 @@ const PACK_ONLY = [
   "--fresh",
   "--rerun-of",
   "--variant",
+  "--notify",
 ];
 
 export default function (command: Command): void {
@@ -85,6 +88,7 @@ export default function (command: Command): void {
     )
     .option("--from <task>", "with --rerun-of: run this task again too (repeatable)", collect)
     .addOption(noWaitOption())
+    .addOption(notifyOption())
     .option("--json", "print the result as one JSON document")
     .addHelpText(
       "after",

@@ -2,7 +2,7 @@
 
 import { dirname, join } from "node:path";
 import { formatDuration } from "../../dsl/duration.ts";
-import type { JournalEvent } from "../journal/mod.ts";
+import type { EventListener, JournalEvent } from "../journal/mod.ts";
 import { type PlaybookOptions, type PlaybookResult, runPlaybook } from "../lanes/playbook/mod.ts";
 import { waitingGates } from "../runtime/run/answers.ts";
 import type { RunOptions } from "../runtime/run/mod.ts";
@@ -14,6 +14,7 @@ import { flowStep, nextLines } from "../views/next_steps.ts";
 import { rerunLines, resultJson, resultLines } from "../lanes/playbook/text.ts";
 import { EXIT, interruptSignal } from "./interruptible.ts";
 import { closingTerminal, openLiveView, terminalSize } from "./live.ts";
+import { withNotices } from "./notices.ts";
 import { print, printJson, printNote, warn } from "./output.ts";
 
 /** The task's log has the rest of a longer line. */
@@ -26,6 +27,7 @@ export interface Output {
   jsonl?: boolean;
   /** Lines as they come, even on a terminal. */
   plain?: boolean;
+  notify?: string[];
 }
 
 export async function playbookCommand(
@@ -34,7 +36,15 @@ export async function playbookCommand(
   output: Output = {},
 ): Promise<void> {
   const play = (more?: PlaybookOptions) =>
-    watch(output, (hooks) => runPlaybook(manifest, { ...options, ...more, ...hooks }));
+    withNotices(
+      { ...options, ...more, manifest, notify: output.notify },
+      (listener) =>
+        watch(
+          output,
+          (hooks) => runPlaybook(manifest, { ...options, ...more, ...hooks }),
+          listener,
+        ),
+    );
   let result = await play();
   const canAsk = !options.noWait && !output.json && !output.jsonl && Deno.stdin.isTerminal() &&
     Deno.stderr.isTerminal();
@@ -69,7 +79,11 @@ export async function playbookCommand(
 type Hooks = Pick<RunOptions, "onEvent" | "onLine" | "signal">;
 
 /** Calls `run` with the options that show its progress and let a signal interrupt it. */
-export async function watch<T>(output: Output, run: (hooks: Hooks) => Promise<T>): Promise<T> {
+export async function watch<T>(
+  output: Output,
+  run: (hooks: Hooks) => Promise<T>,
+  listener?: EventListener,
+): Promise<T> {
   const signal = interruptSignal();
   using live = output.json || output.jsonl || output.plain ? undefined : await openLiveView(signal);
   let hasLogs = false;
@@ -85,6 +99,7 @@ export async function watch<T>(output: Output, run: (hooks: Hooks) => Promise<T>
       hasLogs = state.start?.manifest !== undefined;
       live?.update(event, state);
       show(event, output, live);
+      listener?.(event, state);
     },
     onLine(line, { task }) {
       if (live && hasLogs) return live.showOutput(task, line);

@@ -20,12 +20,16 @@ export function wishesOf(manifest: string): Wishes {
   return isOurs && existsSync(file) ? JSON.parse(Deno.readTextFileSync(file)) : {};
 }
 
+/** Crucible's own folder in the user's home. */
+export function stateHome(): string {
+  return join(Deno.env.get("XDG_STATE_HOME") || join(homedir(), ".local", "state"), "crucible");
+}
+
 export function projectManifest(dir: string): string {
-  const home = Deno.env.get("XDG_STATE_HOME") || join(homedir(), ".local", "state");
   const name = `${basename(dir).replace(/[^\w.-]+/g, "_").slice(0, 40)}-${
     digestOf(dir).slice(0, 10)
   }`;
-  return join(home, "crucible", "projects", name, MANIFEST_NAME);
+  return join(stateHome(), "projects", name, MANIFEST_NAME);
 }
 
 /**

@@ -37,6 +37,7 @@ async function run(command: Command, flags: RunFlags): Promise<void> {
   await playbookCommand(flags.manifest, runOptions(flags), {
     json: flags.json,
     jsonl: flags.ui === "jsonl",
+    notify: flags.notify,
     plain: flags.ui !== "auto",
   });
 }

@@ -14,6 +14,7 @@ import {
   count,
   duration,
   MAX_COST_HELP,
+  notifyOption,
   noWaitOption,
   paramOption,
   stateDirOption,
@@ -53,6 +54,7 @@ export interface RunFlags extends Pick<ResearchOptions, PassedOn> {
   maxPark?: number;
   earlyStop: boolean;
   wait: boolean;
+  notify?: string[];
   ui: typeof UI_MODES[number];
   json?: boolean;
   controlPort?: number;
@@ -77,6 +79,7 @@ export function addRunFlags(command: Command): void {
     .addOption(variantOption())
     .option("--cap <name>", "a capability this host has (repeatable)", collect)
     .addOption(noWaitOption())
+    .addOption(notifyOption())
     .option("--control-port <port>", "start the control bridge; 0 picks a free port", port)
     .option("--control-host <address>", "if not loopback, needs CRUCIBLE_CONTROL_TOKEN")
     .addOption(choice("--ui <mode>", "how progress is shown", UI_MODES).default("auto"))
