@@ -1,28 +1,39 @@
 import { basename, join } from "node:path";
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../dsl/errors.ts";
-import { loadManifest } from "../pack/manifest/mod.ts";
+import { loadManifest, type Manifest } from "../pack/manifest/mod.ts";
+import { githubToken } from "../base/github_token.ts";
 import { Processes } from "../base/process/mod.ts";
-import { plural, shellQuote } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
-import { adopt, type Adopted } from "../host/workspace/mod.ts";
 import { temporaryDir } from "../host/workspace/files.ts";
 import { readKept } from "../host/workspace/result/kept.ts";
-import type { Result } from "../host/workspace/result/result.ts";
 import { openPacked, PACK_FILE, packedHistory } from "../host/workspace/result/packed.ts";
-import { EVIDENCE, RESULT_INDEX, type ResultIndex } from "../runtime/evidence/protocol.ts";
+import type { Result } from "../host/workspace/result/result.ts";
+import {
+  adopt,
+  type Adopted,
+  adoptedLines,
+  type AdoptOptions,
+  isSound,
+} from "../lanes/adopt/mod.ts";
 import { doubtAboutResult } from "../lanes/check/doubt.ts";
-import { lastVariant, stateDirOf } from "../runtime/run/state_folder.ts";
+import { parseRepo } from "../remote/github/names.ts";
+import { EVIDENCE, RESULT_INDEX, type ResultIndex } from "../runtime/evidence/protocol.ts";
+import { lastVariant, readStartRecord, stateDirOf } from "../runtime/run/state_folder.ts";
+import { EXIT, interruptible } from "./interruptible.ts";
 import { addLocation, type Location } from "./locate.ts";
-import { print, warn } from "./output.ts";
+import { print, printNote, warn } from "./output.ts";
 import { wishesOf } from "./project_pack.ts";
-import { example } from "./support.ts";
-import type { Env } from "../base/env.ts";
+import { duration, example, share, unconfinedOption, usage } from "./support.ts";
 
-interface Flags extends Location {
-  branch?: string;
-  repo?: string;
-  force?: boolean;
+const DEFAULT_MAX_LOSS = 0.05;
+
+type PassedOn = "branch" | "repo" | "onto" | "pick" | "split" | "measure" | "fresh" | "prRepo";
+
+interface Flags extends Location, Pick<AdoptOptions, PassedOn | "force" | "unconfined"> {
+  minimal?: boolean;
+  maxLoss?: number;
+  maxTime?: number;
   json?: boolean;
 }
 
@@ -34,36 +45,53 @@ export default function (command: Command): void {
       "--repo <dir>",
       "your repository (default: [repo].path, or the one you or the pack are in)",
     )
-    .option("--force", "adopt a result that its holdout does not bear out")
+    .option("--onto <ref>", "where the branch starts (default: [repo].ref, or your HEAD)")
+    .option("--pr-repo <owner/repo>", "open a draft pull request there for each branch")
+    .option(
+      "--force",
+      "take a result that its holdout does not bear out, or publish an unsound one",
+    )
     .option("--json", "print the branches as JSON")
+    .optionsGroup("What to take:")
+    .option("--pick <keeps>", "only these iterations or commits, such as 2,5 (repeatable)", picks)
+    .option("--minimal", "drop each keep, file and hunk that does not earn its place")
+    .option("--max-loss <percent>", "the share of the gain that this may cost (default: 5%)", share)
+    .option("--split", "one branch for each gain that stands alone")
+    .optionsGroup("Measuring:")
+    .option("--measure", "even if the run measured the same files")
+    .option("--no-measure", "not even if your head has moved")
+    .option("--max-time <duration>", "the time ceiling; the same command then carries on", duration)
+    .addOption(new Option("--resume", "which is what it does anyway").conflicts("fresh").hideHelp())
+    .option("--fresh", "forget the readings of an earlier --minimal or --split")
+    .addOption(unconfinedOption())
     .addHelpText(
       "after",
       example(
         "crucible adopt --branch faster-parser",
+        "crucible adopt --minimal --max-time 30m",
+        "crucible adopt --split --pr-repo acme/parser",
         "crucible adopt https://crucible.example.com/runs/ID",
-      ),
+      ) + "\n\nExits 1 on a conflict, or if the gain does not hold on your head.",
     )
-    .action(async (url: string | undefined, flags: Flags) => {
-      const env = Deno.env.toObject();
-      const taken = await (url ? fromController(url, flags, env) : fromPack(flags, env));
-      if (!taken) return;
-      const { adopted, workspace } = taken;
-      if (adopted.length === 0) {
-        throw new UserError("there is nothing to adopt: no kept commit changes your files");
+    .action((url: string | undefined, flags: Flags) => {
+      if (flags.maxLoss !== undefined && !flags.minimal) {
+        usage(command, "--max-loss needs --minimal");
       }
-      if (flags.json) return print(JSON.stringify(adopted));
-      for (const branch of adopted) report(branch, workspace);
+      return interruptible(async (signal) => {
+        const env = Deno.env.toObject();
+        const options: Options = {
+          ...flags,
+          minimal: flags.minimal ? flags.maxLoss ?? DEFAULT_MAX_LOSS : undefined,
+          maxSecs: flags.maxTime,
+          processes: new Processes({ env }),
+          env,
+          note: printNote,
+          signal,
+        };
+        const taken = await (url ? fromController(url, options) : fromPack(flags, options));
+        if (taken) show(taken, flags);
+      });
     });
-}
-
-/** A task may be in no repository, so its result is a file. */
-async function adoptProgram(program: string, result: Result, flags: Flags): Promise<void> {
-  if (flags.branch) throw new UserError("for a task, --branch needs --repo");
-  const [{ plumbing, commits }] = result.histories;
-  if (commits.length === 0) throw new UserError("there is nothing to adopt: nothing was kept");
-  const best = await plumbing.bytes(["cat-file", "blob", `${result.head}:${basename(program)}`]);
-  const file = (await import("./task_pack.ts")).writeBest(program, best);
-  print(flags.json ? JSON.stringify([{ file }]) : printable(`wrote ${file}`));
 }
 
 interface Taken {
@@ -71,21 +99,31 @@ interface Taken {
   workspace?: string;
 }
 
-function refuseDoubt(doubt: string | undefined, { force }: Flags): void {
+type Options = AdoptOptions & Required<Pick<AdoptOptions, "env">>;
+
+function show({ adopted, workspace }: Taken, { json }: Flags): void {
+  if (json) print(JSON.stringify(adopted));
+  else if (adopted.length === 0) print("already adopted: your head has all of the result");
+  else print(adopted.flatMap((each) => adoptedLines(each, workspace)).join("\n"));
+  if (adopted.some((it) => !isSound(it) || it.unpublished)) Deno.exitCode = EXIT.failed.code;
+}
+
+function refuseDoubt(doubt: string | undefined, { force }: Options): void {
   if (doubt && !force) {
     throw new UserError(`nothing was adopted: ${printable(doubt)}; --force adopts it anyway`);
   }
 }
 
-/** Gives nothing if the result was a file, and has been written. */
-async function fromPack(flags: Flags, env: Env): Promise<Taken | void> {
-  const manifest = await loadManifest(flags.manifest, lastVariant(flags.manifest, flags.stateDir));
-  using result = await readKept(manifest, { env, stateDir: flags.stateDir });
+async function fromPack(flags: Flags, options: Options): Promise<Taken | void> {
+  const pack = await loadManifest(flags.manifest, lastVariant(flags.manifest, flags.stateDir));
+  const stateDir = stateDirOf(pack, flags.stateDir);
+  const prRepo = destination(options, options.split ? runsDestination(pack, stateDir) : undefined);
+  using result = await readKept(pack, { env: options.env, stateDir: flags.stateDir });
   const commits = new Set(result.histories.flatMap(({ commits }) => commits.map(({ id }) => id)));
-  refuseDoubt(doubtAboutResult(stateDirOf(manifest, flags.stateDir), commits), flags);
+  refuseDoubt(doubtAboutResult(stateDir, commits), options);
   const { program } = wishesOf(flags.manifest);
   if (program && !flags.repo) return await adoptProgram(program, result, flags);
-  const adopted = await adopt(manifest, result, { ...flags, processes: new Processes({ env }) });
+  const adopted = await adopt(pack, result, { ...options, pack, stateDir, prRepo });
   const leftOut = printable(result.histories.flatMap(({ leftOut }) => leftOut).join(", "));
   if (leftOut) {
     warn(`changes to injected files are left out (crucible diff shows them): ${leftOut}`);
@@ -96,42 +134,57 @@ async function fromPack(flags: Flags, env: Env): Promise<Taken | void> {
   if (dropped) {
     warn(`files above 50 MiB that came and went are left out of the history: ${dropped}`);
   }
-  return { adopted, workspace: manifest.workspaceDir };
+  return { adopted, workspace: pack.workspaceDir };
 }
 
-async function fromController(url: string, flags: Flags, env: Env): Promise<Taken> {
+async function fromController(url: string, options: Options): Promise<Taken> {
+  const prRepo = destination(options);
   using scratch = temporaryDir("adopt");
   const dir = scratch.path;
   const { fetchRun } = await import("../runtime/evidence/fetch.ts");
-  await fetchRun(url, dir, env, ["run-result"]);
+  await fetchRun(url, dir, options.env, ["run-result", "run-session"]);
   const read = (name: string) => Deno.readFileSync(join(dir, EVIDENCE["run-result"].path, name));
-  const { range, unstored, doubt, warnings }: ResultIndex = JSON.parse(
+  const { range, unstored, doubt, warnings, repo }: ResultIndex = JSON.parse(
     new TextDecoder().decode(read(RESULT_INDEX)),
   );
   if (!range) throw new UserError(`the run's result was not stored: ${printable(unstored ?? "")}`);
-  refuseDoubt(doubt, flags);
-  const processes = new Processes({ env });
-  const plumbing = await openPacked(dir, range, [read(PACK_FILE)], processes);
+  refuseDoubt(doubt, options);
+  const plumbing = await openPacked(dir, range, [read(PACK_FILE)], options.processes);
   const result = { head: range.head, histories: [await packedHistory(plumbing, range)] };
-  const here = { packDir: Deno.cwd(), repo: undefined, components: [] };
-  const adopted = await adopt(here, result, { ...flags, processes });
+  const here = { packDir: Deno.cwd(), repo: { ref: repo?.ref }, components: [] };
+  const adopted = await adopt(here, result, { ...options, stateDir: dir, prRepo });
   for (const warning of warnings) warn(printable(warning));
   return { adopted };
 }
 
-function report(
-  { repo, branch, base, commits, existed, submodules }: Adopted,
-  workspace?: string,
-): void {
-  const git = `git -C ${shellQuote(repo)}`;
-  const verb = existed ? "already adopted" : "adopted";
-  print(`${verb} ${plural(commits, "commit")} as ${branch} in ${repo}`);
-  print(`  review: ${git} log -p ${base.slice(0, 8)}..${shellQuote(branch)}`);
-  print(`  merge:  ${git} merge ${shellQuote(branch)}`);
-  for (const path of workspace ? submodules : []) {
-    const [mine, theirs] = [repo, workspace].map((root) => shellQuote(`${root}/${path}`));
-    print(
-      printable(`  the submodule ${path} changed too; first: git -C ${mine} fetch ${theirs} HEAD`),
-    );
-  }
+/** A task may be in no repository, so its result is a file. */
+async function adoptProgram(program: string, result: Result, flags: Flags): Promise<void> {
+  const given = (["branch", "onto", "pick", "minimal", "split"] as const).find((it) => flags[it]);
+  if (given) throw new UserError(`for a task, --${given} needs --repo`);
+  const [{ plumbing, commits }] = result.histories;
+  if (commits.length === 0) throw new UserError("there is nothing to adopt: nothing was kept");
+  const best = await plumbing.bytes(["cat-file", "blob", `${result.head}:${basename(program)}`]);
+  const file = (await import("./task_pack.ts")).writeBest(program, best);
+  print(flags.json ? JSON.stringify([{ file }]) : printable(`wrote ${file}`));
+}
+
+function runsDestination({ publish }: Manifest, stateDir: string): string | undefined {
+  return publish.pr_repo ?? readStartRecord(stateDir)?.loop?.pr_repo;
+}
+
+/** Where pull requests go. What would stop them is said before anything is measured. */
+function destination({ prRepo, env }: Options, usual?: string): string | undefined {
+  const slug = prRepo ?? usual;
+  if (!slug) return;
+  parseRepo(slug);
+  if (githubToken(env, "publish")) return slug;
+  const lack = "no pull request can be opened without GITHUB_TOKEN or AUTORESEARCH_PR_TOKEN";
+  if (prRepo) throw new UserError(lack);
+  printNote(lack);
+}
+
+function picks(text: string, previous: string[] = []): string[] {
+  const names = text.split(/[\s,]+/).filter(Boolean);
+  if (names.length > 0) return [...previous, ...names];
+  throw new InvalidArgumentError("Name at least one iteration or commit.");
 }

@@ -1,7 +1,8 @@
 // Workspaces with the real Git LFS, git-crypt and Python, and with a Git that has reftables.
 
 import assert from "node:assert/strict";
-import { adopt, readResult } from "../../engine/host/workspace/mod.ts";
+import { readResult } from "../../engine/host/workspace/mod.ts";
+import { adopt } from "../../engine/lanes/adopt/mod.ts";
 import { pushBranches } from "../../engine/remote/github/pulls.ts";
 import { asUser, project, REPO, sh } from "../engine/host/workspace/support.ts";
 import { crucible, events } from "../support/mod.ts";

@@ -1,7 +1,6 @@
 // The Git workspace: setup, injects, checkpoints, isolated trees and bringing a result home.
 
 export { git } from "../../base/git.ts";
-export { adopt, type Adopted } from "./result/adopt.ts";
 export { type History, readResult } from "./result/result.ts";
 export { expandInjects } from "./setup/injects.ts";
 export { openWorkspace } from "./setup/open.ts";

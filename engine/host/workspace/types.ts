@@ -71,6 +71,12 @@ export interface Diff {
   paths: string[];
 }
 
+export interface FileVersion {
+  path: string;
+  mode?: string;
+  content?: Uint8Array;
+}
+
 /** One repository of a composite. */
 export interface Component {
   name: string;
@@ -121,5 +127,7 @@ export interface Workspace extends Tree {
   textOf(id: string, path: string): Promise<string>;
   /** The id of a tree like `id`'s in which each of `paths` holds `text`. */
   overwritten(id: string, paths: string[], text: string): Promise<string>;
+  /** The same with whole files. One without `content` is removed. Paths are as in an `Entry`. */
+  withFiles(id: string, files: FileVersion[]): Promise<string>;
   close(): Promise<void>;
 }

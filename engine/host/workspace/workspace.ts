@@ -12,7 +12,7 @@ import type { SpareHistory } from "./git/spare.ts";
 import { hasHistory, HEAD_REF, markSettled, requireHistory } from "./setup/records.ts";
 import { Pool, type PoolOptions } from "./tree/pool.ts";
 import { TaskTree, type TreeParts } from "./tree/task_tree.ts";
-import type { Component, Diff, IsolatedTree, Side, Workspace } from "./types.ts";
+import type { Component, Diff, FileVersion, IsolatedTree, Side, Workspace } from "./types.ts";
 
 interface Settings {
   head: string;
@@ -150,6 +150,17 @@ export class GitWorkspace extends TaskTree implements Workspace {
     const chosen = new Set(paths.map(toRaw));
     const entries = await plumbing.list(await this.treeOf(id));
     return objects.writeTree(entries.map((it) => chosen.has(it.path) ? { ...it, id: blob } : it));
+  }
+
+  async withFiles(id: string, files: FileVersion[]): Promise<string> {
+    const { checkout: { plumbing }, repository: { objects } } = this.parts;
+    const replaced = new Set(files.map(({ path }) => path));
+    const others = (await plumbing.list(await this.treeOf(id)))
+      .filter(({ path }) => !replaced.has(path));
+    const written = files.flatMap(({ path, mode = "100644", content }) =>
+      content ? { path, mode, id: objects.write("blob", content) } : []
+    );
+    return objects.writeTree([...others, ...written]);
   }
 
   async close(): Promise<void> {

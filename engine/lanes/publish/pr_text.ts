@@ -42,11 +42,14 @@ export interface PrFacts {
 const LONGEST_BODY = 60_000;
 const MOST_ROWS = 40;
 
-/** A title cannot hold code, so a zero-width space breaks each mention, reference and link. */
 export function prTitle({ loop }: RunState, component: string): string {
   const goal = clip(printable(loop.settings!.goal.split("\n")[0].replace(/^#+\s*/, "")), 100);
-  return `autoresearch${component && ` (${component})`}: ${goal}`
-    .replace(/[@#]|GH-|:(?=\/\/)/gi, "$&\u200b");
+  return inertTitle(`autoresearch${component && ` (${component})`}: ${goal}`);
+}
+
+/** A title cannot hold code, so a zero-width space breaks each mention, reference and link. */
+export function inertTitle(text: string): string {
+  return text.replace(/[@#]|GH-|:(?=\/\/)/gi, "$&\u200b");
 }
 
 export function prBody(facts: PrFacts): string {

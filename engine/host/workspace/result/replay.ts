@@ -1,6 +1,7 @@
 // Rewrites kept commits onto another commit, file by file.
 
 import { UserError } from "../../../../dsl/errors.ts";
+import { parentsOf } from "../files.ts";
 import { type Entry, fromRaw, type ObjectStore } from "../git/objects.ts";
 import type { Plumbing } from "../git/plumbing.ts";
 
@@ -17,7 +18,8 @@ export interface KeptCommit {
   changes: Change[];
 }
 
-const ABSENT = "000000";
+/** The mode of a file that a change deletes. */
+export const ABSENT = "000000";
 
 /** The commits after `base` up to `head` that change anything, oldest first. */
 export async function keptCommits(
@@ -51,23 +53,23 @@ export async function keptCommits(
   return commits;
 }
 
-/** Writes the commits into `store` on top of `onto`, under the folder `prefix`; returns the last. */
+/** Writes the commits into `store` on top of `onto`; returns the last. */
 export function replay(
-  commits: KeptCommit[],
-  { store, onto, files, prefix = "" }: {
-    store: ObjectStore;
-    onto: string;
-    files: Entry[];
-    prefix?: string;
-  },
+  commits: Omit<KeptCommit, "id">[],
+  { store, onto, files }: { store: ObjectStore; onto: string; files: Entry[] },
 ): string {
   const current = new Map(files.map((file) => [file.path, file]));
   return commits.reduce((parent, { changes, message, author }) => {
     for (const { path, mode, id } of changes) {
-      if (mode === ABSENT) current.delete(prefix + path);
-      else current.set(prefix + path, { path: prefix + path, mode, id });
+      if (mode === ABSENT) current.delete(path);
+      else current.set(path, { path, mode, id });
     }
-    requireNoClash(current);
+    const clash = clashIn(current);
+    if (clash !== undefined) {
+      throw new UserError(
+        `cannot replay the result: ${fromRaw(clash)} would be both a file and a folder`,
+      );
+    }
     return store.writeCommit(store.writeTree([...current.values()]), parent, message, author);
   }, onto);
 }
@@ -86,14 +88,9 @@ export function firstMismatch(
   return path && fromRaw(path);
 }
 
-function requireNoClash(files: Map<string, Entry>): void {
-  for (const path of files.keys()) {
-    for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1)) {
-      if (!files.has(path.slice(0, end))) continue;
-      const clash = fromRaw(path.slice(0, end));
-      throw new UserError(`cannot replay the result: ${clash} would be both a file and a folder`);
-    }
-  }
+/** A path that would be both a file and a folder. */
+export function clashIn(files: Map<string, Entry>): string | undefined {
+  return files.keys().flatMap(parentsOf).find((folder) => files.has(folder));
 }
 
 export interface Sifted {

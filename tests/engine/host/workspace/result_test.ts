@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { adopt, readResult } from "../../../../engine/host/workspace/mod.ts";
+import { readResult } from "../../../../engine/host/workspace/mod.ts";
+import { adopt } from "../../../../engine/lanes/adopt/mod.ts";
 import { git } from "../../../support/mod.ts";
 import { commitAll, composite, project, REPO, sh } from "./support.ts";
 

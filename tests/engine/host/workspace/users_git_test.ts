@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { adopt, readResult } from "../../../../engine/host/workspace/mod.ts";
+import { readResult } from "../../../../engine/host/workspace/mod.ts";
+import { adopt } from "../../../../engine/lanes/adopt/mod.ts";
 import { asUser, listing, project, REPO, sh, withSubmodule } from "./support.ts";
 
 const OWN = `${REPO}[workspace]\ndir = "../repo"`;
