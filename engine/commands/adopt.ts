@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { UserError } from "../../dsl/errors.ts";
+import { messageOf, UserError } from "../../dsl/errors.ts";
 import { loadManifest, type Manifest } from "../pack/manifest/mod.ts";
 import { githubToken } from "../base/github_token.ts";
 import { Processes } from "../base/process/mod.ts";
@@ -142,7 +142,12 @@ async function fromController(url: string, options: Options): Promise<Taken> {
   using scratch = temporaryDir("adopt");
   const dir = scratch.path;
   const { fetchRun } = await import("../runtime/evidence/fetch.ts");
-  await fetchRun(url, dir, options.env, ["run-result", "run-session"]);
+  await fetchRun(url, dir, options.env, ["run-result"]);
+  // The journal explains the commits, but a controller keeps it for less long than the result.
+  const stateDir = join(dir, "state");
+  await fetchRun(url, stateDir, options.env, ["run-session"]).catch((error) =>
+    printNote(`the commits keep the run's own messages: ${messageOf(error)}`)
+  );
   const read = (name: string) => Deno.readFileSync(join(dir, EVIDENCE["run-result"].path, name));
   const { range, unstored, doubt, warnings, repo }: ResultIndex = JSON.parse(
     new TextDecoder().decode(read(RESULT_INDEX)),
@@ -152,7 +157,7 @@ async function fromController(url: string, options: Options): Promise<Taken> {
   const plumbing = await openPacked(dir, range, [read(PACK_FILE)], options.processes);
   const result = { head: range.head, histories: [await packedHistory(plumbing, range)] };
   const here = { packDir: Deno.cwd(), repo: { ref: repo?.ref }, components: [] };
-  const adopted = await adopt(here, result, { ...options, stateDir: dir, prRepo });
+  const adopted = await adopt(here, result, { ...options, stateDir, prRepo });
   for (const warning of warnings) warn(printable(warning));
   return { adopted };
 }
