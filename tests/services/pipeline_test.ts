@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { fakeModel } from "../support/fake_model.ts";
-import { git, scratch } from "../support/mod.ts";
+import { BASE_ENV, git, scratch } from "../support/mod.ts";
 import {
   issuePath,
   issueWhen,

@@ -9,6 +9,7 @@ import {
   succeeded,
   trying,
 } from "./support/confined.ts";
+import { apt, sh } from "./support/install.ts";
 import { under, USERS } from "./support/users.ts";
 
 const both = (names) => ({ turn: names, task: names });
@@ -175,6 +176,30 @@ Deno.test("caches are the pack's own, and a turn cannot write the judge's", asyn
     turn: "see_set_up cache toolchain go_downloads",
     task: "see_set_up packages cache toolchain go_downloads",
   });
+});
+
+Deno.test("Python has the user's own packages, and installs into a folder of the tree's", async () => {
+  await apt("python3");
+  const version = await sh([
+    "/usr/bin/python3",
+    "-c",
+    "import sys; print('%d.%d' % sys.version_info[:2])",
+  ]);
+  const site = `home/.local/lib/python${version}/site-packages`;
+  const attempts = {
+    own: '/usr/bin/python3 -c "import mine, added"',
+    change: `touch "$TOP/${site}/new"`,
+  };
+  const results = await succeeded(user, attempts, {
+    toml:
+      `prepare_cmd = 'touch "$(/usr/bin/python3 -m site --user-site)/added.py" ~/.pyenv/shims/added'`,
+    files: { [`${site}/mine.py`]: "", "home/.pyenv/shims/pip": "" },
+    path: ["home/.pyenv/shims"],
+    after(folder) {
+      assert.ok(!folder.exists(`${site}/added.py`) && !folder.exists("home/.pyenv/shims/added"));
+    },
+  });
+  assert.deepEqual(results, both("own"));
 });
 
 Deno.test("a tool that PATH links to comes with its environment, and nothing beside that", async () => {

@@ -98,7 +98,9 @@ export function lastLine(text: string, test?: (line: string) => boolean): string
 export function describeExit(exit: Exit): string {
   if (exit.ending === "aborted") return "interrupted";
   if (exit.ending === "spawn_failed") return `could not start: ${exit.hint}`;
-  const head = exit.ending === "timeout" ? "timed out" : `exit ${exit.code}`;
+  const ending = exit.ending === "timeout" ? "timed out" : `exit ${exit.code}`;
+  // Before the output, where a note that is cut short keeps it.
+  const head = exit.blocked ? `${ending} (${exit.blocked})` : ending;
   const said = exit.stderr.trim().replace(/\s+/g, " ");
   const tail = said.length > TAIL_LENGTH ? `…${said.slice(-TAIL_LENGTH).toWellFormed()}` : said;
   return `${head}${tail && `: ${tail}`}${exit.hint ? ` (${exit.hint})` : ""}`;

@@ -37,8 +37,10 @@ export interface Exit {
   stdout: string;
   /** A bounded tail. */
   stderr: string;
-  /** Why a script could not run and how to mend it, why the spawn failed, or what a sandbox refused. */
+  /** Why a script could not run and how to mend it, or why the spawn failed. */
   hint?: string;
+  /** What its sandbox refused, and what would allow it. */
+  blocked?: string;
   /** From its start to its exit, less any time that the machine slept or Crucible was stopped. */
   durationMs: number;
   /** There was such a time, so a timing of this command is not to be trusted. */

@@ -31,6 +31,8 @@ export interface Scene {
   packDir: string;
   /** What stays closed, whatever the manifest says. */
   sealed: string[];
+  /** What nobody is advised to make writable, since the user runs it later. */
+  programs: string[];
 }
 
 /** `address` is what a listed name resolved to. */
@@ -91,6 +93,7 @@ function blockedPath(path: string, writing: boolean, scene: Scene): Blocked | un
   if (isKey || /\/\.git(\/|$)/.test(path) || sealed.some((it) => isWithin(it, path))) {
     return { what };
   }
+  if (writing && over && scene.programs.includes(over.path)) return { what };
   const opened = writing ? nearestExisting(path) : path;
   if (isWithin(opened, home) || opened === packDir) return { what };
   const entry = isWithin(packDir, opened)

@@ -32,7 +32,7 @@ import type { Platform } from "./platform.ts";
 import { filteringProxy } from "./proxy.ts";
 import { openSeatbelt } from "./seatbelt.ts";
 import { gpuMounts, systemMounts } from "./system.ts";
-import { toolchainMounts } from "./toolchains.ts";
+import { toolchainMounts, writableShims } from "./toolchains.ts";
 
 /** These may reach the package registries. */
 const SET_UP = ["prepare_cmd", "build_cmd"];
@@ -159,15 +159,16 @@ export class ConfinedProcesses extends Processes {
 
     const { packDir, stateDir } = this.paths;
     const sealed = [stateDir, this.manifest.path, ...this.paths.holdoutFiles()];
+    const programs = [...systemMounts(), ...this.#toolchains].map(({ path }) => path);
     // A harness's output is a conversation, which may mention any path.
     const said = cell.command || cell.occupant !== "turn" ? [exit.stdout, exit.stderr] : [];
-    blockedPaths(said, { ...layout, packDir, sealed }).forEach(onBlocked);
+    blockedPaths(said, { ...layout, packDir, sealed, programs }).forEach(onBlocked);
     if (exit.code !== 0) {
       [...refusedPorts(said), ...withheldVariables(said, this.env, given)].forEach(onBlocked);
     }
     if (blocked.length === 0) return exit;
-    const hints = [exit.hint ?? [], blocked.slice(0, MOST_IN_A_ROW).map(blockedText)].flat();
-    return { ...exit, hint: this.redact(hints.join("; ")) };
+    const texts = blocked.slice(0, MOST_IN_A_ROW).map(blockedText);
+    return { ...exit, blocked: this.redact(texts.join("; ")) };
   }
 
   override async [Symbol.asyncDispose](): Promise<void> {
@@ -201,7 +202,7 @@ export class ConfinedProcesses extends Processes {
     const { occupant, tree, command } = cell;
     const { stateDir, packDir } = paths;
     const isTurn = occupant === "turn";
-    const caches = cachesFor(occupant, { stateDir, home, tree, go: this.#settings.go });
+    const caches = cachesFor(occupant, { stateDir, home, tree, users: this.#settings.go });
     const { all } = resolveSecrets(manifest, this.env);
     const secrets = all.filter((secret) => isTurn ? secret.forAgents : !secret.brokerOnly);
     const files = (some: typeof all) =>
@@ -215,6 +216,7 @@ export class ConfinedProcesses extends Processes {
       mount("write", home, this.#newHome(scratch)),
       ...caches.mounts,
       ...this.#toolchains,
+      ...SET_UP.includes(cell.step) ? writableShims(this.env, this.#toolchains, scratch) : [],
       ...paths.named(command, { cwd, tree, anywhere: isTurn }),
       ...cell.mounts,
       ...paths.listed("confine", manifest.confine, tree),

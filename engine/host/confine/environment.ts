@@ -47,7 +47,9 @@ export function sandboxVariables(host: Env, listed: string[], command = ""): Env
 /** What sends tools to the proxy on this port. `env` holds what they are added to. */
 export function proxyVariables(port: number, env: Env): Env {
   const [url, direct] = [`http://127.0.0.1:${port}`, "localhost,127.0.0.1,::1,0.0.0.0"];
-  const java = ["http", "https"]
+  // Java takes its home from the list of users, whatever HOME says.
+  const home = /\s/.test(env.HOME) ? "" : `-Duser.home=${env.HOME} `;
+  const java = home + ["http", "https"]
     .map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`).join(" ");
   return {
     ...{ HTTP_PROXY: url, HTTPS_PROXY: url, http_proxy: url, https_proxy: url },

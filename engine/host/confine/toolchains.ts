@@ -1,7 +1,7 @@
 // The programs that the user has installed outside the system's folders. Never a whole folder that
 // may also hold keys, such as `~/.cargo` or `~/.local`.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Env } from "../../base/env.ts";
 import { entryAt, isWithin } from "../workspace/files.ts";
@@ -53,6 +53,17 @@ export function toolchainMounts(
   );
   return paths.filter((path) => !paths.some((other) => other !== path && isWithin(other, path)))
     .map((path) => mount("read", path, Deno.realPathSync(path)));
+}
+
+/** Copies in `scratch`. pyenv writes its shims after each `pip install`, and fails that if it cannot. */
+export function writableShims({ PATH = "" }: Env, toolchains: Mount[], scratch: string): Mount[] {
+  const shims = PATH.split(":").filter((folder) =>
+    /pyenv\/shims$/.test(folder) && toolchains.some(({ path }) => path === dirname(folder))
+  );
+  return [...new Set(shims)].filter(existsSync).map((folder, index) => {
+    cpSync(folder, join(scratch, `shims-${index}`), { recursive: true, verbatimSymlinks: true });
+    return mount("write", folder, join(scratch, `shims-${index}`));
+  });
 }
 
 /** What a program needs, given where it really lies. */

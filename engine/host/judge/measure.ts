@@ -93,7 +93,7 @@ export async function measure(
     ? { reading: readingOfExit(exit, judge.objective) }
     : readingOfBench(judge, exit, { command, cwd, startedAt, secs }, scale);
   if (found.reading.valid) return { ...found, secs };
-  const hint = exit.code === 0 && exit.hint ||
+  const hint = exit.code === 0 && exit.blocked ||
     !segment && leftBehindHint(command, exit, { packDir, cwd });
   const note = hint ? `${found.reading.note} (${hint})` : found.reading.note;
   return {

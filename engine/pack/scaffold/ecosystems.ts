@@ -13,11 +13,17 @@ export interface Commands {
   test?: string;
   /** Every command that could be the benchmark. */
   benches: string[];
+  /** What its tools download from as they go, and so need in the sandbox. */
+  hosts?: string[];
 }
 
 type Ecosystem = (project: Project) => Promise<Commands | undefined>;
 
 const BENCH_TASK = /^(bench|benchmarks?|perf)([:_-].*)?$/;
+const JAVA_HOSTS = [
+  ...["repo.maven.apache.org", "repo1.maven.org"],
+  ...["plugins.gradle.org", "plugins-artifacts.gradle.org"],
+];
 const INTERPRETERS: Record<string, string> = {
   py: "python3",
   js: "node",
@@ -89,7 +95,9 @@ async function deno({ own, text }: Project): Promise<Commands | undefined> {
       : own.some((path) => new RegExp(`(^|[/._])${name}\\.[jt]sx?$`).test(path))
       ? `deno ${name} -A`
       : undefined;
-  return { source, test: usual("test"), benches: [usual("bench") ?? []].flat() };
+  const hasPackages = own.includes("deno.lock") || /"imports"/.test(await text(source));
+  const setup = hasPackages ? "deno install" : undefined;
+  return { source, setup, test: usual("test"), benches: [usual("bench") ?? []].flat() };
 }
 
 async function go(project: Project): Promise<Commands | undefined> {
@@ -156,7 +164,9 @@ function java({ own }: Project): Promise<Commands | undefined> {
     : `${own.includes("gradlew") ? "./gradlew" : "gradle"} --no-daemon`;
   const hasJmh = source !== "pom.xml" && own.some((path) => path.startsWith("src/jmh/"));
   return Promise.resolve(
-    source ? { source, test: `${tool} test`, benches: hasJmh ? [`${tool} jmh`] : [] } : undefined,
+    source
+      ? { source, hosts: JAVA_HOSTS, test: `${tool} test`, benches: hasJmh ? [`${tool} jmh`] : [] }
+      : undefined,
   );
 }
 

@@ -77,6 +77,10 @@ export async function propose(project: Project, wishes: Wishes): Promise<Choices
     choices[step] = from?.[step] ?? (wishes[step] || undefined);
     choices.sources[step] = from?.source;
   }
+  const hosts = known.flatMap(({ hosts }) => hosts ?? []);
+  if (hosts.length > 0) {
+    choices.confine = [`hosts = ${JSON.stringify(hosts)}`, ...wishes.confine ?? []];
+  }
   if (!wishes.bench) {
     choices.bench = candidates.length === 1 ? candidates[0] : undefined;
     choices.sources.bench = choices.bench && offered!.source;

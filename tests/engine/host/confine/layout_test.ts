@@ -132,7 +132,14 @@ Deno.test("only a complaint about a path that the sandbox hid is reported", asyn
   const [home, packDir, cwd] = ["home", "pack", "pack/work"].map((name) => top.path(name));
   const mounts = [mount("write", home, "/scratch"), mount("blank", packDir), mount("write", cwd)];
   const report = (line) =>
-    blockedPaths([line], { mounts, cwd, home, packDir, sealed: [top.path("pack/cases")] }).map((
+    blockedPaths([line], {
+      mounts,
+      cwd,
+      home,
+      packDir,
+      programs: [],
+      sealed: [top.path("pack/cases")],
+    }).map((
       { allow },
     ) => allow ?? "closed");
   assert.deepEqual(
