@@ -333,6 +333,53 @@ Deno.test("a command that outlasts its limit is ended with all that it started",
   assert.equal(folder.exists("pack/workspace/late"), false);
 });
 
+Deno.test("a command gets the script that it runs, and no other file that it names", async () => {
+  const pack = confinedPlaybook(
+    'agent_cmd = "sh ~/agent.sh ~/notes ../notes; cat ~/notes ../notes >>seen; echo {} >PLAN_TASK_RESULT.json"',
+    'work = agent(name = "work", prompt = "Work.")',
+  );
+  await using folder = await confinedFolder(user, {
+    ...under("pack", pack),
+    ...canaries("home/notes", "pack/notes"),
+    "home/agent.sh": 'echo ran >seen; cat "$@" >>seen',
+  });
+  const { code, output } = await folder.run("plan", "run");
+  assert.deepEqual([code, folder.read("pack/workspace/seen")], [0, "ran\n"], output);
+});
+
+Deno.test("a secret that a controller keeps from agents reaches commands alone", async () => {
+  const bound = [{ name: "deploy", agent: false }, { name: "shared", agent: true }];
+  const results = await succeeded(user, {
+    deploy: 'test -n "$DEPLOY"',
+    shared: 'test -n "$SHARED"',
+  }, {
+    toml: '[[secret]]\nname = "deploy"',
+    env: {
+      CRUCIBLE_BOUND_SECRETS: JSON.stringify(bound),
+      ...canaries("CRUCIBLE_SECRET_DEPLOY", "CRUCIBLE_SECRET_SHARED"),
+    },
+  });
+  assert.deepEqual(results, { turn: "shared", task: "deploy shared" });
+});
+
+Deno.test("optimize confines its --agent-cmd, and takes the line that opens more as a flag", async () => {
+  await using folder = await confinedFolder(user, {
+    "pack/cost": "100",
+    "pack/bench.sh": 'echo "METRIC time=$(cat cost) ms"',
+    "home/answer": "50",
+  });
+  await folder.shell(
+    "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a",
+  );
+  const optimize = (...more) =>
+    folder.run("optimize", "--agent-cmd", "cp ~/answer cost", "--iterations", "1", ...more);
+  const { output } = await optimize();
+  assert.match(output, /^confined: [^]*kept 0 of 1/m);
+  const [, line] = /--confine '(.*)'/.exec(output);
+  assert.match((await optimize("--confine", line)).output, /^confined: [^]*100 -> 50/m);
+  assert.match((await optimize("--unconfined")).output, /^unconfined: [^]*100 -> 50/m);
+});
+
 Deno.test("an isolated task has its clone's history and its inputs", async () => {
   const pack = confinedPlaybook(
     'agent_cmd = "true"',

@@ -31,7 +31,7 @@ export function diagnose(argv: string[], code: number, place: Place): string | u
   }
 }
 
-function simpleCommands(text: string): string[][] {
+export function simpleCommands(text: string): string[][] {
   const commands: string[][] = [[]];
   for (const [, double, single, separator, bare] of text.matchAll(WORD).take(MAX_WORDS)) {
     if (separator) commands.push([]);

@@ -11,7 +11,7 @@ import { whenEmpty } from "../../base/process/watchdog.ts";
 import { toolDirs } from "../../pack/libraries/cache.ts";
 import { parseEndpoint } from "../../pack/manifest/endpoint.ts";
 import type { BackendName, Manifest } from "../../pack/manifest/mod.ts";
-import { resolveSecrets, secretVariables } from "../agents/secrets.ts";
+import { type Secret, secretVariables } from "../agents/secrets.ts";
 import { isWithin, realLocation, remove, temporaryDir } from "../workspace/files.ts";
 import {
   type Blocked,
@@ -44,6 +44,8 @@ const MOST_IN_A_ROW = 3;
 export interface ConfineOptions extends ProcessesOptions {
   stateDir: string;
   backend: BackendName;
+  /** The run's secrets. `env` alone does not say which of them a controller keeps from turns. */
+  declared?: Secret[];
   /** Gets each thing that a sandbox refused, once. */
   onBlocked?(blocked: Blocked): void;
 }
@@ -203,7 +205,7 @@ export class ConfinedProcesses extends Processes {
     const { stateDir, packDir } = paths;
     const isTurn = occupant === "turn";
     const caches = cachesFor(occupant, { stateDir, home, tree, users: this.#settings.go });
-    const { all } = resolveSecrets(manifest, this.env);
+    const { declared: all = [] } = this.options;
     const secrets = all.filter((secret) => isTurn ? secret.forAgents : !secret.brokerOnly);
     const files = (some: typeof all) =>
       some.flatMap(({ hostPath }) => hostPath ?? []).filter(existsSync);
@@ -217,7 +219,7 @@ export class ConfinedProcesses extends Processes {
       ...caches.mounts,
       ...this.#toolchains,
       ...SET_UP.includes(cell.step) ? writableShims(this.env, this.#toolchains, scratch) : [],
-      ...paths.named(command, { cwd, tree, anywhere: isTurn }),
+      ...paths.scripts(command, { cwd, tree, anywhere: isTurn }),
       ...cell.mounts,
       ...paths.listed("confine", manifest.confine, tree),
       ...files(secrets).map((path) => mount("read", path)),

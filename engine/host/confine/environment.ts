@@ -18,7 +18,7 @@ const FOR_TOOLS = new RegExp(`^${anyOf(NAMES)}$|^${anyOf(PREFIXES)}|${anyOf(SUFF
 const REPLACED =
   /^CARGO_(HOME|(BUILD_)?TARGET_DIR)$|^GRADLE_USER_HOME$|_CACHE(_DIR|_FOLDER)?$|_CONFIG_FILE$|_USERCONFIG$|_PROXY$|^PYTHON(USERBASE|PYCACHEPREFIX)$/i;
 const SECRET =
-  /token|secret|passw|passphrase|credential(?!-provider)|auth|cookie|key$|_(pat|dsn|pwd)$/i;
+  /token|secret|passw|passphrase|credential(?!-provider)|auth|cookie|webhook|private_|key$|_key_|_(pat|dsn|pwd)$/i;
 const URL_LOGIN = /(?<=:\/\/)[^/\s]*@/g;
 
 export function looksSecret(name: string): boolean {

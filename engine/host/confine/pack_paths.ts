@@ -1,9 +1,10 @@
 // What a sandbox has of its pack. The pack's folder is hidden, since the holdout and the state lie
-// there. What a command names in it, and what the manifest lists, is put back.
+// there. The script that a command runs, and what the manifest lists, is put back.
 
 import { existsSync } from "node:fs";
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
+import { simpleCommands } from "../../base/process/diagnose.ts";
 import { shellWords } from "../../base/text/format.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { underHome } from "../agents/secrets.ts";
@@ -11,6 +12,9 @@ import { isWithin, realLocation } from "../workspace/files.ts";
 import { workspaceBeside } from "../workspace/tree/side.ts";
 import { hide, type Mount, mount } from "./mount.ts";
 import { inSystem } from "./system.ts";
+
+const INTERPRETER =
+  /^((ba|da|k|z)?sh|source|\.|python[\d.]*|uv|node|deno|bun|tsx|ruby|perl|php|lua|julia|Rscript)$/;
 
 export interface Listing {
   read_only: string[];
@@ -77,16 +81,20 @@ export class PackPaths {
     );
   }
 
-  /** The pack's files that `command` names, as in `sh ../judge.sh`. With `anywhere`, any file. */
-  named(command: string, { cwd, tree, anywhere }: Naming): Mount[] {
-    return this.#wordsIn(command, cwd).filter((path) => !isWithin(tree, path)).flatMap((path) => {
+  /** The pack's scripts that `command` runs, as in `sh ../judge.sh`. With `anywhere`, any script. */
+  scripts(command: string, { cwd, tree, anywhere }: Naming): Mount[] {
+    const run = simpleCommands(command).flatMap((words) => {
+      const [program = "", ...rest] = words.filter((word) =>
+        !/^(\w+=|-|(exec|env|run)$)/.test(word)
+      );
+      return INTERPRETER.test(basename(program)) ? [program, ...rest.slice(0, 1)] : [program];
+    });
+    return this.#paths(run, cwd).filter((path) => !isWithin(tree, path)).flatMap((path) => {
       // Beside a clone lie links to the workspace's neighbours.
       const source = realLocation(path);
       if (this.isAgents(source) || isWithin(source, this.stateDir)) return [];
-      const inPack = isWithin(this.packDir, source) && !isWithin(source, this.workspaceDir) &&
-        source !== this.packDir;
-      const elsewhere = anywhere && Deno.statSync(source).isFile && !inSystem(path);
-      return inPack || elsewhere ? [mount("read", path, source)] : [];
+      const isOpen = isWithin(this.packDir, source) || (anywhere && !inSystem(path));
+      return isOpen && Deno.statSync(source).isFile ? [mount("read", path, source)] : [];
     });
   }
 
@@ -112,7 +120,11 @@ export class PackPaths {
   }
 
   #wordsIn(command: string, cwd: string): string[] {
-    return shellWords(command).filter((word) => word && !word.startsWith("-"))
+    return this.#paths(shellWords(command), cwd);
+  }
+
+  #paths(words: string[], cwd: string): string[] {
+    return words.filter((word) => word && !word.startsWith("-"))
       .map((word) => word.startsWith("~/") ? underHome(this.home, word) : resolve(cwd, word))
       .filter((path) => existsSync(path) && !/^\/(proc|dev)\//.test(path));
   }

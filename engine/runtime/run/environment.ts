@@ -7,6 +7,7 @@ import { gitLogins, tokenOf } from "../../host/workspace/git/logins.ts";
 import { resolveSecrets, withSecrets } from "../../host/agents/mod.ts";
 import { requireListedVariables } from "../../host/command_env.ts";
 import { toolDirs } from "../../pack/libraries/cache.ts";
+import type { Secret } from "../../host/agents/secrets.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { redactor } from "../../base/process/mod.ts";
 
@@ -56,7 +57,7 @@ export function childSettings(
   manifest: Manifest,
   env: Env,
   withheld: string[] = [],
-): { env: Env; secrets: string[]; redact?: (text: string) => string } {
+): { env: Env; declared: Secret[]; secrets: string[]; redact?: (text: string) => string } {
   const inference = parseInference(env);
   const secrets = resolveSecrets(manifest, env);
   const hidden = withheld.flatMap((name) => env[name]?.trim() || []);
@@ -66,6 +67,7 @@ export function childSettings(
   requireListedVariables(manifest, inherited);
   const tools = toolDirs(manifest, env);
   return {
+    declared: secrets.all,
     env: {
       ...inherited,
       ...tools.length > 0 && { PATH: [...tools, env.PATH].filter(Boolean).join(":") },
