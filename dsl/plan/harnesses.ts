@@ -41,10 +41,13 @@ const ROWS = {
   opencode: { title: "OpenCode", protocols: ALL, hosts: MANY, image: "opencode" },
   pi: { title: "Pi", protocols: ALL, hosts: MANY, interpreter: "node", image: "pi" },
   hermes: { title: "Hermes", protocols: ["chat_completions"], hosts: MANY, interpreter: "python3" },
+  acp: { title: "An ACP agent", protocols: ALL, hosts: MANY },
   api: { title: "One model call", protocols: ALL, hosts: [] },
 };
 
 export type HarnessName = keyof typeof ROWS;
 /** Those that are a program of the same name, which can be looked for. */
-export const HARNESS_PROGRAMS = (Object.keys(ROWS) as HarnessName[]).filter((it) => it !== "api");
+export const HARNESS_PROGRAMS = (Object.keys(ROWS) as HarnessName[]).filter((it) =>
+  it !== "api" && it !== "acp"
+);
 export const HARNESS_TABLE: Record<HarnessName, Row> = ROWS;

@@ -59,7 +59,9 @@ async function optimize(command: Command, goal: string | undefined, flags: Flags
   if (goal !== undefined && (flags.goal ?? flags.goalFile) !== undefined) {
     usage(command, "give the goal once: as an argument, with --goal or with --goal-file");
   }
-  if (flags.agentCmd && flags.harness) usage(command, "--agent-cmd cannot be used with --harness");
+  if (flags.agentCmd && flags.harness && flags.harness !== "acp") {
+    usage(command, "--agent-cmd cannot be used with --harness, other than acp");
+  }
   const dir = Deno.realPathSync(".");
   const manifest = projectManifest(dir);
   const given = wishesIn(flags, goal ?? flags.goal);
@@ -75,6 +77,9 @@ async function optimize(command: Command, goal: string | undefined, flags: Flags
     TASK_WISHES.find((key) => wishes[key] !== earlier[key]);
   if (moved) {
     usage(command, `a resumed task keeps its --${moved}; leave out --resume to start anew`);
+  }
+  if (wishes.harness === "acp" && !wishes.agentCmd) {
+    usage(command, "--harness acp needs the agent's command, as in --agent-cmd 'gemini --acp'");
   }
   const task = openTask(command, wishes, dir);
   const place = task && ((packDir: string) => placeTask(task, wishes, packDir));
@@ -154,7 +159,11 @@ function choiceLines(choices: Choices, flags: Flags, task?: Task): string[] {
     choices[step] + (sources[step] ? `  (from ${sources[step]}; --${step} changes it)` : ""),
   ]);
   const ceiling = flags.maxCost === undefined
-    ? flags.resume ? "" : agentCmd ? "none" : `$${DEFAULT_MAX_COST}  (--max-cost changes it)`
+    ? flags.resume
+      ? ""
+      : agentCmd && harness !== "acp"
+      ? "none"
+      : `$${DEFAULT_MAX_COST}  (--max-cost changes it)`
     : flags.maxCost > 0
     ? `$${flags.maxCost}`
     : "none";

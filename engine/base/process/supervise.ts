@@ -4,7 +4,7 @@
 import { asleepMs, awakeNow, awakeTimer } from "../awake.ts";
 import { endMarked, mayHaveLeft, sendSignal } from "./leftovers.ts";
 import { CappedLog, LineBlocks, Tail } from "./output.ts";
-import type { Exit, RunOptions } from "./types.ts";
+import type { Exit, Input, RunOptions } from "./types.ts";
 
 /** From SIGTERM to SIGKILL. */
 const GRACE_MS = 2000;
@@ -27,14 +27,18 @@ export function gated(enclosure: string[], argv: string[], { stdin }: RunOptions
   return [...enclosure, "/bin/sh", "-c", gate, "sh", ...argv];
 }
 
-export function feed(child: Deno.ChildProcess, ...parts: (string | Uint8Array)[]): void {
+export function feed(child: Deno.ChildProcess, ...parts: Input[]): void {
   const writer = child.stdin.getWriter();
-  const encoder = new TextEncoder();
-  const written = parts.map((part) =>
-    writer.write(typeof part === "string" ? encoder.encode(part) : part)
-  );
+  const write = async () => {
+    for (const part of parts) {
+      if (part instanceof ReadableStream) {
+        for await (const bytes of part) await writer.write(bytes);
+      } else await writer.write(typeof part === "string" ? new TextEncoder().encode(part) : part);
+    }
+    await writer.close();
+  };
   // A child is free to exit without reading its input.
-  Promise.all(written).then(() => writer.close()).catch(() => {});
+  write().catch(() => {});
 }
 
 export async function supervise(child: Deno.ChildProcess, options: Supervision): Promise<Exit> {
@@ -42,7 +46,7 @@ export async function supervise(child: Deno.ChildProcess, options: Supervision):
   let [began, started] = [awakeNow(), !options.enclosure];
   const onReady = started ? undefined : () => {
     [began, started] = [awakeNow(), true];
-    feed(child, "\n", ...options.stdin?.length ? [options.stdin] : []);
+    feed(child, "\n", ...options.stdin ? [options.stdin] : []);
   };
   const stopper = new Stopper(child.pid, options);
   const log = options.logFile ? new CappedLog(options.logFile, options.maxLogBytes) : undefined;

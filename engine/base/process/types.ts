@@ -1,3 +1,5 @@
+export type Input = string | Uint8Array | ReadableStream<Uint8Array>;
+
 export interface CaptureOptions {
   cwd: string;
   /** Added to the base environment. */
@@ -7,7 +9,7 @@ export interface CaptureOptions {
   /** The only variables of the base environment that it gets. */
   inherit?: string[];
   /** Without it, stdin is closed. */
-  stdin?: string | Uint8Array;
+  stdin?: Input;
 }
 
 export interface RunOptions extends CaptureOptions {

@@ -47,6 +47,7 @@ export function openAgent(manifest: Manifest, options: AgentOptions): Agent {
   return {
     paid: !isScripted(manifest.agent, context.backend),
     toolless: usesApi(context, {}),
+    mayForget: ["api", "acp"].includes(choicesFor(context, {}).name),
     models: choicesFor(context, {}).models,
     turn,
     async check(turns, { ceiling }) {

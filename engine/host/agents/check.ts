@@ -74,6 +74,12 @@ function* turnProblems(context: AgentContext, { harness, sandbox }: Settings): G
   } else if (sandbox && context.backend !== "openshell") {
     yield `the sandbox "${sandbox}" needs the openshell backend, not "${context.backend}"`;
   }
+  if (harness.name === "acp" && !context.manifest.agent.acp.command) {
+    yield 'the acp harness needs [agent.acp].command, such as "gemini --acp"';
+  }
+  if (harness.name === "acp" && context.backend === "openshell") {
+    yield 'the acp harness cannot talk with an agent inside OpenShell; use backend = "sandbox"';
+  }
   const protocols = own(HARNESS_TABLE, harness.name)?.protocols;
   if (!binding || !protocols) return;
   if (!protocols.includes(binding.protocol)) {

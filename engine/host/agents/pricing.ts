@@ -11,6 +11,8 @@ export interface Usage extends Partial<Tokens> {
   usd?: number;
   /** It is a single model call, so the length of its prompt is known. */
   oneCall?: boolean;
+  /** The tokens are a guess, which any count beats. */
+  estimated?: boolean;
   /** Of `cache_write`, the tokens that Anthropic keeps for an hour, at twice the input rate. */
   hourWrites?: number;
 }

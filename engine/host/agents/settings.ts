@@ -59,6 +59,11 @@ export async function resolveSettings(
   if (isScripted(context.manifest.agent, context.backend)) {
     return { harness: script, model, effort, sandbox: turn.sandbox };
   }
-  const harness = await loadHarness(name);
+  const harness: Harness = name === "acp"
+    ? (await import("./harnesses/acp.ts")).acpHarness(
+      context.manifest.agent,
+      context.env.HOME ?? "/",
+    )
+    : await loadHarness(name);
   return { harness, model: model ?? harness.defaultModel, effort, sandbox: turn.sandbox };
 }

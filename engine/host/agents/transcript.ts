@@ -67,7 +67,13 @@ export class Transcript implements Report, Books {
   get fatal(): Failure | undefined {
     if (this.failure?.ending === "fatal") return this.failure;
     const { profile } = this.harness;
-    if (!profile || !this.#unpriced || !Number.isFinite(this.options.budgetUsd)) return undefined;
+    if (!profile || !Number.isFinite(this.options.budgetUsd)) return undefined;
+    if (profile.mayNotReport && this.finished && this.#acted && this.#account().length === 0) {
+      const message = "the agent does not say what it spends, so the cost ceiling cannot be " +
+        "enforced; pass --max-cost none, and limit the run by --iterations or --max-time";
+      return { ending: "fatal", message };
+    }
+    if (!this.#unpriced) return undefined;
     if (profile.capsItself && (!this.finished || this.failure)) return undefined;
     return { ending: "fatal", message: noPriceMessage(this.#unpriced.model) };
   }
@@ -83,7 +89,7 @@ export class Transcript implements Report, Books {
 
   read(line: string, stream: "stdout" | "stderr"): void {
     const event = stream === "stdout" ? objectIn(line) : undefined;
-    if (event && this.harness.decode(event, this) !== false) return this.#tally();
+    if (event && this.harness.decode(event, this) !== false) return this.tally();
     this.options.onLine?.(line);
     if (stream === "stderr" || !line.trim()) return;
     this.#lastPlainLine = line;
@@ -92,7 +98,7 @@ export class Transcript implements Report, Books {
 
   count(call: symbol, usage: Usage | undefined): void {
     this.#metered.set(call, usage);
-    this.#tally();
+    this.tally();
   }
 
   refusal(): string | undefined {
@@ -107,7 +113,7 @@ export class Transcript implements Report, Books {
     if (!read) return undefined;
     const poll = () => {
       read();
-      this.#tally();
+      this.tally();
     };
     const timer = setInterval(() => {
       // A failure to record spend surfaces from the last poll, where it can end the turn.
@@ -158,7 +164,7 @@ export class Transcript implements Report, Books {
     return metered.length > 0 && isWhole ? metered : own;
   }
 
-  #tally(): void {
+  tally(): void {
     const { model, prices, onEvent, onSpend } = this.options;
     const usages = this.#account().map((usage) => ({
       ...usage,

@@ -128,6 +128,8 @@ async function attempt(
         budgetUsd: stated || !Number.isFinite(request.budgetUsd) ? undefined : request.budgetUsd,
         ...boundAccess(binding, context.env, place),
         servers: reachable,
+        report: transcript,
+        release: stop.soon,
       });
     },
     timeoutMs: request.timeoutMs ?? (agent.timeout && agent.timeout * 1000),

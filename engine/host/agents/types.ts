@@ -105,8 +105,10 @@ export interface Findings {
 export interface Agent {
   /** False when a script stands in for the model. A script may still report cost. */
   readonly paid: boolean;
-  /** A proposal is one model call: it sees only its prompt and its files, and remembers nothing. */
+  /** A proposal is one model call: it sees only its prompt and its files. */
   readonly toolless: boolean;
+  /** A proposal cannot count on its session's earlier turns. */
+  readonly mayForget: boolean;
   /** Those that share a loop's proposals. A turn that names no model gets the first. */
   readonly models: string[];
   /** Whether these turns can run: program, login, sandbox and, under a ceiling, a known price. */

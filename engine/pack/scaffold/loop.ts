@@ -15,7 +15,9 @@ type Line = string | false | undefined;
 
 /** `top` is the repository's top, as seen from the pack. */
 export function loopManifest(choices: Choices, top: string): string {
-  const { folder, bench, measure, agentCmd, goal = GOAL_TO_WRITE } = choices;
+  const { folder, bench, measure, goal = GOAL_TO_WRITE } = choices;
+  const isAcp = choices.harness === "acp";
+  const agentCmd = isAcp ? undefined : choices.agentCmd;
   const confine = parseOpenings(choices.confine)!;
   const inject = [
     ...bench || measure ? [] : [{ src: STUB, dst: join(folder, STUB) }],
@@ -41,6 +43,7 @@ export function loopManifest(choices: Choices, top: string): string {
     agentCmd
       ? key("agent_cmd", folder ? `cd ${shellQuote(folder)} && ${agentCmd}` : agentCmd)
       : key("harness", choices.harness ?? "claude"),
+    isAcp && `acp = { command = ${quoted(choices.agentCmd ?? "gemini --acp")} }`,
     key("goal", goal),
     ...modelLines(choices),
     "",

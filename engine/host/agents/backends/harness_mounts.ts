@@ -27,7 +27,7 @@ export interface Homes {
  * those can name programs, which would run outside the sandbox the next time the user started it.
  */
 export function harnessMounts(
-  { name, profile }: Harness,
+  { name, program: command = name, profile }: Harness,
   { host, inside: env, state, scratch, logsIn }: Homes,
 ): { mounts: Mount[]; env: Env } {
   if (!profile) return { mounts: [], env: {} };
@@ -41,7 +41,7 @@ export function harnessMounts(
     outside[key].map((source, index) => [source, inside[key][index]])
       .filter(([source]) => existsSync(source));
   const logins = logsIn ? pairs("logins") : [];
-  const program = findProgram(name, host.PATH);
+  const program = findProgram(command, host.PATH);
   const installed = [
     ...program ? programFiles(Deno.realPathSync(program)) : [],
     ...outside.programs ?? [],

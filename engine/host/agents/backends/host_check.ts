@@ -9,13 +9,13 @@ const PROBE_TIMEOUT_MS = 30_000;
 
 export async function checkOnHost(
   { manifest: { agent }, processes, inference: { agent: binding } }: AgentContext,
-  { name, profile }: Harness,
+  { name, program = name, profile }: Harness,
   base: Record<string, string>,
 ): Promise<string[]> {
   if (!profile) return [];
   const env: Record<string, string> = { HOME: "/", ...base, ...agent.env };
-  if (!findProgram(name, env.PATH)) {
-    return [`the ${name} harness is not on PATH; to install it: ${profile.install}`];
+  if (!findProgram(program, env.PATH)) {
+    return [`the ${program} harness is not on PATH; to install it: ${profile.install}`];
   }
   if (binding?.url || binding?.key_env) return [];
   const fix = await profile.missingLogin({

@@ -47,12 +47,16 @@ export interface Turn extends Place {
   /** The value of the binding's key. */
   key?: string;
   servers: McpServer[];
+  /** For a harness that talks with its program, and so learns things between its lines. */
+  report: Report;
+  /** The program has nothing more to do, and is ended unless it exits soon. */
+  release(): void;
 }
 
 export interface Launch {
   argv: string[];
   env: Env;
-  stdin?: string;
+  stdin?: string | ReadableStream<Uint8Array>;
   /** Written under `turnDir`. */
   files?: Record<string, string>;
   /** Symbolic links to make under `turnDir`, and their targets. */
@@ -66,6 +70,8 @@ export interface Report {
   emit(event: AgentEvent): void;
   /** By model call or by model: a key that is set again is counted once. */
   usage: Map<string, Usage>;
+  /** Charges for `usage`, as is done anyway after each line. */
+  tally(): void;
   id?: string;
   totals?: Conversation["totals"];
   text: string;
@@ -75,8 +81,9 @@ export interface Report {
 }
 
 export interface Harness {
-  /** Also the name of its program. */
   name: string;
+  /** Its program, if that has another name. */
+  program?: string;
   defaultModel?: string;
   launch(turn: Turn): Launch;
   /** Takes one JSON line of stdout. False if it is none of the harness's events. */
@@ -94,6 +101,8 @@ export interface Profile {
   pricesItself?(model?: string): boolean;
   /** It stops by itself at `Turn.budgetUsd`, and prices its calls only when the turn ends. */
   capsItself?: boolean;
+  /** It may never say what it spent. */
+  mayNotReport?: boolean;
   /** Whether it can honour this entry of `disallowed_tools`, and `allowed_tools` at all. */
   canDeny(tool: string): boolean;
   canAllow: boolean;

@@ -34,7 +34,7 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   const { run, run: { journal, manifest } } = loop;
   const { iter, candidate } = job.id;
   const { session, timeoutSecs = manifest.agent.timeout ?? DEFAULT_TURN_SECS } = job.task;
-  const resumed = session !== undefined && !run.agent.toolless &&
+  const resumed = session !== undefined && !run.agent.mayForget &&
     Boolean(journal.state.sessions.get(session));
   await tree.restoreFrozen();
   clearMarkers(markerFolders(tree.dir, manifest.workspace.cwd));

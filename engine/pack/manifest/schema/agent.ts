@@ -97,6 +97,19 @@ export const agent = required(
       ),
       api_key_env: preset("The variable that holds the API key.", variable, "OPENAI_API_KEY"),
     }),
+    acp: section("Settings of the `acp` harness.", {
+      model,
+      command: optional("A shell command that starts the agent, such as `gemini --acp`.", text),
+      settings: list(
+        "Its settings and login, of which a sandbox gets copies: files, or folders.",
+        text,
+      ),
+      sessions: optional("The folder of its conversations, which a sandbox then keeps.", text),
+      gateway: flag(
+        "In a sandbox, send its Anthropic and OpenAI calls through Crucible, which keeps the keys.",
+        true,
+      ),
+    }),
     api: section("Settings of the `api` harness.", {
       model,
       ...endpoint,

@@ -107,6 +107,8 @@ export async function stageBundle(
     ...collect,
     "exit $code",
   );
-  writeLaunchFiles(local, { files: { "run.sh": script.join("\n"), prompt: launch.stdin ?? "" } });
+  writeLaunchFiles(local, {
+    files: { "run.sh": script.join("\n"), prompt: String(launch.stdin ?? "") },
+  });
   return logins;
 }
