@@ -160,7 +160,8 @@ export class Transcript implements Report, Books {
     const { model, prices } = this.options;
     // A harness may know the price of a model that the list lacks.
     const priced = metered.every((it) => prices.cost({ model, ...it }) !== undefined);
-    const isWhole = priced ? size(metered) >= size(own) : size(metered) > size(own);
+    const counted = own.filter(({ estimated }) => !estimated);
+    const isWhole = priced ? size(metered) >= size(counted) : size(metered) > size(own);
     return metered.length > 0 && isWhole ? metered : own;
   }
 

@@ -100,11 +100,12 @@ async function converse(
       // The first call was taken, so it is this conversation that is refused, such as for its length.
       return { ending: calls > 1 && ending === "fatal" ? "error" : ending, note, retryAt };
     }
+    const isRepeat = calls > 1 && messages.at(-2)!.text === answer.text;
     messages.push({ role: "assistant", text: answer.text || "(no reply)" });
     const problem = apply(request, answer, shown);
     if (!problem) return { ending: "done", note: "" };
     const note = `the reply was not applied: ${problem}`;
-    if (calls === MOST_CALLS || bill.left <= 0) return { ending: "error", note };
+    if (calls === MOST_CALLS || isRepeat || bill.left <= 0) return { ending: "error", note };
     request.onEvent({ kind: "log", text: context.processes.redact(note) });
     messages.push({ role: "user", text: feedback(problem) });
   }

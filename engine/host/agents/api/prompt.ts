@@ -24,15 +24,21 @@ give its path on a line of its own and then its whole text in a fenced code bloc
 
 Where a file has ${BLOCK_MARKS} comments, change only the lines between them, and keep the comments.`;
 
+/** A small model forgets the system prompt, and manages a whole file where an edit is beyond it. */
+const REMINDER = "Reply with a line that says what you change, and then SEARCH/REPLACE edits, or " +
+  "a whole new file in one code block under its path.";
+
 export function withFiles(prompt: string, files: Map<string, string>): string {
   const blocks = [...files].map(([path, text]) =>
     `${path}\n${
       fenced(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), extname(path).slice(1))
     }`
   );
-  return [prompt.trimEnd(), ...files.size > 0 ? ["## Files", ...blocks] : []].join("\n\n");
+  return [prompt.trimEnd(), ...files.size > 0 ? ["## Files", ...blocks, REMINDER] : []].join(
+    "\n\n",
+  );
 }
 
 export function feedback(problem: string): string {
-  return `Nothing was changed, because ${problem}\n\nGive your whole reply again, with that put right.`;
+  return `Nothing was changed, because ${problem}\n\nTry again, with that put right. ${REMINDER}`;
 }

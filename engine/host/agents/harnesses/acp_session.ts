@@ -29,7 +29,8 @@ export async function converse(stream: acp.Stream, turn: Turn): Promise<void> {
     .onNotification("session/update", ({ params }) => updates.read(params.update));
   try {
     await client.connectWith(stream, async (agent) => {
-      const session = await openSession(agent, turn);
+      const { agentInfo, agentCapabilities = {} } = await greet(agent);
+      const session = await openSession(agent, agentCapabilities, turn);
       report.id = session.sessionId;
       const model = await configure(agent, session, turn);
       updates.begin(model, session.resumed ? report.before.usd : 0);
@@ -37,7 +38,7 @@ export async function converse(stream: acp.Stream, turn: Turn): Promise<void> {
         sessionId: session.sessionId,
         prompt: [{ type: "text", text: promptWithSkills(turn, ".agents/skills") }],
       });
-      updates.end(answer);
+      updates.end(answer, agentInfo?.name);
       if (answer.stopReason === "end_turn") return;
       report.failure = { ending: "error", message: `the agent stopped: ${answer.stopReason}` };
     });
@@ -56,18 +57,27 @@ function allow({ options }: acp.RequestPermissionRequest): acp.RequestPermission
   return { outcome: optionId ? { outcome: "selected", optionId } : { outcome: "cancelled" } };
 }
 
-async function openSession(agent: acp.ClientContext, turn: Turn): Promise<Session> {
-  const log = (text: string) => turn.report.emit({ kind: "log", text });
-  const { agentCapabilities: can = {}, protocolVersion } = await agent.request("initialize", {
+async function greet(agent: acp.ClientContext): Promise<acp.InitializeResponse> {
+  const greeting = await agent.request("initialize", {
     protocolVersion: acp.PROTOCOL_VERSION,
     clientCapabilities: {},
     clientInfo: { name: "crucible", version: VERSION },
   });
+  const { protocolVersion } = greeting;
   if (protocolVersion !== acp.PROTOCOL_VERSION) {
     throw new UserError(
       `the agent speaks version ${protocolVersion} of the protocol, not ${acp.PROTOCOL_VERSION}`,
     );
   }
+  return greeting;
+}
+
+async function openSession(
+  agent: acp.ClientContext,
+  can: acp.AgentCapabilities,
+  turn: Turn,
+): Promise<Session> {
+  const log = (text: string) => turn.report.emit({ kind: "log", text });
   if (turn.servers.length > 0 && !can.mcpCapabilities?.http) {
     throw new UserError("the pack has MCP servers, and the agent cannot use them over HTTP");
   }
@@ -173,13 +183,14 @@ class Updates {
     }
   }
 
-  end({ usage, _meta }: acp.PromptResponse): void {
+  end({ usage, _meta }: acp.PromptResponse, agent = ""): void {
     this.flush();
     if (usage) {
       const [cache_read, cache_write] = [usage.cachedReadTokens ?? 0, usage.cachedWriteTokens ?? 0];
-      // Every call sends the conversation again, so no more than its length is one call's tokens:
-      // opencode gives only its last. Each tool may then have needed a call as large.
-      const estimated = usage.inputTokens + cache_read + cache_write <= this.#context;
+      // Every call sends the conversation again, so no more than its length is the last call alone,
+      // and each tool may have needed another as large. opencode gives that, and not always a length.
+      const prompt = usage.inputTokens + cache_read + cache_write;
+      const estimated = this.#context ? prompt <= this.#context : /opencode/i.test(agent);
       const calls = estimated ? this.#tools + 1 : 1;
       return this.#count({
         input: calls * usage.inputTokens,

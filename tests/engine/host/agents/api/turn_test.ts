@@ -56,7 +56,7 @@ for (const protocol of ["chat_completions", "responses", "messages"]) {
     assert.equal(agent.file("CANDIDATE.md"), "Raise x\n\nIt is larger.\n");
     assert.equal(turn.usd, CALL_USD);
     const [{ prompt, key }, ...more] = agent.requests;
-    assert.equal(prompt, "Write hello.\n\n## Files\n\na.py\n```py\nx = 1\n```");
+    assert.ok(prompt.startsWith("Write hello.\n\n## Files\n\na.py\n```py\nx = 1\n```\n"), prompt);
     assert.deepEqual([key, more], [env.MY_KEY, []]);
   });
 
@@ -66,13 +66,13 @@ for (const protocol of ["chat_completions", "responses", "messages"]) {
     assert.equal(turn.ending, "error");
     assert.match(turn.note, /token limit/);
     assert.equal(agent.file(), "x = 1\n");
-    assert.equal(turn.usd, Number((3 * CALL_USD).toFixed(9)));
+    assert.equal(turn.usd, 2 * CALL_USD, "a model that repeats itself is not asked a third time");
   });
 }
 
 Deno.test("a reply that does not apply is fed back, and none of it is kept", async () => {
   const half = { text: edit("x = 1", "x = 7") + edit("y = 1", "y = 2") };
-  await using agent = await open([half, GOOD]);
+  await using agent = await open([half, { text: "Sorry." }, GOOD]);
   assert.equal((await agent.propose()).ending, "done");
   assert.match(agent.requests[1].prompt, /SEARCH text is not in a\.py.*\ny = 1/);
   assert.equal(agent.requests[1].prompts.length, 2);
