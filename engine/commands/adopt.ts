@@ -71,7 +71,7 @@ export default function (command: Command): void {
         "crucible adopt --minimal --max-time 30m",
         "crucible adopt --split --pr-repo acme/parser",
         "crucible adopt https://crucible.example.com/runs/ID",
-      ) + "\n\nExits 1 on a conflict, or if the gain does not hold on your head.",
+      ) + "\n\nExits 1 on a conflict, or if the gain is not shown on your head.",
     )
     .action((url: string | undefined, flags: Flags) => {
       if (flags.maxLoss !== undefined && !flags.minimal) {

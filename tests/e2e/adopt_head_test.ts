@@ -258,3 +258,41 @@ Deno.test("--split gives each independent gain a branch, and a pull request with
   const words = [...repeat.matchAll(/'([^']*)'|\S+/g)].map(([word, quoted]) => quoted ?? word);
   assert.match((await p.run(...words)).stdout, /^time +300 ms +240 ms +-20% +\d+ +better$/m);
 });
+
+Deno.test("a pack's own judge and holdout decide on a moved head, and compare can use that judge", async () => {
+  await using repo = gitRepo({
+    "app/value": "10\n",
+    "app/hidden": "cat value\n",
+    "pack/judge.sh": 'echo "{\\"valid\\": true, \\"score\\": $(eval "$1")}"\n',
+    "pack/crucible.toml": `repo.path = ".."
+      agent = {backend = "command", agent_cmd = "echo 20 > app/value", goal = "More"}
+      workspace = {cwd = "app", inject = ["judge.sh"], prepare_cmd = "test ! -f unready"}
+      [judge]
+      measure_cmd = "sh ../judge.sh 'cat value'"
+      holdout_cmd = """sh judge.sh 'cd "$CRUCIBLE_WORKSPACE/app"; sh hidden'"""
+      direction = "higher"`,
+  });
+  const run = (...args) => crucible(args, { cwd: repo.path("pack") });
+  const after = (files) => {
+    repo.write(files);
+    git(repo.dir, "add", "app");
+    git(repo.dir, "commit", "-qm", "meanwhile");
+    return run("adopt", "--json");
+  };
+  const ran = await run("--manifest", "crucible.toml", "--iterations", "1");
+  assert.equal(ran.code, 0, ran.stdout + ran.stderr);
+
+  const [{ branch, evidence }] = JSON.parse((await after({ "app/notes": "" })).stdout);
+  assert.deepEqual([evidence.holds, evidence.holdout.change], [true, 1]);
+  assert.equal(git(repo.dir, "diff", "--name-only", "main", branch), "app/value");
+  const compared = await run("compare", "main", branch, "--manifest", "crucible.toml");
+  assert.match(compared.stdout, /^score +10 +20 +\+100% +\d+ +better$/m);
+
+  const flat = await after({ "app/hidden": "echo 3\n" });
+  assert.match(JSON.parse(flat.stdout)[0].evidence.reason, /the holdout does not follow/);
+  const unready = await after({ "app/unready": "" });
+  const [saved] = JSON.parse(unready.stdout);
+  assert.match(saved.unmeasured, /main cannot be set up .*prepare_cmd failed/);
+  assert.deepEqual([flat.code, unready.code], [1, 1]);
+  assert.equal(git(repo.dir, "show", `${saved.branch}:app/value`), "20");
+});

@@ -6,7 +6,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import { clip, plural } from "../../base/text/format.ts";
 import { printable, printableLines } from "../../base/text/terminal.ts";
 import { type Change, scoreFigure } from "../../host/judge/changes.ts";
-import type { Step } from "../../host/workspace/result/draft.ts";
+import { type Step, stepsFrom } from "../../host/workspace/result/draft.ts";
 import type { KeptCommit } from "../../host/workspace/result/replay.ts";
 import { fromRaw } from "../../host/workspace/git/objects.ts";
 import type { LoopState, ResultRow, Segment } from "../../journal/loop_state.ts";
@@ -74,20 +74,21 @@ export class Keeps {
         this.nameOf(commit) === name || name.length >= 7 && commit.id.startsWith(name)
       );
       if (found.length > 0) return found;
-      const offer = commits.map((it) => `\n  ${this.nameOf(it)}: ${this.subjectOf([it])}`).join("");
+      const offer = stepsFrom(commits, new Map(), "")
+        .map((step) => `\n  ${this.nameOf(step.commits[0])}: ${this.subjectOf(step)}`).join("");
       throw new UserError(`--pick ${name} names no keep of the result, which has:${offer}`);
     }));
   }
 
   /** The agent's own headline, from the keep that gained most. */
-  subjectOf(commits: KeptCommit[], measured?: Change): string {
+  subjectOf({ commits, edits }: Step, measured?: Change): string {
     const size = (commit: KeptCommit) => Math.abs(this.#effectOf(commit)?.change ?? 0);
     const ranked = commits.toSorted((a, b) => size(b) - size(a));
     const headline = ranked.map((commit) => this.#accountOf(commit).split("\n")[0]).find(Boolean);
     const [main] = ranked;
     if (headline) return clip(headline, SUBJECT_LENGTH);
     if (!this.of(main)) return printable(main.message.split("\n")[0]);
-    const paths = [...new Set(commits.flatMap(({ changes }) => changes.map(({ path }) => path)))];
+    const paths = [...edits.keys()];
     const what = paths.length === 1 ? fromRaw(paths[0]) : plural(paths.length, "file");
     const { name, change } = measured ?? this.#effectOf(main) ?? {};
     const gain = change ? ` to improve ${name} by ${percent(Math.abs(change))}` : "";
@@ -100,17 +101,20 @@ export class Keeps {
   }
 
   /** `measured` is the step's own effect, in place of what the run recorded of its keeps. */
-  messageFor({ commits }: Step, measured?: Change): string {
+  messageFor(step: Step, measured?: Change): string {
+    const { commits } = step;
     if (commits.length === 1 && !this.of(commits[0])) return commits[0].message;
-    const subject = this.subjectOf(commits, measured);
+    const subject = this.subjectOf(step, measured);
     const accounts = this.accountsOf(commits).map((account) =>
       account.split("\n")[0] === subject ? account.slice(subject.length).trim() : account
     );
-    const effects = measured ? [measured] : commits.flatMap((it) => this.#effectOf(it) ?? []);
-    const lines = effects.map((effect) => {
-      const basis = effect.interval ? `; a 95% interval, from ${effect.pairs} pairs` : "";
-      return inertInCommit(printable(`Measured: ${changeSummary(effect)}${basis}`));
-    });
+    const effects = measured
+      ? [
+        changeSummary(measured) +
+        (measured.interval ? `, 95% interval from ${measured.pairs} pairs` : ""),
+      ]
+      : commits.flatMap((commit) => this.#recordOf(commit) ?? []);
+    const lines = effects.map((effect) => inertInCommit(printable(`Measured: ${effect}`)));
     return [subject, ...accounts, lines.join("\n")].filter(Boolean).join("\n\n");
   }
 
@@ -119,24 +123,33 @@ export class Keeps {
     return inertInCommit(printableLines(clip(text.replace(/^#+\s*/, ""), ACCOUNT_LENGTH)));
   }
 
+  /** The run's interval is of a difference, and as a share it could pass 100%. */
+  #recordOf(commit: KeptCommit): string | undefined {
+    const change = this.#effectOf(commit);
+    if (!change) return;
+    const { interval, pairs } = this.of(commit)!.row;
+    if (!interval || interval[0] === interval[1]) return changeSummary(change);
+    const ends = interval.map((gain) => Number(gain.toPrecision(3))).join(" to ");
+    return `${changeSummary(change)} (95% interval of the gain: ${
+      `${ends} ${change.unit}`.trim()
+    }, ${pairs} pairs)`;
+  }
+
   #effectOf(commit: KeptCommit): Change | undefined {
     const keep = this.of(commit);
     if (!keep || keep.row.score === null) return;
     const { loop: { start }, segment: { baseline }, row, beaten } = keep;
-    const { score, effect, interval, pairs = 1 } = row;
+    const { score, effect, pairs = 1 } = row;
     const direction = baseline.direction ?? start!.direction!;
     const sign = direction === "higher" ? 1 : -1;
     // A noisy judge drifts, so the level that it beat is the one from its own pairs.
     const before = effect === undefined ? beaten.score : score! - sign * effect;
-    const shareOf = (difference: number) => difference / Math.abs(before!);
-    const ends = before ? interval?.map((gain) => shareOf(sign * gain)) : undefined;
     return {
       ...scoreFigure(start!.gate, direction, baseline.scale),
       verdict: "better",
       before: before === null ? null : { value: before },
       after: { value: score! },
-      change: before ? shareOf(score! - before) : null,
-      interval: ends && [Math.min(...ends), Math.max(...ends)],
+      change: before ? (score! - before) / Math.abs(before) : null,
       pairs,
     };
   }

@@ -113,7 +113,7 @@ class Minimiser {
     const { target: { head, blobs }, keeps } = this.search;
     const { steps } = this.full;
     const removals = steps.map((step): Removal<Step> => ({
-      part: this.#part("keep", `${keeps.list(step.commits)}: ${keeps.subjectOf(step.commits)}`),
+      part: this.#part("keep", `${keeps.list(step.commits)}: ${keeps.subjectOf(step)}`),
       items: [step],
     }));
     await this.#sweep(removals.reverse(), async (removed) => {
@@ -214,7 +214,8 @@ class Minimiser {
     const breach = await prover.breach(trial);
     if (breach) return { ...cost, ...needed(`without it, the rest ${breach}`) };
     this.#draft = trial;
-    this.#lost += cost.share;
+    // An estimate with noise in it would blur every later part's share.
+    if (exact) this.#lost += cost.share;
     this.#drops++;
     return { fate: "dropped", ...cost };
   }

@@ -60,8 +60,8 @@ export async function adopt(
 }
 
 /** Whether a branch can be merged as it is, as far as anything says. */
-export function isSound({ conflict, evidence }: Adopted): boolean {
-  return !conflict && evidence?.holds !== false;
+export function isSound({ conflict, evidence, failed }: Adopted): boolean {
+  return !conflict && !failed && evidence?.holds !== false;
 }
 
 async function checkOptions(
@@ -119,7 +119,7 @@ async function prepare(
     onto: target.head.name,
     head,
     commits: steps.length,
-    subject: keeps.subjectOf(commits, evidence?.metrics[0]),
+    subject: keeps.subjectOf({ commits, edits }, evidence?.metrics[0]),
     keeps: commits.map((commit) => keeps.nameOf(commit)),
     existed: was === head,
     moved: target.moved,
@@ -129,6 +129,7 @@ async function prepare(
       { paths: conflict.paths, keeps: conflict.commits.map((commit) => keeps.nameOf(commit)) },
     evidence,
     unmeasured,
+    failed: planned.failed,
     parts,
   };
   return { target, planned, adopted, was };

@@ -30,6 +30,7 @@ export interface Planned {
   conflict?: Conflict;
   evidence?: Evidence;
   unmeasured?: string;
+  failed?: boolean;
   parts?: Part[];
   /** Of the search that made it. */
   notebook?: Notebook;
@@ -80,7 +81,9 @@ export async function planBranches(
     );
   } catch (error) {
     const isLate = error instanceof OutOfTime;
-    if (!searches && isLate) return [{ draft, unmeasured: "--max-time ran out" }];
+    if (!searches && (isLate || error instanceof UserError)) {
+      return [{ draft, unmeasured: isLate ? "--max-time ran out" : error.message, failed: true }];
+    }
     if (!isLate) throw error;
     throw new UserError(
       "--max-time ran out before a branch was confirmed; the same command carries on",

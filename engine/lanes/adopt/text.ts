@@ -47,11 +47,12 @@ function verdictLines({ conflict, evidence, unmeasured, onto, moved, subject }: 
   if (!evidence) {
     return [...replayed, ...unmeasured ? [`it is not measured there: ${unmeasured}`] : []];
   }
-  const { holds, reason, tests, guards, metrics: [, ...others] } = evidence;
+  const { holds, reason, tests, guards, metrics: [score, ...others] } = evidence;
+  const doubt = score?.verdict === "undecided" ? "is not shown" : "does not hold";
   return [
     subject,
     ...replayed,
-    `the gain ${holds ? "holds" : "does not hold"} on ${onto}: ${clip(reason, 2 * NOTE_LENGTH)}`,
+    `the gain ${holds ? "holds" : doubt} on ${onto}: ${clip(reason, 2 * NOTE_LENGTH)}`,
     ...tests === "pass" ? ["the tests pass"] : [],
     ...guards.length > 0 ? [`the guards hold: ${guards.join(", ")}`] : [],
     ...others.filter(({ verdict }) => verdict === "worse").map((it) =>

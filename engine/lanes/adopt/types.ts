@@ -55,6 +55,8 @@ export interface Adopted {
   evidence?: Evidence;
   /** Why there is no evidence, where some was called for. */
   unmeasured?: string;
+  /** Measuring was tried, and came to no end. */
+  failed?: boolean;
   parts?: Part[];
   /** Its pull request's address, or why it has none. */
   pull?: string;

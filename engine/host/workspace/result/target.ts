@@ -177,12 +177,12 @@ async function currentHead(
     began && workspaceDir && place.top === realLocation(workspaceDir) &&
     branch?.startsWith("crucible/")
   ) {
-    return began;
+    return began.slice(0, 12);
   }
   const ref = repo?.ref ?? "HEAD";
   if (ref === "HEAD") return branch ?? ref;
   for (const name of [ref, `origin/${ref}`]) if (await commitNamed(place, name)) return name;
-  return began ?? "HEAD";
+  return began?.slice(0, 12) ?? "HEAD";
 }
 
 function findTarget(
