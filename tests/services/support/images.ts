@@ -59,6 +59,7 @@ export function imageMaker(dir, address) {
         ...more,
         ...await gitPrograms(),
         "/usr/bin/bwrap": "/usr/bin/bwrap",
+        "/usr/bin/nsenter": "/usr/bin/nsenter",
         "/usr/local/bin/deno": Deno.execPath(),
       };
       const base = await fromHost("base", programs, files);
