@@ -42,10 +42,11 @@ await run("git", ...identity.flatMap((setting) => ["-c", setting]), "commit", "-
 
 console.log(
   `A script stands in for the agent and proposes ${ITERATIONS} edits: some good, some slower, some wrong.
-The benchmark checks and scores each one, and only a real gain is kept.`,
+The benchmark checks and scores each one, and only a real gain is kept.
+The script is Crucible's own, so it runs without a sandbox, and you need install none.`,
 );
 const agent = ["--agent-cmd", "sh proposer/propose.sh", "--iterations", String(ITERATIONS)];
-await crucible("optimize", ...BENCH, ...agent, GOAL);
+await crucible("optimize", "--unconfined", ...BENCH, ...agent, GOAL);
 await crucible("adopt", "--branch", "fewer");
 await run("git", "--no-pager", "log", "--oneline", "fewer");
 
@@ -61,6 +62,6 @@ To explore this run from your shell:
   crucible diff   # what was kept
   crucible flow   # the whole run as a page
 
-With a real agent, such as Claude Code:
+With a real agent, such as Claude Code, in a sandbox (on Linux, install bubblewrap):
 
   ${words("crucible", "optimize", ...BENCH, "--max-cost", "2", GOAL)}`);
