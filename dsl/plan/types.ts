@@ -237,3 +237,6 @@ export function taskDefaults(name: string): TaskBase {
     keyed: [],
   };
 }
+
+export const STRATEGIES = ["greedy", "adaptive"] as const;
+export type Strategy = typeof STRATEGIES[number];

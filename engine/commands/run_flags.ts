@@ -2,7 +2,13 @@
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../dsl/errors.ts";
-import { type Effort, EFFORTS, HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
+import {
+  type Effort,
+  EFFORTS,
+  HARNESSES,
+  type HarnessName,
+  STRATEGIES,
+} from "../../dsl/plan/types.ts";
 import type { BackendName } from "../host/agents/mod.ts";
 import { BACKENDS } from "../pack/manifest/mod.ts";
 import type { ResearchOptions } from "../lanes/research/mod.ts";
@@ -31,6 +37,7 @@ type PassedOn =
   | "iterations"
   | "parallel"
   | "patience"
+  | "strategy"
   | "wide"
   | "wideKeep"
   | "goal"
@@ -50,6 +57,7 @@ export interface RunFlags extends Pick<ResearchOptions, PassedOn> {
   param?: Record<string, string>;
   variant?: string;
   cap?: string[];
+  objective?: string[];
   maxTime?: number;
   maxPark?: number;
   earlyStop: boolean;
@@ -99,6 +107,8 @@ export function addRunFlags(command: Command): void {
       count,
     )
     .option("--parallel <n>", "candidates an iteration, proposed at once", count)
+    .addOption(choice("--strategy <name>", "where turns start from", STRATEGIES))
+    .option("--objective <metric>", "also counts, for the Pareto front (repeatable)", collect)
     .option("--patience <n>", "end after this many iterations without a keep", count)
     .option("--no-early-stop", "keep going after a solved candidate")
     .option("--wide <n>", "start with a round of this many [search].approaches", count)
@@ -164,6 +174,8 @@ export function researchOptions(flags: RunFlags): ResearchOptions {
     ...{ iterations, parallel, patience, wide, wideKeep, goal, goalFile, namespace },
     ...{ resultsBucket, prRepo, watchFeedback },
     force: flags.force,
+    strategy: flags.strategy,
+    objectives: flags.objective,
     earlyStop: flags.earlyStop ? undefined : false,
     maxParkSecs: flags.maxPark,
   };

@@ -45,6 +45,7 @@ export function addWishFlags(command: Command): Command {
     )
     .option("--edit <glob>", "only these may change (repeatable)", collect)
     .optionsGroup("Who proposes:")
+    .option("--profile <cmd>", "prints a profile, which the agent is shown")
     .option("--agent-cmd <cmd>", "a program of your own, in place of an installed agent");
 }
 
@@ -53,12 +54,16 @@ export function wishesIn(flags: WishFlags, goal?: string): Wishes {
   const { bench, setup, build, test, metric, guard, protect, edit, agentCmd, harness } = flags;
   const direction = flags.higher ? "higher" : flags.lower ? "lower" : undefined;
   const all = { bench, setup, build, test, metric, guard, protect, edit, agentCmd, harness };
-  const { confine, unconfined, model, program, evaluator, config } = flags;
+  const { confine, unconfined, model, program, evaluator, config, profile } = flags;
   return defined({
     ...all,
-    ...{ model, program, evaluator, config },
+    model,
+    program,
+    evaluator,
+    config,
     confine,
     unconfined,
+    profile,
     direction,
     goal: goal?.trim() || undefined,
   }) as Wishes;

@@ -1,6 +1,6 @@
 // The events that only a research loop writes. A stored format: add fields, never change them.
 
-import type { Direction } from "../../dsl/plan/types.ts";
+import type { Direction, Strategy } from "../../dsl/plan/types.ts";
 import type { Metrics, Scale } from "./metrics.ts";
 import type { Comparison, NoiseState, Side } from "./noise_types.ts";
 
@@ -47,6 +47,26 @@ export type Decision =
   | "epilogue-skip"
   | "epilogue-fail";
 
+/** Where a turn starts, and what it is asked for. `parent` and `mate` are indices of rows. */
+export interface Move {
+  /**
+   * `climb` from the best, `step` on from a candidate that was no better, `diverge` from an earlier
+   * best, `combine` the best with the gain of `mate`, or `trade` along the front.
+   */
+  move: "climb" | "step" | "diverge" | "combine" | "trade";
+  parent: number;
+  mate?: number;
+}
+
+export interface PlannedMove extends Move {
+  iter: number;
+  candidate: number;
+  /** The parent's files. */
+  tree: string;
+  /** What `combine` gives where the two changes do not conflict. It then takes no turn. */
+  merged?: string;
+}
+
 /** What a resume takes over unless it is told otherwise. `run_started` carries it as `loop`. */
 export interface LoopSettings {
   goal: string;
@@ -57,6 +77,10 @@ export interface LoopSettings {
   early_stop: boolean;
   wide: number;
   wide_keep: number;
+  /** Absent for `greedy`. */
+  strategy?: Strategy;
+  /** Metrics that count besides the score, as `[search].objectives` has them. */
+  objectives?: string[];
   max_park_secs?: number;
   results_bucket?: string;
   pr_repo?: string;
@@ -70,7 +94,7 @@ export interface Evidence {
 }
 
 /** One line of the run's results. The wide round is iteration 0, with candidates from 1. */
-export interface LoopRow {
+export interface LoopRow extends Partial<Move> {
   iter: number;
   candidate?: number;
   decision: Decision;
@@ -86,7 +110,7 @@ export interface LoopRow {
   total: number | null;
   tiebreak?: number;
   metrics?: Metrics;
-  /** The end of what a failed build, test run or judge printed. */
+  /** The end of what the judge printed, or else the build or the tests that failed. */
   output?: string;
   /** With a noisy judge: the gain over the best (positive is better) and its 95% interval. */
   effect?: number;
@@ -103,6 +127,12 @@ export interface LoopRow {
   commit?: string;
   kept_snap?: string;
   candidate_md?: string;
+  /** What the turn wanted later ones to know. */
+  lessons?: string;
+  /** The index of the row that had these files already, so that they were not measured. */
+  same_as?: number;
+  /** Its metrics break a guard. */
+  unfit?: true;
   evidence?: Evidence[];
   /** The model that proposed it. */
   model?: string;
@@ -215,6 +245,8 @@ export type LoopEvent =
   | { kind: "identity"; identity: { digest: string; base: string } }
   | { kind: "segment"; fingerprint: string; baseline_score: number | null; regime: string }
   | { kind: "phase"; phase: Phase; iter: number }
+  | { kind: "move" } & PlannedMove
+  | { kind: "profiled"; tree: string; text: string }
   | { kind: "iteration_started"; iter: number; candidates: number[] }
   | { kind: "iteration_finished"; iter: number }
   | { kind: "agent_start" | "agent_done"; iter: number; candidate: number }

@@ -2,8 +2,9 @@
 
 import { formatDuration } from "../../dsl/duration.ts";
 import type { JournalEvent } from "./events.ts";
+import { moveText } from "./archive.ts";
 import type { Calibration, Input, LoopRow } from "./loop_events.ts";
-import { explain } from "./loop_state.ts";
+import { explain, rowLabel } from "./loop_state.ts";
 import { metricsLine, scaleText } from "./metric_text.ts";
 import type { RunState } from "./state.ts";
 import { clip, figure, formatCost, plural } from "../base/text/format.ts";
@@ -19,10 +20,8 @@ export function eventLine(event: JournalEvent, state: RunState): string | undefi
 }
 
 export function rowLine(row: LoopRow, parallel = 1): string {
-  const { iter, candidate, decision, score, phase, cost_usd } = row;
-  const step = phase === "wide"
-    ? `wide ${candidate}`
-    : `iter ${iter}${parallel > 1 && candidate !== undefined ? `.${candidate + 1}` : ""}`;
+  const { decision, score, phase, cost_usd } = row;
+  const step = `${phase === "wide" ? "" : "iter "}${rowLabel(row, parallel)}`;
   const cost = cost_usd ? `  ${formatCost(cost_usd)}` : "";
   const metrics = metricsLine(row.metrics, SHOWN_METRICS);
   const note = clip(explain(row), NOTE_WIDTH) + (metrics && `  [${metrics}]`);
@@ -41,6 +40,8 @@ function describe(event: JournalEvent, state: RunState): string | undefined {
       return `resuming after ${plural(iterations, "iteration")}: ${event.detail}`;
     case "row":
       return rowLine(event.row, settings?.parallel);
+    case "move":
+      return event.move === "climb" ? undefined : `  ${moveText(event, state.loop)}`;
     case "calibrated":
       return calibrationLine(event.calibration, state.loop.segments.at(-1)!.baseline);
     case "agent":

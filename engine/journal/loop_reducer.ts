@@ -3,7 +3,17 @@
 import { fieldOf } from "../../dsl/json.ts";
 import type { NoiseState } from "./noise_types.ts";
 import type { JournalEvent } from "./events.ts";
-import { isBaseline, isKept, type LoopState, NO_CHANGE, type ResultRow } from "./loop_state.ts";
+import {
+  isBaseline,
+  isCandidate,
+  isKept,
+  isUnchanged,
+  type LoopState,
+  moveOf,
+  type ResultRow,
+} from "./loop_state.ts";
+
+const KEPT_PROFILES = 64;
 
 /** Sees every event, after the rest of the reducer has. An iteration takes the `pending` steering. */
 export function reduceLoop(loop: LoopState, event: JournalEvent, pending: string[]): void {
@@ -27,9 +37,21 @@ export function reduceLoop(loop: LoopState, event: JournalEvent, pending: string
     case "segment":
       if (segment) segment.fingerprint = event.fingerprint;
       break;
+    case "move":
+      // A merge takes no turn, so nobody would read it.
+      loop.moves.push({ ...event, steering: event.merged ? [] : pending.splice(0) });
+      loop.lastMove = event;
+      if (event.mate !== undefined) segment?.combined.add(event.mate);
+      break;
+    case "profiled":
+      loop.profiles.set(event.tree, event.text);
+      if (loop.profiles.size > KEPT_PROFILES) {
+        loop.profiles.delete(loop.profiles.keys().next().value!);
+      }
+      break;
     case "iteration_started": {
       const { iter, candidates } = event;
-      const steering = iter > 0 ? pending.splice(0) : [];
+      const steering = iter > 0 && loop.moves.length === 0 ? pending.splice(0) : [];
       loop.current = { iter, candidates, steering, rows: new Map(), raised: new Set() };
       break;
     }
@@ -53,7 +75,15 @@ export function reduceLoop(loop: LoopState, event: JournalEvent, pending: string
       break;
     case "row":
       loop.noise = event.noise ?? loop.noise;
-      addResult(loop, { ...event.row, ts: event.ts, solved: event.solved, segment: 0 });
+      addResult(loop, {
+        ...event.row,
+        ts: event.ts,
+        solved: event.solved,
+        index: loop.rows.length,
+        segment: 0,
+        children: 0,
+        repeats: 0,
+      });
       break;
     case "input":
       if (event.input === "rescope") loop.rescope = event.regime;
@@ -92,6 +122,7 @@ export function reduceLoop(loop: LoopState, event: JournalEvent, pending: string
     case "shutdown":
       if (loop.settings) loop.phase = "done";
       loop.idle = 0;
+      loop.startedAt = loop.rows.length;
       if (event.outcome === "escalated") loop.mustEscalate = undefined;
       if (event.outcome === "error") loop.rescope = undefined;
       break;
@@ -100,34 +131,63 @@ export function reduceLoop(loop: LoopState, event: JournalEvent, pending: string
 
 function addResult(loop: LoopState, row: ResultRow): void {
   if (isBaseline(row)) {
-    loop.segments.push({ regime: row.regime ?? "", baseline: row, keeps: [], holdout: {} });
+    loop.segments.push({
+      regime: row.regime ?? "",
+      baseline: row,
+      keeps: [],
+      holdout: {},
+      archive: [],
+      measured: new Map(),
+      combined: new Set(),
+    });
     if (row.direction && loop.start) loop.start = { ...loop.start, direction: row.direction };
     loop.trial = [];
-    loop.rejected.clear();
     loop.rescope = undefined;
     loop.sinceKeep = 0;
   }
   row.segment = Math.max(0, loop.segments.length - 1);
   loop.rows.push(row);
+  if (row.lessons) loop.lessons.push(row.lessons);
+  if (isBaseline(row) || isCandidate(row) && row.phase !== "epilogue") addToArchive(loop, row);
   if (row.commit !== undefined) [loop.head, loop.best] = [row.commit, row];
   if (isKept(row)) loop.segments.at(-1)?.keeps.push(row);
   if (row.candidate === undefined || row.phase === "infra") return;
   loop.current?.rows.set(row.candidate, row);
   loop.trial = [];
-  const turnedDown = row.decision === "discard" || row.decision === "wide-discard";
-  if (turnedDown && row.tree && !loop.rejected.has(row.tree)) loop.rejected.set(row.tree, row.iter);
+}
+
+function addToArchive(loop: LoopState, row: ResultRow): void {
+  const segment = loop.segments.at(-1);
+  if (!segment) return;
+  const isRepeat = row.same_as !== undefined || isUnchanged(row);
+  if (!isBaseline(row)) {
+    const parent = loop.rows[row.parent ??= loop.best!.index];
+    parent.children++;
+    if (isRepeat) parent.repeats++;
+  }
+  if (isRepeat || ["discarded", "wide-fail"].includes(row.decision)) return;
+  if (row.tree && !segment.measured.has(row.tree)) segment.measured.set(row.tree, row);
+  if (row.score !== null) segment.archive.push(row);
 }
 
 function finishIteration(loop: LoopState, iter: number): void {
   const rows = [...loop.current?.rows.values() ?? []];
   const kept = rows.some(isKept);
-  const idle = rows.length > 0 && rows.every((row) => [row.note, row.reason].includes(NO_CHANGE));
-  loop.idle = idle ? loop.idle + 1 : 0;
+  loop.idle = rows.length > 0 && rows.every(isUnchanged) ? loop.idle + 1 : 0;
+  const move = moveOf(loop, { iter, candidate: loop.current?.candidates[0] ?? 0 });
+  loop.moves = loop.moves.filter((other) => other !== move);
   loop.current = undefined;
   loop.trial = [];
   loop.wideDone = true;
-  loop.iterations = iter;
-  if (iter > 0) loop.sinceKeep = kept ? 0 : loop.sinceKeep + 1;
+  const before = loop.iterations;
+  loop.iterations = move ? Math.max(before, wholeIterations(loop)) : iter;
+  if (iter > 0) loop.sinceKeep = kept ? 0 : loop.sinceKeep + loop.iterations - before;
+}
+
+/** Moves end in any order. An iteration is done once all of its own have, and all before them. */
+function wholeIterations({ moves, lastMove, settings }: LoopState): number {
+  if (moves.length > 0) return moves[0].iter - 1;
+  return lastMove!.iter - (lastMove!.candidate + 1 < settings!.parallel ? 1 : 0);
 }
 
 function fallBack(loop: LoopState, commit: string): void {
@@ -135,6 +195,8 @@ function fallBack(loop: LoopState, commit: string): void {
     loop.best = segment.keeps.at(-1) ?? segment.baseline;
     if (loop.best.commit === commit) break;
     loop.best.lost = true;
+    segment.archive = segment.archive.filter((row) => !row.lost);
+    if (loop.best.tree) segment.measured.delete(loop.best.tree);
     if (!segment.keeps.pop()) loop.rescope = loop.segments.pop()!.regime;
   }
   loop.head = commit;

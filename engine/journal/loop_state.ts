@@ -12,6 +12,7 @@ import type {
   LoopSettings,
   LoopStarted,
   Phase,
+  PlannedMove,
   PrBranch,
   PrLink,
   TrialReading,
@@ -22,8 +23,12 @@ export const NO_CHANGE = "changed nothing";
 export interface ResultRow extends LoopRow {
   ts: number;
   solved: boolean;
-  /** Its index in `segments`. */
+  /** Its index in `rows`, and its series' in `segments`. */
+  index: number;
   segment: number;
+  /** How many candidates began from it, and how many of those were nothing new. */
+  children: number;
+  repeats: number;
   /** It was kept, but its commit did not survive a power loss. */
   lost?: true;
 }
@@ -37,6 +42,12 @@ export interface Segment {
   confirmation?: Confirmation;
   /** Oldest first: the last is the best. */
   keeps: ResultRow[];
+  /** The baseline and each candidate that has a score of its own, oldest first. */
+  archive: ResultRow[];
+  /** By tree: the row that measured it first. */
+  measured: Map<string, ResultRow>;
+  /** The indices of the rows that have been a `mate`. */
+  combined: Set<number>;
   holdout: { baseline?: HoldoutReading; best?: HoldoutReading };
 }
 
@@ -65,13 +76,20 @@ export interface LoopState {
   sinceKeep: number;
   /** Iterations in a row, since the run last started, in which no turn changed a file. */
   idle: number;
+  /** How many rows there were when the run last started. */
+  startedAt: number;
+  /** The moves that have no row yet, oldest first. Each has the steering that it took. */
+  moves: (PlannedMove & { steering: string[] })[];
+  lastMove?: PlannedMove;
+  /** What turns have left for later ones, oldest first. */
+  lessons: string[];
+  /** By tree: what `profile_cmd` printed, for the latest few. */
+  profiles: Map<string, string>;
   wideDone: boolean;
   current?: OpenIteration;
   noise?: NoiseState;
   /** The repeated readings of the decision being made. */
   trial: TrialReading[];
-  /** The iteration in which each tree of this segment was first measured and turned down. */
-  rejected: Map<string, number>;
   /** The regime of a re-scope that is still to be made. */
   rescope?: string;
   approval?: Approval & { ts: number };
@@ -89,9 +107,12 @@ export function emptyLoopState(): LoopState {
     iterations: 0,
     sinceKeep: 0,
     idle: 0,
+    startedAt: 0,
+    moves: [],
+    lessons: [],
+    profiles: new Map(),
     wideDone: false,
     trial: [],
-    rejected: new Map(),
     prBranches: [],
     prLinks: [],
   };
@@ -119,4 +140,24 @@ export function isBaseline({ decision }: LoopRow): boolean {
 /** The note, with the reason where that adds something. */
 export function explain({ note, reason }: Pick<ResultRow, "note" | "reason">): string {
   return reason && !note.includes(reason) ? `${note}; ${reason}` : note;
+}
+
+/** `3`, `3.2` for one of several candidates at once, or `wide 2`. */
+export function rowLabel({ iter, candidate, phase }: LoopRow, parallel = 1): string {
+  if (phase === "wide") return `wide ${candidate}`;
+  return candidate !== undefined && (parallel > 1 || candidate > 0)
+    ? `${iter}.${candidate + 1}`
+    : String(iter);
+}
+
+/** The move that a candidate under way began with. Under `greedy` there is none. */
+export function moveOf(
+  { moves }: LoopState,
+  { iter, candidate }: { iter: number; candidate: number },
+): LoopState["moves"][number] | undefined {
+  return moves.find((move) => move.iter === iter && move.candidate === candidate);
+}
+
+export function isUnchanged({ note, reason }: LoopRow): boolean {
+  return note === NO_CHANGE || reason === NO_CHANGE;
 }

@@ -18,7 +18,7 @@ import type {
 } from "./events.ts";
 import { type Clock, tick } from "./clock.ts";
 import { reduceLoop } from "./loop_reducer.ts";
-import { emptyLoopState, type LoopState } from "./loop_state.ts";
+import { emptyLoopState, isKept, type LoopState } from "./loop_state.ts";
 import {
   addRow,
   admitPlan,
@@ -292,4 +292,19 @@ function interruptAll(state: RunState): void {
   for (const plan of state.plans.values()) {
     for (const step of plan.open.values()) step.running = false;
   }
+}
+
+/** The plans of a loop's candidates that have begun and can still get a row. */
+export function undecidedPlans(state: RunState): PlanState[] {
+  const { current, moves } = state.loop;
+  const isOpen = ({ iter, candidate }: PlanId) =>
+    iter === current?.iter && current.candidates.includes(candidate);
+  const open = current && !current.rows.values().some(isKept)
+    ? current.candidates.filter((candidate) => !current.rows.has(candidate))
+    : [];
+  return [
+    ...open.map((candidate) => ({ iter: current!.iter, candidate })),
+    ...moves.filter((move) => !isOpen(move)),
+  ]
+    .flatMap((id) => planOf(state, id) ?? []);
 }

@@ -16,6 +16,7 @@ import {
 import { changeText } from "../journal/metric_text.ts";
 import { clip, figure, formatCost, formatElapsed, plural } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
+import { frontLines } from "./search_text.ts";
 import { flowStep, nextLines, type NextStep } from "./next_steps.ts";
 
 const SHOWN_METRICS = 8;
@@ -54,6 +55,7 @@ export function standingLines(state: RunState, now?: number): string[] {
   const ceiling = maxCost === undefined ? "" : ` of $${maxCost}`;
   const elapsed = formatElapsed(elapsedSecs(state, now));
   const { holdout, worse = [] } = standing;
+  const front = frontLines(loop);
   const doubt = holdout && holdoutDoubt(loop, loop.segments.at(-1)!);
   return [
     start?.lane === "scored" && `${loop.start!.gate}: ${gainText(standing)}`,
@@ -61,6 +63,8 @@ export function standingLines(state: RunState, now?: number): string[] {
       `${baseline.better ? "worse" : "also changed"}: ${name} ${changeText(baseline, best)}`
     ),
     worse.length > SHOWN_METRICS && `and ${plural(worse.length - SHOWN_METRICS, "more metric")}`,
+    front.length > 0 && "front (only the best is proven; take another with adopt --candidate):",
+    ...front,
     holdout && `holdout: ${gainText(holdout)}`,
     doubt && `warning: ${doubt}, so the gain may hold only for the cases that the agent could see` +
       (holdout.note ? ` (${holdout.note})` : ""),

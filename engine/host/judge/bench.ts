@@ -5,19 +5,27 @@ import { join } from "node:path";
 import type { Segment } from "../../journal/loop_state.ts";
 import type { Tree } from "../workspace/mod.ts";
 import { listPreparations } from "../workspace/tree/prepare.ts";
+import { describeExit } from "../../base/process/mod.ts";
+import { clip } from "../../base/text/format.ts";
+import { plainLines } from "./formats/mod.ts";
 import { redirectInstalls } from "./installs.ts";
 import {
   type Call,
   DEFAULT_LIMIT_SECS,
   type JudgeHost,
+  judgeLimit,
   limitAfter,
   measure,
   type Measured,
   type MeasureOptions,
   requireStep,
+  runStep,
   startFolder,
 } from "./measure.ts";
 import type { Reading } from "./reading.ts";
+
+const PROFILE_OUTPUT_SIZE = 4 * 1024 * 1024;
+const PROFILE_LENGTH = 6000;
 
 /** One stay of a tree's files in a folder. */
 export interface Held {
@@ -91,6 +99,24 @@ export class Bench {
     const wasCold = isFirst && measured.scale?.format === "wall";
     if (!wasCold || this.host.manifest.judge!.exact) return measured;
     return await measure(this.host, built.tree, { ...options, scale: measured.scale });
+  }
+
+  /** What `profile_cmd` prints. A profile has its hottest lines first, so this is its start. */
+  async profile(id: string, call: BenchCall): Promise<string> {
+    const { manifest } = this.host;
+    const { tree, env, fault } = await this.#ready(id, call);
+    if (fault) return fault.note;
+    const { exit } = await runStep(this.host, {
+      ...call,
+      command: manifest.judge!.profile_cmd!,
+      cwd: startFolder(manifest, tree.dir),
+      env,
+      limitSecs: 3 * judgeLimit(manifest.judge!, call.segment),
+      tailSize: PROFILE_OUTPUT_SIZE,
+      subject: { step: "profile_cmd", tree: tree.dir },
+    });
+    if (exit.code !== 0) return `profile_cmd failed: ${describeExit(exit)}`;
+    return clip(plainLines(exit.stdout.trim() || exit.stderr).join("\n").trim(), PROFILE_LENGTH);
   }
 
   async #ready(id: string, call: BenchCall): Promise<Built> {

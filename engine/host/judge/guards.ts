@@ -52,6 +52,19 @@ export async function brokenGuard(
   }
 }
 
+/** The same question of a candidate that is not worth more readings. */
+export function looksBroken(
+  guards: string[],
+  baseline: Metrics = {},
+  metrics: Metrics = {},
+): boolean {
+  return guards.flatMap((text) => boundsOf(parseGuard(text)!, baseline)).some((bound) => {
+    const { value = NaN, unit = "" } = metrics[bound.name] ?? {};
+    const excess = (convert(value, unit, bound.baseline.unit) ?? NaN) - bound.limit;
+    return !((bound.guard.direction === "lower" ? excess : -excess) <= 0);
+  });
+}
+
 /** The baseline's level and the candidate's, if the candidate's is beyond the bound or missing. */
 async function breachOf(
   { guard, name, baseline, limit }: Bound,

@@ -92,7 +92,14 @@ export async function measure(
   const found = judge.bench_cmd === undefined
     ? { reading: readingOfExit(exit, judge.objective) }
     : readingOfBench(judge, exit, { command, cwd, startedAt, secs }, scale);
-  if (found.reading.valid) return { ...found, secs };
+  if (found.reading.valid) {
+    // A line of our own protocol is in the reading already.
+    const stdout = exit.stdout.slice(-65536).replace(/^.*\{.*"valid".*\}\s*$/gm, "");
+    const output = holdout
+      ? undefined
+      : found.reading.output ?? (endOfOutput({ ...exit, stdout }) || undefined);
+    return { ...found, reading: { ...found.reading, output }, secs };
+  }
   const hint = exit.code === 0 && exit.blocked ||
     !segment && leftBehindHint(command, exit, { packDir, cwd });
   const note = hint ? `${found.reading.note} (${hint})` : found.reading.note;
@@ -117,7 +124,7 @@ export async function requireStep(
   return { fault: { ...malformed(`${failed}: ${how}`), output }, secs };
 }
 
-async function runStep(
+export async function runStep(
   host: JudgeHost,
   { command, limitSecs, deadline = Infinity, ...step }: Step,
 ): Promise<{ exit: Exit; secs: number }> {

@@ -125,6 +125,8 @@ export interface Workspace extends Tree {
   filesOf(id: string): Promise<string[]>;
   /** A file of a commit or tree, as it is stored. Empty if there is none. */
   textOf(id: string, path: string): Promise<string>;
+  /** The tree `ours` with the change from `base` to `theirs`. Nothing if they conflict, or are lost. */
+  merged(base: string, ours: string, theirs: string): Promise<string | undefined>;
   /** The id of a tree like `id`'s in which each of `paths` holds `text`. */
   overwritten(id: string, paths: string[], text: string): Promise<string>;
   /** The same with whole files. One without `content` is removed. Paths are as in an `Entry`. */

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { onDisk } from "./disk_errors.ts";
 import { entryAt } from "./files.ts";
 import { Differ } from "./git/diff.ts";
+import { mergeTrees } from "./git/merge.ts";
 import { fromRaw, toRaw } from "./git/objects.ts";
 import { noAnswer } from "../../base/git.ts";
 import { isPartial } from "./git/settings.ts";
@@ -142,6 +143,13 @@ export class GitWorkspace extends TaskTree implements Workspace {
     const args = ["cat-file", "blob", `${await this.treeOf(id)}:${path}`];
     const bytes = await this.parts.checkout.plumbing.bytes(args).catch(noAnswer);
     return new TextDecoder().decode(bytes);
+  }
+
+  async merged(base: string, ours: string, theirs: string): Promise<string | undefined> {
+    const tree = await mergeTrees(this.parts.checkout.plumbing, [base, ours, theirs]).catch(
+      noAnswer,
+    );
+    return tree && this.inTurn(() => this.parts.commits.pin(tree));
   }
 
   async overwritten(id: string, paths: string[], text: string): Promise<string> {

@@ -1,5 +1,9 @@
 // Opens a segment: the reading that candidates have to beat.
 
+import { UserError } from "../../../dsl/errors.ts";
+import { clip } from "../../base/text/format.ts";
+import { objectiveIn } from "../../journal/archive.ts";
+import type { Metrics } from "../../journal/metrics.ts";
 import { digestOf } from "../../base/text/digest.ts";
 import { BLIND, calibrate, type Calibrated, FLAKY } from "../../host/judge/calibrate.ts";
 import { FIRST_REGIME, regimeEnvironment } from "../../host/judge/measure.ts";
@@ -41,6 +45,7 @@ export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<vo
       metrics: typicalMetrics(readings),
     };
   }
+  checkObjectives(state.settings!.objectives, reading?.metrics);
   const row = rowOf({
     iter: state.iterations,
     decision: reading ? "baseline" : "baseline-skipped",
@@ -48,6 +53,7 @@ export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<vo
     ...reading && scoresOf(reading),
     secs: found?.secs,
     regime,
+    tree: await workspace.treeOf(),
     direction: found?.direction ?? judge?.direction,
     scale: found?.scale,
     ...kept,
@@ -104,6 +110,21 @@ export function announceSegment({ run: { journal }, state }: Loop): void {
 }
 
 function scoresOf(reading: Reading) {
-  const { score, tiebreak, metrics, detail } = reading;
-  return { score, tiebreak, metrics, total: totalOf(reading), detail: detailOf(detail) };
+  const { score, tiebreak, metrics, detail, output } = reading;
+  return { score, tiebreak, metrics, output, total: totalOf(reading), detail: detailOf(detail) };
+}
+
+function checkObjectives(objectives: string[] = [], metrics: Metrics = {}): void {
+  for (const text of objectives) {
+    const { label, names, direction } = objectiveIn(metrics, text);
+    if (names.length === 0) {
+      const known = clip(Object.keys(metrics).join(", "), 1000) || "none";
+      throw new UserError(`the objective ${label} names no metric; the judge reports ${known}`);
+    }
+    if (!direction) {
+      throw new UserError(
+        `nothing says which way ${label} is better; write min:${label} or max:${label}`,
+      );
+    }
+  }
 }

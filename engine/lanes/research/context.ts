@@ -1,9 +1,11 @@
 // What the parts of a running loop share.
 
-import type { StepId } from "../../journal/events.ts";
+import type { PlanState } from "../../journal/plan_state.ts";
+import type { Past } from "./agent/past.ts";
+import type { PlanId, StepId } from "../../journal/events.ts";
 import type { LoopOutcome, LoopRow, Phase } from "../../journal/loop_events.ts";
 import { runDeadline } from "../../journal/clock.ts";
-import type { LoopState, OpenIteration } from "../../journal/loop_state.ts";
+import { type LoopState, moveOf, type OpenIteration } from "../../journal/loop_state.ts";
 import type { RunOptions as ShellOptions } from "../../base/process/mod.ts";
 import type { Publisher } from "../publish/mod.ts";
 import type { Run } from "../../runtime/run/mod.ts";
@@ -37,7 +39,11 @@ export interface Loop {
   publisher?: Publisher;
   /** The iteration that was open when the run was resumed. */
   reopened?: OpenIteration;
-  /** This iteration's diffs from the kept commit, by tree. */
+  /** How many rows there were when this process took the run up. */
+  rowsAtStart: number;
+  /** What earlier runs in this state folder tried and learnt. */
+  past: Past;
+  /** Recent diffs, by their two trees. */
   diffs: Map<string, Promise<Diff>>;
   /** Aborts on an interrupt, and on an operator's `abort`. */
   signal: AbortSignal;
@@ -60,9 +66,22 @@ export function deadlineOf({ run: { journal } }: Loop): number | undefined {
   return runDeadline(journal.state, journal.now());
 }
 
-export function diffOf({ diffs, run: { workspace } }: Loop, tree: string): Promise<Diff> {
-  if (!diffs.has(tree)) diffs.set(tree, workspace.diff(workspace.head(), tree));
-  return diffs.get(tree)!;
+/** A candidate's files so far. Nothing while they are still the best's. */
+export function filesOf({ state }: Loop, plan: PlanState): string | undefined {
+  return plan.tree ?? moveOf(state, plan.admitted)?.tree;
+}
+
+/** The files that a candidate began from. */
+export function parentTree({ state, run }: Loop, id: PlanId): string | Promise<string> {
+  return moveOf(state, id)?.tree ?? run.workspace.treeOf();
+}
+
+/** From the candidate's parent to `tree`. */
+export async function diffOf(loop: Loop, id: PlanId, tree: string): Promise<Diff> {
+  const { diffs, run: { workspace } } = loop;
+  const from = await parentTree(loop, id);
+  if (!diffs.has(from + tree)) diffs.set(from + tree, workspace.diff(from, tree));
+  return diffs.get(from + tree)!;
 }
 
 export function rowOf(

@@ -10,16 +10,17 @@ import { OUT_OF_MONEY, OUT_OF_TIME } from "./context.ts";
 import { whyEndless } from "../../journal/endless.ts";
 import { tryHoldout } from "./confirm.ts";
 import { runIteration } from "./iteration/mod.ts";
+import { whyExhausted } from "./search/exhausted.ts";
+import { Moves } from "./search/moves.ts";
+import { profile } from "./search/profile.ts";
 import { checkKeptTree, judgeHasChanged, readyJudge, startNewSeries } from "./series.ts";
 
-/** So many iterations in a row that change nothing end the run. */
-const IDLE_ITERATIONS = 5;
-
 export async function runLoop(loop: Loop): Promise<Ending> {
+  await using moves = new Moves(loop);
   try {
     while (true) {
       loop.signal.throwIfAborted();
-      const ending = await step(loop);
+      const ending = await step(loop, moves);
       if (ending) return ending;
     }
   } catch (error) {
@@ -28,7 +29,7 @@ export async function runLoop(loop: Loop): Promise<Ending> {
   }
 }
 
-async function step(loop: Loop): Promise<Ending | void> {
+async function step(loop: Loop, moves: Moves): Promise<Ending | void> {
   const { state, run: { inbox, journal } } = loop;
   if (state.segments.length === 0) return await openSegment(loop);
   const isDecided = state.current?.rows.values().some(isKept);
@@ -46,12 +47,18 @@ async function step(loop: Loop): Promise<Ending | void> {
   await tryHoldout(loop);
   inbox.drain();
   const ending = endingDue(loop);
-  if (ending) return ending;
-  if (journal.state.paused || state.approval?.mode === "block") return await inbox.hold();
-  if (state.rescope !== undefined) return await openSegment(loop, state.rescope);
+  const isHeld = journal.state.paused || state.approval?.mode === "block";
+  // Turns that are under way are seen through first.
+  if (state.moves.length === 0) {
+    if (ending) return ending;
+    if (isHeld) return await inbox.hold();
+    if (state.rescope !== undefined) return await openSegment(loop, state.rescope);
+  }
   if (!loop.judgeIsReady) return await readyJudge(loop);
   await checkKeptTree(loop);
-  startIteration(loop);
+  const isAdaptive = state.settings!.strategy === "adaptive" && !wideIsDue(loop);
+  if (isAdaptive && !ending && !isHeld && state.rescope === undefined) await moves.fill();
+  await (state.moves.length > 0 ? moves.openNext() : startIteration(loop));
 }
 
 function endingDue(loop: Loop): Ending | undefined {
@@ -72,23 +79,20 @@ function endingDue(loop: Loop): Ending | undefined {
   if (state.sinceKeep >= patience) {
     return { outcome: "finished", reason: `no keep in ${plural(state.sinceKeep, "iteration")}` };
   }
-  if (state.idle >= IDLE_ITERATIONS) {
-    return {
-      outcome: "finished",
-      reason: `the agent changed nothing in ${state.idle} iterations in a row`,
-    };
-  }
-  const endless = whyEndless(journal.state);
-  if (endless) return { outcome: "finished", reason: endless };
+  const reason = whyExhausted(state) ?? whyEndless(journal.state);
+  if (reason) return { outcome: "finished", reason };
 }
 
 function wideIsDue({ state }: Loop): boolean {
   return !state.wideDone && state.settings!.wide > 0;
 }
 
-function startIteration(loop: Loop): void {
-  const { wide, parallel } = loop.state.settings!;
-  const iter = wideIsDue(loop) ? 0 : loop.state.iterations + 1;
+/** The wide round, or an iteration of `greedy`: all of its turns start from the best. */
+async function startIteration(loop: Loop): Promise<void> {
+  const { settings, iterations, lastMove } = loop.state;
+  const { wide, parallel } = settings!;
+  const iter = wideIsDue(loop) ? 0 : Math.max(iterations, lastMove?.iter ?? 0) + 1;
+  await profile(loop, await loop.run.workspace.treeOf());
   const [length, first] = iter === 0 ? [wide, 1] : [parallel, 0];
   if (iter > 0) loop.run.inbox.takeSteerFile();
   enterPhase(loop, iter === 0 ? "wide" : "iteration", iter);

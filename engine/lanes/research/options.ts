@@ -1,3 +1,4 @@
+import type { Strategy } from "../../../dsl/plan/types.ts";
 import type { RunOptions } from "../../runtime/run/mod.ts";
 
 /** What a loop takes besides `RunOptions`. On a resume, what is left unset stays as it was. */
@@ -10,6 +11,9 @@ export interface ResearchOptions extends RunOptions {
   patience?: number;
   /** False carries on after a solved candidate. */
   earlyStop?: boolean;
+  /** These beat `[search]`. */
+  strategy?: Strategy;
+  objectives?: string[];
   /** Above 0, these beat `[search]`. */
   wide?: number;
   wideKeep?: number;

@@ -3,9 +3,8 @@
 import { UserError } from "../../../dsl/errors.ts";
 import { rowsToReopen } from "../../runtime/executor/mod.ts";
 import type { LoopSettings } from "../../journal/loop_events.ts";
-import { isKept } from "../../journal/loop_state.ts";
 import type { PlanState } from "../../journal/plan_state.ts";
-import { planOf, type RunState } from "../../journal/state.ts";
+import { type RunState, undecidedPlans } from "../../journal/state.ts";
 import { recordCeilings, recordResume } from "../../runtime/run/mod.ts";
 import type { Loop } from "./context.ts";
 import { packDigest } from "./identity.ts";
@@ -50,10 +49,8 @@ async function recover(loop: Loop): Promise<void> {
   if (fellBack || !shutdown || ["error", "stopped", "waiting"].includes(shutdown.outcome)) {
     world.distrust();
   }
-  if (state.current?.rows.values().some(isKept)) return;
-  for (const plan of openPlans(journal.state)) {
+  for (const plan of undecidedPlans(journal.state)) {
     const { iter, candidate } = plan.admitted;
-    if (state.current!.rows.has(candidate)) continue;
     const lost = fellBack || (plan.tree !== undefined && !await workspace.hasCommit(plan.tree));
     const tasks = lost ? [...plan.rows.keys()] : suspendedRows(plan);
     if (tasks.length > 0) journal.append({ kind: "reopened", iter, candidate, tasks });
@@ -84,11 +81,6 @@ function suspendedRows(plan: PlanState): string[] {
   return names.slice(names.indexOf(suspended.task));
 }
 
-export function openPlans(state: RunState): PlanState[] {
-  const { iter, candidates = [] } = state.loop.current ?? {};
-  return candidates.flatMap((candidate) => planOf(state, { iter, candidate }) ?? []);
-}
-
 function recoveryClass(state: RunState): string {
   const { segments, current, approval } = state.loop;
   if (segments.length === 0) return "died_in_baseline";
@@ -96,7 +88,7 @@ function recoveryClass(state: RunState): string {
     return approval?.mode === "block" ? "died_awaiting_approval" : "died_between_iterations";
   }
   if (current.iter === 0) return "died_in_wide_round";
-  const kinds = openPlans(state).flatMap(({ admitted, open }) =>
+  const kinds = undecidedPlans(state).flatMap(({ admitted, open }) =>
     admitted.tasks.filter(({ name }) => open.has(name)).map(({ kind }) => kind)
   );
   if (kinds.includes("engine_propose")) return "died_mid_turn";

@@ -2,11 +2,10 @@
 
 import { UserError } from "../../../dsl/errors.ts";
 import { parseInference } from "../../base/inference/mod.ts";
-import type { LoopRow, LoopSettings } from "../../journal/loop_events.ts";
-import { emptyState, readRun, type RunState } from "../../journal/mod.ts";
+import type { LoopSettings } from "../../journal/loop_events.ts";
+import { emptyState, type RunState } from "../../journal/mod.ts";
 import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
 import {
-  archivedRuns,
   capabilitiesOf,
   INTERRUPTED,
   openRun,
@@ -19,6 +18,7 @@ import { readStartRecord } from "../../runtime/run/state_folder.ts";
 import { plural } from "../../base/text/format.ts";
 import { explainDiskError } from "../../host/workspace/disk_errors.ts";
 import { rigFor } from "../../host/judge/calibrate.ts";
+import { readPast } from "./agent/past.ts";
 import { readBrief } from "./agent/prompt.ts";
 import { ResultsFile } from "./agent/results_file.ts";
 import type { Ending, Loop } from "./context.ts";
@@ -31,9 +31,6 @@ import { settingsOf } from "./settings.ts";
 import { exitCodeOf } from "../../journal/standing.ts";
 import { World } from "./world.ts";
 import { withWrapUp } from "./wrap_up.ts";
-
-const EARLIER_RUNS = 3;
-const EARLIER_ROWS = 50;
 
 export interface ResearchResult extends Ending {
   /** What `crucible --manifest` exits with. */
@@ -65,6 +62,7 @@ export async function runResearch(
   const { signal } = run.inbox;
   const { state } = run.journal;
   const rig = await rigFor(run, state.start!.base);
+  const past = readPast(run.stateDir, settings.goal);
   const loop: Loop = {
     run,
     options,
@@ -74,7 +72,9 @@ export async function runResearch(
     state: state.loop,
     rig,
     world: new World(run, signal, () => rig.stage.workspaceMoved()),
-    results: new ResultsFile(state.loop, earlierRows(run.stateDir, settings.goal)),
+    results: new ResultsFile(state.loop, past.rows),
+    past,
+    rowsAtStart: state.loop.rows.length,
     reopened: state.loop.current,
     diffs: new Map(),
   };
@@ -130,10 +130,4 @@ function warnOfLimits({ agent, journal: { state }, note }: Run, settings: LoopSe
         "--iterations, or give a ceiling in its place",
     );
   }
-}
-
-function earlierRows(stateDir: string, goal: string): LoopRow[] {
-  return archivedRuns(stateDir).slice(-EARLIER_RUNS).map((dir) => readRun(dir).loop)
-    .flatMap(({ settings, rows }) => settings?.goal === goal ? rows : [])
-    .filter(({ phase }) => phase !== "infra").slice(-EARLIER_ROWS);
 }

@@ -12,7 +12,7 @@ import { benchCall, deadlineOf, type Loop, noiseRule, ownStep } from "./context.
 import { scoringTasks } from "./graphs.ts";
 import { judgeDigest, packDigest } from "./identity.ts";
 import { readKept } from "./iteration/remeasure.ts";
-import { openPlans } from "./resume.ts";
+import { undecidedPlans } from "../../journal/state.ts";
 
 /** After so many candidates in a row that fail, the kept tree is tried too. */
 const SUSPECT_FAILURES = 3;
@@ -29,8 +29,7 @@ export function judgeHasChanged(loop: Loop): boolean {
 export async function startNewSeries(loop: Loop, why: string): Promise<void> {
   const { run: { journal, note }, state, world } = loop;
   note(`${why}, so a new series starts: the kept tree is its baseline`);
-  for (const { admitted: { iter, candidate }, rows } of openPlans(journal.state)) {
-    if (state.current!.rows.has(candidate)) continue;
+  for (const { admitted: { iter, candidate }, rows } of undecidedPlans(journal.state)) {
     const all = [...rows.values()];
     const lastTurn = all.findLastIndex(({ task_kind }) =>
       /^(engine_propose|agent)$/.test(task_kind)
@@ -80,7 +79,9 @@ export async function readyJudge(loop: Loop): Promise<void> {
 export async function checkKeptTree(loop: Loop): Promise<void> {
   const { state: { rows, best, segments }, rig: { bench }, run: { workspace }, world } = loop;
   const recent = rows.slice(Math.max(loop.soundAt ?? 0, rows.length - SUSPECT_FAILURES));
-  const failed = recent.filter((row) => isCandidate(row) && row.output !== undefined);
+  const failed = recent.filter((row) =>
+    isCandidate(row) && row.score === null && row.output !== undefined
+  );
   if (failed.length < SUSPECT_FAILURES || best!.score === null) return;
   const call = benchCall(loop, ownStep(loop, "baseline"), deadlineOf(loop));
   const reading = await readKept(loop, best!, call);

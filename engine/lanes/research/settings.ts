@@ -28,6 +28,7 @@ export function settingsOf(
     early_stop: options.earlyStop ?? earlier?.early_stop ?? true,
     wide,
     wide_keep,
+    ...searchOf(manifest, options, earlier),
     max_park_secs: options.maxParkSecs ?? earlier?.max_park_secs,
     ...publishSettings(options, earlier),
   };
@@ -50,6 +51,28 @@ export function goalOf(
     (agent.goal_file && readProse(resolve(packDir, agent.goal_file), "[agent].goal_file"));
   if (text?.trim()) return text.trim();
   throw new UserError("a loop needs a goal; set [agent].goal or goal_file, or pass --goal");
+}
+
+function searchOf(
+  { search, judge, world }: Manifest,
+  options: ResearchOptions,
+  earlier?: LoopSettings,
+): Pick<LoopSettings, "strategy" | "objectives"> {
+  const { strategy = (earlier ?? search)?.strategy, objectives = (earlier ?? search)?.objectives } =
+    options;
+  if (strategy === "adaptive" && !judge) {
+    throw new UserError("the adaptive strategy needs a [judge]");
+  }
+  if (strategy === "adaptive" && world.snapshot_cmd) {
+    throw new UserError(
+      "the adaptive strategy goes back to candidates that were not kept, and [world] has no " +
+        "snapshot of those; use --strategy greedy",
+    );
+  }
+  return {
+    strategy: strategy === "greedy" ? undefined : strategy,
+    objectives: objectives?.length ? objectives : undefined,
+  };
 }
 
 function wideOf(

@@ -54,6 +54,7 @@ export function unsupportedKeys(settings: Settings): string[] {
 
 const CONFINED_KEYS = [
   ...["prepare_cmd", "build_cmd", "test_cmd", "bench_cmd", "measure_cmd", "holdout_cmd"],
+  "profile_cmd",
   ...["good_cmd", "bad_cmd", "apply_cmd", "snapshot_cmd", "restore_cmd", "preflight"],
 ];
 

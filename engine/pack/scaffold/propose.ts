@@ -18,6 +18,7 @@ export type Step = typeof STEPS[number];
 export interface Wishes extends Partial<Record<Step, string>> {
   goal?: string;
   metric?: string;
+  profile?: string;
   direction?: Direction;
   guard?: string[];
   protect?: string[];

@@ -12,6 +12,7 @@ import { Graph } from "./graph.tsx";
 import { HoldoutCallout, ResultList } from "./results.tsx";
 import { RunStats } from "./run_stats.tsx";
 import { ScoreChart } from "./score_chart.tsx";
+import { FrontChart, hasSpendChart, SpendChart } from "./search_charts.tsx";
 import { type Fact, Facts, TaskList } from "./tasks.tsx";
 import { Timeline } from "./timeline.tsx";
 
@@ -101,6 +102,16 @@ function Research({ flow, research }: { flow: Flow; research: FlowResearch }): V
           aside={direction && `${objective}, ${direction} is better`}
         >
           <ScoreChart results={results} direction={direction} />
+        </Card>
+      )}
+      {hasSpendChart(research) && (
+        <Card title="Best score by spend">
+          <SpendChart research={research} />
+        </Card>
+      )}
+      {research.front && (
+        <Card title="Pareto front" aside="take one with crucible adopt --candidate">
+          <FrontChart research={research} />
         </Card>
       )}
       {results.length > 0 && (

@@ -1,4 +1,4 @@
-// Score by iteration: every candidate, the best so far, and the interval of each noisy decision.
+// Score by iteration: the tree of candidates, the best so far, and the interval of each noisy decision.
 
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
@@ -75,6 +75,7 @@ function draw({ results: all, direction, hrefOf }: Props): Drawing | undefined {
       {roundTicks(0, last).filter(Number.isInteger).map((iter) => (
         <text key={iter} class="tick" x={x(iter)} y={PLOT.axis}>{iter}</text>
       ))}
+      <Lineage results={results} x={x} y={y} />
       <BestSoFar results={results} last={last} x={x} y={y} />
       {results.map((result) => {
         const { role, score, note } = result;
@@ -114,6 +115,9 @@ function draw({ results: all, direction, hrefOf }: Props): Drawing | undefined {
       <span class="good">
         <b>━</b> best so far
       </span>
+      <span class="muted">
+        <b>─</b> from its parent
+      </span>
       {results.some(({ interval }) => interval) && (
         <span>
           <b class="muted">▮</b> 95% interval
@@ -123,6 +127,25 @@ function draw({ results: all, direction, hrefOf }: Props): Drawing | undefined {
     </figcaption>
   );
   return { x, y, crowded, marks, legend };
+}
+
+/** Joins each scored candidate to its parent, and with dashes to what it was combined with. */
+function Lineage({ results, ...place }: Place & { results: FlowResult[] }): VNode {
+  const scored = new Map(results.flatMap((it) => it.score === null ? [] : [[it.id, it]]));
+  const edges = [...scored.values()].flatMap((child) =>
+    (["parent", "mate"] as const).flatMap((kind) => {
+      const other = scored.get(child[kind] ?? "");
+      // In a crowd, the many dead ends from the best would hide the lines that lead somewhere.
+      const isPlain = results.length > CROWDED && child.role !== "kept" &&
+        other?.role !== "discarded";
+      if (!other || isPlain) return [];
+      const [from, to] = [markPosition(other, place), markPosition(child, place)];
+      return (
+        <line key={kind + child.id} class={kind} x1={from.cx} y1={from.cy} x2={to.cx} y2={to.cy} />
+      );
+    })
+  );
+  return <g class="lineage">{edges}</g>;
 }
 
 /** Steps from keep to keep. The line breaks where a new baseline opens a segment. */

@@ -1,5 +1,6 @@
 // A loop's rows as results, each tied to the graph that produced it.
 
+import { frontOf, objectivesOf, objectiveValue } from "../../journal/archive.ts";
 import { EPILOGUE_CANDIDATE } from "../../journal/loop_events.ts";
 import {
   explain,
@@ -7,6 +8,7 @@ import {
   isStillKept,
   type LoopState,
   type ResultRow,
+  rowLabel,
 } from "../../journal/loop_state.ts";
 import { standingOf } from "../../journal/standing.ts";
 import type { FlowGraph, FlowResearch, FlowResult } from "./types.ts";
@@ -30,8 +32,23 @@ export function buildResearch(loop: LoopState, graphs: FlowGraph[]): FlowResearc
     max_iterations: settings?.iterations,
     standing: start && standingOf(loop),
     results,
+    front: buildFront(loop),
     pull_requests: loop.prLinks.map(({ url }) => url),
   };
+}
+
+function buildFront(loop: LoopState): FlowResearch["front"] {
+  const objectives = objectivesOf(loop);
+  if (objectives.length === 0) return;
+  const points = frontOf(loop).map((row) => ({
+    result: resultId(row.index),
+    values: objectives.map((objective) => objectiveValue(row, objective)),
+  }));
+  return { objectives: objectives.map(({ label }) => label), points };
+}
+
+function resultId(index: number): string {
+  return `result-${index}`;
 }
 
 export function resultRole(row: ResultRow): FlowResult["role"] {
@@ -45,8 +62,10 @@ function buildResult(row: ResultRow, index: number, parallel: number): FlowResul
   const { iter, candidate, decision, score, effect, interval, segment, commit } = row;
   const { cost_usd, secs, diff, diffstat, candidate_md, metrics, output } = row;
   return {
-    id: `result-${index}`,
-    label: resultLabel(row, parallel),
+    id: resultId(index),
+    parent: row.parent === undefined ? undefined : resultId(row.parent),
+    mate: row.mate === undefined ? undefined : resultId(row.mate),
+    label: row.phase === "epilogue" ? row.task ?? "epilogue" : rowLabel(row, parallel),
     role: resultRole(row),
     note: explain(row) + (row.lost ? "; its commit was lost in a power failure" : ""),
     iter,
@@ -65,11 +84,4 @@ function buildResult(row: ResultRow, index: number, parallel: number): FlowResul
     metrics,
     output,
   };
-}
-
-function resultLabel(row: ResultRow, parallel: number): string {
-  const { iter, candidate, phase } = row;
-  if (phase === "wide") return `wide ${candidate}`;
-  if (phase === "epilogue") return row.task ?? "epilogue";
-  return parallel > 1 && candidate !== undefined ? `${iter}.${candidate + 1}` : String(iter);
 }

@@ -89,6 +89,9 @@ export interface FlowResult extends Pick<LoopRow, "iter" | "candidate" | "decisi
   segment: number;
   diff: string;
   diffstat: string;
+  /** The `id` of the result that it began from, and of one that it was combined with. */
+  parent?: string;
+  mate?: string;
   /** The index in `graphs` of the tasks behind it. */
   graph?: number;
 }
@@ -101,6 +104,8 @@ export interface FlowResearch {
   max_iterations?: number;
   standing?: Standing;
   results: FlowResult[];
+  /** With several objectives: their names, and the results on the Pareto front with their values. */
+  front?: { objectives: string[]; points: { result: string; values: number[] }[] };
   pull_requests: string[];
 }
 

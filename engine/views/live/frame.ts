@@ -1,11 +1,11 @@
 // What the live view shows at one moment. Pure.
 
 import type { PlanState } from "../../journal/plan_state.ts";
-import { planOf, type RunState } from "../../journal/state.ts";
+import { type RunState, undecidedPlans } from "../../journal/state.ts";
 import { plural } from "../../base/text/format.ts";
 import { buildGraph, type FlowStep, type FlowTask } from "../flow/mod.ts";
 import { costText, durationText, statusLook, tallyText } from "../flow/wording.ts";
-import { ceilingsLine, trendLine } from "./gauges.ts";
+import { ceilingsLine, searchLines, trendLine } from "./gauges.ts";
 import { cell, type Line, renderLine } from "./line.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -29,10 +29,15 @@ export function drawFrame(state: RunState, options: FrameOptions): string[] {
   const { columns, rows, now, colour } = options;
   const plans = currentPlans(state);
   const trend = trendLine(state.loop, columns);
-  const gauges = [...trend ? [trend] : [], ceilingsLine(state, now, columns)];
+  const gauges = [
+    ...searchLines(state.loop, Math.floor(rows / 2) - 2),
+    ...trend ? [trend] : [],
+    ceilingsLine(state, now, columns),
+  ];
   const graphs = plans.map((plan) => buildGraph(plan, { live: true }));
   const steps = graphs.flatMap(({ tasks, candidate, iter }): Step[] => {
-    const prefix = graphs.length > 1 ? `#${iter > 0 ? candidate + 1 : candidate} ` : "";
+    const round = graphs.some((other) => other.iter !== iter) ? `${iter}.` : "";
+    const prefix = graphs.length > 1 ? `#${round}${iter > 0 ? candidate + 1 : candidate} ` : "";
     return tasks.flatMap((task) => [task, ...task.steps.filter(isOpen)])
       .map((step) => ({
         ...step,
@@ -53,10 +58,9 @@ export function drawFrame(state: RunState, options: FrameOptions): string[] {
 }
 
 function currentPlans(state: RunState): PlanState[] {
-  const { settings, current, phase } = state.loop;
+  const { settings, phase } = state.loop;
   if (!settings || phase === "epilogue") return [...state.plans.values()].slice(-1);
-  const undecided = current?.candidates.filter((candidate) => !current.rows.has(candidate)) ?? [];
-  return undecided.flatMap((candidate) => planOf(state, { iter: current!.iter, candidate }) ?? []);
+  return undecidedPlans(state);
 }
 
 function headline({ loop }: RunState, tasks?: FlowTask[]): Line {

@@ -9,9 +9,11 @@ import { fitScale } from "../components/scale.ts";
 import { elapsedSecs } from "../../journal/clock.ts";
 import { resultRole } from "../flow/research.ts";
 import { ROLES } from "../flow/wording.ts";
+import { frontLines, spendText, treeLines } from "../search_text.ts";
 import type { Line, Span } from "./line.ts";
 
 const LEVELS = "▁▂▃▄▅▆▇█";
+const TREE_ROWS = 5;
 const NEARLY_SPENT = 0.85;
 
 export function ceilingsLine(state: RunState, now: number, columns: number): Line {
@@ -46,6 +48,19 @@ export function trendLine(loop: LoopState, columns: number): Line | undefined {
     ROLES[resultRole(row)].tone,
   ]);
   return [[label, "plain"], [scores, "strong"], kept, ...trend];
+}
+
+/** The latest of the tree of candidates, the front and what the keeps cost, in at most `room` lines. */
+export function searchLines(loop: LoopState, room: number): Line[] {
+  const spend = spendText(loop, 4);
+  const lines: Line[] = [
+    ...spend ? [[["best by spend ", "plain"], spend]] as Line[] : [],
+    ...frontLines(loop, 3).map((text): Line => [["front", "plain"], text]),
+  ];
+  const tree = treeLines(loop, TREE_ROWS).map((
+    { row, text },
+  ): Line => [[text, ROLES[resultRole(row)].tone]]);
+  return [...tree.length + lines.length <= room ? tree : [], ...lines].slice(0, Math.max(0, room));
 }
 
 function bar(share: number, width: number): Line {

@@ -7,6 +7,11 @@ import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge } from "../../../engine/views/components/basics.tsx";
 import { HoldoutCallout, ResultDetail } from "../../../engine/views/components/results.tsx";
 import { ScoreChart } from "../../../engine/views/components/score_chart.tsx";
+import {
+  FrontChart,
+  hasSpendChart,
+  SpendChart,
+} from "../../../engine/views/components/search_charts.tsx";
 import type { FlowResearch, FlowResult } from "../../../engine/views/flow/types.ts";
 import { type Look, ROLES, scoreText, statusLook } from "../../../engine/views/flow/wording.ts";
 import { Empty, path, Prose, Section, Tabs, useQuery, withQuery } from "../../kit/mod.ts";
@@ -52,6 +57,16 @@ export function Research({ research, ...view }: RunView & { research: FlowResear
           actions={direction && <span class="muted">{objective}, {direction} is better</span>}
         >
           <ScoreChart {...points} direction={direction} selected={chosen?.result?.id} />
+        </Section>
+      )}
+      {hasSpendChart(research) && (
+        <Section title="Best score by spend">
+          <SpendChart research={research} hrefOf={points.hrefOf} />
+        </Section>
+      )}
+      {research.front && (
+        <Section title="Pareto front">
+          <FrontChart research={research} hrefOf={points.hrefOf} />
         </Section>
       )}
       <Steering {...view} />

@@ -2,7 +2,7 @@
 // keep rests on it, so a mistake here can lose a gain but never invent one.
 
 import { type Finding, signOf, type Stage } from "./pairs.ts";
-import { DEFAULT_NOISE, jitterIn, noiseIn, scoresIn } from "./state.ts";
+import { DEFAULT_NOISE, isExact, jitterIn, noiseIn, scoresIn } from "./state.ts";
 import { fallsShort, fitLine, mean, withoutSpikes } from "./statistics.ts";
 import type { NoiseRule, NoiseState, TimedScore } from "../../../journal/noise_types.ts";
 
@@ -34,6 +34,12 @@ const FRESH_WEIGHT = 0.4;
 /** The smallest gain that the rule looks for, in standard deviations of one reading. */
 export function soughtGain({ max_pairs }: NoiseRule): number {
   return SOUGHT_GAIN * Math.min(Math.sqrt(DEFAULT_NOISE.max_pairs / max_pairs), 1);
+}
+
+/** That gain in the score's units: 0 for an exact judge. */
+export function resolutionOf(rule: NoiseRule, state?: NoiseState): number {
+  const sd = state && !isExact(rule, state) ? noiseIn(jitterIn(state)).sd : 0;
+  return Math.max(soughtGain(rule) * sd, rule.min_effect ?? 0);
 }
 
 /** What the best would score now, and that figure's variance in units of one reading's. */

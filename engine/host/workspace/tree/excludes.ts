@@ -10,6 +10,8 @@ export const TOOLBOX_MARK = ".crucible-toolbox";
 export const ENGINE_FILES = [
   "RESULTS.md",
   "CANDIDATE.md",
+  "CRUCIBLE_NOTES.md",
+  "CRUCIBLE_IDEAS.diff",
   "ESCALATION.json",
   "PROVISIONING_PENDING.json",
   RESULT_FILE,

@@ -8,13 +8,23 @@ import type { Approval, Escalation } from "../../../journal/loop_events.ts";
 import { entryAt, isWithin, realLocation } from "../../../host/workspace/files.ts";
 import { clip } from "../../../base/text/format.ts";
 
-const FILES = ["CANDIDATE.md", "ESCALATION.json", "PROVISIONING_PENDING.json"];
+export const NOTES_FILE = "CRUCIBLE_NOTES.md";
+export const DIFFS_FILE = "CRUCIBLE_IDEAS.diff";
+
+const FILES = [
+  "CANDIDATE.md",
+  "ESCALATION.json",
+  "PROVISIONING_PENDING.json",
+  NOTES_FILE,
+  DIFFS_FILE,
+];
 const MAX_BYTES = 1 << 20;
 const FIELD_LENGTH = 4000;
 const SUMMARY_LENGTH = 300;
 
 export interface Markers {
   candidate_md?: string;
+  lessons?: string;
   escalation?: Escalation;
   approval?: Approval;
 }
@@ -32,6 +42,11 @@ export function clearMarkers(dirs: string[]): void {
   }
 }
 
+/** For the turn to read if it likes. It goes with the markers. */
+export function lendDiffs(dir: string, diffs: string): void {
+  if (diffs) Deno.writeTextFileSync(join(dir, DIFFS_FILE), diffs);
+}
+
 /** A malformed one is noted and ignored. */
 export function takeMarkers(dirs: string[], note: (message: string) => void): Markers {
   const read = <T>(name: string, parse: (text: string) => T): T | undefined => {
@@ -47,7 +62,8 @@ export function takeMarkers(dirs: string[], note: (message: string) => void): Ma
     }
   };
   const markers = {
-    candidate_md: read(FILES[0], (text) => text.replaceAll("\r\n", "\n").trim() || undefined),
+    candidate_md: read(FILES[0], prose),
+    lessons: read(NOTES_FILE, (text) => prose(clip(text, FIELD_LENGTH))),
     escalation: read(FILES[1], (text) => escalationOf(parseJson(text))),
     approval: read(FILES[2], (text) => approvalOf(parseJson(text))),
   };
@@ -59,6 +75,10 @@ export function takeMarkers(dirs: string[], note: (message: string) => void): Ma
 export function summaryOf({ candidate_md }: Markers): string | undefined {
   return candidate_md &&
     clip(candidate_md.split("\n", 1)[0].replace(/^#+\s+/, "").trim(), SUMMARY_LENGTH);
+}
+
+function prose(text: string): string | undefined {
+  return text.replaceAll("\r\n", "\n").trim() || undefined;
 }
 
 function escalationOf(value: Json): Escalation {

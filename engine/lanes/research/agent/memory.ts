@@ -2,43 +2,118 @@
 
 import {
   explain,
-  isBaseline,
+  isCandidate,
   isKept,
+  isStillKept,
   type LoopState,
   type ResultRow,
+  rowLabel,
 } from "../../../journal/loop_state.ts";
-import { clip, plural } from "../../../base/text/format.ts";
+import { clip, figure, plural } from "../../../base/text/format.ts";
 import { fenced } from "../../../base/text/markdown.ts";
+import { DIFFS_FILE } from "./markers.ts";
+import type { Past } from "./past.ts";
 
-const RECENT = 12;
-const EARLIER_KEEPS = 5;
-const EARLIER_FAILURES = 15;
+const SHOWN = { recent: 12, keeps: 8, unproven: 5, failures: 15, pastKeeps: 8, pastOthers: 10 };
 /** How far back to look for failures that differ from the recent ones. */
 const LOOK_BACK = 500;
-const LINE_LENGTH = 320;
-const SHORT_LINE_LENGTH = 180;
+const LINE_LENGTH = 700;
+const SHORT_LINE_LENGTH = 240;
 const OUTPUT_LENGTH = 4000;
+const LESSONS_LENGTH = 6000;
+const DIFF_LENGTH = 20_000;
 const RUNNERS_UP = 4;
 const RUNNERS_UP_DIFF_LENGTH = 6000;
 
-/** Empty before the first candidate. At most about 12,000 characters. */
-export function memoryOf({ rows }: LoopState): string {
-  const tried = rows.slice(-LOOK_BACK).filter((row) =>
-    !isBaseline(row) && row.phase !== "infra" && row.phase !== "epilogue"
-  );
-  if (tried.length === 0) return "";
-  const [earlier, recent] = [tried.slice(0, -RECENT), tried.slice(-RECENT)];
-  const list = (title: string, lines: string[]) => lines.length > 0 ? [title, ...lines, ""] : [];
-  const keeps = earlier.filter(isKept).slice(-EARLIER_KEEPS);
-  return [
-    "## What has been tried",
-    "",
-    ...list("Kept earlier:", keeps.map((row) => lineOf(row, SHORT_LINE_LENGTH))),
-    ...list("Failed earlier:", earlierFailures(earlier)),
-    ...list("Most recent, oldest first:", recent.map((row) => lineOf(row, LINE_LENGTH))),
-    "RESULTS.md has every attempt. Do not repeat one that failed.",
-    ...lastOutput(tried),
-  ].join("\n");
+export interface Memory {
+  /** Empty before the first candidate. At most about 30,000 characters. What changes least comes first. */
+  text: string;
+  /** Of each candidate that the text names. */
+  diffs: string;
+}
+
+export function memoryOf(
+  { rows, segments, lessons, settings }: LoopState,
+  past: Past = { rows: [], lessons: [] },
+): Memory {
+  const isIdea = (row: ResultRow) => isCandidate(row) && row.phase !== "epilogue";
+  const tried = rows.slice(-LOOK_BACK).filter(isIdea);
+  const [earlier, recent] = [tried.slice(0, -SHOWN.recent), tried.slice(-SHOWN.recent)];
+  const diffs = new Map<string, string>();
+  const list = (
+    title: string,
+    some: (ResultRow | ResultRow[])[],
+    length = SHORT_LINE_LENGTH,
+    run = "",
+  ) => {
+    const lines = some.map((item) => {
+      const alike = [item].flat();
+      const row = alike.at(-1)!;
+      const name = `${run}${row.phase === "wide" ? "" : "iteration "}${
+        rowLabel(row, settings?.parallel)
+      }`;
+      if (row.diff) diffs.set(`${name}: ${clip(row.note, 200)}`, clip(row.diff, DIFF_LENGTH));
+      const others = alike.length > 1 ? ` (and ${plural(alike.length - 1, "other")} like it)` : "";
+      return lineOf(name, row, length) + others;
+    });
+    return lines.length > 0 && [title, ...lines].join("\n");
+  };
+  const before = past.rows.filter(isIdea);
+  const ideas = [
+    list(
+      "Kept in earlier runs. One that is not in the files was not merged, so its owner may not want it:",
+      before.filter(isKept).slice(-SHOWN.pastKeeps),
+      SHORT_LINE_LENGTH,
+      "an earlier run's ",
+    ),
+    list(
+      "Not kept in earlier runs:",
+      before.filter((row) => !isKept(row)).slice(-SHOWN.pastOthers),
+      SHORT_LINE_LENGTH,
+      "an earlier run's ",
+    ),
+    list(
+      "What has worked:",
+      segments.flatMap(({ keeps }) => keeps.slice(-SHOWN.keeps)).filter(isStillKept).slice(
+        -SHOWN.keeps,
+      ),
+    ),
+    list(
+      "Failed earlier:",
+      alikeFailures(earlier.filter((row) => !isKept(row) && !isUnproven(row))),
+    ),
+    list(
+      "Too small to tell from noise. These may be real, so take them further or combine them:",
+      tried.filter(isUnproven).slice(-SHOWN.unproven),
+    ),
+    list("Most recent, oldest first:", recent, LINE_LENGTH),
+  ].filter(Boolean);
+  const notes = lessonsText([...past.lessons.slice(-LOOK_BACK), ...lessons.slice(-LOOK_BACK)]);
+  const where = diffs.size > 0 ? `, and ${DIFFS_FILE} the diffs of these` : "";
+  const text = [
+    notes && `## Notes from earlier turns\n\n${notes}`,
+    ...ideas.length > 0
+      ? [
+        "## What has been tried",
+        ...ideas,
+        `RESULTS.md has every attempt${where}. Do not repeat one that failed: the same files are not measured twice.`,
+      ]
+      : [],
+    lastFailure(tried),
+  ].filter(Boolean).join("\n\n");
+  return { text, diffs: [...diffs].map(([title, diff]) => `# ${title}\n${diff}\n`).join("") };
+}
+
+/** It looked better, by less than the noise. */
+function isUnproven(row: ResultRow): boolean {
+  return !isKept(row) && !row.unfit && (row.effect ?? 0) > 0;
+}
+
+/** The newest that fit. */
+function lessonsText(lessons: string[]): string {
+  let room = LESSONS_LENGTH;
+  return [...new Set(lessons)].reverse().filter(({ length }) => (room -= length + 2) >= 0).reverse()
+    .join("\n\n");
 }
 
 /** The wide round's other winners, whose ideas may add to the one that was kept. */
@@ -50,45 +125,40 @@ export function runnersUpOf({ rows, settings }: LoopState): string {
     "## Runners-up of the wide round",
     "These also beat the baseline, but are not applied. Each diff is against the baseline.",
     ...shown.map((row) =>
-      `${lineOf(row, LINE_LENGTH)}\n\n` +
+      `${lineOf(rowLabel(row), row, LINE_LENGTH)}\n\n` +
       fenced(clip(row.diff, Math.floor(RUNNERS_UP_DIFF_LENGTH / shown.length)), "diff")
     ),
   ].join("\n\n");
 }
 
 /** What the last iteration's failure printed, since a line cannot hold a failing test. */
-function lastOutput(tried: ResultRow[]): string[] {
-  const { iter } = tried.at(-1)!;
-  const output = tried.findLast((row) => row.iter === iter && row.output)?.output;
-  return output
-    ? [
-      "",
-      `The failure in iteration ${iter} ended with:`,
-      fenced(output.slice(-OUTPUT_LENGTH).toWellFormed(), "text"),
-    ]
-    : [];
+function lastFailure(tried: ResultRow[]): string | undefined {
+  const iter = tried.at(-1)?.iter;
+  const { output } =
+    tried.findLast((row) => row.iter === iter && row.score === null && row.output) ?? {};
+  return output && `The failure in iteration ${iter} ended with:\n\n${outputBlock(output)}`;
 }
 
-/** One line for each kind of failure, the most repeated first. */
-function earlierFailures(rows: ResultRow[]): string[] {
+export function outputBlock(output: string): string {
+  return fenced(output.slice(-OUTPUT_LENGTH).toWellFormed(), "text");
+}
+
+/** Each kind of failure, the most repeated first. */
+function alikeFailures(rows: ResultRow[]): ResultRow[][] {
   const kinds = Map.groupBy(
-    rows.filter((row) => !isKept(row)),
+    rows,
     (row) => `${row.paths} ${explain(row).replace(/[\d.+-]+/g, "#")}`,
   );
-  return [...kinds.values()].reverse().sort((a, b) => b.length - a.length)
-    .slice(0, EARLIER_FAILURES).map((alike) => {
-      const line = lineOf(alike.at(-1)!, SHORT_LINE_LENGTH);
-      return alike.length > 1 ? `${line} (and ${plural(alike.length - 1, "other")} like it)` : line;
-    });
+  return [...kinds.values()].reverse().sort((a, b) => b.length - a.length).slice(0, SHOWN.failures);
 }
 
-/** The reason comes before the candidate's own words, so that it survives the cut. */
-function lineOf(row: ResultRow, length: number): string {
-  const { iter, decision, note, reason, paths = [], score } = row;
-  const parts = [
-    `- iteration ${iter}, ${decision}${score === null ? "" : ` at ${score}`}`,
-    reason && !note.includes(reason) ? `${clip(reason, length / 2)}; ${note}` : note,
-  ];
+/** The reason comes before the candidate's own words, and each has half the room. */
+function lineOf(name: string, row: ResultRow, length: number): string {
+  const { decision, note, reason, paths = [], score } = row;
+  const why = reason && !note.includes(reason) ? `${clip(reason, length / 2)}; ` : "";
   const where = paths.length > 0 ? ` [${paths.slice(0, 3).join(", ")}]` : "";
-  return clip(`${parts.join(": ")}${where}`.replace(/\s+/g, " "), length);
+  const text = `- ${name}, ${decision}${
+    score === null ? "" : ` at ${figure(score)}`
+  }: ${why}${note}${where}`;
+  return clip(text.replace(/\s+/g, " "), length);
 }

@@ -1,14 +1,18 @@
-// The prompt of a proposal. It never holds `measure_cmd`, nor anything of the holdout.
+// The prompt of a proposal. It never holds `measure_cmd`, nor anything of the holdout. What stays the
+// same from turn to turn comes first, for prompt caches.
 
 import { resolve } from "node:path";
 import type { JsonObject } from "../../../../dsl/json.ts";
-import type { LoopState } from "../../../journal/loop_state.ts";
+import type { PlanId } from "../../../journal/events.ts";
+import type { Move } from "../../../journal/loop_events.ts";
+import { type LoopState, moveOf } from "../../../journal/loop_state.ts";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
 import { fenced } from "../../../base/text/markdown.ts";
 import type { Fence } from "../../../host/judge/protect.ts";
-import { metricsLine } from "../../../journal/metric_text.ts";
 import { readProse } from "../../../pack/prose_file.ts";
-import { memoryOf, runnersUpOf } from "./memory.ts";
+import { NOTES_FILE } from "./markers.ts";
+import { runnersUpOf } from "./memory.ts";
+import { turnBrief } from "./turn_brief.ts";
 
 /** The pack's prompt files, read once, so that a turn cannot change what later ones are told. */
 export interface Brief {
@@ -17,17 +21,17 @@ export interface Brief {
 }
 
 export interface Occasion {
-  iter: number;
-  candidate: number;
+  id: PlanId;
   /** The turn carries on a conversation that has had the whole prompt. */
   resumed: boolean;
   /** The outputs of the tasks that the proposal depends on. */
   inputs: JsonObject;
   fence: Fence;
+  memory: string;
+  /** The smallest gain that the judge can tell from noise. */
+  resolution: number;
 }
 
-const SHOWN_METRICS = 30;
-const DEFAULT_TEMPLATE = "{{GOAL}}\n\n{{STATUS}}";
 const CARRY_ON = "Carry on towards the goal with one more change. Your last change may have " +
   "been rolled back: trust the checkout and RESULTS.md over your memory of them.\n\n{{STATUS}}";
 const STEERING = "## Steering\n\nText from the operator is binding. Text marked as a reviewer's " +
@@ -43,18 +47,24 @@ export function promptOf(
   manifest: Manifest,
   brief: Brief,
   state: LoopState,
-  { iter, candidate, resumed, inputs, fence }: Occasion,
+  { id, resumed, inputs, fence, memory, resolution }: Occasion,
 ): string {
+  const { iter, candidate } = id;
   const wide = iter === 0;
-  const template = resumed ? CARRY_ON : brief.template ?? DEFAULT_TEMPLATE;
+  const template = resumed ? CARRY_ON : brief.template ?? "{{GOAL}}";
   const status = statusOf(manifest, state, wide);
-  const { steering, candidates } = state.current!;
+  const move = moveOf(state, id);
+  const { steering } = move ?? state.current!;
+  const rivals = move
+    ? state.moves.filter(({ parent }) => parent === move.parent)
+    : state.current!.candidates;
+  const rank = move ? (rivals as Move[]).indexOf(move) : candidate;
   const values: Record<string, string> = {
     GOAL: state.settings!.goal,
     STATUS: status,
     BEST_SCORE: status,
     STEER: steering.join("\n\n"),
-    MEMORY: memoryOf(state),
+    MEMORY: memory,
   };
   const unplaced = (name: string) => template.includes(`{{${name}}}`) ? "" : values[name];
   return [
@@ -62,12 +72,20 @@ export function promptOf(
     // In one pass, so that a placeholder in the goal or in steering stays text.
     template.replace(/\{\{(GOAL|STATUS|BEST_SCORE|STEER|MEMORY)\}\}/g, (_, name) => values[name]),
     !resumed && rulesOf(manifest, brief, fence),
-    !wide && candidates.length > 1 && rivalsOf(candidate, candidates.length),
     iter === 1 && brief.seedDiff && seedOf(brief.seedDiff),
     Object.keys(inputs).length > 0 &&
     `## Task inputs\n\n${fenced(JSON.stringify(inputs, null, 2), "json")}`,
     !resumed && runnersUpOf(state),
     unplaced("MEMORY"),
+    !resumed && brief.template === undefined && `## This turn\n\n${status}`,
+    !wide && manifest.judge &&
+    turnBrief(
+      manifest.judge,
+      state,
+      move ?? { move: "climb", parent: state.best!.index },
+      resolution,
+    ),
+    !wide && rivals.length > 1 && rivalsOf(rank, rivals.length),
     unplaced("STEER") && `${STEERING}\n\n${values.STEER}`,
   ].flatMap((part) => part ? part.trim() : []).join("\n\n") + "\n";
 }
@@ -81,10 +99,7 @@ function statusOf(
   const score = wide ? null : best!.score;
   const standing = score === null ? "no score yet" : `best so far ${score}`;
   const regime = segments.length > 1 ? ` Regime: ${segments.at(-1)!.regime}.` : "";
-  const metrics = !wide && best!.metrics
-    ? ` Metrics: ${metricsLine(best!.metrics, SHOWN_METRICS)}.`
-    : "";
-  return `${judge.objective}: ${standing} (${start!.direction} is better).${regime}${metrics}`;
+  return `${judge.objective}: ${standing} (${start!.direction} is better).${regime}`;
 }
 
 /** A pack with a template of its own says how to work, and is told only what is protected. */
@@ -95,7 +110,8 @@ function rulesOf(
 ): string {
   const measured = judge ? "It is then measured, and kept only if it is better. " : "";
   const method = `Make one focused change to the files here, and do not commit. ${measured}` +
-    "Say what you changed and why in CANDIDATE.md, starting with a one-line summary. If the " +
+    "Say what you changed and why in CANDIDATE.md, starting with a one-line summary. What later " +
+    `turns should know about this code, write briefly in ${NOTES_FILE}. If the ` +
     'goal cannot be met without a person, write {"reason": "..."} to ESCALATION.json.';
   const listed = (lead: string, items: string[] = []) =>
     items.length > 0 && `${lead}: ${items.join(", ")}`;

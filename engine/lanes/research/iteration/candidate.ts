@@ -9,7 +9,8 @@ import { summaryOf } from "../agent/markers.ts";
 import { diffOf, type Loop, noiseRule, rowOf } from "../context.ts";
 import { isExact } from "../../../host/judge/rule/mod.ts";
 import { totalOf } from "../../../host/judge/reading.ts";
-import { NO_CHANGE } from "../../../journal/loop_state.ts";
+import { repeatText, twinOf } from "./admit.ts";
+import { moveOf, NO_CHANGE } from "../../../journal/loop_state.ts";
 import type { Proposal } from "./propose.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -57,20 +58,25 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
   const { plan, proposal, verdict, failure } = candidate;
   const { iter } = plan.admitted;
   const { reading, effect, interval, pairs, tree = plan.tree } = verdict ?? {};
-  const diff = tree === undefined ? undefined : await diffOf(loop, tree);
+  const diff = tree === undefined ? undefined : await diffOf(loop, plan.admitted, tree);
   const rows = [...plan.rows.values()].filter((row) => row.key === undefined);
   const { cost_usd, secs } = totalsOf(rows);
   const graded = rows.findLast(({ task_kind }) => task_kind === "engine_grade");
   const summary = summaryOf(proposal);
   const restored = proposal.restored && verdict &&
     `its changes to the frozen ${clip(proposal.restored.join(", "), 300)} were undone`;
+  const { move, parent, mate } = moveOf(loop.state, plan.admitted) ?? {};
+  const twin = verdict ? undefined : twinOf(loop, plan);
+  const repeated = twin && failure === repeatText(twin) ? twin : undefined;
+  const unchanged = !verdict && failure === NO_CHANGE &&
+    loop.state.rows[parent ?? loop.state.best!.index];
   // An exact judge would give the same files the same score, so it need not be asked.
-  const isKnown = iter > 0 && !verdict && failure === NO_CHANGE &&
-    isExact(noiseRule(loop), loop.state.noise);
+  const same = iter > 0 && (repeated ?? unchanged);
+  const known = same && isExact(noiseRule(loop), loop.state.noise) && same;
   return rowOf({
     iter,
     candidate: plan.admitted.candidate,
-    decision: isKnown ? "discard" : decisionOf(candidate, chosen),
+    decision: known ? "discard" : decisionOf(candidate, chosen),
     note: summary ?? (verdict ? reading?.note ?? "turn completed" : failure),
     reason: [verdict ? verdict.reason : summary && failure, restored].filter(Boolean).join("; ") ||
       undefined,
@@ -78,7 +84,7 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
     detail: detailOf(reading?.detail),
     diff: cutAt(diff?.patch ?? "", MAX_DIFF_BYTES),
     diffstat: diff?.stat ?? "",
-    score: isKnown ? loop.state.best!.score : reading?.score ?? null,
+    score: known ? known.score : reading?.score ?? null,
     total: reading ? totalOf(reading) : null,
     tiebreak: reading?.tiebreak,
     metrics: reading?.metrics,
@@ -88,7 +94,13 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
     tree,
     phase: iter === 0 ? "wide" : undefined,
     paths: diff?.paths.slice(0, LISTED_PATHS),
+    move,
+    parent,
+    mate,
+    same_as: repeated?.index,
+    unfit: verdict?.unfit,
     candidate_md: proposal.candidate_md,
+    lessons: proposal.lessons,
     evidence: fieldOf(graded?.output, "evidence") as Evidence[] | undefined,
     model: rows.findLast(({ task_kind }) => task_kind === "engine_propose")?.agent?.model,
     cost_usd,

@@ -7,7 +7,7 @@ import { type Reading, readingOf } from "../../../host/judge/reading.ts";
 import type { PlanState } from "../../../journal/plan_state.ts";
 import type { Job, Outcome } from "../../../runtime/executor/mod.ts";
 import { passed } from "../../../runtime/tasks/mod.ts";
-import type { Loop } from "../context.ts";
+import { type Loop, parentTree } from "../context.ts";
 import { scoreSource } from "../graphs.ts";
 import { runTrial, type Subject } from "./trial.ts";
 import type { Verdict } from "./verdict.ts";
@@ -21,9 +21,9 @@ export async function decide(
   job: Job,
   remeasure: Remeasure,
 ): Promise<Outcome> {
-  const { manifest: { judge }, workspace } = loop.run;
+  const { judge } = loop.run.manifest;
   const source = scoreSource(loop.graphs.iteration, task);
-  const tree = treeAt(job.plan, source) ?? await workspace.treeOf();
+  const tree = treeAt(job.plan, source) ?? await parentTree(loop, job.id);
   if (!judge) return decided({ keep: true, tree });
 
   const { output } = job.plan.rows.get(task.source!)!;

@@ -4,6 +4,7 @@
 import { isOperation } from "../../../../dsl/plan/queries.ts";
 import type { Task } from "../../../../dsl/plan/types.ts";
 import { type ExecuteOptions, executePlan } from "../../../runtime/executor/mod.ts";
+import type { PlanId } from "../../../journal/events.ts";
 import { isKept, type OpenIteration } from "../../../journal/loop_state.ts";
 import type { PlanState } from "../../../journal/plan_state.ts";
 import { planOf } from "../../../journal/state.ts";
@@ -23,7 +24,9 @@ export async function runIteration(loop: Loop): Promise<Ending | undefined> {
     }
     const candidates: Candidate[] = [];
     for (const number of current.candidates) {
-      const candidate = candidateOf(await carryOn(loop, number, { runner }));
+      const candidate = candidateOf(
+        await carryOn(loop, { iter: current.iter, candidate: number }, { runner }),
+      );
       candidates.push(candidate);
       if (!candidate.suspended && !candidate.verdict?.keep) await turnDown(loop, candidate);
     }
@@ -41,28 +44,34 @@ async function proposeAll(loop: Loop, runner: LoopRunner, current: OpenIteration
     return !rows?.values().some(({ task_kind }) => task_kind === "engine_propose");
   });
   if (!loop.graphs.iteration.order.some(isProposal)) return;
-  for (const number of waiting) await carryOn(loop, number, { runner, hold: isProposal });
+  for (const number of waiting) {
+    await carryOn(loop, { iter: current.iter, candidate: number }, { runner, hold: isProposal });
+  }
 
   const failed = new AbortController();
   const signal = AbortSignal.any([loop.signal, failed.signal]);
   const hold = (task: Task) => !isProposal(task);
   await Promise.all(
     waiting.map((number) =>
-      carryOn(loop, number, { runner: runner.inPrivate, hold, signal })
+      carryOn(loop, { iter: current.iter, candidate: number }, {
+        runner: runner.inPrivate,
+        hold,
+        signal,
+      })
         .catch((error) => failed.abort(error))
     ),
   );
   signal.throwIfAborted();
 }
 
-async function carryOn(
+export async function carryOn(
   loop: Loop,
-  candidate: number,
+  id: PlanId,
   options: Pick<ExecuteOptions, "runner" | "hold" | "signal">,
 ): Promise<PlanState> {
   const plan = await executePlan(loop.graphs.iteration, {
     journal: loop.run.journal,
-    id: { iter: loop.state.current!.iter, candidate },
+    id,
     inLoop: true,
     deadline: () => deadlineOf(loop),
     signal: loop.signal,

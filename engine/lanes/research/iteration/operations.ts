@@ -6,7 +6,7 @@ import type { Job, Outcome } from "../../../runtime/executor/mod.ts";
 import type { Evidence } from "../../../journal/loop_events.ts";
 import { failed, passed } from "../../../runtime/tasks/mod.ts";
 import { diskIsFull, refuseFullDisk } from "../../../host/workspace/disk_errors.ts";
-import { benchCall, type Loop, outputTo } from "../context.ts";
+import { benchCall, type Loop, outputTo, parentTree } from "../context.ts";
 import type { BenchCall } from "../../../host/judge/bench.ts";
 import { judgeEnvironment } from "../../../host/judge/measure.ts";
 import { invalid, type Reading, readingOf } from "../../../host/judge/reading.ts";
@@ -49,8 +49,8 @@ export async function measureCandidate(loop: Loop, job: Job): Promise<Outcome> {
   };
 }
 
-async function filesOf({ run }: Loop, { plan }: Job): Promise<string> {
-  return plan.tree ?? await run.workspace.treeOf();
+async function filesOf(loop: Loop, { plan, id }: Job): Promise<string> {
+  return plan.tree ?? await parentTree(loop, id);
 }
 
 async function callFor(loop: Loop, { id, deadline, signal }: Job): Promise<BenchCall> {

@@ -14,11 +14,20 @@ import {
 } from "../../../runtime/tasks/mod.ts";
 import { type Turn, turnRecord } from "../../../runtime/tasks/mod.ts";
 import type { Tree } from "../../../host/workspace/mod.ts";
-import { clearMarkers, markerFolders, type Markers, takeMarkers } from "../agent/markers.ts";
+import {
+  clearMarkers,
+  lendDiffs,
+  markerFolders,
+  type Markers,
+  takeMarkers,
+} from "../agent/markers.ts";
+import { memoryOf } from "../agent/memory.ts";
 import { claimModel } from "../agent/models.ts";
 import { promptOf } from "../agent/prompt.ts";
 import { regionRefusal, scopeOf } from "../agent/scope.ts";
-import { diffOf, type Loop, rowOf } from "../context.ts";
+import { resolutionOf } from "../../../host/judge/rule/mod.ts";
+import { moveOf, rowLabel } from "../../../journal/loop_state.ts";
+import { diffOf, filesOf, type Loop, noiseRule, parentTree, rowOf } from "../context.ts";
 import { changeRefusal, hasFence } from "../../../host/judge/protect.ts";
 import { linkNeighbours } from "../../../host/neighbours.ts";
 import { carryOver } from "./carry.ts";
@@ -36,18 +45,37 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   const { session, timeoutSecs = manifest.agent.timeout ?? DEFAULT_TURN_SECS } = job.task;
   const resumed = session !== undefined && !run.agent.mayForget &&
     Boolean(journal.state.sessions.get(session));
+  const merged = mergeOf(loop, job);
+  if (merged) {
+    loop.world.distrust();
+    return merged;
+  }
   await tree.restoreFrozen();
   clearMarkers(markerFolders(tree.dir, manifest.workspace.cwd));
   loop.results.write(tree.dir);
+  const memory = memoryOf(loop.state, loop.past);
+  lendDiffs(tree.dir, memory.diffs);
 
   journal.append({ kind: "agent_start", iter, candidate });
-  const occasion = { iter, candidate, resumed, inputs: job.inputs, fence: loop.rig.fence };
+  const occasion = {
+    id: job.id,
+    resumed,
+    inputs: job.inputs,
+    fence: loop.rig.fence,
+    memory: memory.text,
+    resolution: manifest.judge ? resolutionOf(noiseRule(loop), loop.state.noise) : 0,
+  };
   using claim = claimModel(loop);
   const turn = await takeTurn(job, run, {
     model: claim.model,
     prompt: promptOf(manifest, loop.brief, loop.state, occasion),
     tree,
-    scope: scopeOf(run.workspace, loop.rig.fence, tree, job.plan.tree ?? run.workspace.head()),
+    scope: scopeOf(
+      run.workspace,
+      loop.rig.fence,
+      tree,
+      job.plan.tree ?? await parentTree(loop, job.id),
+    ),
     env: { CRUCIBLE_ITERATION: String(iter), CRUCIBLE_CANDIDATE: String(candidate) },
     timeoutMs: timeoutSecs * 1000,
   });
@@ -57,9 +85,22 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   return { ...outcome, ...turnRecord(job, run, [turn], outcome) };
 }
 
+/** Two gains that do not conflict are combined with no turn. */
+function mergeOf({ state }: Loop, job: Job): Outcome | undefined {
+  const move = moveOf(state, job.id);
+  if (!move?.merged) return;
+  const mate = state.rows[move.mate!];
+  const label = rowLabel(mate, state.settings!.parallel);
+  const [summary, ...rest] = (mate.candidate_md ?? mate.note).split("\n");
+  const candidate_md = [`${summary} (from ${label}, on the best)`, ...rest].join("\n");
+  return { ...passed({ candidate_md }), tree: move.merged };
+}
+
 export async function proposeInPrivate(loop: Loop, job: Job): Promise<Outcome> {
   const { workspace, manifest } = loop.run;
-  const from = job.plan.tree ?? workspace.head();
+  const merged = mergeOf(loop, job);
+  if (merged) return merged;
+  const from = filesOf(loop, job.plan) ?? workspace.head();
   const tree = await workspace.isolate({ from, signal: job.signal });
   try {
     linkNeighbours(manifest, tree.dir);
@@ -124,14 +165,14 @@ async function treeRefusal(
   files: string,
   restored: string[],
 ): Promise<string | undefined> {
-  const { run: { workspace }, rig: { fence } } = loop;
-  if (turn.ending === "aborted" && files === (job.plan.tree ?? await workspace.treeOf())) {
+  const from = await parentTree(loop, job.id);
+  if (turn.ending === "aborted" && files === (job.plan.tree ?? from)) {
     return "the turn was ended at the cost ceiling, and left no change";
   }
-  if (!hasFence(fence)) return;
-  const { paths } = await diffOf(loop, files);
+  if (!hasFence(loop.rig.fence)) return;
+  const { paths } = await diffOf(loop, job.id, files);
   const touched = [...restored, ...paths, ...await tree.dropHidden()];
-  const change = { from: workspace.head(), to: files, paths: touched };
+  const change = { from, to: files, paths: touched };
   return await changeRefusal(loop.rig, change) ?? await regionRefusal(loop, change);
 }
 

@@ -1,7 +1,7 @@
 // The trial of one candidate: the noise rule, then the guards. Each reading is journalled, and a
 // resumed trial takes those first, so a crash never buys a candidate a second chance.
 
-import { brokenGuard } from "../../../host/judge/guards.ts";
+import { brokenGuard, looksBroken } from "../../../host/judge/guards.ts";
 import { Pairs, typicalMetrics } from "../../../host/judge/pairs.ts";
 import { type Reading, scoreNote } from "../../../host/judge/reading.ts";
 import {
@@ -65,7 +65,15 @@ export async function runTrial(
     pairs: new Pairs((side) => take(side === "best" ? "baseline" : side)),
   });
   const reading = { ...finding.reading!, solved, metrics: typicalMetrics(known) };
-  return { ...finding, reading, ...refusal && { keep: false, reason: refusal } };
+  const unfit = finding.keep
+    ? refusal
+    : looksBroken(judge!.guards, baseline.metrics ?? first.metrics, reading.metrics);
+  return {
+    ...finding,
+    reading,
+    ...refusal && { keep: false, reason: refusal },
+    ...unfit && { unfit: true },
+  };
 }
 
 /** Solving the goal is a gain whatever the score, unless the best has solved it too. */

@@ -4,7 +4,8 @@ import type { Reading } from "../../../host/judge/reading.ts";
 import type { NoiseState, TimedScore } from "../../../journal/noise_types.ts";
 
 /** The output of `decide`. */
-export interface Verdict extends Pick<LoopRow, "reason" | "effect" | "interval" | "pairs"> {
+export interface Verdict
+  extends Pick<LoopRow, "reason" | "effect" | "interval" | "pairs" | "unfit"> {
   keep: boolean;
   /** With a noisy judge its score is an estimate from repeated readings. */
   reading?: Reading;

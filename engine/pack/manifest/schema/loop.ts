@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { DIRECTIONS } from "../../../../dsl/plan/types.ts";
+import { DIRECTIONS, STRATEGIES } from "../../../../dsl/plan/types.ts";
 import { GUARD_RULE, parseGuard } from "../guard.ts";
 import {
   amount,
@@ -49,6 +49,10 @@ export const judge = optional(
       "Must pass on the baseline, and on a candidate before it is measured.",
       text,
     ),
+    profile_cmd: optional(
+      "Prints a profile of the tree that a turn starts from, for its prompt.",
+      text,
+    ),
     metric: optional("The figures of `bench_cmd` to score, if not all of its benchmarks.", text),
     direction: optional(
       "Which scores are better. With `bench_cmd`, the unit usually says.",
@@ -90,9 +94,18 @@ export const world = section("State outside Git, such as a deployment or a datab
 });
 
 export const search = optional(
-  "A wide first round, which tries several approaches at once.",
+  "Where turns start from.",
   z.strictObject({
-    wide: preset("How many candidates it has.", count, 0),
+    strategy: preset(
+      "`greedy` always builds on the best. `adaptive` leaves it when gains stop.",
+      z.enum(STRATEGIES),
+      "greedy",
+    ),
+    objectives: list(
+      "Metrics that count besides the score: `NAME`, `min:NAME` or `max:NAME`.",
+      text,
+    ),
+    wide: preset("How many candidates a first round has, each with one of `approaches`.", count, 0),
     approaches: list("One direction for each candidate: at least `wide`.", string),
     policy: preset("How winners are picked. `top-k` is the only policy.", string, "top-k"),
     policy_k: preset("How many winners there are, from 1 to `wide`.", count, 1),

@@ -67,7 +67,7 @@ Deno.test("the wide round's winner becomes the best, and its runners-up are show
   ]]);
   assert.match(p.prompt(0, 2), /^## Approach[^]*two/);
   assert.doesNotMatch(p.prompt(0, 2), /best so far|Be brief/);
-  assert.match(p.prompt(1), /best so far 8[^]*Runners-up[^]*\+6[^]*Be brief/);
+  assert.match(p.prompt(1), /Runners-up[^]*\+6[^]*best so far 8[^]*Be brief/);
   await assert.rejects(p.run({ wide: 6 }), /needs 6 entries in \[search\]\.approaches/);
 });
 

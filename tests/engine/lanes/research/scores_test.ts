@@ -177,11 +177,18 @@ Deno.test("S8: the prompt's memory is bounded, and still tells what failed long 
   const loop = emptyLoopState();
   for (let iter = 1; iter <= 200; iter++) {
     const reason = iter < 4 ? "ran out of memory" : `failure ${"x".repeat(iter * 50)}`;
-    const row = { iter, decision: "discard", note: `idea ${iter}`, reason, score: null };
+    const row = {
+      iter,
+      candidate: 0,
+      decision: "discard",
+      note: `idea ${iter}`,
+      reason,
+      score: null,
+    };
     reduceLoop(loop, { kind: "row", row, ts: iter });
   }
-  const memory = memoryOf(loop);
-  assert.ok(memory.length < 8000, String(memory.length));
+  const memory = memoryOf(loop).text;
+  assert.ok(memory.length < 12000, String(memory.length));
   assert.match(memory, /ran out of memory.*2 others like it[^]*iteration 200, discard: failure/);
 });
 

@@ -1,0 +1,106 @@
+// The adaptive strategy: a pure function from the archive to the next move. It only chooses where
+// turns start. Whatever they make must still beat the best under the noise rule.
+
+import { frontOf, lineOf } from "../../../journal/archive.ts";
+import { gainOf } from "../../../journal/keep_rule.ts";
+import type { Move } from "../../../journal/loop_events.ts";
+import { isBaseline, isKept, type LoopState, type ResultRow } from "../../../journal/loop_state.ts";
+
+/** Only the newest candidates are looked at, so that a move costs the same however long the run. */
+const WINDOW = 200;
+const MATES = 12;
+/** The best gets twice the turns that recent gains took, within these bounds, before any other. */
+const PATIENCE = { least: 4, most: 16, gains: 4 };
+/** A side line that is rising is followed until this many turns from its top have failed. */
+const SIDE_PATIENCE = 2;
+const DIVERGE_EVERY = 7;
+
+interface Search {
+  loop: LoopState;
+  best: ResultRow;
+  /** Oldest first, without the baseline and the keeps. */
+  stones: ResultRow[];
+  /** Turns that began from a row, those under way included. */
+  tries(row: ResultRow): number;
+  /** Whether a row beats its own parent by more than the judge can be off. */
+  hasRisen(row: ResultRow): boolean;
+  /** How far it is behind the best. */
+  lag(row: ResultRow): number;
+}
+
+/**
+ * The moves to make, the best first. Only a `combine` can turn out not to be worth making, and the
+ * last is never one. `resolution` is the smallest gain that the judge can tell from noise.
+ */
+export function* adaptiveMoves(loop: LoopState, resolution: number): Generator<Move> {
+  const { rows, moves, segments, start } = loop;
+  const { archive, combined } = segments.at(-1)!;
+  const best = loop.best!;
+  if (best.score === null) return yield { move: "climb", parent: best.index };
+  const gain = (row: ResultRow, over: ResultRow) =>
+    gainOf(start!.direction!, row.score!, over.score!);
+  const search: Search = {
+    loop,
+    best,
+    stones: archive.slice(-WINDOW).filter((row) => !isKept(row) && !isBaseline(row)),
+    tries: (row) => row.children + moves.filter(({ parent }) => parent === row.index).length,
+    hasRisen(row) {
+      const parent = rows[row.parent!];
+      return parent !== best && parent.segment === row.segment && parent.score !== null &&
+        gain(row, parent) > resolution;
+    },
+    lag: (row) => Math.max(0, gain(best, row)),
+  };
+  const mates = search.stones.slice(-MATES)
+    .filter((row) => !row.unfit && !combined.has(row.index) && search.hasRisen(row));
+  const inBest = new Set(mates.length > 0 ? lineOf(rows, best).take(WINDOW) : []);
+  for (const mate of mates.filter((row) => !inBest.has(row))) {
+    yield { move: "combine", parent: best.index, mate: mate.index };
+  }
+  yield nextTurn(search);
+}
+
+function nextTurn(search: Search): Move {
+  const { loop: { rows, moves, segments }, best, tries } = search;
+  const from = (move: Move["move"], { index }: ResultRow): Move => ({ move, parent: index });
+  const leastTried = (some: ResultRow[]) => some.toSorted((a, b) => tries(a) - tries(b)).at(0);
+  const stall = rows.length - 1 - best.index + moves.length;
+  const trade = stall % 2 === 1 && leastTried(frontOf(search.loop).filter((row) => row !== best));
+  if (trade && tries(trade) <= tries(best)) return from("trade", trade);
+  if (isClimbDue(search, stall)) return from("climb", best);
+
+  const { baseline, keeps } = segments.at(-1)!;
+  const earlier = leastTried(
+    [baseline, ...keeps.slice(-WINDOW)].filter((row) => row !== best).reverse(),
+  );
+  const stone = stall % DIVERGE_EVERY === DIVERGE_EVERY - 1 ? undefined : steppingStone(search);
+  return stone ? from("step", stone) : from("diverge", earlier ?? best);
+}
+
+/** The best's share of the turns shrinks as it keeps failing, and faster if it gives nothing new. */
+function isClimbDue({ loop, best, tries }: Search, stall: number): boolean {
+  const recent = loop.segments.at(-1)!.keeps.slice(-PATIENCE.gains);
+  const spent = recent.reduce((sum, { parent }) => sum + loop.rows[parent!].children, 0);
+  const usual = spent / Math.max(1, recent.length);
+  const patience = Math.min(PATIENCE.most, Math.max(PATIENCE.least, Math.ceil(3 * usual)));
+  if (tries(best) < patience) return true;
+  const isWorn = 2 * best.repeats > best.children && tries(best) >= 2 * patience;
+  return stall % (isWorn ? 8 : tries(best) < 2 * patience ? 2 : 4) === 0;
+}
+
+/**
+ * The top of a side line that is still rising. Else a stone from whichever band of scores has had
+ * the fewest turns for its nearness to the best, so that near copies of it do not take them all.
+ */
+function steppingStone({ stones, tries, hasRisen, lag }: Search): ResultRow | undefined {
+  const byLag = stones.toReversed().sort((a, b) => lag(a) - lag(b));
+  const rising = byLag.find((row) => tries(row) < SIDE_PATIENCE && hasRisen(row));
+  if (rising) return rising;
+  const bands = [...Map.groupBy(byLag, (row) => Math.floor(2 * Math.log2(lag(row)))).values()];
+  const choices = bands.map((band, rank) => {
+    const stone = band.reduce((a, b) => tries(b) < tries(a) ? b : a);
+    const turns = band.reduce((sum, row) => sum + tries(row), 0);
+    return { stone, cost: (1 + turns) * (2 + rank) };
+  });
+  return choices.sort((a, b) => a.cost - b.cost).at(0)?.stone;
+}
