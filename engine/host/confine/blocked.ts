@@ -18,6 +18,7 @@ const WRITE = /read-only file|EROFS|(cannot|can't) (create|touch)/i;
 const PATH =
   /(["'`‘])((?:\/|\.\.\/|\.git\b).*?)(?:\1|['’])|(?<![\w.:/-])((?:\/|\.\.\/)[^\s"'`:,;()]+)/g;
 const REFUSED_PORT = /(?:localhost|127\.0\.0\.1)['")]*(?::| port |, port[= ])(\d{2,5})\b/;
+const UNRESOLVED = /getaddrinfo (?:ENOTFOUND|EAI_AGAIN) ([a-z\d][a-z\d.-]{0,251}[a-z\d])/i;
 /** Under the home folder. Whatever a command says that it needs, nobody is advised to open these. */
 const KEYS =
   /^(\.(ssh|aws|azure|gnupg|kube|docker|netrc|git-credentials|pypirc|claude|codex)\b|\.config\/(gh|gcloud|crux)\b|.*credentials)/;
@@ -59,6 +60,12 @@ export function refusedPorts(outputs: string[]): Blocked[] {
       what: `localhost:${port}, if that server runs outside it`,
       allow: line("hosts", `localhost:${port}`),
     }));
+}
+
+/** Where no host is listed, Node is not sent to the proxy, and fails to look the name up. */
+export function unresolvedHosts(outputs: string[]): Blocked[] {
+  return tailLines(outputs).flatMap((text) => UNRESOLVED.exec(text)?.[1] ?? [])
+    .map((host) => blockedHost({ host: host.toLowerCase(), port: 443 }));
 }
 
 /** The variables of `host` that a failed command named, and did not get. */

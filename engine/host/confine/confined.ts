@@ -18,6 +18,7 @@ import {
   blockedPaths,
   blockedText,
   refusedPorts,
+  unresolvedHosts,
   withheldVariables,
 } from "./blocked.ts";
 import { Bubblewrap } from "./bubblewrap.ts";
@@ -138,7 +139,7 @@ export class ConfinedProcesses extends Processes {
       cell.onBlocked?.(found);
       this.#report(found);
     };
-    const ports = await this.#openNetwork(cell, resources, onBlocked);
+    const { ports, online } = await this.#openNetwork(cell, resources, onBlocked);
     const [tree, cwd] = [cell.tree, options.cwd].map(realLocation);
     const { mounts, env } = await this.#furnish({ ...cell, tree }, { ...options, cwd }, scratch);
     const layout = {
@@ -154,7 +155,7 @@ export class ConfinedProcesses extends Processes {
       ...options,
       enclosure,
       clearEnv: true,
-      env: { ...given, ...proxyVariables(ports[0], given), ...moved },
+      env: { ...given, ...proxyVariables(ports[0], given, online), ...moved },
     });
     const exit = await ended;
     if (options.keepBackground && pid) this.#holdWhileAlive(pid, cell.step, resources.move());
@@ -166,7 +167,8 @@ export class ConfinedProcesses extends Processes {
     const said = cell.command || cell.occupant !== "turn" ? [exit.stdout, exit.stderr] : [];
     blockedPaths(said, { ...layout, packDir, sealed, programs }).forEach(onBlocked);
     if (exit.code !== 0) {
-      [...refusedPorts(said), ...withheldVariables(said, this.env, given)].forEach(onBlocked);
+      const hosts = [...refusedPorts(said), ...online ? [] : unresolvedHosts(said)];
+      [...hosts, ...withheldVariables(said, this.env, given)].forEach(onBlocked);
     }
     if (blocked.length === 0) return exit;
     const texts = blocked.slice(0, MOST_IN_A_ROW).map(blockedText);
@@ -179,12 +181,12 @@ export class ConfinedProcesses extends Processes {
     await this.platform[Symbol.asyncDispose]();
   }
 
-  /** Gives the ports that lead out, the proxy's first. */
+  /** Gives the ports that lead out, the proxy's first, and whether any host needs the proxy. */
   async #openNetwork(
     { hosts, servers = [], doors = [] }: Cell,
     resources: DisposableStack,
     onBlocked: (blocked: Blocked) => void,
-  ): Promise<number[]> {
+  ): Promise<{ ports: number[]; online: boolean }> {
     const listed = hosts
       ? [...hosts, ...this.manifest.confine.hosts].flatMap((text) => parseEndpoint(text) ?? [])
       : [];
@@ -192,7 +194,10 @@ export class ConfinedProcesses extends Processes {
     const door = resources.use(await this.platform.door(proxy));
     const local = [...listed, ...servers].filter(({ host }) => isLoopbackHost(host));
     for (const target of local) resources.use(await this.platform.forward(target));
-    return [door.port, ...doors, ...local.map(({ port }) => port)];
+    return {
+      ports: [door.port, ...doors, ...local.map(({ port }) => port)],
+      online: local.length < listed.length + servers.length,
+    };
   }
 
   async #furnish(

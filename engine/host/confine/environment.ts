@@ -19,6 +19,13 @@ const REPLACED =
   /^CARGO_(HOME|(BUILD_)?TARGET_DIR)$|^GRADLE_USER_HOME$|_CACHE(_DIR|_FOLDER)?$|_CONFIG_FILE$|_USERCONFIG$|_PROXY$|^PYTHON(USERBASE|PYCACHEPREFIX)$/i;
 const SECRET =
   /token|secret|passw|passphrase|credential(?!-provider)|auth|cookie|webhook|private_|key$|_key_|_(pat|dsn|pwd)$/i;
+/** A tool that looks for its own update would be reported as needing that host. */
+const NO_UPDATE_CHECKS = {
+  npm_config_update_notifier: "false",
+  NO_UPDATE_NOTIFIER: "1",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  DENO_NO_UPDATE_CHECK: "1",
+};
 const URL_LOGIN = /(?<=:\/\/)[^/\s]*@/g;
 
 export function looksSecret(name: string): boolean {
@@ -44,8 +51,11 @@ export function sandboxVariables(host: Env, listed: string[], command = ""): Env
   };
 }
 
-/** What sends tools to the proxy on this port. `env` holds what they are added to. */
-export function proxyVariables(port: number, env: Env): Env {
+/**
+ * What sends tools to the proxy on this port. `env` holds what they are added to, and `online` says
+ * whether the proxy lets anything out.
+ */
+export function proxyVariables(port: number, env: Env, online: boolean): Env {
   const [url, direct] = [`http://127.0.0.1:${port}`, "localhost,127.0.0.1,::1,0.0.0.0"];
   // Java takes its home from the list of users, whatever HOME says.
   const home = /\s/.test(env.HOME) ? "" : `-Duser.home=${env.HOME} `;
@@ -53,7 +63,10 @@ export function proxyVariables(port: number, env: Env): Env {
     .map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`).join(" ");
   return {
     ...{ HTTP_PROXY: url, HTTPS_PROXY: url, http_proxy: url, https_proxy: url },
-    ...{ NO_PROXY: direct, no_proxy: direct, YARN_HTTPS_PROXY: url, NODE_USE_ENV_PROXY: "1" },
+    ...{ NO_PROXY: direct, no_proxy: direct, YARN_HTTPS_PROXY: url },
+    // With this, Node loads its HTTP client at every start, which a timed score would hold.
+    ...online && { NODE_USE_ENV_PROXY: "1" },
+    ...NO_UPDATE_CHECKS,
     MAVEN_OPTS: `${env.MAVEN_OPTS ?? ""} ${java} -Daether.connector.http.useSystemProperties=true`,
     GRADLE_OPTS: `${env.GRADLE_OPTS ?? ""} ${java}`,
   };
