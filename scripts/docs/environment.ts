@@ -16,8 +16,8 @@ const PREFIX = /`(CONTROLLER_\w*)\$\{name\}`/;
 const SUFFIX = new RegExp(`\\w(?:<.*?>)?\\(\\s*"(${NAME})"`, "g");
 /** Lists of other pages' facts. */
 const NOT_EXPLAINING = /^(cli|differences|tutorial-.*)\.md$/;
-/** They begin lines of output, and are no variables. */
-const LOG_MARKS = /^CRUCIBLE_(ITER|VERDICT|SCOPE_\w+)$/;
+/** They begin lines of output, or name files. */
+const NOT_VARIABLES = /^CRUCIBLE_(ITER|VERDICT|SCOPE_\w+|NOTES|IDEAS)$/;
 const INDEX_PAGE = "docs/environment.md";
 const MOST_LINKS = 2;
 
@@ -49,7 +49,7 @@ function variablesInSource(): string[] {
       ...prefix ? source.matchAll(SUFFIX).map(([, suffix]) => prefix + suffix) : [],
     ];
   });
-  return [...new Set(names)].filter((name) => !LOG_MARKS.test(name)).sort();
+  return [...new Set(names)].filter((name) => !NOT_VARIABLES.test(name)).sort();
 }
 
 function manualSections(): Section[] {

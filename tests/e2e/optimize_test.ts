@@ -61,6 +61,26 @@ for (const folder of ["", "pkgs/mes idées"]) {
   });
 }
 
+Deno.test("a second night starts from the head, and knows what the first learnt and tried", async () => {
+  await using p = project();
+  const first =
+    "echo 50 > cost; echo 'Halve it' > CANDIDATE.md; echo 'cost is all' > CRUCIBLE_NOTES.md";
+  const night = (agent, goal) =>
+    p.ok("optimize", "--agent-cmd", agent, "--metric", "parse", "--iterations", "1", goal);
+  await night(first, "Be faster");
+  Deno.writeTextFileSync(p.repo.path("cost"), "90\n");
+  git(p.repo.dir, "commit", "-qam", "Move on without the first result");
+
+  await using seen = scratch();
+  const second = `echo "$CRUCIBLE_PROMPT" | cat - CRUCIBLE_IDEAS.diff > '${seen.path("prompt")}'
+echo 80 > cost`;
+  assert.match(await night(second, "Be quicker"), /90 -> 80/);
+  assert.match(
+    Deno.readTextFileSync(seen.path("prompt")),
+    /cost is all[^]*Kept in earlier runs[^]*Halve it[^]*-100\n\+50/,
+  );
+});
+
 Deno.test("a resume can change one wish, which starts a new series", async () => {
   await using p = project();
   await p.run("optimize", ...SCRIPTED, "--iterations", "1");

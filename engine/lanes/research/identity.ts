@@ -18,7 +18,9 @@ export function packDigest({ run: { manifest, journal }, brief }: Loop): string 
 }
 
 /** Covers what decides a tree's score. Frozen files need no place: a resume keeps the old ones. */
-export function judgeDigest({ run: { manifest, workspace }, graphs }: Loop): string {
+export function judgeDigest(
+  { run: { manifest, workspace }, graphs }: Pick<Loop, "run" | "graphs">,
+): string {
   const { judge, world, workspace: { prepare_cmd, cwd } } = manifest;
   const { build_cmd, test_cmd, metric, direction, tiebreak_direction, exact, guards } = judge!;
   const commands = [

@@ -24,6 +24,7 @@ import { ResultsFile } from "./agent/results_file.ts";
 import type { Ending, Loop } from "./context.ts";
 import { graphsOf, turnsOf } from "./graphs.ts";
 import { runLoop } from "./head.ts";
+import { judgeDigest } from "./identity.ts";
 import type { ResearchOptions } from "./options.ts";
 import { publishingTokens, startPublishing } from "./publish.ts";
 import { begin } from "./resume.ts";
@@ -62,7 +63,11 @@ export async function runResearch(
   const { signal } = run.inbox;
   const { state } = run.journal;
   const rig = await rigFor(run, state.start!.base);
-  const past = readPast(run.stateDir, settings.goal);
+  const past = readPast(
+    run.stateDir,
+    settings.goal,
+    manifest.judge && judgeDigest({ run, graphs }),
+  );
   const loop: Loop = {
     run,
     options,

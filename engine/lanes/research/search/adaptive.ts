@@ -9,7 +9,7 @@ import { isBaseline, isKept, type LoopState, type ResultRow } from "../../../jou
 /** Only the newest candidates are looked at, so that a move costs the same however long the run. */
 const WINDOW = 200;
 const MATES = 12;
-/** The best gets twice the turns that recent gains took, within these bounds, before any other. */
+/** The best gets three times the turns that recent gains took, within these bounds, before any other. */
 const PATIENCE = { least: 4, most: 16, gains: 4 };
 /** A side line that is rising is followed until this many turns from its top have failed. */
 const SIDE_PATIENCE = 2;
