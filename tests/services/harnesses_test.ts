@@ -200,3 +200,30 @@ Deno.test("M: a second harness that a confined turn starts is charged to that tu
   const calls = model.requests.length + model.asides.length;
   assert.equal(pack.events("task_result")[0].cost_usd.toFixed(5), (calls * CALL_USD).toFixed(5));
 });
+
+Deno.test("M2: a confined turn gets no model call once another has passed the ceiling", async () => {
+  await apt("bubblewrap");
+  const [cheapIsBusy, dearIsAsking] = [Promise.withResolvers(), Promise.withResolvers()];
+  await using model = fakeModel(async ({ prompt, results }) => {
+    if (prompt.includes("Cheap.")) {
+      await dearIsAsking.promise;
+      // By then this answer is counted, while the run is still under its ceiling.
+      setTimeout(cheapIsBusy.resolve, 500);
+      return { shell: "sleep 3" };
+    }
+    if (!prompt.includes("Dear.")) return follow([result("{}")], results);
+    dearIsAsking.resolve();
+    await cheapIsBusy.promise;
+    return { shell: "true", input: 400_000 };
+  });
+  const tasks = `${ONE_TASK}
+cheap = agent(name = "cheap", prompt = "Cheap.", isolated = True, depends_on = [work])
+dear = agent(name = "dear", prompt = "Dear.", isolated = True, depends_on = [work])`;
+  const files = under("pack", playbook('harness = "claude"\nbackend = "sandbox"', tasks));
+  await using pack = await openPack("claude", USERS.at(-1), model, files);
+  const { code, output } = await pack.run("plan", "run", "--max-cost", "1");
+  assert.equal(code, 3, output);
+  assert.equal(model.requests.filter(({ prompt }) => prompt.includes("Cheap.")).length, 1);
+  const ceilings = pack.events("task_result").map(({ ceiling }) => ceiling);
+  assert.deepEqual(ceilings, [undefined, "budget_ceiling", "budget_ceiling"]);
+});

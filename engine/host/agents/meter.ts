@@ -14,20 +14,26 @@ export type Meter = (
 export interface Books {
   /** A call's usage so far, or undefined once it is being answered and has given none yet. */
   count(call: symbol, usage: Usage | undefined): void;
-  /** Why no further call may be made. */
-  refusal(): string | undefined;
+  /** Why a call may not be made. `uncountable` is its route, if its cost will stay unknown. */
+  refusal(uncountable?: string): string | undefined;
 }
 
 const MODEL_CALL = /\/(messages|responses|responses\/compact|chat\/completions)\/?$/;
+/** What else the same keys can buy. These are billed later, or by prices that no catalogue has. */
+const OTHER_PURCHASE =
+  /\/(batches|complete|completions|embeddings|(audio|images|videos|realtime|fine_tuning|evals|threads)(\/.*)?)\/?$/;
 
 export function meter(books: Books): Meter {
   return async (request, send) => {
-    const route = MODEL_CALL.exec(new URL(request.url).pathname)?.[1];
+    const { pathname } = new URL(request.url);
+    const route = MODEL_CALL.exec(pathname)?.[1];
     // A WebSocket cannot be read here, and codex answers this status by using HTTP.
     if (route && request.headers.has("upgrade")) return new Response(null, { status: 426 });
-    if (!route || request.method !== "POST") return send(request);
+    if (request.method !== "POST" || !(route || OTHER_PURCHASE.test(pathname))) {
+      return send(request);
+    }
     const bytes = await request.bytes();
-    const message = books.refusal();
+    const message = books.refusal(route ? undefined : pathname);
     if (message) {
       const error = { type: "billing_error", message };
       return Response.json({ type: "error", error }, { status: 402 });
@@ -54,6 +60,7 @@ export function meter(books: Books): Meter {
       books.count(call, usage = { ...tokens, model, oneCall: true });
     };
     books.count(call, undefined);
+    if (!route) return response;
     const init = { status: response.status, headers: withoutLength(response.headers) };
     if (response.headers.get("content-type")?.includes("json")) {
       const text = await response.text();

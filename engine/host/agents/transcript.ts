@@ -16,8 +16,11 @@ import type { TurnRequest, TurnResult } from "./types.ts";
 
 export type Verdict = Pick<TurnResult, "ending" | "note" | "retryAt">;
 
-interface Options
-  extends Pick<TurnRequest, "onEvent" | "onSpend" | "onLine" | "budgetUsd" | "signal"> {
+interface Options extends
+  Pick<
+    TurnRequest,
+    "onEvent" | "onSpend" | "onLine" | "budgetUsd" | "stopIfOverBudget" | "signal"
+  > {
   model?: string;
   before?: Conversation["totals"];
   prices: Prices;
@@ -101,10 +104,15 @@ export class Transcript implements Report, Books {
     this.tally();
   }
 
-  refusal(): string | undefined {
-    const { budgetUsd = Infinity, signal } = this.options;
-    this.#refused ||= signal.aborted || this.#charged > budgetUsd;
-    return this.#refused ? STOPPED : this.fatal?.message;
+  refusal(uncountable?: string): string | undefined {
+    const { budgetUsd, stopIfOverBudget, signal } = this.options;
+    this.#refused ||= signal.aborted || Boolean(stopIfOverBudget?.());
+    if (this.#refused) return STOPPED;
+    if (!uncountable || !Number.isFinite(budgetUsd)) return this.fatal?.message;
+    const text = `refused a call to ${uncountable}, whose cost the ceiling cannot count; ` +
+      "--max-cost none allows it";
+    this.emit({ kind: "log", text });
+    return text;
   }
 
   /** Reads the harness's own files until the result is disposed of, if it has any worth reading. */

@@ -70,6 +70,8 @@ export interface TurnRequest extends TurnSettings {
   timeoutMs?: number;
   /** What is left under the cost ceiling. */
   budgetUsd?: number;
+  /** Asked before a model call, since other turns spend too, and the ceiling can be moved. */
+  stopIfOverBudget?(): boolean;
   logFile?: string;
   onEvent(event: AgentEvent): void;
   /** Increments, as they become known. They add up to the turn's cost. */

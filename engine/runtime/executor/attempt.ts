@@ -116,7 +116,7 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
   journal.append(edits && !loop ? { ...result, kind: "task_edited", edits } : result);
 }
 
-type Metering = Pick<Job, "budgetLeft" | "spend" | "record" | "signal">;
+type Metering = Pick<Job, "budgetLeft" | "stopIfOverBudget" | "spend" | "record" | "signal">;
 
 /** Journals a turn's events and spend, and ends the turn when its own spend passes the ceiling. */
 function meterTurn(id: StepId, context: AttemptContext): { job: Metering; stop(): void } {
@@ -136,12 +136,16 @@ function meterTurn(id: StepId, context: AttemptContext): { job: Metering; stop()
   const job: Metering = {
     budgetLeft: () =>
       state.maxCost === undefined ? undefined : Math.max(0, addUsd(state.maxCost, -state.spent)),
+    stopIfOverBudget() {
+      if (!overBudget(state)) return false;
+      grace ??= setTimeout(() => controller.abort(OVER_BUDGET), OVER_BUDGET_GRACE_MS);
+      return true;
+    },
     record: (event) => append({ kind: "agent", ...id, event }),
     spend(usd) {
       if (!(usd > 0 && Number.isFinite(usd))) return;
       append({ kind: "spend", ...id, usd });
-      if (!overBudget(state)) return;
-      grace ??= setTimeout(() => controller.abort(OVER_BUDGET), OVER_BUDGET_GRACE_MS);
+      job.stopIfOverBudget();
     },
     signal: controller.signal,
   };

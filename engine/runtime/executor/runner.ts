@@ -26,6 +26,8 @@ export interface Job {
   deadline?: number;
   /** Dollars left under the cost ceiling, now. */
   budgetLeft(): number | undefined;
+  /** Whether the run is now over its ceiling, whichever turn took it there. If so, `signal` follows. */
+  stopIfOverBudget(): boolean;
   /** Journals spend as it becomes known. */
   spend(usd: number): void;
   record(event: AgentEvent): void;

@@ -53,6 +53,7 @@ export async function takeTurn(job: Job, host: Host, options: TurnOptions): Prom
     task: instanceName(job.id),
     timeoutMs: timeoutMs < Infinity ? timeoutMs : undefined,
     budgetUsd: job.budgetLeft(),
+    stopIfOverBudget: job.stopIfOverBudget,
     logFile: logFileOf(host, job.id),
     onEvent(event) {
       if (event.kind === "exit") seen.exitCode = event.code;

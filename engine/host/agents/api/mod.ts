@@ -105,7 +105,8 @@ async function converse(
     const problem = apply(request, answer, shown);
     if (!problem) return { ending: "done", note: "" };
     const note = `the reply was not applied: ${problem}`;
-    if (calls === MOST_CALLS || isRepeat || bill.left <= 0) return { ending: "error", note };
+    const isSpent = bill.left <= 0 || request.stopIfOverBudget?.();
+    if (calls === MOST_CALLS || isRepeat || isSpent) return { ending: "error", note };
     request.onEvent({ kind: "log", text: context.processes.redact(note) });
     messages.push({ role: "user", text: feedback(problem) });
   }

@@ -18,6 +18,7 @@ function meteredTurn(url, { budgetUsd, send = fetch } = {}) {
   const transcript = new Transcript(claude, {
     prices,
     budgetUsd,
+    stopIfOverBudget: () => spends.reduce((a, b) => a + b, 0) > budgetUsd,
     signal: new AbortController().signal,
     onEvent() {},
     onSpend: (usd) => spends.push(usd),
@@ -111,4 +112,21 @@ Deno.test("M: an answer without usage is an unknown cost; a refusal or another r
   }
   const { call } = meteredTurn("http://127.0.0.1", { send: assert.fail });
   assert.equal((await call("responses", {}, { headers: { upgrade: "websocket" } })).status, 426);
+});
+
+Deno.test("M: what the meter cannot price is refused under a ceiling, and otherwise an unknown cost", async () => {
+  for (const route of ["embeddings", "messages/batches", "images/generations", "completions"]) {
+    const capped = meteredTurn("http://127.0.0.1", { budgetUsd: 5, send: assert.fail });
+    const { status, text } = await capped.call(route);
+    assert.equal(status, 402);
+    assert.ok(text.includes(`/v1/${route}, whose cost the ceiling cannot count`), text);
+    assert.deepEqual([capped.transcript.refusal(), capped.transcript.costUnknown], [
+      undefined,
+      false,
+    ]);
+
+    const free = meteredTurn("http://127.0.0.1", { send: () => new Response("bought") });
+    assert.deepEqual(await free.call(route), { status: 200, text: "bought" });
+    assert.equal(free.transcript.costUnknown, true);
+  }
 });
