@@ -57,14 +57,14 @@ export class Compilation {
 
   /** Counts plain data towards the size of the plan. */
   grow(data: unknown): void {
-    this.#size += sizeOf(data);
+    this.#size += textWeight(data);
     if (this.#size <= MAX_PLAN_MIB * 1024 * 1024) return;
     throw new UserError(`the workflow is too large: the limit is ${MAX_PLAN_MIB} MiB compiled`);
   }
 }
 
-function sizeOf(data: unknown): number {
+function textWeight(data: unknown): number {
   if (typeof data === "string") return data.length + 12;
   if (typeof data !== "object" || data === null) return 0;
-  return Object.values(data).reduce<number>((size, part) => size + sizeOf(part), 0);
+  return Object.values(data).reduce<number>((size, part) => size + textWeight(part), 0);
 }

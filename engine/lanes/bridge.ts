@@ -71,7 +71,7 @@ export class Bridge implements AsyncDisposable {
     const refuse = (error: unknown) => send(JSON.stringify({ ok: false, error: messageOf(error) }));
     // Anything but a request ends the conversation, so a web page cannot smuggle one in a POST.
     try {
-      for await (const line of linesOf(connection)) {
+      for await (const line of receivedLines(connection)) {
         const request = this.#parse(line);
         if (fieldOf(request, "cmd") === "tail") {
           const tail = this.#tail(run, Number(fieldOf(request, "from_seq") ?? 0), send);
@@ -149,7 +149,7 @@ function answer(request: Json, run: Run): object {
   return { ok: true, cmd, key, ...dup && { dup } };
 }
 
-async function* linesOf(connection: Deno.Conn): AsyncGenerator<string> {
+async function* receivedLines(connection: Deno.Conn): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   const chunk = new Uint8Array(1 << 16);
   let partial = "";

@@ -24,7 +24,7 @@ export function hasRegions(text: string): boolean {
 export function staysInRegions(before: string, after: string): boolean {
   const fixed = (text: string) =>
     split(text.replace(/^\uFEFF/, "")).filter((_, index) => index % 2 === 0)
-      .map((part) => linesOf(part).join("\n")).join("\0");
+      .map((part) => nonBlankLines(part).join("\n")).join("\0");
   return !hasRegions(before) || fixed(before) === fixed(after);
 }
 
@@ -32,7 +32,7 @@ export function staysInRegions(before: string, after: string): boolean {
 export function withRegionsOf(text: string, rewrite: string): string {
   const [old, given] = [split(text), split(rewrite)];
   if (old.length !== given.length || old.length === 1) return rewrite;
-  const isLeftOut = (part: string) => linesOf(part).every((line) => MARK.test(line));
+  const isLeftOut = (part: string) => nonBlankLines(part).every((line) => MARK.test(line));
   return given.map((part, index) => index % 2 === 0 && isLeftOut(part) ? old[index] : part).join(
     "",
   );
@@ -50,6 +50,6 @@ function split(text: string): string[] {
   return parts;
 }
 
-function linesOf(part: string): string[] {
+function nonBlankLines(part: string): string[] {
   return part.split("\n").map((line) => line.trimEnd()).filter(Boolean);
 }

@@ -40,7 +40,7 @@ export async function* sealed(batches: AsyncIterable<string[]>): AsyncGenerator<
 }
 
 /** The header's line and those after it, without the digest. Throws at the end if that is wrong. */
-export async function* linesOf(path: string): AsyncGenerator<string> {
+export async function* verifiedLines(path: string): AsyncGenerator<string> {
   const hash = createHash("sha256");
   const input = pipeline(createReadStream(path), createGunzip(), () => {}).setEncoding("utf8");
   let last: string | undefined;
@@ -65,7 +65,7 @@ export async function inspectBackup(path: string): Promise<Contents> {
   if (!(await Deno.stat(path)).isFile) throw damaged(path, "it is not a regular file");
   let first: string | undefined;
   let rows = 0;
-  for await (const line of linesOf(path)) {
+  for await (const line of verifiedLines(path)) {
     first ??= line;
     if (isRow(line)) rows++;
   }

@@ -9,9 +9,9 @@ import {
   type Header,
   inspectBackup,
   isRow,
-  linesOf,
   newer,
   type Section,
+  verifiedLines,
 } from "./format.ts";
 
 const BATCH_CHARACTERS = 2 ** 21;
@@ -86,7 +86,7 @@ async function load(db: Database, tables: Table[], path: string): Promise<string
     }
     batch = "";
   };
-  const lines = linesOf(path);
+  const lines = verifiedLines(path);
   await lines.next();
   for await (const line of lines) {
     if (isRow(line)) {

@@ -38,7 +38,9 @@ export async function storeFromGit(
   const { config, signal } = context;
   const env = vouched ? { ...config.env, GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file" } : {
     ...filterEnv(config.env, (name) => NETWORK_SETTINGS.test(name)),
-    ...{ HOME: "/nonexistent", GIT_CONFIG_NOSYSTEM: "1", GIT_ALLOW_PROTOCOL: "https:http" },
+    HOME: "/nonexistent",
+    GIT_CONFIG_NOSYSTEM: "1",
+    GIT_ALLOW_PROTOCOL: "https:http",
   };
   const login = await repositoryLogin(context, input, { env, unapproved: !vouched });
   const processes = new Processes({ env: { ...env, ...login } });

@@ -55,8 +55,14 @@ export async function bindSecret(context: Context, secret: Secret, asked: Asked)
     }
     const id = newId();
     const row = {
-      ...{ id, secret_id: secret.id, scope_kind, scope_id, only_for, ...slot },
-      ...{ playbook: pinned && scope_id, pack_digest: pinned?.pack_digest },
+      id,
+      secret_id: secret.id,
+      scope_kind,
+      scope_id,
+      only_for,
+      ...slot,
+      playbook: pinned && scope_id,
+      pack_digest: pinned?.pack_digest,
       created_by: caller.actor,
     };
     await db.rows(sql`insert into secret_bindings ${values(row)}`);

@@ -67,7 +67,7 @@ export async function runPlaybook(
   const chosen = earlier?.options ?? { ...given, variant: given.variant ?? parent?.start?.variant };
   const pack = await loadPlaybook(path, chosen, parent);
   const graph = buildGraph(pack.plan, capabilitiesOf(parseInference(env), chosen.capabilities));
-  const turns = turnsOf(graph);
+  const turns = runnableTurns(graph);
   const maxCost = chosen.maxCost ?? pack.plan.budgetUsd;
   const options = settleCeiling(
     { ...chosen, stateDir, rerunOf, params: pack.params, maxCost },
@@ -173,7 +173,7 @@ async function loadPlaybook(
   return { ...pack, plan, params: { ...Object.fromEntries(declared), ...options.params } };
 }
 
-function turnsOf({ order, unrunnable, truncatedAt }: Graph): AgentTask[] {
+function runnableTurns({ order, unrunnable, truncatedAt }: Graph): AgentTask[] {
   if (truncatedAt !== undefined) return [];
   return order.filter((task) => task.kind === "agent").filter(({ name }) => !unrunnable.has(name));
 }

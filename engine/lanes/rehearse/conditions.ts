@@ -34,7 +34,9 @@ export function wayTo(stage: Stage, task: Task): Pins | "none" | "unknown" {
   let guesses = 0;
   function solve(search: Search | undefined): Pins | "none" | "unknown" {
     if (!search) return "none";
-    const open = search.eithers.find((goals) => !goals.some((goal) => search.met.has(keyOf(goal))));
+    const open = search.eithers.find((goals) =>
+      !goals.some((goal) => search.met.has(goalKey(goal)))
+    );
     if (!open) return search.pins;
     for (const goal of open) {
       if (++guesses > MAX_GUESSES) return "unknown";
@@ -56,8 +58,8 @@ function start(stage: Stage, task: Task): Search | undefined {
 function pursue(stage: Stage, search: Search, first: Goal): Search | undefined {
   const pending = [first];
   for (let goal; (goal = pending.pop());) {
-    if (search.met.has(keyOf(goal))) continue;
-    search.met.add(keyOf(goal));
+    if (search.met.has(goalKey(goal))) continue;
+    search.met.add(goalKey(goal));
     const { task, whole } = goal;
     const goalFor = (name: string): Goal => {
       const other = stage.graph.tasks.get(name)!;
@@ -92,6 +94,6 @@ function pin({ graph, readers }: Stage, pins: Pins, { when }: Task, route: Route
   return left.length > 0;
 }
 
-function keyOf({ task, whole }: Goal): string {
+function goalKey({ task, whole }: Goal): string {
   return whole ? `${task.name}[]` : task.name;
 }

@@ -11,7 +11,7 @@ import { Outputs } from "./outputs.ts";
 import { readersOf } from "./readers.ts";
 import type { Stage } from "./runner.ts";
 import { loadStubs, stubbedSteps, type StubTable } from "./stubs.ts";
-import { dearestPath, totalOf, upperBound } from "./turns.ts";
+import { dearestPath, totalTurns, upperBound } from "./turns.ts";
 import type { Rehearsal, RehearseOptions } from "./types.ts";
 import { isLoop } from "./walk.ts";
 
@@ -64,8 +64,8 @@ export async function rehearse(
     unreachable: [...unreachable].map(({ name }) => name),
     notReached: missed.filter((task) => !unreachable.has(task)).map(({ name }) => name),
     paidTurns: {
-      most: totalOf(bound),
-      exact: totalOf(bound) === totalOf(dearest),
+      most: totalTurns(bound),
+      exact: totalTurns(bound) === totalTurns(dearest),
       per: isLoop(plan) ? "candidate" : "run",
       tasks: bound,
     },

@@ -15,7 +15,7 @@ interface Guarded {
   pins: Pins;
 }
 
-export function totalOf(tasks: TaskTurns[]): number {
+export function totalTurns(tasks: TaskTurns[]): number {
   return tasks.reduce((sum, { turns }) => sum + turns, 0);
 }
 
@@ -29,7 +29,7 @@ export function dearestPath(graph: Graph, paths: RehearsedPath[]): TaskTurns[] {
         }),
       );
       return ran.map((name) => graph.tasks.get(name)!).filter(takesTurns)
-        .map((task) => turnsOf(task, rounds.get(task.name)));
+        .map((task) => mostTurns(task, rounds.get(task.name)));
     }),
   );
 }
@@ -66,17 +66,19 @@ export function upperBound(stage: Stage, tasks: Task[]): TaskTurns[] {
   }
   const guarded = tasks.filter(takesTurns).flatMap((task) => {
     const pins = necessaryPins(stage, task);
-    return pins ? { pins, turns: turnsOf(task, stage.graph.loops.get(task.name)?.maxRounds) } : [];
+    return pins
+      ? { pins, turns: mostTurns(task, stage.graph.loops.get(task.name)?.maxRounds) }
+      : [];
   });
   return bound(guarded, new Set());
 }
 
 function dearest(alternatives: TaskTurns[][]): TaskTurns[] {
-  return alternatives.reduce((best, next) => totalOf(next) > totalOf(best) ? next : best, []);
+  return alternatives.reduce((best, next) => totalTurns(next) > totalTurns(best) ? next : best, []);
 }
 
 /** An attempt may die on transport in its last repair turn, and the next starts afresh. */
-function turnsOf(task: Task, rounds = 1): TaskTurns {
+function mostTurns(task: Task, rounds = 1): TaskTurns {
   const items = task.maxFanout ?? 1;
   const repairs = task.kind === "agent" ? task.repair : 0;
   const turns = items * rounds * MAX_ATTEMPTS * (1 + repairs);

@@ -35,7 +35,10 @@ export async function runEpilogue(loop: Loop): Promise<void> {
   for (const { task, status, note, output, cost_usd, secs } of taskRows(plan)) {
     if (reported(task)) continue;
     const row = rowOf({
-      ...{ iter, task, cost_usd, secs },
+      iter,
+      task,
+      cost_usd,
+      secs,
       decision: decisionOf(status),
       phase: "epilogue",
       note: note ? `${task}: ${note}` : task,

@@ -23,7 +23,7 @@ export class RunLog {
   }
 
   describe(event: JournalEvent, state: RunState): void {
-    const line = lineOf(event, state);
+    const line = logLine(event, state);
     if (line) this.add(line);
   }
 
@@ -35,7 +35,7 @@ export class RunLog {
   }
 }
 
-function lineOf(event: JournalEvent, state: RunState): string | undefined {
+function logLine(event: JournalEvent, state: RunState): string | undefined {
   if (event.kind === "note") return `note: ${event.msg}`;
   if (event.kind === "recovery") return `resumed: ${event.detail}`;
   if (event.kind === "shutdown") return `${event.outcome}: ${event.reason}`;

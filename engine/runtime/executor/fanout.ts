@@ -51,7 +51,7 @@ export function itemsOf(view: View, task: Task): string[] | Settlement {
   }
   const keys = new Set<string>();
   for (const item of list) {
-    const key = keyOf(item);
+    const key = instanceKey(item);
     if (key !== undefined && !keys.has(key)) {
       keys.add(key);
       continue;
@@ -66,7 +66,7 @@ export function itemsOf(view: View, task: Task): string[] | Settlement {
   return [...keys];
 }
 
-function keyOf(item: Json): string | undefined {
+function instanceKey(item: Json): string | undefined {
   if (Number.isInteger(numberOf(item))) return JSON.stringify(item);
   const usable = typeof item === "string" && item.length <= MAX_KEY_LENGTH &&
     /^[^[\]\0]+$/.test(item);

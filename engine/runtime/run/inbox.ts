@@ -70,7 +70,7 @@ export class Inbox implements Disposable {
     if (this.#closed) return;
     const { stateDir, journal } = this.run;
     this.stopRequested ||= asksToStop(join(stateDir, STOP_FILE));
-    if (sizeOf(join(stateDir, LEDGER_FILE)) > this.#offset) this.#readLedger();
+    if (fileSize(join(stateDir, LEDGER_FILE)) > this.#offset) this.#readLedger();
     // After the ledger, which may hold an answer that came in time.
     for (const gate of openGates(journal.state)) {
       if (!hasExpired(gate, journal.now())) continue;
@@ -99,7 +99,7 @@ export class Inbox implements Disposable {
   takeSteerFile(): void {
     const { packDir, journal } = this.run;
     const path = join(packDir, STEER_FILE);
-    if (sizeOf(path) === 0) return;
+    if (fileSize(path) === 0) return;
     let text;
     try {
       // Steering that could not be emptied would be delivered again and again.
@@ -186,14 +186,14 @@ export class Inbox implements Disposable {
   }
 }
 
-function sizeOf(path: string): number {
+function fileSize(path: string): number {
   const info = statSync(path, { throwIfNoEntry: false });
   return info?.isFile() ? info.size : 0;
 }
 
 function asksToStop(path: string): boolean {
   try {
-    return sizeOf(path) > 0 && JSON.parse(readProse(path, STOP_FILE)).stop === true;
+    return fileSize(path) > 0 && JSON.parse(readProse(path, STOP_FILE)).stop === true;
   } catch {
     return false; // It may be half written.
   }

@@ -35,7 +35,7 @@ export async function runCommand(
     onLine: host.onLine && ((line) => host.onLine!(line, job.id)),
     signal: job.signal,
   });
-  const outcome = outcomeOf(exit, job);
+  const outcome = judgeExit(exit, job);
   const packDir = host.manifest?.packDir;
   const hint = packDir && leftBehindHint(command, exit, { packDir, cwd });
   return hint ? { ...outcome, note: `${outcome.note} (${hint})` } : outcome;
@@ -53,7 +53,7 @@ export function handOver(name: string, text: string): Disposable & { env: Record
   };
 }
 
-function outcomeOf(exit: Exit, job: Job): Outcome {
+function judgeExit(exit: Exit, job: Job): Outcome {
   if (exit.ending === "aborted") return aborted();
   if (exit.ending === "timeout") return timedOut(job);
   if (exit.ending === "spawn_failed") {

@@ -68,7 +68,7 @@ export async function ask(endpoint: Endpoint, question: Question): Promise<Answe
     timer = setTimeout(() => silent.abort(), SILENCE_MS);
   };
   const wire = watchedFetch(question.onRetry);
-  const messages = question.messages.map((said) => messageOf(said, model));
+  const messages = question.messages.map((said) => toMessage(said, model));
   const limit = endpoint.maxTokens ?? model.maxTokens;
   // Without a limit, a server gives what its context has room for, which only it knows.
   const maxTokens = question.affordable < (limit || UNLISTED_MAX_TOKENS)
@@ -138,7 +138,7 @@ function withLimit(body: Record<string, unknown>, maxTokens: number): unknown {
   return Object.fromEntries(Object.entries(body).filter(([name]) => !limits.includes(name)));
 }
 
-function messageOf({ role, text }: Said, { api, provider, id }: Model<Api>): Message {
+function toMessage({ role, text }: Said, { api, provider, id }: Model<Api>): Message {
   if (role === "user") return { role, content: text, timestamp: 0 };
   const usage = { ...NO_COST, totalTokens: 0, cost: { ...NO_COST, total: 0 } };
   const content = [{ type: "text" as const, text }];

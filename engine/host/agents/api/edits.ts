@@ -21,7 +21,7 @@ export function applyEdits(files: Map<string, string>, edits: Edit[]): Map<strin
   const changed = new Map<string, string>();
   const current = (path: string) => changed.get(path) ?? files.get(path);
   for (const edit of edits) {
-    const path = fileOf(edit, [...new Set([...files.keys(), ...changed.keys()])], current);
+    const path = editedPath(edit, [...new Set([...files.keys(), ...changed.keys()])], current);
     const before = current(path);
     const mark = before?.startsWith(BOM) ? BOM : "";
     const text = before?.slice(mark.length) ?? "";
@@ -43,7 +43,11 @@ export function applyEdits(files: Map<string, string>, edits: Edit[]): Map<strin
   return changed;
 }
 
-function fileOf(edit: Edit, paths: string[], text: (path: string) => string | undefined): string {
+function editedPath(
+  edit: Edit,
+  paths: string[],
+  text: (path: string) => string | undefined,
+): string {
   const { path } = edit;
   if (path !== undefined) {
     // The prompt may speak of a file from the project's folder, and not from the top.

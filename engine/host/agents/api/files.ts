@@ -19,7 +19,7 @@ const MOST_UNCHOSEN_BYTES = 100_000;
 export async function filesToShow(dir: string, scope?: Scope): Promise<Map<string, string>> {
   const paths = scope ? await scope.files() : globSync("inputs/**", { cwd: dir });
   const texts = paths.toSorted().flatMap((path) => {
-    const text = textOf(dir, path, !scope || scope.chosen);
+    const text = shownText(dir, path, !scope || scope.chosen);
     return text === undefined ? [] : [[path, text] as const];
   });
   const marked = !scope || scope.chosen ? [] : texts.filter(([, text]) => hasRegions(text));
@@ -37,7 +37,7 @@ export async function filesToShow(dir: string, scope?: Scope): Promise<Map<strin
   return shown;
 }
 
-function textOf(dir: string, path: string, isWanted: boolean): string | undefined {
+function shownText(dir: string, path: string, isWanted: boolean): string | undefined {
   const entry = entryAt(join(dir, path));
   if (!entry?.isFile() || !isDirect(dir, path)) return;
   if (entry.size > MOST_SHOWN_BYTES) {

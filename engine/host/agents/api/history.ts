@@ -10,17 +10,17 @@ import type { Said } from "./call.ts";
 
 export function recall(context: AgentContext, conversation?: Conversation): Said[] {
   if (conversation?.harness !== "api") return [];
-  const said = tryParseJson(textAt(fileOf(context, conversation.id)) ?? "");
+  const said = tryParseJson(textAt(historyFile(context, conversation.id)) ?? "");
   return Array.isArray(said) ? said as unknown as Said[] : [];
 }
 
 export function remember(context: AgentContext, messages: Said[], dir: string): Conversation {
   const id = crypto.randomUUID();
   const masked = messages.map((it) => ({ ...it, text: context.processes.redact(it.text) }));
-  replaceFile(fileOf(context, id), JSON.stringify(masked));
+  replaceFile(historyFile(context, id), JSON.stringify(masked));
   return { harness: "api", id, key: id, dir };
 }
 
-function fileOf({ stateDir }: AgentContext, id: string): string {
+function historyFile({ stateDir }: AgentContext, id: string): string {
   return join(stateDir, "agent-state", "api", `${encodeURIComponent(id)}.json`);
 }

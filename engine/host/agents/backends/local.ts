@@ -36,8 +36,14 @@ export function localBackend(context: AgentContext): Backend {
       if (planned.links) Deno.mkdirSync(keptDir, { recursive: true, mode: 0o700 });
       writeLaunchFiles(turnDir.path, planned);
       return await context.processes.run(planned.argv, {
-        ...{ cwd: dir, env: { ...env, ...planned.env }, clearEnv: true, stdin: planned.stdin },
-        ...{ timeoutMs, logFile, onLine, signal },
+        cwd: dir,
+        env: { ...env, ...planned.env },
+        clearEnv: true,
+        stdin: planned.stdin,
+        timeoutMs,
+        logFile,
+        onLine,
+        signal,
       });
     },
   };

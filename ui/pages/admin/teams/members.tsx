@@ -60,8 +60,11 @@ export function Members(team: TeamDetail): VNode {
   ];
   const add = ({ role, expected, ...values }: Values) =>
     api.put("/teams/{id}/members/{member}", {
-      ...{ id: team.id, member: typedPrincipal(values, "member") },
-      ...{ role, expected, replace: false },
+      id: team.id,
+      member: typedPrincipal(values, "member"),
+      role,
+      expected,
+      replace: false,
     });
   return (
     <Section
