@@ -15,6 +15,7 @@ import {
   adoptedLines,
   type AdoptOptions,
   isSound,
+  readLineage,
 } from "../lanes/adopt/mod.ts";
 import { doubtAboutResult } from "../lanes/check/doubt.ts";
 import { parseRepo } from "../remote/github/names.ts";
@@ -31,6 +32,7 @@ const DEFAULT_MAX_LOSS = 0.05;
 type PassedOn = "branch" | "repo" | "onto" | "pick" | "split" | "measure" | "fresh" | "prRepo";
 
 interface Flags extends Location, Pick<AdoptOptions, PassedOn | "force" | "unconfined"> {
+  candidate?: string;
   minimal?: boolean;
   maxLoss?: number;
   maxTime?: number;
@@ -53,6 +55,7 @@ export default function (command: Command): void {
     )
     .option("--json", "print the branches as JSON")
     .optionsGroup("What to take:")
+    .option("--candidate <id>", "this one in place of the best, as the summary names it: 7 or 7.2")
     .option("--pick <keeps>", "only these iterations or commits, such as 2,5 (repeatable)", picks)
     .option("--minimal", "drop each keep, file and hunk that does not earn its place")
     .option("--max-loss <percent>", "the share of the gain that this may cost (default: 5%)", share)
@@ -76,6 +79,9 @@ export default function (command: Command): void {
     .action((url: string | undefined, flags: Flags) => {
       if (flags.maxLoss !== undefined && !flags.minimal) {
         usage(command, "--max-loss needs --minimal");
+      }
+      if (url && flags.candidate !== undefined) {
+        usage(command, "--candidate needs the run's workspace: a controller stores only the best");
       }
       return interruptible(async (signal) => {
         const env = Deno.env.toObject();
@@ -118,12 +124,14 @@ async function fromPack(flags: Flags, options: Options): Promise<Taken | void> {
   const pack = await loadManifest(flags.manifest, lastVariant(flags.manifest, flags.stateDir));
   const stateDir = stateDirOf(pack, flags.stateDir);
   const prRepo = destination(options, options.split ? runsDestination(pack, stateDir) : undefined);
-  using result = await readKept(pack, { env: options.env, stateDir: flags.stateDir });
+  const lineage = readLineage(stateDir, flags.candidate);
+  const { end } = lineage;
+  using result = await readKept(pack, { env: options.env, stateDir: flags.stateDir, end });
   const commits = new Set(result.histories.flatMap(({ commits }) => commits.map(({ id }) => id)));
   refuseDoubt(doubtAboutResult(stateDir, commits), options);
   const { program } = wishesOf(flags.manifest);
   if (program && !flags.repo) return await adoptProgram(program, result, flags);
-  const adopted = await adopt(pack, result, { ...options, pack, stateDir, prRepo });
+  const adopted = await adopt(pack, result, { ...options, pack, stateDir, lineage, prRepo });
   const leftOut = printable(result.histories.flatMap(({ leftOut }) => leftOut).join(", "));
   if (leftOut) {
     warn(`changes to injected files are left out (crucible diff shows them): ${leftOut}`);
@@ -157,7 +165,7 @@ async function fromController(url: string, options: Options): Promise<Taken> {
   const plumbing = await openPacked(dir, range, [read(PACK_FILE)], options.processes);
   const result = { head: range.head, histories: [await packedHistory(plumbing, range)] };
   const here = { packDir: Deno.cwd(), repo: { ref: repo?.ref }, components: [] };
-  const adopted = await adopt(here, result, { ...options, stateDir, prRepo });
+  const adopted = await adopt(here, result, { ...options, lineage: readLineage(stateDir), prRepo });
   for (const warning of warnings) warn(printable(warning));
   return { adopted };
 }

@@ -28,7 +28,10 @@ export function objectivesOf({ settings, segments }: LoopState): Objective[] {
 }
 
 /** NaN if the row lacks it. */
-export function objectiveValue({ metrics }: ResultRow, { names }: Objective): number {
+export function objectiveValue(
+  { metrics }: Pick<ResultRow, "metrics">,
+  { names }: Objective,
+): number {
   return names.reduce((sum, name) => sum + (metrics?.[name]?.value ?? NaN), 0);
 }
 

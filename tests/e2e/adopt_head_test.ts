@@ -1,50 +1,7 @@
 import assert from "node:assert/strict";
 import { FakeForge } from "../support/fake_forge.ts";
-import { crucible, git, gitRepo, scratch, startCrucible, until } from "../support/mod.ts";
-
-// The time is the sum of the costs in a.cfg and b.cfg.
-const FILES = {
-  "a.cfg": "parse 100\nlex 100\n\n# notes\n\nemit 100\n",
-  "b.cfg": "load 100\nsize 10\n",
-  "bench.sh": `[ -z "$SLOW" ] || { echo >> "$SLOW"; sleep 0.1; }
-    awk '$1 == "size" { s = $2; next } { t += $2 } END { print "METRIC time=" t " ms"; print "METRIC size=" s " KB" }' a.cfg b.cfg\n`,
-  "test.sh": `grep -q broken *.cfg && { echo it is broken; exit 1; }
-    for name in $(sed -n 's/.* uses //p' *.cfg); do test -f $name || exit 1; done\n`,
-};
-const set = (name, value, file = "a.cfg") =>
-  `sed "s/^${name} .*/${name} ${value}/" ${file} > new && mv new ${file}`;
-const say = (text) => `printf '${text}' > CANDIDATE.md`;
-
-/** A repository after a night in which each of `turns` was kept. */
-async function night(turns, ...flags) {
-  const stack = new AsyncDisposableStack();
-  const [repo, home] = [stack.use(gitRepo(FILES)), stack.use(scratch())];
-  git(repo.dir, "config", "user.name", "Zoë Müller");
-  git(repo.dir, "config", "user.email", "zoe@example.com");
-  const env = { HOME: home.dir };
-  const run = (...args) => crucible(args, { cwd: repo.dir, env });
-  const cases = turns.map((turn, index) => `${index + 1}) ${turn} ;;`).join("\n");
-  const { stdout, stderr } = await run(
-    ...["optimize", "--unconfined", "--metric", "time", "--iterations", String(turns.length)],
-    ...["--agent-cmd", `case $CRUCIBLE_ITERATION in\n${cases}\nesac`, ...flags],
-  );
-  assert.match(stdout, new RegExp(`kept ${turns.length} of`), stdout + stderr);
-  return {
-    ...{ repo, home, env, run, stack },
-    git: (...args) => git(repo.dir, ...args),
-    async adopt(code, ...args) {
-      const done = await run("adopt", ...args);
-      assert.equal(done.code, code, done.stdout + done.stderr);
-      return done.stdout + done.stderr;
-    },
-    commit(files) {
-      repo.write(files);
-      git(repo.dir, "add", "-A");
-      git(repo.dir, "commit", "-qm", "meanwhile");
-    },
-    [Symbol.asyncDispose]: () => stack.disposeAsync(),
-  };
-}
+import { FILES, night, say, set } from "../support/night.ts";
+import { crucible, git, gitRepo, startCrucible, until } from "../support/mod.ts";
 
 const THREE = [
   `${set("parse", 50)}; ${say("# Parse in one pass\\r\\n\\r\\nFixes #1, thanks @all.\\r\\n")}`,

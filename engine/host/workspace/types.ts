@@ -127,6 +127,8 @@ export interface Workspace extends Tree {
   textOf(id: string, path: string): Promise<string>;
   /** The tree `ours` with the change from `base` to `theirs`. Nothing if they conflict, or are lost. */
   merged(base: string, ours: string, theirs: string): Promise<string | undefined>;
+  /** Records which of the changed files hold a secret, as a commit does, for a tree that gets none. */
+  noteSecrets(from: string, to: string): Promise<void>;
   /** The id of a tree like `id`'s in which each of `paths` holds `text`. */
   overwritten(id: string, paths: string[], text: string): Promise<string>;
   /** The same with whole files. One without `content` is removed. Paths are as in an `Entry`. */

@@ -152,6 +152,10 @@ export class GitWorkspace extends TaskTree implements Workspace {
     return tree && this.inTurn(() => this.parts.commits.pin(tree));
   }
 
+  noteSecrets(from: string, to: string): Promise<void> {
+    return this.parts.commits.noteSecrets(from, to);
+  }
+
   async overwritten(id: string, paths: string[], text: string): Promise<string> {
     const { checkout: { plumbing }, repository: { objects } } = this.parts;
     const blob = objects.write("blob", new TextEncoder().encode(text));

@@ -1,7 +1,5 @@
 // What the journals know of a result's commits, and the commit messages that follow from it.
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { clip, plural } from "../../base/text/format.ts";
 import { printable, printableLines } from "../../base/text/terminal.ts";
@@ -9,55 +7,41 @@ import { type Change, scoreFigure } from "../../host/judge/changes.ts";
 import { type Step, stepsFrom } from "../../host/workspace/result/draft.ts";
 import type { KeptCommit } from "../../host/workspace/result/replay.ts";
 import { fromRaw } from "../../host/workspace/git/objects.ts";
-import type { LoopState, ResultRow, Segment } from "../../journal/loop_state.ts";
-import { JOURNAL_FILE, readRun } from "../../journal/mod.ts";
+import { isKept, type ResultRow } from "../../journal/loop_state.ts";
 import { inertInCommit } from "../../remote/github/commit_text.ts";
-import { archivedRuns } from "../../runtime/run/state_folder.ts";
 import { changeSummary, percent } from "../../views/changes.ts";
+import { candidateMessage, idOf, type Keep } from "./lineage.ts";
 
 const SUBJECT_LENGTH = 72;
 const ACCOUNT_LENGTH = 4000;
 /** A row is journalled right after its commit is made. */
 const SAME_MOMENT_MS = 60_000;
 
-export interface Keep {
-  loop: LoopState;
-  segment: Segment;
-  row: ResultRow;
-  /** The row that it beat. */
-  beaten: ResultRow;
-}
-
 export class Keeps {
-  /** Newest first. */
-  readonly #all: Keep[];
-
-  constructor(stateDir?: string) {
-    const runs = stateDir === undefined ? [] : [...archivedRuns(stateDir), stateDir];
-    this.#all = runs.filter((dir) => existsSync(join(dir, JOURNAL_FILE))).flatMap((dir) => {
-      const { loop } = readRun(dir);
-      return loop.segments.flatMap((segment) =>
-        segment.keeps.map((row, index) => {
-          return { loop, segment, row, beaten: segment.keeps[index - 1] ?? segment.baseline };
-        })
-      );
-    }).reverse();
-  }
+  /** `all` has the newest first. */
+  constructor(private readonly all: Keep[]) {}
 
   /** A component's commit, or one that came from a controller, has another id than its row. */
   of({ id, message, author }: KeptCommit): Keep | undefined {
+    const own = this.all.find(({ loop, row }) =>
+      isKept(row) ? row.commit === id : message === candidateMessage(loop, row)
+    );
     const iter = /^(?:iter (\d+)|wide round): keep/.exec(message);
+    if (own || !iter) return own;
     const time = Number(author.split(" ").at(-2)) * 1000;
-    const isLike = ({ row }: Keep) =>
-      iter && row.iter === Number(iter[1] ?? 0) && Math.abs(row.ts - time) < SAME_MOMENT_MS;
-    return this.#all.find(({ row }) => row.commit === id) ?? this.#all.find(isLike);
+    const gap = ({ row }: Keep) => Math.abs(row.ts - time);
+    return this.all.filter((it) =>
+      isKept(it.row) && it.row.iter === Number(iter[1] ?? 0) && gap(it) < SAME_MOMENT_MS
+    )
+      .sort((a, b) => gap(a) - gap(b)).at(0);
   }
 
-  /** As `--pick` takes it: the iteration, or the commit where that is not enough. */
+  /** As `--pick` takes it: the row's label, or the commit where a later run has that label too. */
   nameOf(commit: KeptCommit): string {
     const keep = this.of(commit);
-    const isLatest = keep && keep === this.#all.find(({ row }) => row.iter === keep.row.iter);
-    return isLatest ? String(keep.row.iter) : commit.id.slice(0, 10);
+    const label = ({ loop, row }: Keep) => idOf(loop, row);
+    const isLatest = keep && keep === this.all.find((it) => label(it) === label(keep));
+    return isLatest ? label(keep) : commit.id.slice(0, 10);
   }
 
   /** `keep 3`, `keeps 3, 5`. */
@@ -71,12 +55,17 @@ export class Keeps {
   picked(commits: KeptCommit[], names: string[]): Set<KeptCommit> {
     return new Set(names.flatMap((name) => {
       const found = commits.filter((commit) =>
-        this.nameOf(commit) === name || name.length >= 7 && commit.id.startsWith(name)
+        `${this.nameOf(commit)}.`.startsWith(`${name}.`) ||
+        name.length >= 7 && commit.id.startsWith(name)
       );
       if (found.length > 0) return found;
       const offer = stepsFrom(commits, new Map(), "")
         .map((step) => `\n  ${this.nameOf(step.commits[0])}: ${this.subjectOf(step)}`).join("");
-      throw new UserError(`--pick ${name} names no keep of the result, which has:${offer}`);
+      const isUndone = this.all.some((it) => it.isUndone && idOf(it.loop, it.row) === name);
+      const hint = isUndone
+        ? `\nkeep ${name} is on another line; --candidate ${name} takes that`
+        : "";
+      throw new UserError(`--pick ${name} names no keep of the result, which has:${offer}${hint}`);
     }));
   }
 
@@ -91,7 +80,9 @@ export class Keeps {
     const paths = [...edits.keys()];
     const what = paths.length === 1 ? fromRaw(paths[0]) : plural(paths.length, "file");
     const { name, change } = measured ?? this.#effectOf(main) ?? {};
-    const gain = change ? ` to improve ${name} by ${percent(Math.abs(change))}` : "";
+    const gain = change && isKept(this.of(main)!.row)
+      ? ` to improve ${name} by ${percent(Math.abs(change))}`
+      : "";
     return clip(inertInCommit(printable(`Change ${what}${gain}`)), SUBJECT_LENGTH);
   }
 
@@ -119,16 +110,21 @@ export class Keeps {
   }
 
   #accountOf(commit: KeptCommit): string {
-    const text = this.of(commit)?.row.candidate_md?.replaceAll("\r", "").trim() ?? "";
-    return inertInCommit(printableLines(clip(text.replace(/^#+\s*/, ""), ACCOUNT_LENGTH)));
+    const { row, stones = [] } = this.of(commit) ?? {};
+    const [own, ...earlier] = [row, ...stones].map(accountIn);
+    const text = [own, ...earlier.reverse()].filter(Boolean).join("\n\n");
+    return inertInCommit(printableLines(clip(text, ACCOUNT_LENGTH)));
   }
 
   /** The run's interval is of a difference, and as a share it could pass 100%. */
   #recordOf(commit: KeptCommit): string | undefined {
     const change = this.#effectOf(commit);
     if (!change) return;
-    const { interval, pairs } = this.of(commit)!.row;
-    if (!interval || interval[0] === interval[1]) return changeSummary(change);
+    const keep = this.of(commit)!;
+    const { interval, pairs, effect } = keep.row;
+    if (!isKept(keep.row) && effect !== undefined) return `${changeSummary(change)} (not proven)`;
+    const isOwn = gainsIn(keep).length === 1;
+    if (!isOwn || !interval || interval[0] === interval[1]) return changeSummary(change);
     const ends = interval.map((gain) => Number(gain.toPrecision(3))).join(" to ");
     return `${changeSummary(change)} (95% interval of the gain: ${
       `${ends} ${change.unit}`.trim()
@@ -138,12 +134,12 @@ export class Keeps {
   #effectOf(commit: KeptCommit): Change | undefined {
     const keep = this.of(commit);
     if (!keep || keep.row.score === null) return;
-    const { loop: { start }, segment: { baseline }, row, beaten } = keep;
-    const { score, effect, pairs = 1 } = row;
+    const { loop: { start }, segment: { baseline }, row: { score, pairs = 1 }, from } = keep;
     const direction = baseline.direction ?? start!.direction!;
     const sign = direction === "higher" ? 1 : -1;
-    // A noisy judge drifts, so the level that it beat is the one from its own pairs.
-    const before = effect === undefined ? beaten.score : score! - sign * effect;
+    // A noisy judge drifts, so the level before is the one that paired readings give.
+    const gain = gainsIn(keep).reduce((sum, { effect = NaN }) => sum + effect, 0);
+    const before = gain ? score! - sign * gain : from.score;
     return {
       ...scoreFigure(start!.gate, direction, baseline.scale),
       verdict: "better",
@@ -153,4 +149,15 @@ export class Keeps {
       pairs,
     };
   }
+}
+
+/** Each row was measured against the best of its time, so these add up to the commit's effect. */
+function gainsIn({ segment: { keeps }, from, row }: Keep): ResultRow[] {
+  return [...keeps.filter(({ index }) => index > from.index && index < row.index), row];
+}
+
+/** Without the words by which the run says where a combination came from. */
+function accountIn(row?: ResultRow): string {
+  const text = row?.candidate_md?.replaceAll("\r", "").trim().replace(/^#+\s*/, "") ?? "";
+  return row?.mate === undefined ? text : text.replace(/( \(from [^()]+, on the best\))+$/m, "");
 }

@@ -13,6 +13,7 @@ import {
   type Step,
 } from "../../host/workspace/result/draft.ts";
 import type { Target } from "../../host/workspace/result/target.ts";
+import type { Comparison } from "../../journal/noise_types.ts";
 import type { Keeps } from "./keeps.ts";
 import type { Evidence, Prover } from "./prover.ts";
 
@@ -206,11 +207,12 @@ class Minimiser {
       share: shareAt(effect!),
       ...!exact && { interval: interval!.map(shareAt).reverse() as [number, number] },
     };
-    const isFree = finding === "better" || finding === "same" && this.allowed === 0;
-    if (!isFree) {
+    if (!this.#isFree(finding)) {
       const note = finding === "undecided" ? "too noisy to prove that it can go" : undefined;
       return { fate: "stays", ...cost, note };
     }
+    const traded = await this.#objectiveLostIn(trial);
+    if (traded) return { fate: "stays", ...cost, note: `the gain in ${traded} needs it` };
     const breach = await prover.breach(trial);
     if (breach) return { ...cost, ...needed(`without it, the rest ${breach}`) };
     this.#draft = trial;
@@ -218,6 +220,26 @@ class Minimiser {
     if (exact) this.#lost += cost.share;
     this.#drops++;
     return { fate: "dropped", ...cost };
+  }
+
+  /** An objective's gain is held to the same share as the score's. */
+  async #objectiveLostIn(trial: Draft): Promise<string | undefined> {
+    const { prover } = this.search;
+    const pairs = prover.pairs("trial", this.full, trial);
+    for (const [index, { name, better, of }] of prover.objectives.entries()) {
+      const { verdict, before, after } = this.evidence.metrics[index + 1];
+      if (verdict !== "better") continue;
+      const margin = -this.allowed * Math.abs(after!.value - before!.value);
+      const { finding } = await pairs.compare(
+        { ...prover.otherRule, direction: better!, margin },
+        of,
+      );
+      if (!this.#isFree(finding)) return name;
+    }
+  }
+
+  #isFree(finding: Comparison["finding"]): boolean {
+    return finding === "better" || finding === "same" && this.allowed === 0;
   }
 
   /** `better` means that `draft` is proven to lack less of the gain than is allowed. */

@@ -3,12 +3,14 @@
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { git, noAnswer } from "../../base/git.ts";
 import { fromRaw, GITLINK } from "../../host/workspace/git/objects.ts";
+import { foldForward } from "../../host/workspace/result/replay.ts";
 import { refuseSecrets } from "../../host/workspace/result/result.ts";
 import { type Adoptable, type Origin, Target } from "../../host/workspace/result/target.ts";
 import { Keeps } from "./keeps.ts";
 import { planBranches, type Planned } from "./plan.ts";
 import type { Adopted, AdoptOptions } from "./types.ts";
 
+export { readLineage } from "./lineage.ts";
 export { adoptedLines } from "./text.ts";
 export type { Adopted, AdoptOptions };
 
@@ -30,14 +32,18 @@ export async function adopt(
     `crucible/${result.head.slice(0, 8)}${options.minimal === undefined ? "" : "-minimal"}`;
   await checkOptions(origin, stem, options);
   refuseSecrets(result.histories.flatMap(({ withSecrets }) => withSecrets));
-  const keeps = new Keeps(options.stateDir);
-  const commits = result.histories.flatMap(({ commits }) => commits);
+  const keeps = new Keeps(options.lineage?.keeps ?? []);
+  const histories = result.histories.map((history) => ({
+    ...history,
+    commits: foldForward(history.commits, (commit) => keeps.of(commit)?.isUndone ?? false),
+  }));
+  const commits = histories.flatMap(({ commits }) => commits);
   if (commits.length === 0) {
     throw new UserError("there is nothing to adopt: no kept commit changes your files");
   }
   const picked = options.pick && keeps.picked(commits, options.pick);
   const ready: Ready[] = [];
-  for (const history of result.histories.filter(({ commits }) => commits.length > 0)) {
+  for (const history of histories.filter(({ commits }) => commits.length > 0)) {
     const own = origin.components.find(({ name }) => name === history.component?.name)?.manifest;
     const target = await Target.open(own ?? origin, history, options);
     if (ready.some(({ adopted }) => adopted.repo === target.top)) {

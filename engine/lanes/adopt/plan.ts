@@ -49,7 +49,7 @@ export async function planBranches(
   if (draft.edits.size === 0) return [];
 
   const searches = options.split || options.minimal !== undefined;
-  const isNew = target.moved || chosen.steps.length < target.steps.length;
+  const isNew = target.moved || chosen.steps.length < target.steps.length || options.lineage?.end;
   if (!searches && !options.measure && !isNew && !options.prRepo) return [{ draft }];
   const keep = target.history.commits.map((it) => keeps.of(it)).findLast(Boolean);
   const unmeasured = whyUnmeasurable(draft, options) ?? (!keep && "no journal records its keeps");
@@ -91,7 +91,6 @@ export async function planBranches(
   }
 }
 
-/** The one place that says which of a result's commits are adopted. */
 async function choose(target: Target, keeps: Keeps, picked?: Set<KeptCommit>): Promise<Draft> {
   if (!picked) return draftOf(target.steps);
   const { steps, began, blobs } = target;

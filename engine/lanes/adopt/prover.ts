@@ -7,6 +7,7 @@ import { type Rig, warmUp } from "../../host/judge/calibrate.ts";
 import {
   type Change,
   changesIn,
+  type Figure,
   metricFigures,
   scoreFigure,
   takenOnly,
@@ -23,13 +24,15 @@ import type { Reading } from "../../host/judge/reading.ts";
 import { isExact } from "../../host/judge/rule/mod.ts";
 import { type Draft, draftKey, draftOf } from "../../host/workspace/result/draft.ts";
 import type { Target } from "../../host/workspace/result/target.ts";
+import { objectivesOf, objectiveValue } from "../../journal/archive.ts";
 import { beats } from "../../journal/keep_rule.ts";
+import { isKept } from "../../journal/loop_state.ts";
 import type { Scale } from "../../journal/metrics.ts";
 import type { NoiseRule } from "../../journal/noise_types.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { changeSummary } from "../../views/changes.ts";
 import { type ThrowawayOptions, throwawayRig } from "../check/throwaway.ts";
-import type { Keep } from "./keeps.ts";
+import type { Keep } from "./lineage.ts";
 import type { Notebook } from "./notebook.ts";
 
 /** The draft that changes nothing. */
@@ -45,7 +48,7 @@ export interface Evidence {
   holds: boolean;
   reason: string;
   tests: "pass" | "fail" | "none";
-  /** The score comes first. Empty if either side could not be measured. */
+  /** The score comes first, then any objectives. Empty if either side could not be measured. */
   metrics: Change[];
   /** Those that were checked, and hold. */
   guards: string[];
@@ -60,6 +63,8 @@ export interface ProverOptions extends ThrowawayOptions {
 
 export class Prover implements AsyncDisposable {
   readonly rule: NoiseRule;
+  /** What counts besides the score. A keep was kept for its score, so it has none. */
+  readonly objectives: Figure[];
   /** May be brought forward for a while, to leave time for what comes after. */
   deadline: number;
   /** How long the slowest assessment took, or would have without the notebook. */
@@ -86,7 +91,26 @@ export class Prover implements AsyncDisposable {
       max_pairs: Math.max(rule.max_pairs, MAX_PAIRS),
       ...!judge.exact && loop.noise && !isExact(rule, loop.noise) && { exact: false },
     };
+    this.objectives = (isKept(keep.row) ? [] : objectivesOf(loop)).map((objective) => ({
+      name: objective.label,
+      unit: segment.baseline.metrics![objective.names[0]].unit,
+      better: objective.direction,
+      of(sample) {
+        const value = objectiveValue(sample, objective);
+        return Number.isNaN(value) ? null : value;
+      },
+    }));
     this.deadline = options.deadline;
+  }
+
+  /** For another figure than the score, which is noisy or not in its own right. */
+  get otherRule(): NoiseRule {
+    return { ...this.rule, exact: this.manifest.judge!.exact || undefined };
+  }
+
+  /** Any one of them can make a gain, so they share what the score leaves of the error rate. */
+  objectivesIn(pairs: Pairs): Promise<Change[]> {
+    return changesIn(pairs, this.objectives, { ...this.otherRule, alpha: this.rule.alpha / 2 });
   }
 
   /** Why a draft does not build or pass the tests, if it does not. `rival` is measured next. */
@@ -136,10 +160,14 @@ export class Prover implements AsyncDisposable {
       return { ...evidence, holds, reason: `the reading of ${name} is invalid: ${before.note}` };
     }
     const score = await this.#scoreChange(pairs, false);
-    const others = metricFigures(before.metrics).filter(({ name }) => name !== score.name);
-    evidence.metrics = [score, ...await changesIn(takenOnly(pairs), others, this.rule)];
-    evidence.reason = changeSummary(score);
-    const winsOtherwise = after.solved && !before.solved ||
+    const objectives = await this.objectivesIn(pairs);
+    const known = [score, ...objectives];
+    const others = metricFigures(before.metrics)
+      .filter(({ name }) => !known.some((it) => it.name === name));
+    evidence.metrics = [...known, ...await changesIn(takenOnly(pairs), others, this.rule)];
+    evidence.reason = known.map(changeSummary).join("; ");
+    const isTrade = score.verdict !== "better" && objectives.some((it) => it.verdict === "better");
+    const winsOtherwise = isTrade || after.solved && !before.solved ||
       score.within === 0 && beats({ ...judge, ...this.rule }, after, before);
     if (score.verdict !== "better" && !winsOtherwise) {
       return { ...evidence, reason: `${evidence.reason}: ${score.verdict}` };
@@ -179,10 +207,9 @@ export class Prover implements AsyncDisposable {
   }
 
   async #scoreChange(pairs: Pairs, holdout: boolean): Promise<Change> {
-    const { objective, exact } = this.manifest.judge!;
+    const { objective } = this.manifest.judge!;
     const figure = scoreFigure(objective, this.rule.direction, await this.#scale(holdout));
-    // The holdout is another program, which is noisy or not in its own right.
-    const rule = { ...this.rule, ...holdout && { exact: exact || undefined } };
+    const rule = holdout ? this.otherRule : this.rule;
     const [change] = await changesIn(pairs, [figure], { ...rule, minPairs: EVIDENCE_PAIRS });
     if (change.verdict === "undecided" && Date.now() >= this.deadline) throw new OutOfTime();
     return change;

@@ -29,8 +29,10 @@ export async function split(search: Search, full: Draft): Promise<Group[]> {
     const steps = groups.flatMap(({ steps }) => steps);
     const [before, after] = [await draftFrom(steps), await draftFrom([...steps, step])];
     if (!before || !after || await prover.fault(after, before)) return false;
-    const { finding, invalidSide } = await prover.pairs("adds", before, after).compare(prover.rule);
-    return finding === "better" || invalidSide === "best";
+    const pairs = prover.pairs("adds", before, after);
+    const { finding, invalidSide } = await pairs.compare(prover.rule);
+    return finding === "better" || invalidSide === "best" ||
+      (await prover.objectivesIn(pairs)).some(({ verdict }) => verdict === "better");
   };
 
   let groups: Group[] = [];

@@ -47,15 +47,15 @@ function verdictLines({ conflict, evidence, unmeasured, onto, moved, subject }: 
   if (!evidence) {
     return [...replayed, ...unmeasured ? [`it is not measured there: ${unmeasured}`] : []];
   }
-  const { holds, reason, tests, guards, metrics: [score, ...others] } = evidence;
-  const doubt = score?.verdict === "undecided" ? "is not shown" : "does not hold";
+  const { holds, reason, tests, guards, metrics } = evidence;
+  const doubt = metrics[0]?.verdict === "undecided" ? "is not shown" : "does not hold";
   return [
     subject,
     ...replayed,
     `the gain ${holds ? "holds" : doubt} on ${onto}: ${clip(reason, 2 * NOTE_LENGTH)}`,
     ...tests === "pass" ? ["the tests pass"] : [],
     ...guards.length > 0 ? [`the guards hold: ${guards.join(", ")}`] : [],
-    ...others.filter(({ verdict }) => verdict === "worse").map((it) =>
+    ...metrics.slice(holds ? 0 : 1).filter(({ verdict }) => verdict === "worse").map((it) =>
       `worse: ${changeSummary(it)}`
     ),
   ];

@@ -1,12 +1,14 @@
 import type { TargetOptions } from "../../host/workspace/result/target.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
+import type { Lineage } from "./lineage.ts";
 import type { Part } from "./minimal.ts";
 import type { Evidence } from "./prover.ts";
 
 export interface AdoptOptions extends TargetOptions {
   /** The default is `crucible/<first 8 digits of the result's commit>`. */
   branch?: string;
-  /** The journals there explain the commits. */
+  /** What the journals know of the commits. */
+  lineage?: Lineage;
   stateDir?: string;
   /** Whose judge measures. Without it nothing is. */
   pack?: Manifest;

@@ -25,17 +25,18 @@ export class Commits {
     return tree;
   }
 
-  async create(tree: string, parent: string, given: string): Promise<string> {
-    const { processes } = this.plumbing;
-    const message = processes.redact(given);
-    if (processes.secrets.length > 0) await this.#noteSecrets(await this.treeOf(parent), tree);
-    const commit = await this.modules?.commit(tree, parent, message) ??
-      this.plumbing.repository.objects.writeCommit(tree, parent, message);
+  async create(tree: string, parent: string, given: string, author?: string): Promise<string> {
+    const message = this.plumbing.processes.redact(given);
+    await this.noteSecrets(parent, tree);
+    const commit = await this.modules?.commit(tree, parent, message, author) ??
+      this.plumbing.repository.objects.writeCommit(tree, parent, message, author);
     this.#trees.set(commit, tree).set(tree, tree);
     return commit;
   }
 
-  async #noteSecrets(from: string, to: string): Promise<void> {
+  async noteSecrets(before: string, to: string): Promise<void> {
+    if (this.plumbing.processes.secrets.length === 0) return;
+    const from = await this.treeOf(before);
     const fields = await this.plumbing.fields(["diff-tree", "-r", "-z", "--raw", "-M", from, to]);
     const changes = fields.flatMap((field) => {
       const [, mode, was, id] = /^:\d+ (\d+) (\w+) (\w+) \w+$/.exec(field) ?? [];

@@ -86,7 +86,7 @@ export class Modules {
   }
 
   /** Commits a flat tree on top of `parent`, and in each module whose files changed. */
-  async commit(tree: string, parent: string, message: string): Promise<string> {
+  async commit(tree: string, parent: string, message: string, author?: string): Promise<string> {
     const fold = async (files: Entry[], id: string, store: ObjectStore, prefix: string) => {
       const before = await this.#readShape(id, store);
       const links: Entry[] = [];
@@ -108,7 +108,7 @@ export class Modules {
         if (after === before.tree) return id;
         await this.plumbing.copyObjects([after, `^${before.tree}`], this.#root, store);
       }
-      const commit: string = store.writeCommit(after, id, message);
+      const commit: string = store.writeCommit(after, id, message, author);
       this.#shapes.set(commit, { tree: after, links });
       return commit;
     };

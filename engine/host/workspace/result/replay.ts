@@ -8,6 +8,7 @@ import type { Plumbing } from "../git/plumbing.ts";
 export interface Change extends Entry {
   /** The id the file had; undefined if it is new. */
   was?: string;
+  wasMode?: string;
 }
 
 export interface KeptCommit {
@@ -44,9 +45,9 @@ export async function keptCommits(
     const [id, author, message] = fields.slice(at, at += 3).map(fromRaw);
     const changes: Change[] = [];
     for (; /^\n?:/.test(fields[at] ?? ""); at += 2) {
-      const [oldMode, mode, was, id] = fields[at].trim().slice(1).split(" ");
+      const [wasMode, mode, was, id] = fields[at].trim().slice(1).split(" ");
       const path = fields[at + 1];
-      changes.push({ path, mode, id, was: oldMode === ABSENT ? undefined : was });
+      changes.push({ path, mode, id, wasMode, was: wasMode === ABSENT ? undefined : was });
     }
     if (changes.length > 0) commits.push({ id, author, message: message.trim(), changes });
   }
@@ -127,4 +128,24 @@ export function dropPassing(
     staying: [...last.values()].filter(isUnwanted).map(({ path }) => fromRaw(path)),
     dropped: [...dropped],
   };
+}
+
+/** The same last files, with the changes of each commit that `isFolded` made part of the next one. */
+export function foldForward(
+  commits: KeptCommit[],
+  isFolded: (commit: KeptCommit) => boolean,
+): KeptCommit[] {
+  let pending = new Map<string, Change>();
+  return commits.flatMap((commit, index) => {
+    for (const change of commit.changes) {
+      const { was, wasMode } = pending.get(change.path) ?? change;
+      pending.set(change.path, { ...change, was, wasMode });
+    }
+    if (isFolded(commit) && index + 1 < commits.length) return [];
+    const changes = [...pending.values()].filter(({ id, mode, was, wasMode }) =>
+      mode === ABSENT ? was !== undefined : id !== was || mode !== wasMode
+    );
+    pending = new Map();
+    return changes.length > 0 ? [{ ...commit, changes }] : [];
+  });
 }

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
+import { noAnswer } from "../../../base/git.ts";
 import type { Processes } from "../../../base/process/mod.ts";
 import { isWithin, realLocation, remove } from "../files.ts";
 import { Commits } from "../git/commits.ts";
@@ -71,12 +72,19 @@ export interface Result extends Disposable {
   diff(flags?: string[]): Promise<Uint8Array>;
 }
 
+/** Files that were never committed, and the commit to make of them. */
+export interface Uncommitted extends Pick<KeptCommit, "message" | "author"> {
+  tree: string;
+}
+
 interface ResultOptions {
   processes: Processes;
   /** The default is where the workspace's setup ended. */
   base?: string;
   /** The default is the engine's last commit. */
   head?: string;
+  /** Goes on top of `head`. Only objects are written. */
+  last?: Uncommitted;
   /** In place of the manifest's workspace. */
   dir?: string;
 }
@@ -87,7 +95,7 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
   const setup = repository && readSetup(repository);
   if (!repository || !setup) throw new UserError(`there is no result yet: no run has used ${dir}`);
   const base = options.base ?? setup.base;
-  const head = options.head ?? repository.readRef(HEAD_REF) ?? base;
+  const tip = options.head ?? repository.readRef(HEAD_REF) ?? base;
   const scratch = Deno.makeTempDirSync({ prefix: "crucible-result-" });
   const open = (name: string, of: Repository, { lfs }: SetupRecord) =>
     new Plumbing(join(scratch, name), dir, of, options.processes, { ...plainSettings(), lfs });
@@ -95,6 +103,11 @@ export async function readResult(manifest: Manifest, options: ResultOptions): Pr
     const plumbing = open("root", repository, setup);
     const places = await Modules.discover(plumbing, base);
     const commits = new Commits(plumbing, places && new Modules(plumbing, places));
+    const { last } = options;
+    if (last && await plumbing.text(["cat-file", "-e", last.tree]).catch(noAnswer) === undefined) {
+      throw new UserError(`the files of ${last.message} are no longer in ${dir}`);
+    }
+    const head = last ? await commits.create(last.tree, tip, last.message, last.author) : tip;
     const secretBlobs = new SecretBlobs(repository.objects.dir);
     const histories: History[] = [];
     for (const [index, component] of listComponents(manifest).entries()) {

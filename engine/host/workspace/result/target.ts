@@ -216,6 +216,8 @@ async function findCopiedFolder(
     !injected.has(fromRaw(path))
   );
   const ids = new Map(sources.map(({ path, id }) => [id, path]));
+  // The first commit may stand for earlier ones too.
+  for (const { path, was } of commits[0].changes) if (was) ids.set(was, path);
   const votes = new Map<string, number>();
   for (const { path, id } of files) {
     const original = ids.get(id);

@@ -11,7 +11,7 @@ import {
   listPreparations,
   prepare,
 } from "../../../host/workspace/tree/prepare.ts";
-import type { Loop } from "../context.ts";
+import { type Loop, parentTree } from "../context.ts";
 import { type Candidate, candidateOf, rowFor } from "./candidate.ts";
 import type { LoopRunner } from "./runner.ts";
 import { byMerit } from "./verdict.ts";
@@ -22,6 +22,10 @@ const SUBJECT_NOTE_LENGTH = 200;
 export async function turnDown(loop: Loop, candidate: Candidate, runnerUp = false): Promise<void> {
   if (loop.state.current!.rows.has(candidate.plan.admitted.candidate)) return;
   const row = await rowFor(loop, candidate, runnerUp);
+  // `adopt --candidate` can take these files, and may not know the secrets.
+  if (row.tree && row.score !== null) {
+    await loop.run.workspace.noteSecrets(await parentTree(loop, candidate.plan.admitted), row.tree);
+  }
   loop.run.journal.append({ kind: "row", solved: false, row });
 }
 
