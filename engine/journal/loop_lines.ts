@@ -41,7 +41,7 @@ function describe(event: JournalEvent, state: RunState): string | undefined {
     case "row":
       return rowLine(event.row, settings?.parallel);
     case "move":
-      return event.move === "climb" ? undefined : `  ${moveText(event, state.loop)}`;
+      return event.move === "climb" ? undefined : `  next: ${moveText(event, state.loop)}`;
     case "calibrated":
       return calibrationLine(event.calibration, state.loop.segments.at(-1)!.baseline);
     case "agent":

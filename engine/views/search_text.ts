@@ -9,6 +9,7 @@ import {
   type ResultRow,
   rowLabel,
 } from "../journal/loop_state.ts";
+import { metricText } from "../journal/metric_text.ts";
 
 const FRONT_LINES = 12;
 
@@ -26,7 +27,14 @@ export function frontLines(loop: LoopState, most = FRONT_LINES): string[] {
     : Array.from({ length: most }, (_, at) =>
       front[Math.round(at * (front.length - 1) / (most - 1))]);
   return shown.map((row) => {
-    const values = objectives.map((it) => `${it.label} ${figure(objectiveValue(row, it))}`);
+    const values = objectives.map((it) =>
+      `${it.label} ${
+        metricText({
+          ...row.metrics?.[it.names[0]] ?? { unit: "" },
+          value: objectiveValue(row, it),
+        })
+      }`
+    );
     const note = row === loop.best ? "the best" : clip(row.note, 80);
     return `  ${nameOf(loop, row).padEnd(8)} ${
       [`${loop.start!.gate} ${figure(row.score)}`, ...values].join(", ")

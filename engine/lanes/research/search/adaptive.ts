@@ -65,7 +65,8 @@ function nextTurn(search: Search): Move {
   const from = (move: Move["move"], { index }: ResultRow): Move => ({ move, parent: index });
   const leastTried = (some: ResultRow[]) => some.toSorted((a, b) => tries(a) - tries(b)).at(0);
   const stall = rows.length - 1 - best.index + moves.length;
-  const trade = stall % 2 === 1 && leastTried(frontOf(search.loop).filter((row) => row !== best));
+  // Every third turn, so that trades leave room for stepping stones.
+  const trade = stall % 3 === 1 && leastTried(frontOf(search.loop).filter((row) => row !== best));
   if (trade && tries(trade) <= tries(best)) return from("trade", trade);
   if (isClimbDue(search, stall)) return from("climb", best);
 

@@ -172,7 +172,7 @@ echo "{\\"valid\\": true, \\"score\\": $s, \\"metrics\\": {\\"size\\": {\\"value
   assert.ok(state.loop.rows.some(({ move }) => move === "trade"));
   assert.match(
     summaryLines(state, {}).join("\n"),
-    /front.*\n {2}1 +score 10, size 50: the best\n {2}2 +score 5, size 20/,
+    /front.*\n {2}1 +score 10, size 50 KB: the best\n {2}2 +score 5, size 20/,
   );
   assert.match(p.prompt(2), /- size: 50 KB \(lower is better\)\n- n: 50 \(guard n>=10\)/);
   assert.match((await p.run({ fresh: true, objectives: ["n"] })).reason, /write min:n or max:n/);
