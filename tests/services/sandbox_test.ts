@@ -274,13 +274,19 @@ for i in $(seq 200); do ${
   });
 });
 
-Deno.test("set-up reaches the user's mirror, and the other steps do not", async () => {
+Deno.test("set-up reaches the user's mirror, and the other steps do not, though set-up left a server", async () => {
   await using mirror = loopbackServer();
-  const results = await succeeded(user, { mirror: get(mirror.url) }, {
-    toml: `prepare_cmd = '${get('"$(sed -n s/^registry=//p ~/.npmrc)"')}'`,
+  const attempts = {
+    mirror: get(mirror.url),
+    set_ups_proxy: `${get(mirror.url)} --noproxy "" --proxy "$(cat proxy)"`,
+    knows_proxy: "grep http proxy",
+  };
+  const fetch = get('"$(sed -n s/^registry=//p ~/.npmrc)"');
+  const results = await succeeded(user, attempts, {
+    toml: `prepare_cmd = '${fetch} && echo $HTTP_PROXY >proxy; sleep 600 >/dev/null 2>&1 &'`,
     files: { "home/.npmrc": `\uFEFFregistry=${mirror.url}/npm\r\n` },
   });
-  assert.deepEqual(results, both(""));
+  assert.deepEqual(results, both("knows_proxy"));
   assert.deepEqual(mirror.requests.map(({ url }) => url), [`${mirror.url}/npm`]);
 });
 

@@ -68,6 +68,15 @@ export interface Cell {
   onBlocked?(blocked: Blocked): void;
 }
 
+interface Network {
+  /** The loopback ports that lead out, the proxy's first. */
+  ports: number[];
+  /** Whether any host needs the proxy. */
+  online: boolean;
+  /** Leaves only the manifest's, since later steps share the doors of a sandbox that lasts. */
+  closeStepsHosts(): void;
+}
+
 export class ConfinedProcesses extends Processes {
   readonly home: string;
   readonly paths: PackPaths;
@@ -139,7 +148,7 @@ export class ConfinedProcesses extends Processes {
       cell.onBlocked?.(found);
       this.#report(found);
     };
-    const { ports, online } = await this.#openNetwork(cell, resources, onBlocked);
+    const { ports, online, closeStepsHosts } = await this.#openNetwork(cell, resources, onBlocked);
     const [tree, cwd] = [cell.tree, options.cwd].map(realLocation);
     const { mounts, env } = await this.#furnish({ ...cell, tree }, { ...options, cwd }, scratch);
     const layout = {
@@ -158,6 +167,7 @@ export class ConfinedProcesses extends Processes {
       env: { ...given, ...proxyVariables(ports[0], given, online), ...moved },
     });
     const exit = await ended;
+    closeStepsHosts();
     if (options.keepBackground && pid) this.#holdWhileAlive(pid, cell.step, resources.move());
 
     const { packDir, stateDir } = this.paths;
@@ -181,22 +191,27 @@ export class ConfinedProcesses extends Processes {
     await this.platform[Symbol.asyncDispose]();
   }
 
-  /** Gives the ports that lead out, the proxy's first, and whether any host needs the proxy. */
   async #openNetwork(
     { hosts, servers = [], doors = [] }: Cell,
     resources: DisposableStack,
     onBlocked: (blocked: Blocked) => void,
-  ): Promise<{ ports: number[]; online: boolean }> {
-    const listed = hosts
-      ? [...hosts, ...this.manifest.confine.hosts].flatMap((text) => parseEndpoint(text) ?? [])
-      : [];
-    const proxy = filteringProxy({ listed, trusted: servers, env: this.env, onBlocked });
-    const door = resources.use(await this.platform.door(proxy));
+  ): Promise<Network> {
+    const parsed = (entries: string[]) => entries.flatMap((text) => parseEndpoint(text) ?? []);
+    const packs = parsed(hosts ? this.manifest.confine.hosts : []);
+    const listed = [...parsed(hosts ?? []), ...packs];
+    const rules = { listed, trusted: servers, env: this.env, onBlocked };
+    const door = resources.use(await this.platform.door(filteringProxy(rules)));
+    const steps = resources.use(new DisposableStack());
+    steps.defer(() => void (rules.listed = packs));
     const local = [...listed, ...servers].filter(({ host }) => isLoopbackHost(host));
-    for (const target of local) resources.use(await this.platform.forward(target));
+    for (const target of local) {
+      const holder = packs.some((own) => own === target) ? resources : steps;
+      holder.use(await this.platform.forward(target));
+    }
     return {
       ports: [door.port, ...doors, ...local.map(({ port }) => port)],
       online: local.length < listed.length + servers.length,
+      closeStepsHosts: () => steps.dispose(),
     };
   }
 
