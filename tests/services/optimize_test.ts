@@ -31,8 +31,10 @@ for (const [language, library] of Object.entries(LIBRARIES)) {
     await using home = toolchainHome();
     const turns = turnsFor(library, repo);
     let taken = 0;
+    // A turn's build cache starts empty, and on a busy machine a build outlasts claude's two minutes.
+    const next = () => ({ command: turns[taken++ % turns.length], timeout: 600_000 });
     await using model = fakeModel(({ results }) =>
-      results.length > 0 ? { text: "Done." } : { shell: turns[taken++ % turns.length] }
+      results.length > 0 ? { text: "Done." } : { tool: "^Bash", args: next() }
     );
     const env = {
       ...home.env,
