@@ -61,7 +61,7 @@ for n in range(${STEPS}):
     },
   });
   return [
-    { title: `Playbook: a chain of ${STEPS} commands`, ours, baseline, target: 1.2 },
+    { title: `Playbook: a chain of ${STEPS} commands`, ours, baseline, target: 1 },
     ...peer ? [{ title: "The same chain in go-task", ours: peer, baseline }] : [],
   ];
 }
