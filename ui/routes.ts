@@ -1,5 +1,6 @@
 import type { Route } from "./kit/mod.ts";
 import { ADMIN_ROUTES } from "./pages/admin/routes.ts";
+import { DecisionCount, DecisionsPage } from "./pages/decisions/list.tsx";
 
 const runPage = async () => (await import("./pages/run/run.tsx")).RunPage;
 const scheduling = () => import("./pages/schedules/edit.tsx");
@@ -35,6 +36,15 @@ export const ROUTES: Route[] = [
   },
   { path: "/playbook-runs/:id", load: runPage },
   { path: "/runs/:id", load: runPage },
+  {
+    path: "/decisions",
+    load: () => Promise.resolve(DecisionsPage),
+    menu: { label: "Decisions", Badge: DecisionCount },
+  },
+  {
+    path: "/decisions/:id",
+    load: async () => (await import("./pages/decisions/decision.tsx")).DecisionPage,
+  },
   {
     path: "/schedules",
     load: async () => (await import("./pages/schedules/list.tsx")).SchedulesPage,

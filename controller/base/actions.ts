@@ -14,7 +14,7 @@ export const VERBS = {
   api_key: ["list", "read", "create", "delete"],
   playbook: [...OWNED, "launch", "bind", "approve"],
   schedule: BASIC,
-  run: ["list", "read", "share", "cancel", "steer", "publish", "fetch"],
+  run: ["list", "read", "share", "cancel", "steer", "approve", "publish", "fetch"],
   secret: [...OWNED, "bind", "rotate", "use"],
   model_provider: OWNED,
   dispatch_target: ["list", "read", "dispatch"],

@@ -70,6 +70,8 @@ export interface Executor {
     link: () => Promise<Record<string, string>>,
     signal: AbortSignal,
   ): Promise<boolean>;
+  /** The run ended in a wait, and is to be started again. False until it can be. */
+  wake(runId: string): Promise<boolean>;
   /** The run is booked, so what it held can go. */
   release(runId: string): Promise<void>;
   /** Background work of its own. Resolves once the controller shuts down. */

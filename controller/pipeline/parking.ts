@@ -39,7 +39,7 @@ export function park(
   return ifUnchanged(controller, issue, async ({ run_id, status, parked_from }) => {
     await dropTurn(controller, issue);
     if (run_id && !hasEnded(await findRun(db, run_id))) {
-      await cancelRun(onBehalfOf(controller, actor), run_id);
+      await cancelRun(controller, run_id, actor);
     }
     return await move(controller, issue, {
       ...fields,

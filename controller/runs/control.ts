@@ -1,16 +1,23 @@
 // What a person may ask of a run. The request is stored; the reconciler or the run acts on it.
 
 import type { Input } from "../../engine/journal/loop_events.ts";
-import type { Context } from "../base/context.ts";
+import type { Context, Controller } from "../base/context.ts";
 import { ApiError } from "../base/errors.ts";
 import { json, sql, values } from "../base/store/sql.ts";
 import { changingState, findRun, recordActivity, transition } from "./store.ts";
-import { hasEnded, type Run } from "./types.ts";
+import { type Activity, hasEnded, type Run } from "./types.ts";
 
-export async function cancelRun(context: Context, id: string): Promise<Run> {
-  const { db, caller: { actor } } = context;
+export async function cancelRun(
+  context: Controller,
+  id: string,
+  actor: Activity["actor"],
+): Promise<Run> {
+  const { db } = context;
   const set = { reason: `cancelled by ${actor}`, cancelled_at: sql`now()`, ended_at: sql`now()` };
-  await transition(context, id, { from: "queued", to: "cancelled", set, actor });
+  // Neither has a process, and what it has spent is booked.
+  for (const from of ["waiting", "queued"] as const) {
+    await transition(context, id, { from, to: "cancelled", set, actor });
+  }
   await changingState(context, async () => {
     const run = await db.row<Pick<Run, "key" | "owner" | "reason">>(sql`
       update runs set cancelled_at = now(), reason = ${set.reason}

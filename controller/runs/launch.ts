@@ -26,6 +26,9 @@ export interface Provenance {
   rerun_of?: string;
   idempotency_key?: string;
   request_digest?: string;
+  called_by?: string;
+  call_depth?: number;
+  shares_budget?: boolean;
 }
 
 /** Queues a run of the playbook's present pack. The caller must already be allowed to launch it. */

@@ -1,4 +1,5 @@
-// A run's or a turn's cost is booked once, on the UTC day it ends. Until then its whole ceiling is reserved.
+// A run's or a turn's cost is booked once, on the UTC day that it ends or begins a wait. While it
+// runs, the rest of its ceiling is reserved.
 
 import { addUsd } from "../../engine/journal/state.ts";
 import type { Database } from "../base/store/database.ts";
@@ -14,10 +15,20 @@ export interface Spending {
   running: number;
 }
 
-export async function book(db: Database, { id, owner, playbook, cost_usd }: Run): Promise<void> {
-  const row = values({ run_id: id, kind: "run", owner, playbook, cost_usd });
-  await db.rows(sql`insert into ledger ${row}`);
+/** Books what is not yet in the ledger. `ofCalls` is the part that the runs it called book themselves. */
+export async function book(db: Database, run: Run, ofCalls = 0): Promise<void> {
+  const { id, owner, playbook } = run;
+  const { booked, entries } = (await db.row<{ booked: number; entries: number }>(sql`
+    select coalesce(sum(cost_usd), 0) as booked, count(*) as entries from ledger where run_id = ${id}`))!;
+  const cost_usd = Math.max(0, addUsd(run.cost_usd, -ofCalls - booked));
+  const kind = run.status === "waiting" ? `wait-${entries + 1}` : "run";
+  await db.rows(sql`insert into ledger ${values({ run_id: id, kind, owner, playbook, cost_usd })}`);
+  await db.rows(sql`update runs set booked_usd = ${run.cost_usd} where id = ${id}`);
 }
+
+/** Its caller's reservation covers it. */
+export const COVERED =
+  sql`shares_budget and called_by in (select id from runs where status = 'running')`;
 
 /** `ledger` and `runs` narrow those two tables, as to one owner. */
 export async function spendingToday(
@@ -30,8 +41,11 @@ export async function spendingToday(
       (select coalesce(sum(cost_usd), 0) from ledger
         where cost_usd > 0 and ts >= date_trunc('day', now(), 'UTC') and (${ledger})) as booked_usd
     from (
-      select id, owner, playbook, status, cost_usd, max_cost, true as is_run from runs
-      union all select id, owner, null, status, cost_usd, max_cost, false from turns
+      select id, owner, playbook, status, true as is_run,
+        case when ${COVERED} then 0 else cost_usd - booked_usd end as cost_usd,
+        case when ${COVERED} then 0 else max_cost - booked_usd end as max_cost
+      from runs
+      union all select id, owner, null, status, false, cost_usd, max_cost from turns
     ) as runs where status = 'running' and (${runs})`))!;
   return {
     running: sums.running,

@@ -1,6 +1,5 @@
 // A run's row, and the only way its status moves.
 
-import type { Principal } from "../base/auth_types.ts";
 import type { Controller } from "../base/context.ts";
 import { notFound } from "../base/errors.ts";
 import type { Database } from "../base/store/database.ts";
@@ -10,7 +9,7 @@ import type { Activity, Run, RunStatus } from "./types.ts";
 export const RUN_COLUMNS = raw(`id, key, playbook, pack_digest, lane, owner, launched_by, origin,
   schedule_id, params, max_cost, max_secs, options, rerun_of, target, status, reason, outcome,
   cost_usd, cost_unknown, best_score, progress, created_at, started_at, cancelled_at, ended_at,
-  evidence_expired`);
+  evidence_expired, called_by, call_depth, waited_since, woken_at`);
 
 export async function findRun(db: Database, id: string): Promise<Run> {
   const run = await db.row<Run>(sql`select ${RUN_COLUMNS} from runs where id = ${id}`);
@@ -44,7 +43,7 @@ export interface Transition {
   to: RunStatus;
   /** Other columns to set. */
   set: Record<string, unknown>;
-  actor?: Principal;
+  actor?: Activity["actor"];
   /** Joins the same transaction. */
   also?(run: Run): Promise<void>;
 }

@@ -14,6 +14,8 @@ const MAX_RESULT_LENGTH = 64 * 1024;
 const MAX_NOTE_LENGTH = 500;
 
 export function taskStatus(state: RunState, plan: PlanState, task: string): TaskStatus {
+  const waits = plan.open.values().some(({ started, waiting }) => waiting && started.node === task);
+  if (waits) return "waiting";
   const isRunning = plan.begun.has(task) && !state.shutdown;
   return plan.rows.get(task)?.status ?? (isRunning ? "running" : "pending");
 }
@@ -50,6 +52,8 @@ export async function runDetail(db: Database, id: string): Promise<RunDetail> {
   );
   if (!found) throw notFound("run", id);
   const { summary, ...run } = found;
-  const live = run.status === "running" ? storedSummary(await foldRun(db, run.id)) : undefined;
+  const live = run.started_at && !run.ended_at
+    ? storedSummary(await foldRun(db, run.id))
+    : undefined;
   return { ...run, ...summary ?? live ?? { tasks: [], pr_links: [] } };
 }

@@ -5,10 +5,17 @@ import type { PrLink } from "../../engine/journal/loop_events.ts";
 import type { Standing } from "../../engine/journal/standing.ts";
 import type { Principal } from "../base/auth_types.ts";
 
-export const RUN_STATUSES = ["queued", "running", "finished", "failed", "cancelled"] as const;
+export const RUN_STATUSES = [
+  "queued",
+  "running",
+  "waiting",
+  "finished",
+  "failed",
+  "cancelled",
+] as const;
 export type RunStatus = typeof RUN_STATUSES[number];
 
-export type TaskStatus = Status | "running" | "pending";
+export type TaskStatus = Status | "running" | "waiting" | "pending";
 
 /** A launch, and the run that it becomes. */
 export interface Run {
@@ -20,7 +27,7 @@ export interface Run {
   lane: Lane;
   owner: Principal;
   launched_by: Principal;
-  /** `manual`, `schedule` or `issue`. */
+  /** `manual`, `schedule`, `issue` or `call`. */
   origin: string;
   schedule_id: string | null;
   params: Record<string, string>;
@@ -39,6 +46,9 @@ export interface Run {
     prRepo?: string;
   };
   rerun_of: string | null;
+  /** The run that called it, and how many calls led to it. */
+  called_by: string | null;
+  call_depth: number;
   target: string;
   status: RunStatus;
   /** What it waits for, or why it ended. */
@@ -52,6 +62,10 @@ export interface Run {
   progress: Progress | null;
   created_at: string;
   started_at: string | null;
+  /** The time of the journal's last event when it last began to wait, in milliseconds. */
+  waited_since: number | null;
+  /** When it last started after a wait. */
+  woken_at: string | null;
   /** When someone asked to cancel it. */
   cancelled_at: string | null;
   ended_at: string | null;
@@ -91,5 +105,5 @@ export interface Activity {
 }
 
 export function hasEnded({ status }: { status: RunStatus }): boolean {
-  return status !== "queued" && status !== "running";
+  return !["queued", "running", "waiting"].includes(status);
 }

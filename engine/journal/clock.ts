@@ -5,7 +5,7 @@ import type { JournalEvent } from "./events.ts";
 import type { OpenStep, PlanState } from "./plan_state.ts";
 
 export interface Clock {
-  /** Counted up to `at`, the time of the latest event. */
+  /** Counted up to `at`, the time of the latest event. An ended run has none. */
   elapsedMs: number;
   at?: number;
   /** Why nothing new starts, if a person is the reason. */
@@ -26,6 +26,7 @@ export function tick(state: Timed, event: JournalEvent): void {
   if (event.kind === "note" || event.ts === undefined) return;
   if (event.kind !== "recovery") clock.elapsedMs = elapsedMs(state, event.ts);
   clock.at = event.ts;
+  if (event.kind === "shutdown") clock.at = undefined;
   if (event.kind === "recovery") clock.held = undefined;
   if (event.kind !== "phase") return;
   clock.held = event.phase === "paused" || event.phase === "parked" ? event.phase : undefined;

@@ -267,6 +267,9 @@ export type EventBody =
   | { kind: "limits"; max_cost?: number; max_secs?: number }
   | { kind: "task_answered"; task: string; answer: Json } & PlanId
   | { kind: "call_dispatched"; alias: string; handle: string } & StepId
+  /** Its workspace was made anew, where each of `commits` has another id. */
+  | { kind: "rebuilt"; manifest: string; workspace: string; commits: Record<string, string> }
+    & PlanId
   | { kind: "recovery"; class: string; iter: number; detail: string }
   | { kind: "reopened"; tasks: string[] } & PlanId
   | { kind: "agent"; event: AgentEvent } & Partial<StepId>

@@ -6,7 +6,7 @@ import { didYouMean } from "../../dsl/suggest.ts";
 import type { DecisionWait, GateQuestion, Status } from "./events.ts";
 import { planOf, type RunState } from "./state.ts";
 
-export const MAX_NOTE_BYTES = 4096;
+const NOTE_BYTES = 4096;
 
 /** What the person is shown. Its digest ties an answer to it. */
 export interface Evidence {
@@ -49,6 +49,7 @@ export function hasExpired({ expires_at }: Pick<DecisionWait, "expires_at">, now
 export function answerProblem(
   questions: GateQuestion[],
   { labels, note = "" }: { labels: Record<string, string[]>; note?: string },
+  maxNoteBytes = NOTE_BYTES,
 ): string | undefined {
   const ids = questions.map(({ id }) => id);
   const unknown = Object.keys(labels).find((id) => !ids.includes(id));
@@ -68,6 +69,6 @@ export function answerProblem(
     if (given.length > 1 && !multiple) return `${id} takes one answer, not ${given.length}`;
     if (new Set(given).size < given.length) return `${id} has the same answer twice`;
   }
-  if (new TextEncoder().encode(note).length <= MAX_NOTE_BYTES) return;
-  return `the note is over the limit of ${MAX_NOTE_BYTES} bytes`;
+  if (new TextEncoder().encode(note).length <= maxNoteBytes) return;
+  return `the note is over the limit of ${maxNoteBytes} bytes`;
 }

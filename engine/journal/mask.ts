@@ -10,7 +10,16 @@ const STRUCTURAL = new Set([
   ...["tasks", "result", "history_record", "task", "node", "key", "keys", "task_kind", "status"],
   ...["blocked", "ceiling", "transport", "files", "agent", "session", "action", "outcome"],
   ...["base", "commit", "tree", "draft", "rerun_of", "rerun_from", "reused", "reused_from"],
-  ...["edits", "handle", "questions", "evidence_digest", "expires_at", "run_name", "variant"],
+  ...[
+    "edits",
+    "commits",
+    "handle",
+    "questions",
+    "evidence_digest",
+    "expires_at",
+    "run_name",
+    "variant",
+  ],
 ]);
 /** In an event's own parts: an agent's event and a loop's row. */
 const TAGS = ["kind", "decision"];

@@ -132,6 +132,16 @@ export function reduce(state: RunState, event: JournalEvent): void {
       if (plan) state.plans.set(planKey(event), withoutRows(plan, event.tasks));
       break;
     }
+    case "rebuilt": {
+      const { manifest, workspace, commits } = event;
+      const { start } = state;
+      if (start) state.start = { ...start, manifest, workspace, base: commits[start.base!] };
+      const plan = planOf(state, event);
+      for (const holder of plan ? [plan, ...plan.rows.values()] : []) {
+        holder.commit &&= commits[holder.commit];
+      }
+      break;
+    }
     case "task_started":
       startAttempt(state, event);
       break;

@@ -26,7 +26,7 @@ export interface Progress {
   done: number;
   total?: number;
   /** What the run waits for a person to do. */
-  needs?: "approval" | "resume";
+  needs?: "approval" | "resume" | "answer";
 }
 
 /** Survives `JSON.stringify`. What does not apply to the run's lane is absent or empty. */

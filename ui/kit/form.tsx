@@ -146,7 +146,8 @@ function Input(props: FieldProps & { id: string; isInvalid: boolean }): VNode {
 }
 
 function namedControls(form: HTMLFormElement | null): Control[] {
-  return [...form?.querySelectorAll<Control>("input[name], select[name], textarea[name]") ?? []];
+  return [...form?.querySelectorAll<Control>("input[name], select[name], textarea[name]") ?? []]
+    .filter(({ name }) => name);
 }
 
 function isAbout({ field }: FieldProblem, name: string): boolean {

@@ -13,6 +13,8 @@ export interface Route {
   menu?: {
     label: string;
     group?: string;
+    /** Shown after the label. */
+    Badge?: ComponentType;
     adminOnly?: boolean;
     when?(me: Identity): Promise<boolean>;
   };

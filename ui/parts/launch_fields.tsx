@@ -2,9 +2,9 @@
 
 import type { VNode } from "preact";
 import type { LaunchSettings, PlaybookDetail } from "../../controller/api/types.ts";
-import { own } from "../../dsl/json.ts";
 import { Field, Loaded, useData, type Values } from "../kit/mod.ts";
-import { declaredParams, fieldOfParam, launchParams } from "./params.ts";
+import { ParamFields } from "./param_fields.tsx";
+import { declaredParams, launchParams } from "./params.ts";
 import { dollars } from "../../engine/base/text/format.ts";
 
 const USUAL_COST = 5;
@@ -23,12 +23,7 @@ export function LaunchFields({ playbook, like = {} }: Props): VNode {
         const caps = isLoop ? settings.loop_caps : settings.playbook_caps;
         return (
           <>
-            {declaredParams(playbook.schema).map((param) => (
-              <Field
-                key={param.name}
-                {...fieldOfParam(param, own(like.params ?? {}, param.name))}
-              />
-            ))}
+            <ParamFields playbook={playbook} like={like.params} />
             {isLoop && <LoopFields like={like} />}
             <div class="fields">
               <Field

@@ -5,21 +5,38 @@ import type { FieldProps } from "../kit/form.tsx";
 
 const ONE_LINE = 80;
 
+type Source = { keyed_by?: string };
+
 export interface Param {
   name: string;
-  type: "string" | "integer" | "number" | "boolean" | "array";
+  type: "string" | "integer" | "number" | "boolean" | "array" | "json" | "file";
+  required: boolean;
   description?: string;
-  /** Absent if it is required. */
   default?: Json;
   pattern?: string;
   minimum?: number;
   maximum?: number;
   enum?: (string | number)[];
+  examples?: string[];
+  "x-param-type"?: "json" | "file";
+  "x-multiline"?: boolean;
+  "x-allow-other"?: boolean;
+  "x-enabled-by"?: string;
+  "x-media-type"?: string[];
+  "x-choices-from"?: Source;
+  "x-placeholder-from"?: Source;
+  "x-confirm-from"?: Source;
 }
 
 export function declaredParams(schema: JsonObject): Param[] {
-  return Object.entries(schema.properties as Record<string, object>)
-    .map(([name, property]) => ({ ...property, name }) as Param);
+  return Object.entries(schema.properties as Record<string, JsonObject>).map(([name, it]) =>
+    ({
+      ...it,
+      name,
+      type: it["x-param-type"] ?? it.type,
+      required: (schema.required as string[]).includes(name),
+    }) as Param
+  );
 }
 
 /** As the engine takes it on a command line. */
@@ -40,9 +57,13 @@ export function constraintTexts(
 
 /** `given` is the value of an earlier launch. */
 export function fieldOfParam(param: Param, given = asText(param.default)): FieldProps {
-  const { name, type, description, pattern, enum: choices } = param;
-  const required = param.default === undefined;
-  const hints = [description, type === "array" && "one on each line", ...constraintTexts(param)];
+  const { name, type, required, description, pattern, enum: choices } = param;
+  const hints = [
+    description,
+    type === "array" && "one on each line",
+    param["x-media-type"]?.join(" or "),
+    ...constraintTexts(param),
+  ];
   const hint = hints.filter(Boolean).join("; ");
   const field = { name: `params.${name}`, label: name, hint, initial: given, required };
   if (type === "boolean") {
@@ -52,10 +73,17 @@ export function fieldOfParam(param: Param, given = asText(param.default)): Field
     const initial = parseList(given ?? "").join("\n");
     return { ...field, type: "code", initial, required: false, keepEmpty: true };
   }
+  if (type === "json") return { ...field, type: "code" };
+  if (type === "file") return field;
   if (choices) return { ...field, options: [...required ? [""] : [], ...choices.map(String)] };
   if (type !== "string") return { ...field, type: "number" };
   const isProse = given === undefined ? !pattern : given.includes("\n") || given.length > ONE_LINE;
-  return { ...field, type: isProse ? "textarea" : "text", rows: 2, keepEmpty: true };
+  return {
+    ...field,
+    type: param["x-multiline"] ?? isProse ? "textarea" : "text",
+    rows: 2,
+    keepEmpty: true,
+  };
 }
 
 /** A value equal to its default is left out, so that a schedule follows the playbook's defaults. */
@@ -65,6 +93,7 @@ export function launchParams(
 ): Record<string, string> {
   return Object.fromEntries(params.flatMap(({ name, type, default: fallback }) => {
     const value = values[name];
+    if (value === undefined) return [];
     const text = asText(type === "array" ? String(value).split("\n").filter(Boolean) : value);
     return text === undefined || text === asText(fallback) ? [] : [[name, text]];
   }));

@@ -20,16 +20,17 @@ export const LANES: Record<Lane, string> = {
 export const RUN_LOOKS: Record<RunStatus, Look> = {
   queued: { label: "queued", tone: "plain", mark: "○" },
   running: { label: "running", tone: "live", mark: "●" },
+  waiting: { label: "waiting", tone: "warn", mark: "?" },
   finished: { label: "finished", tone: "good", mark: "✓" },
   failed: { label: "failed", tone: "bad", mark: "✗" },
   cancelled: { label: "cancelled", tone: "plain", mark: "–" },
 };
 
-const WAITS = { approval: "needs approval", resume: "paused" };
+const WAITS = { approval: "needs approval", resume: "paused", answer: "needs an answer" };
 
 export function lookOfRun({ status, cancelled_at, progress }: Run): Look {
   const wait = cancelled_at ? "cancelling" : progress?.needs && WAITS[progress.needs];
-  return status === "running" && wait
+  return (status === "running" || status === "waiting") && wait
     ? { label: wait, tone: "warn", mark: "!" }
     : RUN_LOOKS[status];
 }

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import { h, type VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Identity } from "../../controller/api/types.ts";
 import { address } from "../kit/location.ts";
@@ -41,7 +41,10 @@ export function Menu(): VNode {
           <div key={group}>
             {group && <h3>{group}</h3>}
             {routes.map(({ path, menu }) => (
-              <a key={path} href={path} aria-current={isCurrent(path) && "page"}>{menu!.label}</a>
+              <a key={path} href={path} aria-current={isCurrent(path) && "page"}>
+                {menu!.label}
+                {menu!.Badge && h(menu!.Badge, {})}
+              </a>
             ))}
           </div>
         ))}

@@ -15,7 +15,10 @@ when { resource.owner_role == "owner" };
 @id("team-maintainer")
 permit (
   principal is Person,
-  action in [Action::"create", Action::"update", Action::"bind", Action::"rotate", Action::"steer"],
+  action in [
+    Action::"create", Action::"update", Action::"bind", Action::"rotate", Action::"steer",
+    Action::"run:approve"
+  ],
   resource
 )
 when { resource.owner_role == "maintainer" };

@@ -23,7 +23,7 @@ export const OWNED: Owned[] = [
     table: "runs",
     path: "runs",
     parent: { type: "playbook", column: "playbook" },
-    blocking: "status in ('queued', 'running')",
+    blocking: "status in ('queued', 'running', 'waiting')",
   },
   { type: "repo", table: "repos", path: "repos" },
   {

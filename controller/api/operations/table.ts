@@ -19,6 +19,8 @@ import { downloadBackup } from "./platform/backup.ts";
 import { POD_OPERATIONS } from "./platform/clusters.ts";
 import { SYSTEM_OPERATIONS } from "./platform/system.ts";
 import { ACTIVITY_OPERATIONS } from "./runs/activity.ts";
+import { CALL_OPERATIONS } from "./runs/calls.ts";
+import { DECISION_OPERATIONS } from "./runs/decisions.ts";
 import { EVIDENCE_OPERATIONS } from "./runs/evidence.ts";
 import { RUN_FILE_OPERATIONS } from "./runs/files.ts";
 import { RUN_OPERATIONS } from "./runs/journal.ts";
@@ -36,6 +38,8 @@ const TABLE = [
   ...RUN_FILE_OPERATIONS,
   ...RESULT_OPERATIONS,
   ...EVIDENCE_OPERATIONS,
+  ...DECISION_OPERATIONS,
+  ...CALL_OPERATIONS,
   ...SCHEDULE_OPERATIONS,
   ...SECRET_OPERATIONS,
   ...PROVIDER_OPERATIONS,

@@ -17,6 +17,7 @@ import { type InspectJob, type InspectReply, MANIFEST, MAX_UNPACKED_BYTES } from
 import type { PackDescription } from "../../base/pack_types.ts";
 import { describeExposure } from "../../../engine/host/agents/exposure.ts";
 import { waysOut } from "./ways_out.ts";
+import { isGate } from "../../../dsl/plan/queries.ts";
 
 export async function runInspectJob(job: InspectJob): Promise<InspectReply> {
   try {
@@ -62,7 +63,7 @@ async function describe(params?: Record<string, string>): Promise<PackDescriptio
   const source = manifest.workflow?.file ?? "workflow.star";
   const isCompiled = manifest.workflow?.file || (workflow && !manifest.workflow?.task?.length);
   const tasks = workflow?.tasks ?? [];
-  const [slowest] = tasks.filter((task) => task.timeoutSecs)
+  const [slowest] = tasks.filter((task) => task.timeoutSecs && !isGate(task))
     .sort((a, b) => b.timeoutSecs! - a.timeoutSecs!);
   const caps = new Set(tasks.flatMap((task) => task.needs ?? []));
   return {

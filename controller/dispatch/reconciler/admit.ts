@@ -3,7 +3,7 @@
 import { addUsd } from "../../../engine/journal/state.ts";
 import type { Controller } from "../../base/context.ts";
 import { fullDisk } from "../../base/disk.ts";
-import { spendingToday } from "../../runs/ledger.ts";
+import { COVERED, spendingToday } from "../../runs/ledger.ts";
 import { changingState, RUN_COLUMNS, transition } from "../../runs/store.ts";
 import type { Run } from "../../runs/types.ts";
 import { joined, sql } from "../../base/store/sql.ts";
@@ -18,18 +18,28 @@ export async function admitQueued(controller: Controller): Promise<void> {
   // Each owner gets a share of the look ahead, so one whose ceiling is spent holds up nobody.
   const queued = await db.rows<Run>(sql`
     select ${RUN_COLUMNS} from (
-      select *, row_number() over (partition by owner order by id) as place
+      select *, row_number() over (partition by owner, call_depth order by id) as place
       from runs where status = 'queued' and target in (${targets})
+        and (holder is null or holder in (${joined(executors.map(({ holder }) => holder))}))
     ) as queue where place <= ${LOOKAHEAD} order by id`);
-  for (const run of queued) {
-    if (await isFull(controller)) return await markWaiting(controller);
-    await changingState(controller, () => admit(controller, run));
+  for (const [depth, runs] of Map.groupBy(queued, ({ call_depth }) => call_depth)) {
+    for (const run of runs) {
+      if (await isFull(controller, depth)) {
+        await markWaiting(controller, depth);
+        break;
+      }
+      await changingState(controller, () => admit(controller, run));
+    }
   }
 }
 
 async function admit(controller: Controller, run: Run): Promise<Run | undefined> {
-  if (await isFull(controller)) return;
-  const reason = fullDisk(controller.config.dataDir) ?? await waitForMoney(controller, run);
+  if (await isFull(controller, run.call_depth)) return;
+  const { max_cost } = (await controller.db.row<Pick<Run, "max_cost">>(sql`
+    select case when ${COVERED} then 0 else max_cost - booked_usd end as max_cost
+    from runs where id = ${run.id}`))!;
+  const reason = fullDisk(controller.config.dataDir) ??
+    (max_cost > 0 ? await waitForMoney(controller, { ...run, max_cost }) : undefined);
   if (reason) {
     const stillQueued = sql`id = ${run.id} and status = 'queued'`;
     if (reason === run.reason) return;
@@ -38,22 +48,24 @@ async function admit(controller: Controller, run: Run): Promise<Run | undefined>
     );
   }
   const { holder } = controller.executors.find(({ target }) => target === run.target)!;
-  const set = { holder, reason: null, started_at: sql`now()` };
+  const set = { holder, reason: null, [run.started_at ? "woken_at" : "started_at"]: sql`now()` };
   return await transition(controller, run.id, { from: "queued", to: "running", set });
 }
 
-async function isFull({ db, config }: Controller): Promise<boolean> {
+/** Each depth of calls has slots of its own, or a caller could hold the one that its call needs. */
+async function isFull({ db, config }: Controller, depth: number): Promise<boolean> {
   const live = await db.row<{ count: number }>(
-    sql`select count(*) from runs where status = 'running'`,
+    sql`select count(*) from runs where status = 'running' and call_depth = ${depth}`,
   );
   return live!.count >= config.maxConcurrent;
 }
 
-async function markWaiting({ db, config }: Controller): Promise<void> {
+async function markWaiting({ db, config }: Controller, depth: number): Promise<void> {
   const reason = `waiting for a free slot: at most ${config.maxConcurrent} run at once`;
   await db.rows(sql`
     update runs set reason = ${reason} where id in
-      (select id from runs where status = 'queued' and reason is null for update skip locked)`);
+      (select id from runs where status = 'queued' and call_depth = ${depth} and reason is null
+        for update skip locked)`);
 }
 
 /** The ceiling that a job must wait for, if any. Exact within `changingState`, where none starts or ends. */

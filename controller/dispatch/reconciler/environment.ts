@@ -73,6 +73,7 @@ export async function controllerLink(
     CRUCIBLE_CONTROLLER_URL: executor.controllerUrl,
     CRUCIBLE_POD_TOKEN: token,
     CRUCIBLE_RUN_NAME: run.id,
+    ...run.woken_at && { CRUCIBLE_RUN_WOKEN: "1" },
     CRUCIBLE_UI_BASE_URL: controller.url,
   };
 }

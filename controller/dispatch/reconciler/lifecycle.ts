@@ -44,7 +44,8 @@ export async function tendJobs<J extends Job>(
   const { db, executors, log } = controller;
   const table = raw(kind.table);
   const held = await db.rows<J & { holder: string }>(
-    sql`select ${kind.columns}, holder from ${table} where holder is not null`,
+    sql`select ${kind.columns}, holder from ${table} 
+    where holder is not null and (status = 'running' or ended_at is not null)`,
   );
   await Promise.all(held.map(async (job) => {
     const { id } = job;

@@ -49,7 +49,7 @@ function expireOne({ db }: Controller, before: Date): Promise<boolean> {
       update runs set evidence_expired = true where id = (
         select id from runs where not evidence_expired and ended_at < ${before.toISOString()}
           and id not in (
-            select rerun_of from runs where status in ('queued', 'running') and rerun_of is not null)
+            select rerun_of from runs where status in ('queued', 'running', 'waiting') and rerun_of is not null)
         order by ended_at limit 1) returning id`);
     if (!run) return false;
     const folders = joined(LASTING.map((kind) => EVIDENCE[kind].path));
@@ -59,6 +59,7 @@ function expireOne({ db }: Controller, before: Date): Promise<boolean> {
     await db.rows(sql`
       delete from evidence_uploads where run_id = ${run.id} and kind not in (${joined(LASTING)})`);
     await db.rows(sql`delete from run_inputs where run_id = ${run.id}`);
+    await db.rows(sql`delete from decisions where run_id = ${run.id}`);
     forgetFold(run.id);
     return true;
   });

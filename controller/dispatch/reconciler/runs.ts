@@ -19,6 +19,7 @@ import { json, sql } from "../../base/store/sql.ts";
 import { countScheduledRun } from "../../runs/schedules/store.ts";
 import { type Contributor, controllerLink, prepareRun } from "./environment.ts";
 import type { Ending, JobKind } from "./lifecycle.ts";
+import { awaited } from "./waits.ts";
 
 const MAX_CRASHES = 3;
 const FAILED_OUTCOMES = ["error", "escalated", "stalled", "unconfirmed"];
@@ -52,7 +53,7 @@ export function runJobs(contributors: Contributor[]): JobKind<Run> {
 async function deadline({ db }: Controller, run: Run): Promise<number> {
   const now = Date.now();
   const allowedSecs = run.max_secs + MARGIN_SECS;
-  const earliest = Date.parse(run.started_at!) + allowedSecs * 1000;
+  const earliest = Date.parse(run.woken_at ?? run.started_at!) + allowedSecs * 1000;
   if (now <= earliest) return earliest;
   const state = await foldRun(db, run.id);
   const byJournal = now + (allowedSecs - elapsedSecs(state, now)) * 1000;
@@ -84,14 +85,29 @@ async function bookRun(
   } catch (error) {
     ending = finalRow(run, emptyState(), `its journal is damaged: ${messageOf(error)}`);
   }
+  if (ending.to === "waiting") {
+    const { until } = state.shutdown!;
+    const waits_for = await awaited(db, id, state);
+    const needs = waits_for.length > 0 ? "answer" : undefined;
+    const progress = { ...summarize(state).progress, needs };
+    const wake_at = until === undefined ? null : new Date(until).toISOString();
+    const waits = {
+      waits_for: json(waits_for),
+      wake_at,
+      progress: json(progress),
+      waited_since: state.updatedAt,
+      crashes: 0,
+    };
+    ending.set = { ...ending.set, ...waits, ended_at: null };
+  }
   await transition(controller, id, {
     from: "running",
     ...ending,
     async also(ended) {
-      await book(db, ended);
+      await book(db, ended, [...state.calls.values()].reduce((sum, { spent }) => sum + spent, 0));
       await db.rows(sql`delete from run_tokens where run_id = ${id}`);
       await removePath(db, id, INCOMING_DIR);
-      await countScheduledRun(controller, ended);
+      if (ended.ended_at) await countScheduledRun(controller, ended);
     },
   });
 }
@@ -136,6 +152,10 @@ function verdict(run: Run, state: RunState, cause: string): Verdict {
   const isPlaybook = run.lane === "playbook";
   const reachedItsEnd = isPlaybook ? valid !== undefined : outcome && outcome !== "stopped";
   if (run.cancelled_at && !reachedItsEnd) return { status: "cancelled", reason: run.reason ?? "" };
+  // The journal of a run that could not be woken still ends with its last wait.
+  if (outcome === "waiting" && state.updatedAt !== run.waited_since) {
+    return { status: "waiting", reason };
+  }
   if (!outcome || (isPlaybook && !reachedItsEnd)) return { status: "failed", reason: cause };
   if (isPlaybook ? valid : !FAILED_OUTCOMES.includes(outcome)) {
     return { status: "finished", reason };

@@ -77,7 +77,7 @@ export async function taskEvidence(
     iter,
     candidate,
     definition,
-    status: row?.status ?? (open?.running ? "running" : "pending"),
+    status: row?.status ?? (open?.waiting ? "waiting" : open?.running ? "running" : "pending"),
     result: row ?? null,
     cost_usd: row?.cost_usd ?? addUsd(open?.earlierCost ?? 0, open?.attemptCost ?? 0),
     inputs: objectOf(definition.depends_on.map((name) => {

@@ -65,7 +65,7 @@ async function reasonToSkip(
     return `skipped ${next_at}: no controller was running`;
   }
   const busy = await db.row(sql`
-    select 1 from runs where schedule_id = ${id} and status in ('queued', 'running')
+    select 1 from runs where schedule_id = ${id} and status in ('queued', 'running', 'waiting')
       and idempotency_key <> ${slotKey(schedule)}`);
   if (busy) return `skipped ${next_at}: the run before had not ended`;
 }

@@ -77,15 +77,17 @@ export function standing(
 /** Counts one write and returns nothing, or journals the refusal and returns its reason. */
 export function claimOutput(
   run: OutputSettings & { stateDir: string; record(event: EventBody): void },
-  { kind, tool, target }: Write,
+  { kind, tool, target, inGraph }: Write & { inGraph?: boolean },
 ): string | undefined {
   const { limit, written } = standing(run, kind);
   const refuse = (bound: "target" | "count", detail: string) => {
     run.record({ kind: "output_refused", output_kind: kind, bound, tool, detail });
     return detail;
   };
-  // A pack's report tasks are already as few as its graph says, so only a stated count limits them.
-  if (kind === "chat-message" && target === undefined && limit.source === "default") return;
+  // Reports and calls are already as few as the graph says, so only a stated count limits them.
+  if (
+    (inGraph || (kind === "chat-message" && target === undefined)) && limit.source === "default"
+  ) return;
   const misdirected = targetProblem(run.manifest, kind, limit, target);
   if (misdirected) return refuse("target", misdirected);
   if (written >= limit.count) {

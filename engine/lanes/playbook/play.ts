@@ -53,10 +53,11 @@ export interface PlayOptions extends Pick<ExecuteOptions, "journal" | "runner" |
 
 export async function play(graph: Graph, options: PlayOptions): Promise<void> {
   const { journal, inbox, signal } = options;
-  const ending = await runToEnd(graph, options).catch((error) => {
+  const ending: Omit<Shutdown, "kind"> = await runToEnd(graph, options).catch((error) => {
     if (error !== signal?.reason || (inbox && !inbox.interruption)) throw error;
     return inbox?.interruption ?? INTERRUPTED;
   });
+  if (ending.outcome !== "stopped") await options.beforeShutdown?.();
   if (inbox) inbox.end(ending);
   else journal.append({ kind: "shutdown", ...ending });
 }
@@ -84,7 +85,6 @@ async function runToEnd(graph: Graph, options: PlayOptions): Promise<Omit<Shutdo
   inbox?.drain();
   const waiting = [...plan.open.values()].filter(awaitsAnswer);
   if (waiting.some(({ answer }) => answer !== undefined)) return await runToEnd(graph, options);
-  await options.beforeShutdown?.();
   if (waiting.length > 0) {
     const names = clip(waiting.map(({ started }) => started.task).join(", "), 300);
     const expiries = openGates(state).flatMap(({ expires_at }) => expires_at ?? []).sort();

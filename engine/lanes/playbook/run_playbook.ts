@@ -60,6 +60,13 @@ export async function runPlaybook(
 ): Promise<PlaybookResult> {
   const stateDir = stateDirOf({ packDir: resolve(path, "..") }, given.stateDir);
   const env = given.env ?? Deno.env.toObject();
+  // Under a controller, waiting is the controller's job.
+  if (env.CRUCIBLE_POD_TOKEN) given = { ...given, noWait: true };
+  const woken = env.CRUCIBLE_POD_TOKEN && env.CRUCIBLE_RUN_WOKEN
+    ? await import("./rebuild.ts")
+    : undefined;
+  const rebuilds = await woken?.fetchOwnRecord(stateDir, env);
+  if (woken) given = { ...given, resume: true, rerunOf: undefined, from: undefined };
   if (given.rerunOf) prepareStateFolder(stateDir);
   const rerunOf = given.rerunOf && await parentFolder(given.rerunOf, stateDir, env);
   const parent = rerunOf === undefined ? undefined : readRun(rerunOf);
@@ -98,6 +105,7 @@ export async function runPlaybook(
   await using run = await openRun(pack, {
     ...options,
     turns,
+    rebuilds,
     withheld: graph.order.flatMap((task) => urlVariable(task) ?? []),
     start: {
       lane: "playbook",
@@ -121,6 +129,7 @@ export async function runPlaybook(
     });
   };
   try {
+    if (rebuilds) await woken!.replayCommits(run);
     await prepare(run, admitted, options);
     for (const msg of missingSettings(graph.order, env)) run.journal.append({ kind: "note", msg });
     bridge?.serve(run);

@@ -1,7 +1,7 @@
 // A run's evidence, fetched from a controller: a rerun's parent, or a result to adopt.
 
 import { mkdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { extract } from "tar";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { patiently, Refused, request } from "./client.ts";
@@ -27,7 +27,7 @@ export async function fetchRun(
   for (const kind of kinds) {
     const { path, folder } = EVIDENCE[kind];
     const target = join(dir, path);
-    mkdirSync(folder ? target : dir, { recursive: true });
+    mkdirSync(folder ? target : dirname(target), { recursive: true });
     const download = async () =>
       await (await request(`${origin}/api/runs/${id}/evidence/${kind}`, token)).blob();
     try {
@@ -39,7 +39,7 @@ export async function fetchRun(
       }
     } catch (error) {
       const status = error instanceof Refused && error.status;
-      if (status === 404 && kind === "run-files") continue;
+      if (status === 404 && ["run-files", "run-log"].includes(kind)) continue;
       const hint = status === 401 ? `; set CONTROLLER_URL=${origin} and CONTROLLER_API_TOKEN` : "";
       throw new UserError(`cannot fetch the ${kind} of ${given}: ${messageOf(error)}${hint}`);
     }

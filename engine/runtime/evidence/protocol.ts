@@ -7,6 +7,10 @@ import type { Progress } from "../../journal/summary.ts";
 
 const MIB = 2 ** 20;
 
+/** All tasks' output in one file. No task's own log starts with a dot. */
+export const RUN_LOG = `${LOGS_DIR}/.run.log`;
+export const MAX_LOGS_BYTES = 256 * MIB;
+
 /** Each is sent gzipped: a folder as a tar, a file as it is. The limit holds before and after. */
 export const EVIDENCE = {
   "run-result": { path: "result", folder: true, limitBytes: 256 * MIB },
@@ -14,6 +18,7 @@ export const EVIDENCE = {
   "run-session": { path: JOURNAL_FILE, folder: false, limitBytes: 128 * MIB },
   "run-files": { path: FILES_DIR, folder: true, limitBytes: 256 * MIB },
   "run-commits": { path: PATCHES_DIR, folder: true, limitBytes: 64 * MIB },
+  "run-log": { path: RUN_LOG, folder: false, limitBytes: MAX_LOGS_BYTES },
   "otel-log": { path: "otel.jsonl", folder: false, limitBytes: 32 * MIB },
 };
 
@@ -37,9 +42,6 @@ export interface ResultIndex {
   repo?: { url?: string; ref?: string };
 }
 
-/** All tasks' output in one file. No task's own log starts with a dot. */
-export const RUN_LOG = `${LOGS_DIR}/.run.log`;
-export const MAX_LOGS_BYTES = 256 * MIB;
 /** The most file content in one report. */
 export const MAX_REPORT_BYTES = 2 * MIB;
 

@@ -168,7 +168,7 @@ export class Inbox implements Disposable {
       const gate = openGates(state).find((gate) => gate.task === task);
       const isOpen = gate?.evidence_digest === answer.evidence_digest &&
         !hasExpired(gate, Date.parse(answer.decided_at));
-      const note = isOpen ? answerProblem(gate.questions, answer) : `${task} is not open`;
+      const note = isOpen ? answerProblem(gate.questions, answer, Infinity) : `${task} is not open`;
       if (note) return { outcome: "rejected", note };
       journal.append({ kind: "task_answered", ...PLAYBOOK, task, answer });
     } else if (input.input === "rescope" && !state.loop.settings) {

@@ -53,6 +53,8 @@ export interface OpenOptions extends RunOptions {
   start?: Partial<Pick<RunStarted, "lane" | "loop" | "pack_digest" | "rerun_of" | "rerun_from">>;
   /** The commit that a new run is to start from, in place of the workspace's latest. */
   startFrom?: string;
+  /** The journal is here and its workspace is not, so that is set up anew. */
+  rebuilds?: boolean;
 }
 
 export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
@@ -122,8 +124,8 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
     stateDir,
     processes,
     env,
-    resume: earlier !== undefined,
-    fresh: options.fresh && !earlier,
+    resume: earlier !== undefined && !options.rebuilds,
+    fresh: options.rebuilds || (options.fresh && !earlier),
     rewind: startFrom === undefined ? undefined : { to: startFrom, keepAs: `before/${runId}` },
     note,
     signal,

@@ -6,7 +6,7 @@ import type { AdmittedTask } from "../../../engine/journal/events.ts";
 import { Graph } from "../../../engine/views/components/graph.tsx";
 import { plannedTasks } from "../../../engine/views/flow/graph.ts";
 import { type Column, Empty, Facts, here, Section, Table, useQuery } from "../../kit/mod.ts";
-import { constraintTexts, declaredParams, type Param } from "../../parts/params.ts";
+import { asText, constraintTexts, declaredParams, type Param } from "../../parts/params.ts";
 import { Warnings } from "./warnings.tsx";
 
 const PARAM_COLUMNS: Column<Param>[] = [
@@ -25,8 +25,14 @@ const PARAM_COLUMNS: Column<Param>[] = [
     class: "roomy",
     cell: (param) =>
       param.default === undefined
-        ? <span class="muted">required</span>
-        : <code>{[param.default].flat().join(", ") || '""'}</code>,
+        ? <span class="muted">{param.required ? "required" : "none"}</span>
+        : (
+          <code>
+            {param.type === "json"
+              ? asText(param.default)
+              : [param.default].flat().join(", ") || '""'}
+          </code>
+        ),
   },
 ];
 
@@ -74,6 +80,7 @@ function Plan({ tasks }: { tasks: AdmittedTask[] }): VNode {
             when: task.when,
             over: task.over && `${task.over}, at most ${task.max_fanout}`,
             revises: task.revise?.join(", "),
+            repeats: task.again && `${task.loop!.join(", ")}, at most ${task.loop_rounds} times`,
             session: task.session,
             workspace: task.isolated ? "its own clone" : "shared",
           }}

@@ -37,6 +37,7 @@ import { Research } from "./research.tsx";
 import { Tasks } from "./tasks.tsx";
 import type { RunView } from "./view.ts";
 import { Result } from "./result.tsx";
+import { RunDecisions } from "../decisions/list.tsx";
 
 const UP: [string, string] = ["/playbook-runs", "Runs"];
 const VIEWS: [string, string][] = [
@@ -70,6 +71,9 @@ export function RunPage({ id }: Params): VNode {
     >
       <Remarks {...view} />
       <Result run={run} />
+      {run.lane === "playbook" && !run.ended_at && (
+        <RunDecisions run={run.id} version={run.status} />
+      )}
       {run.evidence_expired ? <Expired run={run} /> : <Evidence {...view} />}
     </Page>
   );
@@ -133,6 +137,7 @@ function About({ run, flow, feed }: RunView): VNode {
     pod: pod && `${pod.namespace}/${pod.name}`,
     model: [options.provider, options.model].filter(Boolean).join(", "),
     "rerun of": rerun_of && <RunLink id={rerun_of} />,
+    "called by": run.called_by && <RunLink id={run.called_by} />,
     saved: saved ? dollars(saved) : "",
     ending: run.status === "finished" && run.reason !== "completed" && printable(run.reason ?? ""),
   };

@@ -34,7 +34,7 @@ function defaultsOn({ db }: Context, id: string): Promise<DispatchDefault[]> {
 
 async function isPinned({ db }: Context, id: string): Promise<boolean> {
   const pin = await db.row(sql`
-    select 1 from runs where status in ('queued', 'running') and options->>'provider' = ${id}
+    select 1 from runs where status in ('queued', 'running', 'waiting') and options->>'provider' = ${id}
     union all select 1 from schedules where launch->>'provider' = ${id} limit 1`);
   return pin !== undefined;
 }

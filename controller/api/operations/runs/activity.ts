@@ -83,7 +83,10 @@ export const ACTIVITY_OPERATIONS = [
         ...counts!,
         today: await today(context),
         max_concurrent_runs: config.maxConcurrent,
-        active: await runs(sql`status in ('running', 'queued') order by status desc, id`, 50),
+        active: await runs(
+          sql`status in ('waiting', 'running', 'queued') order by status desc, id`,
+          50,
+        ),
         recent: await runs(sql`ended_at is not null order by id desc`, 10),
       };
     },

@@ -17,6 +17,7 @@ import { all, sql } from "../../../base/store/sql.ts";
 import { operation } from "../operation.ts";
 import { rerunText, runsText, runText, statusText } from "./text.ts";
 import { BY_ID, every, page, paging, stored } from "../support.ts";
+import { paramHints } from "../../../runs/param_hints.ts";
 
 const resource = stored("run", "runs");
 const from = z.array(z.string()).default([]).describe("tasks to run again although they passed");
@@ -40,7 +41,7 @@ const listRuns = operation({
     ...paging,
     status: z.enum(RUN_STATUSES).optional(),
     playbook: z.string().optional(),
-    origin: z.string().optional().describe("manual or schedule"),
+    origin: z.string().optional().describe("manual, schedule or call"),
     schedule: z.string().optional().describe("a schedule's id"),
   }),
   action: "run:list",
@@ -86,6 +87,16 @@ export const LAUNCH_OPERATIONS = [
       await launch(context, await findPlaybook(context.db, id), input),
     command: { name: "launch", text: statusText },
   }),
+  operation({
+    name: "param_hints",
+    summary: "What a launch form takes from the playbook's earlier runs",
+    method: "GET",
+    path: "/playbooks/{id}/hints",
+    input: BY_ID,
+    action: "playbook:read",
+    resource: stored("playbook", "playbooks"),
+    handler: async (context, { id }) => paramHints(context, await findPlaybook(context.db, id)),
+  }),
   listRuns,
   operation({
     ...listRuns,
@@ -123,12 +134,12 @@ export const LAUNCH_OPERATIONS = [
     path: "/playbook-runs/{key}/cancel",
     status: 202,
     action: "run:cancel",
-    handler: (context, { key }) => cancelRun(context, runIdInKey(key)),
+    handler: (context, { key }) => cancelRun(context, runIdInKey(key), context.caller.actor),
     command: { name: "cancel", text: statusText },
   }),
   operation({
     name: "steer",
-    summary: "Tell a research loop something, pause it, or stop it after its iteration",
+    summary: "Tell a run something, pause it, or stop it after its iteration or task",
     method: "POST",
     path: "/runs/{id}/steer",
     status: 202,

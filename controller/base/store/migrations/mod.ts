@@ -12,6 +12,7 @@ import runs from "./runs.ts";
 import secrets from "./secrets.ts";
 import teams from "./teams.ts";
 import turnOutages from "./turn_outages.ts";
+import waits from "./waits.ts";
 
 export const MIGRATIONS: Record<string, string> = {
   "001_accounts": accounts,
@@ -26,4 +27,5 @@ export const MIGRATIONS: Record<string, string> = {
   "010_audit_names": auditNames,
   "011_grants": grants,
   "012_results": results,
+  "013_waits": waits,
 };

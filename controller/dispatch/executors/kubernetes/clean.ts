@@ -5,6 +5,8 @@ import { sql } from "../../../base/store/sql.ts";
 import { secretName } from "./objects.ts";
 import { gently, isRefusal, type Site, troubleWith } from "./site.ts";
 import { POD_COLUMNS, type WorkPod } from "./store.ts";
+import type { Database } from "../../../base/store/database.ts";
+import { foldRun } from "../../../runs/evidence/journal.ts";
 
 const KEPT_PODS = 20;
 
@@ -16,16 +18,20 @@ export async function cleanUp(site: Site): Promise<void> {
     db.rows(sql`update work_pods set cleanup = ${cleanup} where name = ${name}`);
   for (const pod of await db.rows<WorkPod>(marked("due"))) {
     const { name, kind, state } = pod;
+    const waits = kind === "playbook" && await isWaiting(db, pod.subject);
     await remove(site, pod, [
       `secret/${secretName(name)}`,
       `networkpolicy/${policyName(name)}`,
       // A loop's claim holds its workspace, and stays as long as its evidence.
-      ...kind === "playbook" ? [`persistentvolumeclaim/${ownClaimName(name)}`] : [],
+      ...["playbook", "unstarted"].includes(kind) && !waits
+        ? [`persistentvolumeclaim/${ownClaimName(name)}`]
+        : [],
     ]);
     // One that has not stopped could yet start, or go on spending.
-    const unless = state === "failed" ? ",status.phase!=Failed,status.phase!=Succeeded" : "";
+    const isKept = state === "failed" && !waits;
+    const unless = isKept ? ",status.phase!=Failed,status.phase!=Succeeded" : "";
     await remove(site, pod, ["pods", `--field-selector=metadata.name=${name}${unless}`]);
-    await mark(pod, state === "failed" ? "kept" : "done");
+    await mark(pod, isKept ? "kept" : "done");
   }
   const expired = await db.rows<WorkPod>(sql`
     ${marked("kept")} and (ended_at < now() - interval '1 day' or name not in (
@@ -35,6 +41,11 @@ export async function cleanUp(site: Site): Promise<void> {
     await remove(site, pod, [`pod/${pod.name}`]);
     await mark(pod, "done");
   }
+}
+
+async function isWaiting(db: Database, id: string): Promise<boolean> {
+  const isLive = await db.row(sql`select from runs where id = ${id} and ended_at is null`);
+  return isLive !== undefined && (await foldRun(db, id)).shutdown?.outcome === "waiting";
 }
 
 /** Forgets the pods that ended before this time, and deletes their loops' claims. */

@@ -17,6 +17,7 @@ import { type Draft, draftRun, draftTurn } from "./objects.ts";
 import { connectSite, type Site } from "./site.ts";
 import { claimPod, endPod, findPod, podName, type WorkPod } from "./store.ts";
 import { Survey } from "./survey.ts";
+import { sql } from "../../../base/store/sql.ts";
 
 const SURVEY_MS = 2000;
 const CLEAN_MS = 10_000;
@@ -73,8 +74,20 @@ export class KubernetesExecutor implements Executor {
     return start === undefined || shutdown !== undefined;
   }
 
+  /** Its last pod's row goes once that is cleaned up, so that another pod can be made. */
+  async wake(id: string): Promise<boolean> {
+    const { db } = this.controller;
+    await db.rows(sql`delete from work_pods where name = ${podName(id)} and cleanup = 'done'
+      and subject in (select id from runs where status = 'waiting')`);
+    return await findPod(db, id) === undefined;
+  }
+
   async release(id: string): Promise<void> {
     await this.stop(id, { force: true });
+    // A run that ended while it waited still has its claim.
+    await this.controller.db.rows(sql`
+      update work_pods set cleanup = 'due' where name = ${podName(id)} and cleanup = 'done'
+        and subject in (select id from runs where waited_since is not null)`);
     this.#survey.stopping.delete(podName(id));
   }
 

@@ -46,7 +46,7 @@ export function secretName(pod: string): string {
 
 export function draftRun(cluster: Cluster, execution: Execution): Draft<RunSpec> {
   const { spec: work, description, env } = execution;
-  const { runId, lane, maxSecs } = work;
+  const { runId } = work;
   const { profile, controllerUrl } = cluster;
   if (!description.pod) {
     throw new UserError(
@@ -68,8 +68,8 @@ export function draftRun(cluster: Cluster, execution: Execution): Draft<RunSpec>
       podName: name,
       work,
       ...needs,
-      // Kubernetes would count the time for which a loop is paused.
-      ...extras(name, env, lane === "playbook" ? maxSecs : undefined),
+      // Kubernetes would count the time for which a run is paused.
+      ...extras(name, env),
       secretFiles: secretFiles(name, execution),
       pack: { folder: "pack", manifestFile: MANIFEST, source },
     },

@@ -56,7 +56,7 @@ async function run(
 ): Promise<void> {
   const { rerunOf, from, ...spec }: RunSpec = JSON.parse(Deno.readTextFileSync(folder.spec));
   const earlier = existsSync(join(folder.state, JOURNAL_FILE)) ? readRun(folder.state) : undefined;
-  if (earlier?.shutdown && earlier.shutdown.outcome !== "stopped") {
+  if (earlier?.shutdown && !["stopped", "waiting"].includes(earlier.shutdown.outcome)) {
     return await reportEnded(folder.state, earlier, env);
   }
   const resume = earlier?.start !== undefined;

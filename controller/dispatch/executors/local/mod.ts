@@ -1,7 +1,7 @@
 // Runs as child processes that outlive the controller. Nothing here must be remembered: a run's
 // folder says whether it is live, and a second process for it only waits on the first one's lock.
 
-import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { JOURNAL_FILE } from "../../../../engine/journal/layout.ts";
@@ -125,6 +125,16 @@ export class LocalExecutor implements Executor {
     }
     const processes = new Processes({ env: { ...this.#env, ...await link() }, token: dir });
     return (await processes.run(argv, { cwd: dir, timeoutMs: COLLECT_MS, signal })).code === 0;
+  }
+
+  wake(runId: string): Promise<boolean> {
+    const { dir, lock, ended } = this.#folder(runId);
+    if (this.#children.get(runId)?.state === "live" || isLocked(lock)) {
+      return Promise.resolve(false);
+    }
+    this.#children.delete(runId);
+    if (existsSync(dir)) rmSync(ended, { force: true });
+    return Promise.resolve(true);
   }
 
   /** A research loop's workspace stays, for `crucible diff` and `adopt`. */

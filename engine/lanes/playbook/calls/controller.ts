@@ -67,7 +67,7 @@ export async function callRegistered(call: Call): Promise<Outcome> {
     return failed(`${task.target.ref} (run ${call.handle}): ${child.note}`);
   }
   for (const path of child.result_files.filter((path) => !pathProblem(path))) {
-    const response = await ask(`/${call.handle}/file?path=${encodeURIComponent(path)}`);
+    const response = await ask(`/${call.handle}/files/${encodeURIComponent(path)}`);
     Deno.mkdirSync(dirname(join(call.into, path)), { recursive: true });
     await Deno.writeFile(join(call.into, path), response.body!);
   }

@@ -15,6 +15,7 @@ import { type GitHub, openGitHub } from "../../../remote/github/client.ts";
 import type { Outcome } from "../../../runtime/executor/mod.ts";
 import { failed, passed } from "../../../runtime/tasks/mod.ts";
 import type { Call } from "./call.ts";
+import { claimOutput } from "../../../host/agents/outputs.ts";
 
 const MAX_ARTIFACT_BYTES = 256 << 20;
 const RESULT_FILE = "result.json";
@@ -32,6 +33,14 @@ export async function callWorkflow(call: Call, target: Target): Promise<Outcome>
   const github = openGitHub(env, { note, signal });
   const workflow = locateWorkflow(target);
   if (!call.handle) {
+    const write = {
+      kind: "workflow-dispatch",
+      tool: job.id.task,
+      target: target.repo,
+      inGraph: true,
+    } as const;
+    const refusal = claimOutput({ ...run, record: (event) => run.journal.append(event) }, write);
+    if (refusal) return failed(refusal);
     const inputs = call.arguments() as Record<string, string>;
     const advice = "any could be this call's; none was cancelled";
     const dispatched = lastDispatch.then(() =>

@@ -49,8 +49,8 @@ export async function tryPack(desk: Desk, files: Files, options: TurnOptions): P
 async function graphProblem(path: string): Promise<string | undefined> {
   try {
     const { workflow } = await loadPack(path);
-    const report = workflow?.tasks.find(({ kind }) => kind === "report");
-    return report && `a drafted pack may not have a report task, such as ${report.name}`;
+    const report = workflow?.tasks.find(({ kind }) => kind === "report" || kind === "call");
+    return report && `a drafted pack may not have a ${report.kind} task, such as ${report.name}`;
   } catch (error) {
     if (error instanceof UserError) return error.message;
     throw error;

@@ -11,7 +11,7 @@ import { MAX_RESTARTS, type PodReport, progressLine, sessionMarker } from "./pro
 import { commitShippedRepo, shippedRepo } from "./stage.ts";
 
 const WATCH_MS = 1000;
-const PLAYBOOK_VERDICTS = [0, 3];
+const PLAYBOOK_VERDICTS = [0, 3, 4];
 const LOOP_VERDICTS = [0, 1, 2];
 const DISMISSED = "its controller has ended the run";
 
