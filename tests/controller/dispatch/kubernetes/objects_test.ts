@@ -29,7 +29,7 @@ Deno.test("a loop's pod gets all of its launch, and no deadline that would count
   const wanted = ["param=size=9", "iterations=4", "parallel=2", "patience=3", "pr-repo=acme/app"];
   for (const flag of wanted) assert.ok(args.includes(`--${flag}`), `--${flag} in ${args}`);
   assert.equal(pod.spec.activeDeadlineSeconds, undefined);
-  assert.equal(run().pod.spec.activeDeadlineSeconds, 960);
+  assert.equal(run().pod.spec.activeDeadlineSeconds, undefined);
 });
 
 Deno.test("a file secret outside the home folder is mounted, unless it is the broker's", () => {
@@ -63,7 +63,7 @@ Deno.test("a turn's pod never restarts, and gets its token from its Secret", () 
     ...{ id: "t1", kind: "scope", maxSecs: 60, backend: "openshell", sandboxImage: "box" },
     env: { CRUCIBLE_POD_TOKEN: "canary" },
   }));
-  assert.partialDeepStrictEqual(pod.spec, { restartPolicy: "Never", activeDeadlineSeconds: 960 });
+  assert.partialDeepStrictEqual(pod.spec, { restartPolicy: "Never" });
   assert.partialDeepStrictEqual(pod.spec.containers[0].env, [
     { name: "CRUCIBLE_COMPUTE_DRIVER", value: "kubernetes" },
     { name: "CRUCIBLE_POD_TOKEN", valueFrom: { secretKeyRef: { name: "crucible-t1-secrets" } } },
