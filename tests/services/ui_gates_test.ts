@@ -28,7 +28,7 @@ ask = route(name = "ask", decider = human(review = "ask.md.j2"), questions = {
     "go": noul(ask = "Upgrade tonight?", drop = ["no", "uncertain"]),
     "hosts": pick(ask = "Which hosts?", source = plan.hosts, multiple = True),
 })
-roll = command(name = "roll", run = 'echo "$CRUCIBLE_ITEM" >>${marks.path("rolled")}',
+roll = command(name = "roll", run = 'echo "$CRUCIBLE_INPUTS" >>${marks.path("rolled")}',
     when = ask.go, over = each(ask.hosts, max = 5))
 workflow(type = "playbook", tasks = [plan, ask, roll])`,
     {
@@ -48,7 +48,7 @@ Deno.test("a person launches a playbook and answers its gate in the web UI", asy
   await page.locator("input[type=file]").setInputFiles(marks.path("rules.txt"));
   await page.locator("input[type=hidden][value^='data:']").waitFor({ state: "attached" });
   await press(page, "Launch");
-  await becomes(page, "waiting");
+  await becomes(page, "needs an answer");
   const runPage = page.url();
 
   await link(region(page, "Waits for an answer"), "Upgrade tonight?").click();
@@ -64,10 +64,10 @@ Deno.test("a person launches a playbook and answers its gate in the web UI", asy
   await shows(page, "answered");
   await page.goto(runPage);
   await becomes(page, "finished");
-  assert.equal(marks.read("rolled"), "web-2\n");
+  assert.equal(JSON.parse(marks.read("rolled")).item, "web-2");
 
   await page.goto(`${controller.url}/playbooks/upgrade/launch`);
   await page.locator("select option", { hasText: "web-2" }).waitFor({ state: "attached" });
-  await assertFitsPhone(page, [gatePage, `${controller.url}/decisions`]);
+  await assertFitsPhone(page, { [gatePage]: "The plan", "/decisions": "Nothing waits for an answer" });
   assertNoScriptProblems(visit);
 });
