@@ -143,6 +143,7 @@ const COMMANDS: CommandEntry[] = [
     "Print a completion script for bash, zsh or fish",
     () => import("./engine/commands/completions.ts"),
   ],
+  ["lsp", "Serve an editor as a language server", () => import("./engine/commands/lsp.ts")],
   ["pod", "", () => import("./engine/commands/pod.ts")],
 ];
 

@@ -16,6 +16,8 @@ const EXCERPT_WIDTH = 160;
 /** An error at a place in a file, shown with its source line. */
 export class SourceError extends UserError {
   override name = "SourceError";
+  /** The calls and loads that led there, innermost first. */
+  callers: Location[] = [];
 
   /** `trailer` holds further lines, such as a call chain. */
   constructor(

@@ -10,7 +10,7 @@ export { parse } from "./syntax/parse.ts";
 export { Source } from "./syntax/source.ts";
 export type * as syntax from "./syntax/tree.ts";
 export { childrenOf } from "./syntax/tree.ts";
-export { execute } from "./eval/execute.ts";
+export { execute, type ExecuteOptions } from "./eval/execute.ts";
 export { Builtin, Call } from "./values/call.ts";
 export { Dict } from "./values/dict.ts";
 export { equal } from "./values/compare.ts";

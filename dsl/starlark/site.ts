@@ -25,7 +25,9 @@ export class Site {
 
   /** An error that shows this place and the call chain, for the caller to throw. */
   error(reason: string): SourceError {
-    return this.source.error(reason, this.span, callChain(this));
+    const error = this.source.error(reason, this.span, callChain(this));
+    for (let site = this.caller; site; site = site.caller) error.callers.push(site.location);
+    return error;
   }
 
   /** Gives this place to a `UserError` that has none. Anything else comes back as it is. */

@@ -1,16 +1,24 @@
 import type { JsonObject } from "../json.ts";
 import { compileSchema } from "../plan/schema.ts";
 import type { Workflow } from "../plan/types.ts";
-import { Builtin, execute, parse, Site, typeName } from "../starlark/mod.ts";
+import {
+  Builtin,
+  execute,
+  type ExecuteOptions,
+  parse,
+  Site,
+  type syntax,
+  typeName,
+} from "../starlark/mod.ts";
 import { assemble } from "./assemble.ts";
 import { invoke } from "./bind.ts";
 import { CALLS_MODULE, CallTargets } from "./call_targets.ts";
 import { Compilation } from "./compilation.ts";
-import { CONSTRUCTORS } from "./constructors/mod.ts";
-import { isPlaybook, whyUndefined } from "./lane.ts";
+import { constructorsFor, whyUndefined } from "./lane.ts";
 import { PackFiles } from "./pack_files.ts";
 import { bindParams, checkSchemas, type FileFacts } from "./params/bind.ts";
 import { declaredParams, refuseParams } from "./params/declare.ts";
+import type { Param } from "./params/param.ts";
 import { schemaOfParams } from "./params/schema.ts";
 import { WorkflowValue } from "./values.ts";
 
@@ -50,30 +58,12 @@ export async function compileWorkflow(
   const inherited = Object.entries(options.inherited ?? {})
     .filter(([name]) => declared.some((param) => param.name === name));
   const given = { ...Object.fromEntries(inherited), ...options.params };
-  const params = bindParams(declared, { ...options, params: given });
-  const files = new PackFiles(options.readFile);
+  const settled = { ...options, params: given };
+  const { compilation, host } = prepare(file, declared, settled);
   const top = new Site(file.source, { start: 0, end: 0 });
-  await checkSchemas(declared, params, (path) => files.embed(path, top), {
-    ...options,
-    params: given,
-  });
-  const compilation = new Compilation(params, files, new CallTargets(file, options.callsLock));
-  const playbook = isPlaybook(file);
-  const available = CONSTRUCTORS.filter(({ scored }) => !(scored && playbook));
-  const builtins = (from?: string) =>
-    new Map(
-      available.filter(({ module }) => module === from).map((constructor) => [
-        constructor.name,
-        new Builtin(constructor.name, (call) => invoke(constructor, call, compilation)),
-      ]),
-    );
-  const { result } = execute(file, {
-    predeclared: builtins(),
-    modules: new Map([[CALLS_MODULE, builtins(CALLS_MODULE)]]),
-    load: (path, site) => files.module(path, site),
-    inspect: refuseParams,
-    hint: whyUndefined,
-  });
+  const read = (path: string) => compilation.files.embed(path, top);
+  await checkSchemas(declared, compilation.params, read, settled);
+  const { result } = execute(file, host);
   if (!(result?.value instanceof WorkflowValue)) {
     const reason = "the last statement must be a workflow(...) or default_autoresearch(...) call" +
       (result ? `, but its value is of type ${typeName(result.value)}` : "");
@@ -88,6 +78,33 @@ export async function compileWorkflow(
   const workflow = assemble(result.value, compilation);
   for (const warning of compilation.warnings) options.warn?.(warning);
   return workflow;
+}
+
+/** What a source, or a file that it loads, is evaluated in. */
+export function prepare(
+  file: syntax.File,
+  declared: Param[],
+  options: CompileOptions,
+): { compilation: Compilation; host: ExecuteOptions } {
+  const params = bindParams(declared, options);
+  const files = new PackFiles(options.readFile);
+  const compilation = new Compilation(params, files, new CallTargets(file, options.callsLock));
+  const available = constructorsFor(file);
+  const builtins = (from?: string) =>
+    new Map(
+      available.filter(({ module }) => module === from).map((constructor) => [
+        constructor.name,
+        new Builtin(constructor.name, (call) => invoke(constructor, call, compilation)),
+      ]),
+    );
+  const host: ExecuteOptions = {
+    predeclared: builtins(),
+    modules: new Map([[CALLS_MODULE, builtins(CALLS_MODULE)]]),
+    load: (path, site) => files.module(path, site),
+    inspect: refuseParams,
+    hint: whyUndefined,
+  };
+  return { compilation, host };
 }
 
 /** The source's parameters as a JSON Schema. The source is not evaluated. */

@@ -1,9 +1,16 @@
 import { childrenOf, type syntax } from "../starlark/mod.ts";
+import type { Constructor } from "./bind.ts";
 import { whyUnsupported } from "./call_targets.ts";
 import { CONSTRUCTORS } from "./constructors/mod.ts";
 
+/** Those that the source's lane has. */
+export function constructorsFor(file: syntax.File): Constructor[] {
+  const playbook = isPlaybook(file);
+  return CONSTRUCTORS.filter(({ scored }) => !(scored && playbook));
+}
+
 /** Whether the source's `workflow(...)` calls spell out `type = "playbook"`. */
-export function isPlaybook(file: syntax.File): boolean {
+function isPlaybook(file: syntax.File): boolean {
   const types: (syntax.Expression | undefined)[] = [];
   const pending: syntax.Node[] = [...file.statements];
   for (let node = pending.pop(); node; node = pending.pop()) {

@@ -31,13 +31,13 @@ export function dslReference(): DslReference {
   const listed = (names: ReadonlyMap<string, string>) =>
     [...names].map(([name, doc]) => ({ name, doc }));
   return {
-    constructors: CONSTRUCTORS.map(describe),
+    constructors: CONSTRUCTORS.map(describeConstructor),
     reserved_result_fields: listed(RESERVED_FIELDS),
     reserved_inputs: listed(RESERVED_INPUTS),
   };
 }
 
-function describe(
+export function describeConstructor(
   { name, scored, doc, positional, module, keywords }: Constructor,
 ): DslReference["constructors"][0] {
   return {

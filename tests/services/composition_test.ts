@@ -1,11 +1,10 @@
 // Gates, calls and tools where they meet the machine: in the default sandbox, and on a terminal.
 
 import assert from "node:assert/strict";
-import { shellQuote } from "../../engine/base/text/format.ts";
 import { BASE_ENV, CRUCIBLE } from "../support/cli.ts";
-import { events, example, until } from "../support/mod.ts";
+import { events, example } from "../support/mod.ts";
 import { confinedFolder, loopbackServer } from "./support/confined.ts";
-import { apt } from "./support/install.ts";
+import { onTerminal } from "./support/terminal.ts";
 import { USERS } from "./support/users.ts";
 
 Deno.test("a confined playbook uses a tool, merges, calls a pack and waits at its gate", async () => {
@@ -45,38 +44,23 @@ workflow(type = "playbook", tasks = [ask, out], result = out)`,
 });
 
 Deno.test("on a terminal a run shows the review and asks, or is left for later", async () => {
-  await apt("bsdutils");
   await using pack = example("review-each");
-  async function onTerminal(flags, replies) {
-    const line = [...CRUCIBLE, "plan", "run", ...flags].map(shellQuote).join(" ");
-    const child = new Deno.Command("script", {
-      args: ["-qec", `stty cols 100 rows 40; ${line}`, "/dev/null"],
-      ...{ cwd: pack.dir, clearEnv: true, env: { ...BASE_ENV, TERM: "xterm", USER: "ada" } },
-      ...{ stdin: "piped", stdout: "piped" },
-    }).spawn();
-    let screen = "";
-    const shown = child.stdout.pipeThrough(new TextDecoderStream())
-      .pipeTo(new WritableStream({ write: (text) => void (screen += text) }));
-    const keyboard = child.stdin.getWriter();
-    for (const [prompt, keys] of replies) {
-      await until(() => screen.includes(prompt), { what: prompt });
-      await keyboard.write(new TextEncoder().encode(keys));
-    }
-    const [{ code }] = await Promise.all([child.status, shown]);
-    await keyboard.close();
-    return { code, screen };
-  }
+  const options = { cwd: pack.dir, env: { ...BASE_ENV, USER: "ada" } };
+  const run = (flags, replies) =>
+    onTerminal([...CRUCIBLE, "plan", "run", ...flags], options, replies);
 
-  const left = await onTerminal([], [["Publish the corrected notes?", "\x03"]]);
+  const left = await run([], [["Publish the corrected notes?", "\x03"]]);
   assert.equal(left.code, 4, left.screen);
   assert.match(left.screen, /2 of 3 notes/);
-  const { code, screen } = await onTerminal(["--resume"], [
+  const { code, screen } = await run(["--resume"], [
     ["Publish the corrected notes?", "\r"],
     ["A note", "fine\r"],
   ]);
   assert.equal(code, 0, screen);
   assert.partialDeepStrictEqual(events(pack.path("state"), "task_answered")[0].answer, {
-    ...{ labels: { publish: ["yes"] }, note: "fine", decided_by: "ada" },
+    labels: { publish: ["yes"] },
+    note: "fine",
+    decided_by: "ada",
   });
   assert.ok(pack.exists("workspace/HANDBOOK.md"));
 });

@@ -68,6 +68,9 @@ Deno.test("a person launches a playbook and answers its gate in the web UI", asy
 
   await page.goto(`${controller.url}/playbooks/upgrade/launch`);
   await page.locator("select option", { hasText: "web-2" }).waitFor({ state: "attached" });
-  await assertFitsPhone(page, { [gatePage]: "The plan", "/decisions": "Nothing waits for an answer" });
+  await assertFitsPhone(page, {
+    [gatePage]: "The plan",
+    "/decisions": "Nothing waits for an answer",
+  });
   assertNoScriptProblems(visit);
 });

@@ -23,6 +23,8 @@ export interface ExecuteOptions {
   inspect?(file: File): void;
   /** Advice for an undefined name, shown in place of a spelling suggestion. */
   hint?(name: string): string | undefined;
+  /** Gets the first file's globals before it runs, so that they outlast an error. */
+  onGlobals?(globals: ReadonlyMap<string, Value>): void;
   limits?: Partial<Limits>;
 }
 
@@ -63,6 +65,7 @@ class Program {
       predeclared: new Map([...UNIVERSE, ...this.options.predeclared ?? []]),
       load: (statement, frame) => this.#load(statement, frame),
     };
+    if (!loadedAt) this.options.onGlobals?.(environment.globals);
     const frame = new Frame(environment, file.scope, loadedAt);
     this.#checkNames(file, frame);
     this.thread.environments.push(environment);
