@@ -11,9 +11,10 @@ export async function cancelRun(
   context: Controller,
   id: string,
   actor: Activity["actor"],
+  reason = `cancelled by ${actor}`,
 ): Promise<Run> {
   const { db } = context;
-  const set = { reason: `cancelled by ${actor}`, cancelled_at: sql`now()`, ended_at: sql`now()` };
+  const set = { reason, cancelled_at: sql`now()`, ended_at: sql`now()` };
   // Neither has a process, and what it has spent is booked.
   for (const from of ["waiting", "queued"] as const) {
     await transition(context, id, { from, to: "cancelled", set, actor });

@@ -83,7 +83,7 @@ function listTraits(task: Task): (string | false | undefined)[] {
     when && `when ${when.task}.${when.question} is ${answersText(when)}`,
     over && `over ${over.task}.${over.field} (up to ${task.maxFanout})`,
     task.kind === "route" &&
-    `asks ${isGate(task) ? "a person " : ""}${task.questions.map(({ id }) => id).join(", ")}`,
+    `asks ${isGate(task) ? "a person: " : ""}${task.questions.map(({ id }) => id).join(", ")}`,
     revise && `revises ${revise.tasks.join(", ")} (up to ${revise.maxRounds} rounds)`,
     loop && `repeats ${loop.body.join(", ")} ${againText(loop)}`,
     task.kind === "call" && `runs ${targetText(task.target)}`,

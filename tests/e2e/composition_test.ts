@@ -33,7 +33,7 @@ Deno.test("the review-each example waits, is answered, resumes and reports", asy
     pack.read("state/files/summary/REPORT.md"),
     /oncall.md: corrected, in round 2\n.*secrets.md: left as it was/,
   );
-  assert.match((await cli("plan", "show")).stdout, /ask +gate +.*asks a person publish/);
+  assert.match((await cli("plan", "show")).stdout, /ask +gate +.*asks a person: publish/);
   assert.match(
     (await cli("plan", "rehearse")).stdout,
     /every task is reached\nat most 450 paid turns/,

@@ -21,6 +21,8 @@ echo '{}' >PLAN_TASK_RESULT.json`,
     },
   );
 
+const pay = (usd) => `echo '{"v":1,"kind":"tokens","cost_usd":${usd}}'`;
+
 const reaches = (client, { id }, status) =>
   until(async () => {
     const run = await client.get(`/runs/${id}`);
@@ -142,6 +144,37 @@ workflow(type = "playbook", tasks = [say], result = say)`,
     await reaches(admin, run, "waiting");
     await admin.post(`/playbook-runs/${run.key}/cancel`);
     assert.equal((await admin.ended(await childOf("gated"))).status, "cancelled");
+  });
+
+  await t.step("children that wake are held to the ceiling of a caller that waits", async () => {
+    await admin.upload(
+      "spender",
+      playbookFiles(
+        `ask = route(name = "ask", decider = human(), questions = {"go": noul(ask = "Go?", drop = ["no"])})
+workflow(type = "playbook", tasks = [ask, agent(name = "work", prompt = "Work.", when = ask.go)])`,
+        { "agent.sh": `${pay(0.5)}; sleep 600` },
+      ),
+    );
+    await admin.upload(
+      "payer",
+      playbookFiles(
+        `load("@crucible//calls", "playbook")
+two = command(name = "two", run = """echo '{"items": [1, 2]}'""", emits = ["items"])
+it = call(name = "it", target = playbook("spender"), over = each(two.items, max = 2))
+own = agent(name = "own", prompt = "Work.", depends_on = [two])
+workflow(type = "playbook", tasks = [two, it, own])`,
+        { "agent.sh": `${pay(0.75)}; echo '{}' >PLAN_TASK_RESULT.json` },
+      ),
+    );
+    const run = await admin.launch("payer");
+    assert.equal((await reaches(admin, run, "waiting")).cost_usd, 0.75);
+    const { items: children } = await admin.get("/runs?playbook=spender");
+    assert.deepEqual(children.map(({ max_cost }) => max_cost), [1, 1]);
+    await answer(admin, await openGate(admin, children[0]), "yes");
+    assert.match((await admin.ended(children[0])).reason, /has spent the ceiling that it shares/);
+    const { outcome, cost_usd } = await admin.ended(run);
+    assert.deepEqual([outcome, cost_usd], ["budget", 1.25]);
+    assert.equal((await admin.ended(children[1])).cost_usd, 0);
   });
 
   await t.step("a file parameter is its content, never a path on the controller", async () => {

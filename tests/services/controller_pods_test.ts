@@ -132,6 +132,27 @@ podsTest(import.meta, "a controller from deploy/ runs launches in real pods", as
     assert.equal((await admin.get(`/runs/${rerun.id}/pod`)).pod.state, "succeeded");
   });
 
+  await t.step("a run at a gate has no pod, and goes on in a new one", async () => {
+    await admin.upload(
+      "gated",
+      playbookFiles(`edit = command(name = "edit", run = "echo 41 >number")
+ask = route(name = "ask", decider = human(), depends_on = [edit],
+            questions = {"go": noul(ask = "Go?", drop = ["no"])})
+last = command(name = "last", run = """echo '{"n": '$(cat number)'}'""", when = ask.go)
+workflow(type = "playbook", tasks = [edit, ask, last], result = last)`),
+    );
+    const run = await admin.launch("gated");
+    await until(async () => {
+      const { status, reason } = await admin.get(`/runs/${run.id}`);
+      assert.match(status, /queued|running|waiting/, reason);
+      return status === "waiting" && (await leftOf(run)).length === 0;
+    }, { what: "its pod to go", timeoutMs: 300_000 });
+    const { open: [{ id, evidence_digest }] } = await admin.get("/decisions");
+    await admin.post(`/decisions/${id}/answer`, { labels: { go: "yes" }, evidence_digest });
+    assert.partialDeepStrictEqual(await admin.ended(run), { status: "finished", result: { n: 41 } });
+    await until(async () => (await leftOf(run)).length === 0);
+  });
+
   await t.step("a pod that cannot start, or runs out of memory, fails with the cause", async () => {
     await admin.upload("greedy", single(`awk 'BEGIN { s = "x"; while (1) s = s s }'`));
     const [full, imageless, small] = await Promise.all(

@@ -8,6 +8,7 @@ import { changingState, RUN_COLUMNS, transition } from "../../runs/store.ts";
 import type { Run } from "../../runs/types.ts";
 import { joined, sql } from "../../base/store/sql.ts";
 import { teamCeiling } from "../../runs/team_ceiling.ts";
+import { waitForSibling } from "./shared_budget.ts";
 
 /** How far past the launches that must wait a smaller one is looked for. */
 const LOOKAHEAD = 50;
@@ -39,6 +40,7 @@ async function admit(controller: Controller, run: Run): Promise<Run | undefined>
     select case when ${COVERED} then 0 else max_cost - booked_usd end as max_cost
     from runs where id = ${run.id}`))!;
   const reason = fullDisk(controller.config.dataDir) ??
+    (run.called_by ? await waitForSibling(controller.db, run.id) : undefined) ??
     (max_cost > 0 ? await waitForMoney(controller, { ...run, max_cost }) : undefined);
   if (reason) {
     const stillQueued = sql`id = ${run.id} and status = 'queued'`;

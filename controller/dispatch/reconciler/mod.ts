@@ -10,6 +10,7 @@ import type { Contributor } from "./environment.ts";
 import { tendJobs } from "./lifecycle.ts";
 import { applyRetention } from "./retention.ts";
 import { runJobs } from "./runs.ts";
+import { stopOverspenders } from "./shared_budget.ts";
 import { announceGates, tendWaits } from "./waits.ts";
 
 interface Chore {
@@ -34,6 +35,7 @@ export async function reconcile(controller: Controller, extension: Extension): P
     { run: admitQueued, everyMs: 1000, on: "work" },
     { run: tendRuns, everyMs: 1000, on: "work" },
     { run: tendWaits, everyMs: 1000, on: "work" },
+    { run: stopOverspenders, everyMs: 1000, on: "work" },
     { run: announceGates, everyMs: 30_000, on: "work" },
     { run: fireSchedules, everyMs: 5000, on: "schedules" },
     { run: refreshCatalog, everyMs: 600_000, on: "images" },

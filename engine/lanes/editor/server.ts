@@ -11,6 +11,7 @@ import { type OpenFile, openFile } from "./open_file.ts";
 const QUIET_MS = 100;
 
 export function serveEditor(connection: lsp.Connection): void {
+  const log = connection.console;
   const documents = new lsp.TextDocuments(TextDocument);
   const open = (uri: string) =>
     openFile(uri, new Map(documents.all().map((each) => [each.uri, each.getText()])));
@@ -58,7 +59,7 @@ export function serveEditor(connection: lsp.Connection): void {
   let timer: ReturnType<typeof setTimeout> | undefined;
   function publishSoon(): void {
     clearTimeout(timer);
-    const logged = (error: Error) => connection.console.error(String(error.stack));
+    const logged = (error: Error) => log.error(String(error.stack));
     timer = setTimeout(() => publish().catch(logged), QUIET_MS);
   }
   documents.onDidChangeContent(publishSoon);

@@ -21,10 +21,11 @@ export function resultLines(result: PlaybookResult, columns = Infinity): string[
 }
 
 export function rerunLines({ parent, reused, rerun, reused_usd }: RerunPlan): string[] {
+  const width = [...reused, ...rerun].reduce((most, { task }) => Math.max(most, task.length), 20);
   return [
     `rerun of ${parent}: ${plural(reused.length, "task")} reused, saving ${formatCost(reused_usd)}`,
-    ...reused.map(({ task, cost_usd }) => `  reuse  ${task.padEnd(20)} ${formatCost(cost_usd)}`),
-    ...rerun.map(({ task, reason }) => `  run    ${task.padEnd(20)} ${reason}`),
+    ...reused.map(({ task, cost_usd }) => `  reuse  ${task.padEnd(width)} ${formatCost(cost_usd)}`),
+    ...rerun.map(({ task, reason }) => `  run    ${task.padEnd(width)} ${reason}`),
   ].map(printable);
 }
 

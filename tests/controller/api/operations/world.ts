@@ -73,7 +73,7 @@ export async function populate(world) {
   world.run = run.id;
   world.live = await insertRun(db, {
     ...{ playbook, owner: world.team, pack_digest: run.pack_digest, rerun_of: run.id },
-    ...{ status: "running", lane: "scored", cost_usd: 0.5 },
+    ...{ status: "running", lane: "scored", cost_usd: 0.5, launched_by: run.launched_by },
   });
   as.run = client(world.url, { authorization: `Bearer ${await runToken(db, world.live)}` });
   world.secrets.add(world.run).add(world.live);
