@@ -149,7 +149,10 @@ workflow(type = "playbook", tasks = [edit, ask, last], result = last)`),
     }, { what: "its pod to go", timeoutMs: 300_000 });
     const { open: [{ id, evidence_digest }] } = await admin.get("/decisions");
     await admin.post(`/decisions/${id}/answer`, { labels: { go: "yes" }, evidence_digest });
-    assert.partialDeepStrictEqual(await admin.ended(run), { status: "finished", result: { n: 41 } });
+    assert.partialDeepStrictEqual(await admin.ended(run), {
+      status: "finished",
+      result: { n: 41 },
+    });
     await until(async () => (await leftOf(run)).length === 0);
   });
 

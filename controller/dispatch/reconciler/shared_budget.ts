@@ -28,7 +28,12 @@ export async function stopOverspenders(controller: Controller): Promise<void> {
   for (const { id, payer } of pairs) {
     const { maxCost = Infinity } = await foldRun(db, payer);
     if (await spentWithCalls(db, payer) <= maxCost) continue;
-    await cancelRun(controller, id, "controller", `run ${payer} has spent the ceiling that it shares`);
+    await cancelRun(
+      controller,
+      id,
+      "controller",
+      `run ${payer} has spent the ceiling that it shares`,
+    );
   }
 }
 

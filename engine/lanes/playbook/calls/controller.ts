@@ -64,7 +64,8 @@ export async function callRegistered(call: Call): Promise<Outcome> {
     return { status: "blocked", note: child.note, waits: "elsewhere" };
   }
   if (child.status !== "passed") {
-    return failed(`${task.target.ref} (run ${call.handle}): ${child.note}`);
+    const ceiling = isPaid(task) && job.budgetLeft() === 0 ? "budget_ceiling" : undefined;
+    return { ...failed(`${task.target.ref} (run ${call.handle}): ${child.note}`), ceiling };
   }
   for (const path of child.result_files.filter((path) => !pathProblem(path))) {
     const response = await ask(`/${call.handle}/files/${encodeURIComponent(path)}`);
