@@ -18,7 +18,7 @@ import { addMeasureFlags, wishesIn, type WishFlags, withBenchmark } from "./wish
 interface Flags extends WishFlags {
   manifest?: string;
   tolerance?: number;
-  maxPairs: number;
+  maxPairs?: number;
   maxTime?: number;
   json?: boolean;
   markdown?: boolean;
@@ -38,7 +38,11 @@ export default function (command: Command): void {
     .addOption(unconfinedOption())
     .optionsGroup("The comparison:")
     .option("--tolerance <percent>", "count only a change that is proven to be larger", share)
-    .option("--max-pairs <n>", "the most readings of each side", pairCount, 60)
+    .option(
+      "--max-pairs <n>",
+      "the most readings of each side (default: 60 to 250, by their speed)",
+      pairCount,
+    )
     .option("--max-time <duration>", "decide with the readings taken by then", duration)
     .option("--json", "print the result as one JSON document")
     .addOption(new Option("--markdown", "print it as Markdown").conflicts("json"))

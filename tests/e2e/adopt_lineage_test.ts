@@ -81,6 +81,11 @@ Deno.test("a candidate on the front is adopted for its objective, which --minima
   assert.match(said, /holds on main: time 400 ms -> 360 ms, -10%; size 10 KB -> 4 KB, -60%/);
   const [, branch] = /^adopted 2 commits as (\S+)/m.exec(said);
   assert.deepEqual(p.changes(`main..${branch}`), ["+parse 50", "+emit 110", "+size 4"]);
+  assert.deepEqual(p.messages(branch).slice(2), [
+    "Drop the index",
+    "Measured: time 350 ms -> 360 ms, +2.86%",
+    "Measured: size 10 KB -> 4 KB, -60%",
+  ]);
   assert.match(await p.adopt(0, "--candidate", "2"), /^already adopted/m);
 
   assert.match(
@@ -90,8 +95,9 @@ Deno.test("a candidate on the front is adopted for its objective, which --minima
   assert.deepEqual(p.changes("main..small"), ["+parse 50", "+size 4"]);
   assert.match(
     await p.adopt(0, "--candidate", "2", "--split", "--branch", "part"),
-    /part-2[^]*holds on main[^]*worse: time 400 ms -> 410 ms/,
+    /part-2[^]*holds on main: size 10 KB[^]*worse: time 400 ms -> 410 ms/,
   );
+  assert.equal(p.messages("part-2").at(-1), "Measured: size 10 KB -> 4 KB, -60%");
 });
 
 Deno.test("a candidate that holds a secret is not adopted, even where that is not set", async () => {

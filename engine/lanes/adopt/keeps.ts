@@ -3,14 +3,14 @@
 import { UserError } from "../../../dsl/errors.ts";
 import { clip, plural } from "../../base/text/format.ts";
 import { printable, printableLines } from "../../base/text/terminal.ts";
-import { type Change, scoreFigure } from "../../host/judge/changes.ts";
+import { type Change, type Figure, scoreFigure } from "../../host/judge/changes.ts";
 import { type Step, stepsFrom } from "../../host/workspace/result/draft.ts";
 import type { KeptCommit } from "../../host/workspace/result/replay.ts";
 import { fromRaw } from "../../host/workspace/git/objects.ts";
 import { isKept, type ResultRow } from "../../journal/loop_state.ts";
 import { inertInCommit } from "../../remote/github/commit_text.ts";
 import { changeSummary, percent } from "../../views/changes.ts";
-import { candidateMessage, idOf, type Keep } from "./lineage.ts";
+import { candidateMessage, idOf, type Keep, objectiveFigures } from "./lineage.ts";
 
 const SUBJECT_LENGTH = 72;
 const ACCOUNT_LENGTH = 4000;
@@ -92,19 +92,17 @@ export class Keeps {
   }
 
   /** `measured` is the step's own effect, in place of what the run recorded of its keeps. */
-  messageFor(step: Step, measured?: Change): string {
+  messageFor(step: Step, measured?: Change[]): string {
     const { commits } = step;
     if (commits.length === 1 && !this.of(commits[0])) return commits[0].message;
-    const subject = this.subjectOf(step, measured);
+    const subject = this.subjectOf(step, measured?.[0]);
     const accounts = this.accountsOf(commits).map((account) =>
       account.split("\n")[0] === subject ? account.slice(subject.length).trim() : account
     );
-    const effects = measured
-      ? [
-        changeSummary(measured) +
-        (measured.interval ? `, 95% interval from ${measured.pairs} pairs` : ""),
-      ]
-      : commits.flatMap((commit) => this.#recordOf(commit) ?? []);
+    const effects =
+      measured?.map((it) =>
+        changeSummary(it) + (it.interval ? `, 95% interval from ${it.pairs} pairs` : "")
+      ) ?? commits.flatMap((commit) => this.#recordsOf(commit));
     const lines = effects.map((effect) => inertInCommit(printable(`Measured: ${effect}`)));
     return [subject, ...accounts, lines.join("\n")].filter(Boolean).join("\n\n");
   }
@@ -117,38 +115,42 @@ export class Keeps {
   }
 
   /** The run's interval is of a difference, and as a share it could pass 100%. */
-  #recordOf(commit: KeptCommit): string | undefined {
+  #recordsOf(commit: KeptCommit): string[] {
     const change = this.#effectOf(commit);
-    if (!change) return;
+    if (!change) return [];
     const keep = this.of(commit)!;
-    const { interval, pairs, effect } = keep.row;
-    if (!isKept(keep.row) && effect !== undefined) return `${changeSummary(change)} (not proven)`;
+    const { row, row: { interval, pairs, effect }, from } = keep;
+    if (!isKept(row)) {
+      const others = objectiveFigures(keep).map((it) => changeOf(it, it.of(from), it.of(row)));
+      return [change, ...others]
+        .map((it) => changeSummary(it) + (effect === undefined ? "" : " (not proven)"));
+    }
     const isOwn = gainsIn(keep).length === 1;
-    if (!isOwn || !interval || interval[0] === interval[1]) return changeSummary(change);
+    if (!isOwn || !interval || interval[0] === interval[1]) return [changeSummary(change)];
     const ends = interval.map((gain) => Number(gain.toPrecision(3))).join(" to ");
-    return `${changeSummary(change)} (95% interval of the gain: ${
-      `${ends} ${change.unit}`.trim()
-    }, ${pairs} pairs)`;
+    const range = `${ends} ${change.unit}`.trim();
+    return [`${changeSummary(change)} (95% interval of the gain: ${range}, ${pairs} pairs)`];
   }
 
   #effectOf(commit: KeptCommit): Change | undefined {
     const keep = this.of(commit);
     if (!keep || keep.row.score === null) return;
-    const { loop: { start }, segment: { baseline }, row: { score, pairs = 1 }, from } = keep;
+    const { loop: { start }, segment: { baseline }, row: { score }, from } = keep;
     const direction = baseline.direction ?? start!.direction!;
     const sign = direction === "higher" ? 1 : -1;
     // A noisy judge drifts, so the level before is the one that paired readings give.
     const gain = gainsIn(keep).reduce((sum, { effect = NaN }) => sum + effect, 0);
     const before = gain ? score! - sign * gain : from.score;
-    return {
-      ...scoreFigure(start!.gate, direction, baseline.scale),
-      verdict: "better",
-      before: before === null ? null : { value: before },
-      after: { value: score! },
-      change: before ? (score! - before) / Math.abs(before) : null,
-      pairs,
-    };
+    return changeOf(scoreFigure(start!.gate, direction, baseline.scale), before, score);
   }
+}
+
+/** For its two levels: the run recorded no comparison of them. */
+function changeOf({ name, unit }: Figure, before: number | null, after: number | null): Change {
+  const level = (value: number | null) => value === null ? null : { value };
+  const change = before && after !== null ? (after - before) / Math.abs(before) : null;
+  const levels = { before: level(before), after: level(after), change };
+  return { name, unit, ...levels, verdict: "undecided", pairs: 0 };
 }
 
 /** Each row was measured against the best of its time, so these add up to the commit's effect. */

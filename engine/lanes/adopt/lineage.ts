@@ -7,8 +7,9 @@ import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { clip } from "../../base/text/format.ts";
 import { printable } from "../../base/text/terminal.ts";
+import type { Figure } from "../../host/judge/changes.ts";
 import type { Uncommitted } from "../../host/workspace/result/result.ts";
-import { frontOf, lineOf } from "../../journal/archive.ts";
+import { frontOf, lineOf, objectivesOf, objectiveValue } from "../../journal/archive.ts";
 import {
   explain,
   isCandidate,
@@ -74,6 +75,19 @@ export function readLineage(stateDir?: string, candidate?: string): Lineage {
 /** Of the commit that is made for a candidate which the run did not keep. */
 export function candidateMessage(loop: LoopState, row: ResultRow): string {
   return `candidate ${idOf(loop, row)}`;
+}
+
+/** What counts besides the score. A row that was kept stands on its score alone. */
+export function objectiveFigures({ loop, row }: Keep): Figure[] {
+  return (isKept(row) ? [] : objectivesOf(loop)).map((objective) => ({
+    name: objective.label,
+    unit: loop.segments.at(-1)!.baseline.metrics![objective.names[0]].unit,
+    better: objective.direction,
+    of(sample) {
+      const value = objectiveValue(sample, objective);
+      return Number.isNaN(value) ? null : value;
+    },
+  }));
 }
 
 function keepsOf(loop: LoopState, segment: Segment, chosen?: ResultRow): Keep[] {

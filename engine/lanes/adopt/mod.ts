@@ -97,8 +97,8 @@ async function prepare(
 ): Promise<Ready> {
   const { draft: { steps, edits }, conflict, evidence, unmeasured, parts, notebook } = planned;
   // Readings that are not kept would give the same change another id each time.
-  const measured = notebook && evidence?.metrics[0];
-  const own = steps.length === 1 ? measured : undefined;
+  const measured = notebook && evidence?.metrics.slice(0, evidence.deciding);
+  const own = steps.length === 1 && measured?.length ? measured : undefined;
   const start = conflict ? target.began : target.head;
   const described = steps.map((step) => ({ ...step, message: keeps.messageFor(step, own) }));
   const head = await target.commit(described, start);

@@ -24,15 +24,13 @@ import type { Reading } from "../../host/judge/reading.ts";
 import { isExact } from "../../host/judge/rule/mod.ts";
 import { type Draft, draftKey, draftOf } from "../../host/workspace/result/draft.ts";
 import type { Target } from "../../host/workspace/result/target.ts";
-import { objectivesOf, objectiveValue } from "../../journal/archive.ts";
 import { beats } from "../../journal/keep_rule.ts";
-import { isKept } from "../../journal/loop_state.ts";
 import type { Scale } from "../../journal/metrics.ts";
 import type { NoiseRule } from "../../journal/noise_types.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { changeSummary } from "../../views/changes.ts";
 import { type ThrowawayOptions, throwawayRig } from "../check/throwaway.ts";
-import type { Keep } from "./lineage.ts";
+import { type Keep, objectiveFigures } from "./lineage.ts";
 import type { Notebook } from "./notebook.ts";
 
 /** The draft that changes nothing. */
@@ -50,6 +48,8 @@ export interface Evidence {
   tests: "pass" | "fail" | "none";
   /** The score comes first, then any objectives. Empty if either side could not be measured. */
   metrics: Change[];
+  /** How many of them those are. */
+  deciding?: number;
   /** Those that were checked, and hold. */
   guards: string[];
   holdout?: Change;
@@ -63,7 +63,6 @@ export interface ProverOptions extends ThrowawayOptions {
 
 export class Prover implements AsyncDisposable {
   readonly rule: NoiseRule;
-  /** What counts besides the score. A keep was kept for its score, so it has none. */
   readonly objectives: Figure[];
   /** May be brought forward for a while, to leave time for what comes after. */
   deadline: number;
@@ -91,15 +90,7 @@ export class Prover implements AsyncDisposable {
       max_pairs: Math.max(rule.max_pairs, MAX_PAIRS),
       ...!judge.exact && loop.noise && !isExact(rule, loop.noise) && { exact: false },
     };
-    this.objectives = (isKept(keep.row) ? [] : objectivesOf(loop)).map((objective) => ({
-      name: objective.label,
-      unit: segment.baseline.metrics![objective.names[0]].unit,
-      better: objective.direction,
-      of(sample) {
-        const value = objectiveValue(sample, objective);
-        return Number.isNaN(value) ? null : value;
-      },
-    }));
+    this.objectives = objectiveFigures(keep);
     this.deadline = options.deadline;
   }
 
@@ -165,8 +156,10 @@ export class Prover implements AsyncDisposable {
     const others = metricFigures(before.metrics)
       .filter(({ name }) => !known.some((it) => it.name === name));
     evidence.metrics = [...known, ...await changesIn(takenOnly(pairs), others, this.rule)];
-    evidence.reason = known.map(changeSummary).join("; ");
-    const isTrade = score.verdict !== "better" && objectives.some((it) => it.verdict === "better");
+    evidence.deciding = known.length;
+    const gains = known.filter(({ verdict }) => verdict === "better");
+    evidence.reason = (gains.length > 0 ? gains : [score]).map(changeSummary).join("; ");
+    const isTrade = gains.length > 0 && gains[0] !== score;
     const winsOtherwise = isTrade || after.solved && !before.solved ||
       score.within === 0 && beats({ ...judge, ...this.rule }, after, before);
     if (score.verdict !== "better" && !winsOtherwise) {

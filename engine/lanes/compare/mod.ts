@@ -20,6 +20,8 @@ import { type ThrowawayOptions, throwawayRig, whyNoClone } from "../check/throwa
 import { copyUncommitted } from "./working_tree.ts";
 
 const WORKING_TREE = "working tree";
+/** A quick benchmark gets as many pairs as fit in `secs`, since it tends to be a noisy one. */
+const PAIRS = { least: 60, most: 250, secs: 120 };
 
 export interface CompareOptions extends ThrowawayOptions {
   /** The top folder of the repository. */
@@ -27,7 +29,7 @@ export interface CompareOptions extends ThrowawayOptions {
   before: string;
   /** The default is the working tree. */
   after?: string;
-  maxPairs: number;
+  maxPairs?: number;
   maxSecs?: number;
   tolerance?: number;
 }
@@ -51,6 +53,8 @@ export interface Compared {
 interface Reader extends AsyncDisposable {
   /** Each side has its own, since a benchmark may have been added or removed between them. */
   scale?: Scale;
+  /** What its last reading took. */
+  secs: number;
   read(deadline?: number): Promise<Reading>;
 }
 
@@ -77,7 +81,7 @@ export async function compareTrees(manifest: Manifest, options: CompareOptions):
   const figures = figuresFor(judge, first, [best.scale, candidate.scale]);
   const metrics = await changesIn(pairs, figures, {
     ...ruleFor(judge, "lower"),
-    max_pairs: maxPairs,
+    max_pairs: maxPairs ?? pairsFor(best.secs + candidate.secs),
     tolerance,
   });
   if (metrics.every(({ before, after }) => !before || !after)) {
@@ -91,6 +95,10 @@ export async function compareTrees(manifest: Manifest, options: CompareOptions):
     readings: pairs.taken.best.length + pairs.taken.candidate.length,
     machine: describeMachine(),
   };
+}
+
+function pairsFor(secsEach: number): number {
+  return Math.min(PAIRS.most, Math.max(PAIRS.least, Math.floor(PAIRS.secs / secsEach)));
 }
 
 async function resolve(repo: string, name: string): Promise<Named> {
@@ -119,9 +127,15 @@ async function openReader(
   const bench = new Bench(rig, { hold: () => Promise.resolve(held) });
   const owned = resources.move();
   const reader: Reader = {
+    secs: 0,
     async read(deadline) {
-      const { reading, scale } = await bench.read(ref, { scale: reader.scale, deadline, signal });
+      const { reading, scale, secs } = await bench.read(ref, {
+        scale: reader.scale,
+        deadline,
+        signal,
+      });
       reader.scale ??= scale;
+      reader.secs = secs;
       if (reading.valid) return reading;
       throw new UserError(`cannot measure ${name}: ${faultText(reading)}`);
     },
