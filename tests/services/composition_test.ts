@@ -49,11 +49,11 @@ Deno.test("on a terminal a run shows the review and asks, or is left for later",
   const run = (flags, replies) =>
     onTerminal([...CRUCIBLE, "plan", "run", ...flags], options, replies);
 
-  const left = await run([], [["Publish the corrected notes?", "\x03"]]);
+  const left = await run([], [["Enter: confirm", "\x03"]]);
   assert.equal(left.code, 4, left.screen);
   assert.match(left.screen, /2 of 3 notes/);
   const { code, screen } = await run(["--resume"], [
-    ["Publish the corrected notes?", "\r"],
+    ["Enter: confirm", "\r"],
     ["A note", "fine\r"],
   ]);
   assert.equal(code, 0, screen);
