@@ -60,10 +60,12 @@ export async function pollGitHub(controller: Controller): Promise<void> {
     const error = await catchProblem(controller, discover(controller, repo));
     await db.rows(sql`update repos set polled_at = now(), error = ${error} where id = ${repo.id}`);
   }
-  for (const issue of await readIssues(db, sql`status in ('awaiting-approval', 'pr-open')`)) {
-    const follow = issue.status === "pr-open" ? followPulls : followApproval;
+  const followed = sql`status in ('awaiting-approval', 'pr-open')
+    or (status = 'parked' and json_array_length(pull_requests) > 0)`;
+  for (const issue of await readIssues(db, followed)) {
+    const follow = issue.status === "awaiting-approval" ? followApproval : followPulls;
     const problem = await catchProblem(controller, follow(controller, issue));
-    if (problem) await explain(db, issue, problem);
+    if (problem && issue.status !== "parked") await explain(db, issue, problem);
   }
 }
 

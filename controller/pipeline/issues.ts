@@ -30,7 +30,7 @@ export interface IssueRow extends Issue {
   upstream_at: string | null;
 }
 
-export type Fields = Partial<Omit<IssueRow, "key" | "version">>;
+export type Fields = Partial<Omit<IssueRow, "key" | "version"> & { idempotency_key: string }>;
 
 const ROW_COLUMNS = sql`${ISSUE_COLUMNS}, body, request, upstream_at`;
 

@@ -87,7 +87,8 @@ export async function collectRun(controller: Controller, issue: IssueRow): Promi
   const run = await runDetail(controller.db, issue.run_id!);
   const { id, status, reason, pr_links, options, standing } = run;
   const fields = { pull_requests: await allPullRequests(controller, issue) };
-  if (status !== "finished") {
+  // One whose epilogue failed has opened its pull request all the same.
+  if (status !== "finished" && pr_links.length === 0) {
     const ending = status === "failed" ? `its run failed: ${reason}` : `its run was ${reason}`;
     return void await park(controller, issue, ending, { fields });
   }
@@ -110,7 +111,7 @@ export async function collectRun(controller: Controller, issue: IssueRow): Promi
   });
 }
 
-async function allPullRequests({ db }: Controller, issue: IssueRow): Promise<string[]> {
+export async function allPullRequests({ db }: Controller, issue: IssueRow): Promise<string[]> {
   const links = issue.run_id ? (await runDetail(db, issue.run_id)).pr_links : [];
   return [...new Set([...issue.pull_requests, ...links.map(({ url }) => url)])];
 }

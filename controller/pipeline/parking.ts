@@ -41,6 +41,9 @@ export function park(
     if (run_id && !hasEnded(await findRun(db, run_id))) {
       await cancelRun(controller, run_id, actor);
     }
+    if (!person && status === "new" && issue.pull_requests.length > 0) {
+      return await backToPulls(controller, issue, reason, fields);
+    }
     return await move(controller, issue, {
       ...fields,
       status: "parked",
@@ -52,6 +55,16 @@ export function park(
       parked_from: status === "parked" ? parked_from : status,
     }, { actor, note: reason });
   });
+}
+
+/** A new draft that came to nothing leaves the issue its approved pack and its pull requests. */
+async function backToPulls(controller: Controller, issue: IssueRow, why: string, fields?: Fields) {
+  const approved = await controller.db.row<{ id: string }>(sql`
+    select id from scopes where issue = ${issue.key} and approved_by is not null
+    order by approved_at desc limit 1`);
+  const back = { ...fields, ...NOT_PARKED, ...NO_REQUEST, turn_id: null, scope_id: approved?.id };
+  const note = `no new pack was drafted: ${why}`;
+  return await move(controller, issue, { ...back, status: "pr-open", reason: note }, { note });
 }
 
 /** Its cost is still booked. The caller clears the issue's `turn_id`, so its result is not used. */

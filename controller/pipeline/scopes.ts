@@ -31,6 +31,9 @@ export function approve(
   request: Request = {},
 ): Promise<IssueRow | undefined> {
   const by = context.caller.actor;
+  if (issue.closed_upstream) {
+    throw new ApiError(409, "the issue is closed on GitHub; reopen it first");
+  }
   if (!PENDING.includes(issue.status)) {
     throw new ApiError(409, `the issue is ${issue.status}, so it has nothing to approve`);
   }

@@ -105,6 +105,9 @@ export interface ApprovalDetail extends Approval {
   report: ScopeReport;
   /** `text` is null for a file that is binary or over 256 KiB. A link's is its target. */
   files: { path: string; size: number; executable: boolean; link: boolean; text: string | null }[];
+  /** The text that it was drafted from, whatever the issue says now. */
+  goal: string | null;
+  closed_upstream: boolean;
   /** What an approval starts. */
   run: { max_cost: number; iterations: number; pr_repo: string | null };
 }

@@ -6,6 +6,8 @@ import { ApiError } from "../base/errors.ts";
 import { json, sql, values } from "../base/store/sql.ts";
 import { changingState, findRun, recordActivity, transition } from "./store.ts";
 import { type Activity, hasEnded, type Run } from "./types.ts";
+import { foldRun } from "./evidence/journal.ts";
+import type { RunState } from "../../engine/journal/state.ts";
 
 export async function cancelRun(
   context: Controller,
@@ -34,9 +36,10 @@ export async function cancelRun(
   return run;
 }
 
-export function tellRun(context: Context, id: string, input: Input): Promise<Run> {
+export async function tellRun(context: Context, id: string, input: Input): Promise<Run> {
   const { db, caller: { actor } } = context;
-  return changingState(context, async () => {
+  const isTooLate = input.input === "steer" && hasNoNextIteration(await foldRun(db, id));
+  return await changingState(context, async () => {
     const run = await findRun(db, id);
     if (run.lane === "playbook" && input.input === "rescope") {
       throw new ApiError(409, "only a research loop can be re-scoped");
@@ -45,10 +48,18 @@ export function tellRun(context: Context, id: string, input: Input): Promise<Run
     if (["approve", "deny"].includes(input.input) && run.progress?.needs !== "approval") {
       throw new ApiError(409, "no approval is pending");
     }
+    if (isTooLate) {
+      throw new ApiError(409, "it was not delivered: the loop has no further iteration to read it");
+    }
     const row = values({ run_id: id, input: json(input), actor });
     await db.rows(sql`insert into run_inputs ${row}`);
     const change = { from: run.status, to: run.status, reason: `told to ${input.input}`, actor };
     await recordActivity(context, { key: run.key, owner: run.owner, run_id: id, ...change });
     return run;
   });
+}
+
+function hasNoNextIteration({ finishing, loop }: RunState): boolean {
+  return finishing ||
+    (loop.current?.iter ?? loop.iterations) >= (loop.settings?.iterations ?? Infinity);
 }

@@ -270,7 +270,8 @@ export type EventBody =
   /** Its workspace was made anew, where each of `commits` has another id. */
   | { kind: "rebuilt"; manifest: string; workspace: string; commits: Record<string, string> }
     & PlanId
-  | { kind: "recovery"; class: string; iter: number; detail: string }
+  /** With `unattended`, nobody chose to resume, so a pause or a request to stop still holds. */
+  | { kind: "recovery"; class: string; iter: number; detail: string; unattended?: true }
   | { kind: "reopened"; tasks: string[] } & PlanId
   | { kind: "agent"; event: AgentEvent } & Partial<StepId>
   | { kind: "agent_session"; session: string; action: "started" | "resumed"; turn: number }

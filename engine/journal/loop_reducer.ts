@@ -100,6 +100,7 @@ export function reduceLoop(loop: LoopState, event: JournalEvent, pending: string
     case "approval_resolved":
       if (event.outcome === "granted") loop.rescope ??= loop.approval?.handle || "approved";
       else if (loop.approval?.mode === "block") loop.mustEscalate = event.reason;
+      loop.denied = event.outcome === "denied" && loop.approval?.mode === "block";
       loop.approval = undefined;
       break;
     case "holdout":
@@ -153,6 +154,7 @@ function addResult(loop: LoopState, row: ResultRow): void {
   if (isKept(row)) loop.segments.at(-1)?.keeps.push(row);
   if (row.candidate === undefined || row.phase === "infra") return;
   loop.current?.rows.set(row.candidate, row);
+  if (loop.current?.steering.length) row.steering = loop.current.steering;
   loop.trial = [];
 }
 

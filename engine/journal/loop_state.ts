@@ -29,6 +29,8 @@ export interface ResultRow extends LoopRow {
   /** How many candidates began from it, and how many of those were nothing new. */
   children: number;
   repeats: number;
+  /** What people told the agent for its iteration. */
+  steering?: string[];
   /** It was kept, but its commit did not survive a power loss. */
   lost?: true;
 }
@@ -94,6 +96,8 @@ export interface LoopState {
   rescope?: string;
   approval?: Approval & { ts: number };
   escalation?: Escalation;
+  /** A person denied the last request for an approval. */
+  denied?: boolean;
   /** Why the run must end as `escalated`, until it has. */
   mustEscalate?: string;
   prBranches: PrBranch[];
@@ -160,4 +164,9 @@ export function moveOf(
 
 export function isUnchanged({ note, reason }: LoopRow): boolean {
   return note === NO_CHANGE || reason === NO_CHANGE;
+}
+
+/** Of the epilogue that ran on the last keep. */
+export function failedEpilogue({ rows, best }: LoopState): ResultRow[] {
+  return rows.filter(({ decision, iter }) => decision === "epilogue-fail" && iter === best?.iter);
 }

@@ -34,7 +34,7 @@ export interface Standing extends Gain {
   worse?: { name: string; baseline: Metrics[string]; best: Metrics[string] }[];
 }
 
-/** Of the latest segment, since scores compare only within one. */
+/** Of the latest segment, and of those before it whose scores compare with its own. */
 export function standingOf(
   { segments, start }: LoopState,
   segment = segments.at(-1),
@@ -59,11 +59,14 @@ export function standingOf(
     closing?.metrics.best ?? baseline.metrics,
     closing?.metrics.candidate ?? best.metrics,
   );
+  const series = closing ? [segment] : unbrokenSeries(segments, segment);
+  const whole = series.length > 1 ? between(series[0].baseline.score, best.score) : seen;
+  const kept = series.flatMap(({ keeps }) => keeps).length;
   const standing = {
-    ...seen,
-    keeps: keeps.length,
+    ...whole,
+    keeps: kept,
     solved: best.solved,
-    improved: keeps.length > 0 && best.score !== null && shown,
+    improved: kept > 0 && best.score !== null && (whole === seen ? shown : whole.gain! > 0),
     ...worse.length > 0 && { worse },
   };
   if (!holdout.best || holdout.best.commit !== keeps.at(-1)?.commit) return standing;
@@ -71,6 +74,16 @@ export function standingOf(
   const hidden = comparison ? gainIn(comparison) : between(holdout.baseline?.score ?? null, score);
   const unproven = comparison && !comparison.exact && comparison.finding !== "better";
   return { ...standing, holdout: { ...hidden, follows: !unproven && follows(hidden, seen), note } };
+}
+
+/** The segments up to `last` that each began with exactly the score that the one before had reached. */
+function unbrokenSeries(segments: Segment[], last: Segment): Segment[] {
+  const before = segments[segments.indexOf(last) - 1];
+  const reached = before && (before.keeps.at(-1) ?? before.baseline).score;
+  const joins = before && before.baseline.score !== null && reached === last.baseline.score &&
+    before.baseline.direction === last.baseline.direction &&
+    before.calibration?.judge === last.calibration?.judge;
+  return joins ? [...unbrokenSeries(segments, before), last] : [last];
 }
 
 /** Why a segment's keeps must not be taken as they are, if its holdout gives a reason. */

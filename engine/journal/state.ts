@@ -42,6 +42,8 @@ export interface RunState {
   /** For a loop's next iteration, or a playbook's next turn. */
   steering: string[];
   paused: boolean;
+  /** It has been told to end at its next checkpoint. */
+  finishing: boolean;
   spent: number;
   /** Some turn's cost could not be priced, so `spent` is a lower bound. */
   costUnknown: boolean;
@@ -76,6 +78,7 @@ export function emptyState(): RunState {
     inputs: new Set(),
     steering: [],
     paused: false,
+    finishing: false,
     spent: 0,
     costUnknown: false,
     turnsInFlight: new Set(),
@@ -206,11 +209,12 @@ export function reduce(state: RunState, event: JournalEvent): void {
       break;
     case "input":
       state.inputs.add(event.key);
+      if (event.input === "stop") state.finishing = true;
       if (event.input === "steer") state.steering.push(event.text);
       if (["pause", "resume"].includes(event.input)) state.paused = event.input === "pause";
       break;
     case "recovery":
-      state.paused = false;
+      if (!event.unattended) state.paused = state.finishing = false;
       state.resumes++;
       planOf(state)?.open.forEach((step) => step.waiting?.elsewhere && (step.answer = null));
       state.shutdown = undefined;

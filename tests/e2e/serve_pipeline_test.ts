@@ -71,7 +71,7 @@ Deno.test("an issue becomes a pull request, and its review steers the next run",
     ]);
     const [pull] = forge.pulls;
     assert.deepEqual(pull_requests, [pull.html_url]);
-    assert.deepEqual([pull.draft, valueIn(pull)], [true, "2"]);
+    assert.deepEqual([pull.draft, pull.base.ref, valueIn(pull)], [true, "main", "2"]);
     assert.ok(pull.body.includes(key));
   });
 

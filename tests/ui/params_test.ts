@@ -49,3 +49,9 @@ Deno.test("a launch leaves out defaults, and keeps empty, false and zero", () =>
     tags: "[]",
   });
 });
+
+Deno.test("a stored value is never swapped for another in silence", () => {
+  assert.equal(fieldOf("quick", "True").initial, true);
+  const { initial, options } = fieldOf("queue", "medium");
+  assert.deepEqual([initial, options[1]], ["medium", ["medium", "medium (no longer a choice)"]]);
+});

@@ -17,12 +17,20 @@ interface Props {
 
 export function LaunchFields({ playbook, like = {} }: Props): VNode {
   const isLoop = playbook.lane !== "playbook";
+  const params = declaredParams(playbook.schema);
+  const gone = Object.entries(like.params ?? {})
+    .filter(([given]) => !params.some(({ name }) => name === given));
   return (
     <Loaded data={useData("/config")}>
       {(settings) => {
         const caps = isLoop ? settings.loop_caps : settings.playbook_caps;
         return (
           <>
+            {gone.map(([name, value]) => (
+              <p key={name} class="callout warn">
+                The pack no longer takes <code>{name}={value}</code>, so it will be dropped.
+              </p>
+            ))}
             <ParamFields playbook={playbook} like={like.params} />
             {isLoop && <LoopFields like={like} />}
             <div class="fields">

@@ -67,7 +67,7 @@ export function fieldOfParam(param: Param, given = asText(param.default)): Field
   const hint = hints.filter(Boolean).join("; ");
   const field = { name: `params.${name}`, label: name, hint, initial: given, required };
   if (type === "boolean") {
-    return { ...field, type: "checkbox", initial: given === "true", required: false };
+    return { ...field, type: "checkbox", initial: /^true$/i.test(given ?? ""), required: false };
   }
   if (type === "array") {
     const initial = parseList(given ?? "").join("\n");
@@ -75,7 +75,14 @@ export function fieldOfParam(param: Param, given = asText(param.default)): Field
   }
   if (type === "json") return { ...field, type: "code" };
   if (type === "file") return field;
-  if (choices) return { ...field, options: [...required ? [""] : [], ...choices.map(String)] };
+  if (choices) {
+    const options: NonNullable<FieldProps["options"]>[number][] = choices.map(String);
+    // The controller refuses it, which is better than another choice made in silence.
+    if (given !== undefined && !options.includes(given)) {
+      options.unshift([given, `${given} (no longer a choice)`]);
+    }
+    return { ...field, options: [...required ? [""] : [], ...options] };
+  }
   if (type !== "string") return { ...field, type: "number" };
   const isProse = given === undefined ? !pattern : given.includes("\n") || given.length > ONE_LINE;
   return {

@@ -20,6 +20,7 @@ import { countScheduledRun } from "../../runs/schedules/store.ts";
 import { type Contributor, controllerLink, prepareRun } from "./environment.ts";
 import type { Ending, JobKind } from "./lifecycle.ts";
 import { awaited } from "./waits.ts";
+import { failedEpilogue } from "../../../engine/journal/loop_state.ts";
 
 const MAX_CRASHES = 3;
 const FAILED_OUTCOMES = ["error", "escalated", "stalled", "unconfirmed"];
@@ -157,6 +158,13 @@ function verdict(run: Run, state: RunState, cause: string): Verdict {
     return { status: "waiting", reason };
   }
   if (!outcome || (isPlaybook && !reachedItsEnd)) return { status: "failed", reason: cause };
+  const [broken] = failedEpilogue(state.loop);
+  if (broken) {
+    return { status: "failed", reason: `${reason}, and its epilogue failed: ${broken.note}` };
+  }
+  if (outcome === "escalated" && state.loop.denied) {
+    return { status: "finished", reason: `its request was denied: ${reason}` };
+  }
   if (isPlaybook ? valid : !FAILED_OUTCOMES.includes(outcome)) {
     return { status: "finished", reason };
   }

@@ -1,6 +1,7 @@
 // Imports what has changed in a watched repository. Importing the same change twice does nothing.
 
-import { parseRepo } from "../../../engine/remote/github/names.ts";
+import type { GitHub } from "../../../engine/remote/github/client.ts";
+import { parseItem, parseRepo } from "../../../engine/remote/github/names.ts";
 import type { Controller } from "../../base/context.ts";
 import { changingState } from "../../runs/store.ts";
 import { sql } from "../../base/store/sql.ts";
@@ -8,6 +9,7 @@ import {
   addIssue,
   explain,
   type Fields,
+  findIssue,
   type IssueRow,
   move,
   NO_FAILURE,
@@ -47,23 +49,38 @@ export async function discover(controller: Controller, repo: RepoRow): Promise<v
   });
   const issues = changed.filter(({ pull_request }) => !pull_request);
   for (const found of issues.sort((a, b) => a.number - b.number)) {
-    const text = {
-      title: found.title,
-      body: (found.body ?? "").replaceAll("\r\n", "\n"),
-      labels: found.labels.flatMap((label) => typeof label === "string" ? label : label.name ?? []),
-    };
-    await take(controller, repo, `${id}#${found.number}`, {
-      ...text,
-      text_hash: textHash(text),
-      url: found.html_url,
-      closed_upstream: found.state === "closed",
-      upstream_at: found.updated_at,
-    });
+    await take(controller, repo, `${id}#${found.number}`, upstreamOf(found));
   }
   const newest = changed.map(({ updated_at }) => updated_at).sort().at(-1);
   await db.rows(sql`
     update repos set seen_until = greatest(seen_until, ${newest})
     where id = ${id} and label is not distinct from ${label}`);
+}
+
+/** Reads one issue now, for a decision that must not wait for the next poll. */
+export async function refreshIssue(controller: Controller, key: string): Promise<void> {
+  const { owner, repo, number } = parseItem(key, controller.config.env);
+  const github = await connectGitHub(controller);
+  const { data } = await github.rest.issues.get({ owner, repo, issue_number: number });
+  await changingState(
+    controller,
+    async () => update(controller, await findIssue(controller.db, key), upstreamOf(data)),
+  );
+}
+
+function upstreamOf(found: Awaited<ReturnType<GitHub["rest"]["issues"]["get"]>>["data"]): Upstream {
+  const text = {
+    title: found.title,
+    body: (found.body ?? "").replaceAll("\r\n", "\n"),
+    labels: found.labels.flatMap((label) => typeof label === "string" ? label : label.name ?? []),
+  };
+  return {
+    ...text,
+    text_hash: textHash(text),
+    url: found.html_url,
+    closed_upstream: found.state === "closed",
+    upstream_at: found.updated_at,
+  };
 }
 
 function take(controller: Controller, repo: RepoRow, key: string, upstream: Upstream) {

@@ -6,6 +6,7 @@ import { GIT_LOGINS, type GitLogin, gitLogins } from "../../../engine/host/works
 import type { GitHub } from "../../../engine/remote/github/client.ts";
 import type { Controller } from "../../base/context.ts";
 import type { Dispatch } from "../../dispatch/reconciler/environment.ts";
+import { findIssue } from "../issues.ts";
 
 /** A longer rate limit fails the step, which is tried again later. */
 const MAX_WAIT_MS = 5000;
@@ -38,9 +39,9 @@ export function covers(bound: string, url: string): boolean {
 }
 
 /** What an issue's run needs to clone and to publish, under names that its tasks do not inherit. */
-export function issueEnvironment(
-  { controller: { config: { env } }, run, env: supplied }: Dispatch,
-): Env {
+export async function issueEnvironment(
+  { controller: { db, config: { env } }, run, env: supplied }: Dispatch,
+): Promise<Env> {
   const { issue, repo, prRepo } = run.options;
   if (!issue) return {};
   const url = githubCloneUrl(env, repo!);
@@ -49,6 +50,7 @@ export function issueEnvironment(
   const token = prRepo && githubToken(env, "publish");
   return {
     CRUCIBLE_ITEM: issue,
+    CRUCIBLE_PR_BASE: (await findIssue(db, issue)).git_ref ?? "HEAD",
     [GIT_LOGINS]: JSON.stringify([...bound, ...own]),
     ...token && { AUTORESEARCH_PR_TOKEN: token },
     ...env.GITHUB_API_URL && { GITHUB_API_URL: env.GITHUB_API_URL },

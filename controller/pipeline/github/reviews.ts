@@ -7,6 +7,7 @@ import type { Controller } from "../../base/context.ts";
 import { sql } from "../../base/store/sql.ts";
 import { explain, type IssueRow, move } from "../issues.ts";
 import { connectGitHub } from "./logins.ts";
+import { NOT_PARKED, park } from "../parking.ts";
 
 const MOST_COMMENTS = 50;
 
@@ -29,7 +30,7 @@ async function unheardComments(controller: Controller, issue: IssueRow): Promise
   return comments.filter(({ text }) => !given.some(({ input }) => input.text === text));
 }
 
-/** An issue is done once none of its pull requests is open. */
+/** An issue is done once none of its pull requests is open; a parked one, once one was merged too. */
 export async function followPulls(controller: Controller, issue: IssueRow): Promise<void> {
   const github = await connectGitHub(controller, "publish");
   const pulls = [];
@@ -37,12 +38,25 @@ export async function followPulls(controller: Controller, issue: IssueRow): Prom
     const { owner, repo, number } = parseItem(url, controller.config.env);
     pulls.push((await github.rest.pulls.get({ owner, repo, pull_number: number })).data);
   }
+  const isParked = issue.status === "parked";
   if (pulls.some(({ state }) => state === "open")) {
+    if (isParked) return;
     const { length } = await unheardComments(controller, issue);
     const waiting = `${plural(length, "review comment")} to pass on: redispatch it`;
     return await explain(controller.db, issue, length > 0 ? waiting : null);
   }
-  const merged = pulls.find(({ merged }) => merged);
+  const merged = pulls.find(({ merged, base, head }) => merged && base.ref !== `${head.ref}-base`);
+  const stranded = !merged && pulls.find(({ merged }) => merged);
+  if (isParked && !merged) return;
+  if (stranded) {
+    const { html_url, base } = stranded;
+    const fix = "open a pull request from that branch";
+    return void await park(
+      controller,
+      issue,
+      `${html_url} was merged only into ${base.ref}; ${fix}`,
+    );
+  }
   const reason = merged ? `${merged.html_url} was merged` : "its pull requests were closed";
-  await move(controller, issue, { status: "done", reason });
+  await move(controller, issue, { ...NOT_PARKED, status: "done", reason });
 }

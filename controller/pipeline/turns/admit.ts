@@ -4,13 +4,14 @@ import { issueText } from "../../../engine/remote/github/issues.ts";
 import type { Controller } from "../../base/context.ts";
 import type { Executor } from "../../base/executor_types.ts";
 import { newId } from "../../base/store/ids.ts";
-import { json, sql, values } from "../../base/store/sql.ts";
+import { joined, json, sql, values } from "../../base/store/sql.ts";
 import { affordable, reasonToWait } from "../autopilot.ts";
 import { explain, ifUnchanged, type IssueRow, move, readIssues } from "../issues.ts";
 import { type PipelineSettings, pipelineSettings } from "../settings.ts";
 import type { TurnKind } from "../types.ts";
 import { currentOutage } from "./outages.ts";
 import type { Brief } from "./protocol.ts";
+import { PENDING } from "../scopes.ts";
 
 /** Each owner's share of a pass, for each kind of turn, so that one full cap holds up no other. */
 const LOOKAHEAD = 3;
@@ -77,7 +78,9 @@ async function admit(controller: Controller, issue: IssueRow, kind: TurnKind) {
     max_secs: settings.turnMaxSecs,
     target: executor.target,
     holder: executor.holder,
-    brief: json(writeBrief(issue, kind, executor, settings)),
+    brief: json(
+      writeBrief(issue, kind, executor, settings, await rejections(controller, key, kind)),
+    ),
   });
   await db.rows(sql`insert into turns ${row}`);
   const reason = `a ${kind} turn is working on it`;
@@ -87,15 +90,29 @@ async function admit(controller: Controller, issue: IssueRow, kind: TurnKind) {
   return await move(controller, issue, fields, { note: reason });
 }
 
+/** What people said when they turned down earlier drafts, for the next one to heed. */
+async function rejections({ db }: Controller, key: string, kind: TurnKind): Promise<string> {
+  const said = kind !== "scope" ? [] : await db.rows<{ reason: string }>(sql`
+    select reason from events
+    where key = ${key} and "to" = 'parked' and "from" in (${
+    joined(PENDING)
+  }) and actor like 'user:%'
+    order by id desc limit 5`);
+  return said.reverse().map(({ reason }) => `\n\nAn earlier draft was rejected: ${reason}`).join(
+    "",
+  );
+}
+
 function writeBrief(
   issue: IssueRow,
   kind: TurnKind,
   { target }: Executor,
   { backend, sandboxImage, rankModel, agentCmd }: PipelineSettings,
+  rejected: string,
 ): Brief {
   return {
     goal: {
-      text: issueText({ ...issue, name: issue.key }),
+      text: issueText({ ...issue, name: issue.key }) + rejected,
       source: issue.key,
       external: issue.kind === "github",
     },

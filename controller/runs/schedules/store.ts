@@ -25,6 +25,8 @@ export interface Schedule {
   failures: number;
   /** Why the last slot failed or was skipped. */
   note: string | null;
+  /** Counts the changes that people have made to it. */
+  version: number;
   created_at: string;
 }
 

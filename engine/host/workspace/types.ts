@@ -40,6 +40,8 @@ export interface Tree {
    * `snapshot` has put back since the last call.
    */
   restoreFrozen(): Promise<string[]>;
+  /** Two trees between which lie the edits that were last undone in these frozen files. */
+  undoneEdits(paths: string[]): [from: string, to: string];
   /** Puts files in `inputs/`, read-only, in place of those staged before. */
   stageInputs(files: StagedFile[]): Promise<void>;
   /** Keeps untracked paths, such as a toolbox folder, out of commits and safe from a discard. */

@@ -97,7 +97,9 @@ async function publish(
 
   const { gitDir, base, head, withSecrets } = await history.withoutInjects();
   refuseSecrets(withSecrets);
-  const branches = env.CRUCIBLE_PR_BASE ? [env.CRUCIBLE_PR_BASE, remote.default_branch] : [];
+  const branches = env.CRUCIBLE_PR_BASE
+    ? [env.CRUCIBLE_PR_BASE, remote.default_branch].filter((name) => name !== "HEAD")
+    : [];
   const onto = pull ? undefined : await branchFor(github, repo, { base, branches });
   const commits = { [branch]: head, ...!pull && !onto && { [`${branch}-base`]: base } };
   await pushBranches({ gitDir, url: remote.clone_url, lfs: Boolean(history.lfs) }, commits, {

@@ -4,6 +4,7 @@
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { explainDiskError } from "../../host/workspace/disk_errors.ts";
 import type { Ending, Loop } from "./context.ts";
+import { STOP_REQUESTED } from "../../runtime/run/mod.ts";
 import { confirmResult } from "./confirm.ts";
 import { runEpilogue } from "./epilogue.ts";
 
@@ -34,7 +35,9 @@ export async function withWrapUp(loop: Loop, work: () => Promise<Ending>): Promi
     gate: manifest.judge?.objective ?? "task",
     best_score: state.best?.score ?? null,
   });
-  if (ending.outcome !== "error" && ending.outcome !== "waiting") {
+  // A controller keeps the result of a run that it interrupts, for whoever still wants it.
+  const isCalledOff = signal.aborted && Boolean(loop.run.env.CRUCIBLE_POD_TOKEN);
+  if (ending.outcome !== "error" && ending.outcome !== "waiting" && !isCalledOff) {
     await loop.publisher?.finish(ending.outcome, loop.options);
   }
   journal.append({ kind: "finished" });
@@ -49,7 +52,7 @@ async function closeResult(loop: Loop, ending: Ending): Promise<Ending> {
   await loop.world.restore();
   if (loop.state.segments.length === 0 || outcome === "error") return ending;
   const doubt = await confirmResult(loop);
-  const complete = outcome === "finished" || outcome === "budget" || outcome === "solved";
+  const complete = ["finished", "budget", "solved"].includes(outcome) || ending === STOP_REQUESTED;
   if (complete && (!doubt || loop.options.force)) {
     await runEpilogue(loop);
     await loop.world.restore();

@@ -159,7 +159,10 @@ export class Inbox implements Disposable {
     const applied = { outcome: "applied", note: "" } as const;
     if (state.inputs.has(input.key)) return applied;
     if (input.input === "stop" || input.input === "abort") {
-      if (ts < this.startedAt) return { outcome: "superseded", note: "the run was resumed" };
+      const isControllers = input.key.startsWith("controller-");
+      if (ts < this.startedAt && !isControllers) {
+        return { outcome: "superseded", note: "the run was resumed" };
+      }
       this.halt(input.input);
     } else if (input.input === "set-budget") {
       journal.append({ kind: "limits", max_cost: input.usd || undefined, max_secs: state.maxSecs });

@@ -6,12 +6,15 @@ import type { RunOptions } from "./options.ts";
 
 /** `died` says where, for a run whose process left no ending. */
 export function recordResume(
-  { journal }: Run,
+  { journal, inbox, env }: Run,
   died: Omit<Extract<EventBody, { kind: "recovery" }>, "kind">,
 ): void {
   const { shutdown } = journal.state;
   const ended = shutdown && { class: "clean_exit", detail: `it had ended: ${shutdown.reason}` };
-  journal.append({ kind: "recovery", ...died, ...ended });
+  // A controller resumes its runs by itself.
+  const unattended = env.CRUCIBLE_POD_TOKEN ? true : undefined;
+  journal.append({ kind: "recovery", ...died, ...ended, unattended });
+  if (journal.state.finishing) inbox.halt("stop");
 }
 
 export function ceilingsMoved(state: RunState, { maxCost, maxSecs }: RunOptions): boolean {

@@ -58,6 +58,11 @@ export function ResultDetail(
         ]}
       />
       {note && !noteShown && <p class={`callout ${ROLES[result.role].tone}`}>{printable(note)}</p>}
+      {result.steering && (
+        <Part title="Steered by">
+          <TextBlock text={result.steering.join("\n\n")} />
+        </Part>
+      )}
       {description && !note.includes(description.trim()) && (
         <Part title="Description">
           <TextBlock text={description} />

@@ -83,5 +83,6 @@ function buildResult(row: ResultRow, index: number, parallel: number): FlowResul
     candidate_md,
     metrics,
     output,
+    steering: row.steering,
   };
 }

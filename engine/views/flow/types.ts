@@ -92,6 +92,7 @@ export interface FlowResult extends Pick<LoopRow, "iter" | "candidate" | "decisi
   /** The `id` of the result that it began from, and of one that it was combined with. */
   parent?: string;
   mate?: string;
+  steering?: string[];
   /** The index in `graphs` of the tasks behind it. */
   graph?: number;
 }

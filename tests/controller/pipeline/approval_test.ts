@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { applyRetention } from "../../../controller/dispatch/reconciler/retention.ts";
 import { sha256 } from "../../../controller/base/store/ids.ts";
-import { sql } from "../../../controller/base/store/sql.ts";
+import { json, sql } from "../../../controller/base/store/sql.ts";
 import { git } from "../../support/git.ts";
 import { issueWhen, REPO } from "../../support/pipeline.ts";
+import { REPORT } from "./rows.ts";
 import { startPuppets } from "./support.ts";
 
 const PACKS = "acme/packs";
@@ -192,6 +193,67 @@ Deno.test("a pack can be approved in a pull request", async (t) => {
     const { key, pull } = await offered();
     pull.state = "closed";
     assert.equal(await status(key), "parked");
+  });
+  assert.deepEqual(pipeline.errors, []);
+});
+
+Deno.test("what happens on GitHub around an approval is not lost", async (t) => {
+  await using pipeline = await startPuppets({ CONTROLLER_PR_REPO_MAP: `${REPO}=${REPO}` });
+  const { admin, db, forge, pass, turnOf, issue, act } = pipeline;
+  await admin.post("/autopilot", { enabled: false });
+  await admin.post("/repos", { id: REPO });
+
+  /** An issue whose approved pack has opened a pull request into `base`. */
+  async function withPull(base) {
+    const { key, scope } = await scoped(pipeline);
+    const pull = forge.addPull(REPO, { head: { ref: "work" }, base: { ref: base } });
+    await db.rows(sql`
+      update scopes set approved_by = 'user:admin', approved_at = now() where id = ${scope.id}`);
+    await db.rows(sql`
+      update issues set status = 'pr-open', pull_requests = ${
+      json([pull.html_url])
+    } where id = ${key}`);
+    return { key, scope, merge: () => Object.assign(pull, { state: "closed", merged: true }) };
+  }
+
+  await t.step("the drafted text is shown, and a closed issue is not approved", async () => {
+    const { key, upstream, scope: { pack_digest } } = await scoped(pipeline);
+    Object.assign(upstream, { title: "Delete it all", state: "closed" });
+    const { status, body } = await act(key, "approve", { pack_digest });
+    assert.deepEqual([status, /closed on GitHub/.test(body.error)], [409, true]);
+    const { goal, closed_upstream } = await admin.get(`/approvals/${encodeURIComponent(key)}`);
+    assert.deepEqual([/Raise the value/.test(goal), closed_upstream], [true, true]);
+  });
+
+  await t.step("the reason for a rejection reaches the next draft", async () => {
+    const { key } = await scoped(pipeline);
+    await act(key, "park", { reason: "it measures the wrong thing" });
+    await act(key, "scope");
+    const turn = await turnOf(key);
+    assert.match(JSON.stringify(turn.job), /rejected: it measures the wrong thing/);
+    await turn.draft();
+  });
+
+  await t.step("pull requests are still followed after a new draft fails", async () => {
+    const { key, scope, merge } = await withPull("main");
+    await act(key, "scope");
+    const stages = [{ name: "propose", passed: false, detail: "the judge can be gamed" }];
+    const rounds = [{ round: 1, kind: "draft", passed: false, findings: [], cost: 0 }];
+    const after = await (await turnOf(key)).end({
+      report: { ...REPORT, digest: null, stages, rounds },
+    });
+    assert.deepEqual([after.status, after.scope.id], ["pr-open", scope.id]);
+    merge();
+    await pass();
+    assert.equal((await issue(key)).status, "done");
+  });
+
+  await t.step("a merge into a throwaway branch does not make the issue done", async () => {
+    const { key, merge } = await withPull("work-base");
+    merge();
+    await pass();
+    const { status, reason } = await issue(key);
+    assert.deepEqual([status, /merged only into work-base/.test(reason)], ["parked", true]);
   });
   assert.deepEqual(pipeline.errors, []);
 });

@@ -21,8 +21,6 @@ export class Feed {
   /** Absent until the journal so far has been read. */
   run?: Run;
   refusal?: ApiFailure;
-  /** Whether a loop has taken in a request to finish early. A resume forgets it. */
-  finishing = false;
   #ended = false;
   #after?: number;
   #redraw?: ReturnType<typeof setTimeout>;
@@ -58,8 +56,6 @@ export class Feed {
     this.#after = Number(id);
     const event = parseEvent(data);
     if (!event) return;
-    if (event.kind === "input" && event.input === "stop") this.finishing = true;
-    if (event.kind === "recovery") this.finishing = false;
     try {
       reduce(this.state, event);
       this.transcripts.add(event);

@@ -149,12 +149,17 @@ function About({ run, flow, feed }: RunView): VNode {
   );
 }
 
-function Remarks({ run }: RunView): VNode {
+function Remarks({ run, feed }: RunView): VNode {
   return (
     <>
       {run.reason && run.status !== "finished" && (
         <p class={`callout ${lookOfRun(run).tone}`}>{sentence(printable(run.reason))}</p>
       )}
+      {run.ended_at && feed.state.steering.map((text, at) => (
+        <p key={at} class="callout warn">
+          It ended before this guidance was delivered: {printable(text)}
+        </p>
+      ))}
     </>
   );
 }

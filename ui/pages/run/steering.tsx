@@ -20,7 +20,7 @@ import type { Input } from "../../../controller/api/types.ts";
 export function Steering({ run, feed }: RunView): VNode | null {
   const isLive = !run.ended_at && !run.cancelled_at;
   if (!useMay("run", isLive ? run.id : null)("steer")) return null;
-  if (feed.finishing) return <p class="callout live">It finishes after this iteration.</p>;
+  if (feed.state.finishing) return <p class="callout live">It finishes after this iteration.</p>;
   const { paused, steering, loop: { approval, current } } = feed.state;
   const tell = (input: Input<"POST /runs/{id}/steer">["input"], text?: string) =>
     api.post("/runs/{id}/steer", { id: run.id, input, text });

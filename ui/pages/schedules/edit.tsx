@@ -1,6 +1,7 @@
 // Making a schedule, and changing one.
 
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { Input, Playbook, PlaybookDetail, Schedule } from "../../../controller/api/types.ts";
 import {
   api,
@@ -29,6 +30,7 @@ import {
 } from "../../kit/mod.ts";
 import { LaunchFields, launchSettings } from "../../parts/launch_fields.tsx";
 import { ScheduleState, Switch } from "./list.tsx";
+import { idempotencyKey } from "../../parts/runs.tsx";
 
 type Settings = Omit<Input<"POST /schedules">, "playbook">;
 type Emptied = Input<"PUT /schedules/{id}">["reset"];
@@ -60,7 +62,9 @@ export function ChoosePlaybookPage(): VNode {
 }
 
 export function NewSchedulePage({ id }: Params): VNode {
-  const create = (settings: Settings) => api.post("/schedules", { ...settings, playbook: id });
+  const [idempotency_key] = useState(idempotencyKey);
+  const create = (settings: Settings) =>
+    api.post("/schedules", { ...settings, playbook: id, idempotency_key });
   return (
     <Page title={`Schedule ${id}`} up={UP}>
       <ScheduleForm playbook={id} save={create} />
@@ -106,8 +110,9 @@ export function SchedulePage({ id }: Params): VNode {
             <ScheduleForm
               playbook={schedule.playbook}
               schedule={schedule}
-              save={(settings, emptied) =>
-                api.put("/schedules/{id}", { ...settings, id, reset: emptied })}
+              key={schedule.version}
+              save={(settings, reset) =>
+                api.put("/schedules/{id}", { ...settings, id, reset, version: schedule.version })}
             />
           </>
         )}

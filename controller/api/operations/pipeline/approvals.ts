@@ -17,6 +17,8 @@ import { checkRun, runSettings } from "../../../pipeline/launch.ts";
 import { approve, findScope, PENDING, SCOPE_COLUMNS } from "../../../pipeline/scopes.ts";
 import type { Approval, ApprovalDetail } from "../../../pipeline/types.ts";
 import { byKey, issueLine, issueResource, runLimits, shown } from "./support.ts";
+import { refreshIssue } from "../../../pipeline/github/discover.ts";
+import { UserError } from "../../../../dsl/errors.ts";
 
 const MAX_SHOWN_BYTES = 256 * 1024;
 const APPROVAL = sql`${SCOPE_COLUMNS}, title, repo, owner`;
@@ -47,7 +49,9 @@ async function readPackFiles(archive: Uint8Array): Promise<ApprovalDetail["files
 }
 
 /** A file's lines are indented, so that none can pass for a line of ours. */
-function detailText({ issue, pack_digest, stale, files, run, approved_by }: ApprovalDetail) {
+function detailText(
+  { issue, pack_digest, stale, files, run, approved_by, closed_upstream }: ApprovalDetail,
+) {
   return [
     ...files.map(({ path, size, link, text }) =>
       `${JSON.stringify(path)}${link ? ", a link to" : ""}:\n` +
@@ -55,6 +59,7 @@ function detailText({ issue, pack_digest, stale, files, run, approved_by }: Appr
     ),
     files.some(({ text }) => text === null) &&
     `What is not shown is in the archive, at /api/approvals/${encodeURIComponent(issue)}/pack.`,
+    closed_upstream && "The issue is closed on GitHub.",
     stale && "The issue has been edited since this pack was drafted.",
     `A run gets ${plural(run.iterations, "iteration")} and ${dollars(run.max_cost)}, and opens ` +
     (run.pr_repo ? `its pull request in ${run.pr_repo}.` : "no pull request: set a pr_repo."),
@@ -103,7 +108,11 @@ export const approvals = [
       const files = await readPackFiles(await packArchive(context.db, approval.pack_digest));
       const issue = await findIssue(context.db, key);
       const run = await runSettings(context, issue, issue.request);
-      return { ...approval, files, run };
+      const drafted = await context.db.row<{ goal: string }>(sql`
+        select brief->'goal'->>'text' as goal from turns
+        where issue = ${key} and pack_digest = ${approval.pack_digest} order by id desc limit 1`);
+      const { closed_upstream } = issue;
+      return { ...approval, files, run, goal: drafted?.goal ?? null, closed_upstream };
     },
     command: { name: "approval", text: detailText },
   }),
@@ -132,6 +141,10 @@ export const approvals = [
     resource: issueResource,
     async handler(context, { key, pack_digest: digest, ...request }) {
       const { db } = context;
+      // While GitHub is away, what the last poll saw has to do.
+      await refreshIssue(context, key).catch((error) => {
+        if (!(error instanceof UserError)) throw error;
+      });
       const issue = await findIssue(db, key);
       const scope = await findScope(db, issue);
       if (!scope) {

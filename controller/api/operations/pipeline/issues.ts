@@ -1,13 +1,19 @@
 import * as z from "zod";
 import { clip, dollars } from "../../../../engine/base/text/format.ts";
 import type { Context } from "../../../base/context.ts";
-import { notFound } from "../../../base/errors.ts";
+import { ApiError, notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { every, type Page, pageText, paging } from "../support.ts";
 import { RUN_COLUMNS } from "../../../runs/store.ts";
 import { newId } from "../../../base/store/ids.ts";
 import { all, sql } from "../../../base/store/sql.ts";
-import { addIssue, findIssue, ISSUE_COLUMNS, textHash } from "../../../pipeline/issues.ts";
+import {
+  addIssue,
+  findIssue,
+  ISSUE_COLUMNS,
+  readIssues,
+  textHash,
+} from "../../../pipeline/issues.ts";
 import { findScope } from "../../../pipeline/scopes.ts";
 import { TURN_COLUMNS } from "../../../pipeline/turns/store.ts";
 import {
@@ -26,10 +32,13 @@ import {
   repoInput,
   shown,
 } from "./support.ts";
+import { launchInput } from "../../../runs/launch_input.ts";
+import { allPullRequests } from "../../../pipeline/launch.ts";
 
 const reading = { method: "GET", input: byKey, action: "issue:read" } as const;
 
-async function readIssueDetail({ db, access, caller }: Context, key: string): Promise<IssueDetail> {
+async function readIssueDetail(controller: Context, key: string): Promise<IssueDetail> {
+  const { db, access, caller } = controller;
   const issue = await findIssue(db, key);
   const newest = sql`order by id desc limit 200`;
   const itsRuns = sql`origin = 'issue' and options ->> 'issue' = ${key}`;
@@ -37,6 +46,7 @@ async function readIssueDetail({ db, access, caller }: Context, key: string): Pr
   return {
     ...shown(issue),
     body: issue.body,
+    pull_requests: await allPullRequests(controller, issue),
     scope: await findScope(db, issue) ?? null,
     history: await db.rows(sql`select * from events where key = ${key} ${newest}`),
     turns: await db.rows(sql`select ${TURN_COLUMNS} from turns where issue = ${key} ${newest}`),
@@ -144,7 +154,9 @@ export const issues = [
       git_ref: z.string().regex(/^\w[\w./+@-]{0,199}$/, "must be a branch, a tag or a commit")
         .optional().describe("where to start (default: the default branch)"),
       owner: ownerInput,
+      idempotency_key: launchInput.shape.idempotency_key,
     }),
+    headers: { idempotency_key: "idempotency-key" },
     action: "issue:create",
     resource: every("issue"),
     async handler(context, input) {
@@ -152,9 +164,12 @@ export const issues = [
       const { actor } = context.caller;
       const also = others.length > 0 ? `\n\nIt also affects ${others.join(", ")}.` : "";
       const text = { title, body: input.body + also, labels: [] };
+      const text_hash = textHash(text);
+      const idempotency_key = input.idempotency_key && `${actor} ${input.idempotency_key}`;
       const issue = await addIssue(context, `scenario:${newId()}`, {
         ...text,
-        text_hash: textHash(text),
+        text_hash,
+        idempotency_key,
         kind: "scenario",
         repo,
         git_ref,
@@ -162,7 +177,10 @@ export const issues = [
         requested_by: actor,
         owner: await chooseOwner(context, "issue", input.owner),
       }, { actor, note });
-      return shown(issue);
+      if (issue) return shown(issue);
+      const [earlier] = await readIssues(context.db, sql`idempotency_key = ${idempotency_key}`);
+      if (earlier.text_hash === text_hash && earlier.repo === repo) return shown(earlier);
+      throw new ApiError(409, `the goal ${earlier.key} was added already, with other text`);
     },
     command: { name: "adopt", args: ["title"], text: issueLine },
   }),

@@ -87,7 +87,7 @@ export const ACTIVITY_OPERATIONS = [
           sql`status in ('waiting', 'running', 'queued') order by status desc, id`,
           50,
         ),
-        recent: await runs(sql`ended_at is not null order by id desc`, 10),
+        recent: await runs(sql`ended_at is not null order by ended_at desc`, 10),
       };
     },
     command: {

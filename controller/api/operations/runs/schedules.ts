@@ -2,7 +2,7 @@ import * as z from "zod";
 import { authorize } from "../../../access/auth/authorize.ts";
 import { findPlaybook } from "../../../catalog/packs/playbooks.ts";
 import { vetLaunch } from "../../../runs/launch.ts";
-import { launchSettings } from "../../../runs/launch_input.ts";
+import { launchInput, launchSettings } from "../../../runs/launch_input.ts";
 import { nextSlot } from "../../../runs/schedules/cron.ts";
 import { findSchedule, type Schedule } from "../../../runs/schedules/store.ts";
 import { newId } from "../../../base/store/ids.ts";
@@ -14,9 +14,11 @@ import type { Context } from "../../../base/context.ts";
 import { ApiError } from "../../../base/errors.ts";
 import { audit } from "../../../access/audit.ts";
 
+const CHANGED = "someone else has changed this schedule meanwhile; look at it again";
 const resource = stored("schedule", "schedules");
 const cron = z.string().max(200).describe("five fields: minute, hour, day, month, weekday");
 const timezone = z.string().max(100).describe("an IANA zone, such as Europe/Paris");
+const version = z.int().describe("refuse if it is no longer at this version");
 const reset = z.array(launchSettings.omit({ max_cost: true }).keyof())
   .describe("settings that go back to their defaults");
 
@@ -33,7 +35,7 @@ function write(
 ): Promise<Schedule> {
   return context.db.transaction(async () => {
     const row = await context.db.row<Schedule>(sql`${statement} returning *`);
-    if (!row) throw new ApiError(409, "the schedule has just been changed; look at it again");
+    if (!row) throw new ApiError(409, CHANGED);
     const { id, owner, playbook: name, cron, timezone, enabled } = row;
     await audit(context, {
       action: `schedule:${verb}`,
@@ -73,10 +75,16 @@ export const SCHEDULE_OPERATIONS = [
     method: "POST",
     path: "/schedules",
     status: 201,
-    input: launchSettings.extend({ playbook: z.string(), cron, timezone: timezone.default("UTC") }),
+    input: launchSettings.extend({
+      playbook: z.string(),
+      cron,
+      timezone: timezone.default("UTC"),
+      idempotency_key: launchInput.shape.idempotency_key,
+    }),
+    headers: { idempotency_key: "idempotency-key" },
     action: "playbook:launch",
     resource: (context, { playbook }) => stored("playbook", "playbooks")(context, { id: playbook }),
-    async handler(context, { playbook, cron, timezone, ...launch }) {
+    async handler(context, { playbook, cron, timezone, idempotency_key, ...launch }) {
       const { db, caller } = context;
       const next_at = nextSlot(cron, timezone, new Date());
       const parent = await findPlaybook(db, playbook);
@@ -91,9 +99,17 @@ export const SCHEDULE_OPERATIONS = [
         cron,
         timezone,
         next_at,
+        idempotency_key,
         launch: json(launch),
       });
-      return await write(context, "create", sql`insert into schedules ${row}`);
+      return await db.exclusively("schedules", async () => {
+        const earlier = await db.row<Schedule>(sql`
+          select * from schedules where owner = ${owner} and idempotency_key = ${idempotency_key}`);
+        if (!earlier) return await write(context, "create", sql`insert into schedules ${row}`);
+        const asked = { playbook, cron, timezone, launch };
+        if (JSON.stringify({ ...earlier, ...asked }) === JSON.stringify(earlier)) return earlier;
+        throw new ApiError(409, `the schedule ${earlier.id} was made already, with other settings`);
+      });
     },
     command: { name: "schedule-create", args: ["playbook", "cron"], text: scheduleText },
   }),
@@ -112,13 +128,14 @@ export const SCHEDULE_OPERATIONS = [
     summary: "Change, disable or enable a schedule; what is left out stays",
     method: "PUT",
     path: "/schedules/{id}",
-    input: launchSettings.extend({ cron, timezone, enabled: z.boolean(), reset }).partial()
+    input: launchSettings.extend({ cron, timezone, enabled: z.boolean(), reset, version }).partial()
       .extend(BY_ID.shape),
     action: "schedule:update",
     resource,
-    async handler(context, { id, cron, timezone, enabled, reset = [], ...changed }) {
+    async handler(context, { id, cron, timezone, enabled, reset = [], version, ...changed }) {
       const { db } = context;
       const before = await findSchedule(db, id);
+      if (version !== undefined && version !== before.version) throw new ApiError(409, CHANGED);
       const kept = { ...before.launch };
       for (const name of reset) delete kept[name];
       const launch = { ...kept, ...changed };
@@ -134,13 +151,14 @@ export const SCHEDULE_OPERATIONS = [
         timezone,
         enabled,
         launch: json(launch),
+        version: before.version + 1,
         next_at: enabled ?? before.enabled ? next : null,
         ...enabled && { failures: 0, note: null },
       });
       return await write(
         context,
         "update",
-        sql`update schedules set ${set} where id = ${id}`,
+        sql`update schedules set ${set} where id = ${id} and version = ${before.version}`,
         before,
       );
     },

@@ -45,8 +45,15 @@ export class FrozenFiles {
     for (const file of this.files) this.#verifiedCopy(file);
   }
 
-  /** A function that puts the files back under `root`, and returns those that had changed. */
-  guard(root: string, timestamps: Timestamps): () => string[] {
+  /**
+   * A function that puts the files back under `root`, and returns those that had changed. `onEdit`
+   * is first told of each, with the path of its true copy.
+   */
+  guard(
+    root: string,
+    timestamps: Timestamps,
+    onEdit?: (path: string, copy: string) => void,
+  ): () => string[] {
     const verified = new Map<string, string>();
     const intact = ({ path, digest, mode }: FrozenFile): boolean => {
       const entry = entryAt(join(root, path));
@@ -62,6 +69,7 @@ export class FrozenFiles {
     };
     return () => {
       const changed = this.files.filter((file) => !intact(file));
+      for (const file of changed) onEdit?.(file.path, this.#verifiedCopy(file));
       const putBack = () =>
         changed.forEach((file) => {
           timestamps.leaving(join(root, file.path));

@@ -1,7 +1,10 @@
 // What the workspace and an isolated tree have in common.
 
+import { join } from "node:path";
 import { onDisk } from "../disk_errors.ts";
+import { entryAt, realLocation } from "../files.ts";
 import type { Commits } from "../git/commits.ts";
+import { toRaw } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import type { StagedFile, Tree } from "../types.ts";
 import type { Checkout } from "./checkout.ts";
@@ -17,18 +20,26 @@ export interface TreeParts {
   frozen: FrozenFiles;
 }
 
+const MAX_SHOWN_BYTES = 200_000;
+
 export class TaskTree implements Tree {
   readonly dir: string;
   protected readonly putFrozenBack: () => string[];
   /** Frozen files that were put back and not yet reported. */
   protected readonly tampered = new Set<string>();
   protected readonly inputs: StagedInputs;
+  /** The small frozen files that were last put back: as they should be, and as they had become. */
+  readonly #undone = new Map<string, [copy: string, edited?: Uint8Array]>();
   #last: Promise<unknown> = Promise.resolve();
 
   /** `stagedList` is a file that names the staged inputs, for a tree that outlives a crash. */
   constructor(protected readonly parts: TreeParts, stagedList?: string) {
     this.dir = parts.checkout.dir;
-    this.putFrozenBack = parts.frozen.guard(this.dir, parts.checkout.timestamps);
+    this.putFrozenBack = parts.frozen.guard(
+      this.dir,
+      parts.checkout.timestamps,
+      (path, copy) => this.#noteEdit(path, copy),
+    );
     this.inputs = new StagedInputs(parts.checkout, parts.repository, stagedList);
   }
 
@@ -39,6 +50,28 @@ export class TaskTree implements Tree {
       this.tampered.clear();
       return changed;
     });
+  }
+
+  undoneEdits(paths: string[]): [from: string, to: string] {
+    const { commits, checkout: { plumbing: { repository: { objects } } } } = this.parts;
+    const side = (read: (copy: string, edited?: Uint8Array) => Uint8Array | undefined) =>
+      commits.pin(objects.writeTree(paths.flatMap((path) => {
+        const bytes = this.#undone.has(path) && read(...this.#undone.get(path)!);
+        return bytes ? { path: toRaw(path), mode: "100644", id: objects.write("blob", bytes) } : [];
+      })));
+    return [side((copy) => Deno.readFileSync(copy)), side((_, edited) => edited)];
+  }
+
+  #noteEdit(path: string, copy: string): void {
+    const file = join(this.dir, path);
+    this.#undone.delete(path);
+    try {
+      const entry = realLocation(file) === file ? entryAt(file) : undefined;
+      if (Math.max(entry?.size ?? 0, entryAt(copy)!.size) > MAX_SHOWN_BYTES) return;
+      this.#undone.set(path, [copy, entry?.isFile() ? Deno.readFileSync(file) : undefined]);
+    } catch {
+      // It is only for show, and a task may have made the file unreadable.
+    }
   }
 
   stageInputs(files: StagedFile[]): Promise<void> {

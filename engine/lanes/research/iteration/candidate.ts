@@ -59,6 +59,9 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
   const { iter } = plan.admitted;
   const { reading, effect, interval, pairs, tree = plan.tree } = verdict ?? {};
   const diff = tree === undefined ? undefined : await diffOf(loop, plan.admitted, tree);
+  const undone = proposal.undone && !chosen
+    ? await loop.run.workspace.diff(...proposal.undone)
+    : undefined;
   const rows = [...plan.rows.values()].filter((row) => row.key === undefined);
   const { cost_usd, secs } = totalsOf(rows);
   const graded = rows.findLast(({ task_kind }) => task_kind === "engine_grade");
@@ -82,8 +85,8 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
       undefined,
     output: candidate.output ?? reading?.output,
     detail: detailOf(reading?.detail),
-    diff: cutAt(diff?.patch ?? "", MAX_DIFF_BYTES),
-    diffstat: diff?.stat ?? "",
+    diff: cutAt((undone?.patch ?? "") + (diff?.patch ?? ""), MAX_DIFF_BYTES),
+    diffstat: diff?.stat || (undone?.stat ?? ""),
     score: known ? known.score : reading?.score ?? null,
     total: reading ? totalOf(reading) : null,
     tiebreak: reading?.tiebreak,

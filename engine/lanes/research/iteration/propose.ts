@@ -37,6 +37,8 @@ export const DEFAULT_TURN_SECS = 2 * 3600;
 export interface Proposal extends Markers {
   /** Frozen files that the turn changed, and that were put back. */
   restored?: string[];
+  /** Two trees that show those changes. */
+  undone?: [from: string, to: string];
 }
 
 export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome> {
@@ -138,7 +140,10 @@ async function outcomeOf(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<
   const markers = takeMarkers(markerFolders(tree.dir, run.manifest.workspace.cwd), run.note);
   const files = await tree.snapshot();
   const restored = await tree.restoreFrozen();
-  const proposal: Proposal = { ...markers, restored: restored.length > 0 ? restored : undefined };
+  const proposal: Proposal = {
+    ...markers,
+    ...restored.length > 0 && { restored, undone: tree.undoneEdits(restored) },
+  };
   const left = { tree: files, output: proposal as Json };
   if (turn.ending === "timeout") {
     const expired = timedOut(job);

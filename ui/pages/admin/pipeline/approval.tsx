@@ -44,7 +44,7 @@ export function ApprovalPage({ issue: key }: Params): VNode {
       badge={issue && <IssueTag status={issue.status} />}
       actions={isCurrent && isPending(issue) && (
         <>
-          {may("approve") && (
+          {may("approve") && !issue.closed_upstream && (
             <DialogButton label="Approve" class="primary" title="Approve this pack, and run it">
               <ApproveForm {...pack} />
             </DialogButton>
@@ -58,9 +58,10 @@ export function ApprovalPage({ issue: key }: Params): VNode {
           You may read this pack, but not approve it. Ask an administrator.
         </p>
       )}
+      {issue?.closed_upstream && <p class="callout warn">The issue is closed on GitHub.</p>}
       {pack && issue && <Notice pack={pack} issue={issue} />}
       <Loaded data={{ value: pack, error: first.error }}>
-        {(pack) => <Pack pack={pack} goal={issue?.body} />}
+        {(pack) => <Pack pack={pack} />}
       </Loaded>
     </Page>
   );
@@ -95,8 +96,8 @@ function Notice({ pack, issue: { scope } }: { pack: ApprovalDetail; issue: Issue
   return <p class="callout warn">The issue has been edited since this pack was drafted.</p>;
 }
 
-function Pack({ pack, goal }: { pack: ApprovalDetail; goal?: string }): VNode {
-  const { issue, files, run, approval_pr } = pack;
+function Pack({ pack }: { pack: ApprovalDetail }): VNode {
+  const { goal, issue, files, run, approval_pr } = pack;
   return (
     <>
       <div class="columns level">
@@ -115,7 +116,7 @@ function Pack({ pack, goal }: { pack: ApprovalDetail; goal?: string }): VNode {
                 : "No pull request: the repository has no place set for them",
               "Review on GitHub": approval_pr && <SafeLink url={approval_pr} />,
               "Drafted": <Time at={pack.created_at} />,
-              "Goal": goal && <p class="prose scrolling" tabIndex={0}>{goal}</p>,
+              "Drafted from": goal && <p class="prose scrolling" tabIndex={0}>{goal}</p>,
             }}
           />
         </Section>

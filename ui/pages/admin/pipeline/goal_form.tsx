@@ -1,11 +1,20 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { api, Field, Form, navigate, path, type Values } from "../../../kit/mod.ts";
 import { PayerField, repositoryName } from "./fields.tsx";
+import { idempotencyKey } from "../../../parts/runs.tsx";
 
 export function GoalForm(): VNode {
+  const [idempotency_key] = useState(idempotencyKey);
   async function add({ title, body, ...values }: Values): Promise<void> {
     const affected_repos = (values.affected_repos.match(/[^\s,]+/g) ?? []).map(repositoryName);
-    const { key } = await api.post("/scenarios", { ...values, title, body, affected_repos });
+    const { key } = await api.post("/scenarios", {
+      ...values,
+      title,
+      body,
+      affected_repos,
+      idempotency_key,
+    });
     navigate(path`/issues/${key}`);
   }
   return (
