@@ -21,6 +21,10 @@ export const ROUTES: Route[] = [
     load: async () => (await import("./pages/playbooks/register.tsx")).RegisterPage,
   },
   {
+    path: "/optimize",
+    load: async () => (await import("./pages/playbooks/optimize.tsx")).OptimizePage,
+  },
+  {
     path: "/playbooks/:id",
     load: async () => (await import("./pages/playbooks/playbook.tsx")).PlaybookPage,
   },

@@ -1,7 +1,7 @@
 // Reading what others send: bounded, and with no path that leaves the archive.
 
 import { entries, type ReadEntry, type TarInput } from "tar";
-import { messageOf, UserError } from "../../dsl/errors.ts";
+import { UserError } from "../../dsl/errors.ts";
 import { ApiError, tooLarge } from "./errors.ts";
 
 export const MAX_ENTRIES = 20_000;
@@ -47,6 +47,6 @@ export async function* checkedEntries(
     }
   } catch (error) {
     if (error instanceof UserError) throw error;
-    throw new UserError(`the body is not a gzipped tar archive: ${messageOf(error)}`);
+    throw new UserError("it is not a gzipped tar archive, or is cut short", { cause: error });
   }
 }

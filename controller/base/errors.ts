@@ -62,3 +62,21 @@ export function explainToClient(error: unknown): { status: number; body: ErrorRe
   if (!(error instanceof ApiError)) return { status: 422, body: { error: error.message } };
   return { status: error.status, body: { error: error.message, ...error.details } };
 }
+
+/** The results of all the checks, or one refusal with every field that any of them found wrong. */
+export async function allValid<const T extends unknown[]>(
+  ...checks: { [K in keyof T]: () => T[K] | Promise<T[K]> }
+): Promise<T> {
+  const [results, refusals]: [unknown[], ApiError[]] = [[], []];
+  for (const check of checks) {
+    try {
+      results.push(await check());
+    } catch (error) {
+      if (!(error instanceof ApiError && error.status === 422 && error.details.fields)) throw error;
+      refusals.push(error);
+    }
+  }
+  if (refusals.length === 0) return results as T;
+  const fields = refusals.flatMap(({ details }) => details.fields!);
+  throw new ApiError(422, refusals.map(({ message }) => message).join("; "), { fields });
+}

@@ -30,6 +30,8 @@ export interface PackDescription {
 
 export type PackSource =
   | { kind: "git"; repo: string; ref?: string; path?: string; rev: string }
+  /** Proposed for a repository that has no pack. */
+  | { kind: "optimize"; repo: string; rev: string }
   | { kind: "upload" }
   | { kind: "example"; name: string };
 

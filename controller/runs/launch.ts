@@ -2,13 +2,14 @@ import { authorize } from "../access/auth/authorize.ts";
 import type { Principal } from "../base/auth_types.ts";
 import type { Context } from "../base/context.ts";
 import { requireRoom } from "../base/disk.ts";
-import { ApiError } from "../base/errors.ts";
+import { ApiError, invalid } from "../base/errors.ts";
 import type { Playbook } from "../base/pack_types.ts";
 import { newId, sha256 } from "../base/store/ids.ts";
 import { json, sql, values } from "../base/store/sql.ts";
 import { checkTeamCeiling } from "./team_ceiling.ts";
 import { ownerOfChild } from "../access/teams/ownership.ts";
 import { type CheckedLaunch, checkLaunch } from "./check_launch.ts";
+import { checkContinuation } from "./continuation.ts";
 import type { LaunchInput, LaunchSettings } from "./launch_input.ts";
 import { inheritedParams, previewRerun } from "./rerun.ts";
 import { changingState, findRun, recordActivity, RUN_COLUMNS } from "./store.ts";
@@ -55,7 +56,7 @@ export async function launch(
   }
   const settings = input.rerun ? await rerunSettings(context, playbook, input) : input;
   const checked = await vetLaunch(context, playbook, settings, provenance.owner);
-  checked.options.from = input.rerun?.from;
+  if (playbook.lane === "playbook") checked.options.from = input.rerun?.from;
   return await enqueue(context, checked, provenance);
 }
 
@@ -126,6 +127,8 @@ async function rerunSettings(
   const parent = await findRun(context.db, id);
   await authorize(context, "run:read", { type: "run", id, owner: parent.owner });
   const params = { ...await inheritedParams(context, parent, playbook), ...input.params };
-  await previewRerun(context, parent, playbook, { from, params });
+  if (playbook.lane === "playbook") await previewRerun(context, parent, playbook, { from, params });
+  else if (from.length > 0) throw invalid("rerun.from", "a research loop has no tasks to reuse");
+  else await checkContinuation(context, parent, playbook);
   return { ...input, params };
 }

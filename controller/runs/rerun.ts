@@ -74,7 +74,9 @@ async function problemWith(
   playbook: Playbook,
 ): Promise<string | undefined> {
   if (parent.playbook !== playbook.id) return `it belongs to the playbook "${parent.playbook}"`;
-  if (parent.lane !== "playbook" || playbook.lane !== "playbook") return "it is a research loop";
+  if (parent.lane !== "playbook" || playbook.lane !== "playbook") {
+    return "it is a research loop; continue it";
+  }
   if (!hasEnded(parent)) return `it is still ${parent.status}`;
   if (parent.evidence_expired) return "its evidence has expired";
   if (!await hasUpload(db, parent.id, "run-commits")) {

@@ -7,7 +7,7 @@ import { Processes } from "../base/process/mod.ts";
 import { printable } from "../base/text/terminal.ts";
 import { temporaryDir } from "../host/workspace/files.ts";
 import { readKept } from "../host/workspace/result/kept.ts";
-import { openPacked, PACK_FILE, packedHistory } from "../host/workspace/result/packed.ts";
+import { packedHistory } from "../host/workspace/result/packed.ts";
 import type { Result } from "../host/workspace/result/result.ts";
 import {
   adopt,
@@ -19,7 +19,6 @@ import {
 } from "../lanes/adopt/mod.ts";
 import { doubtAboutResult } from "../lanes/check/doubt.ts";
 import { parseRepo } from "../remote/github/names.ts";
-import { EVIDENCE, RESULT_INDEX, type ResultIndex } from "../runtime/evidence/protocol.ts";
 import { lastVariant, readStartRecord, stateDirOf } from "../runtime/run/state_folder.ts";
 import { EXIT, interruptible } from "./interruptible.ts";
 import { addLocation, type Location } from "./locate.ts";
@@ -149,20 +148,14 @@ async function fromController(url: string, options: Options): Promise<Taken> {
   const prRepo = destination(options);
   using scratch = temporaryDir("adopt");
   const dir = scratch.path;
-  const { fetchRun } = await import("../runtime/evidence/fetch.ts");
-  await fetchRun(url, dir, options.env, ["run-result"]);
+  const { fetchResult, fetchRun } = await import("../runtime/evidence/fetch.ts");
+  const { range, doubt, warnings, repo, plumbing } = await fetchResult(url, dir, options);
   // The journal explains the commits, but a controller keeps it for less long than the result.
   const stateDir = join(dir, "state");
   await fetchRun(url, stateDir, options.env, ["run-session"]).catch((error) =>
     printNote(`the commits keep the run's own messages: ${messageOf(error)}`)
   );
-  const read = (name: string) => Deno.readFileSync(join(dir, EVIDENCE["run-result"].path, name));
-  const { range, unstored, doubt, warnings, repo }: ResultIndex = JSON.parse(
-    new TextDecoder().decode(read(RESULT_INDEX)),
-  );
-  if (!range) throw new UserError(`the run's result was not stored: ${printable(unstored ?? "")}`);
   refuseDoubt(doubt, options);
-  const plumbing = await openPacked(dir, range, [read(PACK_FILE)], options.processes);
   const result = { head: range.head, histories: [await packedHistory(plumbing, range)] };
   const here = { packDir: Deno.cwd(), repo: { ref: repo?.ref }, components: [] };
   const adopted = await adopt(here, result, { ...options, lineage: readLineage(stateDir), prRepo });

@@ -37,7 +37,11 @@ export function Form<V = Values>(
   const form = useRef<HTMLFormElement>(null);
   const [busy, setBusy] = useState(false);
   const [problems, setProblems] = useState<FieldProblem[]>([]);
-  useEffect(() => form.current!.querySelector<Control>("[aria-invalid=true]")?.focus(), [problems]);
+  useEffect(() => {
+    const wrong = [...form.current!.querySelectorAll<Control>("[aria-invalid=true]")];
+    for (const control of wrong) control.closest("details")?.setAttribute("open", "");
+    wrong[0]?.focus();
+  }, [problems]);
 
   async function submitted(event: Event): Promise<void> {
     event.preventDefault();
@@ -163,7 +167,9 @@ function readValues(controls: Control[]): Values {
   // Without a prototype, so that `__proto__` is a name like any other.
   const values: Values = Object.create(null);
   for (const control of controls as HTMLInputElement[]) {
-    const { name, type, value, dataset } = control;
+    const { name, type, dataset } = control;
+    // What is pasted often has a space at an end. Where an empty value means something, so may that.
+    const value = type === "text" && !dataset.keepEmpty ? control.value.trim() : control.value;
     if (value === "" && !dataset.keepEmpty) continue;
     const [, group, key] = /^(?:(.*?)\.)?(.*)$/s.exec(name)!;
     const holder = group ? values[group] ??= Object.create(null) : values;

@@ -32,6 +32,24 @@ export function Time({ at }: { at: string | null | undefined }): VNode {
   );
 }
 
+/** A time on the clocks of a zone, which may not be the reader's. */
+export function ZonedTime({ at, zone }: { at: string | null; zone: string }): VNode {
+  if (!at) return <Time at={at} />;
+  const there = new Date(at).toLocaleString("en-GB", {
+    timeZone: zone,
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
+  return (
+    <>
+      {there}{" "}
+      <span class="muted">
+        (<Time at={at} />)
+      </span>
+    </>
+  );
+}
+
 /** `user:ada` is "ada", and `team:lab` is "team lab". */
 export function who(principal: string): string {
   return principal.replace(/^user:/, "").replace(":", " ");

@@ -10,7 +10,7 @@ import { dollars } from "../../engine/base/text/format.ts";
 const USUAL_COST = 5;
 
 interface Props {
-  playbook: PlaybookDetail;
+  playbook: Pick<PlaybookDetail, "lane" | "schema"> & Partial<PlaybookDetail>;
   /** The settings to start from. */
   like?: Partial<LaunchSettings>;
 }

@@ -7,6 +7,7 @@ import { address } from "../kit/location.ts";
 import { Loaded, notify, team, useData, withQuery } from "../kit/mod.ts";
 import { useStore } from "../kit/store.ts";
 import { Brand, Menu } from "./menu.tsx";
+import { rememberPage } from "./asked_page.ts";
 import { Router } from "./router.tsx";
 
 const IDENTITY_MS = { up: 30_000, lost: 2000 };
@@ -54,6 +55,7 @@ function Notices({ isLost }: { isLost: boolean }): VNode {
 
 function SignedOut(): VNode {
   const { pathname, search } = address.value;
+  useEffect(() => rememberPage(pathname + search), [pathname, search]);
   return (
     <main class="door card">
       <h1>

@@ -12,6 +12,9 @@ import { uiBase } from "./ui.ts";
 const POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; " +
   "frame-ancestors 'none'";
 
+/** The UI leaves in it the page that was asked for. */
+const ASKED_COOKIE = "crucible_next";
+
 const LINK_FORM = html`
   <form method="post">
     <p>This link works once.</p>
@@ -35,7 +38,9 @@ export function mountSignIn(app: Hono, controller: Controller): void {
     }
     await signIn(c, controller, login);
     log("info", "signed in", { login });
-    return c.redirect("/", 303);
+    const asked = getCookie(c, ASKED_COOKIE);
+    if (asked) deleteCookie(c, ASKED_COOKIE, { path: "/auth/link" });
+    return c.redirect(localPath(asked), 303);
   });
   app.post("/auth/logout", async (c) => {
     await endSession(db, getCookie(c, SESSION_COOKIE) ?? "");
@@ -79,4 +84,9 @@ export async function plainPage(
       </main>
     </html>
   `);
+}
+
+/** Where to go afterwards, which is never another site. */
+export function localPath(next = "/"): string {
+  return /^\/(?![/\\])[!-~]{0,1000}$/.test(next) ? next : "/";
 }

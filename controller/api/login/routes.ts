@@ -8,7 +8,7 @@ import { authenticate } from "../../access/auth/authenticate.ts";
 import type { Controller } from "../../base/context.ts";
 import { ApiError } from "../../base/errors.ts";
 import { SESSION_COOKIE } from "../http/context.ts";
-import { plainPage, signIn } from "../http/sign_in.ts";
+import { localPath, plainPage, signIn } from "../http/sign_in.ts";
 import { admitIdentity } from "./identity.ts";
 import type { IdentityProvider } from "./oidc.ts";
 import { readOidcSettings, unhonouredSettings } from "./settings.ts";
@@ -66,11 +66,6 @@ export function mountLogin(app: Hono, controller: Controller): void {
     log("info", "signed in", { login });
     return c.redirect(localPath(next), 303);
   });
-}
-
-/** Where to go afterwards, which is never another site. */
-function localPath(next = "/"): string {
-  return /^\/(?![/\\])[!-~]{0,1000}$/.test(next) ? next : "/";
 }
 
 function byLinkOnly(c: HonoContext): Response | Promise<Response> {

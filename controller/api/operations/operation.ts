@@ -1,6 +1,7 @@
 // One entry of the operation table, which drives HTTP, OpenAPI, MCP and crux. Every call, from
 // any of them, goes through `invoke`.
 
+import { plainWords } from "./plain_words.ts";
 import type * as z from "zod";
 import { audit, type Audited } from "../../access/audit.ts";
 import { authorize } from "../../access/auth/authorize.ts";
@@ -67,9 +68,7 @@ export async function invoke<Schema extends z.ZodObject, Output>(
   request: Context,
   given: unknown,
 ): Promise<Output> {
-  const parsed = entry.input.safeParse(given, {
-    error: ({ input }) => input === undefined ? "is required" : undefined,
-  });
+  const parsed = entry.input.safeParse(given, { error: plainWords });
   if (!parsed.success) {
     const fields = parsed.error.issues.map(({ path, message }) => ({
       field: path.join("."),

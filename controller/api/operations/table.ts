@@ -9,6 +9,7 @@ import { POLICY_OPERATIONS } from "./access/policy.ts";
 import { SHARING_OPERATIONS } from "./access/sharing.ts";
 import { TEAM_OPERATIONS } from "./access/teams.ts";
 import { IMAGE_OPERATIONS } from "./catalog/images.ts";
+import { optimize } from "./catalog/optimize.ts";
 import { PLAYBOOK_OPERATIONS } from "./catalog/playbooks.ts";
 import { DEFAULT_OPERATIONS } from "./catalog/provider_defaults.ts";
 import { PROVIDER_OPERATIONS } from "./catalog/providers.ts";
@@ -33,6 +34,7 @@ const TABLE = [
   ...SYSTEM_OPERATIONS,
   ...ACTIVITY_OPERATIONS,
   ...PLAYBOOK_OPERATIONS,
+  optimize,
   ...LAUNCH_OPERATIONS,
   ...RUN_OPERATIONS,
   ...RUN_FILE_OPERATIONS,

@@ -53,9 +53,10 @@ export async function prepareRun(
   const rerunOf = run.rerun_of
     ? `${executor.controllerUrl}/api/runs/${run.rerun_of}/evidence`
     : undefined;
+  const isLoop = lane !== "playbook";
   return {
-    spec: { runId, lane, params, maxCost, maxSecs, ...options, rerunOf },
-    env,
+    spec: { runId, lane, params, maxCost, maxSecs, ...options, ...!isLoop && { rerunOf } },
+    env: { ...env, ...isLoop && rerunOf && { CRUCIBLE_CONTINUES: rerunOf } },
     description: pack,
     unapproved: (await runScope(db, run)).unapproved,
     pack: () => packArchive(db, run.pack_digest),

@@ -110,6 +110,8 @@ export interface Workspace extends Tree {
   hasCommit(id: string): Promise<boolean>;
   /** Each commit's change, for `applyPatch`. Empty where it changed nothing. */
   exportPatches(commits: string[]): Promise<Uint8Array[]>;
+  /** The files of `head()` with a patch. Throws a UserError if it does not fit. */
+  patchedTree(patch: Uint8Array, name: string): Promise<string>;
   /** Commits a patch on top of `head()`. Throws a UserError, changing nothing, if it does not fit. */
   applyPatch(
     patch: Uint8Array,

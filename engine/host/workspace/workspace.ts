@@ -95,15 +95,18 @@ export class GitWorkspace extends TaskTree implements Workspace {
     return this.parts.commits.exportPatches(ids);
   }
 
-  async applyPatch(
-    patch: Uint8Array,
-    message: string,
-  ): Promise<string> {
-    const tree = await this.inTurn(async () => {
+  patchedTree(patch: Uint8Array, name: string): Promise<string> {
+    const { commits } = this.parts;
+    return this.inTurn(async () => {
       const before = await this.treeOf();
-      return patch.length > 0 ? this.parts.commits.patchedTree(before, patch, message) : before;
+      return patch.length > 0
+        ? commits.pin(await commits.patchedTree(before, patch, name))
+        : before;
     });
-    return this.commit(message, tree);
+  }
+
+  async applyPatch(patch: Uint8Array, message: string): Promise<string> {
+    return this.commit(message, await this.patchedTree(patch, message));
   }
 
   async merge(

@@ -57,7 +57,8 @@ export async function play(graph: Graph, options: PlayOptions): Promise<void> {
     if (error !== signal?.reason || (inbox && !inbox.interruption)) throw error;
     return inbox?.interruption ?? INTERRUPTED;
   });
-  if (ending.outcome !== "stopped") await options.beforeShutdown?.();
+  // A controller's run may be rerun from where it was cancelled.
+  if (ending.outcome !== "stopped" || journal.state.start?.run_name) await options.beforeShutdown?.();
   if (inbox) inbox.end(ending);
   else journal.append({ kind: "shutdown", ...ending });
 }

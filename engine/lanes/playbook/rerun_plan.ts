@@ -136,7 +136,9 @@ function finishedPlan(run: RunState): PlanState {
     throw new UserError("that state folder holds no run; earlier ones are in its runs/ folder");
   }
   if (run.start.lane !== "playbook") throw new UserError("only a playbook's run can be rerun");
-  if (run.shutdown?.valid === undefined) {
+  // A controller's run that was cancelled cannot be resumed.
+  const wasCancelled = run.start.run_name && run.shutdown?.outcome === "stopped" && planOf(run);
+  if (run.shutdown?.valid === undefined && !wasCancelled) {
     throw new UserError(`the run ${run.start.run_id} has not finished; resume it with --resume`);
   }
   return planOf(run)!;

@@ -37,6 +37,8 @@ export interface Loop {
   results: ResultsFile;
   /** Absent when the run publishes nothing. */
   publisher?: Publisher;
+  /** The tree that an earlier run kept, until round 0 has judged it. */
+  carried?: string;
   /** The iteration that was open when the run was resumed. */
   reopened?: OpenIteration;
   /** How many rows there were when this process took the run up. */

@@ -83,8 +83,8 @@ function endingDue(loop: Loop): Ending | undefined {
   if (reason) return { outcome: "finished", reason };
 }
 
-function wideIsDue({ state }: Loop): boolean {
-  return !state.wideDone && state.settings!.wide > 0;
+function wideIsDue({ state, carried }: Loop): boolean {
+  return !state.wideDone && (state.settings!.wide > 0 || carried !== undefined);
 }
 
 /** The wide round, or an iteration of `greedy`: all of its turns start from the best. */
@@ -93,7 +93,7 @@ async function startIteration(loop: Loop): Promise<void> {
   const { wide, parallel } = settings!;
   const iter = wideIsDue(loop) ? 0 : Math.max(iterations, lastMove?.iter ?? 0) + 1;
   await profile(loop, await loop.run.workspace.treeOf());
-  const [length, first] = iter === 0 ? [wide, 1] : [parallel, 0];
+  const [length, first] = iter === 0 ? [loop.carried ? 1 : wide, 1] : [parallel, 0];
   if (iter > 0) loop.run.inbox.takeSteerFile();
   enterPhase(loop, iter === 0 ? "wide" : "iteration", iter);
   const candidates = Array.from({ length }, (_, index) => first + index);

@@ -63,6 +63,8 @@ export async function runResearch(
   const { signal } = run.inbox;
   const { state } = run.journal;
   const rig = await rigFor(run, state.start!.base);
+  const continued = run.env.CRUCIBLE_POD_TOKEN && run.env.CRUCIBLE_CONTINUES;
+  if (continued) await (await import("./carry_on.ts")).archiveEarlierRun(run, continued);
   const past = readPast(
     run.stateDir,
     settings.goal,
@@ -89,7 +91,12 @@ export async function runResearch(
     bridge?.serve(run);
     run.inbox.watch();
     await startPublishing(loop);
-    const ending = await withWrapUp(loop, () => runLoop(loop));
+    const ending = await withWrapUp(loop, async () => {
+      if (continued) {
+        loop.carried = await (await import("./carry_on.ts")).carriedTree(loop, continued);
+      }
+      return await runLoop(loop);
+    });
     return { ...ending, exitCode: exitCodeOf(state), state, stateDir };
   } catch (error) {
     throw explainDiskError(error, "record the run's work");

@@ -13,8 +13,8 @@ const GOAL_TO_WRITE =
 
 type Line = string | false | undefined;
 
-/** `top` is the repository's top, as seen from the pack. */
-export function loopManifest(choices: Choices, top: string): string {
+/** `top` is the repository's top, as seen from the pack, or where to clone it from. */
+export function loopManifest(choices: Choices, top: string | { url: string; ref: string }): string {
   const { folder, bench, measure, goal = GOAL_TO_WRITE } = choices;
   const isAcp = choices.harness === "acp";
   const agentCmd = isAcp ? undefined : choices.agentCmd;
@@ -22,7 +22,7 @@ export function loopManifest(choices: Choices, top: string): string {
   const inject = [
     ...bench || measure ? [] : [{ src: STUB, dst: join(folder, STUB) }],
     ...(choices.frozen ?? []).map((path) => ({ src: path, dst: path })),
-    ...choices.inject.map((path) => ({ src: join(top, path), dst: path })),
+    ...choices.inject.map((path) => ({ src: join(top as string, path), dst: path })),
   ].map(({ src, dst }) =>
     src === dst ? quoted(src) : `{ src = ${quoted(src)}, dst = ${quoted(dst)} }`
   );
@@ -31,7 +31,9 @@ export function loopManifest(choices: Choices, top: string): string {
     "# A proven gain is kept as a commit. Anything else is undone.",
     "",
     "[repo]",
-    key("path", top, "only committed files are cloned"),
+    ...typeof top === "string"
+      ? [key("path", top, "only committed files are cloned")]
+      : [key("url", top.url), key("ref", top.ref)],
     "",
     "[workspace]",
     key("cwd", folder || undefined, "where the commands below start"),

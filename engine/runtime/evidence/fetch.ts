@@ -1,11 +1,15 @@
 // A run's evidence, fetched from a controller: a rerun's parent, or a result to adopt.
 
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { extract } from "tar";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
+import type { Processes } from "../../base/process/mod.ts";
+import { printable } from "../../base/text/terminal.ts";
+import type { Plumbing } from "../../host/workspace/git/plumbing.ts";
+import { openPacked, PACK_FILE } from "../../host/workspace/result/packed.ts";
 import { patiently, Refused, request } from "./client.ts";
-import { EVIDENCE, type EvidenceKind } from "./protocol.ts";
+import { EVIDENCE, type EvidenceKind, RESULT_INDEX, type ResultIndex } from "./protocol.ts";
 
 const DEFAULT_CONTROLLER = "http://127.0.0.1:8870";
 
@@ -41,9 +45,24 @@ export async function fetchRun(
       const status = error instanceof Refused && error.status;
       if (status === 404 && ["run-files", "run-log"].includes(kind)) continue;
       const hint = status === 401 ? `; set CONTROLLER_URL=${origin} and CONTROLLER_API_TOKEN` : "";
-      throw new UserError(`cannot fetch the ${kind} of ${given}: ${messageOf(error)}${hint}`);
+      const problem = `cannot fetch the ${kind} of ${given}: ${messageOf(error)}${hint}`;
+      throw new UserError(problem, { cause: error });
     }
   }
+}
+
+/** What the run kept, as a repository in `dir`. */
+export async function fetchResult(
+  url: string,
+  dir: string,
+  { env, processes }: { env: Record<string, string>; processes: Processes },
+): Promise<ResultIndex & Required<Pick<ResultIndex, "range">> & { plumbing: Plumbing }> {
+  await fetchRun(url, dir, env, ["run-result"]);
+  const read = (name: string) => readFileSync(join(dir, EVIDENCE["run-result"].path, name));
+  const index: ResultIndex = JSON.parse(read(RESULT_INDEX).toString());
+  const { range, unstored = "" } = index;
+  if (!range) throw new UserError(`the run's result was not stored: ${printable(unstored)}`);
+  return { ...index, range, plumbing: await openPacked(dir, range, [read(PACK_FILE)], processes) };
 }
 
 /** A token goes only to the controller that it was given for. */

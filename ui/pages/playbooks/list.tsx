@@ -45,6 +45,7 @@ export function PlaybooksPage(): VNode {
       about="The packs that can be launched here."
       actions={
         <May verb="create" type="playbook">
+          <a class="button" href="/optimize">Optimise a repository</a>
           <a class="button primary" href="/register">Register a pack</a>
         </May>
       }

@@ -117,6 +117,9 @@ function Actions({ playbook: { id, description, source } }: { playbook: Playbook
 }
 
 function sourceText(source: PackSource): string {
+  if (source.kind === "optimize") {
+    return `proposed for ${source.repo} at ${source.rev.slice(0, 10)}`;
+  }
   if (source.kind !== "git") return source.kind === "upload" ? "an upload" : "a bundled example";
   return `${[source.repo, source.path].filter(Boolean).join(", ")} at ${source.rev.slice(0, 10)}`;
 }

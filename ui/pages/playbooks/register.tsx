@@ -109,7 +109,7 @@ function Naming(): VNode {
 
 /** Only a playbook's own "Update" replaces it. */
 function target({ id }: Values, update?: string): { id: string; replace: boolean } {
-  return { id: update ?? id.trim(), replace: update !== undefined };
+  return { id: update ?? id, replace: update !== undefined };
 }
 
 function show({ id }: Playbook): void {

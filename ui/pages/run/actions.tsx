@@ -3,6 +3,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Run } from "../../../controller/api/types.ts";
+import { formatDuration } from "../../../dsl/duration.ts";
 import { dollars, plural } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import {
@@ -38,10 +39,43 @@ export function RunActions({ run, mayLaunch }: RunView): VNode | null {
   return (
     <>
       {run.status !== "finished" && <Rerun run={run} />}
+      {run.lane !== "playbook" && run.started_at && (
+        <DialogButton label="Continue" class="primary" title="Continue this loop">
+          <ContinueForm run={run} />
+        </DialogButton>
+      )}
       <a class="button" href={withQuery(path`/playbooks/${playbook}/launch`, { like: id })}>
         Launch again
       </a>
     </>
+  );
+}
+
+function ContinueForm({ run }: { run: Run }): VNode {
+  const [idempotency_key] = useState(idempotencyKey);
+  async function carryOn(values: Values): Promise<void> {
+    const { id } = await api.post("/runs/{id}/continue", {
+      ...values,
+      id: run.id,
+      idempotency_key,
+    });
+    navigate(path`/runs/${id}`);
+  }
+  return (
+    <Form submit="Continue" onSubmit={carryOn}>
+      <p>A new run judges what this one kept, with no turn to pay for, and goes on from there.</p>
+      <Field name="iterations" label="Iterations" type="number" initial={run.options.iterations} />
+      <Ceilings run={run} />
+    </Form>
+  );
+}
+
+function Ceilings({ run }: { run: Run }): VNode {
+  return (
+    <div class="fields">
+      <Field name="max_cost" label="Cost ceiling" type="number" initial={run.max_cost} />
+      <Field name="max_time" label="Time ceiling" initial={formatDuration(run.max_secs)} />
+    </div>
   );
 }
 
@@ -86,7 +120,7 @@ function RerunForm({ run, from }: { run: Run; from: string[] }): VNode {
             title="Reused"
             rows={reused.map((it) => [it.task, dollars(it.cost_usd, it.cost_unknown)])}
           />
-          <Field name="max_cost" label="Cost ceiling" type="number" initial={run.max_cost} />
+          <Ceilings run={run} />
         </Form>
       )}
     </Loaded>

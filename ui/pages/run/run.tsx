@@ -136,7 +136,7 @@ function About({ run, flow, feed }: RunView): VNode {
     on: run.target,
     pod: pod && `${pod.namespace}/${pod.name}`,
     model: [options.provider, options.model].filter(Boolean).join(", "),
-    "rerun of": rerun_of && <RunLink id={rerun_of} />,
+    [run.lane === "playbook" ? "rerun of" : "continues"]: rerun_of && <RunLink id={rerun_of} />,
     "called by": run.called_by && <RunLink id={run.called_by} />,
     saved: saved ? dollars(saved) : "",
     ending: run.status === "finished" && run.reason !== "completed" && printable(run.reason ?? ""),

@@ -21,12 +21,12 @@ import {
   Prose,
   Section,
   sentence,
-  Time,
   useData,
   useMay,
   type Values,
   who,
   withQuery,
+  ZonedTime,
 } from "../../kit/mod.ts";
 import { LaunchFields, launchSettings } from "../../parts/launch_fields.tsx";
 import { ScheduleState, Switch } from "./list.tsx";
@@ -101,7 +101,7 @@ export function SchedulePage({ id }: Params): VNode {
           <>
             <Facts
               of={{
-                next: <Time at={schedule.next_at} />,
+                next: <ZonedTime at={schedule.next_at} zone={schedule.timezone} />,
                 owner: who(schedule.owner),
                 "with the rights of": schedule.created_by,
               }}

@@ -12,7 +12,7 @@ import {
   path,
   Section,
   Tag,
-  Time,
+  ZonedTime,
 } from "../../kit/mod.ts";
 
 const COLUMNS: Column<Schedule>[] = [
@@ -31,7 +31,7 @@ const COLUMNS: Column<Schedule>[] = [
     ),
   },
   { title: "State", cell: (schedule) => <ScheduleState schedule={schedule} /> },
-  { title: "Next", cell: ({ next_at }) => <Time at={next_at} /> },
+  { title: "Next", cell: ({ next_at, timezone }) => <ZonedTime at={next_at} zone={timezone} /> },
   { title: "Note", class: "grow muted", cell: ({ note }) => note && printable(note) },
   { title: "Ceiling", class: "number", cell: ({ launch }) => dollars(launch.max_cost) },
   { title: "", class: "actions", cell: (schedule) => <Switch schedule={schedule} class="small" /> },

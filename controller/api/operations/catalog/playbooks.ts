@@ -63,7 +63,10 @@ const byDigest = BY_ID.extend({
 const resource = stored("playbook", "playbooks");
 const reading = { method: "GET", input: BY_ID, action: "playbook:read", resource } as const;
 const creating = { action: "playbook:create", resource: every("playbook"), status: 201 } as const;
-const gitWord = z.string().min(1).max(2000).regex(/^[^-\0][^\0]*$/, "must not start with a hyphen");
+export const gitWord = z.string().min(1).max(2000).regex(
+  /^[^-\0][^\0]*$/,
+  "must not start with a hyphen",
+);
 
 function registered({ id, pack_digest, owner, awaits_approval }: Playbook): string {
   const wait =

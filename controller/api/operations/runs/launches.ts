@@ -6,9 +6,10 @@ import { parseInput } from "../../../../engine/journal/control_ledger.ts";
 import { authorize } from "../../../access/auth/authorize.ts";
 import type { Context } from "../../../base/context.ts";
 import { findPlaybook } from "../../../catalog/packs/playbooks.ts";
+import { latestWithResult } from "../../../runs/continuation.ts";
 import { cancelRun, tellRun } from "../../../runs/control.ts";
 import { launch } from "../../../runs/launch.ts";
-import { launchInput } from "../../../runs/launch_input.ts";
+import { type LaunchInput, launchInput } from "../../../runs/launch_input.ts";
 import { previewRerun } from "../../../runs/rerun.ts";
 import { findRun, RUN_COLUMNS } from "../../../runs/store.ts";
 import { runDetail } from "../../../runs/summary.ts";
@@ -18,6 +19,7 @@ import { operation } from "../operation.ts";
 import { rerunText, runsText, runText, statusText } from "./text.ts";
 import { BY_ID, every, page, paging, stored } from "../support.ts";
 import { paramHints } from "../../../runs/param_hints.ts";
+import { invalid } from "../../../base/errors.ts";
 
 const resource = stored("run", "runs");
 const from = z.array(z.string()).default([]).describe("tasks to run again although they passed");
@@ -41,7 +43,7 @@ const listRuns = operation({
     ...paging,
     status: z.enum(RUN_STATUSES).optional(),
     playbook: z.string().optional(),
-    origin: z.string().optional().describe("manual, schedule or call"),
+    origin: z.string().optional().describe("manual, schedule, deferred, webhook, call or issue"),
     schedule: z.string().optional().describe("a schedule's id"),
   }),
   action: "run:list",
@@ -70,6 +72,22 @@ async function withPlaybook(context: Context, id: string, verb: "read" | "launch
   const { owner } = playbook;
   await authorize(context, `playbook:${verb}`, { type: "playbook", id: playbook.id, owner });
   return { run, playbook };
+}
+
+/** Those of `run`, but for the ones that are given. */
+function settingsLike(run: Run, given: Partial<LaunchInput>): LaunchInput {
+  const { provider, model, iterations, parallel, patience } = run.options;
+  const ceilings = { max_cost: run.max_cost, max_time: `${run.max_secs}s` };
+  const agent = given.provider === undefined && { provider, model };
+  return {
+    ...ceilings,
+    ...agent,
+    iterations,
+    parallel,
+    patience,
+    dispatch_target: run.target,
+    ...given,
+  };
 }
 
 export const LAUNCH_OPERATIONS = [
@@ -178,18 +196,30 @@ export const LAUNCH_OPERATIONS = [
     headers: { idempotency_key: "idempotency-key" },
     action: "run:read",
     resource,
-    async handler(context, { id, from, max_cost, max_time, ...input }) {
+    async handler(context, { id, from, ...input }) {
       const { run, playbook } = await withPlaybook(context, id, "launch");
-      return await launch(context, playbook, {
-        ...input,
-        max_cost: max_cost ?? run.max_cost,
-        max_time: max_time ?? `${run.max_secs}s`,
-        provider: run.options.provider,
-        model: run.options.model,
-        dispatch_target: run.target,
-        rerun: { of: id, from },
-      });
+      if (run.lane !== "playbook") throw invalid("id", "it is a research loop; continue it");
+      const rerun = { of: id, from };
+      return await launch(context, playbook, { ...settingsLike(run, input), rerun });
     },
     command: { name: "rerun", text: statusText },
+  }),
+  operation({
+    name: "continue_run",
+    summary: "Take an ended loop on from what it kept, as a new run with ceilings of its own",
+    method: "POST",
+    path: "/runs/{id}/continue",
+    status: 201,
+    input: launchInput.omit({ rerun: true, schema_digest: true }).partial().extend(BY_ID.shape),
+    headers: { idempotency_key: "idempotency-key" },
+    action: "run:read",
+    resource,
+    async handler(context, { id, ...input }) {
+      const { run, playbook } = await withPlaybook(context, id, "launch");
+      if (run.lane === "playbook") throw invalid("id", "it is a playbook's run; rerun it");
+      const rerun = { of: (await latestWithResult(context, run)).id, from: [] };
+      return await launch(context, playbook, { ...settingsLike(run, input), rerun });
+    },
+    command: { name: "continue", text: statusText },
   }),
 ];

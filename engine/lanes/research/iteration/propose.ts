@@ -99,6 +99,10 @@ function mergeOf({ state }: Loop, job: Job): Outcome | undefined {
 }
 
 export async function proposeInPrivate(loop: Loop, job: Job): Promise<Outcome> {
+  if (loop.carried && job.id.iter === 0) {
+    const output = { candidate_md: "What the earlier run kept" } satisfies Proposal;
+    return { ...passed(output), tree: loop.carried };
+  }
   const { workspace, manifest } = loop.run;
   const merged = mergeOf(loop, job);
   if (merged) return merged;

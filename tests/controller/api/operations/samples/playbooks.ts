@@ -29,6 +29,16 @@ export default {
     input: () => ({ id: "new", repo: "https://user:password@git.invalid/pack" }),
     status: 422,
   },
+  optimize: {
+    who: EVERYONE,
+    input: () => ({
+      repo: "https://user:password@git.invalid/a",
+      goal: "Go",
+      bench: "b",
+      max_cost: 1,
+    }),
+    status: 422,
+  },
   register_example: { who: EVERYONE, input: () => ({ name: "no-such-example" }), status: 404 },
   // An id that is taken is refused as that, which self_service_test.ts tries.
   upload_playbook: {

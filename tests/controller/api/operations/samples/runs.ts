@@ -30,6 +30,8 @@ export default {
   open_pull_request: { ...reading(), who: MAINTAINERS, status: 422 },
   preview_rerun: reading(),
   rerun: { ...reading(), who: LAUNCHERS },
+  // Those who may get as far as the run, which is no loop.
+  continue_run: { ...reading(), who: LAUNCHERS, status: 422 },
   cancel: { who: MEMBERS, input: async ({ fresh }) => ({ key: await fresh("run") }) },
   steer: { who: MAINTAINERS, input: ({ live }) => ({ id: live, text: "try a cache" }) },
 

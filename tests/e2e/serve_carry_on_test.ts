@@ -1,0 +1,103 @@
+// No ended run is a dead end, and a repository needs no pack.
+
+import assert from "node:assert/strict";
+import { startInProcess } from "../controller/access/teams/support.ts";
+import { assertRefused } from "../controller/catalog/secrets/support.ts";
+import { playbookFiles } from "../support/controller.ts";
+import { git, gitRepo, scratch, until } from "../support/mod.ts";
+
+const RAISE = "echo $(($(cat value.txt) + 1)) >value.txt";
+
+Deno.test("carrying on from a run on the controller", async (t) => {
+  await using repo = gitRepo({
+    "value.txt": "10\n",
+    "bench.sh": 'echo "{\\"valid\\": true, \\"score\\": $(cat value.txt)}"\n',
+  });
+  await using folder = scratch();
+  await using server = await startInProcess({ CONTROLLER_MAX_CONCURRENT_RUNS: "2" });
+  const { admin } = server;
+  const patchOf = async ({ id }) => (await admin.send("GET", `/runs/${id}/result/patch`)).text();
+  async function cancel(run) {
+    await admin.post(`/playbook-runs/${run.id}/cancel`);
+    assert.equal((await admin.ended(run)).status, "cancelled");
+  }
+
+  await t.step("a cancelled loop goes on from what it kept, under new ceilings", async () => {
+    const wait = `[ $(cat value.txt) = 10 ] || until [ -e ${
+      folder.path("go")
+    } ]; do sleep 0.1; done`;
+    await admin.upload("raise", {
+      "agent.sh": `${wait}\n${RAISE}\n`,
+      "crucible.toml": `repo.path = "${repo.dir}"
+        agent = {backend = "command", agent_cmd = "sh ../agent.sh", goal = "Raise the value"}
+        judge = {measure_cmd = "sh bench.sh", direction = "higher", exact = true}`,
+    });
+    const first = await admin.launch("raise", { iterations: 2 });
+    const carryOn = ({ id }, body) => admin.post(`/runs/${id}/continue`, body);
+    await until(async () => (await admin.get(`/runs/${first.id}/result`)).range?.commits === 1);
+    await assertRefused(admin.call("POST", `/runs/${first.id}/continue`), 422, /still running/);
+    await cancel(first);
+    folder.write({ go: "" });
+
+    server.controller.config.maxConcurrent = 0;
+    const unstarted = await carryOn(first);
+    await cancel(unstarted);
+    server.controller.config.maxConcurrent = 2;
+    const second = await admin.ended(await carryOn(unstarted, { iterations: 2, max_cost: 3 }));
+    const expected = { status: "finished", best_score: 13, max_cost: 3, rerun_of: first.id };
+    assert.partialDeepStrictEqual(second, { ...expected, standing: { gain: 3 } }, second.reason);
+    assert.match(await patchOf(second), /^-10\n\+13$/m);
+  });
+
+  await t.step("a playbook that was cancelled midway is rerun with new parameters", async () => {
+    const workflow = `params = {"pace": {"type": "string", "default": "slow"}}
+a = command(name = "a", run = "echo made >a.txt")
+b = command(name = "b", run = "test -f a.txt && (echo $CRUCIBLE_INPUTS | grep -q brief || sleep 600)", depends_on = [a])
+workflow(type = "playbook", tasks = [a, b])`;
+    await admin.upload("two", playbookFiles(workflow));
+    const run = await admin.launch("two");
+    await until(async () => (await admin.get(`/runs/${run.id}`)).tasks[1]?.status === "running");
+    await cancel(run);
+    const body = { params: { pace: "brief" }, max_cost: 2, max_time: "10m" };
+    const rerun = await admin.ended(await admin.post(`/runs/${run.id}/rerun`, body));
+    assert.partialDeepStrictEqual(rerun, {
+      ...{ status: "finished", max_cost: 2, max_secs: 600 },
+      tasks: [{ task: "a", reused_from: run.id }, { task: "b", status: "pass" }],
+    }, rerun.reason);
+  });
+
+  await t.step("a repository at a short commit id is optimised with no pack", async () => {
+    const run = await admin.ended(
+      await admin.post("/optimize", {
+        ...{ repo: `file://${repo.dir}`, ref: git(repo.dir, "rev-parse", "--short", "HEAD") },
+        ...{
+          goal: "Raise the value",
+          edit: ["value.txt"],
+          bench: "sh bench.sh",
+          test: "test -s value.txt",
+        },
+        ...{ direction: "higher", agent_cmd: RAISE, iterations: 1, max_cost: 1 },
+      }),
+    );
+    assert.deepEqual([run.status, run.best_score], ["finished", 11], run.reason);
+    assert.match(await patchOf(run), /^-10\n\+11$/m);
+  });
+
+  await t.step("a holdout that fails on the baseline proves nothing", async () => {
+    await admin.upload("doubtful", {
+      "crucible.toml": `repo.path = "${repo.dir}"
+        agent = {backend = "command", agent_cmd = "${RAISE}", goal = "Raise the value"}
+        [judge]\nmeasure_cmd = "sh bench.sh"\ndirection = "higher"\nexact = true
+        holdout_cmd = 'cd "$CRUCIBLE_WORKSPACE" && [ $(cat value.txt) != 10 ] && sh bench.sh'`,
+    });
+    const run = await admin.ended(await admin.launch("doubtful", { iterations: 1 }));
+    console.log(
+      run.status,
+      run.reason,
+      run.standing,
+      (await foldRun(db, run.id)).loop.segments[0].holdout,
+    );
+    assert.match((await admin.get(`/runs/${run.id}/result`)).doubt, /could not compare/i);
+  });
+  assert.deepEqual(server.errors, []);
+});
