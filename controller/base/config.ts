@@ -13,6 +13,9 @@ export interface Config {
   address: { hostname: string; port: number };
   /** The origin that people use, if a proxy stands in front. */
   publicUrl?: string;
+  /** Webhooks' deliveries are taken only there, and senders know it by `hooksUrl`. */
+  hooksAddress?: Config["address"];
+  hooksUrl?: string;
   allowedHosts: string[];
   databaseUrl?: string;
   apiToken?: string;
@@ -40,6 +43,8 @@ export function readConfig(env: Env, flags: { dataDir?: string; addr?: string } 
     dataDir: resolve(flags.dataDir ?? read("DATA_DIR", join(dataHome, "crucible"), String)),
     address: flags.addr ? address(flags.addr) : read("API_ADDR", "127.0.0.1:8870", address),
     publicUrl: read("PUBLIC_URL", "", origin),
+    hooksAddress: read("HOOKS_ADDR", "", (text) => text ? address(text) : undefined),
+    hooksUrl: read("HOOKS_URL", "", origin),
     allowedHosts: read("ALLOWED_HOSTS", "", list),
     databaseUrl: env.DATABASE_URL === "embedded" ? undefined : env.DATABASE_URL || undefined,
     apiToken: read("API_TOKEN", "", String) || undefined,

@@ -13,6 +13,7 @@ import { KubernetesExecutor } from "../dispatch/executors/kubernetes/mod.ts";
 import { chooseIsolation } from "../dispatch/executors/local/isolation.ts";
 import { LocalExecutor } from "../dispatch/executors/local/mod.ts";
 import { createApp } from "../api/http/app.ts";
+import { createHooksApp } from "../api/http/hooks.ts";
 import { listen } from "../api/http/listen.ts";
 import { Metrics } from "../base/metrics.ts";
 import { scratchRoot } from "../catalog/packs/inspect.ts";
@@ -70,6 +71,10 @@ export async function serve(config: Config, log: Log): Promise<Server> {
   controller.executors = targets.map((name) => executors.find(({ target }) => target === name)!);
   pipelineSettings(controller);
   const app = createApp(controller, ownUrl);
+  if (config.hooksAddress) {
+    const { url } = parts.use(listen(config.hooksAddress, createHooksApp(controller).fetch));
+    config.hooksUrl ??= url;
+  }
   const link = await firstSignInLink(controller, FIRST_ADMIN);
   const reconciling = reconcile(controller, pipelineExtension(controller));
   parts.defer(() => {

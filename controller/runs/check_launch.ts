@@ -6,7 +6,7 @@ import type { JsonObject } from "../../dsl/json.ts";
 import { didYouMean } from "../../dsl/suggest.ts";
 import type { Config } from "../base/config.ts";
 import type { Controller } from "../base/context.ts";
-import { ApiError, invalid } from "../base/errors.ts";
+import { allValid, ApiError, invalid } from "../base/errors.ts";
 import { compilePack, packDescription } from "../catalog/packs/store.ts";
 import type { PackDescription } from "../base/pack_types.ts";
 import type { LaunchSettings } from "./launch_input.ts";
@@ -23,15 +23,25 @@ export async function checkLaunch(
   controller: Controller,
   digest: string,
   settings: LaunchSettings,
+  derived: string[] = [],
 ): Promise<CheckedLaunch> {
   const { params = {}, max_cost, iterations, parallel, patience } = settings;
-  const pack = await packWithParams(controller, digest, params);
+  const { config, db } = controller;
+  let pack = await packDescription(db, digest);
   const options = { iterations, parallel, patience };
-  const [loopOnly] = Object.entries(options).find(([, value]) => value !== undefined) ?? [];
-  if (pack.lane !== "playbook") options.iterations ??= DEFAULT_ITERATIONS;
-  else if (loopOnly) throw invalid(loopOnly, `${loopOnly} is for research loops, not playbooks`);
-  const max_secs = checkCeilings(controller.config, pack, settings);
-  const target = chooseTarget(controller, pack, settings.dispatch_target);
+  const [, , max_secs, target] = await allValid(
+    async () => pack = await packWithParams(controller, digest, params, derived),
+    () => checkCost(config, pack, max_cost),
+    () => checkTime(config, pack, settings.max_time),
+    () => chooseTarget(controller, pack, settings.dispatch_target),
+    () => {
+      const [loopOnly] = Object.entries(options).find(([, value]) => value !== undefined) ?? [];
+      if (pack.lane !== "playbook") options.iterations ??= DEFAULT_ITERATIONS;
+      else if (loopOnly) {
+        throw invalid(loopOnly, `${loopOnly} is for research loops, not playbooks`);
+      }
+    },
+  );
   const { provider, model } = settings;
   const checked = { pack_digest: digest, lane: pack.lane, params, max_cost, max_secs, target };
   return { ...checked, options: { ...options, provider, model } };
@@ -42,20 +52,27 @@ export async function packWithParams(
   controller: Controller,
   digest: string,
   params: Record<string, string>,
+  derived: string[] = [],
 ): Promise<PackDescription> {
   const stored = await packDescription(controller.db, digest);
   const declared = Object.keys(stored.schema.properties as JsonObject);
   const given = Object.keys(params);
+  const unknown = (group: string, names: string[]) =>
+    names.filter((name) => !declared.includes(name)).map((name) => ({
+      field: `${group}.${name}`,
+      message: `there is no parameter "${name}"${didYouMean(name, declared)}`,
+    }));
+  const missing = (stored.schema.required as string[]).filter((name) => !given.includes(name));
   const fields = [
-    ...given.filter((name) => !declared.includes(name))
-      .map((name) => [name, `there is no parameter "${name}"${didYouMean(name, declared)}`]),
-    ...(stored.schema.required as string[]).filter((name) => !given.includes(name))
-      .map((name) => [name, `the parameter "${name}" is required`]),
-  ].map(([name, message]) => ({ field: `params.${name}`, message }));
+    ...unknown("params", given),
+    ...unknown("derive", derived),
+    ...missing.filter((name) => !derived.includes(name))
+      .map((name) => ({ field: `params.${name}`, message: `the parameter "${name}" is required` })),
+  ];
   if (fields.length > 0) {
     throw new ApiError(422, fields.map((f) => f.message).join("; "), { fields });
   }
-  if (given.length === 0) return stored;
+  if (given.length === 0 || missing.length > 0) return stored;
   return await compilePack(controller, digest, params).catch((error) => {
     if (!(error instanceof ApiError) || error.status !== 422) throw error;
     const name = given.find((name) => error.message.startsWith(`the parameter "${name}"`));
@@ -63,19 +80,23 @@ export async function packWithParams(
   });
 }
 
-/** Returns the time ceiling, in seconds. */
-function checkCeilings(
-  config: Config,
-  { lane, slowest }: PackDescription,
-  { max_cost, max_time }: LaunchSettings,
-): number {
-  const caps = lane === "playbook" ? config.playbookCaps : config.loopCaps;
+function capsFor(config: Config, lane: PackDescription["lane"]): Config["loopCaps"] {
+  return lane === "playbook" ? config.playbookCaps : config.loopCaps;
+}
+
+function checkCost(config: Config, { lane }: PackDescription, max_cost: number): void {
+  const caps = capsFor(config, lane);
   const limits = { "the cap": caps.maxCost, "the daily ceiling": config.dailyCeilingUsd };
   for (const [name, usd] of Object.entries(limits)) {
     if (max_cost > usd) {
       throw invalid("max_cost", `max_cost is $${max_cost}, over ${name} of $${usd}`);
     }
   }
+}
+
+/** Returns the time ceiling, in seconds. */
+function checkTime(config: Config, { lane, slowest }: PackDescription, max_time?: string): number {
+  const caps = capsFor(config, lane);
   const secs = max_time === undefined ? caps.maxSecs : seconds(max_time);
   const shown = `max_time is ${formatDuration(secs)}`;
   if (secs > caps.maxSecs) {

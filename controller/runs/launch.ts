@@ -32,43 +32,51 @@ export interface Provenance {
   shares_budget?: boolean;
 }
 
+export type Source = Pick<Provenance, "origin" | "schedule_id">;
+
 /** Queues a run of the playbook's present pack. The caller must already be allowed to launch it. */
 export async function launch(
   context: Context,
   playbook: Playbook,
   { idempotency_key, ...input }: LaunchInput,
-  scheduleId?: string,
+  source: Source = { origin: "manual" },
 ): Promise<Run> {
   const params = Object.entries(input.params ?? {}).sort();
   const provenance: Provenance = {
     owner: await ownerOfChild(context, playbook.owner),
     playbook: playbook.id,
-    origin: scheduleId ? "schedule" : "manual",
-    schedule_id: scheduleId,
+    ...source,
     rerun_of: input.rerun?.of,
     idempotency_key,
     request_digest: sha256(JSON.stringify([playbook.id, { ...input, params }])),
   };
   const earlier = await earlierLaunch(context, provenance);
   if (earlier) return earlier;
-  if (input.schema_digest !== undefined && input.schema_digest !== playbook.schema_digest) {
-    throw new ApiError(409, `the parameters of "${playbook.id}" have changed; read them again`);
-  }
+  requireSchema(playbook, input.schema_digest);
   const settings = input.rerun ? await rerunSettings(context, playbook, input) : input;
   const checked = await vetLaunch(context, playbook, settings, provenance.owner);
   if (playbook.lane === "playbook") checked.options.from = input.rerun?.from;
   return await enqueue(context, checked, provenance);
 }
 
-/** Refuses what cannot run for `owner`. A schedule asks it too, when it is made or changed. */
+export function requireSchema({ id, schema_digest }: Playbook, expected = schema_digest): void {
+  if (expected === schema_digest) return;
+  throw new ApiError(409, `the parameters of "${id}" have changed; read them again`);
+}
+
+/**
+ * Refuses what cannot run for `owner`. A trigger asks it too, when it is made or changed, and names
+ * in `derived` the parameters that it fills when it fires.
+ */
 export async function vetLaunch(
   context: Context,
   playbook: Playbook,
   settings: LaunchSettings,
   owner: Principal,
+  derived?: string[],
 ): Promise<CheckedLaunch> {
   requireRoom(context.config.dataDir);
-  const checked = await checkLaunch(context, playbook.pack_digest, settings);
+  const checked = await checkLaunch(context, playbook.pack_digest, settings, derived);
   await authorize(context, "dispatch_target:dispatch", {
     type: "dispatch_target",
     id: checked.target,

@@ -4,7 +4,7 @@ import { isObject, objectOf } from "../../dsl/json.ts";
 const MAX_PARAMS_LENGTH = 64 * 1024;
 
 /** The engine takes parameters as text, as on a command line. `z.record` would drop `__proto__`. */
-const paramsInput = z.unknown().transform((given, context) => {
+export const paramsInput = z.unknown().transform((given, context) => {
   const refuse = (message: string, path: string[] = []) =>
     context.addIssue({ code: "custom", message, path });
   if (!isObject(given)) {

@@ -27,8 +27,9 @@ export interface Run {
   lane: Lane;
   owner: Principal;
   launched_by: Principal;
-  /** `manual`, `schedule`, `issue` or `call`. */
+  /** `manual`, `schedule`, `deferred`, `webhook`, `call` or `issue`. */
   origin: string;
+  /** Its schedule or webhook. */
   schedule_id: string | null;
   params: Record<string, string>;
   max_cost: number;

@@ -91,12 +91,7 @@ workflow(type = "playbook", tasks = [a, b])`;
         holdout_cmd = 'cd "$CRUCIBLE_WORKSPACE" && [ $(cat value.txt) != 10 ] && sh bench.sh'`,
     });
     const run = await admin.ended(await admin.launch("doubtful", { iterations: 1 }));
-    console.log(
-      run.status,
-      run.reason,
-      run.standing,
-      (await foldRun(db, run.id)).loop.segments[0].holdout,
-    );
+    assert.equal(run.status, "failed");
     assert.match((await admin.get(`/runs/${run.id}/result`)).doubt, /could not compare/i);
   });
   assert.deepEqual(server.errors, []);

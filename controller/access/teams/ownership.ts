@@ -71,6 +71,8 @@ export async function transfer(
         update events set owner = ${to} where key in (select key from runs where ${children})`);
       // A key is unique to its owner, and the new one may have used the same.
       await db.rows(sql`update runs set idempotency_key = null where ${children}`);
+    } else if (child.type === "schedule") {
+      await db.rows(sql`update schedules set idempotency_key = null where ${children}`);
     } else if (child.type === "issue") {
       await db.rows(sql`
         update events set owner = ${to} where key in (select id from issues where ${children})`);

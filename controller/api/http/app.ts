@@ -8,6 +8,7 @@ import { OPERATIONS } from "../operations/table.ts";
 import { sql } from "../../base/store/sql.ts";
 import { authenticatedContext } from "./context.ts";
 import { safeHeaders, sameSiteOnly } from "./guards.ts";
+import { createHooksApp } from "./hooks.ts";
 import { limitedBody, readInput } from "./input.ts";
 import { mountSignIn } from "./sign_in.ts";
 import { mountUi } from "./ui.ts";
@@ -25,6 +26,7 @@ export function createApp(controller: Controller, ownUrl: string): Hono {
     const isUp = await controller.db.rows(sql`select 1`).catch(() => false);
     return isUp ? c.json({ status: "ok" }) : c.json({ error: "the database is unreachable" }, 503);
   });
+  if (!controller.config.hooksAddress) app.route("/", createHooksApp(controller));
   app.use(sameSiteOnly(controller.config, ownUrl));
   mountSignIn(app, controller);
   mountLogin(app, controller);

@@ -14,7 +14,7 @@ export function listen(
     server = Deno.serve({ ...address, onListen() {} }, handler);
   } catch (error) {
     const place = `${address.hostname}:${address.port}`;
-    throw new UserError(`cannot listen on ${place}: ${messageOf(error)}; choose another --addr`);
+    throw new UserError(`cannot listen on ${place}: ${messageOf(error)}; choose another address`);
   }
   return {
     url: urlOf({ ...address, port: server.addr.port }),

@@ -26,6 +26,9 @@ import { EVIDENCE_OPERATIONS } from "./runs/evidence.ts";
 import { RUN_FILE_OPERATIONS } from "./runs/files.ts";
 import { RUN_OPERATIONS } from "./runs/journal.ts";
 import { LAUNCH_OPERATIONS } from "./runs/launches.ts";
+import { ONE_SHOT_OPERATIONS } from "./runs/one_shots.ts";
+import { WEBHOOK_RULE_OPERATIONS } from "./runs/webhook_rules.ts";
+import { WEBHOOK_OPERATIONS } from "./runs/webhooks.ts";
 import { SCHEDULE_OPERATIONS } from "./runs/schedules.ts";
 import { every, NO_INPUT } from "./support.ts";
 import { RESULT_OPERATIONS } from "./runs/result.ts";
@@ -43,6 +46,9 @@ const TABLE = [
   ...DECISION_OPERATIONS,
   ...CALL_OPERATIONS,
   ...SCHEDULE_OPERATIONS,
+  ...ONE_SHOT_OPERATIONS,
+  ...WEBHOOK_RULE_OPERATIONS,
+  ...WEBHOOK_OPERATIONS,
   ...SECRET_OPERATIONS,
   ...PROVIDER_OPERATIONS,
   ...DEFAULT_OPERATIONS,

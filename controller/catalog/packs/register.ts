@@ -1,5 +1,6 @@
 // Registering a pack under an id. Repeating the id pins it to the new pack.
 
+import { removeWebhookSecrets } from "../secrets/webhook_secrets.ts";
 import { authorize } from "../../access/auth/authorize.ts";
 import type { Principal } from "../../base/auth_types.ts";
 import type { Context } from "../../base/context.ts";
@@ -102,6 +103,7 @@ export function deletePlaybook(context: Context, id: string): Promise<void> {
       sql`delete from dispatch_defaults where scope_ref = ${id} returning *`,
     );
     for (const it of defaults) await recordDefault(context, it);
+    await removeWebhookSecrets(context, sql`playbook = ${id}`);
     const schedules = await db.rows(sql`delete from schedules where playbook = ${id} returning id`);
     await db.rows(sql`delete from playbooks where id = ${id}`);
     const resource = playbookResource(before);

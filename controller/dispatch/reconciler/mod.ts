@@ -4,6 +4,7 @@
 import { messageOf } from "../../../dsl/errors.ts";
 import type { Controller } from "../../base/context.ts";
 import { refreshCatalog } from "../../catalog/images/catalog.ts";
+import { DELIVERIES_TOPIC, takeDeliveries } from "../../runs/schedules/deliveries.ts";
 import { fireSchedules } from "../../runs/schedules/fire.ts";
 import { admitQueued } from "./admit.ts";
 import type { Contributor } from "./environment.ts";
@@ -38,6 +39,7 @@ export async function reconcile(controller: Controller, extension: Extension): P
     { run: stopOverspenders, everyMs: 1000, on: "work" },
     { run: announceGates, everyMs: 30_000, on: "work" },
     { run: fireSchedules, everyMs: 5000, on: "schedules" },
+    { run: takeDeliveries, everyMs: 5000, on: DELIVERIES_TOPIC },
     { run: refreshCatalog, everyMs: 600_000, on: "images" },
     { run: applyRetention, everyMs: 3600_000, on: "retention" },
     ...extension.chores,

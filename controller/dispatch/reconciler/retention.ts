@@ -2,6 +2,7 @@
 
 import type { Controller } from "../../base/context.ts";
 import { forgetFold } from "../../runs/evidence/journal.ts";
+import { expireDeliveries } from "../../runs/schedules/deliveries.ts";
 import { joined, raw, sql } from "../../base/store/sql.ts";
 import { TOKEN_EXPIRY } from "./environment.ts";
 import { EVIDENCE } from "../../../engine/runtime/evidence/protocol.ts";
@@ -17,6 +18,7 @@ export async function applyRetention(controller: Controller): Promise<void> {
   for (const table of ["sessions", "sign_in_links", "run_tokens"]) {
     await db.rows(sql`delete from ${raw(table)} where expires_at < now()`);
   }
+  await expireDeliveries(controller);
   if (retentionDays > 0) {
     const before = new Date(Date.now() - retentionDays * DAY_MS);
     while (!signal.aborted && await expireOne(controller, before));

@@ -6,30 +6,60 @@ import { authorize } from "../../access/auth/authorize.ts";
 import type { Controller } from "../../base/context.ts";
 import { ApiError, explainToClient } from "../../base/errors.ts";
 import { findPlaybook } from "../../catalog/packs/playbooks.ts";
-import { launch } from "../launch.ts";
-import { sql } from "../../base/store/sql.ts";
+import { cancelRun } from "../control.ts";
+import { launch, type Source } from "../launch.ts";
+import type { LaunchInput } from "../launch_input.ts";
+import type { Run } from "../types.ts";
+import { assignments, sql } from "../../base/store/sql.ts";
 import { actingAs } from "../../access/teams/act_as.ts";
 import { nameOf } from "../../access/teams/names.ts";
 import { nextSlot } from "./cron.ts";
-import { countFailure, type Schedule } from "./store.ts";
+import { countFailure, type OneShot, readTriggers, type Schedule, type Trigger } from "./store.ts";
 
 /** A slot older than this was missed, and is not made up for. */
 const LATE_MS = 5 * 60_000;
 
 export async function fireSchedules(controller: Controller, now = new Date()): Promise<void> {
   const { db } = controller;
-  const due = await db.rows<Schedule>(
-    sql`select * from schedules where next_at <= ${now.toISOString()} order by next_at`,
+  const due = sql`next_at <= ${now.toISOString()} order by next_at`;
+  const schedules = await readTriggers(db, "cron", due);
+  await tryEach(controller, schedules, (it) => takeSlot(controller, it, now));
+  await tryEach(
+    controller,
+    await readTriggers(db, "one_shot", due),
+    (it) => fireOnce(controller, it),
   );
-  for (const schedule of due) {
-    // One that cannot be fired just now must not hold up those behind it.
-    await takeSlot(controller, schedule, now).catch((error) =>
-      controller.log("error", "cannot fire a schedule; trying again", {
-        schedule: schedule.id,
+}
+
+/** One that cannot be fired just now must not hold up those behind it. */
+export async function tryEach<T extends Trigger>(
+  { log }: Controller,
+  triggers: T[],
+  work: (trigger: T) => Promise<void>,
+): Promise<void> {
+  for (const trigger of triggers) {
+    await work(trigger).catch((error) =>
+      log("error", "cannot fire a schedule; trying again", {
+        schedule: trigger.id,
         error: messageOf(error),
       })
     );
   }
+}
+
+/** However late: it has no next slot. */
+async function fireOnce(controller: Controller, oneShot: OneShot): Promise<void> {
+  const { db } = controller;
+  const { id, launch } = oneShot;
+  const input = { ...launch, idempotency_key: `one-shot:${id}` };
+  const { run, refused } = await fire(controller, oneShot, input, { origin: "deferred" });
+  const set = assignments({ run_id: run?.id, note: refused, failures: run ? 0 : 1 });
+  await db.rows(sql`
+    update schedules set ${set}, enabled = false, next_at = null where id = ${id} and enabled`);
+  const isWanted = await db.row(sql`select from schedules where id = ${id} and run_id is not null`);
+  if (!run || isWanted) return;
+  // It was canceled while it fired.
+  await cancelRun(controller, run.id, "controller", "its one-shot was canceled");
 }
 
 async function takeSlot(controller: Controller, stored: Schedule, now: Date): Promise<void> {
@@ -37,7 +67,9 @@ async function takeSlot(controller: Controller, stored: Schedule, now: Date): Pr
   const { id, cron, timezone, next_at } = stored;
   const schedule = { ...stored, next_at: recentSlot(stored, now) ?? next_at };
   const skipped = await reasonToSkip(controller, schedule, now);
-  const refused = skipped ? undefined : await fire(controller, schedule);
+  const input = { ...schedule.launch, idempotency_key: slotKey(schedule) };
+  const source = { origin: "schedule", schedule_id: id };
+  const { refused } = skipped ? {} as Fired : await fire(controller, schedule, input, source);
   await db.transaction(async () => {
     const moved = await db.row(sql`
       update schedules
@@ -70,23 +102,33 @@ async function reasonToSkip(
   if (busy) return `skipped ${next_at}: the run before had not ended`;
 }
 
-/** Returns why the launch was refused, if it was. */
-async function fire(controller: Controller, schedule: Schedule): Promise<string | undefined> {
+interface Fired {
+  run?: Run;
+  /** Why there is no run. */
+  refused?: string;
+}
+
+/** Throws if it is worth another try. */
+export async function fire(
+  controller: Controller,
+  trigger: Trigger,
+  input: LaunchInput,
+  source: Source,
+): Promise<Fired> {
   try {
-    const team = schedule.owner.startsWith("team:") ? schedule.owner : null;
-    const login = team ? schedule.created_by : nameOf(schedule.owner);
+    const team = trigger.owner.startsWith("team:") ? trigger.owner : null;
+    const login = team ? trigger.created_by : nameOf(trigger.owner);
     const creator = await userCaller(controller.db, login, "schedule");
     if (!creator) throw new ApiError(403, `${login} is no longer a user`);
     const context = { ...controller, caller: await actingAs(controller, creator, team) };
-    const playbook = await findPlaybook(controller.db, schedule.playbook);
+    const playbook = await findPlaybook(controller.db, trigger.playbook);
     const { id, owner } = playbook;
     await authorize(context, "playbook:launch", { type: "playbook", id, owner });
-    const input = { ...schedule.launch, idempotency_key: slotKey(schedule) };
-    await launch(context, playbook, input, schedule.id);
+    return { run: await launch(context, playbook, input, source) };
   } catch (error) {
     const refusal = explainToClient(error);
     if (!refusal || refusal.status >= 500) throw error;
-    return refusal.body.error;
+    return { refused: refusal.body.error };
   }
 }
 

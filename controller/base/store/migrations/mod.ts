@@ -11,6 +11,7 @@ import results from "./results.ts";
 import runs from "./runs.ts";
 import secrets from "./secrets.ts";
 import teams from "./teams.ts";
+import triggers from "./triggers.ts";
 import turnOutages from "./turn_outages.ts";
 import waits from "./waits.ts";
 
@@ -28,4 +29,5 @@ export const MIGRATIONS: Record<string, string> = {
   "011_grants": grants,
   "012_results": results,
   "013_waits": waits,
+  "014_triggers": triggers,
 };
