@@ -60,9 +60,9 @@ export default function (command: Command): void {
 
   // A local turn has a folder, through which it is watched and stopped. A pod's has none.
   command.command("turn [dir]", { hidden: true }).action(async (dir?: string) => {
-    const { takeTurn } = await import("../pipeline/turns/process.ts");
+    const { takeTurn, takeTurnInPod } = await import("../pipeline/turns/process.ts");
     const [env, interrupted] = [Deno.env.toObject(), interruptSignal()];
-    if (!dir) return await takeTurn({ env, signal: interrupted, note: warn });
+    if (!dir) return await takeTurnInPod({ env, signal: interrupted, note: warn });
     const { execute } = await import("../dispatch/executors/local/execute.ts");
     await execute(
       dir,

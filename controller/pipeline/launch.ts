@@ -14,7 +14,14 @@ import { json, sql, values } from "../base/store/sql.ts";
 import { checkTeamCeiling } from "../runs/team_ceiling.ts";
 import { affordable } from "./autopilot.ts";
 import { reviewComments } from "./github/reviews.ts";
-import { findIssue, ifUnchanged, type IssueRow, move, NO_FAILURE, type Request } from "./issues.ts";
+import {
+  ifUnchanged,
+  type IssueRow,
+  move,
+  NO_FAILURE,
+  readIssues,
+  type Request,
+} from "./issues.ts";
 import { NOT_PARKED, onBehalfOf, park } from "./parking.ts";
 import { findScope } from "./scopes.ts";
 import { pipelineSettings } from "./settings.ts";
@@ -121,7 +128,7 @@ export function followRunsPull(context: Context, runId: string, url: string): Pr
   const { db, caller: { actor } } = context;
   return changingState(context, async () => {
     const { options } = await findRun(db, runId);
-    const issue = options.issue ? await findIssue(db, options.issue) : undefined;
+    const [issue] = await readIssues(db, sql`id = ${options.issue}`);
     if (!issue || issue.pull_requests.includes(url)) return;
     const isAtRest = issue.status === "done" || issue.parked_from === "running";
     const fields = {

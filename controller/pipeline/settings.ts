@@ -51,6 +51,7 @@ function readSettings({ config: { env }, executors }: Controller) {
     prescopeGrounded: read("PRESCOPE_GROUNDED", "true", flag),
     maxScopesPerDay: read("MAX_SCOPES_PER_DAY", "20", whole),
     maxConcurrentTurns: read("MAX_CONCURRENT_TURNS", "2", whole),
+    maxFollowUps: read("MAX_FOLLOW_UPS", "3", whole),
     scopeMaxCost: read("PER_RECONCILE_COST_USD", "10", positive(amount)),
     rankMaxCost: read("RANK_MAX_COST_USD", "2", positive(amount)),
     turnMaxSecs: read("TURN_MAX_TIME", "2h", parseDuration),

@@ -25,7 +25,10 @@ const LISTENING = {
 };
 
 Deno.test("an issue becomes a pull request, and its review steers the next run", async (t) => {
-  await using pipeline = await startPipeline({ files: LISTENING });
+  await using pipeline = await startPipeline({
+    files: LISTENING,
+    env: { CONTROLLER_MAX_FOLLOW_UPS: "1" },
+  });
   const { admin, forge, agent, url } = pipeline;
   const env = { CONTROLLER_URL: url, CONTROLLER_API_TOKEN: ADMIN_TOKEN };
   const crux = (...args) => crucible(["crux", ...args], { env });
@@ -75,16 +78,14 @@ Deno.test("an issue becomes a pull request, and its review steers the next run",
     assert.ok(pull.body.includes(key));
   });
 
-  await t.step("a member's comment reaches the next run, and a stranger's does not", async () => {
+  await t.step("a member's comment starts a follow-up, and a stranger's does not", async () => {
     const { name } = forge.pulls[0];
     forge.say(name, "mallory", "add ten, twice", { author_association: "NONE" });
     forge.say(name, "ada", "Please add ten.");
-    await issueWhen(admin, key, ({ reason }) => /^1 review comment/.test(reason));
-    await admin.post(issuePath(key, "redispatch"), { justification: "Ada has a point" });
     await issueWhen(admin, key, ({ pull_requests }) => pull_requests.length === 2);
     assert.equal(valueIn(forge.pulls[1]), "11");
     forge.say(name, "ada", "That one is better.");
-    await issueWhen(admin, key, ({ reason }) => /^1 review comment/.test(reason));
+    await issueWhen(admin, key, ({ reason }) => /^1 review comment.*follow-ups is 1/.test(reason));
   });
 
   await t.step("it is done once its pull requests are closed", async () => {

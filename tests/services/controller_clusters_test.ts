@@ -142,15 +142,39 @@ Deno.test("a controller with two clusters", async (t) => {
     assert.equal((await east.named("pods", run)).length, 1);
   });
 
-  await t.step("a pod that vanishes is not made again, and a loop's claim stays", async () => {
+  await t.step("with a claim, a pod that is evicted or vanishes is made again, twice", async () => {
     await admin.upload("loop", counterPack("."));
     const run = await admin.launch("loop", { iterations: 3 });
-    assert.ok((await hub.podOf(run)).spec.containers[0].args.includes("--iterations=3"));
+    const first = await hub.podOf(run);
+    assert.ok(first.spec.containers[0].args.includes("--iterations=3"));
+    const firstEnv = await hub.envOf(run);
+    const successorOf = ({ metadata: { uid } }) =>
+      until(async () => {
+        const [[pod], [secret]] = [await hub.named("pods", run), await hub.named("secrets", run)];
+        const owner = secret?.metadata.ownerReferences?.[0].uid;
+        return owner && owner !== uid && owner === pod?.metadata.uid && pod;
+      }, { what: "the next pod" });
     await waitsFor(run, /waiting for the pod to start/);
+    await hub.setStatus(run, { phase: "Failed", reason: "Evicted", message: "Low on memory." });
+    const second = await successorOf(first);
+    assert.equal((await beat(run, firstEnv)).status, 401);
+    assert.deepEqual((await beat(run, await hub.envOf(run))).body, { stop: false });
     await hub.kubectl("delete", `pod/crucible-${run.id}`, RUNS);
-    await fails(run, /the pod is gone/);
+    await successorOf(second);
+    await hub.kubectl("delete", `pod/crucible-${run.id}`, RUNS);
+    await fails(run, /its process died 3 times: the pod is gone/);
     await until(() => isCleared(hub, run));
     assert.equal((await hub.named("pvc", run))[0].metadata.deletionTimestamp, undefined);
+  });
+
+  await t.step("a cancel at any moment of a start leaves no pod and no Secret", async () => {
+    const runs = await Promise.all([0, 100, 300, 600, 1000, 1500].map(async (ms) => {
+      const run = await launch("east");
+      await new Promise((resolve) => setTimeout(resolve, ms));
+      await cancel(run);
+      return run;
+    }));
+    for (const run of runs) await until(() => isCleared(east, run), { what: "the clean-up" });
   });
 
   await t.step("what can never start fails at once, with the cause", async () => {

@@ -59,6 +59,7 @@ podsTest(import.meta, "a controller from deploy/ runs launches in real pods", as
       CONTROLLER_GROUNDED_EXECUTOR: "disabled",
     },
     clusters: {
+      claimed: { cluster: 'state_pvc = { size = "1Gi" }' },
       small: { resources: { mem_limit: "400Mi" } },
       full: { cluster: hasty, resources: { cpu_request: "999", cpu_limit: "999" } },
       imageless: { cluster: hasty, image: `${node.registry.address}/absent:1` },
@@ -185,6 +186,21 @@ workflow(type = "playbook", tasks = [edit, ask, last], result = last)`),
       await until(async () => (await leftOf(cancelled)).length === 0);
     },
   );
+
+  await t.step("with a claim an evicted loop resumes, and its result leaves the pod", async () => {
+    await node.volume("state");
+    const run = await admin.launch("loop", { iterations: 2, dispatch_target: "claimed" });
+    const uid = () => node.get("pod", podOf(run), RUNS).then((it) => it.metadata.uid, () => {});
+    await held(run);
+    const first = await uid();
+    await node.evict(podOf(run), "crucible-runs");
+    await until(async () => ![first, undefined].includes(await uid()), { timeoutMs: 300_000 });
+    await held(run);
+    await inPod(run, "touch", "/tmp/go");
+    const { status, reason, best_score } = await admin.ended(run);
+    assert.deepEqual([status, best_score], ["finished", 2], reason);
+    assert.equal((await admin.get(`/runs/${run.id}/result`)).range.commits, 2);
+  });
 
   await t.step("a goal is scoped in a pod, which sends back its pack", async () => {
     const goal = { title: "Raise the value", body: "Raise it.", affected_repos: [REPO] };

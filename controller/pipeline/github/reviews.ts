@@ -5,6 +5,9 @@ import { parseItem } from "../../../engine/remote/github/names.ts";
 import { plural } from "../../../engine/base/text/format.ts";
 import type { Controller } from "../../base/context.ts";
 import { sql } from "../../base/store/sql.ts";
+import { findRun } from "../../runs/store.ts";
+import { autopilotToday } from "../autopilot.ts";
+import { pipelineSettings } from "../settings.ts";
 import { explain, type IssueRow, move } from "../issues.ts";
 import { connectGitHub } from "./logins.ts";
 import { NOT_PARKED, park } from "../parking.ts";
@@ -21,30 +24,73 @@ export async function reviewComments(controller: Controller, urls: string[]): Pr
   return comments.sort((a, b) => a.at - b.at).slice(-MOST_COMMENTS);
 }
 
-/** Those that the issue's latest run was not given. */
-async function unheardComments(controller: Controller, issue: IssueRow): Promise<Feedback[]> {
-  const given = await controller.db.rows<{ input: { text?: string } }>(
-    sql`select input from run_inputs where run_id = ${issue.run_id}`,
+/** Those that the issue's latest run was not given. An approval asks for nothing. */
+async function unheardComments(
+  controller: Controller,
+  { run_id }: IssueRow,
+  urls: string[],
+): Promise<Feedback[]> {
+  const { db } = controller;
+  const comments = (await reviewComments(controller, urls)).filter(({ approves }) => !approves);
+  const { evidence_expired, created_at } = await findRun(db, run_id!);
+  if (evidence_expired) return comments.filter(({ at }) => at > Date.parse(created_at));
+  const given = await db.rows<{ input: { text?: string } }>(
+    sql`select input from run_inputs where run_id = ${run_id}`,
   );
-  const comments = await reviewComments(controller, issue.pull_requests);
   return comments.filter(({ text }) => !given.some(({ input }) => input.text === text));
+}
+
+/** New comments on the open pull requests run the approved pack again, under the same ceilings. */
+async function followUp(controller: Controller, issue: IssueRow, urls: string[]): Promise<void> {
+  const unheard = issue.run_id ? await unheardComments(controller, issue, urls) : [];
+  if (unheard.length === 0) return await explain(controller.db, issue, null);
+  const comments = plural(unheard.length, "review comment");
+  const obstacle = await obstacleToFollowUp(controller, issue);
+  if (obstacle) {
+    return await explain(
+      controller.db,
+      issue,
+      `${comments} to pass on: ${obstacle}; redispatch it`,
+    );
+  }
+  const actor = `github:${unheard.at(-1)!.author}`;
+  const fields = {
+    ...NOT_PARKED,
+    status: "running",
+    requested: "run",
+    requested_by: actor,
+  } as const;
+  await move(controller, issue, fields, { actor, note: `a follow-up for ${comments}` });
+}
+
+async function obstacleToFollowUp(
+  controller: Controller,
+  { key, repo, closed_upstream }: IssueRow,
+): Promise<string | undefined> {
+  const { db } = controller;
+  if (closed_upstream) return "the issue is closed";
+  if (!(await autopilotToday(controller)).enabled) return "the autopilot is off";
+  if (await db.row(sql`select from repos where id = ${repo} and paused`)) {
+    return `${repo} is paused`;
+  }
+  const earlier = await db.rows(sql`
+    select from events
+    where key = ${key} and "from" = 'pr-open' and "to" = 'running' and actor like 'github:%'`);
+  const { maxFollowUps } = pipelineSettings(controller);
+  if (earlier.length >= maxFollowUps) return `the cap on an issue's follow-ups is ${maxFollowUps}`;
 }
 
 /** An issue is done once none of its pull requests is open; a parked one, once one was merged too. */
 export async function followPulls(controller: Controller, issue: IssueRow): Promise<void> {
   const github = await connectGitHub(controller, "publish");
-  const pulls = [];
+  const pulls: Awaited<ReturnType<typeof github.rest.pulls.get>>["data"][] = [];
   for (const url of issue.pull_requests) {
     const { owner, repo, number } = parseItem(url, controller.config.env);
     pulls.push((await github.rest.pulls.get({ owner, repo, pull_number: number })).data);
   }
   const isParked = issue.status === "parked";
-  if (pulls.some(({ state }) => state === "open")) {
-    if (isParked) return;
-    const { length } = await unheardComments(controller, issue);
-    const waiting = `${plural(length, "review comment")} to pass on: redispatch it`;
-    return await explain(controller.db, issue, length > 0 ? waiting : null);
-  }
+  const open = issue.pull_requests.filter((_, at) => pulls[at].state === "open");
+  if (open.length > 0) return isParked ? undefined : await followUp(controller, issue, open);
   const merged = pulls.find(({ merged, base, head }) => merged && base.ref !== `${head.ref}-base`);
   const stranded = !merged && pulls.find(({ merged }) => merged);
   if (isParked && !merged) return;

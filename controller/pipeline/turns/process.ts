@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { UserError } from "../../../dsl/errors.ts";
 import { archivePack } from "../../../engine/remote/cluster/pack_archive.ts";
+import { startHeartbeat } from "../../../engine/remote/cluster/pod/heartbeat.ts";
 import type { Env } from "../../../engine/base/env.ts";
 import { patiently, Refused, request } from "../../../engine/runtime/evidence/client.ts";
 import {
@@ -25,9 +26,16 @@ type Upload = (kind: TurnEvidenceKind, bytes: Uint8Array) => Promise<unknown>;
 
 const LONGEST_TEXT = 20_000;
 
-export async function takeTurn(
-  { env, signal, note }: Pick<TurnOptions, "env" | "signal" | "note">,
-): Promise<void> {
+type Surroundings = Pick<TurnOptions, "env" | "signal" | "note">;
+
+export async function takeTurnInPod({ env, signal, note }: Surroundings): Promise<void> {
+  requireController(env);
+  using heartbeat = await startHeartbeat(env);
+  if (heartbeat.dismissed.aborted) return;
+  await takeTurn({ env, note, signal: AbortSignal.any([signal, heartbeat.dismissed]) });
+}
+
+export async function takeTurn({ env, signal, note }: Surroundings): Promise<void> {
   const send = connect(env);
   const job: Assignment = await patiently(() => send("POST", "claim"));
   const upload: Upload = (kind, bytes) =>
@@ -64,9 +72,14 @@ export async function takeTurn(
   });
 }
 
-function connect(env: Env) {
+function requireController(env: Env) {
   const { CRUCIBLE_CONTROLLER_URL: url, CRUCIBLE_POD_TOKEN: token, CRUCIBLE_TURN_ID: id } = env;
   if (!url || !token || !id) throw new UserError("only a controller starts this command");
+  return { url, token, id };
+}
+
+function connect(env: Env) {
+  const { url, token, id } = requireController(env);
   const headers = { [CLAIM_HEADER]: crypto.randomUUID() };
   return async (method: string, path: string, body?: BodyInit) =>
     (await request(`${url}/api/turns/${id}/${path}`, token, { method, headers, body })).json();

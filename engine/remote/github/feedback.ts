@@ -13,6 +13,8 @@ export interface Feedback {
   at: number;
   /** Steering text: a line that says who wrote it, then the comment, fenced as untrusted. */
   text: string;
+  /** It is the text of an approving review. */
+  approves?: true;
 }
 
 export interface Audience {
@@ -84,7 +86,8 @@ export async function readFeedback(
     const author = comment.user!.login;
     const text = `A reviewer's comment, from ${author} on ${itemName(pr)}:` +
       markExternal(place + clip(body, LONGEST_COMMENT));
-    feedback.push({ id, author, at: Date.parse(at), text });
+    const approves = "state" in comment && comment.state === "APPROVED";
+    feedback.push({ id, author, at: Date.parse(at), text, ...approves && { approves } });
   }
   return feedback.sort((a, b) => a.at - b.at);
 }

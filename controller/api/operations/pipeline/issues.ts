@@ -1,19 +1,12 @@
 import * as z from "zod";
 import { clip, dollars } from "../../../../engine/base/text/format.ts";
 import type { Context } from "../../../base/context.ts";
-import { ApiError, notFound } from "../../../base/errors.ts";
+import { notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { every, type Page, pageText, paging } from "../support.ts";
 import { RUN_COLUMNS } from "../../../runs/store.ts";
-import { newId } from "../../../base/store/ids.ts";
 import { all, sql } from "../../../base/store/sql.ts";
-import {
-  addIssue,
-  findIssue,
-  ISSUE_COLUMNS,
-  readIssues,
-  textHash,
-} from "../../../pipeline/issues.ts";
+import { findIssue, ISSUE_COLUMNS } from "../../../pipeline/issues.ts";
 import { findScope } from "../../../pipeline/scopes.ts";
 import { TURN_COLUMNS } from "../../../pipeline/turns/store.ts";
 import {
@@ -23,16 +16,7 @@ import {
   type IssueDetail,
   type ScopeReportReply,
 } from "../../../pipeline/types.ts";
-import {
-  byKey,
-  chooseOwner,
-  issueLine,
-  issueResource,
-  ownerInput,
-  repoInput,
-  shown,
-} from "./support.ts";
-import { launchInput } from "../../../runs/launch_input.ts";
+import { byKey, issueLine, issueResource, repoInput, shown } from "./support.ts";
 import { allPullRequests } from "../../../pipeline/launch.ts";
 
 const reading = { method: "GET", input: byKey, action: "issue:read" } as const;
@@ -139,49 +123,5 @@ export const issues = [
       text: ({ stages }) =>
         stages.map((it) => `${it.passed ? "pass" : "FAIL"} ${it.name}: ${it.detail}`).join("\n"),
     },
-  }),
-  operation({
-    name: "create_scenario",
-    summary: "Add a goal of your own; it is scoped without being ranked",
-    method: "POST",
-    path: "/scenarios",
-    status: 201,
-    input: z.strictObject({
-      title: z.string().trim().min(1).max(256),
-      body: z.string().trim().min(1).max(65_536).describe("what to achieve, and how to tell"),
-      affected_repos: z.array(repoInput).min(1).max(20).describe("the first is the one worked on"),
-      justification: z.string().max(2000).optional().describe("why, for the issue's history"),
-      git_ref: z.string().regex(/^\w[\w./+@-]{0,199}$/, "must be a branch, a tag or a commit")
-        .optional().describe("where to start (default: the default branch)"),
-      owner: ownerInput,
-      idempotency_key: launchInput.shape.idempotency_key,
-    }),
-    headers: { idempotency_key: "idempotency-key" },
-    action: "issue:create",
-    resource: every("issue"),
-    async handler(context, input) {
-      const { title, affected_repos: [repo, ...others], justification: note, git_ref } = input;
-      const { actor } = context.caller;
-      const also = others.length > 0 ? `\n\nIt also affects ${others.join(", ")}.` : "";
-      const text = { title, body: input.body + also, labels: [] };
-      const text_hash = textHash(text);
-      const idempotency_key = input.idempotency_key && `${actor} ${input.idempotency_key}`;
-      const issue = await addIssue(context, `scenario:${newId()}`, {
-        ...text,
-        text_hash,
-        idempotency_key,
-        kind: "scenario",
-        repo,
-        git_ref,
-        requested: "scope",
-        requested_by: actor,
-        owner: await chooseOwner(context, "issue", input.owner),
-      }, { actor, note });
-      if (issue) return shown(issue);
-      const [earlier] = await readIssues(context.db, sql`idempotency_key = ${idempotency_key}`);
-      if (earlier.text_hash === text_hash && earlier.repo === repo) return shown(earlier);
-      throw new ApiError(409, `the goal ${earlier.key} was added already, with other text`);
-    },
-    command: { name: "adopt", args: ["title"], text: issueLine },
   }),
 ];

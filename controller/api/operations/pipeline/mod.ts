@@ -4,6 +4,7 @@ import { pipelineSettings } from "../../../pipeline/settings.ts";
 import { actions } from "./actions.ts";
 import { approvals } from "./approvals.ts";
 import { autopilot, pipelineStatus } from "./autopilot.ts";
+import { goals } from "./goals.ts";
 import { issues } from "./issues.ts";
 import { repos } from "./repos.ts";
 import { turnWork } from "./turn_work.ts";
@@ -14,7 +15,9 @@ const OFF = "the issue pipeline is off; start the controller with CONTROLLER_AUT
 
 export const PIPELINE_OPERATIONS = [
   pipelineStatus,
-  ...[...autopilot, ...repos, ...issues, ...actions, ...approvals, ...turns].map(whileEnabled),
+  ...[...autopilot, ...repos, ...issues, ...goals, ...actions, ...approvals, ...turns].map(
+    whileEnabled,
+  ),
   // A live turn may report after the pipeline has been switched off.
   ...turnWork,
 ];

@@ -3,8 +3,8 @@ import type { HeartbeatReply } from "../../../../engine/remote/cluster/pod/proto
 import type { Controller } from "../../../base/context.ts";
 import { operation } from "../operation.ts";
 import { columns, every, NO_INPUT, stored } from "../support.ts";
-import { findRun } from "../../../runs/store.ts";
-import { sql } from "../../../base/store/sql.ts";
+import type { Job } from "../../../dispatch/reconciler/lifecycle.ts";
+import { raw, sql } from "../../../base/store/sql.ts";
 import type { Site } from "../../../dispatch/executors/kubernetes/site.ts";
 import {
   findPod,
@@ -43,6 +43,19 @@ async function probeCluster(site: Site): Promise<ClusterStatus> {
   ))!;
   const isDefault = executors[0].target === name;
   return { name, default: isDefault, namespace, reachable: !problem, problem, pods };
+}
+
+async function hear(
+  context: Controller,
+  table: "runs" | "turns",
+  id: string,
+): Promise<HeartbeatReply> {
+  const { target, cancelled_at } = (await context.db.row<Job>(
+    sql`select target, cancelled_at from ${raw(table)} where id = ${id}`,
+  ))!;
+  const site = clusterSites(context).find(({ name }) => name === target);
+  if (site) await vouchForPod(context.db, podName(id), site.profile.cluster.outage_timeout);
+  return { stop: cancelled_at !== null };
 }
 
 export const POD_OPERATIONS = [
@@ -88,11 +101,16 @@ export const POD_OPERATIONS = [
     method: "POST",
     path: "/runs/{id}/heartbeat",
     action: "run:publish",
-    async handler(context, { id }): Promise<HeartbeatReply> {
-      const { target, cancelled_at } = await findRun(context.db, id);
-      const site = clusterSites(context).find(({ name }) => name === target);
-      if (site) await vouchForPod(context.db, podName(id), site.profile.cluster.outage_timeout);
-      return { stop: cancelled_at !== null };
-    },
+    handler: (context, { id }) => hear(context, "runs", id),
+  }),
+  operation({
+    name: "turn_heartbeat",
+    summary: "From a turn's pod: that it is alive. The answer says whether it should stop",
+    method: "POST",
+    path: "/turns/{id}/heartbeat",
+    input: byRun.input,
+    action: "run:publish",
+    resource: stored("run", "turns"),
+    handler: (context, { id }) => hear(context, "turns", id),
   }),
 ];

@@ -68,7 +68,8 @@ const listRuns = operation({
 /** The run and its playbook, if the caller may do `verb` to that too. */
 async function withPlaybook(context: Context, id: string, verb: "read" | "launch") {
   const run = await findRun(context.db, id);
-  const playbook = await findPlaybook(context.db, run.playbook ?? "");
+  if (!run.playbook) throw invalid("id", "it is an issue's run; redispatch the issue");
+  const playbook = await findPlaybook(context.db, run.playbook);
   const { owner } = playbook;
   await authorize(context, `playbook:${verb}`, { type: "playbook", id: playbook.id, owner });
   return { run, playbook };

@@ -10,13 +10,19 @@ import { foldRun } from "../../../runs/evidence/journal.ts";
 
 const KEPT_PODS = 20;
 
+type Marked = WorkPod & { claim: string };
+
 export async function cleanUp(site: Site): Promise<void> {
   const { name: cluster, controller: { db } } = site;
   const marked = (cleanup: string) =>
-    sql`select ${POD_COLUMNS} from work_pods where cluster = ${cluster} and cleanup = ${cleanup}`;
-  const mark = ({ name }: WorkPod, cleanup: string) =>
-    db.rows(sql`update work_pods set cleanup = ${cleanup} where name = ${name}`);
-  for (const pod of await db.rows<WorkPod>(marked("due"))) {
+    sql`select ${POD_COLUMNS}, claimed_until::text as claim from work_pods
+      where cluster = ${cluster} and cleanup = ${cleanup}`;
+  // A launch that lost a race with a cancel gives up its claim, and makes the clean-up due again.
+  const mark = ({ name, claim }: Marked, cleanup: string) =>
+    db.rows(sql`
+      update work_pods set cleanup = ${cleanup}
+      where name = ${name} and claimed_until::text = ${claim}`);
+  for (const pod of await db.rows<Marked>(marked("due"))) {
     const { name, kind, state } = pod;
     const waits = kind === "playbook" && await isWaiting(db, pod.subject);
     await remove(site, pod, [
@@ -33,7 +39,7 @@ export async function cleanUp(site: Site): Promise<void> {
     await remove(site, pod, ["pods", `--field-selector=metadata.name=${name}${unless}`]);
     await mark(pod, isKept ? "kept" : "done");
   }
-  const expired = await db.rows<WorkPod>(sql`
+  const expired = await db.rows<Marked>(sql`
     ${marked("kept")} and (ended_at < now() - interval '1 day' or name not in (
       select name from work_pods where cluster = ${cluster} and cleanup = 'kept'
       order by ended_at desc limit ${KEPT_PODS}))`);

@@ -36,9 +36,9 @@ export async function launchPod(site: Site, row: WorkPod, draft: Draft): Promise
     } else throw error;
   } finally {
     // If it was stopped meanwhile, its clean-up may have come before its objects did.
-    await controller.db.rows(
-      sql`update work_pods set cleanup = 'due' where name = ${row.name} and ended_at is not null`,
-    );
+    await controller.db.rows(sql`
+      update work_pods set cleanup = 'due', claimed_until = now()
+      where name = ${row.name} and ended_at is not null`);
   }
 }
 

@@ -52,8 +52,11 @@ export class KubernetesExecutor implements Executor {
   async observe(id: string): Promise<Observation> {
     const isOurs = this.#launches.has(id);
     const pod = await findPod(this.controller.db, id);
-    if (!pod || (pod.state === "queued" && pod.lapsed && !isOurs)) return { state: "absent" };
+    if (!pod) return { state: "absent" };
     const note = pod.note ?? undefined;
+    if (pod.state === "queued" && pod.lapsed && !isOurs) {
+      return { state: "absent", ...pod.killed && { crash: note } };
+    }
     if (pod.state === "queued" || pod.state === "running") return { state: "live", waiting: note };
     return { state: "ended", cause: note, killed: pod.killed };
   }

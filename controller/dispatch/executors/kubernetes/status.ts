@@ -83,6 +83,11 @@ export function unsentReport({ status }: Pod): PodReport | undefined {
   return report?.error !== undefined || report?.code === 1 ? report : undefined;
 }
 
+/** Through no fault of its own: evicted, preempted, deleted, or on a node that shut down. */
+export function wasTakenAway(pod: Pod): boolean {
+  return pod.status.reason !== "DeadlineExceeded" && explainDisruption(pod) !== undefined;
+}
+
 function killed(note: string): Reading {
   return { is: "ended", ending: { state: "failed", note, killed: true } };
 }

@@ -21,7 +21,7 @@ export interface WorkPod {
   state: "queued" | "running" | "succeeded" | "failed";
   /** What it waits for, or why it ended. */
   note: string | null;
-  /** It was ended from outside. */
+  /** It was ended from outside. Of a queued one: the pod before it was. */
   killed: boolean;
   /** Nobody vouches for it: no controller is making a queued pod, or has news of a running one. */
   lapsed: boolean;
@@ -59,7 +59,7 @@ export function claimPod(
   const claim = { name: podName(pod.subject), state: "queued", claimed_until: inSeconds(seconds) };
   return db.row(sql`
     insert into work_pods ${values({ ...pod, ...claim })}
-    on conflict (name) do update set claimed_until = excluded.claimed_until
+    on conflict (name) do update set claimed_until = excluded.claimed_until, killed = false
       where work_pods.state = 'queued' and work_pods.claimed_until < now()
     returning ${POD_COLUMNS}`);
 }

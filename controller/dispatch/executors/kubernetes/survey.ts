@@ -2,12 +2,13 @@
 
 import { formatDuration } from "../../../../dsl/duration.ts";
 import { joined, sql } from "../../../base/store/sql.ts";
+import { canResume, requeue } from "./resume.ts";
 import { salvageJournal } from "./salvage.ts";
 import { gently, podsIn, type Site, troubleWith } from "./site.ts";
-import { type Pod, readPod, unsentReport } from "./status.ts";
+import { type Pod, readPod, unsentReport, wasTakenAway } from "./status.ts";
 import { endPod, inSeconds, noteWait, POD_COLUMNS, type WorkPod } from "./store.ts";
 
-const LEAVING = /^the pod was (evicted|deleted)/;
+const LEAVING = /^(the pod was (evicted|deleted)|its node ended the pod)/;
 /** A pod's status is silent about these. Once or twice, they are a node being slow. */
 const SILENT_FAILURES = ["FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"];
 const REPEATS = 3;
@@ -58,13 +59,19 @@ export class Survey {
     const { controller, kubectl } = this.site;
     if (!pod) {
       const gone = "the pod is gone: it was evicted or deleted";
-      return await this.#fail(row, LEAVING.test(row.note ?? "") ? row.note! : gone);
+      const cause = LEAVING.test(row.note ?? "") ? row.note! : gone;
+      if (await canResume(this.site, row)) return await requeue(this.site, row, cause);
+      return await this.#fail(row, cause);
     }
     const reading = readPod(pod, Date.now());
     if (reading.is === "ended") {
       const report = unsentReport(pod);
       if (report) await salvageJournal(this.site, row, report);
-      await endPod(controller, row.name, reading.ending);
+      if (wasTakenAway(pod) && await canResume(this.site, row)) {
+        // Its successor needs its name.
+        await noteWait(controller, row, reading.ending.note);
+        await kubectl.run(["delete", "pod", row.name, ...gently(row.namespace)]);
+      } else await endPod(controller, row.name, reading.ending);
     } else if (reading.is === "leaving") {
       await noteWait(controller, row, reading.cause);
     } else if (this.stopping.has(row.name)) {

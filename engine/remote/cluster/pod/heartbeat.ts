@@ -14,7 +14,8 @@ export interface Heartbeat extends Disposable {
 
 export async function startHeartbeat(env: Record<string, string>): Promise<Heartbeat> {
   const controller = env.CRUCIBLE_CONTROLLER_URL.replace(/\/+$/, "");
-  const url = `${controller}/api/runs/${env.CRUCIBLE_RUN_NAME}/heartbeat`;
+  const { CRUCIBLE_TURN_ID: turn, CRUCIBLE_RUN_NAME: run } = env;
+  const url = `${controller}/api/${turn ? `turns/${turn}` : `runs/${run}`}/heartbeat`;
   const dismissal = new AbortController();
   const beat = async () => {
     try {

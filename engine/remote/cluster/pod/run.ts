@@ -44,7 +44,7 @@ async function supervise(args: string[], context: PodContext): Promise<Ending> {
   const stateDir = join(cwd, "state");
   const restarts = countRestart(stateDir, env.CRUCIBLE_POD_UID);
   const journal = new JournalWatcher(stateDir, (iter) => log(progressLine(iter)));
-  if (hasController(context) && restarts === 0) await prepareRegisteredPack(args);
+  if (hasController(context) && restarts === 0) await prepareRegisteredPack(args, stateDir);
   const report: PodReport = restarts > MAX_RESTARTS
     ? { code: 1, error: "the container was killed at every start" }
     : await attempt(hasJournal(stateDir) ? resuming(args) : args, journal, context);
@@ -85,7 +85,7 @@ async function attempt(
   return { code, outcome, error: describeExit(exit) };
 }
 
-async function prepareRegisteredPack(args: string[]): Promise<void> {
+async function prepareRegisteredPack(args: string[], stateDir: string): Promise<void> {
   const path = args.find((arg) => arg.startsWith("--manifest="))?.replace("--manifest=", "");
   if (!path) return;
   const manifest = await (await import("../../../pack/manifest/mod.ts")).loadManifest(path);
@@ -95,7 +95,7 @@ async function prepareRegisteredPack(args: string[]): Promise<void> {
   for (const safe of [dir, join(dir, ".git")]) {
     await git(["config", "--global", "--add", "safe.directory", safe], { cwd: "/" });
   }
-  await commitShippedRepo(manifest);
+  if (!hasJournal(stateDir)) await commitShippedRepo(manifest);
 }
 
 /** A rerun's journal already holds what it reused. */

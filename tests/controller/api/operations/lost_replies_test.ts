@@ -27,6 +27,19 @@ Deno.test("nothing is doubled, undone or hidden", async (t) => {
     }
   });
 
+  await t.step("a goal is edited, though not over another's edit, and deleted", async () => {
+    const [{ key, text_hash }] = (await admin.get("/issues")).items;
+    const path = `/scenarios/${key}`;
+    await admin.put(path, { text_hash, body: "Much faster" });
+    await assertRefused(admin.call("PUT", path, { text_hash, title: "No" }), 409, /someone else/);
+    assert.partialDeepStrictEqual(await admin.get(`/issues/${key}`), {
+      title: "Go",
+      body: "Much faster",
+    });
+    await admin.delete(path);
+    assert.deepEqual((await admin.get("/issues")).items, []);
+  });
+
   await t.step("an edit of a schedule that has changed meanwhile is a conflict", async () => {
     const { id, version } = await admin.post("/schedules", schedule);
     await admin.put(`/schedules/${id}`, { version, max_cost: 2 });

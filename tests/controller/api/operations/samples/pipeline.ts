@@ -86,6 +86,11 @@ export default {
     who: ADMINS,
     input: () => ({ title: "Faster", body: "Please", affected_repos: ["acme/app"] }),
   },
+  update_scenario: {
+    who: ADMINS,
+    input: issue({ kind: "scenario", status: "done" }, { title: "New" }),
+  },
+  delete_scenario: { who: OWNERS, input: issue({ kind: "scenario", status: "done" }) },
   park_issue: updating({ status: "new" }, { reason: "later" }),
   unpark_issue: updating({ status: "parked", parked_from: "new", parked_by: "human" }),
   bump_issue: updating({ status: "new" }, { priority: 3 }),
@@ -111,6 +116,7 @@ export default {
   get_turn: { ...reading, input: the("turn") },
   get_turn_transcript: { ...reading, input: the("turn") },
   claim_turn: fromTurn(),
+  turn_heartbeat: { who: ["turn"], input: async ({ the }) => ({ id: await the("turn") }) },
   report_turn: fromTurn({ cost_usd: 0 }),
   put_turn_evidence: {
     ...fromTurn({ kind: "scope-transcript" }),
