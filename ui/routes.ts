@@ -57,6 +57,10 @@ export const ROUTES: Route[] = [
   { path: "/schedules/new", load: async () => (await scheduling()).ChoosePlaybookPage },
   { path: "/schedules/:id", load: async () => (await scheduling()).SchedulePage },
   {
+    path: "/webhooks/:id",
+    load: async () => (await import("./pages/schedules/webhook.tsx")).WebhookPage,
+  },
+  {
     path: "/activity",
     load: async () => (await import("./pages/launches/activity.tsx")).ActivityPage,
     menu: { label: "Activity" },

@@ -75,8 +75,11 @@ export async function packWithParams(
   if (given.length === 0 || missing.length > 0) return stored;
   return await compilePack(controller, digest, params).catch((error) => {
     if (!(error instanceof ApiError) || error.status !== 422) throw error;
-    const name = given.find((name) => error.message.startsWith(`the parameter "${name}"`));
-    throw invalid(name === undefined ? "params" : `params.${name}`, error.message);
+    const fields = error.message.split(/\n(?=the parameter ")/).map((message) => {
+      const name = given.find((name) => message.startsWith(`the parameter "${name}"`));
+      return { field: name === undefined ? "params" : `params.${name}`, message };
+    });
+    throw new ApiError(422, fields.map((f) => f.message).join("; "), { fields });
   });
 }
 

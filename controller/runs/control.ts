@@ -7,7 +7,7 @@ import { json, sql, values } from "../base/store/sql.ts";
 import { changingState, findRun, recordActivity, transition } from "./store.ts";
 import { type Activity, hasEnded, type Run } from "./types.ts";
 import { foldRun } from "./evidence/journal.ts";
-import type { RunState } from "../../engine/journal/state.ts";
+import { hasNoNextTurn } from "../../engine/journal/loop_state.ts";
 
 export async function cancelRun(
   context: Controller,
@@ -38,7 +38,7 @@ export async function cancelRun(
 
 export async function tellRun(context: Context, id: string, input: Input): Promise<Run> {
   const { db, caller: { actor } } = context;
-  const isTooLate = input.input === "steer" && hasNoNextIteration(await foldRun(db, id));
+  const isTooLate = input.input === "steer" && hasNoNextTurn(await foldRun(db, id));
   return await changingState(context, async () => {
     const run = await findRun(db, id);
     if (run.lane === "playbook" && input.input === "rescope") {
@@ -57,9 +57,4 @@ export async function tellRun(context: Context, id: string, input: Input): Promi
     await recordActivity(context, { key: run.key, owner: run.owner, run_id: id, ...change });
     return run;
   });
-}
-
-function hasNoNextIteration({ finishing, loop }: RunState): boolean {
-  return finishing ||
-    (loop.current?.iter ?? loop.iterations) >= (loop.settings?.iterations ?? Infinity);
 }

@@ -170,3 +170,19 @@ export function isUnchanged({ note, reason }: LoopRow): boolean {
 export function failedEpilogue({ rows, best }: LoopState): ResultRow[] {
   return rows.filter(({ decision, iter }) => decision === "epilogue-fail" && iter === best?.iter);
 }
+
+/** Guidance that is sent now would never be read. */
+export function hasNoNextTurn(
+  { finishing, loop }: { finishing?: boolean; loop: LoopState },
+): boolean {
+  const { current, iterations, lastMove, settings } = loop;
+  const { iterations: most = Infinity, parallel = 1 } = settings ?? {};
+  const moved = lastMove ? lastMove.iter - (lastMove.candidate + 1 < parallel ? 1 : 0) : 0;
+  return finishing || Math.max(current?.iter ?? 0, iterations, moved) >= most;
+}
+
+/** Half the width of the latest interval: how closely a noisy judge gives a score. */
+export function scoreMargin({ rows }: LoopState): number | undefined {
+  const interval = rows.findLast(({ interval }) => interval && interval[1] > interval[0])?.interval;
+  return interval && (interval[1] - interval[0]) / 2;
+}

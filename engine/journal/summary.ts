@@ -1,6 +1,7 @@
 // The one summary of a run. The library, `status`, `flow`, the bucket's index and the controller each
 // show a view of it. Pure, and runs in a browser too.
 
+import { scoreMargin } from "./loop_state.ts";
 import type { Json } from "../../dsl/json.ts";
 import { blockedLines } from "./blocked.ts";
 import type { Lane, Status } from "./events.ts";
@@ -27,6 +28,8 @@ export interface Progress {
   total?: number;
   /** What the run waits for a person to do. */
   needs?: "approval" | "resume" | "answer";
+  /** How closely a noisy judge gives the best score. */
+  margin?: number;
 }
 
 /** Survives `JSON.stringify`. What does not apply to the run's lane is absent or empty. */
@@ -63,6 +66,7 @@ export function summarize(state: RunState): RunSummary {
   const settled = plan ? taskRows(plan) : [];
   const resultRow = plan?.rows.get(plan.admitted.result);
   const waitsFor = loop.approval ? "approval" : state.paused ? "resume" : undefined;
+  const margin = scoreMargin(loop);
   return {
     runId: start?.run_id,
     lane: start?.lane,
@@ -73,6 +77,7 @@ export function summarize(state: RunState): RunSummary {
       done: plan ? settled.length : loop.iterations,
       total: plan ? plan.admitted.tasks.length : loop.settings?.iterations,
       ...!shutdown && waitsFor && { needs: waitsFor },
+      ...margin && { margin },
     },
     spentUsd: state.spent,
     costUnknown: state.costUnknown,

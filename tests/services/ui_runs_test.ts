@@ -120,7 +120,6 @@ Deno.test("registering, sharing and steering in the web UI", async (t) => {
     const dialog = await attempt(result, "Open a pull request", { Repository: "not a name" });
     await dialog.locator("[name=repo][aria-invalid=true]").waitFor();
     await dismiss(dialog);
-    await page.screenshot({ path: "/tmp/teams/result.png", fullPage: true });
     await assertFitsPhone(page, { [new URL(page.url()).pathname]: "Git bundle" });
   });
 

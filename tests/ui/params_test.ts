@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { scoreText } from "../../engine/views/flow/wording.ts";
 import { declaredParams, fieldOfParam, launchParams } from "../../ui/parts/params.ts";
 
 const PARAMS = declaredParams({
@@ -54,4 +55,12 @@ Deno.test("a stored value is never swapped for another in silence", () => {
   assert.equal(fieldOf("quick", "True").initial, true);
   const { initial, options } = fieldOf("queue", "medium");
   assert.deepEqual([initial, options[1]], ["medium", ["medium", "medium (no longer a choice)"]]);
+});
+
+Deno.test("a score has the digits that its margin supports", () => {
+  const shown = [[103.48213, 1.2], [0.01234567, 0.0004], [1234567, 30000], [1.234567], [0, 1]];
+  assert.deepEqual(
+    shown.map(([score, margin]) => scoreText(score, margin)),
+    ["103.5", "0.01235", "1,235,000", "1.234567", "0"],
+  );
 });

@@ -1,5 +1,5 @@
 import { type ComponentChildren, createContext, type VNode } from "preact";
-import { useContext, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 /** Closes the dialog that a component is in, if it is in one. */
 export const CloseDialog = createContext<(() => void) | undefined>(undefined);
@@ -16,16 +16,16 @@ function Dialog(
 ): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
+  const close = () => dialog.current?.close();
   useLayoutEffect(() => dialog.current!.showModal(), []);
   return (
     <dialog ref={dialog} class={wide ? "wide" : undefined} aria-labelledby={id} onClose={onClose}>
       <h2 id={id}>{title}</h2>
-      <CloseDialog.Provider
-        value={() =>
-          dialog.current?.close()}
-      >
-        {children}
-      </CloseDialog.Provider>
+      <CloseDialog.Provider value={close}>{children}</CloseDialog.Provider>
+      {/* A phone has no Escape key. It is hidden once the dialog has a form, with its own. */}
+      <div class="buttons way-out">
+        <button type="button" onClick={close}>Close</button>
+      </div>
     </dialog>
   );
 }
@@ -48,14 +48,5 @@ export function DialogButton(
       <button type="button" class={look} onClick={() => setOpen(true)}>{label}</button>
       {open && <Dialog {...dialog} title={title} onClose={() => setOpen(false)} />}
     </>
-  );
-}
-
-/** The way out of a dialog that has no form. */
-export function DialogClose(): VNode {
-  return (
-    <div class="buttons">
-      <button type="button" onClick={useContext(CloseDialog)}>Close</button>
-    </div>
   );
 }

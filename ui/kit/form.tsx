@@ -47,7 +47,8 @@ export function Form<V = Values>(
     event.preventDefault();
     if (busy) return;
     const controls = namedControls(form.current);
-    const found = controls.filter(({ validity }) => !validity.valid).map(validityProblem);
+    const found = controls.filter((control) => !control.validity.valid || isBlank(control))
+      .map(validityProblem);
     setProblems(found);
     if (found.length > 0) return;
     setBusy(true);
@@ -86,7 +87,16 @@ export interface FieldProps {
   label: string;
   hint?: ComponentChildren;
   /** `number` gives a number, `checkbox` a boolean and `file` a File. `code` is a textarea too. */
-  type?: "text" | "number" | "password" | "checkbox" | "file" | "date" | "textarea" | "code";
+  type?:
+    | "text"
+    | "number"
+    | "password"
+    | "checkbox"
+    | "file"
+    | "date"
+    | "datetime-local"
+    | "textarea"
+    | "code";
   /** Makes it a menu. Each is a value, or a value and its label. */
   options?: readonly (string | readonly [string, string])[];
   initial?: string | number | boolean | null;
@@ -158,8 +168,13 @@ function isAbout({ field }: FieldProblem, name: string): boolean {
   return field === name || field.startsWith(`${name}.`);
 }
 
-function validityProblem({ name, validity, validationMessage }: Control): FieldProblem {
-  const missing = validity.valueMissing && !validity.badInput;
+function isBlank({ required, value }: Control): boolean {
+  return required && value.trim() === "";
+}
+
+function validityProblem(control: Control): FieldProblem {
+  const { name, validity, validationMessage } = control;
+  const missing = (validity.valueMissing || isBlank(control)) && !validity.badInput;
   return { field: name, message: missing ? "this is required" : validationMessage };
 }
 
@@ -168,8 +183,8 @@ function readValues(controls: Control[]): Values {
   const values: Values = Object.create(null);
   for (const control of controls as HTMLInputElement[]) {
     const { name, type, dataset } = control;
-    // What is pasted often has a space at an end. Where an empty value means something, so may that.
-    const value = type === "text" && !dataset.keepEmpty ? control.value.trim() : control.value;
+    // What is pasted often has a space at an end.
+    const value = type === "text" ? control.value.trim() : control.value;
     if (value === "" && !dataset.keepEmpty) continue;
     const [, group, key] = /^(?:(.*?)\.)?(.*)$/s.exec(name)!;
     const holder = group ? values[group] ??= Object.create(null) : values;

@@ -3,7 +3,7 @@
 export { Action, Confirm, notify } from "./action.tsx";
 export { api, ApiFailure, apiUrl, asFailure, request, send, team } from "./api.ts";
 export { type Data, Loaded, useData, useLoad } from "./data.tsx";
-export { CloseDialog, DialogButton, DialogClose } from "./dialog.tsx";
+export { CloseDialog, DialogButton } from "./dialog.tsx";
 export { Field, type FieldProps, Form, invalid, type Values } from "./form.tsx";
 export { here, navigate, path, useQuery, withQuery } from "./location.ts";
 export { Facts, Page, Section, Tabs } from "./page.tsx";
@@ -11,4 +11,4 @@ export { May, useMay, useMe } from "./permissions.tsx";
 export type { Params, Route } from "./route.ts";
 export { Empty, Failure, Loading, sentence } from "./states.tsx";
 export { type Column, type Listed, type ListPath, PagedTable, Table } from "./table.tsx";
-export { bytes, Prose, Tag, Time, type Tone, who } from "./text.tsx";
+export { bytes, Prose, Tag, Time, type Tone, who, ZonedTime } from "./text.tsx";

@@ -6,7 +6,9 @@ import type { Identity } from "../../controller/api/types.ts";
 import { useData } from "./data.tsx";
 import { useContext } from "preact/hooks";
 
-type Verb<T extends ResourceType> = typeof VERBS[T][number];
+type Verb<T extends ResourceType> =
+  | typeof VERBS[T][number]
+  | (T extends "playbook" ? "schedule" : never);
 
 /**
  * Without `id` it is about the kind of thing, as for `create`; a null one asks nothing.

@@ -13,9 +13,11 @@ interface Props {
   playbook: Pick<PlaybookDetail, "lane" | "schema"> & Partial<PlaybookDetail>;
   /** The settings to start from. */
   like?: Partial<LaunchSettings>;
+  /** Parameters that get their value elsewhere. */
+  without?: string[];
 }
 
-export function LaunchFields({ playbook, like = {} }: Props): VNode {
+export function LaunchFields({ playbook, like = {}, without }: Props): VNode {
   const isLoop = playbook.lane !== "playbook";
   const params = declaredParams(playbook.schema);
   const gone = Object.entries(like.params ?? {})
@@ -31,7 +33,7 @@ export function LaunchFields({ playbook, like = {} }: Props): VNode {
                 The pack no longer takes <code>{name}={value}</code>, so it will be dropped.
               </p>
             ))}
-            <ParamFields playbook={playbook} like={like.params} />
+            <ParamFields playbook={playbook} like={like.params} without={without} />
             {isLoop && <LoopFields like={like} />}
             <div class="fields">
               <Field
@@ -79,7 +81,7 @@ function LoopFields({ like }: { like: Partial<LaunchSettings> }): VNode {
 }
 
 /** Only the choices that there are. */
-function Placement({ playbook, like }: Required<Props>): VNode | null {
+function Placement({ playbook, like }: Required<Omit<Props, "without">>): VNode | null {
   const callsModel = playbook.agent?.callsModel ?? true;
   const choices = useData("/config/providers", callsModel ? {} : null).value;
   const providers = choices?.providers.map(({ id }) => id) ?? [];

@@ -14,14 +14,15 @@ const HINTS = ["choices", "placeholder", "confirm"] as const;
 
 /** `like` has the values of an earlier launch. */
 export function ParamFields(
-  { playbook: { id, schema }, like = {} }: {
-    playbook: PlaybookDetail;
+  { playbook: { id, schema }, like = {}, without = [] }: {
+    playbook: Pick<PlaybookDetail, "schema"> & Partial<PlaybookDetail>;
     like?: Record<string, string>;
+    without?: string[];
   },
 ): VNode {
-  const params = declaredParams(schema);
+  const params = declaredParams(schema).filter(({ name }) => !without.includes(name));
   const hasHints = params.some((param) => HINTS.some((hint) => param[`x-${hint}-from`]));
-  const hints = useData("/playbooks/{id}/hints", hasHints ? { id } : null).value;
+  const hints = useData("/playbooks/{id}/hints", hasHints && id ? { id } : null).value;
   const [typed, setTyped] = useState(new Map<string, string>());
   const valueOf = (name: string) =>
     typed.get(name) ?? own(like, name) ?? asText(params.find((it) => it.name === name)?.default) ??

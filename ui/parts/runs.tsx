@@ -73,7 +73,8 @@ export const RUN_COLUMNS: Column<Run>[] = [
     class: "tight muted",
     cell: ({ created_at, origin, launched_by }) => (
       <>
-        <Time at={created_at} /> by {origin === "manual" ? who(launched_by) : origin}
+        <Time at={created_at} /> by{" "}
+        {origin === "manual" ? who(launched_by) : origin.replace("deferred", "one-shot")}
       </>
     ),
   },
@@ -83,7 +84,7 @@ function Progress({ run: { status, progress, reason, best_score } }: { run: Run 
   const counting = status === "running" && progress?.total;
   const words = [
     counting && `${progress.done} of ${progress.total}`,
-    best_score !== null && `best ${scoreText(best_score)}`,
+    best_score !== null && `best ${scoreText(best_score, progress?.margin)}`,
     reason && printable(clip(reason, 140)),
   ];
   return (

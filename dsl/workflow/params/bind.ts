@@ -62,11 +62,16 @@ export function bindParams(
     required && own(supplied, name) === undefined
   );
   if (missing.length > 0 && !standIns) throw new UserError(missing.map(describeMissing).join("\n"));
+  const problems = declared.flatMap((param) => {
+    const text = own(supplied, param.name);
+    return text === undefined || param.type === "file" ? [] : problemWith(param, text) ?? [];
+  });
+  if (problems.length > 0) throw new UserError(problems.join("\n"));
   const bound = new Map(declared.map((param): [string, BoundParam] => {
     const { name, type, required } = param;
     const text = own(supplied, name);
     if (type === "file") return [name, bindFile(param, text, describeFile)];
-    const json = text === undefined ? param.fallback ?? standIn(param) : parse(param, text);
+    const json = text === undefined ? param.fallback ?? standIn(param) : PARSERS[type][1](text)!;
     // A stand-in is external too, so that checking finds what a real launch would be refused for.
     return [name, { json, toValue: () => toValue(json, type, text !== undefined || required) }];
   }));
@@ -122,14 +127,13 @@ function describeMissing({ name, type, doc }: Param): string {
   return `the required parameter ${quote(name)} (${about}) is missing; ${fix}`;
 }
 
-function parse(param: Param, text: string): Json {
+function problemWith(param: Param, text: string): string | undefined {
   const [wanted, parseText] = PARSERS[param.type as keyof typeof PARSERS];
   const value = parseText(text);
   const problem = value === undefined
     ? `must be ${wanted}, not ${quote(text)}`
     : constraintProblem(param, value);
-  if (problem) throw new UserError(`the parameter ${quote(param.name)} ${problem}`);
-  return value!;
+  return problem && `the parameter ${quote(param.name)} ${problem}`;
 }
 
 function numberIf(

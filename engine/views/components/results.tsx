@@ -116,14 +116,14 @@ function gainText(gain: number): string {
   return `${gain > 0 ? "+" : ""}${scoreText(gain && Number(gain.toPrecision(3)))}`;
 }
 
-function Summary({ result: { label, role, note, score } }: { result: FlowResult }): VNode {
+function Summary({ result: { label, role, note, score, margin } }: { result: FlowResult }): VNode {
   return (
     <>
       <span class="fold-index number muted">{label}</span>
       <Badge look={ROLES[role]} />
       <span class="fold-gist whole">{printable(clip(note, GIST_LENGTH))}</span>
       <span class={role === "kept" ? "number strong" : "number muted"}>
-        {score !== null && scoreText(score)}
+        {score !== null && scoreText(score, margin)}
       </span>
     </>
   );

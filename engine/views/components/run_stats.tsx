@@ -39,7 +39,9 @@ function ResearchStats({ research, scored }: { research: FlowResearch; scored: b
   const kept = tried.filter(({ role }) => role === "kept");
   return (
     <>
-      {scored && standing && <GainStat label={`Best ${objective}`} gain={standing} />}
+      {scored && standing && (
+        <GainStat label={`Best ${objective}`} gain={standing} margin={results[0]?.margin} />
+      )}
       {standing?.holdout && <GainStat label="Holdout" gain={standing.holdout} />}
       <Stat label="Kept" value={`${kept.length} of ${tried.length}`}>
         in {plural(iterations, "iteration")}
@@ -48,16 +50,20 @@ function ResearchStats({ research, scored }: { research: FlowResearch; scored: b
   );
 }
 
-function GainStat({ label, gain: found }: { label: string; gain: Gain }): VNode {
-  const { baseline, best, gain } = found;
+function GainStat(
+  { label, gain: found, margin }: { label: string; gain: Gain; margin?: number },
+): VNode {
+  const { baseline, best, gain, interval } = found;
+  const text = (score: number | null) =>
+    scoreText(score, interval ? (interval[1] - interval[0]) / 2 : margin);
   if (!gain) {
-    return <Stat label={label} value={scoreText(best)}>baseline {scoreText(baseline)}</Stat>;
+    return <Stat label={label} value={text(best)}>baseline {text(baseline)}</Stat>;
   }
-  const size = gainShare(found) ?? scoreText(Math.abs(gain));
+  const size = gainShare(found) ?? text(Math.abs(gain));
   return (
-    <Stat label={label} value={scoreText(best)}>
+    <Stat label={label} value={text(best)}>
       <b class={gain > 0 ? "toned good" : "toned bad"}>{size} {gain > 0 ? "better" : "worse"}</b>
-      {` than ${scoreText(baseline)}`}
+      {` than ${text(baseline)}`}
       {found.interval && ` (${intervalText(found)})`}
     </Stat>
   );

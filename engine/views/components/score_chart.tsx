@@ -94,7 +94,7 @@ function draw({ results: all, direction, hrefOf }: Props): Drawing | undefined {
             )}
             {labelled && role === "kept" && score !== null && (
               <text class="value" x={at.cx} dx={range ? -15 : -9} y={at.cy + 13}>
-                {scoreText(score)}
+                {scoreText(score, result.margin)}
               </text>
             )}
             {role === "failed"

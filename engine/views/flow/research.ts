@@ -9,6 +9,7 @@ import {
   type LoopState,
   type ResultRow,
   rowLabel,
+  scoreMargin,
 } from "../../journal/loop_state.ts";
 import { standingOf } from "../../journal/standing.ts";
 import type { FlowGraph, FlowResearch, FlowResult } from "./types.ts";
@@ -18,7 +19,9 @@ export function buildResearch(loop: LoopState, graphs: FlowGraph[]): FlowResearc
   const unclaimed = new Map(graphs.map(({ iter, candidate }, at) => [`${iter}/${candidate}`, at]));
   // A candidate whose turn died has several rows. Its graph belongs to the last.
   const results = rows.map((row, index) => buildResult(row, index, settings?.parallel ?? 1));
+  const margin = scoreMargin(loop);
   for (const result of results.toReversed()) {
+    if (margin) result.margin = margin;
     const candidate = result.role === "epilogue" ? EPILOGUE_CANDIDATE : result.candidate;
     const key = `${result.iter}/${candidate}`;
     result.graph = unclaimed.get(key);

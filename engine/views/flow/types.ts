@@ -93,6 +93,8 @@ export interface FlowResult extends Pick<LoopRow, "iter" | "candidate" | "decisi
   parent?: string;
   mate?: string;
   steering?: string[];
+  /** How closely a noisy judge gives its score. */
+  margin?: number;
   /** The index in `graphs` of the tasks behind it. */
   graph?: number;
 }

@@ -90,10 +90,15 @@ export function tallyText(steps: FlowStep[]): string {
 }
 
 /** With its thousands marked, for pages. */
-export function scoreText(score: number | null): string {
+export function scoreText(score: number | null, margin?: number): string {
+  if (score && margin) {
+    // As far as the second digit of its margin, and no further.
+    const digits = Math.floor(Math.log10(Math.abs(score))) - Math.floor(Math.log10(margin)) + 2;
+    score = Number(score.toPrecision(Math.min(Math.max(digits, 2), 15)));
+  }
   return figure(score).replace(/^-?\d{5,}/, (whole) => BigInt(whole).toLocaleString("en"));
 }
 
-export function resultText({ label, role, score }: FlowResult): string {
-  return `${label}: ${ROLES[role].label}${score === null ? "" : `, ${scoreText(score)}`}`;
+export function resultText({ label, role, score, margin }: FlowResult): string {
+  return `${label}: ${ROLES[role].label}${score === null ? "" : `, ${scoreText(score, margin)}`}`;
 }

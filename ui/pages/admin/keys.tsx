@@ -70,7 +70,7 @@ export function KeysPage(): VNode {
       }
     >
       <Section>
-        <PagedTable path="/keys" columns={COLUMNS} empty={empty} />
+        <PagedTable path="/keys" every={10_000} columns={COLUMNS} empty={empty} />
       </Section>
     </Page>
   );

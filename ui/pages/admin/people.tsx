@@ -60,7 +60,12 @@ export function PeoplePage(): VNode {
       }
     >
       <Section>
-        <PagedTable path="/users" columns={COLUMNS} empty={<Empty title="Nobody to show" />} />
+        <PagedTable
+          path="/users"
+          every={10_000}
+          columns={COLUMNS}
+          empty={<Empty title="Nobody to show" />}
+        />
       </Section>
     </Page>
   );

@@ -41,7 +41,7 @@ const TABS: [string, string][] = [
 ];
 
 export function PlaybookPage({ id }: Params): VNode {
-  const data = useData("/playbooks/{id}", { id });
+  const data = useData("/playbooks/{id}", { id }, { every: 10_000 });
   const playbook = data.value;
   return (
     <Page
@@ -106,12 +106,8 @@ function Actions({ playbook: { id, description, source } }: { playbook: Playbook
           Update
         </a>
       )}
-      {may("launch") && (
-        <>
-          <a class="button" href={path`/playbooks/${id}/schedule`}>Schedule</a>
-          <a class="button primary" href={path`/playbooks/${id}/launch`}>Launch</a>
-        </>
-      )}
+      {may("schedule") && <a class="button" href={path`/playbooks/${id}/schedule`}>Schedule</a>}
+      {may("launch") && <a class="button primary" href={path`/playbooks/${id}/launch`}>Launch</a>}
     </>
   );
 }

@@ -4,6 +4,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Run } from "../../../controller/api/types.ts";
 import { formatDuration } from "../../../dsl/duration.ts";
+import { own } from "../../../dsl/json.ts";
 import { dollars, plural } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import {
@@ -20,6 +21,8 @@ import {
   type Values,
   withQuery,
 } from "../../kit/mod.ts";
+import { ParamFields } from "../../parts/param_fields.tsx";
+import { declaredParams, launchParams } from "../../parts/params.ts";
 import { idempotencyKey } from "../../parts/runs.tsx";
 import type { RunView } from "./view.ts";
 
@@ -39,15 +42,21 @@ export function RunActions({ run, mayLaunch }: RunView): VNode | null {
   return (
     <>
       {run.status !== "finished" && <Rerun run={run} />}
-      {run.lane !== "playbook" && run.started_at && (
-        <DialogButton label="Continue" class="primary" title="Continue this loop">
-          <ContinueForm run={run} />
-        </DialogButton>
-      )}
+      {run.lane !== "playbook" && run.started_at && <Continue run={run} />}
       <a class="button" href={withQuery(path`/playbooks/${playbook}/launch`, { like: id })}>
         Launch again
       </a>
     </>
+  );
+}
+
+function Continue({ run }: { run: Run }): VNode | null {
+  const result = useData("/runs/{id}/result", { id: run.id }).value;
+  if (!result || result.unstored) return null;
+  return (
+    <DialogButton label="Continue" class="primary" title="Continue this loop">
+      <ContinueForm run={run} />
+    </DialogButton>
   );
 }
 
@@ -82,7 +91,9 @@ function Ceilings({ run }: { run: Run }): VNode {
 /** Without `from`, only what did not pass runs again. */
 export function Rerun({ run, from }: { run: Run; from?: string }): VNode | null {
   const isPossible = run.ended_at && run.started_at && run.playbook && run.lane === "playbook";
-  if (!isPossible || run.evidence_expired) return null;
+  // The controller refuses a preview for whatever it would refuse the rerun.
+  const preview = useData("/runs/{id}/rerun", isPossible ? { id: run.id } : null);
+  if (!preview.value) return null;
   return (
     <DialogButton
       label={from ? "Rerun from here" : "Rerun what did not pass"}
@@ -98,9 +109,17 @@ function RerunForm({ run, from }: { run: Run; from: string[] }): VNode {
   // In a query a lone value is split at its commas, and a task's name may have some.
   const preview = useData("/runs/{id}/rerun", { id: run.id, from: [...from, ...from] });
   const [idempotency_key] = useState(idempotencyKey);
+  const playbook = useData("/playbooks/{id}", { id: run.playbook! }).value;
+  const params = playbook ? declaredParams(playbook.schema) : [];
+  // What is left out is inherited.
+  const inherited = params.map((it) => ({
+    ...it,
+    default: own(run.params, it.name) ?? it.default,
+  }));
   async function rerun(values: Values): Promise<void> {
     const { id } = await api.post("/runs/{id}/rerun", {
       ...values,
+      params: launchParams(inherited, values.params),
       id: run.id,
       from,
       idempotency_key,
@@ -120,6 +139,10 @@ function RerunForm({ run, from }: { run: Run; from: string[] }): VNode {
             title="Reused"
             rows={reused.map((it) => [it.task, dollars(it.cost_usd, it.cost_unknown)])}
           />
+          {params.length > 0 && (
+            <p class="muted">With other parameters, the tasks that read them run again too.</p>
+          )}
+          {playbook && <ParamFields playbook={playbook} like={run.params} />}
           <Ceilings run={run} />
         </Form>
       )}

@@ -97,8 +97,8 @@ export function Expired({ run }: { run: Run }): VNode {
             <Facts
               of={{
                 cost: dollars(run.cost_usd, run.cost_unknown),
-                baseline: standing && scoreText(standing.baseline),
-                best: standing && scoreText(standing.best),
+                baseline: standing && scoreText(standing.baseline, run.progress?.margin),
+                best: standing && scoreText(standing.best, run.progress?.margin),
                 kept: standing?.keeps,
               }}
             />

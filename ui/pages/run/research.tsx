@@ -99,7 +99,7 @@ function Line({ candidate, live }: CandidateProps): VNode {
       <span class="name">{printable(clip(result?.note || label, 100))}</span>
       {result && result.score !== null && (
         <span class={isKept(candidate) ? "number strong" : "number muted"}>
-          {scoreText(result.score)}
+          {scoreText(result.score, result.margin)}
         </span>
       )}
     </>
@@ -114,7 +114,9 @@ function Detail({ candidate, live }: CandidateProps): VNode {
         <h2>{result?.role === "baseline" ? "Baseline" : `Candidate ${labelOf(candidate)}`}</h2>
         <Badge look={lookOfCandidate(candidate, live)} />
         <span class="spread" />
-        {result && result.score !== null && <span class="strong">{scoreText(result.score)}</span>}
+        {result && result.score !== null && (
+          <span class="strong">{scoreText(result.score, result.margin)}</span>
+        )}
       </header>
       {result
         ? <ResultDetail result={{ ...result, graph: undefined }} graphs={[]} />

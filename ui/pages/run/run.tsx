@@ -129,7 +129,9 @@ function About({ run, flow, feed }: RunView): VNode {
     playbook: playbook && <a href={path`/playbooks/${playbook}`}>{playbook}</a>,
     issue: options.issue && <a href={path`/issues/${options.issue}`}>{options.issue}</a>,
     launched: <Time at={run.created_at} />,
-    by: schedule_id
+    by: run.origin === "webhook"
+      ? <a href={path`/webhooks/${schedule_id!}`}>a webhook</a>
+      : schedule_id
       ? <a href={path`/schedules/${schedule_id}`}>a schedule</a>
       : who(run.launched_by),
     for: run.owner !== run.launched_by && who(run.owner),

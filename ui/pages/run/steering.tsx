@@ -2,6 +2,7 @@
 
 import type { VNode } from "preact";
 import { printable } from "../../../engine/base/text/terminal.ts";
+import { hasNoNextTurn } from "../../../engine/journal/loop_state.ts";
 import {
   Action,
   api,
@@ -67,18 +68,22 @@ export function Steering({ run, feed }: RunView): VNode | null {
       )}
       <Told when="In this iteration" texts={current?.steering ?? []} />
       <Told when="For the next iteration" texts={steering} />
-      <div class="one-line">
-        <Form submit="Send" onSubmit={steer}>
-          <Field
-            name="text"
-            label="Guidance"
-            type="textarea"
-            rows={1}
-            required
-            placeholder="What to try next, or what to leave alone"
-          />
-        </Form>
-      </div>
+      {hasNoNextTurn(feed.state)
+        ? <p class="muted">This is its last iteration, so no guidance would be read.</p>
+        : (
+          <div class="one-line">
+            <Form submit="Send" onSubmit={steer}>
+              <Field
+                name="text"
+                label="Guidance"
+                type="textarea"
+                rows={1}
+                required
+                placeholder="What to try next, or what to leave alone"
+              />
+            </Form>
+          </div>
+        )}
     </Section>
   );
 }

@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Input, Playbook, PlaybookDetail, Schedule } from "../../../controller/api/types.ts";
+import type { Playbook, Schedule } from "../../../controller/api/types.ts";
 import {
   api,
   type Column,
@@ -10,7 +10,6 @@ import {
   Empty,
   Facts,
   Field,
-  Form,
   Loaded,
   navigate,
   notify,
@@ -21,27 +20,29 @@ import {
   Prose,
   Section,
   sentence,
+  Tabs,
   useData,
   useMay,
-  type Values,
+  useQuery,
   who,
   withQuery,
   ZonedTime,
 } from "../../kit/mod.ts";
-import { LaunchFields, launchSettings } from "../../parts/launch_fields.tsx";
-import { ScheduleState, Switch } from "./list.tsx";
+import { TriggerForm, UP } from "./form.tsx";
+import { OWN_ZONE, ScheduleState, Switch } from "./list.tsx";
+import { NewWebhook } from "./webhook.tsx";
 import { idempotencyKey } from "../../parts/runs.tsx";
 
-type Settings = Omit<Input<"POST /schedules">, "playbook">;
-type Emptied = Input<"PUT /schedules/{id}">["reset"];
-
-const UP: [string, string] = ["/schedules", "Schedules"];
+const KINDS: [string, string][] = [["", "Again and again"], ["once", "Once"], [
+  "webhook",
+  "On a webhook",
+]];
 
 const CHOICES: Column<Playbook>[] = [
   {
     title: "Playbook",
     class: "tight",
-    cell: ({ id }) => <a class="strong" href={path`/playbooks/${id}/schedule`}>{id}</a>,
+    cell: ({ id }) => <Choice id={id} />,
   },
   { title: "About", class: "grow muted", cell: ({ description }) => <Prose text={description} /> },
 ];
@@ -61,20 +62,58 @@ export function ChoosePlaybookPage(): VNode {
   );
 }
 
-export function NewSchedulePage({ id }: Params): VNode {
+function Choice({ id }: { id: string }): VNode {
+  return useMay("playbook", id)("schedule")
+    ? <a class="strong" href={path`/playbooks/${id}/schedule`}>{id}</a>
+    : <span class="strong muted">{id}</span>;
+}
+
+export function NewSchedulePage({ id: playbook }: Params): VNode {
   const [idempotency_key] = useState(idempotencyKey);
-  const create = (settings: Settings) =>
-    api.post("/schedules", { ...settings, playbook: id, idempotency_key });
+  const { kind } = useQuery();
+  const made = { playbook, idempotency_key };
   return (
-    <Page title={`Schedule ${id}`} up={UP}>
-      <ScheduleForm playbook={id} save={create} />
+    <Page title={`Schedule ${playbook}`} up={UP}>
+      <Tabs param="kind" tabs={KINDS} />
+      {kind === "webhook" ? <NewWebhook {...made} /> : kind === "once"
+        ? (
+          <TriggerForm
+            playbook={playbook}
+            save={({ fire_at, ...values }) =>
+              api.post("/one-shots", {
+                ...values,
+                ...made,
+                fire_at: new Date(fire_at).toISOString(),
+              })
+                .then(saved)}
+          >
+            {() => (
+              <Field name="fire_at" label="At" type="datetime-local" required hint={OWN_ZONE} />
+            )}
+          </TriggerForm>
+        )
+        : (
+          <TriggerForm
+            playbook={playbook}
+            save={(values) =>
+              api.post("/schedules", { ...values, ...made, cron: values.cron }).then(saved)}
+          >
+            {() => <Timing />}
+          </TriggerForm>
+        )}
     </Page>
   );
 }
 
+function saved(): void {
+  notify("The schedule is saved.");
+  navigate("/schedules");
+}
+
 export function SchedulePage({ id }: Params): VNode {
   const data = useData("/schedules/{id}", { id });
-  const schedule = data.value;
+  // The form keeps what it started from, so that someone else's edit is a conflict.
+  const schedule = useData("/schedules/{id}", { id }, { every: 5000 }).value;
   const may = useMay("schedule", id);
   async function remove(): Promise<void> {
     await api.delete("/schedules/{id}", { id });
@@ -85,7 +124,7 @@ export function SchedulePage({ id }: Params): VNode {
       {may("delete") && (
         <Confirm label="Remove" title="Remove this schedule?" run={remove}>Its runs stay.</Confirm>
       )}
-      {may("update") && <Switch schedule={schedule} />}
+      <Switch schedule={schedule} />
       <a class="button" href={withQuery("/playbook-runs", { schedule: id })}>Its runs</a>
     </>
   );
@@ -96,78 +135,53 @@ export function SchedulePage({ id }: Params): VNode {
       badge={schedule && <ScheduleState schedule={schedule} />}
       actions={actions}
     >
+      {schedule && (
+        <Facts
+          of={{
+            when: <code>{schedule.cron}</code>,
+            next: <ZonedTime at={schedule.next_at} zone={schedule.timezone} />,
+            owner: who(schedule.owner),
+            "with the rights of": schedule.created_by,
+          }}
+        />
+      )}
+      {schedule?.note && <p class="callout warn">{sentence(schedule.note)}</p>}
       <Loaded data={data}>
-        {(schedule) => (
-          <>
-            <Facts
-              of={{
-                next: <ZonedTime at={schedule.next_at} zone={schedule.timezone} />,
-                owner: who(schedule.owner),
-                "with the rights of": schedule.created_by,
-              }}
-            />
-            {schedule.note && <p class="callout warn">{sentence(schedule.note)}</p>}
-            <ScheduleForm
-              playbook={schedule.playbook}
-              schedule={schedule}
-              key={schedule.version}
-              save={(settings, reset) =>
-                api.put("/schedules/{id}", { ...settings, id, reset, version: schedule.version })}
-            />
-          </>
-        )}
+        {(stored) =>
+          may("update") && (
+            <TriggerForm
+              key={stored.version}
+              playbook={stored.playbook}
+              stored={stored}
+              save={(values, reset) =>
+                api.put("/schedules/{id}", { ...values, id, reset, version: stored.version })
+                  .then(saved)}
+            >
+              {() => <Timing schedule={stored} />}
+            </TriggerForm>
+          )}
       </Loaded>
     </Page>
   );
 }
 
-interface FormProps {
-  playbook: string;
-  schedule?: Schedule;
-  /** `emptied` names the fields that were left empty. */
-  save(settings: Settings, emptied: Emptied): Promise<unknown>;
-}
-
-function ScheduleForm({ playbook: id, schedule, save }: FormProps): VNode {
-  async function submit(
-    playbook: PlaybookDetail,
-    values: Values,
-    form: HTMLFormElement,
-  ): Promise<void> {
-    const emptied = [...new FormData(form).keys()].filter((name) =>
-      !name.startsWith("params.") && values[name] === undefined
-    );
-    await save({ ...launchSettings(playbook, values), cron: values.cron }, emptied as Emptied);
-    notify("The schedule is saved.");
-    navigate("/schedules");
-  }
+function Timing({ schedule }: { schedule?: Schedule }): VNode {
   return (
-    <Loaded data={useData("/playbooks/{id}", { id })}>
-      {(playbook) => (
-        <div class="narrow">
-          <Section>
-            <Form submit="Save" onSubmit={(values, form) => submit(playbook, values, form)}>
-              <div class="fields">
-                <Field
-                  name="cron"
-                  label="Cron"
-                  required
-                  initial={schedule?.cron ?? "0 9 * * 1-5"}
-                  hint="minute, hour, day, month, weekday"
-                />
-                <Field
-                  name="timezone"
-                  label="Time zone"
-                  required
-                  initial={schedule?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone}
-                  hint="such as Europe/Paris"
-                />
-              </div>
-              <LaunchFields playbook={playbook} like={schedule?.launch} />
-            </Form>
-          </Section>
-        </div>
-      )}
-    </Loaded>
+    <div class="fields">
+      <Field
+        name="cron"
+        label="Cron"
+        required
+        initial={schedule?.cron ?? "0 9 * * 1-5"}
+        hint="minute, hour, day, month, weekday"
+      />
+      <Field
+        name="timezone"
+        label="Time zone"
+        required
+        initial={schedule?.timezone ?? OWN_ZONE}
+        hint="such as Europe/Paris"
+      />
+    </div>
   );
 }

@@ -7,11 +7,13 @@ import type { Context } from "../../../base/context.ts";
 import { invalid } from "../../../base/errors.ts";
 import { raw, sql } from "../../../base/store/sql.ts";
 import { OWNED } from "../../../access/teams/owned.ts";
+import { ownerOfChild } from "../../../access/teams/ownership.ts";
+import { teamResource } from "../../../access/teams/store.ts";
 import { operation } from "../operation.ts";
 import { every } from "../support.ts";
 
 export interface Permissions {
-  /** Such as `launch`. */
+  /** Such as `launch`. A playbook has `schedule` if the caller may make a trigger for it. */
   verbs: string[];
 }
 
@@ -28,12 +30,21 @@ export const getPermissions = operation({
   resource: every("platform"),
   async handler(context, { type, id }): Promise<Permissions> {
     const { access, caller } = context;
-    const resource = id === undefined ? { type } : await readable(context, type, id);
+    const resource: Resource | undefined = id === undefined
+      ? { type }
+      : await readable(context, type, id);
     const verbs: string[] = [];
     if (!resource) return { verbs };
     for (const action of ACTIONS.filter((action) => splitAction(action).type === type)) {
       const { allowed } = await access.decide(caller, action, resource);
       if (allowed) verbs.push(splitAction(action).verb);
+    }
+    if (type === "playbook" && resource.owner && verbs.includes("launch")) {
+      const child = {
+        type: "schedule",
+        owner: await ownerOfChild(context, resource.owner),
+      } as const;
+      if ((await access.decide(caller, "schedule:create", child)).allowed) verbs.push("schedule");
     }
     return { verbs };
   },
@@ -41,16 +52,25 @@ export const getPermissions = operation({
 
 /** What the caller may not read answers as if it did not exist. */
 async function readable(
-  { db, access, caller }: Context,
+  context: Context,
   type: ResourceType,
   id: string,
 ): Promise<Resource | undefined> {
+  const { access, caller } = context;
+  const resource = await findResource(context, type, id);
+  if (resource && (await access.decide(caller, `${type}:read`, resource)).allowed) return resource;
+}
+
+async function findResource(
+  { db }: Context,
+  type: ResourceType,
+  id: string,
+): Promise<Resource | undefined> {
+  if (type === "team") return teamResource(id);
   const table = OWNED.find((owned) => owned.type === type)?.table;
   if (!table) throw invalid("id", `leave it out for the type ${type}`);
   const row = await db.row<{ owner: Principal }>(
     sql`select owner from ${raw(table)} where id = ${id}`,
   );
-  if (!row) return;
-  const resource = { type, id, owner: row.owner };
-  if ((await access.decide(caller, `${type}:read`, resource)).allowed) return resource;
+  return row && { type, id, owner: row.owner };
 }

@@ -16,7 +16,7 @@ import {
   type IssueDetail,
   type ScopeReportReply,
 } from "../../../pipeline/types.ts";
-import { byKey, issueLine, issueResource, repoInput, shown } from "./support.ts";
+import { byKey, issueLine, issueResource, shown } from "./support.ts";
 import { allPullRequests } from "../../../pipeline/launch.ts";
 
 const reading = { method: "GET", input: byKey, action: "issue:read" } as const;

@@ -42,6 +42,7 @@ export const EVIDENCE_OPERATIONS = [
       progress: z.object({
         done: count,
         total: count.optional(),
+        margin: z.number().optional(),
         needs: z.enum(["approval", "resume"]).optional(),
       }),
       inputs_after: count,

@@ -4,7 +4,6 @@ import { TextBlock } from "../../../../engine/views/components/basics.tsx";
 import {
   type Column,
   DialogButton,
-  DialogClose,
   Empty,
   Facts,
   PagedTable,
@@ -137,7 +136,6 @@ function Entry(entry: AuditEntry): VNode {
           </div>
         ))}
       </div>
-      <DialogClose />
     </div>
   );
 }

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { IssueDetail } from "../../../../controller/api/types.ts";
 import { api, Field, Form, navigate, path, type Values } from "../../../kit/mod.ts";
 import { PayerField, repositoryName } from "./fields.tsx";
 import { idempotencyKey } from "../../../parts/runs.tsx";
@@ -40,6 +41,21 @@ export function GoalForm(): VNode {
         <PayerField />
       </div>
       <Field name="justification" label="Why" hint="For its history." />
+    </Form>
+  );
+}
+
+export function EditGoalForm({ goal }: { goal: IssueDetail }): VNode {
+  // The page refreshes, and the edit is of what was there when the form opened.
+  const [{ key, title, body, text_hash, scope }] = useState(goal);
+  return (
+    <Form
+      submit="Save"
+      onSubmit={(values) => api.put("/scenarios/{key}", { ...values, key, text_hash })}
+    >
+      <Field name="title" label="Title" initial={title} required />
+      <Field name="body" label="Goal" type="textarea" rows={6} initial={body} required />
+      {scope && <p class="muted">Its pack keeps the old text until you draft again.</p>}
     </Form>
   );
 }

@@ -2,20 +2,42 @@
 
 import type { VNode } from "preact";
 import type { Issue, IssueDetail } from "../../../../controller/api/types.ts";
-import { Action, api, Confirm, DialogButton, Field, Form, path, useMay } from "../../../kit/mod.ts";
+import {
+  Action,
+  api,
+  Confirm,
+  DialogButton,
+  Field,
+  Form,
+  navigate,
+  path,
+  useMay,
+} from "../../../kit/mod.ts";
 import { LimitFields } from "./fields.tsx";
+import { EditGoalForm } from "./goal_form.tsx";
 import { isPending } from "./words.tsx";
 
 export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
   const { key, status, kind, parked_from } = issue;
   const may = useMay("issue", key);
   const isUnscoped = status === "new" || parked_from === "new";
+  const isAtRest = status !== "running" &&
+    [...issue.turns, ...issue.runs].every(({ ended_at }) => ended_at);
+  async function remove(): Promise<void> {
+    await api.delete("/scenarios/{key}", { key });
+    navigate("/issues");
+  }
   return (
     <>
       {isPending(issue) && (
         <a class="button primary" href={path`/approvals/${key}`}>Review the pack</a>
       )}
       {may("update") && status === "parked" && <Unpark issue={issue} look="primary" />}
+      {kind === "scenario" && may("update") && may("create") && (
+        <DialogButton label="Edit" title="Edit the goal">
+          <EditGoalForm goal={issue} />
+        </DialogButton>
+      )}
       {may("launch") && (status === "done" || status === "pr-open") && <Redispatch issue={issue} />}
       {may("launch") && status !== "running" && issue.requested !== "scope" && (
         <Draft issue={issue} />
@@ -46,6 +68,11 @@ export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
       {may("update") && status !== "done" && status !== "parked" && (
         <Park issue={key} label="Park" />
       )}
+      {kind === "scenario" && may("delete") && isAtRest && (
+        <Confirm label="Delete" title="Delete this goal?" run={remove}>
+          Its drafts go with it. Its runs and pull requests stay.
+        </Confirm>
+      )}
     </>
   );
 }
@@ -65,10 +92,12 @@ export function Park({ issue, label }: { issue: string; label: string }): VNode 
   );
 }
 
-export function Unpark({ issue, look }: { issue: Issue; look: string }): VNode {
+export function Unpark({ issue, look }: { issue: Issue; look: string }): VNode | null {
+  const may = useMay("issue", issue.parked_from === "running" ? issue.key : null);
   const run = () => api.post("/issues/{key}/unpark", { key: issue.key });
   const button = { label: "Unpark", class: look, run };
   if (issue.parked_from !== "running") return <Action {...button} done="Unparked." />;
+  if (!may("launch")) return null;
   return (
     <Confirm {...button} title="Unpark it, and run it again?">
       It was running when it was parked, so this starts a new run of its pack.

@@ -6,7 +6,6 @@ import {
   asFailure,
   Confirm,
   DialogButton,
-  DialogClose,
   Field,
   Form,
   Loaded,
@@ -43,7 +42,6 @@ export function PolicyEditorPage(): VNode {
         <DialogButton label="Schema" wide>
           <div class="stack">
             <Reference part="schema" />
-            <DialogClose />
           </div>
         </DialogButton>
       }

@@ -11,6 +11,7 @@ import {
   Tag,
   Time,
   useData,
+  useMay,
   who,
   withQuery,
 } from "../../../kit/mod.ts";
@@ -54,9 +55,10 @@ export function PolicySetPage({ id }: Params): VNode {
 }
 
 function Actions({ id, active, text }: PolicySet): VNode {
+  const may = useMay("policy_set");
   return (
     <>
-      {!active && (
+      {!active && may("activate") && (
         <Confirm
           label="Activate"
           class="primary"

@@ -16,7 +16,7 @@ import {
   Section,
   Table,
   useData,
-  useMe,
+  useMay,
   type Values,
 } from "../../../kit/mod.ts";
 import { Named, Quiet } from "../parts/cells.tsx";
@@ -51,7 +51,7 @@ const COLUMNS: Column<DispatchDefault>[] = [
 ];
 
 export function Defaults(): VNode {
-  const { admin } = useMe();
+  const maySet = useMay("platform")("update");
   const data = useData("/config/providers");
   const enabled = data.value?.providers.map(({ id }) => id) ?? [];
   const actions: Column<DispatchDefault> = {
@@ -65,7 +65,7 @@ export function Defaults(): VNode {
   return (
     <Section
       title="Defaults"
-      actions={admin && enabled.length > 0 && (
+      actions={maySet && enabled.length > 0 && (
         <DialogButton label="Set a default" class="small">
           <DefaultForm enabled={enabled} />
         </DialogButton>
@@ -73,7 +73,11 @@ export function Defaults(): VNode {
     >
       <Loaded data={data}>
         {({ defaults }) => (
-          <Table items={defaults} columns={admin ? [...COLUMNS, actions] : COLUMNS} empty={empty} />
+          <Table
+            items={defaults}
+            columns={maySet ? [...COLUMNS, actions] : COLUMNS}
+            empty={empty}
+          />
         )}
       </Loaded>
     </Section>

@@ -4,6 +4,7 @@ import {
   type Column,
   DialogButton,
   Empty,
+  May,
   Page,
   PagedTable,
   path,
@@ -50,9 +51,11 @@ export function ProvidersPage(): VNode {
       title="Providers"
       about="Where runs get their models, and with whose key."
       actions={
-        <DialogButton label="New provider" class="primary" wide>
-          <ProviderForm />
-        </DialogButton>
+        <May verb="create" type="model_provider">
+          <DialogButton label="New provider" class="primary" wide>
+            <ProviderForm />
+          </DialogButton>
+        </May>
       }
     >
       <Section>

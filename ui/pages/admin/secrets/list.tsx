@@ -4,6 +4,7 @@ import {
   type Column,
   DialogButton,
   Empty,
+  May,
   navigate,
   Page,
   PagedTable,
@@ -48,9 +49,11 @@ export function SecretsPage(): VNode {
       title="Secrets"
       about="Tokens and files for runs. A value is never shown again, and each use is recorded."
       actions={
-        <DialogButton label="New secret" class="primary">
-          <NewSecretForm onCreated={({ id }) => navigate(path`/secrets/${id}`)} />
-        </DialogButton>
+        <May verb="create" type="secret">
+          <DialogButton label="New secret" class="primary">
+            <NewSecretForm onCreated={({ id }) => navigate(path`/secrets/${id}`)} />
+          </DialogButton>
+        </May>
       }
     >
       {playbook && <PlaybookNeeds playbook={playbook} />}

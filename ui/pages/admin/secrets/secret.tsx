@@ -23,7 +23,7 @@ import { EditForm, RotateForm } from "./forms.tsx";
 import { KINDS, VISIBILITIES } from "./words.ts";
 
 export function SecretPage({ id }: Params): VNode {
-  const data = useData("/secrets/{id}", { id });
+  const data = useData("/secrets/{id}", { id }, { every: 10_000 });
   const secret = data.value;
   return (
     <Page

@@ -77,7 +77,7 @@ export function Images(): VNode {
   );
   return (
     <Section title="Sandbox images">
-      <Loaded data={useData("/images")}>
+      <Loaded data={useData("/images", {}, { every: 30_000 })}>
         {({ items, problems }) => (
           <>
             {problems.map((text) => <p key={text} class="callout bad">{sentence(text)}</p>)}

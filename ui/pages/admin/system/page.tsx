@@ -18,7 +18,7 @@ import { Clusters, Images } from "./fleet.tsx";
 export function AdministrationPage(): VNode {
   const settings = useData("/config");
   const version = useData("/version").value?.version;
-  const pipeline = useData("/pipeline").value;
+  const pipeline = useData("/pipeline", {}, { every: 10_000 }).value;
   const may = useMay("platform");
   return (
     <Page

@@ -62,7 +62,7 @@ export function TeamsPage(): VNode {
       }
     >
       <Section>
-        <PagedTable path="/teams" columns={COLUMNS} empty={empty} />
+        <PagedTable path="/teams" every={10_000} columns={COLUMNS} empty={empty} />
       </Section>
     </Page>
   );

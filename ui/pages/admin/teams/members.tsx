@@ -12,18 +12,13 @@ import {
   Table,
   Tag,
   useData,
+  useMay,
   useMe,
   type Values,
   who,
 } from "../../../kit/mod.ts";
 import { Quiet } from "../parts/cells.tsx";
-import {
-  MEMBER_KINDS,
-  owns,
-  Principal,
-  PrincipalFields,
-  typedPrincipal,
-} from "../parts/principals.tsx";
+import { MEMBER_KINDS, Principal, PrincipalFields, typedPrincipal } from "../parts/principals.tsx";
 
 type Member = TeamDetail["members"][number];
 
@@ -42,7 +37,7 @@ const RULES: Record<string, string> = {
 };
 
 export function Members(team: TeamDetail): VNode {
-  const manages = owns(useMe(), `team:${team.id}`);
+  const manages = useMay("team", team.id)("manage-members");
   const columns: Column<Member>[] = [
     { title: "Member", class: "grow", cell: (member) => <MemberName {...member} /> },
     {

@@ -14,10 +14,9 @@ import {
   path,
   Section,
   useData,
-  useMe,
+  useMay,
 } from "../../../kit/mod.ts";
 import { AuditTable } from "../audit/table.tsx";
-import { owns } from "../parts/principals.tsx";
 import { Members } from "./members.tsx";
 import { dollars } from "../../../../engine/base/text/format.ts";
 
@@ -80,17 +79,21 @@ function Figures(team: TeamDetail): VNode {
   );
 }
 
-function Actions({ id, name, role, daily_ceiling_usd }: TeamDetail): VNode {
-  const me = useMe();
+function Actions({ id, name, daily_ceiling_usd }: TeamDetail): VNode {
+  const may = useMay("team", id);
   async function remove(): Promise<void> {
     await api.delete("/teams/{id}", { id });
     navigate("/teams");
   }
   return (
     <>
-      {me.admin && (
+      {may("set-ceiling") && (
         <DialogButton label="Set the ceiling" title={`The daily ceiling of ${name}`}>
-          <Form submit="Save" onSubmit={({ usd }) => api.put("/teams/{id}/ceiling", { id, usd })}>
+          <Form
+            submit="Save"
+            onSubmit={({ usd }) =>
+              api.put("/teams/{id}/ceiling", { id, usd })}
+          >
             <Field
               name="usd"
               label="Dollars a day"
@@ -101,14 +104,14 @@ function Actions({ id, name, role, daily_ceiling_usd }: TeamDetail): VNode {
           </Form>
         </DialogButton>
       )}
-      {(me.admin || role !== "member") && (
+      {may("update") && (
         <DialogButton label="Rename">
           <Form submit="Save" onSubmit={({ name }) => api.put("/teams/{id}", { id, name })}>
             <Field name="name" label="Name" initial={name} required />
           </Form>
         </DialogButton>
       )}
-      {owns(me, `team:${id}`) && !BUILT_IN.has(id) && (
+      {may("delete") && !BUILT_IN.has(id) && (
         <Confirm label="Delete" title={`Delete ${name}?`} run={remove} done="Deleted.">
           It must own nothing but ended runs. The id {id} can never be used again.
         </Confirm>
