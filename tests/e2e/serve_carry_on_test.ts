@@ -52,35 +52,39 @@ Deno.test("carrying on from a run on the controller", async (t) => {
   await t.step("a playbook that was cancelled midway is rerun with new parameters", async () => {
     const workflow = `params = {"pace": {"type": "string", "default": "slow"}}
 a = command(name = "a", run = "echo made >a.txt")
-b = command(name = "b", run = "test -f a.txt && (echo $CRUCIBLE_INPUTS | grep -q brief || sleep 600)", depends_on = [a])
+b = command(name = "b", run = "test -f a.txt && (test -e ${
+      folder.path("hurry")
+    } || sleep 600)", depends_on = [a])
 workflow(type = "playbook", tasks = [a, b])`;
     await admin.upload("two", playbookFiles(workflow));
     const run = await admin.launch("two");
     await until(async () => (await admin.get(`/runs/${run.id}`)).tasks[1]?.status === "running");
     await cancel(run);
-    const body = { params: { pace: "brief" }, max_cost: 2, max_time: "10m" };
+    folder.write({ hurry: "" });
+    const body = { max_cost: 2, max_time: "10m" };
     const rerun = await admin.ended(await admin.post(`/runs/${run.id}/rerun`, body));
     assert.partialDeepStrictEqual(rerun, {
       ...{ status: "finished", max_cost: 2, max_secs: 600 },
       tasks: [{ task: "a", reused_from: run.id }, { task: "b", status: "pass" }],
     }, rerun.reason);
+    const other = await admin.post(`/runs/${run.id}/rerun`, { params: { pace: "brief" } });
+    assert.deepEqual((await admin.ended(other)).params, { pace: "brief" });
   });
 
-  await t.step("a repository at a short commit id is optimised with no pack", async () => {
-    const run = await admin.ended(
-      await admin.post("/optimize", {
-        ...{ repo: `file://${repo.dir}`, ref: git(repo.dir, "rev-parse", "--short", "HEAD") },
-        ...{
-          goal: "Raise the value",
-          edit: ["value.txt"],
-          bench: "sh bench.sh",
-          test: "test -s value.txt",
-        },
-        ...{ direction: "higher", agent_cmd: RAISE, iterations: 1, max_cost: 1 },
-      }),
-    );
-    assert.deepEqual([run.status, run.best_score], ["finished", 11], run.reason);
-    assert.match(await patchOf(run), /^-10\n\+11$/m);
+  // It is confined, so ui_starting_test.ts runs one.
+  await t.step("a repository at a short commit id gets a pack and a run, once", async () => {
+    server.controller.config.maxConcurrent = 0;
+    const wish = {
+      ...{ repo: `file://${repo.dir}`, ref: git(repo.dir, "rev-parse", "--short", "HEAD") },
+      ...{ goal: "Raise the value", edit: ["value.txt"], bench: "sh bench.sh", agent_cmd: RAISE },
+      ...{ direction: "higher", max_cost: 1, idempotency_key: "once" },
+    };
+    const run = await admin.post("/optimize", wish);
+    assert.equal((await admin.post("/optimize", wish)).id, run.id);
+    const manifest = await admin.send("GET", `/playbooks/${run.playbook}/files/crucible.toml`);
+    assert.match(await manifest.text(), RegExp(`ref = "${git(repo.dir, "rev-parse", "HEAD")}"`));
+    await cancel(run);
+    server.controller.config.maxConcurrent = 2;
   });
 
   await t.step("a holdout that fails on the baseline proves nothing", async () => {
