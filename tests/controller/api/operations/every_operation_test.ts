@@ -12,9 +12,9 @@ import { openWorld, populate } from "./world.ts";
 
 const STRANGERS = ["outsider", "other_run", "removed", "anonymous"];
 const TOOLS = new Map([...mcpTools(OPERATIONS)].map(([name, { entry }]) => [entry, name]));
-/** `ONLY=secret deno test ...` tries the operations with that in their name. */
+/** `ONLY=secret deno test ...` tries the operations whose name matches. */
 const sampled = OPERATIONS.filter(({ name }) =>
-  SAMPLES[name] && name.includes(Deno.env.get("ONLY") ?? "")
+  SAMPLES[name] && name.match(Deno.env.get("ONLY") ?? "")
 );
 
 Deno.test("every operation has a sample in tests/controller/api/operations/samples", () => {
