@@ -58,7 +58,9 @@ export async function play(graph: Graph, options: PlayOptions): Promise<void> {
     return inbox?.interruption ?? INTERRUPTED;
   });
   // A controller's run may be rerun from where it was cancelled.
-  if (ending.outcome !== "stopped" || journal.state.start?.run_name) await options.beforeShutdown?.();
+  if (ending.outcome !== "stopped" || journal.state.start?.run_name) {
+    await options.beforeShutdown?.();
+  }
   if (inbox) inbox.end(ending);
   else journal.append({ kind: "shutdown", ...ending });
 }
