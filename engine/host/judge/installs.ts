@@ -4,17 +4,20 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { tryParseJson } from "../../../dsl/json.ts";
-import { lastLine } from "../../base/process/mod.ts";
-import { isWithin, realLocation } from "../workspace/files.ts";
+import { lastLine, type Processes } from "../../base/process/mod.ts";
+import { entryAt, isWithin, realLocation } from "../workspace/files.ts";
 import { Repository } from "../workspace/git/repository.ts";
 import { sideDir, workspaceBeside } from "../workspace/tree/side.ts";
 import { type JudgeHost, startFolder } from "./measure.ts";
 
 /** Setuptools maps some layouts through a finder module in place of `sys.path`. */
-const LIST_IMPORT_ROOTS = `python3 -c 'import json, os, sys
+const LIST_IMPORT_ROOTS = `python3 -c 'import json, os, site, sys
 finders = [m for n, m in sys.modules.items() if n.startswith("__editable__")]
 mapped = [os.path.dirname(p) for m in finders for p in getattr(m, "MAPPING", {}).values()]
-print(json.dumps([os.path.realpath(p) for p in sys.path[1:] + mapped]))'`;
+user = [site.getusersitepackages()]
+print(json.dumps([os.path.realpath(p) for p in sys.path[1:] + mapped + user]))'`;
+
+const listedFor = new WeakMap<Processes, { paths: string[]; stamp: string }>();
 
 /** The variables that make commands in the tree at `dir` use that tree's own code. */
 export async function redirectInstalls(
@@ -32,8 +35,7 @@ export async function redirectInstalls(
 
 /** The tree's own counterparts of the folders that Python imports from any copy of it. */
 async function importRootsIn({ manifest, processes }: JudgeHost, dir: string): Promise<string[]> {
-  const { stdout } = await processes.shell(LIST_IMPORT_ROOTS, { cwd: "/", timeoutMs: 60_000 });
-  const paths = (tryParseJson(lastLine(stdout) ?? "") ?? []) as string[];
+  const paths = await importRoots(processes);
   const workspace = workspaceBeside(dir);
   const source = Repository.around(
     realLocation(resolve(manifest.packDir, manifest.repo?.path ?? ".")),
@@ -52,6 +54,17 @@ async function importRootsIn({ manifest, processes }: JudgeHost, dir: string): P
     const own = copy && join(dir, relative(copy, path));
     return own && existsSync(own) ? own : [];
   });
+}
+
+/** Python is asked again only after an install, which changes one of the folders that it named. */
+async function importRoots(processes: Processes): Promise<string[]> {
+  const stampOf = (paths: string[]) => paths.map((path) => entryAt(path)?.ctimeMs).join();
+  const listed = listedFor.get(processes);
+  if (listed && listed.stamp === stampOf(listed.paths)) return listed.paths;
+  const { stdout } = await processes.shell(LIST_IMPORT_ROOTS, { cwd: "/", timeoutMs: 60_000 });
+  const paths = (tryParseJson(lastLine(stdout) ?? "") ?? []) as string[];
+  if (paths.length > 0) listedFor.set(processes, { paths, stamp: stampOf(paths) });
+  return paths;
 }
 
 function hasPython(dir: string, depth: number): boolean {

@@ -109,8 +109,8 @@ export class TaskTree implements Tree {
   async #enforceFrozen(): Promise<void> {
     const { checkout, frozen: { files, folders } } = this.parts;
     for (const path of this.putFrozenBack()) this.tampered.add(path);
-    if (folders.length === 0) return;
     const wanted = new Set(files.map(({ path }) => path));
+    if (folders.every((folder) => holdsOnly(this.dir, folder, wanted))) return;
     for (const path of await checkout.sweep(folders, wanted)) this.tampered.add(path);
   }
 
@@ -119,5 +119,18 @@ export class TaskTree implements Tree {
     const result = this.#last.then(() => onDisk(work));
     this.#last = result.catch(() => {});
     return result;
+  }
+}
+
+/** Spares asking Git what was added to a folder, which is mostly nothing. False if in any doubt. */
+function holdsOnly(root: string, folder: string, wanted: Set<string>): boolean {
+  try {
+    return [...Deno.readDirSync(join(root, folder))].every(({ name, isDirectory }) => {
+      const path = join(folder, name);
+      if (name === ".git" || name.includes("\uFFFD")) return false;
+      return isDirectory ? holdsOnly(root, path, wanted) : wanted.has(path);
+    });
+  } catch {
+    return false;
   }
 }
