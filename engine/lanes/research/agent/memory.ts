@@ -23,7 +23,7 @@ const OUTPUT_LENGTH = 4000;
 const LESSONS_LENGTH = 6000;
 const DIFF_LENGTH = 20_000;
 const RUNNERS_UP = 4;
-const RUNNERS_UP_DIFF_LENGTH = 6000;
+const SHOWN_DIFFS_LENGTH = 6000;
 
 export interface Memory {
   /** Empty before the first candidate. At most about 30,000 characters. What changes least comes first. */
@@ -35,6 +35,7 @@ export interface Memory {
 export function memoryOf(
   { rows, segments, lessons, settings }: LoopState,
   past: Past = { rows: [], lessons: [] },
+  { toolless = false } = {},
 ): Memory {
   const isIdea = (row: ResultRow) => isCandidate(row) && row.phase !== "epilogue";
   const tried = rows.slice(-LOOK_BACK).filter(isIdea);
@@ -59,6 +60,7 @@ export function memoryOf(
     return lines.length > 0 && [title, ...lines].join("\n");
   };
   const before = past.rows.filter(isIdea);
+  const unproven = tried.filter(isUnproven).slice(-SHOWN.unproven);
   const ideas = [
     list(
       "Kept in earlier runs. One that is not in the files was not merged, so its owner may not want it:",
@@ -84,8 +86,10 @@ export function memoryOf(
     ),
     list(
       "Too small to tell from noise. These may be real, so take them further or combine them:",
-      tried.filter(isUnproven).slice(-SHOWN.unproven),
+      unproven,
     ),
+    // It cannot look these up, and cannot take one further from a line about it.
+    ...toolless ? unproven.map((row) => diffBlock(row, unproven.length)) : [],
     list("Most recent, oldest first:", recent, LINE_LENGTH),
   ].filter(Boolean);
   const notes = lessonsText([...past.lessons.slice(-LOOK_BACK), ...lessons.slice(-LOOK_BACK)]);
@@ -96,12 +100,14 @@ export function memoryOf(
       ? [
         "## What has been tried",
         ...ideas,
-        `RESULTS.md has every attempt${where}. Do not repeat one that failed: the same files are not measured twice.`,
+        (toolless ? "" : `RESULTS.md has every attempt${where}. `) +
+        "Do not repeat one that failed: the same files are not measured twice.",
       ]
       : [],
     lastFailure(tried),
   ].filter(Boolean).join("\n\n");
-  return { text, diffs: [...diffs].map(([title, diff]) => `# ${title}\n${diff}\n`).join("") };
+  const lent = toolless ? [] : [...diffs].map(([title, diff]) => `# ${title}\n${diff}\n`);
+  return { text, diffs: lent.join("") };
 }
 
 /** It looked better, by less than the noise. */
@@ -125,10 +131,13 @@ export function runnersUpOf({ rows, settings }: LoopState): string {
     "## Runners-up of the wide round",
     "These also beat the baseline, but are not applied. Each diff is against the baseline.",
     ...shown.map((row) =>
-      `${lineOf(rowLabel(row), row, LINE_LENGTH)}\n\n` +
-      fenced(clip(row.diff, Math.floor(RUNNERS_UP_DIFF_LENGTH / shown.length)), "diff")
+      `${lineOf(rowLabel(row), row, LINE_LENGTH)}\n\n${diffBlock(row, shown.length)}`
     ),
   ].join("\n\n");
+}
+
+function diffBlock({ diff }: ResultRow, among: number): string {
+  return fenced(clip(diff, Math.floor(SHOWN_DIFFS_LENGTH / among)), "diff");
 }
 
 /** What the last iteration's failure printed, since a line cannot hold a failing test. */

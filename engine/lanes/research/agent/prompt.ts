@@ -30,6 +30,8 @@ export interface Occasion {
   memory: string;
   /** The smallest gain that the judge can tell from noise. */
   resolution: number;
+  /** The turn is one reply: it can read and write no file of the engine's. */
+  toolless: boolean;
 }
 
 const CARRY_ON = "Carry on towards the goal with one more change. Your last change may have " +
@@ -47,7 +49,7 @@ export function promptOf(
   manifest: Manifest,
   brief: Brief,
   state: LoopState,
-  { id, resumed, inputs, fence, memory, resolution }: Occasion,
+  { id, resumed, inputs, fence, memory, resolution, toolless }: Occasion,
 ): string {
   const { iter, candidate } = id;
   const wide = iter === 0;
@@ -71,7 +73,7 @@ export function promptOf(
     wide && approachOf(manifest.search!.approaches[candidate - 1]),
     // In one pass, so that a placeholder in the goal or in steering stays text.
     template.replace(/\{\{(GOAL|STATUS|BEST_SCORE|STEER|MEMORY)\}\}/g, (_, name) => values[name]),
-    !resumed && rulesOf(manifest, brief, fence),
+    !resumed && rulesOf(manifest, brief, fence, toolless),
     iter === 1 && brief.seedDiff && seedOf(brief.seedDiff),
     Object.keys(inputs).length > 0 &&
     `## Task inputs\n\n${fenced(JSON.stringify(inputs, null, 2), "json")}`,
@@ -83,7 +85,7 @@ export function promptOf(
       manifest.judge,
       state,
       move ?? { move: "climb", parent: state.best!.index },
-      resolution,
+      { resolution, toolless },
     ),
     !wide && rivals.length > 1 && rivalsOf(rank, rivals.length),
     unplaced("STEER") && `${STEERING}\n\n${values.STEER}`,
@@ -107,12 +109,15 @@ function rulesOf(
   { judge, workspace }: Manifest,
   { template }: Brief,
   { protect, edit }: Fence,
+  toolless: boolean,
 ): string {
   const measured = judge ? "It is then measured, and kept only if it is better. " : "";
-  const method = `Make one focused change to the files here, and do not commit. ${measured}` +
-    "Say what you changed and why in CANDIDATE.md, starting with a one-line summary. What later " +
-    `turns should know about this code, write briefly in ${NOTES_FILE}. If the ` +
-    'goal cannot be met without a person, write {"reason": "..."} to ESCALATION.json.';
+  const method = toolless
+    ? `Make one focused change to the files shown. ${measured}`.trim()
+    : `Make one focused change to the files here, and do not commit. ${measured}` +
+      "Say what you changed and why in CANDIDATE.md, starting with a one-line summary. What later " +
+      `turns should know about this code, write briefly in ${NOTES_FILE}. If the ` +
+      'goal cannot be met without a person, write {"reason": "..."} to ESCALATION.json.';
   const listed = (lead: string, items: string[] = []) =>
     items.length > 0 && `${lead}: ${items.join(", ")}`;
   const command = (lead: string, text?: string) =>

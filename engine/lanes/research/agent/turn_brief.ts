@@ -24,7 +24,7 @@ export function turnBrief(
   { guards }: JudgeSettings,
   state: LoopState,
   move: Move,
-  resolution: number,
+  { resolution, toolless }: { resolution: number; toolless: boolean },
 ): string {
   const parent = state.rows[move.parent];
   const best = state.best!.score;
@@ -34,7 +34,7 @@ export function turnBrief(
     `${label} (${direction} is better)`
   );
   return [
-    aimOf(state, move),
+    aimOf(state, move, toolless),
     objectives.length > 0 &&
     `These count too, and a good trade is remembered: ${objectives.join(", ")}.`,
     resolution > 0 &&
@@ -51,6 +51,7 @@ export function turnBrief(
 function aimOf(
   { rows, best, settings }: LoopState,
   { move, parent, mate }: Move,
+  toolless: boolean,
 ): string | undefined {
   const name = (row: ResultRow) =>
     isBaseline(row)
@@ -60,7 +61,9 @@ function aimOf(
       })`;
   const from = rows[parent] === best
     ? ""
-    : `The files are those of ${name(rows[parent])}, not the best, and differ from Git's HEAD. `;
+    : `The files are those of ${name(rows[parent])}, not the best${
+      toolless ? "" : ", and differ from Git's HEAD"
+    }. `;
   switch (move) {
     case "step":
       return `${from}Gains on the best have stopped, and this may lead further. Build on it; do not undo it.`;

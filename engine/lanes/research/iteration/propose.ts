@@ -55,13 +55,15 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   await tree.restoreFrozen();
   clearMarkers(markerFolders(tree.dir, manifest.workspace.cwd));
   loop.results.write(tree.dir);
-  const memory = memoryOf(loop.state, loop.past);
+  const { toolless } = run.agent;
+  const memory = memoryOf(loop.state, loop.past, { toolless });
   lendDiffs(tree.dir, memory.diffs);
 
   journal.append({ kind: "agent_start", iter, candidate });
   const occasion = {
     id: job.id,
     resumed,
+    toolless,
     inputs: job.inputs,
     fence: loop.rig.fence,
     memory: memory.text,

@@ -78,3 +78,19 @@ Deno.test("an agent with tools is held to the marked regions too", async () => {
   assert.match(strayed.note, /changed a.py outside EVOLVE-BLOCK-START/);
   assert.equal(stayed.decision, "keep");
 });
+
+Deno.test("a step is shown its parent's files and output, and no file that it cannot use", async () => {
+  await using model = fakeModel(({ prompt }) => setTo(valueIn(prompt) + 1), { toolless: true });
+  await using folder = apiPack(model, {
+    cloned: "",
+    judge:
+      `v=$(cat value); echo "{\\"valid\\": true, \\"score\\": $((v == 2 ? 9 : 5 - v)), \\"output\\": \\"saw $v\\"}"`,
+    judgeKeys: 'edit = ["value"]',
+    tables: '[search]\nstrategy = "adaptive"\n',
+  });
+  const { best } = (await folder.run({ iterations: 7 })).state.loop;
+  assert.deepEqual([best.score, best.move], [9, "step"]);
+  const { prompt } = model.requests[best.iter - 1];
+  assert.match(prompt, /not the best\. [^]*saw 1\n[^]*\nvalue\n```\n1\n/);
+  assert.doesNotMatch(prompt, /\.md|\.json|\.diff|commit|HEAD/);
+});
