@@ -11,8 +11,11 @@ const WINDOW = 200;
 const MATES = 12;
 /** The best gets three times the turns that recent gains took, within these bounds, before any other. */
 const PATIENCE = { least: 4, most: 16, gains: 4 };
-/** A side line that is rising is followed until this many turns from its top have failed. */
-const SIDE_PATIENCE = 2;
+/**
+ * A walk may fall `depth` times as far behind the best as a failed climb usually does, judged by the
+ * last `sample`. That shrinks to nothing over each `round` of turns, and grows as more steps fail.
+ */
+const WALK = { depth: 5, sample: 20, round: 40, growth: 10, triesOfAStone: 5 };
 const DIVERGE_EVERY = 7;
 
 interface Search {
@@ -90,13 +93,27 @@ function isClimbDue({ loop, best, tries }: Search, stall: number): boolean {
 }
 
 /**
- * The top of a side line that is still rising. Else a stone from whichever band of scores has had
- * the fewest turns for its nearness to the best, so that near copies of it do not take them all.
+ * Steps make a walk, as in annealing: each starts from the newest that is within reach, or from one
+ * beyond that which has just risen. So they add up to a distance, as single steps from near copies of
+ * the best never do.
  */
-function steppingStone({ stones, tries, hasRisen, lag }: Search): ResultRow | undefined {
+function steppingStone(search: Search): ResultRow | undefined {
+  const { loop: { rows }, stones, tries, hasRisen, lag } = search;
+  const steps = stones.filter(({ move }) => move === "step");
+  const losses = stones.filter(({ move }) => move === "climb").slice(-WALK.sample).map(lag)
+    .sort((a, b) => a - b);
+  const heat = (1 - rows.length % WALK.round / WALK.round) *
+    Math.sqrt(1 + steps.length / WALK.growth);
+  const reach = WALK.depth * heat * (losses[losses.length >> 1] ?? 0);
+  const newest = stones.findLast(({ move }) => move !== "climb");
+  if (newest && lag(newest) > reach && tries(newest) === 0 && hasRisen(newest)) return newest;
+  return steps.findLast((row) => lag(row) <= reach && tries(row) < WALK.triesOfAStone) ??
+    startOfWalk(search);
+}
+
+/** A stone from whichever band of scores has had the fewest turns for its nearness to the best. */
+function startOfWalk({ stones, tries, lag }: Search): ResultRow | undefined {
   const byLag = stones.toReversed().sort((a, b) => lag(a) - lag(b));
-  const rising = byLag.find((row) => tries(row) < SIDE_PATIENCE && hasRisen(row));
-  if (rising) return rising;
   const bands = [...Map.groupBy(byLag, (row) => Math.floor(2 * Math.log2(lag(row)))).values()];
   const choices = bands.map((band, rank) => {
     const stone = band.reduce((a, b) => tries(b) < tries(a) ? b : a);

@@ -13,10 +13,11 @@ const VALLEY = `case $(cat value) in 0) s=5 ;; 1) s=4 ;; 2) s=3 ;; 3) s=10 ;; *)
 }`;
 
 Deno.test("adaptive crosses a valley that stops greedy, and costs little on a smooth slope", () => {
-  const { smooth, valley } = LANDSCAPES;
+  const { smooth, valley, hills } = LANDSCAPES;
   assert.ok(medianTurns(smooth, "adaptive") <= 1.15 * medianTurns(smooth, "greedy"));
   assert.equal(medianTurns(valley, "greedy", 1), 1000);
   assert.ok(medianTurns(valley, "adaptive", 21) < 200);
+  assert.ok(medianTurns(hills, "adaptive", 21) < 400);
 });
 
 Deno.test("turns start from stepping stones, and the history has only what beat the best", async () => {
