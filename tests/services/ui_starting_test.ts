@@ -168,9 +168,6 @@ Deno.test("starting and carrying on in the web UI", async (t) => {
       const hidden = await page.locator(".table-frame")
         .evaluateAll((all) => Math.max(0, ...all.map((it) => it.scrollWidth - it.clientWidth)));
       if (hidden > 0 || await overflowsSideways(page)) cut.push(`${address} ${hidden}`);
-      await page.screenshot({
-        path: `/tmp/teams-shots/${address.split("/").slice(3).join("_").slice(0, 20)}.png`,
-      }); // SHOT
     }
     assert.deepEqual(cut, []);
   });

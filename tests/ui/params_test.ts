@@ -3,6 +3,7 @@ import { scoreText } from "../../engine/views/flow/wording.ts";
 import { declaredParams, fieldOfParam, launchParams } from "../../ui/parts/params.ts";
 
 const PARAMS = declaredParams({
+  required: ["topic", "queue"],
   properties: {
     topic: { type: "string" },
     suffix: { type: "string", default: "-rc" },
