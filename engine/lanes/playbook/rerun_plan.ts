@@ -1,6 +1,8 @@
 // Which tasks a rerun takes over from a finished run, and why each of the others runs again. Pure.
 
 import { UserError } from "../../../dsl/errors.ts";
+import { fieldOf } from "../../../dsl/json.ts";
+import { paramFilePath } from "../../../dsl/plan/queries.ts";
 import { didYouMean } from "../../../dsl/suggest.ts";
 import {
   type AdmittedTask,
@@ -77,7 +79,6 @@ function reasonsToRerun(
   { tasks, params }: PlanAdmitted,
   forced: ReadonlyMap<string, string>,
 ): { reasons: Map<string, string>; partly: Map<string, Set<string>> } {
-  const paramsChanged = JSON.stringify(parent.admitted.params) !== JSON.stringify(params);
   const byName = new Map(tasks.map((task) => [task.name, task]));
   const reasons = new Map<string, string>();
   const partly = new Map<string, Set<string>>();
@@ -104,7 +105,7 @@ function reasonsToRerun(
   for (const task of tasks) {
     const { name } = task;
     const { status, keys } = parent.rows.get(name) ?? {};
-    const changed = forced.get(name) ?? ownReason(task, parent, paramsChanged);
+    const changed = forced.get(name) ?? ownReason(task, parent, params);
     const failed = keys?.filter((key) =>
       !isAcceptable(parent.rows.get(instanceName({ node: name, key }))!.status)
     );
@@ -160,7 +161,7 @@ function checkNames(names: string[], tasks: AdmittedTask[]): void {
 function ownReason(
   task: AdmittedTask,
   parent: PlanState,
-  paramsChanged: boolean,
+  params: PlanAdmitted["params"],
 ): string | undefined {
   if (task.stage === "epilogue") return "it is in the epilogue";
   const before = parent.admitted.tasks[parent.links.get(task.name)?.position ?? -1];
@@ -170,7 +171,19 @@ function ownReason(
   const edited = editedFile(task, before) ?? editedFile(before, task);
   if (edited !== undefined) return `${edited} changed`;
   if (!parent.rows.has(task.name)) return "it did not run";
-  if (paramsChanged && ["command", "evaluate"].includes(task.kind)) return "the parameters changed";
+  const [then, now] = [parent.admitted.params, params].map((all) => paramsBehind(task, all));
+  if (JSON.stringify(then) !== JSON.stringify(now)) return "the parameters changed";
+}
+
+/**
+ * Those that a result rests on and that its task's definition does not hold. A command gets them all,
+ * a person's answer was for all of them, and a turn or a call can be given any file.
+ */
+function paramsBehind({ kind, needs }: AdmittedTask, params: PlanAdmitted["params"]): unknown[] {
+  const all = Object.entries(params ?? {});
+  if (kind === "command" || kind === "evaluate" || needs === "human") return all;
+  if (kind !== "agent" && kind !== "call") return [];
+  return all.filter(([name, value]) => fieldOf(value, "path") === `inputs/${paramFilePath(name)}`);
 }
 
 function editedFile(task: AdmittedTask, other: AdmittedTask): string | undefined {

@@ -46,16 +46,22 @@ async function open(task: RouteTask, asked: Asked[], job: Job, host: Host): Prom
   const { journal, env, processes } = host;
   const limit = Number(env.CRUCIBLE_DECISION_EVIDENCE_MAX_BYTES) || MAX_EVIDENCE_BYTES;
   const evidence = await gather(task, asked, job, host, limit);
+  const masked = () =>
+    JSON.stringify(
+      evidence,
+      (key, value) =>
+        typeof value === "string" && key !== "base64" ? processes.redact(value) : value,
+    );
   const review = task.decider.kind === "human" ? task.decider.review : undefined;
   try {
-    if (review !== undefined) evidence.review = renderTemplate(review, evidence, MARKDOWN);
+    // Masked first: once the template has escaped or cut a secret, no mask matches it.
+    if (review !== undefined) {
+      evidence.review = renderTemplate(review, JSON.parse(masked()), MARKDOWN);
+    }
   } catch (error) {
     throw new BadDecision(`its review template failed: ${messageOf(error).split("\n")[0]}`);
   }
-  const text = JSON.stringify(
-    evidence,
-    (key, value) => typeof value === "string" && key !== "base64" ? processes.redact(value) : value,
-  );
+  const text = masked();
   if (Buffer.byteLength(text) > limit) throw tooLarge(limit);
   const file = join(host.stateDir!, evidencePath(job.id));
   Deno.mkdirSync(dirname(file), { recursive: true });

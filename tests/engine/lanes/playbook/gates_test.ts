@@ -149,3 +149,30 @@ Deno.test("a live run takes an answer without stopping", async () => {
   const { valid, statuses } = await pack.run({ onEvent });
   assert.deepEqual([valid, statuses.ship], [true, "not_taken"]);
 });
+
+Deno.test("a review that quotes the diff holds no secret, however it is escaped", async () => {
+  await using pack = playbook(
+    `
+    login = command(name = "login", run = "echo token=$DEPLOY_TOKEN >.npmrc")
+    ask = route(name = "ask", depends_on = [login], decider = human(review = "ask.j2"),
+                questions = {"go": noul(ask = "Go?")})`,
+    { "ask.j2": "{{ diff }}" },
+    { manifest: '[[secret]]\nname = "deploy-token"' },
+  );
+  await pack.run({ env: { DEPLOY_TOKEN: "npm_made-up.value" } });
+  assert.match(readEvidence(gates(pack)[0]).review.replaceAll("\\", ""), /^\+token=\*{3}$/m);
+});
+
+Deno.test("a rerun with other parameters asks again, and one with the same does not", async () => {
+  await using pack = playbook(`
+    params = {"site": {"type": "string", "default": "staging"}}
+    ask = route(name = "ask", decider = human(), questions = {"go": noul(ask = "Go?", drop = ["no"])})
+    deploy = command(name = "deploy", run = "echo x >>$MARKS/deploys", when = ask.go)`);
+  await pack.run();
+  answer(gates(pack)[0], { go: ["yes"] });
+  await pack.run({ resume: true });
+  const rerunOf = pack.path("state");
+  assert.equal((await pack.run({ rerunOf, from: ["deploy"] })).valid, true);
+  assert.equal((await pack.run({ rerunOf, params: { site: "production" } })).outcome, "waiting");
+  assert.equal(pack.marks("deploys").length, 2);
+});
