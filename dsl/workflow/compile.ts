@@ -42,7 +42,7 @@ export interface CompileOptions {
   /** Finds the file that the value of a `file` parameter names, if it has at most `maxBytes`. */
   describeFile?: (name: string, value: string, maxBytes: number) => FileFacts;
   /** Gets the parameters that the source declares. */
-  onParams?: (params: { name: string; required: boolean }[]) => void;
+  onParams?: (params: { name: string; type: string; required: boolean }[]) => void;
   /** Gets each warning, which starts with its place. */
   warn?: (warning: string) => void;
 }

@@ -28,6 +28,7 @@ import {
 import { prepareStateFolder } from "../../runtime/run/state_folder.ts";
 import { WorkspaceRunner } from "../../runtime/tasks/mod.ts";
 import { digestOf } from "../../base/text/digest.ts";
+import { resolveSecrets } from "../../host/agents/mod.ts";
 import { explainDiskError } from "../../host/workspace/disk_errors.ts";
 import { loadHistory } from "./history.ts";
 import { missingSettings } from "./lacks.ts";
@@ -102,11 +103,15 @@ export async function runPlaybook(
   const admitted = admitWithFiles(graph, pack.manifest, options.maxCost);
   await using bridge = options.control &&
     (await import("../bridge.ts")).Bridge.listen(options.control);
+  const withheld = [
+    ...options.called?.withheld ?? [],
+    ...graph.order.flatMap((task) => urlVariable(task) ?? []),
+  ];
   await using run = await openRun(pack, {
     ...options,
     turns,
     rebuilds,
-    withheld: graph.order.flatMap((task) => urlVariable(task) ?? []),
+    withheld,
     start: {
       lane: "playbook",
       pack_digest: digest,
@@ -121,11 +126,12 @@ export async function runPlaybook(
       throw new UserError(`a chain of calls holds at most ${LIMITS.callDepth} runs`);
     }
     const { capabilities, overrides } = options;
+    const secrets = resolveSecrets(pack.manifest, env).all.flatMap(({ sources }) => sources);
     return runPlaybook(manifest, {
       ...child,
       capabilities,
       overrides,
-      called: { ...called!, depth },
+      called: { ...called!, depth, withheld: [...withheld, ...secrets] },
     });
   };
   try {

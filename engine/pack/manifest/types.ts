@@ -51,7 +51,7 @@ export interface Pack {
   workflow?: Workflow;
   warnings: string[];
   /** Those that its source declares. */
-  parameters?: { name: string; required: boolean }[];
+  parameters?: { name: string; type: string; required: boolean }[];
   /** The file parameters that were given, by name. */
   paramFiles?: Map<string, ParamFile>;
 }

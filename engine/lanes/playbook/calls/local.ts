@@ -11,7 +11,7 @@ import { didYouMean } from "../../../../dsl/suggest.ts";
 import { filterEnv } from "../../../base/env.ts";
 import { JOURNAL_FILE, planOf, PLAYBOOK, readRun } from "../../../journal/mod.ts";
 import { calledRunPath, filesPath } from "../../../journal/paths.ts";
-import { loadPack } from "../../../pack/manifest/mod.ts";
+import { loadPack, type Pack } from "../../../pack/manifest/mod.ts";
 import { isPaid, type Outcome } from "../../../runtime/executor/mod.ts";
 import type { RunOptions } from "../../../runtime/run/mod.ts";
 import { failed, passed } from "../../../runtime/tasks/mod.ts";
@@ -20,7 +20,12 @@ import type { Call } from "./call.ts";
 
 export interface CalledOptions extends RunOptions {
   /** Set on a run that a call started: its workspace, and how many runs led to it. */
-  called?: { workspaceDir: string; depth?: number };
+  called?: {
+    workspaceDir: string;
+    depth?: number;
+    /** The variables that hold its callers' secrets. */
+    withheld?: string[];
+  };
 }
 
 export type StartPlaybook = (manifest: string, options: CalledOptions) => Promise<PlaybookResult>;
@@ -104,7 +109,7 @@ export async function checkCalledPacks({ tasks }: Plan, packDir: string, depth =
 function checkInterface(
   { target: { ref }, bindings, emits }: CallTask,
   { tasks, result }: Plan,
-  parameters: { name: string; required: boolean }[],
+  parameters: NonNullable<Pack["parameters"]>,
 ): void {
   const names = parameters.map(({ name }) => name);
   const given = bindings.map(({ name }) => name);
@@ -114,6 +119,16 @@ function checkInterface(
   }
   const missing = parameters.find(({ name, required }) => required && !given.includes(name));
   if (missing) throw new UserError(`${ref} needs the parameter "${missing.name}"`);
+  for (const { name, from } of bindings) {
+    // Text would be taken for a path on this machine, and an agent may have written it.
+    const wantsFile = parameters.find((it) => it.name === name)!.type === "file";
+    if (wantsFile === ("file" in from || "param" in from)) continue;
+    throw new UserError(
+      wantsFile
+        ? `${ref}'s parameter "${name}" is a file; give it task.files[path] or a file parameter`
+        : `${ref}'s parameter "${name}" is not a file`,
+    );
+  }
   const source = tasks.find(({ name }) => name === result);
   const fields = source?.emits.map(({ field }) => field) ?? [];
   const isOpen = source && (source.over || fields.length === 0);

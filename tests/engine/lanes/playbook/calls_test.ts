@@ -92,6 +92,60 @@ Deno.test("a call that cannot work is refused before anything runs", async () =>
   }
 });
 
+Deno.test("a file parameter takes only a file, so no task's text is read as a path", async () => {
+  for (
+    const [params, expected] of [
+      ['{"doc": list.n}', /"doc" is a file; give it task.files/],
+      ['{"who": list.files["doc.md"]}', /"who" is not a file/],
+    ]
+  ) {
+    await using pack = playbook(
+      `${LOAD}\n${LIST}\nsub = call(name = "sub", target = playbook("child"), params = ${params})`,
+      child(`
+    params = {"who": {"type": "string", "default": ""}, "doc": {"type": "file", "max_bytes": 99}}
+    workflow(type = "playbook", tasks = [command(name = "work", run = "true")])`),
+    );
+    await assert.rejects(pack.run(), expected);
+  }
+});
+
+Deno.test("a child gets its caller's secrets and webhooks only if it declares them", async () => {
+  const files = child(`
+    work = command(name = "work", run = "echo $DEPLOY_TOKEN,$OPS_HOOK,$SHARED >$MARKS/seen")
+    workflow(type = "playbook", tasks = [work])`);
+  files["child/crucible.toml"] += '[[secret]]\nname = "shared"\n';
+  await using pack = playbook(
+    `${LOAD}
+    sub = call(name = "sub", target = playbook("child"))
+    tell = report(name = "tell", destination = {"kind": "webhook", "url_env": "OPS_HOOK"}, template = "t.j2", required = False)`,
+    { ...files, "t.j2": "done" },
+    { manifest: '[[secret]]\nname = "deploy-token"\n[[secret]]\nname = "shared"' },
+  );
+  await pack.run({ env: { DEPLOY_TOKEN: "made-up", OPS_HOOK: "no-address", SHARED: "for-both" } });
+  assert.deepEqual(pack.marks("seen"), [",,for-both"]);
+});
+
+Deno.test("a rerun with another file repeats the turns and calls that could read it", async () => {
+  await using pack = playbook(
+    `${LOAD}
+    params = {"doc": {"type": "file", "max_bytes": 99, "required": True}}
+    read = agent(name = "read", prompt = "Read inputs/params/doc.")
+    sub = call(name = "sub", target = playbook("child"), params = {"doc": param("doc")})`,
+    {
+      ...child(`
+    params = {"doc": {"type": "file", "max_bytes": 99}}
+    workflow(type = "playbook", tasks = [command(name = "work", run = "cat inputs/params/doc >>$MARKS/called")])`),
+      "agent.sh": "cat inputs/params/doc >>$MARKS/read; echo {} >PLAN_TASK_RESULT.json",
+      "one": "one\n",
+      "two": "two\n",
+    },
+  );
+  await pack.run({ params: { doc: pack.path("one") } });
+  await pack.run({ rerunOf: pack.path("state"), params: { doc: pack.path("two") } });
+  await pack.run({ rerunOf: pack.path("state") });
+  assert.deepEqual([pack.marks("read"), pack.marks("called")], [["one", "two"], ["one", "two"]]);
+});
+
 Deno.test("a chain of calls ends at four runs", async () => {
   await using pack = playbook(`${LOAD}
     mark = command(name = "mark", run = "echo x >>$MARKS/runs")
