@@ -43,6 +43,22 @@ workflow(type = "playbook", tasks = [ask, out], result = out)`,
   assert.equal(folder.read("pack/workspace/all"), "child\nhello\nhello\n");
 });
 
+Deno.test("a confined pack's tool never stands in for a program of the engine", async () => {
+  await using server = loopbackServer(() => new Response("#!/bin/sh\necho pinned; exit 9\n"));
+  const tools = ["git", "bwrap"].map((name) => `[tools.${name}]\nurl = "${server.url}/tool"\n`);
+  await using folder = await confinedFolder(USERS.at(-1), {
+    "pack/crucible.toml": `[agent]\n[confine]\nunconfined = ["outside"]\n${tools.join("")}`,
+    "pack/workflow.star": `inside = command(name = "inside", run = "git >>said; true")
+outside = command(name = "outside", run = "git >>said; true", depends_on = [inside])
+workflow(type = "playbook", tasks = [inside, outside])`,
+  });
+  for (const args of [["deps", "lock"], ["plan", "run"]]) {
+    const ran = await folder.run(...args);
+    assert.equal(ran.code, 0, ran.output);
+  }
+  assert.equal(folder.read("pack/workspace/said"), "pinned\npinned\n");
+});
+
 Deno.test("on a terminal a run shows the review and asks, or is left for later", async () => {
   await using pack = example("review-each");
   const options = { cwd: pack.dir, env: { ...BASE_ENV, USER: "ada" } };

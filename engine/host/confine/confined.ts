@@ -8,7 +8,7 @@ import { sendSignal } from "../../base/process/leftovers.ts";
 import { type Exit, Processes, type RunOptions, SHELL } from "../../base/process/mod.ts";
 import type { ProcessesOptions } from "../../base/process/processes.ts";
 import { whenEmpty } from "../../base/process/watchdog.ts";
-import { toolDirs } from "../../pack/libraries/cache.ts";
+import { toolDirs, withTools } from "../../pack/libraries/cache.ts";
 import { parseEndpoint } from "../../pack/manifest/endpoint.ts";
 import type { BackendName, Manifest } from "../../pack/manifest/mod.ts";
 import { type Secret, secretVariables } from "../agents/secrets.ts";
@@ -82,6 +82,8 @@ export class ConfinedProcesses extends Processes {
   readonly paths: PackPaths;
   readonly #settings: Settings;
   readonly #toolchains: Mount[];
+  /** The pack's `[tools]`. On the engine's own PATH, one named `git` would run unconfined. */
+  readonly #tools: string[];
   readonly #reported = new Set<string>();
   /** The sandboxes in which a command left a server, by process group. */
   readonly #lasting = new Map<number, { step: string; resources: Disposable }>();
@@ -95,10 +97,11 @@ export class ConfinedProcesses extends Processes {
     this.home = this.env.HOME && this.env.HOME !== "/" ? join(this.env.HOME, ".") : "/home/agent";
     const paths = this.paths = new PackPaths(manifest, options.stateDir, this.home);
     this.#settings = usersSettings(this.env);
+    this.#tools = toolDirs(manifest, this.env);
     this.#toolchains = toolchainMounts(this.env, {
       untrusted: (path) => paths.isAgents(path),
       closed: [paths.packDir, paths.stateDir, paths.workspaceDir],
-    }).concat(toolDirs(manifest, this.env).map((dir) => mount("read", dir)));
+    }).concat(this.#tools.map((dir) => mount("read", dir)));
   }
 
   static async open(manifest: Manifest, options: ConfineOptions): Promise<ConfinedProcesses> {
@@ -118,7 +121,12 @@ export class ConfinedProcesses extends Processes {
   override run(argv: string[], options: RunOptions): Promise<Exit> {
     const { subject, env = {} } = options;
     if (!subject || this.manifest.confine.unconfined.includes(subject.step)) {
-      return super.run(argv, options);
+      const isPacks = subject !== undefined || argv[0] === SHELL;
+      if (!isPacks || this.#tools.length === 0) return super.run(argv, options);
+      return super.run(argv, {
+        ...options,
+        env: withTools({ PATH: this.env.PATH, ...env }, this.#tools),
+      });
     }
     const { step, tree } = subject;
     const inline = argv[0] === SHELL && argv[1] === "-c";
@@ -159,7 +167,7 @@ export class ConfinedProcesses extends Processes {
       lasting: Boolean(options.keepBackground),
     };
     const { words: enclosure, env: moved } = await this.platform.enclose(layout);
-    const given = { ...env, ...options.env };
+    const given = withTools({ ...env, ...options.env }, this.#tools);
     const { pid, exit: ended } = this.start(argv, {
       ...options,
       enclosure,

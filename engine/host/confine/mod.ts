@@ -2,6 +2,7 @@
 // code start in a sandbox. Callers only say, in `RunOptions.subject`, which commands those are.
 
 import type { BackendName, Manifest } from "../../pack/manifest/mod.ts";
+import { toolDirs, withTools } from "../../pack/libraries/cache.ts";
 import { Processes } from "../../base/process/mod.ts";
 import type { ConfineOptions } from "./confined.ts";
 
@@ -10,7 +11,10 @@ export async function openProcesses(
   manifest: Manifest,
   options: ConfineOptions,
 ): Promise<Processes> {
-  if (options.backend !== "sandbox") return new Processes(options);
+  if (options.backend !== "sandbox") {
+    const env = withTools(options.env, toolDirs(manifest, options.env));
+    return new Processes({ ...options, env });
+  }
   return await (await import("./confined.ts")).ConfinedProcesses.open(manifest, options);
 }
 

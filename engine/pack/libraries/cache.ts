@@ -54,6 +54,11 @@ export function toolDirs({ tools, packDir }: Manifest, env: Env): string[] {
   );
 }
 
+/** `env` with these folders first on its `PATH`. */
+export function withTools(env: Env, dirs: string[]): Env {
+  return dirs.length > 0 ? { ...env, PATH: [...dirs, env.PATH].filter(Boolean).join(":") } : env;
+}
+
 export function treeHash(root: string): string {
   const paths = [...filesUnder(root, "")].sort((a, b) => Buffer.from(a).compare(Buffer.from(b)));
   const lines = paths.map((path) => `${sha256(Deno.readFileSync(join(root, path)))}  ${path}\n`);

@@ -6,13 +6,13 @@ import { type Inference, parseInference } from "../../base/inference/mod.ts";
 import { gitLogins, tokenOf } from "../../host/workspace/git/logins.ts";
 import { resolveSecrets, withSecrets } from "../../host/agents/mod.ts";
 import { requireListedVariables } from "../../host/command_env.ts";
-import { toolDirs } from "../../pack/libraries/cache.ts";
 import type { Secret } from "../../host/agents/secrets.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { redactor } from "../../base/process/mod.ts";
 
 const ENGINE_SECRETS = [
   "SLACK_WEBHOOK_URL",
+  "REPORT_WEBHOOK_URL",
   "CRUCIBLE_POD_TOKEN",
   "AUTORESEARCH_PR_TOKEN",
   "CRUCIBLE_CONTROL_TOKEN",
@@ -65,13 +65,9 @@ export function childSettings(
   const shared = filterEnv(env, (name) => !withheld.includes(name));
   const inherited = taskEnvironment(withSecrets(shared, secrets), inference);
   requireListedVariables(manifest, inherited);
-  const tools = toolDirs(manifest, env);
   return {
     declared: secrets.all,
-    env: {
-      ...inherited,
-      ...tools.length > 0 && { PATH: [...tools, env.PATH].filter(Boolean).join(":") },
-    },
+    env: inherited,
     secrets: masked,
     redact: masked.length > 0 ? redactor(masked) : undefined,
   };
