@@ -10,8 +10,10 @@ import type { Manifest } from "../../../engine/pack/manifest/mod.ts";
 
 /** Variables that choose code or settings for the programs that the engine itself starts. */
 const STEERS_PROGRAMS = new RegExp(
-  "^((LD|DYLD|GIT|SSH|XDG|DENO|NODE|BASH|CRUCIBLE|GCONV|GLIBC|OPENSSL|SSL|CURL)_.*|.*_PROXY|" +
-    "PATH|HOME|ENV|SHELL|SHELLOPTS|PS4|IFS|TMPDIR|LOCPATH)$",
+  "^((LD|DYLD|GIT|SSH|XDG|DENO|NODE|BUN|BASH|CRUCIBLE|GCONV|GLIBC|OPENSSL|SSL|CURL)_.*|.*_PROXY|" +
+    "PATH|HOME|ENV|SHELL|SHELLOPTS|PS4|IFS|TMPDIR|LOCPATH|" +
+    // A harness is asked on the host whether it is logged in, and loads what these folders hold.
+    "CLAUDE_CONFIG_DIR|CODEX_HOME|PI_CODING_AGENT_DIR)$",
   "i",
 );
 

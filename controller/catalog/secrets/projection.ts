@@ -57,8 +57,8 @@ function forEngine({ kind }: Secret, use: "destination" | "git", projection: str
   }
   if (use === "destination") {
     if (own(DESTINATIONS, projection)) return projection;
-    const keys = Object.keys(DESTINATIONS).join(", ");
-    throw invalid("projection", `there is no destination "${projection}"; there is ${keys}`);
+    const keys = Object.keys(DESTINATIONS).join(" or ");
+    throw invalid("projection", `there is no destination "${projection}"; it is ${keys}`);
   }
   const url = URL.parse(projection);
   if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) {

@@ -13,7 +13,10 @@ export const SCOPE_KINDS = ["playbook", "repo", "domain", "platform"] as const;
 export const PROJECTION_KINDS = ["env", "file", "destination", "git"] as const;
 
 /** The variable from which the engine reads each destination that a report may name. */
-export const DESTINATIONS: Record<string, string> = { slack: "SLACK_WEBHOOK_URL" };
+export const DESTINATIONS: Record<string, string> = {
+  slack: "SLACK_WEBHOOK_URL",
+  webhook: "REPORT_WEBHOOK_URL",
+};
 
 export type StoreName = "database" | "vault";
 

@@ -53,8 +53,12 @@ Deno.test("teams serve themselves", async (t) => {
     await admin.post("/secrets/wide/bindings", { scope_kind: "platform" });
     const destination = { scope_kind: "platform", projection_kind: "destination" };
     await admin.post("/secrets/hook/bindings", destination);
+    await admin.post("/secrets/hook/bindings", { ...destination, projection: "webhook" });
     const run = await bob.launch("ours");
-    assert.deepEqual(await suppliesOf(server, run), { SLACK_WEBHOOK_URL: "hook" });
+    assert.deepEqual(await suppliesOf(server, run), {
+      SLACK_WEBHOOK_URL: "hook",
+      REPORT_WEBHOOK_URL: "hook",
+    });
     await admin.put("/playbooks/ours/approval", { pack_digest: run.pack_digest });
     assert.equal((await suppliesOf(server, run)).CRUCIBLE_SECRET_WIDE, "wide");
   });
@@ -124,6 +128,7 @@ Deno.test("each way out of confinement is named", async () => {
     ['[workspace]\ninject = [{ src = "/etc/x", dst = "x" }]', "it reads /etc/x on the host"],
     ['[repo]\npath = "/srv/code"', "it reads /srv/code on the host"],
     ['[repo]\nurl = "git@git.invalid:a"', "it clones git@git.invalid:a as the host"],
+    ['[agent.env]\nPI_CODING_AGENT_DIR = "pi"', "it sets PI_CODING_AGENT_DIR"],
     ['[[secret]]\nname = "ld-preload"', "it sets LD_PRELOAD"],
     ['[[secret]]\nname = "k"\nkind = "file"\npath = "~/.k"', "it writes the secret k to ~/.k"],
     ["[agent.broker]\nenabled = true", "its broker runs on the host"],
