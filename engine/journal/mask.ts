@@ -23,6 +23,9 @@ const STRUCTURAL = new Set([
 ]);
 /** In an event's own parts: an agent's event and a loop's row. */
 const TAGS = ["kind", "decision"];
+/** At any depth, if they hold an id of Git's, in which a secret such as "1234" turns up by chance. */
+const IDS = ["commit", "tree", "merged", "kept_snap"];
+const ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 
 export function masked(event: JournalEvent, redact: (text: string) => string): JournalEvent {
   const { event: agentEvent, row } = event as { event?: unknown; row?: unknown };
@@ -33,7 +36,12 @@ export function masked(event: JournalEvent, redact: (text: string) => string): J
       return null;
     }
     const isTag = (this === agentEvent || this === row) && TAGS.includes(key);
-    return typeof value === "string" && !isTag ? redact(value) : value;
+    if (typeof value !== "string" || isTag) return value;
+    const text = redact(value);
+    // An id that shares nothing with what is left of it is the secret itself.
+    const isId = IDS.includes(key) && ID.test(value) &&
+      (text[0] === value[0] || text.at(-1) === value.at(-1));
+    return isId ? value : text;
   });
   return { ...parseJson(line) as object, ...spared } as JournalEvent;
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { redactor } from "../../../engine/base/process/mod.ts";
 import { fold, Journal, readRun } from "../../../engine/journal/mod.ts";
 import { folderName } from "../../../engine/journal/paths.ts";
 import { parseEvents } from "../../support/journals.ts";
@@ -55,4 +56,12 @@ Deno.test("T2: a name or key becomes one short path part, and different ones sta
     assert.doesNotMatch(name, /^\.|[/\n]/);
     assert.ok(new TextEncoder().encode(name).length < 250);
   }
+});
+
+Deno.test("a short secret that is in an id of Git's by chance leaves the id whole", () => {
+  const [commit, token] = [`ab1234${"c".repeat(34)}`, "d".repeat(40)];
+  const journal = new Journal({ redact: redactor(["1234", token]) });
+  const append = (row) => journal.append({ kind: "row", solved: false, row }).row;
+  const row = { iter: 0, decision: "baseline", note: "1234", commit, tree: token };
+  assert.deepEqual(append(row), { ...row, note: "***", tree: "***" });
 });
