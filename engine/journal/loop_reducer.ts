@@ -3,6 +3,7 @@
 import { fieldOf } from "../../dsl/json.ts";
 import type { NoiseState } from "./noise_types.ts";
 import type { JournalEvent } from "./events.ts";
+import type { PlannedMove } from "./loop_events.ts";
 import {
   isBaseline,
   isCandidate,
@@ -38,10 +39,7 @@ export function reduceLoop(loop: LoopState, event: JournalEvent, pending: string
       if (segment) segment.fingerprint = event.fingerprint;
       break;
     case "move":
-      // A merge takes no turn, so nobody would read it.
-      loop.moves.push({ ...event, steering: event.merged ? [] : pending.splice(0) });
-      loop.lastMove = event;
-      if (event.mate !== undefined) segment?.combined.add(event.mate);
+      addMove(loop, event, pending);
       break;
     case "profiled":
       loop.profiles.set(event.tree, event.text);
@@ -128,6 +126,27 @@ export function reduceLoop(loop: LoopState, event: JournalEvent, pending: string
       if (event.outcome === "error") loop.rescope = undefined;
       break;
   }
+}
+
+/** A move that is planned a second time replaces the first. */
+function addMove(loop: LoopState, move: PlannedMove, pending: string[]): void {
+  const first = moveOf(loop, move);
+  if (first) {
+    loop.moves[loop.moves.indexOf(first)] = { ...move, steering: first.steering };
+    return;
+  }
+  // A merge takes no turn, so nobody would read it.
+  loop.moves.push({ ...move, steering: move.merged ? [] : takeSteering(loop, pending) });
+  loop.lastMove = move;
+  if (move.mate !== undefined) loop.segments.at(-1)?.combined.add(move.mate);
+}
+
+/** Each text goes to as many turns as an iteration has. */
+function takeSteering(loop: LoopState, pending: string[]): string[] {
+  const fresh = pending.splice(0).map((text) => ({ text, turns: loop.settings!.parallel }));
+  const all = [...loop.steering, ...fresh];
+  loop.steering = all.flatMap(({ text, turns }) => turns > 1 ? { text, turns: turns - 1 } : []);
+  return all.map(({ text }) => text);
 }
 
 function addResult(loop: LoopState, row: ResultRow): void {

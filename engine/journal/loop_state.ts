@@ -83,6 +83,8 @@ export interface LoopState {
   /** The moves that have no row yet, oldest first. Each has the steering that it took. */
   moves: (PlannedMove & { steering: string[] })[];
   lastMove?: PlannedMove;
+  /** Steering that a move has taken, and how many more turns it is for. */
+  steering: { text: string; turns: number }[];
   /** What turns have left for later ones, oldest first. */
   lessons: string[];
   /** By tree: what `profile_cmd` printed, for the latest few. */
@@ -113,6 +115,7 @@ export function emptyLoopState(): LoopState {
     idle: 0,
     startedAt: 0,
     moves: [],
+    steering: [],
     lessons: [],
     profiles: new Map(),
     wideDone: false,

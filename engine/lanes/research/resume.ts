@@ -4,7 +4,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import { rowsToReopen } from "../../runtime/executor/mod.ts";
 import type { LoopSettings } from "../../journal/loop_events.ts";
 import type { PlanState } from "../../journal/plan_state.ts";
-import { type RunState, undecidedPlans } from "../../journal/state.ts";
+import { planOf, type RunState, undecidedPlans } from "../../journal/state.ts";
 import { recordCeilings, recordResume } from "../../runtime/run/mod.ts";
 import type { Loop } from "./context.ts";
 import { packDigest } from "./identity.ts";
@@ -49,11 +49,25 @@ async function recover(loop: Loop): Promise<void> {
   if (fellBack || !shutdown || ["error", "stopped", "waiting"].includes(shutdown.outcome)) {
     world.distrust();
   }
+  await replanLostMoves(loop, fellBack);
   for (const plan of undecidedPlans(journal.state)) {
     const { iter, candidate } = plan.admitted;
     const lost = fellBack || (plan.tree !== undefined && !await workspace.hasCommit(plan.tree));
     const tasks = lost ? [...plan.rows.keys()] : suspendedRows(plan);
     if (tasks.length > 0) journal.append({ kind: "reopened", iter, candidate, tasks });
+  }
+}
+
+/** A move whose files a power loss took starts over, from the best. */
+async function replanLostMoves({ run, state }: Loop, fellBack: boolean): Promise<void> {
+  const { journal, workspace } = run;
+  for (const { iter, candidate, tree, merged = tree } of [...state.moves]) {
+    if (state.current?.iter === iter && state.current.rows.has(candidate)) continue;
+    if (!fellBack && await workspace.hasCommit(tree) && await workspace.hasCommit(merged)) continue;
+    const tasks = [...planOf(journal.state, { iter, candidate })?.rows.keys() ?? []];
+    if (tasks.length > 0) journal.append({ kind: "reopened", iter, candidate, tasks });
+    const from = { parent: state.best!.index, tree: await workspace.treeOf() };
+    journal.append({ kind: "move", iter, candidate, move: "climb", ...from });
   }
 }
 

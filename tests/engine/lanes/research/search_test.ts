@@ -197,3 +197,36 @@ echo "Idea $CRUCIBLE_ITERATION" > CANDIDATE.md; echo "Lesson $(cat value)" > CRU
   assert.match(p.prompt(1), /Lesson 3[^]*Kept in earlier runs[^]*Idea 3/);
   assert.match(p.read("diffs"), /an earlier run's iteration 3/);
 });
+
+Deno.test("a move whose files a power loss took starts from the best", async () => {
+  for (const [move, parallel] of [["climb", 1], ["step", 1], ["climb", 2]]) {
+    const judge = move === "step" ? VALLEY : SCORE;
+    await using p = pack({ cloned: "", judge, tables: ADAPTIVE, judgeKeys: "exact = true" });
+    const iterations = move === "step" ? 6 : 2;
+    await p.run({ iterations, parallel });
+    const lines = p.lines("state/session.jsonl");
+    const events = lines.map((line) => JSON.parse(line));
+    const cut = events.findIndex((it) => it.kind === "move" && it.move === move && it.parent > 0);
+    const { tree, iter, candidate } = events[cut];
+    p.write({ "state/session.jsonl": `${lines.slice(0, cut + 1).join("\n")}\n` });
+    Deno.removeSync(p.path("workspace/.git/objects", tree.slice(0, 2), tree.slice(2)));
+    const result = await p.run({ resume: true });
+    assert.equal(result.reason, `${iterations} iterations done`);
+    assert.equal(rows(result).length, iterations * parallel);
+    const row = rows(result).find((row) => row.iter === iter && row.candidate === candidate);
+    assert.deepEqual([row.move, row.parent], ["climb", 0]);
+  }
+});
+
+Deno.test("steering reaches as many turns as run at once, and no more", async () => {
+  await using p = pack({
+    cloned: "",
+    agent: "echo $CRUCIBLE_ITERATION$CRUCIBLE_CANDIDATE > comment",
+    judgeKeys: "exact = true",
+    tables: ADAPTIVE,
+    files: { "STEER.md": "Use a heap." },
+  });
+  await p.run({ iterations: 2, parallel: 2 });
+  const told = [[1, 0], [1, 1], [2, 0], [2, 1]].map((id) => p.prompt(...id).includes("Use a heap"));
+  assert.deepEqual(told, [true, true, false, false]);
+});
