@@ -178,6 +178,64 @@ Deno.test("caches are the pack's own, and a turn cannot write the judge's", asyn
   });
 });
 
+Deno.test("a turn starts from a copy of what set-up cached, and no link leads the copy out", async () => {
+  const attempts = {
+    warm: "grep built ~/.cache/tool/object && grep jar ~/.gradle/caches/jar",
+    change: "echo $CRUCIBLE_TASK >>~/.cache/tool/object",
+    changed_by_turn: "grep turn ~/.cache/tool/object",
+    linked: "cat ~/.cache/link/id_test || cat ~/.cache/tool/link/id_test",
+  };
+  const prepare = "mkdir -p ~/.cache/tool ~/.gradle/caches; echo jar >~/.gradle/caches/jar; " +
+    "echo built >~/.cache/tool/object; ln -s ~/.ssh ~/.cache/link; ln -s ~/.ssh ~/.cache/tool/link";
+  const results = await succeeded(user, attempts, {
+    toml: `prepare_cmd = "${prepare}"`,
+    files: canaries("home/.ssh/id_test"),
+  });
+  assert.deepEqual(results, { turn: "warm change changed_by_turn", task: "warm change" });
+});
+
+Deno.test("a benchmark's report is read from the sandbox's /tmp, and not through a link out of it", async () => {
+  const report = (mean) => JSON.stringify({ results: [{ command: "x", mean, times: [mean] }] });
+  await using folder = await confinedFolder(user, {
+    "outside.json": report(99),
+    "pack/bench.sh": `echo '${report(7)}' >$1; ln -sf ~/../outside.json linked.json`,
+    "pack/crucible.toml": `${REPO}[agent]\ngoal = "Lower it."\nagent_cmd = "true"
+[judge]\nexact = true\nbench_cmd = "sh ../bench.sh /tmp/report.json linked.json"`,
+  });
+  const touch = setInterval(() => folder.write({ "outside.json": report(99) }), 5);
+  const { output } = await folder.run(...LOOP).finally(() => clearInterval(touch));
+  const [{ row }] = folder.events("row");
+  assert.deepEqual([row.scale.format, row.score], ["hyperfine-json", 7], output);
+});
+
+Deno.test("a parallel turn's server does not answer the judge, and its Cargo builds last", async () => {
+  const url = "http://127.0.0.1:8124";
+  const serve = 'deno serve --host 127.0.0.1 --port 8124 "data:text/javascript,' +
+    'export default {fetch: () => new Response(1)}" >/dev/null 2>&1 &';
+  await using folder = await confinedFolder(user, {
+    "pack/meet/.keep": "",
+    "pack/agent.sh": `meet=~/../pack/meet
+echo "$CARGO_BUILD_BUILD_DIR" >CANDIDATE.md
+if [ $CRUCIBLE_CANDIDATE = 0 ]; then
+  ${serve}
+  until ${get(url)}; do sleep 0.1; done; touch $meet/serving
+  until [ -e $meet/judged ]; do sleep 0.1; done
+else
+  until [ -e $meet/serving ]; do sleep 0.1; done; echo 9 >value
+fi`,
+    "pack/judge.sh": `${reading(`$(${get(url)} || cat value)`)}
+[ $(cat value) = 10 ] || touch ~/../pack/meet/judged`,
+    "pack/crucible.toml": `${REPO}[agent]\ngoal = "Lower it."\nagent_cmd = "sh ../agent.sh"
+[search]\nstrategy = "adaptive"\n[confine]\nread_write = ["meet"]
+[judge]\ndirection = "lower"\nexact = true\nmeasure_cmd = "sh ../judge.sh"`,
+  });
+  const { code, output } = await folder.run(...LOOP, "--parallel", "2");
+  assert.equal(code, 0, output);
+  const { row } = folder.events("row").find(({ row }) => row.decision === "keep");
+  assert.equal(row.score, 9);
+  assert.match(row.note, /[.]cache[/]cargo-build[/]/);
+});
+
 Deno.test("Python has the user's own packages, and installs into a folder of the tree's", async () => {
   await apt("python3");
   const version = await sh([

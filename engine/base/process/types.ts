@@ -24,8 +24,11 @@ export interface RunOptions extends CaptureOptions {
   tailSize?: number;
   /** Lets servers that the command started outlive it, until `endLeftovers`. */
   keepBackground?: boolean;
-  /** For a command that runs the agent's code: its key or task, and the tree that it may write. */
-  subject?: { step: string; tree: string };
+  /**
+   * For a command that runs the agent's code: its key or task, and the tree that it may write. Its
+   * sandbox's temporary folders last until `keptBy` is disposed of.
+   */
+  subject?: { step: string; tree: string; keptBy?: DisposableStack };
   /** The words that start a sandbox around it. Their time is not the command's. */
   enclosure?: string[];
   signal?: AbortSignal;
@@ -43,6 +46,8 @@ export interface Exit {
   hint?: string;
   /** What its sandbox refused, and what would allow it. */
   blocked?: string;
+  /** After a sandbox: where a file that it wrote at `path` lies. Nothing if it cannot have. */
+  locate?(path: string): string | undefined;
   /** From its start to its exit, less any time that the machine slept or Crucible was stopped. */
   durationMs: number;
   /** There was such a time, so a timing of this command is not to be trusted. */

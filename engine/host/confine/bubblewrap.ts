@@ -1,6 +1,6 @@
 // Sandboxes on Linux. A run has one network namespace with nothing but a loopback, held by the
 // relay. Each sandbox joins it, so none waits for a relay to start, and a server that set-up left
-// running answers later steps.
+// running answers later steps. A turn that runs beside other steps gets another.
 
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
@@ -70,6 +70,8 @@ export class Bubblewrap implements Platform {
   });
   readonly #forwards = new Map<number, { users: number; door: Promise<Listener> }>();
   readonly #relay: Dialogue;
+  readonly #others: Bubblewrap[] = [];
+  readonly #idle: Bubblewrap[] = [];
   #doors = 0;
   #pid = 0;
 
@@ -134,7 +136,14 @@ export class Bubblewrap implements Platform {
     return Promise.resolve({ words });
   }
 
+  apart(): { platform: Platform } & Disposable {
+    const platform = this.#idle.pop() ?? new Bubblewrap(this.bwrap, this.nsenter);
+    if (!this.#others.includes(platform)) this.#others.push(platform);
+    return { platform, [Symbol.dispose]: () => void this.#idle.push(platform) };
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
+    await Promise.all(this.#others.map((other) => other[Symbol.asyncDispose]()));
     await this.#relay.close();
     remove(this.#sockets);
   }

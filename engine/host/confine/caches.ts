@@ -24,7 +24,7 @@ const PACKAGES = {
   "pnpm": ".local/share/pnpm/store",
 };
 /** Their tools need to write them even to read, so each occupant has its own. */
-const OWN = { cache: ".cache", npm: ".npm", gradle: ".gradle" };
+export const OWN = { cache: ".cache", npm: ".npm", gradle: ".gradle" };
 /** What `pip install` falls back to. It holds one tree's code, so each tree has its own. */
 const PYTHON_BASE = ".python-user";
 const USER_SITES = "lib/python*/site-packages";
@@ -86,6 +86,11 @@ export function cachesFor(
       UV_LINK_MODE: "copy",
     },
   };
+}
+
+/** For a tree that is swept before each turn, so that Cargo's work outlasts the sweep. */
+export function buildsOutside({ env }: Caches): Env {
+  return { CARGO_BUILD_BUILD_DIR: join(env.XDG_CACHE_HOME, "cargo-build/{workspace-path-hash}") };
 }
 
 /** The user's own `pip install --user` packages stay importable, behind those of the tree. */

@@ -22,11 +22,11 @@ import {
   withheldVariables,
 } from "./blocked.ts";
 import { Bubblewrap } from "./bubblewrap.ts";
-import { cachesFor, type Occupant } from "./caches.ts";
+import { buildsOutside, cachesFor, type Occupant } from "./caches.ts";
 import { proxyVariables, sandboxVariables } from "./environment.ts";
 import { gitMounts } from "./git_mounts.ts";
 import { isLoopbackHost, type Target } from "./hosts.ts";
-import { clearMountPoints, hide, madeDir, type Mount, mount, mountAt } from "./mount.ts";
+import { clearMountPoints, hide, madeDir, type Mount, mount, mountAt, writtenAt } from "./mount.ts";
 import { PackPaths } from "./pack_paths.ts";
 import { REGISTRIES, type Settings, usersSettings } from "./package_managers.ts";
 import type { Platform } from "./platform.ts";
@@ -34,6 +34,7 @@ import { filteringProxy } from "./proxy.ts";
 import { openSeatbelt } from "./seatbelt.ts";
 import { gpuMounts, systemMounts } from "./system.ts";
 import { toolchainMounts, writableShims } from "./toolchains.ts";
+import { CacheWarmer } from "./warm.ts";
 
 /** These may reach the package registries. */
 const SET_UP = ["prepare_cmd", "build_cmd"];
@@ -65,6 +66,8 @@ export interface Cell {
   /** The engine's own servers, and the doors to them that are open already. */
   servers?: Target[];
   doors?: number[];
+  /** Whose loopback it joins, if not the run's. */
+  platform?: Platform;
   onBlocked?(blocked: Blocked): void;
 }
 
@@ -84,6 +87,7 @@ export class ConfinedProcesses extends Processes {
   readonly #toolchains: Mount[];
   /** The pack's `[tools]`. On the engine's own PATH, one named `git` would run unconfined. */
   readonly #tools: string[];
+  readonly #warmer: CacheWarmer;
   readonly #reported = new Set<string>();
   /** The sandboxes in which a command left a server, by process group. */
   readonly #lasting = new Map<number, { step: string; resources: Disposable }>();
@@ -98,6 +102,7 @@ export class ConfinedProcesses extends Processes {
     const paths = this.paths = new PackPaths(manifest, options.stateDir, this.home);
     this.#settings = usersSettings(this.env);
     this.#tools = toolDirs(manifest, this.env);
+    this.#warmer = new CacheWarmer(paths.stateDir, platform);
     this.#toolchains = toolchainMounts(this.env, {
       untrusted: (path) => paths.isAgents(path),
       closed: [paths.packDir, paths.stateDir, paths.workspaceDir],
@@ -145,7 +150,8 @@ export class ConfinedProcesses extends Processes {
   async runIn(argv: string[], options: RunOptions, cell: Cell): Promise<Exit> {
     using resources = new DisposableStack();
     const { path: scratch } = temporaryDir("sandbox");
-    resources.defer(() => tidy(scratch));
+    (options.subject?.keptBy ?? resources).defer(() => tidy(scratch));
+    if (cell.occupant !== "command") await this.#warm(cell.occupant, options.signal);
     if (cell.step === "apply_cmd") await this.#endDeploys();
     const blocked: Blocked[] = [];
     const onBlocked = (found: Blocked) => {
@@ -166,7 +172,7 @@ export class ConfinedProcesses extends Processes {
       ports,
       lasting: Boolean(options.keepBackground),
     };
-    const { words: enclosure, env: moved } = await this.platform.enclose(layout);
+    const { words: enclosure, env: moved } = await (cell.platform ?? this.platform).enclose(layout);
     const given = withTools({ ...env, ...options.env }, this.#tools);
     const { pid, exit: ended } = this.start(argv, {
       ...options,
@@ -174,7 +180,7 @@ export class ConfinedProcesses extends Processes {
       clearEnv: true,
       env: { ...given, ...proxyVariables(ports[0], given, online), ...moved },
     });
-    const exit = await ended;
+    const exit = { ...await ended, locate: (path: string) => writtenAt(mounts, path) };
     closeStepsHosts();
     if (options.keepBackground && pid) this.#holdWhileAlive(pid, cell.step, resources.move());
 
@@ -193,14 +199,32 @@ export class ConfinedProcesses extends Processes {
     return { ...exit, blocked: this.redact(texts.join("; ")) };
   }
 
+  /**
+   * For a turn in a private tree, whose servers would otherwise answer a judge that runs meanwhile.
+   * Nothing while a command's server lasts, since the turn may need that.
+   */
+  networkApart(tree: string): ({ platform: Platform } & Disposable) | undefined {
+    if (this.#isPrivate(tree) && this.#lasting.size === 0) return this.platform.apart?.();
+  }
+
   override async [Symbol.asyncDispose](): Promise<void> {
     await this.endLeftovers();
     for (const { resources } of this.#lasting.values()) resources[Symbol.dispose]();
     await this.platform[Symbol.asyncDispose]();
   }
 
+  #isPrivate(tree: string): boolean {
+    return realLocation(tree) !== this.paths.workspaceDir;
+  }
+
+  /** A command may have stored a secret there that turns are not to have. */
+  async #warm(occupant: Occupant, signal?: AbortSignal): Promise<void> {
+    const withheld = this.options.declared?.some((it) => !it.forAgents && !it.brokerOnly);
+    if (occupant !== "turn" || !withheld) await this.#warmer.warm(occupant, signal);
+  }
+
   async #openNetwork(
-    { hosts, servers = [], doors = [] }: Cell,
+    { hosts, servers = [], doors = [], platform = this.platform }: Cell,
     resources: DisposableStack,
     onBlocked: (blocked: Blocked) => void,
   ): Promise<Network> {
@@ -208,13 +232,13 @@ export class ConfinedProcesses extends Processes {
     const packs = parsed(hosts ? this.manifest.confine.hosts : []);
     const listed = [...parsed(hosts ?? []), ...packs];
     const rules = { listed, trusted: servers, env: this.env, onBlocked };
-    const door = resources.use(await this.platform.door(filteringProxy(rules)));
+    const door = resources.use(await platform.door(filteringProxy(rules)));
     const steps = resources.use(new DisposableStack());
     steps.defer(() => void (rules.listed = packs));
     const local = [...listed, ...servers].filter(({ host }) => isLoopbackHost(host));
     for (const target of local) {
       const holder = packs.some((own) => own === target) ? resources : steps;
-      holder.use(await this.platform.forward(target));
+      holder.use(await platform.forward(target));
     }
     return {
       ports: [door.port, ...doors, ...local.map(({ port }) => port)],
@@ -277,6 +301,7 @@ export class ConfinedProcesses extends Processes {
       env: {
         ...Object.fromEntries(variables.filter(([name]) => !withheld.has(name))),
         ...caches.env,
+        ...isTurn && this.#isPrivate(tree) && buildsOutside(caches),
         ...secretVariables(secrets.filter(({ path }) => !path)),
         HOME: home,
         TMPDIR: "/tmp",

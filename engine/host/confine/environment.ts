@@ -16,7 +16,7 @@ const anyOf = (words: string) => `(${words.replaceAll(" ", "|")})`;
 const FOR_TOOLS = new RegExp(`^${anyOf(NAMES)}$|^${anyOf(PREFIXES)}|${anyOf(SUFFIXES)}$`, "i");
 /** These point at the user's own caches and settings, for which a sandbox has others. */
 const REPLACED =
-  /^CARGO_(HOME|(BUILD_)?TARGET_DIR)$|^GRADLE_USER_HOME$|_CACHE(_DIR|_FOLDER)?$|_CONFIG_FILE$|_USERCONFIG$|_PROXY$|^PYTHON(USERBASE|PYCACHEPREFIX)$/i;
+  /^CARGO_(HOME|(BUILD_)?(TARGET|BUILD)_DIR)$|^GRADLE_USER_HOME$|_CACHE(_DIR|_FOLDER)?$|_CONFIG_FILE$|_USERCONFIG$|_PROXY$|^PYTHON(USERBASE|PYCACHEPREFIX)$/i;
 const SECRET =
   /token|secret|passw|passphrase|credential(?!-provider)|auth|cookie|webhook|private_|key$|_key_|_(pat|dsn|pwd)$/i;
 /** A tool that looks for its own update would be reported as needing that host. */

@@ -1,8 +1,8 @@
 // A sandbox starts empty: a path is there only if a mount puts it there.
 
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { join, relative } from "node:path";
-import { entryAt, isWithin, remove } from "../workspace/files.ts";
+import { entryAt, isWithin, realLocation, remove } from "../workspace/files.ts";
 
 /** A path in the sandbox: the host's `source`, a symbolic link to it, or an empty folder. */
 export interface Mount {
@@ -48,4 +48,15 @@ export function clearMountPoints(mounts: Mount[], root: string): void {
       }
     }
   }
+}
+
+/** Where the file that a sandbox wrote at `path` lies. A link of its making may lead anywhere. */
+export function writtenAt(mounts: Mount[], path: string): string | undefined {
+  const over = mountAt(mounts, path);
+  const found = over?.access === "write" ? join(over.source, relative(over.path, path)) : path;
+  if (!existsSync(found)) return;
+  const real = Deno.realPathSync(found);
+  const holds = ({ access, source }: Mount) =>
+    access === "write" && isWithin(realLocation(source), real);
+  return mounts.some(holds) ? real : undefined;
 }

@@ -23,4 +23,6 @@ export interface Platform extends AsyncDisposable {
   forward(target: Target): Promise<Disposable>;
   /** The words that run a program in a sandbox, and variables that it needs there. */
   enclose(layout: Layout): Promise<{ words: string[]; env?: Env }>;
+  /** The same with a loopback of its own, where the system has that. It ends when this one does. */
+  apart?(): { platform: Platform } & Disposable;
 }

@@ -73,7 +73,8 @@ export async function measure(
   const limitSecs = judgeLimit(judge, holdout ? undefined : segment);
   const tailSize = judge.bench_cmd === undefined ? undefined : BENCH_OUTPUT_SIZE;
   const key = holdout ? "holdout_cmd" : judge.bench_cmd === undefined ? "measure_cmd" : "bench_cmd";
-  const subject = { step: key, tree: tree.dir };
+  using keptBy = new DisposableStack();
+  const subject = { step: key, tree: tree.dir, keptBy };
   const run = async () => {
     await tree.restoreFrozen();
     const startedAt = Date.now();
@@ -91,7 +92,7 @@ export async function measure(
   }
   const found = judge.bench_cmd === undefined
     ? { reading: readingOfExit(exit, judge.objective) }
-    : readingOfBench(judge, exit, { command, cwd, startedAt, secs }, scale);
+    : readingOfBench(judge, exit, { command, cwd, startedAt, secs, locate: exit.locate }, scale);
   if (found.reading.valid) {
     // A line of our own protocol is in the reading already.
     const stdout = exit.stdout.slice(-65536).replace(/^.*\{.*"valid".*\}\s*$/gm, "");

@@ -52,7 +52,9 @@ async function runTurn(context: AgentContext, processes: ConfinedProcesses, host
   const isBound = Boolean(binding?.url || binding?.key_env);
   using scratch = temporaryDir();
   await using gateway = new Gateway(job.meter);
-  using door = await processes.platform.door(forwardTo({ host: "127.0.0.1", port: gateway.port }));
+  using apart = processes.networkApart(tree);
+  const { platform } = apart ?? processes;
+  using door = await platform.door(forwardTo({ host: "127.0.0.1", port: gateway.port }));
   const cloud = isBound ? undefined : cloudAccess(harness, { ...host, ...job.env }, HOME);
   const env: Env = {
     ...harness.profile?.offline,
@@ -117,6 +119,7 @@ async function runTurn(context: AgentContext, processes: ConfinedProcesses, host
     ],
     hosts: agent.bubblewrap.network ? hosts : null,
     servers: agent.bubblewrap.network ? job.urls.map(endpointOf) : [],
+    platform,
     doors: [door.port],
     onBlocked: (blocked) => job.log(blockedText(blocked)),
   });

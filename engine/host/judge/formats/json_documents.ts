@@ -20,10 +20,14 @@ interface Place {
   command: string;
   cwd: string;
   startedAt: number;
+  locate?(path: string): string | undefined;
 }
 
 /** Files that the command or its output names, if they were written since it started. */
-export function writtenDocuments({ command, cwd, startedAt }: Place, lines: string[]): Json[] {
+export function writtenDocuments(
+  { command, cwd, startedAt, locate = (path) => path }: Place,
+  lines: string[],
+): Json[] {
   const names = [command, ...lines].flatMap((line) => [
     ...wordsAfter(AFTER_FLAG, line),
     ...line.matchAll(ANY_JSON_FILE).map(([, double, single, bare]) => double ?? single ?? bare),
@@ -34,7 +38,8 @@ export function writtenDocuments({ command, cwd, startedAt }: Place, lines: stri
     folders.push(resolve(folders.at(-1)!, folder));
   }
   const paths = new Set(folders.flatMap((folder) => names.map((name) => resolve(folder, name))));
-  return [...paths].flatMap((path) => parsed(freshText(path, startedAt)));
+  return [...paths].flatMap((path) => locate(path) ?? [])
+    .flatMap((path) => parsed(freshText(path, startedAt)));
 }
 
 /** Documents on one line, or indented between brackets that have lines of their own. */

@@ -48,6 +48,8 @@ export interface BenchOutput {
   stderr: string;
   /** In epoch milliseconds. */
   startedAt: number;
+  /** Where the files that it names lie, if it ran in a sandbox. */
+  locate?(path: string): string | undefined;
   /** Wall time. */
   secs: number;
 }
