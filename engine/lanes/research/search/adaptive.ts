@@ -37,7 +37,7 @@ interface Search {
  */
 export function* adaptiveMoves(loop: LoopState, resolution: number): Generator<Move> {
   const { rows, moves, segments, start } = loop;
-  const { archive, combined } = segments.at(-1)!;
+  const { archive, combined, keeps } = segments.at(-1)!;
   const best = loop.best!;
   if (best.score === null) return yield { move: "climb", parent: best.index };
   const gain = (row: ResultRow, over: ResultRow) =>
@@ -54,8 +54,12 @@ export function* adaptiveMoves(loop: LoopState, resolution: number): Generator<M
     },
     lag: (row) => Math.max(0, gain(best, row)),
   };
-  const mates = search.stones.slice(-MATES)
-    .filter((row) => !row.unfit && !combined.has(row.index) && search.hasRisen(row));
+  // Turns overlap, so the best may have begun before other keeps were made, and lack their gains.
+  const overtaken = best.move === "climb" || best.move === "combine"
+    ? keeps.slice(-MATES, -1).filter(({ index }) => index > best.parent!)
+    : [];
+  const risen = search.stones.slice(-MATES).filter((row) => !row.unfit && search.hasRisen(row));
+  const mates = [...overtaken, ...risen].filter(({ index }) => !combined.has(index));
   const inBest = new Set(mates.length > 0 ? lineOf(rows, best).take(WINDOW) : []);
   for (const mate of mates.filter((row) => !inBest.has(row))) {
     yield { move: "combine", parent: best.index, mate: mate.index };

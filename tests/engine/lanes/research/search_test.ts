@@ -56,6 +56,22 @@ esac`,
   assert.equal(p.lines("turns").length, 5);
 });
 
+Deno.test("a keep that a slower turn overtakes is merged into the new best", async () => {
+  await using p = pack({
+    cloned: "",
+    agent: `case $CRUCIBLE_ITERATION.$CRUCIBLE_CANDIDATE in
+1.0) until grep -q 2.1 "$PACK/turns"; do sleep 0.02; done; sed -i 1s/0/10/ both; echo Slow > CANDIDATE.md ;;
+1.1) sed -i 5s/0/1/ both ;;
+2.1) until grep -q Slow "$PACK/workspace/RESULTS.md"; do sleep 0.02; done ;;
+esac`,
+    judge: scoreOf("$(head -1 both) + $(tail -1 both)"),
+    tables: ADAPTIVE,
+    files: { "seed/both": "0\n.\n.\n.\n0\n" },
+  });
+  const { score, move } = (await p.run({ iterations: 3, parallel: 2 })).state.loop.best;
+  assert.deepEqual([score, move], [11, "combine"]);
+});
+
 Deno.test("gains that conflict are combined by a turn, which is shown the other's diff", async () => {
   await using p = pack({
     cloned: "",
