@@ -15,11 +15,13 @@ export interface Post {
   /** Names the other end in notes. The URL may itself be a secret. */
   service: string;
   timeoutMs: number;
+  /** What a note may repeat of an error's reply. By default its start. */
+  quote?: (reply: string) => string;
 }
 
 /** The body of a 2xx reply, or the outcome that anything else gives the attempt. */
 export async function postJson(post: Post, job: Job): Promise<string | Outcome> {
-  const { url, service, timeoutMs } = post;
+  const { url, service, timeoutMs, quote = (reply) => clip(reply, 500) } = post;
   const left = timeLeft(job) ?? Infinity;
   const timeout = AbortSignal.timeout(Math.min(timeoutMs, left));
   const transport = (note: string): Outcome => ({
@@ -38,7 +40,7 @@ export async function postJson(post: Post, job: Job): Promise<string | Outcome> 
     const text = await boundedText(response);
     if (text === undefined) return failed(`${service} sent a reply of over 4 MiB`);
     if (response.ok) return text;
-    const note = `${service} answered ${response.status}: ${clip(text.trim(), 500)}`;
+    const note = `${service} answered ${response.status}: ${quote(text.trim())}`;
     if (response.status !== 429 && response.status < 500) return failed(note);
     const asked = retryAfterMs(response.headers.get("retry-after")) ?? 0;
     return { ...transport(note), retryAfterMs: Math.min(asked, MAX_RETRY_AFTER_MS) };

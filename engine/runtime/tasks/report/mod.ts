@@ -68,8 +68,13 @@ async function post(
   const refusal = job.attempt === 1 && refusedByOutputs(task, host);
   if (refusal) return failed(refusal);
   const service = task.destination === "slack" ? "Slack" : "the webhook";
-  const reply = await postJson({ url, body, service, timeoutMs: 30_000 }, job);
+  const reply = await postJson({ url, body, service, timeoutMs: 30_000, quote: errorCode }, job);
   return typeof reply === "string" ? passed({ status: "delivered" }) : reply;
+}
+
+/** Whoever binds a destination must not get to read, through a note, what this host can reach. */
+function errorCode(reply: string): string {
+  return /^[a-z_]{1,40}$/.test(reply) ? reply : "its reply is not shown";
 }
 
 function rawBody(text: string): unknown {

@@ -167,7 +167,7 @@ Deno.test("a run says before its first task that a required report has no webhoo
 
 Deno.test("a report is sent again after a 5xx, but not after a 4xx", async () => {
   await using server = jsonServer((_, index) =>
-    new Response("x", { status: [500, 200, 404][index] })
+    new Response(index < 3 ? "x" : "<p>An intranet page", { status: [500, 200][index] ?? 404 })
   );
   await using pack = reporting(server);
   const send = async () => (await pack.send({ summary: "", level: "" })).tasks.at(-1);
@@ -177,6 +177,7 @@ Deno.test("a report is sent again after a 5xx, but not after a 4xx", async () =>
     attempts: 1,
     note: "Slack answered 404: x",
   });
+  assert.equal((await send()).note, "Slack answered 404: its reply is not shown");
 });
 
 Deno.test("a spent budget and an overlong list still reach the report", async () => {
