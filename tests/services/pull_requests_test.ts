@@ -67,7 +67,7 @@ Deno.test("pull requests in a fork", async (t) => {
 
   await t.step("each request and each reply is as GitHub describes it", () => {
     assert.deepEqual([...problems], []);
-    const wanted = ["pulls/create", "pulls/get", "pulls/list-reviews", "repos/compare-commits"];
+    const wanted = ["pulls/create", "pulls/get", "pulls/list-reviews", "repos/get-branch"];
     assert.deepEqual(wanted.filter((id) => !seen.has(id)), []);
   });
 });

@@ -42,10 +42,10 @@ export function ZonedTime({ at, zone }: { at: string | null; zone: string }): VN
   });
   return (
     <>
-      {there}{" "}
-      <span class="muted">
-        (<Time at={at} />)
-      </span>
+      {there}
+      <div class="muted">
+        <Time at={at} />
+      </div>
     </>
   );
 }

@@ -34,7 +34,11 @@ const COLUMNS: Column<Playbook>[] = [
     cell: ({ id, awaits_approval }) =>
       awaits_approval
         ? <a class="badge warn" href={path`/playbooks/${id}?tab=exposure`}>awaits approval</a>
-        : <a class="button small" href={path`/playbooks/${id}/launch`}>Launch</a>,
+        : (
+          <May verb="launch" type="playbook" id={id}>
+            <a class="button small" href={path`/playbooks/${id}/launch`}>Launch</a>
+          </May>
+        ),
   },
 ];
 

@@ -37,7 +37,7 @@ const COLUMNS: Column<Schedule>[] = [
     class: "tight",
     cell: ({ cron, timezone }) => (
       <>
-        <code>{cron}</code> <span class="muted">{timezone}</span>
+        <code>{cron}</code> <div class="muted">{timezone}</div>
       </>
     ),
   },
