@@ -6,13 +6,16 @@ import { messageOf, UserError } from "../../dsl/errors.ts";
 import { printable } from "../base/text/terminal.ts";
 
 const encoder = new TextEncoder();
+/** Serves most writes: a new buffer for each costs more than the encoding does. */
+const buffer = new Uint8Array(256 * 1024);
 
 /** Aborts once nobody reads the output any more. */
 export const readerGone = new AbortController();
 
 /** Writes all of `text`. Once the reader has gone, as after `| head`, output is dropped. */
 export function write(stream: { writeSync(bytes: Uint8Array): number }, text: string): void {
-  let bytes = encoder.encode(text);
+  const { read, written } = encoder.encodeInto(text, buffer);
+  let bytes = read === text.length ? buffer.subarray(0, written) : encoder.encode(text);
   while (bytes.length > 0) {
     try {
       bytes = bytes.subarray(stream.writeSync(bytes));

@@ -7,7 +7,7 @@ import { type PlaybookOptions, type PlaybookResult, runPlaybook } from "../lanes
 import { waitingGates } from "../runtime/run/answers.ts";
 import type { RunOptions } from "../runtime/run/mod.ts";
 import { isInsideRun } from "../base/process/leftovers.ts";
-import { clip, shellQuote } from "../base/text/format.ts";
+import { clip, labelled, shellQuote } from "../base/text/format.ts";
 import { printable, printableLines } from "../base/text/terminal.ts";
 import type { LiveView } from "../views/live/mod.ts";
 import { flowStep, nextLines } from "../views/next_steps.ts";
@@ -19,6 +19,7 @@ import { print, printJson, printNote, warn } from "./output.ts";
 
 /** The task's log has the rest of a longer line. */
 const ECHO_WIDTH = 16 * 1024;
+const PLAIN = /^[\n -~]*$/;
 
 export interface Output {
   /** One JSON document on stdout in place of the rows. */
@@ -76,7 +77,7 @@ export async function playbookCommand(
   if (!options.plan) warn(`to carry on: ${hint}`);
 }
 
-type Hooks = Pick<RunOptions, "onEvent" | "onLine" | "signal">;
+type Hooks = Pick<RunOptions, "onEvent" | "onLines" | "signal">;
 
 /** Calls `run` with the options that show its progress and let a signal interrupt it. */
 export async function watch<T>(
@@ -87,13 +88,6 @@ export async function watch<T>(
   const signal = interruptSignal();
   using live = output.json || output.jsonl || output.plain ? undefined : await openLiveView(signal);
   let hasLogs = false;
-  // The lines of one read go out together: a write for each would slow a task that prints a lot.
-  const echoed: string[] = [];
-  const flush = () => {
-    live?.erase();
-    const text = echoed.splice(0).join("\n");
-    warn(/[^\n -~]/.test(text) ? printableLines(text) : text);
-  };
   return await run({
     onEvent(event, state) {
       hasLogs = state.start?.manifest !== undefined;
@@ -101,13 +95,31 @@ export async function watch<T>(
       show(event, output, live);
       listener?.(event, state);
     },
-    onLine(line, { task }) {
-      if (live && hasLogs) return live.showOutput(task, line);
-      if (echoed.length === 0) queueMicrotask(flush);
-      echoed.push(`[${task}] ${clip(line, ECHO_WIDTH)}`);
+    onLines(text, { task }) {
+      if (live && hasLogs) return text.split("\n").forEach((line) => live.showOutput(task, line));
+      live?.erase();
+      warn(echoOf(task, text));
     },
     signal,
   });
+}
+
+/** Short lines of plain ASCII, which a flood mostly is, need no work line by line. */
+function echoOf(task: string, text: string): string {
+  const lines = hasLongLine(text)
+    ? text.split("\n").map((line) => clip(line, ECHO_WIDTH)).join("\n")
+    : text;
+  const echo = labelled(task, lines);
+  return PLAIN.test(task) && PLAIN.test(lines) ? echo : printableLines(echo);
+}
+
+function hasLongLine(text: string): boolean {
+  for (let start = 0; text.length - start > ECHO_WIDTH;) {
+    const end = text.lastIndexOf("\n", start + ECHO_WIDTH);
+    if (end < start) return true;
+    start = end + 1;
+  }
+  return false;
 }
 
 export function conclude(result: PlaybookResult, { json, jsonl }: Output): void {

@@ -130,6 +130,13 @@ export function listFiles(db: Database, runId: string, folder: string): Promise<
     from evidence_chunks where ${under(runId, folder)} group by evidence_chunks.path order by 1`);
 }
 
+export async function folderSize(db: Database, runId: string, folder: string): Promise<number> {
+  const total = await db.row<{ size: number }>(
+    sql`select coalesce(sum(size), 0) as size from evidence_chunks where ${under(runId, folder)}`,
+  );
+  return total!.size;
+}
+
 /** Removes a file, or a folder with all that it holds. */
 export async function removePath(db: Database, runId: string, path: string): Promise<void> {
   await db.rows(sql`

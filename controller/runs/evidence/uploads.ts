@@ -13,7 +13,7 @@ import { ApiError, notFound, tooLarge } from "../../base/errors.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sha256 } from "../../base/store/ids.ts";
 import { sql, values } from "../../base/store/sql.ts";
-import { EvidenceFile, FileWriter, liftFiles, listFiles, removePath } from "./files.ts";
+import { EvidenceFile, FileWriter, folderSize, liftFiles, listFiles, removePath } from "./files.ts";
 import { forgetFold } from "./journal.ts";
 
 type Bytes = ReadableStream<Uint8Array>;
@@ -73,9 +73,9 @@ export async function addResults(db: Database, runId: string, body: Bytes): Prom
   await receive(db, runId, results(), async (lift) => {
     await lift();
     for (const [dir, limit] of Object.entries(RESULT_LIMITS)) {
-      const files = await listFiles(db, runId, dir);
-      const total = files.reduce((sum, { size }) => sum + size, 0);
-      if (total > limit) throw tooLarge(`the folder ${dir} of the run`, limit);
+      if (await folderSize(db, runId, dir) > limit) {
+        throw tooLarge(`the folder ${dir} of the run`, limit);
+      }
     }
   });
 }

@@ -134,9 +134,10 @@ class Pipe {
   constructor(
     child: Deno.ChildProcess,
     name: "stdout" | "stderr",
-    { redact, log, onLine, onError, tailSize }: Supervision & { log?: CappedLog; onError(): void },
+    options: Supervision & { log?: CappedLog; onError(): void },
     private onReady?: () => void,
   ) {
+    const { redact, log, onLine, onLines, onError, tailSize } = options;
     this.#reader = child[name].getReader({ mode: "byob" });
     this.#tail = new Tail(tailSize ?? TAIL_SIZE[name]);
     this.#blocks = new LineBlocks(redact, (block) => {
@@ -144,10 +145,11 @@ class Pipe {
       try {
         this.#tail.add(block);
         log?.add(block);
-        if (!onLine) return;
-        const lines = block.split(/\r?\n/);
-        if (lines.at(-1) === "") lines.pop();
-        for (const line of lines) onLine(line, name);
+        if (!onLine && !onLines) return;
+        const ended = block.includes("\r") ? block.replaceAll("\r\n", "\n") : block;
+        const text = ended.endsWith("\n") ? ended.slice(0, -1) : ended;
+        onLines?.(text);
+        if (onLine) text.split("\n").forEach((line) => onLine(line, name));
       } catch (error) {
         this.error = error;
         onError();

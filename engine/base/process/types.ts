@@ -17,6 +17,8 @@ export interface RunOptions extends CaptureOptions {
   timeoutMs?: number;
   /** Gets each line, redacted and without its line end. If it throws, the command is ended. */
   onLine?(line: string, stream: "stdout" | "stderr"): void;
+  /** The same for all the lines of one read, joined by line feeds, which costs far less. */
+  onLines?(text: string): void;
   /** Both streams are appended here, redacted, less the middle of what exceeds `maxLogBytes`. */
   logFile?: string;
   maxLogBytes?: number;

@@ -48,3 +48,9 @@ export function shellWords(command: string): string[] {
     .map(([, double, single, bare]) => double ?? single ?? bare)
     .filter((word) => word.length < 1000 && !word.includes("\0"));
 }
+
+/** `[label] ` before each line. */
+export function labelled(label: string, lines: string): string {
+  // `$` is special in a replacement.
+  return `[${label}] ${lines.replaceAll("\n", `\n[${label.split("$").join("$$")}] `)}`;
+}

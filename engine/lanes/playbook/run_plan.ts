@@ -11,6 +11,7 @@ import {
   type RunOptions,
   taskEnvironment,
 } from "../../runtime/run/mod.ts";
+import { outputListener } from "../../runtime/run/options.ts";
 import { bareRunner } from "../../runtime/tasks/mod.ts";
 import { VERSION } from "../../base/version.ts";
 import { loadHistory } from "./history.ts";
@@ -19,7 +20,7 @@ import { checkCeilings, play, type PlaybookResult, playbookResult } from "./play
 export interface PlanOptions extends
   Pick<
     RunOptions,
-    "maxCost" | "maxSecs" | "capabilities" | "env" | "onEvent" | "onLine" | "signal"
+    "maxCost" | "maxSecs" | "capabilities" | "env" | "onEvent" | "onLine" | "onLines" | "signal"
   > {
   cwd: string;
   /** Stands in for agent tasks. */
@@ -27,7 +28,7 @@ export interface PlanOptions extends
 }
 
 export async function runPlan(plan: Plan, options: PlanOptions): Promise<PlaybookResult> {
-  const { env = Deno.env.toObject(), maxCost = plan.budgetUsd, maxSecs, onLine, signal } = options;
+  const { env = Deno.env.toObject(), maxCost = plan.budgetUsd, maxSecs, signal } = options;
   checkCeilings(plan, { maxCost, maxSecs });
   const inference = parseInference(env);
   const history = loadHistory(plan, env);
@@ -45,7 +46,7 @@ export async function runPlan(plan: Plan, options: PlanOptions): Promise<Playboo
     max_secs: maxSecs,
   });
   const runner = bareRunner(
-    { journal, processes, env, decision: inference.decision, onLine },
+    { journal, processes, env, decision: inference.decision, onLines: outputListener(options) },
     options,
   );
   const graph = buildGraph(plan, capabilitiesOf(inference, options.capabilities));

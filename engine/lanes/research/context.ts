@@ -94,7 +94,7 @@ export function rowOf(
 
 /** Sends a command's output to the step's log, and to whoever listens. */
 export function outputTo({ run }: Loop, id: StepId): Pick<ShellOptions, "logFile" | "onLine"> {
-  return { logFile: logFileOf(run, id), onLine: run.onLine && ((line) => run.onLine!(line, id)) };
+  return { logFile: logFileOf(run, id), onLine: run.onLines && ((line) => run.onLines!(line, id)) };
 }
 
 /** For measuring in the latest segment, on behalf of a step. */

@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { type Agent, backendOf, openAgent, type TurnSettings } from "../../host/agents/mod.ts";
 import { openReporter } from "../evidence/mod.ts";
-import type { Reporter } from "../evidence/reporter.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import { Journal, JOURNAL_FILE, type RunStarted } from "../../journal/mod.ts";
 import type { Manifest, Pack } from "../../pack/manifest/mod.ts";
@@ -20,7 +19,7 @@ import { inheritanceWarning } from "../../host/command_env.ts";
 import { keepParamFiles } from "./param_files.ts";
 import { Inbox } from "./inbox.ts";
 import { lockState, lockWorkspace } from "./lock.ts";
-import type { RunOptions } from "./options.ts";
+import { outputListener, type RunOptions } from "./options.ts";
 import {
   archiveLastRun,
   checkStateFolder,
@@ -165,7 +164,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
     archived,
     note,
     decision: inference.decision,
-    onLine: reporter ? alsoReported(reporter, options) : options.onLine,
+    onLines: outputListener(options, reporter?.log),
     [Symbol.asyncDispose]: () => held.disposeAsync(),
   };
 }
@@ -174,13 +173,6 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
 function startAfterSetup(stateDir: string): RunStarted | undefined {
   const start = readStartRecord(stateDir);
   return start?.base ? start : undefined;
-}
-
-function alsoReported({ log }: Reporter, { onLine }: RunOptions): RunOptions["onLine"] {
-  return (line, step) => {
-    log.add(`[${step.task}] ${line}`);
-    onLine?.(line, step);
-  };
 }
 
 function startEvent({ manifest, lane }: Pack, options: OpenOptions, runId: string): RunStarted {

@@ -1,5 +1,6 @@
 // What a run takes, and what it gets for the options that are left unset.
 
+import { labelled } from "../../base/text/format.ts";
 import { type AgentOverrides, backendOf, isScripted } from "../../host/agents/mod.ts";
 import type { StepId } from "../../journal/events.ts";
 import type { EventListener } from "../../journal/log.ts";
@@ -40,6 +41,8 @@ export interface RunOptions {
   onEvent?: EventListener;
   /** Gets each line that a task prints. */
   onLine?(line: string, step: StepId): void;
+  /** The same for lines that came together, joined by line feeds. Far cheaper for a large output. */
+  onLines?(text: string, step: StepId): void;
   /** Ends running work and returns. The run can then be resumed. */
   signal?: AbortSignal;
 }
@@ -92,5 +95,18 @@ export function recallRun<T extends RunOptions>(
         (start && ((state.start ? state.maxCost : start.max_cost) ?? Infinity)),
       maxSecs: options.maxSecs ?? (state.start ? state.maxSecs : start?.max_secs),
     },
+  };
+}
+
+/** Hands a step's output to each hook that wants it, and to the log of a controller's run. */
+export function outputListener(
+  { onLine, onLines }: RunOptions,
+  log?: { add(text: string): void },
+): RunOptions["onLines"] {
+  if (!onLine && !onLines && !log) return;
+  return (text, step) => {
+    log?.add(labelled(step.task, text));
+    onLines?.(text, step);
+    if (onLine) text.split("\n").forEach((line) => onLine(line, step));
   };
 }

@@ -32,7 +32,7 @@ export async function runCommand(
     subject: { step: job.task.name, tree: cwd },
     timeoutMs: timeLeft(job),
     logFile: logFileOf(host, job.id),
-    onLine: host.onLine && ((line) => host.onLine!(line, job.id)),
+    onLines: host.onLines && ((text) => host.onLines!(text, job.id)),
     signal: job.signal,
   });
   const outcome = judgeExit(exit, job);

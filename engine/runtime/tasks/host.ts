@@ -24,8 +24,8 @@ export interface Host {
   workspace?: Workspace;
   /** Runs a call, and leaves its result's files in the folder `into`. */
   call?(task: CallTask, job: Job, into: string): Promise<Outcome>;
-  /** Gets each line that a task prints. */
-  onLine?(line: string, step: StepId): void;
+  /** Gets what a task prints: one or more whole lines, joined by line feeds. */
+  onLines?(text: string, step: StepId): void;
 }
 
 /** Where the step's output is logged, with its folder made. */

@@ -64,7 +64,7 @@ export async function takeTurn(job: Job, host: Host, options: TurnOptions): Prom
       seen.costUsd += usd;
       job.spend(usd);
     },
-    onLine: host.onLine && ((line) => host.onLine!(line, job.id)),
+    onLine: host.onLines && ((line) => host.onLines!(line, job.id)),
     signal: job.signal,
   });
   seen.reportedError ||= result.ending === "transport" || result.ending === "fatal";

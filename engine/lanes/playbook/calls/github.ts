@@ -29,7 +29,7 @@ let lastDispatch: Promise<unknown> = Promise.resolve();
 export async function callWorkflow(call: Call, target: Target): Promise<Outcome> {
   const { run, job, signal } = call;
   const env = await withToken(run.env, "a github_workflow call");
-  const note = (line: string) => run.onLine?.(line, job.id);
+  const note = (line: string) => run.onLines?.(line, job.id);
   const github = openGitHub(env, { note, signal });
   const workflow = locateWorkflow(target);
   if (!call.handle) {

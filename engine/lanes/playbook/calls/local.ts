@@ -9,6 +9,7 @@ import { LIMITS } from "../../../../dsl/plan/limits.ts";
 import type { CallTask, Plan } from "../../../../dsl/plan/types.ts";
 import { didYouMean } from "../../../../dsl/suggest.ts";
 import { filterEnv } from "../../../base/env.ts";
+import { labelled } from "../../../base/text/format.ts";
 import { JOURNAL_FILE, planOf, PLAYBOOK, readRun } from "../../../journal/mod.ts";
 import { calledRunPath, filesPath } from "../../../journal/paths.ts";
 import { loadPack, type Pack } from "../../../pack/manifest/mod.ts";
@@ -51,7 +52,7 @@ export async function callPack(call: Call, start: StartPlaybook): Promise<Outcom
     called: { workspaceDir: join(dirname(stateDir), "workspace") },
     env: filterEnv(run.env, (name) => !/^CRUCIBLE_(HISTORY|RUN_(DISPLAY_)?NAME)$/.test(name)),
     onEvent: (_, { spent }) => call.charge(spent),
-    onLine: run.onLine && ((line, step) => run.onLine!(`[${step.task}] ${line}`, job.id)),
+    onLines: run.onLines && ((text, step) => run.onLines!(labelled(step.task, text), job.id)),
     signal,
   });
   const { valid, outcome, reason, state } = result;
