@@ -1,9 +1,8 @@
 // `crucible serve backup` and `crucible serve restore`.
 
-import type { Command } from "commander";
 import { interruptSignal } from "../../engine/commands/interruptible.ts";
 import { print, warn } from "../../engine/commands/output.ts";
-import { example } from "../../engine/commands/support.ts";
+import type { Command } from "../../engine/commands/support.ts";
 import { printable } from "../../engine/base/text/terminal.ts";
 import { readConfig } from "../base/config.ts";
 
@@ -16,7 +15,7 @@ export function addBackupCommands(serve: Command, dataDir: readonly [string, str
     .argument("<file>", "where to write it")
     .option(...dataDir)
     .option("--force", "replace the file if it exists")
-    .addHelpText("after", example("crucible serve backup crucible.gz"))
+    .examples("crucible serve backup crucible.gz")
     .action(async (file: string, { force }: { force?: boolean }, command: Command) => {
       const { saveBackup } = await import("../api/backup/mod.ts");
       const signal = interruptSignal();
@@ -28,7 +27,7 @@ export function addBackupCommands(serve: Command, dataDir: readonly [string, str
     .description("Fill a new data folder, or an empty database at DATABASE_URL, from a backup")
     .argument("<file>", "a backup")
     .option(...dataDir)
-    .addHelpText("after", example("crucible serve restore crucible.gz --data-dir /srv/crucible"))
+    .examples("crucible serve restore crucible.gz --data-dir /srv/crucible")
     .action(async (file: string, _, command: Command) => {
       const { restoreBackup } = await import("../api/backup/mod.ts");
       const config = configFromFlags(command);

@@ -1,7 +1,6 @@
-import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { print, warn } from "../../engine/commands/output.ts";
-import { example } from "../../engine/commands/support.ts";
+import type { Command } from "../../engine/commands/support.ts";
 import { type Call, httpClient, type Input } from "../api/crux/client.ts";
 import { exampleCommand } from "../api/crux/example.ts";
 import { commandSyntax, type Syntax } from "../api/crux/flags.ts";
@@ -12,15 +11,13 @@ import { OPERATIONS } from "../api/operations/table.ts";
 import { followLog, saveReply, secretsFrom, uploadFrom } from "./crux_io.ts";
 
 export default function (crux: Command): void {
-  withSettings(crux).option("--json", "print the reply as JSON").addHelpText(
-    "after",
-    "\nSettings also come from ~/.config/crux/config.toml (url, api_token).\n" +
-      example("crux playbooks", "crux launch triage --max-cost 2 --max-time 30m"),
-  );
+  withSettings(crux).option("--json", "print the reply as JSON")
+    .addHelpText("after", "\nSettings also come from ~/.config/crux/config.toml (url, api_token).")
+    .examples("crux playbooks", "crux launch triage --max-cost 2 --max-time 30m");
   for (const entry of OPERATIONS) if (entry.command) addCommand(crux, entry);
   withSettings(crux.command("mcp"))
     .description("Serve these commands as MCP tools on standard input and output")
-    .addHelpText("after", example("claude mcp add crucible -- crux mcp"))
+    .examples("claude mcp add crucible -- crux mcp")
     .action(async (_, command: Command) => {
       const { serveOnStdio } = await import("../api/mcp/stdio.ts");
       await serveOnStdio(await clientFor(command));
@@ -50,7 +47,7 @@ function addCommand(crux: Command, entry: Operation): void {
   if (entry.command!.mermaid) command.option("--mermaid", "print a Mermaid diagram");
   if (entry.produces) command.option("--out <file>", "write to this file, not standard output");
   withSettings(command).option("--json", "print the reply as JSON")
-    .addHelpText("after", example(exampleCommand(entry, syntax)))
+    .examples(exampleCommand(entry, syntax))
     .action(() =>
       perform(command, entry, syntax).catch((error) => {
         if (!(error instanceof UserError)) throw error;

@@ -3,11 +3,10 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { EXIT, interruptSignal } from "../../engine/commands/interruptible.ts";
 import { print, warn, write } from "../../engine/commands/output.ts";
-import { usage } from "../../engine/commands/support.ts";
+import { type Command, usage } from "../../engine/commands/support.ts";
 import { patiently } from "../../engine/runtime/evidence/client.ts";
 import type { Call, Input } from "../api/crux/client.ts";
 import type { Syntax } from "../api/crux/flags.ts";

@@ -1,10 +1,9 @@
 // `crucible serve`, and the hidden commands that it starts itself. Each loads only what it uses.
 
 import { once } from "node:events";
-import type { Command } from "commander";
 import { interruptSignal } from "../../engine/commands/interruptible.ts";
 import { print, warn } from "../../engine/commands/output.ts";
-import { example } from "../../engine/commands/support.ts";
+import type { Command } from "../../engine/commands/support.ts";
 import { type Config, readConfig } from "../base/config.ts";
 import type { Log } from "../base/context.ts";
 import { addBackupCommands } from "./backup.ts";
@@ -24,10 +23,7 @@ export default function (command: Command): void {
   command
     .option(...DATA_DIR)
     .option("--addr <host:port>", "where to listen (default: 127.0.0.1:8870)")
-    .addHelpText(
-      "after",
-      example("crucible serve", "DATABASE_URL=postgres://crucible@db/crucible crucible serve"),
-    )
+    .examples("crucible serve", "DATABASE_URL=postgres://crucible@db/crucible crucible serve")
     .action(() => run(configFromFlags(command)));
 
   const loginLink = command.command("login-link")
@@ -36,7 +32,7 @@ export default function (command: Command): void {
     .option("--user <login>", "whom it is for; a new login is added", "admin")
     .option("--admin", "make that user an administrator", false)
     .option("--reinstate", "let a user who was removed back in", false)
-    .addHelpText("after", example("crucible serve login-link --user ana@example.com"))
+    .examples("crucible serve login-link --user ana@example.com")
     .action(async ({ user: login, admin, reinstate }: LinkFlags) => {
       const { operatorSignInLink } = await import("../api/operator.ts");
       print(

@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import { loadManifest, type Manifest } from "../pack/manifest/mod.ts";
 import { githubToken } from "../base/github_token.ts";
@@ -24,7 +24,7 @@ import { EXIT, interruptible } from "./interruptible.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { print, printNote, warn } from "./output.ts";
 import { wishesOf } from "./project_pack.ts";
-import { duration, example, share, unconfinedOption, usage } from "./support.ts";
+import { type Command, duration, share, unconfinedOption, usage } from "./support.ts";
 
 const DEFAULT_MAX_LOSS = 0.05;
 
@@ -66,15 +66,13 @@ export default function (command: Command): void {
     .addOption(new Option("--resume", "which is what it does anyway").conflicts("fresh").hideHelp())
     .option("--fresh", "forget the readings of an earlier --minimal or --split")
     .addOption(unconfinedOption())
-    .addHelpText(
-      "after",
-      example(
-        "crucible adopt --branch faster-parser",
-        "crucible adopt --minimal --max-time 30m",
-        "crucible adopt --split --pr-repo acme/parser",
-        "crucible adopt https://crucible.example.com/runs/ID",
-      ) + "\n\nExits 1 on a conflict, or if the gain is not shown on your head.",
+    .examples(
+      "crucible adopt --branch faster-parser",
+      "crucible adopt --minimal --max-time 30m",
+      "crucible adopt --split --pr-repo acme/parser",
+      "crucible adopt https://crucible.example.com/runs/ID",
     )
+    .addHelpText("after", "\nExits 1 on a conflict, or if the gain is not shown on your head.")
     .action((url: string | undefined, flags: Flags) => {
       if (flags.maxLoss !== undefined && !flags.minimal) {
         usage(command, "--max-loss needs --minimal");

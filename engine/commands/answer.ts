@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { didYouMean } from "../../dsl/suggest.ts";
 import { shellQuote } from "../base/text/format.ts";
@@ -9,7 +8,7 @@ import { isInsideRun } from "../base/process/leftovers.ts";
 import { questionLines, reviewText, whoAmI } from "./gates.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
 import { print, printJson } from "./output.ts";
-import { example, usage } from "./support.ts";
+import { type Command, usage } from "./support.ts";
 
 interface Flags extends Location {
   note?: string;
@@ -22,10 +21,7 @@ export default function (command: Command): void {
     .argument("[answers...]", "QUESTION=LABEL for each question; repeat one that takes several")
     .option("--note <text>", "a remark that the tasks after the gate can read")
     .option("--json", "show the gates as JSON, with their evidence")
-    .addHelpText(
-      "after",
-      example("crucible answer", 'crucible answer approve ship=yes --note "Nice"'),
-    )
+    .examples("crucible answer", 'crucible answer approve ship=yes --note "Nice"')
     .action((name: string | undefined, answers: string[], flags: Flags) => {
       const stateDir = locate(flags);
       const all = waitingGates(stateDir);

@@ -1,10 +1,9 @@
-import type { Command } from "commander";
 import { checkBuild, runBuild } from "../remote/builds/mod.ts";
 import { loadManifest } from "../pack/manifest/mod.ts";
 import { printable } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
-import { example, manifestOption, paramOption } from "./support.ts";
+import { type Command, manifestOption, paramOption } from "./support.ts";
 
 interface Flags {
   manifest: string;
@@ -30,7 +29,7 @@ export default function (command: Command): void {
     .option("--namespace <name>", "where a cluster build runs")
     .option("--authfile <file>", "registry logins, in Docker's format")
     .option("--check", "only compare the build's inputs with its GitHub workflow")
-    .addHelpText("after", example("crucible build server --tag v3"))
+    .examples("crucible build server --tag v3")
     .action((name: string, flags: Flags) =>
       interruptible(async (signal) => {
         const manifest = await loadManifest(flags.manifest);

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import { checkPack } from "../lanes/check/check.ts";
 import type { Finding } from "../lanes/check/report.ts";
 import { plural } from "../base/text/format.ts";
@@ -6,7 +5,7 @@ import { printableLines } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, printJson, warn } from "./output.ts";
 import {
-  example,
+  type Command,
   manifestOption,
   paramOption,
   unconfinedOption,
@@ -35,7 +34,7 @@ export default function (command: Command): void {
     .option("--clusters <file>", "accepted for older scripts; the profile names its cluster")
     .addOption(unconfinedOption())
     .option("--json", "print the findings as one JSON document")
-    .addHelpText("after", example("crucible check", "crucible check --parse-only --json"))
+    .examples("crucible check", "crucible check --parse-only --json")
     .action((flags: Flags) => {
       if (flags.clusters && !flags.profile) usage(command, "--clusters needs --profile");
       return interruptible((signal) => check(flags, signal));

@@ -1,12 +1,12 @@
 // Builds the commander program for one command line, loading only the command it names.
 
-import { Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { trustSystemCertificates } from "../base/certificates.ts";
 import { printableLines } from "../base/text/terminal.ts";
 import { CONTRACT_VERSION, VERSION } from "../base/version.ts";
 import { warn, write } from "./output.ts";
-import { example } from "./support.ts";
+import { Command } from "./support.ts";
 import { EXIT } from "./interruptible.ts";
 
 /** Adds a command's flags and action. `table` lets a command describe the others. */
@@ -74,22 +74,19 @@ function rootCommand(): Command {
       writeOut: (text) => write(Deno.stdout, text),
       writeErr: (text) => write(Deno.stderr, text),
     })
-    .addHelpText(
-      "after",
-      example(
-        `crucible optimize --max-cost 20 "Make parsing faster"`,
-        "crucible --manifest crucible.toml --iterations 6 --max-cost 5",
-        "crucible run --help      # every flag of a run",
-      ),
+    .examples(
+      `crucible optimize --max-cost 20 "Make parsing faster"`,
+      "crucible --manifest crucible.toml --iterations 6 --max-cost 5",
+      "crucible run --help      # every flag of a run",
     );
 }
 
 function groupCommand(program: Command, name: string, table: CommandTable): Command {
   const existing = program.commands.find((command) => command.name() === name);
-  if (existing) return existing;
+  if (existing) return existing as Command;
   const [firstMember] = table.commands.find(([path]) => path.startsWith(`${name} `))!;
   return program.command(name).description(table.groups[name])
-    .addHelpText("after", example(`crucible ${firstMember} --help`));
+    .examples(`crucible ${firstMember} --help`);
 }
 
 /** Prints an error, and gives its exit code. */

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { plural } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
@@ -12,7 +12,7 @@ import { changeMarkdown, changeTable } from "../views/changes.ts";
 import { report } from "./cli.ts";
 import { EXIT, interruptible } from "./interruptible.ts";
 import { print, printJson, printNote, warn } from "./output.ts";
-import { count, duration, example, share, unconfinedOption } from "./support.ts";
+import { type Command, count, duration, share, unconfinedOption } from "./support.ts";
 import { addMeasureFlags, wishesIn, type WishFlags, withBenchmark } from "./wishes.ts";
 
 interface Flags extends WishFlags {
@@ -46,14 +46,12 @@ export default function (command: Command): void {
     .option("--max-time <duration>", "decide with the readings taken by then", duration)
     .option("--json", "print the result as one JSON document")
     .addOption(new Option("--markdown", "print it as Markdown").conflicts("json"))
-    .addHelpText(
-      "after",
-      example(
-        "crucible compare main my-branch --bench 'go test -bench . -run ^$'",
-        "crucible compare --bench 'npm run bench'    # HEAD against your uncommitted work",
-        "crucible compare v1.2.0 HEAD --tolerance 3% --markdown",
-      ) + "\n\nExits 1 only on a proven regression, and 2 if it could not measure.",
+    .examples(
+      "crucible compare main my-branch --bench 'go test -bench . -run ^$'",
+      "crucible compare --bench 'npm run bench'    # HEAD against your uncommitted work",
+      "crucible compare v1.2.0 HEAD --tolerance 3% --markdown",
     )
+    .addHelpText("after", "\nExits 1 only on a proven regression, and 2 if it could not measure.")
     .action(async (before: string, after: string | undefined, flags: Flags) => {
       try {
         await interruptible((signal) => compare({ before, after }, flags, signal));

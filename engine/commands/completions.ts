@@ -1,26 +1,23 @@
 // Completion scripts are complete in themselves, so pressing Tab starts no process.
 
-import { Argument, type Command } from "commander";
+import { Argument } from "commander";
 import { buildProgram, type CommandTable } from "./cli.ts";
 import { bashScript } from "./completions/bash.ts";
 import { fishScript } from "./completions/fish.ts";
 import { flattenCommands } from "./completions/tree.ts";
 import { zshScript } from "./completions/zsh.ts";
 import { print } from "./output.ts";
-import { example } from "./support.ts";
+import type { Command } from "./support.ts";
 
 const WRITERS = { bash: bashScript, zsh: zshScript, fish: fishScript };
 
 export default function (command: Command, table: CommandTable): void {
   command
     .addArgument(new Argument("<shell>", "the shell to complete in").choices(Object.keys(WRITERS)))
-    .addHelpText(
-      "after",
-      example(
-        "crucible completions bash > ~/.local/share/bash-completion/completions/crucible",
-        "crucible completions zsh > ~/.zfunc/_crucible      # a folder on fpath",
-        "crucible completions fish > ~/.config/fish/completions/crucible.fish",
-      ),
+    .examples(
+      "crucible completions bash > ~/.local/share/bash-completion/completions/crucible",
+      "crucible completions zsh > ~/.zfunc/_crucible      # a folder on fpath",
+      "crucible completions fish > ~/.config/fish/completions/crucible.fish",
     )
     .action(async (shell: keyof typeof WRITERS) => {
       print(WRITERS[shell](flattenCommands(await buildProgram(table, () => true))));

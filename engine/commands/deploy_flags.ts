@@ -1,12 +1,12 @@
 // What `deploy render`, `deploy apply` and `deploy render-turn` share.
 
-import { type Command, InvalidArgumentError } from "commander";
+import { InvalidArgumentError } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { HARNESSES } from "../../dsl/plan/types.ts";
 import { pinImages, type PodBasics } from "../remote/cluster/mod.ts";
 import { LABEL, LABEL_RULE } from "../remote/cluster/names.ts";
 import { type BackendName, BACKENDS } from "../pack/manifest/mod.ts";
-import { choice } from "./support.ts";
+import { choice, type Command } from "./support.ts";
 
 export interface PodFlags {
   profile: string;

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import { readProse } from "../pack/prose_file.ts";
 import {
   loadProfile,
@@ -9,7 +8,7 @@ import {
 } from "../remote/cluster/mod.ts";
 import { addPodFlags, pinned, type PodFlags } from "./deploy_flags.ts";
 import { write } from "./output.ts";
-import { choice, count, example, usage, usd } from "./support.ts";
+import { choice, type Command, count, usage, usd } from "./support.ts";
 
 interface Flags extends PodFlags, Omit<ScopeTurn, "kind" | "goal"> {
   name: string;
@@ -41,12 +40,9 @@ export default function (command: Command): void {
     .option("--gaming-refine-rounds <n>", "scope: review-and-fix cycles", count, 1)
     .option("--skip-gaming-review", "scope: do not review whether the judge can be gamed")
     .option("--authoritative", "scope: treat the goal as a binding brief")
-    .addHelpText(
-      "after",
-      example(
-        "crucible deploy render-turn --profile cluster.toml --name rank-7 --issue acme/app#7 " +
-          "--repo-url https://github.com/acme/app",
-      ),
+    .examples(
+      "crucible deploy render-turn --profile cluster.toml --name rank-7 --issue acme/app#7 " +
+        "--repo-url https://github.com/acme/app",
     )
     .action(async (flags: Flags) => {
       if (flags.turnKind === "rank" && (flags.goalFile || flags.packPath)) {

@@ -1,6 +1,6 @@
 // The flags of `deploy render` and `deploy apply`, and the objects that they describe.
 
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import {
   archivePack,
   checkedName,
@@ -19,6 +19,7 @@ import { addPodFlags, dnsLabel, pinned, type PodFlags } from "./deploy_flags.ts"
 import { warn } from "./output.ts";
 import {
   collect,
+  type Command,
   count,
   duration,
   givenFlag,

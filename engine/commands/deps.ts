@@ -1,11 +1,10 @@
 // `deps lock` and `deps fetch`.
 
-import type { Command } from "commander";
 import { loadManifest } from "../pack/manifest/mod.ts";
 import { fetchLibraries, lockLibraries } from "../remote/libraries.ts";
 import { interruptible } from "./interruptible.ts";
 import { print } from "./output.ts";
-import { example, manifestOption, variantOption } from "./support.ts";
+import { type Command, manifestOption, variantOption } from "./support.ts";
 
 export default function (command: Command): void {
   const work = command.name() === "lock" ? lockLibraries : fetchLibraries;
@@ -13,7 +12,7 @@ export default function (command: Command): void {
     .addOption(manifestOption())
     .addOption(variantOption())
     .option("--vendor", "also copy them into the pack, for a controller or a cluster")
-    .addHelpText("after", example(`crucible deps ${command.name()}`))
+    .examples(`crucible deps ${command.name()}`)
     .action((flags: { manifest: string; variant?: string; vendor?: boolean }) =>
       interruptible(async (signal) => {
         const manifest = await loadManifest(flags.manifest, flags);

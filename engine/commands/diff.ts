@@ -1,11 +1,10 @@
-import type { Command } from "commander";
 import { printable } from "../base/text/terminal.ts";
 import { loadManifest } from "../pack/manifest/mod.ts";
 import { readKept } from "../host/workspace/result/kept.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { warn, write } from "./output.ts";
 import { lastVariant } from "../runtime/run/state_folder.ts";
-import { example } from "./support.ts";
+import type { Command } from "./support.ts";
 
 interface Flags extends Location {
   lastRun?: boolean;
@@ -20,7 +19,7 @@ export default function (command: Command): void {
     .option("--last-run", "only what the latest run kept, not everything since setup")
     .option("--stat", "a summary for each file in place of the patch")
     .option("--name-only", "only the names of the changed files")
-    .addHelpText("after", example("crucible diff --stat", "crucible diff > result.patch"))
+    .examples("crucible diff --stat", "crucible diff > result.patch")
     .action(async (flags: Flags) => {
       using result = await readKept(
         await loadManifest(flags.manifest, lastVariant(flags.manifest, flags.stateDir)),

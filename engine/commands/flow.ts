@@ -1,10 +1,10 @@
 import { dirname, extname, join } from "node:path";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { readFlow } from "../views/flow/from_disk.ts";
 import type { Flow } from "../views/flow/mod.ts";
 import { manifestHere } from "./project_pack.ts";
 import { saveOutput } from "./output.ts";
-import { example, givenFlag, usage } from "./support.ts";
+import { type Command, givenFlag, usage } from "./support.ts";
 
 const WRITERS = new Map<string, (flow: Flow) => string | Promise<string>>([
   [".html", async (flow) => (await import("../views/flow/html.tsx")).flowHtml(flow)],
@@ -27,10 +27,7 @@ export default function (command: Command): void {
       "--out <file>",
       "a .html, .json, .dot or .mmd file (default: flow.html beside the journal)",
     )
-    .addHelpText(
-      "after",
-      example("crucible flow --out flow.html", "crucible flow --session pack/state --out flow.mmd"),
-    )
+    .examples("crucible flow --out flow.html", "crucible flow --session pack/state --out flow.mmd")
     .action(async ({ session, ...flags }: { session: string; out?: string }) => {
       const beside = extname(session) === ".jsonl" ? dirname(session) : session;
       const out = flags.out ?? join(beside, "flow.html");

@@ -1,12 +1,11 @@
 // How a command that looks at a graph is told where it is.
 
-import type { Command } from "commander";
 import { dirname } from "node:path";
 import type { Plan } from "../../dsl/plan/types.ts";
 import { loadAnyGraph } from "../pack/any_graph.ts";
 import { printableLines } from "../base/text/terminal.ts";
 import { warn } from "./output.ts";
-import { paramOption, usage, variantOption } from "./support.ts";
+import { type Command, paramOption, usage, variantOption } from "./support.ts";
 
 interface GraphFlags {
   file?: string;

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import { relative } from "node:path";
 import {
   type Choices,
@@ -12,7 +11,7 @@ import {
 import { shellQuote } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { print } from "./output.ts";
-import { example, unconfinedOption, usage } from "./support.ts";
+import { type Command, unconfinedOption, usage } from "./support.ts";
 import { addWishFlags, wishesIn, type WishFlags } from "./wishes.ts";
 
 const COMMIT_FIRST = "Commit your code to Git here: the loop works on a clone of this folder";
@@ -26,13 +25,10 @@ export default function (command: Command): void {
     .option("--playbook", "write a playbook, which runs a graph once, in place of a scored loop");
   addWishFlags(command)
     .addOption(unconfinedOption())
-    .addHelpText(
-      "after",
-      example(
-        "crucible init",
-        `crucible init --bench 'npm run bench' "Make parsing faster"`,
-        "crucible init --playbook --dir notes",
-      ),
+    .examples(
+      "crucible init",
+      `crucible init --bench 'npm run bench' "Make parsing faster"`,
+      "crucible init --playbook --dir notes",
     )
     .action(async (goal: string | undefined, flags: Flags) => {
       const { dir, playbook } = flags;

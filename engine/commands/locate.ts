@@ -2,10 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { stateDirOf } from "../runtime/run/state_folder.ts";
-import { manifestOption } from "./support.ts";
+import { type Command, manifestOption } from "./support.ts";
 
 export interface Location {
   manifest: string;

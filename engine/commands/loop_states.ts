@@ -1,11 +1,10 @@
-import type { Command } from "commander";
 import { loopStates, STATE_FORMATS } from "../views/loop_states.ts";
 import { print } from "./output.ts";
-import { choice, example } from "./support.ts";
+import { choice, type Command } from "./support.ts";
 
 export default function (command: Command): void {
   command
     .addOption(choice("--format <format>", "how", STATE_FORMATS).default("markdown"))
-    .addHelpText("after", example("crucible loop-states --format dot | dot -Tsvg > loop.svg"))
+    .examples("crucible loop-states --format dot | dot -Tsvg > loop.svg")
     .action(({ format }) => print(loopStates(format)));
 }

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { InvalidArgumentError } from "commander";
 import { join } from "node:path";
 import { Processes } from "../base/process/mod.ts";
 import { printableLines } from "../base/text/terminal.ts";
@@ -8,14 +8,14 @@ import { LATEST_EDITION } from "../pack/manifest/rules/edition.ts";
 import { migrated } from "../pack/migrate.ts";
 import { readPlanText } from "../pack/plan_file.ts";
 import { print, printNote } from "./output.ts";
-import { example, manifestOption } from "./support.ts";
+import { type Command, manifestOption } from "./support.ts";
 
 export default function (command: Command): void {
   command
     .addOption(manifestOption())
     .option("--to <edition>", "the edition to move to", edition, LATEST_EDITION)
     .option("--write", "save the change, which is otherwise only shown")
-    .addHelpText("after", example("crucible migrate", "crucible migrate --write"))
+    .examples("crucible migrate", "crucible migrate --write")
     .action(async ({ manifest, to, write }: { manifest: string; to: number; write?: boolean }) => {
       const before = readPlanText(manifest);
       const after = await migrated(manifest, before, to);

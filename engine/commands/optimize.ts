@@ -2,7 +2,6 @@
 
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { HARNESS_PROGRAMS } from "../../dsl/plan/harnesses.ts";
 import { clip, shellQuote } from "../base/text/format.ts";
@@ -26,7 +25,7 @@ import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
 import { manifestHere, projectManifest, WISHES_FILE, wishesOf } from "./project_pack.ts";
 import { addRunFlags, checkRunFlags, type RunFlags } from "./run_flags.ts";
-import { example, usage } from "./support.ts";
+import { type Command, usage } from "./support.ts";
 import { addTaskFlags, placeTask } from "./task_pack.ts";
 import { addWishFlags, wishesIn, type WishFlags, withBenchmark } from "./wishes.ts";
 
@@ -41,15 +40,12 @@ export default function (command: Command): void {
     .option("--dry-run", "show the choices and measure the baseline, but take no turn");
   addRunFlags(command);
   command
-    .addHelpText(
-      "after",
-      example(
-        `crucible optimize --max-cost 20 "Make parsing faster"`,
-        "crucible optimize --bench 'python train.py' --metric val_bpb --lower --edit train.py",
-        "crucible optimize --bench 'cargo bench' --dry-run",
-        "crucible optimize --program initial_program.py --evaluator evaluator.py",
-        "crucible optimize --resume --max-cost 40",
-      ),
+    .examples(
+      `crucible optimize --max-cost 20 "Make parsing faster"`,
+      "crucible optimize --bench 'python train.py' --metric val_bpb --lower --edit train.py",
+      "crucible optimize --bench 'cargo bench' --dry-run",
+      "crucible optimize --program initial_program.py --evaluator evaluator.py",
+      "crucible optimize --resume --max-cost 40",
     )
     .action((goal: string | undefined, flags: Flags) => optimize(command, goal, flags));
 }

@@ -1,10 +1,9 @@
-import type { Command } from "commander";
 import { dirname } from "node:path";
 import type { Workflow } from "../../dsl/plan/types.ts";
 import { workflowToJson } from "../../dsl/plan/write.ts";
 import { compileFile } from "../pack/files.ts";
 import { printNote, warn, write } from "./output.ts";
-import { example, paramOption } from "./support.ts";
+import { type Command, paramOption } from "./support.ts";
 
 interface Flags {
   file: string;
@@ -17,12 +16,9 @@ export default function (command: Command): void {
     .option("--file <file>", "the Starlark source", "workflow.star")
     .option("--manifest <file>", "also write the result into this manifest's [workflow] block")
     .addOption(paramOption())
-    .addHelpText(
-      "after",
-      example(
-        "crucible plan compile-workflow --file workflow.star --param repo=acme/shop",
-        "crucible plan compile-workflow --file workflow.star --manifest crucible.toml",
-      ),
+    .examples(
+      "crucible plan compile-workflow --file workflow.star --param repo=acme/shop",
+      "crucible plan compile-workflow --file workflow.star --manifest crucible.toml",
     )
     .action(async ({ file, manifest, param: params }: Flags) => {
       const workflow = await compileFile(file, {

@@ -1,15 +1,14 @@
-import type { Command } from "commander";
 import { dslReference } from "../../dsl/workflow/reference.ts";
 import { referencePage } from "../../dsl/workflow/reference_page.ts";
 import { print } from "./output.ts";
-import { choice, example } from "./support.ts";
+import { choice, type Command } from "./support.ts";
 
 export default function (command: Command): void {
   command
     .addOption(
       choice("--format <format>", "what to print", ["markdown", "json"]).default("markdown"),
     )
-    .addHelpText("after", example("crucible plan dsl-reference --format json"))
+    .examples("crucible plan dsl-reference --format json")
     .action(({ format }: { format: string }) => {
       const reference = dslReference();
       print(format === "json" ? JSON.stringify(reference, null, 2) : referencePage(reference));

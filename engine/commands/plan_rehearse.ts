@@ -1,11 +1,10 @@
-import type { Command } from "commander";
 import { EXIT } from "./interruptible.ts";
 import { DEFAULT_PATHS, rehearse } from "../lanes/rehearse/mod.ts";
 import { printableLines } from "../base/text/terminal.ts";
 import { rehearsalJson, rehearsalLines } from "../lanes/rehearse/text.ts";
 import { graphNamedBy, withGraphFlags } from "./graph_flags.ts";
 import { print, warn } from "./output.ts";
-import { count, example, usage } from "./support.ts";
+import { type Command, count, usage } from "./support.ts";
 
 interface Flags {
   stubs?: string;
@@ -21,12 +20,12 @@ export default function (command: Command): void {
     .addHelpText(
       "after",
       `\nNo model is called, no command is run and no file is written. Exits ${EXIT.notValid.code} ` +
-        "if a task\nis unreachable.\n" +
-        example(
-          "crucible plan rehearse",
-          "crucible plan rehearse workflow.star --param rounds=2",
-          "crucible plan rehearse --stubs stubs.json --json",
-        ),
+        "if a task\nis unreachable.",
+    )
+    .examples(
+      "crucible plan rehearse",
+      "crucible plan rehearse workflow.star --param rounds=2",
+      "crucible plan rehearse --stubs stubs.json --json",
     )
     .action(async (_, { stubs, maxPaths, json }: Flags) => {
       if (maxPaths === 0) usage(command, "--max-paths must be at least 1");

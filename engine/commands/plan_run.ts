@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
 import { readPlanFile } from "../pack/plan_file.ts";
 import { runPlan } from "../lanes/playbook/mod.ts";
@@ -6,9 +6,9 @@ import { conclude, playbookCommand, watch } from "./playbook.ts";
 import {
   choice,
   collect,
+  type Command,
   computeDriverOption,
   duration,
-  example,
   givenFlag,
   manifestOption,
   MAX_COST_HELP,
@@ -90,14 +90,14 @@ export default function (command: Command): void {
     .addOption(noWaitOption())
     .addOption(notifyOption())
     .option("--json", "print the result as one JSON document")
+    .examples(
+      "crucible plan run --max-cost 2 --param topic=caching",
+      "crucible plan run --resume --max-cost 5",
+      "crucible plan run --rerun-of state --from review",
+    )
     .addHelpText(
       "after",
-      example(
-        "crucible plan run --max-cost 2 --param topic=caching",
-        "crucible plan run --resume --max-cost 5",
-        "crucible plan run --rerun-of state --from review",
-      ) +
-        "\n\nExit codes: 0 valid, 3 not valid, 4 waiting, 1 could not run, 2 bad usage, 130 interrupted.",
+      "\nExit codes: 0 valid, 3 not valid, 4 waiting, 1 could not run, 2 bad usage, 130 interrupted.",
     )
     .action((flags: Flags) => run(command, flags));
 }

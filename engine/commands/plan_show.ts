@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { statSync } from "node:fs";
 import { join, parse } from "node:path";
 import type { Plan } from "../../dsl/plan/types.ts";
@@ -8,7 +8,7 @@ import { planListing } from "../views/plan_listing.ts";
 import { planMermaid } from "../views/plan_mermaid.ts";
 import { graphNamedBy, graphPath, withGraphFlags } from "./graph_flags.ts";
 import { print, saveOutput } from "./output.ts";
-import { collect, example } from "./support.ts";
+import { collect, type Command } from "./support.ts";
 
 interface Flags {
   cap?: string[];
@@ -26,14 +26,11 @@ export default function (command: Command): void {
         "also draw it: in the terminal if that shows pictures, else as a PNG beside the file",
       ).conflicts("mermaid"),
     )
-    .addHelpText(
-      "after",
-      "\nA required parameter that is not given is shown with a made-up value.\n" +
-        example(
-          "crucible plan show",
-          "crucible plan show workflow.star --mermaid",
-          "crucible plan show --file plan.json --cap gpu",
-        ),
+    .addHelpText("after", "\nA required parameter that is not given is shown with a made-up value.")
+    .examples(
+      "crucible plan show",
+      "crucible plan show workflow.star --mermaid",
+      "crucible plan show --file plan.json --cap gpu",
     )
     .action(async (_file: unknown, flags: Flags) => {
       const plan = await graphNamedBy(command);

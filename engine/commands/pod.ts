@@ -1,11 +1,10 @@
 // The entry points of rendered pods. Their flags are a contract with the renderer.
 
 import { existsSync } from "node:fs";
-import type { Command } from "commander";
 import type { PodContext } from "../remote/cluster/pod/child.ts";
 import { interruptSignal } from "./interruptible.ts";
 import { print } from "./output.ts";
-import { example } from "./support.ts";
+import type { Command } from "./support.ts";
 
 interface TurnFlags {
   repoUrl: string;
@@ -16,7 +15,7 @@ interface TurnFlags {
 
 export default function (command: Command): void {
   command.description("What the containers of a rendered pod run")
-    .addHelpText("after", example("crucible pod run -- plan run --max-time 1h"));
+    .examples("crucible pod run -- plan run --max-time 1h");
 
   command.command("stage").description("Put a pack on the pod's volume")
     .requiredOption("--from <source>", "a folder, an archive, or an archive's URL")

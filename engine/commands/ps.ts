@@ -1,8 +1,7 @@
-import type { Command } from "commander";
 import { Kubectl } from "../remote/cluster/kubectl.ts";
 import { listPods } from "../remote/cluster/ps.ts";
 import { print, printJson } from "./output.ts";
-import { example } from "./support.ts";
+import type { Command } from "./support.ts";
 
 const COLUMNS = ["name", "namespace", "phase", "age", "restarts", "iter"] as const;
 
@@ -10,7 +9,7 @@ export default function (command: Command): void {
   command
     .option("--namespace <name>", "one namespace, and not all of them")
     .option("--json", "print a JSON list")
-    .addHelpText("after", example("crucible ps --namespace research"))
+    .examples("crucible ps --namespace research")
     .action(async ({ namespace, json }: { namespace?: string; json?: boolean }) => {
       const pods = await listPods(new Kubectl({ env: Deno.env.toObject() }), namespace);
       if (json) return printJson(pods);

@@ -1,11 +1,11 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { rankGrounded } from "../lanes/scope/rank.ts";
 import type { Ranking } from "../lanes/scope/types.ts";
 import { formatCost } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
-import { example } from "./support.ts";
+import type { Command } from "./support.ts";
 import { addTurnFlags, type TurnFlags, turnOptions } from "./turn_flags.ts";
 
 interface Flags extends TurnFlags {
@@ -22,7 +22,7 @@ export default function (command: Command): void {
     .option("--json", "print the verdict as one JSON object")
     .option("--marker", "end with a line `CRUCIBLE_VERDICT: <json>`")
     .addOption(new Option("--agent-cmd <command>", "a script in place of the agent").hideHelp())
-    .addHelpText("after", example("crucible rank-grounded --issue acme/app#7 --workspace ."))
+    .examples("crucible rank-grounded --issue acme/app#7 --workspace .")
     .action((flags: Flags) =>
       interruptible(async (signal) => {
         const { issue, workspace, agentCmd } = flags;

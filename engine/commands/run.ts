@@ -1,20 +1,20 @@
-import type { Command } from "commander";
 import { loadPack } from "../pack/manifest/mod.ts";
 import { lastVariant } from "../runtime/run/state_folder.ts";
 import { manifestHere } from "./project_pack.ts";
 import { addRunFlags, checkRunFlags, LOOP_GROUP, type RunFlags, runOptions } from "./run_flags.ts";
-import { example, givenFlag, manifestOption, usage } from "./support.ts";
+import { type Command, givenFlag, manifestOption, usage } from "./support.ts";
 
 export default function (command: Command): void {
   addRunFlags(command.addOption(manifestOption()));
   command
+    .examples(
+      "crucible --manifest crucible.toml --iterations 6",
+      "crucible --manifest crucible.toml --max-cost 20 --max-time 8h --parallel 4",
+      "crucible --manifest crucible.toml --resume --iterations 12",
+    )
     .addHelpText(
       "after",
-      example(
-        "crucible --manifest crucible.toml --iterations 6",
-        "crucible --manifest crucible.toml --max-cost 20 --max-time 8h --parallel 4",
-        "crucible --manifest crucible.toml --resume --iterations 12",
-      ) + "\n\nA loop exits 0 if it beat the baseline or solved the goal, 2 if it escalated, and " +
+      "\nA loop exits 0 if it beat the baseline or solved the goal, 2 if it escalated, and " +
         "else 1.\nA playbook exits as `crucible plan run` does.",
     )
     .action((flags: RunFlags) => run(command, flags));

@@ -1,6 +1,6 @@
 // The flags of `crucible --manifest`, and the options they stand for.
 
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import {
   type Effort,
@@ -16,6 +16,7 @@ import type { RunOptions } from "../runtime/run/mod.ts";
 import {
   choice,
   collect,
+  type Command,
   computeDriverOption,
   count,
   duration,

@@ -1,8 +1,8 @@
 import { createInterface } from "node:readline";
 import { stdin } from "node:process";
-import type { Command } from "commander";
 import { relay } from "../host/confine/relay.ts";
 import { print } from "./output.ts";
+import type { Command } from "./support.ts";
 
 export default function (command: Command): void {
   command.action(async () => {

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { messageOf } from "../../dsl/errors.ts";
 import { scope } from "../lanes/scope/scope.ts";
 import type { ProposeOptions, ScopeReport, Stage } from "../lanes/scope/types.ts";
@@ -10,7 +10,7 @@ import { printableLines } from "../base/text/terminal.ts";
 import { isWithin } from "../host/workspace/files.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, printNote } from "./output.ts";
-import { choice, count, example, usage } from "./support.ts";
+import { choice, type Command, count, usage } from "./support.ts";
 import { addTurnFlags, type TurnFlags, turnOptions } from "./turn_flags.ts";
 
 interface Flags extends TurnFlags, Omit<ProposeOptions, "repo"> {
@@ -56,12 +56,9 @@ export default function (command: Command): void {
       new Option("--propose-agent-cmd <command>", "a script in place of the agent").hideHelp(),
     );
   addTurnFlags(command)
-    .addHelpText(
-      "after",
-      example(
-        "crucible scope --pack my-pack",
-        "crucible scope --propose --issue acme/app#7 --repo . --out ../pack-7",
-      ),
+    .examples(
+      "crucible scope --pack my-pack",
+      "crucible scope --propose --issue acme/app#7 --repo . --out ../pack-7",
     )
     .action((flags: Flags) => {
       const problem = usageProblem(flags);

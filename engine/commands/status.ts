@@ -1,16 +1,15 @@
-import type { Command } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { readRun } from "../journal/mod.ts";
 import { liveRun } from "../runtime/run/lock.ts";
 import { statusJson, statusLines } from "../views/status.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
 import { print, printJson } from "./output.ts";
-import { example } from "./support.ts";
+import type { Command } from "./support.ts";
 
 export default function (command: Command): void {
   addLocation(command)
     .option("--json", "print it as one JSON document")
-    .addHelpText("after", example("crucible status", "crucible status --state-dir state --json"))
+    .examples("crucible status", "crucible status --state-dir state --json")
     .action((flags: Location & { json?: boolean }) => {
       const stateDir = locate(flags);
       // In this order, a run that ends in between is not taken for one that died.

@@ -1,9 +1,8 @@
-import type { Command } from "commander";
 import { parseInput } from "../journal/control_ledger.ts";
 import { sendInput } from "../runtime/run/remote.ts";
 import { addLocation, locate, type Location } from "./locate.ts";
 import { print } from "./output.ts";
-import { example, usage, usd } from "./support.ts";
+import { type Command, usage, usd } from "./support.ts";
 
 interface Flags extends Location {
   pause?: boolean;
@@ -23,13 +22,7 @@ export default function (command: Command): void {
     .option("--rescope <regime>", "measure a new baseline, under this name")
     .option("--approve", "grant the approval that the agent asked for")
     .option("--deny <reason>", "refuse it")
-    .addHelpText(
-      "after",
-      example(
-        'crucible steer "Leave the parser alone; try caching."',
-        "crucible steer --budget 20",
-      ),
-    )
+    .examples('crucible steer "Leave the parser alone; try caching."', "crucible steer --budget 20")
     .action((words: string[], flags: Flags) => {
       const { pause, resume, budget, rescope, approve, deny } = flags;
       const text = words.length > 0 ? words.join(" ") : undefined;

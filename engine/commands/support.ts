@@ -1,14 +1,21 @@
 // What commands share in defining themselves: help, usage errors, flags and their parsers.
 
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { Command as BareCommand, InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../../dsl/duration.ts";
 import { messageOf } from "../../dsl/errors.ts";
 import { objectOf } from "../../dsl/json.ts";
 import { manifestHere } from "./project_pack.ts";
 
-/** The closing section of a command's help. */
-export function example(...lines: string[]): string {
-  return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+export class Command extends BareCommand {
+  override createCommand(name?: string): Command {
+    return new Command(name);
+  }
+
+  /** Adds command lines to the end of the help. */
+  examples(...lines: string[]): this {
+    const title = lines.length > 1 ? "Examples" : "Example";
+    return this.addHelpText("after", [`\n${title}:`, ...lines].join("\n  "));
+  }
 }
 
 /** Ends the command with exit code 2. */

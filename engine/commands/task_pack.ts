@@ -3,12 +3,13 @@
 import { Buffer } from "node:buffer";
 import { existsSync, renameSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { toRaw } from "../host/workspace/git/objects.ts";
 import { Repository } from "../host/workspace/git/repository.ts";
 import { remove } from "../host/workspace/files.ts";
 import type { Wishes } from "../pack/scaffold/mod.ts";
 import { SEED, type Task, TASK_FOLDERS, writeTask } from "../pack/scaffold/task/mod.ts";
+import type { Command } from "./support.ts";
 
 export function addTaskFlags(command: Command): Command {
   const file = (flags: string, help: string) =>

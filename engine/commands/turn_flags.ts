@@ -1,12 +1,17 @@
 // The flags that `scope` and `rank-grounded` share.
 
-import type { Command } from "commander";
 import { HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
 import type { BackendName } from "../host/agents/mod.ts";
 import { BACKENDS } from "../pack/manifest/mod.ts";
 import type { TurnOptions } from "../lanes/scope/types.ts";
 import { printNote } from "./output.ts";
-import { choice, computeDriverOption, unconfinedOption, usdOrNone } from "./support.ts";
+import {
+  choice,
+  type Command,
+  computeDriverOption,
+  unconfinedOption,
+  usdOrNone,
+} from "./support.ts";
 
 export interface TurnFlags {
   maxCost: number;

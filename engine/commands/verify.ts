@@ -1,20 +1,17 @@
-import type { Command } from "commander";
 import { type Verification, verifyRun } from "../lanes/check/verify.ts";
 import { figure } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { print } from "./output.ts";
-import { example, unconfinedOption } from "./support.ts";
+import { type Command, unconfinedOption } from "./support.ts";
 
 export default function (command: Command): void {
   addLocation(command)
     .addOption(unconfinedOption())
     .option("--json", "print the result as one JSON document")
-    .addHelpText(
-      "after",
-      `${example("crucible verify")}\n\nExits 1 if the gain does not reproduce.`,
-    )
+    .examples("crucible verify")
+    .addHelpText("after", "\nExits 1 if the gain does not reproduce.")
     .action((
       { manifest, stateDir, json, unconfined }: Location & { json?: boolean; unconfined?: boolean },
     ) =>

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { openGitHub } from "../remote/github/client.ts";
 import type { Feedback } from "../remote/github/feedback.ts";
 import { parseItem } from "../remote/github/names.ts";
@@ -7,7 +7,7 @@ import { watchPulls } from "../remote/github/watch.ts";
 import { printable } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
-import { collect, count, example, usage } from "./support.ts";
+import { collect, type Command, count, usage } from "./support.ts";
 
 interface Flags {
   pr: string[];
@@ -35,10 +35,7 @@ export default function (command: Command): void {
     .option("--poll-secs <n>", "seconds between looks", count, 20)
     .option("--since <time>", "take the comments from this ISO 8601 time on", time)
     .option("--once", "take the comments there are, and exit")
-    .addHelpText(
-      "after",
-      example("crucible watch-pr --pr https://github.com/acme/app/pull/7 --reseed STEER.md"),
-    )
+    .examples("crucible watch-pr --pr https://github.com/acme/app/pull/7 --reseed STEER.md")
     .action((flags: Flags) => {
       if (!flags.controlAddr && !flags.reseed) usage(command, "give --control-addr or --reseed");
       if (flags.pollSecs < 1 || flags.pollSecs > LONGEST_POLL_SECS) {

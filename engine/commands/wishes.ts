@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import { stringify } from "smol-toml";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { defined } from "../../dsl/json.ts";
 import { GUARD_RULE, parseGuard } from "../pack/manifest/guard.ts";
@@ -10,7 +10,7 @@ import { type Choices, type Project, propose, type Wishes } from "../pack/scaffo
 import { OPENING_RULE, parseOpenings } from "../pack/scaffold/openings.ts";
 import { printable } from "../base/text/terminal.ts";
 import { warn } from "./output.ts";
-import { collect } from "./support.ts";
+import { collect, type Command } from "./support.ts";
 
 export interface WishFlags extends Omit<Wishes, "direction"> {
   higher?: boolean;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Command } from "commander";
+import { Command } from "../../../../engine/commands/support.ts";
 import * as z from "zod";
 import defineCrux from "../../../../controller/commands/crux.ts";
 import { httpClient } from "../../../../controller/api/crux/client.ts";
