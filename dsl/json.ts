@@ -75,3 +75,8 @@ export function defined(object: Record<string, Json | undefined>): JsonObject {
   for (const key in object) if (object[key] !== undefined) kept[key] = object[key];
   return kept;
 }
+
+/** Just these fields of an object. */
+export function pick<T, K extends keyof T>(object: T, keys: readonly K[]): Pick<T, K> {
+  return Object.fromEntries(keys.map((key) => [key, object[key]])) as Pick<T, K>;
+}

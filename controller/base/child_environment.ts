@@ -1,5 +1,5 @@
 import { CERTIFICATE_VARIABLES } from "../../engine/base/certificates.ts";
-import type { Env } from "../../engine/base/env.ts";
+import { type Env, filterEnv } from "../../engine/base/env.ts";
 import { type Binding, parseInference } from "../../engine/base/inference/mod.ts";
 
 const BASIC = new RegExp(
@@ -9,13 +9,14 @@ const FOR_RUNS = /^(OPENSHELL_PODMAN_SOCKET$|CRUCIBLE_)/;
 
 /** What any child needs to start. The controller's own settings and keys stay behind. */
 export function basicEnvironment(env: Env): Env {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => BASIC.test(name)));
+  return filterEnv(env, (name) => BASIC.test(name));
 }
 
 export function runEnvironment(env: Env, allowlist: string[]): Env {
-  const passes = (name: string) =>
-    BASIC.test(name) || FOR_RUNS.test(name) || allowlist.includes(name);
-  return Object.fromEntries(Object.entries(env).filter(([name]) => passes(name)));
+  return filterEnv(
+    env,
+    (name) => BASIC.test(name) || FOR_RUNS.test(name) || allowlist.includes(name),
+  );
 }
 
 /** A role that no provider serves keeps its binding in the controller's own CRUCIBLE_INFERENCE. */
@@ -29,7 +30,7 @@ export function withSupplies(inherited: Env, supplied: Env): Env {
   const isSpare = (name: string) =>
     own.some(({ key_env }) => key_env === name) && !kept.some(({ key_env }) => key_env === name);
   return {
-    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !isSpare(name))),
+    ...filterEnv(inherited, (name) => !isSpare(name)),
     ...supplied,
     CRUCIBLE_INFERENCE: JSON.stringify({ version: 1, bindings: [...kept, ...given] }),
   };

@@ -42,18 +42,10 @@ export default function (command: Command): void {
 }
 
 async function check(flags: Flags, signal: AbortSignal): Promise<void> {
-  const { manifest, param: params, variant, parseOnly, profile, unconfined, json } = flags;
+  const { manifest, param: params, json } = flags;
   if (flags.clusters) warn("warning: --clusters has no effect; the profile names its cluster");
   const onFinding = json ? undefined : show;
-  const report = await checkPack(manifest, {
-    params,
-    variant,
-    parseOnly,
-    profile,
-    unconfined,
-    onFinding,
-    signal,
-  });
+  const report = await checkPack(manifest, { ...flags, params, onFinding, signal });
   const { passed, problems, warnings } = report;
   if (!passed) Deno.exitCode = 1;
   if (json) return printJson(report);

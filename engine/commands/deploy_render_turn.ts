@@ -1,3 +1,4 @@
+import { pick } from "../../dsl/json.ts";
 import { readProse } from "../pack/prose_file.ts";
 import {
   loadProfile,
@@ -52,19 +53,21 @@ export default function (command: Command): void {
         usage(command, "a turn has no agent_cmd, so its --agent-backend cannot be command");
       }
       const profile = await loadProfile(flags.profile);
-      const { issue, repoUrl, repoRef, maxCost, sandboxImage, harness, model } = flags;
+
       const spec: TurnSpec = {
         podName: flags.name,
         image: profile.image.loop,
-        backend: flags.agentBackend ?? (sandboxImage ? "openshell" : "local"),
+        backend: flags.agentBackend ?? (flags.sandboxImage ? "openshell" : "local"),
         turn: turnFromFlags(flags),
-        issue,
-        repoUrl,
-        repoRef,
-        maxCost,
-        sandboxImage,
-        harness,
-        model,
+        ...pick(flags, [
+          "issue",
+          "repoUrl",
+          "repoRef",
+          "maxCost",
+          "sandboxImage",
+          "harness",
+          "model",
+        ]),
       };
       write(Deno.stdout, toYaml([renderTurn(profile, await pinned(spec, flags))]));
     });
@@ -72,15 +75,9 @@ export default function (command: Command): void {
 
 function turnFromFlags(flags: Flags): TurnSpec["turn"] {
   if (flags.turnKind === "rank") return { kind: "rank" };
-  const { goalFile, packPath, tier, gamingRefineRounds, skipGamingReview, authoritative } = flags;
-  const goal = goalFile && readProse(goalFile, "--goal-file");
   return {
     kind: "scope",
-    goal,
-    packPath,
-    tier,
-    gamingRefineRounds,
-    skipGamingReview,
-    authoritative,
+    goal: flags.goalFile && readProse(flags.goalFile, "--goal-file"),
+    ...pick(flags, ["packPath", "tier", "gamingRefineRounds", "skipGamingReview", "authoritative"]),
   };
 }

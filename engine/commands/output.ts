@@ -1,8 +1,8 @@
 // What commands print and save.
 
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { writeFileSync } from "node:fs";
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import { withFolder } from "../base/folders.ts";
 import { printable } from "../base/text/terminal.ts";
 
 const encoder = new TextEncoder();
@@ -47,8 +47,7 @@ export function printNote(message: string): void {
 /** Writes a file that the user asked for, and says where it is. */
 export function saveOutput(path: string, content: string | Uint8Array): void {
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, content);
+    writeFileSync(withFolder(path), content);
   } catch (error) {
     throw new UserError(`cannot write ${path}: ${messageOf(error)}`);
   }

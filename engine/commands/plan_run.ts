@@ -1,8 +1,9 @@
 import { InvalidArgumentError, Option } from "commander";
-import { HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
+import { HARNESSES } from "../../dsl/plan/types.ts";
 import { readPlanFile } from "../pack/plan_file.ts";
 import { runPlan } from "../lanes/playbook/mod.ts";
 import { conclude, playbookCommand, watch } from "./playbook.ts";
+import type { RunFlags } from "./run_flags.ts";
 import {
   choice,
   collect,
@@ -22,28 +23,12 @@ import {
   variantOption,
 } from "./support.ts";
 
-interface Flags {
-  manifest: string;
+interface Flags extends Omit<RunFlags, "ui"> {
   file?: string;
   resolvedWorkflow?: string;
-  variant?: string;
-  param?: Record<string, string>;
-  maxCost?: number;
-  maxTime?: number;
-  cap?: string[];
   agentCmd?: string;
-  harness?: HarnessName;
-  model?: string;
-  computeDriver?: string;
-  stateDir?: string;
-  resume?: boolean;
-  fresh?: boolean;
   rerunOf?: string;
   from?: string[];
-  unconfined?: boolean;
-  json?: boolean;
-  wait: boolean;
-  notify?: string[];
 }
 
 const PACK_ONLY = [
@@ -75,9 +60,7 @@ export default function (command: Command): void {
     .option("--agent-cmd <command>", "with --file alone: a stand-in for agent tasks")
     .addOption(choice("--harness <name>", "in place of the manifest's", HARNESSES))
     .option("--model <name>", "in place of the manifest's")
-    .addOption(
-      computeDriverOption(),
-    )
+    .addOption(computeDriverOption())
     .addOption(unconfinedOption())
     .addOption(stateDirOption())
     .addOption(new Option("--resume", "carry on the recorded run").conflicts(["fresh", "rerunOf"]))

@@ -1,3 +1,4 @@
+import { inColumns } from "../base/text/format.ts";
 import { Kubectl } from "../remote/cluster/kubectl.ts";
 import { listPods } from "../remote/cluster/ps.ts";
 import { print, printJson } from "./output.ts";
@@ -17,9 +18,6 @@ export default function (command: Command): void {
         COLUMNS.map((column) => column.toUpperCase()),
         ...pods.map((pod) => COLUMNS.map((column) => String(pod[column] ?? "-"))),
       ];
-      const widths = COLUMNS.map((_, index) => Math.max(...rows.map((row) => row[index].length)));
-      for (const row of rows) {
-        print(row.map((cell, index) => cell.padEnd(widths[index])).join("  ").trimEnd());
-      }
+      print(inColumns(rows).join("\n"));
     });
 }

@@ -2,6 +2,7 @@
 
 import { InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../dsl/errors.ts";
+import { pick } from "../../dsl/json.ts";
 import {
   type Effort,
   EFFORTS,
@@ -34,26 +35,27 @@ import {
 const UI_MODES = ["auto", "headless", "jsonl", "stream"] as const;
 export const LOOP_GROUP = "Loops only:";
 
-type PassedOn =
-  | "iterations"
-  | "parallel"
-  | "patience"
-  | "strategy"
-  | "wide"
-  | "wideKeep"
-  | "goal"
-  | "goalFile"
-  | "namespace"
-  | "resultsBucket"
-  | "prRepo"
-  | "watchFeedback"
-  | "force"
-  | "stateDir"
-  | "resume"
-  | "fresh"
-  | "maxCost";
+const PASSED_ON = [
+  "iterations",
+  "parallel",
+  "patience",
+  "strategy",
+  "wide",
+  "wideKeep",
+  "goal",
+  "goalFile",
+  "namespace",
+  "resultsBucket",
+  "prRepo",
+  "watchFeedback",
+  "force",
+  "stateDir",
+  "resume",
+  "fresh",
+  "maxCost",
+] as const;
 
-export interface RunFlags extends Pick<ResearchOptions, PassedOn> {
+export interface RunFlags extends Pick<ResearchOptions, typeof PASSED_ON[number]> {
   manifest: string;
   param?: Record<string, string>;
   variant?: string;
@@ -168,23 +170,9 @@ export function runOptions(flags: RunFlags): RunOptions {
 }
 
 export function researchOptions(flags: RunFlags): ResearchOptions {
-  const { iterations, parallel, patience, wide, wideKeep, goal, goalFile, namespace } = flags;
-  const { resultsBucket, prRepo, watchFeedback } = flags;
   return {
+    ...pick(flags, PASSED_ON),
     ...runOptions(flags),
-    iterations,
-    parallel,
-    patience,
-    wide,
-    wideKeep,
-    goal,
-    goalFile,
-    namespace,
-    resultsBucket,
-    prRepo,
-    watchFeedback,
-    force: flags.force,
-    strategy: flags.strategy,
     objectives: flags.objective,
     earlyStop: flags.earlyStop ? undefined : false,
     maxParkSecs: flags.maxPark,

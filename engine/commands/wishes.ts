@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { stringify } from "smol-toml";
 import { InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../dsl/errors.ts";
-import { defined } from "../../dsl/json.ts";
+import { defined, pick } from "../../dsl/json.ts";
 import { GUARD_RULE, parseGuard } from "../pack/manifest/guard.ts";
 import { type Choices, type Project, propose, type Wishes } from "../pack/scaffold/mod.ts";
 import { OPENING_RULE, parseOpenings } from "../pack/scaffold/openings.ts";
@@ -51,20 +51,11 @@ export function addWishFlags(command: Command): Command {
 
 /** Only what the command line has. */
 export function wishesIn(flags: WishFlags, goal?: string): Wishes {
-  const { bench, setup, build, test, metric, guard, protect, edit, agentCmd, harness } = flags;
-  const direction = flags.higher ? "higher" : flags.lower ? "lower" : undefined;
-  const all = { bench, setup, build, test, metric, guard, protect, edit, agentCmd, harness };
-  const { confine, unconfined, model, program, evaluator, config, profile } = flags;
   return defined({
-    ...all,
-    model,
-    program,
-    evaluator,
-    config,
-    confine,
-    unconfined,
-    profile,
-    direction,
+    ...pick(flags, ["bench", "setup", "build", "test", "metric", "guard", "protect", "edit"]),
+    ...pick(flags, ["agentCmd", "harness", "model", "program", "evaluator", "config"]),
+    ...pick(flags, ["confine", "unconfined", "profile"]),
+    direction: flags.higher ? "higher" : flags.lower ? "lower" : undefined,
     goal: goal?.trim() || undefined,
   }) as Wishes;
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
 import type { JournalEvent } from "./events.ts";
@@ -12,6 +13,11 @@ const CHUNK_BYTES = 1 << 20;
 /** The state of the run in a state folder, or in a journal file. It may still be running. */
 export function readRun(path: string): RunState {
   return fold(readEvents(path));
+}
+
+/** Nothing if the state folder has no journal. */
+export function recordedRun(stateDir: string): RunState | undefined {
+  return existsSync(join(stateDir, JOURNAL_FILE)) ? readRun(stateDir) : undefined;
 }
 
 /** A recorded run as the library hands it out. */

@@ -169,3 +169,9 @@ export function intervalText({ baseline, interval, pairs }: Gain): string | unde
   );
   return `95% interval ${low} to ${high}, ${pairs} fresh pairs`;
 }
+
+/** Why a loop's result should not be passed on without a second look. */
+export function resultDoubt(loop: LoopState, outcome?: string): string | undefined {
+  return loop.segments.map((segment) => holdoutDoubt(loop, segment)).find(Boolean) ??
+    (outcome === "unconfirmed" ? "the gain is not confirmed" : undefined);
+}

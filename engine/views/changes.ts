@@ -1,6 +1,6 @@
 // A comparison's figures as a table, for a terminal or as Markdown. Pure.
 
-import { clip } from "../base/text/format.ts";
+import { clip, inColumns } from "../base/text/format.ts";
 import { codeSpan } from "../base/text/markdown.ts";
 import { printable } from "../base/text/terminal.ts";
 import type { Change, Level } from "../host/judge/changes.ts";
@@ -26,8 +26,7 @@ export function changeTable(changes: Change[], sides: [string, string]): string[
     ["metric", ...sides, "change (95% interval)", "pairs", "verdict"],
     ...changes.map(cellsOf),
   ].map((cells) => cells.map(printable));
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
-  return rows.map((row) => row.map((cell, at) => cell.padEnd(widths[at])).join("  ").trimEnd());
+  return inColumns(rows);
 }
 
 /** Names and units are a benchmark's own text, so they are shown as code. */

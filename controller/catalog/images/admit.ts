@@ -1,6 +1,7 @@
 // Whether a pack's sandbox image has what the pack needs.
 
-import { admitImage, type Findings } from "../../../engine/remote/cluster/capabilities/mod.ts";
+import type { Findings } from "../../../engine/host/agents/types.ts";
+import { admitImage } from "../../../engine/remote/cluster/capabilities/mod.ts";
 import type { Controller } from "../../base/context.ts";
 import type { PackDescription } from "../../base/pack_types.ts";
 import { catalogOf, findImage } from "./catalog.ts";

@@ -5,6 +5,7 @@ import { isAbsolute, join, relative, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { paramsSchema } from "../../../dsl/workflow/compile.ts";
 import { schemaOfParams } from "../../../dsl/workflow/params/schema.ts";
+import { filesUnder } from "../../../engine/base/folders.ts";
 import { callsModel, podNeeds } from "../../../engine/remote/cluster/describe_run.ts";
 import { archivePack, unpackPack } from "../../../engine/remote/cluster/pack_archive.ts";
 import { buildGraph } from "../../../engine/runtime/executor/mod.ts";
@@ -79,10 +80,7 @@ async function describe(params?: Record<string, string>): Promise<PackDescriptio
     unconfined: waysOut(manifest),
     target: manifest.dispatch.target,
     warnings,
-    files: readdirSync(".", { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map(({ parentPath, name }) => relative(".", join(parentPath, name))).sort()
-      .map((path) => ({ path, size: lstatSync(path).size })),
+    files: filesUnder(".").map((path) => ({ path, size: lstatSync(path).size })),
   };
 }
 

@@ -2,8 +2,6 @@
 // that began from an earlier point undoes those since. A branch has only what the result descends
 // from, and a stepping stone, which gains nothing itself, is part of the keep that it led to.
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { clip } from "../../base/text/format.ts";
 import { printable } from "../../base/text/terminal.ts";
@@ -20,7 +18,7 @@ import {
   rowLabel,
   type Segment,
 } from "../../journal/loop_state.ts";
-import { JOURNAL_FILE, readRun } from "../../journal/mod.ts";
+import { recordedRun } from "../../journal/read.ts";
 import { archivedRuns } from "../../runtime/run/state_folder.ts";
 
 const OFFERED = 12;
@@ -52,8 +50,7 @@ export function idOf({ settings }: LoopState, row: ResultRow): string {
 /** `candidate` names one of the latest run's, to take in place of the best. */
 export function readLineage(stateDir?: string, candidate?: string): Lineage {
   const runs = stateDir === undefined ? [] : [...archivedRuns(stateDir), stateDir];
-  const loops = runs.filter((dir) => existsSync(join(dir, JOURNAL_FILE)))
-    .map((dir) => readRun(dir).loop);
+  const loops = runs.flatMap((dir) => recordedRun(dir)?.loop ?? []);
   const latest = loops.at(-1);
   const chosen = candidate === undefined ? undefined : candidateNamed(latest, candidate);
   const keeps = loops.flatMap((loop) =>

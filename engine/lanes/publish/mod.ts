@@ -5,7 +5,7 @@ import { messageOf } from "../../../dsl/errors.ts";
 import { githubToken } from "../../base/github_token.ts";
 import type { LoopRow } from "../../journal/loop_events.ts";
 import { isStillKept } from "../../journal/loop_state.ts";
-import { holdoutDoubt } from "../../journal/standing.ts";
+import { resultDoubt } from "../../journal/standing.ts";
 import type { Run } from "../../runtime/run/mod.ts";
 import { Bucket } from "./bucket.ts";
 import { prRepos } from "./settings.ts";
@@ -68,8 +68,7 @@ export class Publisher {
     const { journal, journal: { state: { loop } } } = this.run;
     journal.append({ kind: "phase", phase: "publish", iter: loop.iterations });
     if (this.#opensPulls && loop.rows.some(isStillKept)) {
-      const doubt = loop.segments.map((segment) => holdoutDoubt(loop, segment)).find(Boolean) ??
-        (outcome === "unconfirmed" && "the gain is not confirmed");
+      const doubt = resultDoubt(loop, outcome);
       if (!doubt || force) await this.#openPulls();
       else this.run.note(`no pull request was opened, since ${doubt}; --resume --force opens it`);
     }

@@ -1,6 +1,7 @@
 // A run's summary.json, and the rows that the next run of its goal reads back from it.
 
 import * as z from "zod/mini";
+import { pick } from "../../../dsl/json.ts";
 import type { LoopRow } from "../../journal/loop_events.ts";
 import { elapsedSecs } from "../../journal/clock.ts";
 import type { RunState } from "../../journal/mod.ts";
@@ -52,18 +53,12 @@ export function indexEntry(state: RunState, outcome: string) {
 }
 
 export function storedRows(rows: (LoopRow & { ts?: number })[]): StoredRow[] {
-  return rows.filter(({ phase }) => phase !== "infra").map((row) => {
-    const { iter, decision, note, reason, detail, score, ts = 0 } = row;
-    return {
-      iter,
-      decision,
-      note: clip(note, 1000),
-      reason,
-      detail: clip(detail, 1000),
-      score,
-      ts,
-    };
-  });
+  return rows.filter(({ phase }) => phase !== "infra").map((row) => ({
+    ...pick(row, ["iter", "decision", "reason", "score"]),
+    note: clip(row.note, 1000),
+    detail: clip(row.detail, 1000),
+    ts: row.ts ?? 0,
+  }));
 }
 
 /** The rows that a summary inherited, then its own. Another goal can have the same slug. */

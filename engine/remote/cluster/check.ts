@@ -2,8 +2,8 @@
 
 import { UserError } from "../../../dsl/errors.ts";
 import { missingSecrets, resolveSecrets } from "../../host/agents/secrets.ts";
+import type { Findings } from "../../host/agents/types.ts";
 import type { Pack } from "../../pack/manifest/mod.ts";
-import type { Findings } from "./capabilities/mod.ts";
 import { describeRun } from "./describe_run.ts";
 import { loadProfile, type Profile, profileWarnings } from "./profile.ts";
 import { parseImage } from "./registry/mod.ts";

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { UserError } from "../../../dsl/errors.ts";
+import { sha256 } from "../../base/text/digest.ts";
 
 export const LABEL = /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/;
 export const LABEL_RULE = "must be at most 63 lowercase letters, digits and inner hyphens";
@@ -17,7 +17,7 @@ export const ownClaimName = (run: string): string => `${run}-state`;
 export function toLabel(text: string, maxLength = 48): string {
   if (LABEL.test(text) && text.length <= maxLength) return text;
   const whole = text.normalize("NFKD");
-  const hash = createHash("sha256").update(whole).digest("hex").slice(0, 6);
+  const hash = sha256(whole).slice(0, 6);
   const words = whole.replace(/\p{M}/gu, "").toLowerCase().replace(/[^a-z\d]+/g, "-");
   return `${words.slice(0, maxLength - 7)}-${hash}`.replace(/-+/g, "-").replace(/^-/, "");
 }

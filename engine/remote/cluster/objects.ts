@@ -1,6 +1,7 @@
 // Kubernetes objects as plain data, and as YAML.
 
 import { Document, visit } from "yaml";
+import { unicodeEscape } from "../../base/text/format.ts";
 import { MANAGED_BY } from "./names.ts";
 
 export interface Metadata {
@@ -47,6 +48,6 @@ export function toYaml(objects: KubeObject[]): string {
       },
     });
     return document.toString({ directives: false, doubleQuotedAsJSON: true, lineWidth: 0 })
-      .replace(UNSAFE, (unsafe) => `\\u${unsafe.charCodeAt(0).toString(16).padStart(4, "0")}`);
+      .replace(UNSAFE, unicodeEscape);
   }).join("---\n");
 }

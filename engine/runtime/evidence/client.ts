@@ -1,10 +1,11 @@
 // Requests to a run's controller, which may be restarting.
 
 import type { Buffer } from "node:buffer";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { filesUnder } from "../../base/folders.ts";
 import { fetchWithRetry } from "../../base/http/retry.ts";
 import { EVIDENCE, type EvidenceKind } from "./protocol.ts";
 import { MASKED_DIR } from "../../journal/layout.ts";
@@ -69,9 +70,7 @@ export async function uploadFolders(
     const cwd = join(stateDir, path);
     if (!folder || !existsSync(cwd)) continue;
     const { create, WriteEntry } = await import("tar");
-    const files = readdirSync(cwd, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map(({ parentPath, name }) => relative(cwd, join(parentPath, name))).sort();
+    const files = filesUnder(cwd);
     const mtime = new Date(0);
     const archive = create({ gzip: true }, [
       new WriteEntry({ path: "./", type: "Directory", mode: 0o755, mtime }),

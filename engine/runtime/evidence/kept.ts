@@ -10,7 +10,7 @@ import { remove, replaceFile, textAt } from "../../host/workspace/files.ts";
 import { fromRaw, GITLINK } from "../../host/workspace/git/objects.ts";
 import { PACK_FILE, packBase, packCommits } from "../../host/workspace/result/packed.ts";
 import { type History, readResult, type Replayed } from "../../host/workspace/result/result.ts";
-import { holdoutDoubt } from "../../journal/standing.ts";
+import { resultDoubt } from "../../journal/standing.ts";
 import { keptCommit, type RunState } from "../../journal/state.ts";
 import { loadManifest } from "../../pack/manifest/mod.ts";
 import { childSettings } from "../run/environment.ts";
@@ -27,7 +27,7 @@ export async function packKept(
   state: RunState,
   { env, isLast }: { env: Env; isLast: boolean },
 ): Promise<void> {
-  const [kept, doubt] = [keptCommit(state)!, doubtAbout(state)];
+  const [kept, doubt] = [keptCommit(state)!, resultDoubt(state.loop, state.shutdown?.outcome)];
   const dir = join(stateDir, EVIDENCE["run-result"].path);
   const baseDir = join(stateDir, EVIDENCE["run-base"].path);
   const earlier: ResultIndex | null = JSON.parse(textAt(join(dir, RESULT_INDEX)) ?? "null");
@@ -64,11 +64,6 @@ export async function packKept(
     return { unstored: messageOf(error), warnings: [] };
   });
   if (packed) replaceFile(join(dir, RESULT_INDEX), JSON.stringify({ kept, doubt, ...packed }));
-}
-
-function doubtAbout({ loop, shutdown }: RunState): string | undefined {
-  return loop.segments.map((segment) => holdoutDoubt(loop, segment)).find(Boolean) ??
-    (shutdown?.outcome === "unconfirmed" ? "the gain is not confirmed" : undefined);
 }
 
 function describe(history: History, { base, head, commits, withSecrets }: Replayed): Packed {

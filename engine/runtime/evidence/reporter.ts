@@ -1,10 +1,11 @@
 // Mirrors a run to its controller. The state folder is the only buffer: a controller that is away
 // costs the run nothing, and is sent what it missed when it is back.
 
-import { existsSync, readdirSync } from "node:fs";
-import { join, relative } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../../dsl/errors.ts";
+import { filesUnder } from "../../base/folders.ts";
 import {
   JOURNAL_FILE,
   type JournalEvent,
@@ -167,7 +168,7 @@ export class Reporter implements AsyncDisposable {
 function logFiles(stateDir: string): string[] {
   const dir = join(stateDir, LOGS_DIR);
   if (!existsSync(dir)) return [];
-  return readdirSync(dir, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile() && entry.name.endsWith(".log"))
-    .map(({ parentPath, name }) => relative(stateDir, join(parentPath, name)));
+  return filesUnder(dir).filter((path) => path.endsWith(".log")).map((path) =>
+    join(LOGS_DIR, path)
+  );
 }

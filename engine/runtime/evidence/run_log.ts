@@ -1,7 +1,7 @@
 // The whole run as one text: what its tasks print, between lines that say what happened.
 
-import { appendFileSync, mkdirSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { appendFileSync, statSync } from "node:fs";
+import { withFolder } from "../../base/folders.ts";
 import type { JournalEvent, RunState } from "../../journal/mod.ts";
 import { eventLine } from "../../journal/loop_lines.ts";
 
@@ -29,8 +29,7 @@ export class RunLog {
 
   flush(): void {
     if (!this.#pending) return;
-    mkdirSync(dirname(this.file), { recursive: true });
-    appendFileSync(this.file, this.#pending);
+    appendFileSync(withFolder(this.file), this.#pending);
     this.#pending = "";
   }
 }

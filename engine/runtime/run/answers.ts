@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
+import { pick } from "../../../dsl/json.ts";
 import { digestOf } from "../../base/text/digest.ts";
 import { admit, readLedger } from "../../journal/control_ledger.ts";
 import { answerProblem, type Evidence, hasExpired, openGates } from "../../journal/gates.ts";
@@ -24,19 +25,14 @@ export function waitingGates(stateDir: string, prefix = ""): Gate[] {
   const answered = readLedger(stateDir).lines.flatMap((line) =>
     line.kind === "admitted" ? line.key : []
   );
-  const own = openGates(state).filter((gate) => !answered.includes(answerKey(gate))).map((gate) => {
-    const { task, questions, evidence_digest, expires_at } = gate;
-    const evidenceFile = join(stateDir, evidencePath(gate));
-    return {
-      name: prefix + task,
-      task,
-      questions,
-      evidence_digest,
-      expires_at,
-      stateDir,
-      evidenceFile,
-    };
-  });
+  const own = openGates(state).filter((gate) => !answered.includes(answerKey(gate))).map((
+    gate,
+  ) => ({
+    name: prefix + gate.task,
+    ...pick(gate, ["task", "questions", "evidence_digest", "expires_at"]),
+    stateDir,
+    evidenceFile: join(stateDir, evidencePath(gate)),
+  }));
   const calls = [...planOf(state)?.open.values() ?? []].filter(({ waiting }) => waiting?.elsewhere);
   return [
     ...own,

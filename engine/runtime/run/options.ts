@@ -5,10 +5,9 @@ import { type AgentOverrides, backendOf, isScripted } from "../../host/agents/mo
 import type { StepId } from "../../journal/events.ts";
 import type { EventListener } from "../../journal/log.ts";
 import { UserError } from "../../../dsl/errors.ts";
+import { recordedRun } from "../../journal/read.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { JOURNAL_FILE, readRun, type RunState } from "../../journal/mod.ts";
+import type { RunState } from "../../journal/mod.ts";
 import { readStartRecord } from "./state_folder.ts";
 
 /** What a run of either lane takes. On a resume, what is left unset stays as it was. */
@@ -72,10 +71,10 @@ export function recallRun<T extends RunOptions>(
   stateDir: string,
   options: T,
 ): { state: RunState; options: T } {
-  if (!existsSync(join(stateDir, JOURNAL_FILE))) {
+  const state = recordedRun(stateDir);
+  if (!state) {
     throw new UserError(`there is no run to resume in ${stateDir}; start one without --resume`);
   }
-  const state = readRun(stateDir);
   const start = state.start ?? readStartRecord(stateDir);
   if (start && options.variant !== undefined && options.variant !== start.variant) {
     const began = start.variant ? `with --variant ${start.variant}` : "without --variant";

@@ -1,11 +1,10 @@
 // Reaches a live run from another process, through its state folder.
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../../dsl/errors.ts";
 import type { Input } from "../../journal/loop_events.ts";
-import { JOURNAL_FILE, readRun, type RunState } from "../../journal/mod.ts";
+import type { RunState } from "../../journal/mod.ts";
+import { recordedRun } from "../../journal/read.ts";
 import { liveRun } from "./lock.ts";
 import { admit } from "../../journal/control_ledger.ts";
 
@@ -52,8 +51,4 @@ function running(stateDir: string, hint = ""): { pid: number; state?: RunState }
   const state = recordedRun(stateDir);
   // A journal that has ended is the previous run's.
   return { ...live, state: state?.start && !state.shutdown ? state : undefined };
-}
-
-function recordedRun(stateDir: string): RunState | undefined {
-  return existsSync(join(stateDir, JOURNAL_FILE)) ? readRun(stateDir) : undefined;
 }

@@ -4,6 +4,7 @@ import { type BigIntStats, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { messageOf } from "../../../dsl/errors.ts";
 import type { EmittedFile } from "../../../dsl/plan/mod.ts";
+import { withFolder } from "../../base/folders.ts";
 import type { Job } from "../executor/mod.ts";
 import { type Processes, redactBytes } from "../../base/process/mod.ts";
 import { MASKED_DIR } from "../../journal/layout.ts";
@@ -64,15 +65,13 @@ export class FileStore {
     const draft = join(this.stateDir, "files.tmp");
     rmSync(draft, { recursive: true, force: true });
     for (const path of paths) {
-      Deno.mkdirSync(dirname(join(draft, path)), { recursive: true });
-      Deno.copyFileSync(join(root, path), join(draft, path));
+      Deno.copyFileSync(join(root, path), withFolder(join(draft, path)));
       using copy = Deno.openSync(join(draft, path));
       copy.syncDataSync();
     }
     rmSync(target, { recursive: true, force: true });
     this.#keepMasked(draft, paths, join(this.stateDir, MASKED_DIR, filesPath(id, id)));
-    Deno.mkdirSync(dirname(target), { recursive: true });
-    Deno.renameSync(draft, target);
+    Deno.renameSync(draft, withFolder(target));
     this.#bytes = total;
   }
 
@@ -84,8 +83,7 @@ export class FileStore {
       const bytes = Deno.readFileSync(join(from, path));
       const masked = redactBytes(bytes, redact);
       if (masked === bytes) continue;
-      Deno.mkdirSync(dirname(join(to, path)), { recursive: true });
-      writeFileSync(join(to, path), masked, { flush: true });
+      writeFileSync(withFolder(join(to, path)), masked, { flush: true });
     }
   }
 }

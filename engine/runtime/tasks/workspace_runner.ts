@@ -1,9 +1,10 @@
 // Runs tasks in a pack's workspace, or in private clones of it, and records what they leave there.
 
-import { readdirSync, rmSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import type { CallTask } from "../../../dsl/plan/types.ts";
+import { filesUnder } from "../../base/folders.ts";
+import { temporaryDir } from "../../host/workspace/files.ts";
 import { type Edits, instanceName, type Settlement } from "../../journal/events.ts";
 import { blocked, type Job, type Outcome, type Runner } from "../executor/mod.ts";
 import { clip } from "../../base/text/format.ts";
@@ -75,12 +76,11 @@ export class WorkspaceRunner implements Runner {
   }
 
   async #call(task: CallTask, job: Job): Promise<Outcome> {
-    const dir = Deno.makeTempDirSync({ prefix: "crucible-call-" });
-    using _ = { [Symbol.dispose]: () => rmSync(dir, { recursive: true, force: true }) };
+    using scratch = temporaryDir("call");
+    const dir = scratch.path;
     const outcome = await this.host.call!(task, job, dir);
     if (outcome.status !== "pass") return outcome;
-    const files = readdirSync(dir, { recursive: true, withFileTypes: true })
-      .flatMap((entry) => entry.isFile() ? relative(dir, join(entry.parentPath, entry.name)) : []);
+    const files = filesUnder(dir);
     // A target that was skipped passes with nothing, and says so in its note.
     const notes = outcome.note ? [] : [
       ...await fieldProblems(task.emits, outcome.output),
@@ -88,7 +88,7 @@ export class WorkspaceRunner implements Runner {
     ];
     const refusal = notes.join("; ") || (files.length > 0 && this.#files.keep(job, dir, files));
     if (refusal) return { ...outcome, ...failed(refusal, outcome.output) };
-    return { ...outcome, files: files.length > 0 ? files.sort() : undefined };
+    return { ...outcome, files: files.length > 0 ? files : undefined };
   }
 
   async #isolated(task: WorkTask, job: Job): Promise<Outcome> {

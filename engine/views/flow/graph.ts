@@ -1,6 +1,6 @@
 // One execution of a graph, with instances and rounds folded under their tasks.
 
-import { fieldOf } from "../../../dsl/json.ts";
+import { fieldOf, pick } from "../../../dsl/json.ts";
 import type { AgentEvent } from "../../journal/agent_events.ts";
 import type { PlanId, StepId } from "../../journal/events.ts";
 import type { OpenStep, PlanState, Row } from "../../journal/plan_state.ts";
@@ -72,20 +72,10 @@ function identity(
 }
 
 function settled(row: Row): FlowStep {
-  const { status, note, attempts, cost_usd, cost_unknown, output, files, links, agent } = row;
   return {
     ...identity(row),
-    status,
-    note,
-    attempts,
-    cost_usd,
-    cost_unknown,
-    output,
-    files,
-    links,
-    agent,
-    warning: row.warning,
-    reused_from: row.reused_from,
+    ...pick(row, ["status", "note", "attempts", "cost_usd", "cost_unknown"]),
+    ...pick(row, ["output", "files", "links", "agent", "warning", "reused_from"]),
     started_at: row.startedAt,
     ended_at: row.ts,
   };

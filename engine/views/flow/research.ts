@@ -1,5 +1,6 @@
 // A loop's rows as results, each tied to the graph that produced it.
 
+import { pick } from "../../../dsl/json.ts";
 import { frontOf, objectivesOf, objectiveValue } from "../../journal/archive.ts";
 import { EPILOGUE_CANDIDATE } from "../../journal/loop_events.ts";
 import {
@@ -62,8 +63,6 @@ export function resultRole(row: ResultRow): FlowResult["role"] {
 }
 
 function buildResult(row: ResultRow, index: number, parallel: number): FlowResult {
-  const { iter, candidate, decision, score, effect, interval, segment, commit } = row;
-  const { cost_usd, secs, diff, diffstat, candidate_md, metrics, output } = row;
   return {
     id: resultId(index),
     parent: row.parent === undefined ? undefined : resultId(row.parent),
@@ -71,21 +70,8 @@ function buildResult(row: ResultRow, index: number, parallel: number): FlowResul
     label: row.phase === "epilogue" ? row.task ?? "epilogue" : rowLabel(row, parallel),
     role: resultRole(row),
     note: explain(row) + (row.lost ? "; its commit was lost in a power failure" : ""),
-    iter,
-    candidate,
-    decision,
-    score,
-    effect,
-    interval,
-    segment,
-    commit,
-    cost_usd,
-    secs,
-    diff,
-    diffstat,
-    candidate_md,
-    metrics,
-    output,
-    steering: row.steering,
+    ...pick(row, ["iter", "candidate", "decision", "score", "effect", "interval", "segment"]),
+    ...pick(row, ["commit", "cost_usd", "secs", "diff", "diffstat", "candidate_md"]),
+    ...pick(row, ["metrics", "output", "steering"]),
   };
 }

@@ -1,9 +1,9 @@
 // The `api` harness: the engine itself calls the model, and applies the edits in its reply. No
 // program runs, so no backend has a part in it.
 
-import { dirname } from "node:path";
 import { messageOf, UserError } from "../../../../dsl/errors.ts";
 import type { Effort } from "../../../../dsl/plan/types.ts";
+import { withFolder } from "../../../base/folders.ts";
 import { providerAt } from "../../../base/inference/providers.ts";
 import { anySignal } from "../../../base/signals.ts";
 import { clip } from "../../../base/text/format.ts";
@@ -142,8 +142,7 @@ function report({ processes }: AgentContext, request: TurnRequest, answer: Answe
     if (!text) continue;
     request.onEvent({ kind, text: clip(text, LONGEST_TEXT) });
     if (!request.logFile) continue;
-    Deno.mkdirSync(dirname(request.logFile), { recursive: true });
-    Deno.writeTextFileSync(request.logFile, `${text}\n`, { append: true });
+    Deno.writeTextFileSync(withFolder(request.logFile), `${text}\n`, { append: true });
   }
 }
 

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../../../dsl/errors.ts";
 import { filterEnv } from "../../../base/env.ts";
 import { describeExit, type Exit } from "../../../base/process/mod.ts";
-import { temporaryDir } from "../../workspace/files.ts";
+import { replaceFile, temporaryDir } from "../../workspace/files.ts";
 import { brokerCredentials } from "../secrets.ts";
 import type { AgentContext } from "../types.ts";
 import {
@@ -85,10 +85,7 @@ async function start(context: AgentContext, program: Program): Promise<Server> {
   await using stack = new AsyncDisposableStack();
   const dir = stack.use(temporaryDir()).path;
   const tokens: string[] = [];
-  const publish = () => {
-    Deno.writeTextFileSync(join(dir, "next"), tokens.map((token) => `${token}\n`).join(""));
-    Deno.renameSync(join(dir, "next"), join(dir, "tokens"));
-  };
+  const publish = () => replaceFile(join(dir, "tokens"), tokens.map((it) => `${it}\n`).join(""));
   publish();
   const child = context.processes.start(program.argv, {
     cwd: context.manifest.packDir,

@@ -96,17 +96,10 @@ export class Commits {
   ): Promise<string | { conflicts: string[] }> {
     if (base === ours) return theirs;
     const { plumbing } = this;
-    const index = join(plumbing.gitDir, "patch-index");
-    remove(index);
-    const diff = ["diff-tree", "-r", base, theirs];
-    const stdin = await plumbing.bytes([...diff, "--patch", "--binary", "--full-index"]);
-    await plumbing.bytes(["read-tree", ours], { index });
+    const args = ["diff-tree", "-r", base, theirs, "--patch", "--binary", "--full-index"];
+    const patch = await plumbing.bytes(args);
     try {
-      await plumbing.bytes(["apply", "--cached", "--3way", "--whitespace=nowarn"], {
-        index,
-        stdin,
-      });
-      return await plumbing.text(["write-tree"], { index });
+      return await this.#applied(ours, patch, ["--3way"]);
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
       const changed = async (tree: string) =>
@@ -119,24 +112,20 @@ export class Commits {
   }
 
   /** The tree that results from applying `patch` to `tree`. */
-  async patchedTree(
-    tree: string,
-    patch: Uint8Array,
-    name: string,
-  ): Promise<string> {
-    const index = join(this.plumbing.gitDir, "patch-index");
-    remove(index);
-    await this.plumbing.bytes(["read-tree", tree], { index });
-    try {
-      await this.plumbing.bytes(["apply", "--cached", "--whitespace=nowarn"], {
-        index,
-        stdin: patch,
-      });
-    } catch (error) {
+  patchedTree(tree: string, patch: Uint8Array, name: string): Promise<string> {
+    return this.#applied(tree, patch).catch((error) => {
       throw error instanceof GitError
         ? new UserError(`cannot replay the commit "${name}": ${error.said}`)
         : error;
-    }
-    return this.plumbing.text(["write-tree"], { index });
+    });
+  }
+
+  async #applied(tree: string, stdin: Uint8Array, flags: string[] = []): Promise<string> {
+    const { plumbing } = this;
+    const index = join(plumbing.gitDir, "patch-index");
+    remove(index);
+    await plumbing.bytes(["read-tree", tree], { index });
+    await plumbing.bytes(["apply", "--cached", ...flags, "--whitespace=nowarn"], { index, stdin });
+    return await plumbing.text(["write-tree"], { index });
   }
 }

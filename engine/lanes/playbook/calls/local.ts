@@ -10,7 +10,7 @@ import type { CallTask, Plan } from "../../../../dsl/plan/types.ts";
 import { didYouMean } from "../../../../dsl/suggest.ts";
 import { filterEnv } from "../../../base/env.ts";
 import { labelled } from "../../../base/text/format.ts";
-import { JOURNAL_FILE, planOf, PLAYBOOK, readRun } from "../../../journal/mod.ts";
+import { planOf, PLAYBOOK, recordedRun } from "../../../journal/mod.ts";
 import { calledRunPath, filesPath } from "../../../journal/paths.ts";
 import { loadPack, type Pack } from "../../../pack/manifest/mod.ts";
 import { isPaid, type Outcome } from "../../../runtime/executor/mod.ts";
@@ -34,7 +34,7 @@ export type StartPlaybook = (manifest: string, options: CalledOptions) => Promis
 export async function callPack(call: Call, start: StartPlaybook): Promise<Outcome> {
   const { task, job, run, signal } = call;
   const stateDir = join(run.stateDir, calledRunPath(job.id));
-  const earlier = existsSync(join(stateDir, JOURNAL_FILE)) ? readRun(stateDir) : undefined;
+  const earlier = recordedRun(stateDir);
   const params = Object.entries(call.arguments()).map(([name, it]) =>
     [
       name,

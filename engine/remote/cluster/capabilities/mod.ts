@@ -3,6 +3,7 @@
 import { own } from "../../../../dsl/json.ts";
 import { HARNESS_TABLE } from "../../../../dsl/plan/harnesses.ts";
 import { didYouMean } from "../../../../dsl/suggest.ts";
+import type { Findings } from "../../../host/agents/types.ts";
 import { type Capabilities, CAPABILITY_LABEL, KNOWN_PREDICATES } from "./label.ts";
 import { satisfies } from "./range.ts";
 
@@ -26,11 +27,6 @@ export interface ImageNeeds {
   requires: Record<string, string>;
   prefers: Record<string, string>;
   allow_unverified_image: boolean;
-}
-
-export interface Findings {
-  problems: string[];
-  warnings: string[];
 }
 
 /** `[agent.requires]`, plus the harness itself in any version. */

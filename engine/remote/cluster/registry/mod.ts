@@ -1,7 +1,7 @@
 // What a registry says about an image: its digest, its labels and its repository's tags.
 
-import { createHash } from "node:crypto";
 import { messageOf, UserError } from "../../../../dsl/errors.ts";
+import { sha256 } from "../../../base/text/digest.ts";
 import { isDigest, parseImage } from "./reference.ts";
 import { type RegistryOptions, RegistrySession } from "./session.ts";
 
@@ -24,7 +24,7 @@ export async function pinImage(reference: string, options: RegistryOptions): Pro
     let digest = head.headers.get("docker-content-digest") ?? "";
     if (!isDigest(digest)) {
       const bytes = await (await session.request(`manifests/${tag}`)).bytes();
-      digest = `sha256:${createHash("sha256").update(bytes).digest("hex")}`;
+      digest = `sha256:${sha256(bytes)}`;
     }
     return `${registry}/${repository}@${digest}`;
   });
