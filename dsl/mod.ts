@@ -16,12 +16,14 @@ import * as compiler from "./workflow/compile.ts";
 export { SourceError, UserError } from "./errors.ts";
 export { parsePlan, workflowFromTables, workflowToJson, workflowToToml } from "./plan/mod.ts";
 export { loopWorkflow, markExternal } from "./plan/mod.ts";
-export { dslReference, paramsSchema } from "./workflow/mod.ts";
+export { dslReference } from "./workflow/reference.ts";
+export { paramsSchema } from "./workflow/compile.ts";
 
 export type { Location } from "./errors.ts";
 export type { Json, JsonObject } from "./json.ts";
 export type * from "./plan/types.ts";
-export type { DslReference, WorkflowSource } from "./workflow/mod.ts";
+export type { DslReference } from "./workflow/reference.ts";
+export type { WorkflowSource } from "./workflow/compile.ts";
 
 export interface CompileOptions extends compiler.CompileOptions {
   /** The text of the pack's files by path, for `load`, prompts and schemas. Or give `readFile`. */

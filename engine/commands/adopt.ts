@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import { doubtAboutResult } from "../lanes/adopt/lineage.ts";
 import { loadManifest, type Manifest } from "../pack/manifest/mod.ts";
 import { githubToken } from "../base/github_token.ts";
 import { Processes } from "../base/process/mod.ts";
@@ -17,7 +18,6 @@ import {
   isSound,
   readLineage,
 } from "../lanes/adopt/mod.ts";
-import { doubtAboutResult } from "../lanes/check/doubt.ts";
 import { parseRepo } from "../remote/github/names.ts";
 import { lastVariant, readStartRecord, stateDirOf } from "../runtime/run/state_folder.ts";
 import { EXIT, interruptible } from "./interruptible.ts";

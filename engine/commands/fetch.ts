@@ -1,4 +1,5 @@
-import { parseS3Uri, S3 } from "../remote/s3/mod.ts";
+import { S3 } from "../remote/s3/client.ts";
+import { parseS3Uri } from "../remote/s3/uri.ts";
 import { interruptible } from "./interruptible.ts";
 import type { Command } from "./support.ts";
 

@@ -41,8 +41,7 @@ export default function (command: Command): void {
 }
 
 async function render(plan: Plan, path: string): Promise<void> {
-  const { planPng } = await import("../views/image/mod.ts");
-  const { inlineImage } = await import("../views/image/inline.ts");
+  const { inlineImage, planPng } = await import("../views/image/mod.ts");
   const png = await planPng(plan);
   const inline = Deno.stdout.isTerminal() && inlineImage(png, Deno.env.toObject());
   if (inline) return print(inline);

@@ -11,8 +11,16 @@ import { Processes } from "../base/process/mod.ts";
 import { sha256 } from "../base/text/digest.ts";
 import { entryAt, remove, replaceFile, temporaryDir } from "../host/workspace/files.ts";
 import { findPin, pinFolder, treeHash, userCache, VENDOR_DIR } from "../pack/libraries/cache.ts";
-import { type DepPin, depPin, type Lock, LOCK_FILE, PLATFORM } from "../pack/libraries/lock.ts";
-import { readLock, type ToolPin, toolPin } from "../pack/libraries/lock.ts";
+import {
+  type DepPin,
+  depPin,
+  type Lock,
+  LOCK_FILE,
+  PLATFORM,
+  readLock,
+  type ToolPin,
+  toolPin,
+} from "../pack/libraries/lock.ts";
 import type { Manifest } from "../pack/manifest/mod.ts";
 
 const MAX_TOOL_BYTES = 256 << 20;

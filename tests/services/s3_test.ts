@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { S3 } from "../../engine/remote/s3/mod.ts";
+import { S3 } from "../../engine/remote/s3/client.ts";
 import { crucible, scratch } from "../support/mod.ts";
 import { startMinio } from "./support/minio.ts";
 

@@ -4,7 +4,7 @@ import { messageOf } from "../../../dsl/errors.ts";
 import {
   type Capabilities,
   parseCapabilityLabel,
-} from "../../../engine/remote/cluster/capabilities/label.ts";
+} from "../../../engine/remote/cluster/capabilities/mod.ts";
 import {
   imageLabels,
   listTags,

@@ -4,8 +4,14 @@ import { brief } from "../values/render.ts";
 import { elementsOf, List, Tuple } from "../values/sequences.ts";
 import { charactersOf, detach, sliceText } from "../values/text.ts";
 import type { Value } from "../values/value.ts";
-import { ArgumentError, type Arguments, asMaximum, asString } from "./native.ts";
-import type { Definition, Methods } from "./native.ts";
+import {
+  ArgumentError,
+  type Arguments,
+  asMaximum,
+  asString,
+  type Definition,
+  type Methods,
+} from "./native.ts";
 
 /** V8 searches forwards in linear time for a needle up to this long, and otherwise naively. */
 const LONGEST_FAST_NEEDLE = 250;

@@ -19,8 +19,16 @@ import { HostValue, truth, typeName, type Value } from "../values/value.ts";
 import { attributeNames, findAttribute, getAttribute } from "./attributes.ts";
 import { character, codePoint, float, hash, int } from "./conversions.ts";
 import { fill, pair } from "./dict_methods.ts";
-import { ArgumentError, type Arguments, asBool, asInt, asString } from "./native.ts";
-import { type Methods, Native, wrongType } from "./native.ts";
+import {
+  ArgumentError,
+  type Arguments,
+  asBool,
+  asInt,
+  asString,
+  type Methods,
+  Native,
+  wrongType,
+} from "./native.ts";
 
 const LONGEST_FAILURE = 4096;
 

@@ -2,8 +2,16 @@ import { MAX_NESTING } from "../limits.ts";
 import { checkArguments, checkParameters, checkTarget } from "./rules.ts";
 import type { Source } from "./source.ts";
 import { TOO_DEEP } from "./tokens.ts";
-import { childrenOf } from "./tree.ts";
-import type { Comprehension, File, Lambda, Name, Node, Scope, Statement } from "./tree.ts";
+import {
+  childrenOf,
+  type Comprehension,
+  type File,
+  type Lambda,
+  type Name,
+  type Node,
+  type Scope,
+  type Statement,
+} from "./tree.ts";
 
 /** The function being resolved, or the file's top level. */
 interface Owner {

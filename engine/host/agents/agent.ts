@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { SESSIONS_FILE } from "../../journal/layout.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
-import { loadBackend } from "./backends/mod.ts";
+import { localBackend } from "./backends/local.ts";
 import type { Backend } from "./backends/types.ts";
 import type { ToolServers } from "./broker/mod.ts";
 import { placeSecretFiles } from "./secret_files.ts";
@@ -59,4 +59,15 @@ export function openAgent(manifest: Manifest, options: AgentOptions): Agent {
       await (await servers)?.close();
     },
   };
+}
+
+async function loadBackend(context: AgentContext): Promise<Backend> {
+  switch (context.backend) {
+    case "sandbox":
+      return (await import("./backends/sandbox.ts")).sandboxBackend(context);
+    case "openshell":
+      return (await import("./backends/openshell/mod.ts")).openshellBackend(context);
+    default:
+      return localBackend(context);
+  }
 }

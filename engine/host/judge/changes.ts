@@ -4,10 +4,9 @@
 import type { Direction } from "../../../dsl/plan/types.ts";
 import { own } from "../../../dsl/json.ts";
 import { convert, type Metrics, type Scale } from "../../journal/metrics.ts";
-import type { Comparison, Side } from "../../journal/noise_types.ts";
 import { OutOfTime } from "./measure.ts";
 import { Pairs, type Question, type Sample } from "./pairs.ts";
-import { levelOf } from "./rule/mod.ts";
+import { type Comparison, levelOf, type Side } from "./rule/mod.ts";
 
 /** Without a tolerance, readings stop once they show a difference, or that it is below this. */
 const CLOSE = 0.05;

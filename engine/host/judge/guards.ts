@@ -5,10 +5,9 @@ import { UserError } from "../../../dsl/errors.ts";
 import { clip } from "../../base/text/format.ts";
 import { convert, type Metric, type Metrics, metricsNamed } from "../../journal/metrics.ts";
 import { changeText, metricText } from "../../journal/metric_text.ts";
-import type { NoiseRule } from "../../journal/noise_types.ts";
 import { type Guard, parseGuard } from "../../pack/manifest/guard.ts";
 import type { Pairs, Sample } from "./pairs.ts";
-import { boundStep } from "./rule/mod.ts";
+import { boundStep, type NoiseRule } from "./rule/mod.ts";
 
 /** One guard on one metric. */
 interface Bound {

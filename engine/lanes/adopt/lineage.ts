@@ -18,7 +18,8 @@ import {
   rowLabel,
   type Segment,
 } from "../../journal/loop_state.ts";
-import { recordedRun } from "../../journal/read.ts";
+import { emptyState, recordedRun } from "../../journal/mod.ts";
+import { holdoutDoubt } from "../../journal/standing.ts";
 import { archivedRuns } from "../../runtime/run/state_folder.ts";
 
 const OFFERED = 12;
@@ -129,4 +130,17 @@ function candidateNamed(loop: LoopState | undefined, given: string): ResultRow {
   if (isKept(row) ? !row.lost : row.tree && row.score !== null) return row;
   const why = row.lost ? "a power loss took its files" : printable(clip(explain(row), 300));
   throw new UserError(`candidate ${id} has no score, so it cannot be adopted: ${why}`);
+}
+
+/** Why the result in a state folder must not be taken as it is. `commits` are those it holds. */
+export function doubtAboutResult(stateDir: string, commits: Set<string>): string | undefined {
+  const runs = [stateDir, ...archivedRuns(stateDir).reverse()];
+  for (const dir of runs) {
+    const { loop } = recordedRun(dir) ?? emptyState();
+    for (const segment of loop.segments) {
+      const isPart = dir === stateDir || segment.keeps.some(({ commit }) => commits.has(commit!));
+      const doubt = isPart && holdoutDoubt(loop, segment);
+      if (doubt) return dir === stateDir ? doubt : `in an earlier run that it builds on, ${doubt}`;
+    }
+  }
 }

@@ -21,12 +21,11 @@ import {
 } from "../../host/judge/measure.ts";
 import { Pairs, ruleFor, typicalMetrics } from "../../host/judge/pairs.ts";
 import type { Reading } from "../../host/judge/reading.ts";
-import { isExact } from "../../host/judge/rule/mod.ts";
+import { isExact, type NoiseRule } from "../../host/judge/rule/mod.ts";
 import { type Draft, draftKey, draftOf } from "../../host/workspace/result/draft.ts";
 import type { Target } from "../../host/workspace/result/target.ts";
 import { beats } from "../../journal/keep_rule.ts";
 import type { Scale } from "../../journal/metrics.ts";
-import type { NoiseRule } from "../../journal/noise_types.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { changeSummary } from "../../views/changes.ts";
 import { type ThrowawayOptions, throwawayRig } from "../check/throwaway.ts";

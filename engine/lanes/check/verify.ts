@@ -1,5 +1,6 @@
 // `crucible verify`: measures a run's baseline and its kept commit again, each in a clean checkout.
 
+import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { backendOf, UNCONFINED } from "../../host/agents/mod.ts";
 import { openProcesses } from "../../host/confine/mod.ts";
@@ -7,7 +8,9 @@ import { figure } from "../../base/text/format.ts";
 import { Clones } from "../../host/judge/clones.ts";
 import { type Pairs, ruleFor } from "../../host/judge/pairs.ts";
 import { isExact } from "../../host/judge/rule/mod.ts";
+import { entryAt } from "../../host/workspace/files.ts";
 import { openWorkspace } from "../../host/workspace/mod.ts";
+import { ENGINE_FILES } from "../../host/workspace/tree/excludes.ts";
 import { beats } from "../../journal/keep_rule.ts";
 import type { LoopState, Segment } from "../../journal/loop_state.ts";
 import { readRun } from "../../journal/mod.ts";
@@ -17,7 +20,6 @@ import { childSettings } from "../../runtime/run/environment.ts";
 import { lockState } from "../../runtime/run/lock.ts";
 import { archivedRuns, stateDirOf } from "../../runtime/run/mod.ts";
 import { lastVariant, readStartRecord } from "../../runtime/run/state_folder.ts";
-import { missingFrom } from "./uncommitted.ts";
 
 export interface VerifyOptions {
   /** Defaults to `state` beside the manifest. */
@@ -157,4 +159,21 @@ async function reproduce(
 function fallsShort(fresh: Gain, recorded: Gain, strict: boolean): boolean {
   if (recorded.gain === null || recorded.gain <= 0) return false;
   return strict ? fresh.gain! < recorded.gain * (1 - 1e-9) : !bearsOut(fresh, recorded);
+}
+
+const MOST = 20;
+
+/** The first paths that the workspace has and a clean checkout lacks: its ignored files. */
+function missingFrom(workspace: string, checkout: string): string[] {
+  function* walk(folder: string): Generator<string> {
+    const entries = [...Deno.readDirSync(join(workspace, folder))];
+    for (const { name, isDirectory } of entries.sort((a, b) => a.name < b.name ? -1 : 1)) {
+      const path = join(folder, name);
+      if (name === ".git" || ENGINE_FILES.includes(path)) continue;
+      const twin = entryAt(join(checkout, path));
+      if (!twin) yield isDirectory ? `${path}/` : path;
+      else if (isDirectory && twin.isDirectory()) yield* walk(path);
+    }
+  }
+  return walk("").take(MOST).toArray();
 }

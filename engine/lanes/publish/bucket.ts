@@ -3,8 +3,9 @@
 import { join } from "node:path";
 import { JOURNAL_FILE } from "../../journal/mod.ts";
 import type { LoopRow } from "../../journal/loop_events.ts";
+import { S3 } from "../../remote/s3/client.ts";
+import { formatS3Uri, parseS3Prefix, type S3Location } from "../../remote/s3/uri.ts";
 import type { Run } from "../../runtime/run/mod.ts";
-import { formatS3Uri, parseS3Prefix, S3, type S3Location } from "../../remote/s3/mod.ts";
 import { artifactText, findArtifacts, holdsSecret } from "./artifacts.ts";
 import { goalSlug, publishedRunId } from "./names.ts";
 import { indexEntry, rowsIn, type StoredRow, storedRows } from "./summary.ts";

@@ -12,8 +12,8 @@ import {
   choiceOf,
   labelsFor,
   type Readers,
+  type ReaderTable,
 } from "./readers.ts";
-import type { ReaderTable } from "./readers.ts";
 import { stubOf, type StubTable } from "./stubs.ts";
 import { Fitter, samplesOf } from "./values.ts";
 

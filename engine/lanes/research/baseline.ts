@@ -9,9 +9,8 @@ import { BLIND, calibrate, type Calibrated, FLAKY } from "../../host/judge/calib
 import { FIRST_REGIME, regimeEnvironment } from "../../host/judge/measure.ts";
 import { typicalMetrics } from "../../host/judge/pairs.ts";
 import { type Reading, totalOf } from "../../host/judge/reading.ts";
-import { bestEstimate, withBaseline } from "../../host/judge/rule/mod.ts";
+import { bestEstimate, type NoiseState, withBaseline } from "../../host/judge/rule/mod.ts";
 import type { Calibration } from "../../journal/loop_events.ts";
-import type { NoiseState } from "../../journal/noise_types.ts";
 import { deadlineOf, enterPhase, type Loop, outputTo, ownStep, rowOf } from "./context.ts";
 import { judgeDigest } from "./identity.ts";
 import { detailOf } from "./iteration/candidate.ts";

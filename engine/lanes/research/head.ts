@@ -5,8 +5,14 @@ import { OutOfTime } from "../../host/judge/measure.ts";
 import { isKept } from "../../journal/loop_state.ts";
 import { STOP_REQUESTED } from "../../runtime/run/mod.ts";
 import { announceSegment, openSegment } from "./baseline.ts";
-import { deadlineOf, type Ending, enterPhase, type Loop } from "./context.ts";
-import { OUT_OF_MONEY, OUT_OF_TIME } from "./context.ts";
+import {
+  deadlineOf,
+  type Ending,
+  enterPhase,
+  type Loop,
+  OUT_OF_MONEY,
+  OUT_OF_TIME,
+} from "./context.ts";
 import { whyEndless } from "../../journal/endless.ts";
 import { tryHoldout } from "./confirm.ts";
 import { runIteration } from "./iteration/mod.ts";

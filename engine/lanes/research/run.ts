@@ -1,10 +1,11 @@
 // A research run from its manifest to its result. It prints nothing: listen with `onEvent`.
 
 import { UserError } from "../../../dsl/errors.ts";
+import { TOKEN_VARIABLES } from "../../base/github_token.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import type { LoopSettings } from "../../journal/loop_events.ts";
 import { emptyState, type RunState } from "../../journal/mod.ts";
-import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
+import { loadPack, type Manifest, type Pack } from "../../pack/manifest/mod.ts";
 import {
   capabilitiesOf,
   INTERRUPTED,
@@ -12,12 +13,13 @@ import {
   recallRun,
   type Run,
   settleCeiling,
+  stateDirOf,
 } from "../../runtime/run/mod.ts";
-import { stateDirOf } from "../../runtime/run/mod.ts";
 import { readStartRecord } from "../../runtime/run/state_folder.ts";
 import { plural } from "../../base/text/format.ts";
 import { explainDiskError } from "../../host/workspace/disk_errors.ts";
 import { rigFor } from "../../host/judge/calibrate.ts";
+import { prRepos } from "../publish/settings.ts";
 import { readPast } from "./agent/past.ts";
 import { readBrief } from "./agent/prompt.ts";
 import { ResultsFile } from "./agent/results_file.ts";
@@ -26,7 +28,6 @@ import { graphsOf, turnsOf } from "./graphs.ts";
 import { runLoop } from "./head.ts";
 import { judgeDigest } from "./identity.ts";
 import type { ResearchOptions } from "./options.ts";
-import { publishingTokens, startPublishing } from "./publish.ts";
 import { begin } from "./resume.ts";
 import { settingsOf } from "./settings.ts";
 import { exitCodeOf } from "../../journal/standing.ts";
@@ -142,4 +143,20 @@ function warnOfLimits({ agent, journal: { state }, note }: Run, settings: LoopSe
         "--iterations, or give a ceiling in its place",
     );
   }
+}
+
+/** A token that opens the run's pull requests is the engine's alone. */
+function publishingTokens(manifest: Manifest, settings: LoopSettings): string[] {
+  return prRepos(manifest, settings).length > 0 ? TOKEN_VARIABLES : [];
+}
+
+/** A run that publishes nothing does not load the code for it. */
+async function startPublishing(loop: Loop): Promise<void> {
+  const { run, results, signal } = loop;
+  const settings = loop.state.settings!;
+  const asked = settings.results_bucket || settings.pr_repo || settings.watch_feedback;
+  if (!asked && prRepos(run.manifest, settings).length === 0) return;
+  const { Publisher } = await import("../publish/mod.ts");
+  loop.publisher = new Publisher(run, results, signal);
+  await loop.publisher.begin();
 }

@@ -7,15 +7,16 @@ import type { Findings } from "../../host/agents/mod.ts";
 import { clip, plural } from "../../base/text/format.ts";
 import { onDisk } from "../../host/workspace/disk_errors.ts";
 import { entryAt, remove, replaceFile } from "../../host/workspace/files.ts";
+import { loadManifest, loadPack } from "../../pack/manifest/mod.ts";
+import { checkPack } from "../check/check.ts";
 import { openDesk, openJournal } from "./desk.ts";
-import { REJECTION_FILE, SCOPE_FILE } from "./digest.ts";
+import { PICTURE_FILE, REJECTION_FILE, SCOPE_FILE } from "./digest.ts";
 import { freeze, rejection } from "./freeze.ts";
 import { ingest } from "./ingest.ts";
 import { repoTable } from "./propose/complete.ts";
 import { readFiles, writeFiles } from "./propose/files.ts";
 import { Proposal } from "./propose/mod.ts";
 import type { Goal, Round, ScopeOptions, ScopeReport, Stage } from "./types.ts";
-import { validate } from "./validate.ts";
 
 const UNCONFINED = "the drafted pack's commands will run on this machine, as you; " +
   "the default backend confines them";
@@ -98,4 +99,36 @@ async function deliver(proposal: Proposal, packDir: string): Promise<string> {
     if (proposal.pack) replaceFile(join(packDir, REJECTION_FILE), rejection(error));
     throw error;
   }
+}
+
+/** A drafted pack brings its own, confined `check`. */
+async function validate(
+  { packDir, env, overrides, signal }: ScopeOptions,
+  check?: () => Promise<Findings>,
+): Promise<Findings> {
+  const path = join(packDir, "crucible.toml");
+  await compileSibling(path, join(packDir, "workflow.star"));
+  const unconfined = overrides?.backend === "local";
+  const found = await (check ? check() : checkPack(path, { env, unconfined, signal }));
+  if (found.problems.length === 0) await draw(path, join(packDir, PICTURE_FILE));
+  return found;
+}
+
+async function draw(path: string, picture: string): Promise<void> {
+  const { loopWorkflow } = await import("../../../dsl/plan/default_loop.ts");
+  const { planPng } = await import("../../views/image/mod.ts");
+  const { workflow } = await loadPack(path, { standIns: true });
+  replaceFile(picture, await planPng(loopWorkflow(workflow)));
+}
+
+/** A manifest that names its source, and a source that needs values, are compiled for each run. */
+async function compileSibling(path: string, source: string): Promise<void> {
+  const { workflow, packDir } = await loadManifest(path);
+  if (workflow?.file || !existsSync(source)) return;
+  const { paramsSchema } = await import("../../../dsl/workflow/compile.ts");
+  const { compileFile, readSource } = await import("../../pack/files.ts");
+  const { writeWorkflowBlock } = await import("../../pack/generated_block.ts");
+  const { required } = paramsSchema(readSource(source));
+  if (Array.isArray(required) && required.length > 0) return;
+  writeWorkflowBlock(path, await compileFile(source, { packDir }));
 }

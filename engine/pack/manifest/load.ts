@@ -2,7 +2,13 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { own } from "../../../dsl/json.ts";
 import { readManifestText } from "./read.ts";
-import { brokenRules } from "./rules/mod.ts";
+import { accessRules } from "./rules/access.ts";
+import { agentRules } from "./rules/agent.ts";
+import { buildRules } from "./rules/builds.ts";
+import { compositeRules } from "./rules/composite.ts";
+import { editionRules } from "./rules/edition.ts";
+import { loopRules } from "./rules/loop.ts";
+import type { Problems } from "./rules/support.ts";
 import { compositeSchema, manifestSchema } from "./schema/mod.ts";
 import { TomlDocument } from "./toml/document.ts";
 import { validate } from "./toml/parse_with.ts";
@@ -60,4 +66,14 @@ async function loadComponent(dir: string, refusal: (rest: string) => Error): Pro
   const document = new TomlDocument(file, await readManifestText(file));
   if (document.data.composite) throw refusal("is itself a composite, and those do not nest");
   return manifestFrom(document, file);
+}
+
+/** The rules that span keys. `overrides` names a composite's `[deploy.<component>]` tables. */
+function* brokenRules(settings: Settings, overrides: string[]): Problems {
+  yield* compositeRules(settings, overrides);
+  yield* editionRules(settings);
+  yield* loopRules(settings);
+  yield* agentRules(settings);
+  yield* accessRules(settings);
+  yield* buildRules(settings.build);
 }

@@ -1,11 +1,14 @@
 // Builds by dispatching a GitHub Actions workflow.
 
 import { Buffer } from "node:buffer";
-import { UserError } from "../../../dsl/errors.ts";
+import { parse } from "yaml";
+import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { fieldOf, isObject, type Json } from "../../../dsl/json.ts";
+import { didYouMean } from "../../../dsl/suggest.ts";
+import type { BuildSettings } from "../../pack/manifest/mod.ts";
 import { awaitRun, dispatchWorkflow, locateWorkflow, withToken } from "../github/actions.ts";
 import { openGitHub } from "../github/client.ts";
 import type { Build, BuildOptions } from "./types.ts";
-import { type GitHubBuild, inputProblems } from "./workflow_inputs.ts";
 
 const USER = "a github-actions build";
 
@@ -54,4 +57,45 @@ export async function buildOnGitHub(build: Build): Promise<void> {
     }
     throw error;
   }
+}
+
+type GitHubBuild = NonNullable<BuildSettings["github"]>;
+
+/** `isId` says whether an input's value carries the correlation id. */
+function inputProblems(
+  yaml: string,
+  { inputs, outputs }: GitHubBuild,
+  isId: (value: string) => boolean,
+): string[] {
+  let workflow: Json;
+  try {
+    workflow = parse(yaml);
+  } catch (error) {
+    return [`it is not YAML: ${messageOf(error).split("\n")[0]}`];
+  }
+  const on = fieldOf(workflow, "on");
+  if (!(isObject(on) ? Object.keys(on) : [on].flat()).includes("workflow_dispatch")) {
+    return ["it has no workflow_dispatch trigger"];
+  }
+  const table = fieldOf(fieldOf(on, "workflow_dispatch"), "inputs");
+  const declared = isObject(table) ? Object.keys(table) : [];
+  const given = Object.keys(inputs);
+  const needed = (name: string) =>
+    fieldOf(fieldOf(table, name), "required") === true &&
+    fieldOf(fieldOf(table, name), "default") === undefined;
+  const problems = [
+    ...given.filter((name) => !declared.includes(name))
+      .map((name) => `it has no input "${name}"${didYouMean(name, declared)}`),
+    ...declared.filter((name) => needed(name) && !given.includes(name))
+      .map((name) => `it requires the input "${name}"`),
+  ];
+  const shown = [...String(fieldOf(workflow, "run-name")).matchAll(/inputs(?:\.|\[')([\w-]+)/g)];
+  const findable = shown.some(([, name]) => given.includes(name) && isId(inputs[name]));
+  if (outputs.correlation === "run-name" && !findable) {
+    problems.push(
+      "its run-name shows no input that is given {{ correlation_id }}, so the run could not be " +
+        'found; add one, or set outputs.correlation = "dispatch-window"',
+    );
+  }
+  return problems;
 }

@@ -1,17 +1,17 @@
 // `crucible build`: has a backend push an image, then asks the registry for its digest.
 
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { resolve } from "node:path";
 import { formatDuration } from "../../../dsl/duration.ts";
 import { UserError } from "../../../dsl/errors.ts";
 import { own } from "../../../dsl/json.ts";
 import { didYouMean } from "../../../dsl/suggest.ts";
-import { shallowClone } from "../cluster/clone.ts";
+import { Processes } from "../../base/process/mod.ts";
+import { type Remote, shallowClone } from "../cluster/clone.ts";
 import { findAuthFile, parseImage, pinImage } from "../cluster/registry/mod.ts";
 import type { BuildSettings, Manifest } from "../../pack/manifest/mod.ts";
 import { anySignal } from "../../base/signals.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
-import { hashInputs, remoteContext } from "./context.ts";
 import { dependencyValues, expandSettings } from "./templates.ts";
 import type { Build, BuildOptions } from "./types.ts";
 
@@ -115,4 +115,33 @@ async function prepare(
     remote: remote && { ...remote, ref: commit ?? remote.ref },
     dir: commit ? scratch : resolve(manifest.packDir, manifest.repo?.path ?? "."),
   };
+}
+
+/** `URL[@REF]`. A suffix with `/` or `:` belongs to the URL, as in `git@host:team/repo`. */
+export function parseContextRef(text: string): Remote {
+  const [, url = text, ref = "main"] = text.match(/^(.+)@([^@/:]+)$/) ?? [];
+  return { url, ref };
+}
+
+function remoteContext({ repo }: Manifest, contextRef?: string): Remote | undefined {
+  if (contextRef) return parseContextRef(contextRef);
+  return repo?.url ? { url: repo.url, ref: repo.ref ?? "main" } : undefined;
+}
+
+/** Changes with a watched file of the clone in `dir`, the build's settings, or its dependencies. */
+async function hashInputs(
+  dir: string,
+  settings: BuildSettings,
+  { env, deps }: { env: Record<string, string>; deps?: Record<string, string> },
+): Promise<string> {
+  const { paths } = settings.watch;
+  const { stdout } = await new Processes({ env: { PATH: env.PATH } })
+    .capture(["git", "ls-files", "--stage", "-z", "--", ...paths.map((glob) => `:(glob)${glob}`)], {
+      cwd: dir,
+    });
+  if (stdout.length === 0) {
+    throw new UserError(`watch.paths matches no file in the repository: ${paths.join(", ")}`);
+  }
+  const recipe = JSON.stringify([{ ...settings, timeout: 0 }, Object.entries(deps ?? {}).sort()]);
+  return createHash("sha256").update(stdout).update(recipe).digest("hex").slice(0, 24);
 }

@@ -1,6 +1,6 @@
 // Running packs on Kubernetes. `describeRun` -> `pinImages` -> `renderRun` -> `applyRun` or `toYaml`.
 
-export { applyRun } from "./apply.ts";
+export { applyRun } from "./kubectl.ts";
 export * from "./capabilities/mod.ts";
 export { checkProfile, wiringWarnings } from "./check.ts";
 export { describeRun, needsOn, pinImages, runName } from "./describe_run.ts";

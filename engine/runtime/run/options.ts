@@ -2,12 +2,10 @@
 
 import { labelled } from "../../base/text/format.ts";
 import { type AgentOverrides, backendOf, isScripted } from "../../host/agents/mod.ts";
-import type { StepId } from "../../journal/events.ts";
-import type { EventListener } from "../../journal/log.ts";
 import { UserError } from "../../../dsl/errors.ts";
 import { recordedRun } from "../../journal/read.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
-import type { RunState } from "../../journal/mod.ts";
+import type { EventListener, RunState, StepId } from "../../journal/mod.ts";
 import { readStartRecord } from "./state_folder.ts";
 
 /** What a run of either lane takes. On a resume, what is left unset stays as it was. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import stringWidth from "string-width";
 import { fold } from "../../../engine/journal/mod.ts";
-import { inlineImage } from "../../../engine/views/image/inline.ts";
+import { inlineImage } from "../../../engine/views/image/mod.ts";
 import { drawFrame } from "../../../engine/views/live/frame.ts";
 import { fanOutJournal, HOSTILE, journal, loopJournal } from "../../support/journals.ts";
 

@@ -9,7 +9,7 @@ import { BUNDLED } from "../../../../engine/base/assets.ts";
 import type { Env } from "../../../../engine/base/env.ts";
 import { selfCommand } from "../../../../engine/base/self.ts";
 import { loginFolder } from "../../../../engine/host/agents/backends/harness_mounts.ts";
-import { writeLaunchFiles } from "../../../../engine/host/agents/backends/launch_files.ts";
+import { writeLaunchFiles } from "../../../../engine/host/agents/backends/local.ts";
 import { loadHarness } from "../../../../engine/host/agents/settings.ts";
 import {
   mountArguments,

@@ -2,12 +2,13 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Env } from "../../../base/env.ts";
+import { type Env, filterEnv } from "../../../base/env.ts";
 import { findProgram } from "../../../base/process/find_program.ts";
 import { madeDir, type Mount, mount } from "../../confine/mount.ts";
 import { inSystem } from "../../confine/system.ts";
 import { programFiles } from "../../confine/toolchains.ts";
 import type { Harness } from "../harnesses/types.ts";
+import type { AgentContext } from "../types.ts";
 
 const BASE_URL = /base_?url["']?\s*[:=]\s*["']?(https?:\/\/[^\s"',]+)/gi;
 
@@ -86,4 +87,17 @@ export function configuredUrls({ profile }: Harness, host: Env): string[] {
   return (profile?.files(host).settings ?? []).filter(existsSync).flatMap((path) =>
     [...Deno.readTextFileSync(path).matchAll(BASE_URL)].map(([, url]) => url)
   ).filter((url) => URL.canParse(url));
+}
+
+/** The host's variables that a harness needs in a sandbox: its keys and its own settings. */
+export function harnessVariables(
+  { manifest, secrets }: AgentContext,
+  { name, profile }: Harness,
+  host: Record<string, string>,
+): Record<string, string> {
+  const ownKey = name === "codex" && manifest.agent.codex.api_key_env;
+  // A declared secret goes only where its declaration sends it.
+  const declared = new Set(secrets.all.map(({ variable }) => variable));
+  const isRead = (variable: string) => variable === ownKey || profile?.variables.test(variable);
+  return filterEnv(host, (variable) => !declared.has(variable) && Boolean(isRead(variable)));
 }

@@ -17,11 +17,8 @@ import type { Harness, Place } from "../harnesses/types.ts";
 import { secretVariables } from "../secrets.ts";
 import type { AgentContext } from "../types.ts";
 import { cloudAccess } from "./clouds.ts";
-import { configuredUrls, harnessMounts } from "./harness_mounts.ts";
-import { checkOnHost } from "./host_check.ts";
-import { harnessVariables } from "./isolated_env.ts";
-import { writeLaunchFiles } from "./launch_files.ts";
-import { hostEnvironment } from "./local.ts";
+import { configuredUrls, harnessMounts, harnessVariables } from "./harness_mounts.ts";
+import { checkOnHost, hostEnvironment, writeLaunchFiles } from "./local.ts";
 import type { Backend, Job } from "./types.ts";
 
 export function sandboxBackend(context: AgentContext): Backend {

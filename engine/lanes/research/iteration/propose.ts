@@ -11,8 +11,9 @@ import {
   takeTurn,
   timedOut,
   transportOutcome,
+  type Turn,
+  turnRecord,
 } from "../../../runtime/tasks/mod.ts";
-import { type Turn, turnRecord } from "../../../runtime/tasks/mod.ts";
 import type { Tree } from "../../../host/workspace/mod.ts";
 import {
   clearMarkers,

@@ -9,12 +9,13 @@ import {
   isExact,
   needsBaselineReading,
   nextStep,
+  type NoiseRule,
+  type NoiseState,
   withBaseline,
 } from "../../../host/judge/rule/mod.ts";
 import type { PlanId } from "../../../journal/events.ts";
 import { beats } from "../../../journal/keep_rule.ts";
 import type { TrialReading } from "../../../journal/loop_events.ts";
-import type { NoiseRule, NoiseState } from "../../../journal/noise_types.ts";
 import { type Loop, noiseRule } from "../context.ts";
 import type { Verdict } from "./verdict.ts";
 

@@ -6,7 +6,7 @@ import { isDigest, parseImage } from "./reference.ts";
 import { type RegistryOptions, RegistrySession } from "./session.ts";
 
 export { findAuthFile, portableAuthFile } from "./logins.ts";
-export { type ImageReference, isInsecure, parseImage } from "./reference.ts";
+export { isInsecure, parseImage } from "./reference.ts";
 export type { RegistryOptions };
 
 interface ImageManifest {

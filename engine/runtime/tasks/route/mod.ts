@@ -1,14 +1,19 @@
 // A route: answers its questions from a dependency's output, or asks a decision model.
 
 import { fieldOf, isObject, type Json, objectOf, own } from "../../../../dsl/json.ts";
-import { labelsOf, type Question, type RouteTask, UNCERTAIN } from "../../../../dsl/plan/mod.ts";
+import {
+  labelsOf,
+  type Option,
+  type Question,
+  type RouteTask,
+  UNCERTAIN,
+} from "../../../../dsl/plan/mod.ts";
 import type { Job, Outcome } from "../../executor/mod.ts";
 import { clip } from "../../../base/text/format.ts";
 import type { Host } from "../host.ts";
 import { failed, passed } from "../outcomes.ts";
 import { type Asked, BadDecision, type Distribution, recordAnswer } from "./answers.ts";
 import { askModel } from "./model.ts";
-import { dynamicOptions, pickOptions } from "./options.ts";
 
 export async function runRoute(task: RouteTask, job: Job, host: Host): Promise<Outcome> {
   try {
@@ -73,4 +78,39 @@ export function ownValue(
   const entry = own(inputs, producer);
   const value = fieldOf(task.join === "settled" ? fieldOf(entry, "output") : entry, field);
   return id.key !== undefined && isObject(value) ? own(value, id.key) : value;
+}
+
+const MAX_OPTIONS = 64;
+
+/** The options that a dependency emitted: labels, or `{value, description}`. The first repeat wins. */
+export function dynamicOptions(list: Json | undefined, where: string): Option[] {
+  if (!Array.isArray(list)) throw new BadDecision(`${where} gives no list of options`);
+  const options = new Map<string, Option>();
+  for (const entry of list) {
+    const label = typeof entry === "string" ? entry : fieldOf(entry, "value");
+    const description = fieldOf(entry, "description") ?? "";
+    const usable = typeof label === "string" && /^\w{1,64}$/.test(label) && label !== UNCERTAIN;
+    if (!usable || typeof description !== "string") {
+      const shown = clip(JSON.stringify(entry), 80);
+      throw new BadDecision(
+        `${where} holds ${shown}; an option is a label of letters, digits ` +
+          `and _ other than "${UNCERTAIN}", or {"value": label, "description": text}`,
+      );
+    }
+    if (!options.has(label)) options.set(label, description ? { label, description } : { label });
+  }
+  if (options.size < 2 || options.size > MAX_OPTIONS) {
+    throw new BadDecision(
+      `${where} must give 2 to ${MAX_OPTIONS} options, and gives ${options.size}`,
+    );
+  }
+  return [...options.values()];
+}
+
+function pickOptions(list: Json | undefined, where: string): Option[] {
+  if (Array.isArray(list) && list.length > 0 && list.every((it) => typeof it === "string")) {
+    return [...new Set(list)].map((label) => ({ label }));
+  }
+  const shown = clip(JSON.stringify(list ?? null), 80);
+  throw new BadDecision(`${where} must give one or more strings to pick from, and is ${shown}`);
 }

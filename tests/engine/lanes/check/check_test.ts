@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
-import { checkPack } from "../../../../engine/lanes/check/mod.ts";
+import { checkPack } from "../../../../engine/lanes/check/check.ts";
 import { BASE_ENV, scratch } from "../../../support/mod.ts";
 import { playbook } from "../../../support/playbook.ts";
 import { pack, SCORE, WORLD } from "../research/support.ts";

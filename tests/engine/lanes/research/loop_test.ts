@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { checkPack } from "../../../../engine/lanes/check/mod.ts";
+import { checkPack } from "../../../../engine/lanes/check/check.ts";
 import { events, git, scratch } from "../../../support/mod.ts";
 import { runResearch } from "../../../../engine/lanes/research/mod.ts";
 import { decisions, GRAPH, INCREMENT, inTurn, pack, rows, SCORE, WORLD } from "./support.ts";

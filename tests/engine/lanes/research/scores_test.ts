@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { verifyRun } from "../../../../engine/lanes/check/mod.ts";
 import { reduceLoop } from "../../../../engine/journal/loop_reducer.ts";
 import { emptyLoopState } from "../../../../engine/journal/loop_state.ts";
+import { verifyRun } from "../../../../engine/lanes/check/verify.ts";
 import { memoryOf } from "../../../../engine/lanes/research/agent/memory.ts";
 import { readingOfExit } from "../../../../engine/host/judge/reading.ts";
 import { standingOf } from "../../../../engine/lanes/research/mod.ts";

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { checkPack, verifyRun } from "../../../../engine/lanes/check/mod.ts";
+import { checkPack } from "../../../../engine/lanes/check/check.ts";
+import { verifyRun } from "../../../../engine/lanes/check/verify.ts";
 import { callTool } from "../../../support/fake_harness.ts";
 import { until } from "../../../support/mod.ts";
 import { decisions, GRAPH, INCREMENT, inTurn, pack, rows, SCORE, WORLD } from "./support.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { checkPack } from "../../../../engine/lanes/check/mod.ts";
+import { checkPack } from "../../../../engine/lanes/check/check.ts";
 import { summaryLines } from "../../../../engine/views/loop_summary.ts";
 import { crucible } from "../../../support/mod.ts";
 import { decisions, INCREMENT, inTurn, pack, rows, SCORE } from "./support.ts";

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { parseContextRef } from "../../../../engine/remote/builds/context.ts";
-import { checkBuild, runBuild } from "../../../../engine/remote/builds/mod.ts";
+import { checkBuild, parseContextRef, runBuild } from "../../../../engine/remote/builds/mod.ts";
 import { loadManifest } from "../../../../engine/pack/manifest/mod.ts";
 import { serveActions, WORKFLOW } from "../../../support/fake_actions.ts";
 import { FakeGitHub } from "../../../support/fake_github.ts";

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import { S3 } from "../../../../engine/remote/s3/client.ts";
 import { objectUrl } from "../../../../engine/remote/s3/connection.ts";
 import { findCredentials } from "../../../../engine/remote/s3/credentials.ts";
-import { parseS3Prefix, parseS3Uri, S3 } from "../../../../engine/remote/s3/mod.ts";
+import { parseS3Prefix, parseS3Uri } from "../../../../engine/remote/s3/uri.ts";
 import { scratch } from "../../../support/mod.ts";
 
 const OBJECT = { bucket: "b", key: "k" };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { parseInference } from "../../../../engine/base/inference/mod.ts";
-import { dynamicOptions } from "../../../../engine/runtime/tasks/route/options.ts";
+import { dynamicOptions } from "../../../../engine/runtime/tasks/route/mod.ts";
 import { PROTOCOLS } from "../../../../engine/runtime/tasks/route/protocols.ts";
 import { jsonServer } from "../../../support/json_server.ts";
 import { until } from "../../../support/mod.ts";

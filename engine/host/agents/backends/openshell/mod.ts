@@ -14,11 +14,10 @@ import { isLoopback } from "../../broker/addresses.ts";
 import type { AgentContext } from "../../types.ts";
 import { cloudAccess } from "../clouds.ts";
 import type { Backend, Job } from "../types.ts";
-import { LOGINS, takeBackLogin } from "./logins.ts";
 import { mirror } from "./mirror.ts";
 import { policyOf } from "./policy.ts";
 import { deleteLeftovers, Sandbox } from "./sandbox.ts";
-import { BUNDLE, stageBundle } from "./stage.ts";
+import { BUNDLE, LOGINS, stageBundle, takeBackLogin } from "./stage.ts";
 
 export function openshellBackend(context: AgentContext): Backend {
   const { manifest: { agent }, overrides, env } = context;

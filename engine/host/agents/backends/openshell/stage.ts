@@ -1,18 +1,17 @@
 // Everything a turn needs besides its tree, in one folder that is uploaded beside it. Values travel
 // in files, never on a command line: that is neither private nor long enough.
 
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { own } from "../../../../../dsl/json.ts";
+import { isObject, own, tryParseJson } from "../../../../../dsl/json.ts";
 import { shellQuote } from "../../../../base/text/format.ts";
+import { entryAt } from "../../../workspace/files.ts";
 import { secretVariables, underHome } from "../../secrets.ts";
 import type { AgentContext } from "../../types.ts";
 import { cloudAccess } from "../clouds.ts";
-import { harnessVariables } from "../isolated_env.ts";
-import { hostEnvironment } from "../local.ts";
-import { writeLaunchFiles } from "../launch_files.ts";
+import { harnessVariables } from "../harness_mounts.ts";
+import { hostEnvironment, writeLaunchFiles } from "../local.ts";
 import type { Job } from "../types.ts";
-import { LOGINS, type SentLogin } from "./logins.ts";
 import { mirror } from "./mirror.ts";
 import { renderRelay } from "./relays.ts";
 import type { Survey } from "./sandbox.ts";
@@ -111,4 +110,31 @@ export async function stageBundle(
     files: { "run.sh": script.join("\n"), prompt: String(launch.stdin ?? "") },
   });
   return logins;
+}
+
+/** Their folder in the bundle. */
+export const LOGINS = "logins";
+const LARGEST_LOGIN = 1024 * 1024;
+
+interface SentLogin {
+  path: string;
+  /** Its name in `LOGINS`, and what it held when the turn began. */
+  name: string;
+  text: string;
+}
+
+/**
+ * A refresh uses up a subscription's old token, so the login that a turn ends with must come back.
+ * Leaves the user's login alone if it has changed meanwhile, or if what came back is none.
+ */
+export function takeBackLogin({ path, name, text }: SentLogin, dir: string): void {
+  const entry = entryAt(join(dir, name));
+  if (!entry?.isFile() || entry.size > LARGEST_LOGIN || !entryAt(path)) return;
+  const now = readFileSync(join(dir, name), "utf8");
+  const login = tryParseJson(now);
+  if (now === text || !isObject(login) || Object.keys(login).length === 0) return;
+  if (readFileSync(path, "utf8") !== text) return;
+  const real = Deno.realPathSync(path);
+  Deno.writeTextFileSync(`${real}.crucible`, now, { mode: 0o600 });
+  Deno.renameSync(`${real}.crucible`, real);
 }
