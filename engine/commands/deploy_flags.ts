@@ -6,7 +6,7 @@ import { HARNESSES } from "../../dsl/plan/types.ts";
 import { pinImages, type PodBasics } from "../remote/cluster/mod.ts";
 import { LABEL, LABEL_RULE } from "../remote/cluster/names.ts";
 import { type BackendName, BACKENDS } from "../pack/manifest/mod.ts";
-import { choice, type Command } from "./support.ts";
+import type { Command } from "./support.ts";
 
 export interface PodFlags {
   profile: string;
@@ -20,8 +20,8 @@ export function addPodFlags(command: Command): Command {
   return command
     .requiredOption("--profile <file>", "the cluster's deploy profile")
     .option("--no-pin", "leave image tags as written, and look up no digest")
-    .addOption(choice("--agent-backend <name>", "where agent turns run", BACKENDS))
-    .addOption(choice("--harness <name>", "the agent program", HARNESSES))
+    .choice("--agent-backend <name>", "where agent turns run", BACKENDS)
+    .choice("--harness <name>", "the agent program", HARNESSES)
     .option("--model <name>", "the model");
 }
 

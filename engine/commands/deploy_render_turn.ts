@@ -9,7 +9,7 @@ import {
 } from "../remote/cluster/mod.ts";
 import { addPodFlags, pinned, type PodFlags } from "./deploy_flags.ts";
 import { write } from "./output.ts";
-import { choice, type Command, count, usage, usd } from "./support.ts";
+import { type Command, count, usage, usd } from "./support.ts";
 
 interface Flags extends PodFlags, Omit<ScopeTurn, "kind" | "goal"> {
   name: string;
@@ -29,15 +29,11 @@ export default function (command: Command): void {
     .requiredOption("--repo-url <url>", "the repository to clone")
     .option("--repo-ref <ref>", "its branch, tag or commit")
     .option("--sandbox-image <ref>", "run the turn in OpenShell, in this image")
-    .addOption(
-      choice("--turn-kind <kind>", "what the turn does", ["rank", "scope"]).default("rank"),
-    )
+    .choice("--turn-kind <kind>", "what the turn does", ["rank", "scope"], "rank")
     .option("--max-cost <usd>", "the cost ceiling", usd, 5)
     .option("--goal-file <file>", "scope: a goal to use in place of the issue")
     .option("--pack-path <path>", "scope: freeze this pack of the repository, and draft none")
-    .addOption(
-      choice("--tier <tier>", "scope: the issue's tier", ["t0", "t1"]).default("t0"),
-    )
+    .choice("--tier <tier>", "scope: the issue's tier", ["t0", "t1"], "t0")
     .option("--gaming-refine-rounds <n>", "scope: review-and-fix cycles", count, 1)
     .option("--skip-gaming-review", "scope: do not review whether the judge can be gamed")
     .option("--authoritative", "scope: treat the goal as a binding brief")

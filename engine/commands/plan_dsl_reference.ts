@@ -1,13 +1,11 @@
 import { dslReference } from "../../dsl/workflow/reference.ts";
 import { referencePage } from "../../dsl/workflow/reference_page.ts";
 import { print } from "./output.ts";
-import { choice, type Command } from "./support.ts";
+import type { Command } from "./support.ts";
 
 export default function (command: Command): void {
   command
-    .addOption(
-      choice("--format <format>", "what to print", ["markdown", "json"]).default("markdown"),
-    )
+    .choice("--format <format>", "what to print", ["markdown", "json"], "markdown")
     .examples("crucible plan dsl-reference --format json")
     .action(({ format }: { format: string }) => {
       const reference = dslReference();

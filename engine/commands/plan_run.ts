@@ -5,7 +5,6 @@ import { runPlan } from "../lanes/playbook/mod.ts";
 import { conclude, playbookCommand, watch } from "./playbook.ts";
 import type { RunFlags } from "./run_flags.ts";
 import {
-  choice,
   collect,
   type Command,
   computeDriverOption,
@@ -58,7 +57,7 @@ export default function (command: Command): void {
     .option("--max-time <duration>", "the time ceiling, such as 90s, 20m or 1h30m", duration)
     .option("--cap <name>", "a capability this host has (repeatable)", collect)
     .option("--agent-cmd <command>", "with --file alone: a stand-in for agent tasks")
-    .addOption(choice("--harness <name>", "in place of the manifest's", HARNESSES))
+    .choice("--harness <name>", "in place of the manifest's", HARNESSES)
     .option("--model <name>", "in place of the manifest's")
     .addOption(computeDriverOption())
     .addOption(unconfinedOption())

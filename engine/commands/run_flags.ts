@@ -15,7 +15,6 @@ import { BACKENDS } from "../pack/manifest/mod.ts";
 import type { ResearchOptions } from "../lanes/research/mod.ts";
 import type { RunOptions } from "../runtime/run/mod.ts";
 import {
-  choice,
   collect,
   type Command,
   computeDriverOption,
@@ -93,13 +92,13 @@ export function addRunFlags(command: Command): void {
     .addOption(notifyOption())
     .option("--control-port <port>", "start the control bridge; 0 picks a free port", port)
     .option("--control-host <address>", "if not loopback, needs CRUCIBLE_CONTROL_TOKEN")
-    .addOption(choice("--ui <mode>", "how progress is shown", UI_MODES).default("auto"))
+    .choice("--ui <mode>", "how progress is shown", UI_MODES, "auto")
     .option("--json", "print the result as one JSON document")
     .optionsGroup("In place of the manifest's [agent]:")
-    .addOption(choice("--harness <name>", "the agent program", HARNESSES))
+    .choice("--harness <name>", "the agent program", HARNESSES)
     .option("--model <name>", "the model, or several to choose among, with commas between")
-    .addOption(choice("--effort <level>", "the reasoning effort", EFFORTS))
-    .addOption(choice("--agent-backend <name>", "where turns run; `local` is ignored", BACKENDS))
+    .choice("--effort <level>", "the reasoning effort", EFFORTS)
+    .choice("--agent-backend <name>", "where turns run; `local` is ignored", BACKENDS)
     .addOption(unconfinedOption())
     .option("--sandbox-image <ref>", "the image of OpenShell sandboxes")
     .addOption(computeDriverOption())
@@ -110,7 +109,7 @@ export function addRunFlags(command: Command): void {
       count,
     )
     .option("--parallel <n>", "candidates an iteration, proposed at once", count)
-    .addOption(choice("--strategy <name>", "where turns start from", STRATEGIES))
+    .choice("--strategy <name>", "where turns start from", STRATEGIES)
     .option("--objective <metric>", "also counts, for the Pareto front (repeatable)", collect)
     .option("--patience <n>", "end after this many iterations without a keep", count)
     .option("--no-early-stop", "keep going after a solved candidate")

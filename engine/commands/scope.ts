@@ -10,7 +10,7 @@ import { printableLines } from "../base/text/terminal.ts";
 import { isWithin } from "../host/workspace/files.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, printNote } from "./output.ts";
-import { choice, type Command, count, usage } from "./support.ts";
+import { type Command, count, usage } from "./support.ts";
 import { addTurnFlags, type TurnFlags, turnOptions } from "./turn_flags.ts";
 
 interface Flags extends TurnFlags, Omit<ProposeOptions, "repo"> {
@@ -46,10 +46,7 @@ export default function (command: Command): void {
     .option("--refine-rounds <n>", "drafting rounds in all", count, 3)
     .option("--gaming-refine-rounds <n>", "review-and-fix cycles", count, 1)
     .option("--skip-gaming-review", "do not review whether the judge can be gamed")
-    .addOption(
-      choice("--tier <tier>", "measure by tests, or by a benchmark", ["t0", "t1"])
-        .default("t0"),
-    )
+    .choice("--tier <tier>", "measure by tests, or by a benchmark", ["t0", "t1"], "t0")
     .option("--authoritative", "treat the goal as a binding brief")
     .option("--transcript-out <file>", "write the turns' log there, gzipped")
     .addOption(

@@ -11,6 +11,11 @@ export class Command extends BareCommand {
     return new Command(name);
   }
 
+  /** Adds a flag that takes one of `values`. */
+  choice(flag: string, help: string, values: readonly string[], usual?: string): this {
+    return this.addOption(new Option(flag, help).choices(values).default(usual));
+  }
+
   /** Adds command lines to the end of the help. */
   examples(...lines: string[]): this {
     const title = lines.length > 1 ? "Examples" : "Example";
@@ -33,15 +38,9 @@ export function givenFlag(
   )?.long;
 }
 
-export function choice(flag: string, help: string, values: readonly string[]): Option {
-  return new Option(flag, help).choices(values);
-}
-
 export function computeDriverOption(): Option {
-  return choice("--compute-driver <name>", "where OpenShell sandboxes run", [
-    "podman",
-    "kubernetes",
-  ]);
+  return new Option("--compute-driver <name>", "where OpenShell sandboxes run")
+    .choices(["podman", "kubernetes"]);
 }
 
 export function stateDirOption(): Option {

@@ -5,13 +5,7 @@ import type { BackendName } from "../host/agents/mod.ts";
 import { BACKENDS } from "../pack/manifest/mod.ts";
 import type { TurnOptions } from "../lanes/scope/types.ts";
 import { printNote } from "./output.ts";
-import {
-  choice,
-  type Command,
-  computeDriverOption,
-  unconfinedOption,
-  usdOrNone,
-} from "./support.ts";
+import { type Command, computeDriverOption, unconfinedOption, usdOrNone } from "./support.ts";
 
 export interface TurnFlags {
   maxCost: number;
@@ -28,9 +22,9 @@ export interface TurnFlags {
 export function addTurnFlags(command: Command): Command {
   return command
     .option("--max-cost <usd>", "the cost ceiling, or none", usdOrNone, 5)
-    .addOption(choice("--harness <name>", "the agent program, if not claude", HARNESSES))
+    .choice("--harness <name>", "the agent program, if not claude", HARNESSES)
     .option("--model <name>", "the model")
-    .addOption(choice("--agent-backend <name>", "where turns run", BACKENDS).default("sandbox"))
+    .choice("--agent-backend <name>", "where turns run", BACKENDS, "sandbox")
     .addOption(unconfinedOption().conflicts("agentBackend"))
     .option("--sandbox-image <ref>", "the image of OpenShell sandboxes")
     .addOption(computeDriverOption());

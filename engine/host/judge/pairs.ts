@@ -7,6 +7,7 @@ import type { Comparison, NoiseRule, Side } from "../../journal/noise_types.ts";
 import type { JudgeSettings } from "../../pack/manifest/mod.ts";
 import type { Reading } from "./reading.ts";
 import { compareStep, DEFAULT_NOISE } from "./rule/mod.ts";
+import { median } from "./rule/statistics.ts";
 
 export type Question = Parameters<typeof compareStep>[0];
 export type Sample = Pick<Reading, "score" | "metrics">;
@@ -45,12 +46,8 @@ export function typicalMetrics(samples: Sample[]): Metrics | undefined {
   if (all.length === 0) return;
   return Object.fromEntries(
     Object.entries(all[0]).map(([name, metric]) => {
-      const values = all.flatMap((metrics) => metrics[name]?.value ?? []).sort((a, b) => a - b);
-      const middle = (values.length - 1) / 2;
-      return [name, {
-        ...metric,
-        value: (values[Math.floor(middle)] + values[Math.ceil(middle)]) / 2,
-      }];
+      const values = all.flatMap((metrics) => metrics[name]?.value ?? []);
+      return [name, { ...metric, value: median(values) }];
     }),
   );
 }

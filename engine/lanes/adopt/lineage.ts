@@ -134,8 +134,8 @@ function candidateNamed(loop: LoopState | undefined, given: string): ResultRow {
 
 /** Why the result in a state folder must not be taken as it is. `commits` are those it holds. */
 export function doubtAboutResult(stateDir: string, commits: Set<string>): string | undefined {
-  const runs = [stateDir, ...archivedRuns(stateDir).reverse()];
-  for (const dir of runs) {
+  // A result is what all the runs in a workspace kept, so each of their holdouts has a say in it.
+  for (const dir of [stateDir, ...archivedRuns(stateDir).reverse()]) {
     const { loop } = recordedRun(dir) ?? emptyState();
     for (const segment of loop.segments) {
       const isPart = dir === stateDir || segment.keeps.some(({ commit }) => commits.has(commit!));
