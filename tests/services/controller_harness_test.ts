@@ -30,12 +30,16 @@ Deno.test("a cancelled turn ends its tool, and keeps its transcript and its cost
   await admin.post("/secrets", { name: "key", kind: "inference_api_key", value: "sk-made-up" });
   await admin.post("/providers", {
     ...{ id: "fake", kind: "custom", endpoint: model.url, protocol: "messages" },
-    ...{ default_model: "claude-opus-4-1", secret_name: "key" },
+    ...{ default_model: "claude-sonnet-4-6", secret_name: "key" },
   });
   const manifest = PACK["crucible.toml"].replace(/backend = .*\n.*\n/, 'backend = "local"\n');
   await admin.upload("two", { ...PACK, "crucible.toml": manifest });
   const run = await admin.launch("two", { provider: "fake" });
-  await until(() => home.exists("began"), { what: "the slow tool", timeoutMs: 300_000 });
+  await until(async () => {
+    const { ended_at, reason } = await admin.get(`/runs/${run.id}`);
+    assert.equal(ended_at, null, reason);
+    return home.exists("began");
+  }, { what: "the slow tool", timeoutMs: 300_000 });
   await admin.post(`/playbook-runs/${run.id}/cancel`);
   const { status, cost_usd, tasks } = await admin.ended(run);
   assert.equal(status, "cancelled");

@@ -101,7 +101,7 @@ Deno.test("claude takes an issue to a pull request, on the default provider", as
   await admin.post("/secrets", { name: "key", kind: "inference_api_key", value });
   await admin.post("/providers", {
     ...{ id: "fake", kind: "custom", endpoint: model.url, protocol: "messages" },
-    ...{ default_model: "claude-opus-4-1", secret_name: "key" },
+    ...{ default_model: "claude-sonnet-4-6", secret_name: "key" },
   });
   await admin.put("/config/dispatch-defaults", {
     workload_class: "autoresearch",
