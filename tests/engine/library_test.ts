@@ -1,12 +1,18 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { compileWorkflow } from "../../dsl/mod.ts";
+import { awakeNow } from "../../engine/base/awake.ts";
+import { watchdog } from "../../engine/base/process/watchdog.ts";
 import * as library from "../../engine/mod.ts";
 import { BASE_ENV, example, ROOT } from "../support/mod.ts";
 import { playbook } from "../support/playbook.ts";
 
 const { compileFile, loadManifest, readRun, rehearse, runPlaybook, runResearch } = library;
 const env = BASE_ENV;
+
+// These serve the whole process and do not keep it alive, so they are no leak of the first run.
+watchdog();
+awakeNow();
 
 /** Fails on a leaked resource or operation, and on printing, exiting or handling a signal. */
 function test(name, body) {
