@@ -29,6 +29,7 @@ export function loopManifest(choices: Choices, top: string | { url: string; ref:
   const lines: Line[] = [
     "# Each iteration, an agent edits a clone of the repository, and the judge scores the result.",
     "# A proven gain is kept as a commit. Anything else is undone.",
+    choices.unconfined && "edition = 1 # commands inherit your whole environment",
     "",
     "[repo]",
     ...typeof top === "string"
