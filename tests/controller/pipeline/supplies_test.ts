@@ -39,18 +39,18 @@ Deno.test("a turn gets its model's key and one repository's login, and no other 
   assert.deepEqual(loginsOf(await turnOf(key)), [{ url, login: "clone-canary" }]);
 });
 
-Deno.test("a run clones with the controller's token, unless a binding fits its repository", () => {
+Deno.test("a run clones with the controller's token, unless a binding fits its repository", async () => {
   const env = { GITHUB_API_URL: "https://git.invalid/api", GITHUB_TOKEN: "own" };
   const dispatch = {
-    controller: { config: { env } },
+    controller: { config: { env }, db: { rows: () => Promise.resolve([{ git_ref: null }]) } },
     run: { options: { issue: "#", repo: REPO } },
   };
-  function loginsWith(url) {
+  async function loginsWith(url) {
     const supplied = { CRUCIBLE_GIT_LOGINS: JSON.stringify([{ url, login: "bound" }]) };
-    const given = issueEnvironment({ ...dispatch, env: supplied });
+    const given = await issueEnvironment({ ...dispatch, env: supplied });
     assert.equal(given.AUTORESEARCH_PR_TOKEN, undefined);
     return JSON.parse(given.CRUCIBLE_GIT_LOGINS).map(({ login }) => login);
   }
-  assert.deepEqual(loginsWith("https://git.invalid/acme/library"), ["bound", "own"]);
-  assert.deepEqual(loginsWith("https://git.invalid/Acme/"), ["bound"]);
+  assert.deepEqual(await loginsWith("https://git.invalid/acme/library"), ["bound", "own"]);
+  assert.deepEqual(await loginsWith("https://git.invalid/Acme/"), ["bound"]);
 });

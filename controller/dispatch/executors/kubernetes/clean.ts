@@ -10,7 +10,7 @@ import { foldRun } from "../../../runs/evidence/journal.ts";
 
 const KEPT_PODS = 20;
 
-type Marked = WorkPod & { claim: string };
+type Marked = WorkPod & { claim: string | null };
 
 export async function cleanUp(site: Site): Promise<void> {
   const { name: cluster, controller: { db } } = site;
@@ -21,7 +21,7 @@ export async function cleanUp(site: Site): Promise<void> {
   const mark = ({ name, claim }: Marked, cleanup: string) =>
     db.rows(sql`
       update work_pods set cleanup = ${cleanup}
-      where name = ${name} and claimed_until::text = ${claim}`);
+      where name = ${name} and claimed_until::text is not distinct from ${claim}`);
   for (const pod of await db.rows<Marked>(marked("due"))) {
     const { name, kind, state } = pod;
     const waits = kind === "playbook" && await isWaiting(db, pod.subject);

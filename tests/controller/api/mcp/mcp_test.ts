@@ -101,6 +101,7 @@ Deno.test("the controller's commands are MCP tools", async (t) => {
     await using outsider = await overHttp((await server.signIn("ana")).headers);
     assert.equal(await outsider.text("runs"), "none");
     assert.match(await outsider.text("cancel", { key: run.key }), /^error: 404/);
-    assert.match(await outsider.text("playbook_delete", { id: "demo" }), /^error: 403 .*rule: /);
+    assert.match(await outsider.text("playbook_delete", { id: "demo" }), /^error: 404/);
+    assert.match(await outsider.text("user_remove", { login: "ana" }), /^error: 403 .*rule: /);
   });
 });

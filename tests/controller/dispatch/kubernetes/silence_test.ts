@@ -51,7 +51,8 @@ Deno.test("runs on a cluster that does not answer", async (t) => {
     await using pack = scratch(PACK);
     const ceilings = ["--max-cost=1", "--max-time=10m"];
     await crucible(["plan", "run", `--manifest=${pack.path("crucible.toml")}`, ...ceilings]);
-    const [start] = pack.read("state/session.jsonl").split("\n");
+    const [first] = pack.read("state/session.jsonl").split("\n");
+    const start = JSON.stringify({ ...JSON.parse(first), ts: Date.now() - 86_400_000 });
     const run = await waitingRun();
     await run.pod.post(`/runs/${run.id}/reports`, {
       chunks: [{ path: "session.jsonl", offset: 0, data: btoa(`${start}\n`) }],
