@@ -240,7 +240,9 @@ Deno.test("a controller with two clusters", async (t) => {
     await registry.push("box:go");
     await admin.upload(
       "boxed-loop",
-      counterPack(".", { agent: `sandbox_image = "${registry.address}/box:go"` }),
+      counterPack(".", {
+        agent: `backend = "local"\nsandbox_image = "${registry.address}/box:go"`,
+      }),
     );
     const run = await launch("hub", "boxed-loop");
     const { args } = (await hub.podOf(run)).spec.containers[0];
