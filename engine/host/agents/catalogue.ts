@@ -66,3 +66,10 @@ for (const catalogue of [...MAKERS, ...HOSTS]) {
     for (const name of names) LIST_PRICES.set(name, price);
   }
 }
+
+// The catalogue drops Anthropic's older models while they are still served. OpenRouter charges the
+// list price for them, and writes `4.5` for `4-5`.
+for (const [name, price] of [...LIST_PRICES]) {
+  const id = /^openrouter\/anthropic\/([\w.-]+)$/.exec(name)?.[1].replaceAll(".", "-");
+  if (id && !LIST_PRICES.has(id)) LIST_PRICES.set(id, price);
+}

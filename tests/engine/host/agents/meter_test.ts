@@ -130,3 +130,12 @@ Deno.test("M: what the meter cannot price is refused under a ceiling, and otherw
     assert.equal(free.transcript.costUnknown, true);
   }
 });
+
+Deno.test("an older Claude model has its list price, under each of its names", () => {
+  const rates = (model) => [prices.listed(model)?.input, prices.listed(model)?.output];
+  for (const suffix of ["", "-20250929", "@20250929"]) {
+    assert.deepEqual(rates(`claude-sonnet-4-5${suffix}`), [3, 15]);
+  }
+  assert.deepEqual(rates("anthropic/claude-opus-4-1"), [15, 75]);
+  assert.equal(prices.listed("claude-sonnet-4-4"), undefined);
+});
