@@ -40,7 +40,7 @@ interface Flags extends Location, Pick<AdoptOptions, PassedOn | "force" | "uncon
 
 export default function (command: Command): void {
   addLocation(command)
-    .argument("[url]", "a run on a controller, in place of the pack here")
+    .argument("[url]", "a run on a controller; measuring it takes its pack, as --manifest")
     .option("--branch <name>", "the new branch (default: crucible/<commit>)")
     .option(
       "--repo <dir>",
@@ -80,6 +80,12 @@ export default function (command: Command): void {
       if (url && flags.candidate !== undefined) {
         usage(command, "--candidate needs the run's workspace: a controller stores only the best");
       }
+      // A pack that merely lies here may be another than the run's.
+      const manifest = command.getOptionValueSource("manifest") === "cli" && flags.manifest;
+      const measuring = (["minimal", "split", "measure"] as const).find((it) => flags[it]);
+      if (url && measuring && !manifest) {
+        usage(command, `for a controller's run, --${measuring} needs its pack, as --manifest FILE`);
+      }
       return interruptible(async (signal) => {
         const env = Deno.env.toObject();
         const options: Options = {
@@ -91,6 +97,7 @@ export default function (command: Command): void {
           note: printNote,
           signal,
         };
+        if (url && manifest) options.pack = await loadManifest(manifest);
         const taken = await (url ? fromController(url, options) : fromPack(flags, options));
         if (taken) show(taken, flags);
       });
@@ -156,7 +163,13 @@ async function fromController(url: string, options: Options): Promise<Taken> {
   refuseDoubt(doubt, options);
   const result = { head: range.head, histories: [await packedHistory(plumbing, range)] };
   const here = { packDir: Deno.cwd(), repo: { ref: repo?.ref }, components: [] };
-  const adopted = await adopt(here, result, { ...options, lineage: readLineage(stateDir), prRepo });
+  const adopted = await adopt(here, result, {
+    ...options,
+    // Only readings are kept there, apart from those of the pack's own runs.
+    stateDir: options.pack && join(stateDirOf(options.pack, options.stateDir), "adopt", "fetched"),
+    lineage: readLineage(stateDir),
+    prRepo,
+  });
   for (const warning of warnings) warn(printable(warning));
   return { adopted };
 }

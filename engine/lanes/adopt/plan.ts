@@ -109,7 +109,7 @@ async function choose(target: Target, keeps: Keeps, picked?: Set<KeptCommit>): P
 
 function whyUnmeasurable({ edits }: Draft, { pack, measure }: AdoptOptions): string | undefined {
   if (measure === false) return "--no-measure was given";
-  if (!pack) return "the pack is not here";
+  if (!pack) return "no --manifest names the run's pack";
   const movesLink = edits.values().some(({ from, to }) => [from?.mode, to?.mode].includes(GITLINK));
   return whyNoClone(pack) ?? (movesLink ? "the result changes a submodule" : undefined);
 }

@@ -106,5 +106,6 @@ export const EVIDENCE_OPERATIONS = [
       const archive = await packArchive(context.db, (await withEvidence(context, id)).pack_digest);
       return download(new Uint8Array(archive), "pack.tar.gz", GZIP);
     },
+    command: { name: "run-pack", mcp: false },
   }),
 ];
