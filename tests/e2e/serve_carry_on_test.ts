@@ -49,6 +49,25 @@ Deno.test("carrying on from a run on the controller", async (t) => {
     assert.match(await patchOf(second), /^-10\n\+13$/m);
   });
 
+  await t.step("a continuation that kept nothing passes its own parameters on", async () => {
+    await admin.upload("paced", {
+      "workflow.star": `params = {"pace": {"type": "string", "default": "slow"}}
+default_autoresearch([])`,
+      "crucible.toml": `repo.path = "${repo.dir}"
+        agent = {backend = "command", agent_cmd = "${RAISE}", goal = "Raise the value"}
+        judge = {measure_cmd = "sh bench.sh", direction = "higher", exact = true}`,
+    });
+    server.controller.config.maxConcurrent = 0;
+    let run = await admin.launch("paced", { params: { pace: "first" } });
+    for (const body of [{ params: { pace: "second" } }, {}]) {
+      await cancel(run);
+      run = await admin.post(`/runs/${run.id}/continue`, body);
+    }
+    await cancel(run);
+    server.controller.config.maxConcurrent = 2;
+    assert.deepEqual(run.params, { pace: "second" });
+  });
+
   await t.step("a playbook that was cancelled midway is rerun with new parameters", async () => {
     const workflow = `params = {"pace": {"type": "string", "default": "slow"}}
 a = command(name = "a", run = "echo made >a.txt")

@@ -10,7 +10,7 @@ import { latestWithResult } from "../../../runs/continuation.ts";
 import { cancelRun, tellRun } from "../../../runs/control.ts";
 import { launch } from "../../../runs/launch.ts";
 import { type LaunchInput, launchInput } from "../../../runs/launch_input.ts";
-import { previewRerun } from "../../../runs/rerun.ts";
+import { inheritedParams, previewRerun } from "../../../runs/rerun.ts";
 import { findRun, RUN_COLUMNS } from "../../../runs/store.ts";
 import { runDetail } from "../../../runs/summary.ts";
 import { type Run, RUN_STATUSES } from "../../../runs/types.ts";
@@ -219,7 +219,8 @@ export const LAUNCH_OPERATIONS = [
       const { run, playbook } = await withPlaybook(context, id, "launch");
       if (run.lane === "playbook") throw invalid("id", "it is a playbook's run; rerun it");
       const rerun = { of: (await latestWithResult(context, run)).id, from: [] };
-      return await launch(context, playbook, { ...settingsLike(run, input), rerun });
+      const params = { ...await inheritedParams(context, run, playbook), ...input.params };
+      return await launch(context, playbook, { ...settingsLike(run, input), params, rerun });
     },
     command: { name: "continue", text: statusText },
   }),
