@@ -43,6 +43,6 @@ export type {
   SecretDetail,
   SecretNeed,
 } from "../catalog/secrets/types.ts";
-export type { RunResult } from "../runs/result/stored.ts";
+export type { OfferedResult } from "../runs/result/stored.ts";
 export type { DecisionDetail, ListedDecision } from "./operations/runs/decisions.ts";
 export type { ParamHints } from "../runs/param_hints.ts";

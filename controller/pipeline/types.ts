@@ -69,6 +69,8 @@ export interface Issue {
 export interface IssueDetail extends Issue {
   body: string;
   scope: Scope | null;
+  /** False where the controller drafts no packs. */
+  can_scope: boolean;
   /** These three are newest first. */
   history: Activity[];
   turns: Turn[];

@@ -53,6 +53,8 @@ Deno.test("the result of a run on the controller", async (t) => {
     async () => {
       const open = (who, body) =>
         who.call("POST", `/runs/${run.id}/pull-request`, { repo: "acme/app", ...body });
+      const offers = [await ada.get(`/runs/${run.id}/result`), await resultOf(run)];
+      assert.deepEqual(offers.map(({ controller_token }) => controller_token), [false, true]);
       await assertRefused(open(ada), 422, /name a secret with a GitHub token/);
       await ada.post("/secrets", { name: "github", value: forge.token });
       await assertRefused(open(ada, { secret: "github", base: "absent" }), 422, /no branch absent/);
@@ -71,6 +73,18 @@ Deno.test("the result of a run on the controller", async (t) => {
       assert.deepEqual((await resultOf(run)).pull_requests, [pull.html_url]);
     },
   );
+
+  await t.step("with its pack, adopt measures it and makes it smaller", async () => {
+    assert.match((await adopt(run, "--minimal")).stderr, /--minimal needs its pack, as --manifest/);
+    Deno.mkdirSync(folder.path("pack"));
+    const archive = await (await admin.send("GET", `/runs/${run.id}/pack`)).bytes();
+    Deno.writeFileSync(folder.path("pack.tar.gz"), archive);
+    await extract({ file: folder.path("pack.tar.gz"), cwd: folder.path("pack") });
+    const pack = ["--manifest", folder.path("pack/crucible.toml")];
+    const { stdout, stderr } = await adopt(run, ...pack, "--minimal", "--branch", "least");
+    assert.match(stdout, /the gain holds on main: .*10 -> 12/, stdout + stderr);
+    assert.equal(git(repo.dir, "show", "least:value.txt"), "12");
+  });
 
   await t.step("after retention it is still a patch, a bundle, a tree and a branch", async () => {
     await db.rows(sql`update runs set ended_at = now() - interval '400 days'`);

@@ -117,7 +117,7 @@ Deno.test("registering, sharing and steering in the web UI", async (t) => {
     const download = page.waitForEvent("download");
     await link(result, "Patch").click();
     assert.match(Deno.readTextFileSync(await (await download).path()), /^\+13$/m);
-    const dialog = await attempt(result, "Open a pull request", { Repository: "not a name" });
+    const dialog = await attempt(result, "Open a pull request", { Repository: "" });
     await dialog.locator("[name=repo][aria-invalid=true]").waitFor();
     await dismiss(dialog);
     await assertFitsPhone(page, { [new URL(page.url()).pathname]: "Git bundle" });

@@ -15,10 +15,10 @@ import type { Context } from "../../base/context.ts";
 import { findRun } from "../store.ts";
 import { hasEnded, type Run, type RunSummary } from "../types.ts";
 import { ApiError, invalid } from "../../base/errors.ts";
-import { checkOut, requireForm, type RunResult, runResult } from "./stored.ts";
+import { checkOut, lendsToken, requireForm, type RunResult, runResult } from "./stored.ts";
 import { scratchFolder } from "../../catalog/packs/inspect.ts";
 import { type Env, filterEnv } from "../../../engine/base/env.ts";
-import { githubToken, TOKEN_VARIABLES } from "../../../engine/base/github_token.ts";
+import { TOKEN_VARIABLES } from "../../../engine/base/github_token.ts";
 import { bindableSecret } from "../../catalog/secrets/rights.ts";
 import { useSecret } from "../../catalog/secrets/registry.ts";
 import { codeSpan } from "../../../engine/base/text/markdown.ts";
@@ -84,18 +84,15 @@ export async function openPullRequest(
   return { url: pull.html_url };
 }
 
-/** The controller's own token goes only where an administrator has said. */
 async function withToken(context: Context, run: Run, { repo, secret }: PullRequest): Promise<Env> {
-  const { config: { env }, access, caller } = context;
+  const { env } = context.config;
   const withoutTokens = filterEnv(env, (name) => !TOKEN_VARIABLES.includes(name));
   if (secret !== undefined) {
     const { id } = await bindableSecret(context, secret);
     const token = await useSecret(context, id, `used to open a pull request in ${repo}`);
     return { ...withoutTokens, GITHUB_TOKEN: token };
   }
-  const may = repo === run.options.prRepo ||
-    (await access.decide(caller, "platform:update", { type: "platform" })).allowed;
-  if (may && githubToken(env, "publish")) return env;
+  if (await lendsToken(context, run, repo)) return env;
   throw invalid("secret", `name a secret with a GitHub token that may push to ${repo}`);
 }
 

@@ -11,11 +11,12 @@ import {
   RESULT_INDEX,
   type ResultIndex,
 } from "../../../engine/runtime/evidence/protocol.ts";
-import type { Controller } from "../../base/context.ts";
+import type { Context, Controller } from "../../base/context.ts";
 import { runDetail } from "../summary.ts";
+import type { Run } from "../types.ts";
 import { EvidenceFile } from "../evidence/files.ts";
 import { hasUpload, holderOfBase } from "../evidence/uploads.ts";
-import { githubCloneUrl } from "../../../engine/base/github_token.ts";
+import { githubCloneUrl, githubToken } from "../../../engine/base/github_token.ts";
 import { ApiError } from "../../base/errors.ts";
 import { basicEnvironment } from "../../base/child_environment.ts";
 import { scratchFolder } from "../../catalog/packs/inspect.ts";
@@ -29,6 +30,11 @@ export interface RunResult extends Omit<ResultIndex, "kept"> {
   /** The run's pull requests, and where one would go. */
   pull_requests: string[];
   pr_repo?: string;
+}
+
+export interface OfferedResult extends RunResult {
+  /** The caller can open a pull request in `pr_repo` without naming a secret. */
+  controller_token: boolean;
 }
 
 export type Range = NonNullable<ResultIndex["range"]>;
@@ -58,6 +64,17 @@ export async function runResult({ db, config }: Controller, id: string): Promise
   const isOnGitHub = slug && url?.includes(new URL(githubCloneUrl(config.env, slug)).host);
   const pr_repo = options.prRepo ?? (isOnGitHub ? slug : undefined);
   return { ...found, forms, pull_requests: pr_links.map(({ url }) => url), pr_repo };
+}
+
+/** The controller's own token goes only where an administrator has said. */
+export async function lendsToken(
+  { config, access, caller }: Context,
+  { options }: Run,
+  repo?: string,
+): Promise<boolean> {
+  if (!githubToken(config.env, "publish")) return false;
+  if (repo !== undefined && repo === options.prRepo) return true;
+  return (await access.decide(caller, "platform:update", { type: "platform" })).allowed;
 }
 
 function parseIndex(text: string): Omit<ResultIndex, "kept"> {

@@ -1,7 +1,7 @@
 // What an ended run kept, and every way to take it.
 
 import type { VNode } from "preact";
-import type { Run, RunResult } from "../../../controller/api/types.ts";
+import type { OfferedResult, Run } from "../../../controller/api/types.ts";
 import {
   api,
   apiUrl,
@@ -70,7 +70,8 @@ export function Result({ run: { id, ended_at } }: { run: Run }): VNode | null {
   );
 }
 
-function PullRequestForm({ id, pr_repo, doubt }: RunResult & { id: string }): VNode {
+function PullRequestForm(result: OfferedResult & { id: string }): VNode {
+  const { id, pr_repo, doubt, controller_token } = result;
   const secrets = useAll("/secrets").value?.filter(({ kind }) => kind === "opaque") ?? [];
   const tokens = secrets.map((it) => [it.id, `${it.name} (${who(it.owner)})`] as const);
   return (
@@ -82,7 +83,13 @@ function PullRequestForm({ id, pr_repo, doubt }: RunResult & { id: string }): VN
         <Field name="repo" label="Repository" placeholder="owner/name" initial={pr_repo} required />
         <Field name="base" label="Into the branch" placeholder="the one it started from" />
       </div>
-      <Field name="secret" label="GitHub token" options={[["", "The controller's"], ...tokens]} />
+      <Field
+        name="secret"
+        label="GitHub token"
+        options={[["", controller_token ? "The controller's" : "Choose a secret"], ...tokens]}
+        hint={controller_token || tokens.length > 0 ? undefined : "Add one under Secrets first."}
+        required={!controller_token}
+      />
       {doubt && <Field name="force" label={`Open it although ${doubt}`} type="checkbox" />}
     </Form>
   );

@@ -8,6 +8,7 @@ import { RUN_COLUMNS } from "../../../runs/store.ts";
 import { all, sql } from "../../../base/store/sql.ts";
 import { findIssue, ISSUE_COLUMNS } from "../../../pipeline/issues.ts";
 import { findScope } from "../../../pipeline/scopes.ts";
+import { pipelineSettings } from "../../../pipeline/settings.ts";
 import { TURN_COLUMNS } from "../../../pipeline/turns/store.ts";
 import {
   type Issue,
@@ -32,6 +33,7 @@ async function readIssueDetail(controller: Context, key: string): Promise<IssueD
     body: issue.body,
     pull_requests: await allPullRequests(controller, issue),
     scope: await findScope(db, issue) ?? null,
+    can_scope: pipelineSettings(controller).executors.scope !== undefined,
     history: await db.rows(sql`select * from events where key = ${key} ${newest}`),
     turns: await db.rows(sql`select ${TURN_COLUMNS} from turns where issue = ${key} ${newest}`),
     runs: await db.rows(sql`select ${RUN_COLUMNS} from runs where ${runs} ${newest}`),

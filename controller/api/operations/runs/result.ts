@@ -3,10 +3,12 @@
 import * as z from "zod";
 import {
   exportResult,
+  lendsToken,
+  type OfferedResult,
   RESULT_FORMS,
-  type RunResult,
   runResult,
 } from "../../../runs/result/stored.ts";
+import { findRun } from "../../../runs/store.ts";
 import { plural } from "../../../../engine/base/text/format.ts";
 import { operation } from "../operation.ts";
 import { reading } from "./support.ts";
@@ -17,7 +19,8 @@ import { followRunsPull } from "../../../pipeline/launch.ts";
 
 const ENDINGS = { patch: "patch", bundle: "bundle", tree: "tar.gz" };
 
-function resultText({ range, forms, unstored, doubt, warnings, pull_requests }: RunResult): string {
+function resultText(result: OfferedResult): string {
+  const { range, forms, unstored, doubt, warnings, pull_requests } = result;
   if (unstored) return `its result was not stored: ${unstored}`;
   if (!range || forms.length === 0) return "it has kept no commit that changes a file";
   const size = `${plural(range.commits, "commit")} to ${plural(range.files, "file")}`;
@@ -32,7 +35,10 @@ export const RESULT_OPERATIONS = [
     summary: "What a run kept, and the forms in which it can be taken",
     path: "/runs/{id}/result",
     input: BY_ID,
-    handler: (context, { id }) => runResult(context, id),
+    async handler(context, { id }): Promise<OfferedResult> {
+      const [run, result] = [await findRun(context.db, id), await runResult(context, id)];
+      return { ...result, controller_token: await lendsToken(context, run, result.pr_repo) };
+    },
     command: { name: "run-result", text: resultText },
   }),
   operation({

@@ -39,7 +39,7 @@ export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
         </DialogButton>
       )}
       {may("launch") && (status === "done" || status === "pr-open") && <Redispatch issue={issue} />}
-      {may("launch") && status !== "running" && issue.requested !== "scope" && (
+      {may("launch") && issue.can_scope && status !== "running" && issue.requested !== "scope" && (
         <Draft issue={issue} />
       )}
       {may("update") && kind === "github" && isUnscoped && issue.requested !== "rank" && (
