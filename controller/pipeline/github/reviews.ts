@@ -41,11 +41,15 @@ async function unheardComments(
 }
 
 /** New comments on the open pull requests run the approved pack again, under the same ceilings. */
-async function followUp(controller: Controller, issue: IssueRow, urls: string[]): Promise<void> {
-  const unheard = issue.run_id ? await unheardComments(controller, issue, urls) : [];
+async function followUp(
+  controller: Controller,
+  issue: IssueRow,
+  { open, merged }: { open: string[]; merged?: string },
+): Promise<void> {
+  const unheard = issue.run_id ? await unheardComments(controller, issue, open) : [];
   if (unheard.length === 0) return await explain(controller.db, issue, null);
   const comments = plural(unheard.length, "review comment");
-  const obstacle = await obstacleToFollowUp(controller, issue);
+  const obstacle = merged ? `${merged} was merged` : await obstacleToFollowUp(controller, issue);
   if (obstacle) {
     return await explain(
       controller.db,
@@ -90,8 +94,11 @@ export async function followPulls(controller: Controller, issue: IssueRow): Prom
   }
   const isParked = issue.status === "parked";
   const open = issue.pull_requests.filter((_, at) => pulls[at].state === "open");
-  if (open.length > 0) return isParked ? undefined : await followUp(controller, issue, open);
   const merged = pulls.find(({ merged, base, head }) => merged && base.ref !== `${head.ref}-base`);
+  if (open.length > 0) {
+    if (!isParked) await followUp(controller, issue, { open, merged: merged?.html_url });
+    return;
+  }
   const stranded = !merged && pulls.find(({ merged }) => merged);
   if (isParked && !merged) return;
   if (stranded) {

@@ -13,7 +13,7 @@ export interface Feedback {
   at: number;
   /** Steering text: a line that says who wrote it, then the comment, fenced as untrusted. */
   text: string;
-  /** It is the text of an approving review. */
+  /** It is the text of an approving review, or one of its comments on lines. */
   approves?: true;
 }
 
@@ -51,7 +51,9 @@ export async function readFeedback(
   const said = await github.paginate(issues.listComments, { ...repo, issue_number: pr.number });
   const onLines = await github.paginate(pulls.listReviewComments, pull);
   const reviews = await github.paginate(pulls.listReviews, pull);
-  const unsent = new Set(reviews.filter(({ state }) => state === "PENDING").map(({ id }) => id));
+  const reviewsIn = (wanted: string) =>
+    new Set(reviews.filter(({ state }) => state === wanted).map(({ id }) => id));
+  const [unsent, approving] = [reviewsIn("PENDING"), reviewsIn("APPROVED")];
 
   const all = [
     ...said.map((comment) => ({ kind: "pr-comment", comment, at: comment.created_at, place: "" })),
@@ -86,7 +88,9 @@ export async function readFeedback(
     const author = comment.user!.login;
     const text = `A reviewer's comment, from ${author} on ${itemName(pr)}:` +
       markExternal(place + clip(body, LONGEST_COMMENT));
-    const approves = "state" in comment && comment.state === "APPROVED";
+    const approves = "pull_request_review_id" in comment
+      ? approving.has(comment.pull_request_review_id!)
+      : "state" in comment && comment.state === "APPROVED";
     feedback.push({ id, author, at: Date.parse(at), text, ...approves && { approves } });
   }
   return feedback.sort((a, b) => a.at - b.at);

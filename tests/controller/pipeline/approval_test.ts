@@ -228,6 +228,7 @@ Deno.test("what happens on GitHub around an approval is not lost", async (t) => 
   await t.step("the reason for a rejection reaches the next draft", async () => {
     const { key } = await scoped(pipeline);
     await act(key, "park", { reason: "it measures the wrong thing" });
+    assert.equal((await issue(key)).can_scope, true);
     await act(key, "scope");
     const turn = await turnOf(key);
     assert.match(JSON.stringify(turn.job), /rejected: it measures the wrong thing/);
@@ -256,4 +257,60 @@ Deno.test("what happens on GitHub around an approval is not lost", async (t) => 
     assert.deepEqual([status, /merged only into work-base/.test(reason)], ["parked", true]);
   });
   assert.deepEqual(pipeline.errors, []);
+});
+
+Deno.test("an issue's run starts and ends only as people ask", async (t) => {
+  await using pipeline = await startPuppets({ CONTROLLER_PR_REPO_MAP: `${REPO}=${REPO}` });
+  const { admin, db, forge, pass, issue, act } = pipeline;
+  await admin.post("/autopilot", { enabled: false });
+  await admin.post("/repos", { id: REPO });
+  const { key, scope: { pack_digest } } = await scoped(pipeline);
+  await act(key, "approve", { pack_digest, max_cost: 1 });
+  const after = async () => (await pass(), await issue(key));
+
+  await t.step("parking a running issue cancels its run", async () => {
+    const { status, run_id } = await after();
+    assert.equal(status, "running");
+    await act(key, "park", { reason: "not now" });
+    const parked = await after();
+    assert.deepEqual([parked.status, parked.reason], ["parked", "not now"]);
+    assert.deepEqual(parked.runs.map(({ id, status }) => [id, status]), [[run_id, "cancelled"]]);
+  });
+
+  const [first, second] = ["one", "two"].map((ref) =>
+    forge.addPull(REPO, { head: { ref }, base: { ref: "main" } })
+  );
+  const urls = json([first.html_url, second.html_url]);
+  await db.rows(
+    sql`update issues set status = 'pr-open', pull_requests = ${urls} where id = ${key}`,
+  );
+  await admin.post("/autopilot", { enabled: true });
+
+  await t.step("a remark on a line of an approving review starts no run", async () => {
+    const { id } = forge.say(first.name, "ada", "Good.", { kind: "review", state: "APPROVED" });
+    forge.say(first.name, "ada", "Neat!", { kind: "line", pull_request_review_id: id, path: "a" });
+    const { status, reason, runs } = await after();
+    assert.deepEqual([status, reason, runs.length], ["pr-open", null, 1]);
+  });
+
+  await t.step("nor does a comment once the work is merged", async () => {
+    Object.assign(second, { state: "closed", merged: true });
+    forge.say(first.name, "ada", "We took the other one.");
+    const { status, reason, runs } = await after();
+    assert.deepEqual([status, runs.length], ["pr-open", 1]);
+    assert.match(reason, /^1 review comment to pass on: .* was merged/);
+  });
+  assert.deepEqual(pipeline.errors, []);
+});
+
+Deno.test("an issue says whether a pack can be drafted, as the request decides it", async () => {
+  await using pipeline = await startPuppets({ CONTROLLER_SCOPE_EXECUTOR: "disabled" });
+  const { admin, file, issue, act } = pipeline;
+  await admin.post("/autopilot", { enabled: false });
+  await admin.post("/repos", { id: REPO });
+  const { name } = await file();
+  assert.deepEqual([(await issue(name)).can_scope, (await act(name, "scope")).status], [
+    false,
+    409,
+  ]);
 });
