@@ -199,7 +199,8 @@ workflow(type = "playbook", tasks = [edit, ask, last], result = last)`),
     await inPod(run, "touch", "/tmp/go");
     const { status, reason, best_score } = await admin.ended(run);
     assert.deepEqual([status, best_score], ["finished", 2], reason);
-    assert.equal((await admin.get(`/runs/${run.id}/result`)).range.commits, 2);
+    const { range, unstored } = await admin.get(`/runs/${run.id}/result`);
+    assert.equal(range?.commits, 2, unstored);
   });
 
   await t.step("a goal is scoped in a pod, which sends back its pack", async () => {

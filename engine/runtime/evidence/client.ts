@@ -12,7 +12,9 @@ import { MASKED_DIR } from "../../journal/layout.ts";
 
 const PATIENCE_MS = 10 * 60_000;
 const PAUSE_MS = 500;
-const ANSWER_MS = 5 * 60_000;
+/** A connection to a controller whose machine has gone neither answers nor fails. */
+const ANSWER_MS = 30_000;
+const SLOWEST_BYTES_PER_MS = 50;
 
 /** The controller could not be reached, so the same request may succeed later. */
 export class Unreachable extends UserError {
@@ -30,7 +32,9 @@ export class Refused extends UserError {
 export async function request(url: string, token?: string, init?: RequestInit): Promise<Response> {
   const headers = { ...init?.headers, ...token && { authorization: `Bearer ${token}` } };
   const make = () => new Request(url, { ...init, headers, redirect: "error" });
-  const response = await fetchWithRetry(make, { attempts: 1, timeoutMs: ANSWER_MS })
+  const { size } = new Blob([init?.body as BlobPart ?? ""]);
+  const timeoutMs = ANSWER_MS + Math.ceil(size / SLOWEST_BYTES_PER_MS);
+  const response = await fetchWithRetry(make, { attempts: 1, timeoutMs })
     .catch((error) => Promise.reject(new Unreachable(messageOf(error))));
   if (response.ok) return response;
   const { error = response.statusText } = await response.json().catch(() => ({}));
