@@ -106,7 +106,7 @@ Deno.test("registering, sharing and steering in the web UI", async (t) => {
     Deno.removeSync(folder.path("hold"));
     await becomes(page, "finished");
     await shows(region(page, "Candidate"), "Candidate 3");
-    assert.equal(await page.locator(".point").count(), 4);
+    assert.equal(await page.locator("svg:has(.point)").first().locator(".point").count(), 4);
   });
 
   await t.step("its result is taken from the page", async () => {

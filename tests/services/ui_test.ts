@@ -170,7 +170,7 @@ Deno.test("the web UI", async (t) => {
     await becomes(page, "finished");
     await shows(page, "The holdout follows the judge");
     await shows(region(page, "Candidate"), "+100");
-    assert.equal(await page.locator(".point.kept").count(), 3);
+    assert.equal(await page.locator("svg:has(.point)").first().locator(".point.kept").count(), 3);
     await page.locator(".point.discarded circle").first().click();
     await shows(region(page, "Candidate"), "idea 2");
   });

@@ -32,6 +32,7 @@ export interface SignInLink {
 export function createSignInLink(
   { db, url }: { db: Database; url: string },
   { login, admin, existing, reinstate }: z.input<typeof signInRequest>,
+  { endsOthers = true } = {},
 ): Promise<SignInLink> {
   return db.exclusively("access", async () => {
     const known = await db.row<{ removed_at: string | null }>(
@@ -47,7 +48,7 @@ export function createSignInLink(
     const { token, hash } = mintToken("crl");
     const expires_at = secondsFromNow(LINK_SECS);
     await ensureUser(db, login, admin);
-    await db.rows(sql`delete from sign_in_links where login = ${login}`);
+    if (endsOthers) await db.rows(sql`delete from sign_in_links where login = ${login}`);
     await db.rows(sql`insert into sign_in_links ${values({ hash, login, expires_at })}`);
     return { url: `${url}/auth/link?token=${token}`, login, expires_at };
   });
@@ -83,5 +84,8 @@ export async function firstSignInLink(
   const isSettled = await controller.db.row(sql`
     select from users where (signed_in_at is not null and login in (${admins}))
       or (login = ${login} and removed_at is not null)`);
-  if (!isSettled) return await createSignInLink(controller, { login, admin: true, existing: true });
+  if (isSettled) return;
+  // Nobody asked for this one, and the operator may have made another while the server was down.
+  const request = { login, admin: true, existing: true };
+  return await createSignInLink(controller, request, { endsOthers: false });
 }

@@ -49,7 +49,9 @@ async function followUp(
   const unheard = issue.run_id ? await unheardComments(controller, issue, open) : [];
   if (unheard.length === 0) return await explain(controller.db, issue, null);
   const comments = plural(unheard.length, "review comment");
-  const obstacle = merged ? `${merged} was merged` : await obstacleToFollowUp(controller, issue);
+  const obstacle = merged
+    ? `${merged} was merged`
+    : await obstacleToFollowUp(controller, issue, unheard.at(-1)!);
   if (obstacle) {
     return await explain(
       controller.db,
@@ -70,8 +72,13 @@ async function followUp(
 async function obstacleToFollowUp(
   controller: Controller,
   { key, repo, closed_upstream }: IssueRow,
+  latest: Feedback,
 ): Promise<string | undefined> {
   const { db } = controller;
+  const isOld = await db.row(sql`
+    select from migrations
+    where name = '014_triggers' and applied_at > ${new Date(latest.at).toISOString()}`);
+  if (isOld) return "written before comments started runs here";
   if (closed_upstream) return "the issue is closed";
   if (!(await autopilotToday(controller)).enabled) return "the autopilot is off";
   if (await db.row(sql`select from repos where id = ${repo} and paused`)) {

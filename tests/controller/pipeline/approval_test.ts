@@ -293,6 +293,13 @@ Deno.test("an issue's run starts and ends only as people ask", async (t) => {
     assert.deepEqual([status, reason, runs.length], ["pr-open", null, 1]);
   });
 
+  await t.step("nor does a comment from before the upgrade that brought follow-ups", async () => {
+    forge.say(second.name, "ada", "Thanks.", { created_at: "2020-01-01T00:00:00Z" });
+    const { status, reason, runs } = await after();
+    assert.deepEqual([status, runs.length], ["pr-open", 1]);
+    assert.match(reason, /^1 review comment to pass on: written before/);
+  });
+
   await t.step("nor does a comment once the work is merged", async () => {
     Object.assign(second, { state: "closed", merged: true });
     forge.say(first.name, "ada", "We took the other one.");

@@ -45,16 +45,19 @@ async function present(plumbing: Plumbing, ids: string[]): Promise<string[]> {
 
 /** With one thread, the same objects give the same bytes. */
 async function pack(plumbing: Plumbing, ids: string[], dir: string): Promise<number> {
-  const draft = `${dir}.part`;
-  remove(draft);
-  Deno.mkdirSync(draft);
-  const stdin = ids.filter(Boolean).map((id) => `${id}\n`).join("");
-  const name = await plumbing.text(["pack-objects", "-q", "--threads=1", join(draft, "p")], {
-    stdin,
-  });
-  Deno.mkdirSync(dir, { recursive: true });
-  renameSync(join(draft, `p-${name}.pack`), join(dir, PACK_FILE));
-  remove(draft);
+  // Git can only rename its pack within one disk, and `dir` may be on another.
+  const draft = Deno.makeTempDirSync({ dir: plumbing.repository.objects.dir, prefix: "tmp_" });
+  try {
+    const stdin = ids.filter(Boolean).map((id) => `${id}\n`).join("");
+    const args = ["pack-objects", "-q", "--threads=1", join(draft, "p")];
+    const name = await plumbing.text(args, { stdin });
+    Deno.mkdirSync(dir, { recursive: true });
+    remove(`${dir}.part`);
+    Deno.copyFileSync(join(draft, `p-${name}.pack`), `${dir}.part`);
+    renameSync(`${dir}.part`, join(dir, PACK_FILE));
+  } finally {
+    remove(draft);
+  }
   return Deno.statSync(join(dir, PACK_FILE)).size;
 }
 
