@@ -97,16 +97,27 @@ export function digestOfFile(path: string): string {
   return hash.digest("hex");
 }
 
+/** Deno gives `ctime` in whole seconds. After a plain write, `mtime` has the rest. */
+export function lastChange(mtimeMs: number, ctimeMs: number): number {
+  return Math.floor(mtimeMs / 1000) === Math.floor(ctimeMs / 1000) ? mtimeMs : ctimeMs;
+}
+
 /**
  * Text that changes whenever the file does. Undefined while the file is so new that another write
- * could fall in the same tick of the file system's clock.
+ * could fall in the same tick of the clock. With `trustsMtime` that is sooner, but a write can then
+ * hide by putting the time back within the second.
  */
 export function settledStamp(
-  { ino, size, mtime, ctime }: Pick<Deno.FileInfo, "ino" | "size" | "mtime" | "ctime">,
+  { ino, size, mode, mtime, ctime }: Pick<
+    Deno.FileInfo,
+    "ino" | "size" | "mode" | "mtime" | "ctime"
+  >,
+  { trustsMtime = false } = {},
 ): string | undefined {
-  const changed = ctime!.getTime();
+  const times = [mtime!.getTime(), ctime!.getTime()] as const;
+  const changed = trustsMtime ? lastChange(...times) : times[1];
   const tick = changed % 1000 === 0 ? 2000 : 50;
-  return Date.now() - changed > tick ? `${ino} ${size} ${mtime!.getTime()} ${changed}` : undefined;
+  return Date.now() - changed > tick ? `${ino} ${size} ${mode} ${times}` : undefined;
 }
 
 /** A private temporary folder, removed at the end of a `using` block. */

@@ -30,7 +30,9 @@ export async function fileProblems(declared: EmittedFile[], root: string): Promi
 /** Changes whenever the file is written, even with the same bytes. Nothing if it cannot be kept. */
 export function fingerprint(root: string, path: string): string | undefined {
   const found = inspect(root, path);
-  return typeof found === "string" ? undefined : `${found.ino}:${found.size}:${found.ctimeNs}`;
+  if (typeof found !== "string") {
+    return [found.ino, found.size, found.mtimeNs, found.ctimeNs].join();
+  }
 }
 
 /** By a row's list of files, so that a tree can tell the files that it has already been given. */

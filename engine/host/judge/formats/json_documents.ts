@@ -3,6 +3,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Json } from "../../../../dsl/json.ts";
+import { lastChange } from "../../workspace/files.ts";
 
 const WORD = String.raw`((?:"[^"]*"|'[^']*'|\\.|[^\s;&|<>()"'])+)`;
 const FLAGS = "--export-json|--benchmark-json|--benchmark_out|-rff|--outputJson";
@@ -67,7 +68,8 @@ function freshText(path: string, startedAt: number): string {
   try {
     const stats = statSync(path);
     // Anyone can set the first of the two times, to the future too.
-    const fresh = Math.min(stats.mtimeMs, stats.ctimeMs) >= startedAt - CLOCK_LAG_MS;
+    const fresh =
+      Math.min(stats.mtimeMs, lastChange(stats.mtimeMs, stats.ctimeMs)) >= startedAt - CLOCK_LAG_MS;
     return fresh && stats.isFile() && stats.size <= MAX_FILE_BYTES
       ? readFileSync(path, "utf8")
       : "";

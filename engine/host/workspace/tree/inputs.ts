@@ -148,7 +148,7 @@ function holdsOnlyStaged(folder: Folder): boolean {
 function isVerified(entry: Entry, check: (info: Deno.FileInfo) => boolean): boolean {
   try {
     const info = Deno.lstatSync(entry.place);
-    const stamp = settledStamp(info);
+    const stamp = settledStamp(info, { trustsMtime: true });
     if (stamp && stamp === entry.stamp) return true;
     if (!check(info)) return false;
     entry.stamp = stamp;

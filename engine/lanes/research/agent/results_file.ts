@@ -54,7 +54,7 @@ export class ResultsFile {
 
 function stampOf(path: string): string | undefined {
   const info = lstatSync(path, { throwIfNoEntry: false });
-  return info && `${path} ${info.ino} ${info.size} ${info.ctimeMs}`;
+  return info && `${path} ${info.ino} ${info.size} ${info.mtimeMs} ${info.ctimeMs}`;
 }
 
 function linesOf(rows: LoopRow[]): string {

@@ -6,7 +6,7 @@ import { read, recorded, scored } from "./support.ts";
 function withReport(fixture, name, check) {
   const cwd = Deno.makeTempDirSync();
   try {
-    const [path, startedAt] = [join(cwd, name), Date.now() - 1000];
+    const [path, startedAt] = [join(cwd, name), Date.now()];
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, `\uFEFF${recorded(fixture)}`);
     check({ cwd, startedAt }, path);
