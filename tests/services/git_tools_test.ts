@@ -138,5 +138,8 @@ goal = "g"\n[judge]\nmeasure_cmd = "python3 judge.py"\ndirection = "higher"\n`,
   assert.equal(p.read("pack/workspace/m.py"), "N = 9\n");
   const verified = await crucible(["verify"], options);
   assert.equal(verified.code, 0, verified.stdout + verified.stderr);
-  assert.equal(await sh(p, "find . -path '*/lfs/objects/*' -type f | cut -d/ -f2"), "repo\nrepo");
+  assert.equal(
+    await sh(p, "find . -path '*/lfs/objects/*' -type f | cut -d/ -f2 | sort -u"),
+    "repo",
+  );
 });

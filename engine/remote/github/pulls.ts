@@ -83,10 +83,12 @@ export async function pushBranches(
     const settings = [
       "lfs.allowincompletepush=true",
       "core.bare=true",
+      // In place of --git-dir, with which Git LFS takes our own store for a file:// remote's.
+      "safe.bareRepository=all",
       `remote.publish.url=${url}`,
     ];
     const args = ["lfs", "push", "publish", ...Object.values(commits)];
-    await git(["--git-dir", gitDir, ...settings.flatMap((it) => ["-c", it]), ...args], options);
+    await git([...settings.flatMap((it) => ["-c", it]), ...args], options);
   }
   await git(["--git-dir", gitDir, "push", "--quiet", "--no-signed", "--", url, ...refs], options);
 }

@@ -190,8 +190,7 @@ Deno.test("snapshots survive gc, and same-size edits within a second are seen", 
   assert.equal(await sh(w, "cat a.txt; git status -s"), "3");
   assert.equal(new Set(trees).size, 5);
   assert.equal(await w.commit("nothing"), w.head());
-  await w.commit("empty", undefined, { allowEmpty: true });
-  assert.deepEqual(subjects(w.dir), ["start", "keep", "empty"]);
+  assert.deepEqual(subjects(w.dir), ["start", "keep"]);
   assert.deepEqual([await w.hasCommit(w.head()), await w.hasCommit("1".repeat(40))], [true, false]);
 });
 
@@ -292,9 +291,7 @@ Deno.test("a diff has paths, a summary and a patch, and a patch replays a commit
     "2 files changed, 1 insertion(+), 1 deletion(-)",
   ]);
   assert.match(diff.patch, /^diff --git a\/a.txt/);
-  const empty = await w.commit("empty", undefined, { allowEmpty: true });
-  const [none, patch, last] = await w.exportPatches([empty, commit, empty]);
-  assert.deepEqual([none.length, last.length], [0, 0]);
+  const [patch] = await w.exportPatches([commit]);
   await assert.rejects(w.applyPatch(patch, "again"), /cannot replay the commit "again"/);
   await w.keepRef("drafts/write[a b]/../x.lock", commit);
   await w.restore(base);

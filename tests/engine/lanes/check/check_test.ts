@@ -80,7 +80,7 @@ Deno.test("what a playbook's tasks would not find in the environment draws a war
   await using p = playbook(
     `
     fit = command(name = "fit", run = "true", needs = "gpu")
-    gate = route(name = "gate", depends_on = [fit], min_confidence = 0.5, questions = {"go": noul(ask = "Go?")})
+    gate = route(name = "gate", depends_on = [fit], decider = model(min_confidence = 0.5), questions = {"go": noul(ask = "Go?")})
     tell = report(name = "tell", destination = {"kind": "slack"}, template = "t.j2")
     chat = report(name = "chat", destination = {"kind": "slack"}, template = "t.j2", required = False)`,
     { "t.j2": "Done." },
