@@ -198,9 +198,9 @@ Deno.test("a spent budget and an overlong list still reach the report", async ()
     env: { SLACK_WEBHOOK_URL: server.url },
   });
   assert.deepEqual([statuses.turn, statuses.tidy, statuses.tell], ["pass", "pass", "pass"]);
-  assert.match(warnings[0], /2 items, over max_fanout = 1/);
+  assert.match(warnings[0], /2 items, over its max of 1/);
   const { blocks } = server.requests[0].body;
-  assert.match(JSON.stringify(blocks[2]), /fail.*budget exceeded.*over max_fanout/);
+  assert.match(JSON.stringify(blocks[2]), /fail.*budget exceeded.*over its max/);
   assert.equal(blocks[3].text.text, "1.5 list,each,turn,tidy");
 });
 
