@@ -241,7 +241,7 @@ Deno.test("a controller with two clusters", async (t) => {
     await admin.upload(
       "boxed-loop",
       counterPack(".", {
-        agent: `backend = "local"\nsandbox_image = "${registry.address}/box:go"`,
+        agent: `sandbox_image = "${registry.address}/box:go"`,
       }),
     );
     const run = await launch("hub", "boxed-loop");

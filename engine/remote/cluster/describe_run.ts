@@ -89,8 +89,12 @@ export async function pinImages<T extends PodBasics>(pod: T, options: RegistryOp
 }
 
 /** A pack may run unsandboxed on a laptop, and name a sandbox image for clusters that can use it. */
-function loopBackend({ backend, sandboxImage }: PodNeeds, { cluster }: Profile): BackendName {
-  return backend === "local" && sandboxImage && cluster.supervisor_image ? "openshell" : backend;
+function loopBackend(
+  { backend, implied, sandboxImage }: PodNeeds,
+  { cluster }: Profile,
+): BackendName {
+  const isOpen = implied || backend === "local";
+  return isOpen && sandboxImage && cluster.supervisor_image ? "openshell" : backend;
 }
 
 function mergedDeploy({ components }: Manifest): Manifest["deploy"] {
