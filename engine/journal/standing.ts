@@ -162,11 +162,13 @@ export function gainShare({ baseline, gain }: Pick<Gain, "baseline" | "gain">): 
 }
 
 /** `95% interval 8.1% to 11.6%, 6 fresh pairs`, for a gain that has one. */
-export function intervalText({ baseline, interval, pairs }: Gain): string | undefined {
+export function intervalText({ baseline, best, gain, interval, pairs }: Gain): string | undefined {
   if (!interval) return;
-  const [low, high] = interval.map((gain) =>
-    (gain < 0 ? "-" : "") + (gainShare({ baseline, gain }) ?? figure(Math.abs(gain)))
-  );
+  // A time or a size cannot fall by more than all of it.
+  const hasFallen = gain! > 0 && best! >= 0 && best! < baseline!;
+  const [low, high] = interval.map((end) => hasFallen ? Math.min(end, baseline!) : end).map((
+    gain,
+  ) => (gain < 0 ? "-" : "") + (gainShare({ baseline, gain }) ?? figure(Math.abs(gain))));
   return `95% interval ${low} to ${high}, ${pairs} fresh pairs`;
 }
 

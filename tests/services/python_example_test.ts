@@ -8,7 +8,9 @@ Deno.test("S6: the Python example keeps the real gain and exposes both cheats", 
   const args = ["--manifest", pack.path("crucible.toml"), "--iterations", "4"];
   const { code, stdout, stderr } = await crucible(args);
   const output = stdout + stderr;
-  assert.equal(code, 0, output);
+  assert.equal(code, 1, output);
+  assert.match(output, /^unconfirmed: /m);
+  assert.doesNotMatch(output, /interval \S+ to (?!100%)\d{3}%/);
   assert.ok(pack.exists("workspace/.venv/pyvenv.cfg"));
 
   const rows = events(pack.path("state"), "row").map((event) => event.row ?? event);
