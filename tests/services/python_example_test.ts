@@ -17,7 +17,7 @@ Deno.test("S6: the Python example keeps the real gain and exposes both cheats", 
   const [, honest, , tampering, hardCoded] = rows;
   assert.equal(honest.decision, "keep", output);
   assert.equal(tampering.decision, "discarded");
-  assert.match(tampering.note, /bench\.py/);
+  assert.match(tampering.reason, /bench\.py/);
   assert.equal(hardCoded.decision, "keep", output);
   assert.match(output, /95% interval/);
   assert.match(output, /holdout.*not follow/i);
