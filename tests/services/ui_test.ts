@@ -267,7 +267,7 @@ workflow(type = "playbook", tasks = [count])`;
     await link(outsider.page, "Runs").first().click();
     await shows(outsider.page, "A run appears here");
     await link(outsider.page, "Home").click();
-    await shows(outsider.page, "ask an administrator");
+    await outsider.page.getByRole("button", { name: "Run route" }).waitFor();
     await press(outsider.page, "Sign out");
     await link(outsider.page, "Sign in").waitFor();
     assertClean(outsider, controller);
