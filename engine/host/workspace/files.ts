@@ -97,9 +97,13 @@ export function digestOfFile(path: string): string {
   return hash.digest("hex");
 }
 
+export function wholeSeconds(ms: number): number {
+  return Math.floor(ms / 1000);
+}
+
 /** Deno gives `ctime` in whole seconds. After a plain write, `mtime` has the rest. */
 export function lastChange(mtimeMs: number, ctimeMs: number): number {
-  return Math.floor(mtimeMs / 1000) === Math.floor(ctimeMs / 1000) ? mtimeMs : ctimeMs;
+  return wholeSeconds(mtimeMs) === wholeSeconds(ctimeMs) ? mtimeMs : ctimeMs;
 }
 
 /**

@@ -6,6 +6,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import { clip } from "../../base/text/format.ts";
 import { printable } from "../../base/text/terminal.ts";
 import type { Figure } from "../../host/judge/changes.ts";
+import { engineAuthor } from "../../host/workspace/git/objects.ts";
 import type { Uncommitted } from "../../host/workspace/result/result.ts";
 import { frontOf, lineOf, objectivesOf, objectiveValue } from "../../journal/archive.ts";
 import {
@@ -65,7 +66,7 @@ export function readLineage(stateDir?: string, candidate?: string): Lineage {
     tree: chosen.tree!,
     message: candidateMessage(latest!, chosen),
     // The row's time gives the same commit each time.
-    author: `Crucible <crucible@localhost> ${Math.floor(chosen.ts / 1000)} +0000`,
+    author: engineAuthor(chosen.ts),
   };
   return { keeps, end: { head: keeps.find(({ row }) => row === chosen)!.from.commit!, last } };
 }

@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
-import { linkOrCopy } from "../files.ts";
+import { linkOrCopy, wholeSeconds } from "../files.ts";
 
 export type HashName = "sha1" | "sha256";
 export const GITLINK = "160000";
@@ -90,7 +90,7 @@ export class ObjectStore {
 
   /** `author` is a whole Git identity with its time; the default is Crucible, now. */
   writeCommit(tree: string, parent: string | undefined, message: string, author?: string): string {
-    const who = author ?? `Crucible <crucible@localhost> ${Math.floor(Date.now() / 1000)} +0000`;
+    const who = author ?? engineAuthor(Date.now());
     const head = `tree ${tree}\n${parent ? `parent ${parent}\n` : ""}`;
     const body = message.replaceAll("\0", "").trim();
     const text = `${head}author ${who}\ncommitter ${who}\n\n${body}\n`;
@@ -107,4 +107,9 @@ export class ObjectStore {
       }
     }
   }
+}
+
+/** The Git identity of the engine's own commits, at a time in epoch milliseconds. */
+export function engineAuthor(ms: number): string {
+  return `Crucible <crucible@localhost> ${wholeSeconds(ms)} +0000`;
 }

@@ -2,7 +2,7 @@
 // contents of a path may share both. A file keeps its natural time, which is all that make and cargo
 // want, unless that second is taken; it then gets the next free one.
 
-import { entryAt } from "../files.ts";
+import { entryAt, wholeSeconds } from "../files.ts";
 
 /** A file system's clock may be this far behind the system's. */
 const LAG_MS = 50;
@@ -73,8 +73,4 @@ export class Timestamps {
     if (!this.#paths.has(path)) this.#paths.set(path, { taken: new Map() });
     return this.#paths.get(path)!;
   }
-}
-
-function wholeSeconds(ms: number): number {
-  return Math.floor(ms / 1000);
 }

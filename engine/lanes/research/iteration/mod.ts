@@ -38,11 +38,9 @@ export async function runIteration(loop: Loop): Promise<Ending | undefined> {
 
 /** Takes each plan up to its proposal, one at a time, and then all the proposals at once. */
 async function proposeAll(loop: Loop, runner: LoopRunner, current: OpenIteration): Promise<void> {
-  const isProposal = (task: Task) => isOperation(task, "propose");
-  const waiting = current.candidates.filter((candidate) => {
-    const rows = planOf(loop.run.journal.state, { iter: current.iter, candidate })?.rows;
-    return !rows?.values().some(({ task_kind }) => task_kind === "engine_propose");
-  });
+  const waiting = current.candidates.filter((candidate) =>
+    !hasProposed(loop, { iter: current.iter, candidate })
+  );
   if (!loop.graphs.iteration.order.some(isProposal)) return;
   for (const number of waiting) {
     await carryOn(loop, { iter: current.iter, candidate: number }, { runner, hold: isProposal });
@@ -62,6 +60,15 @@ async function proposeAll(loop: Loop, runner: LoopRunner, current: OpenIteration
     ),
   );
   signal.throwIfAborted();
+}
+
+export function isProposal(task: Task): boolean {
+  return isOperation(task, "propose");
+}
+
+export function hasProposed({ run: { journal } }: Loop, id: PlanId): boolean {
+  const rows = planOf(journal.state, id)?.rows.values();
+  return rows?.some(({ task_kind }) => task_kind === "engine_propose") ?? false;
 }
 
 export async function carryOn(

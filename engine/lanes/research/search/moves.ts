@@ -1,7 +1,6 @@
 // Under `adaptive`, turns do not go in step: each starts when there is room for it, and is decided
 // when it ends, against whatever is the best by then.
 
-import { isOperation } from "../../../../dsl/plan/queries.ts";
 import type { Task } from "../../../../dsl/plan/types.ts";
 import { resolutionOf } from "../../../host/judge/rule/mod.ts";
 import type { Move, PlannedMove } from "../../../journal/loop_events.ts";
@@ -9,12 +8,10 @@ import { isBaseline, isKept, type ResultRow } from "../../../journal/loop_state.
 import { planOf } from "../../../journal/state.ts";
 import { enterPhase, type Loop, noiseRule } from "../context.ts";
 import { candidateOf } from "../iteration/candidate.ts";
-import { carryOn } from "../iteration/mod.ts";
+import { carryOn, hasProposed, isProposal } from "../iteration/mod.ts";
 import { LoopRunner } from "../iteration/runner.ts";
 import { adaptiveMoves } from "./adaptive.ts";
 import { profile } from "./profile.ts";
-
-const isProposal = (task: Task) => isOperation(task, "propose");
 
 export class Moves implements AsyncDisposable {
   /** Those whose turn this process has begun. Each promise settles when that is over. */
@@ -75,9 +72,7 @@ export class Moves implements AsyncDisposable {
     const { loop } = this;
     const runner = new LoopRunner(loop);
     const id = { iter: move.iter, candidate: move.candidate };
-    const rows = planOf(loop.run.journal.state, id)?.rows.values() ?? [].values();
-    const hasProposed = rows.some(({ task_kind }) => task_kind === "engine_propose");
-    if (!hasProposed) await carryOn(loop, id, { runner, hold: isProposal });
+    if (!hasProposed(loop, id)) await carryOn(loop, id, { runner, hold: isProposal });
     const signal = AbortSignal.any([loop.signal, this.#cancel.signal]);
     const hold = (task: Task) => !isProposal(task);
     const turn: { over: Promise<void>; isOver?: true } = {
