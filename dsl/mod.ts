@@ -39,10 +39,13 @@ export async function compileWorkflow(
 ): Promise<Workflow> {
   signal?.throwIfAborted();
   const named = typeof source === "string" ? { file: "workflow.star", text: source } : source;
-  return await compiler.compileWorkflow(named, { readFile: files && readerOf(files), ...options });
+  return await compiler.compileWorkflow(named, {
+    readFile: files && memoryReader(files),
+    ...options,
+  });
 }
 
-function readerOf(files: Record<string, string>): (path: string) => Uint8Array {
+function memoryReader(files: Record<string, string>): (path: string) => Uint8Array {
   return (path) => {
     const text = own(files, path);
     if (text !== undefined) return new TextEncoder().encode(text);

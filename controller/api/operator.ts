@@ -6,7 +6,7 @@ import { UserError } from "../../dsl/errors.ts";
 import { request } from "../../engine/runtime/evidence/client.ts";
 import type { Config } from "../base/config.ts";
 import { holdDataFolder, runningServer } from "../base/data_folder.ts";
-import { urlOf } from "./http/listen.ts";
+import { localUrl } from "./http/listen.ts";
 import { openDatabase } from "../base/store/open.ts";
 import { FIRST_ADMIN } from "../access/auth/authenticate.ts";
 import { createSignInLink, type SignInLink, signInRequest } from "../access/auth/sessions.ts";
@@ -38,7 +38,7 @@ export async function operatorSignInLink(
   using _folder = await holdDataFolder(dataDir);
   await using db = await openDatabase(config);
   return await createSignInLink(
-    { db, url: config.publicUrl ?? urlOf(config.address) },
+    { db, url: config.publicUrl ?? localUrl(config.address) },
     parsed.data,
   );
 }

@@ -8,10 +8,10 @@ import { transfer } from "../access/teams/ownership.ts";
 import type { Share } from "../access/teams/types.ts";
 import { sql } from "../base/store/sql.ts";
 import type { ResourceType } from "../base/actions.ts";
-import { bindingDetails, keeperOf } from "./secrets/rights.ts";
+import { bindingDetails, bindingKeeper } from "./secrets/rights.ts";
 import { placeName, unbind } from "./secrets/bind.ts";
 import { readProviders } from "./providers/registry.ts";
-import { audienceOf, keyRestsOn, withheld } from "./providers/rights.ts";
+import { defaultAudience, keyRestsOn, withheld } from "./providers/rights.ts";
 import type { DispatchDefault } from "./providers/types.ts";
 import { defaultName, recordDefault, removeDefault } from "./providers/defaults.ts";
 
@@ -54,7 +54,7 @@ async function settleBindings(context: Context, type: ResourceType, outcome: Tra
     : sql`scope_kind = ${type} and scope_id = ${id}`;
   for (const binding of await bindingDetails(context, own)) {
     const name = `the binding of ${binding.secret_name} to ${placeName(binding)}`;
-    if (binding.rests_on === await keeperOf(context, binding)) keeps.push(name);
+    if (binding.rests_on === await bindingKeeper(context, binding)) keeps.push(name);
     else {
       await unbind(context, binding, `the ${type} went to ${owner}`);
       drops.push(name);
@@ -80,7 +80,7 @@ async function settleProviders(context: Context, type: ResourceType, outcome: Tr
   for (
     const it of await db.rows<DispatchDefault>(sql`select * from dispatch_defaults where ${own}`)
   ) {
-    const audience = await audienceOf(context, it);
+    const audience = await defaultAudience(context, it);
     const named = await readProviders(db, sql`id in (${it.provider}, ${it.fallback_provider})`);
     const refusals = await Array.fromAsync(named, (one) => withheld(context, one, [audience]));
     if (!refusals.some(Boolean)) continue;

@@ -4,7 +4,7 @@ import type { Principal } from "../base/auth_types.ts";
 import type { Controller } from "../base/context.ts";
 import { waitForMoney } from "../dispatch/reconciler/admit.ts";
 import { sql } from "../base/store/sql.ts";
-import { ceilingOf } from "../runs/team_ceiling.ts";
+import { loadCeiling } from "../runs/team_ceiling.ts";
 import type { IssueRow } from "./issues.ts";
 import { pipelineSettings } from "./settings.ts";
 import type { Autopilot, TurnKind } from "./types.ts";
@@ -36,7 +36,7 @@ export async function affordable(
   owner: Principal,
   usd: number,
 ): Promise<number> {
-  const daily = [config.dailyCeilingUsd, await ceilingOf(db, owner)];
+  const daily = [config.dailyCeilingUsd, await loadCeiling(db, owner)];
   return Math.min(usd, ...daily.map((ceiling) => ceiling || Infinity));
 }
 

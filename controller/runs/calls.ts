@@ -9,7 +9,7 @@ import type { CallRequest, CallStatus } from "../../engine/runtime/evidence/prot
 import { userCaller } from "../access/auth/authenticate.ts";
 import { authorize } from "../access/auth/authorize.ts";
 import { actingAs } from "../access/teams/act_as.ts";
-import { nameOf } from "../access/teams/names.ts";
+import { bareName } from "../access/teams/names.ts";
 import type { Context } from "../base/context.ts";
 import { ApiError, invalid, notFound } from "../base/errors.ts";
 import type { Database } from "../base/store/database.ts";
@@ -63,7 +63,7 @@ export async function launchCall(request: Context, id: string, call: CallRequest
 }
 
 async function asLauncher(context: Context, { launched_by, owner }: Run): Promise<Context> {
-  const person = await userCaller(context.db, nameOf(launched_by), "schedule");
+  const person = await userCaller(context.db, bareName(launched_by), "schedule");
   if (!person) throw new ApiError(403, `${launched_by} is no longer a user`);
   const team = owner.startsWith("team:") ? owner : null;
   return { ...context, caller: await actingAs(context, person, team) };
@@ -80,7 +80,7 @@ export async function findCall(db: Database, caller: string, id: string): Promis
 export async function callStatus(db: Database, run: Run): Promise<CallStatus> {
   const statuses = { queued: "pending", finished: "passed" } as const;
   const { status, reason, cost_usd } = run;
-  const { output = null, files = [] } = status === "finished" ? await resultOf(db, run) : {};
+  const { output = null, files = [] } = status === "finished" ? await calledRunResult(db, run) : {};
   return {
     status: status === "queued" || status === "finished" ? statuses[status] : status,
     note: reason ?? "",
@@ -92,12 +92,12 @@ export async function callStatus(db: Database, run: Run): Promise<CallStatus> {
 
 /** Where in the called run's evidence one of its result's files is. */
 export async function resultFilePath(db: Database, run: Run, path: string): Promise<string> {
-  const { node, files } = hasEnded(run) ? await resultOf(db, run) : {};
+  const { node, files } = hasEnded(run) ? await calledRunResult(db, run) : {};
   if (!files?.includes(path)) throw notFound("file", path);
   return join(filesPath(PLAYBOOK, { node: node! }), path);
 }
 
-async function resultOf(db: Database, { id }: Run): Promise<Partial<Row>> {
+async function calledRunResult(db: Database, { id }: Run): Promise<Partial<Row>> {
   const plan = planOf(await foldRun(db, id));
   const row = plan?.rows.get(plan.admitted.result);
   return row?.status === "pass" ? row : {};

@@ -8,7 +8,7 @@ import { sql } from "../base/store/sql.ts";
 import { RUN_COLUMNS } from "./store.ts";
 import type { Run, RunDetail, RunSummary, TaskStatus } from "./types.ts";
 import { playbookPlan, summarize } from "../../engine/journal/summary.ts";
-import { standingOf } from "../../engine/journal/standing.ts";
+import { loopStanding } from "../../engine/journal/standing.ts";
 
 const MAX_RESULT_LENGTH = 64 * 1024;
 const MAX_NOTE_LENGTH = 500;
@@ -40,7 +40,7 @@ export function storedSummary(state: RunState): RunSummary {
       };
     }),
     result: JSON.stringify(result ?? null).length > MAX_RESULT_LENGTH ? undefined : result,
-    standing: standingOf(state.loop),
+    standing: loopStanding(state.loop),
     pr_links: state.loop.prLinks,
   };
 }

@@ -6,7 +6,7 @@ import { invalid } from "../base/errors.ts";
 import { imageFindings } from "../catalog/images/admit.ts";
 import { packDescription } from "../catalog/packs/store.ts";
 import { findProvider, providerResource } from "../catalog/providers/registry.ts";
-import { type Allowance, allowanceOf, workEnvironment } from "../catalog/secrets/deliver.ts";
+import { type Allowance, resolveAllowance, workEnvironment } from "../catalog/secrets/deliver.ts";
 import { runScope } from "../catalog/secrets/scope.ts";
 import type { Run } from "./types.ts";
 import type { Caller } from "../base/auth_types.ts";
@@ -47,7 +47,7 @@ async function admitted(
   const workload = launch.lane === "playbook" ? "playbook" : "autoresearch";
   const scope = await runScope(db, { ...launch, launched_by: caller.actor });
   const wish = { scope, launcher: caller.actor, workload, pack, provider, model } as const;
-  const allowance = await allowanceOf(controller, caller, wish);
+  const allowance = await resolveAllowance(controller, caller, wish);
   // On this host, only the openshell backend has a use for the image.
   if (launch.target === "local" && pack.backend !== "openshell") return allowance;
   const agent = allowance.providers.find(({ role }) => role === "agent");

@@ -9,21 +9,21 @@ import { sql } from "../base/store/sql.ts";
 
 type Launch = { owner: Principal; max_cost: number };
 
-export async function ceilingOf(db: Database, owner: Principal): Promise<number | undefined> {
+export async function loadCeiling(db: Database, owner: Principal): Promise<number | undefined> {
   const team = await db.row<{ usd: number | null }>(
     sql`select daily_ceiling_usd as usd from teams where 'team:' || id = ${owner}`,
   );
   return team?.usd ?? undefined;
 }
 
-export function spendingOf(db: Database, owner: Principal): Promise<Spending> {
+export function loadSpending(db: Database, owner: Principal): Promise<Spending> {
   const owned = sql`owner = ${owner}`;
   return spendingToday(db, { ledger: owned, runs: owned });
 }
 
 /** Refuses a launch that could wait for ever. */
 export async function checkTeamCeiling(db: Database, { owner, max_cost }: Launch): Promise<void> {
-  const ceiling = await ceilingOf(db, owner);
+  const ceiling = await loadCeiling(db, owner);
   if (ceiling === undefined || max_cost <= ceiling) return;
   throw invalid(
     "max_cost",
@@ -36,9 +36,9 @@ export async function teamCeiling(
   { db }: { db: Database },
   { owner, max_cost }: Launch,
 ): Promise<string | undefined> {
-  const ceiling = await ceilingOf(db, owner);
+  const ceiling = await loadCeiling(db, owner);
   if (ceiling === undefined) return;
-  const { booked_usd, reserved_usd } = await spendingOf(db, owner);
+  const { booked_usd, reserved_usd } = await loadSpending(db, owner);
   if (addUsd(booked_usd + reserved_usd, max_cost) <= ceiling) return;
   return `waiting for room under ${owner}'s daily ceiling of $${ceiling}`;
 }

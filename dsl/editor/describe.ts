@@ -29,7 +29,7 @@ export interface Parameter {
 }
 
 /** Of a constructor, or of a function that this file defines or loads. */
-export function signatureOf(
+export function findSignature(
   document: Document,
   name: string,
   within?: Visit["within"],

@@ -18,9 +18,9 @@ export async function diagnose(buffer: Buffer): Promise<Problem[]> {
   const { isWorkflow, main, params } = new Document(buffer);
   const options = { ...buffer.access, standIns: true };
   const compile = (source: WorkflowSource) =>
-    problemsOf(source.file, (warn) => compileWorkflow(source, { ...options, warn }));
+    findProblems(source.file, (warn) => compileWorkflow(source, { ...options, warn }));
   if (isWorkflow) return (await compile(buffer)).flatMap((each) => placed(each, buffer.file));
-  const alone = await problemsOf(buffer.file, () => {
+  const alone = await findProblems(buffer.file, () => {
     execute(parse(buffer), prepare(main, params, options).host);
   });
   if (alone.length > 0 || typeof buffer.main !== "object") {
@@ -31,7 +31,7 @@ export async function diagnose(buffer: Buffer): Promise<Problem[]> {
 
 type Found = Problem & { callers?: Location[] };
 
-async function problemsOf(
+async function findProblems(
   file: string,
   work: (warn: (warning: string) => void) => unknown,
 ): Promise<Found[]> {

@@ -3,7 +3,7 @@
 import type { Location } from "../errors.ts";
 import type { syntax } from "../starlark/mod.ts";
 import { FieldValue } from "../workflow/values.ts";
-import { paramText, signatureOf, signatureText, valueText } from "./describe.ts";
+import { findSignature, paramText, signatureText, valueText } from "./describe.ts";
 import { type Buffer, type Declaration, Document } from "./document.ts";
 import { type Visit, walk } from "./names.ts";
 
@@ -27,7 +27,7 @@ export function explain(buffer: Buffer, offset: number): Explanation {
     if (node.kind !== "call" || node.callee.kind !== "name") continue;
     const { keyword, value } = node.args.find((arg) => isHere(arg.keyword ?? arg.value)) ?? {};
     if (keyword) {
-      const { parameters } = signatureOf(document, node.callee.name, within) ?? {};
+      const { parameters } = findSignature(document, node.callee.name, within) ?? {};
       return { text: parameters?.find(({ name }) => name === keyword.name)?.doc };
     }
     if (node.callee.name === "param" && value?.kind === "literal") {
@@ -38,11 +38,11 @@ export function explain(buffer: Buffer, offset: number): Explanation {
 }
 
 function ofName(document: Document, name: string, within: Visit["within"]): Explanation {
-  const signature = signatureOf(document, name, within);
+  const signature = findSignature(document, name, within);
   const value = document.valueAt([name], within);
   return {
     text: signature ? signatureText(signature) : value === undefined ? value : valueText(value),
-    definition: placeOf(document.declaration(name, within)),
+    definition: declaredAt(document.declaration(name, within)),
   };
 }
 
@@ -52,11 +52,11 @@ function ofAttribute(document: Document, node: syntax.Dot, within: Visit["within
   const value = document.valueAt([node.object.name, node.attribute.name], within);
   if (!(value instanceof FieldValue)) return {};
   const task = document.declaration(node.object.name, within)!;
-  const declaring = walk([task.by]).flatMap(({ node }) => entriesOf(node))
+  const declaring = walk([task.by]).flatMap(({ node }) => literalEntries(node))
     .find((each) => each.kind === "literal" && each.value === value.field);
   return {
     text: valueText(value.owner),
-    definition: placeOf({ ...task, span: declaring ?? task.span }),
+    definition: declaredAt({ ...task, span: declaring ?? task.span }),
   };
 }
 
@@ -66,7 +66,7 @@ function ofParam({ params, main }: Document, name: string): Explanation {
     each.kind === "assign" && each.target.kind === "name" && each.target.name === "params"
   ) as syntax.Assign;
   const key = param &&
-    entriesOf(declaration.value).find((key) => key.kind === "literal" && key.value === name);
+    literalEntries(declaration.value).find((key) => key.kind === "literal" && key.value === name);
   return key ? { text: paramText(param), definition: main.source.locate(key) } : {};
 }
 
@@ -78,11 +78,11 @@ function ofString(document: Document, text: string): Explanation {
   return file ? { definition: { file, line: 1, column: 1 } } : {};
 }
 
-function entriesOf(node: syntax.Node): syntax.Expression[] {
+function literalEntries(node: syntax.Node): syntax.Expression[] {
   if (node.kind === "dict") return node.entries.map(({ key }) => key);
   return node.kind === "list" ? node.items : [];
 }
 
-function placeOf(declaration?: Declaration): Location | undefined {
+function declaredAt(declaration?: Declaration): Location | undefined {
   return declaration?.file.source.locate(declaration.span);
 }

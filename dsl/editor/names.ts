@@ -34,7 +34,12 @@ export function bindingsIn(file: syntax.File): Binding[] {
       );
     }
     const owner = by.kind === "comprehension" ? by : within.at(-1);
-    return targetsOf(by).flatMap(namesIn).map((span) => ({ name: span.name, span, by, owner }));
+    return assignedTargets(by).flatMap(namesIn).map((span) => ({
+      name: span.name,
+      span,
+      by,
+      owner,
+    }));
   });
 }
 
@@ -49,7 +54,7 @@ export function lookUp(
     .flatMap((scope) => named.filter(({ owner }) => owner === scope))[0];
 }
 
-function targetsOf(node: syntax.Node): syntax.Expression[] {
+function assignedTargets(node: syntax.Node): syntax.Expression[] {
   if (node.kind === "assign" || node.kind === "def" || node.kind === "for") return [node.target];
   if (node.kind === "load") return node.names.map(({ target }) => target);
   return node.kind === "comprehension" ? node.clauses.flatMap(({ target }) => target ?? []) : [];

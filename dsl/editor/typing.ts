@@ -6,7 +6,7 @@ import { CONSTANTS } from "../starlark/syntax/words.ts";
 import { CALLS_MODULE } from "../workflow/call_targets.ts";
 import { CONSTRUCTORS } from "../workflow/constructors/mod.ts";
 import { type Bracket, closedAt, type Cursor, cursorAt, keywordIn } from "./cursor.ts";
-import { current, type Parameter, paramText, type Signature, signatureOf } from "./describe.ts";
+import { current, findSignature, type Parameter, paramText, type Signature } from "./describe.ts";
 import { type Buffer, Document } from "./document.ts";
 import { type Visit, walk } from "./names.ts";
 
@@ -46,7 +46,7 @@ export function signatureAt(
 ): { signature: Signature; active?: Parameter } | undefined {
   const { document, within, brackets } = typingAt(buffer, offset);
   for (const bracket of brackets.toReversed()) {
-    const signature = bracket.callee && signatureOf(document, bracket.callee, within);
+    const signature = bracket.callee && findSignature(document, bracket.callee, within);
     if (signature) return { signature, active: activeParameter(signature, bracket) };
   }
 }
@@ -65,7 +65,7 @@ function inCode(typing: Typing): Completion[] {
     return attributeNames(value).map((label) => ({ label, kind: "Field" }));
   }
   const call = brackets.at(-1);
-  const signature = call?.callee && signatureOf(document, call.callee, within);
+  const signature = call?.callee && findSignature(document, call.callee, within);
   if (!signature) return namesInScope(typing);
   const active = activeParameter(signature, call);
   const words = (active?.words ?? [])
@@ -104,7 +104,7 @@ function inString({ document, within, brackets }: Typing): Completion[] {
   if (call?.callee === "param") {
     return document.params.map((param) => named(param.name, "Constant", paramText(param)));
   }
-  const signature = call?.callee && signatureOf(document, call.callee, within);
+  const signature = call?.callee && findSignature(document, call.callee, within);
   const words = signature && activeParameter(signature, call)?.words || [];
   return words.map((word) => named(word, "Constant"));
 }

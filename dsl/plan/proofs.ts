@@ -20,7 +20,7 @@ export function isListType(type: FieldType): boolean {
 
 /** Whether it is a list whose items can be fan-out keys. A plain list is checked when it runs. */
 export function isKeyList(type: FieldType): boolean {
-  const root = schemaOf(type);
+  const root = asSchema(type);
   if (root === undefined || !isListType(type)) return isListType(type);
   const areKeys = hasType(["string", "integer"]);
   return proves(root, root, (node) => {
@@ -35,10 +35,10 @@ export function isKeyList(type: FieldType): boolean {
 }
 
 /** Every value the type allows, if it lists them. */
-export function valuesOf(type: FieldType): Json[] | undefined {
+export function listedValues(type: FieldType): Json[] | undefined {
   if (Array.isArray(type)) return type;
   if (type === "boolean") return [true, false];
-  const root = schemaOf(type);
+  const root = asSchema(type);
   return root === undefined ? undefined : fold<Json[] | undefined>(root, root, {
     unknown: undefined,
     nothing: [],
@@ -49,22 +49,22 @@ export function valuesOf(type: FieldType): Json[] | undefined {
 }
 
 function isOfType(type: FieldType, names: string[], jsonTypes: string[]): boolean {
-  const root = schemaOf(type);
+  const root = asSchema(type);
   if (root !== undefined) return proves(root, root, hasType(jsonTypes));
   return typeof type === "string" && names.includes(type);
 }
 
-function schemaOf(type: FieldType): Json | undefined {
+function asSchema(type: FieldType): Json | undefined {
   return typeof type === "object" && "schema" in type ? JSON.parse(type.schema) : undefined;
 }
 
 function hasType(allowed: string[]): (node: JsonObject) => boolean {
   const within = (types?: Json[]) => types?.every((t) => allowed.includes(t as string)) ?? false;
   return (node) =>
-    within([own(node, "type") ?? null].flat()) || within(literals(node)?.map(typeOf));
+    within([own(node, "type") ?? null].flat()) || within(literals(node)?.map(jsonTypeName));
 }
 
-function typeOf(value: Json): string {
+function jsonTypeName(value: Json): string {
   if (value === null) return "null";
   return Array.isArray(value) ? "array" : Number.isInteger(value) ? "integer" : typeof value;
 }

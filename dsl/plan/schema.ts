@@ -61,7 +61,7 @@ function describe({ instancePath, message, params }: ErrorObject): string {
 }
 
 /** Every schema that a task embeds, with the key it is under. */
-export function schemasOf(task: Task): { key: string; of: string; schema: string }[] {
+export function embeddedSchemas(task: Task): { key: string; of: string; schema: string }[] {
   return [
     ...task.emits.flatMap(({ field, type }) =>
       typeof type === "object" && "schema" in type ? [{ key: "emits", of: field, ...type }] : []
@@ -76,7 +76,7 @@ export function schemasOf(task: Task): { key: string; of: string; schema: string
 export async function checkSchemas(workflow: Workflow): Promise<void> {
   const checked = new Set<string>();
   for (const task of workflow.tasks) {
-    for (const { key, of, schema } of schemasOf(task)) {
+    for (const { key, of, schema } of embeddedSchemas(task)) {
       if (checked.has(schema)) continue;
       checked.add(schema);
       await compileSchema(schema).catch((error) => refuse(task, key, `${of}: ${messageOf(error)}`));

@@ -41,7 +41,7 @@ export function assemble(value: WorkflowValue, compilation: Compilation): Workfl
     return workflow;
   } catch (error) {
     throw error instanceof RuleError
-      ? siteOf(error, value, byName, compilation.loops).error(error.message)
+      ? problemSite(error, value, byName, compilation.loops).error(error.message)
       : error;
   }
 }
@@ -124,7 +124,7 @@ function checkDeclaredType(workflow: Workflow, splice: string | undefined): void
   if (ranking) refuse(ranking, "kind", "top_k() is not available in a playbook");
 }
 
-function siteOf(
+function problemSite(
   error: RuleError,
   workflow: WorkflowValue,
   byName: Map<string, TaskValue>,

@@ -1,6 +1,6 @@
 // Gives each task's `when` its route and its labels, once every task is known.
 
-import { valuesOf } from "../plan/proofs.ts";
+import { listedValues } from "../plan/proofs.ts";
 import { labelsOf } from "../plan/queries.ts";
 import { quote, refuse } from "../plan/rule_error.ts";
 import { possibleAnswers } from "../plan/rules/routes.ts";
@@ -88,7 +88,7 @@ function labelsFor(
 /** The route that reads one boolean or label field of `source`. */
 function routeOver(source: Task, field: string, reader: Task): RouteTask {
   const type = source.emits.find((emitted) => emitted.field === field)?.type;
-  const values = (type && valuesOf(type)) ?? [];
+  const values = (type && listedValues(type)) ?? [];
   const areAll = (kind: string) => values.length > 0 && values.every((it) => typeof it === kind);
   if (!areAll("boolean") && !areAll("string")) {
     const fix = `in emits, declare it as "boolean" or as a list of labels`;

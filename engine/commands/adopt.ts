@@ -19,11 +19,11 @@ import {
   readLineage,
 } from "../lanes/adopt/mod.ts";
 import { parseRepo } from "../remote/github/names.ts";
-import { lastVariant, readStartRecord, stateDirOf } from "../runtime/run/state_folder.ts";
+import { lastVariant, readStartRecord, resolveStateDir } from "../runtime/run/state_folder.ts";
 import { EXIT, interruptible } from "./interruptible.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { print, printNote, warn } from "./output.ts";
-import { wishesOf } from "./project_pack.ts";
+import { readWishes } from "./project_pack.ts";
 import { type Command, duration, share, unconfinedOption, usage } from "./support.ts";
 
 const DEFAULT_MAX_LOSS = 0.05;
@@ -126,14 +126,14 @@ function refuseDoubt(doubt: string | undefined, { force }: Options): void {
 
 async function fromPack(flags: Flags, options: Options): Promise<Taken | void> {
   const pack = await loadManifest(flags.manifest, lastVariant(flags.manifest, flags.stateDir));
-  const stateDir = stateDirOf(pack, flags.stateDir);
+  const stateDir = resolveStateDir(pack, flags.stateDir);
   const prRepo = destination(options, options.split ? runsDestination(pack, stateDir) : undefined);
   const lineage = readLineage(stateDir, flags.candidate);
   const { end } = lineage;
   using result = await readKept(pack, { env: options.env, stateDir: flags.stateDir, end });
   const commits = new Set(result.histories.flatMap(({ commits }) => commits.map(({ id }) => id)));
   refuseDoubt(doubtAboutResult(stateDir, commits), options);
-  const { program } = wishesOf(flags.manifest);
+  const { program } = readWishes(flags.manifest);
   if (program && !flags.repo) return await adoptProgram(program, result, flags);
   const adopted = await adopt(pack, result, { ...options, pack, stateDir, lineage, prRepo });
   const leftOut = printable(result.histories.flatMap(({ leftOut }) => leftOut).join(", "));
@@ -166,7 +166,8 @@ async function fromController(url: string, options: Options): Promise<Taken> {
   const adopted = await adopt(here, result, {
     ...options,
     // Only readings are kept there, apart from those of the pack's own runs.
-    stateDir: options.pack && join(stateDirOf(options.pack, options.stateDir), "adopt", "fetched"),
+    stateDir: options.pack &&
+      join(resolveStateDir(options.pack, options.stateDir), "adopt", "fetched"),
     lineage: readLineage(stateDir),
     prRepo,
   });

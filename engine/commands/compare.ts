@@ -74,7 +74,7 @@ async function compare(
     : resources.use(await throwawayPack(await proposedPack(flags))).manifest;
   const result = await compareTrees(manifest, {
     ...sides,
-    repo: repositoryOf(manifest),
+    repo: packRepository(manifest),
     tolerance: flags.tolerance,
     maxPairs: flags.maxPairs,
     maxSecs: flags.maxTime,
@@ -102,7 +102,7 @@ async function proposedPack(flags: Flags): Promise<string> {
   return loopManifest(choices, project.top);
 }
 
-function repositoryOf({ packDir, repo }: Manifest): string {
+function packRepository({ packDir, repo }: Manifest): string {
   const dir = repo?.path === undefined ? Deno.cwd() : resolve(packDir, repo.path);
   const top = Repository.around(dir)?.top;
   if (top) return top;

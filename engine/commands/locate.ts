@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
-import { stateDirOf } from "../runtime/run/state_folder.ts";
+import { resolveStateDir } from "../runtime/run/state_folder.ts";
 import { type Command, manifestOption } from "./support.ts";
 
 export interface Location {
@@ -24,5 +24,5 @@ export function locate({ manifest, stateDir }: Location): string {
         "start a run here with crucible optimize",
     );
   }
-  return stateDirOf({ packDir: dirname(resolve(manifest)) }, stateDir);
+  return resolveStateDir({ packDir: dirname(resolve(manifest)) }, stateDir);
 }

@@ -13,7 +13,7 @@ import { interruptible } from "./interruptible.ts";
 import { closingTerminal, openLiveView } from "./live.ts";
 import { withNotices } from "./notices.ts";
 import { print, printJson, printNote, warn } from "./output.ts";
-import { manifestHere, wishesOf } from "./project_pack.ts";
+import { manifestHere, readWishes } from "./project_pack.ts";
 import { researchOptions, type RunFlags } from "./run_flags.ts";
 
 export function loopCommand(flags: RunFlags): Promise<void> {
@@ -31,7 +31,7 @@ export function loopCommand(flags: RunFlags): Promise<void> {
       flags.manifest === manifestHere({ latestRun: true });
     const manifest = isFound ? undefined : shellQuote(flags.manifest);
     const stateDir = flags.stateDir && shellQuote(flags.stateDir);
-    const isTask = wishesOf(flags.manifest).program !== undefined;
+    const isTask = readWishes(flags.manifest).program !== undefined;
     const lines = summaryLines(state, {
       manifest,
       stateDir,

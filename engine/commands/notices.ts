@@ -4,11 +4,11 @@
 import { dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "../../dsl/errors.ts";
 import { tryParseJson } from "../../dsl/json.ts";
-import { digestOf } from "../base/text/digest.ts";
+import { shortDigest } from "../base/text/digest.ts";
 import { remove, textAt } from "../host/workspace/files.ts";
 import type { EventListener, RunState } from "../journal/mod.ts";
-import { stateDirOf } from "../runtime/run/state_folder.ts";
-import { newsIn, type Notice, noticeOf } from "../views/notice.ts";
+import { resolveStateDir } from "../runtime/run/state_folder.ts";
+import { composeNotice, newsIn, type Notice } from "../views/notice.ts";
 import type { Location } from "./locate.ts";
 import { printNote } from "./output.ts";
 import { stateHome } from "./project_pack.ts";
@@ -23,9 +23,9 @@ export async function withNotices<T>(
   flags: NotifyFlags,
   run: (listener: EventListener) => Promise<T>,
 ): Promise<T> {
-  const stateDir = stateDirOf({ packDir: dirname(resolve(flags.manifest)) }, flags.stateDir);
+  const stateDir = resolveStateDir({ packDir: dirname(resolve(flags.manifest)) }, flags.stateDir);
   // Not in the state folder: that is shared and uploaded, and an agent may reach it.
-  const file = join(stateHome(), "notify", digestOf(stateDir).slice(0, 16));
+  const file = join(stateHome(), "notify", shortDigest(stateDir).slice(0, 16));
   const earlier = flags.resume ? tryParseJson(textAt(file) ?? "") as string[] : undefined;
   const given = flags.notify ?? earlier;
   const targets = (given ?? [Deno.env.get("CRUCIBLE_NOTIFY") ?? ""]).map((it) => it.trim())
@@ -52,11 +52,11 @@ export async function withNotices<T>(
       const news = targets.length > 0 && newsIn(event);
       const isRepeat = event.kind === "shutdown" && told?.event === "waiting" &&
         event.outcome === "waiting";
-      if (news && !isRepeat) tell(noticeOf(news, stateDir, state));
+      if (news && !isRepeat) tell(composeNotice(news, stateDir, state));
     });
   } catch (error) {
     const news = { event: "ended", outcome: "error", reason: messageOf(error) } as const;
-    if (!told?.outcome) tell(noticeOf(news, stateDir, latest));
+    if (!told?.outcome) tell(composeNotice(news, stateDir, latest));
     throw error;
   } finally {
     await sending;

@@ -23,7 +23,7 @@ import { DEFAULT_MAX_COST } from "../runtime/run/options.ts";
 import { prepareStateFolder } from "../runtime/run/state_folder.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
-import { manifestHere, projectManifest, WISHES_FILE, wishesOf } from "./project_pack.ts";
+import { manifestHere, projectManifest, readWishes, WISHES_FILE } from "./project_pack.ts";
 import { addRunFlags, checkRunFlags, type RunFlags } from "./run_flags.ts";
 import { type Command, usage } from "./support.ts";
 import { addTaskFlags, placeTask } from "./task_pack.ts";
@@ -66,7 +66,7 @@ async function optimize(command: Command, goal: string | undefined, flags: Flags
     const hint = existsSync(other) ? `; for ${other}, run crucible --resume` : "";
     throw new UserError(`optimize has no run to resume in ${dir}${hint}`);
   }
-  const earlier = flags.resume ? wishesOf(manifest) : {};
+  const earlier = flags.resume ? readWishes(manifest) : {};
   const confine = [...earlier.confine ?? [], ...given.confine ?? []];
   const wishes = { ...earlier, ...given, confine };
   const moved = flags.resume && (wishes.program ?? wishes.evaluator) &&

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { join, parse } from "node:path";
 import type { Plan } from "../../dsl/plan/types.ts";
 import { parseInference } from "../base/inference/mod.ts";
-import { capabilitiesOf } from "../runtime/run/environment.ts";
+import { availableCapabilities } from "../runtime/run/environment.ts";
 import { planListing } from "../views/plan_listing.ts";
 import { planMermaid } from "../views/plan_mermaid.ts";
 import { graphNamedBy, graphPath, withGraphFlags } from "./graph_flags.ts";
@@ -34,7 +34,7 @@ export default function (command: Command): void {
     )
     .action(async (_file: unknown, flags: Flags) => {
       const plan = await graphNamedBy(command);
-      const capabilities = capabilitiesOf(parseInference(Deno.env.toObject()), flags.cap);
+      const capabilities = availableCapabilities(parseInference(Deno.env.toObject()), flags.cap);
       print((flags.mermaid ? planMermaid : planListing)(plan, capabilities));
       if (flags.render) await render(plan, graphPath(command));
     });

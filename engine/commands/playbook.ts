@@ -98,14 +98,14 @@ export async function watch<T>(
     onLines(text, { task }) {
       if (live && hasLogs) return text.split("\n").forEach((line) => live.showOutput(task, line));
       live?.erase();
-      warn(echoOf(task, text));
+      warn(formatEcho(task, text));
     },
     signal,
   });
 }
 
 /** Short lines of plain ASCII, which a flood mostly is, need no work line by line. */
-function echoOf(task: string, text: string): string {
+function formatEcho(task: string, text: string): string {
   const lines = hasLongLine(text)
     ? text.split("\n").map((line) => clip(line, ECHO_WIDTH)).join("\n")
     : text;

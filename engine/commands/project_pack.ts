@@ -4,7 +4,7 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { digestOf } from "../base/text/digest.ts";
+import { shortDigest } from "../base/text/digest.ts";
 import { JOURNAL_FILE } from "../journal/layout.ts";
 import type { Wishes } from "../pack/scaffold/mod.ts";
 
@@ -14,7 +14,7 @@ export const MANIFEST_NAME = "crucible.toml";
 export const WISHES_FILE = "wishes.json";
 
 /** Empty for a pack that `optimize` did not make. */
-export function wishesOf(manifest: string): Wishes {
+export function readWishes(manifest: string): Wishes {
   const file = join(dirname(manifest), WISHES_FILE);
   const isOurs = dirname(dirname(manifest)) === dirname(dirname(projectManifest("/")));
   return isOurs && existsSync(file) ? JSON.parse(Deno.readTextFileSync(file)) : {};
@@ -27,7 +27,7 @@ export function stateHome(): string {
 
 export function projectManifest(dir: string): string {
   const name = `${basename(dir).replace(/[^\w.-]+/g, "_").slice(0, 40)}-${
-    digestOf(dir).slice(0, 10)
+    shortDigest(dir).slice(0, 10)
   }`;
   return join(stateHome(), "projects", name, MANIFEST_NAME);
 }

@@ -1,6 +1,6 @@
 // Questions about the candidates that a series has measured. Pure, and runs in a browser too.
 
-import { gainOf } from "./keep_rule.ts";
+import { gainOver } from "./keep_rule.ts";
 import type { Move } from "./loop_events.ts";
 import { type LoopState, type ResultRow, rowLabel } from "./loop_state.ts";
 import { type Direction, type Metrics, metricsNamed } from "./metrics.ts";
@@ -21,7 +21,7 @@ export function objectiveIn(metrics: Metrics, text: string): Objective {
   return { label, names, direction };
 }
 
-export function objectivesOf({ settings, segments }: LoopState): Objective[] {
+export function activeObjectives({ settings, segments }: LoopState): Objective[] {
   const metrics = segments.at(-1)?.baseline.metrics ?? {};
   return (settings?.objectives ?? []).map((text) => objectiveIn(metrics, text))
     .filter(({ names, direction }) => names.length > 0 && direction);
@@ -39,15 +39,15 @@ export function objectiveValue(
  * The best, and the candidates that no other matches on the score and on every objective. Only the
  * noise rule names a best, so no lucky reading counts as a score above that one's.
  */
-export function frontOf(loop: LoopState): ResultRow[] {
-  const objectives = objectivesOf(loop);
+export function paretoFront(loop: LoopState): ResultRow[] {
+  const objectives = activeObjectives(loop);
   const { best, start } = loop;
   if (objectives.length === 0 || !best || best.score === null) return [];
   const pointOf = (row: ResultRow) => ({
     row,
     gains: [
-      Math.min(0, gainOf(start!.direction!, row.score!, best.score!)),
-      ...objectives.map((it) => gainOf(it.direction!, objectiveValue(row, it), 0)),
+      Math.min(0, gainOver(start!.direction!, row.score!, best.score!)),
+      ...objectives.map((it) => gainOver(it.direction!, objectiveValue(row, it), 0)),
     ],
   });
   const covers = (a: number[], b: number[]) => a.every((gain, index) => gain >= b[index]);
@@ -62,7 +62,7 @@ export function frontOf(loop: LoopState): ResultRow[] {
 }
 
 /** `row` and all that it descends from, newest first. */
-export function* lineOf(rows: ResultRow[], row?: ResultRow): Generator<ResultRow> {
+export function* ancestry(rows: ResultRow[], row?: ResultRow): Generator<ResultRow> {
   for (; row; row = rows[row.parent ?? -1]) yield row;
 }
 

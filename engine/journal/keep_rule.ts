@@ -14,14 +14,14 @@ export interface Scored {
 }
 
 /** How much better `score` is than `other`, in the score's units. */
-export function gainOf(direction: Direction, score: number, other: number): number {
+export function gainOver(direction: Direction, score: number, other: number): number {
   return direction === "higher" ? score - other : other - score;
 }
 
 /** Strictly better: by score, or on an equal score by tiebreak, where having none loses. */
 export function beats(rule: Directions, own: Scored, other: Scored): boolean {
   if (own.score === null || other.score === null) return own.score !== null;
-  if (own.score !== other.score) return gainOf(rule.direction, own.score, other.score) > 0;
+  if (own.score !== other.score) return gainOver(rule.direction, own.score, other.score) > 0;
   if (own.tiebreak === undefined || other.tiebreak === undefined) return own.tiebreak !== undefined;
-  return gainOf(rule.tiebreak_direction ?? rule.direction, own.tiebreak, other.tiebreak) > 0;
+  return gainOver(rule.tiebreak_direction ?? rule.direction, own.tiebreak, other.tiebreak) > 0;
 }

@@ -35,7 +35,7 @@ function describe(event: JournalEvent, state: RunState): string | undefined {
     case "run_started":
       return event.confinement;
     case "start":
-      return `goal: ${clip(event.goal.replace(/\s+/g, " "), 200)} (${limitsOf(state)})`;
+      return `goal: ${clip(event.goal.replace(/\s+/g, " "), 200)} (${describeLimits(state)})`;
     case "recovery":
       return `resuming after ${plural(iterations, "iteration")}: ${event.detail}`;
     case "row":
@@ -81,7 +81,7 @@ function inputText(given: Input): string {
   return given.input === "rescope" ? `rescope ${given.regime}` : given.input;
 }
 
-function limitsOf({ loop: { settings }, maxCost, maxSecs }: RunState): string {
+function describeLimits({ loop: { settings }, maxCost, maxSecs }: RunState): string {
   const { iterations, parallel } = settings!;
   return [
     iterations !== undefined && plural(iterations, "iteration"),

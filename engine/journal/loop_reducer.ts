@@ -10,7 +10,7 @@ import {
   isKept,
   isUnchanged,
   type LoopState,
-  moveOf,
+  openingMove,
   type ResultRow,
 } from "./loop_state.ts";
 
@@ -130,7 +130,7 @@ export function reduceLoop(loop: LoopState, event: JournalEvent, pending: string
 
 /** A move that is planned a second time replaces the first. */
 function addMove(loop: LoopState, move: PlannedMove, pending: string[]): void {
-  const first = moveOf(loop, move);
+  const first = openingMove(loop, move);
   if (first) {
     loop.moves[loop.moves.indexOf(first)] = { ...move, steering: first.steering };
     return;
@@ -195,7 +195,7 @@ function finishIteration(loop: LoopState, iter: number): void {
   const rows = [...loop.current?.rows.values() ?? []];
   const kept = rows.some(isKept);
   loop.idle = rows.length > 0 && rows.every(isUnchanged) ? loop.idle + 1 : 0;
-  const move = moveOf(loop, { iter, candidate: loop.current?.candidates[0] ?? 0 });
+  const move = openingMove(loop, { iter, candidate: loop.current?.candidates[0] ?? 0 });
   loop.moves = loop.moves.filter((other) => other !== move);
   loop.current = undefined;
   loop.trial = [];

@@ -158,7 +158,7 @@ export function rowLabel({ iter, candidate, phase }: LoopRow, parallel = 1): str
 }
 
 /** The move that a candidate under way began with. Under `greedy` there is none. */
-export function moveOf(
+export function openingMove(
   { moves }: LoopState,
   { iter, candidate }: { iter: number; candidate: number },
 ): LoopState["moves"][number] | undefined {

@@ -24,7 +24,7 @@ interface Account {
 
 /** `busy` has the model of each turn that is under way, and so has no row yet. */
 export function chooseModel(models: string[], rows: LoopRow[], busy: string[] = []): string {
-  const accounts = accountsOf(models, rows.slice(-REMEMBERED_ROWS));
+  const accounts = modelAccounts(models, rows.slice(-REMEMBERED_ROWS));
   const perTurn = ({ usd, turns }: Account) => turns && usd / turns;
   const dearest = Math.max(...accounts.values().map(perTurn)) || 1;
   const promise = (model: string) => {
@@ -41,7 +41,7 @@ export function chooseModel(models: string[], rows: LoopRow[], busy: string[] = 
   );
 }
 
-function accountsOf(models: string[], rows: LoopRow[]): Map<string, Account> {
+function modelAccounts(models: string[], rows: LoopRow[]): Map<string, Account> {
   const accounts = new Map(models.map((model) => [model, { gain: 0, usd: 0, turns: 0 }]));
   let yardstick = 0;
   let best: number | null = null;

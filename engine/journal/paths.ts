@@ -1,6 +1,6 @@
 // Where a step's log and files lie in a state folder. A name or key is never used raw as a path.
 
-import { digestOf } from "../base/text/digest.ts";
+import { shortDigest } from "../base/text/digest.ts";
 import { type PlanId, rowName, type StepRef } from "./events.ts";
 import { CALLS_DIR, FILES_DIR, GATES_DIR, LOGS_DIR } from "./layout.ts";
 
@@ -28,7 +28,7 @@ export function calledRunPath(call: StepRef): string {
 export function folderName({ node, key, round }: StepRef): string {
   const name = rowName({ node: escaped(node), key: key && escaped(key), round });
   if (new TextEncoder().encode(name).length <= MAX_NAME_BYTES) return name;
-  const digest = digestOf(name).slice(0, 16);
+  const digest = shortDigest(name).slice(0, 16);
   return `${name.slice(0, 50).toWellFormed()}%${digest}`;
 }
 

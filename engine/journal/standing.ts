@@ -2,7 +2,7 @@
 
 import { own } from "../../dsl/json.ts";
 import { figure } from "../base/text/format.ts";
-import { gainOf } from "./keep_rule.ts";
+import { gainOver } from "./keep_rule.ts";
 import type { LoopState, Segment } from "./loop_state.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Comparison } from "./noise_types.ts";
@@ -35,7 +35,7 @@ export interface Standing extends Gain {
 }
 
 /** Of the latest segment, and of those before it whose scores compare with its own. */
-export function standingOf(
+export function loopStanding(
   { segments, start }: LoopState,
   segment = segments.at(-1),
 ): Standing | undefined {
@@ -46,7 +46,7 @@ export function standingOf(
   const between = (baseline: number | null, best: number | null): Gain => ({
     baseline,
     best,
-    gain: baseline === null || best === null ? null : gainOf(direction, best, baseline),
+    gain: baseline === null || best === null ? null : gainOver(direction, best, baseline),
   });
   const closing = segment.confirmation?.commit === best.commit ? segment.confirmation : undefined;
   const seen = closing && closing.comparison.finding !== "invalid"
@@ -89,7 +89,7 @@ function unbrokenSeries(segments: Segment[], last: Segment): Segment[] {
 /** Why a segment's keeps must not be taken as they are, if its holdout gives a reason. */
 export function holdoutDoubt(loop: LoopState, segment: Segment): string | undefined {
   if (segment.keeps.length === 0 || !segment.holdout.baseline && !segment.holdout.best) return;
-  const { holdout } = standingOf(loop, segment)!;
+  const { holdout } = loopStanding(loop, segment)!;
   if (!holdout) return "the holdout has not measured the result (--resume ends with that)";
   if (holdout.follows) return;
   return holdout.gain === null && holdout.best !== null
@@ -98,14 +98,14 @@ export function holdoutDoubt(loop: LoopState, segment: Segment): string | undefi
 }
 
 /** 2 if the run escalated, 0 if it gained or solved something or completed its task, else 1. */
-export function exitCodeOf({ shutdown, loop, start }: RunState): number {
+export function runExitCode({ shutdown, loop, start }: RunState): number {
   const outcome = shutdown?.outcome;
   if (outcome === "escalated") return 2;
   if (outcome === "waiting") return 4;
   if (outcome === "error" || outcome === "unconfirmed") return 1;
   if (start?.lane === "task") return outcome === "finished" || outcome === "budget" ? 0 : 1;
   const solved = outcome === "solved" || loop.segments.at(-1)?.keeps.some(({ solved }) => solved);
-  return solved || standingOf(loop)?.improved ? 0 : 1;
+  return solved || loopStanding(loop)?.improved ? 0 : 1;
 }
 
 export function gainIn({ best, candidate, effect, interval, pairs, exact }: Comparison): Gain {
@@ -150,7 +150,7 @@ function worsened(before: Metrics = {}, after: Metrics = {}): NonNullable<Standi
     if (best?.unit !== baseline.unit) return [];
     // A metric that does not say which way is better could be memory, so any move is shown.
     const change = best.value - baseline.value;
-    const loss = baseline.better ? -gainOf(baseline.better, change, 0) : Math.abs(change);
+    const loss = baseline.better ? -gainOver(baseline.better, change, 0) : Math.abs(change);
     return loss > NOTABLE * Math.abs(baseline.value) ? { name, baseline, best } : [];
   });
 }

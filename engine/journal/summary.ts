@@ -7,7 +7,7 @@ import { blockedLines } from "./blocked.ts";
 import type { Lane, Status } from "./events.ts";
 import type { LoopRow } from "./loop_events.ts";
 import { type PlanState, taskRows } from "./plan_state.ts";
-import { type Standing, standingOf } from "./standing.ts";
+import { loopStanding, type Standing } from "./standing.ts";
 import { keptCommit, planOf, type RunState } from "./state.ts";
 
 export interface TaskSummary {
@@ -97,7 +97,7 @@ export function summarize(state: RunState): RunSummary {
       reusedFrom: row.reused_from,
     })),
     warnings: [...settled.flatMap((row) => row.warning ?? []), ...blockedLines(state.blocked)],
-    standing: start?.lane === "scored" ? standingOf(loop) : undefined,
+    standing: start?.lane === "scored" ? loopStanding(loop) : undefined,
     rows: loop.rows,
   };
 }

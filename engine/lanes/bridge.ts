@@ -7,7 +7,7 @@ import { messageOf, UserError } from "../../dsl/errors.ts";
 import { fieldOf, isObject, type Json, parseJson } from "../../dsl/json.ts";
 import { JOURNAL_FILE, readLines } from "../journal/mod.ts";
 import type { Run, RunOptions } from "../runtime/run/mod.ts";
-import { digestOf } from "../base/text/digest.ts";
+import { shortDigest } from "../base/text/digest.ts";
 import { statusJson } from "../views/status.ts";
 import { admit, parseInput, readLedger } from "../journal/control_ledger.ts";
 
@@ -92,7 +92,7 @@ export class Bridge implements AsyncDisposable {
     }
     if (!this.token) return request;
     const [given, own] = [fieldOf(request, "token"), this.token]
-      .map((token) => Buffer.from(digestOf(typeof token === "string" ? token : "")));
+      .map((token) => Buffer.from(shortDigest(typeof token === "string" ? token : "")));
     if (timingSafeEqual(given, own)) return request;
     throw new UserError('the request has no "token", or a wrong one');
   }

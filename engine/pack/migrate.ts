@@ -41,7 +41,7 @@ export async function migrated(path: string, text: string, to: number): Promise<
     const chosen = variant ? await loadPack(path, { standIns: true, variant }) : pack;
     for (const table of ENV_TABLES) {
       if (variant && !Object.hasOwn(variants[variant], table)) continue;
-      const names = variablesRead(commandsOf(chosen, table), chosen);
+      const names = variablesRead(packCommands(chosen, table), chosen);
       if (names.length === 0) continue;
       const entry = `env = [${names.map((name) => `"${name}?"`).join(", ")}]${newline}`;
       const key = variant ? `variant.${variant}.${table}` : table;
@@ -69,7 +69,7 @@ export async function migrated(path: string, text: string, to: number): Promise<
   return result;
 }
 
-function commandsOf({ manifest, workflow }: Pack, table: EnvTable): string[] {
+function packCommands({ manifest, workflow }: Pack, table: EnvTable): string[] {
   if (table === "workflow") {
     return workflow?.tasks.flatMap((it) => "command" in it ? it.command : []) ?? [];
   }

@@ -5,7 +5,7 @@ import { messageOf, UserError } from "../../dsl/errors.ts";
 import { fieldOf, tryParseJson } from "../../dsl/json.ts";
 import type { FileFacts } from "../../dsl/workflow/params/bind.ts";
 import { sha256 } from "../base/text/digest.ts";
-import { mediaTypeOf } from "../base/text/media_type.ts";
+import { guessMediaType } from "../base/text/media_type.ts";
 
 export interface ParamFile extends FileFacts {
   bytes: Uint8Array;
@@ -45,6 +45,6 @@ export function readParamFile(
     throw fail(`names ${path}, which does not have the digest that it gives`);
   }
   const given = fieldOf(described, "media_type") ?? type;
-  const media_type = typeof given === "string" ? given : mediaTypeOf(base64 ? "" : path, bytes);
+  const media_type = typeof given === "string" ? given : guessMediaType(base64 ? "" : path, bytes);
   return { size: bytes.length, digest, media_type, bytes };
 }

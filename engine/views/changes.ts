@@ -24,7 +24,7 @@ export function changeSummary(change: Change): string {
 export function changeTable(changes: Change[], sides: [string, string]): string[] {
   const rows = [
     ["metric", ...sides, "change (95% interval)", "pairs", "verdict"],
-    ...changes.map(cellsOf),
+    ...changes.map(changeCells),
   ].map((cells) => cells.map(printable));
   return inColumns(rows);
 }
@@ -34,7 +34,7 @@ export function changeMarkdown(changes: Change[], sides: [string, string]): stri
   const code = (text: string) => codeSpan(text, { cell: true });
   const header = ["Metric", ...sides.map(code), "Change (95% interval)", "Pairs", "Verdict"];
   const rows = changes.map((change) => {
-    const [name, before, after, share, pairs, verdict] = cellsOf(change);
+    const [name, before, after, share, pairs, verdict] = changeCells(change);
     const shown = change.verdict === "worse" ? `**${verdict}**` : verdict;
     return [...[name, before, after].map(code), share, pairs, shown];
   });
@@ -42,7 +42,7 @@ export function changeMarkdown(changes: Change[], sides: [string, string]): stri
     .join("\n");
 }
 
-function cellsOf(change: Change): string[] {
+function changeCells(change: Change): string[] {
   const { name, unit, before, after, pairs, verdict, within, note } = change;
   return [
     clip(name, NAME_LENGTH),

@@ -11,7 +11,7 @@ import {
   gainShare,
   holdoutDoubt,
   intervalText,
-  standingOf,
+  loopStanding,
 } from "../journal/standing.ts";
 import { changeText } from "../journal/metric_text.ts";
 import { clip, figure, formatCost, formatElapsed, plural } from "../base/text/format.ts";
@@ -48,7 +48,7 @@ export function summaryLines(state: RunState, where: Whereabouts): string[] {
 /** The scores, the tally and the result so far. */
 export function standingLines(state: RunState, now?: number): string[] {
   const { loop, spent, costUnknown, maxCost, start } = state;
-  const standing = standingOf(loop);
+  const standing = loopStanding(loop);
   if (!standing) return [];
   const tried = loop.rows.filter(isCandidate);
   const kept = tried.filter(isStillKept).length;

@@ -3,7 +3,7 @@
 import { clip } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import type { JournalEvent, RunState } from "../journal/mod.ts";
-import { standingOf } from "../journal/standing.ts";
+import { loopStanding } from "../journal/standing.ts";
 import { standingLines } from "./loop_summary.ts";
 
 const LINE_LENGTH = 500;
@@ -45,7 +45,7 @@ export function newsIn(event: JournalEvent): News | undefined {
 }
 
 /** `state` is missing for a run that failed before it began. */
-export function noticeOf(news: News, stateDir: string, state?: RunState): Notice {
+export function composeNotice(news: News, stateDir: string, state?: RunState): Notice {
   const { event, outcome, reason } = news;
   const what = { ended: `ended (${outcome})`, escalated: "escalated", waiting: "waits for you" };
   const goal = state?.loop.settings?.goal.split("\n")[0];
@@ -56,7 +56,7 @@ export function noticeOf(news: News, stateDir: string, state?: RunState): Notice
     ...valid === undefined ? [] : [`the playbook is ${valid ? "valid" : "not valid"}`],
     ...state ? standingLines(state) : [],
   ];
-  const standing = state && standingOf(state.loop);
+  const standing = state && loopStanding(state.loop);
   return {
     ...news,
     text: lines.map((line) => clip(printable(line), LINE_LENGTH)).join("\n"),

@@ -1,7 +1,7 @@
 // A search in plain lines, for the summary and the live view. Pure.
 
 import { clip, dollars, figure } from "../base/text/format.ts";
-import { frontOf, objectivesOf, objectiveValue } from "../journal/archive.ts";
+import { activeObjectives, objectiveValue, paretoFront } from "../journal/archive.ts";
 import {
   isBaseline,
   isCandidate,
@@ -13,13 +13,13 @@ import { metricText } from "../journal/metric_text.ts";
 
 const FRONT_LINES = 12;
 
-function nameOf({ settings }: LoopState, row: ResultRow): string {
+function candidateLabel({ settings }: LoopState, row: ResultRow): string {
   return isBaseline(row) ? "baseline" : rowLabel(row, settings?.parallel);
 }
 
 /** One line for each candidate on the front. None unless it offers a choice. */
 export function frontLines(loop: LoopState, most = FRONT_LINES): string[] {
-  const [front, objectives] = [frontOf(loop), objectivesOf(loop)];
+  const [front, objectives] = [paretoFront(loop), activeObjectives(loop)];
   if (front.length < 2) return [];
   // Evenly along it, with both ends.
   const shown = front.length <= most
@@ -36,7 +36,7 @@ export function frontLines(loop: LoopState, most = FRONT_LINES): string[] {
       }`
     );
     const note = row === loop.best ? "the best" : clip(row.note, 80);
-    return `  ${nameOf(loop, row).padEnd(8)} ${
+    return `  ${candidateLabel(loop, row).padEnd(8)} ${
       [`${loop.start!.gate} ${figure(row.score)}`, ...values].join(", ")
     }: ${note}`;
   });
@@ -55,7 +55,9 @@ export function treeLines(loop: LoopState, count: number): { row: ResultRow; tex
   ): { row: ResultRow; text: string }[] => [
     {
       row,
-      text: `${lead}${nameOf(loop, row)}  ${figure(row.score)}${row === loop.best ? "  best" : ""}`,
+      text: `${lead}${candidateLabel(loop, row)}  ${figure(row.score)}${
+        row === loop.best ? "  best" : ""
+      }`,
     },
     ...(children.get(row.index) ?? []).flatMap((child, at, { length }) =>
       at + 1 < length

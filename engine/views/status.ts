@@ -2,7 +2,7 @@
 
 import { elapsedSecs } from "../journal/clock.ts";
 import { planOf, type RunState } from "../journal/state.ts";
-import { type Standing, standingOf } from "../journal/standing.ts";
+import { loopStanding, type Standing } from "../journal/standing.ts";
 import { clip, formatCost, plural } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
 import { rowLine } from "../journal/loop_lines.ts";
@@ -57,8 +57,9 @@ export function statusLines(state: RunState, live: Live, now = Date.now()): stri
 }
 
 function loopFacts({ loop }: RunState): object {
-  const { baseline = null, best = null, gain = null, holdout = null, ...rest } = standingOf(loop) ??
-    { improved: false, solved: false, keeps: 0 } as Partial<Standing>;
+  const { baseline = null, best = null, gain = null, holdout = null, ...rest } =
+    loopStanding(loop) ??
+      { improved: false, solved: false, keeps: 0 } as Partial<Standing>;
   return {
     goal: loop.settings!.goal,
     gate: loop.start?.gate ?? null,

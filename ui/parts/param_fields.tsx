@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import type { ParamHints, PlaybookDetail } from "../../controller/api/types.ts";
 import { fieldOf, type Json, own } from "../../dsl/json.ts";
 import { clip } from "../../engine/base/text/format.ts";
-import { mediaTypeOf } from "../../engine/base/text/media_type.ts";
+import { guessMediaType } from "../../engine/base/text/media_type.ts";
 import { printable } from "../../engine/base/text/terminal.ts";
 import { Field, type FieldProps, useData } from "../kit/mod.ts";
 import { asText, declaredParams, fieldOfParam, type Param } from "./params.ts";
@@ -79,7 +79,7 @@ function FileField({ name, initial, ...field }: FieldProps): VNode {
     const [file] = (target as HTMLInputElement).files ?? [];
     const bytes = file && new Uint8Array(await file.arrayBuffer());
     const base64 = bytes && btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-    setValue(bytes ? `data:${mediaTypeOf(file.name, bytes)};base64,${base64}` : "");
+    setValue(bytes ? `data:${guessMediaType(file.name, bytes)};base64,${base64}` : "");
   }
   return (
     <div onChange={chosen}>

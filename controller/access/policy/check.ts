@@ -6,7 +6,7 @@ import { invalid } from "../../base/errors.ts";
 import type { Standing } from "../teams/standing.ts";
 import { type Role, SHARE_ROLES } from "../teams/types.ts";
 import { checkTypes, parseRules, type Rule } from "./parse.ts";
-import { nodesOf, Policy } from "./policy.ts";
+import { objectsIn, Policy } from "./policy.ts";
 import { ANY_OTHER, IN_PERSON, type Question } from "./question.ts";
 
 /** What it takes to open the UI, find the Policy page, and put another set in place. */
@@ -43,7 +43,7 @@ function checkRule({ id, json }: Rule): void {
     throw invalid("text", `the @id "${id}" is reserved; choose another`);
   }
   // Lists are filtered by deciding once for all the owners that the rules cannot tell apart.
-  for (const { like } of nodesOf(json.conditions) as Iterable<{ like?: { left?: Attribute } }>) {
+  for (const { like } of objectsIn(json.conditions) as Iterable<{ like?: { left?: Attribute } }>) {
     if (!like?.left || like.left["."]?.left.Var === "principal") continue;
     throw invalid(
       "text",

@@ -15,7 +15,7 @@ import type { Config } from "../../base/config.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
 import type { Directory } from "../teams/directory.ts";
-import { readStanding, type Standing, standingOf } from "../teams/standing.ts";
+import { loadStanding, readStanding, type Standing } from "../teams/standing.ts";
 import { DEFAULT_SET } from "./default_set.ts";
 import { Policy } from "./policy.ts";
 import { bestShare, grantsHeld, sharedRows } from "./shares.ts";
@@ -57,11 +57,11 @@ export function cedarAccess(store: { db: Database; config: Config }): Access {
     },
 
     async decideFor(holder, action, { owner = ADMIN_TEAM, ...resource }) {
-      return decide(await standingOf(store, holder), IN_PERSON, action, { ...resource, owner });
+      return decide(await loadStanding(store, holder), IN_PERSON, action, { ...resource, owner });
     },
 
     async isGranted(holder, action, { owner = ADMIN_TEAM, ...resource }) {
-      const { who, directory } = await standingOf(store, holder);
+      const { who, directory } = await loadStanding(store, holder);
       if (who.held.get(owner) && owner === holder) return true;
       const held = isAdmin(who.held) ? new Map(who.held).set(ADMIN_TEAM, "maintainer") : who.held;
       const standing = { who: { ...who, held }, directory };

@@ -24,7 +24,7 @@ export class Policy {
     this.#id = sha256(JSON.stringify(texts));
     const answer = cedar.preparsePolicySet(this.#id, texts);
     if (answer.type === "failure") throw new Error(answer.errors[0].message);
-    for (const node of nodesOf(rules.map(({ json }) => json))) {
+    for (const node of objectsIn(rules.map(({ json }) => json))) {
       const { type, id, Value } = node;
       if (typeof Value === "string") this.strings.add(Value);
       if (typeof type !== "string" || typeof id !== "string") continue;
@@ -66,8 +66,8 @@ export class Policy {
 }
 
 /** Every object in a tree of JSON. */
-export function* nodesOf(tree: unknown): Generator<Record<string, unknown>> {
+export function* objectsIn(tree: unknown): Generator<Record<string, unknown>> {
   if (typeof tree !== "object" || tree === null) return;
   yield tree as Record<string, unknown>;
-  for (const child of Object.values(tree)) yield* nodesOf(child);
+  for (const child of Object.values(tree)) yield* objectsIn(child);
 }

@@ -38,6 +38,6 @@ export const granteeName = named("user", "team", "group") as z.ZodType<Principal
 export const memberName = named(...KINDS.keys());
 
 /** The login or slug of a principal. */
-export function nameOf(principal: string): string {
+export function bareName(principal: string): string {
   return principal.slice(principal.indexOf(":") + 1);
 }

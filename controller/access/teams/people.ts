@@ -4,7 +4,7 @@ import { ADMIN_TEAM, type Principal, type Resource } from "../../base/auth_types
 import type { Controller } from "../../base/context.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
-import { nameOf } from "./names.ts";
+import { bareName } from "./names.ts";
 import { withdraw } from "./store.ts";
 
 export function userResource(login: string): Resource & { owner: Principal } {
@@ -15,7 +15,7 @@ export function userResource(login: string): Resource & { owner: Principal } {
 export async function ensureUser(db: Database, login: string, admin = false): Promise<void> {
   await db.rows(sql`
     insert into users (login) values (${login}) on conflict (login) do update set removed_at = null`);
-  if (admin) await makeOwner(db, nameOf(ADMIN_TEAM), login);
+  if (admin) await makeOwner(db, bareName(ADMIN_TEAM), login);
 }
 
 export async function makeOwner(db: Database, team: string, login: string): Promise<void> {

@@ -6,7 +6,7 @@ import type { Config } from "../../base/config.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
 import { type Directory, readDirectory } from "./directory.ts";
-import { nameOf } from "./names.ts";
+import { bareName } from "./names.ts";
 import { type Held, lower, resolveRoles } from "./roles.ts";
 import type { Profile } from "./types.ts";
 
@@ -24,7 +24,7 @@ export async function readStanding(
   store: { db: Database; config: Config },
   { actor, principal, credential }: Pick<Caller, "actor" | "principal" | "credential">,
 ): Promise<{ who: Standing; directory: Directory }> {
-  const login = nameOf(actor);
+  const login = bareName(actor);
   const [{ revision, profile }] = await store.db.rows<{ revision: string; profile?: Profile }>(sql`
     select id::text as revision, (
       select json_build_object('login', login, 'email', email, 'groups', groups)
@@ -45,7 +45,7 @@ export async function readStanding(
 }
 
 /** A person as they are, a team as when it is acted as, or someone who is in no team. */
-export async function standingOf(
+export async function loadStanding(
   store: { db: Database; config: Config },
   holder: Principal | "everyone",
 ): Promise<{ who: Standing; directory: Directory }> {

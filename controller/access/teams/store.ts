@@ -5,7 +5,7 @@ import type { Context, Controller } from "../../base/context.ts";
 import { ApiError, invalid, notFound } from "../../base/errors.ts";
 import { joined, type Sql, sql } from "../../base/store/sql.ts";
 import { readDirectory } from "./directory.ts";
-import { nameOf } from "./names.ts";
+import { bareName } from "./names.ts";
 import { enclosing, type Held, isAdmin, resolveRoles } from "./roles.ts";
 import { BUILT_IN, type Member, type Profile } from "./types.ts";
 
@@ -29,7 +29,7 @@ export function changeAccess<T>(controller: Controller, change: () => Promise<T>
       throw new ApiError(409, "that would leave no administrator; make someone else one first");
     }
     for (const team of owned.difference(await teamsWithOwner(controller))) {
-      if (!await db.row(liveTeam(nameOf(team)))) continue;
+      if (!await db.row(liveTeam(bareName(team)))) continue;
       throw new ApiError(409, `that would leave ${team} no owner; make someone else one first`);
     }
     return result;
@@ -103,7 +103,7 @@ export async function requirePrincipal(
   principal: string,
 ): Promise<void> {
   if (principal.startsWith("group:")) return;
-  const name = nameOf(principal);
+  const name = bareName(principal);
   const found = await db.row(
     principal.startsWith("team:")
       ? liveTeam(name)

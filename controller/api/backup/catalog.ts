@@ -18,7 +18,7 @@ export interface ForeignKey {
 
 const OURS = sql`(select oid from pg_namespace where nspname = current_schema())`;
 
-export function tablesOf(db: Database): Promise<Table[]> {
+export function listTables(db: Database): Promise<Table[]> {
   return db.rows<Table>(sql`
     select quote_ident(relname) as name, json_agg(
       json_build_object('name', quote_ident(attname), 'type', format_type(atttypid, atttypmod))
@@ -30,7 +30,7 @@ export function tablesOf(db: Database): Promise<Table[]> {
     group by relname order by relname`);
 }
 
-export function foreignKeysOf(db: Database): Promise<ForeignKey[]> {
+export function listForeignKeys(db: Database): Promise<ForeignKey[]> {
   return db.rows<ForeignKey>(sql`
     select conrelid::regclass::text as table, quote_ident(conname) as name,
       pg_get_constraintdef(oid) as definition
@@ -38,7 +38,7 @@ export function foreignKeysOf(db: Database): Promise<ForeignKey[]> {
 }
 
 /** `value` is the last that was handed out, if any was. */
-export function sequencesOf(db: Database): Promise<{ name: string; value: string | null }[]> {
+export function listSequences(db: Database): Promise<{ name: string; value: string | null }[]> {
   return db.rows(sql`
     select quote_ident(sequencename) as name, last_value::text as value
     from pg_sequences where schemaname = current_schema()`);

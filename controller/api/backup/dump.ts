@@ -5,7 +5,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import { VERSION } from "../../../engine/base/version.ts";
 import type { Database } from "../../base/store/database.ts";
 import { raw, sql } from "../../base/store/sql.ts";
-import { sequencesOf, type Table, tablesOf } from "./catalog.ts";
+import { listSequences, listTables, type Table } from "./catalog.ts";
 import { FORMAT, type Header, sealed, type Section } from "./format.ts";
 
 const BATCH_BYTES = 8 * 2 ** 20;
@@ -31,7 +31,7 @@ export function dump(db: Database, path: string, signal?: AbortSignal): Promise<
 }
 
 async function* batches(db: Database): AsyncGenerator<string[]> {
-  const tables = await tablesOf(db);
+  const tables = await listTables(db);
   if (!tables.some(({ name }) => name === "migrations")) {
     throw new UserError("there is nothing to back up: no controller has used this database");
   }
@@ -41,17 +41,17 @@ async function* batches(db: Database): AsyncGenerator<string[]> {
     crucible_version: VERSION,
     created_at: new Date().toISOString(),
     migrations: applied.map(({ name }) => name),
-    sequences: await sequencesOf(db),
+    sequences: await listSequences(db),
   };
   yield [JSON.stringify(header)];
   for (const table of tables) {
     const section: Section = { table: table.name, columns: table.columns.map(({ name }) => name) };
     yield [JSON.stringify(section)];
-    yield* rowsOf(db, table);
+    yield* readRows(db, table);
   }
 }
 
-async function* rowsOf(db: Database, table: Table): AsyncGenerator<string[]> {
+async function* readRows(db: Database, table: Table): AsyncGenerator<string[]> {
   const next = raw(`fetch ${await rowsPerBatch(db, table)} from backup`);
   const cells = table.columns.map(({ name }) => `${name}::text`);
   await db.script(`declare backup no scroll cursor for

@@ -3,7 +3,7 @@ import type { Database } from "../../base/store/database.ts";
 import { migrate } from "../../base/store/migrate.ts";
 import { MIGRATIONS } from "../../base/store/migrations/mod.ts";
 import { raw, type Sql, sql } from "../../base/store/sql.ts";
-import { foreignKeysOf, sequencesOf, type Table, tablesOf } from "./catalog.ts";
+import { listForeignKeys, listSequences, listTables, type Table } from "./catalog.ts";
 import {
   type Contents,
   type Header,
@@ -35,7 +35,7 @@ export async function restore(
   return await db.exclusively("migrations", async () => {
     await requireEmpty(db);
     await migrate(db, Object.fromEntries(then));
-    const tables = await tablesOf(db);
+    const tables = await listTables(db);
     const skipped = await withoutRules(db, tables, async () => {
       // A migration may have put in rows, which the backup holds as they later became.
       await db.script(`truncate ${tables.map(({ name }) => name)}`);
@@ -43,13 +43,13 @@ export async function restore(
     });
     await setSequences(db, header);
     await migrate(db, migrations);
-    await db.script(`analyze ${(await tablesOf(db)).map(({ name }) => name)}`);
+    await db.script(`analyze ${(await listTables(db)).map(({ name }) => name)}`);
     return { ...contents, skipped };
   });
 }
 
 async function requireEmpty(db: Database): Promise<void> {
-  const { length } = await tablesOf(db);
+  const { length } = await listTables(db);
   if (length === 0) return;
   const fix = db.kind === "embedded" ? "give --data-dir a new folder" : "create a new database";
   throw new UserError(
@@ -60,7 +60,7 @@ async function requireEmpty(db: Database): Promise<void> {
 
 /** Rows can then come in any order. Putting the foreign keys back checks every one of them. */
 async function withoutRules<T>(db: Database, tables: Table[], work: () => Promise<T>): Promise<T> {
-  const keys = await foreignKeysOf(db);
+  const keys = await listForeignKeys(db);
   const alter = (changes: string[]) =>
     db.script(changes.map((it) => `alter table ${it};`).join(""));
   await alter([
@@ -116,7 +116,7 @@ function insertion(table: Table, section: Section): Sql {
 }
 
 async function setSequences(db: Database, { sequences }: Header): Promise<void> {
-  for (const { name } of await sequencesOf(db)) {
+  for (const { name } of await listSequences(db)) {
     const value = sequences.find((saved) => saved.name === name)?.value;
     if (value) await db.rows(sql`select setval(${name}::text::regclass, ${value}::text::bigint)`);
   }

@@ -17,7 +17,7 @@ export function listen(
     throw new UserError(`cannot listen on ${place}: ${messageOf(error)}; choose another address`);
   }
   return {
-    url: urlOf({ ...address, port: server.addr.port }),
+    url: localUrl({ ...address, port: server.addr.port }),
     async [Symbol.asyncDispose]() {
       const late = Promise.withResolvers<void>();
       const timer = setTimeout(late.resolve, DRAIN_MS);
@@ -28,7 +28,7 @@ export function listen(
 }
 
 /** How this host reaches an address that it listens on. */
-export function urlOf({ hostname, port }: Config["address"]): string {
+export function localUrl({ hostname, port }: Config["address"]): string {
   const host = isWildcard(hostname) ? "127.0.0.1" : hostname;
   return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
 }

@@ -4,7 +4,7 @@ import type { Findings } from "../../../engine/host/agents/types.ts";
 import { admitImage } from "../../../engine/remote/cluster/capabilities/mod.ts";
 import type { Controller } from "../../base/context.ts";
 import type { PackDescription } from "../../base/pack_types.ts";
-import { catalogOf, findImage } from "./catalog.ts";
+import { currentCatalog, findImage } from "./catalog.ts";
 
 /** `harness` replaces the pack's own. */
 export async function imageFindings(
@@ -14,7 +14,7 @@ export async function imageFindings(
 ): Promise<Findings> {
   const image = pod?.sandboxImage;
   if (!image || !agent) return { problems: [], warnings: [] };
-  const { items, problems } = await catalogOf(controller);
+  const { items, problems } = await currentCatalog(controller);
   if (items.length === 0 && problems.length === 0) {
     return { problems: [], warnings: [`${image} is not checked: the image catalog is empty`] };
   }

@@ -40,7 +40,7 @@ const MAX_PROBLEMS = 5;
 const shelves = new WeakMap<Controller["config"], Shelf>();
 
 /** Waits only for the first reading. */
-export function catalogOf(controller: Controller): Promise<Catalog> {
+export function currentCatalog(controller: Controller): Promise<Catalog> {
   const shelf = shelves.getOrInsert(controller.config, { images: new Map() });
   return shelf.catalog ??= read(controller, shelf);
 }
@@ -54,7 +54,7 @@ export function findImage({ items }: Catalog, image: string): CatalogImage | und
 export async function refreshCatalog(controller: Controller): Promise<void> {
   const shelf = shelves.get(controller.config);
   if (shelf) shelf.catalog = Promise.resolve(await read(controller, shelf));
-  else await catalogOf(controller);
+  else await currentCatalog(controller);
 }
 
 async function read({ config: { env }, signal }: Controller, { images }: Shelf): Promise<Catalog> {

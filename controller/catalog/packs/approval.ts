@@ -7,7 +7,7 @@ import type { Context } from "../../base/context.ts";
 import type { PackApproval, PackDescription, Playbook } from "../../base/pack_types.ts";
 import { ApiError } from "../../base/errors.ts";
 
-export function approvalOf(
+export function findApproval(
   db: Database,
   playbook: string,
   digest: string,
@@ -38,7 +38,7 @@ export async function requireApproval(
   { playbook, pack_digest }: { playbook: string | null; pack_digest: string },
   { unconfined = ["an earlier version of Crucible stored it"] }: PackDescription,
 ): Promise<void> {
-  if (!playbook || unconfined.length === 0 || await approvalOf(db, playbook, pack_digest)) return;
+  if (!playbook || unconfined.length === 0 || await findApproval(db, playbook, pack_digest)) return;
   if (!await db.row(sql`select from playbooks where id = ${playbook}`)) return;
   throw new ApiError(
     403,

@@ -34,7 +34,7 @@ export async function withheld(
 }
 
 /** Whose work a default is for: a playbook's or a watched repository's owner's, or everyone's. */
-export async function audienceOf(
+export async function defaultAudience(
   { db }: Grounds,
   { scope_ref }: Pick<DispatchDefault, "scope_ref">,
 ): Promise<Principal | "everyone"> {

@@ -13,7 +13,7 @@ import { chooseProjection, usualProjection } from "./projection.ts";
 import { secretResource } from "./registry.ts";
 import { isRepositoryName } from "./scope.ts";
 import type { BindingDetail, Secret, SecretBinding } from "./types.ts";
-import { bindingDetails, keeperOf } from "./rights.ts";
+import { bindingDetails, bindingKeeper } from "./rights.ts";
 import { findPlaybook, playbookResource } from "../packs/playbooks.ts";
 
 type Scope = Pick<SecretBinding, "scope_kind" | "scope_id">;
@@ -68,7 +68,7 @@ export async function bindSecret(context: Context, secret: Secret, asked: Asked)
     await db.rows(sql`insert into secret_bindings ${values(row)}`);
     const [after] = await bindingDetails(context, sql`b.id = ${id}`);
     if (!after.rests_on) {
-      const keeper = await keeperOf(context, after);
+      const keeper = await bindingKeeper(context, after);
       const message = `${secret.owner} has not shared "${secret.name}" with ${keeper} or with you`;
       throw invalid("id", `${message}, and being an administrator is no right to lend it`);
     }

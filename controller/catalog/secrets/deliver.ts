@@ -33,7 +33,7 @@ export interface Allowance {
 }
 
 /** Throws a UserError if something that the work needs cannot be had. `caller` launched it. */
-export async function allowanceOf(
+export async function resolveAllowance(
   grounds: Grounds,
   caller: Caller,
   wish: Wish,

@@ -6,7 +6,7 @@ import { invalid } from "../../base/errors.ts";
 import { gitLogin } from "./deliver.ts";
 import { useSecret } from "./registry.ts";
 import { bindableSecret, bindingsFor } from "./rights.ts";
-import { domainOf } from "./scope.ts";
+import { repoDomain } from "./scope.ts";
 import type { Env } from "../../../engine/base/env.ts";
 
 /** Git's variables for the secret that the caller names, or else for a `git` binding that fits. */
@@ -19,7 +19,7 @@ export async function repositoryLogin(
   const add = async (url: string, secretId: string) =>
     logins.push(gitLogin(url, await useSecret(context, secretId, `used to fetch ${repo}`)));
   if (secret === undefined) {
-    const scope = { owner: context.caller.principal, playbook: id, domain: domainOf(repo) };
+    const scope = { owner: context.caller.principal, playbook: id, domain: repoDomain(repo) };
     for (const binding of await bindingsFor(context, { ...scope, unapproved })) {
       const { projection_kind, projection, secret_id, rests_on } = binding;
       const fits = projection_kind === "git" && repo.startsWith(projection.replace(/\.git$/, ""));

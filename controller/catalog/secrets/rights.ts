@@ -56,8 +56,8 @@ export async function restsOn(
 }
 
 /** Whose a binding is: the one whom it serves, or the owner of what it is bound to. */
-export async function keeperOf({ db }: Grounds, binding: SecretBinding): Promise<Principal> {
-  return binding.only_for ?? (await placeOf(db, binding)).keeper;
+export async function bindingKeeper({ db }: Grounds, binding: SecretBinding): Promise<Principal> {
+  return binding.only_for ?? (await boundPlace(db, binding)).keeper;
 }
 
 export async function bindingDetail(
@@ -65,7 +65,7 @@ export async function bindingDetail(
   binding: SecretBinding,
 ): Promise<BindingDetail> {
   const secret = await findSecret(grounds.db, binding.secret_id);
-  const place = await placeOf(grounds.db, binding);
+  const place = await boundPlace(grounds.db, binding);
   const rests_on = binding.only_for
     ? await whileItMayUse(grounds, binding.only_for, secret, place.resource)
     : await restsOn(grounds, secret, place);
@@ -94,7 +94,7 @@ async function whileItMayUse(
   return may ? holder : null;
 }
 
-async function placeOf(db: Database, binding: SecretBinding): Promise<Place> {
+async function boundPlace(db: Database, binding: SecretBinding): Promise<Place> {
   const { scope_kind, scope_id: id, created_by: maker } = binding;
   if (scope_kind === "playbook") {
     const resource = playbookResource(await findPlaybook(db, id));

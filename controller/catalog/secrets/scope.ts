@@ -2,7 +2,7 @@ import type { Playbook } from "../../base/pack_types.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
 import type { WorkScope } from "./types.ts";
-import { approvalOf } from "../packs/approval.ts";
+import { findApproval } from "../packs/approval.ts";
 
 /** What a run, or a launch that is about to become one, says of its scope. */
 interface Launch {
@@ -24,14 +24,14 @@ export async function runScope(db: Database, run: Launch): Promise<WorkScope> {
     launcher: pinned?.owner === owner ? run.launched_by : undefined,
     playbook: playbook ?? undefined,
     packDigest: pack_digest,
-    unapproved: playbook !== null && !await approvalOf(db, playbook, pack_digest),
+    unapproved: playbook !== null && !await findApproval(db, playbook, pack_digest),
     repo,
-    domain: pinned?.source.kind === "git" ? domainOf(pinned.source.repo) : repo,
+    domain: pinned?.source.kind === "git" ? repoDomain(pinned.source.repo) : repo,
   };
 }
 
 /** The last two names of a repository's URL. */
-export function domainOf(url: string): string | undefined {
+export function repoDomain(url: string): string | undefined {
   return url.toLowerCase().replace(/(\.git)?\/*$/, "").match(/[\w.-]+\/[\w.-]+$/)?.[0];
 }
 

@@ -49,7 +49,7 @@ export async function discover(controller: Controller, repo: RepoRow): Promise<v
   });
   const issues = changed.filter(({ pull_request }) => !pull_request);
   for (const found of issues.sort((a, b) => a.number - b.number)) {
-    await take(controller, repo, `${id}#${found.number}`, upstreamOf(found));
+    await take(controller, repo, `${id}#${found.number}`, toUpstream(found));
   }
   const newest = changed.map(({ updated_at }) => updated_at).sort().at(-1);
   await db.rows(sql`
@@ -64,11 +64,11 @@ export async function refreshIssue(controller: Controller, key: string): Promise
   const { data } = await github.rest.issues.get({ owner, repo, issue_number: number });
   await changingState(
     controller,
-    async () => update(controller, await findIssue(controller.db, key), upstreamOf(data)),
+    async () => update(controller, await findIssue(controller.db, key), toUpstream(data)),
   );
 }
 
-function upstreamOf(found: Awaited<ReturnType<GitHub["rest"]["issues"]["get"]>>["data"]): Upstream {
+function toUpstream(found: Awaited<ReturnType<GitHub["rest"]["issues"]["get"]>>["data"]): Upstream {
   const text = {
     title: found.title,
     body: (found.body ?? "").replaceAll("\r\n", "\n"),

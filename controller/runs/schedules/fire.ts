@@ -12,7 +12,7 @@ import type { LaunchInput } from "../launch_input.ts";
 import type { Run } from "../types.ts";
 import { assignments, sql } from "../../base/store/sql.ts";
 import { actingAs } from "../../access/teams/act_as.ts";
-import { nameOf } from "../../access/teams/names.ts";
+import { bareName } from "../../access/teams/names.ts";
 import { nextSlot } from "./cron.ts";
 import { countFailure, type OneShot, readTriggers, type Schedule, type Trigger } from "./store.ts";
 
@@ -117,7 +117,7 @@ export async function fire(
 ): Promise<Fired> {
   try {
     const team = trigger.owner.startsWith("team:") ? trigger.owner : null;
-    const login = team ? trigger.created_by : nameOf(trigger.owner);
+    const login = team ? trigger.created_by : bareName(trigger.owner);
     const creator = await userCaller(controller.db, login, "schedule");
     if (!creator) throw new ApiError(403, `${login} is no longer a user`);
     const context = { ...controller, caller: await actingAs(controller, creator, team) };

@@ -4,7 +4,7 @@ import { LIMITS } from "../limits.ts";
 import { isAligned } from "../queries.ts";
 import { quote, refuse } from "../rule_error.ts";
 import type { Binding, CallTask } from "../types.ts";
-import { declaredType, producerOf } from "./fields.ts";
+import { declaredType, requireProducer } from "./fields.ts";
 import { checkRange, checkText } from "./forms.ts";
 
 export function checkCalls(graph: Graph): void {
@@ -43,7 +43,7 @@ function checkBinding(graph: Graph, call: CallTask, name: string, from: Binding)
     fail("is a file, and only a playbook takes those");
   }
   if (!("task" in from)) return;
-  const producer = producerOf(graph, call, "params", from.task);
+  const producer = requireProducer(graph, call, "params", from.task);
   if (producer.over && !isAligned(call, producer)) {
     fail(`reads the mapped task ${quote(producer.name)}, so the call needs the same over`);
   }

@@ -4,7 +4,7 @@ import { didYouMean } from "../../suggest.ts";
 import type { Graph } from "../graph.ts";
 import { quote, refuse } from "../rule_error.ts";
 import type { EngineTask, ReportTask } from "../types.ts";
-import { checkScore, producerOf } from "./fields.ts";
+import { checkScore, requireProducer } from "./fields.ts";
 
 export function checkEngineTasks(graph: Graph): void {
   const deciders = new Map<string, string>();
@@ -60,7 +60,7 @@ function checkGrade(graph: Graph, grade: EngineTask): void {
   if (grade.source === undefined) refuse(grade, "source", "grade needs source, its score task");
   for (const [keyword, name] of [["score", grade.source], ["tiebreak", grade.tiebreak]] as const) {
     if (name === undefined) continue;
-    const task = producerOf(graph, grade, keyword, name);
+    const task = requireProducer(graph, grade, keyword, name);
     if (task.kind !== "evaluate" || task.over) {
       refuse(
         grade,

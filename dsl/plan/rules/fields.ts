@@ -11,7 +11,7 @@ export function checkFieldReaders(graph: Graph): void {
   for (const task of graph.order) {
     if (task.over) checkOver(graph, task, task.over);
     for (const ref of task.keyed) {
-      expect(task, "keyed", producerOf(graph, task, "keyed", ref.task), ref.field, OBJECT);
+      expect(task, "keyed", requireProducer(graph, task, "keyed", ref.task), ref.field, OBJECT);
     }
     if (task.kind === "evaluate" && task.threshold !== undefined) {
       checkScore(task, "threshold", task);
@@ -33,7 +33,7 @@ export function checkScore(reader: Task, keyword: string, producer: Task): void 
 }
 
 function checkOver(graph: Graph, task: Task, over: FieldRef): void {
-  const producer = producerOf(graph, task, "over", over.task);
+  const producer = requireProducer(graph, task, "over", over.task);
   const isPick = producer.kind === "route" &&
     producer.questions.some(({ id, type }) => id === over.field && type === "pick");
   if (producer.over || (producer.kind === "route" && !isPick)) {
@@ -48,7 +48,7 @@ function checkRouteInputs(graph: Graph, route: RouteTask): void {
     if (!("optionsFrom" in question)) continue;
     const keyword = `questions.${question.id}.${question.type === "pick" ? "source" : "options"}`;
     const { task, field } = question.optionsFrom;
-    const producer = producerOf(graph, route, keyword, task);
+    const producer = requireProducer(graph, route, keyword, task);
     const isPerItem = route.over && !isAligned(route, producer);
     expect(route, keyword, producer, field, isPerItem ? OBJECT : OPTIONS);
   }
@@ -61,7 +61,7 @@ function checkRouteInputs(graph: Graph, route: RouteTask): void {
 }
 
 /** The task that `keyword` reads from, which has to be a direct dependency. */
-export function producerOf(graph: Graph, reader: Task, keyword: string, name: string): Task {
+export function requireProducer(graph: Graph, reader: Task, keyword: string, name: string): Task {
   if (reader.dependsOn.includes(name)) return graph.get(name);
   const fix = graph.find(name) ? "; add it to depends_on" : didYouMean(name, graph.names());
   const what = keyword.split(".").at(-1);

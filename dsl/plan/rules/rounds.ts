@@ -3,7 +3,7 @@
 import { didYouMean } from "../../suggest.ts";
 import { dependencyOrder, type Graph } from "../graph.ts";
 import { LIMITS } from "../limits.ts";
-import { valuesOf } from "../proofs.ts";
+import { listedValues } from "../proofs.ts";
 import { isAligned } from "../queries.ts";
 import { quote, quoteAll, refuse } from "../rule_error.ts";
 import type { Task } from "../types.ts";
@@ -72,7 +72,7 @@ function checkLoop(graph: Graph, owner: Task, loop: NonNullable<Task["loop"]>): 
   if (between) fail(`${quote(between.name)} lies between the loop's tasks; add it to the body`);
 
   const type = owner.emits.find((emitted) => emitted.field === field)?.type;
-  const values = (type && valuesOf(type)) ?? [];
+  const values = (type && listedValues(type)) ?? [];
   const wanted = is ? "string" : "boolean";
   if (values.length === 0 || values.some((value) => typeof value !== wanted)) {
     const how = is ? "a list of labels" : '"boolean", or as labels and be given with .any_of(...)';

@@ -2,17 +2,17 @@
 
 import { didYouMean } from "../../suggest.ts";
 import type { Graph } from "../graph.ts";
-import { isObjectType, valuesOf } from "../proofs.ts";
+import { isObjectType, listedValues } from "../proofs.ts";
 import { isAligned, isGate, labelsOf } from "../queries.ts";
 import { quote, quoteAll, refuse } from "../rule_error.ts";
 import { type Question, type RouteTask, type Task, UNCERTAIN, type When } from "../types.ts";
-import { declaredType, mismatch, producerOf } from "./fields.ts";
+import { declaredType, mismatch, requireProducer } from "./fields.ts";
 import { checkDistinct } from "./forms.ts";
 
 export function checkBranches(graph: Graph): void {
   const branches = Map.groupBy(
     graph.order.filter((task) => task.when),
-    (task) => questionOf(graph, task, task.when!),
+    (task) => requireQuestion(graph, task, task.when!),
   );
   for (const route of graph.order) {
     if (route.kind !== "route") continue;
@@ -27,7 +27,7 @@ export function checkBranches(graph: Graph): void {
 }
 
 function checkSource(graph: Graph, route: RouteTask, name: string): void {
-  const source = producerOf(graph, route, "source", name);
+  const source = requireProducer(graph, route, "source", name);
   if (source.over && !isAligned(route, source)) {
     refuse(
       route,
@@ -37,8 +37,8 @@ function checkSource(graph: Graph, route: RouteTask, name: string): void {
   }
 }
 
-function questionOf(graph: Graph, task: Task, when: When): Question {
-  const route = producerOf(graph, task, "when", when.task);
+function requireQuestion(graph: Graph, task: Task, when: When): Question {
+  const route = requireProducer(graph, task, "when", when.task);
   if (route.kind !== "route") {
     refuse(task, "when", `when needs a route's question, but ${quote(route.name)} is not a route`);
   }
@@ -62,7 +62,7 @@ export function possibleAnswers(route: RouteTask, question: Question, source?: T
   if (!type || (route.over && isObjectType(type))) return answers;
   const isDynamic = question.type === "dynamic_choice";
   if (isDynamic && type === "string") return answers;
-  const values = valuesOf(type)?.map((value) =>
+  const values = listedValues(type)?.map((value) =>
     question.type === "noul" && typeof value === "boolean" ? (value ? "yes" : "no") : value
   );
   const known = new Set(answers);

@@ -5,7 +5,7 @@ import { didYouMean } from "../../suggest.ts";
 import { LIMITS, RESERVED_FIELDS } from "../limits.ts";
 import { isGate, labelsOf, takesSeveral } from "../queries.ts";
 import { quote, refuse } from "../rule_error.ts";
-import { parseSchema, schemasOf } from "../schema.ts";
+import { embeddedSchemas, parseSchema } from "../schema.ts";
 import { type Destination, type Question, type RouteTask, type Task, UNCERTAIN } from "../types.ts";
 import { checkDistinct, checkIdentifiers, checkRange, checkText, pathProblem } from "./forms.ts";
 
@@ -76,7 +76,7 @@ function checkOutputs(task: Task): void {
     refuse(task, "emits_files", `${quote(path)} ${problem}; give a path inside the workspace`);
   }
   checkDistinct(task, "emits_files", task.emitsFiles.map(({ path }) => path));
-  for (const { key, of, schema } of schemasOf(task)) {
+  for (const { key, of, schema } of embeddedSchemas(task)) {
     try {
       parseSchema(schema);
     } catch (error) {

@@ -134,8 +134,8 @@ export function addTask(
   const defaults = taskDefaults(args.name);
   const entries = args.depends_on?.filter((entry) => entry !== true) ?? [];
   const listed = entries.map((entry) => typeof entry === "string" ? entry : entry.name);
-  const { list, max } = eachOf(args, call) ?? {};
-  const condition = conditionOf(args, call);
+  const { list, max } = readEach(args, call) ?? {};
+  const condition = readCondition(args, call);
   const decider = condition?.field.owner.task;
   const implied = [list, ...args.keyed ?? []].flatMap((field) => field?.ref.task ?? []);
   if (decider?.kind === "route") implied.push(decider.name);
@@ -161,7 +161,7 @@ export function addTask(
     maxFanout: max ?? args.max_fanout,
     keyed: args.keyed?.map(({ ref }) => ref) ?? [],
     merge: args.merge,
-    revise: reviseOf(args, call),
+    revise: readRevise(args, call),
     timeoutSecs: args.timeout,
     history: args.history,
     ...own,
@@ -174,13 +174,13 @@ export function addTask(
   return compilation.add(value);
 }
 
-function eachOf({ over, max_fanout }: SharedArguments, call: Call): Partial<Each> | undefined {
+function readEach({ over, max_fanout }: SharedArguments, call: Call): Partial<Each> | undefined {
   if (over instanceof FieldValue) return { list: over };
   if (!over || max_fanout === undefined) return over;
   throw call.keywordSite("max_fanout").error("each() has the max already; leave max_fanout out");
 }
 
-function conditionOf(
+function readCondition(
   { when, answers, otherwise }: SharedArguments,
   call: Call,
 ): ConditionValue | undefined {
@@ -193,7 +193,7 @@ function conditionOf(
   return new ConditionValue(when.field, answers ?? "otherwise");
 }
 
-function reviseOf({ revise, max_rounds }: SharedArguments, call: Call): TaskBase["revise"] {
+function readRevise({ revise, max_rounds }: SharedArguments, call: Call): TaskBase["revise"] {
   if (!Array.isArray(revise)) {
     if (max_rounds === undefined) return revise;
     const reason = revise ? "send_back() has the rounds already" : "max_rounds needs revise";

@@ -11,7 +11,7 @@ import type { BoundParam } from "../compilation.ts";
 import { ExternalText } from "../external_text.ts";
 import { BindingValue } from "../values.ts";
 import { constraintProblem, type Param, type ParamType } from "./param.ts";
-import { sampleOf } from "./pattern.ts";
+import { sampleMatch } from "./pattern.ts";
 
 export interface FileFacts {
   size: number;
@@ -164,7 +164,7 @@ function standIn(param: Param): Json {
   if (type === "bool") return true;
   if (type === "json") return {};
   if (type === "list<string>") return ["example"];
-  const candidates = [...choices, "example", ...pattern ? [sampleOf(pattern.regex)] : []];
+  const candidates = [...choices, "example", ...pattern ? [sampleMatch(pattern.regex)] : []];
   return candidates.find((text) => !constraintProblem(param, text)) ?? candidates[0];
 }
 

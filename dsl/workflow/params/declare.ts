@@ -50,7 +50,7 @@ export function declaredParams(file: syntax.File): Param[] {
   if (declaration !== first) {
     throw source.error("params must be the first statement, after any load()", declaration.target);
   }
-  const entries = entriesOf(source, declaration.value, "params");
+  const entries = readEntries(source, declaration.value, "params");
   const params = [...entries].map(([name, entry]) => declare(source, name, entry));
   const switches = params.filter(({ type }) => type === "bool").map(({ name }) => name);
   for (const { name, enabledBy } of params) {
@@ -86,11 +86,11 @@ function declare(source: Source, name: string, { key, value }: Entry): Param {
   const fail = (node: Expression, reason: string) =>
     source.error(`parameter ${quote(name)}: ${reason}`, node);
   if (!/^[^=]+$/.test(name)) throw fail(key, 'a name must not be empty or hold "="');
-  const fields = entriesOf(source, value, `the parameter ${quote(name)}`);
+  const fields = readEntries(source, value, `the parameter ${quote(name)}`);
   const nodeOf = (field: string) => fields.get(field)?.value ?? key;
   const read = <T extends Json>(field: string, type: ParamType): T | undefined => {
     if (!fields.has(field)) return undefined;
-    const literal = literalOf(nodeOf(field), type);
+    const literal = literalValue(nodeOf(field), type);
     if (literal !== undefined) return literal as T;
     throw fail(nodeOf(field), `${field} must be a literal of type ${type}`);
   };
@@ -177,11 +177,11 @@ function inconsistency(
   return problem ? ["default", `the default ${problem}`] : undefined;
 }
 
-function entriesOf(source: Source, node: Expression, what: string): Map<string, Entry> {
+function readEntries(source: Source, node: Expression, what: string): Map<string, Entry> {
   if (node.kind !== "dict") throw source.error(`${what} must be a dict literal`, node);
   const entries = new Map<string, Entry>();
   for (const entry of node.entries) {
-    const key = literalOf(entry.key, "string");
+    const key = literalValue(entry.key, "string");
     if (typeof key !== "string") {
       throw source.error(`the keys of ${what} must be string literals`, entry.key);
     }
@@ -192,18 +192,18 @@ function entriesOf(source: Source, node: Expression, what: string): Map<string, 
 }
 
 /** The value that `node` spells out, if it is a literal of this type. */
-function literalOf(node: Expression, type: ParamType): Json | undefined {
+function literalValue(node: Expression, type: ParamType): Json | undefined {
   if (type === "json") {
     const value = jsonLiteral(node);
     return typeof value === "object" && value !== null ? value : undefined;
   }
   if (type === "list<string>") {
     if (node.kind !== "list" && node.kind !== "tuple") return undefined;
-    const items = node.items.map((item) => literalOf(item, "string"));
+    const items = node.items.map((item) => literalValue(item, "string"));
     return items.includes(undefined) ? undefined : items as Json[];
   }
   if (node.kind === "unary" && node.operator === "-") {
-    const operand = literalOf(node.operand, type);
+    const operand = literalValue(node.operand, type);
     return typeof operand === "number" ? 0 - operand : undefined;
   }
   if (node.kind !== "literal") return undefined;

@@ -34,7 +34,7 @@ const CHARACTERS = ["a", "1", "A", ...PRINTABLE];
 const MAX_SAMPLE = 4096;
 
 /** A short string that is likely to match: first alternatives, fewest repeats. Test it before use. */
-export function sampleOf({ source, flags }: RegExp): string {
+export function sampleMatch({ source, flags }: RegExp): string {
   const groups = [{ atoms: [] as string[], done: false, silent: false }];
   for (const [token] of source.matchAll(TOKEN)) {
     if (token.startsWith("(")) {
@@ -49,12 +49,12 @@ export function sampleOf({ source, flags }: RegExp): string {
     else if (/^[*+?{]/.test(token)) {
       const times = Math.min(token[0] === "+" ? 1 : parseInt(token.slice(1)) || 0, MAX_SAMPLE);
       group.atoms.push((group.atoms.pop() ?? "").repeat(times).slice(0, MAX_SAMPLE));
-    } else group.atoms.push(characterOf(token, flags));
+    } else group.atoms.push(sampleCharacter(token, flags));
   }
   return groups[0].atoms.join("");
 }
 
-function characterOf(atom: string, flags: string): string {
+function sampleCharacter(atom: string, flags: string): string {
   // A back-reference is not a pattern on its own.
   if (/^\\[1-9kuc]/.test(atom)) return "";
   const regex = new RegExp(atom, flags);

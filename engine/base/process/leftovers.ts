@@ -4,7 +4,7 @@
 import type { Buffer } from "node:buffer";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { digestOf } from "../text/digest.ts";
+import { shortDigest } from "../text/digest.ts";
 
 const MARK = "CRUCIBLE_OWNER_";
 const LINUX = Deno.build.os === "linux";
@@ -17,7 +17,7 @@ const MAX_NEW_IDS = 256;
 
 /** Each token has a variable of its own, so a nested run's children carry both runs' marks. */
 export function markVariable(token: string): string {
-  return MARK + digestOf(token).slice(0, 16);
+  return MARK + shortDigest(token).slice(0, 16);
 }
 
 /** Whether a run started this process, as a task or an agent or through one. */

@@ -5,6 +5,6 @@ export function sha256(data: string | Uint8Array): string {
 }
 
 /** The first half of the SHA-256, which is enough to tell things apart. */
-export function digestOf(data: string | Uint8Array): string {
+export function shortDigest(data: string | Uint8Array): string {
   return sha256(data).slice(0, 32);
 }

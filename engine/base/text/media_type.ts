@@ -23,7 +23,7 @@ const BY_EXTENSION = new Map(Object.entries({
 }));
 
 /** By the name's extension, or else by whether the file starts like text. */
-export function mediaTypeOf(name: string, bytes: Uint8Array): string {
+export function guessMediaType(name: string, bytes: Uint8Array): string {
   return BY_EXTENSION.get(name.toLowerCase().split(".").slice(1).at(-1) ?? "") ??
     (bytes.subarray(0, 8192).includes(0) ? "application/octet-stream" : "text/plain");
 }

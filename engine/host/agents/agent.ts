@@ -7,7 +7,7 @@ import type { ToolServers } from "./broker/mod.ts";
 import { placeSecretFiles } from "./secret_files.ts";
 import { resolveSecrets } from "./secrets.ts";
 import { type Conversation, SessionStore } from "./sessions.ts";
-import { backendOf, choicesFor, isScripted, resolveSettings, usesApi } from "./settings.ts";
+import { choicesFor, chooseBackend, isScripted, resolveSettings, usesApi } from "./settings.ts";
 import { runTurn } from "./turn.ts";
 import type { Agent, AgentContext, AgentOptions, TurnRequest, TurnResult } from "./types.ts";
 
@@ -15,7 +15,7 @@ export function openAgent(manifest: Manifest, options: AgentOptions): Agent {
   const context: AgentContext = {
     ...options,
     manifest,
-    backend: backendOf(manifest.agent, options.overrides),
+    backend: chooseBackend(manifest.agent, options.overrides),
     secrets: resolveSecrets(manifest, options.env),
   };
   const sessions = new SessionStore(join(options.stateDir, SESSIONS_FILE));

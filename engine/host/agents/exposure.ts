@@ -3,7 +3,7 @@
 import { HARNESS_TABLE } from "../../../dsl/plan/harnesses.ts";
 import { OUTPUT_KINDS } from "../../pack/manifest/mod.ts";
 import { REGISTRIES, usersSettings } from "../confine/package_managers.ts";
-import { egressOf } from "./backends/openshell/policy.ts";
+import { allowedEgress } from "./backends/openshell/policy.ts";
 import { outputLimit, type OutputSettings } from "./outputs.ts";
 import { resolveSecrets } from "./secrets.ts";
 import { isScripted } from "./settings.ts";
@@ -55,13 +55,13 @@ function describeReach({ manifest }: OutputSettings): object {
   const harness = { name: agent.harness };
   return {
     image: agent.sandbox_image,
-    network: egressOf(manifest, { harness }),
+    network: allowedEgress(manifest, { harness }),
     mcp: agent.mcp,
     relays: agent.relay.map(({ dest, from_file, from_cmd, template }) => (
       { dest, from_file, from_cmd, reads: template?.match(/\$\{\w+:[^}]*\}/g) ?? undefined }
     )),
     sandboxes: Object.entries(agent.sandbox).map(([name, { endpoints: _, ...sandbox }]) => (
-      { name, ...sandbox, network: egressOf(manifest, { harness, sandbox: name }) }
+      { name, ...sandbox, network: allowedEgress(manifest, { harness, sandbox: name }) }
     )),
   };
 }

@@ -2,7 +2,7 @@
 
 export { openAgent } from "./agent.ts";
 export { resolveSecrets, withSecrets } from "./secrets.ts";
-export { backendOf, isScripted, UNCONFINED } from "./settings.ts";
+export { chooseBackend, isScripted, UNCONFINED } from "./settings.ts";
 export type {
   Agent,
   AgentOverrides,

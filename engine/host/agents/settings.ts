@@ -17,7 +17,7 @@ export interface Settings {
 
 export const UNCONFINED: AgentOverrides = { backend: "unconfined" };
 
-export function backendOf(agent: AgentSettings, { backend }: AgentOverrides = {}): BackendName {
+export function chooseBackend(agent: AgentSettings, { backend }: AgentOverrides = {}): BackendName {
   if (backend !== "unconfined") return backend ?? agent.backend;
   return isScripted(agent) ? "command" : "local";
 }

@@ -4,7 +4,7 @@
 import { existsSync, globSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../../base/env.ts";
-import { digestOf } from "../../base/text/digest.ts";
+import { shortDigest } from "../../base/text/digest.ts";
 import { madeDir, type Mount, mount } from "./mount.ts";
 
 export const CACHES_DIR = "caches";
@@ -55,7 +55,7 @@ export function cachesFor(
     join((users.GOPATH || join(home, "go")).split(":")[0], "pkg/mod");
   const downloads = [join(modules, "cache/download")].filter(existsSync);
   const sites = globSync(USER_SITES, { cwd: join(home, ".local") });
-  const base = join(stateDir, CACHES_DIR, `python-${digestOf(tree).slice(0, 12)}`);
+  const base = join(stateDir, CACHES_DIR, `python-${shortDigest(tree).slice(0, 12)}`);
   if (!existsSync(base)) makePythonBase(base, home, sites);
   const python = mount(shared, join(home, PYTHON_BASE), base);
   // Seatbelt moves nothing, and these tools rebuild when their folder's path changes.

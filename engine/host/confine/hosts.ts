@@ -16,7 +16,7 @@ const NOT_PUBLIC = [
 
 const notPublic = new BlockList();
 for (const [address, bits] of NOT_PUBLIC.map((range) => range.split("/"))) {
-  notPublic.addSubnet(address, Number(bits), familyOf(address));
+  notPublic.addSubnet(address, Number(bits), addressFamily(address));
   if (isIP(address) !== 4) continue;
   // An IPv4 address can also be written as an IPv6 one, mapped or behind NAT64.
   for (const prefix of ["::ffff:", "64:ff9b::"]) {
@@ -24,13 +24,13 @@ for (const [address, bits] of NOT_PUBLIC.map((range) => range.split("/"))) {
   }
 }
 
-function familyOf(address: string): "ipv4" | "ipv6" {
+function addressFamily(address: string): "ipv4" | "ipv6" {
   return isIP(address) === 4 ? "ipv4" : "ipv6";
 }
 
 export function isPublic(address: string): boolean {
   const bare = address.replace(/%.*/, "");
-  return isIP(bare) !== 0 && !notPublic.check(bare, familyOf(bare));
+  return isIP(bare) !== 0 && !notPublic.check(bare, addressFamily(bare));
 }
 
 export function isLoopbackHost(host: string): boolean {

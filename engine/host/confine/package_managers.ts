@@ -3,7 +3,7 @@
 
 import { join } from "node:path";
 import type { Env } from "../../base/env.ts";
-import { endpointOf, endpointText } from "../../pack/manifest/endpoint.ts";
+import { endpointText, urlEndpoint } from "../../pack/manifest/endpoint.ts";
 import { textAt } from "../workspace/files.ts";
 import { looksSecret, withoutLogins } from "./environment.ts";
 
@@ -62,7 +62,7 @@ export function usersSettings(env: Env): Settings {
     files: { ...files, ...git && { ".gitconfig": git } },
     mirrors: [
       ...new Set(
-        urls.filter((url) => URL.canParse(url)).map((url) => endpointText(endpointOf(url))),
+        urls.filter((url) => URL.canParse(url)).map((url) => endpointText(urlEndpoint(url))),
       ),
     ],
     go: { ...Object.fromEntries(goFile), ...env },

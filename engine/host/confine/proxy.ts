@@ -10,7 +10,7 @@ import type { Duplex } from "node:stream";
 import { connect as connectTls } from "node:tls";
 import { messageOf } from "../../../dsl/errors.ts";
 import type { Env } from "../../base/env.ts";
-import { endpointOf, endpointText } from "../../pack/manifest/endpoint.ts";
+import { endpointText, urlEndpoint } from "../../pack/manifest/endpoint.ts";
 import { type Blocked, blockedHost, blockedText } from "./blocked.ts";
 import { dialable, isListed, isPublic, type Target } from "./hosts.ts";
 import { splice } from "./sockets.ts";
@@ -48,7 +48,7 @@ export function filteringProxy(rules: ProxyRules): (peer: Socket) => void {
 }
 
 async function tunnel(rules: ProxyRules, asked: IncomingMessage, peer: Duplex, head: Buffer) {
-  const target = endpointOf(`https://${asked.url}`);
+  const target = urlEndpoint(`https://${asked.url}`);
   const route = await routeTo(rules, target, "https");
   const server = route.proxy ? await through(route.proxy, target) : await dial(route, target.port);
   if (peer.destroyed) return server.destroy();
@@ -60,7 +60,7 @@ async function tunnel(rules: ProxyRules, asked: IncomingMessage, peer: Duplex, h
 async function forward(rules: ProxyRules, asked: IncomingMessage, answer: ServerResponse) {
   const url = new URL(asked.url!);
   if (url.protocol !== "http:") throw new Error(`use CONNECT for ${url.protocol}`);
-  const target = endpointOf(url);
+  const target = urlEndpoint(url);
   const route = await routeTo(rules, target, "http");
   const server = route.proxy ? await dialProxy(route.proxy) : await dial(route, target.port);
   answer.on("close", () => server.destroy());
@@ -128,7 +128,7 @@ async function dial({ addresses: [host, ...others] }: Route, port: number): Prom
 }
 
 function dialProxy(proxy: URL): Promise<Socket> {
-  const { host, port } = endpointOf(proxy);
+  const { host, port } = urlEndpoint(proxy);
   const secure = proxy.protocol === "https:";
   return connected(secure ? connectTls({ host, port, servername: host }) : connect({ host, port }));
 }

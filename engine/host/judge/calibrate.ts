@@ -16,7 +16,7 @@ import { checkGuards } from "./guards.ts";
 import type { JudgeHost, Measured } from "./measure.ts";
 import { type Fence, fenceFor, isFenced } from "./protect.ts";
 import { faultText, type Reading } from "./reading.ts";
-import { describeSpread, needsBaselineReading, spreadOf } from "./rule/mod.ts";
+import { describeSpread, needsBaselineReading, summariseSpread } from "./rule/mod.ts";
 import { ruleFor } from "./pairs.ts";
 import { RunStage } from "./stages.ts";
 
@@ -163,7 +163,7 @@ async function readBaseline(
     scale: taken[0].scale,
     calibration: {
       place,
-      spread: describeSpread(spreadOf(scores())),
+      spread: describeSpread(summariseSpread(scores())),
       varying: varying.map(([name]) => name),
       flaky: tests.some(({ fault }) => fault) || undefined,
       test_secs: testSecs.length > 0 ? Math.max(...testSecs) : undefined,
@@ -183,7 +183,7 @@ async function placeThatSees(
   );
   if (paths.length === 0) return stage.place;
   const spoilt = await workspace.overwritten(home, paths, RUBBISH);
-  const { mean, min, max } = spreadOf(readings.map(({ score }) => score!));
+  const { mean, min, max } = summariseSpread(readings.map(({ score }) => score!));
   const likeness = min === max ? 0 : Math.max(max - min, NOISY_LIKENESS * Math.abs(mean));
   const places: Place[] = ["warm", "cold", "workspace"];
   for (const place of places.slice(places.indexOf(stage.place))) {

@@ -6,7 +6,7 @@ import { own } from "../../../dsl/json.ts";
 import { convert, type Metrics, type Scale } from "../../journal/metrics.ts";
 import { OutOfTime } from "./measure.ts";
 import { Pairs, type Question, type Sample } from "./pairs.ts";
-import { type Comparison, levelOf, type Side } from "./rule/mod.ts";
+import { type Comparison, estimateLevel, type Side } from "./rule/mod.ts";
 
 /** Without a tolerance, readings stop once they show a difference, or that it is below this. */
 const CLOSE = 0.05;
@@ -99,11 +99,11 @@ async function changeIn(
   if (found?.verdict === "invalid" || !found) {
     const [before, after] = SIDES.map((side) => {
       const values = pairs.taken[side].flatMap((sample) => figure.of(sample) ?? []);
-      return values.length > 0 ? { value: levelOf(values).value } : null;
+      return values.length > 0 ? { value: estimateLevel(values).value } : null;
     });
     const lacking = !before ? "the first side" : !after ? "the second side" : "some readings";
     const note = found ? `missing from ${lacking}` : "too few readings";
-    const levels = { before, after, change: shareOf(before, after), pairs: count() };
+    const levels = { before, after, change: relativeChange(before, after), pairs: count() };
     return { name, unit, better, verdict: "undecided", ...levels, note };
   }
   const change = { name, unit, better, ...found, verdict: found.verdict };
@@ -115,7 +115,7 @@ async function changeIn(
   };
 }
 
-function shareOf(before: Level | null, after: Level | null): number | null {
+function relativeChange(before: Level | null, after: Level | null): number | null {
   return before?.value && after ? (after.value - before.value) / Math.abs(before.value) : null;
 }
 
@@ -166,7 +166,7 @@ async function decideOn(
   const [before, after] = SIDES.map((side): Level | null => {
     const point = found[side];
     if (point === null) return null;
-    const { reach } = levelOf(pairs.taken[side].slice(0, found.pairs).map(pick) as number[]);
+    const { reach } = estimateLevel(pairs.taken[side].slice(0, found.pairs).map(pick) as number[]);
     const interval: Level["interval"] = [valueAt(point - reach), valueAt(point + reach)];
     return { value: valueAt(point), ...reach > 0 && { interval } };
   });
@@ -177,7 +177,7 @@ async function decideOn(
     ...found.finding === "same" && { within: tolerance ?? (isNoisy ? CLOSE : 0) },
     before,
     after,
-    change: shareOf(before, after),
+    change: relativeChange(before, after),
     ...isNoisy && ends.every(Number.isFinite) &&
       { interval: [Math.min(...ends), Math.max(...ends)] },
     pairs: found.pairs,

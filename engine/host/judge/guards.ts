@@ -31,7 +31,7 @@ export interface Evidence {
 
 /** Throws a UserError for a guard that fits none of the baseline's metrics. */
 export function checkGuards(guards: string[], baseline: Metrics = {}): void {
-  for (const text of guards) boundsOf(parseGuard(text)!, baseline);
+  for (const text of guards) guardBounds(parseGuard(text)!, baseline);
 }
 
 /** Why the candidate is refused, if it breaks a guard. */
@@ -39,9 +39,9 @@ export async function brokenGuard(
   guards: string[],
   evidence: Evidence,
 ): Promise<string | undefined> {
-  for (const bound of guards.flatMap((text) => boundsOf(parseGuard(text)!, evidence.baseline))) {
+  for (const bound of guards.flatMap((text) => guardBounds(parseGuard(text)!, evidence.baseline))) {
     const { guard, name, baseline } = bound;
-    const breach = await breachOf(bound, evidence);
+    const breach = await findBreach(bound, evidence);
     if (!breach) continue;
     const [before, after] = breach;
     if (after === null) return `breaks the guard ${guard.text}: ${name} was not reported`;
@@ -57,7 +57,7 @@ export function looksBroken(
   baseline: Metrics = {},
   metrics: Metrics = {},
 ): boolean {
-  return guards.flatMap((text) => boundsOf(parseGuard(text)!, baseline)).some((bound) => {
+  return guards.flatMap((text) => guardBounds(parseGuard(text)!, baseline)).some((bound) => {
     const { value = NaN, unit = "" } = metrics[bound.name] ?? {};
     const excess = (convert(value, unit, bound.baseline.unit) ?? NaN) - bound.limit;
     return !((bound.guard.direction === "lower" ? excess : -excess) <= 0);
@@ -65,7 +65,7 @@ export function looksBroken(
 }
 
 /** The baseline's level and the candidate's, if the candidate's is beyond the bound or missing. */
-async function breachOf(
+async function findBreach(
   { guard, name, baseline, limit }: Bound,
   { rule, varying, known, pairs }: Evidence,
 ): Promise<[number | null, number | null] | undefined> {
@@ -95,7 +95,7 @@ async function breachOf(
   return isBeyond(candidate, best + guard.share * Math.abs(best)) ? [best, candidate] : undefined;
 }
 
-function boundsOf(guard: Guard, metrics: Metrics): Bound[] {
+function guardBounds(guard: Guard, metrics: Metrics): Bound[] {
   const names = metricsNamed(metrics, guard.name);
   if (names.length === 0) {
     const known = clip(Object.keys(metrics).join(", "), 1000);

@@ -47,7 +47,7 @@ export function lastObject(stdout: string): { value: Json } | { problem: string 
 export function readingOfExit(exit: Exit, objective: string): Reading {
   const found = lastObject(exit.stdout);
   if (exit.ending === "exited" && exit.code === 0) {
-    return "value" in found ? readingOf(found.value, objective) : malformed(found.problem);
+    return "value" in found ? toReading(found.value, objective) : malformed(found.problem);
   }
   const said = "value" in found ? fieldOf(found.value, "note") : undefined;
   const stderr = typeof said === "string" && said ? said : exit.stderr;
@@ -113,7 +113,7 @@ export function endOfOutput({ stdout, stderr }: Exit): string {
 }
 
 /** `validByDefault` is for a task's output, which need not say. */
-export function readingOf(
+export function toReading(
   output: Json | undefined,
   objective: string,
   { validByDefault = false } = {},
@@ -170,7 +170,7 @@ function metricsIn(given: Json | undefined): Metrics | undefined | null {
     : null;
 }
 
-export function totalOf({ detail }: Reading): number | null {
+export function reportedTotal({ detail }: Reading): number | null {
   const total = fieldOf(detail, "total");
   return Number.isInteger(total) ? total as number : null;
 }

@@ -31,7 +31,7 @@ export function realLocation(path: string): string {
 }
 
 /** `a/b/c` gives `a` and `a/b`. */
-export function parentsOf(path: string): string[] {
+export function parentFolders(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
@@ -59,7 +59,7 @@ export function unlock(path: string): void {
 
 /** Makes each parent of `path` a real folder under `root`, replacing any link or file. */
 export function makeParents(root: string, path: string): void {
-  for (const parent of parentsOf(path).map((part) => join(root, part))) {
+  for (const parent of parentFolders(path).map((part) => join(root, part))) {
     if (entryAt(parent)?.isDirectory()) continue;
     remove(parent);
     Deno.mkdirSync(parent);

@@ -10,7 +10,7 @@ import { fromRaw } from "../../host/workspace/git/objects.ts";
 import { isKept, type ResultRow } from "../../journal/loop_state.ts";
 import { inertInCommit } from "../../remote/github/commit_text.ts";
 import { changeSummary, percent } from "../../views/changes.ts";
-import { candidateMessage, idOf, type Keep, objectiveFigures } from "./lineage.ts";
+import { candidateMessage, type Keep, keepId, objectiveFigures } from "./lineage.ts";
 
 const SUBJECT_LENGTH = 72;
 const ACCOUNT_LENGTH = 4000;
@@ -39,7 +39,7 @@ export class Keeps {
   /** As `--pick` takes it: the row's label, or the commit where a later run has that label too. */
   nameOf(commit: KeptCommit): string {
     const keep = this.of(commit);
-    const label = ({ loop, row }: Keep) => idOf(loop, row);
+    const label = ({ loop, row }: Keep) => keepId(loop, row);
     const isLatest = keep && keep === this.all.find((it) => label(it) === label(keep));
     return isLatest ? label(keep) : commit.id.slice(0, 10);
   }
@@ -61,7 +61,7 @@ export class Keeps {
       if (found.length > 0) return found;
       const offer = stepsFrom(commits, new Map(), "")
         .map((step) => `\n  ${this.nameOf(step.commits[0])}: ${this.subjectOf(step)}`).join("");
-      const isUndone = this.all.some((it) => it.isUndone && idOf(it.loop, it.row) === name);
+      const isUndone = this.all.some((it) => it.isUndone && keepId(it.loop, it.row) === name);
       const hint = isUndone
         ? `\nkeep ${name} is on another line; --candidate ${name} takes that`
         : "";
@@ -121,7 +121,7 @@ export class Keeps {
     const keep = this.of(commit)!;
     const { row, row: { interval, pairs, effect }, from } = keep;
     if (!isKept(row)) {
-      const others = objectiveFigures(keep).map((it) => changeOf(it, it.of(from), it.of(row)));
+      const others = objectiveFigures(keep).map((it) => changeBetween(it, it.of(from), it.of(row)));
       return [change, ...others]
         .map((it) => changeSummary(it) + (effect === undefined ? "" : " (not proven)"));
     }
@@ -141,12 +141,16 @@ export class Keeps {
     // A noisy judge drifts, so the level before is the one that paired readings give.
     const gain = gainsIn(keep).reduce((sum, { effect = NaN }) => sum + effect, 0);
     const before = gain ? score! - sign * gain : from.score;
-    return changeOf(scoreFigure(start!.gate, direction, baseline.scale), before, score);
+    return changeBetween(scoreFigure(start!.gate, direction, baseline.scale), before, score);
   }
 }
 
 /** For its two levels: the run recorded no comparison of them. */
-function changeOf({ name, unit }: Figure, before: number | null, after: number | null): Change {
+function changeBetween(
+  { name, unit }: Figure,
+  before: number | null,
+  after: number | null,
+): Change {
   const level = (value: number | null) => value === null ? null : { value };
   const change = before && after !== null ? (after - before) / Math.abs(before) : null;
   const levels = { before: level(before), after: level(after), change };

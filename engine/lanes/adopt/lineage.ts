@@ -8,7 +8,7 @@ import { printable } from "../../base/text/terminal.ts";
 import type { Figure } from "../../host/judge/changes.ts";
 import { engineAuthor } from "../../host/workspace/git/objects.ts";
 import type { Uncommitted } from "../../host/workspace/result/result.ts";
-import { frontOf, lineOf, objectivesOf, objectiveValue } from "../../journal/archive.ts";
+import { activeObjectives, ancestry, objectiveValue, paretoFront } from "../../journal/archive.ts";
 import {
   explain,
   isCandidate,
@@ -45,7 +45,7 @@ export interface Lineage {
 }
 
 /** As the run's summary has it, in one word. */
-export function idOf({ settings }: LoopState, row: ResultRow): string {
+export function keepId({ settings }: LoopState, row: ResultRow): string {
   return rowLabel(row, settings?.parallel).replace(" ", "-");
 }
 
@@ -57,7 +57,7 @@ export function readLineage(stateDir?: string, candidate?: string): Lineage {
   const chosen = candidate === undefined ? undefined : candidateNamed(latest, candidate);
   const keeps = loops.flatMap((loop) =>
     loop.segments.flatMap((segment, index) =>
-      keepsOf(loop, segment, loop === latest && chosen?.segment === index ? chosen : undefined)
+      segmentKeeps(loop, segment, loop === latest && chosen?.segment === index ? chosen : undefined)
     )
   ).reverse();
   if (!chosen || chosen === latest!.best) return { keeps };
@@ -73,12 +73,12 @@ export function readLineage(stateDir?: string, candidate?: string): Lineage {
 
 /** Of the commit that is made for a candidate which the run did not keep. */
 export function candidateMessage(loop: LoopState, row: ResultRow): string {
-  return `candidate ${idOf(loop, row)}`;
+  return `candidate ${keepId(loop, row)}`;
 }
 
 /** What counts besides the score. A row that was kept stands on its score alone. */
 export function objectiveFigures({ loop, row }: Keep): Figure[] {
-  return (isKept(row) ? [] : objectivesOf(loop)).map((objective) => ({
+  return (isKept(row) ? [] : activeObjectives(loop)).map((objective) => ({
     name: objective.label,
     unit: loop.segments.at(-1)!.baseline.metrics![objective.names[0]].unit,
     better: objective.direction,
@@ -89,14 +89,14 @@ export function objectiveFigures({ loop, row }: Keep): Figure[] {
   }));
 }
 
-function keepsOf(loop: LoopState, segment: Segment, chosen?: ResultRow): Keep[] {
+function segmentKeeps(loop: LoopState, segment: Segment, chosen?: ResultRow): Keep[] {
   const { baseline, keeps } = segment;
-  const line = new Set(lineOf(loop.rows, chosen ?? keeps.at(-1)));
+  const line = new Set(ancestry(loop.rows, chosen ?? keeps.at(-1)));
   const rows = chosen && !isStillKept(chosen) ? [...keeps, chosen] : keeps;
   return rows.map((row) => {
     const stones: ResultRow[] = [];
     let from = baseline;
-    for (const earlier of lineOf(loop.rows, row).drop(1)) {
+    for (const earlier of ancestry(loop.rows, row).drop(1)) {
       if (earlier.index <= baseline.index) break;
       if (isStillKept(earlier)) {
         from = earlier;
@@ -113,13 +113,13 @@ function candidateNamed(loop: LoopState | undefined, given: string): ResultRow {
   const id = given.trim().replace(/\s+/, "-");
   if (id === "baseline") throw new UserError("there is nothing to adopt: you have the baseline");
   const named = loop.rows.findLast((row) =>
-    isCandidate(row) && row.phase !== "epilogue" && idOf(loop, row) === id
+    isCandidate(row) && row.phase !== "epilogue" && keepId(loop, row) === id
   );
   if (!named) {
-    const front = frontOf(loop);
+    const front = paretoFront(loop);
     const all = front.length > 1 ? front : loop.segments.at(-1)!.archive.slice(-OFFERED);
     const offer = all.filter(isCandidate)
-      .map((row) => `\n  ${idOf(loop, row)}: ${printable(clip(row.note, 80))}`).join("");
+      .map((row) => `\n  ${keepId(loop, row)}: ${printable(clip(row.note, 80))}`).join("");
     throw new UserError(
       `--candidate ${printable(given)} names none of the latest run's${
         offer && ", such as:"

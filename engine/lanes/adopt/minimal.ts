@@ -7,10 +7,10 @@ import { fromRaw } from "../../host/workspace/git/objects.ts";
 import type { Hunk } from "../../host/workspace/result/blobs.ts";
 import {
   type Draft,
-  draftOf,
   type Edits,
   rebase,
   type Step,
+  toDraft,
 } from "../../host/workspace/result/draft.ts";
 import type { Target } from "../../host/workspace/result/target.ts";
 import type { Comparison } from "../../journal/noise_types.ts";
@@ -153,7 +153,7 @@ class Minimiser {
       // The states between the keeps were never tried without these pieces, so they become one.
       const commits = whole.steps.filter((step) => step.edits.keys().some((it) => edits.has(it)))
         .flatMap(({ commits }) => commits);
-      return draftOf([{ commits, edits }]);
+      return toDraft([{ commits, edits }]);
     });
   }
 

@@ -4,13 +4,13 @@
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { TOKEN_VARIABLES } from "../../base/github_token.ts";
-import { digestOf } from "../../base/text/digest.ts";
-import { backendOf, UNCONFINED } from "../../host/agents/mod.ts";
+import { shortDigest } from "../../base/text/digest.ts";
+import { chooseBackend, UNCONFINED } from "../../host/agents/mod.ts";
 import { OutOfTime } from "../../host/judge/measure.ts";
 import { digestOfFile } from "../../host/workspace/files.ts";
 import { GITLINK } from "../../host/workspace/git/objects.ts";
 import { expandInjects } from "../../host/workspace/mod.ts";
-import { type Conflict, type Draft, draftOf, rebase } from "../../host/workspace/result/draft.ts";
+import { type Conflict, type Draft, rebase, toDraft } from "../../host/workspace/result/draft.ts";
 import type { KeptCommit } from "../../host/workspace/result/replay.ts";
 import type { Target } from "../../host/workspace/result/target.ts";
 import { readStartRecord } from "../../runtime/run/state_folder.ts";
@@ -64,7 +64,7 @@ export async function planBranches(
   if (!notebook.isEmpty) note("carrying on with the readings already taken; --fresh forgets them");
   // The agent's code is confined here as it was in the run.
   const overrides = unconfined ? UNCONFINED : readStartRecord(stateDir!)?.overrides;
-  const agent = { ...pack!.agent, backend: backendOf(pack!.agent, overrides) };
+  const agent = { ...pack!.agent, backend: chooseBackend(pack!.agent, overrides) };
   const deadline = Date.now() + maxSecs * 1000;
   const withheld = options.prRepo ? TOKEN_VARIABLES : [];
   const settings = { env, withheld, note, notebook, deadline, signal: options.signal };
@@ -92,7 +92,7 @@ export async function planBranches(
 }
 
 async function choose(target: Target, keeps: Keeps, picked?: Set<KeptCommit>): Promise<Draft> {
-  if (!picked) return draftOf(target.steps);
+  if (!picked) return toDraft(target.steps);
   const { steps, began, blobs } = target;
   const chosen = steps.filter(({ commits }) => picked.has(commits[0]));
   const draft = await rebase(chosen, began.files, { blobs, neighbours: true });
@@ -140,6 +140,6 @@ async function search(context: Search, full: Draft, options: AdoptOptions): Prom
 /** Readings hold for one head and one judge. */
 function notebookFile({ head }: Target, { pack, stateDir }: AdoptOptions): string {
   const injects = expandInjects(pack!).map(({ from }) => digestOfFile(from));
-  const name = digestOf([head.commit, pack!.text, ...injects].join("\0")).slice(0, 16);
+  const name = shortDigest([head.commit, pack!.text, ...injects].join("\0")).slice(0, 16);
   return join(stateDir!, NOTEBOOKS_DIR, `${name}.jsonl`);
 }

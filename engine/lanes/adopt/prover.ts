@@ -22,7 +22,7 @@ import {
 import { Pairs, ruleFor, typicalMetrics } from "../../host/judge/pairs.ts";
 import type { Reading } from "../../host/judge/reading.ts";
 import { isExact, type NoiseRule } from "../../host/judge/rule/mod.ts";
-import { type Draft, draftKey, draftOf } from "../../host/workspace/result/draft.ts";
+import { type Draft, draftKey, toDraft } from "../../host/workspace/result/draft.ts";
 import type { Target } from "../../host/workspace/result/target.ts";
 import { beats } from "../../journal/keep_rule.ts";
 import type { Scale } from "../../journal/metrics.ts";
@@ -33,7 +33,7 @@ import { type Keep, objectiveFigures } from "./lineage.ts";
 import type { Notebook } from "./notebook.ts";
 
 /** The draft that changes nothing. */
-export const HEAD: Draft = draftOf([]);
+export const HEAD: Draft = toDraft([]);
 
 /** Enough for an interval that means something. */
 const EVIDENCE_PAIRS = 6;

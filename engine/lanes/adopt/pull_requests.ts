@@ -41,13 +41,16 @@ export async function openPull(
   const { gitDir } = target.repository;
   const source = { gitDir, url: remote.clone_url, lfs: Boolean(target.history.lfs) };
   await pushBranches(source, { [branch]: head, ...pinned && { [pinned]: base } }, { env, signal });
-  const text = { title: inertTitle(adopted.subject), body: bodyOf(adopted, accounts, pack) };
+  const text = {
+    title: inertTitle(adopted.subject),
+    body: pullRequestBody(adopted, accounts, pack),
+  };
   if (pull) await github.rest.pulls.update({ ...repo, pull_number: pull.number, body: text.body });
   return (pull ?? await openDraft(github, repo, { ...text, head: branch, base: pinned || onto! }))
     .html_url;
 }
 
-function bodyOf(adopted: Adopted, accounts: string[], pack?: Manifest): string {
+function pullRequestBody(adopted: Adopted, accounts: string[], pack?: Manifest): string {
   const { evidence, unmeasured, parts, base, head } = adopted;
   const block = (title: string, text?: string) =>
     text && `## ${title}\n\n${codeBlock(clip(text, LONGEST_BLOCK))}`;

@@ -86,13 +86,13 @@ export function checkSandboxPaths(
 
 /** The files under `dir` that a shell command names. */
 function filesNamed(command: string, dir: string): string[] {
-  return wordsOf(command).filter((path) =>
+  return pathWords(command).filter((path) =>
     isWithin(dir, resolve(dir, path)) && isFile(join(dir, path))
   );
 }
 
 /** The words of a shell command that could be relative paths. */
-function wordsOf(command: string): string[] {
+function pathWords(command: string): string[] {
   return shellWords(command).filter((word) => !isAbsolute(word)).map((word) => normalize(word));
 }
 

@@ -1,13 +1,13 @@
 // `crucible check`: everything that would stop or mislead a run, found in a throwaway workspace.
 
-import { backendOf, openAgent, UNCONFINED } from "../../host/agents/mod.ts";
+import { chooseBackend, openAgent, UNCONFINED } from "../../host/agents/mod.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
 import { missingCapabilities, missingSettings } from "../playbook/lacks.ts";
 import { confinementText, openProcesses } from "../../host/confine/mod.ts";
 import { readBrief } from "../research/agent/prompt.ts";
-import { CUSTOM_CAPABILITY, turnsOf } from "../research/graphs.ts";
-import { goalOf } from "../research/settings.ts";
+import { CUSTOM_CAPABILITY, possibleTurns } from "../research/graphs.ts";
+import { resolveGoal } from "../research/settings.ts";
 import { childSettings } from "../../runtime/run/environment.ts";
 import { plural } from "../../base/text/format.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
@@ -15,7 +15,7 @@ import { expandInjects } from "../../host/workspace/mod.ts";
 import { tieToWorkspace } from "../../host/judge/stages.ts";
 import { checkAgentCommand, checkBoundary, checkSandboxPaths } from "./boundary.ts";
 import { checkJudge } from "./judge.ts";
-import { reachOf } from "./reach.ts";
+import { reachLines } from "./reach.ts";
 import { type CheckReport, type Finding, Findings } from "./report.ts";
 import { checkCalledPacks } from "../playbook/calls/local.ts";
 import { throwawayRig } from "./throwaway.ts";
@@ -86,14 +86,14 @@ async function checkAgent(pack: Pack, stateDir: string, context: Context): Promi
   const { manifest } = pack;
   const { env, found } = context;
   const overrides = context.unconfined ? UNCONFINED : {};
-  const backend = backendOf(manifest.agent, overrides);
+  const backend = chooseBackend(manifest.agent, overrides);
   const children = { ...childSettings(manifest, env), stateDir, backend };
   await using processes = await openProcesses(manifest, children);
   found.add("ok", confinementText(manifest, backend));
   const settings = { stateDir, processes, env, inference: parseInference(env), overrides };
   const agent = openAgent(manifest, { ...settings, record() {} });
   try {
-    const turns = turnsOf(pack);
+    const turns = possibleTurns(pack);
     const { problems, warnings } = await agent.check(turns, { ceiling: true });
     found.add("problem", ...problems);
     found.add("warning", ...warnings);
@@ -105,7 +105,7 @@ async function checkAgent(pack: Pack, stateDir: string, context: Context): Promi
 }
 
 function checkPlaybook({ manifest, workflow }: Pack, { env, found }: Context): void {
-  found.add("ok", ...reachOf(manifest, env));
+  found.add("ok", ...reachLines(manifest, env));
   const tasks = workflow!.tasks;
   found.add("warning", ...missingCapabilities(tasks, env), ...missingSettings(tasks, env));
 }
@@ -115,7 +115,7 @@ async function checkFiles({ manifest, lane }: Pack, found: Findings): Promise<bo
   const { goal, goal_file } = manifest.agent;
   if (goal_file) {
     await found.attempt(() =>
-      goalOf({ ...manifest, agent: { ...manifest.agent, goal: undefined } }, {})
+      resolveGoal({ ...manifest, agent: { ...manifest.agent, goal: undefined } }, {})
     );
   } else if (lane !== "playbook" && !goal?.trim()) {
     found.add("warning", "[agent] has no goal, so each run needs --goal");

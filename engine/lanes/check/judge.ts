@@ -15,7 +15,7 @@ import {
 } from "../../host/judge/calibrate.ts";
 import { type Call, DEFAULT_LIMIT_SECS } from "../../host/judge/measure.ts";
 import { runWorldCommand, type WorldCommand } from "../../host/world_commands.ts";
-import { gainOf } from "../../journal/keep_rule.ts";
+import { gainOver } from "../../journal/keep_rule.ts";
 import { calibrationLine } from "../../journal/loop_lines.ts";
 import type { Scale } from "../../journal/metrics.ts";
 import type { Findings } from "./report.ts";
@@ -93,7 +93,7 @@ async function selfTest(context: Context, found: Findings): Promise<void> {
   };
   const [good, bad] = [await meanOf("good_cmd"), await meanOf("bad_cmd")];
   const scores = `good scores ${good} and bad ${bad}`;
-  if (gainOf(direction, good, bad) > 0) found.add("ok", `self-test: ${scores}`);
+  if (gainOver(direction, good, bad) > 0) found.add("ok", `self-test: ${scores}`);
   else found.add("problem", `self-test: ${scores}, but good must be strictly ${direction}`);
 }
 

@@ -15,7 +15,7 @@ interface Exposure {
   secrets: { name: string; context: string; env?: string; path?: string; scope?: string }[];
 }
 
-export function reachOf(manifest: Manifest, env: Record<string, string>): string[] {
+export function reachLines(manifest: Manifest, env: Record<string, string>): string[] {
   const { agent, secrets } = describeExposure({ manifest, env }) as Exposure;
   const credentials = [
     ...secrets.map(({ name, context, env, path, scope }) =>

@@ -1,7 +1,7 @@
 // A workspace in a temporary folder, for trying a pack or measuring with it outside any run.
 
 import { basename, join } from "node:path";
-import { backendOf, UNCONFINED } from "../../host/agents/mod.ts";
+import { chooseBackend, UNCONFINED } from "../../host/agents/mod.ts";
 import { openProcesses } from "../../host/confine/mod.ts";
 import { blockedText } from "../../journal/blocked.ts";
 import { type Rig, rigFor } from "../../host/judge/calibrate.ts";
@@ -34,7 +34,7 @@ export async function throwawayRig(
     await openProcesses(manifest, {
       ...childSettings(manifest, env, withheld),
       stateDir,
-      backend: backendOf(manifest.agent, unconfined ? UNCONFINED : {}),
+      backend: chooseBackend(manifest.agent, unconfined ? UNCONFINED : {}),
       onBlocked: (blocked) => note(blockedText(blocked)),
     }),
   );

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { backendOf, UNCONFINED } from "../../host/agents/mod.ts";
+import { chooseBackend, UNCONFINED } from "../../host/agents/mod.ts";
 import { openProcesses } from "../../host/confine/mod.ts";
 import { figure } from "../../base/text/format.ts";
 import { Clones } from "../../host/judge/clones.ts";
@@ -14,11 +14,11 @@ import { ENGINE_FILES } from "../../host/workspace/tree/excludes.ts";
 import { beats } from "../../journal/keep_rule.ts";
 import type { LoopState, Segment } from "../../journal/loop_state.ts";
 import { readRun } from "../../journal/mod.ts";
-import { bearsOut, type Gain, gainIn, standingOf } from "../../journal/standing.ts";
+import { bearsOut, type Gain, gainIn, loopStanding } from "../../journal/standing.ts";
 import { type JudgeSettings, loadPack } from "../../pack/manifest/mod.ts";
 import { childSettings } from "../../runtime/run/environment.ts";
 import { lockState } from "../../runtime/run/lock.ts";
-import { archivedRuns, stateDirOf } from "../../runtime/run/mod.ts";
+import { archivedRuns, resolveStateDir } from "../../runtime/run/mod.ts";
 import { lastVariant, readStartRecord } from "../../runtime/run/state_folder.ts";
 
 export interface VerifyOptions {
@@ -60,14 +60,14 @@ export async function verifyRun(path: string, options: VerifyOptions = {}): Prom
     ...lastVariant(path, options.stateDir),
   });
   if (!manifest.judge) throw new UserError(`${path} has no [judge], so there is no gain to verify`);
-  const stateDir = stateDirOf(manifest, options.stateDir);
+  const stateDir = resolveStateDir(manifest, options.stateDir);
   const claim = lastGain(stateDir);
   if (!claim) {
     throw new UserError(`the run in ${stateDir} kept nothing, so there is no gain to verify`);
   }
   await using resources = new AsyncDisposableStack();
   const { token } = resources.use(await lockState(stateDir));
-  const backend = backendOf(
+  const backend = chooseBackend(
     manifest.agent,
     options.unconfined ? UNCONFINED : readStartRecord(stateDir)?.overrides,
   );
@@ -95,7 +95,7 @@ export async function verifyRun(path: string, options: VerifyOptions = {}): Prom
       measured: { baseline: null, best: null },
     }
     : await reproduce(manifest.judge, claim, clones.pairs(call));
-  const { baseline, best } = standingOf(loop, segment)!;
+  const { baseline, best } = loopStanding(loop, segment)!;
   const clean = finding.reproduced ? undefined : await clones.hold(commits.best, call);
   return {
     ...finding,
@@ -129,7 +129,7 @@ async function reproduce(
   if (!before.valid && segment.baseline.score !== null) {
     return verdict(false, `the baseline's reading is invalid: ${before.note}`);
   }
-  const recorded = standingOf(loop, segment)!;
+  const recorded = loopStanding(loop, segment)!;
   if (recorded.solved && !segment.baseline.solved) {
     return verdict(after.solved, `the kept commit is ${after.solved ? "" : "no longer "}solved`);
   }

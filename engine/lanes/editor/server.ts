@@ -44,7 +44,7 @@ export function serveEditor(connection: lsp.Connection): void {
   }));
   connection.onDefinition(atCursor((file, offset) => {
     const { definition } = editor.explain(file, offset);
-    return definition ? placeOf(definition, file) : null;
+    return definition ? toLspLocation(definition, file) : null;
   }));
 
   // Every open file, since one may load another.
@@ -105,7 +105,7 @@ function signatureHelp(file: OpenFile, offset: number): lsp.SignatureHelp | null
 
 function diagnostic(problem: editor.Problem, file: OpenFile): lsp.Diagnostic {
   const { severity, message, location, origin } = problem;
-  const { range } = placeOf(location, file);
+  const { range } = toLspLocation(location, file);
   // A call may span many lines, and only its first is marked. A warning marks one word.
   const rest = (file.text.split("\n")[range.start.line] ?? "").slice(range.start.character);
   const length = Math.min(location.length ?? /^[\w"]*/.exec(rest)![0].length, rest.length);
@@ -113,12 +113,13 @@ function diagnostic(problem: editor.Problem, file: OpenFile): lsp.Diagnostic {
     source: "crucible",
     severity: lsp.DiagnosticSeverity[severity === "error" ? "Error" : "Warning"],
     message,
-    range: placeOf({ ...location, length }, file).range,
-    relatedInformation: origin && [{ location: placeOf(origin, file), message: "it arises here" }],
+    range: toLspLocation({ ...location, length }, file).range,
+    relatedInformation: origin &&
+      [{ location: toLspLocation(origin, file), message: "it arises here" }],
   };
 }
 
-function placeOf({ file, line, column, length = 0 }: Location, from: OpenFile): lsp.Location {
+function toLspLocation({ file, line, column, length = 0 }: Location, from: OpenFile): lsp.Location {
   const range = lsp.Range.create(line - 1, column - 1, line - 1, column - 1 + length);
   return { uri: from.uriOf(file), range };
 }

@@ -5,7 +5,7 @@ import { isGate, urlVariable } from "../../../dsl/plan/queries.ts";
 import type { Task } from "../../../dsl/plan/mod.ts";
 import type { Env } from "../../base/env.ts";
 import { parseInference } from "../../base/inference/mod.ts";
-import { capabilitiesOf } from "../../runtime/run/environment.ts";
+import { availableCapabilities } from "../../runtime/run/environment.ts";
 
 /** Only required tasks count. Each of these would fail in its turn, after earlier ones were paid. */
 export function missingSettings(tasks: Task[], env: Env): string[] {
@@ -21,7 +21,7 @@ export function missingSettings(tasks: Task[], env: Env): string[] {
 
 /** The capabilities that tasks need and that the environment alone does not grant. */
 export function missingCapabilities(tasks: Task[], env: Env): string[] {
-  const held = capabilitiesOf(parseInference(env)).add("any");
+  const held = availableCapabilities(parseInference(env)).add("any");
   const wanting = Map.groupBy(
     tasks.filter((task) => !held.has(task.needs) && !isGate(task)),
     ({ needs }) => needs,

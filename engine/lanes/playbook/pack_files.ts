@@ -6,7 +6,7 @@ import type { Task } from "../../../dsl/plan/mod.ts";
 import { admission, type Graph } from "../../runtime/executor/mod.ts";
 import { type AdmittedTask, type PlanAdmitted, PLAYBOOK } from "../../journal/mod.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
-import { digestOf } from "../../base/text/digest.ts";
+import { shortDigest } from "../../base/text/digest.ts";
 import { expandInjects } from "../../host/workspace/mod.ts";
 
 type PackFile = NonNullable<AdmittedTask["pack_files"]>[number];
@@ -19,13 +19,13 @@ export function admitWithFiles(graph: Graph, manifest: Manifest, maxCost?: numbe
   const admitted = admission(graph, PLAYBOOK, maxCost);
   const find = packFileFinder(manifest);
   graph.order.forEach((task, position) => {
-    const files = wordsRead(commandOf(task, manifest)).flatMap((word) => find(word) ?? []);
+    const files = wordsRead(taskCommand(task, manifest)).flatMap((word) => find(word) ?? []);
     if (files.length > 0) admitted.tasks[position].pack_files = files;
   });
   return admitted;
 }
 
-function commandOf(task: Task, { agent }: Manifest): string {
+function taskCommand(task: Task, { agent }: Manifest): string {
   if ("command" in task) return task.command;
   return task.kind === "agent" && agent.backend === "command" && agent.agent_cmd || "";
 }
@@ -55,7 +55,7 @@ function packFileFinder(manifest: Manifest): (word: string) => PackFile | undefi
     try {
       const info = path.startsWith("../") ? undefined : statSync(source, { throwIfNoEntry: false });
       if (!info?.isFile() || info.size > MAX_DIGESTED_BYTES) return;
-      return { path, digest: digestOf(Deno.readFileSync(source)) };
+      return { path, digest: shortDigest(Deno.readFileSync(source)) };
     } catch {
       // Most words are not paths at all.
     }

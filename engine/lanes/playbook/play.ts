@@ -8,7 +8,7 @@ import {
   executePlan,
   type Graph,
   isPaid,
-  verdictOf,
+  planVerdict,
 } from "../../runtime/executor/mod.ts";
 import { clip } from "../../base/text/format.ts";
 import { openGates } from "../../journal/gates.ts";
@@ -96,7 +96,7 @@ async function runToEnd(graph: Graph, options: PlayOptions): Promise<Omit<Shutdo
   }
   const entry = historyEntry(graph, plan);
   if (entry) journal.append({ kind: "history_entry", entry });
-  return verdictOf(state, plan, graph.truncatedAt);
+  return planVerdict(state, plan, graph.truncatedAt);
 }
 
 export function checkCeilings(

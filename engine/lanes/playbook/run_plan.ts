@@ -6,7 +6,7 @@ import { parseInference } from "../../base/inference/mod.ts";
 import { Journal } from "../../journal/mod.ts";
 import { Processes, redactor } from "../../base/process/mod.ts";
 import {
-  capabilitiesOf,
+  availableCapabilities,
   engineSecrets,
   type RunOptions,
   taskEnvironment,
@@ -49,7 +49,7 @@ export async function runPlan(plan: Plan, options: PlanOptions): Promise<Playboo
     { journal, processes, env, decision: inference.decision, onLines: outputListener(options) },
     options,
   );
-  const graph = buildGraph(plan, capabilitiesOf(inference, options.capabilities));
+  const graph = buildGraph(plan, availableCapabilities(inference, options.capabilities));
   await play(graph, { journal, runner, history, signal });
   return playbookResult(journal.state);
 }

@@ -17,17 +17,17 @@ import {
 } from "../../journal/mod.ts";
 import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
 import {
-  capabilitiesOf,
+  availableCapabilities,
   openRun,
   recallRun,
+  resolveStateDir,
   type Run,
   type RunOptions,
   settleCeiling,
-  stateDirOf,
 } from "../../runtime/run/mod.ts";
 import { prepareStateFolder } from "../../runtime/run/state_folder.ts";
 import { WorkspaceRunner } from "../../runtime/tasks/mod.ts";
-import { digestOf } from "../../base/text/digest.ts";
+import { shortDigest } from "../../base/text/digest.ts";
 import { resolveSecrets } from "../../host/agents/mod.ts";
 import { explainDiskError } from "../../host/workspace/disk_errors.ts";
 import { loadHistory } from "./history.ts";
@@ -59,7 +59,7 @@ export async function runPlaybook(
   path: string,
   given: PlaybookOptions = {},
 ): Promise<PlaybookResult> {
-  const stateDir = stateDirOf({ packDir: resolve(path, "..") }, given.stateDir);
+  const stateDir = resolveStateDir({ packDir: resolve(path, "..") }, given.stateDir);
   const env = given.env ?? Deno.env.toObject();
   // Under a controller, waiting is the controller's job.
   if (env.CRUCIBLE_POD_TOKEN) given = { ...given, noWait: true };
@@ -74,7 +74,10 @@ export async function runPlaybook(
   const earlier = given.resume ? recallRun(stateDir, given) : undefined;
   const chosen = earlier?.options ?? { ...given, variant: given.variant ?? parent?.start?.variant };
   const pack = await loadPlaybook(path, chosen, parent);
-  const graph = buildGraph(pack.plan, capabilitiesOf(parseInference(env), chosen.capabilities));
+  const graph = buildGraph(
+    pack.plan,
+    availableCapabilities(parseInference(env), chosen.capabilities),
+  );
   const turns = runnableTurns(graph);
   const maxCost = chosen.maxCost ?? pack.plan.budgetUsd;
   const options = settleCeiling(
@@ -85,7 +88,7 @@ export async function runPlaybook(
       calls: graph.order.some((task) => task.kind === "call" && isPaid(task)),
     },
   );
-  const digest = digestOf(
+  const digest = shortDigest(
     JSON.stringify([pack.manifest.text, workflowIdentity(pack.plan), pack.plan.params]),
   );
 

@@ -14,8 +14,8 @@ import {
   type Gain,
   gainShare,
   intervalText,
+  loopStanding,
   type Standing,
-  standingOf,
 } from "../../journal/standing.ts";
 import { clip, figure, formatCost, plural } from "../../base/text/format.ts";
 import { codeBlock, codeSpan } from "../../base/text/markdown.ts";
@@ -54,7 +54,7 @@ export function inertTitle(text: string): string {
 
 export function prBody(facts: PrFacts): string {
   const { state: { loop }, siblings, unpublished, embeds, leftOut } = facts;
-  const standing = standingOf(loop)!;
+  const standing = loopStanding(loop)!;
   const sections = [
     ...scores(loop, standing),
     introduction(facts),

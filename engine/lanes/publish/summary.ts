@@ -5,7 +5,7 @@ import { pick } from "../../../dsl/json.ts";
 import type { LoopRow } from "../../journal/loop_events.ts";
 import { elapsedSecs } from "../../journal/clock.ts";
 import type { RunState } from "../../journal/mod.ts";
-import { standingOf } from "../../journal/standing.ts";
+import { loopStanding } from "../../journal/standing.ts";
 import { clip } from "../../base/text/format.ts";
 import { publishedRunId } from "./names.ts";
 import { summarize } from "../../journal/summary.ts";
@@ -31,7 +31,7 @@ export type StoredRow = z.output<typeof rowSchema>;
 export function indexEntry(state: RunState, outcome: string) {
   const { loop } = state;
   const { progress, spentUsd, costUnknown } = summarize(state);
-  const { baseline = null, best = null, keeps = 0, holdout } = standingOf(loop) ?? {};
+  const { baseline = null, best = null, keeps = 0, holdout } = loopStanding(loop) ?? {};
   return {
     run_id: publishedRunId(state),
     goal: loop.settings!.goal,

@@ -3,7 +3,7 @@
 
 import { isAligned, type RouteTask, type Task, UNCERTAIN } from "../../../dsl/plan/mod.ts";
 import { takesSeveral } from "../../../dsl/plan/queries.ts";
-import { choiceOf, labelsFor } from "./readers.ts";
+import { choiceKey, labelsFor } from "./readers.ts";
 import type { Stage } from "./runner.ts";
 
 const MAX_GUESSES = 1000;
@@ -87,7 +87,7 @@ function pin({ graph, readers }: Stage, pins: Pins, { when }: Task, route: Route
   const asking = { route, question: route.questions.find(({ id }) => id === when!.question)! };
   // Several of its branches may run together.
   if (takesSeveral(asking.question)) return true;
-  const choice = choiceOf(asking);
+  const choice = choiceKey(asking);
   const left = (pins.get(choice) ?? labelsFor(graph, readers, asking))
     .filter((label) => when!.is.includes(label) || (when!.anyOption && label !== UNCERTAIN));
   pins.set(choice, left);

@@ -8,7 +8,7 @@ import { loadAnyGraph } from "../../pack/any_graph.ts";
 import { wayTo } from "./conditions.ts";
 import { explore } from "./explore.ts";
 import { Outputs } from "./outputs.ts";
-import { readersOf } from "./readers.ts";
+import { tabulateReaders } from "./readers.ts";
 import type { Stage } from "./runner.ts";
 import { loadStubs, stubbedSteps, type StubTable } from "./stubs.ts";
 import { dearestPath, totalTurns, upperBound } from "./turns.ts";
@@ -39,11 +39,11 @@ export async function rehearse(
     throw new UserError(`the most paths to walk must be a whole number from 1, not ${maxPaths}`);
   }
   const stubs = await loadStubs(graph, options.stubs);
-  const stage = await stageOf(graph, stubs);
+  const stage = await setStage(graph, stubs);
   const shown = await explore(stage, maxPaths, options);
 
   // What the plan can do at all does not hang on the stubs.
-  const freeStage = stubs.size === 0 ? stage : await stageOf(graph, new Map());
+  const freeStage = stubs.size === 0 ? stage : await setStage(graph, new Map());
   const free = freeStage === stage
     ? shown
     : await explore(freeStage, maxPaths, { signal: options.signal });
@@ -87,8 +87,8 @@ function compiled(plan: Plan, { params }: RehearseOptions): Plan {
   return loopWorkflow(plan);
 }
 
-async function stageOf(graph: Graph, stubs: StubTable): Promise<Stage> {
-  const readers = readersOf(graph);
+async function setStage(graph: Graph, stubs: StubTable): Promise<Stage> {
+  const readers = tabulateReaders(graph);
   const outputs = await Outputs.make(graph, readers, stubs);
   for (const task of graph.order.filter(({ over, name }) => over && stubs.has(name))) {
     const items = await outputs.itemsOf(task);

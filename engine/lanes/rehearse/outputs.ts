@@ -3,19 +3,19 @@
 
 import { fieldOf, isObject, type Json, objectOf } from "../../../dsl/json.ts";
 import { type FieldRef, type FieldType, type Task, UNCERTAIN } from "../../../dsl/plan/mod.ts";
-import { isObjectType, valuesOf } from "../../../dsl/plan/proofs.ts";
+import { isObjectType, listedValues } from "../../../dsl/plan/proofs.ts";
 import type { Graph } from "../../runtime/executor/mod.ts";
 import {
   ALL_LABELS,
   ANY_OPTION,
   type Asking,
-  choiceOf,
+  choiceKey,
   labelsFor,
   type Readers,
   type ReaderTable,
 } from "./readers.ts";
-import { stubOf, type StubTable } from "./stubs.ts";
-import { Fitter, samplesOf } from "./values.ts";
+import { stepStub, type StubTable } from "./stubs.ts";
+import { Fitter, sampleValues } from "./values.ts";
 
 export type MadeField =
   | { field: string; value: Json }
@@ -65,14 +65,14 @@ export class Outputs {
 
   async #make(ref: FieldRef): Promise<MadeField> {
     const { field } = ref;
-    const stubbed = fieldOf(stubOf(this.stubs, { node: ref.task }), field);
+    const stubbed = fieldOf(stepStub(this.stubs, { node: ref.task }), field);
     if (stubbed !== undefined) return { field, value: stubbed };
     const readers = this.readers.get(ref.task)!.get(field);
     const type = this.#typeOf(ref);
     if (readers?.answers.length && !readers.mappers.length && !readers.options.length) {
       return await this.#answers(ref, readers);
     }
-    const values = readers ? await this.#wanted(ref, readers) : samplesOf(type);
+    const values = readers ? await this.#wanted(ref, readers) : sampleValues(type);
     const value = await this.#fitter.firstThatFits(type, values);
     if (value === undefined) this.misfits.push({ ...ref, read: readers !== undefined });
     return { field, value: value ?? values[0] ?? null };
@@ -90,16 +90,18 @@ export class Outputs {
     if (readers.isScore) return scoresFor(task, type);
     const options = this.#optionLists(readers.options);
     if (readers.mappers.length > 0) {
-      const lists = [...readers.options.length ? options : [], ["item_1"], ...samplesOf(type), [1]];
+      const lists = [...readers.options.length ? options : [], ["item_1"], ...sampleValues(type), [
+        1,
+      ]];
       const room = Math.min(...readers.mappers.map(({ maxFanout }) => maxFanout!));
       return lists.filter((list) => Array.isArray(list) && list.length > 0 && list.length <= room);
     }
     const entries = readers.options.length > 0 ? options : ["text", {}, [], 1, true];
-    if (readers.keyedFor.length === 0) return [...entries, ...samplesOf(type, 2)];
+    if (readers.keyedFor.length === 0) return [...entries, ...sampleValues(type, 2)];
     const items = await this.#itemsOfAll(readers.keyedFor);
-    const described = samplesOf(entryType(type), 2);
+    const described = sampleValues(entryType(type), 2);
     const keyed = [...entries, ...described].map((entry) => byItem(items, () => entry));
-    return readers.options.length > 0 ? keyed : [...keyed, ...samplesOf(type)];
+    return readers.options.length > 0 ? keyed : [...keyed, ...sampleValues(type)];
   }
 
   /** Options that include whatever the questions' answers are declared or stubbed to be. */
@@ -109,7 +111,7 @@ export class Outputs {
       const ref = { task: decider.kind === "output" ? decider.task : name, field: question.id };
       return [
         ...this.#stubbed(ref).flatMap((value) => isObject(value) ? Object.values(value) : [value]),
-        ...valuesOf(this.#typeOf(ref) ?? "string") ?? [],
+        ...listedValues(this.#typeOf(ref) ?? "string") ?? [],
         ...labelsFor(this.graph, this.readers, asking),
       ];
     }).filter((label) =>
@@ -144,7 +146,7 @@ export class Outputs {
       (value === undefined ? unfit : byLabel).set(label, value ?? values[0]);
     }
     if (byLabel.size === 0 || unfit.has(ANY_OPTION)) this.misfits.push({ ...ref, read: true });
-    const choice = choiceOf(answers[0]);
+    const choice = choiceKey(answers[0]);
     return { field: ref.field, choice, byLabel: byLabel.size > 0 ? byLabel : unfit };
   }
 
@@ -169,7 +171,7 @@ export function firstOption(options: Json | undefined, item = ""): Json {
 }
 
 function scoresFor(task: Task, type?: FieldType): Json[] {
-  const samples = samplesOf(type ?? "number");
+  const samples = sampleValues(type ?? "number");
   if (task.kind !== "evaluate" || task.threshold === undefined) return samples;
   const { threshold, direction } = task;
   return [threshold, Math.floor(threshold), Math.ceil(threshold), ...samples]

@@ -37,7 +37,7 @@ export interface Readers {
 /** By task, then by field. */
 export type ReaderTable = Map<string, Map<string, Readers>>;
 
-export function readersOf(graph: Graph): ReaderTable {
+export function tabulateReaders(graph: Graph): ReaderTable {
   const table: ReaderTable = new Map(graph.order.map(({ name }) => [name, new Map()]));
   const at = (task: string, field: string) => {
     const fields = table.get(task)!;
@@ -70,7 +70,7 @@ export function readersOf(graph: Graph): ReaderTable {
 }
 
 /** Names the choice behind an answer. Routes that read one field of one source share it. */
-export function choiceOf({ route, question }: Asking): string {
+export function choiceKey({ route, question }: Asking): string {
   const decider = route.decider.kind === "output" ? route.decider.task : route.name;
   return JSON.stringify([decider, question.id]);
 }

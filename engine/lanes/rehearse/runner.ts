@@ -8,10 +8,10 @@ import type { Host } from "../../runtime/tasks/host.ts";
 import { failed, ownNote, passed } from "../../runtime/tasks/outcomes.ts";
 import { ownValue, runRoute } from "../../runtime/tasks/route/mod.ts";
 import { labelsOf, takesSeveral } from "../../../dsl/plan/queries.ts";
-import { valuesOf } from "../../../dsl/plan/proofs.ts";
+import { listedValues } from "../../../dsl/plan/proofs.ts";
 import { firstOption, type Outputs } from "./outputs.ts";
-import { ALL_LABELS, ANY_OPTION, choiceOf, labelsFor, type ReaderTable } from "./readers.ts";
-import { statusOf, stubOf, type StubTable } from "./stubs.ts";
+import { ALL_LABELS, ANY_OPTION, choiceKey, labelsFor, type ReaderTable } from "./readers.ts";
+import { stepStub, stubbedStatus, type StubTable } from "./stubs.ts";
 
 /** The input through which made-up answers reach a route. No task can have this name. */
 const MODEL = "[model]";
@@ -40,8 +40,8 @@ export class RehearsalRunner implements Runner {
 
   async attempt(job: Job): Promise<Outcome> {
     const { task, id } = job;
-    const stub = stubOf(this.stage.stubs, id);
-    const status = statusOf(task, stub);
+    const stub = stepStub(this.stage.stubs, id);
+    const status = stubbedStatus(task, stub);
     const note = ownNote(stub) || "as stubbed";
     if (status === "transport") return { status, note, transport: "rehearsal" };
     if (status) return { status, note, output: this.#output(task, stub) };
@@ -79,7 +79,7 @@ export class RehearsalRunner implements Runner {
     const goesOn = this.#choose(JSON.stringify([name]), ["1", "last"]) === "last";
     // The last round's value is the answer that the walk gives to a route.
     if (isRead && (!goesOn || id.round === loop.rounds)) return {};
-    const values = valuesOf(emits.find((it) => it.field === field)!.type!)!;
+    const values = listedValues(emits.find((it) => it.field === field)!.type!)!;
     const value = values.find((it) => (is as Json[]).includes(it) === goesOn);
     return { [field]: value ?? values[0] };
   }
@@ -107,7 +107,7 @@ export class RehearsalRunner implements Runner {
     const outcome = await answer(objectOf(route.questions.map((question) => {
       const asking = { route, question };
       const label = own(stub, question.id) ??
-        this.#choose(choiceOf(asking), labelsFor(graph, readers, asking));
+        this.#choose(choiceKey(asking), labelsFor(graph, readers, asking));
       if (question.type === "pick") {
         const { task, field } = question.optionsFrom;
         extras.set(

@@ -2,7 +2,7 @@
 
 import { fieldOf, isObject, type Json, type JsonObject, objectOf } from "../../../dsl/json.ts";
 import { resolveRef } from "../../../dsl/plan/proofs.ts";
-import { sampleOf } from "../../../dsl/workflow/params/pattern.ts";
+import { sampleMatch } from "../../../dsl/workflow/params/pattern.ts";
 
 /** Below this depth lists get no more items than they must have, which ends a recursive schema. */
 const FULL_DEPTH = 3;
@@ -122,7 +122,7 @@ function sampleNumber(schema: JsonObject, { variant }: Place): number {
 
 function sampleString(schema: JsonObject, { variant }: Place): string {
   const text = typeof schema.pattern === "string"
-    ? sampleOf(new RegExp(schema.pattern, "u"))
+    ? sampleMatch(new RegExp(schema.pattern, "u"))
     : FORMATS.get(String(schema.format)) ?? `text_${variant + 1}`;
   const least = Math.min(Number(schema.minLength ?? 0), MAX_LENGTH);
   const padded = text.padEnd(least, text.at(-1) ?? "a");

@@ -20,7 +20,7 @@ const ENGINE_FIELDS = ["status", "note", "complete", "reason", "pass", "score"];
 export type StubTable = Map<string, Map<string, JsonObject>>;
 
 /** The task's stub, overlaid with that of the one instance or round. */
-export function stubOf(stubs: StubTable, ref: StepRef): JsonObject {
+export function stepStub(stubs: StubTable, ref: StepRef): JsonObject {
   const ofTask = stubs.get(ref.node);
   const names = [ref.node, rowName({ ...ref, round: undefined }), rowName(ref)];
   return Object.assign({}, ...names.map((name) => ofTask?.get(name)));
@@ -73,7 +73,7 @@ function stepProblem(graph: Graph, task: Task, step?: string): string | undefine
 async function outputProblems(task: Task, stub: Json): Promise<string[]> {
   if (!isObject(stub)) return ["a stub must be an object, like the output it stands for"];
   // As in a real run, declarations bind only an attempt that passes.
-  if (statusOf(task, stub)) return [];
+  if (stubbedStatus(task, stub)) return [];
   if (task.kind === "route") return await answerProblems(task, stub);
   if (task.kind === "top_k") return ["top_k is worked out from its inputs; stub their scores"];
   const given = task.emits.filter(({ field }) => Object.hasOwn(stub, field));
@@ -108,7 +108,7 @@ async function answerProblems(route: RouteTask, stub: JsonObject): Promise<strin
 }
 
 /** The ending other than a pass that a stub asks for. */
-export function statusOf(
+export function stubbedStatus(
   task: Task,
   stub: JsonObject,
 ): "fail" | "skipped" | "transport" | undefined {

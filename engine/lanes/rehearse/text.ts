@@ -43,7 +43,7 @@ function pathLines(paths: RehearsedPath[]): string[] {
         ": ",
       );
       return [
-        `  ${(path.valid ? "valid" : "not valid").padEnd(10)} ${choicesOf(path)}`,
+        `  ${(path.valid ? "valid" : "not valid").padEnd(10)} ${describeChoices(path)}`,
         ...extra.length > 0 ? [`${"".padEnd(15)}also runs ${names(extra)}`] : [],
         ...why ? [`${"".padEnd(15)}${why}`] : [],
       ].map((line) => clip(line, LINE_LENGTH));
@@ -52,7 +52,7 @@ function pathLines(paths: RehearsedPath[]): string[] {
   ];
 }
 
-function choicesOf({ answers, reviews, rounds }: RehearsedPath): string {
+function describeChoices({ answers, reviews, rounds }: RehearsedPath): string {
   return [
     ...Object.entries(answers).map(([question, label]) => `${question} = ${label}`),
     ...Object.entries(reviews).map(([reviewer, { accepted, round }]) =>
@@ -70,12 +70,14 @@ function turnLines({ most, exact, per, tasks }: Rehearsal["paidTurns"]): string[
   const caveat = exact ? "" : " (an upper bound: no path that was walked takes as many)";
   return [
     `at most ${plural(most, "paid turn")}${scope}${caveat}`,
-    ...shown.map((task) => `  ${task.name.padEnd(width)}  ${task.turns} = ${factorsOf(task)}`),
+    ...shown.map((task) =>
+      `  ${task.name.padEnd(width)}  ${task.turns} = ${describeFactors(task)}`
+    ),
     ...tasks.length > shown.length ? [`  and ${tasks.length - shown.length} more`] : [],
   ];
 }
 
-function factorsOf({ items, rounds, attempts, repairs }: TaskTurns): string {
+function describeFactors({ items, rounds, attempts, repairs }: TaskTurns): string {
   return [
     items > 1 && `${items} items`,
     rounds > 1 && `${rounds} rounds`,

@@ -20,7 +20,7 @@ const SAMPLES: Record<Extract<FieldType, string>, Json> = {
 };
 
 /** Values that are likely to be of the type, best first. */
-export function samplesOf(type: FieldType = "string", minItems?: number): Json[] {
+export function sampleValues(type: FieldType = "string", minItems?: number): Json[] {
   if (typeof type === "string") return [SAMPLES[type]];
   if (Array.isArray(type)) return type;
   const schema = JSON.parse(type.schema);

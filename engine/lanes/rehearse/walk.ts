@@ -3,7 +3,7 @@
 import { setImmediate } from "node:timers/promises";
 import { fieldOf, objectOf } from "../../../dsl/json.ts";
 import type { Plan } from "../../../dsl/plan/mod.ts";
-import { executePlan, type Graph, verdictOf } from "../../runtime/executor/mod.ts";
+import { executePlan, type Graph, planVerdict } from "../../runtime/executor/mod.ts";
 import { Journal } from "../../journal/log.ts";
 import type { PlanState } from "../../journal/plan_state.ts";
 import { Processes } from "../../base/process/mod.ts";
@@ -37,11 +37,11 @@ export async function walk(
   });
   signal?.throwIfAborted();
 
-  const { valid, reason } = verdictOf(journal.state, plan);
+  const { valid, reason } = planVerdict(journal.state, plan);
   const rows = [...plan.rows.values()];
   const result = plan.rows.get(plan.admitted.result);
   return {
-    answers: answersOf(graph, plan),
+    answers: givenAnswers(graph, plan),
     reviews: objectOf(
       rows.filter((row) => row.round && row.attempts > 0 && graph.tasks.get(row.node)!.revise)
         .map(({ node, status, round }) => [node, { accepted: status === "pass", round: round! }]),
@@ -59,7 +59,7 @@ export async function walk(
   };
 }
 
-function answersOf(graph: Graph, { rows }: PlanState): Record<string, string> {
+function givenAnswers(graph: Graph, { rows }: PlanState): Record<string, string> {
   const decisions = rows.values()
     .filter((row) => row.task_kind === "route" && row.status === "pass" && !row.keys);
   return objectOf([...Map.groupBy(decisions, ({ node }) => node)].flatMap(([node, instances]) => {

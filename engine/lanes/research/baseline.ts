@@ -4,16 +4,16 @@ import { UserError } from "../../../dsl/errors.ts";
 import { clip } from "../../base/text/format.ts";
 import { objectiveIn } from "../../journal/archive.ts";
 import type { Metrics } from "../../journal/metrics.ts";
-import { digestOf } from "../../base/text/digest.ts";
+import { shortDigest } from "../../base/text/digest.ts";
 import { BLIND, calibrate, type Calibrated, FLAKY } from "../../host/judge/calibrate.ts";
 import { FIRST_REGIME, regimeEnvironment } from "../../host/judge/measure.ts";
 import { typicalMetrics } from "../../host/judge/pairs.ts";
-import { type Reading, totalOf } from "../../host/judge/reading.ts";
+import { type Reading, reportedTotal } from "../../host/judge/reading.ts";
 import { bestEstimate, type NoiseState, withBaseline } from "../../host/judge/rule/mod.ts";
 import type { Calibration } from "../../journal/loop_events.ts";
-import { deadlineOf, enterPhase, type Loop, outputTo, ownStep, rowOf } from "./context.ts";
+import { enterPhase, type Loop, loopDeadline, newRow, outputTo, ownStep } from "./context.ts";
 import { judgeDigest } from "./identity.ts";
-import { detailOf } from "./iteration/candidate.ts";
+import { formatDetail } from "./iteration/candidate.ts";
 import { estimated } from "./iteration/trial.ts";
 import { runPreflight } from "./preflight.ts";
 
@@ -25,7 +25,7 @@ export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<vo
   if (judge && loop.results.isIn(workspace.dir)) {
     await world.rebuild({
       ...outputTo(loop, ownStep(loop, "baseline")),
-      deadline: deadlineOf(loop),
+      deadline: loopDeadline(loop),
     });
   }
   let reading = isFirst ? await runPreflight(loop) : undefined;
@@ -45,11 +45,11 @@ export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<vo
     };
   }
   checkObjectives(state.settings!.objectives, reading?.metrics);
-  const row = rowOf({
+  const row = newRow({
     iter: state.iterations,
     decision: reading ? "baseline" : "baseline-skipped",
     note: reading?.note ?? (judge ? "not measured" : "no judge"),
-    ...reading && scoresOf(reading),
+    ...reading && baselineScores(reading),
     secs: found?.secs,
     regime,
     tree: await workspace.treeOf(),
@@ -67,7 +67,7 @@ export function calibrateOnKept(loop: Loop, regime: string): Promise<Calibrated>
     ...outputTo(loop, ownStep(loop, "baseline")),
     tie: loop.graphs.tie,
     env: regimeEnvironment(regime),
-    deadline: deadlineOf(loop),
+    deadline: loopDeadline(loop),
     signal: loop.signal,
   });
 }
@@ -102,15 +102,22 @@ export function announceSegment({ run: { journal }, state }: Loop): void {
   if (fingerprint !== undefined) return;
   journal.append({
     kind: "segment",
-    fingerprint: digestOf(JSON.stringify([state.identity, regime])).slice(0, 16),
+    fingerprint: shortDigest(JSON.stringify([state.identity, regime])).slice(0, 16),
     baseline_score: baseline.score,
     regime,
   });
 }
 
-function scoresOf(reading: Reading) {
+function baselineScores(reading: Reading) {
   const { score, tiebreak, metrics, detail, output } = reading;
-  return { score, tiebreak, metrics, output, total: totalOf(reading), detail: detailOf(detail) };
+  return {
+    score,
+    tiebreak,
+    metrics,
+    output,
+    total: reportedTotal(reading),
+    detail: formatDetail(detail),
+  };
 }
 
 function checkObjectives(objectives: string[] = [], metrics: Metrics = {}): void {

@@ -4,7 +4,7 @@
 import { Clones } from "../../host/judge/clones.ts";
 import { Pairs, ruleFor, typicalMetrics } from "../../host/judge/pairs.ts";
 import { isExact } from "../../host/judge/rule/mod.ts";
-import { holdoutDoubt, standingOf } from "../../journal/standing.ts";
+import { holdoutDoubt, loopStanding } from "../../journal/standing.ts";
 import { benchCall, enterPhase, type Loop, noiseRule, ownStep } from "./context.ts";
 import { readKept } from "./iteration/remeasure.ts";
 
@@ -18,7 +18,7 @@ export async function confirmResult(loop: Loop): Promise<string | undefined> {
   await compareWithBaseline(loop);
   await compareOnHoldout(loop);
   const { confirmation } = segment;
-  if (confirmation?.commit === loop.state.head && !standingOf(loop.state)!.improved) {
+  if (confirmation?.commit === loop.state.head && !loopStanding(loop.state)!.improved) {
     return `fresh readings do not show the gain: ${confirmation!.comparison.note}`;
   }
   return holdoutDoubt(loop.state, segment);

@@ -5,11 +5,11 @@ import type { Past } from "./agent/past.ts";
 import type { PlanId, StepId } from "../../journal/events.ts";
 import type { LoopOutcome, LoopRow, Phase } from "../../journal/loop_events.ts";
 import { runDeadline } from "../../journal/clock.ts";
-import { type LoopState, moveOf, type OpenIteration } from "../../journal/loop_state.ts";
+import { type LoopState, openingMove, type OpenIteration } from "../../journal/loop_state.ts";
 import type { RunOptions as ShellOptions } from "../../base/process/mod.ts";
 import type { Publisher } from "../publish/mod.ts";
 import type { Run } from "../../runtime/run/mod.ts";
-import { logFileOf } from "../../runtime/tasks/mod.ts";
+import { prepareLogFile } from "../../runtime/tasks/mod.ts";
 import type { Diff } from "../../host/workspace/mod.ts";
 import type { BenchCall } from "../../host/judge/bench.ts";
 import type { Rig } from "../../host/judge/calibrate.ts";
@@ -64,29 +64,29 @@ export function enterPhase({ run, state }: Loop, phase: Phase, iter = state.iter
 }
 
 /** When the time ceiling falls, in epoch milliseconds. */
-export function deadlineOf({ run: { journal } }: Loop): number | undefined {
+export function loopDeadline({ run: { journal } }: Loop): number | undefined {
   return runDeadline(journal.state, journal.now());
 }
 
 /** A candidate's files so far. Nothing while they are still the best's. */
-export function filesOf({ state }: Loop, plan: PlanState): string | undefined {
-  return plan.tree ?? moveOf(state, plan.admitted)?.tree;
+export function changedTree({ state }: Loop, plan: PlanState): string | undefined {
+  return plan.tree ?? openingMove(state, plan.admitted)?.tree;
 }
 
 /** The files that a candidate began from. */
 export function parentTree({ state, run }: Loop, id: PlanId): string | Promise<string> {
-  return moveOf(state, id)?.tree ?? run.workspace.treeOf();
+  return openingMove(state, id)?.tree ?? run.workspace.treeOf();
 }
 
 /** From the candidate's parent to `tree`. */
-export async function diffOf(loop: Loop, id: PlanId, tree: string): Promise<Diff> {
+export async function diffFromParent(loop: Loop, id: PlanId, tree: string): Promise<Diff> {
   const { diffs, run: { workspace } } = loop;
   const from = await parentTree(loop, id);
   if (!diffs.has(from + tree)) diffs.set(from + tree, workspace.diff(from, tree));
   return diffs.get(from + tree)!;
 }
 
-export function rowOf(
+export function newRow(
   row: Pick<LoopRow, "iter" | "decision" | "note"> & Partial<LoopRow>,
 ): LoopRow {
   return { detail: "", diff: "", diffstat: "", score: null, total: null, ...row };
@@ -94,7 +94,10 @@ export function rowOf(
 
 /** Sends a command's output to the step's log, and to whoever listens. */
 export function outputTo({ run }: Loop, id: StepId): Pick<ShellOptions, "logFile" | "onLine"> {
-  return { logFile: logFileOf(run, id), onLine: run.onLines && ((line) => run.onLines!(line, id)) };
+  return {
+    logFile: prepareLogFile(run, id),
+    onLine: run.onLines && ((line) => run.onLines!(line, id)),
+  };
 }
 
 /** For measuring in the latest segment, on behalf of a step. */

@@ -5,8 +5,8 @@ import type { Status } from "../../journal/events.ts";
 import { type Decision, EPILOGUE_CANDIDATE } from "../../journal/loop_events.ts";
 import { isStillKept } from "../../journal/loop_state.ts";
 import { taskRows } from "../../journal/plan_state.ts";
-import { enterPhase, type Loop, rowOf } from "./context.ts";
-import { detailOf } from "./iteration/candidate.ts";
+import { enterPhase, type Loop, newRow } from "./context.ts";
+import { formatDetail } from "./iteration/candidate.ts";
 import { LoopRunner } from "./iteration/runner.ts";
 
 export async function runEpilogue(loop: Loop): Promise<void> {
@@ -34,21 +34,21 @@ export async function runEpilogue(loop: Loop): Promise<void> {
   signal.throwIfAborted();
   for (const { task, status, note, output, cost_usd, secs } of taskRows(plan)) {
     if (reported(task)) continue;
-    const row = rowOf({
+    const row = newRow({
       iter,
       task,
       cost_usd,
       secs,
-      decision: decisionOf(status),
+      decision: epilogueDecision(status),
       phase: "epilogue",
       note: note ? `${task}: ${note}` : task,
-      detail: detailOf(output),
+      detail: formatDetail(output),
     });
     journal.append({ kind: "row", solved: false, row });
   }
 }
 
-function decisionOf(status: Status): Decision {
+function epilogueDecision(status: Status): Decision {
   if (status === "pass") return "epilogue";
   return status === "fail" || status === "transport" ? "epilogue-fail" : "epilogue-skip";
 }

@@ -18,7 +18,7 @@ export interface Graphs {
   tie?: string;
 }
 
-export function graphsOf(pack: Pack, capabilities: ReadonlySet<string>): Graphs {
+export function buildGraphs(pack: Pack, capabilities: ReadonlySet<string>): Graphs {
   const workflow = workflowOf(pack);
   if (workflow.type === "custom" && !capabilities.has(CUSTOM_CAPABILITY)) {
     throw new UserError(
@@ -56,7 +56,7 @@ export function scoringTasks(graph: Graph): Task[] {
 }
 
 /** The settings of every agent turn that the pack may take. */
-export function turnsOf(pack: Pack): TurnSettings[] {
+export function possibleTurns(pack: Pack): TurnSettings[] {
   const tasks = pack.lane === "playbook" ? pack.workflow!.tasks : workflowOf(pack).tasks;
   return tasks.flatMap((task): TurnSettings[] => {
     if (isOperation(task, "propose")) return [{}];

@@ -6,10 +6,10 @@ import { isKept } from "../../journal/loop_state.ts";
 import { STOP_REQUESTED } from "../../runtime/run/mod.ts";
 import { announceSegment, openSegment } from "./baseline.ts";
 import {
-  deadlineOf,
   type Ending,
   enterPhase,
   type Loop,
+  loopDeadline,
   OUT_OF_MONEY,
   OUT_OF_TIME,
 } from "./context.ts";
@@ -74,7 +74,7 @@ function endingDue(loop: Loop): Ending | undefined {
   if (state.mustEscalate !== undefined) return { outcome: "escalated", reason: state.mustEscalate };
   if (inbox.stopRequested) return STOP_REQUESTED;
   if (spent >= maxCost) return OUT_OF_MONEY;
-  if (journal.now() >= (deadlineOf(loop) ?? Infinity)) return OUT_OF_TIME;
+  if (journal.now() >= (loopDeadline(loop) ?? Infinity)) return OUT_OF_TIME;
   if (early_stop && state.best!.solved && state.rescope === undefined) {
     const when = isKept(state.best!) ? `in iteration ${state.best!.iter}` : "at the baseline";
     return { outcome: "solved", reason: `solved ${when}` };

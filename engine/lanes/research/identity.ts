@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { digestOf } from "../../base/text/digest.ts";
+import { shortDigest } from "../../base/text/digest.ts";
 import { judgeCommand, startFolder } from "../../host/judge/measure.ts";
 import { digestOfFile, entryAt, isWithin } from "../../host/workspace/files.ts";
 import { expandInjects } from "../../host/workspace/mod.ts";
@@ -14,7 +14,7 @@ import type { Loop } from "./context.ts";
 export function packDigest({ run: { manifest, journal }, brief }: Loop): string {
   const texts = [manifest.text, ...manifest.components.map((each) => each.manifest.text)];
   const parts = [journal.state.start!.base, texts, injectDigests(manifest), brief.seedDiff];
-  return `v1:${digestOf(JSON.stringify(parts))}`;
+  return `v1:${shortDigest(JSON.stringify(parts))}`;
 }
 
 /** Covers what decides a tree's score. Frozen files need no place: a resume keeps the old ones. */
@@ -34,7 +34,7 @@ export function judgeDigest(
     .map((word) => resolve(startFolder(manifest, workspace.dir), word))
     .filter((path) => !isWithin(workspace.dir, path) && isScript(path));
   const settings = [prepare_cmd, cwd, metric, direction, tiebreak_direction, exact, guards];
-  return digestOf(JSON.stringify([commands, settings, outside.map(digestOfFile)]));
+  return shortDigest(JSON.stringify([commands, settings, outside.map(digestOfFile)]));
 }
 
 /** Not a file that a command writes to, such as a log, which changes with every reading. */

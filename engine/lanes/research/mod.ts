@@ -3,4 +3,4 @@
 export { admit } from "../../journal/control_ledger.ts";
 export type { ResearchOptions } from "./options.ts";
 export { type ResearchResult, runResearch } from "./run.ts";
-export { type Standing, standingOf } from "../../journal/standing.ts";
+export { loopStanding, type Standing } from "../../journal/standing.ts";

@@ -4,9 +4,9 @@ import { UserError } from "../../../dsl/errors.ts";
 import { fieldOf, type Json } from "../../../dsl/json.ts";
 import { describeExit } from "../../base/process/mod.ts";
 import { shellQuote } from "../../base/text/format.ts";
-import { deadlineOf, enterPhase, type Loop, outputTo, ownStep } from "./context.ts";
+import { enterPhase, type Loop, loopDeadline, outputTo, ownStep } from "./context.ts";
 import { DEFAULT_LIMIT_SECS } from "../../host/judge/measure.ts";
-import { lastObject, type Reading, readingOf } from "../../host/judge/reading.ts";
+import { lastObject, type Reading, toReading } from "../../host/judge/reading.ts";
 
 /** Returns the reading of its `baseline` command, if it has one. */
 export async function runPreflight(loop: Loop): Promise<Reading | undefined> {
@@ -26,7 +26,7 @@ export async function runPreflight(loop: Loop): Promise<Reading | undefined> {
       (_, name) => shellQuote(String(name === "mode" ? mode : digest)),
     );
     await workspace.restoreFrozen();
-    const left = (deadlineOf(loop) ?? Infinity) - Date.now();
+    const left = (loopDeadline(loop) ?? Infinity) - Date.now();
     const exit = await processes.shell(command, {
       ...outputTo(loop, ownStep(loop, "preflight")),
       cwd: workspace.dir,
@@ -45,7 +45,7 @@ export async function runPreflight(loop: Loop): Promise<Reading | undefined> {
     else for (const mode of modes as Json[]) await runOnce(template, mode);
   }
   if (!preflight.baseline) return;
-  const reading = readingOf(output, judge!.objective, { validByDefault: true });
+  const reading = toReading(output, judge!.objective, { validByDefault: true });
   if (!reading.valid) throw new UserError(`[preflight].baseline gave no score: ${reading.note}`);
   return reading;
 }

@@ -8,7 +8,7 @@ import { planOf, type RunState, undecidedPlans } from "../../journal/state.ts";
 import { recordCeilings, recordResume } from "../../runtime/run/mod.ts";
 import type { Loop } from "./context.ts";
 import { packDigest } from "./identity.ts";
-import { candidateOf } from "./iteration/candidate.ts";
+import { readCandidate } from "./iteration/candidate.ts";
 
 export async function begin(loop: Loop, settings: LoopSettings): Promise<void> {
   const { run: { journal, manifest, resumed }, state, options } = loop;
@@ -88,7 +88,7 @@ async function fallBack({ run, state }: Loop): Promise<boolean> {
 
 /** What a ceiling or a dead provider settled gets another chance. */
 function suspendedRows(plan: PlanState): string[] {
-  const { suspended } = candidateOf(plan);
+  const { suspended } = readCandidate(plan);
   if (!suspended) return [];
   if (suspended.ceiling) return rowsToReopen(plan);
   const names = [...plan.rows.keys()];

@@ -7,13 +7,13 @@ import type { LoopSettings } from "../../journal/loop_events.ts";
 import { emptyState, type RunState } from "../../journal/mod.ts";
 import { loadPack, type Manifest, type Pack } from "../../pack/manifest/mod.ts";
 import {
-  capabilitiesOf,
+  availableCapabilities,
   INTERRUPTED,
   openRun,
   recallRun,
+  resolveStateDir,
   type Run,
   settleCeiling,
-  stateDirOf,
 } from "../../runtime/run/mod.ts";
 import { readStartRecord } from "../../runtime/run/state_folder.ts";
 import { plural } from "../../base/text/format.ts";
@@ -24,13 +24,13 @@ import { readPast } from "./agent/past.ts";
 import { readBrief } from "./agent/prompt.ts";
 import { ResultsFile } from "./agent/results_file.ts";
 import type { Ending, Loop } from "./context.ts";
-import { graphsOf, turnsOf } from "./graphs.ts";
+import { buildGraphs, possibleTurns } from "./graphs.ts";
 import { runLoop } from "./head.ts";
 import { judgeDigest } from "./identity.ts";
 import type { ResearchOptions } from "./options.ts";
 import { begin } from "./resume.ts";
-import { settingsOf } from "./settings.ts";
-import { exitCodeOf } from "../../journal/standing.ts";
+import { resolveSettings } from "./settings.ts";
+import { runExitCode } from "../../journal/standing.ts";
 import { World } from "./world.ts";
 import { withWrapUp } from "./wrap_up.ts";
 
@@ -47,20 +47,25 @@ export async function runResearch(
   manifestPath: string,
   given: ResearchOptions = {},
 ): Promise<ResearchResult> {
-  const stateDir = stateDirOf({ packDir: `${manifestPath}/..` }, given.stateDir);
+  const stateDir = resolveStateDir({ packDir: `${manifestPath}/..` }, given.stateDir);
   if (given.signal?.aborted) return { ...INTERRUPTED, exitCode: 1, state: emptyState(), stateDir };
   const { pack, options, earlier } = await prepare(manifestPath, stateDir, given);
   const { manifest } = pack;
-  const settings = settingsOf(manifest, options, earlier);
+  const settings = resolveSettings(manifest, options, earlier);
   const inference = parseInference(options.env ?? Deno.env.toObject());
-  const graphs = graphsOf(pack, capabilitiesOf(inference, options.capabilities));
+  const graphs = buildGraphs(pack, availableCapabilities(inference, options.capabilities));
   const brief = readBrief(manifest);
   await using bridge = options.control &&
     (await import("../bridge.ts")).Bridge.listen(options.control);
 
   const start = { lane: pack.lane, loop: settings };
   const withheld = publishingTokens(manifest, settings);
-  await using run = await openRun(pack, { ...options, turns: turnsOf(pack), start, withheld });
+  await using run = await openRun(pack, {
+    ...options,
+    turns: possibleTurns(pack),
+    start,
+    withheld,
+  });
   const { signal } = run.inbox;
   const { state } = run.journal;
   const rig = await rigFor(run, state.start!.base);
@@ -98,7 +103,7 @@ export async function runResearch(
       }
       return await runLoop(loop);
     });
-    return { ...ending, exitCode: exitCodeOf(state), state, stateDir };
+    return { ...ending, exitCode: runExitCode(state), state, stateDir };
   } catch (error) {
     throw explainDiskError(error, "record the run's work");
   }
@@ -126,7 +131,7 @@ async function prepare(
   }
   options = settleCeiling(options, {
     manifest: pack.manifest,
-    takesTurns: turnsOf(pack).length > 0,
+    takesTurns: possibleTurns(pack).length > 0,
   });
   return { pack, options, earlier };
 }

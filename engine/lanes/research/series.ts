@@ -8,7 +8,7 @@ import { regimeEnvironment } from "../../host/judge/measure.ts";
 import { isExact } from "../../host/judge/rule/mod.ts";
 import { isCandidate } from "../../journal/loop_state.ts";
 import { calibrateOnKept, noiseFrom, openSegment, recordCalibration } from "./baseline.ts";
-import { benchCall, deadlineOf, type Loop, noiseRule, ownStep } from "./context.ts";
+import { benchCall, type Loop, loopDeadline, noiseRule, ownStep } from "./context.ts";
 import { scoringTasks } from "./graphs.ts";
 import { judgeDigest, packDigest } from "./identity.ts";
 import { readKept } from "./iteration/remeasure.ts";
@@ -55,7 +55,7 @@ export async function readyJudge(loop: Loop): Promise<void> {
     const isKnown = state.noise?.exact !== undefined;
     return await recordCalibration(loop, found, isKnown ? undefined : noiseFrom(loop, found));
   }
-  const call = benchCall(loop, ownStep(loop, "baseline"), deadlineOf(loop));
+  const call = benchCall(loop, ownStep(loop, "baseline"), loopDeadline(loop));
   if (rig.stage.place === "warm") {
     const env = regimeEnvironment(regime);
     await warmUp(rig, await workspace.treeOf(baseline.commit), { ...call, env, tests: true });
@@ -83,7 +83,7 @@ export async function checkKeptTree(loop: Loop): Promise<void> {
     isCandidate(row) && row.score === null && row.output !== undefined
   );
   if (failed.length < SUSPECT_FAILURES || best!.score === null) return;
-  const call = benchCall(loop, ownStep(loop, "baseline"), deadlineOf(loop));
+  const call = benchCall(loop, ownStep(loop, "baseline"), loopDeadline(loop));
   const reading = await readKept(loop, best!, call);
   const tested = reading.valid && !segments.at(-1)!.calibration!.flaky
     ? await bench.test(await workspace.treeOf(), call)

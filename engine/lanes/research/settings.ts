@@ -11,7 +11,7 @@ import { readProse } from "../../pack/prose_file.ts";
 const DEFAULT_ITERATIONS = 3;
 const MAX_CANDIDATES = 64;
 
-export function settingsOf(
+export function resolveSettings(
   manifest: Manifest,
   options: ResearchOptions & { defaultCeiling?: boolean },
   earlier?: LoopSettings,
@@ -19,16 +19,16 @@ export function settingsOf(
   const bounded = (options.maxCost !== undefined && !options.defaultCeiling) ||
     options.maxSecs !== undefined;
   const usual = bounded ? undefined : DEFAULT_ITERATIONS;
-  const { wide, wide_keep } = earlier ?? wideOf(manifest, options);
+  const { wide, wide_keep } = earlier ?? wideSettings(manifest, options);
   const settings = {
-    goal: goalOf(manifest, options, earlier?.goal),
+    goal: resolveGoal(manifest, options, earlier?.goal),
     iterations: options.iterations ?? (earlier ? earlier.iterations : usual),
     parallel: options.parallel ?? earlier?.parallel ?? 1,
     patience: (options.patience ?? earlier?.patience) || undefined,
     early_stop: options.earlyStop ?? earlier?.early_stop ?? true,
     wide,
     wide_keep,
-    ...searchOf(manifest, options, earlier),
+    ...searchSettings(manifest, options, earlier),
     max_park_secs: options.maxParkSecs ?? earlier?.max_park_secs,
     ...publishSettings(options, earlier),
   };
@@ -42,7 +42,7 @@ export function settingsOf(
   return settings;
 }
 
-export function goalOf(
+export function resolveGoal(
   { agent, packDir }: Manifest,
   { goal, goalFile }: ResearchOptions,
   earlier?: string,
@@ -53,7 +53,7 @@ export function goalOf(
   throw new UserError("a loop needs a goal; set [agent].goal or goal_file, or pass --goal");
 }
 
-function searchOf(
+function searchSettings(
   { search, judge, world }: Manifest,
   options: ResearchOptions,
   earlier?: LoopSettings,
@@ -75,7 +75,7 @@ function searchOf(
   };
 }
 
-function wideOf(
+function wideSettings(
   { search, judge }: Manifest,
   { wide, wideKeep = 1 }: ResearchOptions,
 ): Pick<LoopSettings, "wide" | "wide_keep"> {

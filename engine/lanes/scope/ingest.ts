@@ -6,7 +6,7 @@ import { issueText, readIssue } from "../../remote/github/issues.ts";
 import { parseItem } from "../../remote/github/names.ts";
 import { loadManifest } from "../../pack/manifest/mod.ts";
 import { readProse } from "../../pack/prose_file.ts";
-import { goalOf } from "../research/settings.ts";
+import { resolveGoal } from "../research/settings.ts";
 import type { Goal, ScopeOptions, TurnOptions } from "./types.ts";
 
 export async function ingest(options: ScopeOptions): Promise<Goal> {
@@ -24,7 +24,7 @@ export async function ingest(options: ScopeOptions): Promise<Goal> {
     throw new UserError("the pack has no goal; set [agent].goal, or give --issue or --goal-file");
   }
   return {
-    text: goalOf(manifest, {}),
+    text: resolveGoal(manifest, {}),
     source: goal ? "crucible.toml" : goal_file!,
     external: false,
   };

@@ -33,7 +33,7 @@ export function endpointText({ host, port }: Pick<Endpoint, "host" | "port">): s
   return `${host.includes(":") ? `[${host}]` : host}${port === HTTPS ? "" : `:${port}`}`;
 }
 
-export function endpointOf(url: string | URL): Endpoint {
+export function urlEndpoint(url: string | URL): Endpoint {
   const { hostname, port, protocol } = new URL(url);
   const usual = protocol === "http:" ? 80 : HTTPS;
   return { host: plainHost(hostname), port: Number(port) || usual, access: "full" };

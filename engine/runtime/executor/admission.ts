@@ -6,7 +6,7 @@ import type { AdmittedTask, PlanAdmitted, PlanId } from "../../journal/events.ts
 import { sha256 } from "../../base/text/digest.ts";
 import type { Graph } from "./graph.ts";
 
-export function kindOf(task: Task): string {
+export function journalKind(task: Task): string {
   return task.kind === "engine" ? `engine_${task.op}` : task.kind;
 }
 
@@ -37,7 +37,7 @@ export function admittedTask(task: Task, definition: string): AdmittedTask {
   const answers = when && [...when.is, ...when.anyOption ? ["*"] : []].join("|");
   return {
     name: task.name,
-    kind: kindOf(task),
+    kind: journalKind(task),
     depends_on: task.dependsOn,
     session: task.session ?? "",
     needs: task.needs,

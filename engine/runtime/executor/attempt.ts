@@ -14,11 +14,11 @@ import {
 } from "../../journal/events.ts";
 import type { Journal } from "../../journal/log.ts";
 import { addUsd } from "../../journal/state.ts";
-import { kindOf } from "./admission.ts";
+import { journalKind } from "./admission.ts";
 import { overBudget } from "./budget.ts";
 import { isPaid } from "./graph.ts";
-import { editsOf, filesOf, inputsOf } from "./inputs.ts";
-import { completionOf, type Start, type View } from "./steps.ts";
+import { inputFiles, privateEdits, stepInputs } from "./inputs.ts";
+import { earlyCompletion, type Start, type View } from "./steps.ts";
 import { type Job, type Outcome, OVER_BUDGET, type Runner } from "./runner.ts";
 
 export const MAX_ATTEMPTS = 3;
@@ -61,11 +61,11 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
     task,
     id,
     attempt,
-    inputs: Object.assign(inputsOf(view, task, ref), reserved),
-    files: filesOf(view, task, ref),
+    inputs: Object.assign(stepInputs(view, task, ref), reserved),
+    files: inputFiles(view, task, ref),
     answer: open.answer,
     steering: open.steering,
-    edits: loop && editsOf(view, loop, ref.key),
+    edits: loop && privateEdits(view, loop, ref.key),
     plan: view.plan,
     // A sleep puts off the task's own limit, though not the run's ceiling.
     get deadline() {
@@ -104,13 +104,13 @@ export async function runAttempt(view: View, start: Start, context: AttemptConte
     kind: "task_result",
     ...id,
     plan_version: 1,
-    task_kind: kindOf(task),
+    task_kind: journalKind(task),
     attempts: attempt,
     cost_usd: addUsd(open.earlierCost, open.attemptCost),
     secs: Math.max(0, journal.now() - began - slept()) / 1000,
     ...settlement,
     ceiling: settlement.ceiling ?? ceiling,
-    complete: ref.key === undefined ? completionOf(view.graph, task, settlement) : undefined,
+    complete: ref.key === undefined ? earlyCompletion(view.graph, task, settlement) : undefined,
   };
   const { edits } = result;
   journal.append(edits && !loop ? { ...result, kind: "task_edited", edits } : result);

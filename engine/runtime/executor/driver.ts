@@ -5,7 +5,7 @@ import { instanceName, type PlanId, rowName } from "../../journal/events.ts";
 import type { PlanState } from "../../journal/plan_state.ts";
 import { planOf, PLAYBOOK } from "../../journal/state.ts";
 import { anySignal } from "../../base/signals.ts";
-import { admission, kindOf } from "./admission.ts";
+import { admission, journalKind } from "./admission.ts";
 import { type AttemptContext, runAttempt } from "./attempt.ts";
 import type { Graph } from "./graph.ts";
 import { nextStep } from "./scheduler.ts";
@@ -90,7 +90,7 @@ async function settle(step: Settle, { journal, runner, id }: AttemptContext): Pr
     ...ref,
     ...id,
     plan_version: 1,
-    task_kind: kindOf(task),
+    task_kind: journalKind(task),
     ...totals,
     ...settlement,
     ...restored,

@@ -6,14 +6,14 @@ import { rowName, type Settlement } from "../../journal/events.ts";
 import { isAcceptable, type Row } from "../../journal/plan_state.ts";
 import { clip } from "../../base/text/format.ts";
 import { advance, hasSlot, obstacle } from "./advance.ts";
-import { completionOf, type Settle, type Step, totalsOf, type View } from "./steps.ts";
+import { earlyCompletion, type Settle, type Step, sumRows, type View } from "./steps.ts";
 
 const MAX_KEY_LENGTH = 200;
 
 export function advanceFanout(view: View, task: Task): Step | undefined {
   const ref = { node: task.name };
   const keys = (view.plan.begun.has(task.name) ? undefined : obstacle(view, task, ref)) ??
-    itemsOf(view, task);
+    mappedKeys(view, task);
   if (!Array.isArray(keys)) return { action: "settle", task, ref, settlement: keys };
 
   let waits = false;
@@ -30,12 +30,12 @@ export function advanceFanout(view: View, task: Task): Step | undefined {
 export function foldStep(view: View, task: Task, keys: string[]): Settle {
   const ref = { node: task.name };
   const rows = keys.map((key) => view.plan.rows.get(rowName({ ...ref, key }))!);
-  const settlement = foldOf(view, task, keys, rows);
-  return { action: "settle", task, ref, settlement, totals: totalsOf(rows) };
+  const settlement = foldInstances(view, task, keys, rows);
+  return { action: "settle", task, ref, settlement, totals: sumRows(rows) };
 }
 
 /** The keys to map over, or the task's settlement if its producer gave no usable list. */
-export function itemsOf(view: View, task: Task): string[] | Settlement {
+export function mappedKeys(view: View, task: Task): string[] | Settlement {
   const { task: producer, field } = task.over!;
   const source = `${producer}.${field}`;
   const fail = (problem: string): Settlement => ({ status: "fail", note: `${source} ${problem}` });
@@ -73,7 +73,7 @@ function instanceKey(item: Json): string | undefined {
   return usable ? item : undefined;
 }
 
-function foldOf(view: View, task: Task, keys: string[], rows: Row[]): Settlement {
+function foldInstances(view: View, task: Task, keys: string[], rows: Row[]): Settlement {
   const passed = rows.filter((row) => row.status === "pass");
   const failed = rows.filter((row) => !isAcceptable(row.status));
   const names = clip(failed.map((row) => row.key).join(", "), 300);
@@ -92,7 +92,7 @@ function foldOf(view: View, task: Task, keys: string[], rows: Row[]): Settlement
     keys,
     ceiling: failed.some((row) => row.ceiling || row.blocked) ? view.plan.ceiling : undefined,
     warning: rows.find((row) => row.warning)?.warning,
-    complete: passed.map((row) => completionOf(view.graph, task, row)).find(Boolean),
+    complete: passed.map((row) => earlyCompletion(view.graph, task, row)).find(Boolean),
     cost_unknown: rows.some((row) => row.cost_unknown) || undefined,
   };
 }

@@ -7,7 +7,7 @@ import type { Row } from "../../journal/plan_state.ts";
 import { ancestorsOf, type Rounds } from "./graph.ts";
 import { rowSeenBy } from "./joins.ts";
 import type { View } from "./steps.ts";
-import { verdictOf } from "./verdict.ts";
+import { planVerdict } from "./verdict.ts";
 
 /** The declared files of one task or instance. */
 export interface ProducedFiles {
@@ -16,7 +16,7 @@ export interface ProducedFiles {
   paths: string[];
 }
 
-export function inputsOf(view: View, task: Task, ref: StepRef): JsonObject {
+export function stepInputs(view: View, task: Task, ref: StepRef): JsonObject {
   const entries: [string, Json][] = [];
   for (const name of task.dependsOn) {
     const row = rowSeenBy(view, task, ref, name)!;
@@ -28,7 +28,7 @@ export function inputsOf(view: View, task: Task, ref: StepRef): JsonObject {
     entries.push(["params", view.graph.plan.params]);
   }
   if (ref.key !== undefined) entries.push(["item", ref.key]);
-  const review = reviewOf(view, task, ref);
+  const review = lastReview(view, task, ref);
   if (review) {
     entries.push(["revision", {
       round: ref.round!,
@@ -51,26 +51,26 @@ export function inputsOf(view: View, task: Task, ref: StepRef): JsonObject {
   }
   if (seesOutcome(view, task)) {
     entries.push(["outcome", {
-      exit: verdictOf(view.run, view.plan).outcome,
+      exit: planVerdict(view.run, view.plan).outcome,
       tasks: objectOf(mainRows(view).map((row) => [row.task, settledEntry(view, row)])),
     }]);
   }
   return objectOf(entries);
 }
 
-export function filesOf(view: View, task: Task, ref: StepRef): ProducedFiles[] {
+export function inputFiles(view: View, task: Task, ref: StepRef): ProducedFiles[] {
   if (!view.graph.hasFiles) return [];
   const rows: Row[] = [];
   for (const name of ancestorsOf(view.graph, [task])) {
     const withFailures = task.join === "settled" && task.dependsOn.includes(name);
     const row = rowSeenBy(view, task, ref, name);
     if (!row) continue;
-    rows.push(...instancesOf(view, row).filter(({ status }) => withFailures || status === "pass"));
+    rows.push(...instanceRows(view, row).filter(({ status }) => withFailures || status === "pass"));
   }
-  const review = reviewOf(view, task, ref);
+  const review = lastReview(view, task, ref);
   if (review) rows.push(review);
   if (seesOutcome(view, task)) {
-    rows.push(...mainRows(view).flatMap((row) => instancesOf(view, row)));
+    rows.push(...mainRows(view).flatMap((row) => instanceRows(view, row)));
   }
   return rows.flatMap(({ node, key, files }) => files?.length ? { node, key, paths: files } : []);
 }
@@ -92,7 +92,7 @@ function narrowed(task: Task, { key }: StepRef, producer: string, output: Json):
 }
 
 function settledEntry(view: View, row: Row): JsonObject {
-  const instances = instancesOf(view, row);
+  const instances = instanceRows(view, row);
   const entry = {
     status: row.status,
     note: row.note || null,
@@ -105,19 +105,19 @@ function settledEntry(view: View, row: Row): JsonObject {
 }
 
 /** A mapped task's instances. Any other row stands for itself. */
-function instancesOf(view: View, row: Row): Row[] {
+function instanceRows(view: View, row: Row): Row[] {
   return row.keys?.map((key) => view.plan.rows.get(rowName({ node: row.node, key }))!) ?? [row];
 }
 
 /** The verdict that sent this step back, if one did. */
-function reviewOf(view: View, task: Task, { key, round = 1 }: StepRef): Row | undefined {
+function lastReview(view: View, task: Task, { key, round = 1 }: StepRef): Row | undefined {
   const reviewer = view.graph.loops.get(task.name)?.decider;
   if (!reviewer?.revise || reviewer === task) return;
   return view.plan.rows.get(rowName({ node: reviewer.name, key, round: round - 1 }));
 }
 
 /** What an item's rounds have made of its private tree so far. */
-export function editsOf({ plan }: View, { body }: Rounds, key?: string): Edits | undefined {
+export function privateEdits({ plan }: View, { body }: Rounds, key?: string): Edits | undefined {
   let edits: Edits | undefined;
   for (let round = 1;; round++) {
     for (const { name } of body) {

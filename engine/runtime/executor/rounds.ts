@@ -6,11 +6,11 @@ import type { Task } from "../../../dsl/plan/mod.ts";
 import { rowName, type Status } from "../../journal/events.ts";
 import type { Row } from "../../journal/plan_state.ts";
 import { advance, hasSlot, obstacle } from "./advance.ts";
-import { foldStep, itemsOf } from "./fanout.ts";
+import { foldStep, mappedKeys } from "./fanout.ts";
 import type { Rounds } from "./graph.ts";
-import { editsOf } from "./inputs.ts";
+import { privateEdits } from "./inputs.ts";
 import { halted, refusal } from "./joins.ts";
-import { isIdle, type Settle, type Step, totalsOf, type View } from "./steps.ts";
+import { isIdle, type Settle, type Step, sumRows, type View } from "./steps.ts";
 
 const NOT_ACCEPTED: Status[] = ["fail", "transport", "blocked"];
 
@@ -21,7 +21,7 @@ export function advanceRounds(view: View, loop: Rounds, task: Task): Step | unde
   const { plan, graph } = view;
   const [first] = loop.body;
   const ref = { node: task.name };
-  const keys = task.over ? itemsOf(view, task) : [undefined];
+  const keys = task.over ? mappedKeys(view, task) : [undefined];
   const hasBegun = Array.isArray(keys) && keys.some((key) => {
     const name = rowName({ node: first.name, key, round: 1 });
     return plan.rows.has(name) || plan.open.has(name);
@@ -85,7 +85,7 @@ function endedEarly({ plan }: View, task: Task): boolean {
   return plan.completion !== undefined && task.stage !== "epilogue";
 }
 
-function roundsOf(view: View, task: Task, key: Key): Row[] {
+function roundRows(view: View, task: Task, key: Key): Row[] {
   const rows: Row[] = [];
   for (let round = 1;; round++) {
     const row = view.plan.rows.get(rowName({ node: task.name, key, round }));
@@ -95,7 +95,7 @@ function roundsOf(view: View, task: Task, key: Key): Row[] {
 }
 
 function finalRow(view: View, loop: Rounds, task: Task, key: Key): Settle {
-  const rounds = roundsOf(view, task, key);
+  const rounds = roundRows(view, task, key);
   const { status, note, output, blocked, transport, ceiling, files, metric, links } = rounds.at(
     -1,
   )!;
@@ -105,7 +105,7 @@ function finalRow(view: View, loop: Rounds, task: Task, key: Key): Settle {
   // Where an author ended the run early, the review that sent it back is no verdict on its work.
   const overtaken = decides && task.revise && endedEarly(view, task) && status === "fail";
   const refused = decides && !overtaken && NOT_ACCEPTED.includes(status);
-  const edits = decides ? editsOf(view, loop, key) : undefined;
+  const edits = decides ? privateEdits(view, loop, key) : undefined;
   // A plain loop keeps what its earlier rounds did, as it keeps what other tasks did.
   const removesDraft = refused && (task.revise || task.over);
   return {
@@ -119,7 +119,7 @@ function finalRow(view: View, loop: Rounds, task: Task, key: Key): Settle {
       cost_unknown,
       warning,
     },
-    totals: totalsOf(rounds),
+    totals: sumRows(rounds),
     rollBack: removesDraft ? draftToRemove(view, loop, key) : undefined,
     merge: edits && { edits, accepted: !refused },
   };

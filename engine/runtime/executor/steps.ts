@@ -57,7 +57,11 @@ export function blocked(reason: BlockReason, task?: string): Settlement {
 }
 
 /** The request to end a playbook early that a passing output makes, if it makes one. */
-export function completionOf(graph: Graph, task: Task, result: Settlement): Settlement["complete"] {
+export function earlyCompletion(
+  graph: Graph,
+  task: Task,
+  result: Settlement,
+): Settlement["complete"] {
   if (graph.plan.type !== "playbook" || task.stage === "epilogue") return;
   if (result.status !== "pass" || fieldOf(result.output, "complete") !== true) return;
   const reason = fieldOf(result.output, "reason");
@@ -68,7 +72,7 @@ export function isIdle({ plan }: View): boolean {
   return !plan.open.values().some(({ running }) => running);
 }
 
-export function totalsOf(rows: Row[]): Totals {
+export function sumRows(rows: Row[]): Totals {
   return {
     attempts: Math.max(0, ...rows.map((row) => row.attempts)),
     cost_usd: rows.reduce((sum, row) => addUsd(sum, row.cost_usd), 0),

@@ -11,7 +11,7 @@ export interface Verdict {
 }
 
 /** The verdict on the rows so far. An epilogue reads it before its own rows exist. */
-export function verdictOf(run: RunState, plan: PlanState, truncatedAt?: string): Verdict {
+export function planVerdict(run: RunState, plan: PlanState, truncatedAt?: string): Verdict {
   const { failure, completion } = plan;
   const invalid = (outcome: Verdict["outcome"], reason: string) => ({
     valid: false,

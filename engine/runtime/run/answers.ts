@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { pick } from "../../../dsl/json.ts";
-import { digestOf } from "../../base/text/digest.ts";
+import { shortDigest } from "../../base/text/digest.ts";
 import { admit, readLedger } from "../../journal/control_ledger.ts";
 import { answerProblem, type Evidence, hasExpired, openGates } from "../../journal/gates.ts";
 import type { GateAnswer } from "../../journal/loop_events.ts";
@@ -71,5 +71,5 @@ export function answerGate(
 
 /** One key for one opening of a gate, so that the first answer wins. */
 function answerKey({ task, evidence_digest }: Pick<Gate, "task" | "evidence_digest">): string {
-  return `answer-${digestOf(task + evidence_digest)}`;
+  return `answer-${shortDigest(task + evidence_digest)}`;
 }

@@ -3,7 +3,7 @@
 import { own } from "../../../dsl/json.ts";
 import { type Env, filterEnv } from "../../base/env.ts";
 import { type Inference, parseInference } from "../../base/inference/mod.ts";
-import { gitLogins, tokenOf } from "../../host/workspace/git/logins.ts";
+import { gitLogins, loginToken } from "../../host/workspace/git/logins.ts";
 import { resolveSecrets, withSecrets } from "../../host/agents/mod.ts";
 import { requireListedVariables } from "../../host/command_env.ts";
 import type { Secret } from "../../host/agents/secrets.ts";
@@ -34,7 +34,7 @@ export function taskEnvironment(env: Env, { decision }: Inference): Env {
 /** The values to mask, besides a pack's own secrets. */
 export function engineSecrets(env: Env, { agent, decision }: Inference): string[] {
   return [...ENGINE_SECRETS, agent?.key_env, decision?.key_env]
-    .flatMap((name) => (name && own(env, name)) || []).concat(gitLogins(env).map(tokenOf));
+    .flatMap((name) => (name && own(env, name)) || []).concat(gitLogins(env).map(loginToken));
 }
 
 /** The run's page on a controller, if it has one. */
@@ -45,7 +45,10 @@ export function runLink(
 }
 
 /** What tasks may name in `needs`. Older plans call a decision model `systemone`. */
-export function capabilitiesOf({ decision }: Inference, granted: string[] = []): Set<string> {
+export function availableCapabilities(
+  { decision }: Inference,
+  granted: string[] = [],
+): Set<string> {
   return new Set([...granted, ...decision ? ["decision", "systemone"] : []]);
 }
 

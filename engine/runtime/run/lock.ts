@@ -27,12 +27,14 @@ export async function lockState(stateDir: string): Promise<StateLock> {
     if (tries < TRIES) continue;
     file.close();
     throw new UserError(
-      `another run (process ${holderOf(path).pid}) is using ${stateDir}. Wait for it, or end it ` +
+      `another run (process ${
+        readHolder(path).pid
+      }) is using ${stateDir}. Wait for it, or end it ` +
         `with: crucible stop --state-dir ${shellQuote(stateDir)}`,
     );
   }
   try {
-    const deadToken = holderOf(path).token;
+    const deadToken = readHolder(path).token;
     const leftovers = deadToken ? await endLeftovers(deadToken) : 0;
     const token = crypto.randomUUID();
     Deno.writeTextFileSync(path, `${Deno.pid} ${token}\n`);
@@ -77,10 +79,10 @@ export function liveRun(stateDir: string): { pid: number } | undefined {
   const path = join(stateDir, LOCK_FILE);
   if (!existsSync(path)) return;
   using file = Deno.openSync(path);
-  return file.tryLockSync(false) ? undefined : { pid: holderOf(path).pid };
+  return file.tryLockSync(false) ? undefined : { pid: readHolder(path).pid };
 }
 
-function holderOf(path: string): { pid: number; token?: string } {
+function readHolder(path: string): { pid: number; token?: string } {
   const [pid, token] = Deno.readTextFileSync(path).trim().split(" ");
   return { pid: Number(pid), token };
 }

@@ -3,7 +3,7 @@
 
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { type Agent, backendOf, openAgent, type TurnSettings } from "../../host/agents/mod.ts";
+import { type Agent, chooseBackend, openAgent, type TurnSettings } from "../../host/agents/mod.ts";
 import { openReporter } from "../evidence/mod.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import { Journal, JOURNAL_FILE, type RunStarted } from "../../journal/mod.ts";
@@ -26,7 +26,7 @@ import {
   newRunId,
   prepareStateFolder,
   readStartRecord,
-  stateDirOf,
+  resolveStateDir,
   writeStartRecord,
 } from "./state_folder.ts";
 
@@ -60,7 +60,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   const startedAt = Date.now();
   const { manifest } = pack;
   const { env = Deno.env.toObject(), resume, signal } = options;
-  const stateDir = stateDirOf(manifest, options.stateDir);
+  const stateDir = resolveStateDir(manifest, options.stateDir);
   const inference = parseInference(env);
   const children = childSettings(manifest, env, options.withheld);
 
@@ -72,7 +72,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   duringSetup.use(lockWorkspace(manifest.workspaceDir));
   const record: Journal["append"] = (event) => journal.append(event);
   const { overrides } = options;
-  const backend = backendOf(manifest.agent, overrides);
+  const backend = chooseBackend(manifest.agent, overrides);
   // What set-up was refused waits for `run_started`, as notes do.
   const blocked: Blocked[] = [];
   const onBlocked = (found: Blocked) => {
@@ -188,7 +188,7 @@ function startEvent({ manifest, lane }: Pack, options: OpenOptions, runId: strin
     variant: options.variant,
     capabilities: options.capabilities,
     overrides: { ...options.overrides },
-    confinement: confinementText(manifest, backendOf(manifest.agent, options.overrides)),
+    confinement: confinementText(manifest, chooseBackend(manifest.agent, options.overrides)),
     max_cost: options.maxCost,
     max_secs: options.maxSecs,
     ...options.start,

@@ -1,7 +1,7 @@
 // What a run takes, and what it gets for the options that are left unset.
 
 import { labelled } from "../../base/text/format.ts";
-import { type AgentOverrides, backendOf, isScripted } from "../../host/agents/mod.ts";
+import { type AgentOverrides, chooseBackend, isScripted } from "../../host/agents/mod.ts";
 import { UserError } from "../../../dsl/errors.ts";
 import { recordedRun } from "../../journal/read.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
@@ -57,7 +57,7 @@ export function settleCeiling<T extends RunOptions>(
   const { maxCost, overrides } = options;
   if (maxCost === undefined) {
     const paid = calls ||
-      (takesTurns && !isScripted(manifest.agent, backendOf(manifest.agent, overrides)));
+      (takesTurns && !isScripted(manifest.agent, chooseBackend(manifest.agent, overrides)));
     return paid ? { ...options, maxCost: DEFAULT_MAX_COST, defaultCeiling: true } : options;
   }
   if (!(maxCost >= 0)) throw new UserError(`--max-cost must be dollars or none, not ${maxCost}`);

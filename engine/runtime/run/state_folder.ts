@@ -15,7 +15,7 @@ import { parseEvent } from "../../journal/parse.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { isWithin, replaceFile } from "../../host/workspace/files.ts";
 
-export function stateDirOf(manifest: Pick<Manifest, "packDir">, given?: string): string {
+export function resolveStateDir(manifest: Pick<Manifest, "packDir">, given?: string): string {
   return resolve(given ?? join(manifest.packDir, "state"));
 }
 
@@ -90,6 +90,6 @@ export function archivedRuns(stateDir: string): string[] {
 /** The variant of the last run of the manifest at `path`, which its result is to be read under. */
 export function lastVariant(path: string, stateDir?: string): { variant?: string } {
   return {
-    variant: readStartRecord(stateDirOf({ packDir: resolve(path, "..") }, stateDir))?.variant,
+    variant: readStartRecord(resolveStateDir({ packDir: resolve(path, "..") }, stateDir))?.variant,
   };
 }

@@ -15,7 +15,7 @@ import {
   lastLine,
 } from "../../base/process/mod.ts";
 import { clip } from "../../base/text/format.ts";
-import { type Host, logFileOf } from "./host.ts";
+import { type Host, prepareLogFile } from "./host.ts";
 import { aborted, failed, ownNote, passed, selfDeclared, timedOut, timeLeft } from "./outcomes.ts";
 
 export async function runCommand(
@@ -31,7 +31,7 @@ export async function runCommand(
     inherit: inheritedBy(host, "workflow"),
     subject: { step: job.task.name, tree: cwd },
     timeoutMs: timeLeft(job),
-    logFile: logFileOf(host, job.id),
+    logFile: prepareLogFile(host, job.id),
     onLines: host.onLines && ((text) => host.onLines!(text, job.id)),
     signal: job.signal,
   });

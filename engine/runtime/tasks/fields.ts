@@ -66,7 +66,7 @@ export function declaredFields(emits: EmittedField[], output?: Json): JsonObject
   }));
 }
 
-export function linksOf(emits: EmittedField[], output?: Json): string[] | undefined {
+export function emittedLinks(emits: EmittedField[], output?: Json): string[] | undefined {
   const links = emits.filter(({ type }) => type === "link" || type === "links")
     .flatMap(({ field }) => fieldOf(output, field) as string | string[]);
   return links.length > 0 ? links : undefined;

@@ -29,7 +29,7 @@ export interface Host {
 }
 
 /** Where the step's output is logged, with its folder made. */
-export function logFileOf({ stateDir }: Host, id: StepId): string | undefined {
+export function prepareLogFile({ stateDir }: Host, id: StepId): string | undefined {
   if (stateDir === undefined) return;
   const file = join(stateDir, logPath(id));
   Deno.mkdirSync(dirname(file), { recursive: true });

@@ -5,7 +5,7 @@ import type { AgentTask, CommandTask, EvaluateTask, Task } from "../../../dsl/pl
 import type { Job, Outcome } from "../executor/mod.ts";
 import { runCommand } from "./command.ts";
 import { judgeEvaluation, runTopK } from "./scores.ts";
-import { fieldProblems, linksOf } from "./fields.ts";
+import { emittedLinks, fieldProblems } from "./fields.ts";
 import { fileProblems } from "./files.ts";
 import type { Host } from "./host.ts";
 import { failed } from "./outcomes.ts";
@@ -39,7 +39,7 @@ export async function performWork(
   const notes = await check(outcome.output);
   return notes.length > 0
     ? { ...outcome, ...failed(notes.join("; "), outcome.output) }
-    : { ...outcome, links: linksOf(task.emits, outcome.output) };
+    : { ...outcome, links: emittedLinks(task.emits, outcome.output) };
 }
 
 export async function performEngineTask(

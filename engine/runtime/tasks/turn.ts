@@ -4,7 +4,7 @@
 import type { TurnRequest, TurnResult } from "../../host/agents/mod.ts";
 import type { Job, Outcome } from "../executor/mod.ts";
 import { instanceName } from "../../journal/events.ts";
-import { type Host, logFileOf } from "./host.ts";
+import { type Host, prepareLogFile } from "./host.ts";
 import { aborted, timedOut, timeLeft } from "./outcomes.ts";
 
 export interface Turn extends TurnResult {
@@ -54,7 +54,7 @@ export async function takeTurn(job: Job, host: Host, options: TurnOptions): Prom
     timeoutMs: timeoutMs < Infinity ? timeoutMs : undefined,
     budgetUsd: job.budgetLeft(),
     stopIfOverBudget: job.stopIfOverBudget,
-    logFile: logFileOf(host, job.id),
+    logFile: prepareLogFile(host, job.id),
     onEvent(event) {
       if (event.kind === "exit") seen.exitCode = event.code;
       if (event.kind === "error") seen.reportedError = true;

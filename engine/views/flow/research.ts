@@ -1,7 +1,7 @@
 // A loop's rows as results, each tied to the graph that produced it.
 
 import { pick } from "../../../dsl/json.ts";
-import { frontOf, objectivesOf, objectiveValue } from "../../journal/archive.ts";
+import { activeObjectives, objectiveValue, paretoFront } from "../../journal/archive.ts";
 import { EPILOGUE_CANDIDATE } from "../../journal/loop_events.ts";
 import {
   explain,
@@ -12,7 +12,7 @@ import {
   rowLabel,
   scoreMargin,
 } from "../../journal/loop_state.ts";
-import { standingOf } from "../../journal/standing.ts";
+import { loopStanding } from "../../journal/standing.ts";
 import type { FlowGraph, FlowResearch, FlowResult } from "./types.ts";
 
 export function buildResearch(loop: LoopState, graphs: FlowGraph[]): FlowResearch {
@@ -34,7 +34,7 @@ export function buildResearch(loop: LoopState, graphs: FlowGraph[]): FlowResearc
     direction: start?.direction,
     iterations: loop.iterations,
     max_iterations: settings?.iterations,
-    standing: start && standingOf(loop),
+    standing: start && loopStanding(loop),
     results,
     front: buildFront(loop),
     pull_requests: loop.prLinks.map(({ url }) => url),
@@ -42,9 +42,9 @@ export function buildResearch(loop: LoopState, graphs: FlowGraph[]): FlowResearc
 }
 
 function buildFront(loop: LoopState): FlowResearch["front"] {
-  const objectives = objectivesOf(loop);
+  const objectives = activeObjectives(loop);
   if (objectives.length === 0) return;
-  const points = frontOf(loop).map((row) => ({
+  const points = paretoFront(loop).map((row) => ({
     result: resultId(row.index),
     values: objectives.map((objective) => objectiveValue(row, objective)),
   }));

@@ -3,7 +3,7 @@
 import { formatDuration } from "../../../dsl/duration.ts";
 import type { LoopState } from "../../journal/loop_state.ts";
 import type { RunState } from "../../journal/state.ts";
-import { standingOf } from "../../journal/standing.ts";
+import { loopStanding } from "../../journal/standing.ts";
 import { dollars, figure, formatElapsed } from "../../base/text/format.ts";
 import { fitScale } from "../components/scale.ts";
 import { elapsedSecs } from "../../journal/clock.ts";
@@ -32,7 +32,7 @@ export function ceilingsLine(state: RunState, now: number, columns: number): Lin
 
 /** Absent until there is a score. */
 export function trendLine(loop: LoopState, columns: number): Line | undefined {
-  const standing = loop.start && standingOf(loop);
+  const standing = loop.start && loopStanding(loop);
   if (!standing || standing.best === null) return;
   const label = `${loop.start!.gate} `;
   const scores = standing.keeps > 0

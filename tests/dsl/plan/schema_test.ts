@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { parseJson } from "../../../dsl/json.ts";
 import { compileSchema } from "../../../dsl/plan/mod.ts";
-import { isKeyList, isNumeric, valuesOf } from "../../../dsl/plan/proofs.ts";
+import { isKeyList, isNumeric, listedValues } from "../../../dsl/plan/proofs.ts";
 
 const typed = (schema) => ({ schema: JSON.stringify(schema) });
 const list = (items, more) => ({ type: "array", items, ...more });
@@ -53,6 +53,6 @@ Deno.test("A schema's possible values are narrowed by allOf and widened by anyOf
   const schema = {
     allOf: [{ enum: ["a", "b", "c"] }, { anyOf: [{ const: "a" }, { enum: ["c", "d"] }] }],
   };
-  assert.deepEqual(valuesOf(typed(schema)), ["a", "c"]);
-  assert.equal(valuesOf(typed({ anyOf: [{ const: "a" }, string] })), undefined);
+  assert.deepEqual(listedValues(typed(schema)), ["a", "c"]);
+  assert.equal(listedValues(typed({ anyOf: [{ const: "a" }, string] })), undefined);
 });

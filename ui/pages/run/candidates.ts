@@ -20,7 +20,7 @@ export function candidateName(result: FlowResult, graphs: FlowGraph[]): string {
 }
 
 /** Newest first. */
-export function candidatesOf({ research, graphs }: Flow): Candidate[] {
+export function listCandidates({ research, graphs }: Flow): Candidate[] {
   const results = research?.results ?? [];
   const decided = new Set(results.map(({ graph }) => graph));
   return [

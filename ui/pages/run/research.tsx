@@ -16,7 +16,7 @@ import type { FlowResearch, FlowResult } from "../../../engine/views/flow/types.
 import { type Look, ROLES, scoreText, statusLook } from "../../../engine/views/flow/wording.ts";
 import { Empty, path, Prose, Section, Tabs, useQuery, withQuery } from "../../kit/mod.ts";
 import { Picker } from "../../parts/picker.tsx";
-import { type Candidate, candidateName, candidatesOf } from "./candidates.ts";
+import { type Candidate, candidateName, listCandidates } from "./candidates.ts";
 import { Steering } from "./steering.tsx";
 import { Tasks } from "./tasks.tsx";
 import type { RunView } from "./view.ts";
@@ -25,7 +25,7 @@ export function Research({ research, ...view }: RunView & { research: FlowResear
   const { run, flow } = view;
   const { results, objective, direction, goal } = research;
   const { candidate: wanted, only } = useQuery();
-  const candidates = candidatesOf(flow);
+  const candidates = listCandidates(flow);
   const chosen = candidates.find(({ name }) => name === wanted) ??
     (run.ended_at ? candidates.find(isKept) : undefined) ?? candidates.at(0);
   const hrefOf = (candidate: string) => withQuery(path`/runs/${run.id}`, { candidate, only });
@@ -95,7 +95,7 @@ function Line({ candidate, live }: CandidateProps): VNode {
   return (
     <>
       <span class={`mark toned ${tone}`} role="img" aria-label={label}>{mark}</span>
-      <span class="number muted">{labelOf(candidate)}</span>
+      <span class="number muted">{candidateLabel(candidate)}</span>
       <span class="name">{printable(clip(result?.note || label, 100))}</span>
       {result && result.score !== null && (
         <span class={isKept(candidate) ? "number strong" : "number muted"}>
@@ -111,7 +111,9 @@ function Detail({ candidate, live }: CandidateProps): VNode {
   return (
     <section class="stack step" aria-label="Candidate">
       <header class="buttons">
-        <h2>{result?.role === "baseline" ? "Baseline" : `Candidate ${labelOf(candidate)}`}</h2>
+        <h2>
+          {result?.role === "baseline" ? "Baseline" : `Candidate ${candidateLabel(candidate)}`}
+        </h2>
         <Badge look={lookOfCandidate(candidate, live)} />
         <span class="spread" />
         {result && result.score !== null && (
@@ -129,7 +131,7 @@ function lookOfCandidate({ result }: Candidate, live: boolean): Look {
   return result ? ROLES[result.role] : statusLook(live ? "running" : "interrupted");
 }
 
-function labelOf({ result, graph }: Candidate): string {
+function candidateLabel({ result, graph }: Candidate): string {
   return printable(result?.label ?? String(graph!.iter));
 }
 

@@ -11,7 +11,7 @@ import {
 import type { Context } from "../../../base/context.ts";
 import { conflict, notFound } from "../../../base/errors.ts";
 import { all, sql } from "../../../base/store/sql.ts";
-import { loginName, nameOf } from "../../../access/teams/names.ts";
+import { bareName, loginName } from "../../../access/teams/names.ts";
 import { makeOwner, removeUser, userResource } from "../../../access/teams/people.ts";
 import { isAdmin, resolveRoles } from "../../../access/teams/roles.ts";
 import { readStanding } from "../../../access/teams/standing.ts";
@@ -46,11 +46,11 @@ async function handOver(
 ): Promise<void> {
   if (teams.length === 0) return;
   if (!successor) {
-    const names = teams.map(nameOf).join(", ");
+    const names = teams.map(bareName).join(", ");
     throw conflict("successor", `${login} is the only owner of ${names}; name a successor`);
   }
   await requirePrincipal(context, "successor", `user:${successor}`);
-  for (const team of teams.map(nameOf)) {
+  for (const team of teams.map(bareName)) {
     await makeOwner(context.db, team, successor);
     const note = `made user:${successor} owner in place of user:${login}`;
     await audit(context, { action: "team:manage-members", resource: teamResource(team), note });
@@ -70,7 +70,7 @@ export const PEOPLE_OPERATIONS = [
       const { caller } = context;
       const { who } = await readStanding(context, { ...caller, principal: caller.actor });
       const teams = [...who.held].filter(([principal]) => principal.startsWith("team:"))
-        .map(([team, role]) => ({ id: nameOf(team), role }));
+        .map(([team, role]) => ({ id: bareName(team), role }));
       const admin = caller.principal === caller.actor && isAdmin(who.held);
       return { ...caller, email: who.email, admin, teams };
     },
@@ -125,7 +125,9 @@ export const PEOPLE_OPERATIONS = [
     resource: every("user"),
     async handler(context, request) {
       const { login, admin } = request;
-      if (admin) await authorize(context, "team:manage-members", teamResource(nameOf(ADMIN_TEAM)));
+      if (admin) {
+        await authorize(context, "team:manage-members", teamResource(bareName(ADMIN_TEAM)));
+      }
       const person = sql`select removed_at from users where login = ${login}`;
       // Whoever holds the link becomes that person.
       if (request.existing || request.reinstate) {

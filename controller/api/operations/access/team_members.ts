@@ -20,7 +20,7 @@ import { operation } from "../operation.ts";
 import { columns } from "../support.ts";
 import { addUsd } from "../../../../engine/journal/state.ts";
 import { type Sql, sql } from "../../../base/store/sql.ts";
-import { spendingOf } from "../../../runs/team_ceiling.ts";
+import { loadSpending } from "../../../runs/team_ceiling.ts";
 import { configuredMembers } from "../../../access/teams/directory.ts";
 import { readStanding } from "../../../access/teams/standing.ts";
 import { dollars } from "../../../../engine/base/text/format.ts";
@@ -136,7 +136,7 @@ export async function teamDetail(context: Context, id: string): Promise<TeamDeta
   const [team] = await teamsWhere(context, sql`id = ${id}`, 1);
   const configured = configuredMembers(context.config).filter(({ team }) => team === `team:${id}`)
     .map(({ member, role }) => ({ member, role, configured: true as const }));
-  const { booked_usd, live_usd } = await spendingOf(context.db, `team:${id}`);
+  const { booked_usd, live_usd } = await loadSpending(context.db, `team:${id}`);
   return {
     ...team,
     members: [...configured, ...await readMembers(context, id)],

@@ -3,7 +3,7 @@ import { operation } from "../operation.ts";
 import { columns, every, NO_INPUT, stored } from "../support.ts";
 import { pinnedPack } from "../../../catalog/packs/store.ts";
 import { imageFindings } from "../../../catalog/images/admit.ts";
-import { catalogOf } from "../../../catalog/images/catalog.ts";
+import { currentCatalog } from "../../../catalog/images/catalog.ts";
 
 export const IMAGE_OPERATIONS = [
   operation({
@@ -14,7 +14,7 @@ export const IMAGE_OPERATIONS = [
     input: NO_INPUT,
     action: "platform:read",
     resource: every("platform"),
-    handler: catalogOf,
+    handler: currentCatalog,
     command: {
       name: "images",
       text: ({ items, problems }) =>

@@ -27,7 +27,7 @@ import {
   visiblePage,
 } from "../support.ts";
 import { findPlaybook, playbookResource, PLAYBOOKS } from "../../../catalog/packs/playbooks.ts";
-import { approvalOf, approvePack, AWAITS_APPROVAL } from "../../../catalog/packs/approval.ts";
+import { approvePack, AWAITS_APPROVAL, findApproval } from "../../../catalog/packs/approval.ts";
 import { ownerName } from "../../../access/teams/names.ts";
 import type { Context } from "../../../base/context.ts";
 import { ApiError } from "../../../base/errors.ts";
@@ -74,7 +74,7 @@ function registered({ id, pack_digest, owner, awaits_approval }: Playbook): stri
   return `registered ${id} at ${pack_digest}, for ${owner}${awaits_approval ? wait : ""}`;
 }
 
-async function exposureOf(context: Context, id: string): Promise<PlaybookExposure> {
+async function loadExposure(context: Context, id: string): Promise<PlaybookExposure> {
   const { db } = context;
   const { pack_digest, description } = await pinnedPack(db, id);
   const { exposure, unconfined = [] } = description.exposure
@@ -84,7 +84,7 @@ async function exposureOf(context: Context, id: string): Promise<PlaybookExposur
     pack_digest,
     unconfined,
     exposure,
-    approval: await approvalOf(db, id, pack_digest) ?? null,
+    approval: await findApproval(db, id, pack_digest) ?? null,
   };
 }
 
@@ -229,7 +229,7 @@ export const PLAYBOOK_OPERATIONS = [
     name: "playbook_exposure",
     summary: "What a playbook's pack can reach, where it leaves confinement, and who approved that",
     path: "/playbooks/{id}/exposure",
-    handler: (context, { id }) => exposureOf(context, id),
+    handler: (context, { id }) => loadExposure(context, id),
     command: { name: "playbook-exposure", text: exposureText },
   }),
   operation({

@@ -6,7 +6,7 @@ import { ApiError, invalid, notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { columns, every, NO_INPUT } from "../support.ts";
 import type { Playbook } from "../../../base/pack_types.ts";
-import { domainOf, isRepositoryName } from "../../../catalog/secrets/scope.ts";
+import { isRepositoryName, repoDomain } from "../../../catalog/secrets/scope.ts";
 import { sql, values } from "../../../base/store/sql.ts";
 import { unfit } from "../../../catalog/providers/fit.ts";
 import { findProvider, modelName, readProviders } from "../../../catalog/providers/registry.ts";
@@ -16,7 +16,7 @@ import {
   ROLES,
   WORKLOAD_CLASSES,
 } from "../../../catalog/providers/types.ts";
-import { audienceOf, withheld } from "../../../catalog/providers/rights.ts";
+import { defaultAudience, withheld } from "../../../catalog/providers/rights.ts";
 import { recordDefault, removeDefault } from "../../../catalog/providers/defaults.ts";
 
 const key = z.strictObject({
@@ -64,7 +64,7 @@ async function check(context: Context, it: z.output<typeof setting>): Promise<vo
     if (id === undefined) continue;
     const provider = await findProvider(db, id);
     const why = unfit(provider, it.role, it[`${prefix}model`]) ??
-      await withheld(context, provider, [await audienceOf(context, it)]);
+      await withheld(context, provider, [await defaultAudience(context, it)]);
     if (why) throw invalid(`${prefix}provider`, why);
   }
 }
@@ -77,7 +77,9 @@ async function inSight({ db, access, caller }: Context, defaults: DispatchDefaul
     sql`select id, source from playbooks where ${await access.visible(caller, "playbook")}`,
   );
   const domains = new Set(
-    playbooks.flatMap(({ id, source }) => source.kind === "git" ? [id, domainOf(source.repo)] : id),
+    playbooks.flatMap(({ id, source }) =>
+      source.kind === "git" ? [id, repoDomain(source.repo)] : id
+    ),
   );
   return defaults.filter(({ scope_ref }) => !scope_ref || domains.has(scope_ref));
 }

@@ -6,7 +6,7 @@ import { isTodayPartlyUnknown, type Spending, spendingToday } from "../../../run
 import { RUN_COLUMNS } from "../../../runs/store.ts";
 import type { Activity, Run } from "../../../runs/types.ts";
 import { all, type Sql, sql } from "../../../base/store/sql.ts";
-import { ceilingOf } from "../../../runs/team_ceiling.ts";
+import { loadCeiling } from "../../../runs/team_ceiling.ts";
 import { operation } from "../operation.ts";
 import { eventStream } from "../replies.ts";
 import { every, NO_INPUT, numberPaging, page, pageText } from "../support.ts";
@@ -50,7 +50,7 @@ async function today(context: Context): Promise<Today> {
   };
   const ceiling_usd = Math.min(
     config.dailyCeilingUsd,
-    await ceilingOf(db, caller.principal) ?? Infinity,
+    await loadCeiling(db, caller.principal) ?? Infinity,
   );
   const columns = { id: sql`id`, owner: sql`owner` };
   const cost_unknown = await isTodayPartlyUnknown(db, await access.visible(caller, "run", columns));

@@ -68,7 +68,7 @@ const labels = z.unknown().transform((given, context) => {
   description: "each question's label, or a list of them",
 });
 
-function runOf({ run_id, owner }: Decision): Resource {
+function askingRun({ run_id, owner }: Decision): Resource {
   return { type: "run", id: run_id, owner };
 }
 
@@ -77,13 +77,13 @@ async function resource(
   { db, access, caller }: Context,
   { id }: { id: string },
 ): Promise<Resource> {
-  const run = runOf(await findDecision(db, id));
+  const run = askingRun(await findDecision(db, id));
   if (!(await access.decide(caller, "run:read", run)).allowed) throw notFound("decision", id);
   return run;
 }
 
 async function withRight({ access, caller }: Context, decision: Decision): Promise<ListedDecision> {
-  const { allowed } = await access.decide(caller, "run:approve", runOf(decision));
+  const { allowed } = await access.decide(caller, "run:approve", askingRun(decision));
   return { ...decision, may_answer: allowed };
 }
 

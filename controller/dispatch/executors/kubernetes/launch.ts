@@ -10,7 +10,7 @@ import {
   toYaml,
 } from "../../../../engine/remote/cluster/mod.ts";
 import { CONTRACT_VERSION } from "../../../../engine/base/version.ts";
-import { catalogOf, findImage } from "../../../catalog/images/catalog.ts";
+import { currentCatalog, findImage } from "../../../catalog/images/catalog.ts";
 import { sql } from "../../../base/store/sql.ts";
 import type { Draft, Objects } from "./objects.ts";
 import { isRefusal, type Site, troubleWith } from "./site.ts";
@@ -46,7 +46,8 @@ async function pinned({ pin, controller }: Site, spec: PodBasics): Promise<PodBa
   if (!pin) return spec;
   const options = { env: controller.config.env, signal: controller.signal };
   // The tag may have moved since the catalog read the image that was admitted.
-  const admitted = spec.sandboxImage && findImage(await catalogOf(controller), spec.sandboxImage);
+  const admitted = spec.sandboxImage &&
+    findImage(await currentCatalog(controller), spec.sandboxImage);
   const pod = await pinImages(
     admitted ? { ...spec, sandboxImage: admitted.pinned } : spec,
     options,

@@ -106,9 +106,11 @@ export async function ask(endpoint: Endpoint, question: Question): Promise<Answe
     text,
     thinking,
     cutOff: reply.stopReason === "length",
-    usage: wire.last?.ok ? usageOf(reply, tokensIn(...asked), tokensIn(text, thinking)) : undefined,
+    usage: wire.last?.ok
+      ? billedUsage(reply, tokensIn(...asked), tokensIn(text, thinking))
+      : undefined,
     failure: reply.stopReason === "error" || reply.stopReason === "aborted"
-      ? failureOf(endpoint, wire.last, problem ?? wire.error ?? reply.errorMessage ?? "")
+      ? callFailure(endpoint, wire.last, problem ?? wire.error ?? reply.errorMessage ?? "")
       : undefined,
   };
 }
@@ -165,7 +167,11 @@ function watchedFetch(onRetry: Question["onRetry"]) {
 }
 
 /** A call that was cut short, or whose server does not count, is still paid for. */
-function usageOf({ usage, stopReason }: AssistantMessage, input: number, output: number): Usage {
+function billedUsage(
+  { usage, stopReason }: AssistantMessage,
+  input: number,
+  output: number,
+): Usage {
   const isWhole = stopReason !== "error" && stopReason !== "aborted" && usage.output > 0;
   return {
     input: usage.input + usage.cacheRead + usage.cacheWrite > 0 ? usage.input : input,
@@ -177,7 +183,7 @@ function usageOf({ usage, stopReason }: AssistantMessage, input: number, output:
   };
 }
 
-function failureOf({ url }: Endpoint, response: Response | undefined, said: string): Failure {
+function callFailure({ url }: Endpoint, response: Response | undefined, said: string): Failure {
   const { status = 0, ok = false, headers } = response ?? {};
   const named = ok || !status || said.includes(String(status)) ? "" : `${status} `;
   const message = `${new URL(url).origin}: ${named}${said}`;

@@ -56,7 +56,7 @@ function editedPath(
   }
   const fitting = paths.length === 1 || "whole" in edit
     ? paths
-    : paths.filter((known) => placesOf(text(known)!.split("\n"), edit.search).length > 0);
+    : paths.filter((known) => findMatches(text(known)!.split("\n"), edit.search).length > 0);
   if (fitting.length === 1) return fitting[0];
   throw new BadReply(
     "a block does not say which file it is for: put the path on the line above it",
@@ -69,7 +69,7 @@ function replaced(path: string, lines: Lines, edit: Replacement, end: string): s
     if (lines.length === 0) return ended(replace, end).join("");
     throw new BadReply(`a SEARCH text for ${path} is empty: quote the lines to replace`);
   }
-  const all = placesOf(lines, search);
+  const all = findMatches(lines, search);
   const open = openLines(lines);
   const inRegions = all.filter(({ at }) => search.some((_, index) => open[at + index]));
   const places = inRegions.length > 0 ? inRegions : all;
@@ -91,7 +91,7 @@ function replaced(path: string, lines: Lines, edit: Replacement, end: string): s
 }
 
 /** Space at a line's end never counts. Failing that, nor does indentation that every line lacks. */
-function placesOf(lines: Lines, search: string[]): { at: number; indent: string }[] {
+function findMatches(lines: Lines, search: string[]): { at: number; indent: string }[] {
   const [have, want] = [lines, search].map((list) => list.map((line) => line.trimEnd()));
   const first = want.findIndex(Boolean);
   const places = have.flatMap((_, at) => {

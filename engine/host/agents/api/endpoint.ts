@@ -36,8 +36,8 @@ export function endpointFor(context: AgentContext, model?: string): Endpoint {
   // Not the engine's own: a pack must not send a key that its turns may not hold.
   const env = { ...withSecrets(processes.env, secrets, "agent"), ...agent.env };
   const route = binding
-    ? routeOf(model, binding, env, binding.key_env && own(context.env, binding.key_env))
-    : routeOf(model, stated, env, stated.key_env && own(env, stated.key_env));
+    ? chooseRoute(model, binding, env, binding.key_env && own(context.env, binding.key_env))
+    : chooseRoute(model, stated, env, stated.key_env && own(env, stated.key_env));
   const { id, protocol, url } = route;
   return {
     ...route,
@@ -48,7 +48,7 @@ export function endpointFor(context: AgentContext, model?: string): Endpoint {
   };
 }
 
-function routeOf(
+function chooseRoute(
   model: string,
   given: { url?: string; protocol?: Protocol; key_env?: string },
   env: Env,
@@ -57,7 +57,7 @@ function routeOf(
   if (given.key_env && !namedKey) throw missingKey(model, given.key_env);
   const [prefix, ...rest] = model.split("/");
   const named = !given.url && rest.length > 0 && own(PROVIDERS, prefix) ? prefix : undefined;
-  const name = given.url ? providerAt(given.url) : named ?? makerOf(model, given.protocol, env);
+  const name = given.url ? providerAt(given.url) : named ?? guessMaker(model, given.protocol, env);
   const provider = name === undefined ? undefined : PROVIDERS[name];
   const moved = given.url ? undefined : provider?.urlEnv && env[provider.urlEnv];
   const url = given.url || moved || provider?.url;
@@ -82,7 +82,7 @@ function routeOf(
   };
 }
 
-function makerOf(model: string, protocol: Protocol | undefined, env: Env): string | undefined {
+function guessMaker(model: string, protocol: Protocol | undefined, env: Env): string | undefined {
   if (protocol === "messages") return "anthropic";
   const maker = MODELS.get(model)?.provider ?? "";
   const usual = own(PROVIDERS, maker);

@@ -5,7 +5,7 @@ import { globSync } from "node:fs";
 import { join, normalize } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { hasRegions } from "../../../pack/evolve_blocks.ts";
-import { entryAt, parentsOf, vacate } from "../../workspace/files.ts";
+import { entryAt, parentFolders, vacate } from "../../workspace/files.ts";
 import { ENGINE_FILES } from "../../workspace/tree/excludes.ts";
 import type { Scope } from "../types.ts";
 import { BadReply } from "./reply.ts";
@@ -65,7 +65,7 @@ export function writeFiles(
     const parts = path.split("/");
     const isPlain = normalize(path) === path && !path.includes("\0") &&
       parts.every((part) => part.length <= 200 && !/^(|\.\.|\.git)$/i.test(part));
-    if (!isPlain || !isDirect(dir, path) || parentsOf(path).some((it) => changed.has(it))) {
+    if (!isPlain || !isDirect(dir, path) || parentFolders(path).some((it) => changed.has(it))) {
       throw new BadReply(`${path} is not a path inside the project`);
     }
     if (ENGINE_FILES.includes(path)) continue;
@@ -86,5 +86,5 @@ export function writeFiles(
 }
 
 function isDirect(dir: string, path: string): boolean {
-  return parentsOf(path).every((parent) => entryAt(join(dir, parent))?.isDirectory() !== false);
+  return parentFolders(path).every((parent) => entryAt(join(dir, parent))?.isDirectory() !== false);
 }

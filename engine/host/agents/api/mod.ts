@@ -48,7 +48,7 @@ export async function apiTurn(
   request.onEvent({ kind: "init", harness: "api", model });
   try {
     const endpoint = endpointFor(context, model);
-    bill = new Bill(await Prices.load(context), namesOf(model!, endpoint), request);
+    bill = new Bill(await Prices.load(context), priceNames(model!, endpoint), request);
     verdict = await converse(context, request, { endpoint, effort, bill, messages });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
@@ -147,7 +147,7 @@ function report({ processes }: AgentContext, request: TurnRequest, answer: Answe
 }
 
 /** A host such as OpenRouter has prices of its own. */
-function namesOf(model: string, { url, id }: Endpoint): string[] {
+function priceNames(model: string, { url, id }: Endpoint): string[] {
   const provider = providerAt(url);
   return provider && model === id ? [`${provider}/${id}`, model] : [model];
 }
@@ -164,7 +164,7 @@ export async function checkApi(
     ? ["the api harness has no tools, so it uses no skill or MCP server"]
     : [];
   try {
-    const names = namesOf(model!, endpointFor(context, model));
+    const names = priceNames(model!, endpointFor(context, model));
     const prices = await Prices.load(context);
     const isPriced = names.some((name) => prices.stated(name) ?? prices.listed(name));
     return { problems: ceiling && !isPriced ? [noPriceMessage(model)] : [], warnings };

@@ -41,9 +41,9 @@ export function parseReply(text: string, known: string[]): Reply {
       edits.push({ path, ...halves(lines.slice(at + 1, end)) });
       at = end;
     } else if (fence && wrapsEdits(lines, at)) {
-      lines.splice(closingOf(lines, at, fence[1]), 1);
+      lines.splice(closingLine(lines, at, fence[1]), 1);
     } else if (fence) {
-      const end = closingOf(lines, at, fence[1]);
+      const end = closingLine(lines, at, fence[1]);
       if (end === lines.length) throw new BadReply("a code block is not closed");
       const name = takeName();
       const whole = lines.slice(at + 1, end);
@@ -80,7 +80,7 @@ function wrapsEdits(lines: string[], at: number): boolean {
 }
 
 /** The line that closes a fence, passing over those inside an edit. The length if there is none. */
-function closingOf(lines: string[], at: number, fence: string): number {
+function closingLine(lines: string[], at: number, fence: string): number {
   let inEdit = false;
   for (let index = at + 1; index < lines.length; index++) {
     const line = lines[index];

@@ -6,7 +6,7 @@ import { own } from "../../../../dsl/json.ts";
 import { HARNESS_TABLE } from "../../../../dsl/plan/harnesses.ts";
 import { type Env, filterEnv } from "../../../base/env.ts";
 import { blockedText } from "../../../journal/blocked.ts";
-import { endpointOf, endpointText } from "../../../pack/manifest/endpoint.ts";
+import { endpointText, urlEndpoint } from "../../../pack/manifest/endpoint.ts";
 import { ConfinedProcesses } from "../../confine/confined.ts";
 import { looksSecret } from "../../confine/environment.ts";
 import { madeDir, mount } from "../../confine/mount.ts";
@@ -84,7 +84,7 @@ async function runTurn(context: AgentContext, processes: ConfinedProcesses, host
   const needs = harnessMounts(harness, homes);
   const whole = { ...env, ...planned.env, ...needs.env };
   const urls = Object.entries(whole).filter(([name]) => name.endsWith("_BASE_URL"))
-    .map(([, url]) => url).filter((url) => URL.canParse(url)).concat(configured).map(endpointOf)
+    .map(([, url]) => url).filter((url) => URL.canParse(url)).concat(configured).map(urlEndpoint)
     .filter(({ port }) => port !== door.port);
   const hosts = isBound ? [] : [
     ...own(HARNESS_TABLE, harness.name)?.hosts ?? [],
@@ -115,7 +115,7 @@ async function runTurn(context: AgentContext, processes: ConfinedProcesses, host
       ...processes.paths.listed("agent.bubblewrap", agent.bubblewrap, tree),
     ],
     hosts: agent.bubblewrap.network ? hosts : null,
-    servers: agent.bubblewrap.network ? job.urls.map(endpointOf) : [],
+    servers: agent.bubblewrap.network ? job.urls.map(urlEndpoint) : [],
     platform,
     doors: [door.port],
     onBlocked: (blocked) => job.log(blockedText(blocked)),

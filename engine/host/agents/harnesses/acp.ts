@@ -38,7 +38,7 @@ export function acpHarness({ acp }: AgentSettings, home: string): Harness {
         writable.close().catch(() => {});
         turn.release();
       });
-      return { argv: [SHELL, "-c", command], stdin, env: accessOf(turn) };
+      return { argv: [SHELL, "-c", command], stdin, env: providerVariables(turn) };
     },
 
     decode(line) {
@@ -73,7 +73,7 @@ function filesAt(path: string, home: string): string[] {
 }
 
 /** The variables that the providers' own clients read, which most agents are built on. */
-function accessOf(turn: Turn): Env {
+function providerVariables(turn: Turn): Env {
   const { binding, agent } = turn;
   if (binding?.url || turn.key) {
     const key = bindingKey(turn);

@@ -44,7 +44,7 @@ export async function converse(stream: acp.Stream, turn: Turn): Promise<void> {
     });
   } catch (error) {
     updates.flush();
-    report.failure = failureOf(error);
+    report.failure = sessionFailure(error);
   }
   report.finished = true;
 }
@@ -221,7 +221,7 @@ class Updates {
   }
 }
 
-function failureOf(error: unknown): Failure {
+function sessionFailure(error: unknown): Failure {
   if (error instanceof UserError) return { ending: "fatal", message: error.message };
   const { code, data } = error instanceof acp.RequestError ? error : { code: 0, data: undefined };
   const message = [messageOf(error), data && JSON.stringify(data)].filter(Boolean).join(": ");

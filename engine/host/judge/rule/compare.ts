@@ -6,13 +6,13 @@ import { describeEffect } from "./describe.ts";
 import {
   chanceAbove,
   coinChance,
+  confidenceInterval,
+  directionSign,
   type Estimate,
   inPairs,
-  intervalOf,
   levelPerLook,
-  readingsOf,
   sideAt,
-  signOf,
+  sideReadings,
   weigh,
 } from "./pairs.ts";
 import { allEqual, fallsShort, mean, scatter, withoutSpikes } from "./statistics.ts";
@@ -48,10 +48,10 @@ export function compareStep(
 
   const { margin = 0, min_effect: tolerance = 0 } = question;
   const pairs = inPairs(scores as number[]);
-  const [best, candidate] = [readingsOf("best", pairs), readingsOf("candidate", pairs)];
+  const [best, candidate] = [sideReadings("best", pairs), sideReadings("candidate", pairs)];
   const done = (finding: Comparison["finding"], levels: number[], estimate?: Estimate) => {
-    const effect = signOf(question) * (levels[1] - levels[0]) + 0;
-    const interval: [number, number] = estimate ? intervalOf(estimate) : [effect, effect];
+    const effect = directionSign(question) * (levels[1] - levels[0]) + 0;
+    const interval: [number, number] = estimate ? confidenceInterval(estimate) : [effect, effect];
     const measured = { effect, interval, pairs: pairs.length, exact: !estimate };
     const note = describeEffect(measured) + (finding === "undecided" ? ": undecided" : "");
     return {
@@ -69,17 +69,17 @@ export function compareStep(
     const isLucky = best[0] !== candidate[0] &&
       coinChance(pairs.length, pairs.length, pairs.length, 0) > question.alpha / 2;
     if (!question.exact && (pairs.length < needed || isLucky)) return more;
-    const effect = signOf(question) * (candidate[0] - best[0]);
+    const effect = directionSign(question) * (candidate[0] - best[0]);
     const notWorse = fallsShort(margin, effect) ? "better" : "same";
     return done(fallsShort(effect, margin) ? "worse" : notWorse, [best[0], candidate[0]]);
   }
 
   const minPairs = Math.max(question.minPairs ?? 0, MIN_PAIRS);
   if (pairs.length < minPairs) return more;
-  const evidence = weigh(pairs, signOf(question));
+  const evidence = weigh(pairs, directionSign(question));
   const { steady } = evidence;
   const luck = coinChance(steady.length, steady.length, pairs.length, pairs.length - steady.length);
-  const levels = [mean(readingsOf("best", steady)), mean(readingsOf("candidate", steady))];
+  const levels = [mean(sideReadings("best", steady)), mean(sideReadings("candidate", steady))];
   if (luck <= question.alpha / 4) {
     const side = shownSide(question, evidence, margin);
     if (side) return done(side > 0 ? "better" : "worse", levels, evidence);
@@ -122,7 +122,7 @@ export function boundStep(
   if (readings.length < (question.exact ? 1 : repeats)) return { kind: "measure" };
 
   const steady = withoutSpikes(readings);
-  const [sign, level, df] = [signOf(question), mean(steady), steady.length - 1];
+  const [sign, level, df] = [directionSign(question), mean(steady), steady.length - 1];
   const done = (finding: BoundCheck["finding"]): BoundCheck => ({ kind: "done", finding, level });
   if (question.exact || isConstant) {
     return done(fallsShort(sign * level, sign * question.limit) ? "beyond" : "within");

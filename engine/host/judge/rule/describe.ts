@@ -45,7 +45,7 @@ export interface Spread {
 }
 
 /** Summarises one or more readings of the same tree, in the order they were taken. */
-export function spreadOf(scores: number[]): Spread {
+export function summariseSpread(scores: number[]): Spread {
   const count = scores.length;
   const line = count > 3 ? fitLine(scores.map((_, i) => i), scores) : undefined;
   return {
@@ -69,7 +69,7 @@ export function describeSpread({ count, mean, sd, min, max, drift }: Spread): st
 }
 
 /** One tree's level without its spikes, and how far its 95% interval reaches to either side. */
-export function levelOf(scores: number[]): { value: number; reach: number } {
+export function estimateLevel(scores: number[]): { value: number; reach: number } {
   const steady = withoutSpikes(scores);
   const [value, df] = [mean(steady), steady.length - 1];
   if (allEqual(steady)) return { value, reach: 0 };

@@ -29,7 +29,7 @@ export {
   withBaseline,
 } from "./state.ts";
 export { boundStep, compareStep } from "./compare.ts";
-export { resolutionOf } from "./screen.ts";
+export { resolvableGain } from "./screen.ts";
 export { nextStep } from "./trial.ts";
-export { describeSpread, levelOf, spreadOf } from "./describe.ts";
+export { describeSpread, estimateLevel, summariseSpread } from "./describe.ts";
 export type * from "../../../journal/noise_types.ts";

@@ -31,7 +31,7 @@ const SPIKE_SDS = 4;
 /** The run's noise counts for no more than this, so that a candidate's own soon outweighs it. */
 const MAX_POOLED_DF = 12;
 
-export function signOf({ direction }: Pick<Measuring, "direction">): number {
+export function directionSign({ direction }: Pick<Measuring, "direction">): number {
   return direction === "higher" ? 1 : -1;
 }
 
@@ -52,7 +52,7 @@ export function inPairs(scores: number[]): Pair[] {
   });
 }
 
-export function readingsOf(side: Side, pairs: Pair[]): number[] {
+export function sideReadings(side: Side, pairs: Pair[]): number[] {
   return pairs.map((pair) => pair[side]);
 }
 
@@ -71,7 +71,7 @@ export interface Evidence extends Estimate {
 /** Weighs two or more pairs, with the help of what the run knows of its `noise`. */
 export function weigh(pairs: Pair[], sign: number, noise: Noise = { sd: 0, df: 0 }): Evidence {
   const gainIn = ({ best, candidate }: Pair) => sign * (candidate - best);
-  const typical = (side: Side) => median(deviations(readingsOf(side, pairs)));
+  const typical = (side: Side) => median(deviations(sideReadings(side, pairs)));
   const reach = Math.max(
     SPIKE_DEVIATIONS * Math.hypot(typical("best"), typical("candidate")),
     SPIKE_SDS * Math.SQRT2 * noise.sd,
@@ -92,7 +92,7 @@ export function weigh(pairs: Pair[], sign: number, noise: Noise = { sd: 0, df: 0
 
 /** Readings of a coarse judge agree by luck, so a difference varies by at least half a step. */
 function coarseness(pairs: Pair[]): number {
-  const sides = [readingsOf("best", pairs), readingsOf("candidate", pairs)];
+  const sides = [sideReadings("best", pairs), sideReadings("candidate", pairs)];
   if (sides.every(allEqual)) return 0;
   const sorted = sides.flat().toSorted((a, b) => a - b);
   const steps = sorted.slice(1).map((value, i) => value - sorted[i])
@@ -108,7 +108,7 @@ export function chanceAbove({ effect, error, df }: Estimate, margin: number): nu
 }
 
 /** The 95% interval: a little wider than Student's, because readings stop when they look sure. */
-export function intervalOf({ effect, error, df }: Estimate): [number, number] {
+export function confidenceInterval({ effect, error, df }: Estimate): [number, number] {
   const reach = tCritical(0.018, df) * error;
   return [effect - reach, effect + reach];
 }

@@ -4,15 +4,15 @@
 import {
   chanceAbove,
   coinChance,
+  confidenceInterval,
+  directionSign,
   type Evidence,
   type Finding,
   inPairs,
-  intervalOf,
   levelPerLook,
-  readingsOf,
   ROUNDING,
   sideAt,
-  signOf,
+  sideReadings,
   type Stage,
   weigh,
 } from "./pairs.ts";
@@ -43,7 +43,11 @@ export function* testInPairs(
   alpha: number,
   screenings: number[],
 ): Stage<Finding> {
-  const [sign, noise, minEffect] = [signOf(rule), noiseIn(jitterIn(state)), rule.min_effect ?? 0];
+  const [sign, noise, minEffect] = [
+    directionSign(rule),
+    noiseIn(jitterIn(state)),
+    rule.min_effect ?? 0,
+  ];
   const scores: number[] = [];
   while (true) {
     scores.push(yield sideAt(scores.length));
@@ -52,13 +56,19 @@ export function* testInPairs(
     const isLast = pairs.length >= rule.max_pairs;
     if (pairs.length < MIN_PAIRS && !isLast) continue;
 
-    const { sd } = noiseIn(pooled([], [...screenings, ...readingsOf("candidate", pairs)]));
+    const { sd } = noiseIn(pooled([], [...screenings, ...sideReadings("candidate", pairs)]));
     const evidence = weigh(pairs, sign, sd > NOISIER * noise.sd ? { ...noise, df: 0 } : noise);
     const { effect, error, steady } = evidence;
     if (steady.length < MIN_PAIRS && !isLast) continue;
     const found = (reason: Verdict["reason"]): Finding => {
-      const estimate = mean(readingsOf("candidate", steady));
-      return { reason, effect, estimate, interval: intervalOf(evidence), pairs: pairs.length };
+      const estimate = mean(sideReadings("candidate", steady));
+      return {
+        reason,
+        effect,
+        estimate,
+        interval: confidenceInterval(evidence),
+        pairs: pairs.length,
+      };
     };
     if (Math.abs(effect) + error <= Math.abs(steady[0].best) * ROUNDING) return found("no_gain");
 
@@ -69,11 +79,11 @@ export function* testInPairs(
       const note = `undecided, max_pairs = ${rule.max_pairs} is too few to prove it; raise it`;
       return { ...found("undecided"), note };
     }
-    if (minEffect > 0 && effect > 0 && fallsShort(intervalOf(evidence)[1], minEffect)) {
+    if (minEffect > 0 && effect > 0 && fallsShort(confidenceInterval(evidence)[1], minEffect)) {
       return found("too_small");
     }
     if (!isLast && !isFutile(rule, evidence, noise.sd)) continue;
-    const [low, high] = intervalOf(evidence);
+    const [low, high] = confidenceInterval(evidence);
     const isRuledOut = low <= 0 && high <= RULED_OUT * noise.sd;
     if (isRuledOut && isFutile(rule, evidence, noise.sd)) return found("no_gain");
     if (isLast || pairs.length >= MIN_UNDECIDED_PAIRS) return found("undecided");
@@ -95,7 +105,7 @@ function luck(
   screenings: number[],
   record: number[],
 ): number {
-  const middle = (mean(readingsOf("best", steady)) + mean(readingsOf("candidate", steady))) / 2;
+  const middle = (mean(sideReadings("best", steady)) + mean(sideReadings("candidate", steady))) / 2;
   const agreeing = (scores: number[], towards: number) =>
     scores.every((score) => towards * (score - middle) > 0) ? scores.length : 0;
   const good = steady.length + agreeing(screenings, sign);

@@ -1,7 +1,7 @@
 // The screen compares a candidate with the best's record, which costs no readings of the best. No
 // keep rests on it, so a mistake here can lose a gain but never invent one.
 
-import { type Finding, signOf, type Stage } from "./pairs.ts";
+import { directionSign, type Finding, type Stage } from "./pairs.ts";
 import { DEFAULT_NOISE, isExact, jitterIn, noiseIn, scoresIn } from "./state.ts";
 import { fallsShort, fitLine, mean, withoutSpikes } from "./statistics.ts";
 import type { NoiseRule, NoiseState, TimedScore } from "../../../journal/noise_types.ts";
@@ -37,7 +37,7 @@ export function soughtGain({ max_pairs }: NoiseRule): number {
 }
 
 /** That gain in the score's units: 0 for an exact judge. */
-export function resolutionOf(rule: NoiseRule, state?: NoiseState): number {
+export function resolvableGain(rule: NoiseRule, state?: NoiseState): number {
   const sd = state && !isExact(rule, state) ? noiseIn(jitterIn(state)).sd : 0;
   return Math.max(soughtGain(rule) * sd, rule.min_effect ?? 0);
 }
@@ -58,7 +58,7 @@ export function* screen(
   state: NoiseState,
   first: number,
 ): Stage<Finding | undefined> {
-  const sign = signOf(rule);
+  const sign = directionSign(rule);
   let { level, leverage } = forecast(state.best, state.clock, sign);
   const { sd } = noiseIn(jitterIn(state));
   const errorOf = (count: number) => sd * Math.sqrt(1 / count + leverage);

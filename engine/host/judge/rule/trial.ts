@@ -3,7 +3,7 @@
 
 import { describeEffect, describeReason } from "./describe.ts";
 import { testInPairs } from "./proof.ts";
-import { type Finding, signOf, type Stage } from "./pairs.ts";
+import { directionSign, type Finding, type Stage } from "./pairs.ts";
 import { screen } from "./screen.ts";
 import {
   alphaShare,
@@ -85,7 +85,7 @@ function* decideExactly(
   first: number,
   winsTie: boolean,
 ): Stage<Finding | undefined> {
-  const effect = first === best ? 0 : signOf(rule) * (first - best);
+  const effect = first === best ? 0 : directionSign(rule) * (first - best);
   const measured = { effect, estimate: first, exact: true };
   if (effect < 0 || (effect === 0 && !winsTie)) return { reason: "no_gain", ...measured };
   if (fallsShort(effect, rule.min_effect ?? 0)) return { reason: "too_small", ...measured };

@@ -20,7 +20,7 @@ export function gitLogins(env: Env): GitLogin[] {
   }
 }
 
-export function tokenOf({ login }: GitLogin): string {
+export function loginToken({ login }: GitLogin): string {
   return login.slice(login.indexOf(":") + 1);
 }
 
@@ -35,7 +35,7 @@ export function gitLoginEnv(logins: GitLogin[], env: Env): Env {
   for (const [index, it] of logins.toSorted((a, b) => a.url.length - b.url.length).entries()) {
     const variable = `CRUCIBLE_GIT_LOGIN_${index}`;
     const user = /^([^:]+):/.exec(it.login)?.[1] ?? "x-access-token";
-    added[variable] = `username=${user}\npassword=${tokenOf(it)}`;
+    added[variable] = `username=${user}\npassword=${loginToken(it)}`;
     const bare = it.url.replace(/(\.git)?\/*$/, "");
     for (const url of it.url.endsWith("/") ? [it.url] : [bare, `${bare}.git`]) {
       // The empty value drops the helpers that were set before.

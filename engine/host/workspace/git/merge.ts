@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { noAnswer } from "../../../base/git.ts";
-import { parentsOf, temporaryDir } from "../files.ts";
+import { parentFolders, temporaryDir } from "../files.ts";
 import type { Entry } from "./objects.ts";
 import type { Plumbing } from "./plumbing.ts";
 
@@ -22,7 +22,7 @@ export async function mergeTrees(
     if (entry) ours.set(path, entry);
     else ours.delete(path);
   }
-  const folders = new Set(ours.keys().flatMap(parentsOf));
+  const folders = new Set(ours.keys().flatMap(parentFolders));
   if (ours.keys().some((path) => folders.has(path))) return;
   return plumbing.repository.objects.writeTree([...ours.values()]);
 }

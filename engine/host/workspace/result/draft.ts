@@ -1,6 +1,6 @@
 // A branch in the making: kept commits as edits, merged by lines onto files that may have changed.
 
-import { digestOf } from "../../../base/text/digest.ts";
+import { shortDigest } from "../../../base/text/digest.ts";
 import { type Entry, fromRaw } from "../git/objects.ts";
 import { type Blobs, type Hunk, isRegular } from "./blobs.ts";
 import { ABSENT, clashIn, type KeptCommit } from "./replay.ts";
@@ -34,14 +34,14 @@ export interface MergeOptions {
   neighbours?: boolean;
 }
 
-export function draftOf(steps: Step[]): Draft {
+export function toDraft(steps: Step[]): Draft {
   return { steps, edits: steps.map(({ edits }) => edits).reduce(combined, new Map()) };
 }
 
 /** The same for drafts that end in the same files. */
 export function draftKey({ edits }: Draft): string {
   const rows = [...edits].map(([path, { to }]) => `${path}\0${to?.mode} ${to?.id}`);
-  return digestOf(rows.sort().join("\0")).slice(0, 20);
+  return shortDigest(rows.sort().join("\0")).slice(0, 20);
 }
 
 /** The commits as they change `files`, in which their paths lie under `prefix`. */
@@ -90,7 +90,7 @@ export async function rebase(
   }
   const clash = clashIn(current);
   const paths = stuck?.paths ?? (clash === undefined ? undefined : [clash]);
-  if (!paths) return draftOf(merged);
+  if (!paths) return toDraft(merged);
   const isInvolved = ({ edits }: Step) =>
     edits.keys().some((path) => paths.some((it) => `${path}/`.startsWith(`${it}/`)));
   const commits = steps.filter(isInvolved).flatMap(({ commits }) => commits);

@@ -1,7 +1,7 @@
 // Rewrites kept commits onto another commit, file by file.
 
 import { UserError } from "../../../../dsl/errors.ts";
-import { parentsOf } from "../files.ts";
+import { parentFolders } from "../files.ts";
 import { type Entry, fromRaw, type ObjectStore } from "../git/objects.ts";
 import type { Plumbing } from "../git/plumbing.ts";
 
@@ -91,7 +91,7 @@ export function firstMismatch(
 
 /** A path that would be both a file and a folder. */
 export function clashIn(files: Map<string, Entry>): string | undefined {
-  return files.keys().flatMap(parentsOf).find((folder) => files.has(folder));
+  return files.keys().flatMap(parentFolders).find((folder) => files.has(folder));
 }
 
 export interface Sifted {

@@ -4,7 +4,7 @@
 
 import { join } from "node:path";
 import { noAnswer } from "../../../base/git.ts";
-import { entryAt, makeParents, parentsOf, remove, unlock } from "../files.ts";
+import { entryAt, makeParents, parentFolders, remove, unlock } from "../files.ts";
 import { type Entry, fromRaw, toRaw } from "../git/objects.ts";
 import { Plumbing } from "../git/plumbing.ts";
 import type { Repository } from "../git/repository.ts";
@@ -79,11 +79,11 @@ export class Checkout {
         entries.map((entry) => ({ ...entry, path: toRaw(prefix) + entry.path }))
       );
       const files = new Set(present.map(({ path }) => path));
-      const folders = new Set(present.flatMap(({ path }) => parentsOf(path)));
+      const folders = new Set(present.flatMap(({ path }) => parentFolders(path)));
       const { stays = [], replaced } = Object.groupBy(
         this.#absent,
         ({ path }) =>
-          folders.has(path) || [path, ...parentsOf(path)].some((it) => files.has(it))
+          folders.has(path) || [path, ...parentFolders(path)].some((it) => files.has(it))
             ? "replaced"
             : "stays",
       );
@@ -203,7 +203,7 @@ export class Checkout {
 
   /** False if a task has put a file or a link in a module's place, or nothing. */
   #isFolder(prefix: string): boolean {
-    return parentsOf(prefix).every((folder) => entryAt(join(this.dir, folder))?.isDirectory());
+    return parentFolders(prefix).every((folder) => entryAt(join(this.dir, folder))?.isDirectory());
   }
 
   #excludesIn(prefix: string): Excludes {

@@ -5,7 +5,7 @@ import { UserError } from "../../../../dsl/errors.ts";
 import {
   digestOfFile,
   entryAt,
-  parentsOf,
+  parentFolders,
   remove,
   settledStamp,
   unlock,
@@ -58,7 +58,7 @@ export class FrozenFiles {
     const intact = ({ path, digest, mode }: FrozenFile): boolean => {
       const entry = entryAt(join(root, path));
       if (!entry?.isFile() || (entry.mode & 0o777) !== mode) return false;
-      if (!parentsOf(path).every((parent) => entryAt(join(root, parent))?.isDirectory())) {
+      if (!parentFolders(path).every((parent) => entryAt(join(root, parent))?.isDirectory())) {
         return false;
       }
       const stamp = settledStamp(entry);

@@ -8,7 +8,7 @@ import {
   digestOfFile,
   entryAt,
   isWithin,
-  parentsOf,
+  parentFolders,
   remove,
   replaceFile,
   settledStamp,
@@ -91,7 +91,7 @@ export class StagedInputs {
     const mode = Deno.statSync(file.from).mode! & 0o555;
     this.#files.set(file, { path, place, mode });
     let child = path;
-    for (const parent of parentsOf(path).toReversed()) {
+    for (const parent of parentFolders(path).toReversed()) {
       const folder = this.#folders.get(parent) ??
         { path: parent, place: join(this.checkout.dir, parent), names: new Set() };
       this.#folders.set(parent, folder);
@@ -109,7 +109,7 @@ export class StagedInputs {
       this.#folders.get(dirname(child))?.names.delete(basename(child));
       child = dirname(child);
     }
-    const folders = parentsOf(path).map((folder) => join(this.checkout.dir, folder));
+    const folders = parentFolders(path).map((folder) => join(this.checkout.dir, folder));
     if (!folders.every((folder) => entryAt(folder)?.isDirectory())) return;
     remove(join(this.checkout.dir, path));
     try {

@@ -3,7 +3,7 @@
 
 import { constants, copyFileSync, linkSync, readdirSync, type Stats, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { entryAt, makeParents, parentsOf, remove, unlock } from "../files.ts";
+import { entryAt, makeParents, parentFolders, remove, unlock } from "../files.ts";
 
 /** Larger files are saved as a second name, which costs nothing but follows a write in place. */
 const COPIED_BYTES = 1024 * 1024;
@@ -49,10 +49,10 @@ export class UntrackedFiles {
       if (saved && saved.stamp === changeStamp(entry, saved.linked)) missing.delete(path);
       else remove(join(this.root, path));
     }
-    const trackedFolders = new Set([...tracked].flatMap(parentsOf));
+    const trackedFolders = new Set([...tracked].flatMap(parentFolders));
     let intact = true;
     for (const [path, saved] of missing) {
-      const isTaken = [...parentsOf(path), path].some((part) => tracked.has(part));
+      const isTaken = [...parentFolders(path), path].some((part) => tracked.has(part));
       if (isTaken || trackedFolders.has(path)) continue;
       if (!this.#putBack(path, saved)) intact = false;
     }
@@ -83,7 +83,7 @@ export class UntrackedFiles {
 
   /** Untracked files and folders, each folder before what it holds. One may be removed meanwhile. */
   *#walk(tracked: Set<string>): Generator<[string, Stats]> {
-    const trackedFolders = new Set([...tracked].flatMap(parentsOf));
+    const trackedFolders = new Set([...tracked].flatMap(parentFolders));
     const folders = [""];
     for (const folder of folders) {
       for (const name of readdirSync(join(this.root, folder))) {

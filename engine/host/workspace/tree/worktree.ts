@@ -4,7 +4,7 @@
 import { Buffer } from "node:buffer";
 import { basename, join } from "node:path";
 import { GitError } from "../../../base/git.ts";
-import { entryAt, parentsOf, remove } from "../files.ts";
+import { entryAt, parentFolders, remove } from "../files.ts";
 import { type IndexEntry, readIndex } from "../git/index_file.ts";
 import { fromRaw, GITLINK, toRaw } from "../git/objects.ts";
 import type { Plumbing } from "../git/plumbing.ts";
@@ -99,7 +99,7 @@ export class Worktree {
     const folders = new Set(
       this.entries.map(({ path }) => path.slice(0, path.lastIndexOf("/") + 1)),
     );
-    return [...new Set([...folders].flatMap(parentsOf))].map(fromRaw)
+    return [...new Set([...folders].flatMap(parentFolders))].map(fromRaw)
       .filter((folder) => entryAt(join(this.dir, folder, ".git")));
   }
 
@@ -183,10 +183,10 @@ export class Worktree {
   async #dropExcluded(paths: string[], tracked: Map<string, unknown>): Promise<void> {
     const added = this.entries.filter(({ path }) => !tracked.has(path));
     const toolboxes = added.filter(({ path }) => basename(path) === TOOLBOX_MARK)
-      .flatMap(({ path }) => parentsOf(path).slice(-1));
+      .flatMap(({ path }) => parentFolders(path).slice(-1));
     const excluded = new Set([...paths.map(toRaw), ...toolboxes]);
     const found = added.filter(({ path }) =>
-      [path, ...parentsOf(path)].some((it) => excluded.has(it))
+      [path, ...parentFolders(path)].some((it) => excluded.has(it))
     );
     if (found.length === 0) return;
     await this.plumbing.updateIndex(found.map((entry) => ({ ...entry, mode: "0" })));

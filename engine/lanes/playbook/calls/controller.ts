@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { objectOf } from "../../../../dsl/json.ts";
 import { pathProblem } from "../../../../dsl/plan/rules/forms.ts";
-import { mediaTypeOf } from "../../../base/text/media_type.ts";
+import { guessMediaType } from "../../../base/text/media_type.ts";
 import { patiently, Refused, request } from "../../../runtime/evidence/client.ts";
 import type { CallRequest, CallStatus } from "../../../runtime/evidence/protocol.ts";
 import { isPaid, type Outcome, OVER_BUDGET } from "../../../runtime/executor/mod.ts";
@@ -78,7 +78,7 @@ export async function callRegistered(call: Call): Promise<Outcome> {
 function inline(argument: Argument): string {
   if (typeof argument === "string") return argument;
   const bytes = Buffer.from(Deno.readFileSync(argument.file));
-  return `data:${argument.mediaType ?? mediaTypeOf(argument.file, bytes)};base64,${
+  return `data:${argument.mediaType ?? guessMediaType(argument.file, bytes)};base64,${
     bytes.toString("base64")
   }`;
 }

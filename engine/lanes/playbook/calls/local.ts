@@ -42,7 +42,7 @@ export async function callPack(call: Call, start: StartPlaybook): Promise<Outcom
     ] as const
   );
   if (!call.handle) call.recordHandle(calledRunPath(job.id));
-  const result = await start(manifestOf(task, run.manifest.packDir), {
+  const result = await start(calledManifest(task, run.manifest.packDir), {
     params: objectOf(params),
     // A resume may not lower a ceiling; the caller's own ends the child in time.
     maxCost: Math.max(call.costCeiling() ?? Infinity, earlier?.maxCost ?? 0),
@@ -77,7 +77,7 @@ export async function callPack(call: Call, start: StartPlaybook): Promise<Outcom
   return { ...passed(result.result ?? {}), cost_unknown };
 }
 
-function manifestOf({ target: { ref } }: CallTask, packDir: string): string {
+function calledManifest({ target: { ref } }: CallTask, packDir: string): string {
   const path = resolve(packDir, ref, ref.endsWith(".toml") ? "" : "crucible.toml");
   if (existsSync(path)) return path;
   throw new UserError(
@@ -91,7 +91,7 @@ export async function checkCalledPacks({ tasks }: Plan, packDir: string, depth =
   for (const task of tasks) {
     if (task.kind !== "call" || task.target.kind !== "playbook") continue;
     try {
-      const path = manifestOf(task, packDir);
+      const path = calledManifest(task, packDir);
       const { lane, workflow, parameters = [] } = await loadPack(path, { standIns: true });
       if (lane !== "playbook") throw new UserError(`${task.target.ref} is not a playbook`);
       checkInterface(task, workflow!, parameters);

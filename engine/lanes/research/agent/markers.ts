@@ -64,15 +64,15 @@ export function takeMarkers(dirs: string[], note: (message: string) => void): Ma
   const markers = {
     candidate_md: read(FILES[0], prose),
     lessons: read(NOTES_FILE, (text) => prose(clip(text, FIELD_LENGTH))),
-    escalation: read(FILES[1], (text) => escalationOf(parseJson(text))),
-    approval: read(FILES[2], (text) => approvalOf(parseJson(text))),
+    escalation: read(FILES[1], (text) => readEscalation(parseJson(text))),
+    approval: read(FILES[2], (text) => readApproval(parseJson(text))),
   };
   clearMarkers(dirs);
   return markers;
 }
 
 /** The first line of CANDIDATE.md, without a heading's marks. */
-export function summaryOf({ candidate_md }: Markers): string | undefined {
+export function candidateHeadline({ candidate_md }: Markers): string | undefined {
   return candidate_md &&
     clip(candidate_md.split("\n", 1)[0].replace(/^#+\s+/, "").trim(), SUMMARY_LENGTH);
 }
@@ -81,14 +81,14 @@ function prose(text: string): string | undefined {
   return text.replaceAll("\r\n", "\n").trim() || undefined;
 }
 
-function escalationOf(value: Json): Escalation {
+function readEscalation(value: Json): Escalation {
   const reason = fieldOf(value, "reason");
   if (typeof reason !== "string" || !reason.trim()) throw new Error('it needs a "reason"');
   const [category, evidence] = [textAt(value, "category"), textAt(value, "evidence")];
   return { reason: textAt(value, "reason"), category, evidence };
 }
 
-function approvalOf(value: Json): Approval {
+function readApproval(value: Json): Approval {
   const mode = fieldOf(value, "mode");
   if (mode !== "block" && mode !== "continue") {
     throw new Error('its "mode" must be "block" or "continue"');

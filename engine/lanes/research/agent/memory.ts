@@ -32,7 +32,7 @@ export interface Memory {
   diffs: string;
 }
 
-export function memoryOf(
+export function buildMemory(
   { rows, segments, lessons, settings }: LoopState,
   past: Past = { rows: [], lessons: [] },
   { toolless = false } = {},
@@ -55,7 +55,7 @@ export function memoryOf(
       }`;
       if (row.diff) diffs.set(`${name}: ${clip(row.note, 200)}`, clip(row.diff, DIFF_LENGTH));
       const others = alike.length > 1 ? ` (and ${plural(alike.length - 1, "other")} like it)` : "";
-      return lineOf(name, row, length) + others;
+      return memoryLine(name, row, length) + others;
     });
     return lines.length > 0 && [title, ...lines].join("\n");
   };
@@ -123,7 +123,7 @@ function lessonsText(lessons: string[]): string {
 }
 
 /** The wide round's other winners, whose ideas may add to the one that was kept. */
-export function runnersUpOf({ rows, settings }: LoopState): string {
+export function describeRunnersUp({ rows, settings }: LoopState): string {
   const shown = rows.slice(0, 4 * settings!.wide + 1)
     .filter((row) => row.decision === "wide-keep" && !isKept(row)).slice(0, RUNNERS_UP);
   if (shown.length === 0) return "";
@@ -131,7 +131,7 @@ export function runnersUpOf({ rows, settings }: LoopState): string {
     "## Runners-up of the wide round",
     "These also beat the baseline, but are not applied. Each diff is against the baseline.",
     ...shown.map((row) =>
-      `${lineOf(rowLabel(row), row, LINE_LENGTH)}\n\n${diffBlock(row, shown.length)}`
+      `${memoryLine(rowLabel(row), row, LINE_LENGTH)}\n\n${diffBlock(row, shown.length)}`
     ),
   ].join("\n\n");
 }
@@ -162,7 +162,7 @@ function alikeFailures(rows: ResultRow[]): ResultRow[][] {
 }
 
 /** The reason comes before the candidate's own words, and each has half the room. */
-function lineOf(name: string, row: ResultRow, length: number): string {
+function memoryLine(name: string, row: ResultRow, length: number): string {
   const { decision, note, reason, paths = [], score } = row;
   const why = reason && !note.includes(reason) ? `${clip(reason, length / 2)}; ` : "";
   const where = paths.length > 0 ? ` [${paths.slice(0, 3).join(", ")}]` : "";

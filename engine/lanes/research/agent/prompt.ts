@@ -5,13 +5,13 @@ import { resolve } from "node:path";
 import type { JsonObject } from "../../../../dsl/json.ts";
 import type { PlanId } from "../../../journal/events.ts";
 import type { Move } from "../../../journal/loop_events.ts";
-import { type LoopState, moveOf } from "../../../journal/loop_state.ts";
+import { type LoopState, openingMove } from "../../../journal/loop_state.ts";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
 import { fenced } from "../../../base/text/markdown.ts";
 import type { Fence } from "../../../host/judge/protect.ts";
 import { readProse } from "../../../pack/prose_file.ts";
 import { NOTES_FILE } from "./markers.ts";
-import { runnersUpOf } from "./memory.ts";
+import { describeRunnersUp } from "./memory.ts";
 import { turnBrief } from "./turn_brief.ts";
 
 /** The pack's prompt files, read once, so that a turn cannot change what later ones are told. */
@@ -45,7 +45,7 @@ export function readBrief({ agent, packDir }: Manifest): Brief {
   return { template: read("method_prompt"), seedDiff: read("seed_diff") };
 }
 
-export function promptOf(
+export function buildPrompt(
   manifest: Manifest,
   brief: Brief,
   state: LoopState,
@@ -54,8 +54,8 @@ export function promptOf(
   const { iter, candidate } = id;
   const wide = iter === 0;
   const template = resumed ? CARRY_ON : brief.template ?? "{{GOAL}}";
-  const status = statusOf(manifest, state, wide);
-  const move = moveOf(state, id);
+  const status = statusSection(manifest, state, wide);
+  const move = openingMove(state, id);
   const { steering } = move ?? state.current!;
   const rivals = move
     ? state.moves.filter(({ parent }) => parent === move.parent)
@@ -70,14 +70,14 @@ export function promptOf(
   };
   const unplaced = (name: string) => template.includes(`{{${name}}}`) ? "" : values[name];
   return [
-    wide && approachOf(manifest.search!.approaches[candidate - 1]),
+    wide && approachSection(manifest.search!.approaches[candidate - 1]),
     // In one pass, so that a placeholder in the goal or in steering stays text.
     template.replace(/\{\{(GOAL|STATUS|BEST_SCORE|STEER|MEMORY)\}\}/g, (_, name) => values[name]),
-    !resumed && rulesOf(manifest, brief, fence, toolless),
-    iter === 1 && brief.seedDiff && seedOf(brief.seedDiff),
+    !resumed && rulesSection(manifest, brief, fence, toolless),
+    iter === 1 && brief.seedDiff && seedSection(brief.seedDiff),
     Object.keys(inputs).length > 0 &&
     `## Task inputs\n\n${fenced(JSON.stringify(inputs, null, 2), "json")}`,
-    !resumed && runnersUpOf(state),
+    !resumed && describeRunnersUp(state),
     unplaced("MEMORY"),
     !resumed && brief.template === undefined && `## This turn\n\n${status}`,
     !wide && manifest.judge &&
@@ -87,12 +87,12 @@ export function promptOf(
       move ?? { move: "climb", parent: state.best!.index },
       { resolution, toolless },
     ),
-    !wide && rivals.length > 1 && rivalsOf(rank, rivals.length),
+    !wide && rivals.length > 1 && rivalsSection(rank, rivals.length),
     unplaced("STEER") && `${STEERING}\n\n${values.STEER}`,
   ].flatMap((part) => part ? part.trim() : []).join("\n\n") + "\n";
 }
 
-function statusOf(
+function statusSection(
   { judge }: Manifest,
   { best, segments, start }: LoopState,
   wide: boolean,
@@ -105,7 +105,7 @@ function statusOf(
 }
 
 /** A pack with a template of its own says how to work, and is told only what is protected. */
-function rulesOf(
+function rulesSection(
   { judge, workspace }: Manifest,
   { template }: Brief,
   { protect, edit }: Fence,
@@ -134,16 +134,16 @@ function rulesOf(
   ].filter(Boolean).join("\n\n");
 }
 
-function approachOf(approach: string): string {
+function approachSection(approach: string): string {
   return `## Approach\n\nThis is a binding constraint. Take this approach and no other:\n\n${approach}`;
 }
 
-function rivalsOf(candidate: number, count: number): string {
+function rivalsSection(candidate: number, count: number): string {
   return `You are candidate ${candidate + 1} of ${count} working on this at once, and only the ` +
     `best is kept. Rank your ideas and take number ${candidate + 1}, so that no two are the same.`;
 }
 
-function seedOf(diff: string): string {
+function seedSection(diff: string): string {
   return "## Seed\n\nThis diff is a starting idea. It is not yet applied.\n\n" +
     fenced(diff, "diff");
 }

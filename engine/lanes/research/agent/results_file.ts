@@ -22,10 +22,10 @@ export class ResultsFile {
   text(): string {
     const { rows, settings } = this.state;
     const earlier = this.earlier.length > 0
-      ? `## Earlier runs\n\n${HEADER}${linesOf(this.earlier)}\n`
+      ? `## Earlier runs\n\n${HEADER}${formatRows(this.earlier)}\n`
       : "";
     return `# Results\n\n## Goal\n\n${settings!.goal}\n\n${earlier}## This run\n\n${HEADER}` +
-      linesOf(rows);
+      formatRows(rows);
   }
 
   /** Whether a run has written the file in `dir`, as opposed to the repository having one. */
@@ -39,25 +39,25 @@ export class ResultsFile {
   write(dir: string): void {
     const path = join(dir, RESULTS_FILE);
     const { rows, settings } = this.state;
-    const [left, stamp] = [this.#left, stampOf(path)];
+    const [left, stamp] = [this.#left, fileStamp(path)];
     if (left && stamp && left.stamp === stamp && left.goal === settings!.goal) {
       if (left.rows === rows.length) return;
-      Deno.writeTextFileSync(path, linesOf(rows.slice(left.rows)), { append: true });
+      Deno.writeTextFileSync(path, formatRows(rows.slice(left.rows)), { append: true });
     } else {
       // It may have become a link to something else.
       rmSync(path, { force: true, recursive: true });
       Deno.writeTextFileSync(path, this.text());
     }
-    this.#left = { stamp: stampOf(path), rows: rows.length, goal: settings!.goal };
+    this.#left = { stamp: fileStamp(path), rows: rows.length, goal: settings!.goal };
   }
 }
 
-function stampOf(path: string): string | undefined {
+function fileStamp(path: string): string | undefined {
   const info = lstatSync(path, { throwIfNoEntry: false });
   return info && `${path} ${info.ino} ${info.size} ${info.mtimeMs} ${info.ctimeMs}`;
 }
 
-function linesOf(rows: LoopRow[]): string {
+function formatRows(rows: LoopRow[]): string {
   return rows.map((row) => {
     const evidence = row.evidence?.map(({ task, disposition, note }) =>
       `${task}: ${disposition}${note && ` (${note})`}`

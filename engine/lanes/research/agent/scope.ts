@@ -11,7 +11,7 @@ import { BLOCK_MARKS, hasRegions, staysInRegions } from "../../../pack/evolve_bl
 import type { Loop } from "../context.ts";
 
 /** For a harness that cannot look for itself. `from` is the commit or tree that `tree` holds. */
-export function scopeOf(workspace: Workspace, fence: Fence, tree: Tree, from: string): Scope {
+export function editScope(workspace: Workspace, fence: Fence, tree: Tree, from: string): Scope {
   const allows = (path: string) => !isFenced(fence, path) && !ENGINE_FILES.includes(path);
   const chosen = fence.edit.length > 0;
   return {

@@ -2,7 +2,7 @@
 
 import { clip, figure } from "../../../base/text/format.ts";
 import { fenced } from "../../../base/text/markdown.ts";
-import { objectivesOf } from "../../../journal/archive.ts";
+import { activeObjectives } from "../../../journal/archive.ts";
 import type { Move } from "../../../journal/loop_events.ts";
 import {
   isBaseline,
@@ -30,11 +30,11 @@ export function turnBrief(
   const best = state.best!.score;
   const share = best ? `, or ${Number((100 * resolution / Math.abs(best)).toPrecision(2))}%` : "";
   const profile = state.profiles.get(parent.tree ?? "");
-  const objectives = objectivesOf(state).map(({ label, direction }) =>
+  const objectives = activeObjectives(state).map(({ label, direction }) =>
     `${label} (${direction} is better)`
   );
   return [
-    aimOf(state, move, toolless),
+    describeAim(state, move, toolless),
     objectives.length > 0 &&
     `These count too, and a good trade is remembered: ${objectives.join(", ")}.`,
     resolution > 0 &&
@@ -48,7 +48,7 @@ export function turnBrief(
   ].filter(Boolean).join("\n\n");
 }
 
-function aimOf(
+function describeAim(
   { rows, best, settings }: LoopState,
   { move, parent, mate }: Move,
   toolless: boolean,

@@ -15,12 +15,12 @@ export async function notWorthMeasuring(loop: Loop, plan: PlanState): Promise<st
   if (plan.tree === undefined || plan.tree === await parentTree(loop, plan.admitted)) {
     return plan.admitted.iter === 0 || filesSayAll(manifest) ? NO_CHANGE : undefined;
   }
-  const twin = twinOf(loop, plan);
+  const twin = measuredTwin(loop, plan);
   return twin && repeatText(twin);
 }
 
 /** The row that has measured this candidate's files, if that stands for the candidate too. */
-export function twinOf(loop: Loop, { tree = "" }: PlanState): ResultRow | undefined {
+export function measuredTwin(loop: Loop, { tree = "" }: PlanState): ResultRow | undefined {
   const { run: { manifest }, state } = loop;
   if (!manifest.judge) return;
   const twin = state.segments.at(-1)!.measured.get(tree);

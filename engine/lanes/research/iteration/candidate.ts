@@ -1,16 +1,16 @@
 // Reads what became of a candidate from its plan's rows, and writes that as a row of the results.
 
 import { defined, fieldOf, isObject } from "../../../../dsl/json.ts";
-import { totalsOf } from "../../../runtime/executor/mod.ts";
+import { sumRows } from "../../../runtime/executor/mod.ts";
 import type { Decision, Evidence, LoopRow } from "../../../journal/loop_events.ts";
 import type { PlanState, Row } from "../../../journal/plan_state.ts";
 import { clip } from "../../../base/text/format.ts";
-import { summaryOf } from "../agent/markers.ts";
-import { diffOf, type Loop, noiseRule, rowOf } from "../context.ts";
+import { candidateHeadline } from "../agent/markers.ts";
+import { diffFromParent, type Loop, newRow, noiseRule } from "../context.ts";
 import { isExact } from "../../../host/judge/rule/mod.ts";
-import { totalOf } from "../../../host/judge/reading.ts";
-import { repeatText, twinOf } from "./admit.ts";
-import { moveOf, NO_CHANGE } from "../../../journal/loop_state.ts";
+import { reportedTotal } from "../../../host/judge/reading.ts";
+import { measuredTwin, repeatText } from "./admit.ts";
+import { NO_CHANGE, openingMove } from "../../../journal/loop_state.ts";
 import type { Proposal } from "./propose.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -30,7 +30,7 @@ export interface Candidate {
   suspended?: Row;
 }
 
-export function candidateOf(plan: PlanState): Candidate {
+export function readCandidate(plan: PlanState): Candidate {
   const rows = [...plan.rows.values()];
   const proposals = rows.filter(({ task_kind }) => task_kind === "engine_propose");
   const outputs = proposals.map(({ output }) => output).filter(isObject);
@@ -58,37 +58,37 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
   const { plan, proposal, verdict, failure } = candidate;
   const { iter } = plan.admitted;
   const { reading, effect, interval, pairs, tree = plan.tree } = verdict ?? {};
-  const diff = tree === undefined ? undefined : await diffOf(loop, plan.admitted, tree);
+  const diff = tree === undefined ? undefined : await diffFromParent(loop, plan.admitted, tree);
   const undone = proposal.undone && !chosen
     ? await loop.run.workspace.diff(...proposal.undone)
     : undefined;
   const rows = [...plan.rows.values()].filter((row) => row.key === undefined);
-  const { cost_usd, secs } = totalsOf(rows);
+  const { cost_usd, secs } = sumRows(rows);
   const graded = rows.findLast(({ task_kind }) => task_kind === "engine_grade");
-  const summary = summaryOf(proposal);
+  const summary = candidateHeadline(proposal);
   const restored = proposal.restored && verdict &&
     `its changes to the frozen ${clip(proposal.restored.join(", "), 300)} were undone`;
-  const { move, parent, mate } = moveOf(loop.state, plan.admitted) ?? {};
-  const twin = verdict ? undefined : twinOf(loop, plan);
+  const { move, parent, mate } = openingMove(loop.state, plan.admitted) ?? {};
+  const twin = verdict ? undefined : measuredTwin(loop, plan);
   const repeated = twin && failure === repeatText(twin) ? twin : undefined;
   const unchanged = !verdict && failure === NO_CHANGE &&
     loop.state.rows[parent ?? loop.state.best!.index];
   // An exact judge would give the same files the same score, so it need not be asked.
   const same = iter > 0 && (repeated ?? unchanged);
   const known = same && isExact(noiseRule(loop), loop.state.noise) && same;
-  return rowOf({
+  return newRow({
     iter,
     candidate: plan.admitted.candidate,
-    decision: known ? "discard" : decisionOf(candidate, chosen),
+    decision: known ? "discard" : candidateDecision(candidate, chosen),
     note: summary ?? (verdict ? reading?.note ?? "turn completed" : failure),
     reason: [verdict ? verdict.reason : summary && failure, restored].filter(Boolean).join("; ") ||
       undefined,
     output: candidate.output ?? reading?.output,
-    detail: detailOf(reading?.detail),
+    detail: formatDetail(reading?.detail),
     diff: cutAt((undone?.patch ?? "") + (diff?.patch ?? ""), MAX_DIFF_BYTES),
     diffstat: diff?.stat || (undone?.stat ?? ""),
     score: known ? known.score : reading?.score ?? null,
-    total: reading ? totalOf(reading) : null,
+    total: reading ? reportedTotal(reading) : null,
     tiebreak: reading?.tiebreak,
     metrics: reading?.metrics,
     effect,
@@ -111,11 +111,11 @@ export async function rowFor(loop: Loop, candidate: Candidate, chosen = false): 
   });
 }
 
-export function detailOf(detail: unknown): string {
+export function formatDetail(detail: unknown): string {
   return detail === undefined ? "" : clip(JSON.stringify(detail), DETAIL_LENGTH);
 }
 
-function decisionOf({ plan, verdict, failure }: Candidate, chosen: boolean): Decision {
+function candidateDecision({ plan, verdict, failure }: Candidate, chosen: boolean): Decision {
   if (plan.admitted.iter > 0) return chosen ? "keep" : verdict ? "discard" : "discarded";
   if (verdict) return chosen ? "wide-keep" : verdict.reading?.valid ? "wide-discard" : "wide-fail";
   return failure === NO_CHANGE ? "wide-skip" : "wide-fail";

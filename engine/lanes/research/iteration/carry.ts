@@ -3,7 +3,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
-import { entryAt, parentsOf, vacate } from "../../../host/workspace/files.ts";
+import { entryAt, parentFolders, vacate } from "../../../host/workspace/files.ts";
 import { carriedPaths } from "../../../host/workspace/tree/excludes.ts";
 
 /** Copies them from `home` to `away`, and returns the function that brings changed ones back. */
@@ -32,6 +32,8 @@ function filesAt(root: string, path: string): string[] {
     if (!entry?.isDirectory()) return entry?.isFile() ? [path] : [];
     return readdirSync(join(root, path)).flatMap((name) => walk(join(path, name)));
   };
-  const reachable = parentsOf(path).every((parent) => entryAt(join(root, parent))?.isDirectory());
+  const reachable = parentFolders(path).every((parent) =>
+    entryAt(join(root, parent))?.isDirectory()
+  );
   return reachable ? walk(path) : [];
 }

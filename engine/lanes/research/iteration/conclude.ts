@@ -12,7 +12,7 @@ import {
   prepare,
 } from "../../../host/workspace/tree/prepare.ts";
 import { type Loop, parentTree } from "../context.ts";
-import { type Candidate, candidateOf, rowFor } from "./candidate.ts";
+import { type Candidate, readCandidate, rowFor } from "./candidate.ts";
 import type { LoopRunner } from "./runner.ts";
 import { byMerit } from "./verdict.ts";
 
@@ -58,7 +58,7 @@ export async function finishIteration(loop: Loop): Promise<void> {
   await reinstall(loop);
   for (const candidate of candidates) {
     const plan = planOf(journal.state, { iter, candidate });
-    const { escalation, approval } = plan ? candidateOf(plan).proposal : {};
+    const { escalation, approval } = plan ? readCandidate(plan).proposal : {};
     if (escalation && !raised.has("escalation")) {
       journal.append({ kind: "escalation", ...escalation });
     }

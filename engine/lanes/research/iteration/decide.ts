@@ -3,7 +3,7 @@
 
 import type { Json } from "../../../../dsl/json.ts";
 import type { EngineTask } from "../../../../dsl/plan/types.ts";
-import { type Reading, readingOf } from "../../../host/judge/reading.ts";
+import { type Reading, toReading } from "../../../host/judge/reading.ts";
 import type { PlanState } from "../../../journal/plan_state.ts";
 import type { Job, Outcome } from "../../../runtime/executor/mod.ts";
 import { passed } from "../../../runtime/tasks/mod.ts";
@@ -27,7 +27,7 @@ export async function decide(
   if (!judge) return decided({ keep: true, tree });
 
   const { output } = job.plan.rows.get(task.source!)!;
-  const reading = readingOf(output, judge.objective, { validByDefault: true });
+  const reading = toReading(output, judge.objective, { validByDefault: true });
   if (!reading.valid) return decided({ keep: false, tree, reading, reason: reading.note });
   const again = (subject: Subject) => remeasure(subject, tree, source!);
   return decided({ ...await runTrial(loop, job.id, reading, again), tree });

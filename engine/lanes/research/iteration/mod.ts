@@ -8,8 +8,8 @@ import type { PlanId } from "../../../journal/events.ts";
 import { isKept, type OpenIteration } from "../../../journal/loop_state.ts";
 import type { PlanState } from "../../../journal/plan_state.ts";
 import { planOf } from "../../../journal/state.ts";
-import { deadlineOf, type Ending, type Loop, OUT_OF_MONEY, OUT_OF_TIME } from "../context.ts";
-import { type Candidate, candidateOf } from "./candidate.ts";
+import { type Ending, type Loop, loopDeadline, OUT_OF_MONEY, OUT_OF_TIME } from "../context.ts";
+import { type Candidate, readCandidate } from "./candidate.ts";
 import { chooseWinner, finishIteration, turnDown } from "./conclude.ts";
 import { LoopRunner } from "./runner.ts";
 
@@ -24,13 +24,13 @@ export async function runIteration(loop: Loop): Promise<Ending | undefined> {
     }
     const candidates: Candidate[] = [];
     for (const number of current.candidates) {
-      const candidate = candidateOf(
+      const candidate = readCandidate(
         await carryOn(loop, { iter: current.iter, candidate: number }, { runner }),
       );
       candidates.push(candidate);
       if (!candidate.suspended && !candidate.verdict?.keep) await turnDown(loop, candidate);
     }
-    if (candidates.every(({ suspended }) => suspended)) return endingOf(candidates[0]);
+    if (candidates.every(({ suspended }) => suspended)) return suspendedEnding(candidates[0]);
     await chooseWinner(loop, runner, candidates);
   }
   await finishIteration(loop);
@@ -80,7 +80,7 @@ export async function carryOn(
     journal: loop.run.journal,
     id,
     inLoop: true,
-    deadline: () => deadlineOf(loop),
+    deadline: () => loopDeadline(loop),
     signal: loop.signal,
     ...options,
   });
@@ -88,7 +88,7 @@ export async function carryOn(
   return plan;
 }
 
-function endingOf({ suspended }: Candidate): Ending {
+function suspendedEnding({ suspended }: Candidate): Ending {
   const { ceiling, transport, attempts, note } = suspended!;
   if (ceiling) return ceiling === "budget_ceiling" ? OUT_OF_MONEY : OUT_OF_TIME;
   if (transport !== "provider") {

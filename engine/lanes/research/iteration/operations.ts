@@ -9,7 +9,7 @@ import { diskIsFull, refuseFullDisk } from "../../../host/workspace/disk_errors.
 import { benchCall, type Loop, outputTo, parentTree } from "../context.ts";
 import type { BenchCall } from "../../../host/judge/bench.ts";
 import { judgeEnvironment } from "../../../host/judge/measure.ts";
-import { invalid, type Reading, readingOf } from "../../../host/judge/reading.ts";
+import { invalid, type Reading, toReading } from "../../../host/judge/reading.ts";
 
 export async function applyCandidate(loop: Loop, job: Job): Promise<Outcome> {
   const { run: { manifest, workspace }, rig: { bench } } = loop;
@@ -26,13 +26,16 @@ export async function applyCandidate(loop: Loop, job: Job): Promise<Outcome> {
   const tree = manifest.world.apply_cmd ? await workspace.snapshot() : undefined;
   // A graph's own commands come next, and need the build.
   const fault = manifest.judge?.build_cmd &&
-    await bench.build(tree ?? await filesOf(loop, job), await callFor(loop, job));
+    await bench.build(tree ?? await candidateTree(loop, job), await callFor(loop, job));
   return fault ? await refused(loop, job, fault) : { ...passed({}), tree };
 }
 
 /** Runs before the task that gives the score, which a candidate that fails its tests never reaches. */
 export async function testCandidate(loop: Loop, job: Job): Promise<Outcome | undefined> {
-  const fault = await loop.rig.bench.admit(await filesOf(loop, job), await callFor(loop, job));
+  const fault = await loop.rig.bench.admit(
+    await candidateTree(loop, job),
+    await callFor(loop, job),
+  );
   return fault && await refused(loop, job, fault);
 }
 
@@ -40,7 +43,7 @@ export async function testCandidate(loop: Loop, job: Job): Promise<Outcome | und
 export async function measureCandidate(loop: Loop, job: Job): Promise<Outcome> {
   const env = judgeEnvironment(loop.state.segments.at(-1)!);
   const call = { ...await callFor(loop, job), env };
-  const { reading } = await loop.rig.bench.read(await filesOf(loop, job), call);
+  const { reading } = await loop.rig.bench.read(await candidateTree(loop, job), call);
   if (!reading.valid) await blameFullDisk(loop, job);
   return {
     ...passed(reading as unknown as Json),
@@ -49,7 +52,7 @@ export async function measureCandidate(loop: Loop, job: Job): Promise<Outcome> {
   };
 }
 
-async function filesOf(loop: Loop, { plan, id }: Job): Promise<string> {
+async function candidateTree(loop: Loop, { plan, id }: Job): Promise<string> {
   return plan.tree ?? await parentTree(loop, id);
 }
 
@@ -85,7 +88,7 @@ export function gradeCandidate(loop: Loop, task: EngineTask, { plan: { rows } }:
   });
   const scored = rows.get(task.source!)!;
   const reading = scored.status === "pass"
-    ? readingOf(scored.output, loop.run.manifest.judge!.objective, { validByDefault: true })
+    ? toReading(scored.output, loop.run.manifest.judge!.objective, { validByDefault: true })
     : invalid(`${scored.task} gave no score: ${scored.note}`);
   const second = task.tiebreak === undefined ? undefined : rows.get(task.tiebreak);
   const tiebreak = second?.status === "pass"

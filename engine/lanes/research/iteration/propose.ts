@@ -22,13 +22,20 @@ import {
   type Markers,
   takeMarkers,
 } from "../agent/markers.ts";
-import { memoryOf } from "../agent/memory.ts";
+import { buildMemory } from "../agent/memory.ts";
 import { claimModel } from "../agent/models.ts";
-import { promptOf } from "../agent/prompt.ts";
-import { regionRefusal, scopeOf } from "../agent/scope.ts";
-import { resolutionOf } from "../../../host/judge/rule/mod.ts";
-import { moveOf, rowLabel } from "../../../journal/loop_state.ts";
-import { diffOf, filesOf, type Loop, noiseRule, parentTree, rowOf } from "../context.ts";
+import { buildPrompt } from "../agent/prompt.ts";
+import { editScope, regionRefusal } from "../agent/scope.ts";
+import { resolvableGain } from "../../../host/judge/rule/mod.ts";
+import { openingMove, rowLabel } from "../../../journal/loop_state.ts";
+import {
+  changedTree,
+  diffFromParent,
+  type Loop,
+  newRow,
+  noiseRule,
+  parentTree,
+} from "../context.ts";
 import { changeRefusal, hasFence } from "../../../host/judge/protect.ts";
 import { linkNeighbours } from "../../../host/neighbours.ts";
 import { carryOver } from "./carry.ts";
@@ -48,7 +55,7 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   const { session, timeoutSecs = manifest.agent.timeout ?? DEFAULT_TURN_SECS } = job.task;
   const resumed = session !== undefined && !run.agent.mayForget &&
     Boolean(journal.state.sessions.get(session));
-  const merged = mergeOf(loop, job);
+  const merged = cleanMerge(loop, job);
   if (merged) {
     loop.world.distrust();
     return merged;
@@ -57,7 +64,7 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   clearMarkers(markerFolders(tree.dir, manifest.workspace.cwd));
   loop.results.write(tree.dir);
   const { toolless } = run.agent;
-  const memory = memoryOf(loop.state, loop.past, { toolless });
+  const memory = buildMemory(loop.state, loop.past, { toolless });
   lendDiffs(tree.dir, memory.diffs);
 
   journal.append({ kind: "agent_start", iter, candidate });
@@ -68,14 +75,14 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
     inputs: job.inputs,
     fence: loop.rig.fence,
     memory: memory.text,
-    resolution: manifest.judge ? resolutionOf(noiseRule(loop), loop.state.noise) : 0,
+    resolution: manifest.judge ? resolvableGain(noiseRule(loop), loop.state.noise) : 0,
   };
   using claim = claimModel(loop);
   const turn = await takeTurn(job, run, {
     model: claim.model,
-    prompt: promptOf(manifest, loop.brief, loop.state, occasion),
+    prompt: buildPrompt(manifest, loop.brief, loop.state, occasion),
     tree,
-    scope: scopeOf(
+    scope: editScope(
       run.workspace,
       loop.rig.fence,
       tree,
@@ -86,13 +93,13 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
   });
   journal.append({ kind: "agent_done", iter, candidate });
   distrustAfterBroker(loop);
-  const outcome = await outcomeOf(loop, job, tree, turn);
+  const outcome = await settleTurn(loop, job, tree, turn);
   return { ...outcome, ...turnRecord(job, run, [turn], outcome) };
 }
 
 /** Two gains that do not conflict are combined with no turn. */
-function mergeOf({ state }: Loop, job: Job): Outcome | undefined {
-  const move = moveOf(state, job.id);
+function cleanMerge({ state }: Loop, job: Job): Outcome | undefined {
+  const move = openingMove(state, job.id);
   if (!move?.merged) return;
   const mate = state.rows[move.mate!];
   const label = rowLabel(mate, state.settings!.parallel);
@@ -107,9 +114,9 @@ export async function proposeInPrivate(loop: Loop, job: Job): Promise<Outcome> {
     return { ...passed(output), tree: loop.carried };
   }
   const { workspace, manifest } = loop.run;
-  const merged = mergeOf(loop, job);
+  const merged = cleanMerge(loop, job);
   if (merged) return merged;
-  const from = filesOf(loop, job.plan) ?? workspace.head();
+  const from = changedTree(loop, job.plan) ?? workspace.head();
   const tree = await workspace.isolate({ from, signal: job.signal });
   try {
     linkNeighbours(manifest, tree.dir);
@@ -132,7 +139,7 @@ function distrustAfterBroker({ run: { manifest }, world }: Loop): void {
   if (manifest.agent.broker.enabled && manifest.world.restore_cmd) world.distrust();
 }
 
-async function outcomeOf(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<Outcome> {
+async function settleTurn(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<Outcome> {
   const { run } = loop;
   const overBudget = job.signal.reason === OVER_BUDGET;
   if (turn.ending === "aborted" && !overBudget) return aborted();
@@ -156,12 +163,12 @@ async function outcomeOf(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<
     const expired = timedOut(job);
     return { ...expired, ...left, note: `the turn ${expired.note}` };
   }
-  const refusal = refusalOf(turn, proposal) ??
+  const refusal = turnRefusal(turn, proposal) ??
     await treeRefusal(loop, job, tree, turn, files, restored);
   return { ...refusal ? failed(refusal) : passed(null), ...left };
 }
 
-function refusalOf(turn: Turn, { escalation, approval }: Proposal): string | undefined {
+function turnRefusal(turn: Turn, { escalation, approval }: Proposal): string | undefined {
   if (escalation) return `escalated: ${escalation.reason}`;
   if (approval?.mode === "block") {
     return `waits for an approval${approval.handle && ` (${approval.handle})`}`;
@@ -182,7 +189,7 @@ async function treeRefusal(
     return "the turn was ended at the cost ceiling, and left no change";
   }
   if (!hasFence(loop.rig.fence)) return;
-  const { paths } = await diffOf(loop, job.id, files);
+  const { paths } = await diffFromParent(loop, job.id, files);
   const touched = [...restored, ...paths, ...await tree.dropHidden()];
   const change = { from, to: files, paths: touched };
   return await changeRefusal(loop.rig, change) ?? await regionRefusal(loop, change);
@@ -196,6 +203,6 @@ function recordDeath(
 ) {
   const last = state.rows.findLast((row) => row.iter === iter && row.candidate === candidate);
   if (last?.attempt === attempt) return;
-  const row = rowOf({ iter, candidate, decision: "infra-dead", phase: "infra", attempt, note });
+  const row = newRow({ iter, candidate, decision: "infra-dead", phase: "infra", attempt, note });
   run.journal.append({ kind: "row", solved: false, row: { ...row, model } });
 }

@@ -14,7 +14,7 @@ import { Journal } from "../../../journal/log.ts";
 import { passed } from "../../../runtime/tasks/mod.ts";
 import type { BenchCall } from "../../../host/judge/bench.ts";
 import { environmentAt, judgeEnvironment, OutOfTime } from "../../../host/judge/measure.ts";
-import { invalid, type Reading, readingOf } from "../../../host/judge/reading.ts";
+import { invalid, type Reading, toReading } from "../../../host/judge/reading.ts";
 import type { LoopRow } from "../../../journal/loop_events.ts";
 import { benchCall, type Loop } from "../context.ts";
 import type { Subject } from "./trial.ts";
@@ -108,7 +108,7 @@ async function throughGraph(loop: Loop, decision: Job, request: Request): Promis
   if (plan.ceiling) throw new OutOfTime();
   const { status, note, output } = plan.rows.get(plan.failure?.task ?? source)!;
   if (status === "pass") {
-    return readingOf(output, manifest.judge!.objective, { validByDefault: true });
+    return toReading(output, manifest.judge!.objective, { validByDefault: true });
   }
   world.distrust();
   return invalid(note);

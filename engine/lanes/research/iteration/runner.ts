@@ -5,7 +5,7 @@ import type { EngineTask, Task } from "../../../../dsl/plan/types.ts";
 import type { Job, Outcome, Runner } from "../../../runtime/executor/mod.ts";
 import type { PlanState } from "../../../journal/plan_state.ts";
 import { aborted, failed, timedOut, WorkspaceRunner } from "../../../runtime/tasks/mod.ts";
-import { filesOf, type Loop } from "../context.ts";
+import { changedTree, type Loop } from "../context.ts";
 import { scoringTasks } from "../graphs.ts";
 import { DEFAULT_LIMIT_SECS, judgeLimit, OutOfTime } from "../../../host/judge/measure.ts";
 import { hasFence, protectRefusal } from "../../../host/judge/protect.ts";
@@ -42,7 +42,7 @@ export class LoopRunner implements Runner {
   };
 
   /** Makes the world what the plan's rows say it is. Returns why that failed, if it did. */
-  place(plan: PlanState, tree = filesOf(this.loop, plan)): Promise<string | undefined> {
+  place(plan: PlanState, tree = changedTree(this.loop, plan)): Promise<string | undefined> {
     const { world } = this.loop;
     const placed = this.#placing.then(async () => {
       if (!await world.lend(plan, tree)) return;

@@ -1,8 +1,8 @@
 // The adaptive strategy: a pure function from the archive to the next move. It only chooses where
 // turns start. Whatever they make must still beat the best under the noise rule.
 
-import { frontOf, lineOf } from "../../../journal/archive.ts";
-import { gainOf } from "../../../journal/keep_rule.ts";
+import { ancestry, paretoFront } from "../../../journal/archive.ts";
+import { gainOver } from "../../../journal/keep_rule.ts";
 import type { Move } from "../../../journal/loop_events.ts";
 import { isBaseline, isKept, type LoopState, type ResultRow } from "../../../journal/loop_state.ts";
 
@@ -41,7 +41,7 @@ export function* adaptiveMoves(loop: LoopState, resolution: number): Generator<M
   const best = loop.best!;
   if (best.score === null) return yield { move: "climb", parent: best.index };
   const gain = (row: ResultRow, over: ResultRow) =>
-    gainOf(start!.direction!, row.score!, over.score!);
+    gainOver(start!.direction!, row.score!, over.score!);
   const search: Search = {
     loop,
     best,
@@ -60,7 +60,7 @@ export function* adaptiveMoves(loop: LoopState, resolution: number): Generator<M
     : [];
   const risen = search.stones.slice(-MATES).filter((row) => !row.unfit && search.hasRisen(row));
   const mates = [...overtaken, ...risen].filter(({ index }) => !combined.has(index));
-  const inBest = new Set(mates.length > 0 ? lineOf(rows, best).take(WINDOW) : []);
+  const inBest = new Set(mates.length > 0 ? ancestry(rows, best).take(WINDOW) : []);
   for (const mate of mates.filter((row) => !inBest.has(row))) {
     yield { move: "combine", parent: best.index, mate: mate.index };
   }
@@ -73,7 +73,8 @@ function nextTurn(search: Search): Move {
   const leastTried = (some: ResultRow[]) => some.toSorted((a, b) => tries(a) - tries(b)).at(0);
   const stall = rows.length - 1 - best.index + moves.length;
   // Every third turn, so that trades leave room for stepping stones.
-  const trade = stall % 3 === 1 && leastTried(frontOf(search.loop).filter((row) => row !== best));
+  const trade = stall % 3 === 1 &&
+    leastTried(paretoFront(search.loop).filter((row) => row !== best));
   if (trade && tries(trade) <= tries(best)) return from("trade", trade);
   if (isClimbDue(search, stall)) return from("climb", best);
 

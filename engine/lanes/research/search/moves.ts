@@ -2,12 +2,12 @@
 // when it ends, against whatever is the best by then.
 
 import type { Task } from "../../../../dsl/plan/types.ts";
-import { resolutionOf } from "../../../host/judge/rule/mod.ts";
+import { resolvableGain } from "../../../host/judge/rule/mod.ts";
 import type { Move, PlannedMove } from "../../../journal/loop_events.ts";
 import { isBaseline, isKept, type ResultRow } from "../../../journal/loop_state.ts";
 import { planOf } from "../../../journal/state.ts";
 import { enterPhase, type Loop, noiseRule } from "../context.ts";
-import { candidateOf } from "../iteration/candidate.ts";
+import { readCandidate } from "../iteration/candidate.ts";
 import { carryOn, hasProposed, isProposal } from "../iteration/mod.ts";
 import { LoopRunner } from "../iteration/runner.ts";
 import { adaptiveMoves } from "./adaptive.ts";
@@ -62,7 +62,7 @@ export class Moves implements AsyncDisposable {
       this.#cancel.signal.throwIfAborted();
       const over = state.moves.filter((move) => this.#turns.get(move)!.isOver);
       // One that a ceiling held back ends the run, so it goes last.
-      const ready = over.find((move) => !candidateOf(planOf(journal.state, move)!).suspended);
+      const ready = over.find((move) => !readCandidate(planOf(journal.state, move)!).suspended);
       if (ready || over.length === state.moves.length) return ready ?? over[0];
       await Promise.race(this.#turns.values().flatMap((turn) => turn.isOver ? [] : [turn.over]));
     }
@@ -86,7 +86,7 @@ export class Moves implements AsyncDisposable {
     const { state, run: { workspace } } = this.loop;
     const { measured } = state.segments.at(-1)!;
     const filesOf = async ({ tree, commit }: ResultRow) => tree ?? await workspace.treeOf(commit);
-    for (const move of adaptiveMoves(state, resolutionOf(noiseRule(this.loop), state.noise))) {
+    for (const move of adaptiveMoves(state, resolvableGain(noiseRule(this.loop), state.noise))) {
       const parent = state.rows[move.parent];
       const tree = await filesOf(parent);
       // A power loss can take a tree, though never the best's.

@@ -10,7 +10,7 @@ import { Processes } from "../../../base/process/mod.ts";
 import { git, noAnswer } from "../../../base/git.ts";
 import { isUrl } from "../desk.ts";
 import type { Goal, ScopeOptions } from "../types.ts";
-import { DRAFT_DIR, type Files, MANIFEST, textOf, withText } from "./files.ts";
+import { DRAFT_DIR, type Files, fileText, MANIFEST, withText } from "./files.ts";
 
 const GOAL_FILE = "goal.md";
 
@@ -18,7 +18,7 @@ export type RepoTable = ({ url: string } | { path: string }) & { ref: string };
 
 /** Throws a UserError that says everything that the drafter must change. */
 export function complete(draft: Files, goal: Goal, repo: RepoTable, options: ScopeOptions): Files {
-  const text = textOf(draft, MANIFEST);
+  const text = fileText(draft, MANIFEST);
   if (text === undefined) throw new UserError(`the turn did not write ${DRAFT_DIR}/${MANIFEST}`);
   const { repo: _drafted, ...tables } = parseToml(text, MANIFEST) as JsonObject;
   const problems = [...limitProblems(tables, Boolean(options.agentCmd))];

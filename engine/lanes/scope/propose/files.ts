@@ -36,7 +36,7 @@ export function writeFiles(dir: string, files: Files): void {
   }
 }
 
-export function textOf(files: Files, path: string): string | undefined {
+export function fileText(files: Files, path: string): string | undefined {
   return files.has(path) ? new TextDecoder().decode(files.get(path)!.bytes) : undefined;
 }
 

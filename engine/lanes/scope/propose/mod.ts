@@ -9,7 +9,7 @@ import { clip, plural } from "../../../base/text/format.ts";
 import { type Desk, requireFunds, verdictIn } from "../desk.ts";
 import type { Goal, Round, ScopeOptions } from "../types.ts";
 import { complete, type RepoTable } from "./complete.ts";
-import { DRAFT_DIR, type Files, readFiles, textOf } from "./files.ts";
+import { DRAFT_DIR, type Files, fileText, readFiles } from "./files.ts";
 import { DECLINE_FILE, draftPrompt, reviewPrompt } from "./prompts.ts";
 import { lay, tryPack } from "./trial.ts";
 import { addUsd } from "../../../journal/mod.ts";
@@ -86,7 +86,7 @@ export class Proposal {
       if (this.#draft.has(DECLINE_FILE)) return;
       this.pack = complete(this.#draft, goal, repo, this.options);
     });
-    const declined = textOf(this.#draft, DECLINE_FILE)?.trim();
+    const declined = fileText(this.#draft, DECLINE_FILE)?.trim();
     if (declined === undefined) return problems ?? (await this.check(this.pack!)).problems;
     throw new UserError(`the agent declined: ${clip(desk.redact(declined), LONGEST_FINDING)}`);
   }
@@ -129,7 +129,7 @@ function caughtProblems(work: () => void): string[] | undefined {
 /** The drafter has its model's key, and a pack is shown to others. */
 function requireNoSecret(draft: Files, { redact }: Desk): void {
   for (const path of draft.keys()) {
-    const text = textOf(draft, path)!;
+    const text = fileText(draft, path)!;
     if (redact(text) !== text) {
       throw new UserError(`${join(DRAFT_DIR, path)} holds a secret's value`);
     }

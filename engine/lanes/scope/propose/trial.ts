@@ -14,7 +14,7 @@ import { selfCommand } from "../../../base/self.ts";
 import { remove } from "../../../host/workspace/files.ts";
 import type { Desk } from "../desk.ts";
 import type { TurnOptions } from "../types.ts";
-import { DRAFT_DIR, type Files, MANIFEST, textOf, withText, writeFiles } from "./files.ts";
+import { DRAFT_DIR, type Files, fileText, MANIFEST, withText, writeFiles } from "./files.ts";
 
 const CHECK_MS = 3600_000;
 const PASSED_ON = new RegExp(
@@ -33,7 +33,7 @@ export async function lay({ workspace }: Desk, files: Files): Promise<string> {
 }
 
 export async function tryPack(desk: Desk, files: Files, options: TurnOptions): Promise<Findings> {
-  const { workflow: _generated, ...tables } = parseToml(textOf(files, MANIFEST)!, MANIFEST);
+  const { workflow: _generated, ...tables } = parseToml(fileText(files, MANIFEST)!, MANIFEST);
   // No turn is taken, so the check needs neither the pack's real agent nor its real remote.
   const backend = desk.manifest.agent.backend === "sandbox" ? "sandbox" : "command";
   const agent = { ...tables.agent as object, backend, agent_cmd: "true" };

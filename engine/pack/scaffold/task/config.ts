@@ -62,7 +62,7 @@ export function readTaskConfig(path: string | undefined, env: Env): TaskConfig {
     : schema.parse({});
   const keys: Env = {};
   return {
-    goal: path && goalOf(prompt?.system_message?.trim(), dirname(path)),
+    goal: path && readGoal(prompt?.system_message?.trim(), dirname(path)),
     iterations: max_iterations ?? undefined,
     timeoutSecs: evaluator?.timeout ?? undefined,
     threshold: evaluator?.cascade_evaluation === false
@@ -70,7 +70,7 @@ export function readTaskConfig(path: string | undefined, env: Env): TaskConfig {
       : evaluator?.cascade_thresholds?.[0] ?? USUAL_THRESHOLD,
     arguments: (evaluator?.evaluator_args ?? {}) as JsonObject,
     features: database?.feature_dimensions ?? [],
-    endpoints: new Map(modelsOf(llm ?? {}).map((model) => endpointOf(model, llm!, env, keys))),
+    endpoints: new Map(listModels(llm ?? {}).map((model) => modelEndpoint(model, llm!, env, keys))),
     keys,
   };
 }
@@ -93,14 +93,14 @@ function parsed(path: string): z.infer<typeof schema> {
 }
 
 /** One word is the name of a file, or of a template that says nothing of the task. */
-function goalOf(message: string | undefined, dir: string): string | undefined {
+function readGoal(message: string | undefined, dir: string): string | undefined {
   if (!message || /\s/.test(message) || message.length > 200) return message || undefined;
   const file = join(dir, message);
   const isFile = statSync(file, { throwIfNoEntry: false })?.isFile();
   return isFile ? readProse(file, "prompt.system_message").trim() : undefined;
 }
 
-function modelsOf(llm: Llm): NonNullable<Llm["models"]> {
+function listModels(llm: Llm): NonNullable<Llm["models"]> {
   const all = [
     ...llm.models ?? [],
     { name: llm.primary_model ?? "", weight: llm.primary_model_weight },
@@ -110,7 +110,7 @@ function modelsOf(llm: Llm): NonNullable<Llm["models"]> {
   return all.sort((a, b) => (b.weight ?? 1) - (a.weight ?? 1));
 }
 
-function endpointOf(
+function modelEndpoint(
   model: NonNullable<Llm["models"]>[number],
   llm: Llm,
   env: Env,

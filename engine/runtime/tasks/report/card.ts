@@ -32,13 +32,13 @@ export function fieldText(name: string, value: Json): string {
 
 export function slackMessage(card: Card): JsonObject {
   const text = escapeSlack(`Crucible run ${card.run}: ${card.verdict}`);
-  const blocks = blocksOf(card);
+  const blocks = slackBlocks(card);
   if (card.severityField === undefined) return { text, blocks };
-  const color = accentOf(card);
+  const color = accentColor(card);
   return { text, attachments: [color ? { color, blocks } : { blocks }] };
 }
 
-function blocksOf(card: Card): JsonObject[] {
+function slackBlocks(card: Card): JsonObject[] {
   const counts = `${card.passed} passed · ${card.failed} failed`;
   const summary = [`Verdict: *${card.verdict}* · ${counts} · ${card.cost}`, ...card.warnings];
   const blocks: JsonObject[] = [
@@ -64,7 +64,7 @@ function blocksOf(card: Card): JsonObject[] {
   return blocks;
 }
 
-function accentOf({ result, severityField }: Card): string | undefined {
+function accentColor({ result, severityField }: Card): string | undefined {
   if (result && FAILURES.includes(result.status)) return "danger";
   return ACCENTS.find((accent) => accent === result?.output?.[severityField!]);
 }

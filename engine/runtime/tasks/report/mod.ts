@@ -10,7 +10,7 @@ import { rowName } from "../../../journal/events.ts";
 import { filesPath } from "../../../journal/paths.ts";
 import type { EmittedField, ReportTask } from "../../../../dsl/plan/mod.ts";
 import { claimOutput } from "../../../host/agents/outputs.ts";
-import { type Job, type Outcome, verdictOf } from "../../executor/mod.ts";
+import { type Job, type Outcome, planVerdict } from "../../executor/mod.ts";
 import { isAcceptable, type PlanState, type Row, taskRows } from "../../../journal/plan_state.ts";
 import { runLink } from "../../run/environment.ts";
 import { formatCost } from "../../../base/text/format.ts";
@@ -32,7 +32,7 @@ export const SLACK: Dialect = { markup: "&<>", escape: escapeSlack };
 export async function runReport(task: ReportTask, job: Job, host: Host): Promise<Outcome> {
   const { destination } = task;
   try {
-    const facts = factsOf(task, job.plan, host);
+    const facts = templateFacts(task, job.plan, host);
     if (destination === "slack") {
       return await post(task, () => slackMessage(buildCard(task, facts, host)), job, host);
     }
@@ -84,9 +84,9 @@ function rawBody(text: string): unknown {
 }
 
 /** What the template can read. */
-function factsOf(task: ReportTask, plan: PlanState, { env, journal: { state } }: Host) {
+function templateFacts(task: ReportTask, plan: PlanState, { env, journal: { state } }: Host) {
   const rows = taskRows(plan);
-  const ending = verdictOf(state, plan);
+  const ending = planVerdict(state, plan);
   const listed = task.destination === "slack" ? rows.slice(0, LISTED_TASKS) : rows;
   return {
     verdict: plan.failure || ending.outcome === "budget" ? "fail" as const : "pass" as const,
@@ -97,11 +97,11 @@ function factsOf(task: ReportTask, plan: PlanState, { env, journal: { state } }:
     spent_usd: state.spent,
     warnings: [...ending.outcome === "budget" ? [ending.reason] : [], ...summarize(state).warnings],
     tasks: listed.map(({ task: name, status, cost_usd }) => ({ name, status, cost_usd })),
-    result: resultOf(task, plan),
+    result: reportedResult(task, plan),
   };
 }
 
-function buildCard(task: ReportTask, facts: ReturnType<typeof factsOf>, host: Host): Card {
+function buildCard(task: ReportTask, facts: ReturnType<typeof templateFacts>, host: Host): Card {
   const { env, journal: { state } } = host;
   checkSize("the result", JSON.stringify(facts.result?.output ?? {}), RESULT_LIMIT, env);
   for (const [name, value] of Object.entries(facts.result?.output ?? {})) {
@@ -121,7 +121,7 @@ function buildCard(task: ReportTask, facts: ReturnType<typeof factsOf>, host: Ho
   };
 }
 
-function resultOf({ result: name }: ReportTask, plan: PlanState): Card["result"] {
+function reportedResult({ result: name }: ReportTask, plan: PlanState): Card["result"] {
   if (name === undefined) return;
   // After an early completion the task may have no row.
   const { emits } = plan.admitted.tasks.find((task) => task.name === name)!;

@@ -9,7 +9,7 @@ import { takesSeveral } from "../../../../dsl/plan/queries.ts";
 import { type RouteTask, UNCERTAIN } from "../../../../dsl/plan/types.ts";
 import { redactBytes } from "../../../base/process/mod.ts";
 import { sha256 } from "../../../base/text/digest.ts";
-import { mediaTypeOf } from "../../../base/text/media_type.ts";
+import { guessMediaType } from "../../../base/text/media_type.ts";
 import { replaceFile } from "../../../host/workspace/files.ts";
 import { elapsedSecs } from "../../../journal/clock.ts";
 import { type DecisionWait, rowName } from "../../../journal/events.ts";
@@ -36,7 +36,7 @@ export async function runGate(
   }
   const gate = job.plan.open.get(job.id.task)!.gate ?? await open(task, asked, job, host);
   if (job.answer !== undefined) {
-    return passed(outputOf(asked, gate, job.answer as GateAnswer | null));
+    return passed(gateOutput(asked, gate, job.answer as GateAnswer | null));
   }
   const note = asked.map(({ question }) => question.instructions).join(" ");
   return await tellController(gate, job, host) ?? { status: "blocked", note, waits: true };
@@ -99,7 +99,7 @@ async function gather(
         const shown = key === undefined || key === job.id.key ? path : `${key}/${path}`;
         return {
           path: shown,
-          media_type: mediaTypeOf(path, bytes),
+          media_type: guessMediaType(path, bytes),
           base64: bytes.toString("base64"),
         };
       })
@@ -166,7 +166,7 @@ async function tellController(
 }
 
 /** An answer of null is the gate's expiry. */
-function outputOf(asked: Asked[], gate: DecisionWait, answer: GateAnswer | null): JsonObject {
+function gateOutput(asked: Asked[], gate: DecisionWait, answer: GateAnswer | null): JsonObject {
   const answers = asked.map((each): [string, Json] => {
     const { question } = each;
     const labels = own(answer?.labels, question.id) ?? [];

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { tablesOf } from "../../../../controller/api/backup/catalog.ts";
+import { listTables } from "../../../../controller/api/backup/catalog.ts";
 import { dump } from "../../../../controller/api/backup/dump.ts";
 import { restore } from "../../../../controller/api/backup/restore.ts";
 import { migrate } from "../../../../controller/base/store/migrate.ts";
@@ -82,7 +82,7 @@ export async function roundTrip(t, source, target) {
 
   await t.step("a restore that fails at its last step leaves the target empty", async () => {
     await assert.rejects(restore(path, lent, { ...THEN, "901_bad": "select 1 / 0" }), /by zero/);
-    assert.deepEqual(await tablesOf(target), []);
+    assert.deepEqual(await listTables(target), []);
   });
 
   await t.step("an older backup comes back value for value, and is migrated", async () => {

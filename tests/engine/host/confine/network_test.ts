@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { dialable, isListed, isPublic } from "../../../../engine/host/confine/hosts.ts";
 import { filteringProxy } from "../../../../engine/host/confine/proxy.ts";
 import { listen } from "../../../../engine/host/confine/sockets.ts";
-import { endpointOf, parseEndpoint } from "../../../../engine/pack/manifest/endpoint.ts";
+import { parseEndpoint, urlEndpoint } from "../../../../engine/pack/manifest/endpoint.ts";
 
 const listing = (...entries) => entries.map(parseEndpoint);
 
@@ -30,7 +30,7 @@ Deno.test("a listed name is dialled at a private address only if that is listed 
 
 Deno.test("an entry matches its own host and port, and no lookalike", () => {
   const listed = listing("Example.com", "*.cdn.example:8443", "*-aiplatform.googleapis.com");
-  const allowed = (url) => isListed(listed, endpointOf(url));
+  const allowed = (url) => isListed(listed, urlEndpoint(url));
   assert.deepEqual(
     [
       "https://example.com./a",

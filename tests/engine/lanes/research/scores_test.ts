@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { reduceLoop } from "../../../../engine/journal/loop_reducer.ts";
 import { emptyLoopState } from "../../../../engine/journal/loop_state.ts";
 import { verifyRun } from "../../../../engine/lanes/check/verify.ts";
-import { memoryOf } from "../../../../engine/lanes/research/agent/memory.ts";
+import { buildMemory } from "../../../../engine/lanes/research/agent/memory.ts";
 import { readingOfExit } from "../../../../engine/host/judge/reading.ts";
-import { standingOf } from "../../../../engine/lanes/research/mod.ts";
+import { loopStanding } from "../../../../engine/lanes/research/mod.ts";
 import { summaryLines } from "../../../../engine/views/loop_summary.ts";
 import { decisions, GRAPH, INCREMENT, inTurn, pack, rows, SCORE, WORLD } from "./support.ts";
 
@@ -147,7 +147,7 @@ echo "{\\"valid\\": true, \\"score\\": $s, \\"note\\": \\"SECRET\\"}"`;
       files: { "holdout.sh": holdout },
     });
     const { state } = await p.run();
-    assert.equal(standingOf(state.loop).holdout.follows, follows);
+    assert.equal(loopStanding(state.loop).holdout.follows, follows);
     const summary = summaryLines(state, { manifest: "m" }).join("\n");
     assert.match(summary, /score: 0 -> 3.*\nholdout: 7700/);
     assert.equal(summary.includes("does not follow"), !follows);
@@ -187,7 +187,7 @@ Deno.test("S8: the prompt's memory is bounded, and still tells what failed long 
     };
     reduceLoop(loop, { kind: "row", row, ts: iter });
   }
-  const memory = memoryOf(loop).text;
+  const memory = buildMemory(loop).text;
   assert.ok(memory.length < 12000, String(memory.length));
   assert.match(memory, /ran out of memory.*2 others like it[^]*iteration 200, discard: failure/);
 });

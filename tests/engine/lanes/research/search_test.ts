@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { frontOf } from "../../../../engine/journal/archive.ts";
+import { paretoFront } from "../../../../engine/journal/archive.ts";
 import { summaryLines } from "../../../../engine/views/loop_summary.ts";
 import { treeLines } from "../../../../engine/views/search_text.ts";
 import { LANDSCAPES, medianTurns } from "./simulate_search.ts";
@@ -185,7 +185,7 @@ echo "{\\"valid\\": true, \\"score\\": $s, \\"metrics\\": {\\"size\\": {\\"value
     files: { "seed/value": "0 40\n" },
   });
   const { state } = await p.run({ iterations: 5 });
-  assert.deepEqual(frontOf(state.loop).map(({ iter }) => iter), [1, 2]);
+  assert.deepEqual(paretoFront(state.loop).map(({ iter }) => iter), [1, 2]);
   assert.ok(state.loop.rows.some(({ move }) => move === "trade"));
   assert.match(
     summaryLines(state, {}).join("\n"),

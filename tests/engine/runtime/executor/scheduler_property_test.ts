@@ -3,8 +3,8 @@ import * as fc from "fast-check";
 import {
   buildGraph,
   executePlan,
+  planVerdict,
   rowsToReopen,
-  verdictOf,
 } from "../../../../engine/runtime/executor/mod.ts";
 import { Journal, planOf, PLAYBOOK } from "../../../../engine/journal/mod.ts";
 import { expectedRows } from "./model.ts";
@@ -106,7 +106,7 @@ Deno.test("the scheduler settles every step as an independent model does", () =>
     const valid = plan.tasks.every(({ name, required, stage }) =>
       !required || stage === "epilogue" || ["pass", "not_taken"].includes(expected[name])
     );
-    assert.equal(verdictOf(run.state, planOf(run.state)).valid, valid);
+    assert.equal(planVerdict(run.state, planOf(run.state)).valid, valid);
     if (valid) return assert.deepEqual(statuses(run.rows), expected);
     // A halt blocks what is left, but whatever did run went as the model says.
     for (const row of run.rows.values()) {
@@ -119,7 +119,7 @@ Deno.test("M1: under a ceiling no turn starts late, and equal turns overshoot by
     const run = await simulate(plan, seed, { maxCost });
     assertOrderly(plan, run, maxCost);
     if (run.state.spent > maxCost) {
-      assert.equal(verdictOf(run.state, planOf(run.state)).valid, false);
+      assert.equal(planVerdict(run.state, planOf(run.state)).valid, false);
     }
   }));
 
@@ -140,7 +140,7 @@ Deno.test("stopping at any event and resuming gives the same rows", () =>
 Deno.test("raising a spent ceiling finishes the run as if it had had none, paying for nothing twice", () =>
   check(200, fc.constantFrom(0.1, 0.8, 1), async (plan, seed, maxCost) => {
     const free = await simulate(plan, seed);
-    if (!verdictOf(free.state, planOf(free.state)).valid) return;
+    if (!planVerdict(free.state, planOf(free.state)).valid) return;
     const capped = await simulate(plan, seed, { maxCost });
     const then = [{ kind: "reopened", ...PLAYBOOK, tasks: rowsToReopen(planOf(capped.state)) }, {
       kind: "limits",

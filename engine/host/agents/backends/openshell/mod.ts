@@ -15,7 +15,7 @@ import type { AgentContext } from "../../types.ts";
 import { cloudAccess } from "../clouds.ts";
 import type { Backend, Job } from "../types.ts";
 import { mirror } from "./mirror.ts";
-import { policyOf } from "./policy.ts";
+import { sandboxPolicy } from "./policy.ts";
 import { deleteLeftovers, Sandbox } from "./sandbox.ts";
 import { BUNDLE, LOGINS, stageBundle, takeBackLogin } from "./stage.ts";
 
@@ -48,7 +48,7 @@ export function openshellBackend(context: AgentContext): Backend {
       using scratch = temporaryDir();
       const { hosts } = cloudAccess(job.harness, { HOME: "/", ...env, ...job.env }, "/");
       const policy = join(scratch.path, "policy.yaml");
-      Deno.writeTextFileSync(policy, stringify(policyOf(context.manifest, { ...job, hosts })));
+      Deno.writeTextFileSync(policy, stringify(sandboxPolicy(context.manifest, { ...job, hosts })));
       await using sandbox = new Sandbox(context, job);
       await sandbox.create(qualified(imageOf(job.sandbox)!), policy);
       return await runIn(sandbox, context, job, scratch.path);

@@ -2,7 +2,7 @@
 
 import { own } from "../../../../../dsl/json.ts";
 import { HARNESS_TABLE } from "../../../../../dsl/plan/harnesses.ts";
-import { type Endpoint, endpointOf, parseEndpoint } from "../../../../pack/manifest/endpoint.ts";
+import { type Endpoint, parseEndpoint, urlEndpoint } from "../../../../pack/manifest/endpoint.ts";
 import type { Settings } from "../../../../pack/manifest/types.ts";
 
 const FORGES = ["github.com", "*.github.com", "gitlab.com", "*.gitlab.com"];
@@ -19,7 +19,7 @@ interface Turn {
 
 type Pack = Pick<Settings, "agent" | "confine">;
 
-export function egressOf(
+export function allowedEgress(
   { agent: { openshell, sandbox: sandboxes }, confine }: Pack,
   { harness: { name }, sandbox, urls = [], hosts = [] }: Turn,
 ): { endpoints: string[]; binaries: string[] } {
@@ -37,7 +37,7 @@ export function egressOf(
     [...confine.hosts, ...openshell.endpoints, ...own(sandboxes, sandbox ?? "")?.endpoints ?? []],
     openshell.deny_endpoints,
   );
-  const needed = urls.map(endpointOf).map(({ host, port }) => `${host}:${port}:full`);
+  const needed = urls.map(urlEndpoint).map(({ host, port }) => `${host}:${port}:full`);
   return {
     endpoints: [...new Set([...endpoints, ...needed])],
     binaries: merged(
@@ -48,8 +48,8 @@ export function egressOf(
   };
 }
 
-export function policyOf(pack: Pack, turn: Turn): object {
-  const { endpoints, binaries } = egressOf(pack, turn);
+export function sandboxPolicy(pack: Pack, turn: Turn): object {
+  const { endpoints, binaries } = allowedEgress(pack, turn);
   const rule = {
     name: "crucible",
     endpoints: endpoints.flatMap((text) => parseEndpoint(text) ?? []).map(enforced),

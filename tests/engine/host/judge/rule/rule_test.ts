@@ -6,7 +6,7 @@ import {
   needsBaselineReading,
   nextStep,
   promote,
-  spreadOf,
+  summariseSpread,
   withBaseline,
 } from "../../../../../engine/host/judge/rule/mod.ts";
 import { tCritical, tTail } from "../../../../../engine/host/judge/rule/statistics.ts";
@@ -157,12 +157,12 @@ Deno.test("the last candidates of a run of known length get more alpha", () => {
 });
 
 Deno.test("repeated readings are described, and only a spread draws the table", () => {
-  assert.equal(describeSpread(spreadOf([3, 3, 3])), "3 readings, all 3");
+  assert.equal(describeSpread(summariseSpread([3, 3, 3])), "3 readings, all 3");
   assert.equal(
-    describeSpread(spreadOf([9, 11, 10])),
+    describeSpread(summariseSpread([9, 11, 10])),
     "3 readings: mean 10, standard deviation 1 (10%), from 9 to 11",
   );
-  assert.match(describeSpread(spreadOf([1, 2, 3, 4, 5])), /drifting \+1 a reading/);
+  assert.match(describeSpread(summariseSpread([1, 2, 3, 4, 5])), /drifting \+1 a reading/);
 });
 
 const UNKNOWN = { ...DEFAULTS, remaining: 30 };
