@@ -55,5 +55,5 @@ export async function runDetail(db: Database, id: string): Promise<RunDetail> {
   const live = run.started_at && !run.ended_at
     ? storedSummary(await foldRun(db, run.id))
     : undefined;
-  return { ...run, ...summary ?? live ?? { tasks: [], pr_links: [] } };
+  return { ...run, ...live ?? summary ?? { tasks: [], pr_links: [] } };
 }

@@ -234,7 +234,7 @@ export interface Shutdown {
   reason: string;
   /** A playbook's verdict. Absent if it stopped before reaching one. */
   valid?: boolean;
-  /** For `waiting`: when a quota resets. Absent if it waits for a person. */
+  /** For `waiting`: when the wait ends by itself. Absent if only a person can end it. */
   until?: number;
 }
 
@@ -276,7 +276,8 @@ export type EventBody =
   | { kind: "agent"; event: AgentEvent } & Partial<StepId>
   | { kind: "agent_session"; session: string; action: "started" | "resumed"; turn: number }
   | { kind: "rerun" } & RerunPlan
-  | { kind: "note"; msg: string }
+  /** With `key`, it says why that input was turned down. */
+  | { kind: "note"; msg: string; key?: string }
   | ({ kind: "blocked" } & Blocked)
   | { kind: "history_entry"; entry: HistoryEntry }
   | { kind: "output_written"; output_kind: string; tool: string; target?: string }

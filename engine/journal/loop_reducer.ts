@@ -120,6 +120,7 @@ export function reduceLoop(loop: LoopState, event: JournalEvent, pending: string
       break;
     case "shutdown":
       if (loop.settings) loop.phase = "done";
+      if (event.outcome === "waiting") break;
       loop.idle = 0;
       loop.startedAt = loop.rows.length;
       if (event.outcome === "escalated") loop.mustEscalate = undefined;

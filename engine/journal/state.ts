@@ -37,7 +37,7 @@ export interface RunState {
   plans: Map<string, PlanState>;
   loop: LoopState;
   clock: Clock;
-  /** The keys of the inputs that have been taken in. */
+  /** The keys of the inputs that have been taken in or turned down. */
   inputs: Set<string>;
   /** For a loop's next iteration, or a playbook's next turn. */
   steering: string[];
@@ -63,7 +63,7 @@ export interface RunState {
   rerun?: RerunPlan;
   resumes: number;
   /** Absent while the run is live, and if its process died. */
-  shutdown?: Shutdown;
+  shutdown?: Shutdown & { ts: number };
   /** The time of the latest event. */
   updatedAt: number;
 }
@@ -200,6 +200,7 @@ export function reduce(state: RunState, event: JournalEvent): void {
       break;
     case "note":
       state.notes.push(event.msg);
+      if (event.key) state.inputs.add(event.key);
       break;
     case "blocked":
       state.blocked.push({ what: event.what, allow: event.allow });
@@ -217,6 +218,7 @@ export function reduce(state: RunState, event: JournalEvent): void {
       if (!event.unattended) state.paused = state.finishing = false;
       state.resumes++;
       planOf(state)?.open.forEach((step) => step.waiting?.elsewhere && (step.answer = null));
+      if (event.unattended) countQuotaWaits(state, event.ts);
       state.shutdown = undefined;
       interruptAll(state);
       break;
@@ -299,6 +301,13 @@ function endAttempt(state: RunState, event: TaskResult | TaskEdited): OpenStep |
   }
   state.costUnknown ||= event.cost_unknown === true;
   return step;
+}
+
+/** A step waits for a quota once, with a process or without, or a run could be woken for ever. */
+function countQuotaWaits({ plans }: RunState, now: number): void {
+  for (const step of plans.values().flatMap(({ open }) => open.values())) {
+    step.waited ||= (step.waiting?.until ?? Infinity) <= now;
+  }
 }
 
 function interruptAll(state: RunState): void {

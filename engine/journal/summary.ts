@@ -6,7 +6,7 @@ import type { Json } from "../../dsl/json.ts";
 import { blockedLines } from "./blocked.ts";
 import type { Lane, Status } from "./events.ts";
 import type { LoopRow } from "./loop_events.ts";
-import { type PlanState, taskRows } from "./plan_state.ts";
+import { awaitsAnswer, type PlanState, taskRows } from "./plan_state.ts";
 import { loopStanding, type Standing } from "./standing.ts";
 import { keptCommit, planOf, type RunState } from "./state.ts";
 
@@ -65,7 +65,7 @@ export function summarize(state: RunState): RunSummary {
   const plan = playbookPlan(state);
   const settled = plan ? taskRows(plan) : [];
   const resultRow = plan?.rows.get(plan.admitted.result);
-  const waitsFor = loop.approval ? "approval" : state.paused ? "resume" : undefined;
+  const needs = neededOfPerson(state);
   const margin = scoreMargin(loop);
   return {
     runId: start?.run_id,
@@ -76,7 +76,7 @@ export function summarize(state: RunState): RunSummary {
     progress: {
       done: plan ? settled.length : loop.iterations,
       total: plan ? plan.admitted.tasks.length : loop.settings?.iterations,
-      ...!shutdown && waitsFor && { needs: waitsFor },
+      ...needs && { needs },
       ...margin && { margin },
     },
     spentUsd: state.spent,
@@ -100,6 +100,13 @@ export function summarize(state: RunState): RunSummary {
     standing: start?.lane === "scored" ? loopStanding(loop) : undefined,
     rows: loop.rows,
   };
+}
+
+function neededOfPerson(state: RunState): Progress["needs"] {
+  if (state.shutdown && state.shutdown.outcome !== "waiting") return;
+  if (state.loop.approval) return "approval";
+  if (state.paused) return "resume";
+  if (state.shutdown && playbookPlan(state)?.open.values().some(awaitsAnswer)) return "answer";
 }
 
 /** Nothing for a loop, whose plans are its candidates'. */

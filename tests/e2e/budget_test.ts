@@ -1,7 +1,15 @@
 import assert from "node:assert/strict";
 import { runPlaybook } from "../../engine/mod.ts";
 import { claudeResult, emit, playbook, replay } from "../support/fake_harness.ts";
-import { BASE_ENV, crucible, events, gitRepo, scratch } from "../support/mod.ts";
+import {
+  BASE_ENV,
+  crucible,
+  events,
+  gitRepo,
+  scratch,
+  startCrucible,
+  until,
+} from "../support/mod.ts";
 
 const PASS = "echo '{}' >PLAN_TASK_RESULT.json";
 const ONE_TASK = 'work = agent(name = "work", prompt = "Work.")';
@@ -177,16 +185,44 @@ Deno.test("M4: a quota notice uses up no iteration of a loop", async () => {
   assert.deepEqual(rows(pack).at(-1), ["keep", 5], stderr);
 });
 
+const tomorrow = Math.round(Date.now() / 1000) + 86400;
+const NOTICE = emit(claudeResult({ result: `Claude AI usage limit reached|${tomorrow}` }));
+/** A claude that is out of quota until the pack has the file `reset`. */
+const OUT_OF_QUOTA = {
+  "bin/claude": `#!/bin/sh\necho >>"$PACK/turns"\n[ -e "$PACK/reset" ] || { ${NOTICE}; exit; }\n` +
+    `echo 5 >value; ${PASS}; ${replay("claude-ok")}\n`,
+};
+
+Deno.test("a run that is ended after a day's wait resumes with its time and its turns", async () => {
+  await using book = scratch({ ...playbook("", ONE_TASK), ...OUT_OF_QUOTA });
+  await using scored = loop("", OUT_OF_QUOTA);
+  await using parked = loop(scripted(`echo >>"$PACK/turns"; echo 5 >value
+[ -e "$PACK/reset" ] || echo '{"mode": "block"}' >PROVISIONING_PENDING.json`));
+  const isWait = ({ kind, phase }) => kind === "task_waiting" || phase === "parked";
+  const cases = [[book, "SIGKILL"], [scored, "SIGINT", "1"], [parked, "SIGTERM", "2"]];
+  for (const [pack, signal, iterations] of cases) {
+    const args = ["--manifest", "crucible.toml", ...iterations ? ["--iterations", iterations] : []];
+    await using first = startCrucible([...args, "--max-time", "1h"], {
+      cwd: pack.dir,
+      env: packEnv(pack),
+    });
+    await until(() => events(pack.path("state")).some(isWait));
+    first.kill(signal);
+    await first.done;
+    const journal = events(pack.path("state"));
+    for (const event of journal.slice(0, journal.findIndex(isWait) + 1)) event.ts -= 86400_000;
+    const lines = journal.map((event) => `${JSON.stringify(event)}\n`);
+    pack.write({ "state/session.jsonl": lines.join(""), reset: "" });
+    if (pack === parked) assert.equal((await run(pack, "steer", "--approve")).code, 0);
+    const { code, stderr } = await run(pack, ...args, "--resume");
+    assert.deepEqual([code, turns(pack)], [0, 2], stderr);
+    assert.equal(events(pack.path("state"), "shutdown").at(-1).outcome, "finished");
+  }
+});
+
 Deno.test("M4: with --no-wait either lane exits at a spent quota, and a resume carries on", async () => {
-  const tomorrow = Math.round(Date.now() / 1000) + 86400;
-  const notice = emit(claudeResult({ result: `Claude AI usage limit reached|${tomorrow}` }));
-  const files = {
-    "bin/claude":
-      `#!/bin/sh\necho >>"$PACK/turns"\n[ -e "$PACK/reset" ] || { ${notice}; exit; }\n` +
-      `echo 5 >value; ${PASS}; ${replay("claude-ok")}\n`,
-  };
-  await using book = scratch({ ...playbook("", ONE_TASK), ...files });
-  await using scored = loop("", files);
+  await using book = scratch({ ...playbook("", ONE_TASK), ...OUT_OF_QUOTA });
+  await using scored = loop("", OUT_OF_QUOTA);
   for (const [pack, ...args] of [[book], [scored, "--iterations", "1"]]) {
     const start = (...more) => run(pack, "--manifest", "crucible.toml", ...args, ...more);
     assert.equal((await start("--no-wait", "--max-time", "1h")).code, 4);

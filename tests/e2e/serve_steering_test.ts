@@ -2,9 +2,13 @@
 
 import assert from "node:assert/strict";
 import { endLeftovers } from "../../engine/base/process/mod.ts";
+import { isLocked } from "../../controller/base/data_folder.ts";
+import { sql } from "../../controller/base/store/sql.ts";
 import { foldRun } from "../../controller/runs/evidence/journal.ts";
 import { startInProcess } from "../controller/access/teams/support.ts";
 import { assertRefused } from "../controller/catalog/secrets/support.ts";
+import { playbookFiles } from "../support/controller.ts";
+import { claudeResult, emit, playbook, replay } from "../support/fake_harness.ts";
 import { scratch, until } from "../support/mod.ts";
 
 const EPILOGUE = `
@@ -15,13 +19,34 @@ decision = decide(name = "decide", measurement = measured)
 ship = command(name = "ship", run = "echo no room >&2; exit 1", stage = "epilogue")
 workflow(type = "autoresearch", tasks = [candidate, applied, measured, decision, ship], result = decision)`;
 
+/** It is out of quota for a day, until a file beside it says otherwise. */
+const CLAUDE = `#!/bin/sh
+if [ -e "$0.reset" ]; then
+  echo 11 >value.txt; echo '{}' >PLAN_TASK_RESULT.json; ${replay("claude-ok")}; exit
+fi
+${emit(claudeResult({ result: "Claude AI usage limit reached|RESET" }))} |
+  sed "s/RESET/$(($(date +%s) + 86400))/"
+`;
+
 Deno.test("steering a loop on the controller", async (t) => {
-  await using folder = scratch();
-  await using server = await startInProcess({ CONTROLLER_MAX_CONCURRENT_RUNS: "2" });
+  await using folder = scratch({ "bin/claude": CLAUDE });
+  await using server = await startInProcess({
+    CONTROLLER_MAX_CONCURRENT_RUNS: "1",
+    CONTROLLER_LOCAL_SECRET_ALLOWLIST: "ANTHROPIC_API_KEY",
+    ANTHROPIC_API_KEY: "made-up",
+    PATH: `${folder.path("bin")}:${Deno.env.get("PATH")}`,
+  });
   const { admin, db } = server;
+  const runDir = (id) => Deno.realPathSync(`${server.controller.config.dataDir}/runs/${id}`);
+  const waiting = ({ id }) =>
+    until(async () => {
+      const run = await admin.get(`/runs/${id}`);
+      assert.equal(run.ended_at, null, run.reason);
+      return run.status === "waiting" && !isLocked(`${runDir(id)}/lock`) && run;
+    }, { what: "it to wait without a process" });
 
   /** Each turn adds one to the value. With `held`, turn N first waits for `go(N)`. */
-  async function start(id, { iterations, agent = "", held, workflow }) {
+  async function start(id, { iterations, agent = "", held, workflow, backend = "command" }) {
     const mark = `${folder.path(id)}-$CRUCIBLE_ITERATION`;
     const wait = `echo >>${mark}; until [ -e ${mark}.go ]; do sleep 0.1; done`;
     await admin.upload(id, {
@@ -29,7 +54,7 @@ Deno.test("steering a loop on the controller", async (t) => {
       "agent.sh": `${held ? wait : ""}\n${agent}\necho $(($(cat value.txt) + 1)) >value.txt\n`,
       ...workflow && { "workflow.star": workflow },
       "crucible.toml": `repo.path = "."
-        agent = {backend = "command", agent_cmd = "sh ../agent.sh", goal = "Raise the value"}
+        agent = {backend = "${backend}", agent_cmd = "sh ../agent.sh", goal = "Raise the value"}
         ${workflow ? 'workflow = {type = "autoresearch", file = "workflow.star"}' : ""}
         [workspace]
         setup_cmd = "mkdir workspace; echo 10 >workspace/value.txt"
@@ -47,8 +72,7 @@ Deno.test("steering a loop on the controller", async (t) => {
       go: (turn) => folder.write({ [`${id}-${turn}.go`]: "" }),
       began: (turn) => folder.exists(`${id}-${turn}`),
       tell: (input, text) => admin.call("POST", `/runs/${run.id}/steer`, { input, text }),
-      crash: () =>
-        endLeftovers(Deno.realPathSync(`${server.controller.config.dataDir}/runs/${run.id}`)),
+      crash: () => endLeftovers(runDir(run.id)),
     };
   }
 
@@ -109,7 +133,8 @@ Deno.test("steering a loop on the controller", async (t) => {
   async function answered(input) {
     const agent = `[ $CRUCIBLE_ITERATION = 2 ] && echo ${ask}`;
     const run = await start(input, { iterations: 3, agent });
-    await until(async () => (await run.tell(input, "because")).status < 300);
+    assert.equal((await waiting(run)).progress.needs, "approval");
+    await run.tell(input, "because");
     await admin.ended(run);
     return await admin.get(`/runs/${run.id}`);
   }
@@ -122,4 +147,81 @@ Deno.test("steering a loop on the controller", async (t) => {
     const { status, reason } = await answered("deny");
     assert.deepEqual([status, /its request was denied/.test(reason)], ["finished", true]);
   });
+
+  await t.step(
+    "a paused loop has no process, slot or reservation, and guidance waits too",
+    async () => {
+      const run = await start("paused", { iterations: 2, held: true });
+      await until(() => run.began(1));
+      // The engine turns this down, which must not wake the run for ever.
+      await db.rows(sql`insert into run_inputs (run_id, input, actor)
+      values (${run.id}, '{"input": "approve"}', 'controller')`);
+      await run.tell("pause");
+      await run.when(({ paused }) => paused);
+      run.go(1);
+      assert.partialDeepStrictEqual(await waiting(run), {
+        reason: "it is paused",
+        best_score: 11,
+        progress: { done: 1, needs: "resume" },
+      });
+      assert.equal((await admin.get("/ledger/summary")).today.reserved_usd, 0);
+      await run.tell("steer", "think bigger");
+      const other = await admin.ended(await start("other", { iterations: 1 }));
+      assert.deepEqual([other.status, (await run.state()).resumes], ["finished", 0]);
+
+      await run.tell("resume");
+      await run.when(({ loop }) => loop.current?.iter === 2);
+      const { status, outcome, progress } = await admin.get(`/runs/${run.id}`);
+      assert.deepEqual([status, outcome, progress.needs], ["running", null, undefined]);
+      run.go(2);
+      assert.partialDeepStrictEqual(await admin.ended(run), { status: "finished", best_score: 12 });
+      assert.deepEqual((await run.state()).loop.rows.at(-1).steering, ["think bigger"]);
+      assert.equal(folder.read("paused-1"), "\n");
+    },
+  );
+
+  await t.step(
+    "a loop whose folder went while it waited is continued, not begun again",
+    async () => {
+      const agent = `[ $CRUCIBLE_ITERATION = 2 ] && echo ${ask}`;
+      const run = await start("lost", { iterations: 3, agent });
+      await waiting(run);
+      Deno.removeSync(runDir(run.id), { recursive: true });
+      await run.tell("approve");
+      const { status, reason, best_score } = await admin.ended(run);
+      assert.deepEqual([status, best_score], ["failed", 11]);
+      assert.match(reason, /the workspace that it waited in is gone/);
+    },
+  );
+
+  await t.step("either lane waits out a quota without a process", async () => {
+    await admin.upload("book", playbook("", 'work = agent(name = "work", prompt = "Work.")'));
+    const runs = [
+      await admin.launch("book"),
+      await start("quota", { iterations: 1, backend: "local" }),
+    ];
+    for (const run of runs) assert.match((await waiting(run)).reason, /^a quota resets at /);
+    const due = sql`status = 'waiting' and wake_at > now() + interval '23 hours'`;
+    folder.write({ "bin/claude.reset": "" });
+    assert.equal(
+      (await db.rows(sql`update runs set wake_at = now() where ${due} returning id`)).length,
+      2,
+    );
+    for (const run of runs) assert.equal((await admin.ended(run)).status, "finished");
+    assert.equal((await admin.get(`/runs/${runs[1].id}`)).best_score, 11);
+  });
+
+  await t.step("a playbook that is told to stop at its gate ends", async () => {
+    await admin.upload(
+      "gate",
+      playbookFiles(`workflow(type = "playbook", tasks = [
+    route(name = "ask", decider = human(), questions = {"go": noul(ask = "Go?")})])`),
+    );
+    const run = await admin.launch("gate");
+    assert.equal((await waiting(run)).progress.needs, "answer");
+    await admin.post(`/runs/${run.id}/steer`, { input: "stop" });
+    const { status, reason } = await admin.ended(run);
+    assert.deepEqual([status, reason], ["cancelled", "a stop was requested"]);
+  });
+  assert.deepEqual(server.errors, []);
 });

@@ -82,6 +82,12 @@ podsTest(import.meta, "a controller from deploy/ runs launches in real pods", as
   const leftOf = async (run) =>
     (await node.kubectl("get", "pods,secrets,networkpolicies", RUNS, "--output=name"))
       .split("\n").filter((name) => name.includes(run.id));
+  const leavesItsPod = (run) =>
+    until(async () => {
+      const { status, reason } = await admin.get(`/runs/${run.id}`);
+      assert.match(status, /queued|running|waiting/, reason);
+      return status === "waiting" && (await leftOf(run)).length === 0;
+    }, { what: "its pod to go", timeoutMs: 300_000 });
 
   await admin.upload("notes", NOTES);
   for (const [name, value] of [["api", CANARY], ["key", FILE_CANARY]]) {
@@ -143,11 +149,7 @@ last = command(name = "last", run = """echo '{"n": '$(cat number)'}'""", when = 
 workflow(type = "playbook", tasks = [edit, ask, last], result = last)`),
     );
     const run = await admin.launch("gated");
-    await until(async () => {
-      const { status, reason } = await admin.get(`/runs/${run.id}`);
-      assert.match(status, /queued|running|waiting/, reason);
-      return status === "waiting" && (await leftOf(run)).length === 0;
-    }, { what: "its pod to go", timeoutMs: 300_000 });
+    await leavesItsPod(run);
     const { open: [{ id, evidence_digest }] } = await admin.get("/decisions");
     await admin.post(`/decisions/${id}/answer`, { labels: { go: "yes" }, evidence_digest });
     assert.partialDeepStrictEqual(await admin.ended(run), {
@@ -156,6 +158,18 @@ workflow(type = "playbook", tasks = [edit, ask, last], result = last)`),
     });
     await until(async () => (await leftOf(run)).length === 0);
   });
+
+  await t.step(
+    "a paused loop with a state claim has no pod, and goes on in a new one",
+    async () => {
+      await admin.post("/examples/counter/register");
+      const run = await admin.launch("counter", { iterations: 2, dispatch_target: "claimed" });
+      await admin.post(`/runs/${run.id}/steer`, { input: "pause" });
+      await leavesItsPod(run);
+      await admin.post(`/runs/${run.id}/steer`, { input: "resume" });
+      assert.partialDeepStrictEqual(await admin.ended(run), { status: "finished", best_score: 2 });
+    },
+  );
 
   await t.step("a pod that cannot start, or runs out of memory, fails with the cause", async () => {
     await admin.upload("greedy", single(`awk 'BEGIN { s = "x"; while (1) s = s s }'`));

@@ -19,7 +19,7 @@ import { json, sql } from "../../base/store/sql.ts";
 import { countScheduledRun } from "../../runs/schedules/store.ts";
 import { type Contributor, controllerLink, prepareRun } from "./environment.ts";
 import type { Ending, JobKind } from "./lifecycle.ts";
-import { awaited } from "./waits.ts";
+import { wakeConditions } from "./waits.ts";
 import { failedEpilogue } from "../../../engine/journal/loop_state.ts";
 
 const MAX_CRASHES = 3;
@@ -87,19 +87,8 @@ async function bookRun(
     ending = finalRow(run, emptyState(), `its journal is damaged: ${messageOf(error)}`);
   }
   if (ending.to === "waiting") {
-    const { until } = state.shutdown!;
-    const waits_for = await awaited(db, id, state);
-    const needs = waits_for.length > 0 ? "answer" : undefined;
-    const progress = { ...summarize(state).progress, needs };
-    const wake_at = until === undefined ? null : new Date(until).toISOString();
-    const waits = {
-      waits_for: json(waits_for),
-      wake_at,
-      progress: json(progress),
-      waited_since: state.updatedAt,
-      crashes: 0,
-    };
-    ending.set = { ...ending.set, ...waits, ended_at: null };
+    const progress = json(summarize(state).progress);
+    ending.set = { ...ending.set, ...wakeConditions(state), progress, crashes: 0, ended_at: null };
   }
   await transition(controller, id, {
     from: "running",
@@ -149,15 +138,16 @@ function blame(own: Verdict, { shutdown }: RunState, cause: string): Verdict {
 }
 
 function verdict(run: Run, state: RunState, cause: string): Verdict {
-  const { outcome, reason = "", valid } = state.shutdown ?? {};
+  const { outcome, reason = "", valid, ts } = state.shutdown ?? {};
   const isPlaybook = run.lane === "playbook";
-  const reachedItsEnd = isPlaybook ? valid !== undefined : outcome && outcome !== "stopped";
-  if (run.cancelled_at && !reachedItsEnd) return { status: "cancelled", reason: run.reason ?? "" };
+  const isUnfinished = !outcome || outcome === "stopped" || outcome === "waiting";
+  if (run.cancelled_at && isUnfinished) return { status: "cancelled", reason: run.reason ?? "" };
   // The journal of a run that could not be woken still ends with its last wait.
-  if (outcome === "waiting" && state.updatedAt !== run.waited_since) {
-    return { status: "waiting", reason };
+  if (!outcome || ts === run.waited_since) return { status: "failed", reason: cause };
+  if (outcome === "waiting") return { status: "waiting", reason };
+  if (isPlaybook && isUnfinished) {
+    return state.finishing ? { status: "cancelled", reason } : { status: "failed", reason: cause };
   }
-  if (!outcome || (isPlaybook && !reachedItsEnd)) return { status: "failed", reason: cause };
   const [broken] = failedEpilogue(state.loop);
   if (broken) {
     return { status: "failed", reason: `${reason}, and its epilogue failed: ${broken.note}` };

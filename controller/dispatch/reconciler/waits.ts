@@ -1,4 +1,4 @@
-// A playbook that waits has no process, slot or reservation. This queues it again when its wait is
+// A run that waits has no process, slot or reservation. This queues it again when its wait is
 // over, tells people of new gates, and ends the runs whose caller has gone.
 
 import { messageOf } from "../../../dsl/errors.ts";
@@ -8,24 +8,26 @@ import { planOf, type RunState } from "../../../engine/journal/state.ts";
 import { escapeSlack } from "../../../engine/runtime/tasks/report/card.ts";
 import type { Principal } from "../../base/auth_types.ts";
 import type { Controller } from "../../base/context.ts";
-import type { Database } from "../../base/store/database.ts";
-import { joined, sql } from "../../base/store/sql.ts";
+import { joined, json, sql } from "../../base/store/sql.ts";
 import { cancelRun } from "../../runs/control.ts";
 import { type Decision, IS_OPEN, readDecisions } from "../../runs/decisions.ts";
 import { transition } from "../../runs/store.ts";
 
 const NOTIFY_TIMEOUT_MS = 10_000;
 
-/** The ids of the decisions and the called runs that the journal still waits for. */
-export async function awaited(db: Database, id: string, state: RunState): Promise<string[]> {
+/** The columns that say what will wake a run whose journal ends with a wait. */
+export function wakeConditions(state: RunState): Record<string, unknown> {
+  const { until, ts } = state.shutdown!;
   const steps = [...planOf(state)?.open.values() ?? []].filter(awaitsAnswer);
-  const decisions = await readDecisions(db, sql`run_id = ${id}`, 100_000);
-  return steps.flatMap(({ gate, started: { task } }) =>
-    gate
-      ? decisions.find((it) => it.task === task && it.evidence_digest === gate.evidence_digest)
-        ?.id ?? []
-      : state.calls.get(task)?.handle ?? []
+  const taken = state.inputs.values().map((key) =>
+    Number(/^controller-(\d+)$/.exec(key)?.[1] ?? 0)
   );
+  return {
+    waits_for: json(steps.flatMap(({ started }) => state.calls.get(started.task)?.handle ?? [])),
+    inputs_taken: taken.reduce((last, id) => Math.max(last, id), 0),
+    wake_at: until === undefined ? null : new Date(until).toISOString(),
+    waited_since: ts,
+  };
 }
 
 export async function tendWaits(controller: Controller): Promise<void> {
@@ -36,11 +38,13 @@ export async function tendWaits(controller: Controller): Promise<void> {
       and coalesce(caller.cancelled_at, caller.ended_at) is not null`);
   for (const { id } of orphans) await cancelRun(controller, id, "controller");
 
+  // Guidance and a pause can wait with it.
   const ids = sql`select json_array_elements_text(run.waits_for)`;
   const due = await db.rows<{ id: string; target: string; holder: string }>(sql`
     select id, target, holder from runs as run where status = 'waiting' and (
       wake_at <= now()
-      or exists (select from decisions where run_id = run.id and id in (${ids}) and answer is not null)
+      or exists (select from run_inputs where run_id = run.id and id > run.inputs_taken
+        and input ->> 'input' not in ('steer', 'pause'))
       or exists (select from runs where called_by = run.id and id in (${ids}) and ended_at is not null))`);
   for (const { id, target, holder } of due) {
     // An embedded database has one data folder, so a run of another came from a backup.
@@ -48,7 +52,8 @@ export async function tendWaits(controller: Controller): Promise<void> {
       it.holder === holder || (db.kind === "embedded" && it.target === target)
     );
     if (!await executor?.wake(id)) continue;
-    const set = { holder: executor!.holder, reason: null, waits_for: null, wake_at: null };
+    const progress = sql`(progress::jsonb - 'needs')::json`;
+    const set = { holder: executor!.holder, reason: null, outcome: null, progress };
     await transition(controller, id, { from: "waiting", to: "queued", set });
   }
 }

@@ -57,6 +57,8 @@ export async function play(graph: Graph, options: PlayOptions): Promise<void> {
     if (error !== signal?.reason || (inbox && !inbox.interruption)) throw error;
     return inbox?.interruption ?? INTERRUPTED;
   });
+  // An answer that comes from now on is left to wake the run.
+  inbox?.[Symbol.dispose]();
   // A controller's run may be rerun from where it was cancelled.
   if (ending.outcome !== "stopped" || journal.state.start?.run_name) {
     await options.beforeShutdown?.();
@@ -89,6 +91,7 @@ async function runToEnd(graph: Graph, options: PlayOptions): Promise<Omit<Shutdo
   const waiting = [...plan.open.values()].filter(awaitsAnswer);
   if (waiting.some(({ answer }) => answer !== undefined)) return await runToEnd(graph, options);
   if (waiting.length > 0) {
+    if (inbox?.stopRequested) return STOP_REQUESTED;
     const names = clip(waiting.map(({ started }) => started.task).join(", "), 300);
     const expiries = openGates(state).flatMap(({ expires_at }) => expires_at ?? []).sort();
     const until = expiries.length > 0 ? Date.parse(expiries[0]) : undefined;

@@ -61,8 +61,6 @@ export async function runPlaybook(
 ): Promise<PlaybookResult> {
   const stateDir = resolveStateDir({ packDir: resolve(path, "..") }, given.stateDir);
   const env = given.env ?? Deno.env.toObject();
-  // Under a controller, waiting is the controller's job.
-  if (env.CRUCIBLE_POD_TOKEN) given = { ...given, noWait: true };
   const woken = env.CRUCIBLE_POD_TOKEN && env.CRUCIBLE_RUN_WOKEN
     ? await import("./rebuild.ts")
     : undefined;

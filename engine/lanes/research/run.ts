@@ -124,6 +124,9 @@ async function prepare(
     }
     options = recalled.options;
     earlier = recalled.state.loop.settings ?? start?.loop;
+  } else if ((given.env ?? Deno.env.toObject()).CRUCIBLE_RUN_WOKEN) {
+    // Starting over would spend the ceiling a second time.
+    throw new UserError("the workspace that it waited in is gone; continue it in a new run");
   }
   const pack = await loadPack(path, { params: options.params, variant: options.variant });
   if (pack.lane === "playbook") {

@@ -79,13 +79,16 @@ export class Inbox implements Disposable {
   }
 
   #readLedger(): void {
-    const { stateDir } = this.run;
+    const { stateDir, journal } = this.run;
     const { lines, end } = readLedger(stateDir, this.#offset);
     this.#offset = end;
     const settled = new Set(lines.flatMap(({ kind, key }) => kind === "settled" ? key : []));
     for (const line of lines) {
       if (line.kind !== "admitted" || settled.has(line.key)) continue;
-      settle(stateDir, { key: line.key, ...this.#take(line) });
+      const { outcome, note } = this.#take(line);
+      const msg = `ignored ${line.input}: ${note}`;
+      if (outcome === "rejected") journal.append({ kind: "note", msg, key: line.key });
+      settle(stateDir, { key: line.key, outcome, note });
     }
   }
 
@@ -130,7 +133,7 @@ export class Inbox implements Disposable {
         journal.append({ kind: "approval_resolved", outcome: "timeout", reason });
         continue;
       }
-      if (parked) this.#leaveToWait("an approval is pending", until);
+      this.#leaveToWait(parked ? "an approval is pending" : "it is paused", until);
       await sleep(POLL_MS / 2, undefined, { signal }).catch(() => signal.throwIfAborted());
       this.drain();
     }
@@ -150,6 +153,8 @@ export class Inbox implements Disposable {
 
   #leaveToWait(reason: string, until?: number): void {
     if (!this.options.noWait || this.signal.aborted) return;
+    // An input that it took in now would neither end the wait nor be left to wake the run.
+    this[Symbol.dispose]();
     this.interruption = { outcome: "waiting", reason, until };
     this.#abort.abort("waiting");
   }

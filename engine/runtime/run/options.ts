@@ -28,7 +28,7 @@ export interface RunOptions {
   resume?: boolean;
   /** Set the workspace up again, after saving the previous result on a branch. */
   fresh?: boolean;
-  /** Return with the outcome `waiting` in place of waiting for a quota or an approval. */
+  /** Return with the outcome `waiting` in place of waiting for a quota or a person. */
   noWait?: boolean;
   /** Starts the control bridge. Any host but loopback needs `token`. */
   control?: { port: number; host?: string; token?: string };

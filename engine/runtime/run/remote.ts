@@ -15,13 +15,11 @@ const STOP_WAIT_MS = 120_000;
 export function sendInput(stateDir: string, input: Input): void {
   const recorded = recordedRun(stateDir);
   const hint = input.input === "steer" ? "; STEER.md in the pack steers the next one" : "";
-  const state = recorded?.shutdown?.outcome === "waiting"
-    ? recorded
-    : running(stateDir, hint).state;
+  const isAnswer = input.input === "approve" || input.input === "deny";
+  const waits = recorded?.shutdown?.outcome === "waiting" || (isAnswer && recorded?.loop.approval);
+  const state = waits ? recorded : running(stateDir, hint).state;
   if (!state) throw new UserError(`the run in ${stateDir} is still setting up`);
-  if ((input.input === "approve" || input.input === "deny") && !state.loop.approval) {
-    throw new UserError("no approval is pending");
-  }
+  if (isAnswer && !state.loop.approval) throw new UserError("no approval is pending");
   if (input.input === "rescope" && !state.loop.settings) {
     throw new UserError("only a research loop can be re-scoped");
   }

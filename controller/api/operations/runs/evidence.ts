@@ -43,7 +43,7 @@ export const EVIDENCE_OPERATIONS = [
         done: count,
         total: count.optional(),
         margin: z.number().optional(),
-        needs: z.enum(["approval", "resume"]).optional(),
+        needs: z.enum(["approval", "resume", "answer"]).optional(),
       }),
       inputs_after: count,
     }),

@@ -24,7 +24,7 @@ export async function cleanUp(site: Site): Promise<void> {
       where name = ${name} and claimed_until::text is not distinct from ${claim}`);
   for (const pod of await db.rows<Marked>(marked("due"))) {
     const { name, kind, state } = pod;
-    const waits = kind === "playbook" && await isWaiting(db, pod.subject);
+    const waits = await isWaiting(db, pod.subject);
     await remove(site, pod, [
       `secret/${secretName(name)}`,
       `networkpolicy/${policyName(name)}`,

@@ -63,7 +63,7 @@ async function run(
   if (!resume) await setUp(folder);
   const manifest = join(folder.pack, MANIFEST);
   env = withOwnHome(env, await loadManifest(manifest), folder.home);
-  const options = { ...spec, stateDir: folder.state, resume, env, signal };
+  const options = { ...spec, stateDir: folder.state, resume, noWait: true, env, signal };
   if (spec.lane === "playbook") {
     const { runPlaybook } = await import("../../../../engine/lanes/playbook/mod.ts");
     await runPlaybook(manifest, { ...options, ...!resume && { rerunOf, from } });

@@ -12,7 +12,7 @@ import { commitShippedRepo, shippedRepo } from "./stage.ts";
 
 const WATCH_MS = 1000;
 const PLAYBOOK_VERDICTS = [0, 3, 4];
-const LOOP_VERDICTS = [0, 1, 2];
+const LOOP_VERDICTS = [0, 1, 2, 4];
 const DISMISSED = "its controller has ended the run";
 
 interface Ending {
@@ -76,7 +76,7 @@ async function attempt(
   const { code } = exit;
   // A loop exits 1 both on an error and when it found no gain. Its journal tells them apart.
   const loopEnded = outcome !== undefined && outcome !== "error" &&
-    (offset > before.offset || outcome !== "stopped");
+    (offset > before.offset || !["stopped", "waiting"].includes(outcome));
   const reachedVerdict = args[0] === "plan"
     ? PLAYBOOK_VERDICTS.includes(code)
     : LOOP_VERDICTS.includes(code) && loopEnded;

@@ -57,7 +57,11 @@ export function renderRunPod(profile: Profile, run: RunSpec): KubeObject {
         "--",
         ...command,
         ...launchFlags(profile, work),
-        ...flags({ ...driverFlag(profile, run), unconfined: run.unconfined }),
+        ...flags({
+          ...driverFlag(profile, run),
+          unconfined: run.unconfined,
+          "no-wait": run.noWait,
+        }),
       ],
       workingDir: packDir,
       mounts: [

@@ -63,6 +63,8 @@ export interface RunSpec extends PodBasics {
   podName?: string;
   pack: { folder: string; manifestFile: string; source: PackSource };
   work: Launch;
+  /** The pod ends where the run would wait, since a controller will start another. */
+  noWait?: boolean;
   deploy?: Manifest["deploy"];
   /** Ports on which OpenShell sandboxes in other pods reach the broker and MCP servers. */
   toolPorts?: number[];

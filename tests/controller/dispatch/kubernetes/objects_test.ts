@@ -15,8 +15,8 @@ const clusterWith = (keys = "") => ({
   profile: profile({ cluster: `ingest_url = "${URL}"\n${keys}` }),
 });
 const rendered = ({ spec, render }) => render(spec);
-const run = ({ env = {}, spec, ...description } = {}) =>
-  rendered(draftRun(clusterWith(), {
+const run = ({ env = {}, spec, keys, ...description } = {}) =>
+  rendered(draftRun(clusterWith(keys), {
     spec: { runId: "r1", lane: "playbook", params: {}, maxCost: 1, maxSecs: 60, ...spec },
     description: { secrets: [], pod: { backend: "local" }, ...description },
     env,
@@ -30,6 +30,13 @@ Deno.test("a loop's pod gets all of its launch, and no deadline that would count
   for (const flag of wanted) assert.ok(args.includes(`--${flag}`), `--${flag} in ${args}`);
   assert.equal(pod.spec.activeDeadlineSeconds, undefined);
   assert.equal(run().pod.spec.activeDeadlineSeconds, undefined);
+});
+
+Deno.test("a pod ends at a wait, unless a loop's workspace would go with it", () => {
+  const leaves = ([lane, keys]) =>
+    run({ spec: { lane }, keys }).pod.spec.containers[0].args.includes("--no-wait");
+  const cases = [["playbook"], ["scored", "state_pvc = {}"], ["scored"]];
+  assert.deepEqual(cases.map(leaves), [true, true, false]);
 });
 
 Deno.test("a file secret outside the home folder is mounted, unless it is the broker's", () => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { elapsedSecs } from "../../../../engine/journal/clock.ts";
-import { fold } from "../../../../engine/journal/mod.ts";
+import { fold, planOf } from "../../../../engine/journal/mod.ts";
 import { sendInput } from "../../../../engine/runtime/run/remote.ts";
 import { playbook } from "../../../support/playbook.ts";
 
@@ -61,4 +61,17 @@ Deno.test("the clock leaves out pauses, quotas and the time without a process", 
     [900, "recovery", {}],
   ].map(([secs, kind, rest]) => ({ kind, ts: secs * 1000, ...rest }));
   assert.equal(elapsedSecs(fold(events), 916_000), 1 + 6 + 8 + 16);
+});
+
+Deno.test("a wait for a quota that a controller saw out is the step's one wait", () => {
+  const step = { iter: 0, candidate: 0, task: "a", node: "a", attempt: 1 };
+  const waited = (recovery) =>
+    planOf(fold([
+      { kind: "plan_admitted", tasks: [] },
+      { kind: "task_started", ...step },
+      { kind: "task_waiting", ...step, until: 200 },
+      { kind: "recovery", ...recovery },
+    ])).open.get("a").waited;
+  const resumes = [{ ts: 200, unattended: true }, { ts: 100, unattended: true }, { ts: 200 }];
+  assert.deepEqual(resumes.map(waited), [true, false, false]);
 });

@@ -130,6 +130,19 @@ Deno.test("an approval that does not come in time escalates, and `continue` neve
   assert.match(result.reason, /--max-park/);
 });
 
+Deno.test("under noWait a pause ends the process, and does not put off the end of an idle loop", async () => {
+  await using p = pack({ agent: GATE });
+  await using unbroken = pack({ agent: "true" });
+  const onEvent = ({ kind, iter }) => {
+    if (kind === "iteration_started" && iter === 1) admit(p.path("state"), { input: "pause" });
+    if (kind === "input") p.write({ go: "" });
+  };
+  const { outcome, reason, exitCode } = await p.run({ maxSecs: 600, noWait: true, onEvent });
+  assert.deepEqual([outcome, reason, exitCode], ["waiting", "it is paused", 4]);
+  const expected = decisions(await unbroken.run({ maxSecs: 600 }));
+  assert.deepEqual(decisions(await p.run({ resume: true })), expected);
+});
+
 Deno.test("control.json stops the run at a checkpoint, and a resume re-arms all but stops", async () => {
   const stop = `echo '{"stop": true}' > "$PACK/state/control.json"`;
   await using p = pack({ agent: `${INCREMENT}\n${inTurn(stop)}` });
