@@ -63,7 +63,7 @@ export default function (command: Command): void {
     await execute(
       dir,
       { env, interrupted },
-      (_, env, signal) => takeTurn({ env, signal, note: warn }),
+      ({ pack }, env, signal) => takeTurn({ env, signal, note: warn }, pack),
     );
   });
 

@@ -2,9 +2,11 @@ import { Buffer } from "node:buffer";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { Option } from "commander";
-import { messageOf } from "../../dsl/errors.ts";
+import { messageOf, UserError } from "../../dsl/errors.ts";
+import { pick } from "../../dsl/json.ts";
 import { scope } from "../lanes/scope/scope.ts";
-import type { ProposeOptions, ScopeReport, Stage } from "../lanes/scope/types.ts";
+import { earlierScope } from "../lanes/scope/propose/out.ts";
+import type { Goal, ProposeOptions, ScopeReport, Stage } from "../lanes/scope/types.ts";
 import { formatCost } from "../base/text/format.ts";
 import { printableLines } from "../base/text/terminal.ts";
 import { isWithin } from "../host/workspace/files.ts";
@@ -19,11 +21,23 @@ interface Flags extends TurnFlags, Omit<ProposeOptions, "repo"> {
   goalFile?: string;
   force?: boolean;
   propose?: boolean;
+  resume?: boolean;
   repo?: string;
   out?: string;
   transcriptOut?: string;
   proposeAgentCmd?: string;
+  /** From the scope that is resumed. */
+  goal?: Goal;
 }
+
+const DRAFTING = [
+  "repoRef",
+  "refineRounds",
+  "gamingRefineRounds",
+  "skipGamingReview",
+  "tier",
+  "authoritative",
+] as const;
 
 /** In base64 this stays within the longest line that a parent Crucible reads whole. */
 const MAX_MARKER_BYTES = 5 << 20;
@@ -43,6 +57,10 @@ export default function (command: Command): void {
     .option("--repo <url-or-path>", "the code under test")
     .option("--repo-ref <ref>", "its branch, tag or commit")
     .option("--out <dir>", "where the pack goes")
+    .addOption(
+      new Option("--resume", "carry on the drafting in --out, with the flags that it had")
+        .conflicts("pack").implies({ propose: true }),
+    )
     .option("--refine-rounds <n>", "drafting rounds in all", count, 3)
     .option("--gaming-refine-rounds <n>", "review-and-fix cycles", count, 1)
     .option("--skip-gaming-review", "do not review whether the judge can be gamed")
@@ -56,11 +74,13 @@ export default function (command: Command): void {
     .examples(
       "crucible scope --pack my-pack",
       "crucible scope --propose --issue acme/app#7 --repo . --out ../pack-7",
+      "crucible scope --resume --out ../pack-7 --max-cost 10",
     )
     .action((flags: Flags) => {
       const problem = usageProblem(flags);
       if (problem) usage(command, problem);
-      return interruptible((signal) => run(flags, signal));
+      const all = flags.resume ? withEarlierFlags(flags, command) : flags;
+      return interruptible((signal) => run(all, signal));
     });
 }
 
@@ -73,13 +93,34 @@ function usageProblem(flags: Flags): string | undefined {
     if (flags.repo || flags.out) return "--repo and --out need --propose";
     return flags.pack ? undefined : "give --pack, or --propose to draft one";
   }
+  if (flags.refineRounds < 1) return "--refine-rounds must be 1 or more";
+  if (flags.resume) return flags.out ? undefined : "--resume needs --out";
   if (!flags.repo || !flags.out) return "--propose needs --repo and --out";
   if (!flags.issue && !flags.goalFile) return "--propose needs --issue or --goal-file";
-  if (flags.refineRounds < 1) return "--refine-rounds must be 1 or more";
+}
+
+function withEarlierFlags(flags: Flags, command: Command): Flags {
+  const earlier = earlierScope(flags.out!);
+  if (!earlier) {
+    throw new UserError(`there is no scope to resume in ${flags.out}; start one with --propose`);
+  }
+  const { propose, overrides, agentCmd: proposeAgentCmd, state: { maxCost = 0 } } = earlier;
+  const goal = flags.issue || flags.goalFile ? undefined : earlier.goal;
+  const had = {
+    ...propose,
+    ...overrides,
+    agentBackend: overrides?.backend,
+    proposeAgentCmd,
+    maxCost,
+  };
+  const unset = Object.entries(had).filter(([name]) =>
+    command.getOptionValueSource(name) !== "cli"
+  );
+  return { ...flags, ...Object.fromEntries(unset), goal };
 }
 
 async function run(flags: Flags, signal: AbortSignal): Promise<void> {
-  const { issue, goalFile, force, transcriptOut } = flags;
+  const { transcriptOut } = flags;
   const packDir = flags.out ?? flags.pack!;
   const log: string[] = [];
   const transcript = () => gzipSync(log.join(""));
@@ -88,11 +129,9 @@ async function run(flags: Flags, signal: AbortSignal): Promise<void> {
   save();
   const report = await scope({
     ...turnOptions(flags, signal),
+    ...pick(flags, ["issue", "goalFile", "goal", "force", "resume"]),
     packDir,
-    issue,
-    goalFile,
-    force,
-    propose: flags.propose ? { ...flags, repo: flags.repo! } : undefined,
+    propose: flags.propose ? { ...pick(flags, [...DRAFTING]), repo: flags.repo! } : undefined,
     agentCmd: flags.proposeAgentCmd,
     onLog: (line) => log.push(`${line}\n`),
     onStage: flags.json ? undefined : (stage) => print(stageLine(stage)),

@@ -3,8 +3,18 @@ import { Buffer } from "node:buffer";
 import { gunzipSync } from "node:zlib";
 import { unpackPack } from "../../engine/remote/cluster/pack_archive.ts";
 import { packDigest } from "../../engine/lanes/scope/digest.ts";
+import { archivedRuns } from "../../engine/runtime/run/mod.ts";
 import { FakeForge } from "../support/fake_forge.ts";
-import { crucible, example, git, gitRepo, scratch } from "../support/mod.ts";
+import {
+  crucible,
+  events,
+  example,
+  git,
+  gitRepo,
+  scratch,
+  startCrucible,
+  until,
+} from "../support/mod.ts";
 import { PASS, scopeAgent } from "../support/scope_agent.ts";
 
 const CONCERN = `echo '{"verdict": "concerns", "findings": ["write 999"]}'`;
@@ -145,6 +155,7 @@ Deno.test("a draft that reaches beyond its judge is refused before any of it run
   }
   assert.match(second, /link is a link/);
   assert.match(third, /key holds a secret/);
+  assert.doesNotMatch(folder.read("out/state/scope/session.jsonl"), /sk-made-up/);
   assert.deepEqual([code, folder.exists("ran"), folder.exists("out/crucible.toml")], [
     1,
     false,
@@ -235,4 +246,102 @@ Deno.test("a drafted workflow.star is compiled into the pack that is frozen", as
   assert.equal(scoped.code, 0, scoped.last.detail);
   assert.match(scoped.folder.read("out/crucible.toml"), /\[\[workflow\.task\]\]\nname = "idea"/);
   assert.equal(await packDigest(scoped.folder.path("out")), scoped.report.digest);
+});
+
+/** Drafts from a goal file. Each turn is logged, and a review holds while the file `hold` exists. */
+function drafting(turns) {
+  const repo = gitRepo({ "value.txt": "1\n" });
+  const files = scopeAgent(turns);
+  files["agent.sh"] = files["agent.sh"].replace(
+    "\ncase ",
+    `
+echo $CRUCIBLE_TASK >> "$here/turns"
+if [ $CRUCIBLE_TASK = review ] && [ -e "$here/hold" ]; then touch "$here/held"; sleep 600; fi
+case `,
+  );
+  const folder = scratch({ ...files, "goal.txt": "Raise it\n" });
+  const args = ["--propose", "--goal-file", "goal.txt", "--repo", repo.dir, "--unconfined"];
+  const start = (...flags) =>
+    startCrucible(["scope", "--out", "out", "--json", ...flags], { cwd: folder.dir });
+  return {
+    repo,
+    folder,
+    start,
+    args: [...args, "--propose-agent-cmd", folder.path("agent.sh")],
+    async run(...flags) {
+      const { code, stdout, stderr } = await start(...flags).done;
+      assert.ok(stdout, stderr);
+      const report = JSON.parse(stdout);
+      return { code, ...report, detail: report.stages.at(-1).detail };
+    },
+    turns: () => folder.read("turns").trim().split("\n"),
+    async [Symbol.asyncDispose]() {
+      await repo[Symbol.asyncDispose]();
+      await folder[Symbol.asyncDispose]();
+    },
+  };
+}
+
+Deno.test("a scope that is killed or interrupted pays for no finished turn again", async () => {
+  await using it = drafting({ draft: `printf '\\377\\000é' > "$pack/data"` });
+  const { repo, folder, args } = it;
+  const commit = git(repo.dir, "rev-parse", "HEAD");
+  folder.write({ hold: "" });
+  for (const [signal, ...flags] of [["SIGKILL", ...args], ["SIGINT", "--resume"]]) {
+    await using process = it.start(...flags);
+    const spends = () => events(folder.path("out/state/scope"), "spend").length;
+    await until(() => folder.exists("held") && spends() === it.turns().length);
+    if (signal === "SIGINT") {
+      assert.match((await it.run("--resume")).detail, /another run .* is using/);
+    }
+    process.kill(signal);
+    await process.done;
+    Deno.removeSync(folder.path("held"));
+  }
+  Deno.removeSync(folder.path("hold"));
+  git(repo.dir, "commit", "--allow-empty", "-qm", "The repository moves on");
+  assert.match((await it.run(...args, "--tier", "t1")).detail, /another --tier; .*--resume/);
+
+  const { code, cost, rounds, detail } = await it.run(...args, "--transcript-out", "turns.gz");
+  assert.equal(code, 0, detail);
+  assert.deepEqual(it.turns(), ["draft", "review", "review", "review"]);
+  assert.deepEqual([cost, ...rounds.map(({ cost }) => cost)], [0.4, 0.1, 0.3]);
+  assert.ok(folder.read("out/crucible.toml").includes(`ref = "${commit}"`));
+  assert.deepEqual([...Deno.readFileSync(folder.path("out/data"))], [255, 0, 0xc3, 0xa9]);
+  const log = gunzipSync(Deno.readFileSync(folder.path("turns.gz"))).toString();
+  assert.match(log, /^{"task":"draft","kind":"prompt".*\n(.*\n)*{"task":"draft","kind":"tokens"/);
+  const checks = events(folder.path("out/state/scope"), "task_started").filter((it) => !it.paid);
+  assert.equal(checks.length, 1);
+  assert.ok(!folder.exists("out/state/scope/workspace.git"));
+});
+
+Deno.test("a resume keeps the ceiling and the spend, and replaces only what was drafted", async () => {
+  await using it = drafting({
+    draft: `touch "$pack/weak"`,
+    review: `if [ -e "$pack/weak" ]; then ${CONCERN}; else ${PASS}; fi`,
+    harden: `rm "$pack/weak"`,
+  });
+  const { folder, args } = it;
+  const missing = await it.start("--resume").done;
+  assert.deepEqual([missing.code, /no scope to resume/.test(missing.stderr)], [1, true]);
+  for (
+    const flags of [[...args, "--max-cost", "0.1", "--gaming-refine-rounds", "0"], ["--resume"]]
+  ) {
+    const { cost, detail } = await it.run(...flags);
+    assert.deepEqual([cost, /ceiling is \$0.1; raise/.test(detail)], [0.1, true]);
+  }
+  assert.match((await it.run("--resume", "--max-cost", "1")).detail, /can be gamed/);
+  assert.match((await it.run(...args)).detail, /not empty; .*--resume with more rounds/);
+
+  folder.write({ "out/measure.sh": "mine" });
+  const refused = await it.run("--resume", "--gaming-refine-rounds", "1");
+  assert.match(refused.detail, /measure.sh would be replaced; add --force/);
+  assert.equal(folder.read("out/measure.sh"), "mine");
+  assert.partialDeepStrictEqual(await it.run("--resume", "--force"), { code: 0, cost: 0.4 });
+  assert.deepEqual(it.turns(), ["draft", "review", "harden", "review"]);
+  assert.deepEqual(["weak", "REJECTED.md"].filter((name) => folder.exists(`out/${name}`)), []);
+
+  // Starting over keeps the earlier record.
+  assert.equal((await it.run(...args, "--force", "--skip-gaming-review")).cost, 0.1);
+  assert.equal(archivedRuns(folder.path("out/state/scope")).length, 1);
 });

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { endLeftovers } from "../../engine/base/process/mod.ts";
 import { gunzipSync } from "node:zlib";
 import { findProgram } from "../../engine/base/process/find_program.ts";
 import { ADMIN_TOKEN, dataFolder, startController } from "../support/controller.ts";
@@ -123,15 +124,19 @@ Deno.test("R: a turn outlives a killed controller, and is neither repeated nor b
   assert.equal((await second.admin.get("/ledger/summary")).today.booked_usd, 0.1);
 });
 
-Deno.test("M: parking ends a live turn, and what it spent is booked", async () => {
+Deno.test("M: a scope turn outlives its process, parking ends it, and its spend is booked", async () => {
   await using pipeline = await startPipeline({
-    turns: { draft: 'touch "$here/asked"; sleep 600' },
+    turns: { draft: 'echo >> "$here/drafts"', review: 'echo >> "$here/asked"; sleep 600' },
   });
   const { admin, agent } = pipeline;
   const { key } = await admin.post("/scenarios", {
     ...{ title: "Raise the value", body: "As far as it goes.", affected_repos: [REPO] },
   });
-  await issueWhen(admin, key, ({ turns }) => turns[0]?.cost_usd === 0.1 && agent.exists("asked"));
+  const reviewing = (usd) =>
+    issueWhen(admin, key, ({ turns }) => turns[0]?.cost_usd === usd && agent.exists("asked"));
+  const { turn_id } = await reviewing(0.2);
+  await endLeftovers(Deno.realPathSync(`${pipeline.dataDir}/runs/${turn_id}`));
+  assert.deepEqual([(await reviewing(0.3)).turn_id, agent.read("drafts")], [turn_id, "\n"]);
   assert.equal((await admin.get("/overview")).today.reserved_usd, 10);
   await admin.post(issuePath(key, "park"), { reason: "not this week" });
   const [turn] = await until(async () => {
@@ -140,7 +145,7 @@ Deno.test("M: parking ends a live turn, and what it spent is booked", async () =
   });
   assert.deepEqual([turn.kind, turn.status, turn.cost_unknown], ["scope", "cancelled", true]);
   const { booked_usd, reserved_usd } = (await admin.get("/overview")).today;
-  assert.deepEqual([booked_usd, reserved_usd], [0.1, 0]);
+  assert.deepEqual([booked_usd, reserved_usd], [0.3, 0]);
 });
 
 Deno.test("R: a pack is approved from a restored backup, and runs that fall short park", async (t) => {

@@ -1,4 +1,4 @@
-// A turn as a job: it runs once, and its issue moves in the transaction that books it.
+// A turn as a job: its issue moves in the transaction that books it.
 
 import { UserError } from "../../../dsl/errors.ts";
 import { clip } from "../../../engine/base/text/format.ts";
@@ -17,15 +17,15 @@ import { takeOutcome } from "./outcome.ts";
 import { TURN_ROW_COLUMNS, type TurnRow } from "./store.ts";
 import { prepareTurn } from "./supplies.ts";
 
+const MAX_STARTS = 3;
+
 const TURNS: JobKind<TurnRow> = {
   table: "turns",
   columns: TURN_ROW_COLUMNS,
   deadline: (_, { created_at, max_secs }) => Date.parse(created_at) + max_secs * 1000,
   graceMs: STOP_GRACE_MS,
   async start(controller, turn, executor, crash) {
-    // Work that was taken may have been paid for, so only a new turn, with its own ceiling, repeats it.
-    if (crash !== undefined) throw new UserError(`its process died: ${crash}`);
-    if (turn.claim) throw new UserError("its process ended without a result");
+    if (crash !== undefined || turn.claim) await reopenTurn(controller, turn, crash);
     await executor.startTurn(await prepareTurn(controller, turn, executor));
   },
   book: bookTurn,
@@ -33,6 +33,24 @@ const TURNS: JobKind<TurnRow> = {
 
 export function tendTurns(controller: Controller): Promise<void> {
   return tendJobs(controller, TURNS);
+}
+
+/**
+ * Work that was taken may have been paid for, so only a new turn, with its own ceiling, repeats it.
+ * A scope on the host has its journal in its folder, and carries on from that.
+ */
+async function reopenTurn({ db }: Controller, turn: TurnRow, crash?: string): Promise<void> {
+  const { id, kind, target, report, error } = turn;
+  const starts = await db.rows(
+    sql`update turn_tokens set expires_at = now() where turn_id = ${id} returning hash`,
+  );
+  const canCarryOn = kind === "scope" && target === "local" && !report && error === null;
+  if (!canCarryOn || starts.length >= MAX_STARTS) {
+    throw new UserError(
+      crash ? `its process died: ${crash}` : "its process ended without a result",
+    );
+  }
+  await db.rows(sql`update turns set claim = null where id = ${id}`);
 }
 
 async function bookTurn(controller: Controller, id: string, { cause }: Ending): Promise<void> {

@@ -1,6 +1,5 @@
 // `crucible serve turn`: takes one turn's work from the controller, does it, and reports.
 
-import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { UserError } from "../../../dsl/errors.ts";
 import { archivePack } from "../../../engine/remote/cluster/pack_archive.ts";
@@ -8,9 +7,11 @@ import { startHeartbeat } from "../../../engine/remote/cluster/pod/heartbeat.ts"
 import type { Env } from "../../../engine/base/env.ts";
 import { patiently, Refused, request } from "../../../engine/runtime/evidence/client.ts";
 import {
+  earlierScope,
   rankGrounded,
   rankText,
   scope,
+  type ScopeOptions,
   type TurnOptions,
 } from "../../../engine/lanes/scope/mod.ts";
 import { clip } from "../../../engine/base/text/format.ts";
@@ -32,10 +33,15 @@ export async function takeTurnInPod({ env, signal, note }: Surroundings): Promis
   requireController(env);
   using heartbeat = await startHeartbeat(env);
   if (heartbeat.dismissed.aborted) return;
-  await takeTurn({ env, note, signal: AbortSignal.any([signal, heartbeat.dismissed]) });
+  using pack = temporaryDir();
+  await takeTurn({ env, note, signal: AbortSignal.any([signal, heartbeat.dismissed]) }, pack.path);
 }
 
-export async function takeTurn({ env, signal, note }: Surroundings): Promise<void> {
+/** `packDir` outlives the process on the host, and there a scope carries on from it. */
+export async function takeTurn(
+  { env, signal, note }: Surroundings,
+  packDir: string,
+): Promise<void> {
   const send = connect(env);
   const job: Assignment = await patiently(() => send("POST", "claim"));
   const upload: Upload = (kind, bytes) =>
@@ -58,7 +64,9 @@ export async function takeTurn({ env, signal, note }: Surroundings): Promise<voi
       send("POST", "reports", JSON.stringify({ cost_usd })).catch(() => {});
     },
   };
-  const work = job.kind === "scope" ? draft(job, options, upload) : rank(job, options);
+  const work = job.kind === "scope"
+    ? draft(job, { ...options, packDir }, upload)
+    : rank(job, options);
   const report = await work.catch((error): TurnReport => {
     if (signal.aborted) return { cost_usd: spent, cost_unknown: true };
     if (!(error instanceof UserError)) throw error;
@@ -93,13 +101,13 @@ async function rank(job: Assignment, options: TurnOptions): Promise<TurnReport> 
   return { cost_usd, cost_unknown, ..."error" in outcome ? outcome : { verdict: outcome } };
 }
 
-async function draft(job: Assignment, options: TurnOptions, upload: Upload): Promise<TurnReport> {
+async function draft(job: Assignment, options: ScopeOptions, upload: Upload): Promise<TurnReport> {
   const { goal, cloneUrl: repo, repoRef, tier } = job;
-  using folder = temporaryDir();
-  const packDir = join(folder.path, "pack");
+  const { packDir } = options;
+  const again = earlierScope(packDir) && { resume: true, force: true };
   const rounds = { refineRounds: 3, gamingRefineRounds: 1 };
   const propose = { repo, repoRef, tier, ...rounds, authoritative: !goal.external };
-  const { cost_unknown, ...report } = await scope({ ...options, packDir, goal, propose });
+  const { cost_unknown, ...report } = await scope({ ...options, ...again, goal, propose });
   if (report.digest) await upload("scope-pack", await archivePack(packDir));
   for (const stage of report.stages) {
     stage.detail = clip(stage.detail.replaceAll(`${packDir}/`, ""), LONGEST_TEXT);

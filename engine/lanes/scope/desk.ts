@@ -1,26 +1,26 @@
-// Where ranking and scoping turns run: a throwaway clone, an agent without GitHub's tokens, and a
-// journal in memory. Each turn is a plan of one task, so the executor holds it to the ceiling.
+// Where ranking and scoping turns run: a run like any other, in a throwaway clone, with an agent that
+// has none of GitHub's tokens. Each step is a plan of one task, numbered in the order it is asked for,
+// so a resume asks for the same steps again and gets those that passed from the journal.
 
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { stringify } from "smol-toml";
+import type * as z from "zod/mini";
 import { UserError } from "../../../dsl/errors.ts";
-import { openAgent } from "../../host/agents/mod.ts";
-import { refuseLogin, type Remote, shallowClone } from "../../remote/cluster/clone.ts";
+import type { Json } from "../../../dsl/json.ts";
+import { type Task, taskDefaults } from "../../../dsl/plan/types.ts";
+import { filterEnv } from "../../base/env.ts";
 import { TOKEN_VARIABLES } from "../../base/github_token.ts";
-import { parseInference } from "../../base/inference/mod.ts";
-import { loadManifest, type Manifest } from "../../pack/manifest/mod.ts";
 import { lastLine } from "../../base/process/mod.ts";
-import { openProcesses } from "../../host/confine/mod.ts";
-import { blockedText } from "../../journal/blocked.ts";
-import { temporaryDir } from "../../host/workspace/files.ts";
-import { openWorkspace, type Workspace } from "../../host/workspace/mod.ts";
-import type { TurnOptions } from "./types.ts";
-import { taskDefaults } from "../../../dsl/plan/types.ts";
 import { clip, formatCost } from "../../base/text/format.ts";
-import { Journal } from "../../journal/mod.ts";
-import { buildGraph, executePlan, type Job, type Outcome } from "../../runtime/executor/mod.ts";
-import { childSettings } from "../../runtime/run/environment.ts";
+import { remove, temporaryDir } from "../../host/workspace/files.ts";
+import { blockedText } from "../../journal/blocked.ts";
+import { ARCHIVE_DIR, LOCK_FILE, RUN_RECORD } from "../../journal/layout.ts";
+import { addUsd, type JournalEvent, planOf, readEvents } from "../../journal/mod.ts";
+import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
+import { refuseLogin, type Remote, shallowClone } from "../../remote/cluster/clone.ts";
+import { buildGraph, executePlan, type Outcome, type Runner } from "../../runtime/executor/mod.ts";
+import { openRun, recordCeilings, recordResume, type Run } from "../../runtime/run/mod.ts";
 import {
   failed,
   passed,
@@ -29,131 +29,177 @@ import {
   type Turn,
   turnRecord,
 } from "../../runtime/tasks/mod.ts";
-import type * as z from "zod/mini";
+import type { TurnOptions } from "./types.ts";
 
 const CLONE_DEPTH = 50;
+const LASTING = [...RUN_RECORD, ARCHIVE_DIR, LOCK_FILE, ".gitignore"];
 
-export interface Desk extends AsyncDisposable {
-  manifest: Manifest;
+/** Where a desk's journal outlives it. */
+export interface Keeping {
   stateDir: string;
-  journal: Journal;
-  /** A clone that no turn works in, and its commit. */
-  source: string;
-  commit: string;
-  workspace: Workspace;
-  redact(text: string): string;
-  /** Takes one turn in a new conversation and returns its answer. Throws a UserError if it fails. */
-  ask(task: string, prompt: string, env?: Record<string, string>): Promise<string>;
+  resume: boolean;
+}
+
+interface Question<T> {
+  env?: Record<string, string>;
+  /** Readies the clone, if the turn has to be taken. */
+  before?(): Promise<unknown>;
+  /** What to keep of the turn, as JSON. A UserError fails the turn, so a resume takes it again. */
+  read(answer: string): T;
 }
 
 export function isUrl(repo: string): boolean {
   return /^[^/]+:/.test(repo) && !existsSync(repo);
 }
 
-/** It is opened before the desk, so that a failure at any point still has its cost. */
-export function openJournal({ maxCost, onSpend }: TurnOptions): Journal {
-  const journal = new Journal();
-  journal.append({ kind: "limits", max_cost: maxCost || undefined });
-  journal.subscribe(({ kind }, { spent }) => kind === "spend" && onSpend?.(spent));
-  return journal;
-}
-
-export function requireFunds({ state: { spent, maxCost = Infinity } }: Journal): void {
-  if (spent < maxCost) return;
-  throw new UserError(
-    `${formatCost(spent)} is spent, and the ceiling is $${maxCost}; raise --max-cost`,
-  );
+export function locateRepo(given: string): string {
+  if (isUrl(given)) return refuseLogin(given);
+  if (existsSync(given)) return resolve(given);
+  throw new UserError(`there is no repository at ${resolve(given)}`);
 }
 
 export async function openDesk(
   remote: Remote,
-  journal: Journal,
   options: TurnOptions,
+  keep?: Keeping,
 ): Promise<Desk> {
-  const { env, overrides, note, signal } = options;
-  const url = isUrl(remote.url) ? refuseLogin(remote.url) : resolve(remote.url);
-  if (!isUrl(url) && !existsSync(url)) throw new UserError(`there is no repository at ${url}`);
+  const { env, note, signal } = options;
   await using resources = new AsyncDisposableStack();
   const root = resources.use(temporaryDir()).path;
-  const [source, stateDir] = [join(root, "source"), join(root, "desk/state")];
-  const manifest = await manifestAt(join(root, "desk"), source, options);
-
-  const children = childSettings(manifest, env, TOKEN_VARIABLES);
-  const { redact = (text) => text } = children;
-  const processes = resources.use(
-    await openProcesses(manifest, {
-      ...children,
-      stateDir,
-      backend: manifest.agent.backend,
-      onBlocked: (blocked) => note(blockedText(blocked)),
-    }).catch((error) => {
-      options.onOutage?.();
-      throw error;
-    }),
-  );
-  const agent = openAgent(manifest, {
-    stateDir,
-    processes,
-    env,
-    inference: parseInference(env),
-    overrides: { ...overrides, backend: manifest.agent.backend },
-    record() {},
-  });
-  resources.defer(() => agent.close());
-  const { problems, warnings } = await agent.check([{}], { ceiling: options.maxCost > 0 });
-  if (problems.length > 0) {
-    options.onOutage?.();
-    throw new UserError(problems.join("\n"));
-  }
-  warnings.forEach(note);
-
-  const commit = await shallowClone({ ...remote, url }, source, {
-    env,
-    depth: CLONE_DEPTH,
+  const source = join(root, "source");
+  const pack = await writeDeskPack(join(root, "desk"), source, options);
+  let cloning: Promise<string> | undefined;
+  const maxCost = options.maxCost || undefined;
+  const run = await openRun(pack, {
+    ...keep,
     signal,
+    maxCost,
+    turns: [{}],
+    rebuilds: keep?.resume,
+    withheld: TOKEN_VARIABLES,
+    // A controller's turn reports for itself, and not as a run.
+    env: filterEnv(env, (name) => name !== "CRUCIBLE_CONTROLLER_URL"),
+    overrides: { ...options.overrides, backend: pack.manifest.agent.backend },
+    start: { lane: "playbook" },
+    async afterChecks() {
+      await (cloning = shallowClone(remote, source, { env, depth: CLONE_DEPTH, signal }));
+    },
+    onEvent(event, { spent }) {
+      if (event.kind === "note") note(event.msg);
+      if (event.kind === "blocked") note(blockedText(event));
+      if (event.kind === "spend") options.onSpend?.(spent);
+    },
+  }).catch((error) => {
+    if (!cloning) options.onOutage?.();
+    throw error;
   });
-  const workspace = await openWorkspace(manifest, { stateDir, processes, note, signal });
-  resources.defer(() => workspace.close());
-  const held = resources.move();
-  const host = { journal, processes, env, manifest, agent };
-  const log = (task: string, event: object) =>
-    options.onLog?.(redact(JSON.stringify({ task, ...event })));
-  journal.subscribe((entry) => entry.kind === "agent" && log(entry.task!, entry.event));
-
-  async function ask(name: string, prompt: string, env?: Record<string, string>): Promise<string> {
-    const turns: Turn[] = [];
-    async function attempt(job: Job): Promise<Outcome> {
-      log(name, { kind: "prompt", text: prompt });
-      turns.push(await takeTurn(job, host, { prompt, tree: workspace, env }));
-      const outcome = judgeTurn(turns.at(-1)!);
-      return { ...outcome, ...turnRecord(job, host, turns, outcome) };
-    }
-    const task = { ...taskDefaults(name), kind: "agent", prompt, repair: 0 } as const;
-    const graph = buildGraph({ type: "playbook", tasks: [task], params: {} }, new Set());
-    const id = { iter: journal.state.plans.size, candidate: 0 };
-    const plan = await executePlan(graph, { journal, runner: { attempt }, id, signal });
-    signal.throwIfAborted();
-    const { status, output, note } = plan.rows.get(name)!;
-    if (status === "pass") return output as string;
-    requireFunds(journal);
-    if (status === "transport") options.onOutage?.();
-    throw new UserError(`the ${name} turn failed: ${note}`);
+  // Caches and the harness's own files serve only this clone.
+  resources.defer(() => {
+    const spare = readdirSync(run.stateDir).filter((name) => !LASTING.includes(name));
+    for (const name of spare) remove(join(run.stateDir, name));
+  });
+  resources.use(run);
+  if (run.resumed) {
+    recordResume(run, { class: "died_in_plan_task", iter: 0, detail: "the process died" });
+    recordCeilings(run, { maxCost });
   }
-
-  return {
-    manifest,
-    stateDir,
-    journal,
-    source,
-    commit,
-    workspace,
-    redact,
-    ask,
-    [Symbol.asyncDispose]: () => held.disposeAsync(),
-  };
+  run.inbox.watch();
+  return new Desk(run, { dir: source, commit: await cloning! }, options, resources.move());
 }
 
-function manifestAt(dir: string, source: string, options: TurnOptions): Promise<Manifest> {
+export class Desk implements AsyncDisposable {
+  /** By the steps that have been asked for so far, in this process or an earlier one. */
+  spent = 0;
+  #step = 0;
+  readonly #earlier: Map<number | undefined, JournalEvent[]>;
+
+  /** No turn works in the clone `source`. */
+  constructor(
+    readonly run: Run,
+    readonly source: { dir: string; commit: string },
+    private readonly options: TurnOptions,
+    private readonly resources: AsyncDisposable,
+  ) {
+    const events = readEvents(run.stateDir).filter((it) =>
+      it.kind === "agent" || it.kind === "spend"
+    );
+    this.#earlier = Map.groupBy(events, ({ iter }) => iter);
+    run.journal.subscribe((event) => this.#hear(event));
+  }
+
+  /** Whether the journal has the result of the next step. */
+  get knowsNext(): boolean {
+    const { rows } = planOf(this.run.journal.state, { iter: this.#step }) ?? {};
+    return rows?.values().some(({ status }) => status === "pass") ?? false;
+  }
+
+  requireFunds(): void {
+    const { spent, maxCost = Infinity } = this.run.journal.state;
+    if (spent < maxCost || this.knowsNext) return;
+    throw new UserError(
+      `${formatCost(spent)} is spent, and the ceiling is $${maxCost}; raise --max-cost`,
+    );
+  }
+
+  /** Takes one turn in a new conversation. Throws a UserError if it fails. */
+  ask<T>(name: string, prompt: string, { env, before, read }: Question<T>): Promise<T> {
+    const { run } = this;
+    const turns: Turn[] = [];
+    if (this.#earlier.has(this.#step)) this.#log(name, { kind: "prompt", text: prompt });
+    return this.#take({ ...taskDefaults(name), kind: "agent", prompt, repair: 0 }, async (job) => {
+      await before?.();
+      this.#log(name, { kind: "prompt", text: prompt });
+      turns.push(await takeTurn(job, run, { prompt, tree: run.workspace, env }));
+      const outcome = judgeTurn(turns.at(-1)!, read);
+      return { ...outcome, ...turnRecord(job, run, turns, outcome) };
+    });
+  }
+
+  /** Free work whose result, which is JSON, decides the next turn. A resume must get the same. */
+  once<T>(name: string, work: () => Promise<T>): Promise<T> {
+    const task: Task = { ...taskDefaults(name), kind: "command", command: name };
+    return this.#take(task, async () => passed(await work() as Json));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.resources[Symbol.asyncDispose]();
+  }
+
+  async #take<T>(task: Task, attempt: Runner["attempt"]): Promise<T> {
+    const { journal, inbox, inbox: { signal } } = this.run;
+    const id = { iter: this.#step, candidate: 0 };
+    if (!this.knowsNext && planOf(journal.state, id)?.rows.size) {
+      journal.append({ kind: "reopened", ...id, tasks: [task.name] });
+    }
+    this.#earlier.get(id.iter)?.forEach((event) => this.#hear(event));
+    const graph = buildGraph({ type: "playbook", tasks: [task], params: {} }, new Set());
+    const hold = () => inbox.stopRequested;
+    await executePlan(graph, { journal, runner: { attempt }, id, hold, signal }).catch((error) => {
+      if (error !== signal.reason || !inbox.interruption) throw error;
+    });
+    this.options.signal.throwIfAborted();
+    const row = planOf(journal.state, id)!.rows.get(task.name);
+    if (!row) throw new UserError("a stop was requested");
+    if (row.status !== "pass") {
+      this.requireFunds();
+      if (row.status === "transport") this.options.onOutage?.();
+      throw new UserError(`the ${task.name} turn failed: ${row.note}`);
+    }
+    this.#step++;
+    return row.output as T;
+  }
+
+  #hear(event: JournalEvent): void {
+    if (event.kind === "agent") this.#log(event.task!, event.event);
+    if (event.kind === "spend") this.spent = addUsd(this.spent, event.usd);
+  }
+
+  #log(task: string, event: object): void {
+    this.options.onLog?.(this.run.processes.redact(JSON.stringify({ task, ...event })));
+  }
+}
+
+function writeDeskPack(dir: string, source: string, options: TurnOptions): Promise<Pack> {
   const { agentCmd, overrides: { backend = "sandbox", sandboxImage } = {} } = options;
   const agent = {
     backend: agentCmd && backend !== "sandbox" ? "command" : backend,
@@ -163,15 +209,21 @@ function manifestAt(dir: string, source: string, options: TurnOptions): Promise<
   };
   const path = join(dir, "crucible.toml");
   Deno.mkdirSync(dir);
-  Deno.writeTextFileSync(path, stringify({ repo: { path: source }, agent }));
-  return loadManifest(path);
+  Deno.writeTextFileSync(path, stringify({ edition: 1, repo: { path: source }, agent }));
+  return loadPack(path);
 }
 
 /** Whoever asked is waiting for an answer, so a spent quota is not waited out. */
-function judgeTurn(turn: Turn): Outcome {
-  if (turn.ending === "done") return passed(turn.text);
-  if (turn.ending !== "transport" && turn.ending !== "fatal") return failed(turn.note);
-  return { ...transportOutcome(turn), ...turn.retryAt && { final: true } };
+function judgeTurn(turn: Turn, read: (answer: string) => unknown): Outcome {
+  if (turn.ending === "transport" || turn.ending === "fatal") {
+    return { ...transportOutcome(turn), ...turn.retryAt && { final: true } };
+  }
+  try {
+    return turn.ending === "done" ? passed(read(turn.text) as Json) : failed(turn.note);
+  } catch (error) {
+    if (error instanceof UserError) return failed(error.message);
+    throw error;
+  }
 }
 
 /** Only the last line counts, so a verdict that the agent quotes from an issue is not its own. */

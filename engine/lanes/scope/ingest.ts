@@ -12,7 +12,7 @@ import type { Goal, ScopeOptions, TurnOptions } from "./types.ts";
 export async function ingest(options: ScopeOptions): Promise<Goal> {
   const { issue, goalFile, packDir } = options;
   if (options.goal) return options.goal;
-  if (issue !== undefined) return await goalOfIssue(issue, options);
+  if (issue !== undefined) return await readIssueGoal(issue, options);
   if (goalFile !== undefined) {
     const text = readProse(goalFile, "--goal-file").trim();
     if (!text) throw new UserError(`the goal file ${goalFile} is empty`);
@@ -30,7 +30,10 @@ export async function ingest(options: ScopeOptions): Promise<Goal> {
   };
 }
 
-export async function goalOfIssue(name: string, { env, note, signal }: TurnOptions): Promise<Goal> {
+export async function readIssueGoal(
+  name: string,
+  { env, note, signal }: TurnOptions,
+): Promise<Goal> {
   const item = parseItem(name, env);
   const { openGitHub } = await import("../../remote/github/client.ts");
   const issue = await readIssue(openGitHub(env, { note, signal }), item);

@@ -7,10 +7,10 @@ import { Processes } from "../../base/process/mod.ts";
 import { clip } from "../../base/text/format.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
 import { git } from "../../base/git.ts";
-import { openDesk, openJournal, verdictIn } from "./desk.ts";
-import { goalOfIssue } from "./ingest.ts";
+import { locateRepo, openDesk, verdictIn } from "./desk.ts";
+import { readIssueGoal } from "./ingest.ts";
 import type { Goal, Ranking, TurnOptions, Verdict } from "./types.ts";
-import type { Journal } from "../../journal/mod.ts";
+import { emptyState } from "../../journal/mod.ts";
 import { overBudget } from "../../runtime/executor/mod.ts";
 
 export interface RankOptions extends TurnOptions {
@@ -63,27 +63,31 @@ export async function rankText(options: TurnOptions & { issue: Goal }): Promise<
 }
 
 async function ranking(options: RankOptions, look: Look): Promise<Ranking> {
-  const journal = openJournal(options);
-  const outcome = await rank(options, look, journal).catch((error) => {
+  const { issue, workspace, ref } = options;
+  let state = emptyState();
+  async function rank(): Promise<Verdict> {
+    const goal = typeof issue === "string" ? await readIssueGoal(issue, options) : issue;
+    await using desk = await openDesk({ url: locateRepo(workspace), ref }, options);
+    state = desk.run.journal.state;
+    const answer = await desk.ask(look.task, rankingPrompt(goal, look), { read: String });
+    const { tier, rationale, confidence } = verdictIn(answer, verdictSchema);
+    return {
+      tier,
+      rationale: clip(rationale, LONGEST_RATIONALE),
+      confidence: confidence ?? "high",
+    };
+  }
+  const outcome = await rank().catch((error) => {
     options.signal.throwIfAborted();
     if (error instanceof UserError) return { error: clip(error.message, LONGEST_RATIONALE) };
     throw error;
   });
   return {
     ...outcome,
-    cost_usd: journal.state.spent,
-    ...journal.state.costUnknown && { cost_unknown: true },
-    over_budget: overBudget(journal.state),
+    cost_usd: state.spent,
+    ...state.costUnknown && { cost_unknown: true },
+    over_budget: overBudget(state),
   };
-}
-
-async function rank(options: RankOptions, look: Look, journal: Journal): Promise<Verdict> {
-  const { issue, workspace: url, ref } = options;
-  const goal = typeof issue === "string" ? await goalOfIssue(issue, options) : issue;
-  await using desk = await openDesk({ url, ref }, journal, options);
-  const answer = await desk.ask(look.task, rankingPrompt(goal, look));
-  const { tier, rationale, confidence } = verdictIn(answer, verdictSchema);
-  return { tier, rationale: clip(rationale, LONGEST_RATIONALE), confidence: confidence ?? "high" };
 }
 
 function rankingPrompt({ source, text }: Goal, { method, unsure, rationale }: Look): string {

@@ -1,35 +1,38 @@
 // The stages of `scope`: ingest, propose, validate, freeze. The first failure ends it.
 
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import type { Findings } from "../../host/agents/mod.ts";
 import { clip, plural } from "../../base/text/format.ts";
 import { onDisk } from "../../host/workspace/disk_errors.ts";
-import { entryAt, remove, replaceFile } from "../../host/workspace/files.ts";
+import { replaceFile } from "../../host/workspace/files.ts";
 import { loadManifest, loadPack } from "../../pack/manifest/mod.ts";
 import { checkPack } from "../check/check.ts";
-import { openDesk, openJournal } from "./desk.ts";
+import { emptyState } from "../../journal/mod.ts";
+import { INTERRUPTED } from "../../runtime/run/mod.ts";
+import type { Desk } from "./desk.ts";
 import { PICTURE_FILE, REJECTION_FILE, SCOPE_FILE } from "./digest.ts";
 import { freeze, rejection } from "./freeze.ts";
 import { ingest } from "./ingest.ts";
 import { repoTable } from "./propose/complete.ts";
-import { readFiles, writeFiles } from "./propose/files.ts";
+import { readFiles } from "./propose/files.ts";
 import { Proposal } from "./propose/mod.ts";
-import type { Goal, Round, ScopeOptions, ScopeReport, Stage } from "./types.ts";
+import { deliver, openDrafting } from "./propose/out.ts";
+import type { Goal, ScopeOptions, ScopeReport, Stage } from "./types.ts";
 
 const UNCONFINED = "the drafted pack's commands will run on this machine, as you; " +
   "the default backend confines them";
 
+const CAN_CARRY_ON = "finished turns are kept: the same command, or --resume, carries on from here";
+
 /** A failure that a user can act on is a failed stage. Throws only on an interrupt or a bug. */
 export async function scope(options: ScopeOptions): Promise<ScopeReport> {
   const { packDir, propose, env, signal } = options;
-  const journal = openJournal(options);
-  const { state } = journal;
   const stages: Stage[] = [];
-  const rounds: Round[] = [];
   await using resources = new AsyncDisposableStack();
-  let goal: Goal, found: Findings, proposal: Proposal | undefined;
+  let goal: Goal, found: Findings, desk: Desk | undefined, proposal: Proposal | undefined;
+  let state = emptyState();
   let digest: string | null = null;
 
   const work: Record<Stage["name"], (() => Promise<string>) | undefined> = {
@@ -41,13 +44,17 @@ export async function scope(options: ScopeOptions): Promise<ScopeReport> {
       return `${goal.source}: ${clip(goal.text.split("\n")[0], 100)}`;
     },
     propose: propose && (async () => {
-      requireRoom(options);
-      const remote = { url: propose.repo, ref: propose.repoRef };
-      const desk = resources.use(await openDesk(remote, journal, options));
-      if (desk.manifest.agent.backend !== "sandbox") options.note(UNCONFINED);
-      const repo = await repoTable(propose.repo, desk.commit, env);
-      proposal = new Proposal({ desk, goal, repo, rounds }, options);
-      return deliver(proposal, packDir);
+      desk = resources.use(await openDrafting(goal, options));
+      const { journal, manifest, inbox } = desk.run;
+      state = journal.state;
+      resources.defer(() => {
+        if (!state.shutdown) inbox.end(INTERRUPTED);
+        if (state.shutdown!.valid === undefined) options.note(CAN_CARRY_ON);
+      });
+      if (manifest.agent.backend !== "sandbox") options.note(UNCONFINED);
+      const repo = await repoTable(propose.repo, desk.source.commit, env);
+      proposal = new Proposal(desk, goal, repo, options);
+      return await draft(proposal, options);
     }),
     async validate() {
       found = await validate(options, proposal && (() => proposal!.check(readFiles(packDir))));
@@ -57,6 +64,7 @@ export async function scope(options: ScopeOptions): Promise<ScopeReport> {
       return [`the check passed${counted}`, ...warnings].join("\n");
     },
     async freeze() {
+      const rounds = proposal?.rounds ?? [];
       digest = await freeze({ goal, warnings: found.warnings, rounds, state }, options);
       return `wrote ${join(packDir, SCOPE_FILE)} for ${digest}`;
     },
@@ -73,32 +81,27 @@ export async function scope(options: ScopeOptions): Promise<ScopeReport> {
     options.onStage?.(stage);
     if (!stage.passed) break;
   }
+  const { passed: valid, detail: reason } = stages.at(-1)!;
+  const outcome = valid ? "finished" : "error";
+  // Anything else, such as a ceiling or an outage, leaves the scope open to be carried on.
+  const hasVerdict = valid || proposal?.isRejected;
+  desk?.run.inbox.end({ outcome, reason, ...hasVerdict && { valid } });
   const unknown = state.costUnknown && { cost_unknown: true as const };
-  return { stages, digest, cost: state.spent, ...unknown, ...propose && { rounds } };
-}
-
-/** Before any turn is paid for. */
-function requireRoom({ packDir, force }: ScopeOptions): void {
-  if (entryAt(packDir)?.isFile()) throw new UserError(`--out ${packDir} is not a folder`);
-  if (!force && existsSync(packDir) && readdirSync(packDir).length > 0) {
-    throw new UserError(`${packDir} is not empty; choose another --out, or add --force`);
-  }
-  Deno.mkdirSync(packDir, { recursive: true });
-  readFiles(packDir);
+  const rounds = propose && { rounds: proposal?.rounds ?? [] };
+  return { stages, digest, cost: state.spent, ...unknown, ...rounds };
 }
 
 /** A draft that failed has been paid for, so it is written too, with the reason beside it. */
-async function deliver(proposal: Proposal, packDir: string): Promise<string> {
-  try {
-    return await proposal.run().finally(() => {
-      if (!proposal.pack) return;
-      for (const stale of [SCOPE_FILE, REJECTION_FILE]) remove(join(packDir, stale));
-      writeFiles(packDir, proposal.pack);
-    });
-  } catch (error) {
-    if (proposal.pack) replaceFile(join(packDir, REJECTION_FILE), rejection(error));
+async function draft(proposal: Proposal, options: ScopeOptions): Promise<string> {
+  const detail = await proposal.run().catch((error) => {
+    if (error instanceof UserError && proposal.packs.length > 0) {
+      deliver(proposal.packs, options);
+      replaceFile(join(options.packDir, REJECTION_FILE), rejection(error));
+    }
     throw error;
-  }
+  });
+  deliver(proposal.packs, options);
+  return detail;
 }
 
 /** A drafted pack brings its own, confined `check`. */

@@ -55,6 +55,8 @@ export interface ScopeOptions extends TurnOptions {
   goal?: Goal;
   propose?: ProposeOptions;
   force?: boolean;
+  /** Carries on the scope recorded in `packDir`, even one that has its verdict. */
+  resume?: boolean;
   onStage?(stage: Stage): void;
 }
 

@@ -54,6 +54,8 @@ export interface OpenOptions extends RunOptions {
   startFrom?: string;
   /** The journal is here and its workspace is not, so that is set up anew. */
   rebuilds?: boolean;
+  /** Slow work that set-up needs, and that a run which is refused need not do. */
+  afterChecks?(): Promise<void>;
 }
 
 export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
@@ -86,6 +88,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   resources.defer(() => agent.close());
   const found = await agent.check(options.turns, { ceiling: options.maxCost !== undefined });
   if (found.problems.length > 0) throw new UserError(found.problems.join("\n"));
+  await options.afterChecks?.();
 
   // Notes wait for `run_started`, which is a journal's first line.
   const notes = [...pack.warnings, ...found.warnings];

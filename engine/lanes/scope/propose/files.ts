@@ -1,11 +1,15 @@
-// A draft is held in memory, so that neither a later turn nor its own commands can change it.
+// A draft is held in the journal, so that neither a later turn nor its own commands can change it.
 
+import { Buffer } from "node:buffer";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { entryAt, vacate } from "../../../host/workspace/files.ts";
 import { packEntries } from "../digest.ts";
 
-export type Files = Map<string, { bytes: Uint8Array; executable: boolean }>;
+/** `bytes` has one character for each, so that any file can be journalled. */
+export type File = { bytes: string; executable: boolean };
+export type Files = Map<string, File>;
 
 /** Where a turn finds and leaves the draft, in its clone: a sandbox can write nowhere else. */
 export const DRAFT_DIR = "_crucible_pack";
@@ -24,7 +28,7 @@ export function readFiles(dir: string): Files {
       throw new UserError(`at ${path}, the pack passes the limit of ${MAX_FILES} files or 4 MiB`);
     }
     const executable = Boolean(info.mode & 0o100);
-    files.set(path, { bytes: Deno.readFileSync(join(dir, path)), executable });
+    files.set(path, { bytes: readFileSync(join(dir, path), "latin1"), executable });
   }
   return files;
 }
@@ -32,14 +36,19 @@ export function readFiles(dir: string): Files {
 export function writeFiles(dir: string, files: Files): void {
   Deno.mkdirSync(dir, { recursive: true });
   for (const [path, { bytes, executable }] of files) {
-    Deno.writeFileSync(vacate(dir, path), bytes, { mode: executable ? 0o755 : 0o644 });
+    const mode = executable ? 0o755 : 0o644;
+    Deno.writeFileSync(vacate(dir, path), Buffer.from(bytes, "latin1"), { mode });
   }
 }
 
 export function fileText(files: Files, path: string): string | undefined {
-  return files.has(path) ? new TextDecoder().decode(files.get(path)!.bytes) : undefined;
+  const file = files.get(path);
+  return file && new TextDecoder().decode(Buffer.from(file.bytes, "latin1"));
 }
 
 export function withText(files: Files, path: string, text: string): Files {
-  return new Map(files).set(path, { bytes: new TextEncoder().encode(text), executable: false });
+  return new Map(files).set(path, {
+    bytes: Buffer.from(text).toString("latin1"),
+    executable: false,
+  });
 }

@@ -12,8 +12,8 @@ import { loadPack } from "../../../pack/manifest/mod.ts";
 import { describeExit, Processes } from "../../../base/process/mod.ts";
 import { selfCommand } from "../../../base/self.ts";
 import { remove } from "../../../host/workspace/files.ts";
+import type { Run } from "../../../runtime/run/mod.ts";
 import type { Desk } from "../desk.ts";
-import type { TurnOptions } from "../types.ts";
 import { DRAFT_DIR, type Files, fileText, MANIFEST, withText, writeFiles } from "./files.ts";
 
 const CHECK_MS = 3600_000;
@@ -24,7 +24,7 @@ const PASSED_ON = new RegExp(
 );
 
 /** Leaves the clone as it was at the start, with `files` in its draft folder. */
-export async function lay({ workspace }: Desk, files: Files): Promise<string> {
+export async function lay({ run: { workspace } }: Desk, files: Files): Promise<string> {
   const dir = join(workspace.dir, DRAFT_DIR);
   await workspace.restore();
   remove(dir);
@@ -32,17 +32,18 @@ export async function lay({ workspace }: Desk, files: Files): Promise<string> {
   return dir;
 }
 
-export async function tryPack(desk: Desk, files: Files, options: TurnOptions): Promise<Findings> {
+export async function tryPack(desk: Desk, files: Files): Promise<Findings> {
+  const { manifest, processes } = desk.run;
   const { workflow: _generated, ...tables } = parseToml(fileText(files, MANIFEST)!, MANIFEST);
   // No turn is taken, so the check needs neither the pack's real agent nor its real remote.
-  const backend = desk.manifest.agent.backend === "sandbox" ? "sandbox" : "command";
+  const backend = manifest.agent.backend === "sandbox" ? "sandbox" : "command";
   const agent = { ...tables.agent as object, backend, agent_cmd: "true" };
-  const local = stringify({ ...tables, repo: { path: desk.source }, agent });
+  const local = stringify({ ...tables, repo: { path: desk.source.dir }, agent });
   const dir = await lay(desk, withText(files, MANIFEST, local));
-  const tidy = (text: string) => desk.redact(text.replaceAll(`${dir}/`, ""));
+  const tidy = (text: string) => processes.redact(text.replaceAll(`${dir}/`, ""));
   const refusal = await graphProblem(join(dir, MANIFEST));
   if (refusal) return { problems: [tidy(refusal)], warnings: [] };
-  const { problems, warnings } = await runCheck(desk, options);
+  const { problems, warnings } = await runCheck(desk.run);
   return { problems: problems.map(tidy), warnings: warnings.map(tidy) };
 }
 
@@ -57,11 +58,11 @@ async function graphProblem(path: string): Promise<string | undefined> {
   }
 }
 
-async function runCheck(desk: Desk, { env: all, signal }: TurnOptions): Promise<Findings> {
+async function runCheck({ env: all, workspace, inbox: { signal } }: Run): Promise<Findings> {
   const env = filterEnv(all, (name) => PASSED_ON.test(name));
   await using processes = new Processes({ env });
   const check = [...selfCommand(), "check", "--json", "--manifest", join(DRAFT_DIR, MANIFEST)];
-  const exit = await processes.run(check, { cwd: desk.workspace.dir, timeoutMs: CHECK_MS, signal });
+  const exit = await processes.run(check, { cwd: workspace.dir, timeoutMs: CHECK_MS, signal });
   signal.throwIfAborted();
   const report = /^\{.*\}$/ms.exec(exit.stdout)?.[0];
   if (report) return JSON.parse(report);
