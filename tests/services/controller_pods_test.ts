@@ -159,18 +159,6 @@ workflow(type = "playbook", tasks = [edit, ask, last], result = last)`),
     await until(async () => (await leftOf(run)).length === 0);
   });
 
-  await t.step(
-    "a paused loop with a state claim has no pod, and goes on in a new one",
-    async () => {
-      await admin.post("/examples/counter/register");
-      const run = await admin.launch("counter", { iterations: 2, dispatch_target: "claimed" });
-      await admin.post(`/runs/${run.id}/steer`, { input: "pause" });
-      await leavesItsPod(run);
-      await admin.post(`/runs/${run.id}/steer`, { input: "resume" });
-      assert.partialDeepStrictEqual(await admin.ended(run), { status: "finished", best_score: 2 });
-    },
-  );
-
   await t.step("a pod that cannot start, or runs out of memory, fails with the cause", async () => {
     await admin.upload("greedy", single(`awk 'BEGIN { s = "x"; while (1) s = s s }'`));
     const [full, imageless, small] = await Promise.all(
@@ -201,21 +189,28 @@ workflow(type = "playbook", tasks = [edit, ask, last], result = last)`),
     },
   );
 
-  await t.step("with a claim an evicted loop resumes, and its result leaves the pod", async () => {
-    await node.volume("state");
-    const run = await admin.launch("loop", { iterations: 2, dispatch_target: "claimed" });
-    const uid = () => node.get("pod", podOf(run), RUNS).then((it) => it.metadata.uid, () => {});
-    await held(run);
-    const first = await uid();
-    await node.evict(podOf(run), "crucible-runs");
-    await until(async () => ![first, undefined].includes(await uid()), { timeoutMs: 300_000 });
-    await held(run);
-    await inPod(run, "touch", "/tmp/go");
-    const { status, reason, best_score } = await admin.ended(run);
-    assert.deepEqual([status, best_score], ["finished", 2], reason);
-    const { range, unstored } = await admin.get(`/runs/${run.id}/result`);
-    assert.equal(range?.commits, 2, unstored);
-  });
+  await t.step(
+    "with a claim a loop resumes after an eviction or a pause, and has a result",
+    async () => {
+      await node.volume("state");
+      const run = await admin.launch("loop", { iterations: 3, dispatch_target: "claimed" });
+      const uid = () => node.get("pod", podOf(run), RUNS).then((it) => it.metadata.uid, () => {});
+      await held(run);
+      const first = await uid();
+      await node.evict(podOf(run), "crucible-runs");
+      await until(async () => ![first, undefined].includes(await uid()), { timeoutMs: 300_000 });
+      await held(run);
+      await admin.post(`/runs/${run.id}/steer`, { input: "pause" });
+      await until(async () => (await admin.get(`/runs/${run.id}`)).progress.needs === "resume");
+      await inPod(run, "touch", "/tmp/go");
+      await leavesItsPod(run);
+      await admin.post(`/runs/${run.id}/steer`, { input: "resume" });
+      const { status, reason, best_score } = await admin.ended(run);
+      assert.deepEqual([status, best_score], ["finished", 3], reason);
+      const { range, unstored } = await admin.get(`/runs/${run.id}/result`);
+      assert.equal(range?.commits, 3, unstored);
+    },
+  );
 
   await t.step("a goal is scoped in a pod, which sends back its pack", async () => {
     const goal = { title: "Raise the value", body: "Raise it.", affected_repos: [REPO] };
