@@ -2,7 +2,7 @@ import { UserError } from "../../dsl/errors.ts";
 import { didYouMean } from "../../dsl/suggest.ts";
 import { shellQuote } from "../base/text/format.ts";
 import { printable } from "../base/text/terminal.ts";
-import { answerGate, readEvidence, waitingGates } from "../runtime/run/answers.ts";
+import { answerGate, readEvidence, waitingGates } from "../runtime/run/remote.ts";
 import { liveRun } from "../runtime/run/lock.ts";
 import { isInsideRun } from "../base/process/leftovers.ts";
 import { questionLines, reviewText, whoAmI } from "./gates.ts";

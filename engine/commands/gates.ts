@@ -4,7 +4,7 @@ import { userInfo } from "node:os";
 import { clip, shellQuote } from "../base/text/format.ts";
 import { printable, printableLines } from "../base/text/terminal.ts";
 import { hasExpired } from "../journal/gates.ts";
-import { answerGate, type Gate, readEvidence } from "../runtime/run/answers.ts";
+import { answerGate, type Gate, readEvidence } from "../runtime/run/remote.ts";
 import { warn } from "./output.ts";
 
 const SHOWN_OPTIONS = 12;
@@ -69,12 +69,13 @@ export async function askOnTerminal(gates: Gate[], signal: AbortSignal): Promise
     }
     const note = await text({ message: "A note, if any", output, signal });
     if (isCancel(note)) return false;
+    const answer = {
+      labels: Object.fromEntries(labels),
+      note: note as string,
+      decided_by: whoAmI(),
+    };
     if (hasExpired(gate, Date.now())) warn(`${printable(gate.name)} expired before your answer`);
-    else {answerGate(gate, {
-        labels: Object.fromEntries(labels),
-        note: note as string,
-        decided_by: whoAmI(),
-      });}
+    else answerGate(gate, answer);
   }
   return true;
 }

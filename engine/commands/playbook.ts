@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { formatDuration } from "../../dsl/duration.ts";
 import type { EventListener, JournalEvent } from "../journal/mod.ts";
 import { type PlaybookOptions, type PlaybookResult, runPlaybook } from "../lanes/playbook/mod.ts";
-import { waitingGates } from "../runtime/run/answers.ts";
+import { waitingGates } from "../runtime/run/remote.ts";
 import type { RunOptions } from "../runtime/run/mod.ts";
 import { isInsideRun } from "../base/process/leftovers.ts";
 import { clip, labelled, shellQuote } from "../base/text/format.ts";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { gunzipSync } from "node:zlib";
 import { unpackPack } from "../../engine/remote/cluster/pack_archive.ts";
-import { packDigest } from "../../engine/lanes/scope/digest.ts";
+import { packDigest } from "../../engine/lanes/scope/freeze.ts";
 import { archivedRuns } from "../../engine/runtime/run/mod.ts";
 import { FakeForge } from "../support/fake_forge.ts";
 import {

@@ -86,10 +86,6 @@ async function bookRun(
   } catch (error) {
     ending = finalRow(run, emptyState(), `its journal is damaged: ${messageOf(error)}`);
   }
-  if (ending.to === "waiting") {
-    const progress = json(summarize(state).progress);
-    ending.set = { ...ending.set, ...wakeConditions(state), progress, crashes: 0, ended_at: null };
-  }
   await transition(controller, id, {
     from: "running",
     ...ending,
@@ -110,6 +106,7 @@ function finalRow(
 ): { to: RunStatus; set: Record<string, unknown> } {
   const own = verdict(run, state, cause);
   const { status, reason } = killed ? blame(own, state, cause) : own;
+  const waits = status === "waiting";
   const best_score = state.loop.best?.score;
   const summary = storedSummary(state);
   for (const task of summary.tasks) if (task.status === "running") task.status = "pending";
@@ -122,10 +119,10 @@ function finalRow(
       cost_usd: Math.max(run.cost_usd, Number.isFinite(state.spent) ? state.spent : 0),
       cost_unknown: run.cost_unknown || state.costUnknown || state.turnsInFlight.size > 0,
       best_score: Number.isFinite(best_score) ? best_score : null,
-      progress: json({ ...summarize(state).progress, needs: undefined }),
+      progress: json({ ...summarize(state).progress, ...!waits && { needs: undefined } }),
       summary: json(summary),
       history: json(historyRecord(state)),
-      ended_at: sql`now()`,
+      ...waits ? { ...wakeConditions(state), crashes: 0 } : { ended_at: sql`now()` },
     },
   };
 }

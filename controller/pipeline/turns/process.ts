@@ -6,14 +6,10 @@ import { archivePack } from "../../../engine/remote/cluster/pack_archive.ts";
 import { startHeartbeat } from "../../../engine/remote/cluster/pod/heartbeat.ts";
 import type { Env } from "../../../engine/base/env.ts";
 import { patiently, Refused, request } from "../../../engine/runtime/evidence/client.ts";
-import {
-  earlierScope,
-  rankGrounded,
-  rankText,
-  scope,
-  type ScopeOptions,
-  type TurnOptions,
-} from "../../../engine/lanes/scope/mod.ts";
+import { earlierScope } from "../../../engine/lanes/scope/propose/out.ts";
+import { rankGrounded, rankText } from "../../../engine/lanes/scope/rank.ts";
+import { scope } from "../../../engine/lanes/scope/scope.ts";
+import type { ScopeOptions, TurnOptions } from "../../../engine/lanes/scope/types.ts";
 import { clip } from "../../../engine/base/text/format.ts";
 import { temporaryDir } from "../../../engine/host/workspace/files.ts";
 import {

@@ -1,21 +1,22 @@
 // Opens a segment: the reading that candidates have to beat.
 
 import { UserError } from "../../../dsl/errors.ts";
-import { clip } from "../../base/text/format.ts";
+import { clip, shellQuote } from "../../base/text/format.ts";
 import { objectiveIn } from "../../journal/archive.ts";
 import type { Metrics } from "../../journal/metrics.ts";
 import { shortDigest } from "../../base/text/digest.ts";
 import { BLIND, calibrate, type Calibrated, FLAKY } from "../../host/judge/calibrate.ts";
-import { FIRST_REGIME, regimeEnvironment } from "../../host/judge/measure.ts";
+import { DEFAULT_LIMIT_SECS, FIRST_REGIME, regimeEnvironment } from "../../host/judge/measure.ts";
 import { typicalMetrics } from "../../host/judge/pairs.ts";
-import { type Reading, reportedTotal } from "../../host/judge/reading.ts";
+import { lastObject, type Reading, reportedTotal, toReading } from "../../host/judge/reading.ts";
 import { bestEstimate, type NoiseState, withBaseline } from "../../host/judge/rule/mod.ts";
 import type { Calibration } from "../../journal/loop_events.ts";
 import { enterPhase, type Loop, loopDeadline, newRow, outputTo, ownStep } from "./context.ts";
 import { judgeDigest } from "./identity.ts";
 import { formatDetail } from "./iteration/candidate.ts";
 import { estimated } from "./iteration/trial.ts";
-import { runPreflight } from "./preflight.ts";
+import { fieldOf, type Json } from "../../../dsl/json.ts";
+import { describeExit } from "../../base/process/mod.ts";
 
 /** Measures the kept tree under `regime`. */
 export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<void> {
@@ -60,6 +61,48 @@ export async function openSegment(loop: Loop, regime = FIRST_REGIME): Promise<vo
   journal.append({ kind: "row", solved: reading?.solved ?? false, row, noise });
   if (judge) await recordCalibration(loop, found);
   loop.results.write(workspace.dir);
+}
+
+/** Checks the untouched tree before any turn is paid for. Gives its `baseline` command's reading. */
+async function runPreflight(loop: Loop): Promise<Reading | undefined> {
+  const { manifest: { preflight, measure, judge }, processes, workspace } = loop.run;
+  if (!preflight) return;
+  enterPhase(loop, "preflight");
+  const modes = ["build", "mutable_kwargs", "mode"].reduce(fieldOf, measure as Json | undefined);
+  let digest: Json | undefined;
+  let output: Json | undefined;
+
+  const runOnce = async (template: string, mode?: Json) => {
+    if (template.includes("{digest}") && digest === undefined) {
+      throw new UserError(`[preflight] uses {digest} before any command printed one: ${template}`);
+    }
+    const command = template.replace(
+      /\{(mode|digest)\}/g,
+      (_, name) => shellQuote(String(name === "mode" ? mode : digest)),
+    );
+    await workspace.restoreFrozen();
+    const left = (loopDeadline(loop) ?? Infinity) - Date.now();
+    const exit = await processes.shell(command, {
+      ...outputTo(loop, ownStep(loop, "preflight")),
+      cwd: workspace.dir,
+      subject: { step: "preflight", tree: workspace.dir },
+      timeoutMs: Math.max(1, Math.min(left, DEFAULT_LIMIT_SECS * 1000)),
+      signal: loop.signal,
+    });
+    loop.signal.throwIfAborted();
+    if (exit.code !== 0) throw new UserError(`preflight failed: ${command}: ${describeExit(exit)}`);
+    const found = lastObject(exit.stdout);
+    output = "value" in found ? found.value : undefined;
+    digest = fieldOf(output, "digest") ?? digest;
+  };
+  for (const template of preflight.commands.concat(preflight.baseline || [])) {
+    if (!template.includes("{mode}")) await runOnce(template);
+    else for (const mode of modes as Json[]) await runOnce(template, mode);
+  }
+  if (!preflight.baseline) return;
+  const reading = toReading(output, judge!.objective, { validByDefault: true });
+  if (!reading.valid) throw new UserError(`[preflight].baseline gave no score: ${reading.note}`);
+  return reading;
 }
 
 export function calibrateOnKept(loop: Loop, regime: string): Promise<Calibrated> {

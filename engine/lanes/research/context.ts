@@ -18,7 +18,7 @@ import type { NoiseRule } from "../../journal/noise_types.ts";
 import type { Brief } from "./agent/prompt.ts";
 import type { ResultsFile } from "./agent/results_file.ts";
 import type { Graphs } from "./graphs.ts";
-import type { ResearchOptions } from "./options.ts";
+import type { ResearchOptions } from "./settings.ts";
 import type { World } from "./world.ts";
 
 export interface Loop {

@@ -19,7 +19,7 @@ export interface Graphs {
 }
 
 export function buildGraphs(pack: Pack, capabilities: ReadonlySet<string>): Graphs {
-  const workflow = workflowOf(pack);
+  const workflow = laneWorkflow(pack);
   if (workflow.type === "custom" && !capabilities.has(CUSTOM_CAPABILITY)) {
     throw new UserError(
       "a custom workflow may skip the loop's measure and decide steps, so it runs only with " +
@@ -57,7 +57,7 @@ export function scoringTasks(graph: Graph): Task[] {
 
 /** The settings of every agent turn that the pack may take. */
 export function possibleTurns(pack: Pack): TurnSettings[] {
-  const tasks = pack.lane === "playbook" ? pack.workflow!.tasks : workflowOf(pack).tasks;
+  const tasks = pack.lane === "playbook" ? pack.workflow!.tasks : laneWorkflow(pack).tasks;
   return tasks.flatMap((task): TurnSettings[] => {
     if (isOperation(task, "propose")) return [{}];
     return task.kind === "agent" ? [task] : [];
@@ -65,7 +65,7 @@ export function possibleTurns(pack: Pack): TurnSettings[] {
 }
 
 /** The task lane is the default loop with nothing to measure. */
-function workflowOf({ workflow, lane }: Pack): Workflow {
+function laneWorkflow({ workflow, lane }: Pack): Workflow {
   const whole = loopWorkflow(workflow);
   if (lane !== "task") return whole;
   const tasks = whole.tasks.filter(({ name }) => name !== "measure").map((task) =>

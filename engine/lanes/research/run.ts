@@ -15,7 +15,6 @@ import {
   type Run,
   settleCeiling,
 } from "../../runtime/run/mod.ts";
-import { readStartRecord } from "../../runtime/run/state_folder.ts";
 import { plural } from "../../base/text/format.ts";
 import { explainDiskError } from "../../host/workspace/disk_errors.ts";
 import { rigFor } from "../../host/judge/calibrate.ts";
@@ -27,9 +26,8 @@ import type { Ending, Loop } from "./context.ts";
 import { buildGraphs, possibleTurns } from "./graphs.ts";
 import { runLoop } from "./head.ts";
 import { judgeDigest } from "./identity.ts";
-import type { ResearchOptions } from "./options.ts";
+import { type ResearchOptions, resolveSettings } from "./settings.ts";
 import { begin } from "./resume.ts";
-import { resolveSettings } from "./settings.ts";
 import { runExitCode } from "../../journal/standing.ts";
 import { World } from "./world.ts";
 import { withWrapUp } from "./wrap_up.ts";
@@ -114,17 +112,11 @@ async function prepare(
   stateDir: string,
   given: ResearchOptions,
 ): Promise<{ pack: Pack; options: ResearchOptions; earlier?: LoopSettings }> {
-  let options = given;
-  let earlier: LoopSettings | undefined;
-  if (given.resume) {
-    const recalled = recallRun(stateDir, given);
-    const start = recalled.state.start ?? readStartRecord(stateDir);
-    if (start?.lane === "playbook") {
-      throw new UserError(`the run in ${stateDir} is a playbook's, so a loop cannot resume it`);
-    }
-    options = recalled.options;
-    earlier = recalled.state.loop.settings ?? start?.loop;
-  } else if ((given.env ?? Deno.env.toObject()).CRUCIBLE_RUN_WOKEN) {
+  const { state, start, options = given } = given.resume ? recallRun(stateDir, given) : {};
+  if (start?.lane === "playbook") {
+    throw new UserError(`the run in ${stateDir} is a playbook's, so a loop cannot resume it`);
+  }
+  if (!state && (given.env ?? Deno.env.toObject()).CRUCIBLE_RUN_WOKEN) {
     // Starting over would spend the ceiling a second time.
     throw new UserError("the workspace that it waited in is gone; continue it in a new run");
   }
@@ -132,11 +124,9 @@ async function prepare(
   if (pack.lane === "playbook") {
     throw new UserError(`${path} is a playbook, which runs once: use runPlaybook`);
   }
-  options = settleCeiling(options, {
-    manifest: pack.manifest,
-    takesTurns: possibleTurns(pack).length > 0,
-  });
-  return { pack, options, earlier };
+  const turns = { manifest: pack.manifest, takesTurns: possibleTurns(pack).length > 0 };
+  const earlier = state?.loop.settings ?? start?.loop;
+  return { pack, options: settleCeiling(options, turns), earlier };
 }
 
 function warnOfLimits({ agent, journal: { state }, note }: Run, settings: LoopSettings): void {

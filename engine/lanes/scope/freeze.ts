@@ -1,14 +1,68 @@
-// SCOPE.md: what a person reads before approving a pack.
+// Freezes a pack: the digest that an approval is bound to, and SCOPE.md, which a person reads first.
 
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { loadManifest, type Manifest } from "../../pack/manifest/mod.ts";
 import { formatCost } from "../../base/text/format.ts";
 import { codeBlock, codeSpan } from "../../base/text/markdown.ts";
-import { entryAt, replaceFile } from "../../host/workspace/files.ts";
-import { packDigest, SCOPE_FILE } from "./digest.ts";
+import { digestOfFile, entryAt, isWithin, replaceFile } from "../../host/workspace/files.ts";
 import type { Goal, Round, ScopeOptions } from "./types.ts";
 import type { RunState } from "../../journal/mod.ts";
+import { createHash } from "node:crypto";
+import { lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { expandInjects, isSideDir } from "../../host/workspace/mod.ts";
+
+export const SCOPE_FILE = "SCOPE.md";
+export const PICTURE_FILE = "WORKFLOW.png";
+export const REJECTION_FILE = "REJECTED.md";
+
+/** What scoping and running leave at the top of a pack. */
+const NOT_OF_THE_PACK = [
+  SCOPE_FILE,
+  PICTURE_FILE,
+  REJECTION_FILE,
+  "STEER.md",
+  "state",
+  "workspace",
+];
+
+/** Everything in a pack but its folders, by relative path, in a fixed order. Links are not followed. */
+export function* packEntries(
+  dir: string,
+  without?: string,
+  under = "",
+): Generator<[string, Stats]> {
+  for (const name of readdirSync(join(dir, under)).sort()) {
+    const path = join(under, name);
+    if (
+      name === ".git" || isSideDir(name) || NOT_OF_THE_PACK.includes(path) ||
+      join(dir, path) === without
+    ) continue;
+    const info = lstatSync(join(dir, path));
+    if (info.isDirectory()) yield* packEntries(dir, without, path);
+    else yield [path, info];
+  }
+}
+
+/** Covers every file's name, content and run bit, and is the same wherever the pack lies. */
+export async function packDigest(dir: string): Promise<string> {
+  const manifest = await loadManifest(join(dir, "crucible.toml"));
+  const hash = createHash("sha256");
+  const add = (...fields: unknown[]) => hash.update(`${JSON.stringify(fields)}\n`);
+  const packs = [manifest, ...manifest.components.map((component) => component.manifest)];
+  for (const { packDir, workspaceDir } of packs) {
+    for (const [name, info] of packEntries(packDir, workspaceDir)) {
+      const path = join(packDir, name);
+      const shown = relative(manifest.packDir, path);
+      if (info.isFile()) add(shown, digestOfFile(path), Boolean(info.mode & 0o100));
+      else if (info.isSymbolicLink()) add(shown, "link", readlinkSync(path));
+    }
+  }
+  for (const { from, to } of expandInjects(manifest)) {
+    if (!isWithin(manifest.packDir, Deno.realPathSync(from))) add("inject", to, digestOfFile(from));
+  }
+  return `v1:${hash.digest("hex")}`;
+}
 
 interface Outcome {
   goal: Goal;

@@ -1,6 +1,5 @@
 export { availableCapabilities, engineSecrets, runLink, taskEnvironment } from "./environment.ts";
-export { openRun, type Run } from "./open.ts";
+export { ceilingsMoved, openRun, recordCeilings, recordResume, type Run } from "./open.ts";
 export { recallRun, type RunOptions, settleCeiling } from "./options.ts";
 export { archivedRuns, resolveStateDir } from "./state_folder.ts";
 export { type Inbox, INTERRUPTED, STOP_REQUESTED } from "./inbox.ts";
-export { ceilingsMoved, recordCeilings, recordResume } from "./resume.ts";

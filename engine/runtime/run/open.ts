@@ -1,4 +1,4 @@
-// Opens what a run of either lane stands on: the lock, the journal, the agent and the workspace.
+// Opens what a run of any lane stands on: the lock, the journal, the agent and the workspace.
 // Whatever can refuse the run does so before the last run's record is touched.
 
 import { join } from "node:path";
@@ -6,7 +6,13 @@ import { UserError } from "../../../dsl/errors.ts";
 import { type Agent, chooseBackend, openAgent, type TurnSettings } from "../../host/agents/mod.ts";
 import { openReporter } from "../evidence/mod.ts";
 import { parseInference } from "../../base/inference/mod.ts";
-import { Journal, JOURNAL_FILE, type RunStarted } from "../../journal/mod.ts";
+import {
+  type EventBody,
+  Journal,
+  JOURNAL_FILE,
+  type RunStarted,
+  type RunState,
+} from "../../journal/mod.ts";
 import type { Manifest, Pack } from "../../pack/manifest/mod.ts";
 import { confinementText, openProcesses } from "../../host/confine/mod.ts";
 import type { Blocked } from "../../journal/blocked.ts";
@@ -170,6 +176,28 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
     onLines: outputListener(options, reporter?.log),
     [Symbol.asyncDispose]: () => held.disposeAsync(),
   };
+}
+
+/** `died` says where, for a run whose process left no ending. */
+export function recordResume(
+  { journal, inbox, env }: Run,
+  died: Omit<Extract<EventBody, { kind: "recovery" }>, "kind">,
+): void {
+  const { shutdown } = journal.state;
+  const ended = shutdown && { class: "clean_exit", detail: `it had ended: ${shutdown.reason}` };
+  // A controller resumes its runs by itself.
+  const unattended = env.CRUCIBLE_POD_TOKEN ? true : undefined;
+  journal.append({ kind: "recovery", ...died, ...ended, unattended });
+  if (journal.state.finishing) inbox.halt("stop");
+}
+
+export function ceilingsMoved(state: RunState, { maxCost, maxSecs }: RunOptions): boolean {
+  return maxCost !== state.maxCost || maxSecs !== state.maxSecs;
+}
+
+export function recordCeilings({ journal }: Run, options: RunOptions): void {
+  if (!ceilingsMoved(journal.state, options)) return;
+  journal.append({ kind: "limits", max_cost: options.maxCost, max_secs: options.maxSecs });
 }
 
 /** The start of a run whose journal is empty or lost, if its workspace had been set up. */

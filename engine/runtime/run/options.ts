@@ -5,7 +5,7 @@ import { type AgentOverrides, chooseBackend, isScripted } from "../../host/agent
 import { UserError } from "../../../dsl/errors.ts";
 import { recordedRun } from "../../journal/read.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
-import type { EventListener, RunState, StepId } from "../../journal/mod.ts";
+import type { EventListener, RunStarted, RunState, StepId } from "../../journal/mod.ts";
 import { readStartRecord } from "./state_folder.ts";
 
 /** What a run of either lane takes. On a resume, what is left unset stays as it was. */
@@ -68,7 +68,7 @@ export function settleCeiling<T extends RunOptions>(
 export function recallRun<T extends RunOptions>(
   stateDir: string,
   options: T,
-): { state: RunState; options: T } {
+): { state: RunState; start?: RunStarted; options: T } {
   const state = recordedRun(stateDir);
   if (!state) {
     throw new UserError(`there is no run to resume in ${stateDir}; start one without --resume`);
@@ -81,6 +81,7 @@ export function recallRun<T extends RunOptions>(
   const given = Object.entries(options.overrides ?? {}).filter(([, value]) => value !== undefined);
   return {
     state,
+    start,
     options: {
       ...options,
       params: { ...start?.params, ...options.params },

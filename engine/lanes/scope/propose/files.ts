@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { entryAt, vacate } from "../../../host/workspace/files.ts";
-import { packEntries } from "../digest.ts";
+import { packEntries } from "../freeze.ts";
 
 /** `bytes` has one character for each, so that any file can be journalled. */
 export type File = { bytes: string; executable: boolean };

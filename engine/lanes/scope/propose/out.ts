@@ -13,7 +13,7 @@ import {
   writeStartRecord,
 } from "../../../runtime/run/state_folder.ts";
 import { type Desk, locateRepo, openDesk } from "../desk.ts";
-import { REJECTION_FILE, SCOPE_FILE } from "../digest.ts";
+import { REJECTION_FILE, SCOPE_FILE } from "../freeze.ts";
 import type { Goal, ScopeOptions } from "../types.ts";
 import { type Files, readFiles, writeFiles } from "./files.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { strToU8, zipSync } from "fflate";
-import { answerGate, waitingGates } from "../../../../engine/runtime/run/answers.ts";
+import { answerGate, waitingGates } from "../../../../engine/runtime/run/remote.ts";
 import { serveActions } from "../../../support/fake_actions.ts";
 import { FakeGitHub } from "../../../support/fake_github.ts";
 import { costs, ECHO, playbook, prints } from "../../../support/playbook.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { answerGate, readEvidence, waitingGates } from "../../../../engine/runtime/run/answers.ts";
+import { answerGate, readEvidence, waitingGates } from "../../../../engine/runtime/run/remote.ts";
 import { ECHO, playbook, prints } from "../../../support/playbook.ts";
 
 const gates = (pack) => waitingGates(pack.path("state"));
