@@ -341,6 +341,7 @@ Deno.test("a resume keeps the ceiling and the spend, and replaces only what was 
   assert.deepEqual(it.turns(), ["draft", "review", "harden", "review"]);
   assert.deepEqual(["weak", "REJECTED.md"].filter((name) => folder.exists(`out/${name}`)), []);
 
+  assert.match((await it.run("--resume")).detail, /frozen already/);
   // Starting over keeps the earlier record.
   assert.equal((await it.run(...args, "--force", "--skip-gaming-review")).cost, 0.1);
   assert.equal(archivedRuns(folder.path("out/state/scope")).length, 1);

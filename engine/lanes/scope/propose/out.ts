@@ -40,6 +40,9 @@ export async function openDrafting(goal: Goal, options: ScopeOptions): Promise<D
   const propose = { ...options.propose!, repo: locateRepo(options.propose!.repo) };
   if (entryAt(packDir)?.isFile()) throw new UserError(`--out ${packDir} is not a folder`);
   const earlier = earlierScope(packDir);
+  if (options.resume && earlier?.state.shutdown?.valid && !force) {
+    throw new UserError(`the pack in ${packDir} is frozen already; --force writes it again`);
+  }
   const change = earlier && whatChanged(earlier, { goal, propose });
   // One that never got as far as a turn has nothing to carry on, or to lose.
   const isOpen = earlier !== undefined && earlier.state.shutdown?.valid === undefined &&
