@@ -4,7 +4,7 @@ import { cpSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { bundleUi } from "../controller/api/http/ui_bundle.ts";
 import { ASSET_SOURCES, type AssetName, assetPath } from "../engine/base/assets.ts";
-import { hideCommands } from "./command_imports.ts";
+import { hideLazyImports } from "./lazy_imports.ts";
 import { writeDatabaseSeed } from "./database_seed.ts";
 import { writeNotices } from "./notices.ts";
 
@@ -24,7 +24,7 @@ async function bundle(...args: string[]): Promise<void> {
 
 rmSync(out, { recursive: true, force: true });
 await bundle("--code-splitting", "--outdir", out, "main.ts", "engine/mod.ts", "dsl/mod.ts");
-hideCommands(out);
+hideLazyImports(out);
 // The libraries share the command's chunks, which stay beside main.js and the assets.
 for (const name of ["engine", "dsl"]) {
   Deno.writeTextFileSync(join(out, `${name}.js`), `export * from "./${name}/mod.js";\n`);

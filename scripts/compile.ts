@@ -3,7 +3,7 @@
 
 import { cpSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { revealCommands } from "./command_imports.ts";
+import { revealLazyImports } from "./lazy_imports.ts";
 
 const root = resolve(import.meta.dirname!, "..");
 
@@ -11,7 +11,7 @@ const root = resolve(import.meta.dirname!, "..");
 const copy = Deno.makeTempDirSync({ prefix: "crucible-compile-" });
 try {
   cpSync(join(root, "dist"), join(copy, "dist"), { recursive: true });
-  revealCommands(join(copy, "dist"));
+  revealLazyImports(join(copy, "dist"));
   for (const target of Deno.args.length > 0 ? Deno.args : [Deno.build.target]) {
     const output = join(root, "build", "bin", target, "crucible");
     const flags = ["--allow-all", "--no-config", "--no-check", "--include", "dist"];

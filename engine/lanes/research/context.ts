@@ -73,6 +73,11 @@ export function changedTree({ state }: Loop, plan: PlanState): string | undefine
   return plan.tree ?? openingMove(state, plan.admitted)?.tree;
 }
 
+/** Whether the next turn replaces the workspace's files before anything else reads them. */
+export function movesBringFiles({ state, rig }: Loop): boolean {
+  return state.settings!.strategy === "adaptive" && rig.stage.place !== "workspace";
+}
+
 /** The files that a candidate began from. */
 export function parentTree({ state, run }: Loop, id: PlanId): string | Promise<string> {
   return openingMove(state, id)?.tree ?? run.workspace.treeOf();

@@ -9,6 +9,7 @@ import {
   type Ending,
   enterPhase,
   type Loop,
+  movesBringFiles,
   loopDeadline,
   OUT_OF_MONEY,
   OUT_OF_TIME,
@@ -48,12 +49,13 @@ async function step(loop: Loop, moves: Moves): Promise<Ending | void> {
     await loop.publisher?.progress();
     return ending;
   }
-  await loop.world.restore();
   announceSegment(loop);
   await tryHoldout(loop);
   inbox.drain();
   const ending = endingDue(loop);
   const isHeld = journal.state.paused || state.approval?.mode === "block";
+  const goesOn = !ending && !isHeld && state.rescope === undefined;
+  if (!goesOn || !movesBringFiles(loop)) await loop.world.restore();
   // Turns that are under way are seen through first.
   if (state.moves.length === 0) {
     if (ending) return ending;
@@ -63,7 +65,7 @@ async function step(loop: Loop, moves: Moves): Promise<Ending | void> {
   if (!loop.judgeIsReady) return await readyJudge(loop);
   await checkKeptTree(loop);
   const isAdaptive = state.settings!.strategy === "adaptive" && !wideIsDue(loop);
-  if (isAdaptive && !ending && !isHeld && state.rescope === undefined) await moves.fill();
+  if (isAdaptive && goesOn) await moves.fill();
   await (state.moves.length > 0 ? moves.openNext() : startIteration(loop));
 }
 

@@ -11,7 +11,7 @@ import type { Repository } from "../git/repository.ts";
 import type { GitSettings } from "../git/settings.ts";
 import type { Excludes } from "./excludes.ts";
 import { Timestamps } from "./timestamps.ts";
-import { Worktree } from "./worktree.ts";
+import { type Leaving, Worktree } from "./worktree.ts";
 
 export interface Layout {
   /** Parents first. */
@@ -57,6 +57,11 @@ export class Checkout {
     );
   }
 
+  /** Every file of the tree. */
+  paths(): string[] {
+    return [...this.#present(), ...this.#absent].map(({ path }) => fromRaw(path));
+  }
+
   /** Takes `tree` for what the folder holds, and leaves the files alone. */
   async load(tree: string): Promise<void> {
     const trees = await this.#split(tree);
@@ -75,9 +80,7 @@ export class Checkout {
         else tree = await worktree.capture(this.#excludesIn(prefix), judged);
       }
       if (this.#isOnePiece) return tree;
-      const present = [...this.#worktrees].flatMap(([prefix, { entries }]) =>
-        entries.map((entry) => ({ ...entry, path: toRaw(prefix) + entry.path }))
-      );
+      const present = this.#present();
       const files = new Set(present.map(({ path }) => path));
       const folders = new Set(present.flatMap(({ path }) => parentFolders(path)));
       const { stays = [], replaced } = Object.groupBy(
@@ -97,8 +100,8 @@ export class Checkout {
     });
   }
 
-  /** Makes the files equal `tree`. Ignored and excluded files stay, unless `pristine`. */
-  reset(tree: string, { pristine = false } = {}): Promise<void> {
+  /** Makes the files equal `tree`. Excluded files count as ignored. */
+  reset(tree: string, leaving: Leaving = "ignored"): Promise<void> {
     return this.#unlocking(async () => {
       const trees = await this.#split(tree);
       for (const [prefix, worktree] of this.#worktrees) {
@@ -108,10 +111,10 @@ export class Checkout {
         }
         makeParents(this.dir, prefix);
         const spared = [
-          ...pristine ? [] : within(prefix, [...this.excludes.paths, ...this.staged()]),
+          ...leaving === "nothing" ? [] : within(prefix, [...this.excludes.paths, ...this.staged()]),
           ...within(prefix, [...trees.keys()].map((module) => module.slice(0, -1))),
         ];
-        await worktree.reset(trees.get(prefix)!, spared, pristine);
+        await worktree.reset(trees.get(prefix)!, spared, leaving);
       }
       for (const folder of this.repositories()) {
         if (!this.nested.includes(folder)) remove(join(this.dir, folder, ".git"));
@@ -173,6 +176,12 @@ export class Checkout {
     const stdin = within(prefix, skipped).map((path) => `${path}\0`).join("");
     const args = ["update-index", "--skip-worktree", "-z", "--stdin"];
     await this.plumbing.bytes(args, { ...options, stdin }).catch(noAnswer);
+  }
+
+  #present(): Entry[] {
+    return [...this.#worktrees].flatMap(([prefix, { entries }]) =>
+      entries.map((entry) => ({ ...entry, path: toRaw(prefix) + entry.path }))
+    );
   }
 
   get #isOnePiece(): boolean {

@@ -35,7 +35,7 @@ export class Pool {
     signal?.throwIfAborted();
     const checkout = this.#idle.pop() ?? this.#create();
     checkout.excludes = this.workspace.checkout.excludes;
-    await checkout.reset(tree, { pristine: true });
+    await checkout.reset(tree, "nothing");
     const repository = await this.#freshMetadata(checkout, head);
     const isolated = new PooledTree({ ...this.workspace, checkout, repository }, () => {
       // A task may have removed its own folder.

@@ -2,7 +2,6 @@
 // so that a path such as `../data` means the same in both.
 
 import { remove } from "../files.ts";
-import { fromRaw } from "../git/objects.ts";
 import type { Side, Tree } from "../types.ts";
 import type { Checkout } from "./checkout.ts";
 import { UntrackedFiles } from "./untracked.ts";
@@ -36,10 +35,10 @@ export class SideTree implements Side {
     const { checkout } = this;
     Deno.mkdirSync(checkout.dir, { recursive: true });
     const wasWarm = this.#untracked.hasCheckpoint;
-    await checkout.reset(id, { pristine: !wasWarm });
-    this.#tracked = new Set((await checkout.plumbing.list(id)).map(({ path }) => fromRaw(path)));
+    await checkout.reset(id, wasWarm ? "untracked" : "nothing");
+    this.#tracked = new Set(checkout.paths());
     const warm = wasWarm && this.#untracked.rollBack(this.#tracked);
-    if (wasWarm && !warm) await checkout.reset(id, { pristine: true });
+    if (wasWarm && !warm) await checkout.reset(id, "nothing");
     return { tree: await this.present(), warm };
   }
 

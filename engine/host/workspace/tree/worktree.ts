@@ -15,6 +15,9 @@ import type { Timestamps } from "./timestamps.ts";
 
 const MAX_NESTING = 32;
 
+/** The files outside a tree that a reset leaves alone. */
+export type Leaving = "nothing" | "ignored" | "untracked";
+
 export class Worktree {
   readonly dir: string;
   entries: IndexEntry[] = [];
@@ -72,15 +75,16 @@ export class Worktree {
     return this.#tree = objects.writeTree(this.entries);
   }
 
-  /** Makes the files equal `tree`, but for `spared`. Ignored files stay too, unless `pristine`. */
-  async reset(tree: string, spared: string[], pristine: boolean): Promise<void> {
+  /** Makes the files equal `tree`, but for `spared`. */
+  async reset(tree: string, spared: string[], leaving: Leaving): Promise<void> {
     this.#writeExcludes(spared);
     const [stale, untracked] = await Promise.all([
       this.plumbing.fields(["diff-index", "-z", "--name-only", tree]),
-      pristine ? [] : listUntracked(this.plumbing, spared, ["--directory"]),
+      leaving === "ignored" ? listUntracked(this.plumbing, spared, ["--directory"]) : [],
     ]);
     if (stale.length > 0 || tree !== this.#tree) await this.#checkOut(tree, stale);
-    if (pristine) {
+    if (leaving === "untracked") return;
+    if (leaving === "nothing") {
       const patterns = spared.flatMap((path) => ["-e", patternFor(path)]);
       await this.plumbing.bytes(["clean", "-ffdxq", ...patterns]);
     } else if (untracked.length > 0 || stale.some((path) => basename(path) === ".gitignore")) {

@@ -11,7 +11,7 @@ import {
   listPreparations,
   prepare,
 } from "../../../host/workspace/tree/prepare.ts";
-import { type Loop, parentTree } from "../context.ts";
+import { type Loop, movesBringFiles, parentTree } from "../context.ts";
 import { type Candidate, readCandidate, rowFor } from "./candidate.ts";
 import type { LoopRunner } from "./runner.ts";
 import { byMerit } from "./verdict.ts";
@@ -54,7 +54,7 @@ export async function chooseWinner(
 export async function finishIteration(loop: Loop): Promise<void> {
   const { run: { journal, workspace }, state, world } = loop;
   const { iter, candidates, raised } = state.current!;
-  await world.restore();
+  if (!movesBringFiles(loop)) await world.restore();
   await reinstall(loop);
   for (const candidate of candidates) {
     const plan = planOf(journal.state, { iter, candidate });
@@ -76,8 +76,9 @@ export async function finishIteration(loop: Loop): Promise<void> {
 }
 
 /** A turn that changed what the project depends on may have installed it, or not, in any tree. */
-async function reinstall({ run, state, signal }: Loop): Promise<void> {
+async function reinstall({ run, state, world, signal }: Loop): Promise<void> {
   if (!state.current!.rows.values().some(({ paths }) => paths?.some(isDependencyFile))) return;
+  await world.restore();
   try {
     await prepare(run.workspace.dir, listPreparations(run.manifest), {
       processes: run.processes,

@@ -1,9 +1,9 @@
 """Scores a program with an OpenEvolve or SkyDiscover evaluator, and prints Crucible's reading.
 
-It starts once for each reading, so it imports only what it must.
+It starts once for each reading, so it imports only what it must. Even `json`, which brings `re`,
+would double the time that Python takes to start.
 """
 
-import json
 import os
 import sys
 
@@ -12,6 +12,8 @@ TREE = os.path.dirname(HERE)
 USUAL_SCORE = "combined_score"
 OUTPUT_LENGTH = 4000
 MOST_METRICS = 1000
+JSON_WORDS = {"true": True, "false": False, "null": None}
+JSON_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *b'"\\', *range(127, 160)]}
 
 
 class Invalid(Exception):
@@ -89,9 +91,10 @@ class Task:
         self.candidate = read(os.path.join(TREE, settings["name"]))
         self.original = read(os.path.join(TREE, settings["original"]))
         path = os.path.join(TREE, settings["evaluator"])
-        self.expects_usual_score = USUAL_SCORE.encode() in read(path)
+        source = read(path)
+        self.expects_usual_score = USUAL_SCORE.encode() in source
         os.chdir(os.path.join(TREE, settings["cwd"]))
-        self.evaluator = load(path)
+        self.evaluator = load(path, source)
         if not hasattr(self.evaluator, "evaluate"):
             raise Invalid(f"{os.path.basename(path)} has no function evaluate(program_path)")
 
@@ -177,15 +180,13 @@ def remove(folder, path):
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def load(path):
+def load(path, source):
     """Under its file's name, so that a process that it spawns can import it too."""
-    from importlib.machinery import SourceFileLoader
-
     name = os.path.splitext(os.path.basename(path))[0]
     sys.path.insert(0, os.path.dirname(path))
     module = sys.modules[name] = type(sys)(name)
     module.__file__ = path
-    SourceFileLoader(name, path).exec_module(module)
+    exec(compile(source, path, "exec"), vars(module))
     return module
 
 
@@ -224,18 +225,27 @@ def failure(error):
     return {"valid": False, "note": note, "output": output_of({"traceback": "".join(lines)})}
 
 
+def json_text(value):
+    if isinstance(value, dict):
+        return "{%s}" % ", ".join(f"{json_text(key)}: {json_text(it)}" for key, it in value.items())
+    if isinstance(value, str):
+        return f'"{value.translate(JSON_ESCAPES)}"'
+    return "null" if value is None else repr(value).lower()
+
+
 def main():
     # What the evaluator and the program print goes to stderr, so none of it passes for the reading.
-    out = os.fdopen(os.dup(1), "w")
+    out = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")
     os.dup2(2, 1)
     sys.dont_write_bytecode = True
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [HERE, os.environ.get("PYTHONPATH")]))
     try:
-        reading = Task(json.loads(read(os.path.join(HERE, "settings.json")))).reading()
+        settings = eval(read(os.path.join(HERE, "settings.json")), dict(JSON_WORDS))
+        reading = Task(settings).reading()
     except BaseException as error:
         reading = failure(error)
-    out.write(json.dumps(reading) + "\n")
+    out.write(json_text(reading) + "\n")
     for stream in (out, sys.__stdout__, sys.__stderr__):
         if not stream.closed:
             stream.flush()
