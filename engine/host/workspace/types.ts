@@ -102,6 +102,8 @@ export interface Workspace extends Tree {
   commit(message: string, tree?: string): Promise<string>;
   /** Moves `head()` to `commit` and makes the files equal `tree` (default: the commit's). */
   restore(commit?: string, tree?: string): Promise<void>;
+  /** A cheaper `restore` of the files alone, which leaves those that no snapshot has recorded. */
+  switchTo(tree: string): Promise<void>;
   /** Points `refs/crucible/<name>` at a commit. Characters Git forbids are percent-escaped. */
   keepRef(name: string, commit: string): Promise<string>;
   /** Between commits or trees. */

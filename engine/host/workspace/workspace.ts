@@ -73,6 +73,10 @@ export class GitWorkspace extends TaskTree implements Workspace {
     });
   }
 
+  switchTo(tree: string): Promise<void> {
+    return this.inTurn(() => this.parts.checkout.reset(tree, "untracked"));
+  }
+
   async keepRef(name: string, commit: string): Promise<string> {
     const ref = `refs/crucible/${refName(name)}`;
     await this.inTurn(() => this.parts.repository.writeRef(ref, commit));

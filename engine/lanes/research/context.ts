@@ -78,6 +78,12 @@ export function movesBringFiles({ state, rig }: Loop): boolean {
   return state.settings!.strategy === "adaptive" && rig.stage.place !== "workspace";
 }
 
+/** Whether no program runs in the workspace: the engine writes each edit, and measures elsewhere. */
+export function isEnginesAlone({ run, rig, graphs }: Loop): boolean {
+  return run.agent.toolless && rig.stage.place !== "workspace" &&
+    graphs.iteration.order.every(({ kind }) => kind === "engine");
+}
+
 /** The files that a candidate began from. */
 export function parentTree({ state, run }: Loop, id: PlanId): string | Promise<string> {
   return openingMove(state, id)?.tree ?? run.workspace.treeOf();

@@ -9,8 +9,8 @@ import {
   type Ending,
   enterPhase,
   type Loop,
-  movesBringFiles,
   loopDeadline,
+  movesBringFiles,
   OUT_OF_MONEY,
   OUT_OF_TIME,
 } from "./context.ts";

@@ -33,13 +33,14 @@ export class World {
 
   /**
    * Gives `holder` the kept world with the files `tree` (default: the kept ones), unless it has the
-   * world already. Says whether it had to.
+   * world already. Says whether it had to. `untouched` if no holder ever runs a program there.
    */
-  async lend(holder: unknown, tree?: string): Promise<boolean> {
+  async lend(holder: unknown, tree?: string, { untouched = false } = {}): Promise<boolean> {
     if (this.#holder === holder) return false;
     if (this.run.manifest.world.restore_cmd || !tree) await this.restore();
+    const isKnown = untouched && this.#holder !== undefined;
     this.#holder = undefined;
-    if (tree) await this.#setFiles(undefined, tree);
+    if (tree) await (isKnown ? this.run.workspace.switchTo(tree) : this.#setFiles(undefined, tree));
     this.#holder = holder;
     return true;
   }

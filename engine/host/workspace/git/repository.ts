@@ -35,6 +35,7 @@ export class Repository {
 
   /** The repository whose top folder is `dir`. Never looks in the folders above. */
   static at(dir: string): Repository | undefined {
+    if (!existsSync(join(dir, ".git"))) return;
     const pointer = /^gitdir: (.*)/.exec(textAt(join(dir, ".git")) ?? "")?.[1];
     const repository = new Repository(resolve(dir, pointer ?? ".git"));
     return existsSync(repository.objects.dir) ? repository : undefined;

@@ -111,7 +111,9 @@ export class Checkout {
         }
         makeParents(this.dir, prefix);
         const spared = [
-          ...leaving === "nothing" ? [] : within(prefix, [...this.excludes.paths, ...this.staged()]),
+          ...leaving === "nothing"
+            ? []
+            : within(prefix, [...this.excludes.paths, ...this.staged()]),
           ...within(prefix, [...trees.keys()].map((module) => module.slice(0, -1))),
         ];
         await worktree.reset(trees.get(prefix)!, spared, leaving);

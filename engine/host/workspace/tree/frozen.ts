@@ -55,12 +55,10 @@ export class FrozenFiles {
     onEdit?: (path: string, copy: string) => void,
   ): () => string[] {
     const verified = new Map<string, string>();
+    const folders = [...new Set(this.files.flatMap(({ path }) => parentFolders(path)))];
     const intact = ({ path, digest, mode }: FrozenFile): boolean => {
       const entry = entryAt(join(root, path));
       if (!entry?.isFile() || (entry.mode & 0o777) !== mode) return false;
-      if (!parentFolders(path).every((parent) => entryAt(join(root, parent))?.isDirectory())) {
-        return false;
-      }
       const stamp = settledStamp(entry);
       if (stamp && verified.get(path) === stamp) return true;
       if (digestOfFile(join(root, path)) !== digest) return false;
@@ -68,7 +66,10 @@ export class FrozenFiles {
       return true;
     };
     return () => {
-      const changed = this.files.filter((file) => !intact(file));
+      const replaced = folders.filter((folder) => !entryAt(join(root, folder))?.isDirectory());
+      const changed = this.files.filter((file) =>
+        replaced.some((folder) => file.path.startsWith(`${folder}/`)) || !intact(file)
+      );
       for (const file of changed) onEdit?.(file.path, this.#verifiedCopy(file));
       const putBack = () =>
         changed.forEach((file) => {

@@ -1,6 +1,7 @@
 // Isolated trees. Checking files out is the slow part, so folders are reused; each task gets one
 // swept of everything untracked, with a new `.git` that shares only the workspace's objects.
 
+import { readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Processes } from "../../../base/process/mod.ts";
@@ -15,6 +16,8 @@ import { patternFor } from "./excludes.ts";
 import { type Preparation, prepare } from "./prepare.ts";
 import { sideDir, SideTree } from "./side.ts";
 import { TaskTree, type TreeParts } from "./task_tree.ts";
+
+const MAX_COMPARED_BYTES = 1024 * 1024;
 
 export interface PoolOptions {
   dir: string;
@@ -56,12 +59,19 @@ export class Pool {
     [dir, `${dir}.saved`].forEach(hideFromUser);
     remove(dir);
     const checkout = this.#create(dir);
+    let made: { head: string; contents: string; tree: TaskTree } | undefined;
     const side = new SideTree(checkout, async () => {
-      const repository = await this.#freshMetadata(checkout, head());
-      const tree = new TaskTree({ ...this.workspace, checkout, repository });
+      const { modules } = this.workspace.commits;
+      if (!modules && made?.head === head() && made.contents === describeGitFolder(dir)) {
+        await checkout.writeIndex(new Repository(join(dir, ".git")));
+      } else {
+        const repository = await this.#freshMetadata(checkout, head());
+        const tree = made?.tree ?? new TaskTree({ ...this.workspace, checkout, repository });
+        made = { head: head(), contents: describeGitFolder(dir), tree };
+      }
       // A checkout converts their line endings, and leaves out those that are ignored.
-      await tree.restoreFrozen();
-      return tree;
+      await made.tree.restoreFrozen();
+      return made.tree;
     });
     this.#sides.push(side);
     return side;
@@ -102,6 +112,18 @@ export class Pool {
     }
     return repository;
   }
+}
+
+/** Text that is the same only while nothing but the index has changed in a tree's `.git`. */
+function describeGitFolder(dir: string, path = ".git"): string {
+  const place = join(dir, path);
+  const entry = entryAt(place);
+  if (entry?.isDirectory() && (entry.mode & 0o700) === 0o700) {
+    const inside = readdirSync(place).sort().filter((name) => `${path}/${name}` !== ".git/index");
+    return [path, ...inside.map((name) => describeGitFolder(dir, `${path}/${name}`))].join("\0");
+  }
+  const isPlain = entry?.isFile() && entry.mode & 0o400 && entry.size < MAX_COMPARED_BYTES;
+  return isPlain ? `${path} ${entry!.mode} ${Deno.readTextFileSync(place)}` : crypto.randomUUID();
 }
 
 class PooledTree extends TaskTree implements IsolatedTree {

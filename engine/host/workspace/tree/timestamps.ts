@@ -6,12 +6,17 @@ import { entryAt, wholeSeconds } from "../files.ts";
 
 /** A file system's clock may be this far behind the system's. */
 const LAG_MS = 50;
+/** Many contents a second push a file's time ever further ahead. Only the newest are looked through. */
+const SEARCHED_SECS = 16;
 
 interface Past {
   /** Contents by second and size. A second alone is one in which any content may have been there. */
   taken: Map<string, string>;
   /** The change time at which the engine left the file. */
   written?: number;
+  /** The last second that it was moved to, and the one up to which `taken` has been cleared. */
+  movedTo: number;
+  cleared: number;
 }
 
 /** Paths are absolute, and `content` is any name that only one content has. */
@@ -57,11 +62,14 @@ export class Timestamps {
     let second = wholeSeconds(entry.mtimeMs);
     const moved = !isFree(second);
     if (moved) {
-      for (second = wholeSeconds(now); !isFree(second);) second++;
+      second = Math.max(wholeSeconds(now), past.movedTo - SEARCHED_SECS);
+      while (!isFree(second)) second++;
+      past.movedTo = Math.max(past.movedTo, second);
       Deno.utimeSync(path, new Date(now), new Date(Math.max(now, second * 1000)));
     }
-    for (const key of past.taken.keys()) {
-      if (parseInt(key) < wholeSeconds(now - LAG_MS)) past.taken.delete(key);
+    if (past.cleared < wholeSeconds(now - LAG_MS)) {
+      past.cleared = wholeSeconds(now - LAG_MS);
+      for (const key of past.taken.keys()) if (parseInt(key) < past.cleared) past.taken.delete(key);
     }
     this.had(path, content, { second, size: entry.size });
     if (by === "engine") past.written = entryAt(path)?.ctimeMs;
@@ -70,7 +78,7 @@ export class Timestamps {
   }
 
   #past(path: string): Past {
-    if (!this.#paths.has(path)) this.#paths.set(path, { taken: new Map() });
+    if (!this.#paths.has(path)) this.#paths.set(path, { taken: new Map(), movedTo: 0, cleared: 0 });
     return this.#paths.get(path)!;
   }
 }

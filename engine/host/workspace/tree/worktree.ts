@@ -23,6 +23,8 @@ export class Worktree {
   entries: IndexEntry[] = [];
   /** The tree that the index holds, when known. */
   #tree?: string;
+  /** The paths that a switch has ever changed. Git writes one again if its time was moved. */
+  readonly #switched = new Set<string>();
 
   constructor(readonly plumbing: Plumbing, private readonly timestamps: Timestamps) {
     this.dir = plumbing.workTree;
@@ -66,7 +68,7 @@ export class Worktree {
       const was = earlier.get(path);
       if (was?.id === id) continue;
       objects.mirror(id);
-      const file = join(this.dir, fromRaw(path));
+      const file = this.#fileAt(path);
       if (judged) this.timestamps.renew(file);
       if (!(judged && was) && !this.timestamps.knows(file)) continue;
       if (was) this.timestamps.had(file, was.id, was);
@@ -77,13 +79,13 @@ export class Worktree {
 
   /** Makes the files equal `tree`, but for `spared`. */
   async reset(tree: string, spared: string[], leaving: Leaving): Promise<void> {
+    if (leaving === "untracked") return await this.#switchTo(tree);
     this.#writeExcludes(spared);
     const [stale, untracked] = await Promise.all([
       this.plumbing.fields(["diff-index", "-z", "--name-only", tree]),
       leaving === "ignored" ? listUntracked(this.plumbing, spared, ["--directory"]) : [],
     ]);
     if (stale.length > 0 || tree !== this.#tree) await this.#checkOut(tree, stale);
-    if (leaving === "untracked") return;
     if (leaving === "nothing") {
       const patterns = spared.flatMap((path) => ["-e", patternFor(path)]);
       await this.plumbing.bytes(["clean", "-ffdxq", ...patterns]);
@@ -125,25 +127,50 @@ export class Worktree {
 
   /** `stale` has every path that Git will write or remove. */
   async #checkOut(tree: string, stale: string[]): Promise<void> {
-    const { timestamps, dir } = this;
+    const { timestamps } = this;
     const tracked = new Set(this.entries.map(({ path }) => path));
     for (const path of stale) {
-      const file = join(dir, fromRaw(path));
+      const file = this.#fileAt(path);
       if (tracked.has(path) || tracked.size > 0 && entryAt(file)) timestamps.leaving(file);
     }
+    await this.#writeFiles(tree);
+    if (!this.#settleTimes(new Set(stale))) return;
+    // Or the next reset would take these for edited, and write them again.
+    await this.plumbing.bytes(["update-index", "-q", "--refresh"]);
+    this.#readIndex();
+  }
+
+  /** In one Git process, since the index says afterwards which contents left. */
+  async #switchTo(tree: string): Promise<void> {
+    const before = this.entries;
+    await this.#writeFiles(tree);
+    const ids = new Map(this.entries.map(({ path, id }) => [path, id]));
+    for (const entry of before.filter(({ path, id }) => ids.get(path) !== id)) {
+      const file = this.#fileAt(entry.path);
+      if (!this.timestamps.knows(file)) this.timestamps.had(file, entry.id, entry);
+      this.#switched.add(entry.path);
+    }
+    this.#settleTimes(this.#switched);
+  }
+
+  async #writeFiles(tree: string): Promise<void> {
     this.#tree = undefined;
     await this.plumbing.bytes(["read-tree", "--reset", "-u", tree]);
     this.#readIndex();
     this.#tree = tree;
-    const written = new Set(stale);
-    const moved = this.entries.filter(({ path, id }) => {
-      const file = written.has(path) && join(dir, fromRaw(path));
+  }
+
+  /** Says whether the time of any of these paths had to move. */
+  #settleTimes(written: Set<string>): boolean {
+    const { timestamps } = this;
+    return this.entries.filter(({ path, id }) => {
+      const file = written.has(path) && this.#fileAt(path);
       return file && timestamps.knows(file) && timestamps.arrived(file, id, "engine");
-    });
-    if (moved.length === 0) return;
-    // Or the next reset would take these for edited, and write them again.
-    await this.plumbing.bytes(["update-index", "-q", "--refresh"]);
-    this.#readIndex();
+    }).length > 0;
+  }
+
+  #fileAt(path: string): string {
+    return join(this.dir, fromRaw(path));
   }
 
   #sparing(spared: string[]): Sparing {
@@ -177,7 +204,7 @@ export class Worktree {
 
   /** Git cannot record a pipe or socket that took a tracked file's place. */
   #removeSpecialFiles(): boolean {
-    const special = this.entries.map(({ path }) => join(this.dir, fromRaw(path)))
+    const special = this.entries.map(({ path }) => this.#fileAt(path))
       .filter((path) => entryAt(path)?.isFIFO() || entryAt(path)?.isSocket());
     special.forEach(remove);
     return special.length > 0;

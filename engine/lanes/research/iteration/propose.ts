@@ -31,6 +31,7 @@ import { openingMove, rowLabel } from "../../../journal/loop_state.ts";
 import {
   changedTree,
   diffFromParent,
+  isEnginesAlone,
   type Loop,
   newRow,
   noiseRule,
@@ -190,7 +191,8 @@ async function treeRefusal(
   }
   if (!hasFence(loop.rig.fence)) return;
   const { paths } = await diffFromParent(loop, job.id, files);
-  const touched = [...restored, ...paths, ...await tree.dropHidden()];
+  const hidden = isEnginesAlone(loop) ? [] : await tree.dropHidden();
+  const touched = [...restored, ...paths, ...hidden];
   const change = { from, to: files, paths: touched };
   return await changeRefusal(loop.rig, change) ?? await regionRefusal(loop, change);
 }

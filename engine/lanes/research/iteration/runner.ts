@@ -5,7 +5,7 @@ import type { EngineTask, Task } from "../../../../dsl/plan/types.ts";
 import type { Job, Outcome, Runner } from "../../../runtime/executor/mod.ts";
 import type { PlanState } from "../../../journal/plan_state.ts";
 import { aborted, failed, timedOut, WorkspaceRunner } from "../../../runtime/tasks/mod.ts";
-import { changedTree, type Loop } from "../context.ts";
+import { changedTree, isEnginesAlone, type Loop } from "../context.ts";
 import { scoringTasks } from "../graphs.ts";
 import { DEFAULT_LIMIT_SECS, judgeLimit, OutOfTime } from "../../../host/judge/measure.ts";
 import { hasFence, protectRefusal } from "../../../host/judge/protect.ts";
@@ -45,7 +45,7 @@ export class LoopRunner implements Runner {
   place(plan: PlanState, tree = changedTree(this.loop, plan)): Promise<string | undefined> {
     const { world } = this.loop;
     const placed = this.#placing.then(async () => {
-      if (!await world.lend(plan, tree)) return;
+      if (!await world.lend(plan, tree, { untouched: isEnginesAlone(this.loop) })) return;
       const applied = plan.rows.values().some(({ task_kind, status }) =>
         task_kind === "engine_apply" && status === "pass"
       );
