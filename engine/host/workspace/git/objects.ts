@@ -31,6 +31,8 @@ export class ObjectStore {
   readonly known = new Set<string>();
   /** An `objects` folder that is to have all that the engine stores here. */
   spare?: string;
+  /** Each folder as it was last written, since most stay the same from one tree to the next. */
+  readonly #folders = new Map<string, { rows: string; id: string }>();
 
   constructor(readonly dir: string, readonly hash: HashName) {}
 
@@ -73,16 +75,21 @@ export class ObjectStore {
     const sorted = entries.toSorted((a, b) => a.path < b.path ? -1 : 1);
     let next = 0;
     const folder = (prefix: string): string => {
-      const rows: Buffer[] = [];
+      let rows = "";
       while (sorted[next]?.path.startsWith(prefix)) {
         const [name, ...below] = sorted[next].path.slice(prefix.length).split("/", 2);
         const { mode, id } = below.length
           ? { mode: "40000", id: folder(`${prefix}${name}/`) }
           : sorted[next++];
-        rows.push(Buffer.from(`${mode} ${name}\0`, "latin1"), Buffer.from(id, "hex"));
+        rows += `${mode} ${name}\0${id}\0`;
       }
-      const id = this.write("tree", Buffer.concat(rows));
+      const last = this.#folders.get(prefix);
+      if (last?.rows === rows && this.known.has(last.id)) return last.id;
+      const parts = rows.split("\0").slice(0, -1)
+        .map((part, at) => at % 2 ? Buffer.from(part, "hex") : Buffer.from(`${part}\0`, "latin1"));
+      const id = this.write("tree", Buffer.concat(parts));
       this.known.add(id);
+      this.#folders.set(prefix, { rows, id });
       return id;
     };
     return folder("");
