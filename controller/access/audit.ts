@@ -3,7 +3,7 @@
 import type { Action, Caller, Decision, Principal, Resource } from "../base/auth_types.ts";
 import type { CalledOperation } from "../base/context.ts";
 import type { Database } from "../base/store/database.ts";
-import { json, type Sql, sql, values } from "../base/store/sql.ts";
+import { json, sql, values } from "../base/store/sql.ts";
 
 export interface AuditEntry {
   id: number;
@@ -44,11 +44,6 @@ export interface AuditContext {
   operation?: CalledOperation;
   /** What let the request in, or refused it. */
   decision?: Decision;
-}
-
-/** Newest first. */
-export function readAudit(db: Database, where: Sql, limit: number): Promise<AuditEntry[]> {
-  return db.rows(sql`select * from audit where ${where} order by id desc limit ${limit}`);
 }
 
 /** Call it inside the transaction that makes the change, so that neither exists alone. */

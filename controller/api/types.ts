@@ -4,7 +4,7 @@
 import type * as z from "zod";
 import type { Entry } from "./operations/table.ts";
 
-type Routes = { [E in Entry as `${E["method"]} ${E["path"]}`]: E };
+type Routes = { [E in Entry as E["route"]]: E };
 
 /** Such as `GET /runs/{id}`. */
 export type Route = keyof Routes;

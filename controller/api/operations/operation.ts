@@ -1,8 +1,10 @@
 // One entry of the operation table, which drives HTTP, OpenAPI, MCP and crux. Every call, from
 // any of them, goes through `invoke`.
 
+import { objectOf } from "../../../dsl/json.ts";
+import { splitAction } from "../../base/actions.ts";
 import { plainWords } from "./plain_words.ts";
-import type * as z from "zod";
+import * as z from "zod";
 import { audit, type Audited } from "../../access/audit.ts";
 import { authorize } from "../../access/auth/authorize.ts";
 import type { Action, Resource } from "../../base/auth_types.ts";
@@ -10,6 +12,7 @@ import type { Context } from "../../base/context.ts";
 import { ApiError } from "../../base/errors.ts";
 import { forgetShares } from "../../access/teams/ownership.ts";
 import { inputFields } from "./fields.ts";
+import { stored } from "./support.ts";
 
 export interface Operation<Schema extends z.ZodObject = z.ZodObject, Output = unknown> {
   /** snake_case, and unique. */
@@ -49,14 +52,35 @@ export interface Operation<Schema extends z.ZodObject = z.ZodObject, Output = un
   };
 }
 
+type PathFields<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
+  ? Name | PathFields<Rest>
+  : never;
+
+/** An operation as the table writes it. */
+interface Definition<Schema extends z.ZodObject, Output, Route>
+  extends Omit<Operation<Schema, Output>, "method" | "path" | "input" | "resource"> {
+  /** The method and the path, such as `GET /runs/{id}`. */
+  route: Route;
+  /** Defaults to the path's fields, as text. */
+  input?: Schema;
+  /** Defaults to the action's kind of thing: the one with the path's `{id}`, or else all of them. */
+  resource?: Operation<Schema>["resource"];
+}
+
 /** The entry's type keeps its route, for `types.ts`. */
 export function operation<
-  Schema extends z.ZodObject,
+  const Route extends `${Operation["method"]} /${string}`,
   Output,
-  const Method extends Operation["method"],
-  const Path extends string,
->(entry: Operation<Schema, Output> & { method: Method; path: Path }): typeof entry {
-  return entry;
+  Schema extends z.ZodObject = z.ZodObject<Record<PathFields<Route>, z.ZodString>>,
+>(entry: Definition<Schema, Output, Route>): Operation<Schema, Output> & { route: Route } {
+  const [method, path] = entry.route.split(" ") as [Operation["method"], string];
+  const fields = pathFields({ path });
+  const { type } = splitAction(entry.action);
+  const {
+    input = z.strictObject(objectOf(fields.map((name) => [name, z.string()]))),
+    resource = fields.length > 0 ? stored(type) : () => ({ type }),
+  } = entry;
+  return { ...entry, method, path, input, resource } as Operation<Schema, Output> & typeof entry;
 }
 
 /**

@@ -4,8 +4,12 @@ import type * as z from "zod";
 import { plural } from "../../../engine/base/text/format.ts";
 
 const TYPES: Record<string, string> = {
-  ...{ string: "text", number: "a number", int: "a whole number", boolean: "true or false" },
-  ...{ array: "a list", object: "an object of names and values" },
+  string: "text",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  object: "an object of names and values",
 };
 
 /** A schema's own message outranks these. */

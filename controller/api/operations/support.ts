@@ -1,24 +1,21 @@
 // What the table's entries share: resources, pages and short text.
 
 import * as z from "zod";
+import { inColumns } from "../../../engine/base/text/format.ts";
+import { OWNED } from "../../access/teams/owned.ts";
 import type { Principal, Resource, ResourceType } from "../../base/auth_types.ts";
 import type { Context } from "../../base/context.ts";
 import { notFound } from "../../base/errors.ts";
-import { all, raw, type Sql, sql } from "../../base/store/sql.ts";
+import type { Database } from "../../base/store/database.ts";
+import { all, type Condition, raw, type Sql, sql } from "../../base/store/sql.ts";
 
-export const NO_INPUT = z.strictObject({});
 export const BY_ID = z.strictObject({ id: z.string() });
 export const GZIP = "application/gzip";
-
-/** The resource of a list, a creation, or the platform as a whole. */
-export function every(type: ResourceType): () => Resource {
-  return () => ({ type });
-}
 
 /** The resource that the input's `id` names in a table with `id` and `owner` columns. */
 export function stored(
   type: ResourceType,
-  table: string,
+  table: string = OWNED.find((owned) => owned.type === type)!.table,
 ): (context: Context, input: { id: string }) => Promise<Resource> {
   return async ({ db }, { id }) => {
     const row = await db.row<{ owner: Principal }>(
@@ -51,32 +48,41 @@ export function page<T extends { id: string | number }>(rows: T[], limit: number
   return { items: rows.slice(0, limit), next: rows[limit] ? String(rows[limit - 1].id) : null };
 }
 
-/** A page, in order of id, of the rows of `select` that the caller may read and that pass `filter`. */
-export async function visiblePage<T extends { id: string }>(
-  { db, access, caller }: Context,
-  { type, select, filter }: { type: ResourceType; select: Sql; filter?: Sql },
+interface Listing {
+  /** A query without its `where`. */
+  select: Sql;
+  where: Condition[];
+  newestFirst?: boolean;
+}
+
+/** A page of its rows, in order of id. */
+export async function readPage<T extends { id: string | number }>(
+  db: Database,
+  { select, where, newestFirst }: Listing,
   { cursor, limit }: { cursor?: string; limit: number },
 ): Promise<Page<T>> {
-  const where = all(await access.visible(caller, type), cursor && sql`id > ${cursor}`, filter);
-  const rows = await db.rows<T>(sql`${select} where ${where} order by id limit ${limit + 1}`);
-  return page(rows, limit);
+  const [beyond, order] = newestFirst ? [sql`<`, sql`desc`] : [sql`>`, sql`asc`];
+  const wanted = all(...where, cursor && sql`id ${beyond} ${cursor}`);
+  const query = sql`${select} where ${wanted} order by id ${order} limit ${limit + 1}`;
+  return page(await db.rows<T>(query), limit);
 }
 
 type Cell = string | number | null | undefined;
 
 export function columns(rows: Cell[][]): string {
   const cells = rows.map((row) => row.map((cell) => String(cell ?? "-").replace(/\s+/g, " ")));
-  const widths = cells[0]?.map((_, at) => Math.max(...cells.map((row) => row[at].length)));
-  return cells.map((row) => row.map((cell, at) => cell.padEnd(widths[at])).join("  ").trimEnd())
-    .join("\n");
+  return inColumns(cells).join("\n");
+}
+
+/** Rows under a heading, or "none". */
+export function tableText(heading: string[], rows: Cell[][]): string {
+  return rows.length > 0 ? columns([heading, ...rows]) : "none";
 }
 
 export function pageText<T>(
   heading: string[],
   cells: (item: T) => Cell[],
 ): (page: Page<T>) => string {
-  return ({ items, next }) => {
-    if (items.length === 0) return "none";
-    return columns([heading, ...items.map(cells)]) + (next ? `\nmore: --cursor ${next}` : "");
-  };
+  return ({ items, next }) =>
+    tableText(heading, items.map(cells)) + (next ? `\nmore: --cursor ${next}` : "");
 }

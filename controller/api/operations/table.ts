@@ -30,7 +30,6 @@ import { ONE_SHOT_OPERATIONS } from "./runs/one_shots.ts";
 import { WEBHOOK_RULE_OPERATIONS } from "./runs/webhook_rules.ts";
 import { WEBHOOK_OPERATIONS } from "./runs/webhooks.ts";
 import { SCHEDULE_OPERATIONS } from "./runs/schedules.ts";
-import { every, NO_INPUT } from "./support.ts";
 import { RESULT_OPERATIONS } from "./runs/result.ts";
 
 const TABLE = [
@@ -72,11 +71,8 @@ export const OPERATIONS: Operation[] = [
   operation({
     name: "get_openapi",
     summary: "Describe this API as OpenAPI 3.1",
-    method: "GET",
-    path: "/openapi.json",
-    input: NO_INPUT,
+    route: "GET /openapi.json",
     action: "platform:read",
-    resource: every("platform"),
     handler: (): object => openApiDocument(OPERATIONS),
   }),
 ];

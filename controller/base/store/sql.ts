@@ -22,10 +22,19 @@ export function joined(parts: unknown[], separator = ", "): Sql {
   return new Sql([...parts.map((_, index) => index ? separator : ""), ""], parts);
 }
 
+export type Condition = Sql | undefined | false | "";
+
 /** The conjunction of the conditions that are present. */
-export function all(...conditions: (Sql | undefined | false | "")[]): Sql {
+export function all(...conditions: Condition[]): Sql {
   const present = conditions.flatMap((condition) => condition ? sql`(${condition})` : []);
   return present.length > 0 ? joined(present, " and ") : sql`true`;
+}
+
+/** That each column equals its value, for the values that are given. The keys must come from the source. */
+export function matching(row: Record<string, string | undefined>): Sql {
+  return all(
+    ...Object.entries(row).map(([column, value]) => value && sql`${raw(column)} = ${value}`),
+  );
 }
 
 /** `(columns) values (...)`, for an insert. The keys must come from the source. */

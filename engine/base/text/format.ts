@@ -57,6 +57,6 @@ export function labelled(label: string, lines: string): string {
 
 /** Each row as a line, with its cells padded into columns. */
 export function inColumns(rows: string[][]): string[] {
-  const widths = rows[0].map((_, at) => Math.max(...rows.map((row) => row[at].length)));
+  const widths = rows[0]?.map((_, at) => Math.max(...rows.map((row) => row[at].length)));
   return rows.map((row) => row.map((cell, at) => cell.padEnd(widths[at])).join("  ").trimEnd());
 }

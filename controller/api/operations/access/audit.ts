@@ -1,16 +1,17 @@
 import * as z from "zod";
-import { type AuditEntry, readAudit } from "../../../access/audit.ts";
-import { all, sql } from "../../../base/store/sql.ts";
+import type { AuditEntry } from "../../../access/audit.ts";
+import { matching, sql } from "../../../base/store/sql.ts";
 import { operation } from "../operation.ts";
-import { every, numberPaging, page, pageText } from "../support.ts";
+import { numberPaging, pageText, readPage } from "../support.ts";
 
 const filter = (description: string) => z.string().max(300).optional().describe(description);
+
+export const AUDIT_LOG = { select: sql`select * from audit`, newestFirst: true };
 
 export const listAudit = operation({
   name: "list_audit",
   summary: "List changes, uses of secrets and refused writes, newest first",
-  method: "GET",
-  path: "/audit",
+  route: "GET /audit",
   input: z.strictObject({
     actor: filter("who did it, such as user:ada"),
     owner: filter("whose resource it was, such as team:research"),
@@ -22,20 +23,14 @@ export const listAudit = operation({
     ...numberPaging,
   }),
   action: "audit:list",
-  resource: every("audit"),
-  async handler({ db, access, caller }, { cursor, limit, outcome, ...is }) {
-    const wanted = all(
+  async handler({ db, access, caller }, { cursor, limit, outcome, resource_id, ...is }) {
+    const where = [
       await access.visible(caller, "audit"),
-      cursor && sql`id < ${Number(cursor)}`,
+      matching(is),
       outcome && sql`allowed = ${outcome === "allowed"}`,
-      is.actor && sql`actor = ${is.actor}`,
-      is.owner && sql`owner = ${is.owner}`,
-      is.action && sql`action = ${is.action}`,
-      is.operation && sql`operation = ${is.operation}`,
-      is.resource_type && sql`resource_type = ${is.resource_type}`,
-      is.resource_id && sql`${is.resource_id} in (resource_id, resource_name)`,
-    );
-    return page(await readAudit(db, wanted, limit + 1), limit);
+      resource_id && sql`${resource_id} in (resource_id, resource_name)`,
+    ];
+    return readPage<AuditEntry>(db, { ...AUDIT_LOG, where }, { cursor, limit });
   },
   command: {
     name: "audit",

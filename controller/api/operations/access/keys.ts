@@ -5,7 +5,7 @@ import type { Action, Principal } from "../../../base/auth_types.ts";
 import type { Context } from "../../../base/context.ts";
 import { sql, values } from "../../../base/store/sql.ts";
 import { operation } from "../operation.ts";
-import { every, pageText, paging, stored, visiblePage } from "../support.ts";
+import { pageText, paging, readPage, stored } from "../support.ts";
 
 export interface ApiKey {
   id: string;
@@ -32,15 +32,13 @@ export const KEY_OPERATIONS = [
   operation({
     name: "list_keys",
     summary: "List API keys",
-    method: "GET",
-    path: "/keys",
+    route: "GET /keys",
     input: z.strictObject(paging),
     action: "api_key:list",
     personal: true,
-    resource: every("api_key"),
-    handler(context, input) {
-      const select = sql`select ${KEY} from api_keys`;
-      return visiblePage<ApiKey>(context, { type: "api_key", select }, input);
+    async handler({ db, access, caller }, input) {
+      const where = [await access.visible(caller, "api_key")];
+      return readPage<ApiKey>(db, { select: sql`select ${KEY} from api_keys`, where }, input);
     },
     command: {
       name: "keys",
@@ -54,8 +52,7 @@ export const KEY_OPERATIONS = [
   operation({
     name: "create_key",
     summary: "Make an API key that acts as you",
-    method: "POST",
-    path: "/keys",
+    route: "POST /keys",
     status: 201,
     input: z.strictObject({
       name: z.string().trim().min(1).max(100).describe("what it is for"),
@@ -63,7 +60,6 @@ export const KEY_OPERATIONS = [
     }),
     action: "api_key:create",
     personal: true,
-    resource: every("api_key"),
     async handler(context, { name, expires_in_days }): Promise<NewApiKey> {
       const { db, caller: { login, actor: owner } } = context;
       const { id, token, hash } = mintToken("crk");
@@ -80,9 +76,7 @@ export const KEY_OPERATIONS = [
   operation({
     name: "revoke_key",
     summary: "Revoke an API key",
-    method: "DELETE",
-    path: "/keys/{id}",
-    input: z.strictObject({ id: z.string() }),
+    route: "DELETE /keys/{id}",
     action: "api_key:delete",
     personal: true,
     resource: stored("api_key", "api_keys"),

@@ -23,7 +23,7 @@ import {
 } from "../../../access/teams/store.ts";
 import type { Person, Role } from "../../../access/teams/types.ts";
 import { operation } from "../operation.ts";
-import { every, NO_INPUT, page, pageText, paging } from "../support.ts";
+import { page, pageText, paging } from "../support.ts";
 
 export interface Identity extends Caller {
   email: string | null;
@@ -61,11 +61,8 @@ export const PEOPLE_OPERATIONS = [
   operation({
     name: "whoami",
     summary: "Who the credential stands for, and their teams",
-    method: "GET",
-    path: "/whoami",
-    input: NO_INPUT,
+    route: "GET /whoami",
     action: "platform:read",
-    resource: every("platform"),
     async handler(context): Promise<Identity> {
       const { caller } = context;
       const { who } = await readStanding(context, { ...caller, principal: caller.actor });
@@ -85,11 +82,9 @@ export const PEOPLE_OPERATIONS = [
   operation({
     name: "list_users",
     summary: "List people",
-    method: "GET",
-    path: "/users",
+    route: "GET /users",
     input: z.strictObject(paging),
     action: "user:list",
-    resource: every("user"),
     async handler(context, { cursor, limit }) {
       const { db, access, caller } = context;
       const columns = { id: sql`login`, owner: sql`('user:' || login)` };
@@ -117,12 +112,10 @@ export const PEOPLE_OPERATIONS = [
   operation({
     name: "create_sign_in_link",
     summary: "Invite someone, or let them back in, with a link that works once",
-    method: "POST",
-    path: "/sign-in-links",
+    route: "POST /sign-in-links",
     status: 201,
     input: signInRequest,
     action: "user:create",
-    resource: every("user"),
     async handler(context, request) {
       const { login, admin } = request;
       if (admin) {
@@ -150,8 +143,7 @@ export const PEOPLE_OPERATIONS = [
   operation({
     name: "remove_user",
     summary: "Remove a person: their sessions, keys and schedules stop working",
-    method: "DELETE",
-    path: "/users/{login}",
+    route: "DELETE /users/{login}",
     input: z.strictObject({
       login: loginName,
       successor: loginName.optional().describe("who takes over the teams that only they own"),

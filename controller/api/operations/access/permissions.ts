@@ -10,7 +10,6 @@ import { OWNED } from "../../../access/teams/owned.ts";
 import { ownerOfChild } from "../../../access/teams/ownership.ts";
 import { teamResource } from "../../../access/teams/store.ts";
 import { operation } from "../operation.ts";
-import { every } from "../support.ts";
 
 export interface Permissions {
   /** Such as `launch`. A playbook has `schedule` if the caller may make a trigger for it. */
@@ -20,14 +19,12 @@ export interface Permissions {
 export const getPermissions = operation({
   name: "get_permissions",
   summary: "The verbs that the policy allows the caller on one thing, or on a kind of thing",
-  method: "GET",
-  path: "/permissions",
+  route: "GET /permissions",
   input: z.strictObject({
     type: z.enum(Object.keys(VERBS) as ResourceType[]),
     id: z.string().max(300).optional().describe("of something that has an owner"),
   }),
   action: "platform:read",
-  resource: every("platform"),
   async handler(context, { type, id }): Promise<Permissions> {
     const { access, caller } = context;
     const resource: Resource | undefined = id === undefined

@@ -7,13 +7,13 @@ import { FIXED_RULES } from "../../../access/policy/default_set.ts";
 import { SCHEMA } from "../../../access/policy/schema.ts";
 import { POLICY_SETS, type PolicySet, policySet } from "../../../access/policy/sets.ts";
 import { sha256 } from "../../../base/store/ids.ts";
-import { all, sql, values } from "../../../base/store/sql.ts";
+import { sql, values } from "../../../base/store/sql.ts";
 import { changeAccess } from "../../../access/teams/store.ts";
 import { operation } from "../operation.ts";
-import { every, NO_INPUT, page, pageText, paging } from "../support.ts";
+import { pageText, paging, readPage } from "../support.ts";
 import { readStanding } from "../../../access/teams/standing.ts";
 
-const BY_ID = z.strictObject({
+const bySet = z.strictObject({
   id: z.string().max(100).meta({
     description: "a set's digest, or `default`",
     examples: ["default"],
@@ -44,39 +44,30 @@ export const POLICY_OPERATIONS = [
   operation({
     name: "list_actions",
     summary: "List the actions that a policy can name",
-    method: "GET",
-    path: "/authz/actions",
-    input: NO_INPUT,
+    route: "GET /authz/actions",
     action: "platform:read",
-    resource: every("platform"),
     handler: () => ({ actions: ACTIONS }),
   }),
   operation({
     name: "get_policy_schema",
     summary: "Show the Cedar schema, and the rules that are added to every policy set",
-    method: "GET",
-    path: "/authz/schema",
-    input: NO_INPUT,
+    route: "GET /authz/schema",
     action: "platform:read",
-    resource: every("platform"),
     handler: () => ({ schema: SCHEMA, fixed_rules: FIXED_RULES }),
     command: { name: "policy-schema", text: ({ schema }) => schema.trimEnd() },
   }),
   operation({
     name: "list_policy_sets",
     summary: "List policy sets",
-    method: "GET",
-    path: "/authz/policy-sets",
+    route: "GET /authz/policy-sets",
     input: z.strictObject(paging),
     action: "policy_set:list",
-    resource: every("policy_set"),
-    async handler({ db, access, caller }, { cursor, limit }) {
+    async handler({ db, access, caller }, input) {
       const columns = { id: sql`id`, owner: sql`${ADMIN_TEAM}::text` };
-      const visible = await access.visible(caller, "policy_set", columns);
-      const rows = await db.rows<Omit<PolicySet, "text">>(sql`
-        select id, description, created_by, created_at, active from ${POLICY_SETS}
-        where ${all(visible, cursor && sql`id > ${cursor}`)} order by id limit ${limit + 1}`);
-      return page(rows, limit);
+      const where = [await access.visible(caller, "policy_set", columns)];
+      const select =
+        sql`select id, description, created_by, created_at, active from ${POLICY_SETS}`;
+      return readPage<Omit<PolicySet, "text">>(db, { select, where }, input);
     },
     command: {
       name: "policies",
@@ -89,9 +80,8 @@ export const POLICY_OPERATIONS = [
   operation({
     name: "get_policy_set",
     summary: "Show a policy set's rules",
-    method: "GET",
-    path: "/authz/policy-sets/{id}",
-    input: BY_ID,
+    route: "GET /authz/policy-sets/{id}",
+    input: bySet,
     action: "policy_set:read",
     resource: storedSet,
     handler: ({ db }, { id }) => policySet(db, id),
@@ -100,27 +90,23 @@ export const POLICY_OPERATIONS = [
   operation({
     name: "check_policy_set",
     summary: "Check a set of Cedar rules, without storing it",
-    method: "POST",
-    path: "/authz/check",
+    route: "POST /authz/check",
     input: z.strictObject({ text: RULES }),
     audited: false,
     action: "policy_set:create",
-    resource: every("policy_set"),
     handler: async (context, { text }) => ({ id: sha256(await checked(context, text)) }),
     command: { name: "policy-check", text: () => "valid" },
   }),
   operation({
     name: "create_policy_set",
     summary: "Check a set of Cedar rules and store it, without activating it",
-    method: "POST",
-    path: "/authz/policy-sets",
+    route: "POST /authz/policy-sets",
     status: 201,
     input: z.strictObject({
       text: RULES,
       description: z.string().max(500).default("").describe("what the set is for"),
     }),
     action: "policy_set:create",
-    resource: every("policy_set"),
     async handler(context, input) {
       const { db, caller } = context;
       const text = await checked(context, input.text);
@@ -138,9 +124,8 @@ export const POLICY_OPERATIONS = [
   operation({
     name: "activate_policy_set",
     summary: "Put a policy set in force",
-    method: "POST",
-    path: "/authz/policy-sets/{id}/activate",
-    input: BY_ID,
+    route: "POST /authz/policy-sets/{id}/activate",
+    input: bySet,
     action: "policy_set:activate",
     resource: storedSet,
     async handler(context, { id }) {

@@ -50,8 +50,7 @@ function transferOperation(owned: Shareable) {
   return operation({
     name: `transfer_${type}`,
     summary: `Give a ${commandNoun(owned)} to another owner`,
-    method: "PUT",
-    path: `/${path as Exclude<typeof path, "runs" | "issues">}/{id}/owner`,
+    route: `PUT /${path as Exclude<typeof path, "runs" | "issues">}/{id}/owner`,
     input: z.strictObject({ id, owner: ownerName }),
     action,
     resource: (context, { id }) => find(context, owned, id),
@@ -69,8 +68,7 @@ function previewOperation(owned: Shareable) {
   return operation({
     name: `preview_${type}_transfer`,
     summary: `What would move, end and stay if a ${commandNoun(owned)} went to another owner`,
-    method: "GET",
-    path: `/${path as Exclude<typeof path, "runs" | "issues">}/{id}/transfer`,
+    route: `GET /${path as Exclude<typeof path, "runs" | "issues">}/{id}/transfer`,
     input: z.strictObject({ id, owner: ownerName }),
     action: `${type}:transfer` as Action,
     audited: false,
@@ -120,8 +118,7 @@ function listSharesOperation(owned: Shareable) {
   return operation({
     name: `list_${type}_shares`,
     summary: `List who a ${commandNoun(owned)} is shared with`,
-    method: "GET",
-    path: `/${path}/{id}/shares`,
+    route: `GET /${path}/{id}/shares`,
     input: z.strictObject({ id }),
     action: `${type}:share` as Action,
     audited: false,
@@ -145,8 +142,7 @@ function shareOperation(owned: Shareable) {
   return operation({
     name: `share_${type}`,
     summary: `Share a ${commandNoun(owned)} with a user, group or team`,
-    method: "PUT",
-    path: `/${path}/{id}/shares/{grantee}`,
+    route: `PUT /${path}/{id}/shares/{grantee}`,
     input: z.strictObject({
       id,
       grantee: granteeName,
@@ -185,8 +181,7 @@ function unshareOperation(owned: Shareable) {
   return operation({
     name: `unshare_${type}`,
     summary: `Stop sharing a ${commandNoun(owned)} with someone`,
-    method: "DELETE",
-    path: `/${path}/{id}/shares/{grantee}`,
+    route: `DELETE /${path}/{id}/shares/{grantee}`,
     input: z.strictObject({ id, grantee: granteeName }),
     action,
     resource: (context, { id }) => find(context, owned, id),

@@ -77,8 +77,7 @@ export const MEMBER_OPERATIONS = [
     ...managing,
     name: "set_team_members",
     summary: "Replace all of a team's members",
-    method: "PUT",
-    path: "/teams/{id}/members",
+    route: "PUT /teams/{id}/members",
     input: byId.extend({ members, expected }),
     handler: (context, { members, ...team }) => changeMembers(context, team, () => members),
   }),
@@ -86,8 +85,7 @@ export const MEMBER_OPERATIONS = [
     ...managing,
     name: "add_team_member",
     summary: "Add a user, group, team or rule to a team, or change its role",
-    method: "PUT",
-    path: "/teams/{id}/members/{member}",
+    route: "PUT /teams/{id}/members/{member}",
     input: byId.extend({
       member: memberName,
       role: role.optional().describe("by default the one that they have, or member"),
@@ -108,8 +106,7 @@ export const MEMBER_OPERATIONS = [
     ...managing,
     name: "remove_team_member",
     summary: "Take a member out of a team",
-    method: "DELETE",
-    path: "/teams/{id}/members/{member}",
+    route: "DELETE /teams/{id}/members/{member}",
     input: byId.extend({ member: memberName }),
     handler: (context, { id, member }) =>
       changeMembers(context, { id }, (all) => {

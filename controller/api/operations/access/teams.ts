@@ -25,7 +25,7 @@ import {
   teamText,
 } from "./team_members.ts";
 import { operation } from "../operation.ts";
-import { every, page, pageText, paging } from "../support.ts";
+import { page, pageText, paging } from "../support.ts";
 
 const name = z.string().trim().min(1).max(100).describe("the name that people see");
 
@@ -46,11 +46,9 @@ export const TEAM_OPERATIONS = [
   operation({
     name: "list_teams",
     summary: "List teams",
-    method: "GET",
-    path: "/teams",
+    route: "GET /teams",
     input: z.strictObject(paging),
     action: "team:list",
-    resource: every("team"),
     async handler(context, { cursor, limit }) {
       const columns = { id: sql`id`, owner: sql`('team:' || id)` };
       const visible = await context.access.visible(context.caller, "team", columns);
@@ -65,8 +63,7 @@ export const TEAM_OPERATIONS = [
   operation({
     name: "create_team",
     summary: "Make a team; you are its owner unless the members name one",
-    method: "POST",
-    path: "/teams",
+    route: "POST /teams",
     status: 201,
     input: byId.extend({
       name: name.optional(),
@@ -99,8 +96,7 @@ export const TEAM_OPERATIONS = [
   operation({
     name: "get_team",
     summary: "A team with its members and today's spend",
-    method: "GET",
-    path: "/teams/{id}",
+    route: "GET /teams/{id}",
     input: byId,
     action: "team:read",
     resource: storedTeam,
@@ -110,8 +106,7 @@ export const TEAM_OPERATIONS = [
   operation({
     name: "update_team",
     summary: "Rename a team",
-    method: "PUT",
-    path: "/teams/{id}",
+    route: "PUT /teams/{id}",
     input: byId.extend({ name }),
     action: "team:update",
     resource: storedTeam,
@@ -121,8 +116,7 @@ export const TEAM_OPERATIONS = [
   operation({
     name: "set_team_ceiling",
     summary: "Set or lift the most that a team's runs may cost in a UTC day",
-    method: "PUT",
-    path: "/teams/{id}/ceiling",
+    route: "PUT /teams/{id}/ceiling",
     input: byId.extend({ usd: z.number().min(0).optional().describe("leave it out for none") }),
     action: "team:set-ceiling",
     resource: storedTeam,
@@ -137,8 +131,7 @@ export const TEAM_OPERATIONS = [
   operation({
     name: "delete_team",
     summary: "Delete a team that owns nothing",
-    method: "DELETE",
-    path: "/teams/{id}",
+    route: "DELETE /teams/{id}",
     input: byId,
     action: "team:delete",
     resource: storedTeam,

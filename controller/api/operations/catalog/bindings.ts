@@ -17,7 +17,6 @@ import { authorize } from "../../../access/auth/authorize.ts";
 const playbook = {
   input: z.strictObject({ id: z.string().describe("the playbook") }),
   action: "playbook:read",
-  resource: stored("playbook", "playbooks"),
 } as const;
 const binding = z.string().describe("the binding's id");
 
@@ -33,7 +32,7 @@ function remove(context: Context, id: string, among: Sql): Promise<{ id: string 
 /** Whoever looks after a playbook controls all that is bound to it, and anyone else their own. */
 async function controlled(context: Context, id: string): Promise<Sql> {
   const { access, caller } = context;
-  const resource = await playbook.resource(context, { id });
+  const resource = await stored("playbook")(context, { id });
   const { allowed } = await access.decide(caller, "playbook:bind", resource);
   return all(sql`b.playbook = ${id}`, !allowed && sql`only_for = ${caller.principal}`);
 }
@@ -42,8 +41,7 @@ export const BINDING_OPERATIONS = [
   operation({
     name: "bind_secret",
     summary: "Give a secret to a playbook's runs, or make it a report destination or a Git login",
-    method: "POST",
-    path: "/secrets/{id}/bindings",
+    route: "POST /secrets/{id}/bindings",
     status: 201,
     input: z.strictObject({
       id,
@@ -65,8 +63,7 @@ export const BINDING_OPERATIONS = [
   operation({
     name: "unbind_secret",
     summary: "Remove a binding",
-    method: "DELETE",
-    path: "/secrets/{id}/bindings/{binding}",
+    route: "DELETE /secrets/{id}/bindings/{binding}",
     input: z.strictObject({ id, binding }),
     action: "secret:bind",
     resource,
@@ -78,8 +75,7 @@ export const BINDING_OPERATIONS = [
     ...playbook,
     name: "list_playbook_bindings",
     summary: "List what is bound to a playbook, whoever owns the secrets",
-    method: "GET",
-    path: "/playbooks/{id}/bindings",
+    route: "GET /playbooks/{id}/bindings",
     handler: async (context, { id }) => ({
       items: await bindingDetails(context, await controlled(context, id)),
     }),
@@ -92,14 +88,13 @@ export const BINDING_OPERATIONS = [
     ...playbook,
     name: "unbind_from_playbook",
     summary: "Remove a binding from a playbook, whoever owns the secret",
-    method: "DELETE",
-    path: "/playbooks/{id}/bindings/{binding}",
+    route: "DELETE /playbooks/{id}/bindings/{binding}",
     input: playbook.input.extend({ binding }),
     async handler(context, { id, binding }) {
       const own = sql`select from secret_bindings
         where id = ${binding} and only_for = ${context.caller.principal}`;
       if (!await context.db.row(own)) {
-        await authorize(context, "playbook:bind", await playbook.resource(context, { id }));
+        await authorize(context, "playbook:bind", await stored("playbook")(context, { id }));
       }
       return await remove(context, binding, sql`b.playbook = ${id}`);
     },
@@ -109,8 +104,7 @@ export const BINDING_OPERATIONS = [
     ...playbook,
     name: "get_playbook_secrets",
     summary: "Show which secrets your launch of a playbook would get, and which it lacks",
-    method: "GET",
-    path: "/playbooks/{id}/secrets",
+    route: "GET /playbooks/{id}/secrets",
     async handler(context, { id }): Promise<{ items: SecretNeed[] }> {
       const { db, caller } = context;
       const { pack_digest, description, owner } = await pinnedPack(db, id);

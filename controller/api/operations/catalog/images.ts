@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { operation } from "../operation.ts";
-import { columns, every, NO_INPUT, stored } from "../support.ts";
+import { columns } from "../support.ts";
 import { pinnedPack } from "../../../catalog/packs/store.ts";
 import { imageFindings } from "../../../catalog/images/admit.ts";
 import { currentCatalog } from "../../../catalog/images/catalog.ts";
@@ -9,11 +9,8 @@ export const IMAGE_OPERATIONS = [
   operation({
     name: "list_images",
     summary: "List the catalog of sandbox images, with what each has",
-    method: "GET",
-    path: "/images",
-    input: NO_INPUT,
+    route: "GET /images",
     action: "platform:read",
-    resource: every("platform"),
     handler: currentCatalog,
     command: {
       name: "images",
@@ -30,11 +27,9 @@ export const IMAGE_OPERATIONS = [
   operation({
     name: "check_playbook_image",
     summary: "Show whether a playbook's sandbox image would be admitted",
-    method: "GET",
-    path: "/playbooks/{id}/image",
+    route: "GET /playbooks/{id}/image",
     input: z.strictObject({ id: z.string().describe("the playbook") }),
     action: "playbook:read",
-    resource: stored("playbook", "playbooks"),
     handler: async (context, { id }) =>
       imageFindings(context, (await pinnedPack(context.db, id)).description),
     command: {

@@ -11,7 +11,6 @@ import { launch } from "../../../runs/launch.ts";
 import { launchInput } from "../../../runs/launch_input.ts";
 import { operation } from "../operation.ts";
 import { statusText } from "../runs/text.ts";
-import { every } from "../support.ts";
 import { gitWord } from "./playbooks.ts";
 
 const text = z.string().max(10_000);
@@ -32,8 +31,7 @@ const wished = z.strictObject({
 export const optimize = operation({
   name: "optimize",
   summary: "Register a loop for a repository that has no pack, and launch it",
-  method: "POST",
-  path: "/optimize",
+  route: "POST /optimize",
   status: 201,
   input: z.strictObject({
     repo: gitWord.describe("the repository's URL"),
@@ -46,7 +44,6 @@ export const optimize = operation({
   }),
   headers: { idempotency_key: "idempotency-key" },
   action: "playbook:create",
-  resource: every("playbook"),
   async handler(context, { repo, ref, secret, id, owner, ...rest }) {
     const { goal, bench, test, setup, build, metric, direction, edit, agent_cmd, ...settings } =
       rest;

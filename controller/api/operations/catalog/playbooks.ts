@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Resource } from "../../../base/auth_types.ts";
 import { slug } from "../../../base/slug.ts";
 import type { JsonObject } from "../../../../dsl/json.ts";
 import { examples, registerExample } from "../../../catalog/packs/examples.ts";
@@ -16,16 +17,7 @@ import type { PackApproval, PackDescription, Playbook } from "../../../base/pack
 import { sql } from "../../../base/store/sql.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import {
-  BY_ID,
-  columns,
-  every,
-  NO_INPUT,
-  pageText,
-  paging,
-  stored,
-  visiblePage,
-} from "../support.ts";
+import { BY_ID, columns, pageText, paging, readPage, stored } from "../support.ts";
 import { findPlaybook, playbookResource, PLAYBOOKS } from "../../../catalog/packs/playbooks.ts";
 import { approvePack, AWAITS_APPROVAL, findApproval } from "../../../catalog/packs/approval.ts";
 import { ownerName } from "../../../access/teams/names.ts";
@@ -60,9 +52,9 @@ const named = {
 const byDigest = BY_ID.extend({
   pack_digest: z.string().max(100).describe("of the pack that you have reviewed"),
 });
-const resource = stored("playbook", "playbooks");
-const reading = { method: "GET", input: BY_ID, action: "playbook:read", resource } as const;
-const creating = { action: "playbook:create", resource: every("playbook"), status: 201 } as const;
+const creating = { action: "playbook:create", status: 201 } as const;
+/** For a path that names one which may not exist yet. */
+const anyPlaybook = (): Resource => ({ type: "playbook" });
 export const gitWord = z.string().min(1).max(2000).regex(
   /^[^-\0][^\0]*$/,
   "must not start with a hyphen",
@@ -100,17 +92,15 @@ export const PLAYBOOK_OPERATIONS = [
   operation({
     name: "list_playbooks",
     summary: "List playbooks and research packs",
-    method: "GET",
-    path: "/playbooks",
+    route: "GET /playbooks",
     input: z.strictObject({
       ...paging,
       awaits_approval: z.boolean().optional().describe("only those that wait for an administrator"),
     }),
     action: "playbook:list",
-    resource: every("playbook"),
-    handler(context, input) {
-      const filter = input.awaits_approval ? AWAITS_APPROVAL : undefined;
-      return visiblePage<Playbook>(context, { type: "playbook", select: PLAYBOOKS, filter }, input);
+    async handler({ db, access, caller }, { awaits_approval, ...input }) {
+      const where = [await access.visible(caller, "playbook"), awaits_approval && AWAITS_APPROVAL];
+      return readPage<Playbook>(db, { select: PLAYBOOKS, where }, input);
     },
     command: {
       name: "playbooks",
@@ -124,8 +114,7 @@ export const PLAYBOOK_OPERATIONS = [
     ...creating,
     name: "register_playbook",
     summary: "Register a pack from Git, or pin an id to a newer commit",
-    method: "POST",
-    path: "/playbooks",
+    route: "POST /playbooks",
     input: z.strictObject({
       ...named,
       repo: gitWord.describe("the repository's URL"),
@@ -141,10 +130,10 @@ export const PLAYBOOK_OPERATIONS = [
     ...creating,
     name: "upload_playbook",
     summary: "Register a pack from a gzipped tar of its folder",
-    method: "PUT",
-    path: "/playbooks/{id}/pack",
+    route: "PUT /playbooks/{id}/pack",
     input: z.strictObject(named),
     upload: { type: "application/gzip", limitBytes: MAX_PACK_BYTES },
+    resource: anyPlaybook,
     handler: (context, input) =>
       register(context, input, async () => ({
         source: { kind: "upload" },
@@ -155,11 +144,8 @@ export const PLAYBOOK_OPERATIONS = [
   operation({
     name: "list_examples",
     summary: "List the bundled example packs, which need no model",
-    method: "GET",
-    path: "/examples",
-    input: NO_INPUT,
+    route: "GET /examples",
     action: "playbook:list",
-    resource: every("playbook"),
     handler: () => ({ items: examples() }),
     command: {
       name: "examples",
@@ -170,21 +156,21 @@ export const PLAYBOOK_OPERATIONS = [
     ...creating,
     name: "register_example",
     summary: "Register a bundled example",
-    method: "POST",
-    path: "/examples/{name}/register",
+    route: "POST /examples/{name}/register",
     input: z.strictObject({
       name: z.string(),
       id: slug.optional().describe("default: its name"),
       owner,
     }),
+    resource: anyPlaybook,
     handler: registerExample,
     command: { name: "example-register", text: registered },
   }),
   operation({
-    ...reading,
     name: "get_playbook",
     summary: "A playbook with its parameters, graph and files",
-    path: "/playbooks/{id}",
+    route: "GET /playbooks/{id}",
+    action: "playbook:read",
     async handler({ db }, { id }): Promise<PlaybookDetail> {
       const playbook = await findPlaybook(db, id);
       return { ...await packDescription(db, playbook.pack_digest), ...playbook };
@@ -203,10 +189,10 @@ export const PLAYBOOK_OPERATIONS = [
     },
   }),
   operation({
-    ...reading,
     name: "playbook_schema",
     summary: "A playbook's parameters as JSON Schema",
-    path: "/playbooks/{id}/schema",
+    route: "GET /playbooks/{id}/schema",
+    action: "playbook:read",
     async handler({ db }, { id }): Promise<PlaybookSchema> {
       const { pack_digest, schema_digest } = await findPlaybook(db, id);
       return { schema: (await packDescription(db, pack_digest)).schema, schema_digest };
@@ -214,32 +200,29 @@ export const PLAYBOOK_OPERATIONS = [
     command: { name: "playbook-schema", text: ({ schema }) => JSON.stringify(schema, null, 2) },
   }),
   operation({
-    ...reading,
     name: "playbook_file",
     summary: "One file of a playbook's pack",
-    path: "/playbooks/{id}/files/{path}",
-    input: BY_ID.extend({ path: z.string() }),
+    route: "GET /playbooks/{id}/files/{path}",
     produces: "application/octet-stream",
+    action: "playbook:read",
     handler: async ({ db }, { id, path }) =>
       download(await packFile(db, (await findPlaybook(db, id)).pack_digest, path), path),
     command: { name: "playbook-file" },
   }),
   operation({
-    ...reading,
     name: "playbook_exposure",
     summary: "What a playbook's pack can reach, where it leaves confinement, and who approved that",
-    path: "/playbooks/{id}/exposure",
+    route: "GET /playbooks/{id}/exposure",
+    action: "playbook:read",
     handler: (context, { id }) => loadExposure(context, id),
     command: { name: "playbook-exposure", text: exposureText },
   }),
   operation({
     name: "approve_playbook",
     summary: "Let a pack leave confinement, and have what is bound to the platform",
-    method: "PUT",
-    path: "/playbooks/{id}/approval",
+    route: "PUT /playbooks/{id}/approval",
     input: byDigest,
     action: "playbook:approve",
-    resource,
     handler: (context, { id, pack_digest }) =>
       context.db.transaction(async () => {
         const playbook = await findPlaybook(context.db, id);
@@ -266,18 +249,15 @@ export const PLAYBOOK_OPERATIONS = [
   operation({
     name: "revoke_playbook_approval",
     summary: "Take back the approval of every version of a playbook",
-    method: "DELETE",
-    path: "/playbooks/{id}/approval",
-    input: BY_ID,
+    route: "DELETE /playbooks/{id}/approval",
     action: "playbook:approve",
-    resource,
     handler: (context, { id }) =>
       context.db.transaction(async () => {
         const before = await context.db.rows(
           sql`delete from pack_approvals where playbook = ${id} returning *`,
         );
         const entry = { note: `took back ${plural(before.length, "approval")}`, before };
-        const playbook = await resource(context, { id });
+        const playbook = await stored("playbook")(context, { id });
         await audit(context, { ...entry, action: "playbook:approve", resource: playbook });
         return { id };
       }),
@@ -286,11 +266,8 @@ export const PLAYBOOK_OPERATIONS = [
   operation({
     name: "delete_playbook",
     summary: "Remove a playbook and its schedules; its runs stay",
-    method: "DELETE",
-    path: "/playbooks/{id}",
-    input: BY_ID,
+    route: "DELETE /playbooks/{id}",
     action: "playbook:delete",
-    resource,
     async handler(context, { id }) {
       await deletePlaybook(context, id);
       return { id };

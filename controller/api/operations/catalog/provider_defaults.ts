@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { Context } from "../../../base/context.ts";
 import { ApiError, invalid, notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
-import { columns, every, NO_INPUT } from "../support.ts";
+import { columns, tableText } from "../support.ts";
 import type { Playbook } from "../../../base/pack_types.ts";
 import { isRepositoryName, repoDomain } from "../../../catalog/secrets/scope.ts";
 import { sql, values } from "../../../base/store/sql.ts";
@@ -98,11 +98,8 @@ export const DEFAULT_OPERATIONS = [
   operation({
     name: "get_provider_choices",
     summary: "Show the providers that a launch may name, and the defaults",
-    method: "GET",
-    path: "/config/providers",
-    input: NO_INPUT,
+    route: "GET /config/providers",
     action: "model_provider:list",
-    resource: every("model_provider"),
     async handler(context): Promise<ProviderChoices> {
       const { db, access, caller } = context;
       const visible = await access.visible(caller, "model_provider");
@@ -119,23 +116,18 @@ export const DEFAULT_OPERATIONS = [
     command: {
       name: "dispatch-defaults",
       text: ({ defaults }) =>
-        defaults.length === 0 ? "none" : columns([
-          ["SCOPE", "CLASS", "ROLE", "PROVIDER", "MODEL", "FALLBACK"],
-          ...defaults.map(cells),
-        ]),
+        tableText(["SCOPE", "CLASS", "ROLE", "PROVIDER", "MODEL", "FALLBACK"], defaults.map(cells)),
     },
   }),
   operation({
     name: "set_dispatch_default",
     summary: "Set the default provider of a role, for the platform or a domain",
-    method: "PUT",
-    path: "/config/dispatch-defaults",
+    route: "PUT /config/dispatch-defaults",
     input: setting.extend({
       replace: z.boolean().optional()
         .describe("take the place of one that is set (default: unless its fallback would be lost)"),
     }),
     action: "platform:update",
-    resource: every("platform"),
     handler: (context, { replace, ...input }) =>
       context.db.exclusively("dispatch_defaults", async () => {
         await check(context, input);
@@ -153,11 +145,9 @@ export const DEFAULT_OPERATIONS = [
   operation({
     name: "clear_dispatch_default",
     summary: "Remove a default provider",
-    method: "DELETE",
-    path: "/config/dispatch-defaults",
+    route: "DELETE /config/dispatch-defaults",
     input: key,
     action: "platform:update",
-    resource: every("platform"),
     handler: (context, input) =>
       context.db.transaction(async () => {
         const before = await removeDefault(context.db, input);

@@ -3,7 +3,7 @@ import { audit } from "../../../access/audit.ts";
 import type { Context } from "../../../base/context.ts";
 import { ApiError } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
-import { columns, every, page, pageText, paging, stored } from "../support.ts";
+import { columns, page, pageText, paging, stored } from "../support.ts";
 import { all, sql } from "../../../base/store/sql.ts";
 import { unfit } from "../../../catalog/providers/fit.ts";
 import {
@@ -17,7 +17,7 @@ import {
 import type { DispatchDefault, Provider } from "../../../catalog/providers/types.ts";
 
 const byId = providerInput.pick({ id: true });
-const resource = stored("model_provider", "providers");
+const resource = stored("model_provider");
 const providerText = ({ id, roles, enabled }: Provider) =>
   `${id}: ${enabled ? "serves" : "disabled; can serve"} ${roles.join(" and ")}`;
 
@@ -45,11 +45,9 @@ function switchTo(verb: "enable" | "disable", summary: string) {
   return operation({
     name: `${verb}_provider`,
     summary,
-    method: "POST",
-    path: `/providers/{id}/${verb}`,
+    route: `POST /providers/{id}/${verb}`,
     input: byId,
     action,
-    resource,
     handler: (context, { id }) =>
       context.db.transaction(async () => {
         await context.db.rows(
@@ -67,11 +65,9 @@ export const PROVIDER_OPERATIONS = [
   operation({
     name: "list_providers",
     summary: "List model providers",
-    method: "GET",
-    path: "/providers",
+    route: "GET /providers",
     input: z.strictObject(paging),
     action: "model_provider:list",
-    resource: every("model_provider"),
     async handler({ db, access, caller }, { cursor, limit }) {
       const visible = await access.visible(caller, "model_provider");
       const where = all(visible, cursor && sql`id > ${cursor}`);
@@ -88,8 +84,7 @@ export const PROVIDER_OPERATIONS = [
   operation({
     name: "create_provider",
     summary: "Register a model provider",
-    method: "POST",
-    path: "/providers",
+    route: "POST /providers",
     status: 201,
     input: providerInput,
     action: "model_provider:create",
@@ -100,19 +95,16 @@ export const PROVIDER_OPERATIONS = [
   operation({
     name: "get_provider",
     summary: "Show a model provider's settings",
-    method: "GET",
-    path: "/providers/{id}",
+    route: "GET /providers/{id}",
     input: byId,
     action: "model_provider:read",
-    resource,
     handler: ({ db }, { id }) => findProvider(db, id),
     command: { name: "provider", text: settingsText },
   }),
   operation({
     name: "update_provider",
     summary: "Replace all of a provider's settings",
-    method: "PUT",
-    path: "/providers/{id}",
+    route: "PUT /providers/{id}",
     input: providerInput,
     action: "model_provider:update",
     resource: async (context, input) => ({
@@ -136,11 +128,9 @@ export const PROVIDER_OPERATIONS = [
   operation({
     name: "delete_provider",
     summary: "Delete a provider that no work or default names",
-    method: "DELETE",
-    path: "/providers/{id}",
+    route: "DELETE /providers/{id}",
     input: byId,
     action: "model_provider:delete",
-    resource,
     handler: (context, { id }) =>
       context.db.transaction(async () => {
         const before = await findProvider(context.db, id);

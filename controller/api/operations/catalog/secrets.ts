@@ -1,10 +1,11 @@
 import * as z from "zod";
-import { audit, type AuditEntry, readAudit } from "../../../access/audit.ts";
+import { audit, type AuditEntry } from "../../../access/audit.ts";
 import type { Context } from "../../../base/context.ts";
 import { ApiError } from "../../../base/errors.ts";
+import { AUDIT_LOG } from "../access/audit.ts";
 import { operation } from "../operation.ts";
-import { columns, every, numberPaging, page, pageText, paging, visiblePage } from "../support.ts";
-import { all, assignments, sql } from "../../../base/store/sql.ts";
+import { columns, numberPaging, pageText, paging, readPage } from "../support.ts";
+import { assignments, matching, sql } from "../../../base/store/sql.ts";
 import { BINDING_OPERATIONS } from "./bindings.ts";
 import {
   bindingCells,
@@ -41,14 +42,12 @@ export const SECRET_OPERATIONS = [
   operation({
     name: "list_secrets",
     summary: "List secrets, without their values",
-    method: "GET",
-    path: "/secrets",
+    route: "GET /secrets",
     input: z.strictObject(paging),
     action: "secret:list",
-    resource: every("secret"),
-    handler(context, input) {
-      const select = sql`select * from secrets`;
-      return visiblePage<Secret>(context, { type: "secret", select }, input);
+    async handler({ db, access, caller }, input) {
+      const where = [await access.visible(caller, "secret")];
+      return readPage<Secret>(db, { select: sql`select * from secrets`, where }, input);
     },
     command: {
       name: "secrets",
@@ -61,8 +60,7 @@ export const SECRET_OPERATIONS = [
   operation({
     name: "create_secret",
     summary: "Store a secret",
-    method: "POST",
-    path: "/secrets",
+    route: "POST /secrets",
     status: 201,
     input: z.strictObject({
       name: name.describe("unique among its owner's").meta({ examples: ["deploy-token"] }),
@@ -73,7 +71,6 @@ export const SECRET_OPERATIONS = [
       owner: ownerName.optional().describe("you, or a team that you maintain (default: you)"),
     }),
     action: "secret:create",
-    resource: every("secret"),
     async handler(context, { value, owner: named, ...secret }) {
       const owner = named ? await namedOwner(context, "secret", named) : context.caller.principal;
       return await createSecret(context, { ...secret, owner }, value);
@@ -83,8 +80,7 @@ export const SECRET_OPERATIONS = [
   operation({
     name: "get_secret",
     summary: "Show a secret and where it is bound",
-    method: "GET",
-    path: "/secrets/{id}",
+    route: "GET /secrets/{id}",
     input: z.strictObject({ id }),
     action: "secret:read",
     resource,
@@ -97,8 +93,7 @@ export const SECRET_OPERATIONS = [
   operation({
     name: "update_secret",
     summary: "Change a secret's description or visibility",
-    method: "PUT",
-    path: "/secrets/{id}",
+    route: "PUT /secrets/{id}",
     input: z.strictObject({
       id,
       description: description.optional(),
@@ -124,8 +119,7 @@ export const SECRET_OPERATIONS = [
   operation({
     name: "rotate_secret",
     summary: "Give a secret a new value, which runs get from their next start",
-    method: "POST",
-    path: "/secrets/{id}/rotate",
+    route: "POST /secrets/{id}/rotate",
     input: z.strictObject({ id, value }),
     action: "secret:rotate",
     resource,
@@ -136,8 +130,7 @@ export const SECRET_OPERATIONS = [
   operation({
     name: "delete_secret",
     summary: "Delete a secret that nothing uses",
-    method: "DELETE",
-    path: "/secrets/{id}",
+    route: "DELETE /secrets/{id}",
     input: z.strictObject({ id }),
     action: "secret:delete",
     resource,
@@ -158,17 +151,15 @@ export const SECRET_OPERATIONS = [
   operation({
     name: "get_secret_audit",
     summary: "List a secret's changes and deliveries, newest first",
-    method: "GET",
-    path: "/secrets/{id}/audit",
+    route: "GET /secrets/{id}/audit",
     input: z.strictObject({ id, ...numberPaging }),
     action: "secret:read",
     resource,
-    async handler(context, { id, cursor, limit }) {
-      const where = all(
-        sql`resource_type = 'secret' and resource_id = ${(await named(context, { id })).id}`,
-        cursor && sql`id < ${Number(cursor)}`,
-      );
-      return page(await readAudit(context.db, where, limit + 1), limit);
+    async handler(context, input) {
+      const where = [
+        matching({ resource_type: "secret", resource_id: (await named(context, input)).id }),
+      ];
+      return readPage<AuditEntry>(context.db, { ...AUDIT_LOG, where }, input);
     },
     command: {
       name: "secret-audit",

@@ -21,8 +21,7 @@ const sentence = z.string().trim().min(1).max(1000);
 function action<const Verb extends string>(verb: Verb, action: Action) {
   return {
     name: `${verb}_issue`,
-    method: "POST" as const,
-    path: `/issues/{key}/${verb}` as const,
+    route: `POST /issues/{key}/${verb}` as const,
     action,
     resource: issueResource,
     command: { name: verb, text: issueLine },

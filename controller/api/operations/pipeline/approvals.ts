@@ -8,7 +8,7 @@ import type { Context } from "../../../base/context.ts";
 import { ApiError, notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import { every, GZIP, page, pageText, paging } from "../support.ts";
+import { GZIP, page, pageText, paging } from "../support.ts";
 import { MAX_UNPACKED_BYTES } from "../../../catalog/packs/job.ts";
 import { packArchive } from "../../../catalog/packs/store.ts";
 import { all, joined, sql } from "../../../base/store/sql.ts";
@@ -23,7 +23,7 @@ import { UserError } from "../../../../dsl/errors.ts";
 const MAX_SHOWN_BYTES = 256 * 1024;
 const APPROVAL = sql`${SCOPE_COLUMNS}, title, repo, owner`;
 
-const reading = { method: "GET", input: byKey, action: "issue:read" } as const;
+const reading = { input: byKey, action: "issue:read", resource: issueResource } as const;
 
 async function findApproval({ db }: Context, key: string) {
   const found = await db.row<Approval & { report: ScopeReport }>(sql`
@@ -73,11 +73,9 @@ export const approvals = [
   operation({
     name: "list_approvals",
     summary: "List the packs that wait for approval, oldest first",
-    method: "GET",
-    path: "/approvals",
+    route: "GET /approvals",
     input: z.strictObject(paging),
     action: "issue:list",
-    resource: every("issue"),
     async handler({ db, access, caller }, { cursor, limit }) {
       const pending = all(
         await access.visible(caller, "issue"),
@@ -101,8 +99,7 @@ export const approvals = [
     ...reading,
     name: "get_approval",
     summary: "An issue's pack: its digest, its files, and the run that an approval starts",
-    path: "/approvals/{key}",
-    resource: issueResource,
+    route: "GET /approvals/{key}",
     async handler(context, { key }): Promise<ApprovalDetail> {
       const approval = await findApproval(context, key);
       const files = await readPackFiles(await packArchive(context.db, approval.pack_digest));
@@ -120,9 +117,8 @@ export const approvals = [
     ...reading,
     name: "get_approval_pack",
     summary: "An issue's pack, as the gzipped tar that its digest is of",
-    path: "/approvals/{key}/pack",
+    route: "GET /approvals/{key}/pack",
     produces: GZIP,
-    resource: issueResource,
     async handler(context, { key }) {
       const archive = await packArchive(context.db, (await findApproval(context, key)).pack_digest);
       return download(new Uint8Array(archive), "pack.tar.gz", GZIP);
@@ -131,8 +127,7 @@ export const approvals = [
   operation({
     name: "approve_issue",
     summary: "Approve an issue's pack, and run it",
-    method: "POST",
-    path: "/issues/{key}/approve",
+    route: "POST /issues/{key}/approve",
     input: byKey.extend({
       pack_digest: z.string().max(100).describe("of the pack that you have read"),
       ...runLimits,

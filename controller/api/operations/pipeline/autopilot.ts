@@ -3,7 +3,6 @@ import { addUsd } from "../../../../engine/journal/state.ts";
 import { audit } from "../../../access/audit.ts";
 import type { Controller } from "../../../base/context.ts";
 import { operation } from "../operation.ts";
-import { every, NO_INPUT } from "../support.ts";
 import { isTodayPartlyUnknown, spendingToday } from "../../../runs/ledger.ts";
 import { changingState } from "../../../runs/store.ts";
 import { assignments, sql } from "../../../base/store/sql.ts";
@@ -38,11 +37,8 @@ function text(now: Standing): string {
 export const pipelineStatus = operation({
   name: "pipeline_status",
   summary: "Whether the issue pipeline is on, and how many issues have each status",
-  method: "GET",
-  path: "/pipeline",
-  input: NO_INPUT,
+  route: "GET /pipeline",
   action: "issue:list",
-  resource: every("issue"),
   async handler(context): Promise<PipelineStatus> {
     const { db, access, caller } = context;
     const visible = await access.visible(caller, "issue");
@@ -62,25 +58,20 @@ export const autopilot = [
   operation({
     name: "get_autopilot",
     summary: "The autopilot's switch, its caps, and what today has used of them",
-    method: "GET",
-    path: "/autopilot",
-    input: NO_INPUT,
+    route: "GET /autopilot",
     action: "autoresearch:access",
-    resource: every("autoresearch"),
     handler: readAutopilot,
     command: { name: "autopilot", text },
   }),
   operation({
     name: "set_autopilot",
     summary: "Switch the autopilot on or off, or change its cap; what is left out stays",
-    method: "POST",
-    path: "/autopilot",
+    route: "POST /autopilot",
     input: z.strictObject({
       enabled: z.boolean().optional().describe("whether turns start without a person asking"),
       max_scopes_per_day: z.int().min(0).max(100_000).optional().describe("in a UTC day"),
     }),
     action: "platform:update",
-    resource: every("platform"),
     handler: (context, after) =>
       changingState(context, async () => {
         const { enabled, max_scopes_per_day } = await autopilotToday(context);

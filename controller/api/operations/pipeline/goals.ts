@@ -18,7 +18,6 @@ import {
 import { launchInput } from "../../../runs/launch_input.ts";
 import { changingState } from "../../../runs/store.ts";
 import { operation } from "../operation.ts";
-import { every } from "../support.ts";
 import {
   byKey,
   chooseOwner,
@@ -44,8 +43,7 @@ export const goals = [
   operation({
     name: "create_scenario",
     summary: "Add a goal of your own; it is scoped without being ranked",
-    method: "POST",
-    path: "/scenarios",
+    route: "POST /scenarios",
     status: 201,
     input: z.strictObject({
       ...wording.shape,
@@ -58,7 +56,6 @@ export const goals = [
     }),
     headers: { idempotency_key: "idempotency-key" },
     action: "issue:create",
-    resource: every("issue"),
     async handler(context, input) {
       const { title, affected_repos: [repo, ...others], justification: note, git_ref } = input;
       const { actor } = context.caller;
@@ -87,8 +84,7 @@ export const goals = [
   operation({
     name: "update_scenario",
     summary: "Reword a goal; a pack that was drafted from the old text is marked stale",
-    method: "PUT",
-    path: "/scenarios/{key}",
+    route: "PUT /scenarios/{key}",
     input: wording.partial().extend({
       ...byKey.shape,
       text_hash: z.string().optional().describe("refuse if its text no longer has this hash"),
@@ -118,8 +114,7 @@ export const goals = [
   operation({
     name: "delete_scenario",
     summary: "Remove a goal with its drafts; its runs and what it cost stay",
-    method: "DELETE",
-    path: "/scenarios/{key}",
+    route: "DELETE /scenarios/{key}",
     input: byKey,
     action: "issue:delete",
     resource: issueResource,

@@ -3,9 +3,9 @@ import { clip, dollars } from "../../../../engine/base/text/format.ts";
 import type { Context } from "../../../base/context.ts";
 import { notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
-import { every, type Page, pageText, paging } from "../support.ts";
+import { type Page, pageText, paging } from "../support.ts";
 import { RUN_COLUMNS } from "../../../runs/store.ts";
-import { all, sql } from "../../../base/store/sql.ts";
+import { all, matching, sql } from "../../../base/store/sql.ts";
 import { findIssue, ISSUE_COLUMNS } from "../../../pipeline/issues.ts";
 import { findScope } from "../../../pipeline/scopes.ts";
 import { pipelineSettings } from "../../../pipeline/settings.ts";
@@ -20,7 +20,7 @@ import {
 import { byKey, issueLine, issueResource, shown } from "./support.ts";
 import { allPullRequests } from "../../../pipeline/launch.ts";
 
-const reading = { method: "GET", input: byKey, action: "issue:read" } as const;
+const reading = { input: byKey, action: "issue:read", resource: issueResource } as const;
 
 async function readIssueDetail(controller: Context, key: string): Promise<IssueDetail> {
   const { db, access, caller } = controller;
@@ -61,8 +61,7 @@ export const issues = [
   operation({
     name: "list_issues",
     summary: "List issues, the highest priority first and then the oldest",
-    method: "GET",
-    path: "/issues",
+    route: "GET /issues",
     input: z.strictObject({
       ...paging,
       cursor: z.string().regex(/^-?\d{1,9}:\d{1,15}$/, "must be the `next` of a page").optional(),
@@ -71,16 +70,13 @@ export const issues = [
       repo: z.string().toLowerCase().optional(),
     }),
     action: "issue:list",
-    resource: every("issue"),
     async handler({ db, access, caller }, input): Promise<Page<Issue>> {
-      const { cursor, limit, status, kind, repo } = input;
+      const { cursor, limit, ...is } = input;
       const [priority, place] = cursor?.split(":").map(Number) ?? [];
       const where = all(
         await access.visible(caller, "issue"),
         cursor && sql`priority < ${priority} or (priority = ${priority} and place > ${place})`,
-        status && sql`status = ${status}`,
-        kind && sql`kind = ${kind}`,
-        repo && sql`repo = ${repo}`,
+        matching(is),
       );
       const rows = await db.rows<Issue & { next: string }>(sql`
         select ${ISSUE_COLUMNS}, priority || ':' || place as next from issues
@@ -102,8 +98,7 @@ export const issues = [
     ...reading,
     name: "get_issue",
     summary: "One issue, with its history, scope, turns and runs",
-    path: "/issues/{key}",
-    resource: issueResource,
+    route: "GET /issues/{key}",
     handler: (context, { key }) => readIssueDetail(context, key),
     command: { name: "issue", text: detailText },
   }),
@@ -111,8 +106,7 @@ export const issues = [
     ...reading,
     name: "get_scope_report",
     summary: "How an issue's latest scoping went, stage by stage",
-    path: "/issues/{key}/scope-report",
-    resource: issueResource,
+    route: "GET /issues/{key}/scope-report",
     async handler({ db }, { key }): Promise<ScopeReportReply> {
       const turn = await db.row<{ id: string; report: ScopeReportReply }>(sql`
         select id, report from turns where issue = ${key} and report is not null

@@ -4,7 +4,7 @@ import { audit } from "../../../access/audit.ts";
 import { authorize } from "../../../access/auth/authorize.ts";
 import { ApiError, notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
-import { every, pageText, paging, stored, visiblePage } from "../support.ts";
+import { pageText, paging, readPage, stored } from "../support.ts";
 import { changingState } from "../../../runs/store.ts";
 import { assignments, raw, sql, values } from "../../../base/store/sql.ts";
 import { POLL_TOPIC } from "../../../pipeline/chores.ts";
@@ -16,7 +16,7 @@ import { chooseOwner, ownerInput, repoInput } from "./support.ts";
 
 const COLUMNS = raw("id, owner, paused, label, pr_repo, polled_at, error, created_at");
 
-const resource = stored("repo", "repos");
+const resource = stored("repo");
 const byId = z.strictObject({ id: repoInput });
 const label = z.string().trim().min(1).max(100).describe("import only the issues with this label");
 const pr_repo = repoInput.describe("where its runs open their pull requests, as owner/name");
@@ -30,14 +30,12 @@ export const repos = [
   operation({
     name: "list_repos",
     summary: "List the watched repositories",
-    method: "GET",
-    path: "/repos",
+    route: "GET /repos",
     input: z.strictObject(paging),
     action: "repo:list",
-    resource: every("repo"),
-    handler(context, input) {
-      const select = sql`select ${COLUMNS} from repos`;
-      return visiblePage<Repo>(context, { type: "repo", select }, input);
+    async handler({ db, access, caller }, input) {
+      const where = [await access.visible(caller, "repo")];
+      return readPage<Repo>(db, { select: sql`select ${COLUMNS} from repos`, where }, input);
     },
     command: {
       name: "repos",
@@ -50,12 +48,10 @@ export const repos = [
   operation({
     name: "watch_repo",
     summary: "Import a repository's open issues, and follow them",
-    method: "POST",
-    path: "/repos",
+    route: "POST /repos",
     status: 201,
     input: byId.extend({ label: label.optional(), pr_repo: pr_repo.optional(), owner: ownerInput }),
     action: "repo:create",
-    resource: every("repo"),
     async handler(context, { owner: named, ...fields }) {
       const { db, changes } = context;
       const { id } = fields;
@@ -85,15 +81,13 @@ export const repos = [
   operation({
     name: "update_repo",
     summary: "Pause, resume or change a watched repository; what is left out stays",
-    method: "PUT",
-    path: "/repos/{id}",
+    route: "PUT /repos/{id}",
     input: byId.extend({
       paused: z.boolean().optional().describe("no import, and no turn unless a person asks"),
       label: label.nullish(),
       pr_repo: pr_repo.nullish(),
     }),
     action: "repo:update",
-    resource,
     async handler(context, { id, ...after }) {
       const { db, changes } = context;
       const repo = await resource(context, { id });
@@ -120,11 +114,9 @@ export const repos = [
   operation({
     name: "unpark_repo",
     summary: "Unpark a repository's open issues that were parked for failing five times",
-    method: "POST",
-    path: "/repos/{id}/unpark",
+    route: "POST /repos/{id}/unpark",
     input: byId,
     action: "repo:update",
-    resource,
     async handler(context, { id }) {
       const { actor } = context.caller;
       const { owner } = await resource(context, { id });
@@ -145,11 +137,9 @@ export const repos = [
   operation({
     name: "unwatch_repo",
     summary: "Stop watching a repository; its issues stay",
-    method: "DELETE",
-    path: "/repos/{id}",
+    route: "DELETE /repos/{id}",
     input: byId,
     action: "repo:delete",
-    resource,
     async handler(context, { id }) {
       if (pipelineSettings(context).watchedRepos.includes(id)) {
         throw new ApiError(

@@ -34,7 +34,7 @@ export const runLimits = {
 };
 
 export function issueResource(context: Context, { key }: { key: string }): Promise<Resource> {
-  return stored("issue", "issues")(context, { id: key });
+  return stored("issue")(context, { id: key });
 }
 
 /** What an administrator adds belongs to the administrators, unless they name an owner. */

@@ -45,8 +45,7 @@ export const turnWork = [
     ...fromTurn,
     name: "claim_turn",
     summary: "From a turn's process: take the work",
-    method: "POST",
-    path: "/turns/{id}/claim",
+    route: "POST /turns/{id}/claim",
     input,
     async handler(context, input) {
       const turn = await updateTurn(context, input);
@@ -58,8 +57,7 @@ export const turnWork = [
     ...fromTurn,
     name: "report_turn",
     summary: "From a turn's process: its cost so far, and at its end its result",
-    method: "POST",
-    path: "/turns/{id}/reports",
+    route: "POST /turns/{id}/reports",
     input: input.extend(turnReport.shape),
     async handler(context, { id, claim, cost_usd, verdict, report, ...plain }) {
       const { cost_unknown, error, outage } = plain;
@@ -79,8 +77,7 @@ export const turnWork = [
     ...fromTurn,
     name: "put_turn_evidence",
     summary: "From a turn's process: its pack or its transcript, gzipped",
-    method: "PUT",
-    path: "/turns/{id}/evidence/{kind}",
+    route: "PUT /turns/{id}/evidence/{kind}",
     input: input.extend({ kind: z.string().describe(Object.keys(TURN_EVIDENCE).join(", ")) }),
     upload: { type: GZIP, limitBytes: TURN_EVIDENCE["scope-transcript"] },
     async handler(context, { kind, ...turn }) {

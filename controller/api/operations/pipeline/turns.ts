@@ -4,8 +4,8 @@ import type { Context } from "../../../base/context.ts";
 import { notFound } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import { every, GZIP, page, pageText, paging } from "../support.ts";
-import { all, sql } from "../../../base/store/sql.ts";
+import { GZIP, pageText, paging, readPage } from "../support.ts";
+import { matching, sql } from "../../../base/store/sql.ts";
 import { TURN_COLUMNS } from "../../../pipeline/turns/store.ts";
 import { type Turn, TURN_STATUSES } from "../../../pipeline/types.ts";
 import { dollars } from "../../../../engine/base/text/format.ts";
@@ -20,31 +20,24 @@ async function resource({ db, access, caller }: Context, { id }: { id: string })
   throw notFound("turn", id);
 }
 
-const input = z.strictObject({ id: z.string() });
-const reading = { method: "GET", input, action: "issue:read", resource } as const;
+const reading = { action: "issue:read", resource } as const;
 
 export const turns = [
   operation({
     name: "list_turns",
     summary: "List ranking and scoping turns, newest first",
-    method: "GET",
-    path: "/turns",
+    route: "GET /turns",
     input: z.strictObject({
       ...paging,
       issue: z.string().toLowerCase().optional().describe("an issue's key"),
       status: z.enum(TURN_STATUSES).optional(),
     }),
     action: "issue:list",
-    resource: every("issue"),
-    async handler({ db, access, caller }, { cursor, limit, issue, status }) {
-      const where = all(
-        sql`issue in (select id from issues where ${await access.visible(caller, "issue")})`,
-        cursor && sql`id < ${cursor}`,
-        issue && sql`issue = ${issue}`,
-        status && sql`status = ${status}`,
-      );
-      const query = sql`select ${TURN_COLUMNS} from turns where ${where} order by id desc`;
-      return page(await db.rows<Turn>(sql`${query} limit ${limit + 1}`), limit);
+    async handler({ db, access, caller }, { cursor, limit, ...is }) {
+      const select = sql`select ${TURN_COLUMNS} from turns`;
+      const visible = sql`select id from issues where ${await access.visible(caller, "issue")}`;
+      const where = [sql`issue in (${visible})`, matching(is)];
+      return readPage<Turn>(db, { select, where, newestFirst: true }, { cursor, limit });
     },
     command: {
       name: "turns",
@@ -58,7 +51,7 @@ export const turns = [
     ...reading,
     name: "get_turn",
     summary: "One turn, with its verdict or report",
-    path: "/turns/{id}",
+    route: "GET /turns/{id}",
     handler: async ({ db }, { id }) =>
       (await db.row<Turn>(sql`select ${TURN_COLUMNS} from turns where id = ${id}`))!,
     command: {
@@ -75,7 +68,7 @@ export const turns = [
     ...reading,
     name: "get_turn_transcript",
     summary: "What a turn's agent was asked and did, as gzipped JSON lines",
-    path: "/turns/{id}/transcript",
+    route: "GET /turns/{id}/transcript",
     produces: GZIP,
     async handler({ db }, { id }) {
       const { transcript } = await db.row<{ transcript: Uint8Array | null }>(

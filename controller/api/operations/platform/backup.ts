@@ -1,17 +1,14 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { operation } from "../operation.ts";
-import { every, GZIP, NO_INPUT } from "../support.ts";
+import { GZIP } from "../support.ts";
 
 export const downloadBackup = operation({
   name: "download_backup",
   summary: "Download a backup of the whole database",
-  method: "GET",
-  path: "/backup",
-  input: NO_INPUT,
+  route: "GET /backup",
   produces: GZIP,
   action: "platform:backup",
-  resource: every("platform"),
   // By way of a file, so that a slow client does not keep the snapshot open.
   async handler({ db, config, signal }) {
     const { dump } = await import("../../backup/dump.ts");

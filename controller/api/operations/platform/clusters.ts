@@ -1,8 +1,7 @@
-import * as z from "zod";
 import type { HeartbeatReply } from "../../../../engine/remote/cluster/pod/protocol.ts";
 import type { Controller } from "../../../base/context.ts";
 import { operation } from "../operation.ts";
-import { columns, every, NO_INPUT, stored } from "../support.ts";
+import { columns, stored, tableText } from "../support.ts";
 import type { Job } from "../../../dispatch/reconciler/lifecycle.ts";
 import { raw, sql } from "../../../base/store/sql.ts";
 import type { Site } from "../../../dispatch/executors/kubernetes/site.ts";
@@ -26,8 +25,6 @@ export interface ClusterStatus {
 }
 
 export type RunPod = Pick<WorkPod, "cluster" | "namespace" | "name" | "state" | "note">;
-
-const byRun = { input: z.strictObject({ id: z.string() }), resource: stored("run", "runs") };
 
 function clusterSites({ executors }: Controller): Site[] {
   return executors.flatMap((executor) => "site" in executor ? executor.site as Site : []);
@@ -62,29 +59,24 @@ export const POD_OPERATIONS = [
   operation({
     name: "list_clusters",
     summary: "List the clusters, and whether each answers",
-    method: "GET",
-    path: "/clusters",
-    input: NO_INPUT,
+    route: "GET /clusters",
     action: "platform:monitor",
-    resource: every("platform"),
     handler: async (context) => ({
       items: await Promise.all(clusterSites(context).map(probeCluster)),
     }),
     command: {
       name: "clusters",
       text: ({ items }) =>
-        items.length === 0 ? "none" : columns([
+        tableText(
           ["NAME", "NAMESPACE", "PODS", "STATE"],
-          ...items.map((it) => [it.name, it.namespace, it.pods, it.problem ?? "reachable"]),
-        ]),
+          items.map((it) => [it.name, it.namespace, it.pods, it.problem ?? "reachable"]),
+        ),
     },
   }),
   operation({
-    ...byRun,
     name: "run_pod",
     summary: "Show the pod of a run",
-    method: "GET",
-    path: "/runs/{id}/pod",
+    route: "GET /runs/{id}/pod",
     action: "run:read",
     async handler({ db }, { id }): Promise<{ pod: RunPod | null }> {
       const row = await findPod(db, id);
@@ -95,20 +87,17 @@ export const POD_OPERATIONS = [
     command: { name: "run-pod", text: ({ pod }) => pod ? columns(Object.entries(pod)) : "none" },
   }),
   operation({
-    ...byRun,
     name: "heartbeat",
     summary: "From a run's pod: that it is alive. The answer says whether it should stop",
-    method: "POST",
-    path: "/runs/{id}/heartbeat",
+    route: "POST /runs/{id}/heartbeat",
     action: "run:publish",
     handler: (context, { id }) => hear(context, "runs", id),
   }),
   operation({
     name: "turn_heartbeat",
     summary: "From a turn's pod: that it is alive. The answer says whether it should stop",
-    method: "POST",
-    path: "/turns/{id}/heartbeat",
-    input: byRun.input,
+    route: "POST /turns/{id}/heartbeat",
+
     action: "run:publish",
     resource: stored("run", "turns"),
     handler: (context, { id }) => hear(context, "turns", id),

@@ -6,9 +6,7 @@ import { family } from "../../../base/metrics.ts";
 import { spendingToday } from "../../../runs/ledger.ts";
 import { sql } from "../../../base/store/sql.ts";
 import { operation } from "../operation.ts";
-import { columns, every, NO_INPUT } from "../support.ts";
-
-const platform = { input: NO_INPUT, action: "platform:read", resource: every("platform") } as const;
+import { columns } from "../support.ts";
 
 export interface Caps {
   max_cost: number;
@@ -32,19 +30,17 @@ function effectiveCaps({ maxCost, maxSecs }: Config["playbookCaps"], config: Con
 
 export const SYSTEM_OPERATIONS = [
   operation({
-    ...platform,
     name: "version",
     summary: "The controller's version",
-    method: "GET",
-    path: "/version",
+    route: "GET /version",
+    action: "platform:read",
     handler: () => ({ version: VERSION, contract_version: CONTRACT_VERSION }),
   }),
   operation({
-    ...platform,
     name: "get_config",
     summary: "The controller's limits",
-    method: "GET",
-    path: "/config",
+    route: "GET /config",
+    action: "platform:read",
     handler: ({ config, db, url }): Settings => ({
       url,
       database: db.kind,
@@ -56,22 +52,18 @@ export const SYSTEM_OPERATIONS = [
     }),
   }),
   operation({
-    ...platform,
     name: "playbook_caps",
     summary: "The highest ceilings that a playbook's launch may have",
-    method: "GET",
-    path: "/config/playbook-caps",
+    route: "GET /config/playbook-caps",
+    action: "platform:read",
     handler: ({ config }) => effectiveCaps(config.playbookCaps, config),
     command: { name: "playbook-caps", text: (caps) => columns(Object.entries(caps)) },
   }),
   operation({
-    ...platform,
     name: "list_dispatch_targets",
     summary: "Where a launch can run",
-    method: "GET",
-    path: "/dispatch-targets",
+    route: "GET /dispatch-targets",
     action: "dispatch_target:list",
-    resource: every("dispatch_target"),
     async handler({ executors, access, caller }) {
       const items = [];
       for (const [index, { target: id }] of executors.entries()) {
@@ -87,11 +79,9 @@ export const SYSTEM_OPERATIONS = [
     },
   }),
   operation({
-    ...platform,
     name: "reconcile",
     summary: "Do the background work now",
-    method: "POST",
-    path: "/reconcile",
+    route: "POST /reconcile",
     status: 202,
     action: "platform:update",
     handler({ changes }) {
@@ -101,11 +91,9 @@ export const SYSTEM_OPERATIONS = [
     command: { name: "reconcile", text: () => "reconciling" },
   }),
   operation({
-    ...platform,
     name: "metrics",
     summary: "Prometheus metrics",
-    method: "GET",
-    path: "/metrics",
+    route: "GET /metrics",
     input: z.object({}),
     produces: "text/plain",
     action: "platform:monitor",

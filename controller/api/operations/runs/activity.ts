@@ -5,14 +5,12 @@ import type { Context } from "../../../base/context.ts";
 import { isTodayPartlyUnknown, type Spending, spendingToday } from "../../../runs/ledger.ts";
 import { RUN_COLUMNS } from "../../../runs/store.ts";
 import type { Activity, Run } from "../../../runs/types.ts";
-import { all, type Sql, sql } from "../../../base/store/sql.ts";
+import { matching, type Sql, sql } from "../../../base/store/sql.ts";
 import { loadCeiling } from "../../../runs/team_ceiling.ts";
 import { operation } from "../operation.ts";
 import { eventStream } from "../replies.ts";
-import { every, NO_INPUT, numberPaging, page, pageText } from "../support.ts";
+import { numberPaging, pageText, readPage } from "../support.ts";
 import { dollars } from "../../../../engine/base/text/format.ts";
-
-const runList = { method: "GET", action: "run:list", resource: every("run") } as const;
 
 export interface Today extends Spending {
   ceiling_usd: number;
@@ -63,11 +61,10 @@ function todayText({ booked_usd, live_usd, cost_unknown, ceiling_usd }: Today): 
 
 export const ACTIVITY_OPERATIONS = [
   operation({
-    ...runList,
     name: "overview",
     summary: "What is running, what has just ended, and today's spend",
-    path: "/overview",
-    input: NO_INPUT,
+    route: "GET /overview",
+    action: "run:list",
     async handler(context): Promise<Overview> {
       const { db, access, caller, config } = context;
       const visible = sql`runs where (${await access.visible(caller, "run")})`;
@@ -97,11 +94,11 @@ export const ACTIVITY_OPERATIONS = [
     },
   }),
   operation({
-    ...runList,
     name: "ledger_summary",
     summary: "Spend by UTC day and by playbook",
-    path: "/ledger/summary",
+    route: "GET /ledger/summary",
     input: z.strictObject({ days: z.int().min(1).max(366).default(30).describe("how far back") }),
+    action: "run:list",
     async handler(context, { days }): Promise<LedgerSummary> {
       const sums = sql`round(sum(cost_usd)::numeric, 9)::float8 as cost_usd from ledger
         where cost_usd > 0 and (${await ofVisibleRuns(context)})
@@ -121,22 +118,20 @@ export const ACTIVITY_OPERATIONS = [
     },
   }),
   operation({
-    ...runList,
     name: "list_events",
     summary: "Changes of state, newest first",
-    path: "/events",
+    route: "GET /events",
     input: z.strictObject({
       ...numberPaging,
       key: z.string().optional().describe("of one launch"),
     }),
-    async handler(context, { cursor, limit, key }) {
-      const where = all(
+    action: "run:list",
+    async handler(context, { key, ...input }) {
+      const [select, where] = [sql`select * from events`, [
         await ofVisibleRuns(context),
-        cursor && sql`id < ${Number(cursor)}`,
-        key && sql`key = ${key}`,
-      );
-      const query = sql`select * from events where ${where} order by id desc limit ${limit + 1}`;
-      return page(await context.db.rows<Activity>(query), limit);
+        matching({ key }),
+      ]];
+      return readPage<Activity>(context.db, { select, where, newestFirst: true }, input);
     },
     command: {
       name: "events",
@@ -147,13 +142,13 @@ export const ACTIVITY_OPERATIONS = [
     },
   }),
   operation({
-    ...runList,
     name: "stream_events",
     summary: "Changes of state as they happen",
-    path: "/events/stream",
+    route: "GET /events/stream",
     input: z.strictObject({ after: z.int().min(0).optional().describe("an id (default: now)") }),
     headers: { after: "last-event-id" },
     produces: "text/event-stream",
+    action: "run:list",
     async handler(context, input) {
       const { db } = context;
       const newest = sql`select coalesce(max(id), 0) as id from events`;

@@ -7,18 +7,13 @@ import { EvidenceFile } from "../../../runs/evidence/files.ts";
 import { hasEnded } from "../../../runs/types.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import { BY_ID, stored } from "../support.ts";
-
-const ownRun = { action: "run:publish", resource: stored("run", "runs") } as const;
-const byCall = BY_ID.extend({ call: z.string() });
+import { BY_ID } from "../support.ts";
 
 export const CALL_OPERATIONS = [
   operation({
-    ...ownRun,
     name: "launch_call",
     summary: "From a run: launch a playbook for one of its tasks, once",
-    method: "POST",
-    path: "/runs/{id}/calls",
+    route: "POST /runs/{id}/calls",
     input: BY_ID.extend({
       task: z.string().min(1).max(1000),
       playbook: z.string(),
@@ -27,26 +22,25 @@ export const CALL_OPERATIONS = [
       max_secs: z.number().optional(),
       shares_budget: z.boolean(),
     }),
+    action: "run:publish",
     async handler(context, { id, ...call }) {
       return { call: (await launchCall(context, id, call)).id };
     },
   }),
   operation({
-    ...ownRun,
     name: "follow_call",
     summary: "From a run: how a run that it called stands",
-    method: "GET",
-    path: "/runs/{id}/calls/{call}",
-    input: byCall,
+    route: "GET /runs/{id}/calls/{call}",
+
+    action: "run:publish",
     handler: async ({ db }, { id, call }) => callStatus(db, await findCall(db, id, call)),
   }),
   operation({
-    ...ownRun,
     name: "cancel_call",
     summary: "From a run: cancel a run that it called",
-    method: "POST",
-    path: "/runs/{id}/calls/{call}/cancel",
-    input: byCall,
+    route: "POST /runs/{id}/calls/{call}/cancel",
+
+    action: "run:publish",
     async handler(context, { id, call }) {
       const run = await findCall(context.db, id, call);
       if (!hasEnded(run)) await cancelRun(context, call, context.caller.actor);
@@ -54,13 +48,12 @@ export const CALL_OPERATIONS = [
     },
   }),
   operation({
-    ...ownRun,
     name: "call_file",
     summary: "From a run: a file of the result of a run that it called",
-    method: "GET",
-    path: "/runs/{id}/calls/{call}/files/{path}",
-    input: byCall.extend({ path: z.string() }),
+    route: "GET /runs/{id}/calls/{call}/files/{path}",
+
     produces: "application/octet-stream",
+    action: "run:publish",
     async handler({ db }, { id, call, path }) {
       const file = new EvidenceFile(
         db,

@@ -8,11 +8,18 @@ import type { Resource } from "../../../base/auth_types.ts";
 import type { Context } from "../../../base/context.ts";
 import { invalid, notFound } from "../../../base/errors.ts";
 import { all, sql } from "../../../base/store/sql.ts";
-import { answerDecision, type Decision, findDecision, IS_OPEN } from "../../../runs/decisions.ts";
-import { openDecision, readDecisions, readEvidence } from "../../../runs/decisions.ts";
+import {
+  answerDecision,
+  type Decision,
+  findDecision,
+  IS_OPEN,
+  openDecision,
+  readDecisions,
+  readEvidence,
+} from "../../../runs/decisions.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import { BY_ID, columns, every, stored } from "../support.ts";
+import { BY_ID, columns } from "../support.ts";
 
 /** The evidence's 16 MiB, as a string within JSON. */
 const MAX_OPENING_BYTES = 40 << 20;
@@ -105,12 +112,9 @@ export const DECISION_OPERATIONS = [
   operation({
     name: "open_decision",
     summary: "From a run: a gate that waits for a person, with its evidence",
-    method: "POST",
-    path: "/runs/{id}/decisions",
-    input: BY_ID,
+    route: "POST /runs/{id}/decisions",
     upload: { type: "application/json", limitBytes: MAX_OPENING_BYTES },
     action: "run:publish",
-    resource: stored("run", "runs"),
     async handler(context, { id }) {
       const { data, error } = opening.safeParse(
         tryParseJson(await new Response(context.body).text()),
@@ -122,11 +126,9 @@ export const DECISION_OPERATIONS = [
   operation({
     name: "list_decisions",
     summary: "The gates that wait for an answer, oldest first",
-    method: "GET",
-    path: "/decisions",
+    route: "GET /decisions",
     input: z.strictObject({ run: z.string().optional().describe("only those of this run") }),
     action: "run:list",
-    resource: every("run"),
     async handler(context, { run }): Promise<{ open: ListedDecision[] }> {
       const { db, access, caller } = context;
       const visible = await access.visible(caller, "run", { id: sql`run_id`, owner: sql`owner` });
@@ -142,9 +144,7 @@ export const DECISION_OPERATIONS = [
   operation({
     name: "get_decision",
     summary: "A gate with its questions and evidence",
-    method: "GET",
-    path: "/decisions/{id}",
-    input: BY_ID,
+    route: "GET /decisions/{id}",
     action: "run:read",
     resource,
     handler: async (context, { id }): Promise<DecisionDetail> => ({
@@ -156,8 +156,7 @@ export const DECISION_OPERATIONS = [
   operation({
     name: "decision_file",
     summary: "A file of a gate's evidence. A page or a picture can run nothing and reach nothing",
-    method: "GET",
-    path: "/decisions/{id}/files/{key}",
+    route: "GET /decisions/{id}/files/{key}",
     input: BY_ID.extend({ key: z.string().describe("the task, a slash and the file's path") }),
     produces: "application/octet-stream",
     action: "run:read",
@@ -178,8 +177,7 @@ export const DECISION_OPERATIONS = [
   operation({
     name: "answer_decision",
     summary: "Answer a gate",
-    method: "POST",
-    path: "/decisions/{id}/answer",
+    route: "POST /decisions/{id}/answer",
     input: BY_ID.extend({
       labels,
       evidence_digest: z.string().describe("of the evidence that you read"),

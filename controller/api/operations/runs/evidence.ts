@@ -9,9 +9,8 @@ import { packArchive } from "../../../catalog/packs/store.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
 import { withEvidence } from "./support.ts";
-import { BY_ID, GZIP, stored } from "../support.ts";
+import { GZIP } from "../support.ts";
 
-const resource = stored("run", "runs");
 const byKind = z.strictObject({
   id: z.string(),
   kind: z.string().describe(Object.keys(EVIDENCE).join(", ")),
@@ -27,8 +26,7 @@ export const EVIDENCE_OPERATIONS = [
   operation({
     name: "report",
     summary: "From a live run: what its journal and logs have gained",
-    method: "POST",
-    path: "/runs/{id}/reports",
+    route: "POST /runs/{id}/reports",
     // Not strict: a newer engine may say more.
     input: z.object({
       id: z.string(),
@@ -48,18 +46,14 @@ export const EVIDENCE_OPERATIONS = [
       inputs_after: count,
     }),
     action: "run:publish",
-    resource,
     handler: (context, { id, ...report }) => takeReport(context, id, report),
   }),
   operation({
     name: "add_evidence",
     summary: "From a live run: the files and diffs of tasks that have settled, as a gzipped tar",
-    method: "POST",
-    path: "/runs/{id}/evidence",
-    input: BY_ID,
+    route: "POST /runs/{id}/evidence",
     upload: { type: GZIP, limitBytes: EVIDENCE["run-files"].limitBytes },
     action: "run:publish",
-    resource,
     async handler({ db, body }, { id }) {
       await addResults(db, id, body!);
       return {};
@@ -68,23 +62,19 @@ export const EVIDENCE_OPERATIONS = [
   operation({
     name: "put_evidence",
     summary: "From a run: one kind of its evidence, whole and gzipped",
-    method: "PUT",
-    path: "/runs/{id}/evidence/{kind}",
+    route: "PUT /runs/{id}/evidence/{kind}",
     input: byKind,
     upload: { type: GZIP, limitBytes: EVIDENCE["run-files"].limitBytes },
     action: "run:publish",
-    resource,
     handler: ({ db, body }, { id, kind }) => storeUpload(db, id, known(kind), body!),
   }),
   operation({
     name: "get_evidence",
     summary: "One kind of a run's evidence, gzipped",
-    method: "GET",
-    path: "/runs/{id}/evidence/{kind}",
+    route: "GET /runs/{id}/evidence/{kind}",
     input: byKind,
     produces: GZIP,
     action: "run:fetch",
-    resource,
     async handler(context, { id, kind }) {
       const { db } = context;
       if (!LASTING.includes(known(kind))) await withEvidence(context, id);
@@ -96,12 +86,9 @@ export const EVIDENCE_OPERATIONS = [
   operation({
     name: "get_run_pack",
     summary: "The pack that a run was launched with, as a gzipped tar",
-    method: "GET",
-    path: "/runs/{id}/pack",
-    input: BY_ID,
+    route: "GET /runs/{id}/pack",
     produces: GZIP,
     action: "run:fetch",
-    resource,
     async handler(context, { id }) {
       const archive = await packArchive(context.db, (await withEvidence(context, id)).pack_digest);
       return download(new Uint8Array(archive), "pack.tar.gz", GZIP);

@@ -12,15 +12,14 @@ import { findStep, type RunFile } from "../../../runs/evidence/task.ts";
 import { hasEnded } from "../../../runs/types.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
-import { inPlan, reading, withEvidence } from "./support.ts";
-import { BY_ID, columns } from "../support.ts";
+import { inPlan, withEvidence } from "./support.ts";
+import { columns } from "../support.ts";
 
 export const RUN_FILE_OPERATIONS = [
   operation({
-    ...reading,
     name: "run_log",
     summary: "Part of a run's log, or of one task's",
-    path: "/runs/{id}/log",
+    route: "GET /runs/{id}/log",
     input: inPlan.extend({
       task: z.string().optional().describe("only this task's output"),
       cursor: z.int().default(0).describe(
@@ -30,6 +29,7 @@ export const RUN_FILE_OPERATIONS = [
         "the most bytes to return",
       ),
     }),
+    action: "run:read",
     async handler(context, { id, task, ...input }): Promise<LogPage> {
       const { db } = context;
       const live = !hasEnded(await withEvidence(context, id));
@@ -44,11 +44,10 @@ export const RUN_FILE_OPERATIONS = [
     },
   }),
   operation({
-    ...reading,
     name: "run_files",
     summary: "List the files that a run's tasks have declared so far",
-    path: "/runs/{id}/files",
-    input: BY_ID,
+    route: "GET /runs/{id}/files",
+    action: "run:read",
     async handler(context, { id }): Promise<{ items: RunFile[] }> {
       await withEvidence(context, id);
       const files = await listFiles(context.db, id, FILES_DIR);
@@ -60,12 +59,11 @@ export const RUN_FILE_OPERATIONS = [
     },
   }),
   operation({
-    ...reading,
     name: "run_file",
     summary: "One of those files",
-    path: "/runs/{id}/files/{key}",
-    input: BY_ID.extend({ key: z.string() }),
+    route: "GET /runs/{id}/files/{key}",
     produces: "application/octet-stream",
+    action: "run:read",
     async handler(context, { id, key }) {
       await withEvidence(context, id);
       const file = new EvidenceFile(context.db, id, `${FILES_DIR}/${key}`);
@@ -75,12 +73,11 @@ export const RUN_FILE_OPERATIONS = [
     command: { name: "run-file" },
   }),
   operation({
-    ...reading,
     name: "run_session",
     summary: "A run's journal, one event a line",
-    path: "/runs/{id}/session",
-    input: BY_ID,
+    route: "GET /runs/{id}/session",
     produces: "application/x-ndjson",
+    action: "run:read",
     async handler(context, { id }) {
       await withEvidence(context, id);
       const pieces = new EvidenceFile(context.db, id, JOURNAL_FILE).pieces();

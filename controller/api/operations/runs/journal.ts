@@ -13,7 +13,7 @@ import { taskStatus } from "../../../runs/summary.ts";
 import { hasEnded, type TaskStatus } from "../../../runs/types.ts";
 import { operation } from "../operation.ts";
 import { eventStream } from "../replies.ts";
-import { foldEvidence, inPlan, reading } from "./support.ts";
+import { foldEvidence, inPlan } from "./support.ts";
 import { BY_ID, columns, numberPaging, type Page, pageText } from "../support.ts";
 
 export interface RunGraph {
@@ -27,15 +27,15 @@ export type Iteration = Omit<ResultRow, "diff">;
 
 export const RUN_OPERATIONS = [
   operation({
-    ...reading,
     name: "stream_run",
     summary: "A run's journal, live. `run` events carry its row; `end` is the last",
-    path: "/runs/{id}/live",
+    route: "GET /runs/{id}/live",
     input: BY_ID.extend({
       after: z.int().min(0).default(0).describe("the id of the last event seen"),
     }),
     headers: { after: "last-event-id" },
     produces: "text/event-stream",
+    action: "run:read",
     handler(context, { id, after }) {
       let shown: string;
       return eventStream(context, id, async function* () {
@@ -53,11 +53,11 @@ export const RUN_OPERATIONS = [
     },
   }),
   operation({
-    ...reading,
     name: "run_graph",
     summary: "A run's graph with each task's status",
-    path: "/runs/{id}/graph",
+    route: "GET /runs/{id}/graph",
     input: inPlan,
+    action: "run:read",
     async handler(context, input): Promise<RunGraph> {
       const state = await foldEvidence(context, input.id);
       const plan = planOf(state, input);
@@ -81,21 +81,21 @@ export const RUN_OPERATIONS = [
     },
   }),
   operation({
-    ...reading,
     name: "task_evidence",
     summary: "One task's inputs, output, transcript, files, diff and cost",
-    path: "/runs/{id}/tasks/{task}/evidence",
+    route: "GET /runs/{id}/tasks/{task}/evidence",
     input: inPlan.extend({ task: z.string() }),
+    action: "run:read",
     handler: async (context, { id, ...step }) =>
       await taskEvidence(context.db, id, await foldEvidence(context, id), step),
     command: { name: "run-task", text: taskText },
   }),
   operation({
-    ...reading,
     name: "run_iterations",
     summary: "A research loop's results, oldest first",
-    path: "/runs/{id}/iterations",
+    route: "GET /runs/{id}/iterations",
     input: BY_ID.extend(numberPaging),
+    action: "run:read",
     async handler(context, { id, cursor = "0", limit }): Promise<Page<Iteration>> {
       const { rows } = (await foldEvidence(context, id)).loop;
       const end = Number(cursor) + limit;

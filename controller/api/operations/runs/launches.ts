@@ -5,7 +5,7 @@ import * as z from "zod";
 import { parseInput } from "../../../../engine/journal/control_ledger.ts";
 import { authorize } from "../../../access/auth/authorize.ts";
 import type { Context } from "../../../base/context.ts";
-import { findPlaybook } from "../../../catalog/packs/playbooks.ts";
+import { findPlaybook, playbookResource } from "../../../catalog/packs/playbooks.ts";
 import { latestWithResult } from "../../../runs/continuation.ts";
 import { cancelRun, tellRun } from "../../../runs/control.ts";
 import { launch } from "../../../runs/launch.ts";
@@ -14,21 +14,17 @@ import { inheritedParams, previewRerun } from "../../../runs/rerun.ts";
 import { findRun, RUN_COLUMNS } from "../../../runs/store.ts";
 import { runDetail } from "../../../runs/summary.ts";
 import { type Run, RUN_STATUSES } from "../../../runs/types.ts";
-import { all, sql } from "../../../base/store/sql.ts";
+import { matching, sql } from "../../../base/store/sql.ts";
 import { operation } from "../operation.ts";
 import { rerunText, runsText, runText, statusText } from "./text.ts";
-import { BY_ID, every, page, paging, stored } from "../support.ts";
+import { BY_ID, paging, readPage, stored } from "../support.ts";
 import { paramHints } from "../../../runs/param_hints.ts";
 import { invalid } from "../../../base/errors.ts";
 
-const resource = stored("run", "runs");
 const from = z.array(z.string()).default([]).describe("tasks to run again although they passed");
 
-const byKey = {
-  input: z.strictObject({ key: z.string() }),
-  resource: (context: Context, { key }: { key: string }) =>
-    resource(context, { id: runIdInKey(key) }),
-};
+const keyedRun = (context: Context, { key }: { key: string }) =>
+  stored("run")(context, { id: runIdInKey(key) });
 
 function runIdInKey(key: string): string {
   return key.slice(key.lastIndexOf(":") + 1);
@@ -37,8 +33,7 @@ function runIdInKey(key: string): string {
 const listRuns = operation({
   name: "list_runs",
   summary: "List runs, newest first",
-  method: "GET",
-  path: "/runs",
+  route: "GET /runs",
   input: z.strictObject({
     ...paging,
     status: z.enum(RUN_STATUSES).optional(),
@@ -47,20 +42,10 @@ const listRuns = operation({
     schedule: z.string().optional().describe("a schedule's id"),
   }),
   action: "run:list",
-  resource: every("run"),
-  async handler({ db, access, caller }, { cursor, limit, status, playbook, origin, schedule }) {
-    const where = all(
-      await access.visible(caller, "run"),
-      cursor && sql`id < ${cursor}`,
-      status && sql`status = ${status}`,
-      playbook && sql`playbook = ${playbook}`,
-      origin && sql`origin = ${origin}`,
-      schedule && sql`schedule_id = ${schedule}`,
-    );
-    const rows = await db.rows<Run>(
-      sql`select ${RUN_COLUMNS} from runs where ${where} order by id desc limit ${limit + 1}`,
-    );
-    return page(rows, limit);
+  async handler({ db, access, caller }, { cursor, limit, schedule: schedule_id, ...is }) {
+    const select = sql`select ${RUN_COLUMNS} from runs`;
+    const where = [await access.visible(caller, "run"), matching({ ...is, schedule_id })];
+    return readPage<Run>(db, { select, where, newestFirst: true }, { cursor, limit });
   },
   command: { name: "runs", text: runsText },
 });
@@ -70,8 +55,7 @@ async function withPlaybook(context: Context, id: string, verb: "read" | "launch
   const run = await findRun(context.db, id);
   if (!run.playbook) throw invalid("id", "it is an issue's run; redispatch the issue");
   const playbook = await findPlaybook(context.db, run.playbook);
-  const { owner } = playbook;
-  await authorize(context, `playbook:${verb}`, { type: "playbook", id: playbook.id, owner });
+  await authorize(context, `playbook:${verb}`, playbookResource(playbook));
   return { run, playbook };
 }
 
@@ -95,13 +79,11 @@ export const LAUNCH_OPERATIONS = [
   operation({
     name: "launch",
     summary: "Launch a playbook or a research pack",
-    method: "POST",
-    path: "/playbooks/{id}/launch",
+    route: "POST /playbooks/{id}/launch",
     status: 201,
     input: launchInput.extend(BY_ID.shape),
     headers: { idempotency_key: "idempotency-key" },
     action: "playbook:launch",
-    resource: stored("playbook", "playbooks"),
     handler: async (context, { id, ...input }) =>
       await launch(context, await findPlaybook(context.db, id), input),
     command: { name: "launch", text: statusText },
@@ -109,11 +91,8 @@ export const LAUNCH_OPERATIONS = [
   operation({
     name: "param_hints",
     summary: "What a launch form takes from the playbook's earlier runs",
-    method: "GET",
-    path: "/playbooks/{id}/hints",
-    input: BY_ID,
+    route: "GET /playbooks/{id}/hints",
     action: "playbook:read",
-    resource: stored("playbook", "playbooks"),
     handler: async (context, { id }) => paramHints(context, await findPlaybook(context.db, id)),
   }),
   listRuns,
@@ -121,53 +100,46 @@ export const LAUNCH_OPERATIONS = [
     ...listRuns,
     name: "list_launches",
     summary: "List launches, newest first",
-    path: "/playbook-runs",
+    route: "GET /playbook-runs",
     command: { name: "playbook-runs", text: runsText },
   }),
   operation({
     name: "get_run",
     summary: "A run with its tasks and result",
-    method: "GET",
-    path: "/runs/{id}",
-    input: BY_ID,
+    route: "GET /runs/{id}",
     action: "run:read",
-    resource,
     handler: ({ db }, { id }) => runDetail(db, id),
     command: { name: "run", text: runText },
   }),
   operation({
-    ...byKey,
     name: "get_launch",
     summary: "A launch with its run's tasks and result",
-    method: "GET",
-    path: "/playbook-runs/{key}",
+    route: "GET /playbook-runs/{key}",
     action: "run:read",
+    resource: keyedRun,
     handler: ({ db }, { key }) => runDetail(db, runIdInKey(key)),
     command: { name: "playbook-run", text: runText },
   }),
   operation({
-    ...byKey,
     name: "cancel",
     summary: "Cancel a launch, by its key or its run's id",
-    method: "POST",
-    path: "/playbook-runs/{key}/cancel",
+    route: "POST /playbook-runs/{key}/cancel",
     status: 202,
     action: "run:cancel",
+    resource: keyedRun,
     handler: (context, { key }) => cancelRun(context, runIdInKey(key), context.caller.actor),
     command: { name: "cancel", text: statusText },
   }),
   operation({
     name: "steer",
     summary: "Tell a run something, pause it, or stop it after its iteration or task",
-    method: "POST",
-    path: "/runs/{id}/steer",
+    route: "POST /runs/{id}/steer",
     status: 202,
     input: BY_ID.extend({
       input: z.enum(["steer", "pause", "resume", "stop", "approve", "deny"]).default("steer"),
       text: z.string().optional().describe("the guidance, or the reason for a denial"),
     }),
     action: "run:steer",
-    resource,
     handler: (context, { id, input, text = null }) =>
       tellRun(context, id, parseInput(input, { text, reason: text })),
     command: { name: "steer", text: ({ id }) => `told ${id}` },
@@ -175,11 +147,9 @@ export const LAUNCH_OPERATIONS = [
   operation({
     name: "preview_rerun",
     summary: "What a rerun would reuse and what it would run again",
-    method: "GET",
-    path: "/runs/{id}/rerun",
+    route: "GET /runs/{id}/rerun",
     input: BY_ID.extend({ from }),
     action: "run:read",
-    resource,
     async handler(context, { id, from }) {
       const { run, playbook } = await withPlaybook(context, id, "read");
       return await previewRerun(context, run, playbook, { from });
@@ -189,14 +159,12 @@ export const LAUNCH_OPERATIONS = [
   operation({
     name: "rerun",
     summary: "Launch a finished run again, reusing its passed tasks and its ceilings",
-    method: "POST",
-    path: "/runs/{id}/rerun",
+    route: "POST /runs/{id}/rerun",
     status: 201,
     input: launchInput.pick({ params: true, max_cost: true, max_time: true, idempotency_key: true })
       .partial().extend({ ...BY_ID.shape, from }),
     headers: { idempotency_key: "idempotency-key" },
     action: "run:read",
-    resource,
     async handler(context, { id, from, ...input }) {
       const { run, playbook } = await withPlaybook(context, id, "launch");
       if (run.lane !== "playbook") throw invalid("id", "it is a research loop; continue it");
@@ -208,13 +176,11 @@ export const LAUNCH_OPERATIONS = [
   operation({
     name: "continue_run",
     summary: "Take an ended loop on from what it kept, as a new run with ceilings of its own",
-    method: "POST",
-    path: "/runs/{id}/continue",
+    route: "POST /runs/{id}/continue",
     status: 201,
     input: launchInput.omit({ rerun: true, schema_digest: true }).partial().extend(BY_ID.shape),
     headers: { idempotency_key: "idempotency-key" },
     action: "run:read",
-    resource,
     async handler(context, { id, ...input }) {
       const { run, playbook } = await withPlaybook(context, id, "launch");
       if (run.lane === "playbook") throw invalid("id", "it is a playbook's run; rerun it");

@@ -3,16 +3,8 @@ import { ApiError, invalid } from "../../../base/errors.ts";
 import { sql } from "../../../base/store/sql.ts";
 import { findTrigger, type OneShot } from "../../../runs/schedules/store.ts";
 import { operation } from "../operation.ts";
-import { BY_ID, pageText } from "../support.ts";
-import {
-  createTrigger,
-  creating,
-  listing,
-  newTrigger,
-  reading,
-  resource,
-  write,
-} from "./triggers.ts";
+import { pageText } from "../support.ts";
+import { createTrigger, creating, listing, newTrigger, write } from "./triggers.ts";
 
 const fire_at = z.iso.datetime({
   offset: true,
@@ -27,7 +19,7 @@ export const ONE_SHOT_OPERATIONS = [
     ...listing("one_shot"),
     name: "list_one_shots",
     summary: "List one-shots, newest first",
-    path: "/one-shots",
+    route: "GET /one-shots",
     command: {
       name: "one-shots",
       text: pageText<OneShot>(
@@ -40,7 +32,7 @@ export const ONE_SHOT_OPERATIONS = [
     ...creating,
     name: "create_one_shot",
     summary: "Launch a playbook once, at a later time",
-    path: "/one-shots",
+    route: "POST /one-shots",
     input: newTrigger.extend({ fire_at }),
     async handler(context, { fire_at, ...input }) {
       const fields = { fire_at: new Date(fire_at).toISOString() };
@@ -53,20 +45,17 @@ export const ONE_SHOT_OPERATIONS = [
     command: { name: "one-shot-create", args: ["playbook", "fire_at"], text: oneShotText },
   }),
   operation({
-    ...reading,
     name: "get_one_shot",
     summary: "One one-shot",
-    path: "/one-shots/{id}",
+    route: "GET /one-shots/{id}",
+    action: "schedule:read",
     handler: ({ db }, { id }) => findTrigger(db, "one_shot", id),
   }),
   operation({
     name: "cancel_one_shot",
     summary: "Cancel a one-shot that is pending",
-    method: "DELETE",
-    path: "/one-shots/{id}",
-    input: BY_ID,
+    route: "DELETE /one-shots/{id}",
     action: "schedule:update",
-    resource,
     async handler(context, { id }) {
       const before = await findTrigger(context.db, "one_shot", id);
       if (!before.enabled) throw new ApiError(409, `the one-shot is ${before.status}, not pending`);

@@ -11,7 +11,6 @@ import {
 import { findRun } from "../../../runs/store.ts";
 import { plural } from "../../../../engine/base/text/format.ts";
 import { operation } from "../operation.ts";
-import { reading } from "./support.ts";
 import { BY_ID } from "../support.ts";
 import { download } from "../replies.ts";
 import { repoInput } from "../pipeline/support.ts";
@@ -30,11 +29,10 @@ function resultText(result: OfferedResult): string {
 
 export const RESULT_OPERATIONS = [
   operation({
-    ...reading,
     name: "run_result",
     summary: "What a run kept, and the forms in which it can be taken",
-    path: "/runs/{id}/result",
-    input: BY_ID,
+    route: "GET /runs/{id}/result",
+    action: "run:read",
     async handler(context, { id }): Promise<OfferedResult> {
       const [run, result] = [await findRun(context.db, id), await runResult(context, id)];
       return { ...result, controller_token: await lendsToken(context, run, result.pr_repo) };
@@ -42,22 +40,20 @@ export const RESULT_OPERATIONS = [
     command: { name: "run-result", text: resultText },
   }),
   operation({
-    ...reading,
     name: "download_result",
     summary: "What a run kept, as a patch, a Git bundle, or a gzipped tar of the final tree",
-    path: "/runs/{id}/result/{form}",
+    route: "GET /runs/{id}/result/{form}",
     input: BY_ID.extend({ form: z.enum(RESULT_FORMS) }),
     produces: "application/octet-stream",
+    action: "run:read",
     handler: async (context, { id, form }) =>
       download(await exportResult(context, id, form), `${id}.${ENDINGS[form]}`),
     command: { name: "run-download", mcp: false },
   }),
   operation({
-    ...reading,
     name: "open_pull_request",
     summary: "Open a draft pull request with what a run kept",
-    method: "POST",
-    path: "/runs/{id}/pull-request",
+    route: "POST /runs/{id}/pull-request",
     input: BY_ID.extend({
       repo: repoInput.optional().describe("OWNER/REPOSITORY (default: the one that it worked on)"),
       base: z.string().trim().min(1).max(200).optional().describe("the branch to merge it into"),

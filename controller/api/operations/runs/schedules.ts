@@ -10,9 +10,7 @@ import {
   creating,
   listing,
   newTrigger,
-  reading,
   reset,
-  resource,
   updateTrigger,
   version,
   write,
@@ -34,7 +32,7 @@ export const SCHEDULE_OPERATIONS = [
     ...listing("cron"),
     name: "list_schedules",
     summary: "List schedules",
-    path: "/schedules",
+    route: "GET /schedules",
     command: {
       name: "schedules",
       text: pageText<Schedule>(
@@ -47,28 +45,26 @@ export const SCHEDULE_OPERATIONS = [
     ...creating,
     name: "create_schedule",
     summary: "Launch a playbook on a cron schedule",
-    path: "/schedules",
+    route: "POST /schedules",
     input: newTrigger.extend({ cron, timezone: timezone.default("UTC") }),
     handler: (context, { cron, timezone, ...input }) =>
       createTrigger(context, "cron", input, timing(cron, timezone)),
     command: { name: "schedule-create", args: ["playbook", "cron"], text: scheduleText },
   }),
   operation({
-    ...reading,
     name: "get_schedule",
     summary: "One schedule",
-    path: "/schedules/{id}",
+    route: "GET /schedules/{id}",
+    action: "schedule:read",
     handler: ({ db }, { id }) => findTrigger(db, "cron", id),
   }),
   operation({
     name: "update_schedule",
     summary: "Change, disable or enable a schedule; what is left out stays",
-    method: "PUT",
-    path: "/schedules/{id}",
+    route: "PUT /schedules/{id}",
     input: launchSettings.extend({ cron, timezone, enabled: z.boolean(), reset, version }).partial()
       .extend(BY_ID.shape),
     action: "schedule:update",
-    resource,
     async handler(context, { id, cron, timezone, ...edit }) {
       const before = await findTrigger(context.db, "cron", id);
       const when = timing(cron ?? before.cron, timezone ?? before.timezone);
@@ -79,11 +75,8 @@ export const SCHEDULE_OPERATIONS = [
   operation({
     name: "delete_schedule",
     summary: "Remove a schedule; its runs stay",
-    method: "DELETE",
-    path: "/schedules/{id}",
-    input: BY_ID,
+    route: "DELETE /schedules/{id}",
     action: "schedule:delete",
-    resource,
     async handler(context, { id }) {
       await findTrigger(context.db, "cron", id);
       await write(context, "cron", "delete", sql`delete from schedules where id = ${id}`);

@@ -7,17 +7,12 @@ import { ApiError } from "../../../base/errors.ts";
 import { foldRun } from "../../../runs/evidence/journal.ts";
 import { findRun } from "../../../runs/store.ts";
 import type { Run } from "../../../runs/types.ts";
-import { BY_ID, stored } from "../support.ts";
+import { BY_ID } from "../support.ts";
 
 export const inPlan = BY_ID.extend({
   iter: z.int().min(0).default(0).describe("in a research loop: the iteration"),
   candidate: z.int().min(-1).default(0).describe("in a research loop: the candidate"),
 });
-export const reading = {
-  method: "GET",
-  action: "run:read",
-  resource: stored("run", "runs"),
-} as const;
 
 export async function withEvidence({ db }: Context, id: string): Promise<Run> {
   const run = await findRun(db, id);

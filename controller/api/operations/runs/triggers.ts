@@ -9,16 +9,15 @@ import { ownerOfChild } from "../../../access/teams/ownership.ts";
 import type { Context } from "../../../base/context.ts";
 import { allValid, ApiError, invalid } from "../../../base/errors.ts";
 import { newId } from "../../../base/store/ids.ts";
-import { all, assignments, json, type Sql, sql, values } from "../../../base/store/sql.ts";
-import { findPlaybook } from "../../../catalog/packs/playbooks.ts";
+import { assignments, json, matching, type Sql, sql, values } from "../../../base/store/sql.ts";
+import { findPlaybook, playbookResource } from "../../../catalog/packs/playbooks.ts";
 import { requireSchema, vetLaunch } from "../../../runs/launch.ts";
 import { launchInput, type LaunchSettings, launchSettings } from "../../../runs/launch_input.ts";
 import { KINDS, readTriggers, type Trigger, type Triggers } from "../../../runs/schedules/store.ts";
-import { BY_ID, every, type Page, page, paging, stored } from "../support.ts";
+import { type Page, paging, readPage, stored } from "../support.ts";
 
 type Kind = keyof Triggers;
 
-export const resource = stored("schedule", "schedules");
 export const version = z.int().describe("refuse if it is no longer at this version");
 export const reset = z.array(launchSettings.omit({ max_cost: true }).keyof())
   .describe("settings that go back to their defaults");
@@ -29,34 +28,25 @@ export const newTrigger = launchInput.omit({ rerun: true }).extend({
 });
 
 export const creating = {
-  method: "POST",
   status: 201,
   headers: { idempotency_key: "idempotency-key" },
   action: "playbook:launch",
   resource: (context: Context, { playbook }: { playbook: string }) =>
-    stored("playbook", "playbooks")(context, { id: playbook }),
+    stored("playbook")(context, { id: playbook }),
 } as const;
-
-export const reading = { method: "GET", input: BY_ID, action: "schedule:read", resource } as const;
 
 export function listing<K extends Kind>(kind: K) {
   const input = z.strictObject({ ...paging, playbook: z.string().optional() });
   async function handler(
     { db, access, caller }: Context,
-    { playbook, cursor, limit }: z.output<typeof input>,
+    { playbook, ...pages }: z.output<typeof input>,
   ): Promise<Page<Triggers[K]>> {
+    const select = sql`select ${KINDS[kind].columns} from schedules`;
+    const where = [await access.visible(caller, "schedule"), matching({ kind, playbook })];
     // One-shots pile up, so the newest come first.
-    const [after, order] = kind === "one_shot" ? [sql`<`, sql`desc`] : [sql`>`, sql`asc`];
-    const where = all(
-      await access.visible(caller, "schedule"),
-      playbook && sql`playbook = ${playbook}`,
-      cursor && sql`id ${after} ${cursor}`,
-    );
-    const rest = sql`${where} order by id ${order} limit ${limit + 1}`;
-    return page(await readTriggers(db, kind, rest), limit);
+    return readPage(db, { select, where, newestFirst: kind === "one_shot" }, pages);
   }
-  const resource = every("schedule");
-  return { method: "GET", input, action: "schedule:list", resource, handler } as const;
+  return { input, action: "schedule:list", handler } as const;
 }
 
 interface Particulars {
@@ -80,11 +70,7 @@ export async function createTrigger<K extends Kind>(
   requireSchema(parent, schema_digest);
   if (asked?.startsWith("team:")) {
     context = { ...context, caller: await actingAs(context, context.caller, asked) };
-    await authorize(context, "playbook:launch", {
-      type: "playbook",
-      id: playbook,
-      owner: parent.owner,
-    });
+    await authorize(context, "playbook:launch", playbookResource(parent));
   }
   const owner = await ownerOfChild(context, parent.owner);
   if (asked && asked !== owner) {

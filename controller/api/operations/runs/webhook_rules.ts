@@ -12,7 +12,6 @@ import {
   type Rules,
 } from "../../../runs/schedules/webhook_rules.ts";
 import { operation } from "../operation.ts";
-import { every, NO_INPUT } from "../support.ts";
 
 const github = (name: string, event: string, filter: string, dedupe: string) =>
   ({
@@ -40,7 +39,7 @@ const PRESETS: ({ name: string } & Pick<Rules, "verifier" | "header" | "filter" 
   github("github-release", "release", 'body.action == "published"', "body.release.id"),
 ];
 
-const helping = { action: "schedule:list", resource: every("schedule"), audited: false } as const;
+const helping = { action: "schedule:list", audited: false } as const;
 
 export function requireSound(given: Expressions): undefined {
   const fields = expressionProblems(given);
@@ -53,9 +52,7 @@ export const WEBHOOK_RULE_OPERATIONS = [
     ...helping,
     name: "list_webhook_presets",
     summary: "Rules for common senders, to start a webhook from",
-    method: "GET",
-    path: "/webhooks/presets",
-    input: NO_INPUT,
+    route: "GET /webhooks/presets",
     handler: () => ({ items: PRESETS }),
     command: { name: "webhook-presets" },
   }),
@@ -63,8 +60,7 @@ export const WEBHOOK_RULE_OPERATIONS = [
     ...helping,
     name: "check_webhook",
     summary: "What is wrong with a webhook's expressions",
-    method: "POST",
-    path: "/webhooks/check",
+    route: "POST /webhooks/check",
     input: expressions,
     handler(_, given) {
       const problems = expressionProblems(given);
@@ -76,8 +72,7 @@ export const WEBHOOK_RULE_OPERATIONS = [
     ...helping,
     name: "preview_webhook",
     summary: "What a webhook's expressions make of a sample delivery",
-    method: "POST",
-    path: "/webhooks/preview",
+    route: "POST /webhooks/preview",
     input: expressions.extend({
       body: z.unknown().describe("the delivery's JSON, or its text"),
       headers: z.record(z.string(), z.string()).default({}),

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Context } from "../../../base/context.ts";
 import { notFound } from "../../../base/errors.ts";
-import { all, sql } from "../../../base/store/sql.ts";
+import { sql } from "../../../base/store/sql.ts";
 import {
   newWebhookSecret,
   removeWebhookSecrets,
@@ -11,15 +11,13 @@ import type { Delivery } from "../../../runs/schedules/deliveries.ts";
 import { findTrigger, type Webhook } from "../../../runs/schedules/store.ts";
 import { expressions, type Rules } from "../../../runs/schedules/webhook_rules.ts";
 import { operation } from "../operation.ts";
-import { BY_ID, numberPaging, page, pageText } from "../support.ts";
+import { BY_ID, numberPaging, pageText, readPage } from "../support.ts";
 import {
   createTrigger,
   creating,
   listing,
   newTrigger,
-  reading,
   reset,
-  resource,
   updateTrigger,
   version,
   write,
@@ -37,7 +35,6 @@ const limits = z.strictObject({
 const verifier = z.enum(["path_token", "hmac_sha256"]).describe("how a sender proves itself");
 const removable = (about: string) =>
   z.string().max(4000).optional().describe(`CEL: ${about}; '' for none`);
-const updating = { action: "schedule:update", resource } as const;
 
 /** `secret` comes only with a new one. For a `path_token` it is then in `url` too. */
 export type ShownWebhook = Webhook & { url: string; secret?: string };
@@ -94,7 +91,7 @@ export const WEBHOOK_OPERATIONS = [
     ...listing("webhook"),
     name: "list_webhooks",
     summary: "List webhooks",
-    path: "/webhooks",
+    route: "GET /webhooks",
     command: {
       name: "webhooks",
       text: pageText<Webhook>(
@@ -109,7 +106,7 @@ export const WEBHOOK_OPERATIONS = [
     ...creating,
     name: "create_webhook",
     summary: "Launch a playbook when another service calls; the secret is shown once",
-    path: "/webhooks",
+    route: "POST /webhooks",
     input: newTrigger.extend({ verifier, ...expressions.shape, ...limits.shape }),
     async handler(context, input) {
       const trigger = await createTrigger(context, "webhook", ...splitRules(input, DEFAULTS));
@@ -119,44 +116,42 @@ export const WEBHOOK_OPERATIONS = [
     command: { name: "webhook-create", args: ["playbook"], mcp: false, text: webhookText },
   }),
   operation({
-    ...reading,
     name: "get_webhook",
     summary: "One webhook",
-    path: "/webhooks/{id}",
+    route: "GET /webhooks/{id}",
+    action: "schedule:read",
     handler: async (context, { id }) =>
       shown(context, await findTrigger(context.db, "webhook", id)),
     command: { name: "webhook" },
   }),
   operation({
-    ...updating,
     name: "update_webhook",
     summary: "Change, disable or enable a webhook; what is left out stays",
-    method: "PUT",
-    path: "/webhooks/{id}",
+    route: "PUT /webhooks/{id}",
     input: launchSettings.extend({ enabled: z.boolean(), reset, version }).partial().extend({
-      ...{ ...BY_ID.shape, ...expressions.shape, ...limits.shape },
+      ...BY_ID.shape,
+      ...expressions.shape,
+      ...limits.shape,
       filter: removable("launch only if this is true"),
       dedupe: removable("launch once for each value of this"),
     }),
+    action: "schedule:update",
     handler: update,
     command: { name: "webhook-update", text: webhookText },
   }),
   operation({
-    ...updating,
     name: "enable_webhook",
     summary: "Enable or disable a webhook",
-    method: "PUT",
-    path: "/webhooks/{id}/enabled",
+    route: "PUT /webhooks/{id}/enabled",
     input: BY_ID.extend({ enabled: z.boolean() }),
+    action: "schedule:update",
     handler: update,
   }),
   operation({
-    ...updating,
     name: "rotate_webhook_secret",
     summary: "Give a webhook a new secret, shown once; the old one stops working",
-    method: "POST",
-    path: "/webhooks/{id}/secret",
-    input: BY_ID,
+    route: "POST /webhooks/{id}/secret",
+    action: "schedule:update",
     async handler(context, { id }) {
       const webhook = await findTrigger(context.db, "webhook", id);
       return shown(context, webhook, await newWebhookSecret(context, id));
@@ -166,11 +161,8 @@ export const WEBHOOK_OPERATIONS = [
   operation({
     name: "delete_webhook",
     summary: "Remove a webhook and its deliveries; its runs stay",
-    method: "DELETE",
-    path: "/webhooks/{id}",
-    input: BY_ID,
+    route: "DELETE /webhooks/{id}",
     action: "schedule:delete",
-    resource,
     async handler(context, { id }) {
       await findTrigger(context.db, "webhook", id);
       await removeWebhookSecrets(context, sql`id = ${id}`);
@@ -180,17 +172,18 @@ export const WEBHOOK_OPERATIONS = [
     command: { name: "webhook-delete", text: ({ id }) => `removed ${id}` },
   }),
   operation({
-    ...reading,
     name: "list_deliveries",
     summary: "What a webhook was sent and what came of it, newest first",
-    path: "/webhooks/{id}/deliveries",
+    route: "GET /webhooks/{id}/deliveries",
     input: BY_ID.extend(numberPaging),
-    async handler({ db }, { id, cursor, limit }) {
-      const where = all(sql`webhook = ${id}`, cursor && sql`id < ${Number(cursor)}`);
-      const rows = await db.rows<Delivery>(sql`
-        select id, received_at, status, note, run_id from deliveries
-        where ${where} order by id desc limit ${limit + 1}`);
-      return page(rows, limit);
+    action: "schedule:read",
+    handler({ db }, { id, ...input }) {
+      const select = sql`select id, received_at, status, note, run_id from deliveries`;
+      return readPage<Delivery>(
+        db,
+        { select, where: [sql`webhook = ${id}`], newestFirst: true },
+        input,
+      );
     },
     command: {
       name: "webhook-deliveries",
@@ -201,11 +194,11 @@ export const WEBHOOK_OPERATIONS = [
     },
   }),
   operation({
-    ...reading,
     name: "get_delivery",
     summary: "One delivery, with its headers and its body",
-    path: "/webhooks/{id}/deliveries/{delivery}",
+    route: "GET /webhooks/{id}/deliveries/{delivery}",
     input: BY_ID.extend({ delivery: z.int() }),
+    action: "schedule:read",
     async handler({ db }, { id, delivery }) {
       const row = await db.row<Delivery & { headers: object; body: Uint8Array }>(sql`
         select id, received_at, status, note, run_id, headers, body from deliveries
