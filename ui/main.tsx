@@ -2,7 +2,7 @@ import { render } from "preact";
 import { ignoreSecondClicks } from "./kit/action.tsx";
 import { followLinks } from "./kit/location.ts";
 import { App } from "./shell/app.tsx";
-import { applyTheme } from "./shell/theme.tsx";
+import { applyTheme } from "./shell/menu.tsx";
 
 applyTheme();
 followLinks();

@@ -1,4 +1,5 @@
 import type { Route } from "./kit/mod.ts";
+import { lazyRoute } from "./kit/route.ts";
 import { ADMIN_ROUTES } from "./pages/admin/routes.ts";
 import { DecisionCount, DecisionsPage } from "./pages/decisions/list.tsx";
 
@@ -6,38 +7,18 @@ const runPage = async () => (await import("./pages/run/run.tsx")).RunPage;
 const scheduling = () => import("./pages/schedules/edit.tsx");
 
 export const ROUTES: Route[] = [
-  {
-    path: "/",
-    load: async () => (await import("./pages/home/home.tsx")).HomePage,
-    menu: { label: "Home" },
-  },
-  {
-    path: "/playbooks",
-    load: async () => (await import("./pages/playbooks/list.tsx")).PlaybooksPage,
-    menu: { label: "Playbooks" },
-  },
-  {
-    path: "/register",
-    load: async () => (await import("./pages/playbooks/register.tsx")).RegisterPage,
-  },
-  {
-    path: "/optimize",
-    load: async () => (await import("./pages/playbooks/optimize.tsx")).OptimizePage,
-  },
-  {
-    path: "/playbooks/:id",
-    load: async () => (await import("./pages/playbooks/playbook.tsx")).PlaybookPage,
-  },
-  {
-    path: "/playbooks/:id/launch",
-    load: async () => (await import("./pages/playbooks/launch.tsx")).LaunchPage,
-  },
-  { path: "/playbooks/:id/schedule", load: async () => (await scheduling()).NewSchedulePage },
-  {
-    path: "/playbook-runs",
-    load: async () => (await import("./pages/launches/launches.tsx")).LaunchesPage,
-    menu: { label: "Runs" },
-  },
+  lazyRoute("/", () => import("./pages/home/home.tsx"), "HomePage", { label: "Home" }),
+  lazyRoute("/playbooks", () => import("./pages/playbooks/list.tsx"), "PlaybooksPage", {
+    label: "Playbooks",
+  }),
+  lazyRoute("/register", () => import("./pages/playbooks/register.tsx"), "RegisterPage"),
+  lazyRoute("/optimize", () => import("./pages/playbooks/optimize.tsx"), "OptimizePage"),
+  lazyRoute("/playbooks/:id", () => import("./pages/playbooks/playbook.tsx"), "PlaybookPage"),
+  lazyRoute("/playbooks/:id/launch", () => import("./pages/playbooks/launch.tsx"), "LaunchPage"),
+  lazyRoute("/playbooks/:id/schedule", scheduling, "NewSchedulePage"),
+  lazyRoute("/playbook-runs", () => import("./pages/launches/launches.tsx"), "LaunchesPage", {
+    label: "Runs",
+  }),
   { path: "/playbook-runs/:id", load: runPage },
   { path: "/runs/:id", load: runPage },
   {
@@ -45,25 +26,15 @@ export const ROUTES: Route[] = [
     load: () => Promise.resolve(DecisionsPage),
     menu: { label: "Decisions", Badge: DecisionCount },
   },
-  {
-    path: "/decisions/:id",
-    load: async () => (await import("./pages/decisions/decision.tsx")).DecisionPage,
-  },
-  {
-    path: "/schedules",
-    load: async () => (await import("./pages/schedules/list.tsx")).SchedulesPage,
-    menu: { label: "Schedules" },
-  },
-  { path: "/schedules/new", load: async () => (await scheduling()).ChoosePlaybookPage },
-  { path: "/schedules/:id", load: async () => (await scheduling()).SchedulePage },
-  {
-    path: "/webhooks/:id",
-    load: async () => (await import("./pages/schedules/webhook.tsx")).WebhookPage,
-  },
-  {
-    path: "/activity",
-    load: async () => (await import("./pages/launches/activity.tsx")).ActivityPage,
-    menu: { label: "Activity" },
-  },
+  lazyRoute("/decisions/:id", () => import("./pages/decisions/decision.tsx"), "DecisionPage"),
+  lazyRoute("/schedules", () => import("./pages/schedules/list.tsx"), "SchedulesPage", {
+    label: "Schedules",
+  }),
+  lazyRoute("/schedules/new", scheduling, "ChoosePlaybookPage"),
+  lazyRoute("/schedules/:id", scheduling, "SchedulePage"),
+  lazyRoute("/webhooks/:id", () => import("./pages/schedules/webhook.tsx"), "WebhookPage"),
+  lazyRoute("/activity", () => import("./pages/launches/activity.tsx"), "ActivityPage", {
+    label: "Activity",
+  }),
   ...ADMIN_ROUTES,
 ];

@@ -5,6 +5,7 @@ import { useState } from "preact/hooks";
 import { asFailure } from "./api.ts";
 import { type ButtonLook, DialogButton } from "./dialog.tsx";
 import { Form } from "./form.tsx";
+import { navigate } from "./mod.ts";
 import { sentence } from "./states.tsx";
 import { Store } from "./store.ts";
 
@@ -49,14 +50,20 @@ export function Action({ label, class: look, run, done }: ActionProps): VNode {
   return <button type="button" class={look} aria-busy={busy} onClick={pressed}>{label}</button>;
 }
 
+interface ConfirmProps extends ActionProps {
+  title: string;
+  /** Where to go afterwards, when the page's own subject is gone. */
+  leaveTo?: string;
+  children?: ComponentChildren;
+}
+
 /** Asks `title` first. The children say what will happen. */
 export function Confirm(
-  { label, class: look = "danger", title, run, done, children }:
-    & ActionProps
-    & { title: string; children?: ComponentChildren },
+  { label, class: look = "danger", title, run, done, leaveTo, children }: ConfirmProps,
 ): VNode {
   async function confirmed(): Promise<void> {
     await run();
+    if (leaveTo) navigate(leaveTo);
     if (done) notify(done);
   }
   return (

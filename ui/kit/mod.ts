@@ -10,5 +10,5 @@ export { Facts, Page, Section, Tabs } from "./page.tsx";
 export { May, useMay, useMe } from "./permissions.tsx";
 export type { Params, Route } from "./route.ts";
 export { Empty, Failure, Loading, sentence } from "./states.tsx";
-export { type Column, type Listed, type ListPath, PagedTable, Table } from "./table.tsx";
-export { bytes, Prose, Tag, Time, type Tone, who, ZonedTime } from "./text.tsx";
+export { actionsColumn, type Column, nameColumn, PagedTable, Table, useAll } from "./table.tsx";
+export { bytes, Prose, Quiet, Tag, Time, type Tone, who, ZonedTime } from "./text.tsx";

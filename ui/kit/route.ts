@@ -20,6 +20,16 @@ export interface Route {
   };
 }
 
+/** The route to a page that is fetched on its first visit: the export `name` of a module. */
+export function lazyRoute<Name extends string>(
+  path: string,
+  module: () => Promise<Record<NoInfer<Name>, ComponentType<Params>>>,
+  name: Name,
+  menu?: Route["menu"],
+): Route {
+  return { path, load: async () => (await module())[name], menu };
+}
+
 export function matchRoute(
   routes: Route[],
   pathname: string,

@@ -3,12 +3,43 @@ import type { Input, Page, Path, Reply } from "../../controller/api/types.ts";
 import { type Data, Loaded, useData } from "./data.tsx";
 import { here, useQuery } from "./location.ts";
 import type { Get } from "./api.ts";
+import { api, useLoad } from "./mod.ts";
 
 export interface Column<T> {
   title: string;
   cell(item: T): ComponentChildren;
   /** `number` and `actions` align right, `grow` takes the spare width, `tight` never wraps. */
   class?: string;
+}
+
+interface Naming {
+  name: string;
+  href?: string;
+  tag?: ComponentChildren;
+  /** A quieter second line. */
+  about?: ComponentChildren;
+}
+
+const PAGE_SIZE = 200;
+
+/** The column that says what a row is. */
+export function nameColumn<T>(title: string, naming: (item: T) => Naming): Column<T> {
+  function cell(item: T): VNode {
+    const { name, href, tag, about } = naming(item);
+    return (
+      <>
+        {href ? <a class="strong" href={href}>{name}</a> : <span class="strong">{name}</span>}
+        {tag && <>{" "}{tag}</>}
+        {about && <div class="muted second-line">{about}</div>}
+      </>
+    );
+  }
+  return { title, class: "grow", cell };
+}
+
+/** The last column, with a row's buttons. */
+export function actionsColumn<T>(cell: Column<T>["cell"]): Column<T> {
+  return { title: "", class: "actions", cell };
 }
 
 interface TableProps<T> {
@@ -76,4 +107,22 @@ export function PagedTable<P extends ListPath>(
       )}
     </Loaded>
   );
+}
+
+/** Every page of a list operation. */
+export function useAll<P extends ListPath>(
+  path: P,
+  freshness?: { every: number },
+): Data<Listed<P>[]> {
+  return useLoad(path, async (signal) => {
+    const all: Listed<P>[] = [];
+    let cursor: string | undefined;
+    do {
+      const input = { cursor, limit: PAGE_SIZE };
+      const page = await api.get(path as ListPath, input, { signal }) as Page<Listed<P>>;
+      all.push(...page.items);
+      cursor = page.next ?? undefined;
+    } while (cursor);
+    return all;
+  }, freshness);
 }

@@ -18,10 +18,16 @@ export function Tag(
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
-/** How long ago, or how soon. The exact time is its tooltip. */
-export function Time({ at }: { at: string | null | undefined }): VNode {
+export function Quiet({ children = "–" }: { children?: ComponentChildren }): VNode {
+  return <span class="muted">{children}</span>;
+}
+
+/** How long ago, or how soon. The exact time is its tooltip. `otherwise` stands for no time. */
+export function Time(
+  { at, otherwise }: { at: string | null | undefined; otherwise?: string },
+): VNode {
   const now = useStore(clock);
-  if (!at) return <span class="muted">–</span>;
+  if (!at) return <Quiet>{otherwise}</Quiet>;
   const secs = (Date.parse(at) - now) / 1000;
   const unit = UNITS.find(([, size]) => Math.abs(secs) >= size);
   const soon = secs > 5 ? "in under a minute" : "just now";

@@ -1,16 +1,33 @@
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import { notices } from "../kit/action.tsx";
 import { connection } from "../kit/api.ts";
 import { Me } from "../kit/permissions.tsx";
 import { address } from "../kit/location.ts";
-import { Loaded, notify, team, useData, withQuery } from "../kit/mod.ts";
+import {
+  Empty,
+  Loaded,
+  Loading,
+  notify,
+  Page,
+  type Params,
+  type Route,
+  team,
+  useData,
+  useLoad,
+  withQuery,
+} from "../kit/mod.ts";
+import { matchRoute } from "../kit/route.ts";
 import { useStore } from "../kit/store.ts";
+import { ROUTES } from "../routes.ts";
 import { Brand, Menu } from "./menu.tsx";
-import { rememberPage } from "./asked_page.ts";
-import { Router } from "./router.tsx";
 
 const IDENTITY_MS = { up: 30_000, lost: 2000 };
+
+// A sign-in link comes by mail or chat and opens a tab of its own, so the page that someone asked
+// for while signed out is kept in a cookie, which the link's door reads.
+
+const AN_HOUR = 3600;
 
 export function App(): VNode {
   const acting = useStore(team);
@@ -66,5 +83,43 @@ function SignedOut(): VNode {
         Sign in
       </a>
     </main>
+  );
+}
+
+function rememberPage(address: string): void {
+  document.cookie = `crucible_next=${
+    encodeURIComponent(address)
+  }; path=/auth/link; max-age=${AN_HOUR}; samesite=lax`;
+}
+
+function Router(): VNode {
+  const { pathname } = useStore(address);
+  const shown = useRef(pathname);
+  useEffect(() => {
+    // As after a page load, the next Tab goes to the top of what is new.
+    if (shown.current !== pathname) document.querySelector("main")!.focus({ preventScroll: true });
+    shown.current = pathname;
+  }, [pathname]);
+  const match = matchRoute(ROUTES, pathname);
+  if (match) return <LazyPage key={pathname} {...match} />;
+  return (
+    <Page title="Not found">
+      <Empty title="There is no page at this address">
+        <a href="/">Go to the home page</a>
+      </Empty>
+    </Page>
+  );
+}
+
+function LazyPage({ route, params }: { route: Route; params: Params }): VNode {
+  const { value: Shown, error } = useLoad(route.path, route.load);
+  const [crash] = useErrorBoundary((error) => console.error(error));
+  if (!crash && Shown) return <Shown {...params} />;
+  if (!crash && !error) return <Loading />;
+  return (
+    <Empty title="This page could not be shown">
+      <p>{crash ? String(crash) : "The controller is away, or has been upgraded."}</p>
+      <button type="button" onClick={() => location.reload()}>Reload</button>
+    </Empty>
   );
 }

@@ -3,9 +3,12 @@ import { useEffect, useState } from "preact/hooks";
 import type { Identity } from "../../controller/api/types.ts";
 import { address } from "../kit/location.ts";
 import { team, useLoad, useMe, who } from "../kit/mod.ts";
-import { useStore } from "../kit/store.ts";
+import { remembered, useStore } from "../kit/store.ts";
 import { ROUTES } from "../routes.ts";
-import { ThemeMenu } from "./theme.tsx";
+
+/** "light", "dark", or "" to follow the system. */
+const theme = remembered("theme");
+theme.subscribe(applyTheme);
 
 export function Brand(): VNode {
   return (
@@ -78,5 +81,23 @@ function TeamSwitcher(): VNode | null {
         {teams.map(({ id }) => <option key={id} value={id}>{id}</option>)}
       </select>
     </label>
+  );
+}
+
+export function applyTheme(): void {
+  document.documentElement.dataset.theme = theme.value;
+}
+
+function ThemeMenu(): VNode {
+  return (
+    <select
+      aria-label="Theme"
+      value={useStore(theme)}
+      onChange={(event) => theme.set(event.currentTarget.value)}
+    >
+      <option value="">System theme</option>
+      <option value="light">Light</option>
+      <option value="dark">Dark</option>
+    </select>
   );
 }

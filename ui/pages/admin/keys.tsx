@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { ApiKey, Input, NewApiKey } from "../../../controller/api/types.ts";
 import { TextBlock } from "../../../engine/views/components/basics.tsx";
 import {
+  actionsColumn,
   api,
   type Column,
   Confirm,
@@ -10,6 +11,7 @@ import {
   Empty,
   Field,
   Form,
+  nameColumn,
   Page,
   PagedTable,
   Section,
@@ -17,42 +19,34 @@ import {
   Time,
   who,
 } from "../../kit/mod.ts";
-import { Named, Quiet } from "./parts/cells.tsx";
 import { ShownOnce } from "./parts/copy.tsx";
 
 const TONES = { live: "good", expired: "warn", revoked: "plain" } as const;
 
 const COLUMNS: Column<ApiKey>[] = [
-  {
-    title: "Key",
-    class: "grow",
-    cell: ({ id, name }) => <Named name={name} about={<code>crk_{id}_…</code>} />,
-  },
+  nameColumn("Key", ({ id, name }) => ({ name, about: <code>crk_{id}_…</code> })),
   { title: "Acts as", class: "one-line", cell: ({ owner }) => who(owner) },
   { title: "State", cell: ({ state }) => <Tag tone={TONES[state]}>{state}</Tag> },
   {
     title: "Last used",
-    cell: ({ used_at }) => used_at ? <Time at={used_at} /> : <Quiet>never</Quiet>,
+    cell: ({ used_at }) => <Time at={used_at} otherwise="never" />,
   },
   {
     title: "Expires",
     cell: (key) => <Time at={key.state === "revoked" ? null : key.expires_at} />,
   },
-  {
-    title: "",
-    class: "actions",
-    cell: ({ id, name, state }) =>
-      state === "live" && (
-        <Confirm
-          label="Revoke"
-          class="small danger"
-          title={`Revoke ${name}?`}
-          run={() => api.delete("/keys/{id}", { id })}
-        >
-          Whatever uses this key stops working at once.
-        </Confirm>
-      ),
-  },
+  actionsColumn(({ id, name, state }) =>
+    state === "live" && (
+      <Confirm
+        label="Revoke"
+        class="small danger"
+        title={`Revoke ${name}?`}
+        run={() => api.delete("/keys/{id}", { id })}
+      >
+        Whatever uses this key stops working at once.
+      </Confirm>
+    )
+  ),
 ];
 
 export function KeysPage(): VNode {

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Person, SignInLink } from "../../../controller/api/types.ts";
 import {
+  actionsColumn,
   api,
   type Column,
   DialogButton,
@@ -9,6 +10,7 @@ import {
   Field,
   Form,
   May,
+  nameColumn,
   Page,
   PagedTable,
   Section,
@@ -17,17 +19,13 @@ import {
   useMe,
   type Values,
 } from "../../kit/mod.ts";
-import { Named, Quiet } from "./parts/cells.tsx";
 import { ShownOnce } from "./parts/copy.tsx";
 
 const COLUMNS: Column<Person>[] = [
-  {
-    title: "Login",
-    class: "grow",
-    cell: ({ login, email, groups }) => (
-      <Named name={login} about={[email, ...groups].filter(Boolean).join(", ")} />
-    ),
-  },
+  nameColumn("Login", ({ login, email, groups }) => ({
+    name: login,
+    about: [email, ...groups].filter(Boolean).join(", "),
+  })),
   { title: "Standing", cell: (person) => <Standing {...person} /> },
   {
     title: "Signs in",
@@ -36,9 +34,9 @@ const COLUMNS: Column<Person>[] = [
   },
   {
     title: "Last sign-in",
-    cell: ({ signed_in_at }) => signed_in_at ? <Time at={signed_in_at} /> : <Quiet>never</Quiet>,
+    cell: ({ signed_in_at }) => <Time at={signed_in_at} otherwise="never" />,
   },
-  { title: "", class: "actions", cell: (person) => <Actions {...person} /> },
+  actionsColumn((person) => <Actions {...person} />),
 ];
 
 export function PeoplePage(): VNode {

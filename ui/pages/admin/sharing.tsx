@@ -4,12 +4,14 @@ import type { VNode } from "preact";
 import type { Share } from "../../../controller/api/types.ts";
 import {
   Action,
+  actionsColumn,
   api,
   type Column,
   DialogButton,
   Field,
   Form,
   Loaded,
+  Quiet,
   Section,
   Table,
   Tag,
@@ -19,7 +21,6 @@ import {
   type Values,
   who,
 } from "../../kit/mod.ts";
-import { Quiet } from "./parts/cells.tsx";
 import { ADMIN_TEAM, Principal, PrincipalFields, typedPrincipal } from "./parts/principals.tsx";
 import { TransferForm } from "./transfer.tsx";
 
@@ -94,19 +95,15 @@ function shareColumns({ collection, id }: Shared): Column<Share>[] {
     { title: "Shared with", class: "grow", cell: ({ grantee }) => <Principal name={grantee} /> },
     { title: "Role", cell: ({ role }) => <Tag>{role}</Tag> },
     { title: "Ends", cell: (share) => <Ending {...share} /> },
-    {
-      title: "",
-      class: "actions",
-      cell: ({ grantee }) => (
-        <Action
-          key={grantee}
-          label="Stop sharing"
-          class="small"
-          run={() => api.delete(`/${collection}/{id}/shares/{grantee}`, { id, grantee })}
-          done={`No longer shared with ${who(grantee)}.`}
-        />
-      ),
-    },
+    actionsColumn(({ grantee }) => (
+      <Action
+        key={grantee}
+        label="Stop sharing"
+        class="small"
+        run={() => api.delete(`/${collection}/{id}/shares/{grantee}`, { id, grantee })}
+        done={`No longer shared with ${who(grantee)}.`}
+      />
+    )),
   ];
 }
 

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { Playbook } from "../../../controller/api/types.ts";
 import { clip } from "../../../engine/base/text/format.ts";
 import {
+  actionsColumn,
   type Column,
   Empty,
   May,
@@ -28,18 +29,15 @@ const COLUMNS: Column<Playbook>[] = [
     cell: ({ description }) => <Prose text={clip(description, 300)} />,
   },
   { title: "Owner", class: "tight muted", cell: ({ owner }) => who(owner) },
-  {
-    title: "",
-    class: "actions",
-    cell: ({ id, awaits_approval }) =>
-      awaits_approval
-        ? <a class="badge warn" href={path`/playbooks/${id}?tab=exposure`}>awaits approval</a>
-        : (
-          <May verb="launch" type="playbook" id={id}>
-            <a class="button small" href={path`/playbooks/${id}/launch`}>Launch</a>
-          </May>
-        ),
-  },
+  actionsColumn(({ id, awaits_approval }) =>
+    awaits_approval
+      ? <a class="badge warn" href={path`/playbooks/${id}?tab=exposure`}>awaits approval</a>
+      : (
+        <May verb="launch" type="playbook" id={id}>
+          <a class="button small" href={path`/playbooks/${id}/launch`}>Launch</a>
+        </May>
+      )
+  ),
 ];
 
 export function PlaybooksPage(): VNode {

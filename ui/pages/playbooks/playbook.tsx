@@ -6,7 +6,6 @@ import {
   Confirm,
   Facts,
   Loaded,
-  navigate,
   Page,
   type Params,
   path,
@@ -90,14 +89,17 @@ function Actions({ playbook: { id, description, source } }: { playbook: Playbook
   const origin = source.kind === "git"
     ? { repo: source.repo, ref: source.ref, path: source.path }
     : { from: "upload" };
-  async function remove(): Promise<void> {
-    await api.delete("/playbooks/{id}", { id });
-    navigate("/playbooks");
-  }
+  const remove = () => api.delete("/playbooks/{id}", { id });
   return (
     <>
       {may("delete") && (
-        <Confirm label="Remove" title={`Remove ${id}?`} run={remove} done={`Removed ${id}.`}>
+        <Confirm
+          label="Remove"
+          title={`Remove ${id}?`}
+          run={remove}
+          leaveTo="/playbooks"
+          done={`Removed ${id}.`}
+        >
           Its schedules, bindings, shares and provider defaults go with it. Its runs stay.
         </Confirm>
       )}

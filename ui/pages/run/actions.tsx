@@ -24,7 +24,7 @@ import {
 import { ParamFields } from "../../parts/param_fields.tsx";
 import { declaredParams, launchParams } from "../../parts/params.ts";
 import { idempotencyKey } from "../../parts/runs.tsx";
-import type { RunView } from "./view.ts";
+import type { RunView } from "./feed.ts";
 
 export function RunActions({ run, mayLaunch }: RunView): VNode | null {
   const { id, playbook } = run;

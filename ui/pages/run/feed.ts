@@ -5,6 +5,7 @@ import type { Run } from "../../../controller/api/types.ts";
 import { parseEvent } from "../../../engine/journal/parse.ts";
 import { emptyState, reduce } from "../../../engine/journal/state.ts";
 import { Transcripts } from "../../../engine/views/flow/transcripts.ts";
+import type { Flow } from "../../../engine/views/flow/types.ts";
 import { type Message, streamMessages } from "../../kit/event_stream.ts";
 import { type ApiFailure, apiUrl, asFailure } from "../../kit/mod.ts";
 import { Store, useStore } from "../../kit/store.ts";
@@ -12,6 +13,15 @@ import { backoff, pause, visible } from "../../kit/waiting.ts";
 
 const REDRAW_MS = 200;
 const TRANSCRIPT_EVENTS = 500;
+
+/** What every part of a run's page is drawn from. */
+export interface RunView {
+  run: Run;
+  flow: Flow;
+  feed: Feed;
+  /** Whether the reader may launch its playbook, and so rerun it. */
+  mayLaunch?: boolean;
+}
 
 export class Feed {
   readonly state = emptyState();

@@ -17,8 +17,8 @@ import {
 } from "../../kit/mod.ts";
 import { plural } from "../../../engine/base/text/format.ts";
 import { SafeLink } from "../../../engine/views/components/basics.tsx";
+import { useAll } from "../../kit/table.tsx";
 import { Copyable } from "../admin/parts/copy.tsx";
-import { useAll } from "../admin/parts/lists.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 
 const FORMS = { patch: "Patch", bundle: "Git bundle", tree: "Final tree" };

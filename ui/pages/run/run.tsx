@@ -30,12 +30,11 @@ import { asText } from "../../parts/params.ts";
 import { lookOfRun, nameOfRun, RunLink, shortId } from "../../parts/runs.tsx";
 import { Sharing } from "../admin/sharing.tsx";
 import { RunActions } from "./actions.tsx";
-import { useFeed } from "./feed.ts";
+import { type RunView, useFeed } from "./feed.ts";
 import { Log } from "./log.tsx";
 import { Expired, RunFiles, TimeAndCost } from "./records.tsx";
 import { Research } from "./research.tsx";
 import { Tasks } from "./tasks.tsx";
-import type { RunView } from "./view.ts";
 import { Result } from "./result.tsx";
 import { RunDecisions } from "../decisions/list.tsx";
 

@@ -15,8 +15,8 @@ import {
   useMay,
   type Values,
 } from "../../kit/mod.ts";
-import type { RunView } from "./view.ts";
 import type { Input } from "../../../controller/api/types.ts";
+import type { RunView } from "./feed.ts";
 
 export function Steering({ run, feed }: RunView): VNode | null {
   const isLive = !run.ended_at && !run.cancelled_at;

@@ -14,9 +14,9 @@ import { Empty, Facts, Loaded, Tabs, useData, useQuery } from "../../kit/mod.ts"
 import { Files } from "../../parts/files.tsx";
 import { RunLink } from "../../parts/runs.tsx";
 import { Rerun } from "./actions.tsx";
+import type { RunView } from "./feed.ts";
 import { Log } from "./log.tsx";
 import { listed } from "./records.tsx";
-import type { RunView } from "./view.ts";
 import { dollars } from "../../../engine/base/text/format.ts";
 
 interface StepProps extends RunView {

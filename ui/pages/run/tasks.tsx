@@ -13,9 +13,9 @@ import {
 } from "../../../engine/views/flow/wording.ts";
 import { here, Section, useQuery } from "../../kit/mod.ts";
 import { type Choice, Picker } from "../../parts/picker.tsx";
-import { planName } from "./candidates.ts";
+import type { RunView } from "./feed.ts";
+import { planName } from "./research.tsx";
 import { StepPanel } from "./step.tsx";
-import type { RunView } from "./view.ts";
 
 export function Tasks({ graph, ...view }: RunView & { graph: FlowGraph }): VNode | null {
   const { task: wanted } = useQuery();

@@ -115,14 +115,13 @@ export function SchedulePage({ id }: Params): VNode {
   // The form keeps what it started from, so that someone else's edit is a conflict.
   const schedule = useData("/schedules/{id}", { id }, { every: 5000 }).value;
   const may = useMay("schedule", id);
-  async function remove(): Promise<void> {
-    await api.delete("/schedules/{id}", { id });
-    navigate("/schedules");
-  }
+  const remove = () => api.delete("/schedules/{id}", { id });
   const actions = schedule && (
     <>
       {may("delete") && (
-        <Confirm label="Remove" title="Remove this schedule?" run={remove}>Its runs stay.</Confirm>
+        <Confirm label="Remove" title="Remove this schedule?" run={remove} leaveTo="/schedules">
+          Its runs stay.
+        </Confirm>
       )}
       <Switch schedule={schedule} />
       <a class="button" href={withQuery("/playbook-runs", { schedule: id })}>Its runs</a>

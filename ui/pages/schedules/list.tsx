@@ -4,6 +4,7 @@ import { dollars, plural } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import {
   Action,
+  actionsColumn,
   api,
   type Column,
   Empty,
@@ -48,7 +49,7 @@ const COLUMNS: Column<Schedule>[] = [
     cell: ({ next_at, timezone }) => <ZonedTime at={next_at} zone={timezone} />,
   },
   ...TAIL,
-  { title: "", class: "actions", cell: (schedule) => <Switch schedule={schedule} class="small" /> },
+  actionsColumn((schedule) => <Switch schedule={schedule} class="small" />),
 ];
 
 const ONE_SHOT_TONES = {
@@ -73,7 +74,7 @@ const ONE_SHOT_COLUMNS: Column<OneShot>[] = [
   { title: "State", cell: ({ status }) => <Tag tone={ONE_SHOT_TONES[status]}>{status}</Tag> },
   { title: "Run", cell: ({ run_id }) => run_id && <RunLink id={run_id} /> },
   ...TAIL,
-  { title: "", class: "actions", cell: ({ id, enabled }) => enabled && <Cancel id={id} /> },
+  actionsColumn(({ id, enabled }) => enabled && <Cancel id={id} />),
 ];
 
 const WEBHOOK_COLUMNS: Column<Webhook>[] = [
@@ -85,7 +86,7 @@ const WEBHOOK_COLUMNS: Column<Webhook>[] = [
   { title: "Proof", class: "tight", cell: ({ rules }) => VERIFIERS[rules.verifier] },
   { title: "State", cell: (webhook) => <ScheduleState schedule={webhook} /> },
   ...TAIL,
-  { title: "", class: "actions", cell: (webhook) => <Switch schedule={webhook} class="small" /> },
+  actionsColumn((webhook) => <Switch schedule={webhook} class="small" />),
 ];
 
 export function SchedulesPage(): VNode {

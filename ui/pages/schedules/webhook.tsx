@@ -7,6 +7,7 @@ import { own } from "../../../dsl/json.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import { TextBlock } from "../../../engine/views/components/basics.tsx";
 import {
+  actionsColumn,
   api,
   type Column,
   Confirm,
@@ -137,15 +138,11 @@ function Deliveries({ id }: { id: string }): VNode {
     { title: "Outcome", cell: ({ status }) => <Tag tone={own(TONES, status)}>{status}</Tag> },
     { title: "Run", cell: ({ run_id }) => run_id && <RunLink id={run_id} /> },
     { title: "Note", class: "grow muted", cell: ({ note }) => note && printable(note) },
-    {
-      title: "",
-      class: "actions",
-      cell: (delivery) => (
-        <DialogButton label="Body" class="small" wide>
-          <Body id={id} delivery={delivery.id} />
-        </DialogButton>
-      ),
-    },
+    actionsColumn((delivery) => (
+      <DialogButton label="Body" class="small" wide>
+        <Body id={id} delivery={delivery.id} />
+      </DialogButton>
+    )),
   ];
   return (
     <Section title="Deliveries">

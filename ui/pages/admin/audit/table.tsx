@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { AuditEntry, Input } from "../../../../controller/api/types.ts";
 import { TextBlock } from "../../../../engine/views/components/basics.tsx";
 import {
+  actionsColumn,
   type Column,
   DialogButton,
   Empty,
@@ -43,15 +44,11 @@ const COLUMNS: Column<AuditEntry>[] = [
   { title: "Action", class: "tight", cell: (entry) => <Deed {...entry} /> },
   { title: "What", class: "grow", cell: (entry) => <Subject entry={entry} /> },
   { title: "Outcome", class: "tight", cell: (entry) => <Outcome {...entry} /> },
-  {
-    title: "",
-    class: "actions",
-    cell: (entry) => (
-      <DialogButton label="Details" class="small" title={entry.action} wide>
-        <Entry {...entry} />
-      </DialogButton>
-    ),
-  },
+  actionsColumn((entry) => (
+    <DialogButton label="Details" class="small" title={entry.action} wide>
+      <Entry {...entry} />
+    </DialogButton>
+  )),
 ];
 
 interface Props<P extends "/audit" | "/secrets/{id}/audit"> {

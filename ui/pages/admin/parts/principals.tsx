@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Identity } from "../../../../controller/api/types.ts";
 import { Field, invalid, path, useMe, type Values, who } from "../../../kit/mod.ts";
-import { useAll } from "./lists.ts";
+import { useAll } from "../../../kit/table.tsx";
 
 export const ADMIN_TEAM = "team:platform-administrators";
 
@@ -30,7 +30,7 @@ export function Principal({ name }: { name: string }): VNode {
 }
 
 /** Whether they have an owner's rights, which nobody has while acting as a team. */
-export function owns(me: Identity, owner: string): boolean {
+function owns(me: Identity, owner: string): boolean {
   if (me.principal !== me.actor) return false;
   return me.admin || owner === me.actor || roleIn(me, owner) === "owner";
 }

@@ -23,10 +23,10 @@ import {
 } from "../../../kit/mod.ts";
 import { Principal } from "../parts/principals.tsx";
 import { LimitFields } from "./fields.tsx";
+import { REFRESH_MS } from "./gate.tsx";
 import { Park } from "./issue_actions.tsx";
 import { PackFiles } from "./pack_files.tsx";
 import { ScopeReport } from "./report.tsx";
-import { REFRESH_MS } from "./status.ts";
 import { isPending, IssueLink, IssueTag } from "./words.tsx";
 
 export function ApprovalPage({ issue: key }: Params): VNode {

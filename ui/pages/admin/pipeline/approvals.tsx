@@ -3,6 +3,7 @@ import type { Approval } from "../../../../controller/api/types.ts";
 import {
   type Column,
   Empty,
+  nameColumn,
   Page,
   PagedTable,
   path,
@@ -10,24 +11,17 @@ import {
   Tag,
   Time,
 } from "../../../kit/mod.ts";
-import { Named } from "../parts/cells.tsx";
 import { Principal } from "../parts/principals.tsx";
 import { shortDigest } from "../parts/source.tsx";
-import { REFRESH_MS } from "./status.ts";
+import { REFRESH_MS } from "./gate.tsx";
 
 const COLUMNS: Column<Approval>[] = [
-  {
-    title: "Issue",
-    class: "grow",
-    cell: ({ issue, title, repo, stale }) => (
-      <Named
-        name={title}
-        href={path`/approvals/${issue}`}
-        tag={stale && <Tag tone="warn">issue edited since</Tag>}
-        about={repo}
-      />
-    ),
-  },
+  nameColumn("Issue", ({ issue, title, repo, stale }) => ({
+    name: title,
+    href: path`/approvals/${issue}`,
+    tag: stale && <Tag tone="warn">issue edited since</Tag>,
+    about: repo,
+  })),
   { title: "Pack", class: "tight", cell: (it) => <code>{shortDigest(it.pack_digest)}</code> },
   { title: "Owner", class: "one-line", cell: ({ owner }) => <Principal name={owner} /> },
   { title: "Drafted", cell: ({ created_at }) => <Time at={created_at} /> },

@@ -16,8 +16,8 @@ import {
   useMay,
   who,
 } from "../../../kit/mod.ts";
-import { REFRESH_MS } from "./status.ts";
 import { dollars } from "../../../../engine/base/text/format.ts";
+import { REFRESH_MS } from "./gate.tsx";
 
 const set = (change: Input<"POST /autopilot">) => api.post("/autopilot", change);
 

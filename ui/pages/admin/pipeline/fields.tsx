@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import type { ApprovalDetail } from "../../../../controller/api/types.ts";
 import { Field } from "../../../kit/mod.ts";
-import { useAll } from "../parts/lists.ts";
+import { useAll } from "../../../kit/table.tsx";
 
 export function PayerField(): VNode {
   const teams = useAll("/teams").value ?? [];

@@ -9,6 +9,7 @@ import {
   Page,
   type Params,
   path,
+  Quiet,
   Section,
   sentence,
   Table,
@@ -19,11 +20,10 @@ import {
   withQuery,
 } from "../../../kit/mod.ts";
 import { RUN_COLUMNS } from "../../../parts/runs.tsx";
-import { Quiet } from "../parts/cells.tsx";
 import { Principal } from "../parts/principals.tsx";
 import { shortDigest, withShortDigests } from "../parts/source.tsx";
+import { REFRESH_MS } from "./gate.tsx";
 import { IssueActions } from "./issue_actions.tsx";
-import { REFRESH_MS } from "./status.ts";
 import { TURN_COLUMNS } from "./turns.tsx";
 import { IssueTag, TIERS } from "./words.tsx";
 

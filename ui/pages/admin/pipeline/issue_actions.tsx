@@ -2,17 +2,7 @@
 
 import type { VNode } from "preact";
 import type { Issue, IssueDetail } from "../../../../controller/api/types.ts";
-import {
-  Action,
-  api,
-  Confirm,
-  DialogButton,
-  Field,
-  Form,
-  navigate,
-  path,
-  useMay,
-} from "../../../kit/mod.ts";
+import { Action, api, Confirm, DialogButton, Field, Form, path, useMay } from "../../../kit/mod.ts";
 import { LimitFields } from "./fields.tsx";
 import { EditGoalForm } from "./goal_form.tsx";
 import { isPending } from "./words.tsx";
@@ -23,10 +13,7 @@ export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
   const isUnscoped = status === "new" || parked_from === "new";
   const isAtRest = status !== "running" &&
     [...issue.turns, ...issue.runs].every(({ ended_at }) => ended_at);
-  async function remove(): Promise<void> {
-    await api.delete("/scenarios/{key}", { key });
-    navigate("/issues");
-  }
+  const remove = () => api.delete("/scenarios/{key}", { key });
   return (
     <>
       {isPending(issue) && (
@@ -69,7 +56,7 @@ export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
         <Park issue={key} label="Park" />
       )}
       {kind === "scenario" && may("delete") && isAtRest && (
-        <Confirm label="Delete" title="Delete this goal?" run={remove}>
+        <Confirm label="Delete" title="Delete this goal?" run={remove} leaveTo="/issues">
           Its drafts go with it. Its runs and pull requests stay.
         </Confirm>
       )}

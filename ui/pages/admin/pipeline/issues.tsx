@@ -2,14 +2,17 @@ import type { VNode } from "preact";
 import type { Issue } from "../../../../controller/api/types.ts";
 import { clip } from "../../../../engine/base/text/format.ts";
 import {
+  actionsColumn,
   type Column,
   DialogButton,
   Empty,
   here,
   May,
+  nameColumn,
   Page,
   PagedTable,
   path,
+  Quiet,
   Section,
   Tabs,
   Time,
@@ -17,25 +20,18 @@ import {
   useMe,
   useQuery,
 } from "../../../kit/mod.ts";
-import { Named, Quiet } from "../parts/cells.tsx";
 import { AutopilotSwitch } from "./autopilot.tsx";
+import { isOperator, REFRESH_MS } from "./gate.tsx";
 import { GoalForm } from "./goal_form.tsx";
 import { Unpark } from "./issue_actions.tsx";
-import { isOperator, REFRESH_MS } from "./status.ts";
 import { IssueTag, STATUSES, TIERS } from "./words.tsx";
 
-const ISSUE: Column<Issue> = {
-  title: "Issue",
-  class: "grow",
-  cell: ({ key, kind, repo, title, reason }) => (
-    <Named
-      name={title}
-      href={path`/issues/${key}`}
-      about={[kind === "github" ? key : `A goal for ${repo}`, reason && clip(reason, 200)]
-        .filter(Boolean).join(" · ")}
-    />
-  ),
-};
+const ISSUE: Column<Issue> = nameColumn("Issue", ({ key, kind, repo, title, reason }) => ({
+  name: title,
+  href: path`/issues/${key}`,
+  about: [kind === "github" ? key : `A goal for ${repo}`, reason && clip(reason, 200)]
+    .filter(Boolean).join(" · "),
+}));
 const CHANGED: Column<Issue> = { title: "Changed", cell: (it) => <Time at={it.updated_at} /> };
 
 const COLUMNS: Column<Issue>[] = [
@@ -54,11 +50,7 @@ const PARKED_COLUMNS: Column<Issue>[] = [
     cell: ({ parked_by }) => parked_by === "human" ? "a person" : "the controller",
   },
   CHANGED,
-  {
-    title: "",
-    class: "actions",
-    cell: (issue) => <Unpark key={issue.key} issue={issue} look="small" />,
-  },
+  actionsColumn((issue) => <Unpark key={issue.key} issue={issue} look="small" />),
 ];
 
 export function IssuesPage(): VNode {

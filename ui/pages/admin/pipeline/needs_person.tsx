@@ -3,8 +3,17 @@
 import type { VNode } from "preact";
 import type { Approval, Issue } from "../../../../controller/api/types.ts";
 import { clip } from "../../../../engine/base/text/format.ts";
-import { api, type Column, path, Section, Table, Tag, Time, useLoad } from "../../../kit/mod.ts";
-import { Named } from "../parts/cells.tsx";
+import {
+  api,
+  type Column,
+  nameColumn,
+  path,
+  Section,
+  Table,
+  Tag,
+  Time,
+  useLoad,
+} from "../../../kit/mod.ts";
 
 const EVERY_MS = 10_000;
 const MOST_OF_A_KIND = 5;
@@ -18,11 +27,7 @@ interface Waiting {
 }
 
 const COLUMNS: Column<Waiting>[] = [
-  {
-    title: "Issue",
-    class: "grow",
-    cell: ({ href, title, about }) => <Named name={title} href={href} about={about} />,
-  },
+  nameColumn("Issue", ({ href, title, about }) => ({ name: title, href, about })),
   {
     title: "Status",
     cell: ({ need }) =>

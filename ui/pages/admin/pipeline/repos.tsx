@@ -13,12 +13,13 @@ import {
   Form,
   Loaded,
   May,
-  navigate,
+  nameColumn,
   notify,
   Page,
   PagedTable,
   type Params,
   path,
+  Quiet,
   Section,
   sentence,
   Tag,
@@ -27,21 +28,18 @@ import {
   type Values,
   withQuery,
 } from "../../../kit/mod.ts";
-import { Named, Quiet } from "../parts/cells.tsx";
-import { useAll } from "../parts/lists.ts";
+import { useAll } from "../../../kit/table.tsx";
 import { Principal } from "../parts/principals.tsx";
 import { Sharing } from "../sharing.tsx";
 import { PayerField, repositoryName } from "./fields.tsx";
-import { REFRESH_MS } from "./status.ts";
+import { REFRESH_MS } from "./gate.tsx";
 
 const COLUMNS: Column<Repo>[] = [
-  {
-    title: "Repository",
-    class: "grow",
-    cell: ({ id, error, label }) => (
-      <Named name={id} href={path`/repos/${id}`} about={error ?? (label && `Labelled ${label}`)} />
-    ),
-  },
+  nameColumn("Repository", ({ id, error, label }) => ({
+    name: id,
+    href: path`/repos/${id}`,
+    about: error ?? (label && `Labelled ${label}`),
+  })),
   { title: "State", cell: (repo) => <State {...repo} /> },
   {
     title: "Pull requests",
@@ -151,10 +149,7 @@ function Actions(repo: Repo): VNode {
     const { unparked } = await api.post("/repos/{id}/unpark", { id });
     notify(`Unparked ${plural(unparked.length, "issue")}.`);
   }
-  async function remove(): Promise<void> {
-    await api.delete("/repos/{id}", { id });
-    navigate("/repos");
-  }
+  const remove = () => api.delete("/repos/{id}", { id });
   return (
     <>
       <a class="button" href={withQuery("/issues", { repo: id })}>Its issues</a>
@@ -178,7 +173,7 @@ function Actions(repo: Repo): VNode {
         </>
       )}
       {may("delete") && (
-        <Confirm label="Stop watching" title={`Stop watching ${id}?`} run={remove}>
+        <Confirm label="Stop watching" title={`Stop watching ${id}?`} run={remove} leaveTo="/repos">
           The issues that were imported stay.
         </Confirm>
       )}

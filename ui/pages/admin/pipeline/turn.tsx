@@ -15,8 +15,8 @@ import {
   useData,
   useLoad,
 } from "../../../kit/mod.ts";
+import { REFRESH_MS } from "./gate.tsx";
 import { ScopeReport } from "./report.tsx";
-import { REFRESH_MS } from "./status.ts";
 import { IssueLink, TIERS, TURN_KINDS, TurnTag } from "./words.tsx";
 import { dollars } from "../../../../engine/base/text/format.ts";
 

@@ -4,6 +4,7 @@ import { clip, dollars } from "../../../../engine/base/text/format.ts";
 import {
   type Column,
   Empty,
+  nameColumn,
   Page,
   PagedTable,
   path,
@@ -12,8 +13,7 @@ import {
   Time,
   useQuery,
 } from "../../../kit/mod.ts";
-import { Named } from "../parts/cells.tsx";
-import { REFRESH_MS } from "./status.ts";
+import { REFRESH_MS } from "./gate.tsx";
 import { IssueLink, TURN_KINDS, TurnTag } from "./words.tsx";
 
 const TABS: [string, string][] = [
@@ -25,17 +25,11 @@ const TABS: [string, string][] = [
 ];
 
 export const TURN_COLUMNS: Column<Turn>[] = [
-  {
-    title: "Turn",
-    class: "grow",
-    cell: ({ id, kind, reason, verdict }) => (
-      <Named
-        name={TURN_KINDS[kind]}
-        href={path`/turns/${id}`}
-        about={clip(reason ?? (verdict ? `${verdict.tier}: ${verdict.rationale}` : ""), 200)}
-      />
-    ),
-  },
+  nameColumn("Turn", ({ id, kind, reason, verdict }) => ({
+    name: TURN_KINDS[kind],
+    href: path`/turns/${id}`,
+    about: clip(reason ?? (verdict ? `${verdict.tier}: ${verdict.rationale}` : ""), 200),
+  })),
   { title: "Status", cell: ({ status }) => <TurnTag status={status} /> },
   { title: "Cost", class: "number", cell: (turn) => dollars(turn.cost_usd, turn.cost_unknown) },
   { title: "Started", cell: ({ created_at }) => <Time at={created_at} /> },

@@ -1,10 +1,17 @@
 // As much of Cedar as showing it takes. The controller does the checking.
 
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, VNode } from "preact";
+import { Loaded, useData } from "../../../kit/mod.ts";
+import { Source } from "../parts/source.tsx";
 
 const COMMENT_OR_STRING = String.raw`//.*|"(?:\\.|[^"\\])*"`;
 const COLOURED = new RegExp(`(${COMMENT_OR_STRING}|@\\w+|\\b(?:permit|forbid|when|unless)\\b)`);
 const TOKEN = new RegExp(`${COMMENT_OR_STRING}|\\w+|\\S`, "g");
+
+const PARTS = {
+  schema: "Every action, and what a rule can ask about.",
+  fixed_rules: "These are added to every set.",
+};
 
 export function colourCedar(line: string): ComponentChildren {
   return line.split(COLOURED).map((part, at) =>
@@ -37,4 +44,17 @@ function parseRules(text: string): Map<string, string> {
     tokens = [];
   }
   return rules;
+}
+
+export function Reference({ part }: { part: keyof typeof PARTS }): VNode {
+  return (
+    <Loaded data={useData("/authz/schema")}>
+      {(texts) => (
+        <>
+          <p class="muted">{PARTS[part]}</p>
+          <Source text={texts[part]} label={part.replace("_", " ")} colour={colourCedar} />
+        </>
+      )}
+    </Loaded>
+  );
 }

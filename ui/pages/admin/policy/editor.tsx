@@ -19,8 +19,7 @@ import {
   useQuery,
   type Values,
 } from "../../../kit/mod.ts";
-import { colourCedar } from "./cedar.tsx";
-import { Reference } from "./reference.tsx";
+import { colourCedar, Reference } from "./cedar.tsx";
 
 const TYPING_PAUSE_MS = 500;
 

@@ -4,8 +4,10 @@ import {
   type Column,
   Empty,
   Loaded,
+  nameColumn,
   Page,
   path,
+  Quiet,
   Section,
   Table,
   Tabs,
@@ -15,10 +17,9 @@ import {
   who,
   withQuery,
 } from "../../../kit/mod.ts";
-import { Named, Quiet } from "../parts/cells.tsx";
-import { useAll } from "../parts/lists.ts";
+import { useAll } from "../../../kit/table.tsx";
 import { shortDigest } from "../parts/source.tsx";
-import { Reference } from "./reference.tsx";
+import { Reference } from "./cedar.tsx";
 
 type Listed = Omit<PolicySet, "text">;
 
@@ -29,17 +30,11 @@ const TABS: [string, string][] = [
 ];
 
 const COLUMNS: Column<Listed>[] = [
-  {
-    title: "Set",
-    class: "grow",
-    cell: ({ id, description, active }) => (
-      <Named
-        name={description || "No description"}
-        href={path`/policy/${id}`}
-        tag={active && <Tag tone="good">in force</Tag>}
-      />
-    ),
-  },
+  nameColumn("Set", ({ id, description, active }) => ({
+    name: description || "No description",
+    href: path`/policy/${id}`,
+    tag: active && <Tag tone="good">in force</Tag>,
+  })),
   { title: "Id", class: "tight", cell: ({ id }) => <code>{shortDigest(id)}</code> },
   {
     title: "By",

@@ -15,7 +15,7 @@ import {
   who,
   withQuery,
 } from "../../../kit/mod.ts";
-import { useAll } from "../parts/lists.ts";
+import { useAll } from "../../../kit/table.tsx";
 import { Source } from "../parts/source.tsx";
 import { colourCedar, ruleChanges } from "./cedar.tsx";
 

@@ -4,6 +4,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { DispatchDefault } from "../../../../controller/api/types.ts";
 import {
+  actionsColumn,
   api,
   type Column,
   Confirm,
@@ -12,14 +13,15 @@ import {
   Field,
   Form,
   Loaded,
+  nameColumn,
   path,
+  Quiet,
   Section,
   Table,
   useData,
   useMay,
   type Values,
 } from "../../../kit/mod.ts";
-import { Named, Quiet } from "../parts/cells.tsx";
 
 const DEFAULTS = "/config/dispatch-defaults";
 
@@ -33,11 +35,10 @@ const USES = {
 const defaultUse = (it: DispatchDefault) => `${it.workload_class} ${it.role}` as keyof typeof USES;
 
 const COLUMNS: Column<DispatchDefault>[] = [
-  {
-    title: "For",
-    class: "grow",
-    cell: (it) => <Named name={USES[defaultUse(it)]} about={it.scope_ref || "Everywhere"} />,
-  },
+  nameColumn("For", (it) => ({
+    name: USES[defaultUse(it)],
+    about: it.scope_ref || "Everywhere",
+  })),
   {
     title: "Provider",
     class: "one-line",
@@ -54,11 +55,9 @@ export function Defaults(): VNode {
   const maySet = useMay("platform")("update");
   const data = useData("/config/providers");
   const enabled = data.value?.providers.map(({ id }) => id) ?? [];
-  const actions: Column<DispatchDefault> = {
-    title: "",
-    class: "actions",
-    cell: (it) => <DefaultActions before={it} enabled={enabled} />,
-  };
+  const actions: Column<DispatchDefault> = actionsColumn((it) => (
+    <DefaultActions before={it} enabled={enabled} />
+  ));
   const empty = (
     <Empty title="No defaults">A launch that names no provider gets what its pack says.</Empty>
   );

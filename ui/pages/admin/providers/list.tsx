@@ -5,31 +5,26 @@ import {
   DialogButton,
   Empty,
   May,
+  nameColumn,
   Page,
   PagedTable,
   path,
+  Quiet,
   Section,
   Tag,
 } from "../../../kit/mod.ts";
-import { Named, Quiet } from "../parts/cells.tsx";
 import { Principal } from "../parts/principals.tsx";
 import { Defaults } from "./defaults.tsx";
 import { ProviderForm } from "./form.tsx";
 import { KINDS } from "./words.ts";
 
 const COLUMNS: Column<Provider>[] = [
-  {
-    title: "Provider",
-    class: "grow",
-    cell: (it) => (
-      <Named
-        name={it.display_name}
-        href={path`/providers/${it.id}`}
-        tag={!it.enabled && <Tag tone="warn">disabled</Tag>}
-        about={it.endpoint ?? KINDS[it.kind]}
-      />
-    ),
-  },
+  nameColumn("Provider", (it) => ({
+    name: it.display_name,
+    href: path`/providers/${it.id}`,
+    tag: !it.enabled && <Tag tone="warn">disabled</Tag>,
+    about: it.endpoint ?? KINDS[it.kind],
+  })),
   {
     title: "Model",
     class: "one-line",

@@ -8,7 +8,6 @@ import {
   Empty,
   Facts,
   Loaded,
-  navigate,
   Page,
   type Params,
   Section,
@@ -16,7 +15,7 @@ import {
   Time,
   useMay,
 } from "../../../kit/mod.ts";
-import { useAll } from "../parts/lists.ts";
+import { useAll } from "../../../kit/table.tsx";
 import { Sharing } from "../sharing.tsx";
 import { ProviderForm } from "./form.tsx";
 import { HARNESSES, KINDS, PROTOCOLS, RATES } from "./words.ts";
@@ -78,10 +77,7 @@ function Settings(provider: Provider): VNode {
 function Actions(provider: Provider): VNode {
   const { id, enabled } = provider;
   const may = useMay("model_provider", id);
-  async function remove(): Promise<void> {
-    await api.delete("/providers/{id}", { id });
-    navigate("/providers");
-  }
+  const remove = () => api.delete("/providers/{id}", { id });
   return (
     <>
       {may("update") && (
@@ -96,7 +92,13 @@ function Actions(provider: Provider): VNode {
         </>
       )}
       {may("delete") && (
-        <Confirm label="Delete" title={`Delete ${id}?`} run={remove} done="Deleted.">
+        <Confirm
+          label="Delete"
+          title={`Delete ${id}?`}
+          run={remove}
+          leaveTo="/providers"
+          done="Deleted."
+        >
           Launches can no longer name it. Its key stays among the secrets.
         </Confirm>
       )}

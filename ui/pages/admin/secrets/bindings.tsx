@@ -7,6 +7,7 @@ import type {
   SecretDetail,
 } from "../../../../controller/api/types.ts";
 import {
+  actionsColumn,
   api,
   type Column,
   Confirm,
@@ -16,7 +17,9 @@ import {
   Form,
   Loaded,
   May,
+  nameColumn,
   path,
+  Quiet,
   Section,
   Table,
   Tag,
@@ -25,8 +28,7 @@ import {
   useMe,
   who,
 } from "../../../kit/mod.ts";
-import { Named, Quiet } from "../parts/cells.tsx";
-import { useAll } from "../parts/lists.ts";
+import { useAll } from "../../../kit/table.tsx";
 import { PROJECTIONS, SCOPES } from "./words.ts";
 
 /** The label and an example of each kind's `projection`. */
@@ -53,34 +55,33 @@ const TERMS: Column<BindingDetail>[] = [
 ];
 
 const COLUMNS: Column<BindingDetail>[] = [
-  { title: "Bound to", class: "grow", cell: (binding) => <Scope {...binding} /> },
+  nameColumn("Bound to", (it) => ({
+    name: it.scope_id || SCOPES.platform,
+    href: it.scope_kind === "playbook" ? path`/playbooks/${it.scope_id}` : undefined,
+    tag: <Flaw {...it} />,
+    about: it.scope_kind !== "playbook" && it.scope_id && SCOPES[it.scope_kind],
+  })),
   ...TERMS,
-  { title: "", class: "actions", cell: (binding) => <BindingActions {...binding} /> },
+  actionsColumn((binding) => <BindingActions {...binding} />),
 ];
 
 const PLAYBOOK_COLUMNS: Column<BindingDetail>[] = [
-  {
-    title: "Secret",
-    class: "grow",
-    cell: (it) => (
-      <Named name={it.secret_name} tag={<Flaw {...it} />} about={`of ${who(it.secret_owner)}`} />
-    ),
-  },
+  nameColumn("Secret", (it) => ({
+    name: it.secret_name,
+    tag: <Flaw {...it} />,
+    about: `of ${who(it.secret_owner)}`,
+  })),
   ...TERMS,
-  {
-    title: "",
-    class: "actions",
-    cell: ({ id: binding, scope_id: id, secret_name }) => (
-      <Confirm
-        label="Unbind"
-        class="small danger"
-        title={`Unbind ${secret_name} from ${id}?`}
-        run={() => api.delete("/playbooks/{id}/bindings/{binding}", { id, binding })}
-      >
-        {UNBOUND}
-      </Confirm>
-    ),
-  },
+  actionsColumn(({ id: binding, scope_id: id, secret_name }) => (
+    <Confirm
+      label="Unbind"
+      class="small danger"
+      title={`Unbind ${secret_name} from ${id}?`}
+      run={() => api.delete("/playbooks/{id}/bindings/{binding}", { id, binding })}
+    >
+      {UNBOUND}
+    </Confirm>
+  )),
 ];
 
 /** All of them for whoever looks after the playbook, and their own for anyone else. */
@@ -131,19 +132,6 @@ export function Bindings(secret: SecretDetail): VNode {
     >
       <Table items={secret.bindings} columns={COLUMNS} empty={empty} />
     </Section>
-  );
-}
-
-function Scope(binding: BindingDetail): VNode {
-  const { scope_kind, scope_id } = binding;
-  const isPlaybook = scope_kind === "playbook";
-  return (
-    <Named
-      name={scope_id || SCOPES.platform}
-      href={isPlaybook ? path`/playbooks/${scope_id}` : undefined}
-      tag={<Flaw {...binding} />}
-      about={!isPlaybook && scope_id && SCOPES[scope_kind]}
-    />
   );
 }
 

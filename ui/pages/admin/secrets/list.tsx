@@ -5,6 +5,7 @@ import {
   DialogButton,
   Empty,
   May,
+  nameColumn,
   navigate,
   Page,
   PagedTable,
@@ -14,18 +15,17 @@ import {
   Time,
   useQuery,
 } from "../../../kit/mod.ts";
-import { Named } from "../parts/cells.tsx";
 import { Principal } from "../parts/principals.tsx";
 import { NewSecretForm } from "./forms.tsx";
 import { PlaybookNeeds } from "./needs.tsx";
 import { KINDS, VISIBILITIES } from "./words.ts";
 
 const COLUMNS: Column<Secret>[] = [
-  {
-    title: "Name",
-    class: "grow",
-    cell: (it) => <Named name={it.name} href={path`/secrets/${it.id}`} about={it.description} />,
-  },
+  nameColumn("Name", (it) => ({
+    name: it.name,
+    href: path`/secrets/${it.id}`,
+    about: it.description,
+  })),
   { title: "Kind", class: "tight", cell: ({ kind }) => KINDS[kind] },
   {
     title: "Given to",

@@ -3,6 +3,7 @@
 import type { VNode } from "preact";
 import type { Playbook, SecretNeed } from "../../../../controller/api/types.ts";
 import {
+  actionsColumn,
   api,
   type Column,
   DialogButton,
@@ -11,6 +12,7 @@ import {
   Form,
   Loaded,
   path,
+  Quiet,
   Section,
   Table,
   Tag,
@@ -19,9 +21,8 @@ import {
   useMe,
   who,
 } from "../../../kit/mod.ts";
-import { useAll } from "../parts/lists.ts";
+import { useAll } from "../../../kit/table.tsx";
 import { NewSecretForm } from "./forms.tsx";
-import { Quiet } from "../parts/cells.tsx";
 import { maintains } from "../parts/principals.tsx";
 
 const TONES = { bound: "good", unbound: "bad", lapsed: "bad", stale: "warn" } as const;
@@ -33,13 +34,10 @@ export function PlaybookNeeds({ playbook }: { playbook: string }): VNode {
   const columns: Column<SecretNeed>[] = [
     { title: "Declared", class: "grow", cell: ({ name }) => <code>{name}</code> },
     { title: "State", cell: (need) => <State {...need} /> },
-    {
-      title: "",
-      class: "actions",
-      cell: ({ name, state }) =>
-        state !== "bound" && detail && may("launch") &&
-        <Ways key={name} name={name} playbook={detail} forAll={may("bind") === true} />,
-    },
+    actionsColumn(({ name, state }) =>
+      state !== "bound" && detail && may("launch") &&
+      <Ways key={name} name={name} playbook={detail} forAll={may("bind") === true} />
+    ),
   ];
   return (
     <Section

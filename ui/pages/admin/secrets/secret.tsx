@@ -6,7 +6,6 @@ import {
   DialogButton,
   Facts,
   Loaded,
-  navigate,
   Page,
   type Params,
   path,
@@ -68,10 +67,7 @@ function Body(secret: SecretDetail): VNode {
 
 function Actions(secret: SecretDetail): VNode {
   const may = useMay("secret", secret.id);
-  async function remove(): Promise<void> {
-    await api.delete("/secrets/{id}", { id: secret.id });
-    navigate("/secrets");
-  }
+  const remove = () => api.delete("/secrets/{id}", { id: secret.id });
   return (
     <>
       {may("rotate") && (
@@ -85,7 +81,13 @@ function Actions(secret: SecretDetail): VNode {
         </DialogButton>
       )}
       {may("delete") && (
-        <Confirm label="Delete" title={`Delete ${secret.name}?`} run={remove} done="Deleted.">
+        <Confirm
+          label="Delete"
+          title={`Delete ${secret.name}?`}
+          run={remove}
+          leaveTo="/secrets"
+          done="Deleted."
+        >
           Its value is destroyed. This cannot be undone.
         </Confirm>
       )}

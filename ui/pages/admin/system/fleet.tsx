@@ -6,27 +6,21 @@ import {
   type Column,
   Empty,
   Loaded,
+  nameColumn,
   Section,
   sentence,
   Table,
   Tag,
   useData,
 } from "../../../kit/mod.ts";
-import { Named } from "../parts/cells.tsx";
 import { shortDigest } from "../parts/source.tsx";
 
 const CLUSTER_COLUMNS: Column<ClusterStatus>[] = [
-  {
-    title: "Cluster",
-    class: "grow",
-    cell: (it) => (
-      <Named
-        name={it.name}
-        tag={it.default && <Tag>default</Tag>}
-        about={it.problem}
-      />
-    ),
-  },
+  nameColumn("Cluster", (it) => ({
+    name: it.name,
+    tag: it.default && <Tag>default</Tag>,
+    about: it.problem,
+  })),
   { title: "Namespace", class: "one-line", cell: ({ namespace }) => namespace },
   { title: "Pods", class: "number", cell: ({ pods }) => pods },
   {
@@ -37,17 +31,11 @@ const CLUSTER_COLUMNS: Column<ClusterStatus>[] = [
 ];
 
 const IMAGE_COLUMNS: Column<CatalogImage>[] = [
-  {
-    title: "Image",
-    class: "grow",
-    cell: ({ image, capabilities }) => (
-      <Named
-        name={image}
-        tag={!capabilities && <Tag tone="warn">no label</Tag>}
-        about={Object.entries(capabilities?.predicates ?? {}).map((it) => it.join(" ")).join(", ")}
-      />
-    ),
-  },
+  nameColumn("Image", ({ image, capabilities }) => ({
+    name: image,
+    tag: !capabilities && <Tag tone="warn">no label</Tag>,
+    about: Object.entries(capabilities?.predicates ?? {}).map((it) => it.join(" ")).join(", "),
+  })),
   {
     title: "Digest",
     class: "tight",

@@ -7,25 +7,24 @@ import {
   Empty,
   Field,
   Form,
+  nameColumn,
   navigate,
   Page,
   PagedTable,
   path,
+  Quiet,
   Section,
   Tag,
   type Values,
 } from "../../../kit/mod.ts";
-import { Named, Quiet } from "../parts/cells.tsx";
 import { dollars } from "../../../../engine/base/text/format.ts";
 
 const COLUMNS: Column<Team>[] = [
-  {
-    title: "Team",
-    class: "grow",
-    cell: ({ id, name }) => (
-      <Named name={name} href={path`/teams/${id}`} about={name !== id && id} />
-    ),
-  },
+  nameColumn("Team", ({ id, name }) => ({
+    name,
+    href: path`/teams/${id}`,
+    about: name !== id && id,
+  })),
   { title: "Your role", cell: ({ role }) => role ? <Tag>{role}</Tag> : <Quiet /> },
   {
     title: "Daily ceiling",

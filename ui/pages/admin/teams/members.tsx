@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Role, TeamDetail } from "../../../../controller/api/types.ts";
 import {
+  actionsColumn,
   api,
   type Column,
   Confirm,
@@ -8,6 +9,7 @@ import {
   Empty,
   Field,
   Form,
+  Quiet,
   Section,
   Table,
   Tag,
@@ -17,7 +19,6 @@ import {
   type Values,
   who,
 } from "../../../kit/mod.ts";
-import { Quiet } from "../parts/cells.tsx";
 import { MEMBER_KINDS, Principal, PrincipalFields, typedPrincipal } from "../parts/principals.tsx";
 
 type Member = TeamDetail["members"][number];
@@ -44,14 +45,11 @@ export function Members(team: TeamDetail): VNode {
       title: "Role",
       cell: ({ role }) => <Tag tone={role === "owner" ? "live" : "plain"}>{role}</Tag>,
     },
-    {
-      title: "",
-      class: "actions",
-      cell: (member) =>
-        member.configured
-          ? <Quiet>from the controller's settings</Quiet>
-          : manages && <MemberActions key={member.member} team={team.id} {...member} />,
-    },
+    actionsColumn((member) =>
+      member.configured
+        ? <Quiet>from the controller's settings</Quiet>
+        : manages && <MemberActions key={member.member} team={team.id} {...member} />
+    ),
   ];
   const add = ({ role, expected, ...values }: Values) =>
     api.put("/teams/{id}/members/{member}", {

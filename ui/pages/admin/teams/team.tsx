@@ -1,20 +1,25 @@
 import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
 import type { TeamDetail } from "../../../../controller/api/types.ts";
 import { Meter, Stat } from "../../../../engine/views/components/basics.tsx";
 import {
   api,
   Confirm,
   DialogButton,
+  Empty,
   Field,
   Form,
   Loaded,
+  Loading,
   navigate,
   Page,
   type Params,
   path,
   Section,
+  team,
   useData,
   useMay,
+  useMe,
 } from "../../../kit/mod.ts";
 import { AuditTable } from "../audit/table.tsx";
 import { Members } from "./members.tsx";
@@ -81,10 +86,7 @@ function Figures(team: TeamDetail): VNode {
 
 function Actions({ id, name, daily_ceiling_usd }: TeamDetail): VNode {
   const may = useMay("team", id);
-  async function remove(): Promise<void> {
-    await api.delete("/teams/{id}", { id });
-    navigate("/teams");
-  }
+  const remove = () => api.delete("/teams/{id}", { id });
   return (
     <>
       {may("set-ceiling") && (
@@ -112,10 +114,32 @@ function Actions({ id, name, daily_ceiling_usd }: TeamDetail): VNode {
         </DialogButton>
       )}
       {may("delete") && !BUILT_IN.has(id) && (
-        <Confirm label="Delete" title={`Delete ${name}?`} run={remove} done="Deleted.">
+        <Confirm
+          label="Delete"
+          title={`Delete ${name}?`}
+          run={remove}
+          leaveTo="/teams"
+          done="Deleted."
+        >
           It must own nothing but ended runs. The id {id} can never be used again.
         </Confirm>
       )}
     </>
+  );
+}
+
+/** An address to pass around, which opens another page while acting as the team. */
+export function TeamView({ id, view }: Params): VNode {
+  const isMember = useMe().teams.some((team) => team.id === id);
+  useEffect(() => {
+    if (!isMember) return;
+    team.set(id);
+    navigate(path`/${view}` + location.search, { replace: true });
+  }, [isMember]);
+  if (isMember) return <Loading />;
+  return (
+    <Page title={id} up={["/teams", "Teams"]}>
+      <Empty title="You are not in this team">One of its owners can add you.</Empty>
+    </Page>
   );
 }
