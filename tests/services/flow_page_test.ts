@@ -79,8 +79,8 @@ Deno.test("the components run in a browser under a strict policy, in a small bun
       const flow = buildFlow(fold(await (await fetch("/events")).json()));
       const [{ tasks }] = flow.graphs;
       render([
-        h("nav", {}, h(Graph, { tasks, onSelect: ({ name }) => document.title = name })),
-        h("aside", {}, h(TaskList, { steps: tasks, lazy: true })),
+        h("nav", {}, h(Graph, { tasks, hrefOf: ({ name }) => "#" + name })),
+        h("aside", {}, h(TaskList, { steps: tasks })),
         h(RunReport, { flow }),
       ], document.body);`,
   });
@@ -111,9 +111,9 @@ Deno.test("the components run in a browser under a strict policy, in a small bun
   await using browser = await openBrowser();
   const { page, problems } = await browser.visit(`http://127.0.0.1:${server.addr.port}/`);
   await page.locator("nav a", { hasText: "audit" }).click();
-  assert.equal(await page.title(), "audit");
-  assert.equal(await page.locator("aside .detail").count(), 0);
+  assert.match(page.url(), /#audit$/);
+  assert.equal(await page.locator("aside .detail:visible").count(), 0);
   await page.locator("aside summary").first().click();
-  assert.match(await page.locator("aside .detail").innerText(), /item-3/);
+  assert.match(await page.locator("aside .detail").first().innerText(), /item-3/);
   assert.deepEqual(problems, []);
 });

@@ -80,20 +80,3 @@ export function Tabs({ param, tabs, current, also }: TabsProps): VNode {
     </nav>
   );
 }
-
-/** Labelled values, in a row or one under another. Empty ones are left out. */
-export function Facts(
-  { of, stacked }: { of: Record<string, ComponentChildren>; stacked?: boolean },
-): VNode {
-  const shown = Object.entries(of).filter(([, value]) => value || value === 0);
-  return (
-    <dl class={stacked ? "details" : "facts"}>
-      {shown.map(([label, value]) => (
-        <div key={label}>
-          <dt>{label}</dt>
-          <dd>{value}</dd>
-        </div>
-      ))}
-    </dl>
-  );
-}

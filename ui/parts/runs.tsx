@@ -2,20 +2,13 @@
 
 import type { VNode } from "preact";
 import type { Run, RunStatus } from "../../controller/api/types.ts";
-import type { Lane } from "../../engine/journal/events.ts";
 import { clip, dollars, formatElapsed } from "../../engine/base/text/format.ts";
 import { printable } from "../../engine/base/text/terminal.ts";
 import { Badge, Meter } from "../../engine/views/components/basics.tsx";
-import { type Look, scoreText } from "../../engine/views/flow/wording.ts";
+import { LANES, type Look, scoreText } from "../../engine/views/flow/wording.ts";
 import { type Column, path, Time, who } from "../kit/mod.ts";
 import { useStore } from "../kit/store.ts";
 import { clock } from "../kit/text.tsx";
-
-export const LANES: Record<Lane, string> = {
-  playbook: "Playbook",
-  scored: "Research loop",
-  task: "Task loop",
-};
 
 export const RUN_LOOKS: Record<RunStatus, Look> = {
   queued: { label: "queued", tone: "plain", mark: "○" },

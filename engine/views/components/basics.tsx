@@ -1,6 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
-import { printableLines } from "../../base/text/terminal.ts";
+import { printable, printableLines } from "../../base/text/terminal.ts";
 import type { Look } from "../flow/wording.ts";
 
 const MAX_TEXT = 50_000;
@@ -8,8 +7,7 @@ const MAX_TEXT = 50_000;
 /** How the things in a picture are chosen. By default each links to `#<its id>`. */
 export interface Linking<T> {
   hrefOf?(item: T): string;
-  /** Takes the place of following the link. */
-  onSelect?(item: T): void;
+
   /** The id of the item to highlight. */
   selected?: string;
 }
@@ -20,15 +18,11 @@ interface Parent {
 
 export function linkTo<T extends { id: string }>(
   item: T,
-  { hrefOf, onSelect, selected }: Linking<T>,
-): { href: string; onClick?(event: Event): void; "aria-current"?: "true" } {
+  { hrefOf, selected }: Linking<T>,
+): { href: string; "aria-current"?: "true" } {
   return {
     href: hrefOf?.(item) ?? `#${item.id}`,
     "aria-current": selected === item.id ? "true" : undefined,
-    onClick: onSelect && ((event) => {
-      event.preventDefault();
-      onSelect(item);
-    }),
   };
 }
 
@@ -94,21 +88,45 @@ export function Omitted({ count, what }: { count: number; what: string }): VNode
     : null;
 }
 
-interface FoldProps {
-  /** A link to this id opens the fold. */
-  id?: string;
-  summary: ComponentChildren;
-  /** Render the content only once it is opened, which takes a script. */
-  lazy?: boolean;
-  children(): ComponentChildren;
+/** A link to its `id` opens it. */
+export function Fold({ id, summary, children }: Parent & { id: string; summary: VNode }): VNode {
+  return (
+    <details class="fold">
+      <summary>{summary}</summary>
+      <div class="fold-body" id={id}>{children}</div>
+    </details>
+  );
 }
 
-export function Fold({ id, summary, lazy, children }: FoldProps): VNode {
-  const [opened, setOpened] = useState(false);
+/** Labelled values, in a row or one under another. Empty ones are left out. */
+export function Facts(
+  { of, stacked }: { of: Record<string, ComponentChildren>; stacked?: boolean },
+): VNode {
+  const shown = Object.entries(of).filter(([, value]) => value || value === 0);
   return (
-    <details class="fold" onToggle={() => setOpened(true)}>
-      <summary>{summary}</summary>
-      <div class="fold-body" id={id}>{(opened || !lazy) && children()}</div>
-    </details>
+    <dl class={stacked ? "details" : "facts"}>
+      {shown.map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{typeof value === "string" ? printable(value) : value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function JsonBlock({ of }: { of: unknown }): VNode {
+  return <TextBlock text={JSON.stringify(of, null, 2)} />;
+}
+
+export function Links({ urls }: { urls?: string[] }): VNode {
+  return (
+    <>
+      {urls?.map((url) => (
+        <p key={url}>
+          <SafeLink url={url} />
+        </p>
+      ))}
+    </>
   );
 }

@@ -5,8 +5,8 @@ import dagre from "@dagrejs/dagre";
 import type { Edge } from "../flow/edges.ts";
 
 export const NODE_HEIGHT = 52;
-export const NAME_PX = 8;
-export const LABEL_PX = 6.4;
+const NAME_PX = 8;
+const LABEL_PX = 6.4;
 const MARGIN = 10;
 const NODE_WIDTH = { min: 150, max: 260, padding: 46 };
 /** Layered layout is far from linear. Its work grows with the boxes and the ranks that edges cross. */
@@ -39,7 +39,7 @@ export function layOut(names: string[], edges: Edge[]): Layout {
 }
 
 /** A text's width in average letters. There is no font to ask on a server. */
-export function lettersIn(text: string): number {
+function lettersIn(text: string): number {
   return text.length + (text.match(/[\u2e80-\ud7ff\uff00-\uff60]/g)?.length ?? 0) +
     0.4 * (text.match(/[A-Zmw@%]/g)?.length ?? 0);
 }

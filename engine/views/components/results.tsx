@@ -1,97 +1,69 @@
 // A loop's candidates, each with its diff and the tasks behind it.
 
 import type { VNode } from "preact";
+import { objectOf } from "../../../dsl/json.ts";
 import { clip, formatElapsed } from "../../base/text/format.ts";
 import { printable } from "../../base/text/terminal.ts";
 import { metricText } from "../../journal/metric_text.ts";
 import type { Standing } from "../../journal/standing.ts";
 import type { FlowGraph, FlowResult } from "../flow/types.ts";
 import { costText, ROLES, scoreText } from "../flow/wording.ts";
-import { Badge, Fold, TextBlock } from "./basics.tsx";
+import { Badge, Facts, Fold, TextBlock } from "./basics.tsx";
 import { Diff } from "./diff.tsx";
-import { Facts, Part, TaskList, type TaskListProps } from "./tasks.tsx";
+import { Part, TaskList } from "./tasks.tsx";
 
 const GIST_LENGTH = 200;
 
-interface Behind extends Omit<TaskListProps, "steps"> {
-  /** The flow's graphs. */
-  graphs: FlowGraph[];
-}
-
-export function ResultList({ results, ...behind }: Behind & { results: FlowResult[] }): VNode {
+export function ResultList(
+  { results, graphs }: { results: FlowResult[]; graphs: FlowGraph[] },
+): VNode {
   return (
     <div class="folds">
       {results.map((result) => (
-        <Fold
-          key={result.id}
-          id={result.id}
-          lazy={behind.lazy}
-          summary={<Summary result={result} />}
-        >
-          {() => (
-            <ResultDetail
-              result={result}
-              noteShown={result.note.length <= GIST_LENGTH}
-              {...behind}
-            />
-          )}
+        <Fold key={result.id} id={result.id} summary={<Summary result={result} />}>
+          <ResultDetail
+            result={result}
+            graphs={graphs}
+            noteShown={result.note.length <= GIST_LENGTH}
+          />
         </Fold>
       ))}
     </div>
   );
 }
 
+/** Given the flow's `graphs`, it lists the result's tasks too. */
 export function ResultDetail(
-  { result, graphs, noteShown, ...list }: Behind & { result: FlowResult; noteShown?: boolean },
+  { result, graphs, noteShown }: { result: FlowResult; graphs?: FlowGraph[]; noteShown?: boolean },
 ): VNode {
-  const { note, effect, interval, secs, diff, graph, candidate_md: description } = result;
+  const { note, effect, interval, secs, diff, graph, steering, metrics, output } = result;
+  const description = result.candidate_md;
+  const figures = Object.entries(metrics ?? {}).map(([name, it]) =>
+    [printable(name), metricText(it)] as const
+  );
   return (
     <div class="detail">
       <Facts
-        facts={[
-          ["decision", result.decision],
-          ["gain", effect !== undefined && gainText(effect)],
-          ["95% interval", interval?.map(gainText).join(" to ")],
-          ["took", secs !== undefined && formatElapsed(secs)],
-          ["cost", costText(result)],
-          ["commit", result.commit?.slice(0, 10)],
-        ]}
+        of={{
+          "decision": result.decision,
+          "gain": effect !== undefined && gainText(effect),
+          "95% interval": interval?.map(gainText).join(" to "),
+          "took": secs !== undefined && formatElapsed(secs),
+          "cost": costText(result),
+          "commit": result.commit?.slice(0, 10),
+        }}
       />
       {note && !noteShown && <p class={`callout ${ROLES[result.role].tone}`}>{printable(note)}</p>}
-      {result.steering && (
-        <Part title="Steered by">
-          <TextBlock text={result.steering.join("\n\n")} />
-        </Part>
-      )}
-      {description && !note.includes(description.trim()) && (
-        <Part title="Description">
-          <TextBlock text={description} />
-        </Part>
-      )}
-      {result.metrics && (
-        <Part title="Metrics">
-          <Facts
-            facts={Object.entries(result.metrics).map((
-              [name, metric],
-            ) => [printable(name), printable(metricText(metric))])}
-          />
-        </Part>
-      )}
-      {result.output && (
-        <Part title="Output">
-          <TextBlock text={result.output} />
-        </Part>
-      )}
-      {diff && (
-        <Part title="Diff">
-          <Diff patch={diff} />
-        </Part>
-      )}
-      {graph !== undefined && (
-        <Part title="Tasks">
-          <TaskList steps={graphs[graph].tasks} {...list} />
-        </Part>
-      )}
+      <Part title="Steered by">{steering && <TextBlock text={steering.join("\n\n")} />}</Part>
+      <Part title="Description">
+        {description && !note.includes(description.trim()) && <TextBlock text={description} />}
+      </Part>
+      <Part title="Metrics">{metrics && <Facts of={objectOf(figures)} />}</Part>
+      <Part title="Output">{output && <TextBlock text={output} />}</Part>
+      <Part title="Diff">{diff && <Diff patch={diff} />}</Part>
+      <Part title="Tasks">
+        {graphs && graph !== undefined && <TaskList steps={graphs[graph].tasks} />}
+      </Part>
     </div>
   );
 }

@@ -5,18 +5,16 @@ import { clip } from "../../base/text/format.ts";
 import { printable } from "../../base/text/terminal.ts";
 import { mainGraph } from "../flow/model.ts";
 import type { Flow, FlowResearch } from "../flow/types.ts";
-import { verdictLook } from "../flow/wording.ts";
-import { Badge, Card, SafeLink, TextBlock } from "./basics.tsx";
+import { LANES, verdictLook } from "../flow/wording.ts";
+import { Badge, Card, Facts, Links, TextBlock } from "./basics.tsx";
 import { CostBreakdown } from "./cost.tsx";
 import { Graph } from "./graph.tsx";
 import { HoldoutCallout, ResultList } from "./results.tsx";
 import { RunStats } from "./run_stats.tsx";
 import { ScoreChart } from "./score_chart.tsx";
 import { FrontChart, hasSpendChart, SpendChart } from "./search_charts.tsx";
-import { type Fact, Facts, TaskList } from "./tasks.tsx";
+import { TaskList } from "./tasks.tsx";
 import { Timeline } from "./timeline.tsx";
-
-const LANES = { playbook: "Playbook", scored: "Research loop", task: "Task loop" };
 
 export function RunReport({ flow }: { flow: Flow }): VNode {
   const { research, graphs, notes } = flow;
@@ -55,22 +53,19 @@ export function RunReport({ flow }: { flow: Flow }): VNode {
         </Card>
       )}
       <Facts
-        facts={[["run", flow.run_id], ["workspace", flow.workspace], [
-          "commit",
-          flow.commit?.slice(0, 10),
-        ]]}
+        of={{ run: flow.run_id, workspace: flow.workspace, commit: flow.commit?.slice(0, 10) }}
       />
     </>
   );
 }
 
-export function RunHeader({ flow }: { flow: Flow }): VNode {
+function RunHeader({ flow }: { flow: Flow }): VNode {
   const { research, started_at, reason } = flow;
   const started = started_at &&
     `${new Date(started_at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
   const params = Object.entries(flow.params).map((
     [name, value],
-  ): Fact => [name, clip(String(value), 200)]);
+  ) => [name, clip(String(value), 200)]);
   return (
     <header class="run-header">
       <div class="run-title">
@@ -81,12 +76,8 @@ export function RunHeader({ flow }: { flow: Flow }): VNode {
         {[LANES[flow.lane], started, printable(reason)].filter(Boolean).join(" · ")}
       </p>
       {research?.goal && <p class="goal">{printable(clip(research.goal, 600))}</p>}
-      {params.length > 0 && <Facts facts={params} />}
-      {research?.pull_requests.map((url) => (
-        <p key={url}>
-          <SafeLink url={url} />
-        </p>
-      ))}
+      {params.length > 0 && <Facts of={Object.fromEntries(params)} />}
+      <Links urls={research?.pull_requests} />
     </header>
   );
 }

@@ -65,12 +65,7 @@ function draw({ results: all, direction, hrefOf }: Props): Drawing | undefined {
   const roles = new Set(results.map(({ role }) => role));
   const marks = (
     <g>
-      {scale.ticks.map((tick) => (
-        <g key={tick}>
-          <line class="grid" x2="100%" y1={y(tick)} y2={y(tick)} />
-          <text class="tick end" x="-8" y={y(tick) + 4}>{tickText(tick)}</text>
-        </g>
-      ))}
+      <Gridlines ticks={scale.ticks} y={y} />
       {roles.has("failed") && <text class="tick end" x="-8" y={PLOT.noScore + 4}>no score</text>}
       {roundTicks(0, last).filter(Number.isInteger).map((iter) => (
         <text key={iter} class="tick" x={x(iter)} y={PLOT.axis}>{iter}</text>
@@ -176,4 +171,14 @@ function errorBar(
 ): number[] | undefined {
   if (score === null || effect === undefined || !interval?.every(Number.isFinite)) return;
   return interval.map((gain) => score + (direction === "higher" ? gain - effect : effect - gain));
+}
+
+export function Gridlines({ ticks, y }: { ticks: number[] } & Pick<Place, "y">): VNode {
+  const lines = ticks.map((tick) => (
+    <g key={tick}>
+      <line class="grid" x2="100%" y1={y(tick)} y2={y(tick)} />
+      <text class="tick end" x="-8" y={y(tick) + 4}>{tickText(tick)}</text>
+    </g>
+  ));
+  return <>{lines}</>;
 }

@@ -6,6 +6,7 @@ import type { FlowResearch, FlowResult } from "../flow/types.ts";
 import { resultText, ROLES } from "../flow/wording.ts";
 import { type Linking, linkTo, percent } from "./basics.tsx";
 import { fitScale, tickText } from "./scale.ts";
+import { Gridlines } from "./score_chart.tsx";
 
 const PLOT = { top: 12, height: 150, axis: 186 };
 
@@ -61,12 +62,7 @@ function Steps(
   return (
     <figure class="chart">
       <svg width="100%" height={PLOT.axis + 6} role="group" aria-label={`Score against ${label}`}>
-        {up.ticks.map((tick) => (
-          <g key={tick}>
-            <line class="grid" x2="100%" y1={y(tick)} y2={y(tick)} />
-            <text class="tick end" x="-8" y={y(tick) + 4}>{tickText(tick)}</text>
-          </g>
-        ))}
+        <Gridlines ticks={up.ticks} y={y} />
         {across.ticks.map((tick) => (
           <text key={tick} class="tick" x={x(tick)} y={PLOT.axis}>{tickText(tick)}</text>
         ))}

@@ -32,7 +32,7 @@ export function Timeline({ graphs, now, ...linking }: TimelineProps): VNode {
         {rows.slice(0, MAX_ROWS).map(([node, steps]) => (
           <div key={node} class="bars-row">
             <span title={node}>{node}</span>
-            <Spans {...{ steps, start, span, now, linking }} />
+            <Spans steps={steps} start={start} span={span} now={now} linking={linking} />
           </div>
         ))}
         <div class="bars-row">

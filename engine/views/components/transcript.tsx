@@ -4,18 +4,19 @@ import { clip } from "../../base/text/format.ts";
 import { printableLines } from "../../base/text/terminal.ts";
 import { Omitted } from "./basics.tsx";
 
+const SHOWN = 500;
 const ENTRY_LENGTH = 4000;
 
 /** What an agent said and did. Of a long transcript it shows the end. */
 export function Transcript(
-  { events, limit = 500 }: { events: AgentEvent[]; limit?: number },
+  { events }: { events: AgentEvent[] },
 ): VNode {
   const entries = readableEntries(events);
   return (
     <>
-      <Omitted count={entries.length - limit} what="entries, before these," />
+      <Omitted count={entries.length - SHOWN} what="entries, before these," />
       <ol class="transcript" tabIndex={0}>
-        {entries.slice(-limit).map(({ kind, who, text }, at) => (
+        {entries.slice(-SHOWN).map(({ kind, who, text }, at) => (
           <li key={at} data-kind={kind}>
             <span class="muted">{who}</span>
             <span>{printableLines(clip(text, ENTRY_LENGTH))}</span>

@@ -1,6 +1,7 @@
 // What every view calls a status, a task and a result, and the tone it gives them.
 
 import { dollars, figure, formatElapsed, plural } from "../../base/text/format.ts";
+import type { Lane } from "../../journal/events.ts";
 import type { Flow, FlowResult, FlowStep, FlowTask, StepStatus } from "./types.ts";
 
 export type Tone = "good" | "bad" | "warn" | "live" | "idle" | "plain";
@@ -25,6 +26,12 @@ const STATUSES: Record<StepStatus, Look> = {
   skipped: { label: "skipped", tone: "idle", mark: "–" },
   not_taken: { label: "not taken", tone: "idle", mark: "–" },
   pending: { label: "not started", tone: "plain", mark: "○" },
+};
+
+export const LANES: Record<Lane, string> = {
+  playbook: "Playbook",
+  scored: "Research loop",
+  task: "Task loop",
 };
 
 export const ROLES: Record<FlowResult["role"], Look> = {

@@ -5,7 +5,7 @@ import type { DecisionDetail } from "../../../controller/api/types.ts";
 import { dollars } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
 import type { GateQuestion } from "../../../engine/journal/events.ts";
-import { TextBlock } from "../../../engine/views/components/basics.tsx";
+import { JsonBlock } from "../../../engine/views/components/basics.tsx";
 import { Diff } from "../../../engine/views/components/diff.tsx";
 import {
   api,
@@ -92,7 +92,7 @@ function Decision(decision: DecisionDetail): VNode {
       )}
       {inputs.map(([name, { status, output }]) => (
         <Section key={name} title={`${printable(name)}: ${status}`}>
-          <TextBlock text={JSON.stringify(output ?? null, null, 2)} />
+          <JsonBlock of={output ?? null} />
         </Section>
       ))}
     </Page>

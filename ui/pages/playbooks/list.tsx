@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Playbook } from "../../../controller/api/types.ts";
 import { clip } from "../../../engine/base/text/format.ts";
+import { LANES } from "../../../engine/views/flow/wording.ts";
 import {
   actionsColumn,
   type Column,
@@ -14,7 +15,6 @@ import {
   Tag,
   who,
 } from "../../kit/mod.ts";
-import { LANES } from "../../parts/runs.tsx";
 
 const COLUMNS: Column<Playbook>[] = [
   {

@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import type { Run, RunDetail, RunFile } from "../../../controller/api/types.ts";
 import { dollars, formatElapsed } from "../../../engine/base/text/format.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
-import { Badge, TextBlock } from "../../../engine/views/components/basics.tsx";
+import { Badge, JsonBlock, TextBlock } from "../../../engine/views/components/basics.tsx";
 import { CostBreakdown } from "../../../engine/views/components/cost.tsx";
 import { Timeline } from "../../../engine/views/components/timeline.tsx";
 import { scoreText, statusLook } from "../../../engine/views/flow/wording.ts";
@@ -103,7 +103,7 @@ export function Expired({ run }: { run: Run }): VNode {
               }}
             />
             <Table items={tasks} columns={SUMMARY_COLUMNS} empty={null} />
-            {result !== undefined && <TextBlock text={JSON.stringify(result, null, 2)} />}
+            {result !== undefined && <JsonBlock of={result} />}
           </>
         )}
       </Loaded>

@@ -134,7 +134,7 @@ function Detail({ candidate, live }: CandidateProps): VNode {
         )}
       </header>
       {result
-        ? <ResultDetail result={{ ...result, graph: undefined }} graphs={[]} />
+        ? <ResultDetail result={result} />
         : <Empty title="Not decided">Its tasks are below.</Empty>}
     </section>
   );

@@ -2,10 +2,10 @@
 
 import type { VNode } from "preact";
 import type { TaskEvidence } from "../../../controller/api/types.ts";
-import type { Json } from "../../../dsl/json.ts";
 import { printable } from "../../../engine/base/text/terminal.ts";
-import { Badge, SafeLink, TextBlock } from "../../../engine/views/components/basics.tsx";
+import { Badge, JsonBlock } from "../../../engine/views/components/basics.tsx";
 import { Diff } from "../../../engine/views/components/diff.tsx";
+import { StepRemarks } from "../../../engine/views/components/tasks.tsx";
 import { readableEntries, Transcript } from "../../../engine/views/components/transcript.tsx";
 import type { FlowStep, FlowTask } from "../../../engine/views/flow/types.ts";
 import { durationText, statusLook, tallyText } from "../../../engine/views/flow/wording.ts";
@@ -26,7 +26,7 @@ interface StepProps extends RunView {
 }
 
 export function StepPanel({ run, feed, mayLaunch, step, pin }: StepProps): VNode {
-  const { name, iter, candidate, status, note, warning, links = [] } = step;
+  const { name, iter, candidate, status } = step;
   const evidence = useData("/runs/{id}/tasks/{task}/evidence", {
     id: run.id,
     task: name,
@@ -63,16 +63,10 @@ export function StepPanel({ run, feed, mayLaunch, step, pin }: StepProps): VNode
         {mayLaunch && <Rerun run={run} from={step.node} />}
       </header>
       <StepFacts step={step} />
-      {warning && <p class="callout warn">{printable(warning)}</p>}
-      {note && <p class={`callout ${statusLook(status).tone}`}>{printable(note)}</p>}
-      {links.map((url) => (
-        <p key={url}>
-          <SafeLink url={url} />
-        </p>
-      ))}
+      <StepRemarks {...step} />
       <Tabs param="tab" tabs={tabs} current={tab} also={{ ...pin, at: null, file: null }} />
       {tab === "output" &&
-        (step.output === undefined ? none("output") : <Value of={step.output} />)}
+        (step.output === undefined ? none("output") : <JsonBlock of={step.output} />)}
       {tab === "transcript" && (spoke ? <Transcript events={events} /> : none("transcript"))}
       {tab === "log" && (hasOwnLog ? <Log run={run} step={step} live={live} /> : none("log"))}
       {["inputs", "files", "diff"].includes(tab) && (
@@ -127,13 +121,9 @@ function Inputs({ inputs }: Pick<TaskEvidence, "inputs">): VNode {
       {given.map(([task, output]) => (
         <div key={task}>
           <h3>From {printable(task)}</h3>
-          <Value of={output} />
+          <JsonBlock of={output} />
         </div>
       ))}
     </>
   );
-}
-
-function Value({ of }: { of: Json }): VNode {
-  return <TextBlock text={JSON.stringify(of, null, 2)} />;
 }

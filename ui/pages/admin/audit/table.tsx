@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { AuditEntry, Input } from "../../../../controller/api/types.ts";
-import { TextBlock } from "../../../../engine/views/components/basics.tsx";
+import { JsonBlock } from "../../../../engine/views/components/basics.tsx";
 import {
   actionsColumn,
   type Column,
@@ -129,7 +129,7 @@ function Entry(entry: AuditEntry): VNode {
         {values.filter(([, value]) => value !== null).map(([title, value]) => (
           <div key={title}>
             <h3>{title}</h3>
-            <TextBlock text={JSON.stringify(value, null, 2)} />
+            <JsonBlock of={value} />
           </div>
         ))}
       </div>
