@@ -111,12 +111,12 @@ const COMMANDS: CommandEntry[] = [
   [
     "deploy render",
     "Print the objects that run a pack on a cluster",
-    () => import("./engine/commands/deploy_render.ts"),
+    () => import("./engine/commands/deploy_run.ts"),
   ],
   [
     "deploy apply",
     "Render those objects and apply them",
-    () => import("./engine/commands/deploy_apply.ts"),
+    () => import("./engine/commands/deploy_run.ts"),
   ],
   [
     "deploy render-turn",

@@ -4,7 +4,7 @@ import { entries, type ReadEntry, type TarInput } from "tar";
 import { UserError } from "../../dsl/errors.ts";
 import { ApiError, tooLarge } from "./errors.ts";
 
-export const MAX_ENTRIES = 20_000;
+const MAX_ENTRIES = 20_000;
 const MAX_PATH_LENGTH = 600;
 
 /** The same bytes, until they pass the limit. */

@@ -14,7 +14,7 @@ export const ISSUE_STATUSES = [
   "done",
 ] as const;
 export const ISSUE_KINDS = ["github", "scenario"] as const;
-export const TURN_KINDS = ["text-rank", "grounded-rank", "scope"] as const;
+const TURN_KINDS = ["text-rank", "grounded-rank", "scope"] as const;
 export const TURN_STATUSES = ["running", "succeeded", "failed", "cancelled"] as const;
 
 export type IssueStatus = typeof ISSUE_STATUSES[number];

@@ -1,6 +1,7 @@
-// The flags of `deploy render` and `deploy apply`, and the objects that they describe.
+// `deploy render` and `deploy apply`.
 
 import { Option } from "commander";
+import { applyRun, Kubectl } from "../remote/cluster/kubectl.ts";
 import {
   archivePack,
   checkedName,
@@ -11,12 +12,13 @@ import {
   type PackSource,
   renderRun,
   runName,
+  toYaml,
   wiringWarnings,
 } from "../remote/cluster/mod.ts";
 import { loadPack, type Manifest } from "../pack/manifest/mod.ts";
 import { printable } from "../base/text/terminal.ts";
 import { addPodFlags, dnsLabel, pinned, type PodFlags } from "./deploy_flags.ts";
-import { warn } from "./output.ts";
+import { print, warn, write } from "./output.ts";
 import {
   collect,
   type Command,
@@ -50,7 +52,23 @@ const LOOP_ONLY = ["--iterations", "--pr-repo", "--agent-backend", "--harness", 
 const PLAYBOOK_ONLY = ["--cap", "--rerun-of", "--from"];
 const UNSUPPORTED = ["--clusters", "--controller"];
 
-export function addRunFlags(command: Command): Command {
+export default function (command: Command): void {
+  const applies = command.name() === "apply";
+  addRunFlags(command)
+    .examples(
+      `crucible deploy ${command.name()} --profile cluster.toml --pack --iterations 6 ` +
+        (applies ? "--max-cost 5" : "> run.yaml"),
+    )
+    .action(async () => {
+      const objects = await renderFromFlags(command);
+      if (!applies) return write(Deno.stdout, toYaml(objects));
+      print(await applyRun(new Kubectl({ env: Deno.env.toObject() }), objects));
+      const { name, namespace } = objects.at(-1)!.metadata;
+      warn(`Follow it with: kubectl logs -f -n ${namespace} ${name} -c loop`);
+    });
+}
+
+function addRunFlags(command: Command): Command {
   return addPodFlags(command.addOption(manifestOption()))
     .option("--name <name>", "the run's name, if not the pack folder's", dnsLabel)
     .option("--pack", "ship the pack in a ConfigMap; otherwise the image must hold it")
@@ -68,7 +86,7 @@ export function addRunFlags(command: Command): Command {
     .addOption(new Option("--controller").hideHelp());
 }
 
-export async function renderFromFlags(command: Command): Promise<KubeObject[]> {
+async function renderFromFlags(command: Command): Promise<KubeObject[]> {
   const flags = command.opts<Flags>();
   refuse(command, UNSUPPORTED, "is not supported; a profile describes one cluster for one run");
   if (!flags.pack) refuse(command, ["--pack-configmap-name"], "needs --pack");

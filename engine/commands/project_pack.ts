@@ -8,7 +8,7 @@ import { shortDigest } from "../base/text/digest.ts";
 import { JOURNAL_FILE } from "../journal/layout.ts";
 import type { Wishes } from "../pack/scaffold/mod.ts";
 
-export const MANIFEST_NAME = "crucible.toml";
+const MANIFEST_NAME = "crucible.toml";
 
 /** What the pack was proposed from, so that a resume can change one wish and keep the others. */
 export const WISHES_FILE = "wishes.json";

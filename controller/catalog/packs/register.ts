@@ -17,7 +17,7 @@ import { bindingDetails } from "../secrets/rights.ts";
 import { unbind } from "../secrets/bind.ts";
 import type { DispatchDefault } from "../providers/types.ts";
 import { recordDefault } from "../providers/defaults.ts";
-import { plural } from "../../../engine/base/text/format.ts";
+import { digestLabel, plural } from "../../../engine/base/text/format.ts";
 
 export interface Registration {
   id: string;
@@ -63,8 +63,8 @@ export async function register(
     if (vouched) await approvePack(context, { id, pack_digest: pack.digest });
     const after = await findPlaybook(db, id);
     const note = earlier
-      ? `replaced ${shortDigest(earlier)} with ${shortDigest(after)}`
-      : `registered at ${shortDigest(after)}`;
+      ? `replaced ${digestLabel(earlier.pack_digest)} with ${digestLabel(after.pack_digest)}`
+      : `registered at ${digestLabel(after.pack_digest)}`;
     const action = earlier ? "playbook:update" : "playbook:create";
     await audit(context, { action, resource, note, before: earlier, after });
     return after;
@@ -87,10 +87,6 @@ async function ownerOfReplaced(
   throw conflict("owner", `"${id}" belongs to ${earlier.owner}; transfer it to change that`);
 }
 
-export function shortDigest({ pack_digest }: Pick<Playbook, "pack_digest">): string {
-  return pack_digest.replace(/^sha256:/, "").slice(0, 12);
-}
-
 /** Nothing that was its own is left for the next pack of that id. Its runs stay. */
 export function deletePlaybook(context: Context, id: string): Promise<void> {
   const { db } = context;
@@ -108,7 +104,9 @@ export function deletePlaybook(context: Context, id: string): Promise<void> {
     await db.rows(sql`delete from playbooks where id = ${id}`);
     const resource = playbookResource(before);
     await forgetShares(db, resource);
-    const note = `deleted at ${shortDigest(before)}, with ${plural(schedules.length, "schedule")}`;
+    const note = `deleted at ${digestLabel(before.pack_digest)}, with ${
+      plural(schedules.length, "schedule")
+    }`;
     await audit(context, { action: "playbook:delete", resource, note, before });
   });
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { HARNESSES } from "../../../dsl/plan/types.ts";
 import { audit } from "../../access/audit.ts";
 import type { Resource } from "../../base/auth_types.ts";
 import type { Context } from "../../base/context.ts";
@@ -9,7 +10,7 @@ import type { Database } from "../../base/store/database.ts";
 import { assignments, json, type Sql, sql, values } from "../../base/store/sql.ts";
 import { ownerOfNew } from "../../access/teams/ownership.ts";
 import { harnessesFor, protocolFor } from "./fit.ts";
-import { PROTOCOLS, type Provider, PROVIDER_HARNESSES, PROVIDER_KINDS, ROLES } from "./types.ts";
+import { PROTOCOLS, type Provider, PROVIDER_KINDS, ROLES } from "./types.ts";
 import { secretResource } from "../secrets/registry.ts";
 
 export const modelName = z.string().regex(/^\S{1,128}$/, "must be 1 to 128 characters, no spaces");
@@ -25,7 +26,7 @@ export const providerInput = z.strictObject({
   secret_owner: z.string().optional().describe("that secret's owner, if it is not you"),
   endpoint: z.string().max(512).optional().describe("the URL of a custom provider"),
   protocol: z.enum(PROTOCOLS).optional().describe("what a custom provider speaks"),
-  harness: z.enum(PROVIDER_HARNESSES).optional().describe("the only harness that may use it"),
+  harness: z.enum(HARNESSES).optional().describe("the only harness that may use it"),
   price: z.strictObject({
     input: rate,
     output: rate,

@@ -1,4 +1,4 @@
-import { HARNESSES, type HarnessName } from "../../../dsl/plan/types.ts";
+import type { HarnessName } from "../../../dsl/plan/types.ts";
 import type { AgentBinding } from "../../../engine/base/inference/mod.ts";
 import type { Principal } from "../../base/auth_types.ts";
 
@@ -10,7 +10,6 @@ export const PROTOCOLS = [
   "decisions",
   "system_one",
 ] as const;
-export const PROVIDER_HARNESSES = HARNESSES;
 export const ROLES = ["agent", "decision"] as const;
 export const WORKLOAD_CLASSES = ["playbook", "autoresearch"] as const;
 

@@ -60,7 +60,7 @@ export async function bindingKeeper({ db }: Grounds, binding: SecretBinding): Pr
   return binding.only_for ?? (await boundPlace(db, binding)).keeper;
 }
 
-export async function bindingDetail(
+async function bindingDetail(
   grounds: Grounds,
   binding: SecretBinding,
 ): Promise<BindingDetail> {

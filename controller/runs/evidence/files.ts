@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import type { Database } from "../../base/store/database.ts";
 import { joined, type Sql, sql, values } from "../../base/store/sql.ts";
 
-export const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 const READ_BYTES = 4 * CHUNK_BYTES;
 const ROWS_AT_ONCE = 100;
 const NEWLINE = 0x0a;

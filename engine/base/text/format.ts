@@ -60,3 +60,8 @@ export function inColumns(rows: string[][]): string[] {
   const widths = rows[0]?.map((_, at) => Math.max(...rows.map((row) => row[at].length)));
   return rows.map((row) => row.map((cell, at) => cell.padEnd(widths[at])).join("  ").trimEnd());
 }
+
+/** Enough of a `sha256:` digest for a person to tell it from the others. */
+export function digestLabel(digest: string): string {
+  return digest.replace(/^sha256:/, "").slice(0, 12);
+}

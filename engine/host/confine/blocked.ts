@@ -10,8 +10,6 @@ import { looksSecret } from "./environment.ts";
 import type { Target } from "./hosts.ts";
 import { type Mount, mountAt } from "./mount.ts";
 
-export { type Blocked, blockedText } from "../../journal/blocked.ts";
-
 const COMPLAINT =
   /no such file|not found|does not exist|cannot (open|find|access|create)|can't (open|cd|create)|ENOENT|read-only file|EROFS|not permitted/i;
 const WRITE = /read-only file|EROFS|(cannot|can't) (create|touch)/i;

@@ -8,19 +8,13 @@ import { sendSignal } from "../../base/process/leftovers.ts";
 import { type Exit, Processes, type RunOptions, SHELL } from "../../base/process/mod.ts";
 import type { ProcessesOptions } from "../../base/process/processes.ts";
 import { whenEmpty } from "../../base/process/watchdog.ts";
+import { type Blocked, blockedText } from "../../journal/blocked.ts";
 import { toolDirs, withTools } from "../../pack/libraries/cache.ts";
 import { parseEndpoint } from "../../pack/manifest/endpoint.ts";
 import type { BackendName, Manifest } from "../../pack/manifest/mod.ts";
 import { type Secret, secretVariables } from "../agents/secrets.ts";
 import { isWithin, realLocation, remove, temporaryDir } from "../workspace/files.ts";
-import {
-  type Blocked,
-  blockedPaths,
-  blockedText,
-  refusedPorts,
-  unresolvedHosts,
-  withheldVariables,
-} from "./blocked.ts";
+import { blockedPaths, refusedPorts, unresolvedHosts, withheldVariables } from "./blocked.ts";
 import { Bubblewrap } from "./bubblewrap.ts";
 import { buildsOutside, cachesFor, type Occupant } from "./caches.ts";
 import { proxyVariables, sandboxVariables } from "./environment.ts";

@@ -62,8 +62,13 @@ export function proxyVariables(port: number, env: Env, online: boolean): Env {
   const java = home + ["http", "https"]
     .map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`).join(" ");
   return {
-    ...{ HTTP_PROXY: url, HTTPS_PROXY: url, http_proxy: url, https_proxy: url },
-    ...{ NO_PROXY: direct, no_proxy: direct, YARN_HTTPS_PROXY: url },
+    HTTP_PROXY: url,
+    HTTPS_PROXY: url,
+    http_proxy: url,
+    https_proxy: url,
+    NO_PROXY: direct,
+    no_proxy: direct,
+    YARN_HTTPS_PROXY: url,
     // With this, Node loads its HTTP client at every start, which a timed score would hold.
     ...online && { NODE_USE_ENV_PROXY: "1" },
     ...NO_UPDATE_CHECKS,

@@ -10,8 +10,9 @@ import type { Duplex } from "node:stream";
 import { connect as connectTls } from "node:tls";
 import { messageOf } from "../../../dsl/errors.ts";
 import type { Env } from "../../base/env.ts";
+import { type Blocked, blockedText } from "../../journal/blocked.ts";
 import { endpointText, urlEndpoint } from "../../pack/manifest/endpoint.ts";
-import { type Blocked, blockedHost, blockedText } from "./blocked.ts";
+import { blockedHost } from "./blocked.ts";
 import { dialable, isListed, isPublic, type Target } from "./hosts.ts";
 import { splice } from "./sockets.ts";
 

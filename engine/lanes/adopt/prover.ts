@@ -33,7 +33,7 @@ import { type Keep, objectiveFigures } from "./lineage.ts";
 import type { Notebook } from "./notebook.ts";
 
 /** The draft that changes nothing. */
-export const HEAD: Draft = toDraft([]);
+const HEAD: Draft = toDraft([]);
 
 /** Enough for an interval that means something. */
 const EVIDENCE_PAIRS = 6;

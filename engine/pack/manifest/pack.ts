@@ -36,7 +36,7 @@ export async function loadPack(path: string, options: PackOptions = {}): Promise
 }
 
 /** A warning for each key that loads, so that existing packs run, but that nothing acts on. */
-export function unsupportedKeys(settings: Settings): string[] {
+function unsupportedKeys(settings: Settings): string[] {
   const { agent: { broker }, measure = {} } = settings;
   const ownBroker = broker.bin !== undefined || Object.keys(settings.mcp).length > 0;
   // [preflight] reads its modes from [measure.build].

@@ -61,4 +61,3 @@ export type BackendName = AgentSettings["backend"];
 export type JudgeSettings = NonNullable<Settings["judge"]>;
 export type BuildSettings = Settings["build"][string];
 export type Inject = Settings["workspace"]["inject"][number];
-export type Secret = Settings["secret"][number];

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../../dsl/errors.ts";
 import { Kubectl } from "../cluster/kubectl.ts";
-import { kubeObject } from "../cluster/objects.ts";
+import { type ContainerStatus, kubeObject, type Pod } from "../cluster/objects.ts";
 import { parseImage, portableAuthFile } from "../cluster/registry/mod.ts";
 import { renderJob } from "./job.ts";
 import type { Build } from "./types.ts";
@@ -11,19 +11,6 @@ import type { Build } from "./types.ts";
 interface Job {
   metadata: { uid: string };
   status: { conditions?: { type: string; status: string; message?: string }[] };
-}
-
-interface Step {
-  name: string;
-  state: {
-    running?: object;
-    waiting?: { reason: string; message?: string };
-    terminated?: { exitCode: number; reason: string; message?: string };
-  };
-}
-
-interface Pods {
-  items: { status: { initContainerStatuses?: Step[]; containerStatuses?: Step[] } }[];
 }
 
 const POLL_MS = 2000;
@@ -71,7 +58,7 @@ async function awaitJob(
     kubectl.json<T>(["get", ...args, `--namespace=${namespace}`]);
   const look = async () => ({
     job: await get<Job>("job", name),
-    pods: await get<Pods>("pods", `--selector=job-name=${name}`),
+    pods: await get<{ items: Pod[] }>("pods", `--selector=job-name=${name}`),
   });
   for (let failedLooks = 0, shown = "";; await sleep(POLL_MS, undefined, { signal })) {
     const seen = await look().catch((error) => {
@@ -86,14 +73,14 @@ async function awaitJob(
     if (reached("Complete")) return undefined;
     const failure = stepFailure(steps) ?? reached("Failed")?.message;
     if (failure) return failure;
-    const running = steps.find(({ state }) => state.running)?.name ?? shown;
+    const running = steps.find(({ state }) => state?.running)?.name ?? shown;
     if (running !== shown) note(`running the ${shown = running} step`);
   }
 }
 
-function stepFailure(steps: Step[]): string | undefined {
-  for (const { name, state: { waiting, terminated } } of steps) {
-    if (waiting && HOPELESS.includes(waiting.reason)) {
+function stepFailure(steps: ContainerStatus[]): string | undefined {
+  for (const { name, state: { waiting, terminated } = {} } of steps) {
+    if (waiting && HOPELESS.includes(waiting.reason!)) {
       throw new UserError(`the ${name} step cannot start: ${waiting.message ?? waiting.reason}`);
     }
     if (terminated?.exitCode) {

@@ -19,6 +19,46 @@ export interface KubeObject {
   [field: string]: unknown;
 }
 
+export interface Explained {
+  reason?: string;
+  message?: string;
+}
+
+export interface Terminated extends Explained {
+  exitCode: number;
+}
+
+export interface ContainerStatus {
+  name: string;
+  image: string;
+  restartCount: number;
+  state?: { waiting?: Explained; running?: object; terminated?: Terminated };
+  lastState?: { terminated?: Terminated };
+}
+
+/** As much of what the API server says of a pod as is read. */
+export interface Pod {
+  metadata: Metadata & {
+    namespace: string;
+    uid: string;
+    creationTimestamp: string;
+    deletionTimestamp?: string;
+  };
+  spec: {
+    containers: {
+      name: string;
+      env?: { name: string }[];
+      resources?: { limits?: { memory?: string } };
+    }[];
+  };
+  status: Explained & {
+    phase: string;
+    conditions?: (Explained & { type: string; status: string })[];
+    initContainerStatuses?: ContainerStatus[];
+    containerStatuses?: ContainerStatus[];
+  };
+}
+
 export function kubeObject(
   apiVersion: string,
   kind: string,

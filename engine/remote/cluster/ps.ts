@@ -1,6 +1,7 @@
 import { UserError } from "../../../dsl/errors.ts";
 import type { Kubectl } from "./kubectl.ts";
 import { MANAGED_BY } from "./names.ts";
+import type { Pod } from "./objects.ts";
 import { iterFromLog, parseReport } from "./pod/protocol.ts";
 
 export interface PodRow {
@@ -11,18 +12,6 @@ export interface PodRow {
   restarts: number;
   /** The iteration that a loop is in, or ended in. */
   iter: number | null;
-}
-
-interface ContainerStatus {
-  restartCount: number;
-  state?: { terminated?: { message?: string } };
-  lastState?: { terminated?: { message?: string } };
-}
-
-interface Pod {
-  metadata: { name: string; namespace: string; creationTimestamp: string };
-  spec: { containers: { name: string; env?: { name: string }[] }[] };
-  status?: { phase?: string; containerStatuses?: ContainerStatus[] };
 }
 
 const UNITS = [["d", 86400], ["h", 3600], ["m", 60]] as const;

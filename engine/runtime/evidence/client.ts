@@ -1,6 +1,6 @@
 // Requests to a run's controller, which may be restarting.
 
-import type { Buffer } from "node:buffer";
+import { Buffer } from "node:buffer";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -29,10 +29,16 @@ export class Refused extends UserError {
   }
 }
 
-export async function request(url: string, token?: string, init?: RequestInit): Promise<Response> {
+export async function request(
+  url: string,
+  token?: string,
+  init?: RequestInit,
+): Promise<Response> {
   const headers = { ...init?.headers, ...token && { authorization: `Bearer ${token}` } };
   const make = () => new Request(url, { ...init, headers, redirect: "error" });
-  const { size } = new Blob([init?.body as BlobPart ?? ""]);
+  const size = init?.body instanceof Blob
+    ? init.body.size
+    : Buffer.byteLength(init?.body as string | Uint8Array ?? "");
   const timeoutMs = ANSWER_MS + Math.ceil(size / SLOWEST_BYTES_PER_MS);
   const response = await fetchWithRetry(make, { attempts: 1, timeoutMs })
     .catch((error) => Promise.reject(new Unreachable(messageOf(error))));

@@ -2,8 +2,9 @@
 
 import type { VNode } from "preact";
 import type { PlaybookExposure } from "../../../controller/api/types.ts";
+import { digestLabel } from "../../../engine/base/text/format.ts";
 import { api, Confirm, Loaded, May, Section, sentence, Time, useData, who } from "../../kit/mod.ts";
-import { shortDigest, Source, spelledOut } from "../admin/parts/source.tsx";
+import { Source, spelledOut } from "../admin/parts/source.tsx";
 
 export function Exposure({ id }: { id: string }): VNode {
   return (
@@ -41,7 +42,7 @@ function WaysOut({ unconfined }: PlaybookExposure): VNode {
 }
 
 function Standing({ pack_digest, approval, unconfined }: PlaybookExposure): VNode {
-  const digest = <code>{shortDigest(pack_digest)}</code>;
+  const digest = <code>{digestLabel(pack_digest)}</code>;
   if (approval) {
     const by = approval.approved_by ? who(approval.approved_by) : "an administrator";
     return (
@@ -75,7 +76,7 @@ function Decision({ id, ...found }: PlaybookExposure & { id: string }): VNode {
     <Confirm
       label="Approve"
       class="small primary"
-      title={`Approve ${id} at ${shortDigest(pack_digest)}?`}
+      title={`Approve ${id} at ${digestLabel(pack_digest)}?`}
       run={() => api.put("/playbooks/{id}/approval", { id, pack_digest })}
       done="Approved."
     >

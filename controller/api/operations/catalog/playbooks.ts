@@ -5,7 +5,7 @@ import type { JsonObject } from "../../../../dsl/json.ts";
 import { examples, registerExample } from "../../../catalog/packs/examples.ts";
 import { storeFromGit } from "../../../catalog/packs/from_git.ts";
 import { MAX_PACK_BYTES } from "../../../catalog/packs/job.ts";
-import { deletePlaybook, register, shortDigest } from "../../../catalog/packs/register.ts";
+import { deletePlaybook, register } from "../../../catalog/packs/register.ts";
 import {
   compilePack,
   packDescription,
@@ -24,7 +24,7 @@ import { ownerName } from "../../../access/teams/names.ts";
 import type { Context } from "../../../base/context.ts";
 import { ApiError } from "../../../base/errors.ts";
 import { audit } from "../../../access/audit.ts";
-import { plural } from "../../../../engine/base/text/format.ts";
+import { digestLabel, plural } from "../../../../engine/base/text/format.ts";
 
 export type PlaybookDetail = Playbook & PackDescription;
 
@@ -234,7 +234,7 @@ export const PLAYBOOK_OPERATIONS = [
         await audit(context, {
           action: "playbook:approve",
           resource: playbookResource(playbook),
-          note: `approved ${shortDigest(playbook)}`,
+          note: `approved ${digestLabel(playbook.pack_digest)}`,
           after: { pack_digest, unconfined },
         });
         return { id, pack_digest };

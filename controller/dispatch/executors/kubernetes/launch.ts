@@ -10,11 +10,11 @@ import {
   toYaml,
 } from "../../../../engine/remote/cluster/mod.ts";
 import { CONTRACT_VERSION } from "../../../../engine/base/version.ts";
+import type { Pod } from "../../../../engine/remote/cluster/objects.ts";
 import { currentCatalog, findImage } from "../../../catalog/images/catalog.ts";
 import { sql } from "../../../base/store/sql.ts";
 import type { Draft, Objects } from "./objects.ts";
 import { isRefusal, type Site, troubleWith } from "./site.ts";
-import type { Pod } from "./status.ts";
 import { endPod, inSeconds, noteWait, vouchForPod, type WorkPod } from "./store.ts";
 
 export const CLAIM_SECS = 30;

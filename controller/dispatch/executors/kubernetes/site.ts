@@ -3,9 +3,9 @@
 import { messageOf } from "../../../../dsl/errors.ts";
 import { Kubectl } from "../../../../engine/remote/cluster/kubectl.ts";
 import { MANAGED_BY } from "../../../../engine/remote/cluster/names.ts";
+import type { Pod } from "../../../../engine/remote/cluster/objects.ts";
 import type { Controller } from "../../../base/context.ts";
 import type { Cluster } from "./clusters.ts";
-import type { Pod } from "./status.ts";
 
 const CALL_MS = 30_000;
 const ANSWERED = /Error from server|is invalid|is forbidden/;

@@ -1,41 +1,17 @@
 // What a pod's status says, in the words of a run's `reason`.
 
+import type {
+  ContainerStatus,
+  Explained,
+  Pod,
+  Terminated,
+} from "../../../../engine/remote/cluster/objects.ts";
 import {
   MAX_RESTARTS,
   parseReport,
   type PodReport,
 } from "../../../../engine/remote/cluster/pod/protocol.ts";
 import type { Ending } from "./store.ts";
-
-interface Terminated {
-  exitCode: number;
-  reason?: string;
-  message?: string;
-}
-
-interface Explained {
-  reason?: string;
-  message?: string;
-}
-
-interface ContainerStatus {
-  name: string;
-  image: string;
-  restartCount: number;
-  state?: { waiting?: Explained; running?: object; terminated?: Terminated };
-  lastState?: { terminated?: Terminated };
-}
-
-export interface Pod {
-  metadata: { name: string; uid: string; creationTimestamp: string; deletionTimestamp?: string };
-  spec: { containers: { resources?: { limits?: { memory?: string } } }[] };
-  status: Explained & {
-    phase: string;
-    conditions?: (Explained & { type: string; status: string })[];
-    initContainerStatuses?: ContainerStatus[];
-    containerStatuses?: ContainerStatus[];
-  };
-}
 
 export type Reading =
   | { is: "running" }

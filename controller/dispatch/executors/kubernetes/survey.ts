@@ -1,11 +1,12 @@
 // Brings the rows of running pods in line with what the cluster says of them.
 
 import { formatDuration } from "../../../../dsl/duration.ts";
+import type { Pod } from "../../../../engine/remote/cluster/objects.ts";
 import { joined, sql } from "../../../base/store/sql.ts";
 import { canResume, requeue } from "./resume.ts";
 import { salvageJournal } from "./salvage.ts";
 import { gently, podsIn, type Site, troubleWith } from "./site.ts";
-import { type Pod, readPod, unsentReport, wasTakenAway } from "./status.ts";
+import { readPod, unsentReport, wasTakenAway } from "./status.ts";
 import { endPod, inSeconds, noteWait, POD_COLUMNS, type WorkPod } from "./store.ts";
 
 const LEAVING = /^(the pod was (evicted|deleted)|its node ended the pod)/;

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { innerPath, list, map, matching, optional, required } from "./fields.ts";
 
-export const PLATFORMS = ["linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"] as const;
+const PLATFORMS = ["linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"] as const;
 
 const name = matching(
   /^(?!crucible$)[a-z][a-z0-9_-]{0,63}$/,

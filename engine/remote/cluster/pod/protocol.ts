@@ -1,5 +1,6 @@
 // What a run pod tells the outside, through its log and its termination message.
 
+import { tryParseJson } from "../../../../dsl/json.ts";
 import { lastLine } from "../../../base/process/mod.ts";
 
 /** The termination message, as JSON. */
@@ -53,12 +54,8 @@ export function sessionFromLog(log: string): string | undefined {
     .join("");
 }
 
+/** Nothing for the log's tail, which Kubernetes puts there when the pod wrote no message. */
 export function parseReport(message = ""): PodReport | undefined {
-  try {
-    const report = JSON.parse(message);
-    return typeof report?.code === "number" ? report : undefined;
-  } catch {
-    // Kubernetes puts the log's tail here when the pod wrote nothing.
-    return undefined;
-  }
+  const report = tryParseJson(message) as PodReport | undefined;
+  return typeof report?.code === "number" ? report : undefined;
 }

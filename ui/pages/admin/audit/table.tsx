@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { AuditEntry, Input } from "../../../../controller/api/types.ts";
+import { digestLabel } from "../../../../engine/base/text/format.ts";
 import { JsonBlock } from "../../../../engine/views/components/basics.tsx";
 import {
   actionsColumn,
@@ -13,7 +14,6 @@ import {
   Time,
   who,
 } from "../../../kit/mod.ts";
-import { shortDigest } from "../parts/source.tsx";
 
 const CREDENTIALS: Record<AuditEntry["credential"], string> = {
   session: "a browser session",
@@ -89,7 +89,7 @@ function Deed({ action, operation }: AuditEntry): VNode {
 function Subject({ entry }: { entry: AuditEntry }): VNode {
   const { resource_type: type, resource_id: id, note, action } = entry;
   const page = id && PAGES[type] && !action.endsWith(":delete") && path`/${PAGES[type]}/${id}`;
-  const shortId = id?.startsWith("sha256:") ? shortDigest(id) : id?.replace(UUID, "…$1");
+  const shortId = id?.startsWith("sha256:") ? digestLabel(id) : id?.replace(UUID, "…$1");
   const name = entry.resource_name ?? shortId;
   const changed = (entry.after ?? entry.before ?? {}) as Record<string, unknown>;
   const gist = note ?? GISTS.map((key) => changed[key]).find((it) => typeof it === "string" && it);

@@ -36,8 +36,3 @@ function codePoint(character: string): string {
 export function withShortDigests(message: string): string {
   return message.replace(/\b(\w+:[\da-f]{12})[\da-f]{52}\b/g, "$1…");
 }
-
-/** Enough of a digest to tell it from the others. */
-export function shortDigest(digest: string): string {
-  return digest.replace(/^sha256:/, "").slice(0, 12);
-}

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Approval } from "../../../../controller/api/types.ts";
+import { digestLabel } from "../../../../engine/base/text/format.ts";
 import {
   type Column,
   Empty,
@@ -12,7 +13,6 @@ import {
   Time,
 } from "../../../kit/mod.ts";
 import { Principal } from "../parts/principals.tsx";
-import { shortDigest } from "../parts/source.tsx";
 import { REFRESH_MS } from "./gate.tsx";
 
 const COLUMNS: Column<Approval>[] = [
@@ -22,7 +22,7 @@ const COLUMNS: Column<Approval>[] = [
     tag: stale && <Tag tone="warn">issue edited since</Tag>,
     about: repo,
   })),
-  { title: "Pack", class: "tight", cell: (it) => <code>{shortDigest(it.pack_digest)}</code> },
+  { title: "Pack", class: "tight", cell: (it) => <code>{digestLabel(it.pack_digest)}</code> },
   { title: "Owner", class: "one-line", cell: ({ owner }) => <Principal name={owner} /> },
   { title: "Drafted", cell: ({ created_at }) => <Time at={created_at} /> },
 ];

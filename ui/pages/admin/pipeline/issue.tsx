@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Activity, IssueDetail, Scope } from "../../../../controller/api/types.ts";
+import { digestLabel } from "../../../../engine/base/text/format.ts";
 import { SafeLink } from "../../../../engine/views/components/basics.tsx";
 import {
   type Column,
@@ -21,7 +22,7 @@ import {
 } from "../../../kit/mod.ts";
 import { RUN_COLUMNS } from "../../../parts/runs.tsx";
 import { Principal } from "../parts/principals.tsx";
-import { shortDigest, withShortDigests } from "../parts/source.tsx";
+import { withShortDigests } from "../parts/source.tsx";
 import { REFRESH_MS } from "./gate.tsx";
 import { IssueActions } from "./issue_actions.tsx";
 import { TURN_COLUMNS } from "./turns.tsx";
@@ -125,7 +126,7 @@ function About({ issue }: { issue: IssueDetail }): VNode {
 function Pack({ issue, pack_digest, approved_by, stale }: Scope): VNode {
   return (
     <>
-      <a class="mono" href={path`/approvals/${issue}`}>{shortDigest(pack_digest)}</a>,{" "}
+      <a class="mono" href={path`/approvals/${issue}`}>{digestLabel(pack_digest)}</a>,{" "}
       {approved_by ? `approved by ${who(approved_by)}` : "not approved"}{" "}
       {stale && <Tag tone="warn">issue edited since</Tag>}
     </>

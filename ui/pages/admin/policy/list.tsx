@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { PolicySet } from "../../../../controller/api/types.ts";
+import { digestLabel } from "../../../../engine/base/text/format.ts";
 import {
   type Column,
   Empty,
@@ -18,7 +19,6 @@ import {
   withQuery,
 } from "../../../kit/mod.ts";
 import { useAll } from "../../../kit/table.tsx";
-import { shortDigest } from "../parts/source.tsx";
 import { Reference } from "./cedar.tsx";
 
 type Listed = Omit<PolicySet, "text">;
@@ -35,7 +35,7 @@ const COLUMNS: Column<Listed>[] = [
     href: path`/policy/${id}`,
     tag: active && <Tag tone="good">in force</Tag>,
   })),
-  { title: "Id", class: "tight", cell: ({ id }) => <code>{shortDigest(id)}</code> },
+  { title: "Id", class: "tight", cell: ({ id }) => <code>{digestLabel(id)}</code> },
   {
     title: "By",
     class: "one-line",

@@ -2,6 +2,7 @@
 
 import type { VNode } from "preact";
 import type { CatalogImage, ClusterStatus } from "../../../../controller/api/types.ts";
+import { digestLabel } from "../../../../engine/base/text/format.ts";
 import {
   type Column,
   Empty,
@@ -13,7 +14,6 @@ import {
   Tag,
   useData,
 } from "../../../kit/mod.ts";
-import { shortDigest } from "../parts/source.tsx";
 
 const CLUSTER_COLUMNS: Column<ClusterStatus>[] = [
   nameColumn("Cluster", (it) => ({
@@ -39,7 +39,7 @@ const IMAGE_COLUMNS: Column<CatalogImage>[] = [
   {
     title: "Digest",
     class: "tight",
-    cell: ({ pinned }) => <code title={pinned}>{shortDigest(pinned.split("@")[1])}</code>,
+    cell: ({ pinned }) => <code title={pinned}>{digestLabel(pinned.split("@")[1])}</code>,
   },
 ];
 
