@@ -2,7 +2,7 @@
 
 import { cpSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { selfCommand } from "../engine/base/self.ts";
+import { selfCommand } from "../engine/base/assets.ts";
 import { shellQuote } from "../engine/base/text/format.ts";
 
 const ITERATIONS = 6;

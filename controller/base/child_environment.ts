@@ -1,5 +1,4 @@
-import { CERTIFICATE_VARIABLES } from "../../engine/base/certificates.ts";
-import { type Env, filterEnv } from "../../engine/base/env.ts";
+import { CERTIFICATE_VARIABLES, type Env, filterEnv } from "../../engine/base/env.ts";
 import { type Binding, parseInference } from "../../engine/base/inference/mod.ts";
 
 const BASIC = new RegExp(

@@ -1,9 +1,9 @@
 // `crucible serve backup` and `crucible serve restore`.
 
+import { printable } from "../../engine/base/text/format.ts";
 import { interruptSignal } from "../../engine/commands/interruptible.ts";
 import { print, warn } from "../../engine/commands/output.ts";
 import type { Command } from "../../engine/commands/support.ts";
-import { printable } from "../../engine/base/text/terminal.ts";
 import { readConfig } from "../base/config.ts";
 
 export function addBackupCommands(serve: Command, dataDir: readonly [string, string]): void {

@@ -1,9 +1,8 @@
 // Puts a controller together, and takes it apart in the opposite order.
 
 import { mkdirSync, rmSync } from "node:fs";
-import { FIRST_ADMIN } from "../access/auth/authenticate.ts";
+import { FIRST_ADMIN, mintToken } from "../access/auth/authenticate.ts";
 import { firstSignInLink } from "../access/auth/sessions.ts";
-import { mintToken } from "../access/auth/tokens.ts";
 import { Changes } from "../base/changes.ts";
 import type { Config } from "../base/config.ts";
 import type { Controller, Log } from "../base/context.ts";

@@ -1,7 +1,7 @@
 // Taking an issue out of the pipeline, by choice or after failures, and putting it back.
 
 import { messageOf, UserError } from "../../dsl/errors.ts";
-import { secondsFromNow } from "../access/auth/tokens.ts";
+import { secondsFromNow } from "../access/auth/authenticate.ts";
 import type { Principal } from "../base/auth_types.ts";
 import type { Context, Controller } from "../base/context.ts";
 import { cancelRun } from "../runs/control.ts";

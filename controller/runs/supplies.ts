@@ -3,14 +3,14 @@
 import { authorize } from "../access/auth/authorize.ts";
 import type { Context, Controller } from "../base/context.ts";
 import { invalid } from "../base/errors.ts";
-import { imageFindings } from "../catalog/images/admit.ts";
+import { imageFindings } from "../catalog/images/catalog.ts";
+import { requireApproval } from "../catalog/packs/playbooks.ts";
 import { packDescription } from "../catalog/packs/store.ts";
 import { findProvider, providerResource } from "../catalog/providers/registry.ts";
 import { type Allowance, resolveAllowance, workEnvironment } from "../catalog/secrets/deliver.ts";
 import { runScope } from "../catalog/secrets/scope.ts";
 import type { Run } from "./types.ts";
 import type { Caller } from "../base/auth_types.ts";
-import { requireApproval } from "../catalog/packs/approval.ts";
 
 type Launch = Pick<
   Run,

@@ -2,7 +2,7 @@
 
 import { attributeNames } from "../starlark/library/attributes.ts";
 import { UNIVERSE } from "../starlark/library/universe.ts";
-import { CONSTANTS } from "../starlark/syntax/words.ts";
+import { CONSTANTS } from "../starlark/syntax/scan.ts";
 import { CALLS_MODULE } from "../workflow/call_targets.ts";
 import { CONSTRUCTORS } from "../workflow/constructors/mod.ts";
 import { type Bracket, closedAt, type Cursor, cursorAt, keywordIn } from "./cursor.ts";

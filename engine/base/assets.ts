@@ -1,4 +1,4 @@
-// Where the files that ship beside the code are: in a checkout, or in a build's `assets/` folder.
+// Where the code and the files that ship beside it are: in a checkout, or in a build's `assets/` folder.
 
 import { fileURLToPath } from "node:url";
 
@@ -32,4 +32,14 @@ export function builtAssetPath(name: string): string {
 
 function beside(specifier: string, path: string): URL {
   return new URL(path, import.meta.resolve(specifier));
+}
+
+/** The words that start this same Crucible again: compiled, from a build, or from a checkout. */
+export function selfCommand(): string[] {
+  if (Deno.build.standalone) return [Deno.execPath()];
+  const path = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
+  const entry = BUNDLED
+    ? ["--no-config", "--no-lock", path("main.js")]
+    : ["--config", path("../../deno.json"), path("../../main.ts")];
+  return [Deno.execPath(), "run", "--allow-all", "--quiet", ...entry];
 }

@@ -1,11 +1,11 @@
 import { basename, join } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import { printable } from "../base/text/format.ts";
 import { doubtAboutResult } from "../lanes/adopt/lineage.ts";
 import { loadManifest, type Manifest } from "../pack/manifest/mod.ts";
 import { githubToken } from "../base/github_token.ts";
 import { Processes } from "../base/process/mod.ts";
-import { printable } from "../base/text/terminal.ts";
 import { temporaryDir } from "../host/workspace/files.ts";
 import { readKept } from "../host/workspace/result/kept.ts";
 import { packedHistory } from "../host/workspace/result/packed.ts";

@@ -1,7 +1,6 @@
 import { UserError } from "../../dsl/errors.ts";
 import { didYouMean } from "../../dsl/suggest.ts";
-import { shellQuote } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { printable, shellQuote } from "../base/text/format.ts";
 import { answerGate, readEvidence, waitingGates } from "../runtime/run/remote.ts";
 import { liveRun } from "../runtime/run/lock.ts";
 import { isInsideRun } from "../base/process/leftovers.ts";

@@ -1,6 +1,6 @@
+import { printable } from "../base/text/format.ts";
 import { checkBuild, runBuild } from "../remote/builds/mod.ts";
 import { loadManifest } from "../pack/manifest/mod.ts";
-import { printable } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
 import { type Command, manifestOption, paramOption } from "./support.ts";

@@ -1,7 +1,6 @@
 import { checkPack } from "../lanes/check/check.ts";
 import type { Finding } from "../lanes/check/report.ts";
-import { plural } from "../base/text/format.ts";
-import { printableLines } from "../base/text/terminal.ts";
+import { plural, printableLines } from "../base/text/format.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, printJson, warn } from "./output.ts";
 import {

@@ -2,8 +2,8 @@
 
 import { CommanderError } from "commander";
 import { UserError } from "../../dsl/errors.ts";
-import { trustSystemCertificates } from "../base/certificates.ts";
-import { printableLines } from "../base/text/terminal.ts";
+import { trustSystemCertificates } from "../base/env.ts";
+import { printableLines } from "../base/text/format.ts";
 import { CONTRACT_VERSION, VERSION } from "../base/version.ts";
 import { warn, write } from "./output.ts";
 import { Command } from "./support.ts";

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../dsl/errors.ts";
-import { plural } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { plural, printable } from "../base/text/format.ts";
 import { Repository } from "../host/workspace/git/repository.ts";
 import { type Compared, compareTrees } from "../lanes/compare/mod.ts";
 import { throwawayPack } from "../lanes/check/throwaway.ts";

@@ -1,6 +1,7 @@
 // `deploy render` and `deploy apply`.
 
 import { Option } from "commander";
+import { printable } from "../base/text/format.ts";
 import { applyRun, Kubectl } from "../remote/cluster/kubectl.ts";
 import {
   archivePack,
@@ -16,7 +17,6 @@ import {
   wiringWarnings,
 } from "../remote/cluster/mod.ts";
 import { loadPack, type Manifest } from "../pack/manifest/mod.ts";
-import { printable } from "../base/text/terminal.ts";
 import { addPodFlags, dnsLabel, pinned, type PodFlags } from "./deploy_flags.ts";
 import { print, warn, write } from "./output.ts";
 import {

@@ -1,4 +1,4 @@
-import { printable } from "../base/text/terminal.ts";
+import { printable } from "../base/text/format.ts";
 import { loadManifest } from "../pack/manifest/mod.ts";
 import { readKept } from "../host/workspace/result/kept.ts";
 import { addLocation, type Location } from "./locate.ts";

@@ -1,8 +1,7 @@
 // `optimize --dry-run`: one look at the baseline, in a folder that is thrown away.
 
 import { objectOf } from "../../dsl/json.ts";
-import { figure } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { figure, printable } from "../base/text/format.ts";
 import { calibrate } from "../host/judge/calibrate.ts";
 import { metricText, scaleText } from "../journal/metric_text.ts";
 import { throwawayPack, throwawayRig } from "../lanes/check/throwaway.ts";

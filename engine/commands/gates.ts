@@ -1,8 +1,7 @@
 // A human gate at the command line: what it shows, and asking on a terminal.
 
 import { userInfo } from "node:os";
-import { clip, shellQuote } from "../base/text/format.ts";
-import { printable, printableLines } from "../base/text/terminal.ts";
+import { clip, printable, printableLines, shellQuote } from "../base/text/format.ts";
 import { hasExpired } from "../journal/gates.ts";
 import { answerGate, type Gate, readEvidence } from "../runtime/run/remote.ts";
 import { warn } from "./output.ts";

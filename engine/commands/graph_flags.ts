@@ -2,8 +2,8 @@
 
 import { dirname } from "node:path";
 import type { Plan } from "../../dsl/plan/types.ts";
+import { printableLines } from "../base/text/format.ts";
 import { loadAnyGraph } from "../pack/any_graph.ts";
-import { printableLines } from "../base/text/terminal.ts";
 import { warn } from "./output.ts";
 import { type Command, paramOption, usage, variantOption } from "./support.ts";
 

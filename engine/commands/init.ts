@@ -8,8 +8,7 @@ import {
   type Wishes,
   writeScaffold,
 } from "../pack/scaffold/mod.ts";
-import { shellQuote } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { printable, shellQuote } from "../base/text/format.ts";
 import { print } from "./output.ts";
 import { type Command, unconfinedOption, usage } from "./support.ts";
 import { addWishFlags, wishesIn, type WishFlags } from "./wishes.ts";

@@ -3,8 +3,7 @@
 import { isAbsolute } from "node:path";
 import type { EventListener } from "../journal/mod.ts";
 import { runResearch } from "../lanes/research/mod.ts";
-import { shellQuote } from "../base/text/format.ts";
-import { printableLines } from "../base/text/terminal.ts";
+import { printableLines, shellQuote } from "../base/text/format.ts";
 import { eventLine } from "../journal/loop_lines.ts";
 import { statusJson } from "../views/status.ts";
 import { summaryLines } from "../views/loop_summary.ts";

@@ -1,12 +1,12 @@
 import { InvalidArgumentError } from "commander";
 import { join } from "node:path";
 import { Processes } from "../base/process/mod.ts";
-import { printableLines } from "../base/text/terminal.ts";
+import { printableLines } from "../base/text/format.ts";
 import { temporaryDir } from "../host/workspace/files.ts";
+import { readPlanText } from "../pack/files.ts";
 import { rewriteManifest } from "../pack/generated_block.ts";
 import { LATEST_EDITION } from "../pack/manifest/rules/edition.ts";
 import { migrated } from "../pack/migrate.ts";
-import { readPlanText } from "../pack/plan_file.ts";
 import { print, printNote } from "./output.ts";
 import { type Command, manifestOption } from "./support.ts";
 

@@ -4,8 +4,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
 import { HARNESS_PROGRAMS } from "../../dsl/plan/harnesses.ts";
-import { clip, shellQuote } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { clip, printable, shellQuote } from "../base/text/format.ts";
 import { replaceFile } from "../host/workspace/files.ts";
 import {
   type Choices,

@@ -2,8 +2,8 @@
 
 import { writeFileSync } from "node:fs";
 import { messageOf, UserError } from "../../dsl/errors.ts";
-import { withFolder } from "../base/folders.ts";
-import { printable } from "../base/text/terminal.ts";
+import { withFolder } from "../base/files.ts";
+import { printable } from "../base/text/format.ts";
 
 const encoder = new TextEncoder();
 /** Serves most writes: a new buffer for each costs more than the encoding does. */

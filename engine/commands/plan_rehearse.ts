@@ -1,6 +1,6 @@
+import { printableLines } from "../base/text/format.ts";
 import { EXIT } from "./interruptible.ts";
 import { DEFAULT_PATHS, rehearse } from "../lanes/rehearse/mod.ts";
-import { printableLines } from "../base/text/terminal.ts";
 import { rehearsalJson, rehearsalLines } from "../lanes/rehearse/text.ts";
 import { graphNamedBy, withGraphFlags } from "./graph_flags.ts";
 import { print, warn } from "./output.ts";

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { HARNESSES } from "../../dsl/plan/types.ts";
-import { readPlanFile } from "../pack/plan_file.ts";
 import { runPlan } from "../lanes/playbook/mod.ts";
+import { readPlanFile } from "../pack/files.ts";
 import { conclude, playbookCommand, watch } from "./playbook.ts";
 import type { RunFlags } from "./run_flags.ts";
 import {

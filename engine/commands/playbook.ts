@@ -7,8 +7,7 @@ import { type PlaybookOptions, type PlaybookResult, runPlaybook } from "../lanes
 import { waitingGates } from "../runtime/run/remote.ts";
 import type { RunOptions } from "../runtime/run/mod.ts";
 import { isInsideRun } from "../base/process/leftovers.ts";
-import { clip, labelled, shellQuote } from "../base/text/format.ts";
-import { printable, printableLines } from "../base/text/terminal.ts";
+import { clip, labelled, printable, printableLines, shellQuote } from "../base/text/format.ts";
 import type { LiveView } from "../views/live/mod.ts";
 import { flowStep, nextLines } from "../views/next_steps.ts";
 import { rerunLines, resultJson, resultLines } from "../lanes/playbook/text.ts";

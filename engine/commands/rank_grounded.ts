@@ -1,8 +1,7 @@
 import { Option } from "commander";
 import { rankGrounded } from "../lanes/scope/rank.ts";
 import type { Ranking } from "../lanes/scope/types.ts";
-import { formatCost } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { formatCost, printable } from "../base/text/format.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
 import type { Command } from "./support.ts";

@@ -1,6 +1,5 @@
 import { type Verification, verifyRun } from "../lanes/check/verify.ts";
-import { figure } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { figure, printable } from "../base/text/format.ts";
 import { interruptible } from "./interruptible.ts";
 import { addLocation, type Location } from "./locate.ts";
 import { print } from "./output.ts";

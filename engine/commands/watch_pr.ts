@@ -1,10 +1,10 @@
 import { InvalidArgumentError, Option } from "commander";
+import { printable } from "../base/text/format.ts";
 import { openGitHub } from "../remote/github/client.ts";
 import type { Feedback } from "../remote/github/feedback.ts";
 import { parseItem } from "../remote/github/names.ts";
 import { type BridgeAddress, reseed, steer } from "../remote/github/steering.ts";
 import { watchPulls } from "../remote/github/watch.ts";
-import { printable } from "../base/text/terminal.ts";
 import { interruptible } from "./interruptible.ts";
 import { print, warn } from "./output.ts";
 import { collect, type Command, count, usage } from "./support.ts";

@@ -5,10 +5,10 @@ import { stringify } from "smol-toml";
 import { InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { defined, pick } from "../../dsl/json.ts";
+import { printable } from "../base/text/format.ts";
 import { GUARD_RULE, parseGuard } from "../pack/manifest/guard.ts";
 import { type Choices, type Project, propose, type Wishes } from "../pack/scaffold/mod.ts";
 import { OPENING_RULE, parseOpenings } from "../pack/scaffold/openings.ts";
-import { printable } from "../base/text/terminal.ts";
 import { warn } from "./output.ts";
 import { collect, type Command } from "./support.ts";
 

@@ -8,10 +8,10 @@ import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../dsl/errors.ts";
 import { fieldOf, type Json } from "../../dsl/json.ts";
 import { didYouMean } from "../../dsl/suggest.ts";
-import { writeAll } from "../base/bytes.ts";
+import { writeAll } from "../base/files.ts";
+import { parseEvent } from "./events.ts";
 import type { Input } from "./loop_events.ts";
 import { LEDGER_FILE } from "./mod.ts";
-import { parseEvent } from "./parse.ts";
 import { readLines } from "./read.ts";
 
 const MAX_KEY_BYTES = 256;

@@ -1,6 +1,6 @@
 // Everything the journal can hold. These shapes are a stored format: add fields, never change them.
 
-import type { Json, JsonObject } from "../../dsl/json.ts";
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../dsl/json.ts";
 import type { Join, Option } from "../../dsl/plan/types.ts";
 import type { AgentEvent } from "./agent_events.ts";
 import type { LoopEvent, LoopSettings } from "./loop_events.ts";
@@ -294,4 +294,10 @@ export function rowName({ node, key, round }: StepRef): string {
 /** What a step calls itself: the same in every round. */
 export function instanceName({ node, key }: StepRef): string {
   return rowName({ node, key });
+}
+
+/** The event on one line of a journal, or nothing if the line is torn or is no event. */
+export function parseEvent(line: string): JournalEvent | undefined {
+  const value = tryParseJson(line);
+  if (isObject(value) && typeof value.kind === "string") return value as unknown as JournalEvent;
 }

@@ -2,10 +2,9 @@
 // paid work or a commit is on disk before `append` returns.
 
 import { messageOf, UserError } from "../../dsl/errors.ts";
-import { writeAll } from "../base/bytes.ts";
-import type { EventBody, JournalEvent } from "./events.ts";
+import { writeAll } from "../base/files.ts";
+import { type EventBody, type JournalEvent, parseEvent } from "./events.ts";
 import { masked } from "./mask.ts";
-import { parseEvent } from "./parse.ts";
 import { readLines } from "./read.ts";
 import { emptyState, reduce, type RunState } from "./state.ts";
 

@@ -7,8 +7,7 @@ import type { Calibration, Input, LoopRow } from "./loop_events.ts";
 import { explain, rowLabel } from "./loop_state.ts";
 import { metricsLine, scaleText } from "./metric_text.ts";
 import type { RunState } from "./state.ts";
-import { clip, figure, formatCost, plural } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { clip, figure, formatCost, plural, printable } from "../base/text/format.ts";
 
 const NOTE_WIDTH = 600;
 const SHOWN_METRICS = 6;

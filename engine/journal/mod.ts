@@ -1,9 +1,9 @@
-// Views that run in a browser import events.ts, parse.ts and state.ts directly.
+// Views that run in a browser import events.ts and state.ts directly.
 
 export * from "./events.ts";
 export * from "./layout.ts";
 export * from "./log.ts";
-export * from "./parse.ts";
+
 export * from "./plan_state.ts";
 export * from "./read.ts";
 export * from "./state.ts";

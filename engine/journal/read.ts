@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
-import type { JournalEvent } from "./events.ts";
+import { type JournalEvent, parseEvent } from "./events.ts";
 import { JOURNAL_FILE } from "./layout.ts";
-import { parseEvent } from "./parse.ts";
 import { fold, type RunState } from "./state.ts";
 import { type RunSummary, summarize } from "./summary.ts";
 

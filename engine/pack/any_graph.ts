@@ -6,8 +6,7 @@ import { UserError } from "../../dsl/errors.ts";
 import { loopWorkflow } from "../../dsl/plan/default_loop.ts";
 import { parseToml } from "../../dsl/plan/toml.ts";
 import type { Plan } from "../../dsl/plan/types.ts";
-import { compileFile } from "./files.ts";
-import { readPlanFile, readPlanText } from "./plan_file.ts";
+import { compileFile, readPlanFile, readPlanText } from "./files.ts";
 
 const MANIFEST_SECTIONS = ["agent", "workflow", "repo", "judge", "workspace", "composite"];
 

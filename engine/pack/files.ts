@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, UserError } from "../../dsl/errors.ts";
+import { checkSchemas, parsePlan, type Plan, RuleError } from "../../dsl/plan/mod.ts";
 import type { Workflow } from "../../dsl/plan/types.ts";
 import { didYouMean } from "../../dsl/suggest.ts";
 import {
@@ -17,6 +18,8 @@ import { type ParamFile, readParamFile } from "./param_files.ts";
 
 const MIB = 1024 * 1024;
 const MAX_SOURCE_MIB = 4;
+
+const MAX_PLAN_MIB = 128;
 
 /** Reads plain files inside `packDir`. Links are refused: they could embed any file of the host. */
 export function packReader(packDir: string): (packPath: string) => Uint8Array {
@@ -132,4 +135,24 @@ export async function packAccess(
       return { size: file.size, digest: file.digest, media_type: file.media_type };
     },
   };
+}
+
+export function readPlanText(path: string): string {
+  return readText(path, MAX_PLAN_MIB);
+}
+
+/** A compiled plan: TOML if its name says so, and otherwise JSON. */
+export async function readPlanFile(path: string, text: string = readPlanText(path)): Promise<Plan> {
+  if (/\.star$/i.test(path)) {
+    throw new UserError(
+      `${path} is a source, not a plan; compile it with \`crucible plan compile-workflow\``,
+    );
+  }
+  try {
+    const plan = parsePlan(text, /\.toml$/i.test(path) ? "toml" : "json", path);
+    await checkSchemas(plan);
+    return plan;
+  } catch (error) {
+    throw error instanceof RuleError ? new UserError(`${path}: ${error.message}`) : error;
+  }
 }

@@ -1,8 +1,7 @@
 // A comparison's figures as a table, for a terminal or as Markdown. Pure.
 
-import { clip, inColumns } from "../base/text/format.ts";
+import { clip, inColumns, printable } from "../base/text/format.ts";
 import { codeSpan } from "../base/text/markdown.ts";
-import { printable } from "../base/text/terminal.ts";
 import type { Change, Level } from "../host/judge/changes.ts";
 
 const NAME_LENGTH = 100;

@@ -14,8 +14,7 @@ import {
   loopStanding,
 } from "../journal/standing.ts";
 import { changeText } from "../journal/metric_text.ts";
-import { clip, figure, formatCost, formatElapsed, plural } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { clip, figure, formatCost, formatElapsed, plural, printable } from "../base/text/format.ts";
 import { frontLines } from "./search_text.ts";
 import { flowStep, nextLines, type NextStep } from "./next_steps.ts";
 

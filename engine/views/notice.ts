@@ -1,7 +1,6 @@
 // What a person who is away is told of a run. Pure.
 
-import { clip } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { clip, printable } from "../base/text/format.ts";
 import type { JournalEvent, RunState } from "../journal/mod.ts";
 import { loopStanding } from "../journal/standing.ts";
 import { standingLines } from "./loop_summary.ts";

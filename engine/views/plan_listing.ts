@@ -4,8 +4,7 @@ import { formatDuration } from "../../dsl/duration.ts";
 import { dependencyOrder, truncation } from "../../dsl/plan/graph.ts";
 import { isGate } from "../../dsl/plan/queries.ts";
 import type { CallTarget, Plan, Task, When } from "../../dsl/plan/types.ts";
-import { clip, plural } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { clip, plural, printable } from "../base/text/format.ts";
 
 const MAX_NAME_COLUMN = 32;
 const SHOWN_DEPENDENCIES = 12;

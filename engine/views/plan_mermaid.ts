@@ -2,7 +2,7 @@
 
 import { dependencyOrder, truncation } from "../../dsl/plan/graph.ts";
 import type { Plan, Task } from "../../dsl/plan/types.ts";
-import { printable } from "../base/text/terminal.ts";
+import { printable } from "../base/text/format.ts";
 import { againText, answersText, kindLabel } from "./plan_listing.ts";
 
 /** Text for a quoted label. Mermaid reads HTML, Markdown, directives and maths even there. */

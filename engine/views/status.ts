@@ -3,8 +3,7 @@
 import { elapsedSecs } from "../journal/clock.ts";
 import { planOf, type RunState } from "../journal/state.ts";
 import { loopStanding, type Standing } from "../journal/standing.ts";
-import { clip, formatCost, plural } from "../base/text/format.ts";
-import { printable } from "../base/text/terminal.ts";
+import { clip, formatCost, plural, printable } from "../base/text/format.ts";
 import { rowLine } from "../journal/loop_lines.ts";
 import { standingLines } from "./loop_summary.ts";
 import { summarize } from "../journal/summary.ts";

@@ -1,6 +1,6 @@
 // Made-up journals, for views of runs that would be slow or costly to make for real.
 
-import { parseEvent } from "../../engine/journal/parse.ts";
+import { parseEvent } from "../../engine/journal/events.ts";
 
 export const HOSTILE =
   `<script>alert(1)</script> <!channel> a|b "q" 'r' \\N &amp; \`x\`\n\x1b[2J\x1b]0;t\x07../up\\`;

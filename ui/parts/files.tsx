@@ -1,7 +1,7 @@
 // A list of files beside the one that is chosen. Whatever a file holds is shown as text.
 
 import type { VNode } from "preact";
-import { printable, printableLines } from "../../engine/base/text/terminal.ts";
+import { printable, printableLines } from "../../engine/base/text/format.ts";
 import { bytes, Empty, here, Loaded, request, useLoad, useQuery } from "../kit/mod.ts";
 import { Picker } from "./picker.tsx";
 

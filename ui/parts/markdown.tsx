@@ -2,7 +2,7 @@
 
 import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import type { ComponentChild, VNode } from "preact";
-import { printableLines } from "../../engine/base/text/terminal.ts";
+import { printableLines } from "../../engine/base/text/format.ts";
 
 const MAX_LENGTH = 200_000;
 

@@ -4,9 +4,8 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ParamHints, PlaybookDetail } from "../../controller/api/types.ts";
 import { fieldOf, type Json, own } from "../../dsl/json.ts";
-import { clip } from "../../engine/base/text/format.ts";
+import { clip, printable } from "../../engine/base/text/format.ts";
 import { guessMediaType } from "../../engine/base/text/media_type.ts";
-import { printable } from "../../engine/base/text/terminal.ts";
 import { Field, type FieldProps, useData } from "../kit/mod.ts";
 import { asText, declaredParams, fieldOfParam, type Param } from "./params.ts";
 

@@ -2,8 +2,7 @@
 
 import type { VNode } from "preact";
 import type { Run, RunStatus } from "../../controller/api/types.ts";
-import { clip, dollars, formatElapsed } from "../../engine/base/text/format.ts";
-import { printable } from "../../engine/base/text/terminal.ts";
+import { clip, dollars, formatElapsed, printable } from "../../engine/base/text/format.ts";
 import { Badge, Meter } from "../../engine/views/components/basics.tsx";
 import { LANES, type Look, scoreText } from "../../engine/views/flow/wording.ts";
 import { type Column, path, Time, who } from "../kit/mod.ts";

@@ -1,5 +1,6 @@
 // From a credential to a caller.
 
+import { randomBytes } from "node:crypto";
 import type { Controller } from "../../base/context.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sha256 } from "../../base/store/ids.ts";
@@ -69,4 +70,15 @@ async function turnCaller(db: Database, live: Sql): Promise<Caller | undefined> 
 function tokenCaller(run: NonNullable<Caller["run"]>): Caller {
   const principal: Principal = `run:${run.id}`;
   return { principal, actor: principal, credential: "run_token", run };
+}
+
+/** `<prefix>_<id>_<secret>`, and the hash that is stored in its place. */
+export function mintToken(prefix: string): { id: string; token: string; hash: string } {
+  const id = randomBytes(6).toString("hex");
+  const token = `${prefix}_${id}_${randomBytes(32).toString("hex")}`;
+  return { id, token, hash: sha256(token) };
+}
+
+export function secondsFromNow(seconds: number): string {
+  return new Date(Date.now() + seconds * 1000).toISOString();
 }

@@ -8,8 +8,8 @@ import { joined, sql, values } from "../../base/store/sql.ts";
 import { loginName } from "../teams/names.ts";
 import { ensureUser } from "../teams/people.ts";
 import { administrators } from "../teams/store.ts";
-import { mintToken, secondsFromNow } from "./tokens.ts";
 import { conflict } from "../../base/errors.ts";
+import { mintToken, secondsFromNow } from "./authenticate.ts";
 
 export const SESSION_SECS = 14 * 24 * 3600;
 const LINK_SECS = 24 * 3600;

@@ -3,13 +3,32 @@
 import * as cedar from "@cedar-policy/cedar-wasm/web";
 import { assetPath } from "../../../engine/base/assets.ts";
 import { splitAction } from "../../base/actions.ts";
+import type { Action, Caller, Principal } from "../../base/auth_types.ts";
 import { isAdmin } from "../teams/roles.ts";
-import type { Question } from "./question.ts";
+import type { Standing } from "../teams/standing.ts";
+import type { ShareRole } from "../teams/types.ts";
 import { entityType } from "./schema.ts";
 
 cedar.initSync({ module: Deno.readFileSync(assetPath("cedar.wasm")) });
 
 export { cedar };
+
+/** All that a policy can know of a request. */
+export interface Question {
+  who: Standing | { run: NonNullable<Caller["run"]> };
+  credential: Caller["credential"];
+  action: Action;
+  /** Empty for a collection, or for something about to be made. */
+  id: string;
+  owner: Principal;
+  share?: ShareRole;
+  hostCode?: boolean;
+}
+
+/** A name that no rule, person or resource has, to stand for all those that nothing singles out. */
+export const ANY_OTHER: string = crypto.randomUUID();
+
+export const IN_PERSON: Pick<Question, "credential"> = { credential: "session" };
 
 /** Evaluates the rules that were preparsed under `setId`. */
 export function evaluate(setId: string, question: Question): cedar.Response {

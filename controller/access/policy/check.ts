@@ -5,9 +5,9 @@ import { type Action, ADMIN_TEAM, type Principal } from "../../base/auth_types.t
 import { invalid } from "../../base/errors.ts";
 import type { Standing } from "../teams/standing.ts";
 import { type Role, SHARE_ROLES } from "../teams/types.ts";
+import { ANY_OTHER, IN_PERSON, type Question } from "./cedar.ts";
 import { checkTypes, parseRules, type Rule } from "./parse.ts";
 import { objectsIn, Policy } from "./policy.ts";
-import { ANY_OTHER, IN_PERSON, type Question } from "./question.ts";
 
 /** What it takes to open the UI, find the Policy page, and put another set in place. */
 const WAY_BACK: Action[] = [

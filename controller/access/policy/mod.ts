@@ -16,12 +16,12 @@ import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
 import type { Directory } from "../teams/directory.ts";
 import { loadStanding, readStanding, type Standing } from "../teams/standing.ts";
+import { IN_PERSON } from "./cedar.ts";
 import { DEFAULT_SET } from "./default_set.ts";
 import { Policy } from "./policy.ts";
 import { bestShare, grantsHeld, sharedRows } from "./shares.ts";
 import { visibleRows } from "./visible.ts";
 import { isAdmin } from "../teams/roles.ts";
-import { IN_PERSON } from "./question.ts";
 
 export function cedarAccess(store: { db: Database; config: Config }): Access {
   let active = { text: DEFAULT_SET, policy: Policy.inForce(DEFAULT_SET) };

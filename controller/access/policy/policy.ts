@@ -3,10 +3,9 @@
 import { ACTIONS, splitAction } from "../../base/actions.ts";
 import type { Decision } from "../../base/auth_types.ts";
 import { sha256 } from "../../base/store/ids.ts";
-import { cedar, evaluate } from "./cedar.ts";
+import { ANY_OTHER, cedar, evaluate, type Question } from "./cedar.ts";
 import { FIXED_RULES } from "./default_set.ts";
 import { cedarPolicies, parseRules, type Rule } from "./parse.ts";
-import { ANY_OTHER, type Question } from "./question.ts";
 import { entityType } from "./schema.ts";
 
 const REMEMBERED = 20_000;

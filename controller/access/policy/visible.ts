@@ -6,8 +6,8 @@ import type { Principal } from "../../base/auth_types.ts";
 import { all, compile, joined, type Sql, sql } from "../../base/store/sql.ts";
 import type { Standing } from "../teams/standing.ts";
 import type { ShareRole } from "../teams/types.ts";
+import { ANY_OTHER, type Question } from "./cedar.ts";
 import type { Policy } from "./policy.ts";
-import { ANY_OTHER, type Question } from "./question.ts";
 import { entityType } from "./schema.ts";
 import type { Columns } from "./shares.ts";
 

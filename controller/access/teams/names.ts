@@ -22,6 +22,11 @@ export const loginName = z.string().toLowerCase()
 export const teamSlug = z.string().toLowerCase()
   .regex(SLUG, "must be 2 to 63 letters, digits and hyphens");
 
+export const slug = z.string().regex(
+  SLUG,
+  "must be 2 to 63 lower-case letters, digits and hyphens",
+);
+
 /** `<kind>:<name>`. A group keeps its case, which identity providers tell apart. */
 function named(...kinds: string[]) {
   const forms = kinds.map((kind) => `${kind}:NAME`).join(", ");

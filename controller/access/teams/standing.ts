@@ -3,10 +3,12 @@
 
 import { ADMIN_TEAM, type Caller, type Principal } from "../../base/auth_types.ts";
 import type { Config } from "../../base/config.ts";
+import type { Controller } from "../../base/context.ts";
+import { ApiError } from "../../base/errors.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
 import { type Directory, readDirectory } from "./directory.ts";
-import { bareName } from "./names.ts";
+import { bareName, teamSlug } from "./names.ts";
 import { type Held, lower, resolveRoles } from "./roles.ts";
 import type { Profile } from "./types.ts";
 
@@ -60,4 +62,24 @@ export async function loadStanding(
     ? { ...found.who, held: new Map([[person, "owner"]]) }
     : { ...found.who, actingAs: holder, held: new Map([[holder, "maintainer"]]) };
   return { ...found, who };
+}
+
+/** A team's workspace: the request is decided as that team alone, and the person stays its actor. */
+export async function actingAs(
+  controller: Controller,
+  caller: Caller,
+  header: string | null,
+): Promise<Caller> {
+  if (!header) return caller;
+  const slug = teamSlug.safeParse(header.replace(/^team:/i, "")).data;
+  if (!slug) {
+    throw new ApiError(400, `x-crucible-act-as is "${header}"; write it like team:research`);
+  }
+  const principal = `team:${slug}` as const;
+  const acting = { ...caller, principal };
+  if (!caller.run && (await readStanding(controller, acting)).who.held.size > 0) return acting;
+  const rule = "fixed-act-as";
+  throw new ApiError(403, `${caller.actor} is not a member of ${principal} (rule: ${rule})`, {
+    rule,
+  });
 }

@@ -22,6 +22,13 @@ export interface Syntax {
   secrets: Flag[];
 }
 
+/** For fields that give no `examples` of their own. */
+const SAMPLES: Record<string, string> = {
+  max_time: "30m",
+  cron: "0 6 * * *",
+  repo: "https://github.com/acme/packs",
+};
+
 export function commandSyntax(entry: Operation): Syntax {
   const fields = inputFields(entry);
   const positional = (entry.command?.args ?? pathFields(entry))
@@ -125,4 +132,27 @@ function pair(text: string, previous: unknown): unknown {
 function merged(previous: unknown, next: unknown): unknown {
   if (!isObject(next)) throw new InvalidArgumentError('Give a JSON object, such as {"a": "b"}.');
   return objectOf([...Object.entries(previous ?? {}), ...Object.entries(next)]);
+}
+
+/** For a command's help: its arguments and the flags it cannot do without. */
+export function exampleCommand(entry: Operation, { args, flags, secrets }: Syntax): string {
+  const shown = flags.filter(({ field }) => field.required || field.schema.examples);
+  return [
+    `crux ${entry.command!.name}`,
+    ...args.map(({ field }) => sample(entry, field)),
+    ...entry.upload ? ["./my-pack"] : [],
+    ...shown.map(({ field, options: [option] }) =>
+      option.required ? `${option.long} ${sample(entry, field)}` : option.long
+    ),
+    ...secrets.filter(({ field }) => field.required).map(({ field }) => `< ${field.name}.txt`),
+  ].join(" ");
+}
+
+function sample({ action }: Operation, { name, schema }: Field): string {
+  const { examples, enum: choices, type } = withoutNull(schema);
+  const placeholder = (name === "id" ? action.split(":")[0] : name).toUpperCase();
+  const value = examples?.[0] ?? choices?.[0] ?? SAMPLES[name] ??
+    (isNumeric(type) ? 5 : type === "object" ? {} : placeholder);
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text}'`;
 }

@@ -1,7 +1,7 @@
 // Replies and failures as text, the same in a terminal and in an MCP result.
 
 import { messageOf } from "../../../dsl/errors.ts";
-import { printableLines } from "../../../engine/base/text/terminal.ts";
+import { printableLines } from "../../../engine/base/text/format.ts";
 import { ApiError, type ErrorReply, explainToClient } from "../../base/errors.ts";
 import type { Operation } from "../operations/operation.ts";
 

@@ -1,8 +1,8 @@
 import { parse } from "hono/utils/cookie";
 import { authenticate } from "../../access/auth/authenticate.ts";
+import { actingAs } from "../../access/teams/standing.ts";
 import type { Context, Controller } from "../../base/context.ts";
 import { ApiError } from "../../base/errors.ts";
-import { actingAs } from "../../access/teams/act_as.ts";
 
 export const SESSION_COOKIE = "crucible_session";
 

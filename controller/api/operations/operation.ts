@@ -3,7 +3,6 @@
 
 import { objectOf } from "../../../dsl/json.ts";
 import { splitAction } from "../../base/actions.ts";
-import { plainWords } from "./plain_words.ts";
 import * as z from "zod";
 import { audit, type Audited } from "../../access/audit.ts";
 import { authorize } from "../../access/auth/authorize.ts";
@@ -11,7 +10,7 @@ import type { Action, Resource } from "../../base/auth_types.ts";
 import type { Context } from "../../base/context.ts";
 import { ApiError } from "../../base/errors.ts";
 import { forgetShares } from "../../access/teams/ownership.ts";
-import { inputFields } from "./fields.ts";
+import { inputFields, plainWords } from "./fields.ts";
 import { stored } from "./support.ts";
 
 export interface Operation<Schema extends z.ZodObject = z.ZodObject, Output = unknown> {

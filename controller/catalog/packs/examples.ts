@@ -6,7 +6,7 @@ import { assetPath } from "../../../engine/base/assets.ts";
 import type { Context } from "../../base/context.ts";
 import { conflict, notFound } from "../../base/errors.ts";
 import { sql } from "../../base/store/sql.ts";
-import { MANIFEST } from "./job.ts";
+import { MANIFEST } from "./inspect.ts";
 import { register } from "./register.ts";
 import { storePack } from "./store.ts";
 import type { Playbook } from "../../base/pack_types.ts";

@@ -14,8 +14,7 @@ import type { Context } from "../../base/context.ts";
 import { invalid } from "../../base/errors.ts";
 import type { PackSource } from "../../base/pack_types.ts";
 import { checkOutRepository } from "./from_git.ts";
-import { scratchFolder } from "./inspect.ts";
-import { MANIFEST } from "./job.ts";
+import { MANIFEST, scratchFolder } from "./inspect.ts";
 import { type StoredPack, storePack } from "./store.ts";
 
 /** The repository is only read here. The pack pins its commit, so that a later run has the same. */

@@ -3,18 +3,37 @@
 import { join } from "node:path";
 import { formatDuration } from "../../../dsl/duration.ts";
 import { UserError } from "../../../dsl/errors.ts";
+import { selfCommand } from "../../../engine/base/assets.ts";
 import { describeExit, Processes } from "../../../engine/base/process/mod.ts";
-import { selfCommand } from "../../../engine/base/self.ts";
 import type { Controller } from "../../base/context.ts";
 import { requireRoom } from "../../base/disk.ts";
-import { ApiError } from "../../base/errors.ts";
+import { ApiError, type ErrorReply } from "../../base/errors.ts";
 import { basicEnvironment } from "../../base/child_environment.ts";
-import type { InspectJob, InspectReply } from "./job.ts";
 import type { PackDescription } from "../../base/pack_types.ts";
 
 const AT_ONCE = 4;
 
 const inspecting = new Set<Promise<unknown>>();
+
+export const MANIFEST = "crucible.toml";
+export const MAX_PACK_BYTES = 32 << 20;
+export const MAX_UNPACKED_BYTES = 256 << 20;
+
+/** What the controller and its inspecting child say to each other. */
+export interface InspectJob {
+  /** The pack, or where `archive` is to be unpacked. */
+  dir: string;
+  archive?: string;
+  /** Where to write the pack's canonical archive. */
+  archiveTo?: string;
+  /** Without them, required parameters get stand-ins. */
+  params?: Record<string, string>;
+}
+
+export interface InspectReply {
+  description?: PackDescription;
+  refusal?: { status: number; body: ErrorReply };
+}
 
 /** A folder that goes at the end of the block. Those of a killed controller go at its next start. */
 export function scratchFolder({ config }: Controller): { path: string } & AsyncDisposable {

@@ -8,8 +8,7 @@ import { notFound, tooLarge } from "../../base/errors.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sha256 } from "../../base/store/ids.ts";
 import { json, sql, values } from "../../base/store/sql.ts";
-import { inspectPack, scratchFolder } from "./inspect.ts";
-import { MAX_PACK_BYTES, MAX_UNPACKED_BYTES } from "./job.ts";
+import { inspectPack, MAX_PACK_BYTES, MAX_UNPACKED_BYTES, scratchFolder } from "./inspect.ts";
 import type { PackDescription } from "../../base/pack_types.ts";
 
 const KEPT_COMPILATIONS = 64;

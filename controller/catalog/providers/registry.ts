@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { HARNESSES } from "../../../dsl/plan/types.ts";
 import { audit } from "../../access/audit.ts";
+import { slug } from "../../access/teams/names.ts";
 import type { Resource } from "../../base/auth_types.ts";
 import type { Context } from "../../base/context.ts";
 import { ApiError, invalid, notFound } from "../../base/errors.ts";
-import { slug } from "../../base/slug.ts";
 import { bindableSecret } from "../secrets/rights.ts";
 import type { Database } from "../../base/store/database.ts";
 import { assignments, json, type Sql, sql, values } from "../../base/store/sql.ts";

@@ -1,8 +1,8 @@
 import type { Playbook } from "../../base/pack_types.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
+import { findApproval } from "../packs/playbooks.ts";
 import type { WorkScope } from "./types.ts";
-import { findApproval } from "../packs/approval.ts";
 
 /** What a run, or a launch that is about to become one, says of its scope. */
 interface Launch {

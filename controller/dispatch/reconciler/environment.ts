@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import type { Env } from "../../../engine/base/env.ts";
 import type { JsonObject } from "../../../dsl/json.ts";
 import { LIMITS } from "../../../dsl/plan/limits.ts";
-import { mintToken } from "../../access/auth/tokens.ts";
+import { mintToken } from "../../access/auth/authenticate.ts";
 import type { Controller } from "../../base/context.ts";
 import type { Execution, Executor } from "../../base/executor_types.ts";
 import { packArchive, packDescription } from "../../catalog/packs/store.ts";

@@ -3,7 +3,7 @@
 
 import type { BackendName } from "../../../engine/pack/manifest/mod.ts";
 import { GIT_LOGINS, type GitLogin } from "../../../engine/host/workspace/git/logins.ts";
-import { mintToken } from "../../access/auth/tokens.ts";
+import { mintToken } from "../../access/auth/authenticate.ts";
 import type { Controller } from "../../base/context.ts";
 import { type Executor, MARGIN_SECS, type TurnExecution } from "../../base/executor_types.ts";
 import {

@@ -1,8 +1,7 @@
 // A run's journal, folded by the engine's reducer. Recent folds are kept and only caught up.
 
-import type { JournalEvent } from "../../../engine/journal/events.ts";
+import { type JournalEvent, parseEvent } from "../../../engine/journal/events.ts";
 import { JOURNAL_FILE } from "../../../engine/journal/layout.ts";
-import { parseEvent } from "../../../engine/journal/parse.ts";
 import { emptyState, reduce, type RunState } from "../../../engine/journal/state.ts";
 import type { Database } from "../../base/store/database.ts";
 import { EvidenceFile } from "./files.ts";

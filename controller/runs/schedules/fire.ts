@@ -1,19 +1,19 @@
 // A slot's launch has an idempotency key, so a crash or a second controller cannot double it.
 
+import { Cron } from "croner";
 import { messageOf } from "../../../dsl/errors.ts";
 import { userCaller } from "../../access/auth/authenticate.ts";
 import { authorize } from "../../access/auth/authorize.ts";
+import { actingAs } from "../../access/teams/standing.ts";
 import type { Controller } from "../../base/context.ts";
-import { ApiError, explainToClient } from "../../base/errors.ts";
+import { ApiError, explainToClient, invalid } from "../../base/errors.ts";
 import { findPlaybook } from "../../catalog/packs/playbooks.ts";
 import { cancelRun } from "../control.ts";
 import { launch, type Source } from "../launch.ts";
 import type { LaunchInput } from "../launch_input.ts";
 import type { Run } from "../types.ts";
 import { assignments, sql } from "../../base/store/sql.ts";
-import { actingAs } from "../../access/teams/act_as.ts";
 import { bareName } from "../../access/teams/names.ts";
-import { nextSlot } from "./cron.ts";
 import { countFailure, type OneShot, readTriggers, type Schedule, type Trigger } from "./store.ts";
 
 /** A slot older than this was missed, and is not made up for. */
@@ -134,4 +134,25 @@ export async function fire(
 
 function slotKey({ id, next_at }: Schedule): string {
   return `schedule:${id}:${next_at}`;
+}
+
+/** The first slot after `after`, as ISO text. Throws 422 for a schedule that has none. */
+export function nextSlot(cron: string, timezone: string, after: Date): string {
+  try {
+    new Intl.DateTimeFormat("en", { timeZone: timezone });
+  } catch {
+    throw invalid("timezone", `"${timezone}" is not a time zone; give one like Europe/Paris`);
+  }
+  // The library would take text with a colon for a single date.
+  if (cron.trim().split(/\s+/).length !== 5 || cron.includes(":")) {
+    throw invalid("cron", `"${cron}" must have five fields: minute, hour, day, month, weekday`);
+  }
+  let slot;
+  try {
+    slot = new Cron(cron.trim(), { timezone, mode: "5-part" }).nextRun(after);
+  } catch (error) {
+    throw invalid("cron", `"${cron}" is not valid: ${messageOf(error).replace(/^Cron\w+: /, "")}`);
+  }
+  if (!slot) throw invalid("cron", `"${cron}" never comes round`);
+  return slot.toISOString();
 }

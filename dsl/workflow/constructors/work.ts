@@ -1,11 +1,11 @@
 import { LIMITS } from "../../plan/limits.ts";
 import { quote } from "../../plan/rule_error.ts";
 import { type Direction, DIRECTIONS, EFFORTS, HARNESSES } from "../../plan/types.ts";
-import type { Call } from "../../starlark/mod.ts";
+import { sortedBy } from "../../sorted_by.ts";
+import { type Call, str } from "../../starlark/mod.ts";
 import * as t from "../argument_types.ts";
 import { type Arguments, at, define, older, optional, preset, required } from "../bind.ts";
 import type { Compilation } from "../compilation.ts";
-import { skillArgument, skillPrompt } from "../skill_prompt.ts";
 import { SessionValue, SettingValue, type TaskValue } from "../values.ts";
 import { addTask, NAME, WORK_KEYWORDS } from "./shared.ts";
 
@@ -46,6 +46,23 @@ const agent = define({
   },
   build: (args, call, compilation) => addAgent(args, args.prompt, call, compilation),
 });
+
+const FRONT_MATTER = /^---[ \t]*\n(?:[^]*?\n)??---[ \t]*(?:\n|$)/;
+
+const scalar: t.Type<string> = {
+  name: "string, number or bool",
+  convert(value) {
+    if (typeof value === "boolean") return String(value);
+    const isNumber = typeof value === "bigint" || typeof value === "number";
+    return isNumber ? str(value) : t.promptText.convert(value);
+  },
+};
+
+const skillArgument: t.Type<string> = t.either(
+  scalar,
+  t.mapped(t.listOf(scalar), (items) => items.join(", ")),
+  "string, number, bool or list",
+);
 
 const skill = define({
   name: "skill",
@@ -152,3 +169,10 @@ export const WORK = [
   bound("at_least", "higher"),
   bound("at_most", "lower"),
 ];
+
+function skillPrompt(skill: string, args: [string, string][]): string {
+  const body = skill.replace(FRONT_MATTER, "");
+  if (args.length === 0) return body;
+  const lines = sortedBy(args, ([key]) => key).map(([key, value]) => `- ${key}: ${value}\n`);
+  return `${body.trimEnd()}\n\n## Inputs\n\n${lines.join("")}`;
+}

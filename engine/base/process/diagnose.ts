@@ -3,7 +3,7 @@
 
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { readRange } from "../bytes.ts";
+import { readRange } from "../files.ts";
 import { shellQuote } from "../text/format.ts";
 import type { Exit } from "./types.ts";
 

@@ -1,3 +1,6 @@
+const CONTROLS = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+const COLOUR_CODES = /\p{Cc}\[[\d;]*m/gu;
+
 /** At most `limit` characters, ending in an ellipsis when cut. */
 export function clip(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).toWellFormed()}…`;
@@ -64,4 +67,20 @@ export function inColumns(rows: string[][]): string[] {
 /** Enough of a `sha256:` digest for a person to tell it from the others. */
 export function digestLabel(digest: string): string {
   return digest.replace(/^sha256:/, "").slice(0, 12);
+}
+
+/**
+ * One line, with colour codes dropped and other control characters spelled out. Text that came from
+ * a task, a file or a flag must not drive the terminal it is shown on.
+ */
+export function printable(text: string): string {
+  return text.replace(COLOUR_CODES, "").replace(/[\r\n\t]+/g, " ").replace(
+    CONTROLS,
+    unicodeEscape,
+  );
+}
+
+/** The same for each line, keeping the line breaks. */
+export function printableLines(text: string): string {
+  return text.split(/\r?\n/).map(printable).join("\n");
 }

@@ -1,6 +1,6 @@
 // Other people's text in Markdown. Inside code, GitHub sees no markup, link, mention or keyword.
 
-import { printable } from "./terminal.ts";
+import { printable } from "./format.ts";
 
 /** One line. With `cell`, it can stand in a table. */
 export function codeSpan(text: string, { cell = false } = {}): string {
@@ -28,4 +28,15 @@ export function fenced(text: string, language: string): string {
 function ticksFor(text: string, fewest: number): string {
   const runs: string[] = text.match(/`+/g) ?? [];
   return "`".repeat(runs.reduce((most, run) => Math.max(most, run.length + 1), fewest));
+}
+
+/**
+ * Other people's words for a one-line message. GitHub acts on a pushed commit's message, even inside
+ * backticks: it notifies whoever is mentioned, links and closes issues, and skips the checks on
+ * request. A visible space breaks each thing that would act.
+ */
+export function inertInCommit(text: string): string {
+  return text
+    .replace(/(?<![a-z0-9])@(?=\w)|#(?=\d)|\bGH-(?=\d)|\/(?:issues|pull)\/(?=\d)/gi, "$& ")
+    .replace(/\[((?:skip|no) \w+|\w+ skip)\]/gi, "($1)");
 }

@@ -4,7 +4,7 @@
 import { basename } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import type { Direction } from "../../../dsl/plan/types.ts";
-import { printableLines } from "../../base/text/terminal.ts";
+import { printableLines } from "../../base/text/format.ts";
 import type { Calibration, Place } from "../../journal/loop_events.ts";
 import type { Scale } from "../../journal/metrics.ts";
 import type { Workspace } from "../workspace/mod.ts";

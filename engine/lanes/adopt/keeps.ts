@@ -1,14 +1,13 @@
 // What the journals know of a result's commits, and the commit messages that follow from it.
 
 import { UserError } from "../../../dsl/errors.ts";
-import { clip, plural } from "../../base/text/format.ts";
-import { printable, printableLines } from "../../base/text/terminal.ts";
+import { clip, plural, printable, printableLines } from "../../base/text/format.ts";
+import { inertInCommit } from "../../base/text/markdown.ts";
 import { type Change, type Figure, scoreFigure } from "../../host/judge/changes.ts";
 import { type Step, stepsFrom } from "../../host/workspace/result/draft.ts";
 import type { KeptCommit } from "../../host/workspace/result/replay.ts";
 import { fromRaw } from "../../host/workspace/git/objects.ts";
 import { isKept, type ResultRow } from "../../journal/loop_state.ts";
-import { inertInCommit } from "../../remote/github/commit_text.ts";
 import { changeSummary, percent } from "../../views/changes.ts";
 import { candidateMessage, type Keep, keepId, objectiveFigures } from "./lineage.ts";
 

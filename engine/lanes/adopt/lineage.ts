@@ -3,8 +3,7 @@
 // from, and a stepping stone, which gains nothing itself, is part of the keep that it led to.
 
 import { UserError } from "../../../dsl/errors.ts";
-import { clip } from "../../base/text/format.ts";
-import { printable } from "../../base/text/terminal.ts";
+import { clip, printable } from "../../base/text/format.ts";
 import type { Figure } from "../../host/judge/changes.ts";
 import { engineAuthor } from "../../host/workspace/git/objects.ts";
 import type { Uncommitted } from "../../host/workspace/result/result.ts";

@@ -1,7 +1,6 @@
 // What `adopt` says of a branch. Pure.
 
-import { clip, plural, shellQuote } from "../../base/text/format.ts";
-import { printable } from "../../base/text/terminal.ts";
+import { clip, plural, printable, shellQuote } from "../../base/text/format.ts";
 import { changeSummary, percent } from "../../views/changes.ts";
 import type { Part } from "./minimal.ts";
 import type { Adopted } from "./types.ts";

@@ -2,8 +2,7 @@
 
 import type { RerunPlan } from "../../journal/events.ts";
 import type { PlaybookResult } from "./play.ts";
-import { clip, formatCost, plural } from "../../base/text/format.ts";
-import { printable } from "../../base/text/terminal.ts";
+import { clip, formatCost, plural, printable } from "../../base/text/format.ts";
 import type { TaskSummary } from "../../journal/summary.ts";
 
 const DETAIL_INDENT = "    ";

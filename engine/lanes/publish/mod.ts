@@ -1,8 +1,12 @@
 // Where a run's results leave the machine: a bucket, and draft pull requests. It is best effort:
 // a failure becomes a note, and never changes how the run ends.
 
-import { messageOf } from "../../../dsl/errors.ts";
+import { join } from "node:path";
+import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { selfCommand } from "../../base/assets.ts";
 import { githubToken } from "../../base/github_token.ts";
+import { describeExit, Processes } from "../../base/process/mod.ts";
+import { shellQuote } from "../../base/text/format.ts";
 import type { LoopRow } from "../../journal/loop_events.ts";
 import { isStillKept } from "../../journal/loop_state.ts";
 import { resultDoubt } from "../../journal/standing.ts";
@@ -98,7 +102,7 @@ export class Publisher {
     const urls = loop.prLinks.slice(known).map(({ url }) => url);
     if (!loop.settings!.watch_feedback || urls.length === 0) return;
     await this.#attempt("comments will not be watched", STEP_LIMIT_MS, async () => {
-      await (await import("./watcher.ts")).leaveWatcher(run, urls, since);
+      await leaveWatcher(run, urls, since);
     });
   }
 
@@ -136,4 +140,23 @@ function merged(local: (LoopRow & { ts?: number })[], stored: StoredRow[]): Loop
     rows.map((row) => [`${row.ts} ${row.iter} ${row.note.slice(0, 200)}`, row]),
   );
   return [...unique.values()].sort((a, b) => (a.ts ?? 0) - (b.ts ?? 0)).slice(-EARLIER_ROWS);
+}
+
+/**
+ * `--watch-feedback`: a `watch-pr` that outlives the run, and ends when its pull requests close.
+ * `since` keeps a comment that comes before its first look.
+ */
+async function leaveWatcher(run: Run, urls: string[], since: Date): Promise<void> {
+  const { manifest: { packDir }, stateDir, env } = run;
+  const [steering, log] = [join(packDir, "STEER.md"), join(stateDir, "watch-pr.log")];
+  const flags = [...urls.map((url) => `--pr=${url}`), `--since=${since.toISOString()}`];
+  const words = [...selfCommand(), "watch-pr", ...flags, `--reseed=${steering}`];
+  const command = words.map(shellQuote).join(" ");
+  const script = `${command} </dev/null >>${shellQuote(log)} 2>&1 & echo $!`;
+  // The run's own `Processes` would end it as a leftover.
+  const processes = new Processes({ env, outlive: true });
+  const exit = await processes.shell(script, { cwd: packDir, keepBackground: true });
+  if (exit.code !== 0) throw new UserError(describeExit(exit));
+  const pid = exit.stdout.trim();
+  run.note(`process ${pid} appends review comments to ${steering}; end it with \`kill ${pid}\``);
 }

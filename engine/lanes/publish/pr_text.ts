@@ -17,9 +17,8 @@ import {
   loopStanding,
   type Standing,
 } from "../../journal/standing.ts";
-import { clip, figure, formatCost, plural } from "../../base/text/format.ts";
+import { clip, figure, formatCost, plural, printable } from "../../base/text/format.ts";
 import { codeBlock, codeSpan } from "../../base/text/markdown.ts";
-import { printable } from "../../base/text/terminal.ts";
 
 export interface PrFacts {
   state: RunState;

@@ -1,8 +1,7 @@
 // A rehearsal as plain lines, and as the document that `--json` prints.
 
 import type { Rehearsal, RehearsedPath, TaskTurns } from "./types.ts";
-import { clip, plural } from "../../base/text/format.ts";
-import { printable } from "../../base/text/terminal.ts";
+import { clip, plural, printable } from "../../base/text/format.ts";
 
 const SHOWN_PATHS = 40;
 const SHOWN_TASKS = 20;

@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
-import { filesUnder } from "../../base/folders.ts";
+import { filesUnder } from "../../base/files.ts";
 import { fetchWithRetry } from "../../base/http/retry.ts";
 import { EVIDENCE, type EvidenceKind } from "./protocol.ts";
 import { MASKED_DIR } from "../../journal/layout.ts";

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { extract } from "tar";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import type { Processes } from "../../base/process/mod.ts";
-import { printable } from "../../base/text/terminal.ts";
+import { printable } from "../../base/text/format.ts";
 import type { Plumbing } from "../../host/workspace/git/plumbing.ts";
 import { openPacked, PACK_FILE } from "../../host/workspace/result/packed.ts";
 import { patiently, Refused, request } from "./client.ts";

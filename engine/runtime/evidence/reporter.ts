@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../../dsl/errors.ts";
-import { filesUnder } from "../../base/folders.ts";
+import { filesUnder } from "../../base/files.ts";
 import {
   JOURNAL_FILE,
   type JournalEvent,

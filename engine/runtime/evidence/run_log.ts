@@ -1,7 +1,7 @@
 // The whole run as one text: what its tasks print, between lines that say what happened.
 
 import { appendFileSync, statSync } from "node:fs";
-import { withFolder } from "../../base/folders.ts";
+import { withFolder } from "../../base/files.ts";
 import type { JournalEvent, RunState } from "../../journal/mod.ts";
 import { eventLine } from "../../journal/loop_lines.ts";
 

@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { readRange } from "../../base/bytes.ts";
+import { readRange } from "../../base/files.ts";
 import { MAX_REPORT_BYTES, type Report, type ReportReply } from "./protocol.ts";
 
 const MAX_CHUNKS = 256;

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
-import type { RunStarted } from "../../journal/events.ts";
+import { parseEvent, type RunStarted } from "../../journal/events.ts";
 import {
   ARCHIVE_DIR,
   JOURNAL_FILE,
@@ -11,7 +11,6 @@ import {
   RUN_RECORD,
   START_FILE,
 } from "../../journal/layout.ts";
-import { parseEvent } from "../../journal/parse.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { isWithin, replaceFile } from "../../host/workspace/files.ts";
 

@@ -4,7 +4,7 @@ import { type BigIntStats, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { messageOf } from "../../../dsl/errors.ts";
 import type { EmittedFile } from "../../../dsl/plan/mod.ts";
-import { withFolder } from "../../base/folders.ts";
+import { withFolder } from "../../base/files.ts";
 import type { Job } from "../executor/mod.ts";
 import { type Processes, redactBytes } from "../../base/process/mod.ts";
 import { MASKED_DIR } from "../../journal/layout.ts";

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import type { CallTask } from "../../../dsl/plan/types.ts";
-import { filesUnder } from "../../base/folders.ts";
+import { filesUnder } from "../../base/files.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
 import { type Edits, instanceName, type Settlement } from "../../journal/events.ts";
 import { blocked, type Job, type Outcome, type Runner } from "../executor/mod.ts";

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { printable, printableLines } from "../../base/text/terminal.ts";
+import { printable, printableLines } from "../../base/text/format.ts";
 import type { Look } from "../flow/wording.ts";
 
 const MAX_TEXT = 50_000;

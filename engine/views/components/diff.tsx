@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
-import { clip } from "../../base/text/format.ts";
-import { printable } from "../../base/text/terminal.ts";
+import { clip, printable } from "../../base/text/format.ts";
 import { Omitted } from "./basics.tsx";
 
 const LINE_LENGTH = 1000;

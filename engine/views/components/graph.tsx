@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { printable } from "../../base/text/terminal.ts";
+import { printable } from "../../base/text/format.ts";
 import { type Edge, isUntaken, listEdges } from "../flow/edges.ts";
 import type { FlowTask } from "../flow/types.ts";
 import { countByStatus, durationText, foldedKind, statusLook, tallyText } from "../flow/wording.ts";

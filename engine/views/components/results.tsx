@@ -2,8 +2,7 @@
 
 import type { VNode } from "preact";
 import { objectOf } from "../../../dsl/json.ts";
-import { clip, formatElapsed } from "../../base/text/format.ts";
-import { printable } from "../../base/text/terminal.ts";
+import { clip, formatElapsed, printable } from "../../base/text/format.ts";
 import { metricText } from "../../journal/metric_text.ts";
 import type { Standing } from "../../journal/standing.ts";
 import type { FlowGraph, FlowResult } from "../flow/types.ts";

@@ -1,8 +1,7 @@
 // A whole run on one page.
 
 import type { VNode } from "preact";
-import { clip } from "../../base/text/format.ts";
-import { printable } from "../../base/text/terminal.ts";
+import { clip, printable } from "../../base/text/format.ts";
 import { mainGraph } from "../flow/model.ts";
 import type { Flow, FlowResearch } from "../flow/types.ts";
 import { LANES, verdictLook } from "../flow/wording.ts";

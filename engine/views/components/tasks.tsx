@@ -1,6 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { clip } from "../../base/text/format.ts";
-import { printable } from "../../base/text/terminal.ts";
+import { clip, printable } from "../../base/text/format.ts";
 import type { FlowStep, FlowTask } from "../flow/types.ts";
 import { costText, durationText, statusLook, tallyText } from "../flow/wording.ts";
 import { Badge, Facts, Fold, JsonBlock, Links, TextBlock } from "./basics.tsx";

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { AgentEvent } from "../../journal/agent_events.ts";
-import { clip } from "../../base/text/format.ts";
-import { printableLines } from "../../base/text/terminal.ts";
+import { clip, printableLines } from "../../base/text/format.ts";
 import { Omitted } from "./basics.tsx";
 
 const SHOWN = 500;

@@ -1,7 +1,6 @@
 // A run as DOT or Mermaid. Node ids are made up, so a user's text appears only in labels.
 
-import { clip } from "../../base/text/format.ts";
-import { printable } from "../../base/text/terminal.ts";
+import { clip, printable } from "../../base/text/format.ts";
 import { mermaidText } from "../plan_mermaid.ts";
 import { isUntaken, listEdges } from "./edges.ts";
 import { mainGraph } from "./model.ts";

@@ -3,7 +3,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { readRange } from "../../base/bytes.ts";
+import { readRange } from "../../base/files.ts";
 import {
   emptyState,
   JOURNAL_FILE,

@@ -1,7 +1,7 @@
 // Lines of styled text that fit a terminal's width.
 
 import stringWidth from "string-width";
-import { printable } from "../../base/text/terminal.ts";
+import { printable } from "../../base/text/format.ts";
 import type { Tone } from "../flow/wording.ts";
 
 export type Style = Tone | "strong";

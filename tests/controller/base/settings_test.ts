@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readConfig } from "../../../controller/base/config.ts";
-import { nextSlot } from "../../../controller/runs/schedules/cron.ts";
+import { nextSlot } from "../../../controller/runs/schedules/fire.ts";
 
 Deno.test("a controller needs no configuration", () => {
   assert.partialDeepStrictEqual(readConfig({ HOME: "/home/ana" }), {

@@ -1,6 +1,6 @@
 // Rows that would take several turns to come by honestly.
 
-import { mintToken } from "../../../controller/access/auth/tokens.ts";
+import { mintToken } from "../../../controller/access/auth/authenticate.ts";
 import { newId } from "../../../controller/base/store/ids.ts";
 import { json, sql, values } from "../../../controller/base/store/sql.ts";
 

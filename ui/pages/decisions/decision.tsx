@@ -2,8 +2,7 @@
 
 import type { VNode } from "preact";
 import type { DecisionDetail } from "../../../controller/api/types.ts";
-import { dollars } from "../../../engine/base/text/format.ts";
-import { printable } from "../../../engine/base/text/terminal.ts";
+import { dollars, printable } from "../../../engine/base/text/format.ts";
 import type { GateQuestion } from "../../../engine/journal/events.ts";
 import { JsonBlock } from "../../../engine/views/components/basics.tsx";
 import { Diff } from "../../../engine/views/components/diff.tsx";

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { ListedDecision } from "../../../controller/api/types.ts";
-import { printable } from "../../../engine/base/text/terminal.ts";
+import { printable } from "../../../engine/base/text/format.ts";
 import {
   type Column,
   Empty,

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { Activity, RunStatus } from "../../../controller/api/types.ts";
-import { clip } from "../../../engine/base/text/format.ts";
-import { printable } from "../../../engine/base/text/terminal.ts";
+import { clip, printable } from "../../../engine/base/text/format.ts";
 import { Badge } from "../../../engine/views/components/basics.tsx";
 import {
   type Column,

@@ -5,8 +5,7 @@ import { useState } from "preact/hooks";
 import type { Run } from "../../../controller/api/types.ts";
 import { formatDuration } from "../../../dsl/duration.ts";
 import { own } from "../../../dsl/json.ts";
-import { dollars, plural } from "../../../engine/base/text/format.ts";
-import { printable } from "../../../engine/base/text/terminal.ts";
+import { dollars, plural, printable } from "../../../engine/base/text/format.ts";
 import {
   api,
   Confirm,

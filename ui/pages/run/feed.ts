@@ -2,7 +2,7 @@
 
 import { useEffect, useMemo } from "preact/hooks";
 import type { Run } from "../../../controller/api/types.ts";
-import { parseEvent } from "../../../engine/journal/parse.ts";
+import { parseEvent } from "../../../engine/journal/events.ts";
 import { emptyState, reduce } from "../../../engine/journal/state.ts";
 import { Transcripts } from "../../../engine/views/flow/transcripts.ts";
 import type { Flow } from "../../../engine/views/flow/types.ts";

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Input, LogPage, Run } from "../../../controller/api/types.ts";
-import { printableLines } from "../../../engine/base/text/terminal.ts";
+import { printableLines } from "../../../engine/base/text/format.ts";
 import type { FlowStep } from "../../../engine/views/flow/types.ts";
 import {
   Action,

@@ -2,8 +2,7 @@
 
 import type { VNode } from "preact";
 import type { Run, RunDetail, RunFile } from "../../../controller/api/types.ts";
-import { dollars, formatElapsed } from "../../../engine/base/text/format.ts";
-import { printable } from "../../../engine/base/text/terminal.ts";
+import { dollars, formatElapsed, printable } from "../../../engine/base/text/format.ts";
 import { Badge, JsonBlock, TextBlock } from "../../../engine/views/components/basics.tsx";
 import { CostBreakdown } from "../../../engine/views/components/cost.tsx";
 import { Timeline } from "../../../engine/views/components/timeline.tsx";

@@ -2,8 +2,7 @@
 
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { clip } from "../../../engine/base/text/format.ts";
-import { printable } from "../../../engine/base/text/terminal.ts";
+import { clip, printable } from "../../../engine/base/text/format.ts";
 import type { PlanId } from "../../../engine/journal/events.ts";
 import { Badge } from "../../../engine/views/components/basics.tsx";
 import { HoldoutCallout, ResultDetail } from "../../../engine/views/components/results.tsx";

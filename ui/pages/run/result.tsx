@@ -15,11 +15,10 @@ import {
   useData,
   who,
 } from "../../kit/mod.ts";
-import { plural } from "../../../engine/base/text/format.ts";
+import { plural, printable } from "../../../engine/base/text/format.ts";
 import { SafeLink } from "../../../engine/views/components/basics.tsx";
 import { useAll } from "../../kit/table.tsx";
 import { Copyable } from "../admin/parts/copy.tsx";
-import { printable } from "../../../engine/base/text/terminal.ts";
 
 const FORMS = { patch: "Patch", bundle: "Git bundle", tree: "Final tree" };
 

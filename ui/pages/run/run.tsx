@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Run } from "../../../controller/api/types.ts";
-import { clip, dollars } from "../../../engine/base/text/format.ts";
-import { printable } from "../../../engine/base/text/terminal.ts";
+import { clip, dollars, printable } from "../../../engine/base/text/format.ts";
 import { Badge } from "../../../engine/views/components/basics.tsx";
 import { RunStats } from "../../../engine/views/components/run_stats.tsx";
 import { elapsedSecs } from "../../../engine/journal/clock.ts";

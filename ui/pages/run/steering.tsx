@@ -1,7 +1,7 @@
 // What a person can tell a live research loop.
 
 import type { VNode } from "preact";
-import { printable } from "../../../engine/base/text/terminal.ts";
+import { printable } from "../../../engine/base/text/format.ts";
 import { hasNoNextTurn } from "../../../engine/journal/loop_state.ts";
 import {
   Action,

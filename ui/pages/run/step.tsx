@@ -2,7 +2,6 @@
 
 import type { VNode } from "preact";
 import type { TaskEvidence } from "../../../controller/api/types.ts";
-import { printable } from "../../../engine/base/text/terminal.ts";
 import { Badge, JsonBlock } from "../../../engine/views/components/basics.tsx";
 import { Diff } from "../../../engine/views/components/diff.tsx";
 import { StepRemarks } from "../../../engine/views/components/tasks.tsx";
@@ -17,7 +16,7 @@ import { Rerun } from "./actions.tsx";
 import type { RunView } from "./feed.ts";
 import { Log } from "./log.tsx";
 import { listed } from "./records.tsx";
-import { dollars } from "../../../engine/base/text/format.ts";
+import { dollars, printable } from "../../../engine/base/text/format.ts";
 
 interface StepProps extends RunView {
   step: FlowStep & Partial<FlowTask>;

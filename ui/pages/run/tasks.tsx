@@ -1,8 +1,8 @@
 // One execution of a graph: its picture, its steps, and the step that is chosen.
 
 import type { VNode } from "preact";
+import { printable } from "../../../engine/base/text/format.ts";
 import { planOf } from "../../../engine/journal/state.ts";
-import { printable } from "../../../engine/base/text/terminal.ts";
 import { Graph } from "../../../engine/views/components/graph.tsx";
 import type { FlowGraph, FlowStep, FlowTask } from "../../../engine/views/flow/types.ts";
 import {

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { OneShot, Schedule, Trigger, Webhook } from "../../../controller/api/types.ts";
-import { dollars, plural } from "../../../engine/base/text/format.ts";
-import { printable } from "../../../engine/base/text/terminal.ts";
+import { dollars, plural, printable } from "../../../engine/base/text/format.ts";
 import {
   Action,
   actionsColumn,

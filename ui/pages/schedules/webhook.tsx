@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Delivery, ShownWebhook, Webhook } from "../../../controller/api/types.ts";
 import { own } from "../../../dsl/json.ts";
-import { printable } from "../../../engine/base/text/terminal.ts";
+import { printable } from "../../../engine/base/text/format.ts";
 import { TextBlock } from "../../../engine/views/components/basics.tsx";
 import {
   actionsColumn,

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { audit } from "../../../access/audit.ts";
-import { mintToken, secondsFromNow } from "../../../access/auth/tokens.ts";
+import { mintToken, secondsFromNow } from "../../../access/auth/authenticate.ts";
 import type { Action, Principal } from "../../../base/auth_types.ts";
 import type { Context } from "../../../base/context.ts";
 import { sql, values } from "../../../base/store/sql.ts";

@@ -2,8 +2,7 @@ import * as z from "zod";
 import { operation } from "../operation.ts";
 import { columns } from "../support.ts";
 import { pinnedPack } from "../../../catalog/packs/store.ts";
-import { imageFindings } from "../../../catalog/images/admit.ts";
-import { currentCatalog } from "../../../catalog/images/catalog.ts";
+import { currentCatalog, imageFindings } from "../../../catalog/images/catalog.ts";
 
 export const IMAGE_OPERATIONS = [
   operation({

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { authorize } from "../../../access/auth/authorize.ts";
-import { ownerName } from "../../../access/teams/names.ts";
-import { slug } from "../../../base/slug.ts";
+import { ownerName, slug } from "../../../access/teams/names.ts";
 import { sha256 } from "../../../base/store/ids.ts";
 import { playbookResource } from "../../../catalog/packs/playbooks.ts";
 import { register } from "../../../catalog/packs/register.ts";

@@ -1,10 +1,9 @@
 import * as z from "zod";
 import type { Resource } from "../../../base/auth_types.ts";
-import { slug } from "../../../base/slug.ts";
 import type { JsonObject } from "../../../../dsl/json.ts";
 import { examples, registerExample } from "../../../catalog/packs/examples.ts";
 import { storeFromGit } from "../../../catalog/packs/from_git.ts";
-import { MAX_PACK_BYTES } from "../../../catalog/packs/job.ts";
+import { MAX_PACK_BYTES } from "../../../catalog/packs/inspect.ts";
 import { deletePlaybook, register } from "../../../catalog/packs/register.ts";
 import {
   compilePack,
@@ -18,9 +17,15 @@ import { sql } from "../../../base/store/sql.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
 import { BY_ID, columns, pageText, paging, readPage, stored } from "../support.ts";
-import { findPlaybook, playbookResource, PLAYBOOKS } from "../../../catalog/packs/playbooks.ts";
-import { approvePack, AWAITS_APPROVAL, findApproval } from "../../../catalog/packs/approval.ts";
-import { ownerName } from "../../../access/teams/names.ts";
+import {
+  approvePack,
+  AWAITS_APPROVAL,
+  findApproval,
+  findPlaybook,
+  playbookResource,
+  PLAYBOOKS,
+} from "../../../catalog/packs/playbooks.ts";
+import { ownerName, slug } from "../../../access/teams/names.ts";
 import type { Context } from "../../../base/context.ts";
 import { ApiError } from "../../../base/errors.ts";
 import { audit } from "../../../access/audit.ts";

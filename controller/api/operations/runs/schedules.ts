@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { sql } from "../../../base/store/sql.ts";
 import { launchSettings } from "../../../runs/launch_input.ts";
-import { nextSlot } from "../../../runs/schedules/cron.ts";
+import { nextSlot } from "../../../runs/schedules/fire.ts";
 import { findTrigger, type Schedule } from "../../../runs/schedules/store.ts";
 import { operation } from "../operation.ts";
 import { BY_ID, pageText } from "../support.ts";

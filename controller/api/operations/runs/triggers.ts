@@ -3,9 +3,9 @@
 import * as z from "zod";
 import { audit } from "../../../access/audit.ts";
 import { authorize } from "../../../access/auth/authorize.ts";
-import { actingAs } from "../../../access/teams/act_as.ts";
 import { ownerName } from "../../../access/teams/names.ts";
 import { ownerOfChild } from "../../../access/teams/ownership.ts";
+import { actingAs } from "../../../access/teams/standing.ts";
 import type { Context } from "../../../base/context.ts";
 import { allValid, ApiError, invalid } from "../../../base/errors.ts";
 import { newId } from "../../../base/store/ids.ts";

@@ -16,8 +16,8 @@ import {
   type RunSpec,
 } from "../../../../engine/remote/cluster/mod.ts";
 import type { Env } from "../../../../engine/base/env.ts";
-import { MANIFEST } from "../../../catalog/packs/job.ts";
 import { type Execution, MARGIN_SECS, type TurnExecution } from "../../../base/executor_types.ts";
+import { MANIFEST } from "../../../catalog/packs/inspect.ts";
 import type { Cluster } from "./clusters.ts";
 import { podName } from "./store.ts";
 

@@ -10,8 +10,8 @@ import { reportEnded } from "../../../../engine/runtime/evidence/mod.ts";
 import { JOURNAL_FILE, readRun } from "../../../../engine/journal/mod.ts";
 import { loadManifest } from "../../../../engine/pack/manifest/mod.ts";
 import { writeWhole } from "../../../base/data_folder.ts";
-import { MANIFEST } from "../../../catalog/packs/job.ts";
 import type { RunSpec } from "../../../base/executor_types.ts";
+import { MANIFEST } from "../../../catalog/packs/inspect.ts";
 import { type RunFolder, runFolder } from "./folder.ts";
 import { withOwnHome } from "./home.ts";
 

@@ -4,9 +4,9 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
+import { selfCommand } from "../../../../engine/base/assets.ts";
 import { JOURNAL_FILE } from "../../../../engine/journal/layout.ts";
 import { describeExit, endLeftovers, Processes } from "../../../../engine/base/process/mod.ts";
-import { selfCommand } from "../../../../engine/base/self.ts";
 import type { Config } from "../../../base/config.ts";
 import { isLocked, writeWhole } from "../../../base/data_folder.ts";
 import type {

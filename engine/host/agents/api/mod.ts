@@ -3,7 +3,7 @@
 
 import { messageOf, UserError } from "../../../../dsl/errors.ts";
 import type { Effort } from "../../../../dsl/plan/types.ts";
-import { withFolder } from "../../../base/folders.ts";
+import { withFolder } from "../../../base/files.ts";
 import { providerAt } from "../../../base/inference/providers.ts";
 import { anySignal } from "../../../base/signals.ts";
 import { clip } from "../../../base/text/format.ts";

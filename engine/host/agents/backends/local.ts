@@ -3,7 +3,7 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { filterEnv } from "../../../base/env.ts";
-import { withFolder } from "../../../base/folders.ts";
+import { withFolder } from "../../../base/files.ts";
 import { findProgram } from "../../../base/process/find_program.ts";
 import { temporaryDir } from "../../workspace/files.ts";
 import type { Harness, Launch } from "../harnesses/types.ts";

@@ -4,7 +4,7 @@
 import { globSync } from "node:fs";
 import { join } from "node:path";
 import type { Json } from "../../../../dsl/json.ts";
-import { readRange } from "../../../base/bytes.ts";
+import { readRange } from "../../../base/files.ts";
 import type { Tokens } from "../../../journal/agent_events.ts";
 import { TOKEN_KINDS } from "../pricing.ts";
 import { amountAt } from "./fields.ts";

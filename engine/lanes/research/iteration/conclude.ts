@@ -1,7 +1,7 @@
 // Turns an iteration's verdicts into rows, and the best of them into a commit.
 
 import { UserError } from "../../../../dsl/errors.ts";
-import { inertInCommit } from "../../../remote/github/commit_text.ts";
+import { inertInCommit } from "../../../base/text/markdown.ts";
 import { elapsedSecs } from "../../../journal/clock.ts";
 import { planOf } from "../../../journal/state.ts";
 import { clip } from "../../../base/text/format.ts";

@@ -1,5 +1,5 @@
+import { selfCommand } from "../../../base/assets.ts";
 import { type Exit, Processes } from "../../../base/process/mod.ts";
-import { selfCommand } from "../../../base/self.ts";
 
 export interface PodContext {
   cwd: string;

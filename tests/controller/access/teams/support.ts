@@ -1,6 +1,6 @@
 // A controller in this process, and rows that would be slow to come by honestly.
 
-import { mintToken } from "../../../../controller/access/auth/tokens.ts";
+import { mintToken } from "../../../../controller/access/auth/authenticate.ts";
 import { readConfig } from "../../../../controller/base/config.ts";
 import { serve } from "../../../../controller/commands/start.ts";
 import { newId } from "../../../../controller/base/store/ids.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { inertInCommit } from "../../../../engine/remote/github/commit_text.ts";
+import { inertInCommit } from "../../../../engine/base/text/markdown.ts";
 import { publishedRunId } from "../../../../engine/lanes/publish/names.ts";
 
 Deno.test("runs of one goal that start together have different ids, on a controller too", () => {
