@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { asFailure } from "./api.ts";
 import { type ButtonLook, DialogButton } from "./dialog.tsx";
 import { Form } from "./form.tsx";
-import { navigate } from "./mod.ts";
+import { navigate } from "./location.ts";
 import { sentence } from "./states.tsx";
 import { Store } from "./store.ts";
 

@@ -1,9 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Input, Page, Path, Reply } from "../../controller/api/types.ts";
-import { type Data, Loaded, useData } from "./data.tsx";
+import { type Data, Loaded, useData, useLoad } from "./data.tsx";
 import { here, useQuery } from "./location.ts";
-import type { Get } from "./api.ts";
-import { api, useLoad } from "./mod.ts";
+import { api, type Get } from "./api.ts";
 
 export interface Column<T> {
   title: string;

@@ -7,7 +7,7 @@ import { ApiError } from "../../../base/errors.ts";
 import type { Database } from "../../../base/store/database.ts";
 import { sql, values } from "../../../base/store/sql.ts";
 import { createKey, type Key, KEY_VARIABLE, keyFile, readKeys } from "./keys.ts";
-import type { SecretStore } from "./mod.ts";
+import type { SecretStore } from "./types.ts";
 
 const CIPHER = "aes-256-gcm";
 const NONCE_BYTES = 12;

@@ -3,6 +3,7 @@ import { ApiError } from "../../../base/errors.ts";
 import type { StoreName } from "../types.ts";
 import { DatabaseStore } from "./database.ts";
 import { KEY_VARIABLE, keyFile } from "./keys.ts";
+import type { SecretStore } from "./types.ts";
 import { VaultStore } from "./vault.ts";
 
 export interface Stores {
@@ -12,15 +13,6 @@ export interface Stores {
 }
 
 const opened = new WeakMap<Controller["config"], Stores>();
-
-/** Where values are kept. A store that cannot be used throws an `ApiError` with status 503. */
-export interface SecretStore {
-  write(location: string, value: string): Promise<void>;
-  /** The latest value. */
-  read(location: string): Promise<string | undefined>;
-  /** Every version of it. Removing what is not there is no error. */
-  remove(location: string): Promise<void>;
-}
 
 /** At start: refuses wrong settings, and moves values to a new key. It does not contact Vault. */
 export async function openStores(store: Pick<Controller, "config" | "db">, log: Log) {

@@ -5,7 +5,7 @@ import type { Env } from "../../../../engine/base/env.ts";
 import { fetchWithRetry } from "../../../../engine/base/http/retry.ts";
 import { oneOf, setting } from "../../../base/config.ts";
 import { ApiError } from "../../../base/errors.ts";
-import type { SecretStore } from "./mod.ts";
+import type { SecretStore } from "./types.ts";
 
 interface Reply {
   status: number;
