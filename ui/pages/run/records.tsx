@@ -20,8 +20,8 @@ import {
   withQuery,
 } from "../../kit/mod.ts";
 import { Files, type ListedFile } from "../../parts/files.tsx";
+import { planName } from "./candidates.ts";
 import type { RunView } from "./feed.ts";
-import { planName } from "./research.tsx";
 
 const SUMMARY_COLUMNS: Column<RunDetail["tasks"][number]>[] = [
   { title: "Task", class: "strong", cell: ({ task }) => printable(task) },

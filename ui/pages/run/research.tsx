@@ -3,7 +3,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { clip, printable } from "../../../engine/base/text/format.ts";
-import type { PlanId } from "../../../engine/journal/events.ts";
 import { Badge } from "../../../engine/views/components/basics.tsx";
 import { HoldoutCallout, ResultDetail } from "../../../engine/views/components/results.tsx";
 import { ScoreChart } from "../../../engine/views/components/score_chart.tsx";
@@ -12,26 +11,14 @@ import {
   hasSpendChart,
   SpendChart,
 } from "../../../engine/views/components/search_charts.tsx";
-import type {
-  Flow,
-  FlowGraph,
-  FlowResearch,
-  FlowResult,
-} from "../../../engine/views/flow/types.ts";
+import type { FlowResearch, FlowResult } from "../../../engine/views/flow/types.ts";
 import { type Look, ROLES, scoreText, statusLook } from "../../../engine/views/flow/wording.ts";
 import { Empty, path, Prose, Section, Tabs, useQuery, withQuery } from "../../kit/mod.ts";
 import { Picker } from "../../parts/picker.tsx";
+import { type Candidate, candidateName, listCandidates } from "./candidates.ts";
 import type { RunView } from "./feed.ts";
 import { Steering } from "./steering.tsx";
 import { Tasks } from "./tasks.tsx";
-
-/** One that is still being tried has no result. A baseline has no graph. */
-export interface Candidate {
-  /** The same before and after it is decided. */
-  name: string;
-  result?: FlowResult;
-  graph?: FlowGraph;
-}
 
 export function Research({ research, ...view }: RunView & { research: FlowResearch }): VNode {
   const { run, flow } = view;
@@ -149,29 +136,4 @@ function candidateLabel({ result, graph }: Candidate): string {
 
 function isKept({ result }: Candidate): boolean {
   return result?.role === "kept";
-}
-
-export function planName({ iter, candidate }: PlanId): string {
-  return `${iter}.${candidate}`;
-}
-
-function candidateName(result: FlowResult, graphs: FlowGraph[]): string {
-  return result.graph === undefined ? result.id : planName(graphs[result.graph]);
-}
-
-/** Newest first. */
-function listCandidates({ research, graphs }: Flow): Candidate[] {
-  const results = research?.results ?? [];
-  const decided = new Set(results.map(({ graph }) => graph));
-  return [
-    ...results.map((result) => ({
-      name: candidateName(result, graphs),
-      result,
-      graph: result.graph === undefined ? undefined : graphs[result.graph],
-    })),
-    ...graphs.filter((_, at) => !decided.has(at)).map((graph) => ({
-      name: planName(graph),
-      graph,
-    })),
-  ].reverse();
 }

@@ -13,8 +13,8 @@ import {
 } from "../../../engine/views/flow/wording.ts";
 import { here, Section, useQuery } from "../../kit/mod.ts";
 import { type Choice, Picker } from "../../parts/picker.tsx";
+import { planName } from "./candidates.ts";
 import type { RunView } from "./feed.ts";
-import { planName } from "./research.tsx";
 import { StepPanel } from "./step.tsx";
 
 export function Tasks({ graph, ...view }: RunView & { graph: FlowGraph }): VNode | null {
