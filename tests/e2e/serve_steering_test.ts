@@ -191,6 +191,8 @@ Deno.test("steering a loop on the controller", async (t) => {
       const { status, reason, best_score } = await admin.ended(run);
       assert.deepEqual([status, best_score], ["failed", 11]);
       assert.match(reason, /the workspace that it waited in is gone/);
+      const next = await admin.post(`/runs/${run.id}/continue`, { iterations: 1 });
+      assert.equal((await admin.ended(next)).best_score, 12);
     },
   );
 
