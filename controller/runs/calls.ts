@@ -14,7 +14,7 @@ import type { Context } from "../base/context.ts";
 import { ApiError, invalid, notFound } from "../base/errors.ts";
 import type { Database } from "../base/store/database.ts";
 import { sql } from "../base/store/sql.ts";
-import { findPlaybook } from "../catalog/packs/playbooks.ts";
+import { findPlaybook, playbookResource } from "../catalog/packs/playbooks.ts";
 import { foldRun } from "./evidence/journal.ts";
 import { enqueue, vetLaunch } from "./launch.ts";
 import { launchSettings } from "./launch_input.ts";
@@ -34,8 +34,7 @@ export async function launchCall(request: Context, id: string, call: CallRequest
   }
   const context = await asLauncher(request, parent);
   const playbook = await findPlaybook(db, call.playbook);
-  const { owner } = playbook;
-  await authorize(context, "playbook:launch", { type: "playbook", id: playbook.id, owner });
+  await authorize(context, "playbook:launch", playbookResource(playbook));
   if (playbook.lane !== "playbook") {
     throw invalid("playbook", `"${playbook.id}" is a research loop`);
   }

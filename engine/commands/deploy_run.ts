@@ -2,11 +2,12 @@
 
 import { Option } from "commander";
 import { printable } from "../base/text/format.ts";
-import { applyRun, Kubectl } from "../remote/cluster/kubectl.ts";
 import {
+  applyRun,
   archivePack,
   checkedName,
   describeRun,
+  Kubectl,
   type KubeObject,
   type Launch,
   loadProfile,

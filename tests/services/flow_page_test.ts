@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
-import { STYLESHEET } from "../../engine/views/components/mod.ts";
+import STYLESHEET from "../../engine/views/components/styles.css" with { type: "text" };
 import { fanOutJournal, HOSTILE, loopJournal } from "../support/journals.ts";
 import { crucible, ROOT, scratch } from "../support/mod.ts";
 import { openBrowser, overflowsSideways } from "./support/browser.ts";
@@ -75,7 +75,9 @@ Deno.test("the components run in a browser under a strict policy, in a small bun
       import { h, render } from "preact";
       import { fold } from ${from("journal/state.ts")};
       import { buildFlow } from ${from("views/flow/mod.ts")};
-      import { Graph, RunReport, TaskList } from ${from("views/components/mod.ts")};
+      import { Graph } from ${from("views/components/graph.tsx")};
+      import { RunReport } from ${from("views/components/run_report.tsx")};
+      import { TaskList } from ${from("views/components/tasks.tsx")};
       const flow = buildFlow(fold(await (await fetch("/events")).json()));
       const [{ tasks }] = flow.graphs;
       render([

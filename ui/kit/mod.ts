@@ -3,7 +3,7 @@
 export { Facts } from "../../engine/views/components/basics.tsx";
 export { Action, Confirm, notify } from "./action.tsx";
 export { api, ApiFailure, apiUrl, asFailure, request, send, team } from "./api.ts";
-export { type Data, Loaded, useData, useLoad } from "./data.tsx";
+export { Loaded, useData, useLoad } from "./data.tsx";
 export { CloseDialog, DialogButton } from "./dialog.tsx";
 export { Field, type FieldProps, Form, invalid, type Values } from "./form.tsx";
 export { here, navigate, path, useQuery, withQuery } from "./location.ts";

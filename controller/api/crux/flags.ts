@@ -51,7 +51,7 @@ export function commandSyntax(entry: Operation): Syntax {
 }
 
 /** Of a field that may be null, the other choice. */
-export function withoutNull(schema: Schema): Schema {
+function withoutNull(schema: Schema): Schema {
   const choices = schema.anyOf?.filter(({ type }) => type !== "null");
   if (choices?.length === 1) return { ...schema, ...choices[0] };
   if (!Array.isArray(schema.type)) return schema;
@@ -95,7 +95,7 @@ function helpFor(schema: Schema): string {
     .filter(Boolean).join(" ");
 }
 
-export function isNumeric(type: Schema["type"]): boolean {
+function isNumeric(type: Schema["type"]): boolean {
   return type === "number" || type === "integer";
 }
 

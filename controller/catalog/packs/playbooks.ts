@@ -29,7 +29,7 @@ export function playbookResource(
   return { type: "playbook", id, owner };
 }
 
-export function findApproval(
+export function findPackApproval(
   db: Database,
   playbook: string,
   digest: string,
@@ -53,7 +53,9 @@ export async function requireApproval(
   { playbook, pack_digest }: { playbook: string | null; pack_digest: string },
   { unconfined = ["an earlier version of Crucible stored it"] }: PackDescription,
 ): Promise<void> {
-  if (!playbook || unconfined.length === 0 || await findApproval(db, playbook, pack_digest)) return;
+  if (!playbook || unconfined.length === 0 || await findPackApproval(db, playbook, pack_digest)) {
+    return;
+  }
   if (!await db.row(sql`select from playbooks where id = ${playbook}`)) return;
   throw new ApiError(
     403,

@@ -1,7 +1,7 @@
 import type { Playbook } from "../../base/pack_types.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
-import { findApproval } from "../packs/playbooks.ts";
+import { findPackApproval } from "../packs/playbooks.ts";
 import type { WorkScope } from "./types.ts";
 
 /** What a run, or a launch that is about to become one, says of its scope. */
@@ -24,7 +24,7 @@ export async function runScope(db: Database, run: Launch): Promise<WorkScope> {
     launcher: pinned?.owner === owner ? run.launched_by : undefined,
     playbook: playbook ?? undefined,
     packDigest: pack_digest,
-    unapproved: playbook !== null && !await findApproval(db, playbook, pack_digest),
+    unapproved: playbook !== null && !await findPackApproval(db, playbook, pack_digest),
     repo,
     domain: pinned?.source.kind === "git" ? repoDomain(pinned.source.repo) : repo,
   };

@@ -148,7 +148,7 @@ function boundNames(nodes: Node[], names = new Set<string>()): Set<string> {
   return names;
 }
 
-export function checkTarget(target: Expression, source: Source, augmented = false): void {
+function checkTarget(target: Expression, source: Source, augmented = false): void {
   if (target.kind === "name" || target.kind === "index") return;
   if (target.kind === "dot") throw source.error("cannot assign to an attribute", target);
   if ((target.kind !== "list" && target.kind !== "tuple") || augmented) {

@@ -16,7 +16,7 @@ const CLOSERS: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 const TAB_WIDTH = 8;
 const LONGEST_NAME = 1024;
 
-export const KEYWORDS = new Set(
+const KEYWORDS = new Set(
   "and break continue def elif else for if in lambda load not or pass return".split(" "),
 );
 

@@ -62,7 +62,6 @@ export function historyEntry(graph: Graph, plan: PlanState): HistoryEntry | unde
 /** The record of a playbook run that reached a verdict. */
 export function historyRecord(
   state: RunState,
-  link: string | null = null,
 ): HistoryRecord | undefined {
   const { start, shutdown, historyEntry } = state;
   if (!start || shutdown?.valid === undefined) return;
@@ -73,7 +72,7 @@ export function historyRecord(
     outcome: shutdown.outcome,
     verdict: shutdown.valid ? "pass" : "fail",
     revision: start.pack_digest ?? null,
-    link,
+    link: null,
     entry: historyEntry ? { ...historyEntry } : null,
   };
 }

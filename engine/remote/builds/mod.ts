@@ -15,8 +15,6 @@ import { temporaryDir } from "../../host/workspace/files.ts";
 import { dependencyValues, expandSettings } from "./templates.ts";
 import type { Build, BuildOptions } from "./types.ts";
 
-export type { BuildOptions };
-
 const BACKENDS: Record<BuildSettings["backend"], (build: Build) => Promise<void>> = {
   local: async (build) => (await import("./local.ts")).buildLocally(build),
   cluster: async (build) => (await import("./cluster.ts")).buildInCluster(build),

@@ -12,12 +12,12 @@ import {
   path,
   Section,
   sentence,
+  useAll,
   useData,
   who,
 } from "../../kit/mod.ts";
 import { plural, printable } from "../../../engine/base/text/format.ts";
 import { SafeLink } from "../../../engine/views/components/basics.tsx";
-import { useAll } from "../../kit/table.tsx";
 import { Copyable } from "../admin/parts/copy.tsx";
 
 const FORMS = { patch: "Patch", bundle: "Git bundle", tree: "Final tree" };

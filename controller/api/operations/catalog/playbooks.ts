@@ -20,7 +20,7 @@ import { BY_ID, columns, pageText, paging, readPage, stored } from "../support.t
 import {
   approvePack,
   AWAITS_APPROVAL,
-  findApproval,
+  findPackApproval,
   findPlaybook,
   playbookResource,
   PLAYBOOKS,
@@ -81,7 +81,7 @@ async function loadExposure(context: Context, id: string): Promise<PlaybookExpos
     pack_digest,
     unconfined,
     exposure,
-    approval: await findApproval(db, id, pack_digest) ?? null,
+    approval: await findPackApproval(db, id, pack_digest) ?? null,
   };
 }
 

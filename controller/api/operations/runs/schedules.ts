@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { sql } from "../../../base/store/sql.ts";
 import { launchSettings } from "../../../runs/launch_input.ts";
 import { nextSlot } from "../../../runs/schedules/fire.ts";
 import { findTrigger, type Schedule } from "../../../runs/schedules/store.ts";
@@ -8,12 +7,12 @@ import { BY_ID, pageText } from "../support.ts";
 import {
   createTrigger,
   creating,
+  deleteTrigger,
   listing,
   newTrigger,
   reset,
   updateTrigger,
   version,
-  write,
 } from "./triggers.ts";
 
 const cron = z.string().max(200).describe("five fields: minute, hour, day, month, weekday");
@@ -77,11 +76,7 @@ export const SCHEDULE_OPERATIONS = [
     summary: "Remove a schedule; its runs stay",
     route: "DELETE /schedules/{id}",
     action: "schedule:delete",
-    async handler(context, { id }) {
-      await findTrigger(context.db, "cron", id);
-      await write(context, "cron", "delete", sql`delete from schedules where id = ${id}`);
-      return { id };
-    },
+    handler: (context, { id }) => deleteTrigger(context, "cron", id),
     command: { name: "schedule-delete", text: ({ id }) => `removed ${id}` },
   }),
 ];

@@ -11,9 +11,16 @@ import { allValid, ApiError, invalid } from "../../../base/errors.ts";
 import { newId } from "../../../base/store/ids.ts";
 import { assignments, json, matching, type Sql, sql, values } from "../../../base/store/sql.ts";
 import { findPlaybook, playbookResource } from "../../../catalog/packs/playbooks.ts";
+import { removeWebhookSecrets } from "../../../catalog/secrets/webhook_secrets.ts";
 import { requireSchema, vetLaunch } from "../../../runs/launch.ts";
 import { launchInput, type LaunchSettings, launchSettings } from "../../../runs/launch_input.ts";
-import { KINDS, readTriggers, type Trigger, type Triggers } from "../../../runs/schedules/store.ts";
+import {
+  findTrigger,
+  KINDS,
+  readTriggers,
+  type Trigger,
+  type Triggers,
+} from "../../../runs/schedules/store.ts";
 import { type Page, paging, readPage, stored } from "../support.ts";
 
 type Kind = keyof Triggers;
@@ -132,6 +139,18 @@ export async function updateTrigger<K extends Kind>(
   }));
   const update = sql`update schedules set ${set} where id = ${id} and version = ${version}`;
   return await write(context, kind, "update", update, before);
+}
+
+/** Its runs stay. */
+export async function deleteTrigger(
+  context: Context,
+  kind: Kind,
+  id: string,
+): Promise<{ id: string }> {
+  await findTrigger(context.db, kind, id);
+  if (kind === "webhook") await removeWebhookSecrets(context, sql`id = ${id}`);
+  await write(context, kind, "delete", sql`delete from schedules where id = ${id}`);
+  return { id };
 }
 
 /** Runs the statement, and logs it under the name of the trigger's playbook. */

@@ -2,10 +2,7 @@ import * as z from "zod";
 import type { Context } from "../../../base/context.ts";
 import { notFound } from "../../../base/errors.ts";
 import { sql } from "../../../base/store/sql.ts";
-import {
-  newWebhookSecret,
-  removeWebhookSecrets,
-} from "../../../catalog/secrets/webhook_secrets.ts";
+import { newWebhookSecret } from "../../../catalog/secrets/webhook_secrets.ts";
 import { launchSettings } from "../../../runs/launch_input.ts";
 import type { Delivery } from "../../../runs/schedules/deliveries.ts";
 import { findTrigger, type Webhook } from "../../../runs/schedules/store.ts";
@@ -15,12 +12,12 @@ import { BY_ID, numberPaging, pageText, readPage } from "../support.ts";
 import {
   createTrigger,
   creating,
+  deleteTrigger,
   listing,
   newTrigger,
   reset,
   updateTrigger,
   version,
-  write,
 } from "./triggers.ts";
 import { requireSound } from "./webhook_rules.ts";
 
@@ -163,12 +160,7 @@ export const WEBHOOK_OPERATIONS = [
     summary: "Remove a webhook and its deliveries; its runs stay",
     route: "DELETE /webhooks/{id}",
     action: "schedule:delete",
-    async handler(context, { id }) {
-      await findTrigger(context.db, "webhook", id);
-      await removeWebhookSecrets(context, sql`id = ${id}`);
-      await write(context, "webhook", "delete", sql`delete from schedules where id = ${id}`);
-      return { id };
-    },
+    handler: (context, { id }) => deleteTrigger(context, "webhook", id),
     command: { name: "webhook-delete", text: ({ id }) => `removed ${id}` },
   }),
   operation({

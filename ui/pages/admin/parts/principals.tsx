@@ -3,8 +3,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Identity } from "../../../../controller/api/types.ts";
-import { Field, invalid, path, useMe, type Values, who } from "../../../kit/mod.ts";
-import { useAll } from "../../../kit/table.tsx";
+import { Field, invalid, path, useAll, useMe, type Values, who } from "../../../kit/mod.ts";
 
 export const ADMIN_TEAM = "team:platform-administrators";
 

@@ -2,8 +2,7 @@
 
 import type { VNode } from "preact";
 import type { ApprovalDetail } from "../../../../controller/api/types.ts";
-import { Field } from "../../../kit/mod.ts";
-import { useAll } from "../../../kit/table.tsx";
+import { Field, useAll } from "../../../kit/mod.ts";
 
 export function PayerField(): VNode {
   const teams = useAll("/teams").value ?? [];

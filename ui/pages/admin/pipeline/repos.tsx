@@ -24,11 +24,11 @@ import {
   sentence,
   Tag,
   Time,
+  useAll,
   useMay,
   type Values,
   withQuery,
 } from "../../../kit/mod.ts";
-import { useAll } from "../../../kit/table.tsx";
 import { Principal } from "../parts/principals.tsx";
 import { Sharing } from "../sharing.tsx";
 import { PayerField, repositoryName } from "./fields.tsx";

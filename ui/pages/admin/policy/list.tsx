@@ -14,11 +14,11 @@ import {
   Tabs,
   Tag,
   Time,
+  useAll,
   useQuery,
   who,
   withQuery,
 } from "../../../kit/mod.ts";
-import { useAll } from "../../../kit/table.tsx";
 import { Reference } from "./cedar.tsx";
 
 type Listed = Omit<PolicySet, "text">;

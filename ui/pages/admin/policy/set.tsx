@@ -10,12 +10,12 @@ import {
   Section,
   Tag,
   Time,
+  useAll,
   useData,
   useMay,
   who,
   withQuery,
 } from "../../../kit/mod.ts";
-import { useAll } from "../../../kit/table.tsx";
 import { Source } from "../parts/source.tsx";
 import { colourCedar, ruleChanges } from "./cedar.tsx";
 

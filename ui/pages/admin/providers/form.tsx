@@ -1,8 +1,17 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Provider, Secret } from "../../../../controller/api/types.ts";
-import { api, Field, Form, Loaded, navigate, path, type Values, who } from "../../../kit/mod.ts";
-import { useAll } from "../../../kit/table.tsx";
+import {
+  api,
+  Field,
+  Form,
+  Loaded,
+  navigate,
+  path,
+  useAll,
+  type Values,
+  who,
+} from "../../../kit/mod.ts";
 import { HARNESSES, KINDS, PROTOCOLS, RATES } from "./words.ts";
 
 /** Registers a provider, or replaces the settings of `before`. */

@@ -13,9 +13,9 @@ import {
   Section,
   Tag,
   Time,
+  useAll,
   useMay,
 } from "../../../kit/mod.ts";
-import { useAll } from "../../../kit/table.tsx";
 import { Sharing } from "../sharing.tsx";
 import { ProviderForm } from "./form.tsx";
 import { HARNESSES, KINDS, PROTOCOLS, RATES } from "./words.ts";

@@ -23,12 +23,12 @@ import {
   Section,
   Table,
   Tag,
+  useAll,
   useData,
   useMay,
   useMe,
   who,
 } from "../../../kit/mod.ts";
-import { useAll } from "../../../kit/table.tsx";
 import { PROJECTIONS, SCOPES } from "./words.ts";
 
 /** The label and an example of each kind's `projection`. */

@@ -16,12 +16,12 @@ import {
   Section,
   Table,
   Tag,
+  useAll,
   useData,
   useMay,
   useMe,
   who,
 } from "../../../kit/mod.ts";
-import { useAll } from "../../../kit/table.tsx";
 import { NewSecretForm } from "./forms.tsx";
 import { maintains } from "../parts/principals.tsx";
 
