@@ -30,7 +30,8 @@ export const BASE_ENV = {
     ? Deno.env.get("DENO_DIR") ?? join(Deno.env.get("HOME"), ".cache/deno")
     : join(SANDBOX, "deno"),
   DENO_NO_UPDATE_CHECK: "1",
-  DENO_V8_FLAGS: Deno.env.get("DENO_V8_FLAGS") ?? "",
+  // Deno refuses to start if it is empty.
+  ...Deno.env.get("DENO_V8_FLAGS") && { DENO_V8_FLAGS: Deno.env.get("DENO_V8_FLAGS") },
   NO_COLOR: "1",
 };
 
