@@ -14,6 +14,7 @@ import teams from "./teams.ts";
 import triggers from "./triggers.ts";
 import turnOutages from "./turn_outages.ts";
 import waits from "./waits.ts";
+import wakeInputs from "./wake_inputs.ts";
 
 export const MIGRATIONS: Record<string, string> = {
   "001_accounts": accounts,
@@ -30,4 +31,5 @@ export const MIGRATIONS: Record<string, string> = {
   "012_results": results,
   "013_waits": waits,
   "014_triggers": triggers,
+  "015_wake_inputs": wakeInputs,
 };

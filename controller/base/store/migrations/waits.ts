@@ -3,12 +3,10 @@ alter table runs drop constraint runs_status_check;
 alter table runs
   add constraint runs_status_check
     check (status in ('queued', 'running', 'waiting', 'finished', 'failed', 'cancelled')),
-  -- While it waits: the ids of the runs that end the wait, the last of run_inputs that does not,
-  -- and when it ends anyway.
+  -- While it waits: the ids of the decisions and runs that end the wait, and when it ends anyway.
   add column waits_for json,
-  add column inputs_taken bigint,
   add column wake_at timestamptz,
-  -- When it last began to wait, by its journal, in milliseconds.
+  -- The time of the journal's last event when it last began to wait, in milliseconds.
   add column waited_since double precision,
   -- When it last started after a wait.
   add column woken_at timestamptz,
