@@ -11,7 +11,7 @@ import { fireSchedules, nextSlot } from "../../../controller/runs/schedules/fire
 import { serve } from "../../../controller/commands/start.ts";
 import { migrate } from "../../../controller/base/store/migrate.ts";
 import { MIGRATIONS } from "../../../controller/base/store/migrations/mod.ts";
-import { json, sql } from "../../../controller/base/store/sql.ts";
+import { json, raw, sql } from "../../../controller/base/store/sql.ts";
 import { UserError } from "../../../dsl/errors.ts";
 import { client, dataFolder, playbookFiles } from "../../support/controller.ts";
 import { until } from "../../support/mod.ts";
@@ -192,19 +192,24 @@ export async function storeSuite(t, databaseUrl) {
     assert.equal((await admin.get("/overview")).today.booked_usd, 0);
   });
 
-  await t.step("pages of runs leave none out and repeat none", async () => {
-    const ids = [];
-    for (let cursor = ""; cursor !== null;) {
-      const { items, next } = await admin.get(`/runs?limit=7${cursor && `&cursor=${cursor}`}`);
-      ids.push(...items.map(({ id }) => id));
-      cursor = next;
-    }
-    assert.deepEqual(
-      ids,
-      (await db.rows(sql`select id from runs order by id desc`)).map((r) => r.id),
-    );
-    assert.equal(ids.length, 19);
-  });
+  await t.step(
+    "pages leave none out and repeat none, whether ids are text or numbers",
+    async () => {
+      for (const table of ["runs", "events", "audit"]) {
+        const ids = [];
+        for (let cursor = ""; cursor !== null;) {
+          const { items, next } = await admin.get(
+            `/${table}?limit=7${cursor && `&cursor=${cursor}`}`,
+          );
+          ids.push(...items.map(({ id }) => id));
+          cursor = next;
+        }
+        const rows = await db.rows(sql`select id from ${raw(table)} order by id desc`);
+        assert.deepEqual(ids, rows.map(({ id }) => id), table);
+        assert.ok(table === "runs" ? ids.length === 19 : ids.length > 14, table);
+      }
+    },
+  );
 
   await t.step("a report sent twice, or after a gap, leaves the log right", async () => {
     const run = await admin.launch("pack");
