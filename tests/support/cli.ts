@@ -32,7 +32,7 @@ export const BASE_ENV = {
     : join(SANDBOX, "deno"),
   DENO_NO_UPDATE_CHECK: "1",
   // Deno refuses to start if it is empty.
-  ...Deno.env.get("DENO_V8_FLAGS") && { DENO_V8_FLAGS: Deno.env.get("DENO_V8_FLAGS") },
+  ...V8_FLAGS && { DENO_V8_FLAGS: V8_FLAGS },
   NO_COLOR: "1",
 };
 
