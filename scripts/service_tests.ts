@@ -1,8 +1,9 @@
-// Runs the service tests against dist/, two files at a time: `service_tests.ts [file...]`. Each has a
+// Runs the service tests against dist/, three files at a time: `service_tests.ts [file...]`. Each has a
 // process to itself, since some change their environment, and its output is printed when it ends.
 
 import { globSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { TEST_ENV } from "./test_environment.ts";
 
 const ROOT = resolve(import.meta.dirname!, "..");
 /** Two Kubernetes control planes at once would starve each other on a small machine. */
@@ -30,7 +31,12 @@ async function work(...queues: string[][]): Promise<void> {
       const log = await Deno.makeTempFile({ prefix: "crucible-service-test-" });
       const script = 'exec "$1" test -A --no-check "$2" >"$0" 2>&1';
       const args = ["-c", script, log, Deno.execPath(), path];
-      const { success } = await new Deno.Command("sh", { args, cwd: ROOT, stdin: "null" })
+      const { success } = await new Deno.Command("sh", {
+        args,
+        cwd: ROOT,
+        env: TEST_ENV,
+        stdin: "null",
+      })
         .spawn().status;
       console.log(await Deno.readTextFile(log));
       await Deno.remove(log);
@@ -39,7 +45,7 @@ async function work(...queues: string[][]): Promise<void> {
   }
 }
 
-await Promise.all([work(clusters, others), work(others)]);
+await Promise.all([work(clusters, others), work(others), work(others)]);
 for (
   const { file, success, secs } of results.sort((a, b) =>
     +b.success - +a.success || a.secs - b.secs

@@ -13,7 +13,7 @@ import {
 import { crucible, scratch, until } from "../support/mod.ts";
 
 Deno.test("a run outlives its controller, and is resumed if it dies itself", async () => {
-  await using data = await dataFolder();
+  await using data = await dataFolder({ migrated: true });
   await using marks = scratch();
   const gate = (name) =>
     `echo x >>${marks.path(name)}; until [ -e ${marks.path(`${name}.go`)} ]; do sleep 0.05; done`;

@@ -39,7 +39,7 @@ const answer = (client, { id, evidence_digest }, go, more) =>
   client.call("POST", `/decisions/${id}/answer`, { labels: { go }, evidence_digest, ...more });
 
 Deno.test("a run at a gate holds nothing, and outlives its controller and its folder", async () => {
-  await using data = await dataFolder();
+  await using data = await dataFolder({ migrated: true });
   await using marks = scratch();
   await using hook = jsonServer(() => ({}));
   const env = {

@@ -1,10 +1,11 @@
 // Starts `crucible serve`, and calls it as someone.
 
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import { cpSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { MIGRATIONS } from "../../controller/base/store/migrations/mod.ts";
+import { connectDatabase, openDatabase } from "../../controller/base/store/open.ts";
+import { shortDigest } from "../../engine/base/text/digest.ts";
 import { archivePack } from "../../engine/remote/cluster/pack_archive.ts";
 import { endLeftovers } from "../../engine/base/process/mod.ts";
 import { startCrucible } from "./cli.ts";
@@ -16,28 +17,35 @@ export const ADMIN_TOKEN = "test-admin-token";
 export const ANYONE = { existing: true, reinstate: true };
 export const EVERYONES = "team:platform-administrators";
 
-/** Copies an empty embedded database to `<dataDir>/database`. Making one takes seconds. */
-export async function seedDataDir(dataDir) {
+/**
+ * Copies an embedded database with no rows to `<dataDir>/database`, since making one and migrating
+ * it take seconds. One that is not `migrated` has no tables either.
+ */
+export async function seedDataDir(dataDir, { migrated = false } = {}) {
   const { imports } = JSON.parse(Deno.readTextFileSync(join(ROOT, "deno.json")));
-  const version = createHash("sha256").update(imports["@electric-sql/pglite"]).digest("hex");
-  const template = join(tmpdir(), `crucible-tests-${Deno.uid()}`, `pglite-${version.slice(0, 12)}`);
+  const version = shortDigest(
+    JSON.stringify([imports["@electric-sql/pglite"], migrated && MIGRATIONS]),
+  );
+  const template = join(tmpdir(), `crucible-tests-${Deno.uid()}`, `database-${version}`);
   if (!exists(template)) {
     using lock = await Deno.open(`${template}.lock`, { create: true, write: true });
     await lock.lock(true);
-    const { embeddedDriver } = await import("../../controller/base/store/embedded.ts");
     if (!exists(template)) {
-      rmSync(`${template}.draft`, { recursive: true, force: true });
-      await (await embeddedDriver(`${template}.draft`)).close();
-      Deno.renameSync(`${template}.draft`, template);
+      await using draft = scratch();
+      const database = await (migrated ? openDatabase : connectDatabase)({ dataDir: draft.dir });
+      await database[Symbol.asyncDispose]();
+      Deno.renameSync(draft.path("database"), template);
     }
   }
-  cpSync(template, join(dataDir, "database"), { recursive: true });
+  const copy = await new Deno.Command("cp", { args: ["-R", template, join(dataDir, "database")] })
+    .output();
+  assert.ok(copy.success, new TextDecoder().decode(copy.stderr));
 }
 
 /** A data folder that outlives its servers. Disposing it ends the runs that they left. */
-export async function dataFolder({ embedded = true } = {}) {
+export async function dataFolder({ embedded = true, migrated } = {}) {
   const folder = scratch();
-  if (embedded) await seedDataDir(folder.dir);
+  if (embedded) await seedDataDir(folder.dir, { migrated });
   return {
     ...folder,
     async [Symbol.asyncDispose]() {
@@ -54,7 +62,7 @@ export async function dataFolder({ embedded = true } = {}) {
  */
 export async function startController({ env = {}, dataDir, port = 0, wrapper } = {}) {
   await using stack = new AsyncDisposableStack();
-  dataDir ??= stack.use(await dataFolder({ embedded: !env.DATABASE_URL })).dir;
+  dataDir ??= stack.use(await dataFolder({ embedded: !env.DATABASE_URL, migrated: true })).dir;
   const process = stack.use(
     startCrucible(["serve", "--data-dir", dataDir, "--addr", `127.0.0.1:${port}`], {
       // Confinement takes bubblewrap, which only the service tests may need.

@@ -96,7 +96,7 @@ async function stage(db, { rules, members, shares }) {
 }
 
 Deno.test("under any policy set, a list holds exactly what may be read", async () => {
-  await using folder = await dataFolder();
+  await using folder = await dataFolder({ migrated: true });
   const config = readConfig({}, { dataDir: folder.dir });
   await using db = await openDatabase(config);
   await fill(db);

@@ -22,7 +22,7 @@ workflow(type = "playbook", tasks = [a])`,
 /** Launches stay queued unless CONTROLLER_MAX_CONCURRENT_RUNS is given. */
 export async function startInProcess(env = {}, { dataDir, port = 0 } = {}) {
   await using stack = new AsyncDisposableStack();
-  dataDir ??= stack.use(await dataFolder({ embedded: !env.DATABASE_URL })).dir;
+  dataDir ??= stack.use(await dataFolder({ embedded: !env.DATABASE_URL, migrated: true })).dir;
   const settings = {
     PATH: Deno.env.get("PATH"),
     HOME: Deno.env.get("HOME"),

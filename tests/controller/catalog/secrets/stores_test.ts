@@ -10,7 +10,7 @@ import { dataFolder } from "../../../support/controller.ts";
 import { storeSuite } from "./store_suite.ts";
 
 Deno.test("the built-in secret store", async (t) => {
-  await using folder = await dataFolder();
+  await using folder = await dataFolder({ migrated: true });
   const configWith = (env = {}) => readConfig(env, { dataDir: folder.dir });
   await using db = await openDatabase(configWith());
   const store = new DatabaseStore(db, configWith());
