@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { ROOT } from "./files.ts";
 
 const FROM_SOURCE = Boolean(Deno.env.get("FROM_SOURCE"));
+const V8_FLAGS = Deno.env.get("DENO_V8_FLAGS");
 const SANDBOX = join(tmpdir(), `crucible-tests-${Deno.uid()}`);
 Deno.mkdirSync(join(SANDBOX, "home"), { recursive: true });
 
