@@ -68,9 +68,9 @@ export function draftRun(cluster: Cluster, execution: Execution): Draft<RunSpec>
       podName: name,
       work,
       ...needs,
-      // A new pod can rebuild a playbook's workspace, but not a loop's candidates and snapshots.
-      noWait: work.lane === "playbook" || Boolean(profile.cluster.state_pvc),
-      // No deadline: Kubernetes would count the time for which a loop waits in its pod.
+      // Without a claim, whatever no commit holds would go with the pod.
+      noWait: Boolean(profile.cluster.state_pvc),
+      // No deadline: Kubernetes would count the time for which a run waits in its pod.
       ...extras(name, env),
       secretFiles: secretFiles(name, execution),
       pack: { folder: "pack", manifestFile: MANIFEST, source },

@@ -32,11 +32,11 @@ Deno.test("a loop's pod gets all of its launch, and no deadline that would count
   assert.equal(run().pod.spec.activeDeadlineSeconds, undefined);
 });
 
-Deno.test("a pod ends at a wait, unless a loop's workspace would go with it", () => {
+Deno.test("a pod ends at a wait, unless its workspace would go with it", () => {
   const leaves = ([lane, keys]) =>
     run({ spec: { lane }, keys }).pod.spec.containers[0].args.includes("--no-wait");
-  const cases = [["playbook"], ["scored", "state_pvc = {}"], ["scored"]];
-  assert.deepEqual(cases.map(leaves), [true, true, false]);
+  const cases = ["playbook", "scored"].flatMap((lane) => [[lane, "state_pvc = {}"], [lane]]);
+  assert.deepEqual(cases.map(leaves), [true, false, true, false]);
 });
 
 Deno.test("a file secret outside the home folder is mounted, unless it is the broker's", () => {
