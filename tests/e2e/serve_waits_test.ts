@@ -139,6 +139,20 @@ workflow(type = "playbook", tasks = [say], result = say)`,
     assert.equal(marks.read("shipped"), "edited\n");
   });
 
+  await t.step("a paused caller whose child has ended sleeps until it is resumed", async () => {
+    const run = await admin.launch("patient");
+    await reaches(admin, run, "waiting");
+    await admin.post(`/runs/${run.id}/steer`, { input: "pause" });
+    await answer(admin, await openGate(admin, await childOf("gated")), "yes");
+    await until(async () => (await admin.get(`/runs/${run.id}`)).reason === "it is paused");
+    // With one slot, a caller that was queued again would start before this one.
+    await admin.ended(await admin.launch("brief"));
+    await admin.post(`/runs/${run.id}/steer`, { input: "resume" });
+    assert.equal((await admin.ended(run)).status, "finished");
+    const journal = await admin.get(`/runs/${run.id}/session`);
+    assert.equal(journal.match(/"kind":"recovery"/g).length, 2);
+  });
+
   await t.step("cancelling a caller that waits cancels its child", async () => {
     const run = await admin.launch("patient");
     await reaches(admin, run, "waiting");

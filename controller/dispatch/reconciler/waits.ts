@@ -18,7 +18,9 @@ const NOTIFY_TIMEOUT_MS = 10_000;
 /** The columns that say what will wake a run whose journal ends with a wait. */
 export function wakeConditions(state: RunState): Record<string, unknown> {
   const { until, ts } = state.shutdown!;
-  const steps = [...planOf(state)?.open.values() ?? []].filter(awaitsAnswer);
+  // A call that is due to be tried again is held up by something else, such as a pause.
+  const steps = [...planOf(state)?.open.values() ?? []]
+    .filter((step) => awaitsAnswer(step) && step.answer === undefined);
   const taken = state.inputs.values().map((key) =>
     Number(/^controller-(\d+)$/.exec(key)?.[1] ?? 0)
   );
