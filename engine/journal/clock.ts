@@ -17,6 +17,7 @@ interface Timed {
   maxSecs?: number;
   plans: Map<string, PlanState>;
   turnsInFlight: Set<OpenStep>;
+  calls: Map<string, unknown>;
 }
 
 /** Sees every event before the rest of the reducer does. */
@@ -43,11 +44,11 @@ export function runDeadline(state: Timed, now: number): number | undefined {
 }
 
 /** When the first quota resets, if every running step waits for one. */
-export function quotaReset({ plans, turnsInFlight }: Timed): number | undefined {
-  if (!turnsInFlight.values().some(({ waiting }) => waiting)) return;
+export function quotaReset({ plans, turnsInFlight, calls }: Timed): number | undefined {
+  if (calls.size === 0 && !turnsInFlight.values().some(({ waiting }) => waiting)) return;
   const running = [...plans.values()].flatMap(({ open }) => [...open.values()])
     .filter(({ running }) => running);
-  if (running.some(({ waiting }) => !waiting)) return;
+  if (running.length === 0 || running.some(({ waiting }) => !waiting)) return;
   return Math.min(...running.map(({ waiting }) => waiting!.until!));
 }
 

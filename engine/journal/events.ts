@@ -274,6 +274,8 @@ export type EventBody =
   | { kind: "recovery"; class: string; iter: number; detail: string; unattended?: true }
   | { kind: "reopened"; tasks: string[] } & PlanId
   | { kind: "agent"; event: AgentEvent } & Partial<StepId>
+  /** The run that a call started has its quota again. */
+  | ({ kind: "task_waited" } & StepId)
   | { kind: "agent_session"; session: string; action: "started" | "resumed"; turn: number }
   | { kind: "rerun" } & RerunPlan
   /** With `key`, it says why that input was turned down. */

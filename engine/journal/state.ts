@@ -154,6 +154,11 @@ export function reduce(state: RunState, event: JournalEvent): void {
     case "task_waiting":
       startWait(state, event);
       break;
+    case "task_waited": {
+      const step = openStep(state, event);
+      if (step) step.waiting = undefined;
+      break;
+    }
     case "task_answered": {
       const step = openStep(state, event);
       if (step && (step.gate || awaitsAnswer(step))) step.answer = event.answer;

@@ -237,6 +237,27 @@ Deno.test("M4: with --no-wait either lane exits at a spent quota, and a resume c
   }
 });
 
+Deno.test("a called playbook's wait for a quota takes none of its caller's time", async () => {
+  const child = Object.entries(playbook("", ONE_TASK)).map(([name, it]) => [`child/${name}`, it]);
+  const caller = (keys, files) =>
+    scratch({
+      ...playbook("", ""),
+      "workflow.star": `load("@crucible//calls", "playbook")
+workflow(type = "playbook", tasks = [call(name = "sub", target = playbook("child")${keys})])`,
+      ...Object.fromEntries(child),
+      ...files,
+    });
+  await using waits = caller("", { "bin/claude": QUOTA_THEN_WORK.replace("+ 2", "+ 6") });
+  await using leaves = caller(", budget = budget(cost = 1)", OUT_OF_QUOTA);
+  const waited = run(waits, "plan", "run", "--max-time", "4s");
+  assert.equal((await run(leaves, "plan", "run", "--no-wait")).code, 4);
+  leaves.write({ reset: "" });
+  assert.deepEqual([(await run(leaves, "plan", "run", "--resume")).code, turns(leaves)], [0, 2]);
+  const { code, stderr } = await waited;
+  assert.deepEqual([code, turns(waits)], [0, 2], stderr);
+  assert.equal(events(waits.path("state"), "task_waited").length, 1);
+});
+
 Deno.test("M4: a bad key is tried once, in a playbook and in a loop", async () => {
   const files = {
     "bin/claude": `#!/bin/sh\necho >>"$PACK/turns"; ${replay("claude-auth-error")}\n`,

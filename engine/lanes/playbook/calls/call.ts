@@ -50,6 +50,17 @@ export class Call {
     if (isPaid(this.task)) this.job.spend(addUsd(spent, -this.charged));
   }
 
+  /** Given when the child's quota resets, or nothing while it works. The caller's clock follows. */
+  shareWait(until: number | undefined): void {
+    const { run: { journal }, job: { id, plan }, task: { target } } = this;
+    if (until === plan.open.get(id.task)!.waiting?.until) return;
+    journal.append(
+      until === undefined
+        ? { kind: "task_waited", ...id }
+        : { kind: "task_waiting", ...id, note: `${target.ref} is out of quota`, until },
+    );
+  }
+
   arguments(): Record<string, Argument> {
     return objectOf(this.task.bindings.map(({ name, from }) => [name, this.#argument(from)]));
   }

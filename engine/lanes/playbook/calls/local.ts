@@ -10,6 +10,7 @@ import type { CallTask, Plan } from "../../../../dsl/plan/types.ts";
 import { didYouMean } from "../../../../dsl/suggest.ts";
 import { filterEnv } from "../../../base/env.ts";
 import { labelled } from "../../../base/text/format.ts";
+import { quotaReset } from "../../../journal/clock.ts";
 import { planOf, PLAYBOOK, recordedRun } from "../../../journal/mod.ts";
 import { calledRunPath, filesPath } from "../../../journal/paths.ts";
 import { loadPack, type Pack } from "../../../pack/manifest/mod.ts";
@@ -51,7 +52,10 @@ export async function callPack(call: Call, start: StartPlaybook): Promise<Outcom
     resume: earlier !== undefined,
     called: { workspaceDir: join(dirname(stateDir), "workspace") },
     env: filterEnv(run.env, (name) => !/^CRUCIBLE_(HISTORY|RUN_(DISPLAY_)?NAME)$/.test(name)),
-    onEvent: (_, { spent }) => call.charge(spent),
+    onEvent({ kind }, state) {
+      call.charge(state.spent);
+      if (kind.startsWith("task_")) call.shareWait(quotaReset(state));
+    },
     onLines: run.onLines && ((text, step) => run.onLines!(labelled(step.task, text), job.id)),
     signal,
   });

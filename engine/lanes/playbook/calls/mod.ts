@@ -18,9 +18,9 @@ export async function runCall(
   const { target, budget } = task;
   // A playbook keeps to its own time ceiling, which leaves out its waits.
   const own = target.kind === "playbook" ? undefined : budget?.wallClockSecs;
-  const ms = Math.min((job.deadline ?? Infinity) - Date.now(), (own ?? Infinity) * 1000);
-  const timeout = ms < Infinity ? AbortSignal.timeout(Math.ceil(Math.max(1, ms))) : undefined;
-  const call = new Call(task, job, run, into, anySignal(job.signal, timeout));
+  const limit = Date.now() + (own ?? Infinity) * 1000;
+  using timeout = abortAt(() => Math.min(job.deadline ?? Infinity, limit));
+  const call = new Call(task, job, run, into, anySignal(job.signal, timeout.signal));
   let outcome: Outcome;
   try {
     if (target.kind === "github_workflow") {
@@ -30,10 +30,22 @@ export async function runCall(
     } else outcome = await callPack(call, start);
   } catch (error) {
     if (job.signal.aborted) outcome = aborted();
-    else if (timeout?.aborted) outcome = timedOut(job);
+    else if (timeout.signal.aborted) outcome = timedOut(job);
     else if (error instanceof UserError && !(error instanceof DiskError)) {
       outcome = failed(error.message);
     } else throw error;
   }
   return isPaid(task) ? { ...outcome, cost_usd: call.charged } : outcome;
+}
+
+/** The deadline is asked for again when it falls, since the child's waits put it off. */
+function abortAt(deadline: () => number): { signal: AbortSignal } & Disposable {
+  const controller = new AbortController();
+  const check = () => {
+    const left = deadline() - Date.now();
+    if (left <= 0) controller.abort(new DOMException("the call timed out", "TimeoutError"));
+    else timer = setTimeout(check, Math.min(left, 2 ** 31 - 1));
+  };
+  let timer = setTimeout(check);
+  return { signal: controller.signal, [Symbol.dispose]: () => clearTimeout(timer) };
 }
