@@ -1,7 +1,8 @@
 // A long-lived tree that only ever receives commits, for measuring. It lies beside the workspace,
 // so that a path such as `../data` means the same in both.
 
-import { remove } from "../files.ts";
+import { join } from "node:path";
+import { entryAt, parentFolders, remove, vacate } from "../files.ts";
 import type { Side, Tree } from "../types.ts";
 import type { Checkout } from "./checkout.ts";
 import { UntrackedFiles } from "./untracked.ts";
@@ -35,6 +36,7 @@ export class SideTree implements Side {
     const { checkout } = this;
     Deno.mkdirSync(checkout.dir, { recursive: true });
     const wasWarm = this.#untracked.hasCheckpoint;
+    this.#removeStrayAttributes();
     await checkout.reset(id, wasWarm ? "untracked" : "nothing");
     this.#tracked = new Set(checkout.paths());
     const warm = wasWarm && this.#untracked.rollBack(this.#tracked);
@@ -53,5 +55,14 @@ export class SideTree implements Side {
   remove(): void {
     this.cool();
     remove(this.checkout.dir);
+  }
+
+  /** Git would convert the next tree's files by them, before the clean-up that removes them. */
+  #removeStrayAttributes(): void {
+    const { dir } = this.checkout;
+    for (const folder of new Set(["", ...[...this.#tracked].flatMap(parentFolders)])) {
+      const path = join(folder, ".gitattributes");
+      if (!this.#tracked.has(path) && entryAt(join(dir, path))) vacate(dir, path);
+    }
   }
 }

@@ -102,11 +102,7 @@ export class Worktree {
 
   /** The tracked folders that have a `.git` of their own. */
   repositories(): string[] {
-    const folders = new Set(
-      this.entries.map(({ path }) => path.slice(0, path.lastIndexOf("/") + 1)),
-    );
-    return [...new Set([...folders].flatMap(parentFolders))].map(fromRaw)
-      .filter((folder) => entryAt(join(this.dir, folder, ".git")));
+    return this.#folders().filter((folder) => entryAt(join(this.dir, folder, ".git")));
   }
 
   /** What is neither tracked nor ignored, a wholly untracked folder as one path. */
@@ -142,19 +138,28 @@ export class Worktree {
 
   /** In one Git process, since the index says afterwards which contents left. */
   async #switchTo(tree: string): Promise<void> {
-    const before = this.entries;
+    const left = new Map(this.entries.map((entry) => [entry.path, entry]));
     await this.#writeFiles(tree);
-    const ids = new Map(this.entries.map(({ path, id }) => [path, id]));
-    for (const entry of before.filter(({ path, id }) => ids.get(path) !== id)) {
-      const file = this.#fileAt(entry.path);
-      if (!this.timestamps.knows(file)) this.timestamps.had(file, entry.id, entry);
-      this.#switched.add(entry.path);
+    for (const { path, id } of this.entries) {
+      if (!left.has(path)) this.#switched.add(path);
+      if (left.get(path)?.id === id) left.delete(path);
+    }
+    for (const [path, entry] of left) {
+      // Once a time has been moved, the index no longer has it.
+      if (!this.#switched.has(path) || !this.timestamps.knows(this.#fileAt(path))) {
+        this.timestamps.had(this.#fileAt(path), entry.id, entry);
+      }
+      this.#switched.add(path);
     }
     this.#settleTimes(this.#switched);
   }
 
   async #writeFiles(tree: string): Promise<void> {
     this.#tree = undefined;
+    // Git would follow a link in a folder's place, and take what it finds there for up to date.
+    for (const folder of this.#folders().map((folder) => join(this.dir, folder))) {
+      if (entryAt(folder)?.isSymbolicLink()) remove(folder);
+    }
     await this.plumbing.bytes(["read-tree", "--reset", "-u", tree]);
     this.#readIndex();
     this.#tree = tree;
@@ -167,6 +172,12 @@ export class Worktree {
       const file = written.has(path) && this.#fileAt(path);
       return file && timestamps.knows(file) && timestamps.arrived(file, id, "engine");
     }).length > 0;
+  }
+
+  /** Those that hold tracked files, parents first. */
+  #folders(): string[] {
+    const inner = new Set(this.entries.map(({ path }) => path.slice(0, path.lastIndexOf("/") + 1)));
+    return [...new Set([...inner].flatMap(parentFolders))].map(fromRaw);
   }
 
   #fileAt(path: string): string {

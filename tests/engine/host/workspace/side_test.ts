@@ -115,3 +115,35 @@ Deno.test("a side has frozen files byte for byte, whatever Git would convert or 
   assert.equal(await sh(tree, "cat a.txt judge.sh cases.log"), "a\r\necho 1\ncase");
   assert.deepEqual(await tree.restoreFrozen(), []);
 });
+
+Deno.test("whatever a benchmark did to a side's .git or tracked files, the next tree is right", async () => {
+  await using p = project(REPO, { "repo/src/same": "s\n" });
+  const w = await p.open();
+  const trees = [await w.treeOf(), await candidate(w, "echo b >a.txt")];
+  const side = w.newSide();
+  const look = `cat a.txt src/same; find . -path ./.git -prune -o -printf '%p %y %m\\n' | sort
+    git config -l --local; git for-each-ref; git ls-files -sv; git status -s; find .git | sort`;
+  const expected = [];
+  for (const id of trees) expected.push(await sh((await side.receive(id)).tree, look));
+  side.checkpoint();
+  const { tree } = await side.receive(trees[1]);
+  const harms = [
+    "git config user.name Other",
+    "mkdir -p .git/hooks; echo 'exit 1' >.git/hooks/pre-commit",
+    "git commit -q --allow-empty -m mine; git branch other",
+    "git rm -q --cached a.txt; git update-index --assume-unchanged src/same",
+    "rm .git/index; mkdir .git/index",
+    "rm -rf .git",
+    "echo x >src/same; echo x >a.txt",
+    "cp -p src/same was; echo x >src/same; touch -r was src/same",
+    "chmod +x src/same",
+    "rm src/same; mkdir src/same; touch src/same/x",
+    "rm -r src; touch src",
+    "mv src moved; ln -s moved src",
+    "echo '* text eol=crlf' >.gitattributes",
+  ];
+  for (const [at, harm] of harms.entries()) {
+    await sh(tree, harm);
+    assert.equal(await sh((await side.receive(trees[at % 2])).tree, look), expected[at % 2], harm);
+  }
+});
