@@ -53,6 +53,8 @@ export interface Scope {
   chosen: boolean;
   files(): Promise<string[]>;
   allows(path: string): boolean;
+  /** The harness lists here the files that it makes. */
+  added: string[];
 }
 
 export interface TurnRequest extends TurnSettings {

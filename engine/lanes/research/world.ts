@@ -18,6 +18,8 @@ const KEPT = Symbol("the last kept state");
 export class World {
   /** Whose changes are in place. Undefined when that is not known. */
   #holder: unknown = KEPT;
+  /** The folder has been cleared of strays since it last stood idle, as it does in a pause. */
+  #isSwept = false;
 
   /** `onMove` is told whenever the workspace's files are replaced. */
   constructor(
@@ -38,9 +40,10 @@ export class World {
   async lend(holder: unknown, tree?: string, { untouched = false } = {}): Promise<boolean> {
     if (this.#holder === holder) return false;
     if (this.run.manifest.world.restore_cmd || !tree) await this.restore();
-    const isKnown = untouched && this.#holder !== undefined;
+    const isKnown = untouched && this.#isSwept && this.#holder !== undefined;
     this.#holder = undefined;
     if (tree) await (isKnown ? this.run.workspace.switchTo(tree) : this.#setFiles(undefined, tree));
+    this.#isSwept = tree !== undefined;
     this.#holder = holder;
     return true;
   }
@@ -76,6 +79,7 @@ export class World {
 
   /** Back to the last kept state. A world that cannot be restored ends the run. */
   async restore(signal = this.signal): Promise<void> {
+    this.#isSwept = false;
     if (this.#holder === KEPT) return;
     const { head, best } = this.run.journal.state.loop;
     this.#holder = undefined;

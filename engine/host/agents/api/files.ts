@@ -77,6 +77,7 @@ export function writeFiles(
     }
   }
   for (const [path, text] of changed) {
+    if (!shown.has(path) && !ENGINE_FILES.includes(path)) scope?.added.push(path);
     const mode = shown.has(path) ? entryAt(join(dir, path))?.mode : undefined;
     Deno.writeTextFileSync(vacate(dir, path), text, {
       createNew: true,

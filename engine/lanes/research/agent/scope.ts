@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { clip } from "../../../base/text/format.ts";
 import type { Scope } from "../../../host/agents/mod.ts";
 import { type Fence, isFenced } from "../../../host/judge/protect.ts";
-import { entryAt } from "../../../host/workspace/files.ts";
+import { entryAt, remove } from "../../../host/workspace/files.ts";
 import type { Tree, Workspace } from "../../../host/workspace/mod.ts";
 import { ENGINE_FILES } from "../../../host/workspace/tree/excludes.ts";
 import { BLOCK_MARKS, hasRegions, staysInRegions } from "../../../pack/evolve_blocks.ts";
@@ -17,6 +17,7 @@ export function editScope(workspace: Workspace, fence: Fence, tree: Tree, from: 
   return {
     chosen,
     allows,
+    added: [],
     async files() {
       // Git is asked only when a glob or a folder makes it necessary.
       const named = fence.edit.map((path) => path.replace(/^\.?\//, ""));
@@ -24,6 +25,19 @@ export function editScope(workspace: Workspace, fence: Fence, tree: Tree, from: 
       return (areFiles ? named : await workspace.filesOf(from)).filter(allows);
     },
   };
+}
+
+/** Those of a reply's new files that the snapshot `files` lacks. No discard would remove them. */
+export async function removeIgnored(
+  { run: { workspace } }: Loop,
+  tree: Tree,
+  files: string,
+  added: string[],
+): Promise<string[]> {
+  const recorded = new Set(added.length > 0 ? await workspace.filesOf(files) : []);
+  const ignored = added.filter((path) => !recorded.has(path));
+  for (const path of ignored) remove(join(tree.dir, path));
+  return ignored;
 }
 
 /** Why a change to the `edit` files is refused, if it strays from their marked regions. */

@@ -25,7 +25,7 @@ import {
 import { buildMemory } from "../agent/memory.ts";
 import { claimModel } from "../agent/models.ts";
 import { buildPrompt } from "../agent/prompt.ts";
-import { editScope, regionRefusal } from "../agent/scope.ts";
+import { editScope, regionRefusal, removeIgnored } from "../agent/scope.ts";
 import { resolvableGain } from "../../../host/judge/rule/mod.ts";
 import { openingMove, rowLabel } from "../../../journal/loop_state.ts";
 import {
@@ -78,23 +78,20 @@ export async function propose(loop: Loop, job: Job, tree: Tree): Promise<Outcome
     memory: memory.text,
     resolution: manifest.judge ? resolvableGain(noiseRule(loop), loop.state.noise) : 0,
   };
+  const from = job.plan.tree ?? await parentTree(loop, job.id);
+  const scope = editScope(run.workspace, loop.rig.fence, tree, from);
   using claim = claimModel(loop);
   const turn = await takeTurn(job, run, {
     model: claim.model,
     prompt: buildPrompt(manifest, loop.brief, loop.state, occasion),
     tree,
-    scope: editScope(
-      run.workspace,
-      loop.rig.fence,
-      tree,
-      job.plan.tree ?? await parentTree(loop, job.id),
-    ),
+    scope,
     env: { CRUCIBLE_ITERATION: String(iter), CRUCIBLE_CANDIDATE: String(candidate) },
     timeoutMs: timeoutSecs * 1000,
   });
   journal.append({ kind: "agent_done", iter, candidate });
   distrustAfterBroker(loop);
-  const outcome = await settleTurn(loop, job, tree, turn);
+  const outcome = await settleTurn(loop, job, tree, turn, scope.added);
   return { ...outcome, ...turnRecord(job, run, [turn], outcome) };
 }
 
@@ -140,7 +137,13 @@ function distrustAfterBroker({ run: { manifest }, world }: Loop): void {
   if (manifest.agent.broker.enabled && manifest.world.restore_cmd) world.distrust();
 }
 
-async function settleTurn(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise<Outcome> {
+async function settleTurn(
+  loop: Loop,
+  job: Job,
+  tree: Tree,
+  turn: Turn,
+  added: string[],
+): Promise<Outcome> {
   const { run } = loop;
   const overBudget = job.signal.reason === OVER_BUDGET;
   if (turn.ending === "aborted" && !overBudget) return aborted();
@@ -155,6 +158,7 @@ async function settleTurn(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise
   const markers = takeMarkers(markerFolders(tree.dir, run.manifest.workspace.cwd), run.note);
   const files = await tree.snapshot();
   const restored = await tree.restoreFrozen();
+  const [ignored] = await removeIgnored(loop, tree, files, added);
   const proposal: Proposal = {
     ...markers,
     ...restored.length > 0 && { restored, undone: tree.undoneEdits(restored) },
@@ -165,6 +169,7 @@ async function settleTurn(loop: Loop, job: Job, tree: Tree, turn: Turn): Promise
     return { ...expired, ...left, note: `the turn ${expired.note}` };
   }
   const refusal = turnRefusal(turn, proposal) ??
+    (ignored && `Git ignores ${ignored}, so no candidate can have that file`) ??
     await treeRefusal(loop, job, tree, turn, files, restored);
   return { ...refusal ? failed(refusal) : passed(null), ...left };
 }

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { fakeModel } from "../../../support/fake_model.ts";
+import { admit } from "../../../../engine/lanes/research/mod.ts";
 import { inTurn, pack, rows } from "./support.ts";
 
 function apiPack(model, { models = ["m"], ...options } = {}) {
@@ -93,4 +94,64 @@ Deno.test("a step is shown its parent's files and output, and no file that it ca
   const { prompt } = model.requests[best.iter - 1];
   assert.match(prompt, /not the best\. [^]*saw 1\n[^]*\nvalue\n```\n1\n/);
   assert.doesNotMatch(prompt, /\.md|\.json|\.diff|commit|HEAD/);
+});
+
+const ADAPTIVE = { cloned: "", tables: '[search]\nstrategy = "adaptive"\n' };
+const writing = (files) => ({
+  text: Object.entries(files).map(([path, text]) => `${path}\n\`\`\`\n${text}\n\`\`\`\n`).join(
+    "\n",
+  ),
+});
+
+Deno.test("an adaptive run that is paused, stopped or finished has the kept files in place", async () => {
+  const values = [5, 1, 2, 3, 4];
+  const reply = () =>
+    writing({
+      value: values[model.requests.length - 1],
+      ...model.requests.length > 1 && { [`new${model.requests.length}`]: "x" },
+    });
+  await using model = fakeModel(reply, { toolless: true });
+  await using api = apiPack(model, ADAPTIVE);
+  const steps = values.map((value, at) => `echo ${value} >value${at ? `; touch new${at}` : ""}`);
+  await using script = pack({ ...ADAPTIVE, agent: inTurn(...steps) });
+  for (const p of [api, script]) {
+    const seen = [];
+    const look = () => seen.push([p.value(), p.git("status", "-s")]);
+    const onEvent = ({ kind, iter, phase }) => {
+      const input = kind === "iteration_finished" && { 2: "pause", 3: "stop" }[iter];
+      if (input) admit(p.path("state"), { input });
+      if (kind !== "phase" || phase !== "paused") return;
+      look();
+      p.write({ "workspace/stray": "left by someone who looked around" });
+      admit(p.path("state"), { input: "resume" });
+    };
+    assert.equal((await p.run({ iterations: 5, onEvent })).outcome, "stopped");
+    look();
+    const result = await p.run({ resume: true });
+    look();
+    assert.deepEqual([result.outcome, ...seen], ["finished", [5, ""], [5, ""], [5, ""]]);
+    assert.deepEqual(rows(result).map(({ score }) => score), values);
+    for (const { paths } of rows(result)) assert.ok(!paths.includes("stray"));
+  }
+});
+
+Deno.test("a file that a reply adds, ignored or not, neither reaches nor blocks a later one", async () => {
+  const replies = [
+    { value: -1, "lib/new.py": "a" },
+    { value: 1, "lib/new.py": "b" },
+    { value: 7, "out.log": "a" },
+    { value: 8, "out.log": "b" },
+    { value: 9, ".gitignore": "*.log\nhidden.txt", "hidden.txt": "a" },
+    { value: 2 },
+  ];
+  await using model = fakeModel(() => writing(replies[model.requests.length - 1]), {
+    toolless: true,
+  });
+  await using p = apiPack(model, { ...ADAPTIVE, files: { "seed/.gitignore": "*.log\n" } });
+  const found = rows(await p.run({ iterations: replies.length }));
+  assert.deepEqual(found.map(({ score }) => score), [-1, 1, null, null, null, 2]);
+  for (const { note } of found.slice(2, 5)) assert.match(note, /Git ignores (out.log|hidden)/);
+  assert.equal(model.requests.length, replies.length);
+  assert.deepEqual([found[1].paths, found[5].paths], [["lib/new.py", "value"], ["value"]]);
+  assert.ok(!p.exists("workspace/out.log") && !p.exists("workspace/hidden.txt"));
 });
