@@ -215,3 +215,20 @@ Deno.test("a task that cannot run says why, before any call", async () => {
     assert.deepEqual([code > 0, t.model.requests], [true, []]);
   }
 });
+
+Deno.test("a reading survives any text, and an evaluator that was saved with a BOM and CRLF", async () => {
+  const evaluator = String.raw`${LOAD}
+def evaluate(path):
+    text = 'a "b" \\n é 😀 \x00\x1b\x7f\x85 \u2028 \udc80 \r\n{"score": 99}'
+    return {"combined_score": load(path).run(), 'naïve "x"': 1e-7, "artifacts": {"süß": text}}
+`;
+  await using t = task(
+    { "evaluator.py": `\ufeff${evaluator.replaceAll("\n", "\r\n")}` },
+    ["X = 2"],
+    "tâche 'x'/",
+  );
+  await t.ok(...t.flags, "--model", "m", "--iterations", "1");
+  assert.deepEqual(t.rows().map(({ score }) => score), [1, 2]);
+  assert.match(t.model.requests[0].prompt, /süß: a "b" \\n é 😀 [^]*\{"score": 99\}/);
+  assert.match(t.model.requests[0].prompt, /naïve "x"/);
+});
