@@ -34,12 +34,6 @@ import type { TurnOptions } from "./types.ts";
 const CLONE_DEPTH = 50;
 const LASTING = [...RUN_RECORD, ARCHIVE_DIR, LOCK_FILE, ".gitignore"];
 
-/** Where a desk's journal outlives it. */
-export interface Keeping {
-  stateDir: string;
-  resume: boolean;
-}
-
 interface Question<T> {
   env?: Record<string, string>;
   /** Readies the clone, if the turn has to be taken. */
@@ -58,10 +52,11 @@ export function locateRepo(given: string): string {
   throw new UserError(`there is no repository at ${resolve(given)}`);
 }
 
+/** With `keep`, the journal outlives the desk. */
 export async function openDesk(
   remote: Remote,
   options: TurnOptions,
-  keep?: Keeping,
+  keep?: { stateDir: string; resume: boolean },
 ): Promise<Desk> {
   const { env, note, signal } = options;
   await using resources = new AsyncDisposableStack();

@@ -14,18 +14,19 @@ import {
 } from "../../../runtime/run/state_folder.ts";
 import { type Desk, locateRepo, openDesk } from "../desk.ts";
 import { REJECTION_FILE, SCOPE_FILE } from "../freeze.ts";
-import type { Goal, ScopeOptions } from "../types.ts";
+import type { Goal, ProposeOptions, ScopeOptions } from "../types.ts";
 import { type Files, readFiles, writeFiles } from "./files.ts";
 
 /** Apart from the pack's own runs, whose state folder is `state`. */
 const STATE_DIR = "state/scope";
+/** With another value for one of these, it is another scope. */
+const BINDING = ["repo", "repoRef", "tier", "authoritative"] as const;
 
 /** What a resume takes over unless it is told otherwise. */
-type Commission = Pick<ScopeOptions, "overrides" | "agentCmd"> & {
-  goal: Goal;
-  propose: NonNullable<ScopeOptions["propose"]>;
-  commit: string;
-};
+type Commission =
+  & Required<Pick<ScopeOptions, "goal" | "propose">>
+  & Pick<ScopeOptions, "overrides" | "agentCmd">
+  & { commit: string };
 
 export function earlierScope(packDir: string): Commission & { state: RunState } | undefined {
   const stateDir = join(packDir, STATE_DIR);
@@ -43,7 +44,7 @@ export async function openDrafting(goal: Goal, options: ScopeOptions): Promise<D
   if (options.resume && earlier?.state.shutdown?.valid && !force) {
     throw new UserError(`the pack in ${packDir} is frozen already; --force writes it again`);
   }
-  const change = earlier && whatChanged(earlier, { goal, propose });
+  const change = earlier && whatChanged(earlier, goal, propose);
   // One that never got as far as a turn has nothing to carry on, or to lose.
   const isOpen = earlier !== undefined && earlier.state.shutdown?.valid === undefined &&
     (earlier.state.spent > 0 || earlier.state.plans.size > 1);
@@ -54,9 +55,8 @@ export async function openDrafting(goal: Goal, options: ScopeOptions): Promise<D
         "or start over with --force in place of --resume",
     );
   }
-  if (
-    !resume && !force && existsSync(packDir) && readdirSync(packDir).some((it) => it !== "state")
-  ) {
+  const hasFiles = existsSync(packDir) && readdirSync(packDir).some((it) => it !== "state");
+  if (hasFiles && !resume && !force) {
     const hint = earlier?.state.shutdown?.valid === false ? ", or --resume with more rounds" : "";
     throw new UserError(`${packDir} is not empty; choose another --out, or add --force${hint}`);
   }
@@ -75,19 +75,10 @@ export async function openDrafting(goal: Goal, options: ScopeOptions): Promise<D
   return desk;
 }
 
-function whatChanged(
-  was: Commission,
-  now: Pick<Commission, "goal" | "propose">,
-): string | undefined {
-  if (!isDeepStrictEqual(was.goal, now.goal)) return "goal";
-  const flags = {
-    repo: "--repo",
-    repoRef: "--repo-ref",
-    tier: "--tier",
-    authoritative: "--authoritative",
-  };
-  const names = Object.keys(flags) as (keyof typeof flags)[];
-  return flags[names.find((name) => was.propose[name] !== now.propose[name])!];
+function whatChanged(was: Commission, goal: Goal, propose: ProposeOptions): string | undefined {
+  if (!isDeepStrictEqual(was.goal, goal)) return "goal";
+  const name = BINDING.find((name) => was.propose[name] !== propose[name]);
+  return name && `--${name.replace("Ref", "-ref")}`;
 }
 
 /** Puts the last of `drafts` in the place of any that an earlier process delivered. */
