@@ -17,7 +17,8 @@ const SEARCH = /^\s*<{5,9} ?SEARCH\s*$/;
 const DIVIDER = /^\s*={7}\s*$/;
 const REPLACE = /^\s*>{5,9} ?REPLACE\s*$/;
 const FENCE = /^ {0,3}(`{3,}|~{3,})([^`]*)$/;
-const LOOKS_LIKE_PATH = /^[^\s:]*[^\s:.]\.\w{1,10}$/;
+/** With an extension, a leading dot or a folder, or a name that needs none of those. */
+const LOOKS_LIKE_PATH = /^([^\s:]*[^\s:.]\.\w{1,10}|\.\w[\w.-]*|[\w.-]+(\/[\w.-]+)+|[A-Z]\w+file)$/;
 
 /** A line that holds nothing but a path names the file of the blocks after it. */
 export function parseReply(text: string, known: string[]): Reply {
@@ -32,6 +33,11 @@ export function parseReply(text: string, known: string[]): Reply {
     if (name) words.length = last;
     return name;
   };
+  // One bare word right above a block is a name too. With a colon or in a heading, it is a label.
+  const takeWord = () =>
+    /^[\w-]+$/.test(words.at(-1) ?? "") && words.slice(0, -1).some(Boolean)
+      ? words.pop()
+      : undefined;
   for (let at = 0; at < lines.length; at++) {
     const fence = FENCE.exec(lines[at]);
     if (SEARCH.test(lines[at])) {
@@ -45,7 +51,7 @@ export function parseReply(text: string, known: string[]): Reply {
     } else if (fence) {
       const end = closingLine(lines, at, fence[1]);
       if (end === lines.length) throw new BadReply("a code block is not closed");
-      const name = takeName();
+      const name = takeName() ?? takeWord();
       const whole = lines.slice(at + 1, end);
       if (name) edits.push({ path: name, whole });
       else unnamed.push(whole);

@@ -33,6 +33,20 @@ Deno.test("an edit is read in each of the ways that models write one", () => {
   }
 });
 
+Deno.test("a new file needs no extension, and a label above a block names no file", () => {
+  const edit = `Why\n\na.py\n${block("x = 1", "x = 2")}`;
+  for (const name of ["Makefile", "**Dockerfile**", "bin/run", ".gitignore", "configure"]) {
+    assert.deepEqual(applied({ "a.py": "x = 1\n" }, `${edit}\n${name}\n${fence("new\n")}`), {
+      "a.py": "x = 2\n",
+      [name.replaceAll("*", "")]: "new\n",
+    });
+  }
+  for (const label of ["Before:", "### Result", "**After**", "It prints"]) {
+    const reply = `${edit}\n${label}\n${fence("2\n")}`;
+    assert.deepEqual(applied({ "a.py": "x = 1\n" }, reply), { "a.py": "x = 2\n" }, label);
+  }
+});
+
 Deno.test("a file keeps its BOM, its line ends and its missing last one", () => {
   const files = { "a.py": "\uFEFFa \r\nb\r\nc" };
   assert.deepEqual(applied(files, block("a\nb", "1\n2") + block("c", "3")), {
