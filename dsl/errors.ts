@@ -49,3 +49,19 @@ function excerpt(source: string, { line, column, length = 1 }: Location): string
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For `.catch`: throws a UserError that says `what` failed, and then why. */
+export function failedTo(what: string): (error: unknown) => never {
+  return (error) => {
+    throw new UserError(`${what}: ${messageOf(error)}`);
+  };
+}
+
+/** The same for whatever `work` throws at once. */
+export function explained<T>(what: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    return failedTo(what)(error);
+  }
+}

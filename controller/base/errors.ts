@@ -29,6 +29,12 @@ export class ApiError extends UserError {
   }
 }
 
+/** The row that a query found. Without one, it throws `notFound`. */
+export function present<T>(row: T | undefined, what: string, id?: string): T {
+  if (!row) throw notFound(what, id);
+  return row;
+}
+
 export function notFound(what: string, id?: string): ApiError {
   return new ApiError(
     404,

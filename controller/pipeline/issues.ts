@@ -2,7 +2,7 @@
 
 import { clip } from "../../engine/base/text/format.ts";
 import type { Controller } from "../base/context.ts";
-import { notFound } from "../base/errors.ts";
+import { present } from "../base/errors.ts";
 import { changingState, recordActivity } from "../runs/store.ts";
 import type { Database } from "../base/store/database.ts";
 import { sha256 } from "../base/store/ids.ts";
@@ -45,8 +45,7 @@ export function readIssues(db: Database, rest: Sql): Promise<IssueRow[]> {
 
 export async function findIssue(db: Database, key: string): Promise<IssueRow> {
   const [issue] = await readIssues(db, sql`id = ${key}`);
-  if (!issue) throw notFound("issue", key);
-  return issue;
+  return present(issue, "issue", key);
 }
 
 export function textHash({ title, labels, body }: Pick<IssueRow, "title" | "labels" | "body">) {

@@ -6,17 +6,12 @@ import { planOf, PLAYBOOK } from "../../engine/journal/state.ts";
 import type { Row } from "../../engine/journal/plan_state.ts";
 import { filesPath } from "../../engine/journal/paths.ts";
 import type { CallRequest, CallStatus } from "../../engine/runtime/evidence/protocol.ts";
-import { userCaller } from "../access/auth/authenticate.ts";
-import { authorize } from "../access/auth/authorize.ts";
-import { bareName } from "../access/teams/names.ts";
-import { actingAs } from "../access/teams/standing.ts";
 import type { Context } from "../base/context.ts";
-import { ApiError, invalid, notFound } from "../base/errors.ts";
+import { ApiError, invalid, notFound, present } from "../base/errors.ts";
 import type { Database } from "../base/store/database.ts";
 import { sql } from "../base/store/sql.ts";
-import { findPlaybook, playbookResource } from "../catalog/packs/playbooks.ts";
 import { foldRun } from "./evidence/journal.ts";
-import { enqueue, vetLaunch } from "./launch.ts";
+import { asLauncher, enqueue, vetLaunch } from "./launch.ts";
 import { launchSettings } from "./launch_input.ts";
 import { findRun, RUN_COLUMNS } from "./store.ts";
 import { hasEnded, type Run } from "./types.ts";
@@ -32,9 +27,8 @@ export async function launchCall(request: Context, id: string, call: CallRequest
   if (parent.call_depth + 1 >= LIMITS.callDepth) {
     throw invalid("playbook", `a chain of calls holds at most ${LIMITS.callDepth} runs`);
   }
-  const context = await asLauncher(request, parent);
-  const playbook = await findPlaybook(db, call.playbook);
-  await authorize(context, "playbook:launch", playbookResource(playbook));
+  const called = { owner: parent.owner, playbook: call.playbook };
+  const { context, playbook } = await asLauncher(request, parent.launched_by, called);
   if (playbook.lane !== "playbook") {
     throw invalid("playbook", `"${playbook.id}" is a research loop`);
   }
@@ -61,19 +55,11 @@ export async function launchCall(request: Context, id: string, call: CallRequest
   });
 }
 
-async function asLauncher(context: Context, { launched_by, owner }: Run): Promise<Context> {
-  const person = await userCaller(context.db, bareName(launched_by), "schedule");
-  if (!person) throw new ApiError(403, `${launched_by} is no longer a user`);
-  const team = owner.startsWith("team:") ? owner : null;
-  return { ...context, caller: await actingAs(context, person, team) };
-}
-
 export async function findCall(db: Database, caller: string, id: string): Promise<Run> {
   const run = await db.row<Run>(
     sql`select ${RUN_COLUMNS} from runs where id = ${id} and called_by = ${caller}`,
   );
-  if (!run) throw notFound("call", id);
-  return run;
+  return present(run, "call", id);
 }
 
 export async function callStatus(db: Database, run: Run): Promise<CallStatus> {

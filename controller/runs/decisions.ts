@@ -7,7 +7,7 @@ import type { GateAnswer } from "../../engine/journal/loop_events.ts";
 import type { Principal } from "../base/auth_types.ts";
 import { setting, whole } from "../base/config.ts";
 import type { Context, Controller } from "../base/context.ts";
-import { ApiError, invalid, notFound } from "../base/errors.ts";
+import { ApiError, invalid, present } from "../base/errors.ts";
 import type { Database } from "../base/store/database.ts";
 import { newId } from "../base/store/ids.ts";
 import { json, raw, type Sql, sql, values } from "../base/store/sql.ts";
@@ -53,8 +53,7 @@ export function readDecisions(db: Database, where: Sql, limit = 500): Promise<De
 
 export async function findDecision(db: Database, id: string): Promise<Decision> {
   const [decision] = await readDecisions(db, sql`id = ${id}`);
-  if (!decision) throw notFound("decision", id);
-  return decision;
+  return present(decision, "decision", id);
 }
 
 export async function readEvidence(db: Database, id: string): Promise<Evidence> {

@@ -1,11 +1,15 @@
+import { userCaller } from "../access/auth/authenticate.ts";
 import { authorize } from "../access/auth/authorize.ts";
+import { bareName } from "../access/teams/names.ts";
+import { actingAs } from "../access/teams/standing.ts";
 import type { Principal } from "../base/auth_types.ts";
-import type { Context } from "../base/context.ts";
+import type { Context, Controller } from "../base/context.ts";
 import { requireRoom } from "../base/disk.ts";
 import { ApiError, invalid } from "../base/errors.ts";
 import type { Playbook } from "../base/pack_types.ts";
 import { newId, sha256 } from "../base/store/ids.ts";
 import { json, sql, values } from "../base/store/sql.ts";
+import { findPlaybook, playbookResource } from "../catalog/packs/playbooks.ts";
 import { checkTeamCeiling } from "./team_ceiling.ts";
 import { ownerOfChild } from "../access/teams/ownership.ts";
 import { type CheckedLaunch, checkLaunch } from "./check_launch.ts";
@@ -57,6 +61,21 @@ export async function launch(
   const checked = await vetLaunch(context, playbook, settings, provenance.owner);
   if (playbook.lane === "playbook") checked.options.from = input.rerun?.from;
   return await enqueue(context, checked, provenance);
+}
+
+/** For a launch that nobody is there to make: as that person, acting as `owner` if it is a team. */
+export async function asLauncher(
+  controller: Controller,
+  person: string,
+  { owner, playbook: id }: { owner: Principal; playbook: string },
+): Promise<{ context: Context; playbook: Playbook }> {
+  const caller = await userCaller(controller.db, bareName(person), "schedule");
+  if (!caller) throw new ApiError(403, `${person} is no longer a user`);
+  const team = owner.startsWith("team:") ? owner : null;
+  const context = { ...controller, caller: await actingAs(controller, caller, team) };
+  const playbook = await findPlaybook(controller.db, id);
+  await authorize(context, "playbook:launch", playbookResource(playbook));
+  return { context, playbook };
 }
 
 export function requireSchema({ id, schema_digest }: Playbook, expected = schema_digest): void {

@@ -1,7 +1,7 @@
 // A run's row, and the only way its status moves.
 
 import type { Controller } from "../base/context.ts";
-import { notFound } from "../base/errors.ts";
+import { present } from "../base/errors.ts";
 import type { Database } from "../base/store/database.ts";
 import { assignments, raw, sql, values } from "../base/store/sql.ts";
 import type { Activity, Run, RunStatus } from "./types.ts";
@@ -13,8 +13,7 @@ export const RUN_COLUMNS = raw(`id, key, playbook, pack_digest, lane, owner, lau
 
 export async function findRun(db: Database, id: string): Promise<Run> {
   const run = await db.row<Run>(sql`select ${RUN_COLUMNS} from runs where id = ${id}`);
-  if (!run) throw notFound("run", id);
-  return run;
+  return present(run, "run", id);
 }
 
 /**

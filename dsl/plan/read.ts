@@ -1,7 +1,7 @@
 // Reads the compiled form: a manifest's tables, or a plan file.
 
-import { messageOf, UserError } from "../errors.ts";
-import { type Json, type JsonObject, objectOf, parseJson } from "../json.ts";
+import { explained } from "../errors.ts";
+import { type JsonObject, objectOf, parseJson } from "../json.ts";
 import { toJson } from "./read_values.ts";
 import { readTask } from "./read_task.ts";
 import {
@@ -33,7 +33,10 @@ export function workflowFromTables(tables: unknown): Workflow {
 /** A standalone plan, or the JSON that `compile-workflow` prints. `file` names it in errors. */
 export function parsePlan(source: string, format: "toml" | "json", file = "plan"): Plan {
   const clean = source.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
-  const document = format === "toml" ? parseToml(clean, file) : parsePlanJson(clean, file);
+  const notJson = `${file} is not valid JSON (only a name ending in .toml is read as TOML)`;
+  const document = format === "toml"
+    ? parseToml(clean, file)
+    : explained(notJson, () => parseJson(clean));
   const root = new Table(document, { path: [] })
     .only([...WORKFLOW_KEYS, "version", "reason", "budget", "params"]);
   const type = root.optional("type", oneOf(WORKFLOW_TYPES));
@@ -52,15 +55,6 @@ export function parsePlan(source: string, format: "toml" | "json", file = "plan"
   };
   validateWorkflow(plan);
   return plan;
-}
-
-function parsePlanJson(source: string, file: string): Json {
-  try {
-    return parseJson(source);
-  } catch (error) {
-    const hint = "only a name ending in .toml is read as TOML";
-    throw new UserError(`${file} is not valid JSON (${hint}): ${messageOf(error)}`);
-  }
 }
 
 function readGraph(root: Table): Pick<Workflow, "tasks" | "result" | "historyRecord"> {

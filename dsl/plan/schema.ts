@@ -1,7 +1,7 @@
 // JSON Schemas in packs. The validator is heavy, so it loads only when a schema is compiled.
 
 import type { ErrorObject } from "ajv";
-import { messageOf, UserError } from "../errors.ts";
+import { explained, messageOf, UserError } from "../errors.ts";
 import { isObject, type Json, own } from "../json.ts";
 import { refuse } from "./rule_error.ts";
 import type { Task, Workflow } from "./types.ts";
@@ -11,12 +11,7 @@ const SHOWN_ERRORS = 3;
 
 /** The checks that need no validator: it is JSON, it is a schema, and of the one draft we read. */
 export function parseSchema(text: string): Json {
-  let schema: Json;
-  try {
-    schema = JSON.parse(text);
-  } catch (error) {
-    throw new UserError(`the schema is not valid JSON: ${messageOf(error)}`);
-  }
+  const schema: Json = explained("the schema is not valid JSON", () => JSON.parse(text));
   if (typeof schema === "boolean") return schema;
   if (!isObject(schema)) throw new UserError("a schema must be a JSON object");
   const draft = own(schema, "$schema") ?? DRAFT;

@@ -1,12 +1,12 @@
 // The types that keywords take. Each converts a Starlark value, or says why it cannot.
 
-import { messageOf, UserError } from "../errors.ts";
+import { explained, UserError } from "../errors.ts";
 import { parseDuration } from "../duration.ts";
 import { quote } from "../plan/rule_error.ts";
 import { notOneOf } from "../plan/table.ts";
 import { Dict, List, Tuple, typeName, type Value } from "../starlark/mod.ts";
 import { ExternalText, FORMATTED } from "./external_text.ts";
-import { ConditionValue, FieldValue, OptionalValue, SettingValue, TaskValue } from "./values.ts";
+import { ConditionValue, FieldValue, SettingValue, TaskValue } from "./values.ts";
 
 export interface Type<T> {
   /** As the reference and errors show it. */
@@ -25,7 +25,7 @@ export function convert<T>(type: Type<T>, value: Value, verb = "must be"): T {
         'args. A command reads it from the "params" input',
     );
   }
-  const hint = value instanceof OptionalValue ? "; optional() is valid only in depends_on" : "";
+  const hint = typeName(value) === "optional" ? "; optional() is valid only in depends_on" : "";
   const actual = typeof value === "string" ? `the string ${quote(value)}` : typeName(value);
   throw new UserError(`${verb} ${type.name}, not ${actual}${hint}`);
 }
@@ -56,13 +56,8 @@ export const number: Type<number> = {
 
 export const duration: Type<number> = {
   name: 'duration, such as "90s"',
-  convert(value) {
-    try {
-      return typeof value === "string" ? parseDuration(value) : undefined;
-    } catch (error) {
-      throw new UserError(`is invalid: ${messageOf(error)}`);
-    }
-  },
+  convert: (value) =>
+    typeof value === "string" ? explained("is invalid", () => parseDuration(value)) : undefined,
 };
 
 /** A string in which any external text ends up fenced. */

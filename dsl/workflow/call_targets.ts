@@ -1,6 +1,6 @@
 // What a call's `target` stands for: its alias, and what `calls.lock` knows of its interface.
 
-import { messageOf, UserError } from "../errors.ts";
+import { explained, UserError } from "../errors.ts";
 import { fieldOf, isObject, type Json, parseJson } from "../json.ts";
 import * as read from "../plan/read_values.ts";
 import { quote, quoteAll } from "../plan/rule_error.ts";
@@ -95,12 +95,8 @@ export class CallTargets {
   /** Checks the parameters against the lock, if that has the alias, and gives what it declares. */
   #locked(alias: string, params: string[]): Pick<Target, "emits" | "emitsFiles"> {
     const text = this.lock?.();
-    let lock;
-    try {
-      lock = text === undefined ? text : parseJson(text);
-    } catch (error) {
-      throw new UserError(`${CALLS_LOCK} is not JSON: ${messageOf(error)}`);
-    }
+    if (text === undefined) return {};
+    const lock = explained(`${CALLS_LOCK} is not JSON`, () => parseJson(text));
     const known = ["calls", alias, "interface"].reduce(fieldOf, lock);
     const schema = fieldOf(known, "params");
     const properties = fieldOf(schema, "properties") ?? schema;

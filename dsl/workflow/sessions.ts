@@ -3,7 +3,9 @@ import { quote } from "../plan/rule_error.ts";
 import { sessionNameProblem } from "../plan/rules/sessions.ts";
 import type { Call, Site } from "../starlark/mod.ts";
 import { didYouMean } from "../suggest.ts";
-import type { SessionValue, TurnSettings } from "./values.ts";
+import type { SessionValue } from "./values.ts";
+
+type Session = Pick<SessionValue, "name" | "settings">;
 
 /** The declared sessions and their uses. The compiled plan keeps only their names. */
 export class Sessions {
@@ -22,7 +24,8 @@ export class Sessions {
   }
 
   /** The session that a task's `session` keyword means. */
-  use(reference: SessionValue | string, call: Call): { name: string; settings: TurnSettings } {
+  use(reference: SessionValue | string | undefined, call: Call): Session | undefined {
+    if (reference === undefined) return;
     const session = typeof reference === "string" ? this.#declared.get(reference) : reference;
     if (session) {
       this.#used.add(session);

@@ -126,22 +126,6 @@ export class LoopValue extends HostValue {
   }
 }
 
-export class OptionalValue extends HostValue {
-  readonly type = "optional";
-
-  constructor(readonly name: string) {
-    super();
-  }
-}
-
-export class SchemaValue extends HostValue {
-  readonly type = "schema";
-
-  constructor(readonly schema: string) {
-    super();
-  }
-}
-
 /** A question has no id until a route gives it one. */
 export type UnnamedQuestion<Q = Question> = Q extends Question ? Omit<Q, "id"> : never;
 

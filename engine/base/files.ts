@@ -1,7 +1,7 @@
 // Parts of files, and the folders that hold them.
 
 import { Buffer } from "node:buffer";
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
 /** Up to `length` bytes of a file, from `offset` on. */
@@ -29,4 +29,15 @@ export function filesUnder(dir: string): string[] {
   return readdirSync(dir, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map(({ parentPath, name }) => relative(dir, join(parentPath, name))).sort();
+}
+
+/** Empty if there is no such file. */
+export function textIfAny(path?: string): string {
+  return path && existsSync(path) ? Deno.readTextFileSync(path) : "";
+}
+
+/** The sections of an INI file whose names pass `keep`. */
+export function iniSections(text: string, keep: (name: string) => boolean): string {
+  return text.split(/^(?=[ \t]*\[)/m)
+    .filter((section) => keep(/^\s*\[\s*(.*?)\s*\]/.exec(section)?.[1] ?? "")).join("");
 }

@@ -8,6 +8,7 @@ import { rootCause } from "../base/http/retry.ts";
 import type { Env } from "../base/env.ts";
 import { git, noAnswer } from "../base/git.ts";
 import { Processes } from "../base/process/mod.ts";
+import { anySignal } from "../base/signals.ts";
 import { sha256 } from "../base/text/digest.ts";
 import { entryAt, remove, replaceFile, temporaryDir } from "../host/workspace/files.ts";
 import { findPin, pinFolder, treeHash, userCache, VENDOR_DIR } from "../pack/libraries/cache.ts";
@@ -149,10 +150,7 @@ async function downloadTool(
 }
 
 async function download(url: string, signal?: AbortSignal): Promise<Uint8Array<ArrayBuffer>> {
-  const timeout = AbortSignal.timeout(TIMEOUT_MS);
-  const response = await fetch(url, {
-    signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
-  });
+  const response = await fetch(url, { signal: anySignal(signal, AbortSignal.timeout(TIMEOUT_MS)) });
   if (!response.ok) {
     await response.body?.cancel();
     throw new UserError(`the server answered ${response.status}`);

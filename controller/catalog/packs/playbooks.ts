@@ -5,7 +5,7 @@ import type { Context } from "../../base/context.ts";
 import { type Sql, sql, values } from "../../base/store/sql.ts";
 import type { Database } from "../../base/store/database.ts";
 import type { PackApproval, PackDescription, Playbook } from "../../base/pack_types.ts";
-import { ApiError, notFound } from "../../base/errors.ts";
+import { ApiError, present } from "../../base/errors.ts";
 import type { Principal, Resource } from "../../base/auth_types.ts";
 
 /** The SQL condition for a row of `playbooks` that cannot be launched until it is approved. */
@@ -19,8 +19,7 @@ export const PLAYBOOKS: Sql = sql`select *, ${AWAITS_APPROVAL} as awaits_approva
 
 export async function findPlaybook(db: Database, id: string): Promise<Playbook> {
   const playbook = await db.row<Playbook>(sql`${PLAYBOOKS} where id = ${id}`);
-  if (!playbook) throw notFound("playbook", id);
-  return playbook;
+  return present(playbook, "playbook", id);
 }
 
 export function playbookResource(

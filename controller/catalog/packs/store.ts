@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { checkedEntries } from "../../base/archives.ts";
 import type { Principal } from "../../base/auth_types.ts";
 import type { Controller } from "../../base/context.ts";
-import { notFound, tooLarge } from "../../base/errors.ts";
+import { notFound, present, tooLarge } from "../../base/errors.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sha256 } from "../../base/store/ids.ts";
 import { json, sql, values } from "../../base/store/sql.ts";
@@ -45,8 +45,7 @@ export async function packArchive(db: Database, digest: string): Promise<Uint8Ar
   const pack = await db.row<{ archive: Uint8Array }>(
     sql`select archive from packs where digest = ${digest}`,
   );
-  if (!pack) throw notFound("pack", digest);
-  return pack.archive;
+  return present(pack, "pack", digest).archive;
 }
 
 /** As it was compiled when it was stored: with defaults, and stand-ins for required parameters. */
@@ -54,8 +53,7 @@ export async function packDescription(db: Database, digest: string): Promise<Pac
   const pack = await db.row<{ description: PackDescription }>(
     sql`select description from packs where digest = ${digest}`,
   );
-  if (!pack) throw notFound("pack", digest);
-  return pack.description;
+  return present(pack, "pack", digest).description;
 }
 
 interface Pinned {
@@ -69,8 +67,7 @@ export async function pinnedPack(db: Database, playbook: string): Promise<Pinned
   const pinned = await db.row<Pinned>(sql`
     select owner, pack_digest, packs.description
     from playbooks join packs on digest = pack_digest where id = ${playbook}`);
-  if (!pinned) throw notFound("playbook", playbook);
-  return pinned;
+  return present(pinned, "playbook", playbook);
 }
 
 /** The pack as a run with these parameters would compile it. */

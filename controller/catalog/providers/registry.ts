@@ -4,7 +4,7 @@ import { audit } from "../../access/audit.ts";
 import { slug } from "../../access/teams/names.ts";
 import type { Resource } from "../../base/auth_types.ts";
 import type { Context } from "../../base/context.ts";
-import { ApiError, invalid, notFound } from "../../base/errors.ts";
+import { ApiError, invalid, present } from "../../base/errors.ts";
 import { bindableSecret } from "../secrets/rights.ts";
 import type { Database } from "../../base/store/database.ts";
 import { assignments, json, type Sql, sql, values } from "../../base/store/sql.ts";
@@ -48,8 +48,7 @@ export async function readProviders(db: Database, where: Sql, limit?: number): P
 
 export async function findProvider(db: Database, id: string): Promise<Provider> {
   const [provider] = await readProviders(db, sql`id = ${id}`);
-  if (!provider) throw notFound("model_provider", id);
-  return provider;
+  return present(provider, "model_provider", id);
 }
 
 export function providerResource({ id, owner }: Pick<Provider, "id" | "owner">): Resource {

@@ -4,7 +4,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import { audit, type AuditContext } from "../../access/audit.ts";
 import type { Resource } from "../../base/auth_types.ts";
 import type { Context, Controller } from "../../base/context.ts";
-import { ApiError, invalid, notFound } from "../../base/errors.ts";
+import { ApiError, invalid, present } from "../../base/errors.ts";
 import type { Database } from "../../base/store/database.ts";
 import { newId } from "../../base/store/ids.ts";
 import { sql, values } from "../../base/store/sql.ts";
@@ -24,8 +24,7 @@ export async function findSecret(db: Database, key: string, owner?: string): Pro
   const secret = await db.row<Secret>(sql`
     select * from secrets where id = ${key} or (name = ${key} and owner = ${owner})
     order by id = ${key} desc`);
-  if (!secret) throw notFound("secret", key);
-  return secret;
+  return present(secret, "secret", key);
 }
 
 /** The row comes first and holds the location, so that no other secret's value is written over. */

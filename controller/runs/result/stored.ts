@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { tryParseJson } from "../../../dsl/json.ts";
 import { git } from "../../../engine/base/git.ts";
 import { Processes } from "../../../engine/base/process/mod.ts";
 import { openPacked, PACK_FILE } from "../../../engine/host/workspace/result/packed.ts";
@@ -56,7 +57,8 @@ export async function runResult({ db, config }: Controller, id: string): Promise
   const file = new EvidenceFile(db, id, `${EVIDENCE["run-result"].path}/${RESULT_INDEX}`);
   const text = (await file.read(0, MAX_INDEX_BYTES)).toString();
   const lost = ended_at && standing?.keeps ? "the run ended before it had sent it" : undefined;
-  const found = text ? parseIndex(text) : { unstored: lost, warnings: [] };
+  const found: Omit<ResultIndex, "kept"> = index.safeParse(tryParseJson(text)).data ??
+    { unstored: text ? "what the run sent of it is damaged" : lost, warnings: [] };
   const hasBase = await hasUpload(db, id, "run-base");
   const forms = found.range?.commits ? RESULT_FORMS.filter((it) => it !== "tree" || hasBase) : [];
   const url = found.repo?.url?.replace(/(\.git)?\/*$/, "");
@@ -75,14 +77,6 @@ export async function lendsToken(
   if (!githubToken(config.env, "publish")) return false;
   if (repo !== undefined && repo === options.prRepo) return true;
   return (await access.decide(caller, "platform:update", { type: "platform" })).allowed;
-}
-
-function parseIndex(text: string): Omit<ResultIndex, "kept"> {
-  try {
-    return index.parse(JSON.parse(text));
-  } catch {
-    return { unstored: "what the run sent of it is damaged", warnings: [] };
-  }
 }
 
 /** Throws, with the reason, unless the result can be had in that form. */

@@ -2,14 +2,10 @@
 
 import { Cron } from "croner";
 import { messageOf } from "../../../dsl/errors.ts";
-import { userCaller } from "../../access/auth/authenticate.ts";
-import { authorize } from "../../access/auth/authorize.ts";
-import { actingAs } from "../../access/teams/standing.ts";
 import type { Controller } from "../../base/context.ts";
-import { ApiError, explainToClient, invalid } from "../../base/errors.ts";
-import { findPlaybook } from "../../catalog/packs/playbooks.ts";
+import { explainToClient, invalid } from "../../base/errors.ts";
 import { cancelRun } from "../control.ts";
-import { launch, type Source } from "../launch.ts";
+import { asLauncher, launch, type Source } from "../launch.ts";
 import type { LaunchInput } from "../launch_input.ts";
 import type { Run } from "../types.ts";
 import { assignments, sql } from "../../base/store/sql.ts";
@@ -116,14 +112,8 @@ export async function fire(
   source: Source,
 ): Promise<Fired> {
   try {
-    const team = trigger.owner.startsWith("team:") ? trigger.owner : null;
-    const login = team ? trigger.created_by : bareName(trigger.owner);
-    const creator = await userCaller(controller.db, login, "schedule");
-    if (!creator) throw new ApiError(403, `${login} is no longer a user`);
-    const context = { ...controller, caller: await actingAs(controller, creator, team) };
-    const playbook = await findPlaybook(controller.db, trigger.playbook);
-    const { id, owner } = playbook;
-    await authorize(context, "playbook:launch", { type: "playbook", id, owner });
+    const login = trigger.owner.startsWith("team:") ? trigger.created_by : bareName(trigger.owner);
+    const { context, playbook } = await asLauncher(controller, login, trigger);
     return { run: await launch(context, playbook, input, source) };
   } catch (error) {
     const refusal = explainToClient(error);

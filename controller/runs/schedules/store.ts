@@ -1,6 +1,6 @@
 import type { Principal } from "../../base/auth_types.ts";
 import type { Controller } from "../../base/context.ts";
-import { notFound } from "../../base/errors.ts";
+import { present } from "../../base/errors.ts";
 import type { LaunchSettings } from "../launch_input.ts";
 import type { Run } from "../types.ts";
 import type { Database } from "../../base/store/database.ts";
@@ -80,8 +80,7 @@ export async function findTrigger<K extends keyof Triggers>(
   id: string,
 ): Promise<Triggers[K]> {
   const [trigger] = await readTriggers(db, kind, sql`id = ${id}`);
-  if (!trigger) throw notFound(KINDS[kind].noun, id);
-  return trigger;
+  return present(trigger, KINDS[kind].noun, id);
 }
 
 export async function countFailure(db: Database, id: string, note: string | null): Promise<void> {

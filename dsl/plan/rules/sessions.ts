@@ -12,24 +12,23 @@ export function sessionNameProblem(name: string): string | undefined {
 /** A session is one conversation, so its turns form a chain: each follows the one before. */
 export function checkSessions(graph: Graph): void {
   const lastTurns = new Map<string, Task>();
-  const lastSandboxes = new Map<string, string | undefined>();
+  const sandboxOf = (task: Task) => task.kind === "agent" ? task.sandbox : undefined;
   for (const task of graph.order) {
     const { session } = task;
     if (session === undefined) continue;
     checkTurn(task, session);
     const previous = lastTurns.get(session);
-    const sandbox = task.kind === "agent" ? task.sandbox : undefined;
+
     if (previous) {
       const shares = `shares the session ${quote(session)} with ${quote(previous.name)}`;
       if (!graph.isAncestor(previous.name, task.name)) {
         refuse(task, "session", `${shares}, but there is no dependency path between them`);
       }
-      if (sandbox !== lastSandboxes.get(session)) {
+      if (sandboxOf(task) !== sandboxOf(previous)) {
         refuse(task, "sandbox", `${shares}, so they must use the same sandbox`);
       }
     }
     lastTurns.set(session, task);
-    lastSandboxes.set(session, sandbox);
   }
 }
 

@@ -6,7 +6,7 @@ import { List } from "../../starlark/mod.ts";
 import { didYouMean } from "../../suggest.ts";
 import * as t from "../argument_types.ts";
 import { at, define, required } from "../bind.ts";
-import { OptionalValue, SchemaValue, SessionValue, SettingValue } from "../values.ts";
+import { SessionValue, SettingValue } from "../values.ts";
 import { TURN_SETTINGS } from "./work.ts";
 
 const PATH = { path: required(t.text, "Relative to the pack's folder, or `@library//path`.") };
@@ -27,7 +27,7 @@ const optional = define({
   doc: "In `depends_on`: a dependency that may end `not_taken` without taking this task with it.",
   positional: "task",
   keywords: { task: required(t.taskName, "The dependency.") },
-  build: ({ task }) => new OptionalValue(task),
+  build: ({ task }) => new SettingValue("optional", { name: task }),
 });
 
 const others = define({
@@ -68,7 +68,7 @@ const schemaFile = define({
   build({ path }, call, { files, schemas }) {
     const schema = at(call, "path", () => files.embed(path, call.site));
     if (!schemas.has(schema)) schemas.set(schema, { path, site: call.site });
-    return new SchemaValue(schema);
+    return new SettingValue("schema", { schema });
   },
 });
 

@@ -14,9 +14,7 @@ const propose = define({
   scored: true,
   keywords: { ...NAME, ...SESSION, ...DEPENDS_ON },
   build(args, call, compilation) {
-    const session = args.session === undefined
-      ? undefined
-      : compilation.sessions.use(args.session, call);
+    const session = compilation.sessions.use(args.session, call);
     const [setting] = Object.keys(defined(session?.settings ?? {}));
     if (session && setting) {
       const problem = `its session ${quote(session.name)} cannot set ${setting}`;

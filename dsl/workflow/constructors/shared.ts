@@ -16,9 +16,9 @@ import type { Call } from "../../starlark/mod.ts";
 import * as t from "../argument_types.ts";
 import { type Arguments, older, optional, preset, required } from "../bind.ts";
 import type { Compilation } from "../compilation.ts";
-import { ConditionValue, FieldValue, OptionalValue, SchemaValue, TaskValue } from "../values.ts";
+import { ConditionValue, FieldValue, TaskValue } from "../values.ts";
 
-const schema = t.mapped(t.instance("schema_file()", SchemaValue), ({ schema }) => ({ schema }));
+const schema = { ...t.madeBy<{ schema: string }>("schema"), name: "schema_file()" };
 const fieldType = t.either(t.either(t.oneOf(FIELD_TYPES), t.listOf(t.text)), schema, "field type");
 
 export const emits: t.Type<EmittedField[]> = t.either(
@@ -40,7 +40,7 @@ export const emitsFiles: t.Type<EmittedFile[]> = t.either(
 );
 
 export const dependencies = t.listOf(
-  t.either(t.either(t.taskName, t.instance("", OptionalValue)), t.madeBy<true>("others"), "task"),
+  t.either(t.taskName, t.madeBy<{ name: string } | true>("optional", "others"), "task"),
 );
 
 export interface Each {

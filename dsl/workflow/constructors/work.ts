@@ -136,9 +136,7 @@ function addAgent(
   call: Call,
   compilation: Compilation,
 ): TaskValue {
-  const session = args.session === undefined
-    ? undefined
-    : compilation.sessions.use(args.session, call);
+  const session = compilation.sessions.use(args.session, call);
   const setting = <T extends string>(key: string, own: T | undefined, shared: T | undefined) => {
     if (own === undefined || shared === undefined || own === shared) return own ?? shared;
     const conflict = `the session ${quote(session!.name)} has ${key} ${quote(shared)}`;

@@ -1,6 +1,6 @@
 // Gives each declared parameter its value: supplied text, its default, or a stand-in.
 
-import { messageOf, UserError } from "../../errors.ts";
+import { failedTo, UserError } from "../../errors.ts";
 import { isObject, type Json, own, tryParseJson } from "../../json.ts";
 import { paramFilePath } from "../../plan/queries.ts";
 import { quote, quoteAll } from "../../plan/rule_error.ts";
@@ -91,9 +91,8 @@ export async function checkSchemas(
 ): Promise<void> {
   for (const { name, schemaPath, required } of declared) {
     if (schemaPath === undefined) continue;
-    const validate = await Promise.try(() => compileSchema(read(schemaPath))).catch((error) => {
-      throw new UserError(`the schema of the parameter ${quote(name)}: ${messageOf(error)}`);
-    });
+    const validate = await Promise.try(() => compileSchema(read(schemaPath)))
+      .catch(failedTo(`the schema of the parameter ${quote(name)}`));
     if (standIns && required && own(params, name) === undefined) continue;
     const problems = validate(bound.get(name)!.json).join("; ");
     if (!problems) continue;
@@ -148,12 +147,8 @@ function parseList(text: string): Json | undefined {
   if (!text.trimStart().startsWith("[")) {
     return text.split(",").map((item) => item.trim()).filter(Boolean);
   }
-  try {
-    const items: Json[] = JSON.parse(text);
-    return items.every((item) => typeof item === "string") ? items : undefined;
-  } catch {
-    return undefined;
-  }
+  const items = tryParseJson(text) as Json[] | undefined;
+  return items?.every((item) => typeof item === "string") ? items : undefined;
 }
 
 function standIn(param: Param): Json {

@@ -193,24 +193,20 @@ function readEntries(source: Source, node: Expression, what: string): Map<string
 
 /** The value that `node` spells out, if it is a literal of this type. */
 function literalValue(node: Expression, type: ParamType): Json | undefined {
-  if (type === "json") {
-    const value = jsonLiteral(node);
-    return typeof value === "object" && value !== null ? value : undefined;
-  }
-  if (type === "list<string>") {
-    if (node.kind !== "list" && node.kind !== "tuple") return undefined;
-    const items = node.items.map((item) => literalValue(item, "string"));
-    return items.includes(undefined) ? undefined : items as Json[];
-  }
-  if (node.kind === "unary" && node.operator === "-") {
-    const operand = literalValue(node.operand, type);
-    return typeof operand === "number" ? 0 - operand : undefined;
-  }
-  if (node.kind !== "literal") return undefined;
-  const { value } = node;
-  if (type === "string") return typeof value === "string" ? value : undefined;
-  if (type === "bool") return typeof value === "boolean" ? value : undefined;
-  const fits = type === "int" ? Number.isSafeInteger : Number.isFinite;
-  const isNumber = typeof value === "bigint" || (type === "number" && typeof value === "number");
-  return isNumber && fits(Number(value)) ? Number(value) : undefined;
+  const value = jsonLiteral(node);
+  const fits = {
+    string: typeof value === "string",
+    int: Number.isSafeInteger(value) && !isFloat(node),
+    number: Number.isFinite(value),
+    bool: typeof value === "boolean",
+    "list<string>": Array.isArray(value) && value.every((item) => typeof item === "string"),
+    json: typeof value === "object" && value !== null,
+    file: false,
+  };
+  return fits[type] ? value : undefined;
+}
+
+function isFloat(node: Expression): boolean {
+  if (node.kind === "unary") return isFloat(node.operand);
+  return node.kind === "literal" && typeof node.value === "number";
 }

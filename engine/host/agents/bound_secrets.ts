@@ -1,7 +1,7 @@
 // What a controller says about the secrets it hands a run. The values travel beside it, each in
 // its own variable.
 
-import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { explained } from "../../../dsl/errors.ts";
 
 export const BOUND_SECRETS = "CRUCIBLE_BOUND_SECRETS";
 
@@ -15,11 +15,8 @@ export interface BoundSecret {
 }
 
 export function boundSecrets(env: Record<string, string>): BoundSecret[] {
-  try {
-    return [...JSON.parse(env[BOUND_SECRETS] || "[]")];
-  } catch (error) {
-    throw new UserError(`${BOUND_SECRETS} is not a JSON list: ${messageOf(error)}`);
-  }
+  const text = env[BOUND_SECRETS] || "[]";
+  return explained(`${BOUND_SECRETS} is not a JSON list`, () => [...JSON.parse(text)]);
 }
 
 /** The variable that a secret is delivered as, if nothing names another. */

@@ -2,7 +2,7 @@
 // not rest on a harness's account of itself. A call is counted before the harness sees its end.
 
 import { isObject, type Json, tryParseJson } from "../../../dsl/json.ts";
-import { amountAt, at, listAt, textAt } from "./harnesses/fields.ts";
+import { amountAt, at, listAt, textAt } from "../../../dsl/json_paths.ts";
 import type { Usage } from "./pricing.ts";
 
 /** Goes round `send`, which takes a request to its server. What is no model call is left as it is. */

@@ -4,7 +4,8 @@
 
 import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { explained } from "../../../dsl/errors.ts";
+import { textIfAny } from "../../base/files.ts";
 import type { Secrets } from "./secrets.ts";
 
 /** Writes those of tasks and turns, never over someone's own file. The result removes them again. */
@@ -12,16 +13,14 @@ export function placeSecretFiles({ all }: Secrets): () => void {
   using placed = new DisposableStack();
   for (const { name, hostPath, value, brokerOnly, bound } of all) {
     if (!hostPath || !value || brokerOnly) continue;
-    try {
+    explained(`cannot deliver the secret "${name}" as a file`, () => {
       const ours = !existsSync(hostPath) || isMarked(hostPath);
       if (ours) placed.use(place(hostPath, value));
       // Someone else's credential must not stand in for the one that this run was given.
       if ((ours || bound) && Deno.readTextFileSync(hostPath) !== value) {
         throw new Error(`${hostPath} holds another value${ours ? ", for a live run" : ""}`);
       }
-    } catch (error) {
-      throw new UserError(`cannot deliver the secret "${name}" as a file: ${messageOf(error)}`);
-    }
+    });
   }
   const held = placed.move();
   return () => held.dispose();
@@ -38,8 +37,7 @@ function fileStamp(path: string): string {
 }
 
 function isMarked(path: string): boolean {
-  return existsSync(markerPath(path)) &&
-    Deno.readTextFileSync(markerPath(path)) === fileStamp(path);
+  return textIfAny(markerPath(path)) === fileStamp(path);
 }
 
 function place(path: string, value: string): Disposable {

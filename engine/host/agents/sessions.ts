@@ -1,7 +1,8 @@
 // agent-sessions.json: the harness's conversation after each turn of each session. The journal says
 // how many turns are finished, so a turn that runs again after a crash finds the same conversation.
 
-import { existsSync } from "node:fs";
+import { tryParseJson } from "../../../dsl/json.ts";
+import { textIfAny } from "../../base/files.ts";
 import type { Tokens } from "../../journal/agent_events.ts";
 
 export interface Conversation {
@@ -51,14 +52,8 @@ export class SessionStore {
   }
 
   #load(): Entry[] {
-    try {
-      const stored = this.#entries ??
-        (existsSync(this.path) && JSON.parse(Deno.readTextFileSync(this.path)));
-      return this.#entries = Array.isArray(stored) ? stored : [];
-    } catch (error) {
-      // Torn by a power loss: the sessions start again, and the run goes on.
-      if (error instanceof SyntaxError) return this.#entries = [];
-      throw error;
-    }
+    // A file that a power loss tore starts the sessions again, and the run goes on.
+    const stored: unknown = this.#entries ?? tryParseJson(textIfAny(this.path));
+    return this.#entries = Array.isArray(stored) ? stored : [];
   }
 }

@@ -3,6 +3,7 @@
 
 import { join } from "node:path";
 import type { Env } from "../../base/env.ts";
+import { iniSections } from "../../base/files.ts";
 import { endpointText, urlEndpoint } from "../../pack/manifest/endpoint.ts";
 import { textAt } from "../workspace/files.ts";
 import { looksSecret, withoutLogins } from "./environment.ts";
@@ -67,12 +68,6 @@ export function usersSettings(env: Env): Settings {
     ],
     go: { ...Object.fromEntries(goFile), ...env },
   };
-}
-
-/** The sections of an INI file whose names pass `keep`. */
-export function iniSections(text: string, keep: (name: string) => boolean): string {
-  return text.split(/^(?=[ \t]*\[)/m)
-    .filter((section) => keep(/^\s*\[\s*(.*?)\s*\]/.exec(section)?.[1] ?? "")).join("");
 }
 
 function read(path: string): string {

@@ -1,6 +1,7 @@
 // The one command that lets sandboxes start on this system.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
+import { textIfAny } from "../../base/files.ts";
 
 export interface Machine {
   root: boolean;
@@ -27,7 +28,7 @@ export function describeMachine(): Machine {
     root: Deno.uid() === 0,
     container: ["/.dockerenv", "/run/.containerenv", "/var/run/secrets/kubernetes.io"]
       .some(existsSync),
-    read: (path) => existsSync(path) ? readFileSync(path, "utf8").trim() : "",
+    read: (path) => textIfAny(path).trim(),
   };
 }
 

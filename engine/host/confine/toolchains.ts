@@ -1,9 +1,10 @@
 // The programs that the user has installed outside the system's folders. Never a whole folder that
 // may also hold keys, such as `~/.cargo` or `~/.local`.
 
-import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Env } from "../../base/env.ts";
+import { textIfAny } from "../../base/files.ts";
 import { entryAt, isWithin } from "../workspace/files.ts";
 import { type Mount, mount } from "./mount.ts";
 import { inSystem } from "./system.ts";
@@ -80,9 +81,7 @@ function around(folder: string): string[] {
   if (!WHOLE_PREFIX.some((name) => existsSync(join(prefix, name)))) {
     return BESIDE_BIN.map((name) => join(prefix, name));
   }
-  const config = join(prefix, "pyvenv.cfg");
-  const python = existsSync(config) &&
-    /^home\s*=\s*(\/.*?)\s*$/m.exec(readFileSync(config, "utf8"));
+  const python = /^home\s*=\s*(\/.*?)\s*$/m.exec(textIfAny(join(prefix, "pyvenv.cfg")));
   if (!python) return [prefix];
   return [prefix, python[1], ...BESIDE_BIN.map((name) => join(python[1], "..", name))];
 }

@@ -2,10 +2,9 @@
 // pairs of readings, and they share its `alpha`, so the error rate holds for the table as a whole.
 
 import type { Direction } from "../../../dsl/plan/types.ts";
-import { own } from "../../../dsl/json.ts";
-import { convert, type Metrics, type Scale } from "../../journal/metrics.ts";
+import type { Metrics, Scale } from "../../journal/metrics.ts";
 import { OutOfTime } from "./measure.ts";
-import { Pairs, type Question, type Sample } from "./pairs.ts";
+import { metricReader, Pairs, type Question, type Sample } from "./pairs.ts";
 import { type Comparison, estimateLevel, type Side } from "./rule/mod.ts";
 
 /** Without a tolerance, readings stop once they show a difference, or that it is below this. */
@@ -58,10 +57,7 @@ export function metricFigures(metrics: Metrics = {}): Figure[] {
     name,
     unit,
     better,
-    of(sample) {
-      const metric = own(sample.metrics, name);
-      return (metric && convert(metric.value, metric.unit, unit)) ?? null;
-    },
+    of: metricReader(name, unit),
   }));
 }
 

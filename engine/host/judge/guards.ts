@@ -6,7 +6,7 @@ import { clip } from "../../base/text/format.ts";
 import { convert, type Metric, type Metrics, metricsNamed } from "../../journal/metrics.ts";
 import { changeText, metricText } from "../../journal/metric_text.ts";
 import { type Guard, parseGuard } from "../../pack/manifest/guard.ts";
-import type { Pairs, Sample } from "./pairs.ts";
+import { metricReader, type Pairs, type Sample } from "./pairs.ts";
 import { boundStep, type NoiseRule } from "./rule/mod.ts";
 
 /** One guard on one metric. */
@@ -58,9 +58,8 @@ export function looksBroken(
   metrics: Metrics = {},
 ): boolean {
   return guards.flatMap((text) => guardBounds(parseGuard(text)!, baseline)).some((bound) => {
-    const { value = NaN, unit = "" } = metrics[bound.name] ?? {};
-    const excess = (convert(value, unit, bound.baseline.unit) ?? NaN) - bound.limit;
-    return !((bound.guard.direction === "lower" ? excess : -excess) <= 0);
+    const value = metricReader(bound.name, bound.baseline.unit)({ metrics, score: null }) ?? NaN;
+    return !(bound.guard.direction === "lower" ? value <= bound.limit : value >= bound.limit);
   });
 }
 
@@ -69,10 +68,7 @@ async function findBreach(
   { guard, name, baseline, limit }: Bound,
   { rule, varying, known, pairs }: Evidence,
 ): Promise<[number | null, number | null] | undefined> {
-  const valueIn = ({ metrics }: Sample) => {
-    const metric = metrics?.[name];
-    return (metric && convert(metric.value, metric.unit, baseline.unit)) ?? null;
-  };
+  const valueIn = metricReader(name, baseline.unit);
   const sign = guard.direction === "lower" ? 1 : -1;
   const isBeyond = (value: number, limit: number) =>
     sign * (value - limit) > Math.abs(limit) * 1e-12;

@@ -61,16 +61,7 @@ interface Piece {
 }
 
 /** `evidence` shows the gain of `full`. `allowed` is the share of it that may be given up. */
-export function minimise(
-  search: Search,
-  full: Draft,
-  evidence: Evidence,
-  allowed: number,
-): Promise<Minimised> {
-  return new Minimiser(search, full, evidence, allowed).run();
-}
-
-class Minimiser {
+export class Minimiser {
   readonly #gain: number;
   readonly #parts: Part[] = [];
   #draft: Draft;
@@ -111,17 +102,16 @@ class Minimiser {
 
   /** The latest first, since it may build on the others. */
   async #dropKeeps(): Promise<void> {
-    const { target: { head, blobs }, keeps } = this.search;
+    const { target, keeps } = this.search;
     const { steps } = this.full;
     const removals = steps.map((step): Removal<Step> => ({
       part: this.#part("keep", `${keeps.list(step.commits)}: ${keeps.subjectOf(step)}`),
       items: [step],
     }));
-    await this.#sweep(removals.reverse(), async (removed) => {
-      const rest = steps.filter((step) => !removed.has(step));
-      const merged = await rebase(rest, head.files, { blobs, neighbours: true });
-      return "paths" in merged ? undefined : merged;
-    });
+    await this.#sweep(
+      removals.reverse(),
+      (removed) => onHead(target, steps.filter((step) => !removed.has(step))),
+    );
   }
 
   async #dropPieces(): Promise<void> {
@@ -251,6 +241,12 @@ class Minimiser {
     const { best: [whole], candidate: [part] } = pairs.taken;
     return { ...comparison, unsolved: whole.solved && !part?.solved };
   }
+}
+
+/** Nothing if the steps do not merge without the others. */
+export async function onHead({ head, blobs }: Target, steps: Step[]): Promise<Draft | undefined> {
+  const merged = await rebase(steps, head.files, { blobs, neighbours: true });
+  return "paths" in merged ? undefined : merged;
 }
 
 function byLines(hunk: Hunk): Hunk[] {

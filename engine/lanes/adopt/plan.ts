@@ -16,7 +16,7 @@ import type { Target } from "../../host/workspace/result/target.ts";
 import { readStartRecord } from "../../runtime/run/state_folder.ts";
 import { whyNoClone } from "../check/throwaway.ts";
 import type { Keeps } from "./keeps.ts";
-import { minimise, type Part, type Search } from "./minimal.ts";
+import { Minimiser, type Part, type Search } from "./minimal.ts";
 import { Notebook } from "./notebook.ts";
 import { type Evidence, Prover } from "./prover.ts";
 import { split } from "./split.ts";
@@ -128,7 +128,7 @@ async function search(context: Search, full: Draft, options: AdoptOptions): Prom
       );
     } else if (options.minimal === undefined) planned.push({ draft, evidence });
     else if (evidence.metrics[0]?.verdict === "better") {
-      planned.push(await minimise(context, draft, evidence, options.minimal));
+      planned.push(await new Minimiser(context, draft, evidence, options.minimal).run());
     } else {
       note("nothing is dropped, since there is no gain in the score to share out");
       planned.push({ draft, evidence });

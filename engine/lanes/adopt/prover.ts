@@ -19,9 +19,9 @@ import {
   OutOfTime,
   regimeEnvironment,
 } from "../../host/judge/measure.ts";
-import { Pairs, ruleFor, typicalMetrics } from "../../host/judge/pairs.ts";
+import { Pairs, ruleAfter, typicalMetrics } from "../../host/judge/pairs.ts";
 import type { Reading } from "../../host/judge/reading.ts";
-import { isExact, type NoiseRule } from "../../host/judge/rule/mod.ts";
+import type { NoiseRule } from "../../host/judge/rule/mod.ts";
 import { type Draft, draftKey, toDraft } from "../../host/workspace/result/draft.ts";
 import type { Target } from "../../host/workspace/result/target.ts";
 import { beats } from "../../journal/keep_rule.ts";
@@ -80,15 +80,8 @@ export class Prover implements AsyncDisposable {
     private readonly keep: Keep,
     private readonly options: ProverOptions,
   ) {
-    const { loop, segment } = keep;
-    const judge = manifest.judge!;
-    const rule = ruleFor(judge, segment.baseline.direction ?? loop.start!.direction!);
-    this.rule = {
-      ...rule,
-      min_effect: undefined,
-      max_pairs: Math.max(rule.max_pairs, MAX_PAIRS),
-      ...!judge.exact && loop.noise && !isExact(rule, loop.noise) && { exact: false },
-    };
+    const rule = ruleAfter(manifest.judge!, keep.loop, keep.segment);
+    this.rule = { ...rule, max_pairs: Math.max(rule.max_pairs, MAX_PAIRS) };
     this.objectives = objectiveFigures(keep);
     this.deadline = options.deadline;
   }

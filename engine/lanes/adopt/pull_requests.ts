@@ -1,15 +1,14 @@
 // A draft pull request for each adopted branch, with the evidence that a reviewer can repeat.
 
 import { relative } from "node:path";
-import { UserError } from "../../../dsl/errors.ts";
+import { pick } from "../../../dsl/json.ts";
 import { describeMachine } from "../../base/machine.ts";
 import { clip, shellQuote } from "../../base/text/format.ts";
 import { codeBlock, codeSpan } from "../../base/text/markdown.ts";
 import type { Target } from "../../host/workspace/result/target.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { openGitHub } from "../../remote/github/client.ts";
-import { parseRepo } from "../../remote/github/names.ts";
-import { branchFor, findPull, openDraft, pushBranches } from "../../remote/github/pulls.ts";
+import { publishBranch } from "../../remote/github/pulls.ts";
 import { changeMarkdown } from "../../views/changes.ts";
 import { inertTitle } from "../publish/pr_text.ts";
 import { partLines } from "./text.ts";
@@ -26,28 +25,18 @@ export async function openPull(
   accounts: string[],
   { prRepo, pack, env = {}, note, signal = new AbortController().signal }: AdoptOptions,
 ): Promise<string> {
-  const { branch, base, head } = adopted;
   const github = openGitHub(env, { use: "publish", note, signal });
-  const { data: remote } = await github.rest.repos.get({ ...parseRepo(prRepo!) });
-  const repo = parseRepo(remote.full_name);
-  const pull = await findPull(github, repo, branch);
-  if (pull?.state === "closed") throw new UserError(`${pull.html_url} has been closed`);
-  const branches = [target.head.name.replace(/^origin\//, ""), remote.default_branch];
-  const onto = pull ? undefined : await branchFor(github, repo, { base, branches });
-  const pinned = !pull && !onto && `${branch}-base`;
-  if (pinned) {
-    note?.(`no branch of ${prRepo} has ${base.slice(0, 8)}, so it is pushed as ${pinned}`);
-  }
-  const { gitDir } = target.repository;
-  const source = { gitDir, url: remote.clone_url, lfs: Boolean(target.history.lfs) };
-  await pushBranches(source, { [branch]: head, ...pinned && { [pinned]: base } }, { env, signal });
-  const text = {
+  const body = pullRequestBody(adopted, accounts, pack);
+  const { repo, pull, isNew } = await publishBranch(github, prRepo!, {
+    ...pick(adopted, ["branch", "base", "head"]),
+    gitDir: target.repository.gitDir,
+    lfs: Boolean(target.history.lfs),
+    targets: (usual) => [target.head.name.replace(/^origin\//, ""), usual],
     title: inertTitle(adopted.subject),
-    body: pullRequestBody(adopted, accounts, pack),
-  };
-  if (pull) await github.rest.pulls.update({ ...repo, pull_number: pull.number, body: text.body });
-  return (pull ?? await openDraft(github, repo, { ...text, head: branch, base: pinned || onto! }))
-    .html_url;
+    body,
+  }, { env, signal, note });
+  if (!isNew) await github.rest.pulls.update({ ...repo, pull_number: pull.number, body });
+  return pull.html_url;
 }
 
 function pullRequestBody(adopted: Adopted, accounts: string[], pack?: Manifest): string {

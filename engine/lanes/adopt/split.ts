@@ -1,8 +1,8 @@
 // Sorts a draft's keeps into groups that each gain on their own. A keep that does not stand alone
 // joins the fewest earlier groups on top of which it merges, passes the tests and gains.
 
-import { type Draft, rebase, type Step } from "../../host/workspace/result/draft.ts";
-import type { Search } from "./minimal.ts";
+import type { Draft, Step } from "../../host/workspace/result/draft.ts";
+import { onHead, type Search } from "./minimal.ts";
 import type { Evidence } from "./prover.ts";
 
 export interface Group {
@@ -15,12 +15,9 @@ export interface Group {
 
 /** In the order of their first keeps. Some may show no gain. */
 export async function split(search: Search, full: Draft): Promise<Group[]> {
-  const { target: { head, blobs }, prover } = search;
-  const draftFrom = async (steps: Step[]) => {
-    const inOrder = full.steps.filter((step) => steps.includes(step));
-    const merged = await rebase(inOrder, head.files, { blobs, neighbours: true });
-    return "paths" in merged ? undefined : merged;
-  };
+  const { target, prover } = search;
+  const draftFrom = (steps: Step[]) =>
+    onHead(target, full.steps.filter((step) => steps.includes(step)));
   const groupOf = async (steps: Step[]): Promise<Group> => {
     const draft = await draftFrom(steps);
     return { steps, draft, evidence: draft && await prover.assess(draft) };

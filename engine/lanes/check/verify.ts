@@ -6,8 +6,7 @@ import { chooseBackend, UNCONFINED } from "../../host/agents/mod.ts";
 import { openProcesses } from "../../host/confine/mod.ts";
 import { figure } from "../../base/text/format.ts";
 import { Clones } from "../../host/judge/clones.ts";
-import { type Pairs, ruleFor } from "../../host/judge/pairs.ts";
-import { isExact } from "../../host/judge/rule/mod.ts";
+import { type Pairs, ruleAfter } from "../../host/judge/pairs.ts";
 import { entryAt } from "../../host/workspace/files.ts";
 import { openWorkspace } from "../../host/workspace/mod.ts";
 import { ENGINE_FILES } from "../../host/workspace/tree/excludes.ts";
@@ -135,13 +134,8 @@ async function reproduce(
   }
   if (!before.valid) return verdict(true, "the kept commit is valid, and the baseline is not");
 
-  const rule = ruleFor(judge, segment.baseline.direction ?? loop.start!.direction!);
-  const knownNoisy = loop.noise !== undefined && !isExact(rule, loop.noise);
-  const comparison = await pairs.compare({
-    ...rule,
-    min_effect: undefined,
-    ...knownNoisy && { exact: false },
-  });
+  const rule = ruleAfter(judge, loop, segment);
+  const comparison = await pairs.compare(rule);
   const fresh = gainIn(comparison);
   measured = { baseline: fresh.baseline, best: fresh.best };
   const { exact, finding, note } = comparison;

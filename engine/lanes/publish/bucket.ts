@@ -10,10 +10,6 @@ import { artifactText, findArtifacts, holdsSecret } from "./artifacts.ts";
 import { goalSlug, publishedRunId } from "./names.ts";
 import { indexEntry, rowsIn, type StoredRow, storedRows } from "./summary.ts";
 
-interface Options {
-  signal: AbortSignal;
-}
-
 export interface Progress {
   outcome: string;
   /** The text of RESULTS.md, and the earlier runs' rows in it. */
@@ -44,9 +40,9 @@ export class Bucket {
   }
 
   /** The rows of the runs of this goal before this one, oldest first. */
-  async earlierRows(options: Options): Promise<StoredRow[]> {
+  async earlierRows(signal: AbortSignal): Promise<StoredRow[]> {
     const read = (path: string) =>
-      this.#s3.getText(this.#at(`${this.#goalFolder}/${path}`), options);
+      this.#s3.getText(this.#at(`${this.#goalFolder}/${path}`), { signal });
     const latest = await read("latest.json");
     const runId = latest && JSON.parse(latest).run_id;
     const summary = /^[\w-]+$/.test(runId ?? "") && await read(`${runId}/summary.json`);
@@ -58,10 +54,10 @@ export class Bucket {
   }
 
   /** The pointers go last, so that they never name something that is not there. */
-  async upload({ outcome, results, earlier }: Progress, options: Options): Promise<void> {
+  async upload({ outcome, results, earlier }: Progress, signal: AbortSignal): Promise<void> {
     const { state } = this.run.journal;
     const put = (path: string, text: string, type: string) =>
-      this.#s3.put(this.#at(path), text, { ...options, contentType: `${type}; charset=utf-8` });
+      this.#s3.put(this.#at(path), text, { signal, contentType: `${type}; charset=utf-8` });
     const putJson = (path: string, value: object) =>
       put(path, `${JSON.stringify(value, null, 2)}\n`, "application/json");
     for (const { iter, candidate, diff } of state.loop.rows.slice(this.#rowsSent)) {
@@ -71,7 +67,7 @@ export class Bucket {
     }
     const headline = indexEntry(state, outcome);
     const rows = { rows: storedRows(state.loop.rows), earlier_rows: storedRows(earlier) };
-    await this.uploadJournal(options);
+    await this.uploadJournal(signal);
     await put(`${this.#folder}/RESULTS.md`, results, "text/markdown");
     await putJson(`${this.#folder}/summary.json`, { ...headline, ...rows });
     const pointer = { ...headline, uri: this.uri };
@@ -79,20 +75,20 @@ export class Bucket {
     await putJson(`${this.#goalFolder}/latest.json`, pointer);
   }
 
-  uploadJournal(options: Options): Promise<void> {
-    const settings = { ...options, contentType: "application/x-ndjson" };
+  uploadJournal(signal: AbortSignal): Promise<void> {
+    const settings = { signal, contentType: "application/x-ndjson" };
     const path = join(this.run.stateDir, JOURNAL_FILE);
     return this.#s3.putFile(this.#at(`${this.#folder}/${JOURNAL_FILE}`), path, settings);
   }
 
-  async uploadArtifacts(options: Options): Promise<void> {
+  async uploadArtifacts(signal: AbortSignal): Promise<void> {
     for (const artifact of findArtifacts(this.run)) {
       const location = this.#at(`${this.#folder}/artifacts/${artifact.name}`);
       const text = artifactText(artifact, this.run);
-      if (text !== undefined) await this.#s3.put(location, text, options);
+      if (text !== undefined) await this.#s3.put(location, text, { signal });
       else if (await holdsSecret(artifact, this.run)) {
         this.run.note(`${artifact.name} was not uploaded, since it holds a secret`);
-      } else await this.#s3.putFile(location, artifact.file, options);
+      } else await this.#s3.putFile(location, artifact.file, { signal });
     }
   }
 

@@ -55,7 +55,7 @@ export class Publisher {
     if (!results_bucket) return;
     await this.#attempt("earlier runs were not read", STEP_LIMIT_MS, async (signal) => {
       this.#bucket = new Bucket(this.run, results_bucket);
-      const rows = await this.#bucket.earlierRows({ signal });
+      const rows = await this.#bucket.earlierRows(signal);
       this.results.earlier = merged(this.results.earlier, rows);
     });
   }
@@ -80,7 +80,7 @@ export class Publisher {
     await this.#attempt("the results were not uploaded", LAST_LIMIT_MS, async (signal) => {
       await this.#upload(outcome, signal);
       this.#uploaded = true;
-      await this.#bucket!.uploadArtifacts({ signal });
+      await this.#bucket!.uploadArtifacts(signal);
       this.run.note(`the results are in ${this.#bucket!.uri}`);
     });
   }
@@ -88,29 +88,28 @@ export class Publisher {
   /** Brings the bucket's journal up to its last line. After that line there can be no note. */
   async close(): Promise<void> {
     if (!this.#uploaded) return;
-    await this.#bucket!.uploadJournal({ signal: AbortSignal.timeout(STEP_LIMIT_MS) }).catch(
-      () => {},
-    );
+    await this.#bucket!.uploadJournal(AbortSignal.timeout(STEP_LIMIT_MS)).catch(() => {});
   }
 
   async #openPulls(): Promise<void> {
     const { run, run: { journal: { state: { loop } } } } = this;
     const [known, since] = [loop.prLinks.length, new Date(Math.floor(Date.now() / 1000) * 1000)];
     await this.#attempt("no pull request was opened", LAST_LIMIT_MS, async (signal) => {
-      await (await import("./pull_requests.ts")).openPullRequests(run, { signal });
+      await (await import("./pull_requests.ts")).openPullRequests(run, signal);
     });
     const urls = loop.prLinks.slice(known).map(({ url }) => url);
     if (!loop.settings!.watch_feedback || urls.length === 0) return;
-    await this.#attempt("comments will not be watched", STEP_LIMIT_MS, async () => {
-      await leaveWatcher(run, urls, since);
-    });
+    await this.#attempt(
+      "comments will not be watched",
+      STEP_LIMIT_MS,
+      () => leaveWatcher(run, urls, since),
+    );
   }
 
   #upload(outcome: string, signal: AbortSignal): Promise<void> {
     const { results } = this;
-    return this.#bucket!.upload({ outcome, results: results.text(), earlier: results.earlier }, {
-      signal,
-    });
+    const progress = { outcome, results: results.text(), earlier: results.earlier };
+    return this.#bucket!.upload(progress, signal);
   }
 
   /** An interrupt ends the work. A run that was interrupted before it still publishes, briefly. */

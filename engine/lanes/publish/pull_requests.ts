@@ -4,14 +4,8 @@
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { claimOutput } from "../../host/agents/outputs.ts";
 import { type GitHub, openGitHub } from "../../remote/github/client.ts";
-import { isItemName, parseRepo, type Repo } from "../../remote/github/names.ts";
-import {
-  branchFor,
-  findPull,
-  openDraft,
-  type Pull,
-  pushBranches,
-} from "../../remote/github/pulls.ts";
+import { isItemName, type Repo } from "../../remote/github/names.ts";
+import { publishBranch } from "../../remote/github/pulls.ts";
 import { githubToken } from "../../base/github_token.ts";
 import type { PrBranch } from "../../journal/loop_events.ts";
 import { type Run, runLink } from "../../runtime/run/mod.ts";
@@ -40,10 +34,7 @@ interface Published {
 }
 
 /** One repository's failure is a note, and does not hold back the others. */
-export async function openPullRequests(
-  run: Run,
-  { signal }: { signal: AbortSignal },
-): Promise<void> {
+export async function openPullRequests(run: Run, signal: AbortSignal): Promise<void> {
   const { manifest, processes, env, note, journal: { state: { start, loop } } } = run;
   if (!githubToken(env, "publish")) {
     throw new UserError("set GITHUB_TOKEN or AUTORESEARCH_PR_TOKEN");
@@ -89,34 +80,23 @@ async function publish(
   if (!history.component && loop.prLinks.find(isOwn)?.commit === loop.head) return;
 
   const branch = loop.prBranches.find(isOwn)?.branch ?? reserve(run, history, slug);
-  const { data: remote } = await github.rest.repos.get({ ...parseRepo(slug) });
-  // A repository that was renamed answers under its new name.
-  const repo = parseRepo(remote.full_name);
-  let pull: Pull | undefined = await findPull(github, repo, branch);
-  if (pull?.state === "closed") throw new UserError(`${pull.html_url} has been closed`);
-
   const { gitDir, base, head, withSecrets } = await history.withoutInjects();
   refuseSecrets(withSecrets);
-  const branches = env.CRUCIBLE_PR_BASE
-    ? [env.CRUCIBLE_PR_BASE, remote.default_branch].filter((name) => name !== "HEAD")
-    : [];
-  const onto = pull ? undefined : await branchFor(github, repo, { base, branches });
-  const commits = { [branch]: head, ...!pull && !onto && { [`${branch}-base`]: base } };
-  await pushBranches({ gitDir, url: remote.clone_url, lfs: Boolean(history.lfs) }, commits, {
-    env,
-    signal,
-  });
-  const body = pull ? undefined : pullRequestBody(publication, history);
-  const title = prTitle(journal.state, name);
-  pull ??= await openDraft(github, repo, {
-    head: branch,
-    base: onto ?? `${branch}-base`,
-    title,
-    body: body!,
-  });
+  const body = pullRequestBody(publication, history);
+  const { CRUCIBLE_PR_BASE: named } = env;
+  const { repo, pull, isNew } = await publishBranch(github, slug, {
+    branch,
+    base,
+    head,
+    gitDir,
+    lfs: Boolean(history.lfs),
+    targets: (usual) => named ? [named, usual].filter((name) => name !== "HEAD") : [],
+    title: prTitle(journal.state, name),
+    body,
+  }, { env, signal });
   const link = { url: pull.html_url, repo: slug, name, branch, commit: loop.head };
   journal.append({ kind: "pr_links", links: [link] });
-  return { history, repo, number: pull.number, body };
+  return { history, repo, number: pull.number, body: isNew ? body : undefined };
 }
 
 function reserve(run: Run, { component, commits }: History, repo: string): string {

@@ -59,8 +59,7 @@ export class Outputs {
 
   #field(ref: FieldRef): Promise<MadeField> {
     const key = JSON.stringify([ref.task, ref.field]);
-    if (!this.#made.has(key)) this.#made.set(key, this.#make(ref));
-    return this.#made.get(key)!;
+    return this.#made.getOrInsertComputed(key, () => this.#make(ref));
   }
 
   async #make(ref: FieldRef): Promise<MadeField> {

@@ -39,13 +39,8 @@ export type ReaderTable = Map<string, Map<string, Readers>>;
 
 export function tabulateReaders(graph: Graph): ReaderTable {
   const table: ReaderTable = new Map(graph.order.map(({ name }) => [name, new Map()]));
-  const at = (task: string, field: string) => {
-    const fields = table.get(task)!;
-    const readers = fields.get(field) ??
-      { mappers: [], keyedFor: [], answers: [], options: [], isScore: false };
-    fields.set(field, readers);
-    return readers;
-  };
+  const unread = () => ({ mappers: [], keyedFor: [], answers: [], options: [], isScore: false });
+  const at = (task: string, field: string) => table.get(task)!.getOrInsertComputed(field, unread);
   for (const task of graph.order) {
     if (task.over && graph.tasks.get(task.over.task)!.kind !== "route") {
       at(task.over.task, task.over.field).mappers.push(task);

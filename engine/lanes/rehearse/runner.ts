@@ -56,8 +56,7 @@ export class RehearsalRunner implements Runner {
 
   /** A choice holds for the whole walk: for every item, round and route that it bears on. */
   #choose(choice: string, labels: string[]): string {
-    if (!this.#chosen.has(choice)) this.#chosen.set(choice, this.chooser(choice, labels));
-    return this.#chosen.get(choice)!;
+    return this.#chosen.getOrInsertComputed(choice, () => this.chooser(choice, labels));
   }
 
   #output(task: Task, stub: JsonObject): JsonObject {

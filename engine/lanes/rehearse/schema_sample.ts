@@ -1,6 +1,7 @@
 // Makes up a value for a JSON Schema. It is likely to fit, and the caller checks that it does.
 
 import { fieldOf, isObject, type Json, type JsonObject, objectOf } from "../../../dsl/json.ts";
+import { listAt } from "../../../dsl/json_paths.ts";
 import { resolveRef } from "../../../dsl/plan/proofs.ts";
 import { sampleMatch } from "../../../dsl/workflow/params/pattern.ts";
 
@@ -127,10 +128,6 @@ function sampleString(schema: JsonObject, { variant }: Place): string {
   const least = Math.min(Number(schema.minLength ?? 0), MAX_LENGTH);
   const padded = text.padEnd(least, text.at(-1) ?? "a");
   return padded.slice(Math.max(0, padded.length - Number(schema.maxLength ?? Infinity)));
-}
-
-function listAt(schema: JsonObject, key: string): Json[] {
-  return Array.isArray(schema[key]) ? schema[key] : [];
 }
 
 function pick(alternatives: Json[], { variant }: Place): Json | undefined {

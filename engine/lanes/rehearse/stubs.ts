@@ -1,6 +1,6 @@
 // Outputs that the user gives in place of made-up ones, held to what the tasks declare.
 
-import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { explained, UserError } from "../../../dsl/errors.ts";
 import { fieldOf, isObject, type Json, type JsonObject, parseJson } from "../../../dsl/json.ts";
 import { labelsOf, type RouteTask, type Task, UNCERTAIN } from "../../../dsl/plan/mod.ts";
 import { takesSeveral } from "../../../dsl/plan/queries.ts";
@@ -55,11 +55,7 @@ export async function loadStubs(graph: Graph, given: Stubs | string = {}): Promi
 
 function readJson(path: string): Json {
   const text = readText(path, MAX_STUBS_MIB);
-  try {
-    return parseJson(text);
-  } catch (error) {
-    throw new UserError(`${path} is not JSON: ${messageOf(error)}`);
-  }
+  return explained(`${path} is not JSON`, () => parseJson(text));
 }
 
 function stepProblem(graph: Graph, task: Task, step?: string): string | undefined {

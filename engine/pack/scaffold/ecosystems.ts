@@ -1,6 +1,7 @@
 // How each kind of project is usually set up, built, tested and benchmarked.
 
-import { fieldOf, isObject, type Json, tryParseJson } from "../../../dsl/json.ts";
+import { fieldOf, type Json, tryParseJson } from "../../../dsl/json.ts";
+import { at, entriesAt } from "../../../dsl/json_paths.ts";
 import { shellQuote } from "../../base/text/format.ts";
 import { makefileIn, recipesIn } from "../judge_files.ts";
 import type { Project } from "./project.ts";
@@ -17,7 +18,7 @@ export interface Commands {
   hosts?: string[];
 }
 
-type Ecosystem = (project: Project) => Promise<Commands | undefined>;
+type Ecosystem = (project: Project) => Commands | undefined | Promise<Commands | undefined>;
 
 const BENCH_TASK = /^(bench|benchmarks?|perf)([:_-].*)?$/;
 const JAVA_HOSTS = [
@@ -74,7 +75,7 @@ async function node({ own, text, canRun }: Project): Promise<Commands | undefine
     ["", "npm", "install --no-package-lock --no-audit --no-fund"];
   const needsPackages = ["dependencies", "devDependencies", "workspaces"]
     .some((key) => Object.keys(fieldOf(settings, key) ?? {}).length > 0);
-  const test = fieldOf(fieldOf(settings, "scripts"), "test");
+  const test = at(settings, "scripts.test");
   return {
     source: "package.json",
     setup: needsPackages ? `${manager} ${install}` : undefined,
@@ -157,36 +158,37 @@ async function python(project: Project): Promise<Commands | undefined> {
   return withPytest(".venv/bin/python -m pytest", setup);
 }
 
-function java({ own }: Project): Promise<Commands | undefined> {
+function java({ own }: Project): Commands | undefined {
   const source = ["pom.xml", "build.gradle.kts", "build.gradle"].find((name) => own.includes(name));
+  if (!source) return;
   const tool = source === "pom.xml"
     ? `${own.includes("mvnw") ? "./mvnw" : "mvn"} -q -B`
     : `${own.includes("gradlew") ? "./gradlew" : "gradle"} --no-daemon`;
   const hasJmh = source !== "pom.xml" && own.some((path) => path.startsWith("src/jmh/"));
-  return Promise.resolve(
-    source
-      ? { source, hosts: JAVA_HOSTS, test: `${tool} test`, benches: hasJmh ? [`${tool} jmh`] : [] }
-      : undefined,
-  );
+  return {
+    source,
+    hosts: JAVA_HOSTS,
+    test: `${tool} test`,
+    benches: hasJmh ? [`${tool} jmh`] : [],
+  };
 }
 
-function scripts({ own }: Project): Promise<Commands> {
+function scripts({ own }: Project): Commands {
   const run = (pattern: RegExp) =>
     own.filter((path) => pattern.test(path)).flatMap((path) => {
       const interpreter = INTERPRETERS[path.split(".").at(-1)!];
       return interpreter ? `${interpreter} ${shellQuote(path)}` : [];
     });
   const tests = run(/^(run_?)?tests?\.\w+$/);
-  return Promise.resolve({
+  return {
     source: "the scripts here",
     test: tests.length === 1 ? tests[0] : undefined,
     benches: run(/^(scripts\/)?bench[^/]*$|^bench(marks?)?\/(?!_)[^/]+$/),
-  });
+  };
 }
 
 function namesIn(settings: Json | undefined, key: string): string[] {
-  const table = fieldOf(settings, key);
-  return isObject(table) ? Object.keys(table) : [];
+  return entriesAt(settings, key).map(([name]) => name);
 }
 
 async function anyHolds({ own, text }: Project, name: RegExp, content: RegExp): Promise<boolean> {

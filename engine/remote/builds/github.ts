@@ -4,6 +4,7 @@ import { Buffer } from "node:buffer";
 import { parse } from "yaml";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { fieldOf, isObject, type Json } from "../../../dsl/json.ts";
+import { at, entriesAt } from "../../../dsl/json_paths.ts";
 import { didYouMean } from "../../../dsl/suggest.ts";
 import type { BuildSettings } from "../../pack/manifest/mod.ts";
 import { awaitRun, dispatchWorkflow, locateWorkflow, withToken } from "../github/actions.ts";
@@ -77,17 +78,16 @@ function inputProblems(
   if (!(isObject(on) ? Object.keys(on) : [on].flat()).includes("workflow_dispatch")) {
     return ["it has no workflow_dispatch trigger"];
   }
-  const table = fieldOf(fieldOf(on, "workflow_dispatch"), "inputs");
-  const declared = isObject(table) ? Object.keys(table) : [];
+  const declared = entriesAt(on, "workflow_dispatch.inputs");
+  const names = declared.map(([name]) => name);
   const given = Object.keys(inputs);
-  const needed = (name: string) =>
-    fieldOf(fieldOf(table, name), "required") === true &&
-    fieldOf(fieldOf(table, name), "default") === undefined;
+  const isNeeded = (input: Json) =>
+    at(input, "required") === true && at(input, "default") === undefined;
   const problems = [
-    ...given.filter((name) => !declared.includes(name))
-      .map((name) => `it has no input "${name}"${didYouMean(name, declared)}`),
-    ...declared.filter((name) => needed(name) && !given.includes(name))
-      .map((name) => `it requires the input "${name}"`),
+    ...given.filter((name) => !names.includes(name))
+      .map((name) => `it has no input "${name}"${didYouMean(name, names)}`),
+    ...declared.filter(([name, input]) => isNeeded(input) && !given.includes(name))
+      .map(([name]) => `it requires the input "${name}"`),
   ];
   const shown = [...String(fieldOf(workflow, "run-name")).matchAll(/inputs(?:\.|\[')([\w-]+)/g)];
   const findable = shown.some(([, name]) => given.includes(name) && isId(inputs[name]));

@@ -1,10 +1,12 @@
 // From a pack and a profile to the renderer's input, and whether they suit each other.
 
-import { fieldOf, type Json } from "../../../dsl/json.ts";
+import type { Json } from "../../../dsl/json.ts";
+import { at } from "../../../dsl/json_paths.ts";
 import { parseToml } from "../../../dsl/plan/toml.ts";
 import { basename, relative, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { brokerSecretNames } from "../../host/agents/secrets.ts";
+import { isScripted } from "../../host/agents/settings.ts";
 import type { BackendName, Manifest, Pack } from "../../pack/manifest/mod.ts";
 import { toLabel } from "./names.ts";
 import type { Profile } from "./profile.ts";
@@ -31,7 +33,9 @@ export function describeRun(pack: Pack, profile: Profile, choices: RunChoices): 
   const { manifest } = pack;
   const { work, source } = choices;
   checkPortable(manifest, profile, source);
-  if (work.lane === "playbook") checkPlaybook(pack);
+  if (work.lane === "playbook" && !pack.workflow) {
+    throw new UserError("--playbook needs a pack with a workflow, and this has none");
+  }
   return {
     name: choices.name ?? runName(manifest),
     ...needsOn(profile, podNeeds(manifest), choices),
@@ -42,10 +46,7 @@ export function describeRun(pack: Pack, profile: Profile, choices: RunChoices): 
 
 export function podNeeds(manifest: Manifest): PodNeeds {
   const { sandbox_image: sandboxImage, agent_cmd } = manifest.agent;
-  const implied = !fieldOf(
-    fieldOf(parseToml(manifest.text, manifest.path) as Json, "agent"),
-    "backend",
-  );
+  const implied = !at(parseToml(manifest.text, manifest.path) as Json, "agent.backend");
   const backend = implied ? (agent_cmd ? "command" : "local") : manifest.agent.backend;
   const deploy = manifest.deploy ?? mergedDeploy(manifest);
   const brokerSecrets = [...brokerSecretNames(manifest)];
@@ -112,14 +113,8 @@ function toolPorts({ mcp, agent: { broker } }: Manifest): number[] {
 }
 
 export function callsModel({ manifest: { agent }, lane, workflow }: Pack): boolean {
-  const scripted = agent.backend === "command" || (agent.backend === "sandbox" && agent.agent_cmd);
-  return !scripted && (lane !== "playbook" || workflow!.tasks.some(({ kind }) => kind === "agent"));
-}
-
-function checkPlaybook(pack: Pack): void {
-  if (!pack.workflow) {
-    throw new UserError("--playbook needs a pack with a workflow, and this has none");
-  }
+  return !isScripted(agent) &&
+    (lane !== "playbook" || workflow!.tasks.some(({ kind }) => kind === "agent"));
 }
 
 function checkPortable(manifest: Manifest, { cluster }: Profile, source: PackSource): void {

@@ -4,7 +4,7 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { create, extract, type TarInput, WriteEntry } from "tar";
-import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { failedTo, UserError } from "../../../dsl/errors.ts";
 import { isSideDir } from "../../host/workspace/tree/side.ts";
 
 const MAX_BYTES = 256 * 1024 * 1024;
@@ -49,11 +49,8 @@ export async function archivePack(
 
 /** Unpacks over what `dir` holds. An entry that would land outside it is an error. */
 export async function unpackPack(input: TarInput, dir: string): Promise<void> {
-  try {
-    await extract({ input, cwd: dir, strict: true, noMtime: true, preserveOwner: false });
-  } catch (error) {
-    throw new UserError(`cannot unpack the pack: ${messageOf(error)}`);
-  }
+  await extract({ input, cwd: dir, strict: true, noMtime: true, preserveOwner: false })
+    .catch(failedTo("cannot unpack the pack"));
 }
 
 function innerLink(path: string, target: string): string {

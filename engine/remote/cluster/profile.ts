@@ -1,7 +1,7 @@
 // A deploy profile describes one cluster. It names Secrets and never holds their values.
 
 import * as z from "zod/mini";
-import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { failedTo } from "../../../dsl/errors.ts";
 import { decodeText } from "../../../dsl/workflow/pack_files.ts";
 import { parseTomlWith } from "../../pack/manifest/mod.ts";
 import {
@@ -113,9 +113,7 @@ export function parseProfile(file: string, toml: string): Profile {
 }
 
 export async function loadProfile(path: string): Promise<Profile> {
-  const bytes = await Deno.readFile(path).catch((error) => {
-    throw new UserError(`cannot read the profile ${path}: ${messageOf(error)}`);
-  });
+  const bytes = await Deno.readFile(path).catch(failedTo(`cannot read the profile ${path}`));
   return parseProfile(path, decodeText(bytes, path));
 }
 

@@ -1,9 +1,11 @@
 // Opening a pull request at most once, and pushing its branches.
 
+import { UserError } from "../../../dsl/errors.ts";
+import type { Env } from "../../base/env.ts";
 import { Processes } from "../../base/process/mod.ts";
 import { git } from "../../base/git.ts";
 import { type GitHub, GitHubError } from "./client.ts";
-import type { Repo } from "./names.ts";
+import { parseRepo, type Repo } from "./names.ts";
 import { githubGitEnv } from "../../base/github_token.ts";
 
 export interface Pull {
@@ -17,6 +19,40 @@ export interface Draft {
   base: string;
   title: string;
   body: string;
+}
+
+/** A branch that ends at the commit `head`, and has its own commits after `base`. */
+export interface Proposal extends Pick<Draft, "head" | "base" | "title" | "body"> {
+  branch: string;
+  gitDir: string;
+  lfs: boolean;
+  /** Those that it may be opened on, given the repository's default. */
+  targets(usual: string): string[];
+}
+
+/** Pushes it, and opens its draft unless it has one. If no target fits, `base` is pushed too. */
+export async function publishBranch(
+  github: GitHub,
+  slug: string,
+  { branch, head, base, gitDir, lfs, targets, ...text }: Proposal,
+  options: { env: Env; signal: AbortSignal; note?(message: string): void },
+): Promise<{ repo: Repo; pull: Pull; isNew: boolean }> {
+  const { data: remote } = await github.rest.repos.get({ ...parseRepo(slug) });
+  // A repository that was renamed answers under its new name.
+  const repo = parseRepo(remote.full_name);
+  const open = await findPull(github, repo, branch);
+  if (open?.state === "closed") throw new UserError(`${open.html_url} has been closed`);
+  const branches = targets(remote.default_branch);
+  const onto = open ? undefined : await branchFor(github, repo, { base, branches });
+  const pinned = !open && !onto && `${branch}-base`;
+  if (pinned) {
+    options.note?.(`no branch of ${slug} has ${base.slice(0, 8)}, so it is pushed as ${pinned}`);
+  }
+  const commits = { [branch]: head, ...pinned && { [pinned]: base } };
+  await pushBranches({ gitDir, url: remote.clone_url, lfs }, commits, options);
+  const pull = open ??
+    await openDraft(github, repo, { ...text, head: branch, base: pinned || onto! });
+  return { repo, pull, isNew: !open };
 }
 
 /** The pull request from a branch, whether it is open or closed. */

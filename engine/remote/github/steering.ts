@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
-import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { explained, messageOf, UserError } from "../../../dsl/errors.ts";
 import { anySignal } from "../../base/signals.ts";
 import type { Feedback } from "./feedback.ts";
 
@@ -17,11 +17,8 @@ export interface BridgeAddress {
 
 /** Appends to a file such as a pack's STEER.md. Empty text only proves that it can be written. */
 export function reseed(path: string, text: string): void {
-  try {
-    Deno.writeTextFileSync(path, text && `\n${text}`, { append: true });
-  } catch (error) {
-    throw new UserError(`cannot append to ${path}: ${messageOf(error)}`);
-  }
+  const append = () => Deno.writeTextFileSync(path, text && `\n${text}`, { append: true });
+  explained(`cannot append to ${path}`, append);
 }
 
 /** Steers a live run through its control bridge. False if the run has had this comment already. */

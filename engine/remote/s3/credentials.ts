@@ -1,6 +1,6 @@
 // The AWS credential chain, limited to sources that the environment names.
 
-import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { explained, UserError } from "../../../dsl/errors.ts";
 import type { Env } from "../../base/env.ts";
 import { fetchWithRetry } from "../../base/http/retry.ts";
 import { awsHost, awsRegion, customEndpoint, readAwsProfile } from "./settings.ts";
@@ -53,7 +53,7 @@ async function fromWebIdentity(env: Env, signal?: AbortSignal): Promise<Credenti
     Version: "2011-06-15",
     RoleArn: env.AWS_ROLE_ARN,
     RoleSessionName: env.AWS_ROLE_SESSION_NAME || "crucible",
-    WebIdentityToken: await tokenIn(env, "AWS_WEB_IDENTITY_TOKEN_FILE"),
+    WebIdentityToken: tokenIn(env, "AWS_WEB_IDENTITY_TOKEN_FILE"),
   });
   const response = await fetchWithRetry(
     () => new Request(endpoint, { method: "POST", body }),
@@ -74,7 +74,7 @@ async function fromContainer(env: Env, signal?: AbortSignal): Promise<Credential
   const source = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
   if (!URL.canParse(url)) throw new UserError(`${source} must be a URL, not "${url}"`);
   const token = env.AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE
-    ? await tokenIn(env, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE")
+    ? tokenIn(env, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE")
     : env.AWS_CONTAINER_AUTHORIZATION_TOKEN;
   const response = await fetchWithRetry(
     () => new Request(url, { headers: token ? { authorization: token } : {} }),
@@ -86,12 +86,9 @@ async function fromContainer(env: Env, signal?: AbortSignal): Promise<Credential
   return complete(`the reply from ${source}`, AccessKeyId, SecretAccessKey, Token, Expiration);
 }
 
-async function tokenIn(env: Env, variable: string): Promise<string> {
-  try {
-    return (await Deno.readTextFile(env[variable])).trim();
-  } catch (error) {
-    throw new UserError(`cannot read the file that ${variable} names: ${messageOf(error)}`);
-  }
+function tokenIn(env: Env, variable: string): string {
+  const what = `cannot read the file that ${variable} names`;
+  return explained(what, () => Deno.readTextFileSync(env[variable]).trim());
 }
 
 function complete(source: string, ...fields: (string | undefined)[]): Credentials {

@@ -1,9 +1,9 @@
 // The AWS settings that come from the environment and from the shared files.
 
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import type { Env } from "../../base/env.ts";
+import { iniSections, textIfAny } from "../../base/files.ts";
 
 /** The keys of the chosen profile, with the credentials file overriding the config file. */
 export function readAwsProfile(env: Env): Record<string, string> {
@@ -39,16 +39,10 @@ export function awsHost(service: string, region: string): string {
 }
 
 function readSection(path: string | undefined, wanted: string): Env | undefined {
-  if (!path || !existsSync(path)) return undefined;
-  let section: Env | undefined;
-  let inside = false;
-  for (const line of readFileSync(path, "utf8").split("\n").map((line) => line.trim())) {
-    const header = line.match(/^\[(.*?)\]/);
-    if (header) inside = header[1].trim() === wanted;
-    if (!inside) continue;
-    section ??= {};
-    const pair = line.match(/^(\w+)\s*=\s*(.*)$/);
-    if (pair) section[pair[1].toLowerCase()] = pair[2];
-  }
-  return section;
+  const section = iniSections(textIfAny(path), (name) => name === wanted);
+  if (!section) return undefined;
+  const pairs = section.split("\n").map((line) => /^(\w+)\s*=\s*(.*)$/.exec(line.trim()));
+  return Object.fromEntries(
+    pairs.flatMap((pair) => pair ? [[pair[1].toLowerCase(), pair[2]]] : []),
+  );
 }

@@ -5,7 +5,7 @@ import { clip, dollars, plural } from "../../../../engine/base/text/format.ts";
 import { checkedEntries } from "../../../base/archives.ts";
 import { authorize } from "../../../access/auth/authorize.ts";
 import type { Context } from "../../../base/context.ts";
-import { ApiError, notFound } from "../../../base/errors.ts";
+import { ApiError, present } from "../../../base/errors.ts";
 import { MAX_UNPACKED_BYTES } from "../../../catalog/packs/inspect.ts";
 import { operation } from "../operation.ts";
 import { download } from "../replies.ts";
@@ -29,8 +29,7 @@ async function findApproval({ db }: Context, key: string) {
   const found = await db.row<Approval & { report: ScopeReport }>(sql`
     select ${APPROVAL}, report from issues join scopes on scopes.id = scope_id
     where issues.id = ${key}`);
-  if (!found) throw notFound("drafted pack for", key);
-  return found;
+  return present(found, "drafted pack for", key);
 }
 
 async function readPackFiles(archive: Uint8Array): Promise<ApprovalDetail["files"]> {

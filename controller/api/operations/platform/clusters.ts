@@ -97,7 +97,6 @@ export const POD_OPERATIONS = [
     name: "turn_heartbeat",
     summary: "From a turn's pod: that it is alive. The answer says whether it should stop",
     route: "POST /turns/{id}/heartbeat",
-
     action: "run:publish",
     resource: stored("run", "turns"),
     handler: (context, { id }) => hear(context, "turns", id),

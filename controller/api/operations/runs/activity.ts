@@ -127,10 +127,8 @@ export const ACTIVITY_OPERATIONS = [
     }),
     action: "run:list",
     async handler(context, { key, ...input }) {
-      const [select, where] = [sql`select * from events`, [
-        await ofVisibleRuns(context),
-        matching({ key }),
-      ]];
+      const select = sql`select * from events`;
+      const where = [await ofVisibleRuns(context), matching({ key })];
       return readPage<Activity>(context.db, { select, where, newestFirst: true }, input);
     },
     command: {

@@ -31,7 +31,6 @@ export const CALL_OPERATIONS = [
     name: "follow_call",
     summary: "From a run: how a run that it called stands",
     route: "GET /runs/{id}/calls/{call}",
-
     action: "run:publish",
     handler: async ({ db }, { id, call }) => callStatus(db, await findCall(db, id, call)),
   }),
@@ -39,7 +38,6 @@ export const CALL_OPERATIONS = [
     name: "cancel_call",
     summary: "From a run: cancel a run that it called",
     route: "POST /runs/{id}/calls/{call}/cancel",
-
     action: "run:publish",
     async handler(context, { id, call }) {
       const run = await findCall(context.db, id, call);
@@ -51,7 +49,6 @@ export const CALL_OPERATIONS = [
     name: "call_file",
     summary: "From a run: a file of the result of a run that it called",
     route: "GET /runs/{id}/calls/{call}/files/{path}",
-
     produces: "application/octet-stream",
     action: "run:publish",
     async handler({ db }, { id, call, path }) {

@@ -2,9 +2,9 @@
 
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
+import { textIfAny } from "../../../../engine/base/files.ts";
 import { type Config, list } from "../../../base/config.ts";
 import { writeWhole } from "../../../base/data_folder.ts";
 import { sha256 } from "../../../base/store/ids.ts";
@@ -28,8 +28,7 @@ export function keyFile({ dataDir }: KeySettings): string {
 export function readKeys(config: KeySettings): Key[] {
   const given = config.env[KEY_VARIABLE]?.trim();
   if (given) return parseKeys(given, KEY_VARIABLE);
-  const path = keyFile(config);
-  return existsSync(path) ? parseKeys(Deno.readTextFileSync(path), path) : [];
+  return parseKeys(textIfAny(keyFile(config)), keyFile(config));
 }
 
 export function createKey(config: KeySettings): Key {

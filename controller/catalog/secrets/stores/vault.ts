@@ -1,6 +1,6 @@
 // Vault's KV version 2 engine.
 
-import { messageOf, UserError } from "../../../../dsl/errors.ts";
+import { explained, messageOf, UserError } from "../../../../dsl/errors.ts";
 import type { Env } from "../../../../engine/base/env.ts";
 import { fetchWithRetry } from "../../../../engine/base/http/retry.ts";
 import { oneOf, setting } from "../../../base/config.ts";
@@ -131,9 +131,5 @@ function vaultLogin(env: Env): VaultLogin {
 }
 
 function readFile(variable: string, path: string): string {
-  try {
-    return Deno.readTextFileSync(path).trim();
-  } catch (error) {
-    throw new UserError(`cannot read ${variable}: ${messageOf(error)}`);
-  }
+  return explained(`cannot read ${variable}`, () => Deno.readTextFileSync(path).trim());
 }

@@ -1,11 +1,12 @@
 // Claude through Bedrock or Vertex: the credentials and hosts that a sandbox then needs. A turn that
 // uses neither gets none of them.
 
-import { existsSync, globSync } from "node:fs";
+import { globSync } from "node:fs";
 import { join } from "node:path";
 import { fieldOf, isObject, tryParseJson } from "../../../../dsl/json.ts";
 import { type Env, filterEnv } from "../../../base/env.ts";
-import { iniSections } from "../../confine/package_managers.ts";
+
+import { iniSections, textIfAny } from "../../../base/files.ts";
 import type { Harness } from "../harnesses/types.ts";
 
 export interface CloudAccess {
@@ -25,7 +26,7 @@ const WEB_IDENTITY = ".aws/web-identity";
 export function cloudAccess({ name, profile }: Harness, given: Env, home: string): CloudAccess {
   if (name !== "claude") return { env: {}, files: {}, hosts: [] };
   // Claude's own set-up of either writes its variables into its settings.
-  const stated = fieldOf(tryParseJson(read(profile!.files(given).settings[0])), "env");
+  const stated = fieldOf(tryParseJson(textIfAny(profile!.files(given).settings[0])), "env");
   const env = { ...given, ...isObject(stated) && stated } as Env;
   const isOn = (variable: string) => /^(1|true|yes|on)$/i.test(env[variable] ?? "");
   if (isOn("CLAUDE_CODE_USE_BEDROCK")) return bedrock(env, home);
@@ -34,8 +35,8 @@ export function cloudAccess({ name, profile }: Harness, given: Env, home: string
 
 function bedrock(env: Env, home: string): CloudAccess {
   const folder = join(env.HOME, ".aws");
-  const config = read(env.AWS_CONFIG_FILE ?? join(folder, "config"));
-  const credentials = read(env.AWS_SHARED_CREDENTIALS_FILE ?? join(folder, "credentials"));
+  const config = textIfAny(env.AWS_CONFIG_FILE ?? join(folder, "config"));
+  const credentials = textIfAny(env.AWS_SHARED_CREDENTIALS_FILE ?? join(folder, "credentials"));
   // Only the profile in use, and those that it builds on.
   const wanted = new Set([env.AWS_PROFILE || "default"]);
   const chosen = (text: string) =>
@@ -48,11 +49,11 @@ function bedrock(env: Env, home: string): CloudAccess {
   for (const _ of wanted) values("(?:source_profile|sso_session)").forEach((it) => wanted.add(it));
   const sessions = values("sso_start_url").flatMap((url) =>
     globSync("sso/cache/*.json", { cwd: folder })
-      .map((name) => [`.aws/${name}`, read(join(folder, name))]).filter(([, text]) =>
+      .map((name) => [`.aws/${name}`, textIfAny(join(folder, name))]).filter(([, text]) =>
         text.includes(url)
       )
   );
-  const identity = read(env.AWS_WEB_IDENTITY_TOKEN_FILE);
+  const identity = textIfAny(env.AWS_WEB_IDENTITY_TOKEN_FILE);
   const regions = [env.AWS_REGION, env.AWS_DEFAULT_REGION, ...values("region")].filter(Boolean);
   const at = (services: string[], regions: string[]) =>
     regions.flatMap((region) => services.map((service) => `${service}.${region}.amazonaws.com`));
@@ -79,7 +80,7 @@ function vertex(env: Env, home: string): CloudAccess {
   const usual = env.CLOUDSDK_CONFIG
     ? join(env.CLOUDSDK_CONFIG, "application_default_credentials.json")
     : join(env.HOME, GOOGLE_LOGIN);
-  const login = read(env.GOOGLE_APPLICATION_CREDENTIALS ?? usual);
+  const login = textIfAny(env.GOOGLE_APPLICATION_CREDENTIALS ?? usual);
   return {
     env: {
       ...filterEnv(env, (name) => GOOGLE.test(name)),
@@ -88,10 +89,6 @@ function vertex(env: Env, home: string): CloudAccess {
     files: present({ [GOOGLE_LOGIN]: login }),
     hosts: ["sts.googleapis.com", "iamcredentials.googleapis.com"],
   };
-}
-
-function read(path?: string): string {
-  return path && existsSync(path) ? Deno.readTextFileSync(path) : "";
 }
 
 function present(files: Record<string, string>): Record<string, string> {

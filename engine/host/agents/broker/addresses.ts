@@ -1,7 +1,7 @@
 // Where the MCP servers are: their programs, and the addresses that they listen on.
 
 import { resolve } from "node:path";
-import { messageOf, UserError } from "../../../../dsl/errors.ts";
+import { explained, messageOf, UserError } from "../../../../dsl/errors.ts";
 import { parse } from "smol-toml";
 import type { Manifest } from "../../../pack/manifest/mod.ts";
 
@@ -57,11 +57,9 @@ export function serverProgram({ mcp, packDir }: Manifest, key: string): string[]
   const { bin, args, catalog = key } = mcp[key];
   if (bin) return [programPath(bin, packDir), ...args];
   const path = `${CATALOG}/${catalog}.toml`;
-  try {
+  return explained(`[mcp.${key}] has no bin, and ${path} cannot be used`, () => {
     const entry = parse(Deno.readTextFileSync(path));
     if (typeof entry.bin !== "string") throw new Error("it has no bin");
     return [entry.bin, ...Array.isArray(entry.args) ? entry.args.map(String) : [], ...args];
-  } catch (error) {
-    throw new UserError(`[mcp.${key}] has no bin, and ${path} cannot be used: ${messageOf(error)}`);
-  }
+  });
 }

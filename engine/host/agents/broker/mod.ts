@@ -21,7 +21,9 @@ export class ToolServers {
     const named = own(sandbox, caller.sandbox ?? "");
     const brokered = broker.enabled && (named?.broker ?? true);
     const names = [...brokered ? [broker.name] : [], ...new Set(named?.mcp ?? mcp)];
-    const running = await Promise.all(names.map((name) => this.#server(name)));
+    const running = await Promise.all(
+      names.map((name) => this.#running.getOrInsertComputed(name, () => this.#start(name))),
+    );
     const passes = running.map((server) => server.admit(caller));
     return {
       servers: names.map((name, i) => ({ name, url: running[i].url, token: passes[i].token })),
@@ -35,11 +37,6 @@ export class ToolServers {
     const servers = [...this.#running.values()];
     this.#running.clear();
     await Promise.allSettled(servers.map(async (server) => (await server).close()));
-  }
-
-  #server(name: string): Promise<Server> {
-    if (!this.#running.has(name)) this.#running.set(name, this.#start(name));
-    return this.#running.get(name)!;
   }
 
   async #start(name: string): Promise<Server> {

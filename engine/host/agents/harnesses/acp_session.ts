@@ -4,11 +4,11 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageOf, UserError } from "../../../../dsl/errors.ts";
 import type { Json } from "../../../../dsl/json.ts";
+import { amountAt, listAt, textAt } from "../../../../dsl/json_paths.ts";
 import { VERSION } from "../../../base/version.ts";
 import { classify, type Failure } from "../failure.ts";
 import type { Usage } from "../pricing.ts";
-import { amountAt, listAt, summarize, textAt } from "./fields.ts";
-import { promptWithSkills } from "./support.ts";
+import { promptWithSkills, toolEvent } from "./support.ts";
 import type { Report, Turn } from "./types.ts";
 
 const NEEDS_LOGIN = -32000;
@@ -169,8 +169,7 @@ class Updates {
       case "tool_call": {
         this.flush();
         this.#tools++;
-        const summary = summarize(update.title);
-        return this.report.emit({ kind: "tool", name: update.kind ?? "tool", summary });
+        return this.report.emit(toolEvent(update.kind, update.title));
       }
       case "usage_update": {
         this.#context = update.used;

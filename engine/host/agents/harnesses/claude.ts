@@ -2,15 +2,16 @@
 
 import { join } from "node:path";
 import type { Json, JsonObject } from "../../../../dsl/json.ts";
+import { amountAt, at, entriesAt, listAt, textAt } from "../../../../dsl/json_paths.ts";
 import { classify } from "../failure.ts";
 import type { Usage } from "../pricing.ts";
-import { amountAt, at, entriesAt, listAt, summarize, textAt } from "./fields.ts";
 import {
   bindingKey,
   mcpConfig,
   option,
   shielded,
   TOOL_TIMEOUT_SECS,
+  toolEvent,
   unversionedUrl,
 } from "./support.ts";
 import type { Harness, Launch, Report, Turn } from "./types.ts";
@@ -84,7 +85,7 @@ function readMessage(line: JsonObject, report: Report): void {
     const [text, thinking, name] = ["text", "thinking", "name"].map((key) => textAt(block, key));
     if (text) report.emit({ kind: "text", text });
     if (thinking) report.emit({ kind: "thinking", text: thinking });
-    if (name) report.emit({ kind: "tool", name, summary: summarize(at(block, "input")) });
+    if (name) report.emit(toolEvent(name, at(block, "input")));
   }
   const usage = at(line, "message.usage");
   const id = textAt(line, "message.id") ?? String(report.usage.size);

@@ -1,11 +1,11 @@
 // OpenAI's Codex CLI. A turn's settings go on its command line, over the user's config.toml.
 
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { JsonObject } from "../../../../dsl/json.ts";
+import type { Json, JsonObject } from "../../../../dsl/json.ts";
+import { at, listAt, textAt } from "../../../../dsl/json_paths.ts";
+import { textIfAny } from "../../../base/files.ts";
 import { classify } from "../failure.ts";
 import { readFinalUsage, watchUsage } from "./codex_usage.ts";
-import { at, listAt, summarize, textAt } from "./fields.ts";
 import {
   bindingKey,
   KEY_VARIABLE,
@@ -13,7 +13,9 @@ import {
   promptWithSkills,
   PROVIDER,
   shielded,
+  summarize,
   TOOL_TIMEOUT_SECS,
+  toolEvent,
   versionedUrl,
 } from "./support.ts";
 import type { Harness, Launch, Report, Turn } from "./types.ts";
@@ -110,19 +112,16 @@ function decode(line: JsonObject, report: Report): void {
 
 function readItem({ type, item }: JsonObject, report: Report): void {
   const text = textAt(item, "text") ?? textAt(item, "message") ?? "";
-  const tool = (name: string, summary: string) => report.emit({ kind: "tool", name, summary });
+  const tool = (name: string, input?: Json) => report.emit(toolEvent(name, input));
   switch (`${type} ${at(item, "type")}`) {
     case "item.started command_execution":
-      return tool("shell", summarize(item));
+      return tool("shell", item);
     case "item.started mcp_tool_call":
-      return tool(
-        `mcp__${at(item, "server")}__${at(item, "tool")}`,
-        summarize(at(item, "arguments")),
-      );
+      return tool(`mcp__${at(item, "server")}__${at(item, "tool")}`, at(item, "arguments"));
     case "item.completed file_change":
-      return tool("edit", summarize(listAt(item, "changes").map(summarize).join(", ")));
+      return tool("edit", listAt(item, "changes").map(summarize).join(", "));
     case "item.completed web_search":
-      return tool("web_search", summarize(at(item, "query")));
+      return tool("web_search", at(item, "query"));
     case "item.completed reasoning":
       return report.emit({ kind: "thinking", text });
     case "item.completed error":
@@ -158,9 +157,7 @@ export default {
       if (auth === "api") return `set ${api_key_env}, as [agent.codex].auth is "api"`;
       const [config] = files(env).settings;
       // A provider of the user's own has a key of its own.
-      if (existsSync(config) && /^\s*model_provider\s*=/m.test(Deno.readTextFileSync(config))) {
-        return;
-      }
+      if (/^\s*model_provider\s*=/m.test(textIfAny(config))) return;
       if (!/not logged in/i.test(await ask("login", "status"))) return;
       return `run \`codex login\`${auth === "auto" ? `, or set ${api_key_env}` : ""}`;
     },

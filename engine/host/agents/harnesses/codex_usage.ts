@@ -4,10 +4,10 @@
 import { globSync } from "node:fs";
 import { join } from "node:path";
 import type { Json } from "../../../../dsl/json.ts";
+import { amountAt } from "../../../../dsl/json_paths.ts";
 import { readRange } from "../../../base/files.ts";
 import type { Tokens } from "../../../journal/agent_events.ts";
 import { TOKEN_KINDS } from "../pricing.ts";
-import { amountAt } from "./fields.ts";
 import type { Report } from "./types.ts";
 
 const TAIL_BYTES = 1 << 20;

@@ -5,9 +5,10 @@ import { existsSync, globSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
 import type { JsonObject } from "../../../../dsl/json.ts";
+import { amountAt, textAt } from "../../../../dsl/json_paths.ts";
+import { textIfAny } from "../../../base/files.ts";
 import { classify } from "../failure.ts";
 import { TOKEN_KINDS } from "../pricing.ts";
-import { amountAt, summarize, textAt } from "./fields.ts";
 import {
   bindingKey,
   KEY_VARIABLE,
@@ -18,6 +19,7 @@ import {
   PROVIDER_KEY,
   PROVIDER_VARIABLES,
   TOOL_TIMEOUT_SECS,
+  toolEvent,
   versionedUrl,
 } from "./support.ts";
 import type { Harness, Launch, Report, Turn } from "./types.ts";
@@ -70,8 +72,7 @@ function usersHome({ HOME, HERMES_HOME }: Record<string, string>): string {
 }
 
 function config({ binding, effort, env, model, servers }: Turn): object {
-  const path = join(usersHome(env), "config.yaml");
-  const users = (existsSync(path) && parse(Deno.readTextFileSync(path))) || {};
+  const users = parse(textIfAny(join(usersHome(env), "config.yaml"))) || {};
   // Its subagents run in the background, and would be cut off unreported when the turn ends.
   const disabled_toolsets = [...users.agent?.disabled_toolsets ?? [], "delegation"];
   return {
@@ -123,8 +124,7 @@ function decode(line: JsonObject, report: Report): boolean | void {
     const usage = { ...Object.fromEntries(counts), model: textAt(line, "model"), oneCall: true };
     report.usage.set(String(report.usage.size), usage);
   } else if (line.type === "tool_use") {
-    const name = textAt(line, "name") ?? "tool";
-    report.emit({ kind: "tool", name, summary: summarize(line.input) });
+    report.emit(toolEvent(textAt(line, "name"), line.input));
   } else if (line.type === "result") {
     const error = textAt(line, "error");
     report.finished = true;

@@ -3,9 +3,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { JsonObject } from "../../../../dsl/json.ts";
+import { amountAt, at, textAt } from "../../../../dsl/json_paths.ts";
 import { retryAfterMs } from "../../../base/http/retry.ts";
 import { classify } from "../failure.ts";
-import { amountAt, at, summarize, textAt } from "./fields.ts";
 import {
   bindingKey,
   KEY_VARIABLE,
@@ -16,6 +16,7 @@ import {
   PROVIDER_VARIABLES,
   shieldedProviders,
   TOOL_TIMEOUT_SECS,
+  toolEvent,
   unversionedUrl,
   versionedUrl,
 } from "./support.ts";
@@ -94,10 +95,8 @@ function decode(line: JsonObject, report: Report): void {
       return report.emit({ kind: "text", text });
     case "reasoning":
       return report.emit({ kind: "thinking", text });
-    case "tool_use": {
-      const summary = summarize(at(part, "state.input"));
-      return report.emit({ kind: "tool", name: textAt(part, "tool") ?? "tool", summary });
-    }
+    case "tool_use":
+      return report.emit(toolEvent(textAt(part, "tool"), at(part, "state.input")));
     case "step_finish": {
       const count = (name: string) => amountAt(part, `tokens.${name}`) ?? 0;
       report.finished = at(part, "reason") !== "tool-calls";

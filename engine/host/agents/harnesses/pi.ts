@@ -3,8 +3,8 @@
 
 import { join } from "node:path";
 import type { Json, JsonObject } from "../../../../dsl/json.ts";
+import { amountAt, at, listAt, textAt } from "../../../../dsl/json_paths.ts";
 import { classify } from "../failure.ts";
-import { amountAt, at, listAt, summarize, textAt } from "./fields.ts";
 import {
   bindingKey,
   KEY_VARIABLE,
@@ -14,6 +14,7 @@ import {
   PROVIDER_VARIABLES,
   shieldedProviders,
   TOOL_TIMEOUT_SECS,
+  toolEvent,
   unversionedUrl,
   versionedUrl,
 } from "./support.ts";
@@ -88,10 +89,8 @@ function decode(line: JsonObject, report: Report): void {
     case "session":
       report.id = textAt(line, "id");
       return;
-    case "tool_execution_start": {
-      const name = textAt(line, "toolName") ?? "tool";
-      return report.emit({ kind: "tool", name, summary: summarize(line.args) });
-    }
+    case "tool_execution_start":
+      return report.emit(toolEvent(textAt(line, "toolName"), line.args));
     case "auto_retry_start": {
       const message = textAt(line, "errorMessage") ?? "";
       report.finished = false;

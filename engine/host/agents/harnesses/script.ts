@@ -2,11 +2,11 @@
 
 import { join } from "node:path";
 import type { JsonObject } from "../../../../dsl/json.ts";
+import { amountAt, textAt } from "../../../../dsl/json_paths.ts";
 import { fitsInVariable, SHELL } from "../../../base/process/mod.ts";
 import { classify } from "../failure.ts";
 import { TOKEN_KINDS } from "../pricing.ts";
-import { amountAt, summarize, textAt } from "./fields.ts";
-import { mcpConfig } from "./support.ts";
+import { mcpConfig, toolEvent } from "./support.ts";
 import type { Harness, Report } from "./types.ts";
 
 export const script: Harness = {
@@ -62,10 +62,8 @@ export const script: Harness = {
       case "log":
       case "raw":
         return report.emit({ kind, text });
-      case "tool": {
-        const summary = summarize(line.summary ?? line.input);
-        return report.emit({ kind, name: textAt(line, "name") ?? "tool", summary });
-      }
+      case "tool":
+        return report.emit(toolEvent(textAt(line, "name"), line.summary ?? line.input));
       case "retry":
         return report.emit({ kind, attempt: amountAt(line, "attempt"), message: text });
       case "init":

@@ -1,8 +1,13 @@
 // What the harnesses' command lines have in common.
 
-import { existsSync } from "node:fs";
+import type { Json } from "../../../../dsl/json.ts";
+import { textAt } from "../../../../dsl/json_paths.ts";
 import type { Env } from "../../../base/env.ts";
+import { textIfAny } from "../../../base/files.ts";
 import type { AgentBinding } from "../../../base/inference/mod.ts";
+import { PROVIDERS } from "../../../base/inference/providers.ts";
+import { clip } from "../../../base/text/format.ts";
+import type { AgentEvent } from "../../../journal/agent_events.ts";
 import type { McpServer, Turn } from "./types.ts";
 
 /** The provider that a binding becomes in a harness's settings, and the variable with its key. */
@@ -65,21 +70,13 @@ export function mcpConfig(servers: McpServer[]): string {
   return JSON.stringify({ mcpServers: mcpEntries(servers, { type: "http" }) });
 }
 
-const PROVIDERS = {
-  anthropic: {
-    keys: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
-    base: "ANTHROPIC_BASE_URL",
-    url: "https://api.anthropic.com",
-  },
-  openai: {
-    keys: ["OPENAI_API_KEY", "CODEX_API_KEY"],
-    base: "OPENAI_BASE_URL",
-    url: "https://api.openai.com/v1",
-  },
+const KEYS = {
+  anthropic: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
+  openai: ["OPENAI_API_KEY", "CODEX_API_KEY"],
 };
 
-export function providerUrl(name: keyof typeof PROVIDERS, env: Env): string {
-  return env[PROVIDERS[name].base] || PROVIDERS[name].url;
+export function providerUrl(name: keyof typeof KEYS, env: Env): string {
+  return env[PROVIDERS[name].urlEnv!] || PROVIDERS[name].url;
 }
 
 /**
@@ -88,15 +85,15 @@ export function providerUrl(name: keyof typeof PROVIDERS, env: Env): string {
  */
 export function shielded(
   { shield, env, key, binding }: Turn,
-  name: keyof typeof PROVIDERS,
+  name: keyof typeof KEYS,
   more: string[] = [],
 ): { url: string; env: Env } | undefined {
-  const held = [...new Set([...PROVIDERS[name].keys, ...more])].filter((variable) => env[variable]);
+  const held = [...new Set([...KEYS[name], ...more])].filter((variable) => env[variable]);
   if (!shield || key || binding?.url || held.length === 0) return undefined;
   const given = held.map((variable) => shield({ url: providerUrl(name, env), key: env[variable] }));
   const { url } = given[0];
   const standIns = Object.fromEntries(held.map((variable, index) => [variable, given[index].key]));
-  return { url, env: { ...standIns, [PROVIDERS[name].base]: url } };
+  return { url, env: { ...standIns, [PROVIDERS[name].urlEnv!]: url } };
 }
 
 /** The same for both providers of a harness that has many. A stored login would beat a stand-in. */
@@ -104,7 +101,8 @@ export function shieldedProviders(
   turn: Turn,
   login: string,
 ): { urls: [provider: string, url: string][]; env: Env } {
-  const names = turn.binding || holdsLogin(login) ? [] : ["anthropic", "openai"] as const;
+  // A harness may leave an empty object there.
+  const names = turn.binding || /\w/.test(textIfAny(login)) ? [] : ["anthropic", "openai"] as const;
   const found = names.flatMap((name) =>
     [shielded(turn, name) ?? []].flat().map((it) => ({ name, ...it }))
   );
@@ -114,7 +112,14 @@ export function shieldedProviders(
   };
 }
 
-/** A harness may leave an empty object there. */
-function holdsLogin(path: string): boolean {
-  return existsSync(path) && /\w/.test(Deno.readTextFileSync(path));
+/** One line about a tool's input: its command or path, else its JSON. */
+export function summarize(input: Json | undefined): string {
+  const named = ["command", "cmd", "file_path", "filePath", "path", "pattern", "url"]
+    .map((key) => textAt(input, key)).find(Boolean);
+  const text = named ?? (typeof input === "string" ? input : JSON.stringify(input ?? {}));
+  return clip(text.replace(/\s+/g, " "), 200);
+}
+
+export function toolEvent(name: string | undefined, input: Json | undefined): AgentEvent {
+  return { kind: "tool", name: name ?? "tool", summary: summarize(input) };
 }

@@ -2,12 +2,12 @@
 
 import { basename } from "node:path";
 import { fieldOf } from "../../../../dsl/json.ts";
+import { listAt } from "../../../../dsl/json_paths.ts";
 import {
   type Column,
   columns,
   figure,
   type Format,
-  listAt,
   NUMBER,
   type Result,
   textAt,

@@ -41,12 +41,6 @@ export function figure(number: Json | undefined, unit: string): Figure {
   return { value: typeof value === "number" ? value : NaN, unit };
 }
 
-/** The list under `key`, or an empty one. */
-export function listAt(value: Json | undefined, key: string): Json[] {
-  const list = fieldOf(value, key);
-  return Array.isArray(list) ? list : [];
-}
-
 /** The string under `key`, or an empty one. */
 export function textAt(value: Json | undefined, key: string): string {
   const text = fieldOf(value, key);

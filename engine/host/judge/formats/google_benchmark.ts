@@ -1,7 +1,8 @@
 // Google Benchmark. Real time is the main figure; CPU time and counters are the others.
 
 import { fieldOf, isObject, type Json } from "../../../../dsl/json.ts";
-import { type Column, figure, type Format, listAt, NUMBER, type Result, textAt } from "./format.ts";
+import { listAt } from "../../../../dsl/json_paths.ts";
+import { type Column, figure, type Format, NUMBER, type Result, textAt } from "./format.ts";
 
 const HEADER = /^Benchmark +Time +CPU +Iterations(.*)/;
 const ROW = new RegExp(

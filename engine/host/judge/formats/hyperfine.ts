@@ -1,7 +1,8 @@
 // hyperfine. A benchmark is named by its command, or by `--command-name`.
 
 import { fieldOf } from "../../../../dsl/json.ts";
-import { columns, figure, type Format, listAt, NUMBER, type Result, textAt } from "./format.ts";
+import { listAt } from "../../../../dsl/json_paths.ts";
+import { columns, figure, type Format, NUMBER, type Result, textAt } from "./format.ts";
 
 const TIME = String.raw`(${NUMBER}) (\S?s)\b`;
 const NAME = /^Benchmark #?\d+: (.+)/;

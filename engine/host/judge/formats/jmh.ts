@@ -1,6 +1,7 @@
 // JMH's closing table, or `-rf json`. A benchmark with parameters is named `Class.method(size=10)`.
 
-import { fieldOf, isObject, type Json } from "../../../../dsl/json.ts";
+import { fieldOf, type Json } from "../../../../dsl/json.ts";
+import { entriesAt } from "../../../../dsl/json_paths.ts";
 import { type Column, type Figure, figure, type Format, type Result, textAt } from "./format.ts";
 
 const HEADER = /^Benchmark +(?:\(\S+\) +)*Mode +(?:Cnt +)?Score +(?:Error +)?Units/;
@@ -67,9 +68,4 @@ function printedScore(score: string, unit: string): Figure {
 
 function scoreInJson(metric: Json | undefined): Figure {
   return figure(fieldOf(metric, "score"), textAt(metric, "scoreUnit"));
-}
-
-function entriesAt(entry: Json, key: string): [string, Json][] {
-  const object = fieldOf(entry, key);
-  return isObject(object) ? Object.entries(object) : [];
 }

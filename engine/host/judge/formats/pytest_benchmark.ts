@@ -1,15 +1,8 @@
 // pytest-benchmark. The median is the main figure: one pause among short rounds ruins the mean.
 
 import { fieldOf } from "../../../../dsl/json.ts";
-import {
-  type Column,
-  columns,
-  figure,
-  type Format,
-  listAt,
-  type Result,
-  textAt,
-} from "./format.ts";
+import { listAt } from "../../../../dsl/json_paths.ts";
+import { type Column, columns, figure, type Format, type Result, textAt } from "./format.ts";
 
 const HEADER = /^Name \(time in (\S+)\)\s+(.+)/;
 /** In the order of choice for the main figure, since `--benchmark-columns` can leave some out. */

@@ -68,10 +68,7 @@ function benchmarks({ repeated }: Format, reports: Result[]): Result[][] {
 
 function figuresByMetric(name: string, samples: Result[]): Map<string, Figure[]> {
   const figures = new Map<string, Figure[]>();
-  const add = (key: string, figure: Figure) => {
-    if (!figures.has(key)) figures.set(key, []);
-    figures.get(key)!.push(figure);
-  };
+  const add = (key: string, figure: Figure) => figures.getOrInsert(key, []).push(figure);
   for (const { main, others = [] } of samples) {
     if (!main) continue;
     add(name, main);

@@ -111,6 +111,5 @@ function keyName(written: string): string {
 }
 
 function ensureChild(parent: Place, name: PropertyKey, key: Span): Place {
-  if (!parent.children.has(name)) parent.children.set(name, { key, children: new Map() });
-  return parent.children.get(name)!;
+  return parent.children.getOrInsert(name, { key, children: new Map() });
 }

@@ -1,7 +1,7 @@
 // The container of a run pod: resumes if it can, and fails only when a restart could help.
 
-import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { textIfAny } from "../../../base/files.ts";
 import { describeExit } from "../../../base/process/mod.ts";
 import { git } from "../../../base/git.ts";
 import { type PodContext, runCrucible } from "./child.ts";
@@ -106,7 +106,7 @@ function resuming(args: string[]): string[] {
 /** How often this pod's container has started before. A new pod on the same claim starts at 0. */
 function countRestart(stateDir: string, podUid = "pod"): number {
   const path = join(stateDir, "pod-starts");
-  const earlier = existsSync(path) ? Deno.readTextFileSync(path).split("\n") : [];
+  const earlier = textIfAny(path).split("\n");
   Deno.mkdirSync(stateDir, { recursive: true });
   Deno.writeTextFileSync(path, `${podUid}\n`, { append: true });
   return earlier.filter((uid) => uid === podUid).length;

@@ -1,6 +1,6 @@
 // What a registry says about an image: its digest, its labels and its repository's tags.
 
-import { messageOf, UserError } from "../../../../dsl/errors.ts";
+import { failedTo, UserError } from "../../../../dsl/errors.ts";
 import { sha256 } from "../../../base/text/digest.ts";
 import { isDigest, parseImage } from "./reference.ts";
 import { type RegistryOptions, RegistrySession } from "./session.ts";
@@ -65,9 +65,5 @@ async function lookUp<T>(
   read: (session: RegistrySession) => Promise<T>,
 ): Promise<T> {
   const session = new RegistrySession(parseImage(reference), options);
-  try {
-    return await read(session);
-  } catch (error) {
-    throw new UserError(`cannot look up ${reference}: ${messageOf(error)}`);
-  }
+  return await read(session).catch(failedTo(`cannot look up ${reference}`));
 }

@@ -1,7 +1,6 @@
-// Reads fields of a harness's events, which may lack any of them.
+// Reads other programs' JSON by dotted paths. Any field may be missing, or of another type.
 
-import { fieldOf, isObject, type Json } from "../../../../dsl/json.ts";
-import { clip } from "../../../base/text/format.ts";
+import { fieldOf, isObject, type Json } from "./json.ts";
 
 type Value = Json | undefined;
 
@@ -28,12 +27,4 @@ export function listAt(value: Value, path: string): Json[] {
 export function entriesAt(value: Value, path: string): [string, Json][] {
   const found = at(value, path);
   return isObject(found) ? Object.entries(found) : [];
-}
-
-/** One line about a tool's input: its command or path, else its JSON. */
-export function summarize(input: Value): string {
-  const named = ["command", "cmd", "file_path", "filePath", "path", "pattern", "url"]
-    .map((key) => textAt(input, key)).find(Boolean);
-  const text = named ?? (typeof input === "string" ? input : JSON.stringify(input ?? {}));
-  return clip(text.replace(/\s+/g, " "), 200);
 }
