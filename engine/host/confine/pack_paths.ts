@@ -43,6 +43,11 @@ export class PackPaths {
     ].map(realLocation);
   }
 
+  /** Whether `tree` is another than the workspace. */
+  isPrivate(tree: string): boolean {
+    return realLocation(tree) !== this.workspaceDir;
+  }
+
   /** Whether an agent's code can write there, so that nothing found there may decide a mount. */
   isAgents(path: string): boolean {
     const top = join(
