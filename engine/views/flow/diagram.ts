@@ -96,13 +96,14 @@ function taskDiagram(tasks: FlowTask[]): Diagram {
 /** Each candidate hangs from the state that it started from. */
 function lineage(results: FlowResult[]): Diagram {
   const edges: Diagram["edges"] = [];
-  let [best, parent, iteration] = [-1, -1, -1];
-  results.forEach(({ role, iter }, at) => {
-    if (iter !== iteration || role === "epilogue" || role === "baseline") parent = best;
+  const places = new Map(results.map(({ id }, at) => [id, at]));
+  let best: number | undefined;
+  results.forEach(({ role, parent }, at) => {
+    // A new series, an epilogue and a turn that died record no parent.
+    const from = parent === undefined ? best : places.get(parent);
     const advances = role === "baseline" || role === "kept";
-    if (parent >= 0) edges.push({ from: parent, to: at, label: "", dashed: !advances });
+    if (from !== undefined) edges.push({ from, to: at, label: "", dashed: !advances });
     if (advances) best = at;
-    iteration = role === "baseline" ? -1 : iter;
   });
   const nodes = results.map((result) =>
     node(ROLES[result.role].tone, resultText(result), result.note)

@@ -88,6 +88,13 @@ Deno.test("a loop's diagram hangs each candidate from the best at the time", () 
   ]);
 });
 
+Deno.test("a loop's diagram hangs a candidate from its parent, if that is not the best", () => {
+  const run = loopJournal(3);
+  run.events.findLast(({ kind }) => kind === "row").row.parent = 2;
+  const edges = flowMermaid(flowFrom(run)).match(/n\d+ \S+ n\d+/g);
+  assert.deepEqual(edges, ["n0 --> n1", "n1 -.-> n2", "n2 -.-> n3"]);
+});
+
 Deno.test("the chart marks keeps, discards and missing scores, and puts the better end of an interval on the better side", () => {
   const { results } = flowFrom(loopJournal(11)).research;
   const chart = (direction) => renderToString(h(ScoreChart, { results, direction }));
