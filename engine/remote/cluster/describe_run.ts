@@ -5,6 +5,7 @@ import { at } from "../../../dsl/json_paths.ts";
 import { parseToml } from "../../../dsl/plan/toml.ts";
 import { basename, relative, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
+import { mcpAddress, parseBind } from "../../host/agents/broker/addresses.ts";
 import { brokerSecretNames } from "../../host/agents/secrets.ts";
 import { isScripted } from "../../host/agents/settings.ts";
 import type { BackendName, Manifest, Pack } from "../../pack/manifest/mod.ts";
@@ -21,8 +22,6 @@ export interface RunChoices {
   /** For a loop, in place of the manifest's. */
   backend?: BackendName;
 }
-
-const FIRST_MCP_PORT = 8849;
 
 export function runName(manifest: Manifest): string {
   return toLabel(manifest.composite?.name ?? basename(manifest.packDir));
@@ -106,10 +105,14 @@ function mergedDeploy({ components }: Manifest): Manifest["deploy"] {
   );
 }
 
-function toolPorts({ mcp, agent: { broker } }: Manifest): number[] {
-  const hasBroker = broker.enabled || Object.keys(broker.commands).length > 0;
-  const ports = Object.keys(mcp).map((_, index) => FIRST_MCP_PORT + index);
-  return [...new Set([...ports, ...hasBroker ? [Number(broker.bind.split(":").at(-1))] : []])];
+function toolPorts(manifest: Manifest): number[] {
+  const { enabled, commands, bind } = manifest.agent.broker;
+  const hasBroker = enabled || Object.keys(commands).length > 0;
+  const servers = Object.keys(manifest.mcp).map((key) => mcpAddress(manifest, key));
+  // Port 0 means any free one, which a policy cannot name.
+  return [...servers, ...hasBroker ? [parseBind(bind)] : []].map(({ port }) => port).filter(
+    Boolean,
+  );
 }
 
 export function callsModel({ manifest: { agent }, lane, workflow }: Pack): boolean {

@@ -24,6 +24,12 @@ export function parseBind(bind: string): Address {
   };
 }
 
+/** Where `[mcp.<key>]` listens: the servers take the ports after the broker's, by name. */
+export function mcpAddress({ mcp, agent }: Manifest, key: string): Address {
+  const { hostname, port } = parseBind(agent.broker.bind);
+  return { hostname, port: port && port + 1 + Object.keys(mcp).sort().indexOf(key) };
+}
+
 export function hostAndPort({ hostname, port }: Address): string {
   return `${hostname.includes(":") ? `[${hostname}]` : hostname}:${port}`;
 }

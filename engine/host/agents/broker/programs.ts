@@ -14,6 +14,7 @@ import {
   dialled,
   hostAndPort,
   listenAt,
+  mcpAddress,
   mcpUrl,
   parseBind,
   programPath,
@@ -37,8 +38,6 @@ interface Program {
 export function startMcpServer(context: AgentContext, name: string): Promise<Server> {
   const { manifest } = context;
   const { env, inherit, secrets, tools } = manifest.mcp[name];
-  const { hostname, port } = parseBind(manifest.agent.broker.bind);
-  const offset = 1 + Object.keys(manifest.mcp).sort().indexOf(name);
   const inherited = filterEnv(
     context.env,
     (variable) => ["PATH", "HOME", ...inherit].includes(variable),
@@ -46,7 +45,7 @@ export function startMcpServer(context: AgentContext, name: string): Promise<Ser
   return start(context, {
     name,
     argv: serverProgram(manifest, name),
-    address: freeAddress({ hostname, port: port && port + offset }, false),
+    address: freeAddress(mcpAddress(manifest, name), false),
     env: { ...inherited, ...env, MCP_TOOLS: tools.join(",") },
     secrets,
   });

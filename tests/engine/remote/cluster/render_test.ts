@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { parse } from "yaml";
+import { podNeeds } from "../../../../engine/remote/cluster/describe_run.ts";
 import {
   kubeObject,
   literal,
@@ -10,6 +11,7 @@ import {
   toYaml,
 } from "../../../../engine/remote/cluster/mod.ts";
 import { LABEL } from "../../../../engine/remote/cluster/names.ts";
+import { load } from "../../pack/manifest/support.ts";
 import { AWKWARD, OPENSHELL, profile } from "./support.ts";
 
 const RUN = {
@@ -198,4 +200,19 @@ Deno.test("T1: any folder's name becomes a label, and different names stay diffe
   assert.match(labels[1], /^my-cafe-\w{6}$/);
   assert.ok(labels.every((label) => LABEL.test(label)));
   assert.equal(new Set(labels).size, labels.length);
+});
+
+Deno.test("the ports that are opened to sandboxes are those that the MCP servers listen on", async () => {
+  const servers = '[mcp.a]\nbin = "a"\n[mcp.b]\nbin = "b"\n';
+  const ports = async (broker) =>
+    podNeeds(await load(`${servers}[agent.broker]\n${broker}`)).toolPorts;
+  assert.deepEqual(await ports(""), [8850, 8851]);
+  assert.deepEqual(
+    await ports('bind = "0.0.0.0:9000"\ncommands.x = { run = "true", description = "x" }'),
+    [
+      9001,
+      9002,
+      9000,
+    ],
+  );
 });
