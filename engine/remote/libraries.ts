@@ -181,7 +181,7 @@ async function extractMember(
     filter,
   });
   const file = join(folder.path, member);
-  if (entryAt(file)?.isFile()) return Deno.readFileSync(file);
+  if (entryAt(file)?.isFile) return Deno.readFileSync(file);
   throw new UserError(`the archive has no file ${member}; name the binary with member`);
 }
 

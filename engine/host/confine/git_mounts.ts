@@ -31,7 +31,7 @@ export async function gitMounts(
 async function withSubmodules(processes: Processes, root: string): Promise<string[]> {
   const metadata = join(root, ".git");
   if (!existsSync(metadata) || Deno.lstatSync(metadata).isSymlink) return [];
-  if (!entryAt(join(root, ".gitmodules"))?.isFile()) return [root];
+  if (!entryAt(join(root, ".gitmodules"))?.isFile) return [root];
   const argv = ["git", "config", "--file", ".gitmodules", "--null", "--get-regexp", "\\.path$"];
   const { stdout } = await processes.run(argv, { cwd: root });
   // An earlier turn may have written .gitmodules, so a path counts only if it really lies inside.
@@ -45,7 +45,7 @@ async function withSubmodules(processes: Processes, root: string): Promise<strin
 /** A side's or an isolated task's clone reads its objects from the workspace's. */
 function borrowedObjects(repository: string): string[] {
   const list = join(repository, ".git/objects/info/alternates");
-  if (!existsSync(list) || !entryAt(list)?.isFile()) return [];
+  if (!existsSync(list) || !entryAt(list)?.isFile) return [];
   return Deno.readTextFileSync(list).split("\n").filter((path) =>
     /\/\.git\/(.+\/)?objects$/.test(path) && existsSync(path) && Deno.realPathSync(path) === path
   );

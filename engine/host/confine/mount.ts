@@ -44,7 +44,7 @@ export function clearMountPoints(mounts: Mount[], root: string): void {
     for (const { path } of mounts.filter((it) => it !== outer && isWithin(outer.path, it.path))) {
       let at = outer.source;
       for (const part of relative(outer.path, path).split("/")) {
-        if (entryAt(at = join(at, part))?.isSymbolicLink()) remove(at);
+        if (entryAt(at = join(at, part))?.isSymlink) remove(at);
       }
     }
   }

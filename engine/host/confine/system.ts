@@ -25,7 +25,7 @@ export function inSystem(path: string): boolean {
 export function systemMounts(): Mount[] {
   return mounts ??= [
     ...SYSTEM.filter(existsSync).map((path) =>
-      entryAt(path)!.isSymbolicLink() && inSystem(Deno.realPathSync(path))
+      entryAt(path)!.isSymlink && inSystem(Deno.realPathSync(path))
         ? mount("link", path, Deno.readLinkSync(path))
         : mount("read", path)
     ),
@@ -41,10 +41,10 @@ export function gpuMounts(dev = "/dev"): Mount[] {
 
 /** What this user could read and others could not. Root needs no capability for its own files. */
 function privateFiles(dir: string, depth: number): string[] {
-  if (depth === 0 || !entryAt(dir)?.isDirectory() || CLUSTER_KEYS.includes(dir)) return [];
+  if (depth === 0 || !entryAt(dir)?.isDirectory || CLUSTER_KEYS.includes(dir)) return [];
   return readdirSync(dir).map((name) => join(dir, name)).flatMap((path) => {
     const entry = entryAt(path);
-    if (!entry || entry.isSymbolicLink()) return [];
+    if (!entry || entry.isSymlink) return [];
     if (entry.mode & 0o004) return privateFiles(path, depth - 1);
     return entry.uid === Deno.uid() || entry.mode & 0o040 ? [path] : [];
   });

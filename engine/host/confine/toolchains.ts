@@ -87,9 +87,9 @@ function around(folder: string): string[] {
 }
 
 function linkTargets(folder: string): string[] {
-  if (!entryAt(Deno.realPathSync(folder))?.isDirectory()) return [];
+  if (!entryAt(Deno.realPathSync(folder))?.isDirectory) return [];
   return readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink())
     .map(({ name }) => join(folder, name)).filter(existsSync)
     .map((link) => Deno.realPathSync(link))
-    .filter((real) => entryAt(real)!.isFile() && (entryAt(real)!.mode & 0o111) !== 0);
+    .filter((real) => entryAt(real)!.isFile && (entryAt(real)!.mode & 0o111) !== 0);
 }

@@ -58,7 +58,7 @@ async function importRootsIn({ manifest, processes }: JudgeHost, dir: string): P
 
 /** Python is asked again only after an install, which changes one of the folders that it named. */
 async function importRoots(processes: Processes): Promise<string[]> {
-  const stampOf = (paths: string[]) => paths.map((path) => entryAt(path)?.mtimeMs).join();
+  const stampOf = (paths: string[]) => paths.map((path) => entryAt(path)?.mtime.getTime()).join();
   const listed = listedFor.get(processes);
   if (listed && listed.stamp === stampOf(listed.paths)) return listed.paths;
   const { stdout } = await processes.shell(LIST_IMPORT_ROOTS, { cwd: "/", timeoutMs: 60_000 });

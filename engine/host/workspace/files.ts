@@ -1,13 +1,16 @@
 // File operations for trees that a task may have booby-trapped with links and permissions.
 
 import { createHash } from "node:crypto";
-import { lstatSync, readFileSync, type Stats } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 
+/** Only Windows lacks these. */
+export type FileInfo = Deno.FileInfo & { mode: number; mtime: Date; ctime: Date };
+
 /** What is at `path`, without following a last symbolic link. */
-export function entryAt(path: string): Stats | undefined {
+export function entryAt(path: string): FileInfo | undefined {
   try {
-    return lstatSync(path, { throwIfNoEntry: false });
+    return Deno.lstatSync(path) as FileInfo;
   } catch {
     return undefined;
   }
@@ -15,7 +18,7 @@ export function entryAt(path: string): Stats | undefined {
 
 /** The text of a regular file, if there is one. */
 export function textAt(path: string): string | undefined {
-  return entryAt(path)?.isFile() ? readFileSync(path, "utf8") : undefined;
+  return entryAt(path)?.isFile ? readFileSync(path, "utf8") : undefined;
 }
 
 /** Whether `path` is `folder` or lies under it. */
@@ -50,17 +53,17 @@ export function remove(path: string): void {
 /** Gives the owner back the right to read each file and change each folder under `path`. */
 export function unlock(path: string): void {
   const entry = entryAt(path);
-  if (!entry || entry.isSymbolicLink() || entry.uid !== Deno.uid()) return;
-  const needed = entry.isDirectory() ? 0o700 : 0o400;
+  if (!entry || entry.isSymlink || entry.uid !== Deno.uid()) return;
+  const needed = entry.isDirectory ? 0o700 : 0o400;
   if ((entry.mode & needed) !== needed) Deno.chmodSync(path, entry.mode | needed);
-  if (!entry.isDirectory()) return;
+  if (!entry.isDirectory) return;
   for (const { name } of [...Deno.readDirSync(path)]) unlock(join(path, name));
 }
 
 /** Makes each parent of `path` a real folder under `root`, replacing any link or file. */
 export function makeParents(root: string, path: string): void {
   for (const parent of parentFolders(path).map((part) => join(root, part))) {
-    if (entryAt(parent)?.isDirectory()) continue;
+    if (entryAt(parent)?.isDirectory) continue;
     remove(parent);
     Deno.mkdirSync(parent);
   }
@@ -85,7 +88,7 @@ export function replaceFile(
     scratch,
     typeof content === "string" ? new TextEncoder().encode(content) : content,
   );
-  if (entryAt(path)?.isDirectory()) remove(path);
+  if (entryAt(path)?.isDirectory) remove(path);
   Deno.renameSync(scratch, path);
 }
 
@@ -112,10 +115,7 @@ export function lastChange(mtimeMs: number, ctimeMs: number): number {
  * hide by putting the time back within the second.
  */
 export function settledStamp(
-  { ino, size, mode, mtime, ctime }: Pick<
-    Deno.FileInfo,
-    "ino" | "size" | "mode" | "mtime" | "ctime"
-  >,
+  { ino, size, mode, mtime, ctime }: Deno.FileInfo,
   { trustsMtime = false } = {},
 ): string | undefined {
   const times = [mtime!.getTime(), ctime!.getTime()] as const;

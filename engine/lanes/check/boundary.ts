@@ -98,7 +98,7 @@ function pathWords(command: string): string[] {
 
 /** Not a link: those are mostly interpreters, as in a virtualenv. */
 function isFile(path: string): boolean {
-  return entryAt(path)?.isFile() ?? false;
+  return entryAt(path)?.isFile ?? false;
 }
 
 function anyMatch(root: string, glob: string, folder = ""): boolean {

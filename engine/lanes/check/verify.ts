@@ -166,7 +166,7 @@ function missingFrom(workspace: string, checkout: string): string[] {
       if (name === ".git" || ENGINE_FILES.includes(path)) continue;
       const twin = entryAt(join(checkout, path));
       if (!twin) yield isDirectory ? `${path}/` : path;
-      else if (isDirectory && twin.isDirectory()) yield* walk(path);
+      else if (isDirectory && twin.isDirectory) yield* walk(path);
     }
   }
   return walk("").take(MOST).toArray();

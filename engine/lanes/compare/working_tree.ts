@@ -19,11 +19,11 @@ export async function copyUncommitted(from: string, to: string, base?: string): 
   for (const path of paths) {
     const [source, target] = [join(from, path), join(to, path)];
     const entry = entryAt(source);
-    if (entry?.isDirectory() && Repository.at(source)) {
+    if (entry?.isDirectory && Repository.at(source)) {
       await copyUncommitted(source, target, Repository.at(target)?.head());
-    } else if (entry && !entry.isDirectory()) {
+    } else if (entry && !entry.isDirectory) {
       cpSync(source, vacate(to, path), { verbatimSymlinks: true });
-    } else if (!entry || !entryAt(target)?.isDirectory()) remove(target);
+    } else if (!entry || !entryAt(target)?.isDirectory) remove(target);
   }
   return paths.length > 0;
 }

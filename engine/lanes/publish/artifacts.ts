@@ -23,7 +23,7 @@ export function findArtifacts({ manifest, workspace }: Run): Artifact[] {
     const files = realLocation(place) === place ? [...filesAt(place)] : [];
     return [...new Set([embed, upload])].flatMap((wanted) => {
       const [file] = files.filter((file) => basename(file) === wanted)
-        .sort((a, b) => entryAt(b)!.mtimeMs - entryAt(a)!.mtimeMs);
+        .sort((a, b) => entryAt(b)!.mtime.getTime() - entryAt(a)!.mtime.getTime());
       if (!file) return [];
       return { title, file, name: file.slice(workspace.dir.length + 1), embed: wanted === embed };
     });
@@ -52,7 +52,7 @@ export async function holdsSecret({ file }: Artifact, { processes }: Run): Promi
 
 function* filesAt(path: string): Generator<string> {
   const entry = entryAt(path);
-  if (entry?.isFile()) yield path;
-  if (!entry?.isDirectory()) return;
+  if (entry?.isFile) yield path;
+  if (!entry?.isDirectory) return;
   for (const name of readdirSync(path)) yield* filesAt(join(path, name));
 }

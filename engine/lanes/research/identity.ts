@@ -40,7 +40,7 @@ export function judgeDigest(
 /** Not a file that a command writes to, such as a log, which changes with every reading. */
 function isScript(path: string): boolean {
   const entry = entryAt(path);
-  return Boolean(entry?.isFile()) &&
+  return Boolean(entry?.isFile) &&
     (/\.(sh|bash|py|[cm]?[jt]s|rb|pl|lua|R|jl)$/.test(path) || (entry!.mode & 0o100) !== 0);
 }
 

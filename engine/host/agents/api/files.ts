@@ -39,7 +39,7 @@ export async function filesToShow(dir: string, scope?: Scope): Promise<Map<strin
 
 function shownText(dir: string, path: string, isWanted: boolean): string | undefined {
   const entry = entryAt(join(dir, path));
-  if (!entry?.isFile() || !isDirect(dir, path)) return;
+  if (!entry?.isFile || !isDirect(dir, path)) return;
   if (entry.size > MOST_SHOWN_BYTES) {
     if (!isWanted) return;
     throw new UserError(
@@ -87,5 +87,5 @@ export function writeFiles(
 }
 
 function isDirect(dir: string, path: string): boolean {
-  return parentFolders(path).every((parent) => entryAt(join(dir, parent))?.isDirectory() !== false);
+  return parentFolders(path).every((parent) => entryAt(join(dir, parent))?.isDirectory !== false);
 }

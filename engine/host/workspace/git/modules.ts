@@ -138,7 +138,7 @@ export class Modules {
       makeParents(root, `${path}/.git`);
       if (!repository) continue;
       const pointer = join(root, path, ".git");
-      if (pointer !== repository.gitDir && !entryAt(pointer)?.isFile()) {
+      if (pointer !== repository.gitDir && !entryAt(pointer)?.isFile) {
         const target = relative(dirname(pointer), repository.gitDir);
         Deno.writeTextFileSync(vacate(root, `${path}/.git`), `gitdir: ${target}\n`);
       }

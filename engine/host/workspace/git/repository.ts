@@ -188,7 +188,7 @@ function asId(text: string | undefined): string | undefined {
 function writeSmallFile(path: string, text: string): void {
   const entry = entryAt(path);
   const bytes = new TextEncoder().encode(text);
-  const reusable = entry?.isFile() && entry.nlink === 1 && entry.mode & 0o200;
+  const reusable = entry?.isFile && entry.nlink === 1 && entry.mode & 0o200;
   if (!reusable || entry?.size !== bytes.length) return replaceFile(path, bytes);
   using file = Deno.openSync(path, { write: true });
   file.writeSync(bytes);

@@ -41,7 +41,7 @@ export class SpareHistory {
       if (!entryAt(from) || !entryAt(this.dir)) continue;
       makeParents(this.dir, path);
       // A repository that was made in its place is kept inside the one that comes back.
-      const aside = entryAt(to)?.isDirectory() && entryAt(from)!.isDirectory() && `${to}.replaced`;
+      const aside = entryAt(to)?.isDirectory && entryAt(from)!.isDirectory && `${to}.replaced`;
       if (aside) {
         remove(aside);
         Deno.renameSync(to, aside);
@@ -59,12 +59,12 @@ export class SpareHistory {
 /** Only objects are linked: they alone are never written in place. */
 function duplicate(from: string, to: string, immutable = false): void {
   const entry = entryAt(from);
-  if (entry?.isDirectory()) {
+  if (entry?.isDirectory) {
     Deno.mkdirSync(to, { recursive: true });
     const linked = basename(from) === "objects" || immutable && basename(from) !== "info";
     for (const name of readdirSync(from)) duplicate(join(from, name), join(to, name), linked);
-  } else if (entry?.isSymbolicLink()) Deno.symlinkSync(Deno.readLinkSync(from), to);
-  else if (entry?.isFile()) {
+  } else if (entry?.isSymlink) Deno.symlinkSync(Deno.readLinkSync(from), to);
+  else if (entry?.isFile) {
     Deno.mkdirSync(join(to, ".."), { recursive: true });
     if (immutable) linkOrCopy(from, to);
     else Deno.copyFileSync(from, to);

@@ -98,7 +98,7 @@ async function runSetup(
   const exit = await processes.shell(command, { cwd: packDir, env, keepBackground: true, signal });
   signal?.throwIfAborted();
   if (exit.code !== 0) throw new UserError(`[workspace].setup_cmd failed: ${describeExit(exit)}`);
-  if (entryAt(workspaceDir)?.isDirectory()) return;
+  if (entryAt(workspaceDir)?.isDirectory) return;
   throw new UserError(`[workspace].setup_cmd must create the folder ${workspaceDir}, and did not`);
 }
 

@@ -39,12 +39,12 @@ export function frozenFolders(files: InjectedFile[]): string[] {
 /** Copies files in, replacing a link at the destination without following it. */
 export function copyInjects(root: string, files: InjectedFile[]): void {
   for (const { from, to } of files) {
-    if (entryAt(join(root, to))?.isDirectory()) {
+    if (entryAt(join(root, to))?.isDirectory) {
       throw new UserError(
         `cannot inject ${to}: it is a folder in the workspace; name a file in it`,
       );
     }
-    const inPlace = entryAt(join(root, to))?.isFile() && Deno.realPathSync(from) === join(root, to);
+    const inPlace = entryAt(join(root, to))?.isFile && Deno.realPathSync(from) === join(root, to);
     if (!inPlace) Deno.copyFileSync(from, vacate(root, to));
   }
 }

@@ -66,7 +66,7 @@ async function clearWay(
 ): Promise<boolean> {
   dropUnfinished(dir);
   if (!entryAt(dir)) return false;
-  if (!entryAt(dir)?.isDirectory()) throw new UserError(`[workspace].dir is not a folder: ${dir}`);
+  if (!entryAt(dir)?.isDirectory) throw new UserError(`[workspace].dir is not a folder: ${dir}`);
   await refuseTrackedFolder(dir, options);
   const usersOwn = isUsersOwn(manifest, dir);
   if (usersOwn && options.fresh) {

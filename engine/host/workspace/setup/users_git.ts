@@ -125,7 +125,7 @@ async function addSourceIgnores(
 function copyExtras({ local: { extras = {} } }: GitSettings, folder: string): void {
   for (const [name, path] of Object.entries(extras)) {
     const entry = entryAt(path);
-    if (!entry?.isFile() && !entry?.isDirectory()) continue;
+    if (!entry?.isFile && !entry?.isDirectory) continue;
     Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
     remove(extras[name] = join(folder, name));
     cpSync(path, extras[name], { recursive: true, verbatimSymlinks: true });

@@ -214,7 +214,7 @@ export class Checkout {
 
   /** False if a task has put a file or a link in a module's place, or nothing. */
   #isFolder(prefix: string): boolean {
-    return parentFolders(prefix).every((folder) => entryAt(join(this.dir, folder))?.isDirectory());
+    return parentFolders(prefix).every((folder) => entryAt(join(this.dir, folder))?.isDirectory);
   }
 
   #excludesIn(prefix: string): Excludes {

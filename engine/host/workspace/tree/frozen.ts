@@ -58,7 +58,7 @@ export class FrozenFiles {
     const folders = [...new Set(this.files.flatMap(({ path }) => parentFolders(path)))];
     const intact = ({ path, digest, mode }: FrozenFile): boolean => {
       const entry = entryAt(join(root, path));
-      if (!entry?.isFile() || (entry.mode & 0o777) !== mode) return false;
+      if (!entry?.isFile || (entry.mode & 0o777) !== mode) return false;
       const stamp = settledStamp(entry);
       if (stamp && verified.get(path) === stamp) return true;
       if (digestOfFile(join(root, path)) !== digest) return false;
@@ -66,7 +66,7 @@ export class FrozenFiles {
       return true;
     };
     return () => {
-      const replaced = folders.filter((folder) => !entryAt(join(root, folder))?.isDirectory());
+      const replaced = folders.filter((folder) => !entryAt(join(root, folder))?.isDirectory);
       const changed = this.files.filter((file) =>
         replaced.some((folder) => file.path.startsWith(`${folder}/`)) || !intact(file)
       );
@@ -95,7 +95,7 @@ export class FrozenFiles {
 
   #verifiedCopy({ path, digest }: FrozenFile): string {
     const copy = join(this.dir, digest);
-    if (entryAt(copy)?.isFile() && digestOfFile(copy) === digest) return copy;
+    if (entryAt(copy)?.isFile && digestOfFile(copy) === digest) return copy;
     throw new UserError(
       `the copy of the frozen file ${path} in ${this.dir} was changed or deleted, ` +
         "so this run can no longer be trusted; start a new one",

@@ -110,7 +110,7 @@ export class StagedInputs {
       child = dirname(child);
     }
     const folders = parentFolders(path).map((folder) => join(this.checkout.dir, folder));
-    if (!folders.every((folder) => entryAt(folder)?.isDirectory())) return;
+    if (!folders.every((folder) => entryAt(folder)?.isDirectory)) return;
     remove(join(this.checkout.dir, path));
     try {
       for (const folder of folders.toReversed()) rmdirSync(folder);

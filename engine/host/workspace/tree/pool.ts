@@ -42,7 +42,7 @@ export class Pool {
     const repository = await this.#freshMetadata(checkout, head);
     const isolated = new PooledTree({ ...this.workspace, checkout, repository }, () => {
       // A task may have removed its own folder.
-      if (entryAt(checkout.dir)?.isDirectory()) this.#idle.push(checkout);
+      if (entryAt(checkout.dir)?.isDirectory) this.#idle.push(checkout);
     });
     try {
       await isolated.restoreFrozen();
@@ -118,11 +118,11 @@ export class Pool {
 function describeGitFolder(dir: string, path = ".git"): string {
   const place = join(dir, path);
   const entry = entryAt(place);
-  if (entry?.isDirectory() && (entry.mode & 0o700) === 0o700) {
+  if (entry?.isDirectory && (entry.mode & 0o700) === 0o700) {
     const inside = readdirSync(place).sort().filter((name) => `${path}/${name}` !== ".git/index");
     return [path, ...inside.map((name) => describeGitFolder(dir, `${path}/${name}`))].join("\0");
   }
-  const isPlain = entry?.isFile() && entry.mode & 0o400 && entry.size < MAX_COMPARED_BYTES;
+  const isPlain = entry?.isFile && entry.mode & 0o400 && entry.size < MAX_COMPARED_BYTES;
   return isPlain ? `${path} ${entry!.mode} ${Deno.readTextFileSync(place)}` : crypto.randomUUID();
 }
 

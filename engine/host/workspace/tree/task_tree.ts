@@ -68,7 +68,7 @@ export class TaskTree implements Tree {
     try {
       const entry = realLocation(file) === file ? entryAt(file) : undefined;
       if (Math.max(entry?.size ?? 0, entryAt(copy)!.size) > MAX_SHOWN_BYTES) return;
-      this.#undone.set(path, [copy, entry?.isFile() ? Deno.readFileSync(file) : undefined]);
+      this.#undone.set(path, [copy, entry?.isFile ? Deno.readFileSync(file) : undefined]);
     } catch {
       // It is only for show, and a task may have made the file unreadable.
     }

@@ -30,8 +30,10 @@ export class Timestamps {
   /** Call before the engine replaces or removes a file. */
   leaving(path: string): void {
     const [past, entry] = [this.#past(path), entryAt(path)];
-    if (entry && entry.ctimeMs === past.written) return;
-    const times = entry ? [entry.ctimeMs, entry.mtimeMs] : [Date.now() - LAG_MS, Date.now()];
+    if (entry && entry.ctime.getTime() === past.written) return;
+    const times = entry
+      ? [entry.ctime.getTime(), entry.mtime.getTime()]
+      : [Date.now() - LAG_MS, Date.now()];
     for (const time of times) past.taken.set(`${wholeSeconds(time)}`, "");
   }
 
@@ -46,20 +48,22 @@ export class Timestamps {
    */
   renew(path: string): void {
     const [entry, now] = [entryAt(path), new Date()];
-    if (!entry?.isFile() || wholeSeconds(entry.mtimeMs) === wholeSeconds(now.getTime())) return;
+    if (!entry?.isFile || wholeSeconds(entry.mtime.getTime()) === wholeSeconds(now.getTime())) {
+      return;
+    }
     Deno.utimeSync(path, now, now);
   }
 
   /** Call once a file has new content. Says whether its time had to move. */
   arrived(path: string, content: string, by: "engine" | "task"): boolean {
     const entry = entryAt(path);
-    if (!entry?.isFile()) return false;
+    if (!entry?.isFile) return false;
     const past = this.#past(path);
     const isFree = (second: number) =>
       !past.taken.has(`${second}`) &&
       (past.taken.get(`${second} ${entry.size}`) ?? content) === content;
     const now = Date.now();
-    let second = wholeSeconds(entry.mtimeMs);
+    let second = wholeSeconds(entry.mtime.getTime());
     const moved = !isFree(second);
     if (moved) {
       second = Math.max(wholeSeconds(now), past.movedTo - SEARCHED_SECS);
@@ -72,8 +76,8 @@ export class Timestamps {
       for (const key of past.taken.keys()) if (parseInt(key) < past.cleared) past.taken.delete(key);
     }
     this.had(path, content, { second, size: entry.size });
-    if (by === "engine") past.written = entryAt(path)?.ctimeMs;
-    else past.taken.set(`${wholeSeconds(entry.ctimeMs)}`, "");
+    if (by === "engine") past.written = entryAt(path)?.ctime.getTime();
+    else past.taken.set(`${wholeSeconds(entry.ctime.getTime())}`, "");
     return moved;
   }
 

@@ -1,15 +1,15 @@
 // A checkpoint of the files that no commit holds: installed packages and build caches. Rolling back
 // to it keeps a tree warm, while nothing that later code left there survives.
 
-import { constants, copyFileSync, linkSync, readdirSync, type Stats, utimesSync } from "node:fs";
+import { constants, copyFileSync, linkSync, readdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { entryAt, makeParents, parentFolders, remove, unlock } from "../files.ts";
+import { entryAt, type FileInfo, makeParents, parentFolders, remove, unlock } from "../files.ts";
 
 /** Larger files are saved as a second name, which costs nothing but follows a write in place. */
 const COPIED_BYTES = 1024 * 1024;
 
 interface Saved {
-  entry: Stats;
+  entry: FileInfo;
   /** What the file in the tree looks like while it is untouched. */
   stamp: string;
   copy: string;
@@ -34,8 +34,8 @@ export class UntrackedFiles {
     const saved = new Map<string, Saved>();
     for (const [path, entry] of this.#walk(tracked)) {
       const [file, copy] = [join(this.root, path), join(this.store, String(saved.size))];
-      const linked = entry.isFile() && entry.size > COPIED_BYTES && !this.#rewritten.has(path);
-      if (!entry.isDirectory() && !duplicate(file, copy, entry, linked)) continue;
+      const linked = entry.isFile && entry.size > COPIED_BYTES && !this.#rewritten.has(path);
+      if (!entry.isDirectory && !duplicate(file, copy, entry, linked)) continue;
       saved.set(path, { entry, stamp: changeStamp(entry, linked), copy, linked });
     }
     this.#saved = saved;
@@ -69,20 +69,20 @@ export class UntrackedFiles {
     const { entry, copy, linked } = saved;
     const file = join(this.root, path);
     const stored = entryAt(copy);
-    if (!stored && !entry.isDirectory()) return false;
+    if (!stored && !entry.isDirectory) return false;
     if (linked && changeStamp(stored!, true) !== saved.stamp) {
       this.#rewritten.add(path);
       return false;
     }
     makeParents(this.root, path);
-    if (entry.isDirectory()) Deno.mkdirSync(file, { recursive: true });
+    if (entry.isDirectory) Deno.mkdirSync(file, { recursive: true });
     else duplicate(copy, file, entry, linked);
     saved.stamp = changeStamp(entryAt(file)!, linked);
     return true;
   }
 
   /** Untracked files and folders, each folder before what it holds. One may be removed meanwhile. */
-  *#walk(tracked: Set<string>): Generator<[string, Stats]> {
+  *#walk(tracked: Set<string>): Generator<[string, FileInfo]> {
     const trackedFolders = new Set([...tracked].flatMap(parentFolders));
     const folders = [""];
     for (const folder of folders) {
@@ -91,7 +91,7 @@ export class UntrackedFiles {
         const entry = path !== ".git" && !tracked.has(path) && entryAt(join(this.root, path));
         if (!entry) continue;
         if (!trackedFolders.has(path)) yield [path, entry];
-        if (!entry.isDirectory() || !entryAt(join(this.root, path))) continue;
+        if (!entry.isDirectory || !entryAt(join(this.root, path))) continue;
         if ((entry.mode & 0o700) !== 0o700) unlock(join(this.root, path));
         folders.push(path);
       }
@@ -100,20 +100,21 @@ export class UntrackedFiles {
 }
 
 /** A new link moves a file's change time, so that says nothing about a linked one. */
-function changeStamp(entry: Stats, linked: boolean): string {
-  if (entry.isDirectory()) return "folder";
-  return `${entry.ino} ${entry.mode} ${entry.size} ${entry.mtimeMs} ${linked || entry.ctimeMs}`;
+function changeStamp(entry: FileInfo, linked: boolean): string {
+  if (entry.isDirectory) return "folder";
+  const { ino, mode, size, mtime, ctime } = entry;
+  return `${ino} ${mode} ${size} ${mtime.getTime()} ${linked || ctime.getTime()}`;
 }
 
 /** With its time, by which build tools tell what is fresh. False for a socket or a pipe. */
-function duplicate(from: string, to: string, entry: Stats, linked: boolean): boolean {
+function duplicate(from: string, to: string, entry: FileInfo, linked: boolean): boolean {
   if (linked) linkSync(from, to);
-  else if (entry.isSymbolicLink()) Deno.symlinkSync(Deno.readLinkSync(from), to);
-  else if (!entry.isFile()) return false;
+  else if (entry.isSymlink) Deno.symlinkSync(Deno.readLinkSync(from), to);
+  else if (!entry.isFile) return false;
   else {
     copyFileSync(from, to, constants.COPYFILE_FICLONE);
     // Times are known to the millisecond. Rounded down, an output could look older than its input.
-    const secs = (Math.floor(entry.mtimeMs) + 1) / 1000;
+    const secs = (entry.mtime.getTime() + 1) / 1000;
     utimesSync(to, secs, secs);
   }
   return true;

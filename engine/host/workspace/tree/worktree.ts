@@ -158,7 +158,7 @@ export class Worktree {
     this.#tree = undefined;
     // Git would follow a link in a folder's place, and take what it finds there for up to date.
     for (const folder of this.#folders().map((folder) => join(this.dir, folder))) {
-      if (entryAt(folder)?.isSymbolicLink()) remove(folder);
+      if (entryAt(folder)?.isSymlink) remove(folder);
     }
     await this.plumbing.bytes(["read-tree", "--reset", "-u", tree]);
     this.#readIndex();
@@ -216,7 +216,7 @@ export class Worktree {
   /** Git cannot record a pipe or socket that took a tracked file's place. */
   #removeSpecialFiles(): boolean {
     const special = this.entries.map(({ path }) => this.#fileAt(path))
-      .filter((path) => entryAt(path)?.isFIFO() || entryAt(path)?.isSocket());
+      .filter((path) => entryAt(path)?.isFifo || entryAt(path)?.isSocket);
     special.forEach(remove);
     return special.length > 0;
   }

@@ -54,7 +54,7 @@ export function takeMarkers(dirs: string[], note: (message: string) => void): Ma
     if (!path) return;
     const info = entryAt(path)!;
     try {
-      if (!info.isFile()) throw new Error("it is not a regular file");
+      if (!info.isFile) throw new Error("it is not a regular file");
       if (info.size > MAX_BYTES) throw new Error("it is over 1 MiB");
       return parse(new TextDecoder().decode(Deno.readFileSync(path)));
     } catch (error) {

@@ -21,7 +21,7 @@ export function editScope(workspace: Workspace, fence: Fence, tree: Tree, from: 
     async files() {
       // Git is asked only when a glob or a folder makes it necessary.
       const named = fence.edit.map((path) => path.replace(/^\.?\//, ""));
-      const areFiles = chosen && named.every((path) => entryAt(join(tree.dir, path))?.isFile());
+      const areFiles = chosen && named.every((path) => entryAt(join(tree.dir, path))?.isFile);
       return (areFiles ? named : await workspace.filesOf(from)).filter(allows);
     },
   };

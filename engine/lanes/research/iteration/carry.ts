@@ -10,8 +10,8 @@ import { carriedPaths } from "../../../host/workspace/tree/excludes.ts";
 export function carryOver(manifest: Manifest, home: string, away: string): () => void {
   const carried = carriedPaths(manifest);
   const stampOf = (path: string) => {
-    const { size, mtimeMs } = entryAt(join(away, path))!;
-    return `${size} ${mtimeMs}`;
+    const { size, mtime } = entryAt(join(away, path))!;
+    return `${size} ${mtime.getTime()}`;
   };
   const lent = new Map<string, string>();
   for (const path of carried.flatMap((path) => filesAt(home, path))) {
@@ -29,11 +29,9 @@ export function carryOver(manifest: Manifest, home: string, away: string): () =>
 function filesAt(root: string, path: string): string[] {
   const walk = (path: string): string[] => {
     const entry = entryAt(join(root, path));
-    if (!entry?.isDirectory()) return entry?.isFile() ? [path] : [];
+    if (!entry?.isDirectory) return entry?.isFile ? [path] : [];
     return readdirSync(join(root, path)).flatMap((name) => walk(join(path, name)));
   };
-  const reachable = parentFolders(path).every((parent) =>
-    entryAt(join(root, parent))?.isDirectory()
-  );
+  const reachable = parentFolders(path).every((parent) => entryAt(join(root, parent))?.isDirectory);
   return reachable ? walk(path) : [];
 }

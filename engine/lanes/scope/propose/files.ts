@@ -20,7 +20,7 @@ const MAX_FILES = 1000;
 
 export function readFiles(dir: string): Files {
   const files: Files = new Map();
-  if (!entryAt(dir)?.isDirectory()) return files;
+  if (!entryAt(dir)?.isDirectory) return files;
   let size = 0;
   for (const [path, info] of packEntries(dir)) {
     if (!info.isFile()) throw new UserError(`${path} is a link or a special file; use plain files`);

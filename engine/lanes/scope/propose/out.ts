@@ -39,7 +39,7 @@ export function earlierScope(packDir: string): Commission & { state: RunState } 
 export async function openDrafting(goal: Goal, options: ScopeOptions): Promise<Desk> {
   const { packDir, force, overrides, agentCmd } = options;
   const propose = { ...options.propose!, repo: locateRepo(options.propose!.repo) };
-  if (entryAt(packDir)?.isFile()) throw new UserError(`--out ${packDir} is not a folder`);
+  if (entryAt(packDir)?.isFile) throw new UserError(`--out ${packDir} is not a folder`);
   const earlier = earlierScope(packDir);
   if (options.resume && earlier?.state.shutdown?.valid && !force) {
     throw new UserError(`the pack in ${packDir} is frozen already; --force writes it again`);

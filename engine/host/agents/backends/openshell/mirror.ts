@@ -1,6 +1,6 @@
-import { readdirSync, readFileSync, type Stats } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { entryAt, remove } from "../../../workspace/files.ts";
+import { entryAt, type FileInfo, remove } from "../../../workspace/files.ts";
 
 /**
  * Makes `to` hold what `from` holds, deletions included. `from` is an agent's work: no link is
@@ -13,12 +13,12 @@ export function mirror(from: string, to: string): void {
     const [source, target] = [join(from, name), join(to, name)];
     const [wanted, present] = [source, target].map(entryAt);
     // Staged inputs are read-only, and not the agent's to change.
-    if (present?.isDirectory() && !(present.mode & 0o200)) continue;
+    if (present?.isDirectory && !(present.mode & 0o200)) continue;
     if (wanted && present && isSame(source, target, wanted, present)) continue;
-    if (!(wanted?.isDirectory() && present?.isDirectory())) remove(target);
-    if (wanted?.isDirectory()) mirror(source, target);
-    else if (wanted?.isSymbolicLink()) Deno.symlinkSync(Deno.readLinkSync(source), target);
-    else if (wanted?.isFile()) {
+    if (!(wanted?.isDirectory && present?.isDirectory)) remove(target);
+    if (wanted?.isDirectory) mirror(source, target);
+    else if (wanted?.isSymlink) Deno.symlinkSync(Deno.readLinkSync(source), target);
+    else if (wanted?.isFile) {
       Deno.copyFileSync(source, target);
       Deno.chmodSync(target, wanted.mode & 0o777);
     }
@@ -26,8 +26,8 @@ export function mirror(from: string, to: string): void {
 }
 
 /** An unchanged file keeps its times, so that the next build stays incremental. */
-function isSame(source: string, target: string, wanted: Stats, present: Stats): boolean {
-  return wanted.isFile() && present.isFile() && wanted.size === present.size &&
+function isSame(source: string, target: string, wanted: FileInfo, present: FileInfo): boolean {
+  return wanted.isFile && present.isFile && wanted.size === present.size &&
     (wanted.mode & 0o100) === (present.mode & 0o100) &&
     readFileSync(source).equals(readFileSync(target));
 }

@@ -129,7 +129,7 @@ interface SentLogin {
  */
 export function takeBackLogin({ path, name, text }: SentLogin, dir: string): void {
   const entry = entryAt(join(dir, name));
-  if (!entry?.isFile() || entry.size > LARGEST_LOGIN || !entryAt(path)) return;
+  if (!entry?.isFile || entry.size > LARGEST_LOGIN || !entryAt(path)) return;
   const now = readFileSync(join(dir, name), "utf8");
   const login = tryParseJson(now);
   if (now === text || !isObject(login) || Object.keys(login).length === 0) return;
