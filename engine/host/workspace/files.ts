@@ -9,10 +9,15 @@ export type FileInfo = Deno.FileInfo & { mode: number; mtime: Date; ctime: Date 
 
 /** What is at `path`, without following a last symbolic link. */
 export function entryAt(path: string): FileInfo | undefined {
+  // Often nothing is, and the error's stack trace would cost several times what the look does.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
   try {
     return Deno.lstatSync(path) as FileInfo;
   } catch {
     return undefined;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 

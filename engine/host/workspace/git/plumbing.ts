@@ -5,6 +5,7 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { type Env, filterEnv } from "../../../base/env.ts";
+import { findProgram } from "../../../base/process/find_program.ts";
 import type { CaptureOptions, Dialogue, Processes } from "../../../base/process/mod.ts";
 import { remove, replaceFile, textAt } from "../files.ts";
 import type { Entry, ObjectStore } from "./objects.ts";
@@ -35,6 +36,7 @@ export class Plumbing {
   readonly index: string;
   readonly #config: string;
   readonly #env: Env;
+  readonly #git: string;
 
   /** Makes `gitDir` afresh, which also drops any lock that a killed run left there. */
   constructor(
@@ -55,6 +57,7 @@ export class Plumbing {
       GIT_DIR: gitDir,
       GIT_WORK_TREE: workTree,
     };
+    this.#git = findProgram("git", this.#env.PATH) ?? "git";
     remove(gitDir);
     Deno.mkdirSync(join(gitDir, "refs"), { recursive: true });
     this.#config = baseConfig(repository.objects.hash) +
@@ -85,12 +88,12 @@ export class Plumbing {
 
   /** Starts a command in its `--stdin` mode. */
   converse(args: string[]): Dialogue {
-    return this.processes.converse(["git", ...args], this.#launch({}));
+    return this.processes.converse([this.#git, ...args], this.#launch({}));
   }
 
   async bytes(args: string[], options: PlumbingOptions = {}): Promise<Buffer> {
     const settings = this.#launch(options);
-    const attempt = () => this.processes.capture(["git", ...args], settings).catch(missingGit);
+    const attempt = () => this.processes.capture([this.#git, ...args], settings).catch(missingGit);
     let result = await attempt();
     // Ctrl-C reaches Git along with the engine, which still has a step to finish.
     if (result.signal) result = await attempt();

@@ -152,12 +152,16 @@ export function outputBlock(output: string): string {
   return fenced(output.slice(-OUTPUT_LENGTH).toWellFormed(), "text");
 }
 
+/** Every turn looks at the same few hundred rows again. */
+const failureKinds = new WeakMap<ResultRow, string>();
+
+function failureKind(row: ResultRow): string {
+  return `${row.paths} ${explain(row).replace(/[\d.+-]+/g, "#")}`;
+}
+
 /** Each kind of failure, the most repeated first. */
 function alikeFailures(rows: ResultRow[]): ResultRow[][] {
-  const kinds = Map.groupBy(
-    rows,
-    (row) => `${row.paths} ${explain(row).replace(/[\d.+-]+/g, "#")}`,
-  );
+  const kinds = Map.groupBy(rows, (row) => failureKinds.getOrInsertComputed(row, failureKind));
   return [...kinds.values()].reverse().sort((a, b) => b.length - a.length).slice(0, SHOWN.failures);
 }
 

@@ -9,6 +9,7 @@ import { HARNESS_PROGRAMS } from "../../../../dsl/plan/harnesses.ts";
 import { assetPath } from "../../../base/assets.ts";
 import type { Env } from "../../../base/env.ts";
 import { findProgram } from "../../../base/process/find_program.ts";
+import { captureBlocking } from "../../../base/process/mod.ts";
 import { BLOCK_MARKS, hasRegions } from "../../evolve_blocks.ts";
 import { literalGlob } from "../../globs.ts";
 import type { Choices, Wishes } from "../propose.ts";
@@ -27,6 +28,7 @@ export interface Task {
   config: TaskConfig;
   /** The folder that the user stands in. */
   cwd: string;
+  python: string;
 }
 
 export function readTask({ program, evaluator, config }: Wishes, cwd: string, env: Env): Task {
@@ -40,17 +42,16 @@ export function readTask({ program, evaluator, config }: Wishes, cwd: string, en
     .flatMap((file) => ["config.yaml", "config.yml"].map((name) => join(dirname(file), name)))
     .find((path) => path !== program && existsSync(path));
   const found = readTaskConfig(configFile, env);
-  return { program: program!, evaluator: evaluator!, configFile, config: found, cwd };
+  const python = ["python3", "python"].find((name) => findProgram(name, env.PATH));
+  if (!python) throw new UserError("the evaluator needs python3, which is not on PATH");
+  return { program: program!, evaluator: evaluator!, configFile, config: found, cwd, python };
 }
 
 export function taskChoices(
-  { program, evaluator, config }: Task,
+  { program, evaluator, config, python }: Task,
   wishes: Wishes,
   env: Env,
 ): Choices {
-  const canRun = (name: string) => findProgram(name, env.PATH) !== undefined;
-  const python = ["python3", "python"].find(canRun);
-  if (!python) throw new UserError("the evaluator needs python3, which is not on PATH");
   const name = basename(program);
   const isOurs = !wishes.agentCmd && (wishes.harness ?? "api") === "api";
   const model = wishes.model ?? (isOurs && [...config.endpoints.keys()].join(",") || undefined);
@@ -65,7 +66,8 @@ export function taskChoices(
   return {
     ...wishes,
     goal: goal + regions,
-    harness: wishes.harness ?? (model ? "api" : HARNESS_PROGRAMS.find(canRun)),
+    harness: wishes.harness ??
+      (model ? "api" : HARNESS_PROGRAMS.find((it) => findProgram(it, env.PATH))),
     model,
     endpoints: isOurs ? config.endpoints : undefined,
     measure: `${python} ${JUDGE}/crucible_judge.py`,
@@ -100,6 +102,10 @@ export function writeTask(task: Task, { metric }: Wishes, dir: string): void {
     } else Deno.copyFileSync(file, copy);
   }
   cpSync(assetPath("task-judge"), join(dir, JUDGE), { recursive: true });
+  // The folder is frozen, so no reading can save the bytecode. Checked by hash, it survives copying.
+  const compile = ["-I", "-m", "compileall", "--invalidation-mode=checked-hash", "-d", JUDGE];
+  const module = join(dir, JUDGE, "crucible_reading.py");
+  captureBlocking([task.python, ...compile, module], Deno.env.toObject());
   const { threshold, features } = config;
   const settings = {
     name: basename(program),
