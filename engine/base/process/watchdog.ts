@@ -10,8 +10,10 @@ const FIND_MARKED = Deno.build.os === "linux"
   ? 'grep -lsF "$mark=" /proc/[0-9]*/environ | cut -d/ -f3'
   : `ps -axwwE -o pid=,command= | sed -n "/$mark[=]/s/^ *\\([0-9]*\\).*/\\1/p"`;
 // The mark is an argument: the pipe may end before its first line, and no mark matches everything.
+// A group may have begun since the last line, so those that marked processes lead count too.
 const SCRIPT = `mark=\${1:?}
 while read -r line; do groups=$line; done
+for pid in $(${FIND_MARKED}); do groups="$groups -$pid"; done
 for signal in TERM 0 0 KILL KILL; do
   found=
   for target in $groups $(${FIND_MARKED}); do kill -s $signal -- "$target" && found=1; done

@@ -113,6 +113,20 @@ Deno.test(
   },
 );
 
+Deno.test("P2: a child ends though the engine died as it started it", linuxOnly, async () => {
+  await using folder = scratch();
+  const child = engine(
+    folder,
+    `const script = "trap '' TERM; env -i sh -c 'echo $$ >bare; exec sleep 600'; :";
+    new Processes({ env }).shell(script, { cwd });
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);`,
+  );
+  const bare = await pidIn(folder, "bare");
+  child.kill("SIGKILL");
+  await child.output();
+  await until(() => !alive(bare));
+});
+
 Deno.test("time that the engine was stopped counts neither for a timeout nor as duration", async () => {
   await using folder = scratch();
   const child = engine(
