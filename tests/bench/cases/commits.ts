@@ -82,8 +82,9 @@ for n in range(${count}):
 }
 
 export async function loop() {
-  // Odd turns raise the score and even ones lower it.
-  const propose = `read n <../turn; n=$((n + 1)); echo $n >../turn; echo $((n % 2 * n)) >value.txt`;
+  // Odd turns raise the score and even ones lower it. No two are alike, so each is measured.
+  const propose = "read n <../turn; n=$((n + 1)); echo $n >../turn; " +
+    "echo $((n % 2 ? n : -n)) >value.txt";
   const judge = `read v <value.txt; echo "{\\"valid\\": true, \\"score\\": $v}"`;
   const files = { ...sourceFiles(20), "value.txt": "0\n" };
   await using repo = gitRepo(files);
