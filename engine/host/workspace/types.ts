@@ -66,6 +66,12 @@ export interface Side {
   cool(): void;
 }
 
+/** The tree is absent if any path conflicts. */
+export interface Merged {
+  tree?: string;
+  conflicts: string[];
+}
+
 export interface Diff {
   /** Cut at 4 MiB. */
   patch: string;
@@ -119,8 +125,6 @@ export interface Workspace extends Tree {
     patch: Uint8Array,
     message: string,
   ): Promise<string>;
-  /** Commits what `tree` changed of `base`. On a conflict, changes nothing and gives its paths. */
-  merge(base: string, tree: string, message: string): Promise<string | { conflicts: string[] }>;
   /** A commit of `tree` on top of `parent`, which is on no branch. */
   commitAside(tree: string, parent: string, message: string): Promise<string>;
   /** A private clone of `from` (default: the files now), with `prepare_cmd` run. */
@@ -131,8 +135,8 @@ export interface Workspace extends Tree {
   filesOf(id: string): Promise<string[]>;
   /** A file of a commit or tree, as it is stored. Empty if there is none. */
   textOf(id: string, path: string): Promise<string>;
-  /** The tree `ours` with the change from `base` to `theirs`. Nothing if they conflict, or are lost. */
-  merged(base: string, ours: string, theirs: string): Promise<string | undefined>;
+  /** The tree `ours` with the change from `base` to `theirs`. */
+  merged(base: string, ours: string, theirs: string): Promise<Merged>;
   /** Records which of the changed files hold a secret, as a commit does, for a tree that gets none. */
   noteSecrets(from: string, to: string): Promise<void>;
   /** The id of a tree like `id`'s in which each of `paths` holds `text`. */

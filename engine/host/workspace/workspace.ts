@@ -13,7 +13,15 @@ import type { SpareHistory } from "./git/spare.ts";
 import { hasHistory, HEAD_REF, markSettled, requireHistory } from "./setup/records.ts";
 import { Pool, type PoolOptions } from "./tree/pool.ts";
 import { TaskTree, type TreeParts } from "./tree/task_tree.ts";
-import type { Component, Diff, FileVersion, IsolatedTree, Side, Workspace } from "./types.ts";
+import type {
+  Component,
+  Diff,
+  FileVersion,
+  IsolatedTree,
+  Merged,
+  Side,
+  Workspace,
+} from "./types.ts";
 
 interface Settings {
   head: string;
@@ -113,17 +121,6 @@ export class GitWorkspace extends TaskTree implements Workspace {
     return this.commit(message, await this.patchedTree(patch, message));
   }
 
-  async merge(
-    base: string,
-    tree: string,
-    message: string,
-  ): Promise<string | { conflicts: string[] }> {
-    const merged = await this.inTurn(async () =>
-      this.parts.commits.mergedTree(await this.treeOf(base), await this.treeOf(), tree)
-    );
-    return typeof merged === "string" ? this.commit(message, merged) : merged;
-  }
-
   commitAside(tree: string, parent: string, message: string): Promise<string> {
     return this.inTurn(() => this.parts.commits.create(tree, parent, message));
   }
@@ -152,11 +149,10 @@ export class GitWorkspace extends TaskTree implements Workspace {
     return new TextDecoder().decode(bytes);
   }
 
-  async merged(base: string, ours: string, theirs: string): Promise<string | undefined> {
-    const tree = await mergeTrees(this.parts.checkout.plumbing, [base, ours, theirs]).catch(
-      noAnswer,
-    );
-    return tree && this.inTurn(() => this.parts.commits.pin(tree));
+  async merged(base: string, ours: string, theirs: string): Promise<Merged> {
+    const merged = await mergeTrees(this.parts.checkout.plumbing, [base, ours, theirs]);
+    if (merged.tree) await this.inTurn(() => this.parts.commits.pin(merged.tree!));
+    return merged;
   }
 
   noteSecrets(from: string, to: string): Promise<void> {

@@ -59,14 +59,16 @@ export class WorkspaceRunner implements Runner {
   ): Promise<Partial<Settlement>> {
     const { workspace } = this.host;
     const [message, before] = [`task ${step}`, workspace.head()];
-    const merged = accepted ? await workspace.merge(base, tree, message) : undefined;
-    if (typeof merged === "string") return merged === before ? {} : { commit: merged };
+    const merged = accepted &&
+      await workspace.merged(await workspace.treeOf(base), await workspace.treeOf(), tree);
+    if (merged && merged.tree) {
+      const commit = await workspace.commit(message, merged.tree);
+      return commit === before ? {} : { commit };
+    }
     const draft = await this.#keepDraft(step, await workspace.commitAside(tree, base, message));
     if (!merged) return { draft };
     const paths = clip(merged.conflicts.join(", "), 300);
-    const note = `its edits conflict with earlier ones${
-      paths && ` in ${paths}`
-    }; they are in ${draft}`;
+    const note = `its edits conflict with earlier ones in ${paths}; they are in ${draft}`;
     return { status: "fail", note, draft, complete: undefined };
   }
 

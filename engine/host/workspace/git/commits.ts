@@ -88,44 +88,18 @@ export class Commits {
     return shown === patch ? patch : Buffer.concat([Buffer.from(MASKED_PATCH), shown]);
   }
 
-  /** A three-way merge of flat trees. */
-  async mergedTree(
-    base: string,
-    ours: string,
-    theirs: string,
-  ): Promise<string | { conflicts: string[] }> {
-    if (base === ours) return theirs;
-    const { plumbing } = this;
-    const args = ["diff-tree", "-r", base, theirs, "--patch", "--binary", "--full-index"];
-    const patch = await plumbing.bytes(args);
-    try {
-      return await this.#applied(ours, patch, ["--3way"]);
-    } catch (error) {
-      if (!(error instanceof GitError)) throw error;
-      const changed = async (tree: string) =>
-        new Set(
-          (await plumbing.text(["diff-tree", "-r", "-z", "--name-only", base, tree])).split("\0"),
-        );
-      const both = (await changed(ours)).intersection(await changed(theirs));
-      return { conflicts: [...both].filter(Boolean) };
-    }
-  }
-
   /** The tree that results from applying `patch` to `tree`. */
-  patchedTree(tree: string, patch: Uint8Array, name: string): Promise<string> {
-    return this.#applied(tree, patch).catch((error) => {
-      throw error instanceof GitError
-        ? new UserError(`cannot replay the commit "${name}": ${error.said}`)
-        : error;
-    });
-  }
-
-  async #applied(tree: string, stdin: Uint8Array, flags: string[] = []): Promise<string> {
+  async patchedTree(tree: string, patch: Uint8Array, name: string): Promise<string> {
     const { plumbing } = this;
     const index = join(plumbing.gitDir, "patch-index");
     remove(index);
-    await plumbing.bytes(["read-tree", tree], { index });
-    await plumbing.bytes(["apply", "--cached", ...flags, "--whitespace=nowarn"], { index, stdin });
-    return await plumbing.text(["write-tree"], { index });
+    try {
+      await plumbing.bytes(["read-tree", tree], { index });
+      await plumbing.bytes(["apply", "--cached", "--whitespace=nowarn"], { index, stdin: patch });
+      return await plumbing.text(["write-tree"], { index });
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      throw new UserError(`cannot replay the commit "${name}": ${error.said}`);
+    }
   }
 }

@@ -13,6 +13,7 @@ import { baseConfig, type Repository } from "./repository.ts";
 import { type GitSettings, installSettings, plainSettings } from "./settings.ts";
 import { GIT_ENV, missingGit, requireSuccess } from "../../../base/git.ts";
 
+const BLOBS_AT_ONCE = 64;
 const SETTINGS = `[core]
 \thooksPath = /dev/null
 \tquotePath = false
@@ -120,6 +121,22 @@ export class Plumbing {
       else entries.push({ path: row.slice(tab + 1), mode, id });
     }
     return entries;
+  }
+
+  /** What `read` makes of each blob that is there, by its id. */
+  async readBlobs<T>(ids: string[], read: (blob: Buffer) => T): Promise<Map<string, T>> {
+    const found = new Map<string, T>();
+    for (const left = [...new Set(ids)]; left.length > 0;) {
+      const stdin = `${left.splice(0, BLOBS_AT_ONCE).join("\n")}\n`;
+      const output = await this.bytes(["cat-file", "--batch"], { stdin });
+      for (let at = 0; at < output.length;) {
+        const start = output.indexOf("\n", at) + 1;
+        const [id, , size] = output.toString("latin1", at, start - 1).split(" ");
+        at = size === undefined ? start : start + Number(size) + 1;
+        if (size !== undefined) found.set(id, read(output.subarray(start, at - 1)));
+      }
+    }
+    return found;
   }
 
   /** Sets entries of the engine's index; mode `0` removes one. */

@@ -10,7 +10,6 @@ import { type Entry, GITLINK } from "./objects.ts";
 import type { Plumbing } from "./plumbing.ts";
 
 const LIST = "info/crucible-secrets";
-const BLOBS_AT_ONCE = 64;
 
 type Change = Pick<Entry, "id" | "mode"> & { was?: string };
 
@@ -35,7 +34,7 @@ export class SecretBlobs {
     const { secrets } = plumbing.processes;
     const files = changes.filter(({ mode }) => mode.startsWith("1") && mode !== GITLINK);
     const ids = secrets.length > 0 ? files.flatMap(({ id, was }) => was ? [id, was] : id) : [];
-    const counts = await readEach(plumbing, ids, (blob) => countSecrets(blob, secrets));
+    const counts = await plumbing.readBlobs(ids, (blob) => countSecrets(blob, secrets));
     const found = [];
     for (const { id, was } of files.filter(({ id }) => !this.has(id))) {
       const [now = [], before = []] = [counts.get(id), counts.get(was ?? "")];
@@ -73,23 +72,4 @@ export class SecretBlobs {
     }).join("");
     return rest === whole ? patch : Buffer.from(rest, "latin1");
   }
-}
-
-async function readEach<T>(
-  plumbing: Plumbing,
-  ids: string[],
-  read: (blob: Buffer) => T,
-): Promise<Map<string, T>> {
-  const found = new Map<string, T>();
-  for (const left = [...new Set(ids)]; left.length > 0;) {
-    const stdin = `${left.splice(0, BLOBS_AT_ONCE).join("\n")}\n`;
-    const output = await plumbing.bytes(["cat-file", "--batch"], { stdin });
-    for (let at = 0; at < output.length;) {
-      const start = output.indexOf("\n", at) + 1;
-      const [id, , size] = output.toString("latin1", at, start - 1).split(" ");
-      at = size === undefined ? start : start + Number(size) + 1;
-      if (size !== undefined) found.set(id, read(output.subarray(start, at - 1)));
-    }
-  }
-  return found;
 }

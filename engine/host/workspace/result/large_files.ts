@@ -29,13 +29,10 @@ export async function copyLfsData(
   { from, to }: { from?: string; to?: string },
 ): Promise<void> {
   if (!from || !to || from === to) return;
-  const small = [...await blobSizes(plumbing, commits)].filter(([, size]) =>
-    size < MAX_POINTER_BYTES
-  );
-  const stdin = small.map(([id]) => `${id}\n`).join("");
-  for (
-    const [, id] of (await plumbing.text(["cat-file", "--batch"], { stdin })).matchAll(POINTER)
-  ) {
+  const sizes = await blobSizes(plumbing, commits);
+  const small = [...sizes.keys()].filter((id) => sizes.get(id)! < MAX_POINTER_BYTES);
+  const texts = await plumbing.readBlobs(small, String);
+  for (const [, id] of texts.values().flatMap((text) => text.matchAll(POINTER))) {
     const [source, target] = [from, to].map((dir) =>
       join(dir, "objects", id.slice(0, 2), id.slice(2, 4), id)
     );

@@ -2,6 +2,7 @@
 // when it ends, against whatever is the best by then.
 
 import type { Task } from "../../../../dsl/plan/types.ts";
+import { noAnswer } from "../../../base/git.ts";
 import { resolvableGain } from "../../../host/judge/rule/mod.ts";
 import type { Move, PlannedMove } from "../../../journal/loop_events.ts";
 import { isBaseline, isKept, type ResultRow } from "../../../journal/loop_state.ts";
@@ -98,7 +99,9 @@ export class Moves implements AsyncDisposable {
       if (this.#pointless.has(pair)) continue;
       const mate = state.rows[move.mate];
       const base = state.rows[mate.parent!];
-      const merged = await workspace.merged(await filesOf(base), tree, await filesOf(mate));
+      // Git fails if one of them was lost.
+      const merged = await workspace.merged(await filesOf(base), tree, await filesOf(mate))
+        .then(({ tree }) => tree, noAnswer);
       // A gain on a stone that conflicts with the best mostly just undoes what made it a stone.
       const isWorthIt = merged
         ? merged !== tree && !measured.has(merged)

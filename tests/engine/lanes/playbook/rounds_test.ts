@@ -149,6 +149,21 @@ Deno.test("edits merge in list order, by line, and a conflict fails only its ite
   assert.deepEqual(pack.commits(), ["task seed", "task edit[a]", "task edit[c]"]);
 });
 
+Deno.test("merged edits keep a changed mode, and two that delete a file agree", async () => {
+  await using pack = playbook(
+    `${LIST}
+    seed = command(name = "seed", run = "seq 1 5 >text; echo old >old")
+    edit = command(name = "edit", run = "sh edit.sh", depends_on = [seed], over = items, isolated = True, merge = True)`,
+    {
+      "edit.sh": `${KEY}; case $k in a) n=1 ;; b) n=3 ;; c) n=5 ;; esac
+      sed "$n s/.*/$k/" text >new && mv new text; rm old; [ $k != b ] || chmod +x text`,
+    },
+  );
+  assert((await pack.run()).valid);
+  assert.equal(pack.read("workspace/text"), "a\n2\nb\n4\nc\n");
+  assert.match(git(pack.path("workspace"), "ls-tree", "HEAD", "old", "text"), /^100755 .*text$/);
+});
+
 Deno.test("a run says when isolated edits were thrown away, unless that is meant", async () => {
   await using pack = playbook(`${LIST}
     lost = command(name = "lost", run = "echo x >work", over = items, isolated = True)
