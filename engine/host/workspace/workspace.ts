@@ -6,7 +6,7 @@ import { onDisk } from "./disk_errors.ts";
 import { entryAt } from "./files.ts";
 import { Differ } from "./git/diff.ts";
 import { mergeTrees } from "./git/merge.ts";
-import { fromRaw, toRaw } from "./git/objects.ts";
+import { fromRaw, isRegular, toRaw } from "./git/objects.ts";
 import { noAnswer } from "../../base/git.ts";
 import { isPartial } from "./git/settings.ts";
 import type { SpareHistory } from "./git/spare.ts";
@@ -139,7 +139,7 @@ export class GitWorkspace extends TaskTree implements Workspace {
   async filesOf(id: string): Promise<string[]> {
     const frozen = new Set(this.parts.frozen.files.map(({ path }) => path));
     return (await this.parts.checkout.plumbing.list(await this.treeOf(id)))
-      .flatMap(({ path, mode }) => mode.startsWith("100") ? fromRaw(path) : [])
+      .flatMap((file) => isRegular(file) ? fromRaw(file.path) : [])
       .filter((path) => !frozen.has(path));
   }
 

@@ -4,8 +4,11 @@ import { join } from "node:path";
 import { noAnswer } from "../../../base/git.ts";
 import { parentFolders, temporaryDir } from "../files.ts";
 import type { Merged } from "../types.ts";
-import { type Entry, fromRaw } from "./objects.ts";
+import { type Entry, fromRaw, isRegular } from "./objects.ts";
 import type { Plumbing } from "./plumbing.ts";
+
+/** A side that is missing has no such file. */
+export type Edit = { from?: Entry; to?: Entry };
 
 /** `ours` with the change from `base` to `theirs`. */
 export async function mergeTrees(
@@ -15,14 +18,12 @@ export async function mergeTrees(
   if (trees[0] === trees[1]) return { tree: trees[2], conflicts: [] };
   const lists = await Promise.all(trees.map((tree) => plumbing.list(tree)));
   const [base, ours, theirs] = lists.map((list) => new Map(list.map((it) => [it.path, it])));
-  const same = (a?: Entry, b?: Entry) => a?.id === b?.id && a?.mode === b?.mode;
   const conflicts: string[] = [];
   for (const path of new Set([...base.keys(), ...theirs.keys()])) {
-    const [was, mine, other] = [base.get(path), ours.get(path), theirs.get(path)];
-    if (same(was, other) || same(mine, other)) continue;
-    const entry = same(was, mine) ? other : await mergeFiles(plumbing, [mine, was, other]) ?? null;
-    if (entry === null) conflicts.push(path);
-    else if (entry) ours.set(path, entry);
+    const edit = { from: base.get(path), to: theirs.get(path) };
+    const merged = await mergeFile(ours.get(path), edit, (...sides) => mergeText(plumbing, sides));
+    if (!merged) conflicts.push(path);
+    else if (merged.to) ours.set(path, merged.to);
     else ours.delete(path);
   }
   conflicts.push(...new Set(ours.keys().flatMap(parentFolders)).intersection(ours));
@@ -30,20 +31,31 @@ export async function mergeTrees(
   return { tree: plumbing.repository.objects.writeTree([...ours.values()]), conflicts };
 }
 
-async function mergeFiles(
-  plumbing: Plumbing,
-  sides: (Entry | undefined)[],
-): Promise<Entry | undefined> {
-  if (!sides.every((entry): entry is Entry => Boolean(entry?.mode.startsWith("100")))) return;
-  const [mine, was, other] = sides;
-  const mode = mine.mode === was.mode ? other.mode : mine.mode;
-  if (mine.id === was.id || mine.id === other.id) return { ...other, mode };
-  if (other.id === was.id) return { ...mine, mode };
-  const blobs = await plumbing.readBlobs(sides.map(({ id }) => id), (blob) => blob);
-  if (blobs.size < sides.length) return;
+/** What an edit does to a file that is now `ours`. Nothing on a conflict. */
+export async function mergeFile(
+  ours: Entry | undefined,
+  { from, to }: Edit,
+  mergeContents: (ours: Entry, from: Entry, to: Entry) => Promise<string | undefined>,
+): Promise<Edit | undefined> {
+  if (isSame(from, to)) return { from: ours, to: ours };
+  if (isSame(ours, from) || isSame(ours, to)) return { from: ours, to };
+  if (!ours || !from || !to || ![ours, from, to].every(isRegular)) return;
+  const mode = to.mode === from.mode ? ours.mode : to.mode;
+  const becomes = (id?: string) => id ? { from: ours, to: { ...ours, mode, id } } : undefined;
+  if (ours.id === from.id || ours.id === to.id) return becomes(to.id);
+  return becomes(to.id === from.id ? ours.id : await mergeContents(ours, from, to));
+}
+
+export function isSame(a?: Entry, b?: Entry): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
+async function mergeText(plumbing: Plumbing, sides: Entry[]): Promise<string | undefined> {
   using folder = temporaryDir("merge");
+  const ids = sides.map(({ id }) => id);
+  const blobs = await plumbing.readBlobs(ids, (blob) => blob);
   for (const [id, blob] of blobs) Deno.writeFileSync(join(folder.path, id), blob);
-  const files = sides.map(({ id }) => join(folder.path, id));
+  const files = ids.map((id) => join(folder.path, id));
   const merged = await plumbing.bytes(["merge-file", "-p", ...files]).catch(noAnswer);
-  return merged && { ...mine, mode, id: plumbing.repository.objects.write("blob", merged) };
+  return merged && plumbing.repository.objects.write("blob", merged);
 }

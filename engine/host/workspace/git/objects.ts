@@ -17,6 +17,11 @@ export interface Entry {
   id: string;
 }
 
+/** Neither a link nor a submodule. */
+export function isRegular({ mode }: Entry): boolean {
+  return mode.startsWith("100");
+}
+
 export function toRaw(path: string): string {
   return Buffer.from(path).toString("latin1");
 }

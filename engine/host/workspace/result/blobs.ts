@@ -3,7 +3,7 @@
 
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { type Entry, ObjectStore } from "../git/objects.ts";
+import { type Entry, isRegular, ObjectStore } from "../git/objects.ts";
 import type { Plumbing } from "../git/plumbing.ts";
 
 /** Puts `lines` in place of those from `start` up to `end`, counted from 0. */
@@ -77,9 +77,4 @@ export class Blobs {
 function range(line: string, count = "1"): [number, number] {
   const start = Number(line) - (count === "0" ? 0 : 1);
   return [start, start + Number(count)];
-}
-
-/** Neither a link nor a submodule. */
-export function isRegular({ mode }: Entry): boolean {
-  return mode.startsWith("100");
 }

@@ -1,14 +1,13 @@
 // A branch in the making: kept commits as edits, merged by lines onto files that may have changed.
 
 import { shortDigest } from "../../../base/text/digest.ts";
+import { type Edit, isSame, mergeFile } from "../git/merge.ts";
 import { type Entry, fromRaw } from "../git/objects.ts";
-import { type Blobs, type Hunk, isRegular } from "./blobs.ts";
+import type { Blobs, Hunk } from "./blobs.ts";
 import { ABSENT, clashIn, type KeptCommit } from "./replay.ts";
 
 /** By path, as in an `Entry`. */
 export type Files = Map<string, Entry>;
-/** A side that is missing has no such file. */
-export type Edit = { from?: Entry; to?: Entry };
 export type Edits = Map<string, Edit>;
 
 /** One commit of the branch, and the kept ones that it stands for. */
@@ -77,7 +76,11 @@ export async function rebase(
     const edits: Edits = new Map();
     const paths: string[] = [];
     for (const [path, edit] of step.edits) {
-      const outcome = await mergeFile(current.get(path), edit, options);
+      const outcome = await mergeFile(
+        current.get(path),
+        edit,
+        (...all) => mergeHunks(all, options),
+      );
       if (!outcome) paths.push(path);
       else if (!isSame(outcome.from, outcome.to)) edits.set(path, outcome);
     }
@@ -95,10 +98,6 @@ export async function rebase(
     edits.keys().some((path) => paths.some((it) => `${path}/`.startsWith(`${it}/`)));
   const commits = steps.filter(isInvolved).flatMap(({ commits }) => commits);
   return { paths: paths.map(fromRaw), commits };
-}
-
-function isSame(a?: Entry, b?: Entry): boolean {
-  return a?.id === b?.id && a?.mode === b?.mode;
 }
 
 /** Otherwise a step that was left out lies between them, and joining them would bring it back. */
@@ -122,25 +121,17 @@ function combined(first: Edits, next: Edits): Edits {
   return all;
 }
 
-/** What an edit does to a file that is now `ours`. Nothing on a conflict. */
-async function mergeFile(
-  ours: Entry | undefined,
-  { from, to }: Edit,
+async function mergeHunks(
+  [ours, from, to]: Entry[],
   { blobs, neighbours }: MergeOptions,
-): Promise<Edit | undefined> {
-  if (isSame(ours, from) || isSame(ours, to)) return { from: ours, to };
-  if (!ours || !from || !to || ![ours, from, to].every(isRegular)) return;
-  const mode = to.mode === from.mode ? ours.mode : to.mode;
-  const becomes = (id: string) => ({ from: ours, to: { ...ours, mode, id } });
-  if (ours.id === from.id || ours.id === to.id) return becomes(to.id);
-  if (to.id === from.id) return becomes(ours.id);
+): Promise<string | undefined> {
   const [mine, theirs] = [await blobs.hunks(from, ours), await blobs.hunks(from, to)];
   if (!mine || !theirs) return;
   const known = new Set(mine.map((hunk) => JSON.stringify(hunk)));
   const added = theirs.filter((hunk) => !known.has(JSON.stringify(hunk)));
   const collide = neighbours ? overlap : touch;
   if (added.some((hunk) => mine.some((other) => collide(hunk, other)))) return;
-  return becomes(await blobs.patched(from, [...mine, ...added]));
+  return await blobs.patched(from, [...mine, ...added]);
 }
 
 function touch(a: Hunk, b: Hunk): boolean {
