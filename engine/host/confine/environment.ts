@@ -36,6 +36,10 @@ export function withoutLogins(text: string): string {
   return text.replace(URL_LOGIN, "");
 }
 
+export function withoutUrlLogins(env: Env): Env {
+  return Object.fromEntries(Object.entries(env).map(([name, text]) => [name, withoutLogins(text)]));
+}
+
 /** `listed` are names from the manifest, in which a `*` stands for any text. */
 export function sandboxVariables(host: Env, listed: string[], command = ""): Env {
   const used = new Set([...command.matchAll(/\$\{?(\w+)/g)].map(([, name]) => name));
@@ -46,7 +50,7 @@ export function sandboxVariables(host: Env, listed: string[], command = ""): Env
   );
   const patterns = listed.map((name) => new RegExp(`^${name.replaceAll("*", ".*")}$`));
   return {
-    ...Object.fromEntries(Object.entries(plain).map(([name, text]) => [name, withoutLogins(text)])),
+    ...withoutUrlLogins(plain),
     ...filterEnv(host, (name) => patterns.some((pattern) => pattern.test(name))),
   };
 }

@@ -45,8 +45,16 @@ export class Furnisher {
     const { occupant, tree, command } = cell;
     const { stateDir, packDir } = paths;
     const isTurn = occupant === "turn";
-    const caches = cachesFor(occupant, { stateDir, home, tree, users: this.settings.go });
     const secrets = all.filter((secret) => isTurn ? secret.forAgents : !secret.brokerOnly);
+    const withheld = new Set(all.filter((it) => !secrets.includes(it)).flatMap((it) => it.sources));
+    const variables = filterEnv(
+      inherit
+        ? filterEnv(env, (name) => inherit.includes(name))
+        : sandboxVariables(env, manifest.confine.env, command),
+      (name) => !withheld.has(name),
+    );
+    const users = { ...this.settings.go, ...variables };
+    const caches = cachesFor(occupant, { stateDir, home, tree, users });
     const files = (some: typeof all) =>
       some.flatMap(({ hostPath }) => hostPath ?? []).filter(existsSync);
     const mounts = [
@@ -78,16 +86,10 @@ export class Furnisher {
     const open = mounts.filter(({ source }) => !closed.some((path) => isWithin(path, source)));
     const whole = [...open, ...closed.filter(isThere).map(hide)];
     clearMountPoints(whole, stateDir);
-    const withheld = new Set(all.filter((it) => !secrets.includes(it)).flatMap((it) => it.sources));
-    const variables = Object.entries(
-      inherit
-        ? filterEnv(env, (name) => inherit.includes(name))
-        : sandboxVariables(env, manifest.confine.env, command),
-    );
     return {
       mounts: whole,
       env: {
-        ...Object.fromEntries(variables.filter(([name]) => !withheld.has(name))),
+        ...variables,
         ...caches.env,
         ...isTurn && paths.isPrivate(tree) && buildsOutside(caches),
         ...secretVariables(secrets.filter(({ path }) => !path)),

@@ -6,7 +6,7 @@ import type { Env } from "../../base/env.ts";
 import { iniSections } from "../../base/files.ts";
 import { endpointText, urlEndpoint } from "../../pack/manifest/endpoint.ts";
 import { textAt } from "../workspace/files.ts";
-import { looksSecret, withoutLogins } from "./environment.ts";
+import { looksSecret, withoutLogins, withoutUrlLogins } from "./environment.ts";
 
 export const REGISTRIES = [
   ...["registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com", "jsr.io", "npm.jsr.io"],
@@ -28,7 +28,7 @@ export interface Settings {
   files: Record<string, string>;
   /** As entries of `[confine].hosts`. */
   mirrors: string[];
-  /** Go's variables, from its file and the environment. */
+  /** Go's variables, from its file and the environment, without logins. */
   go: Env;
 }
 
@@ -66,7 +66,7 @@ export function usersSettings(env: Env): Settings {
         urls.filter((url) => URL.canParse(url)).map((url) => endpointText(urlEndpoint(url))),
       ),
     ],
-    go: { ...Object.fromEntries(goFile), ...env },
+    go: { ...Object.fromEntries(goFile), ...withoutUrlLogins(env) },
   };
 }
 

@@ -12,6 +12,9 @@ import { portsInUse, seatbeltProfile } from "../../../../engine/host/confine/sea
 import { gpuMounts } from "../../../../engine/host/confine/system.ts";
 import { toolchainMounts } from "../../../../engine/host/confine/toolchains.ts";
 import { BASE_ENV, scratch } from "../../../support/mod.ts";
+import { Furnisher } from "../../../../engine/host/confine/furnisher.ts";
+import { PackPaths } from "../../../../engine/host/confine/pack_paths.ts";
+import { loadManifest } from "../../../../engine/pack/manifest/mod.ts";
 
 Deno.test("each system is told its own fix", () => {
   const on = (cause, files, more) => remedy(cause, { read: (path) => files[path] ?? "", ...more });
@@ -197,4 +200,23 @@ Deno.test("a command's time starts when its sandbox is ready, and its streams ar
   assert.ok(exit.durationMs <= performance.now() - began - 500);
   const { ending, hint } = await run("echo no namespaces >&2; exit 1");
   assert.deepEqual([ending, hint], ["spawn_failed", "the sandbox did not start: no namespaces"]);
+});
+
+Deno.test("GOPROXY loses its password, as every URL does, unless the pack lists it", async () => {
+  for (const [listed, expected] of [["", "go.example"], ['"GOPROXY"', "me:canary@go.example"]]) {
+    await using pack = scratch({
+      "crucible.toml": `[agent]\n[confine]\nenv = [${listed}]`,
+      "workspace/file": "",
+    });
+    const manifest = await loadManifest(pack.path("crucible.toml"));
+    const home = pack.path("home");
+    const env = { HOME: home, GOPROXY: "https://me:canary@go.example" };
+    const paths = new PackPaths(manifest, pack.path("state"), home);
+    const processes = Object.assign(new Processes({ env }), { home, paths });
+    const tree = manifest.workspaceDir;
+    const cell = { occupant: "turn", step: "agent", tree, command: "", mounts: [] };
+    const given = await new Furnisher(processes, manifest, [])
+      .furnish(cell, { cwd: tree }, pack.path("scratch"));
+    assert.equal(given.env.GOPROXY, `https://${expected}`);
+  }
 });
