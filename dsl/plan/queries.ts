@@ -1,6 +1,13 @@
 // Small questions about one task, or one question of a route.
 
-import type { EngineOp, EngineTask, Question, RouteTask, Task } from "./types.ts";
+import {
+  type EngineOp,
+  type EngineTask,
+  type Question,
+  type RouteTask,
+  type Task,
+  type Workflow,
+} from "./types.ts";
 
 /** A question's own labels, without `uncertain`. A dynamic choice or a pick has none until it runs. */
 export function labelsOf(question: Question): string[] {
@@ -42,6 +49,11 @@ export function urlVariable(task: Task): string | undefined {
   const { destination } = task;
   if (destination === "slack") return "SLACK_WEBHOOK_URL";
   return "urlEnv" in destination ? destination.urlEnv : undefined;
+}
+
+/** Those of all its reports. Each holds a secret, which no command gets. */
+export function urlVariables(workflow?: Workflow): string[] {
+  return workflow?.tasks.flatMap((task) => urlVariable(task) ?? []) ?? [];
 }
 
 /** Where tasks find a file parameter, under `inputs/`. */

@@ -4,7 +4,6 @@ import type { Manifest } from "../../pack/manifest/mod.ts";
 import { localBackend } from "./backends/local.ts";
 import type { Backend } from "./backends/types.ts";
 import type { ToolServers } from "./broker/mod.ts";
-import { placeSecretFiles } from "./secret_files.ts";
 import { resolveSecrets } from "./secrets.ts";
 import { type Conversation, SessionStore } from "./sessions.ts";
 import { choicesFor, chooseBackend, isScripted, resolveSettings, usesApi } from "./settings.ts";
@@ -19,7 +18,6 @@ export function openAgent(manifest: Manifest, options: AgentOptions): Agent {
     secrets: resolveSecrets(manifest, options.env),
   };
   const sessions = new SessionStore(join(options.stateDir, SESSIONS_FILE));
-  const removeSecretFiles = placeSecretFiles(context.secrets);
   const servesTools = manifest.agent.broker.enabled || Object.keys(manifest.mcp).length > 0;
   let backend: Promise<Backend> | undefined;
   let servers: Promise<ToolServers> | undefined;
@@ -55,7 +53,6 @@ export function openAgent(manifest: Manifest, options: AgentOptions): Agent {
       return checkTurns(context, await (backend ??= loadBackend(context)), turns, { ceiling });
     },
     async close() {
-      removeSecretFiles();
       await (await servers)?.close();
     },
   };

@@ -6,10 +6,10 @@ import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { explained } from "../../../dsl/errors.ts";
 import { textIfAny } from "../../base/files.ts";
-import type { Secrets } from "./secrets.ts";
+import type { Secret } from "./secrets.ts";
 
-/** Writes those of tasks and turns, never over someone's own file. The result removes them again. */
-export function placeSecretFiles({ all }: Secrets): () => void {
+/** Writes those of tasks and turns, never over someone's own file. Disposing of the result removes them. */
+export function placeSecretFiles(all: Secret[]): Disposable {
   using placed = new DisposableStack();
   for (const { name, hostPath, value, brokerOnly, bound } of all) {
     if (!hostPath || !value || brokerOnly) continue;
@@ -22,8 +22,7 @@ export function placeSecretFiles({ all }: Secrets): () => void {
       }
     });
   }
-  const held = placed.move();
-  return () => held.dispose();
+  return placed.move();
 }
 
 function markerPath(path: string): string {

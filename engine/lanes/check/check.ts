@@ -4,11 +4,11 @@ import { chooseBackend, openAgent, UNCONFINED } from "../../host/agents/mod.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import { loadPack, type Pack } from "../../pack/manifest/mod.ts";
 import { missingCapabilities, missingSettings } from "../playbook/lacks.ts";
-import { confinementText, openProcesses } from "../../host/confine/mod.ts";
+import { confinementText } from "../../host/confine/mod.ts";
 import { readBrief } from "../research/agent/prompt.ts";
 import { CUSTOM_CAPABILITY, possibleTurns } from "../research/graphs.ts";
 import { resolveGoal } from "../research/settings.ts";
-import { childSettings } from "../../runtime/run/environment.ts";
+import { openChildren } from "../../runtime/run/environment.ts";
 import { plural } from "../../base/text/format.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
 import { expandInjects } from "../../host/workspace/mod.ts";
@@ -19,6 +19,7 @@ import { reachLines } from "./reach.ts";
 import { type CheckReport, type Finding, Findings } from "./report.ts";
 import { checkCalledPacks } from "../playbook/calls/local.ts";
 import { throwawayRig } from "./throwaway.ts";
+import { urlVariables } from "../../../dsl/plan/queries.ts";
 
 export interface CheckOptions {
   /** Required parameters that are left out get stand-ins. */
@@ -86,22 +87,18 @@ async function checkAgent(pack: Pack, stateDir: string, context: Context): Promi
   const { manifest } = pack;
   const { env, found } = context;
   const overrides = context.unconfined ? UNCONFINED : {};
-  const backend = chooseBackend(manifest.agent, overrides);
-  const children = { ...childSettings(manifest, env), stateDir, backend };
-  await using processes = await openProcesses(manifest, children);
-  found.add("ok", confinementText(manifest, backend));
+  await using resources = new AsyncDisposableStack();
+  const processes = await openChildren(manifest, resources, { env, overrides, stateDir });
+  found.add("ok", confinementText(manifest, chooseBackend(manifest.agent, overrides)));
   const settings = { stateDir, processes, env, inference: parseInference(env), overrides };
   const agent = openAgent(manifest, { ...settings, record() {} });
-  try {
-    const turns = possibleTurns(pack);
-    const { problems, warnings } = await agent.check(turns, { ceiling: true });
-    found.add("problem", ...problems);
-    found.add("warning", ...warnings);
-    if (turns.length > 0 && problems.length === 0) found.add("ok", "the agent can start");
-    return true;
-  } finally {
-    await agent.close();
-  }
+  resources.defer(() => agent.close());
+  const turns = possibleTurns(pack);
+  const { problems, warnings } = await agent.check(turns, { ceiling: true });
+  found.add("problem", ...problems);
+  found.add("warning", ...warnings);
+  if (turns.length > 0 && problems.length === 0) found.add("ok", "the agent can start");
+  return true;
 }
 
 function checkPlaybook({ manifest, workflow }: Pack, { env, found }: Context): void {
@@ -129,7 +126,8 @@ async function checkTree(
   { env, found, unconfined, signal }: Context,
 ): Promise<void> {
   const note = (message: string) => found.add("warning", message);
-  await using rig = await throwawayRig(manifest, { env, note, unconfined, signal });
+  const withheld = urlVariables(workflow);
+  await using rig = await throwawayRig(manifest, { env, note, unconfined, withheld, signal });
   const { dir } = rig.workspace;
   found.add("ok", "the workspace sets up");
   checkAgentCommand(manifest, dir, found);

@@ -1,15 +1,14 @@
 // A workspace in a temporary folder, for trying a pack or measuring with it outside any run.
 
 import { basename, join } from "node:path";
-import { chooseBackend, UNCONFINED } from "../../host/agents/mod.ts";
-import { openProcesses } from "../../host/confine/mod.ts";
+import { UNCONFINED } from "../../host/agents/mod.ts";
 import { blockedText } from "../../journal/blocked.ts";
 import { type Rig, rigFor } from "../../host/judge/calibrate.ts";
 import { linkNeighbours } from "../../host/neighbours.ts";
 import { temporaryDir } from "../../host/workspace/files.ts";
 import { openWorkspace } from "../../host/workspace/mod.ts";
 import { loadManifest, type Manifest } from "../../pack/manifest/mod.ts";
-import { childSettings } from "../../runtime/run/environment.ts";
+import { openChildren } from "../../runtime/run/environment.ts";
 
 export interface ThrowawayOptions {
   env: Record<string, string>;
@@ -30,14 +29,13 @@ export async function throwawayRig(
   Deno.mkdirSync(join(scratch, "pack"));
   linkNeighbours(manifest, dir);
   const stateDir = join(scratch, "state");
-  const processes = resources.use(
-    await openProcesses(manifest, {
-      ...childSettings(manifest, env, withheld),
-      stateDir,
-      backend: chooseBackend(manifest.agent, unconfined ? UNCONFINED : {}),
-      onBlocked: (blocked) => note(blockedText(blocked)),
-    }),
-  );
+  const processes = await openChildren(manifest, resources, {
+    env,
+    withheld,
+    stateDir,
+    overrides: unconfined ? UNCONFINED : {},
+    onBlocked: (blocked) => note(blockedText(blocked)),
+  });
   const workspace = await openWorkspace(manifest, { stateDir, dir, processes, note, signal });
   resources.defer(() => workspace.close());
   const rig = await rigFor({ manifest, processes, workspace });

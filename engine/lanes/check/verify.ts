@@ -2,8 +2,7 @@
 
 import { join } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
-import { chooseBackend, UNCONFINED } from "../../host/agents/mod.ts";
-import { openProcesses } from "../../host/confine/mod.ts";
+import { UNCONFINED } from "../../host/agents/mod.ts";
 import { figure } from "../../base/text/format.ts";
 import { Clones } from "../../host/judge/clones.ts";
 import { type Pairs, ruleAfter } from "../../host/judge/pairs.ts";
@@ -15,10 +14,10 @@ import type { LoopState, Segment } from "../../journal/loop_state.ts";
 import { readRun } from "../../journal/mod.ts";
 import { bearsOut, type Gain, gainIn, loopStanding } from "../../journal/standing.ts";
 import { type JudgeSettings, loadPack } from "../../pack/manifest/mod.ts";
-import { childSettings } from "../../runtime/run/environment.ts";
 import { lockState } from "../../runtime/run/lock.ts";
-import { archivedRuns, resolveStateDir } from "../../runtime/run/mod.ts";
+import { archivedRuns, openChildren, resolveStateDir } from "../../runtime/run/mod.ts";
 import { lastVariant, readStartRecord } from "../../runtime/run/state_folder.ts";
+import { urlVariables } from "../../../dsl/plan/queries.ts";
 
 export interface VerifyOptions {
   /** Defaults to `state` beside the manifest. */
@@ -54,7 +53,7 @@ export interface Verification extends Finding {
 
 export async function verifyRun(path: string, options: VerifyOptions = {}): Promise<Verification> {
   const { env = Deno.env.toObject(), signal } = options;
-  const { manifest } = await loadPack(path, {
+  const { manifest, workflow } = await loadPack(path, {
     standIns: true,
     ...lastVariant(path, options.stateDir),
   });
@@ -66,13 +65,9 @@ export async function verifyRun(path: string, options: VerifyOptions = {}): Prom
   }
   await using resources = new AsyncDisposableStack();
   const { token } = resources.use(await lockState(stateDir));
-  const backend = chooseBackend(
-    manifest.agent,
-    options.unconfined ? UNCONFINED : readStartRecord(stateDir)?.overrides,
-  );
-  const processes = resources.use(
-    await openProcesses(manifest, { ...childSettings(manifest, env), token, stateDir, backend }),
-  );
+  const overrides = options.unconfined ? UNCONFINED : readStartRecord(stateDir)?.overrides;
+  const children = { env, overrides, token, stateDir, withheld: urlVariables(workflow) };
+  const processes = await openChildren(manifest, resources, children);
   const note = () => {};
   const workspace = await openWorkspace(manifest, {
     stateDir,

@@ -2,12 +2,13 @@
 
 import { statSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import type { Task } from "../../../dsl/plan/mod.ts";
 import { admission, type Graph } from "../../runtime/executor/mod.ts";
 import { type AdmittedTask, type PlanAdmitted, PLAYBOOK } from "../../journal/mod.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import { shortDigest } from "../../base/text/digest.ts";
 import { expandInjects } from "../../host/workspace/mod.ts";
+import { chooseBackend, isScripted } from "../../host/agents/mod.ts";
+import { type RunOptions } from "../../runtime/run/mod.ts";
 
 type PackFile = NonNullable<AdmittedTask["pack_files"]>[number];
 
@@ -15,19 +16,21 @@ const WORD = /(>\s*)?(?:"([^"]*)"|'([^']*)'|([^\s"'`;|&<>()=]+))/g;
 const MAX_DIGESTED_BYTES = 64 << 20;
 
 /** The plan as the journal admits it, with the digests of each command's pack files. */
-export function admitWithFiles(graph: Graph, manifest: Manifest, maxCost?: number): PlanAdmitted {
+export function admitWithFiles(
+  graph: Graph,
+  manifest: Manifest,
+  { maxCost, overrides }: RunOptions = {},
+): PlanAdmitted {
+  const { agent } = manifest;
+  const script = isScripted(agent, chooseBackend(agent, overrides)) && agent.agent_cmd;
   const admitted = admission(graph, PLAYBOOK, maxCost);
   const find = packFileFinder(manifest);
   graph.order.forEach((task, position) => {
-    const files = wordsRead(taskCommand(task, manifest)).flatMap((word) => find(word) ?? []);
+    const command = "command" in task ? task.command : task.kind === "agent" && script;
+    const files = wordsRead(command || "").flatMap((word) => find(word) ?? []);
     if (files.length > 0) admitted.tasks[position].pack_files = files;
   });
   return admitted;
-}
-
-function taskCommand(task: Task, { agent }: Manifest): string {
-  if ("command" in task) return task.command;
-  return task.kind === "agent" && agent.backend === "command" && agent.agent_cmd || "";
 }
 
 /** A file that the command redirects output to is its product, not its source. */

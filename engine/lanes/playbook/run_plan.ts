@@ -4,18 +4,14 @@ import type { Plan } from "../../../dsl/plan/mod.ts";
 import { buildGraph } from "../../runtime/executor/mod.ts";
 import { parseInference } from "../../base/inference/mod.ts";
 import { Journal } from "../../journal/mod.ts";
-import { Processes, redactor } from "../../base/process/mod.ts";
-import {
-  availableCapabilities,
-  engineSecrets,
-  type RunOptions,
-  taskEnvironment,
-} from "../../runtime/run/mod.ts";
+import { Processes } from "../../base/process/mod.ts";
+import { availableCapabilities, childSettings, type RunOptions } from "../../runtime/run/mod.ts";
 import { outputListener } from "../../runtime/run/options.ts";
 import { bareRunner } from "../../runtime/tasks/mod.ts";
 import { VERSION } from "../../base/version.ts";
 import { loadHistory } from "./history.ts";
 import { checkCeilings, play, type PlaybookResult, playbookResult } from "./play.ts";
+import { urlVariables } from "../../../dsl/plan/queries.ts";
 
 export interface PlanOptions extends
   Pick<
@@ -32,9 +28,9 @@ export async function runPlan(plan: Plan, options: PlanOptions): Promise<Playboo
   checkCeilings(plan, { maxCost, maxSecs });
   const inference = parseInference(env);
   const history = loadHistory(plan, env);
-  const redact = redactor(engineSecrets(env, inference));
-  await using processes = new Processes({ env: taskEnvironment(env, inference), redact });
-  const journal = new Journal({ redact });
+  const children = childSettings(undefined, env, urlVariables(plan));
+  await using processes = new Processes(children);
+  const journal = new Journal({ redact: children.redact });
   if (options.onEvent) journal.subscribe(options.onEvent);
   journal.append({
     kind: "run_started",

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import { type AgentTask, type Plan, workflowIdentity } from "../../../dsl/plan/mod.ts";
-import { urlVariable } from "../../../dsl/plan/queries.ts";
+import { urlVariables } from "../../../dsl/plan/queries.ts";
 import { parentFolder, reportEnded } from "../../runtime/evidence/mod.ts";
 import { buildGraph, type Graph, isPaid } from "../../runtime/executor/mod.ts";
 import { parseInference } from "../../base/inference/mod.ts";
@@ -101,13 +101,10 @@ export async function runPlaybook(
     }
   }
   if (!earlier && !env.CRUCIBLE_POD_TOKEN) await checkCalledPacks(pack.plan, pack.manifest.packDir);
-  const admitted = admitWithFiles(graph, pack.manifest, options.maxCost);
+  const admitted = admitWithFiles(graph, pack.manifest, options);
   await using bridge = options.control &&
     (await import("../bridge.ts")).Bridge.listen(options.control);
-  const withheld = [
-    ...options.called?.withheld ?? [],
-    ...graph.order.flatMap((task) => urlVariable(task) ?? []),
-  ];
+  const withheld = options.called?.withheld ?? [];
   await using run = await openRun(pack, {
     ...options,
     turns,
@@ -132,7 +129,11 @@ export async function runPlaybook(
       ...child,
       capabilities,
       overrides,
-      called: { ...called!, depth, withheld: [...withheld, ...secrets] },
+      called: {
+        ...called!,
+        depth,
+        withheld: [...withheld, ...urlVariables(pack.plan), ...secrets],
+      },
     });
   };
   try {

@@ -4,11 +4,19 @@ import { own } from "../../../dsl/json.ts";
 import { type Env, filterEnv } from "../../base/env.ts";
 import { type Inference, parseInference } from "../../base/inference/mod.ts";
 import { gitLogins, loginToken } from "../../host/workspace/git/logins.ts";
-import { resolveSecrets, withSecrets } from "../../host/agents/mod.ts";
+import {
+  type AgentOverrides,
+  chooseBackend,
+  resolveSecrets,
+  withSecrets,
+} from "../../host/agents/mod.ts";
 import { requireListedVariables } from "../../host/command_env.ts";
 import type { Secret } from "../../host/agents/secrets.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
-import { redactor } from "../../base/process/mod.ts";
+import { type Processes, redactor } from "../../base/process/mod.ts";
+import { placeSecretFiles } from "../../host/agents/secret_files.ts";
+import { openProcesses } from "../../host/confine/mod.ts";
+import type { ConfineOptions } from "../../host/confine/confined.ts";
 
 const ENGINE_SECRETS = [
   "SLACK_WEBHOOK_URL",
@@ -27,16 +35,6 @@ const WITHHELD_PATTERNS = [
 ];
 const WITHHELD = new RegExp(`^(${WITHHELD_PATTERNS.join("|")})$`);
 
-export function taskEnvironment(env: Env, { decision }: Inference): Env {
-  return filterEnv(env, (name) => !WITHHELD.test(name) && name !== decision?.key_env);
-}
-
-/** The values to mask, besides a pack's own secrets. */
-export function engineSecrets(env: Env, { agent, decision }: Inference): string[] {
-  return [...ENGINE_SECRETS, agent?.key_env, decision?.key_env]
-    .flatMap((name) => (name && own(env, name)) || []).concat(gitLogins(env).map(loginToken));
-}
-
 /** The run's page on a controller, if it has one. */
 export function runLink(
   { CRUCIBLE_UI_BASE_URL: base, CRUCIBLE_RUN_NAME: name }: Env,
@@ -53,25 +51,44 @@ export function availableCapabilities(
 }
 
 /**
- * What a pack's commands inherit, and how their output is masked: not at all when there is no
- * secret. The variables in `withheld` are masked, and are passed on only as a declared secret.
+ * What commands inherit, and how their output is masked: not at all when there is no secret. The
+ * variables in `withheld` are masked, and are passed on only as a declared secret. A bare plan has
+ * no manifest.
  */
 export function childSettings(
-  manifest: Manifest,
+  manifest: Manifest | undefined,
   env: Env,
   withheld: string[] = [],
 ): { env: Env; declared: Secret[]; secrets: string[]; redact?: (text: string) => string } {
-  const inference = parseInference(env);
-  const secrets = resolveSecrets(manifest, env);
-  const hidden = withheld.flatMap((name) => env[name]?.trim() || []);
-  const masked = [...secrets.values, ...engineSecrets(env, inference), ...hidden];
-  const shared = filterEnv(env, (name) => !withheld.includes(name));
-  const inherited = taskEnvironment(withSecrets(shared, secrets), inference);
-  requireListedVariables(manifest, inherited);
+  const { agent, decision } = parseInference(env);
+  const secrets = manifest ? resolveSecrets(manifest, env) : { all: [], values: [] };
+  const hidden = [...ENGINE_SECRETS, agent?.key_env, decision?.key_env, ...withheld]
+    .flatMap((name) => (name && own(env, name)?.trim()) || []);
+  const masked = [...secrets.values, ...hidden, ...gitLogins(env).map(loginToken)];
+  const shared = withSecrets(filterEnv(env, (name) => !withheld.includes(name)), secrets);
+  const inherited = filterEnv(shared, (name) => !WITHHELD.test(name) && name !== decision?.key_env);
+  if (manifest) requireListedVariables(manifest, inherited);
   return {
     declared: secrets.all,
     env: inherited,
     secrets: masked,
     redact: masked.length > 0 ? redactor(masked) : undefined,
   };
+}
+
+interface ChildOptions extends Pick<ConfineOptions, "env" | "stateDir" | "token" | "onBlocked"> {
+  withheld?: string[];
+  overrides?: AgentOverrides;
+}
+
+/** Where a pack's commands run, in a run or outside one. Its file secrets last as long as `resources`. */
+export async function openChildren(
+  manifest: Manifest,
+  resources: AsyncDisposableStack,
+  { env, withheld, overrides, ...options }: ChildOptions,
+): Promise<Processes> {
+  const settings = childSettings(manifest, env, withheld);
+  resources.use(placeSecretFiles(settings.declared));
+  const backend = chooseBackend(manifest.agent, overrides);
+  return resources.use(await openProcesses(manifest, { ...options, ...settings, backend }));
 }

@@ -1,4 +1,4 @@
-export { availableCapabilities, engineSecrets, runLink, taskEnvironment } from "./environment.ts";
+export { availableCapabilities, childSettings, openChildren, runLink } from "./environment.ts";
 export { ceilingsMoved, openRun, recordCeilings, recordResume, type Run } from "./open.ts";
 export { recallRun, type RunOptions, settleCeiling } from "./options.ts";
 export { archivedRuns, resolveStateDir } from "./state_folder.ts";

@@ -14,13 +14,13 @@ import {
   type RunState,
 } from "../../journal/mod.ts";
 import type { Manifest, Pack } from "../../pack/manifest/mod.ts";
-import { confinementText, openProcesses } from "../../host/confine/mod.ts";
+import { confinementText } from "../../host/confine/mod.ts";
 import type { Blocked } from "../../journal/blocked.ts";
 import type { WorkspaceHost } from "../tasks/mod.ts";
 import { plural } from "../../base/text/format.ts";
 import { VERSION } from "../../base/version.ts";
 import { openWorkspace } from "../../host/workspace/mod.ts";
-import { childSettings } from "./environment.ts";
+import { openChildren } from "./environment.ts";
 import { inheritanceWarning } from "../../host/command_env.ts";
 import { keepParamFiles } from "./param_files.ts";
 import { Inbox } from "./inbox.ts";
@@ -35,6 +35,7 @@ import {
   resolveStateDir,
   writeStartRecord,
 } from "./state_folder.ts";
+import { urlVariables } from "../../../dsl/plan/queries.ts";
 
 export interface Run extends WorkspaceHost, AsyncDisposable {
   manifest: Manifest;
@@ -70,7 +71,6 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   const { env = Deno.env.toObject(), resume, signal } = options;
   const stateDir = resolveStateDir(manifest, options.stateDir);
   const inference = parseInference(env);
-  const children = childSettings(manifest, env, options.withheld);
 
   checkStateFolder(stateDir, manifest);
   prepareStateFolder(stateDir);
@@ -87,9 +87,9 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
     if (journal.state.start) record({ kind: "blocked", ...found });
     else blocked.push(found);
   };
-  const processes = resources.use(
-    await openProcesses(manifest, { ...children, token, stateDir, backend, onBlocked }),
-  );
+  const withheld = [...options.withheld ?? [], ...urlVariables(pack.workflow)];
+  const children = { env, withheld, overrides, token, stateDir, onBlocked };
+  const processes = await openChildren(manifest, resources, children);
   const agent = openAgent(manifest, { stateDir, processes, env, inference, overrides, record });
   resources.defer(() => agent.close());
   const found = await agent.check(options.turns, { ceiling: options.maxCost !== undefined });
@@ -98,7 +98,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
 
   // Notes wait for `run_started`, which is a journal's first line.
   const notes = [...pack.warnings, ...found.warnings];
-  const inherits = !resume && backend !== "sandbox" && inheritanceWarning(manifest, children.env);
+  const inherits = !resume && backend !== "sandbox" && inheritanceWarning(manifest, processes.env);
   if (inherits) notes.push(inherits);
   const { paramFiles, params } = keepParamFiles(pack, stateDir, options.params);
   if (options.defaultCeiling) {
@@ -115,7 +115,8 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
   };
   if (leftovers > 0) notes.push(`ended ${plural(leftovers, "process", "processes")} of a dead run`);
   const archived = resume ? undefined : archiveLastRun(stateDir);
-  const journal = Journal.open(join(stateDir, JOURNAL_FILE), { redact: children.redact });
+  const redact = processes.secrets.length > 0 ? processes.redact : undefined;
+  const journal = Journal.open(join(stateDir, JOURNAL_FILE), { redact });
   resources.defer(() => journal.close());
   if (options.onEvent) journal.subscribe(options.onEvent);
   const reporter = resources.use(await openReporter(stateDir, journal.state, env));

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { emit } from "../../../support/fake_harness.ts";
 import { openScript, openTestAgent } from "./support.ts";
+import { playbook } from "../../../support/playbook.ts";
 
 Deno.test("P3: a script always has the prompt in a file, and in a variable up to 64 KiB", async () => {
   await using agent = await openScript('cp "$CRUCIBLE_PROMPT_FILE" p; echo "${#CRUCIBLE_PROMPT}"');
@@ -91,15 +92,18 @@ Deno.test("P4: a flood of plain output adds a bounded number of events", async (
 });
 
 Deno.test("secrets arrive as variables and as files, and the files leave with the run", async () => {
-  await using agent = await openScript(
-    'echo "$API $(cat ~/.config/key) [$CRUCIBLE_SECRET_KEY_FILE]" >seen',
-    '[[secret]]\nname = "api"\n[[secret]]\nname = "key.file"\nkind = "file"\npath = ".config/key"',
-    { env: { CRUCIBLE_SECRET_API: "value-one", CRUCIBLE_SECRET_KEY_FILE: "value-two" } },
+  await using pack = playbook(
+    'work = agent(name = "work", prompt = "go")',
+    { "agent.sh": 'echo "$API $(cat ~/.config/key) [$CRUCIBLE_SECRET_KEY_FILE]" >$MARKS/seen' },
+    {
+      manifest:
+        '[[secret]]\nname = "api"\n[[secret]]\nname = "key.file"\nkind = "file"\npath = ".config/key"',
+    },
   );
-  await agent.turn();
-  assert.equal(agent.read("pack/workspace/seen"), "value-one value-two []\n");
-  await agent.close();
-  assert.equal(agent.exists("home/.config/key"), false);
+  const secrets = { CRUCIBLE_SECRET_API: "value-one", CRUCIBLE_SECRET_KEY_FILE: "value-two" };
+  await pack.run({ env: { ...secrets, HOME: pack.path("home") } });
+  assert.deepEqual(pack.marks("seen"), ["value-one value-two []"]);
+  assert.equal(pack.exists("home/.config/key"), false);
 });
 
 Deno.test("a check names a missing secret, script and toolbox", async () => {

@@ -2,8 +2,11 @@ import assert from "node:assert/strict";
 import { placeSecretFiles } from "../../../../engine/host/agents/secret_files.ts";
 import { scratch } from "../../../support/mod.ts";
 
-const place = (folder, value, more) =>
-  placeSecretFiles({ all: [{ name: "key", hostPath: folder.path("key"), value, ...more }] });
+/** Gives the function that ends the run. */
+function place(folder, value, more) {
+  const placed = placeSecretFiles([{ name: "key", hostPath: folder.path("key"), value, ...more }]);
+  return () => placed[Symbol.dispose]();
+}
 
 Deno.test("live runs share a file secret of one value, and the last to end removes it", async () => {
   await using folder = scratch();

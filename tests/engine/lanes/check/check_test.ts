@@ -4,6 +4,9 @@ import { checkPack } from "../../../../engine/lanes/check/check.ts";
 import { BASE_ENV, scratch } from "../../../support/mod.ts";
 import { playbook } from "../../../support/playbook.ts";
 import { pack, SCORE, WORLD } from "../research/support.ts";
+import { verifyRun } from "../../../../engine/lanes/check/verify.ts";
+import { runPlan } from "../../../../engine/lanes/playbook/mod.ts";
+import { compileWorkflow } from "../../../../dsl/mod.ts";
 
 const selftest = (good, bad) =>
   `[judge.selftest]\ngood_cmd = "echo ${good} > value"\nbad_cmd = "echo ${bad} > value"\n`;
@@ -142,4 +145,36 @@ Deno.test("a deploy profile is checked against the pack", async () => {
   });
   const broken = await check({}, { profile: folder.path("profile.toml"), parseOnly: true });
   assert.match(broken.problems.join("\n"), /did you mean "cpu_limit"/);
+});
+
+Deno.test("a judge finds its file secret in check and verify, as it does in a run", async () => {
+  await using p = pack({
+    judge: `grep -q made-up "$HOME/licence" && ${SCORE}`,
+    tables: '[[secret]]\nname = "licence"\nkind = "file"\npath = "~/licence"',
+  });
+  const env = { ...p.env, HOME: p.dir, LICENCE: "made-up" };
+  assert.deepEqual((await checkPack(p.manifest, { env })).problems, []);
+  await p.run({ env, iterations: 1 });
+  assert.ok((await verifyRun(p.manifest, { env })).reproduced);
+  assert.ok(!p.exists("licence"));
+});
+
+Deno.test("a report's address is kept from commands in a loop, check, verify and a bare plan", async () => {
+  const tell =
+    `tell = report(name = "tell", destination = {"kind": "webhook", "url_env": "OPS_HOOK"}, template = "t.j2", required = False)`;
+  await using p = pack({
+    judge: `echo "[$OPS_HOOK]" >>"$PACK/seen"; ${SCORE}`,
+    files: { "t.j2": "done", "workflow.star": `${tell}\ndefault_autoresearch([tell])` },
+  });
+  const env = { ...p.env, OPS_HOOK: "no-address" };
+  await checkPack(p.manifest, { env });
+  await p.run({ env, iterations: 1 });
+  await verifyRun(p.manifest, { env });
+  const plan = await compileWorkflow(
+    `${tell}\nlook = command(name = "look", run = "echo [$OPS_HOOK] bare >>seen")
+workflow(type = "playbook", tasks = [look, tell])`,
+    { files: { "t.j2": "done" } },
+  );
+  await runPlan(plan, { env, cwd: p.dir });
+  assert.deepEqual([...new Set(p.lines("seen"))], ["[]", "[] bare"]);
 });

@@ -169,3 +169,20 @@ Deno.test("a rerun has today's injects, agent script and parameters", async () =
   const changed = git(pack.path("workspace"), "diff", "--name-only", state.start.base, "HEAD");
   assert.equal(changed, "draft\nshipped\nside.txt");
 });
+
+Deno.test("the files of agent_cmd count wherever a script plays the agent", async () => {
+  for (
+    const [backend, overrides] of [
+      ["sandbox", { backend: "unconfined" }],
+      ["local", { backend: "command" }],
+    ]
+  ) {
+    await using pack = playbook('write = agent(name = "write", prompt = "go")');
+    pack.write({
+      "crucible.toml": pack.read("crucible.toml").replace('"command"', `"${backend}"`),
+    });
+    await pack.run({ overrides });
+    pack.write({ "agent.sh": "touch new; echo {} >PLAN_TASK_RESULT.json" });
+    assert.deepEqual((await rerun(pack, { overrides })).reasons, { write: "agent.sh changed" });
+  }
+});
