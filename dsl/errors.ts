@@ -50,6 +50,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The message of a UserError. Anything else is a bug, and is thrown on. */
+export function userMessage(error: unknown): string {
+  if (error instanceof UserError) return error.message;
+  throw error;
+}
+
 /** For `.catch`: throws a UserError that says `what` failed, and then why. */
 export function failedTo(what: string): (error: unknown) => never {
   return (error) => {

@@ -1,13 +1,6 @@
 // Small questions about one task, or one question of a route.
 
-import {
-  type EngineOp,
-  type EngineTask,
-  type Question,
-  type RouteTask,
-  type Task,
-  type Workflow,
-} from "./types.ts";
+import type { EngineOp, EngineTask, Question, RouteTask, Task, Workflow } from "./types.ts";
 
 /** A question's own labels, without `uncertain`. A dynamic choice or a pick has none until it runs. */
 export function labelsOf(question: Question): string[] {

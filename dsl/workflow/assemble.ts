@@ -8,10 +8,10 @@ import { NEEDS_DECIDE } from "../plan/rules/lanes.ts";
 import type { Task, Workflow } from "../plan/types.ts";
 import { validateWorkflow } from "../plan/validate.ts";
 import type { Site } from "../starlark/mod.ts";
-import { didYouMean } from "../suggest.ts";
 import type { Compilation } from "./compilation.ts";
 import { applyConditions } from "./conditions.ts";
 import { LoopValue, type TaskValue, type WorkflowValue } from "./values.ts";
+import { unknownTask } from "../plan/rules/forms.ts";
 
 /** The keyword under which a source writes what the compiled form keeps apart. */
 const SPELLED_WITH: Record<string, string> = {
@@ -59,7 +59,7 @@ function listedTasks(
     const value = typeof entry === "string" ? byName.get(entry) : entry;
     if (!value) {
       const name = entry as string;
-      throw site.error(`tasks lists unknown task ${quote(name)}${didYouMean(name, byName.keys())}`);
+      throw site.error(`tasks lists ${unknownTask(name, byName.keys())}`);
     }
     if (listed.has(value)) {
       const hint = loops.length > 0 ? "; a loop stands for its body" : "";

@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { existsSync, readdirSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 
 /** Up to `length` bytes of a file, from `offset` on. */
 export function readRange(path: string, offset: number, length: number): Buffer {
@@ -24,11 +24,24 @@ export function withFolder(path: string): string {
   return path;
 }
 
-/** The regular files at any depth of `dir`, relative to it and sorted. */
+/** All that lies at any depth of `root`, by its path from there, in a fixed order. No link is followed. */
+export function* entriesUnder(
+  root: string,
+  skips?: (path: string) => boolean,
+  folder = "",
+): Generator<[path: string, info: Deno.FileInfo]> {
+  for (const name of readdirSync(join(root, folder)).sort()) {
+    const path = join(folder, name);
+    if (skips?.(path)) continue;
+    const info = Deno.lstatSync(join(root, path));
+    yield [path, info];
+    if (info.isDirectory) yield* entriesUnder(root, skips, path);
+  }
+}
+
+/** The regular files among them, sorted. */
 export function filesUnder(dir: string): string[] {
-  return readdirSync(dir, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map(({ parentPath, name }) => relative(dir, join(parentPath, name))).sort();
+  return [...entriesUnder(dir)].flatMap(([path, info]) => info.isFile ? path : []).sort();
 }
 
 /** Empty if there is no such file. */

@@ -27,6 +27,11 @@ import { readWishes } from "./project_pack.ts";
 import { type Command, duration, share, unconfinedOption, usage } from "./support.ts";
 
 const DEFAULT_MAX_LOSS = 0.05;
+const CAVEATS = [
+  ["leftOut", "changes to injected files are left out (crucible diff shows them)"],
+  ["large", "the branch has files above 50 MiB, which GitHub may refuse"],
+  ["dropped", "files above 50 MiB that came and went are left out of the history"],
+] as const;
 
 type PassedOn = "branch" | "repo" | "onto" | "pick" | "split" | "measure" | "fresh" | "prRepo";
 
@@ -136,15 +141,9 @@ async function fromPack(flags: Flags, options: Options): Promise<Taken | void> {
   const { program } = readWishes(flags.manifest);
   if (program && !flags.repo) return await adoptProgram(program, result, flags);
   const adopted = await adopt(pack, result, { ...options, pack, stateDir, lineage, prRepo });
-  const leftOut = printable(result.histories.flatMap(({ leftOut }) => leftOut).join(", "));
-  if (leftOut) {
-    warn(`changes to injected files are left out (crucible diff shows them): ${leftOut}`);
-  }
-  const large = printable(result.histories.flatMap(({ large }) => large).join(", "));
-  if (large) warn(`the branch has files above 50 MiB, which GitHub may refuse: ${large}`);
-  const dropped = printable(result.histories.flatMap(({ dropped }) => dropped).join(", "));
-  if (dropped) {
-    warn(`files above 50 MiB that came and went are left out of the history: ${dropped}`);
+  for (const [list, what] of CAVEATS) {
+    const paths = printable(result.histories.flatMap((history) => history[list]).join(", "));
+    if (paths) warn(`${what}: ${paths}`);
   }
   return { adopted, workspace: pack.workspaceDir };
 }

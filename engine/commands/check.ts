@@ -1,4 +1,4 @@
-import { checkPack } from "../lanes/check/check.ts";
+import { type CheckOptions, checkPack } from "../lanes/check/check.ts";
 import type { Finding } from "../lanes/check/report.ts";
 import { plural, printableLines } from "../base/text/format.ts";
 import { interruptible } from "./interruptible.ts";
@@ -12,14 +12,10 @@ import {
   variantOption,
 } from "./support.ts";
 
-interface Flags {
+interface Flags extends CheckOptions {
   manifest: string;
   param?: Record<string, string>;
-  variant?: string;
-  parseOnly?: boolean;
-  profile?: string;
   clusters?: string;
-  unconfined?: boolean;
   json?: boolean;
 }
 

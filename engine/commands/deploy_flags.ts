@@ -1,7 +1,7 @@
 // What `deploy render`, `deploy apply` and `deploy render-turn` share.
 
 import { InvalidArgumentError } from "commander";
-import { UserError } from "../../dsl/errors.ts";
+import { UserError, userMessage } from "../../dsl/errors.ts";
 import { HARNESSES } from "../../dsl/plan/types.ts";
 import { pinImages, type PodBasics } from "../remote/cluster/mod.ts";
 import { LABEL, LABEL_RULE } from "../remote/cluster/names.ts";
@@ -33,7 +33,6 @@ export function dnsLabel(text: string): string {
 export async function pinned<T extends PodBasics>(pod: T, { pin }: PodFlags): Promise<T> {
   if (!pin) return pod;
   return await pinImages(pod, { env: Deno.env.toObject() }).catch((error) => {
-    if (!(error instanceof UserError)) throw error;
-    throw new UserError(`${error.message}\nTo leave tags as they are written, add --no-pin.`);
+    throw new UserError(`${userMessage(error)}\nTo leave tags as they are written, add --no-pin.`);
   });
 }

@@ -25,11 +25,10 @@ import {
   type Command,
   count,
   duration,
-  givenFlag,
   manifestOption,
   MAX_COST_HELP,
   paramOption,
-  usage,
+  refuseFlags,
   usdOrNone,
 } from "./support.ts";
 
@@ -89,9 +88,13 @@ function addRunFlags(command: Command): Command {
 
 async function renderFromFlags(command: Command): Promise<KubeObject[]> {
   const flags = command.opts<Flags>();
-  refuse(command, UNSUPPORTED, "is not supported; a profile describes one cluster for one run");
-  if (!flags.pack) refuse(command, ["--pack-configmap-name"], "needs --pack");
-  if (!flags.rerunOf) refuse(command, ["--from"], "needs --rerun-of");
+  refuseFlags(
+    command,
+    UNSUPPORTED,
+    "is not supported; a profile describes one cluster for one run",
+  );
+  if (!flags.pack) refuseFlags(command, ["--pack-configmap-name"], "needs --pack");
+  if (!flags.rerunOf) refuseFlags(command, ["--from"], "needs --rerun-of");
   const profile = await loadProfile(flags.profile);
   const pack = await loadPack(flags.manifest, { params: flags.param });
   const work = launchFromFlags(command, flags, flags.playbook || pack.lane === "playbook");
@@ -105,8 +108,8 @@ async function renderFromFlags(command: Command): Promise<KubeObject[]> {
 }
 
 function launchFromFlags(command: Command, flags: Flags, playbook: boolean): Launch {
-  if (playbook) refuse(command, LOOP_ONLY, "is for a loop, and this run is a playbook");
-  else refuse(command, PLAYBOOK_ONLY, "is for a playbook, and this run is a loop");
+  if (playbook) refuseFlags(command, LOOP_ONLY, "is for a loop, and this run is a playbook");
+  else refuseFlags(command, PLAYBOOK_ONLY, "is for a playbook, and this run is a loop");
   const { param: params, maxTime: maxSecs, cap: capabilities, maxCost, rerunOf, from } = flags;
   const { iterations, prRepo, harness, model } = flags;
   return playbook
@@ -121,9 +124,4 @@ async function packSource(manifest: Manifest, run: string, flags: Flags): Promis
     name: checkedName("--pack-configmap-name", flags.packConfigmapName ?? `${run}-pack`),
     archive: await archivePack(manifest.packDir, [manifest.workspaceDir]),
   };
-}
-
-function refuse(command: Command, flags: string[], reason: string): void {
-  const given = givenFlag(command, ({ long }) => flags.includes(long!));
-  if (given) usage(command, `${given} ${reason}`);
 }

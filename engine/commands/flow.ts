@@ -4,7 +4,7 @@ import { readFlow } from "../views/flow/from_disk.ts";
 import type { Flow } from "../views/flow/mod.ts";
 import { manifestHere } from "./project_pack.ts";
 import { saveOutput } from "./output.ts";
-import { type Command, givenFlag, usage } from "./support.ts";
+import { type Command, refuseFlags, usage } from "./support.ts";
 
 const WRITERS = new Map<string, (flow: Flow) => string | Promise<string>>([
   [".html", async (flow) => (await import("../views/flow/html.tsx")).flowHtml(flow)],
@@ -14,10 +14,11 @@ const WRITERS = new Map<string, (flow: Flow) => string | Promise<string>>([
 ]);
 
 const DATADOG_FLAGS = ["--spans", "--dd-trace", "--dd-window"];
+const NO_DATADOG = "cannot be honoured: Crucible does not read Datadog spans. " +
+  "Leave it out; the timeline comes from the journal";
 
 export default function (command: Command): void {
-  const datadog = DATADOG_FLAGS.map((flag) => new Option(`${flag} <value>`).hideHelp());
-  for (const option of datadog) command.addOption(option);
+  for (const flag of DATADOG_FLAGS) command.addOption(new Option(`${flag} <value>`).hideHelp());
   command
     .addOption(
       new Option("--session <path>", "a state folder, or its session.jsonl")
@@ -31,14 +32,7 @@ export default function (command: Command): void {
     .action(async ({ session, ...flags }: { session: string; out?: string }) => {
       const beside = extname(session) === ".jsonl" ? dirname(session) : session;
       const out = flags.out ?? join(beside, "flow.html");
-      const given = givenFlag(command, (option) => datadog.includes(option));
-      if (given) {
-        usage(
-          command,
-          `${given} cannot be honoured: Crucible does not read Datadog spans. ` +
-            "Leave it out; the timeline comes from the journal",
-        );
-      }
+      refuseFlags(command, DATADOG_FLAGS, NO_DATADOG);
       const writer = WRITERS.get(extname(out).toLowerCase()) ??
         usage(command, `--out must end in one of ${[...WRITERS.keys()].join(", ")}, but is ${out}`);
       saveOutput(out, await writer(await readFlow(session)));

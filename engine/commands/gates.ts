@@ -1,7 +1,7 @@
 // A human gate at the command line: what it shows, and asking on a terminal.
 
 import { userInfo } from "node:os";
-import { clip, printable, printableLines, shellQuote } from "../base/text/format.ts";
+import { clip, listSome, printable, printableLines, shellQuote } from "../base/text/format.ts";
 import { hasExpired } from "../journal/gates.ts";
 import { answerGate, type Gate, readEvidence } from "../runtime/run/remote.ts";
 import { warn } from "./output.ts";
@@ -34,11 +34,8 @@ export function reviewText(gate: Gate): string {
 export function questionLines({ name, questions }: Gate, where: string): string[] {
   return [
     ...questions.map(({ id, ask, options, multiple }) => {
-      const labels = options.slice(0, SHOWN_OPTIONS).map(({ label }) => label).join(", ");
-      const more = options.length > SHOWN_OPTIONS
-        ? ` and ${options.length - SHOWN_OPTIONS} more`
-        : "";
-      return `${name}: ${ask} (${id}: ${multiple ? "some" : "one"} of ${labels}${more})`;
+      const labels = listSome(options.map(({ label }) => label), SHOWN_OPTIONS);
+      return `${name}: ${ask} (${id}: ${multiple ? "some" : "one"} of ${labels})`;
     }),
     `  crucible answer${where} ${shellQuote(name)} ${
       questions.map(({ id }) => `${id}=LABEL`).join(" ")

@@ -1,7 +1,7 @@
 // What commands print and save.
 
 import { writeFileSync } from "node:fs";
-import { messageOf, UserError } from "../../dsl/errors.ts";
+import { explained } from "../../dsl/errors.ts";
 import { withFolder } from "../base/files.ts";
 import { printable } from "../base/text/format.ts";
 
@@ -46,10 +46,6 @@ export function printNote(message: string): void {
 
 /** Writes a file that the user asked for, and says where it is. */
 export function saveOutput(path: string, content: string | Uint8Array): void {
-  try {
-    writeFileSync(withFolder(path), content);
-  } catch (error) {
-    throw new UserError(`cannot write ${path}: ${messageOf(error)}`);
-  }
+  explained(`cannot write ${path}`, () => writeFileSync(withFolder(path), content));
   print(`wrote ${path}`);
 }

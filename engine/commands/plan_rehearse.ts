@@ -3,7 +3,7 @@ import { EXIT } from "./interruptible.ts";
 import { DEFAULT_PATHS, rehearse } from "../lanes/rehearse/mod.ts";
 import { rehearsalJson, rehearsalLines } from "../lanes/rehearse/text.ts";
 import { graphNamedBy, withGraphFlags } from "./graph_flags.ts";
-import { print, warn } from "./output.ts";
+import { print, printJson, warn } from "./output.ts";
 import { type Command, count, usage } from "./support.ts";
 
 interface Flags {
@@ -31,11 +31,8 @@ export default function (command: Command): void {
       if (maxPaths === 0) usage(command, "--max-paths must be at least 1");
       const rehearsal = await rehearse(await graphNamedBy(command), { stubs, maxPaths });
       for (const warning of rehearsal.warnings) warn(printableLines(`warning: ${warning}`));
-      print(
-        json
-          ? JSON.stringify(rehearsalJson(rehearsal), null, 2)
-          : rehearsalLines(rehearsal).join("\n"),
-      );
+      if (json) printJson(rehearsalJson(rehearsal));
+      else print(rehearsalLines(rehearsal).join("\n"));
       if (rehearsal.unreachable.length > 0) Deno.exitCode = EXIT.notValid.code;
     });
 }

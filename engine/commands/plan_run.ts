@@ -3,18 +3,18 @@ import { HARNESSES } from "../../dsl/plan/types.ts";
 import { runPlan } from "../lanes/playbook/mod.ts";
 import { readPlanFile } from "../pack/files.ts";
 import { conclude, playbookCommand, watch } from "./playbook.ts";
-import type { RunFlags } from "./run_flags.ts";
+import { type RunFlags, runOptions } from "./run_flags.ts";
 import {
   collect,
   type Command,
   computeDriverOption,
   duration,
-  givenFlag,
   manifestOption,
   MAX_COST_HELP,
   notifyOption,
   noWaitOption,
   paramOption,
+  refuseFlags,
   stateDirOption,
   unconfinedOption,
   usage,
@@ -85,10 +85,9 @@ export default function (command: Command): void {
 }
 
 async function run(command: Command, flags: Flags): Promise<void> {
-  const { file, agentCmd, harness, model, computeDriver, from, rerunOf } = flags;
+  const { file, agentCmd, from, rerunOf } = flags;
   const withPack = file === undefined || command.getOptionValueSource("manifest") === "cli";
-  const misplaced = givenFlag(command, ({ long }) => PACK_ONLY.includes(long!));
-  if (!withPack && misplaced) usage(command, `${misplaced} needs --manifest`);
+  if (!withPack) refuseFlags(command, PACK_ONLY, "needs --manifest");
   if (withPack && agentCmd !== undefined) {
     usage(command, "--agent-cmd goes with --file alone; in a pack, set agent_cmd under [agent]");
   }
@@ -96,20 +95,12 @@ async function run(command: Command, flags: Flags): Promise<void> {
 
   const compiled = file ?? flags.resolvedWorkflow;
   const plan = compiled === undefined ? undefined : await readPlanFile(compiled);
-  const limits = { maxCost: flags.maxCost, maxSecs: flags.maxTime, capabilities: flags.cap };
-  if (!withPack) {
-    const options = { ...limits, agentCmd, cwd: Deno.cwd() };
-    return conclude(await watch(flags, (hooks) => runPlan(plan!, { ...options, ...hooks })), flags);
+  const options = runOptions(flags);
+  if (withPack) {
+    return await playbookCommand(flags.manifest, { ...options, plan, rerunOf, from }, flags);
   }
-  const { stateDir, resume, fresh, param: params } = flags;
-  const backend = flags.unconfined ? "unconfined" as const : undefined;
-  const overrides = { harness, model, computeDriver, backend };
-  const options = { ...limits, plan, params, overrides, stateDir, resume, fresh, rerunOf, from };
-  await playbookCommand(
-    flags.manifest,
-    { ...options, variant: flags.variant, noWait: !flags.wait },
-    flags,
-  );
+  const bare = { ...options, agentCmd, cwd: Deno.cwd() };
+  conclude(await watch(flags, (hooks) => runPlan(plan!, { ...bare, ...hooks })), flags);
 }
 
 function positiveUsd(text: string): number {

@@ -56,12 +56,9 @@ export async function playbookCommand(
       !canAsk || isInsideRun() || gates().length === 0 ||
       !await askOnTerminal(gates(), interruptSignal())
     ) {
-      const where = ` --state-dir ${
-        shellQuote(options.stateDir ?? join(dirname(manifest), "state"))
-      }`;
-      questions = gates().flatMap((gate) =>
-        questionLines(gate, where === " --state-dir state" ? "" : where)
-      );
+      const stateDir = shellQuote(options.stateDir ?? join(dirname(manifest), "state"));
+      const where = stateDir === "state" ? "" : ` --state-dir ${stateDir}`;
+      questions = gates().flatMap((gate) => questionLines(gate, where));
       break;
     }
     result = await play({ resume: true, fresh: false, rerunOf: undefined, from: undefined });

@@ -2,7 +2,7 @@ import { loadPack } from "../pack/manifest/mod.ts";
 import { lastVariant } from "../runtime/run/state_folder.ts";
 import { manifestHere } from "./project_pack.ts";
 import { addRunFlags, checkRunFlags, LOOP_GROUP, type RunFlags, runOptions } from "./run_flags.ts";
-import { type Command, givenFlag, manifestOption, usage } from "./support.ts";
+import { type Command, manifestOption, refuseFlags } from "./support.ts";
 
 export default function (command: Command): void {
   addRunFlags(command.addOption(manifestOption()));
@@ -29,10 +29,10 @@ async function run(command: Command, flags: RunFlags): Promise<void> {
   const { lane } = await loadPack(flags.manifest, { params: flags.param, variant, standIns: true });
   if (lane !== "playbook") return await (await import("./loop.ts")).loopCommand(flags);
 
-  const misplaced = givenFlag(command, (option) => option.helpGroupHeading === LOOP_GROUP);
-  if (misplaced) {
-    usage(command, `${misplaced} is for loops, and ${flags.manifest} is a playbook`);
-  }
+  const loopFlags = command.options.flatMap((it) =>
+    it.helpGroupHeading === LOOP_GROUP ? it.long! : []
+  );
+  refuseFlags(command, loopFlags, `is for loops, and ${flags.manifest} is a playbook`);
   const { playbookCommand } = await import("./playbook.ts");
   await playbookCommand(flags.manifest, runOptions(flags), {
     json: flags.json,

@@ -3,14 +3,8 @@
 import { InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../dsl/errors.ts";
 import { pick } from "../../dsl/json.ts";
-import {
-  type Effort,
-  EFFORTS,
-  HARNESSES,
-  type HarnessName,
-  STRATEGIES,
-} from "../../dsl/plan/types.ts";
-import type { BackendName } from "../host/agents/mod.ts";
+import { EFFORTS, HARNESSES, STRATEGIES } from "../../dsl/plan/types.ts";
+import type { AgentOverrides, BackendName } from "../host/agents/mod.ts";
 import { BACKENDS } from "../pack/manifest/mod.ts";
 import type { ResearchOptions } from "../lanes/research/mod.ts";
 import type { RunOptions } from "../runtime/run/mod.ts";
@@ -54,7 +48,8 @@ const PASSED_ON = [
   "maxCost",
 ] as const;
 
-export interface RunFlags extends Pick<ResearchOptions, typeof PASSED_ON[number]> {
+export interface RunFlags
+  extends Pick<ResearchOptions, typeof PASSED_ON[number]>, Omit<AgentOverrides, "backend"> {
   manifest: string;
   param?: Record<string, string>;
   variant?: string;
@@ -69,13 +64,8 @@ export interface RunFlags extends Pick<ResearchOptions, typeof PASSED_ON[number]
   json?: boolean;
   controlPort?: number;
   controlHost?: string;
-  harness?: HarnessName;
-  model?: string;
-  effort?: Effort;
   agentBackend?: BackendName;
   unconfined?: boolean;
-  sandboxImage?: string;
-  computeDriver?: string;
 }
 
 export function addRunFlags(command: Command): void {
@@ -137,7 +127,7 @@ export function checkRunFlags(command: Command, flags: RunFlags): void {
   }
 }
 
-export function runOptions(flags: RunFlags): RunOptions {
+export function runOptions(flags: Omit<RunFlags, "ui">): RunOptions {
   const { harness, model, effort, sandboxImage, controlPort: port, controlHost: host } = flags;
   const token = Deno.env.get("CRUCIBLE_CONTROL_TOKEN");
   // Launchers pass `local` when they mean "as the manifest says".

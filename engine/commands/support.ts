@@ -28,14 +28,12 @@ export function usage(command: Command, message: string): never {
   command.error(`error: ${message}`);
 }
 
-/** The first of the flags that `wanted` picks and that the command line has. */
-export function givenFlag(
-  command: Command,
-  wanted: (option: Option) => boolean,
-): string | undefined {
-  return command.options.find((option) =>
-    wanted(option) && command.getOptionValueSource(option.attributeName()) === "cli"
-  )?.long;
+/** A usage error, if the command line has one of these flags. `why` follows the flag's name. */
+export function refuseFlags(command: Command, flags: string[], why: string): void {
+  const given = command.options.find((option) =>
+    flags.includes(option.long!) && command.getOptionValueSource(option.attributeName()) === "cli"
+  );
+  if (given) usage(command, `${given.long} ${why}`);
 }
 
 export function computeDriverOption(): Option {

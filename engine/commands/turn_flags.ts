@@ -1,20 +1,16 @@
 // The flags that `scope` and `rank-grounded` share.
 
-import { HARNESSES, type HarnessName } from "../../dsl/plan/types.ts";
-import type { BackendName } from "../host/agents/mod.ts";
+import { HARNESSES } from "../../dsl/plan/types.ts";
+import type { AgentOverrides, BackendName } from "../host/agents/mod.ts";
 import { BACKENDS } from "../pack/manifest/mod.ts";
 import type { TurnOptions } from "../lanes/scope/types.ts";
 import { printNote } from "./output.ts";
 import { type Command, computeDriverOption, unconfinedOption, usdOrNone } from "./support.ts";
 
-export interface TurnFlags {
+export interface TurnFlags extends Omit<AgentOverrides, "backend" | "effort"> {
   maxCost: number;
-  harness?: HarnessName;
-  model?: string;
   agentBackend: BackendName;
   unconfined?: boolean;
-  sandboxImage?: string;
-  computeDriver?: string;
   json?: boolean;
   marker?: boolean;
 }

@@ -2,7 +2,7 @@ import { type Verification, verifyRun } from "../lanes/check/verify.ts";
 import { figure, printable } from "../base/text/format.ts";
 import { interruptible } from "./interruptible.ts";
 import { addLocation, type Location } from "./locate.ts";
-import { print } from "./output.ts";
+import { print, printJson } from "./output.ts";
 import { type Command, unconfinedOption } from "./support.ts";
 
 export default function (command: Command): void {
@@ -16,11 +16,8 @@ export default function (command: Command): void {
     ) =>
       interruptible(async (signal) => {
         const result = await verifyRun(manifest, { stateDir, unconfined, signal });
-        print(
-          json
-            ? JSON.stringify(result, null, 2)
-            : verificationLines(result).map(printable).join("\n"),
-        );
+        if (json) printJson(result);
+        else print(verificationLines(result).map(printable).join("\n"));
         if (!result.reproduced) Deno.exitCode = 1;
       })
     );

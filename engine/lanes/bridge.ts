@@ -3,15 +3,15 @@
 import { Buffer } from "node:buffer";
 import { timingSafeEqual } from "node:crypto";
 import { join } from "node:path";
-import { messageOf, UserError } from "../../dsl/errors.ts";
+import { explained, messageOf, UserError } from "../../dsl/errors.ts";
 import { fieldOf, isObject, type Json, parseJson } from "../../dsl/json.ts";
 import { JOURNAL_FILE, readLines } from "../journal/mod.ts";
 import type { Run, RunOptions } from "../runtime/run/mod.ts";
 import { shortDigest } from "../base/text/digest.ts";
 import { statusJson } from "../views/status.ts";
 import { admit, parseInput, readLedger } from "../journal/control_ledger.ts";
+import { isLoopbackHost } from "../pack/manifest/endpoint.ts";
 
-const LOOPBACK = /^(localhost|::1|127(\.\d+){3})$/;
 const MAX_LINE_LENGTH = 1 << 20;
 /** How long a reader of `tail` gets to take the run's last events. */
 const LINGER_MS = 1000;
@@ -30,13 +30,11 @@ export class Bridge implements AsyncDisposable {
   /** Binds at once, so that a port in use refuses the run before it starts. */
   static listen({ port, host = "127.0.0.1", token }: RunOptions["control"] & object): Bridge {
     requireToken(host, token);
-    try {
-      return new Bridge(Deno.listen({ hostname: host, port }), token);
-    } catch (error) {
-      throw new UserError(
-        `cannot start the control bridge on ${host}:${port}: ${messageOf(error)}`,
-      );
-    }
+    const listen = () => Deno.listen({ hostname: host, port });
+    return new Bridge(
+      explained(`cannot start the control bridge on ${host}:${port}`, listen),
+      token,
+    );
   }
 
   serve(run: Run): void {
@@ -121,7 +119,7 @@ export class Bridge implements AsyncDisposable {
 }
 
 export function requireToken(host: string, token?: string): void {
-  if (token || LOOPBACK.test(host)) return;
+  if (token || isLoopbackHost(host)) return;
   throw new UserError(
     `the control bridge needs a token to listen on ${host}, which other machines can reach; ` +
       "set CRUCIBLE_CONTROL_TOKEN",

@@ -10,6 +10,7 @@ import { loadPack, type Pack } from "./manifest/mod.ts";
 import { ALWAYS_PASSED, ENV_TABLES, type EnvTable } from "./manifest/rules/edition.ts";
 import { TomlDocument } from "./manifest/toml/document.ts";
 import { splitToml } from "./toml_lines.ts";
+import { manifestCommands } from "./manifest/commands.ts";
 
 const MAX_SCRIPT_BYTES = 1 << 20;
 const MAX_SCRIPTS = 500;
@@ -73,10 +74,7 @@ function packCommands({ manifest, workflow }: Pack, table: EnvTable): string[] {
   if (table === "workflow") {
     return workflow?.tasks.flatMap((it) => "command" in it ? it.command : []) ?? [];
   }
-  const settings = { ...manifest[table], ...table === "judge" && manifest.judge?.selftest };
-  return Object.entries(settings).flatMap(([key, value]) =>
-    key.endsWith("_cmd") ? String(value) : []
-  );
+  return manifestCommands(manifest).flatMap((it) => it.table.startsWith(table) ? it.command : []);
 }
 
 /** In the commands, the scripts that those name, and the scripts that those name in turn. */

@@ -1,10 +1,10 @@
 // `crucible deps`: pins a pack's libraries and tools, and downloads what is pinned.
 
 import { cpSync, existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { messageOf, UserError } from "../../dsl/errors.ts";
-import { rootCause } from "../base/http/retry.ts";
+import { messageOf, UserError, userMessage } from "../../dsl/errors.ts";
+import { bodyUpTo, rootCause } from "../base/http/retry.ts";
 import type { Env } from "../base/env.ts";
 import { git, noAnswer } from "../base/git.ts";
 import { Processes } from "../base/process/mod.ts";
@@ -23,6 +23,7 @@ import {
   toolPin,
 } from "../pack/libraries/lock.ts";
 import type { Manifest } from "../pack/manifest/mod.ts";
+import { withFolder } from "../base/files.ts";
 
 const MAX_TOOL_BYTES = 256 << 20;
 const TIMEOUT_MS = 600_000;
@@ -119,8 +120,7 @@ async function downloadDep(
     install(folder.path, join(cache, pinFolder(pin)));
     return pin;
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    throw new UserError(`cannot fetch the library "${dep.name}": ${error.message}`);
+    throw new UserError(`cannot fetch the library "${dep.name}": ${userMessage(error)}`);
   }
 }
 
@@ -155,15 +155,9 @@ async function download(url: string, signal?: AbortSignal): Promise<Uint8Array<A
     await response.body?.cancel();
     throw new UserError(`the server answered ${response.status}`);
   }
-  const chunks = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    if ((size += chunk.length) > MAX_TOOL_BYTES) {
-      throw new UserError("it is over the limit of 256 MiB");
-    }
-    chunks.push(chunk);
-  }
-  return await new Blob(chunks).bytes();
+  const body = await bodyUpTo(response, MAX_TOOL_BYTES);
+  if (!body) throw new UserError("it is over the limit of 256 MiB");
+  return await body.bytes();
 }
 
 async function extractMember(
@@ -188,8 +182,7 @@ async function extractMember(
 /** A cache never shows half a folder. */
 function install(from: string, to: string): void {
   const draft = `${to}.${crypto.randomUUID()}`;
-  Deno.mkdirSync(dirname(to), { recursive: true });
-  cpSync(from, draft, { recursive: true });
+  cpSync(from, withFolder(draft), { recursive: true });
   remove(to);
   Deno.renameSync(draft, to);
 }

@@ -1,7 +1,7 @@
 // Hands a notice to a webhook, or to a command of the user's.
 
 import { UserError } from "../../dsl/errors.ts";
-import { fetchWithRetry } from "../base/http/retry.ts";
+import { fetchWithRetry, jsonPost } from "../base/http/retry.ts";
 import { describeExit, Processes } from "../base/process/mod.ts";
 import { escapeSlack } from "../runtime/tasks/report/card.ts";
 import type { Notice } from "../views/notice.ts";
@@ -16,12 +16,7 @@ export function deliver(target: string, notice: Notice): Promise<void> {
 async function post(url: string, notice: Notice): Promise<void> {
   // Chat services show `text`, and would take an agent's `<!channel>` for a mention.
   const text = escapeSlack(notice.text).replace(/@(?=\w)/g, "@\u200b");
-  const init: RequestInit = {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify({ ...notice, text }),
-    redirect: "manual",
-  };
+  const init: RequestInit = { ...jsonPost({ ...notice, text }), redirect: "manual" };
   const options = { attempts: 3, timeoutMs: LIMIT_MS / 3, signal: AbortSignal.timeout(LIMIT_MS) };
   const response = await fetchWithRetry(() => new Request(url, init), options);
   await response.body?.cancel();

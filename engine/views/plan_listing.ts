@@ -4,7 +4,7 @@ import { formatDuration } from "../../dsl/duration.ts";
 import { dependencyOrder, truncation } from "../../dsl/plan/graph.ts";
 import { isGate } from "../../dsl/plan/queries.ts";
 import type { CallTarget, Plan, Task, When } from "../../dsl/plan/types.ts";
-import { clip, plural, printable } from "../base/text/format.ts";
+import { clip, listSome, plural, printable } from "../base/text/format.ts";
 
 const MAX_NAME_COLUMN = 32;
 const SHOWN_DEPENDENCIES = 12;
@@ -67,12 +67,9 @@ export function answersText({ is, anyOption }: When): string {
 }
 
 function dependencyText({ dependsOn, optional }: Task): string {
-  const shown = dependsOn.slice(0, SHOWN_DEPENDENCIES)
-    .map((name) => optional.includes(name) ? `${name} (optional)` : name);
-  const more = dependsOn.length > shown.length
-    ? ` and ${dependsOn.length - shown.length} more`
-    : "";
-  return shown.length > 0 ? `after ${shown.join(", ")}${more}` : "";
+  const marked = new Set(optional);
+  const names = dependsOn.map((name) => marked.has(name) ? `${name} (optional)` : name);
+  return names.length > 0 ? `after ${listSome(names, SHOWN_DEPENDENCIES)}` : "";
 }
 
 function listTraits(task: Task): (string | false | undefined)[] {

@@ -1,8 +1,7 @@
-import { didYouMean } from "../../suggest.ts";
 import { LIMITS, RESERVED_INPUTS } from "../limits.ts";
 import { quote, refuse, RuleError } from "../rule_error.ts";
 import type { Task } from "../types.ts";
-import { checkDistinct, checkText, firstRepeat } from "./forms.ts";
+import { checkDistinct, checkText, firstRepeat, unknownTask } from "./forms.ts";
 
 export function checkNames(tasks: Task[]): void {
   if (tasks.length === 0 || tasks.length > LIMITS.tasks) {
@@ -24,11 +23,8 @@ export function checkDependencies(tasks: Task[]): void {
   for (const task of tasks) {
     checkDistinct(task, "depends_on", task.dependsOn);
     for (const name of task.dependsOn) {
-      const dependency = byName.get(name) ?? refuse(
-        task,
-        "depends_on",
-        `depends on unknown task ${quote(name)}${didYouMean(name, byName.keys())}`,
-      );
+      const dependency = byName.get(name) ??
+        refuse(task, "depends_on", `depends on ${unknownTask(name, byName.keys())}`);
       const problem = edgeProblem(task, dependency);
       if (problem) refuse(task, "depends_on", problem);
     }

@@ -5,6 +5,7 @@ import type { Graph } from "../graph.ts";
 import { quote, refuse } from "../rule_error.ts";
 import type { EngineTask, ReportTask } from "../types.ts";
 import { checkScore, requireProducer } from "./fields.ts";
+import { unknownTask } from "./forms.ts";
 
 export function checkEngineTasks(graph: Graph): void {
   const deciders = new Map<string, string>();
@@ -25,11 +26,7 @@ function checkReport(graph: Graph, report: ReportTask): void {
     refuse(report, "severity_field", "severity_field needs result, the task that emits it");
   }
   const result = graph.find(name) ??
-    refuse(
-      report,
-      "result",
-      `result is unknown task ${quote(name)}${didYouMean(name, graph.names())}`,
-    );
+    refuse(report, "result", `result is ${unknownTask(name, graph.names())}`);
   if (result.stage === "epilogue") {
     refuse(report, "result", `result must be in the main graph, and ${quote(name)} is an epilogue`);
   }

@@ -2,6 +2,7 @@
 
 import { quote, refuse } from "../rule_error.ts";
 import type { Task } from "../types.ts";
+import { didYouMean } from "../../suggest.ts";
 
 export function firstRepeat(items: readonly string[]): string | undefined {
   const seen = new Set<string>();
@@ -9,6 +10,11 @@ export function firstRepeat(items: readonly string[]): string | undefined {
     if (seen.has(item)) return item;
     seen.add(item);
   }
+}
+
+/** `unknown task "x"`, with any name that it may be a misspelling of. */
+export function unknownTask(name: string, known: Iterable<string>): string {
+  return `unknown task ${quote(name)}${didYouMean(name, known)}`;
 }
 
 export function checkDistinct(task: Task, keyword: string, items: readonly string[]): void {

@@ -1,10 +1,10 @@
 // What each type of workflow may and must hold.
 
-import { didYouMean } from "../../suggest.ts";
 import type { Graph } from "../graph.ts";
 import { isGate, isOperation } from "../queries.ts";
 import { quote, refuse, RuleError } from "../rule_error.ts";
 import type { EngineOp, Task, Workflow } from "../types.ts";
+import { unknownTask } from "./forms.ts";
 
 export const NEEDS_DECIDE = "an autoresearch workflow's result must be a decide task";
 
@@ -60,7 +60,7 @@ function checkLoopShape(graph: Graph, result: Task | undefined): void {
 function named(graph: Graph, keyword: string, name: string | undefined): Task | undefined {
   if (name === undefined) return undefined;
   return graph.find(name) ??
-    fail(keyword, `${keyword} is unknown task ${quote(name)}${didYouMean(name, graph.names())}`);
+    fail(keyword, `${keyword} is ${unknownTask(name, graph.names())}`);
 }
 
 function fail(keyword: string, reason: string): never {

@@ -1,13 +1,12 @@
 // Tasks that run in rounds: those that a reviewer sends back, and the body of a `loop`.
 
-import { didYouMean } from "../../suggest.ts";
 import { dependencyOrder, type Graph } from "../graph.ts";
 import { LIMITS } from "../limits.ts";
 import { listedValues } from "../proofs.ts";
 import { isAligned } from "../queries.ts";
 import { quote, quoteAll, refuse } from "../rule_error.ts";
 import type { Task } from "../types.ts";
-import { checkDistinct, checkRange } from "./forms.ts";
+import { checkDistinct, checkRange, unknownTask } from "./forms.ts";
 
 export function checkRounds(graph: Graph): void {
   const owners = new Map<string, Task>();
@@ -39,9 +38,7 @@ function checkRevise(graph: Graph, reviewer: Task, revise: NonNullable<Task["rev
   if (revise.tasks.length === 0) fail("revise must name at least one task");
   checkDistinct(reviewer, "revise", revise.tasks);
   for (const name of revise.tasks) {
-    if (!graph.find(name)) {
-      fail(`revises unknown task ${quote(name)}${didYouMean(name, graph.names())}`);
-    }
+    if (!graph.find(name)) fail(`revises ${unknownTask(name, graph.names())}`);
     if (name === reviewer.name) fail("a reviewer cannot revise itself");
     if (graph.isAncestor(name, reviewer.name)) continue;
     fail(
@@ -58,9 +55,7 @@ function checkLoop(graph: Graph, owner: Task, loop: NonNullable<Task["loop"]>): 
   }
   checkDistinct(owner, "loop", body);
   const unknown = body.find((name) => !graph.find(name));
-  if (unknown !== undefined) {
-    fail(`the loop holds unknown task ${quote(unknown)}${didYouMean(unknown, graph.names())}`);
-  }
+  if (unknown !== undefined) fail(`the loop holds ${unknownTask(unknown, graph.names())}`);
   if (!body.includes(owner.name)) fail("again must be the field of a task in the loop's body");
   const between = graph.bodyOf(owner).find(({ name }) => !body.includes(name));
   if (between?.kind === "route") {

@@ -2,7 +2,7 @@ import type { Decider, Option } from "../../plan/types.ts";
 import { sortedBy } from "../../sorted_by.ts";
 import type { Call } from "../../starlark/mod.ts";
 import * as t from "../argument_types.ts";
-import { at, define, older, optional, preset, required } from "../bind.ts";
+import { type Arguments, at, define, older, optional, preset, required } from "../bind.ts";
 import type { Compilation } from "../compilation.ts";
 import { FieldValue, QuestionValue, SettingValue } from "../values.ts";
 import { addTask, FLOW, NAME } from "./shared.ts";
@@ -22,7 +22,16 @@ const DROP = { drop: preset(t.some(t.text), [], "Answers that are meant to lead 
 
 const MULTIPLE = { multiple: preset(t.flag, false, "For a person: allow several answers.") };
 const NEEDS = { output: "any", model: "decision", human: "human" };
-const OLDER = ["source", "min_confidence", "files", "human", "review", "timeout"] as const;
+const OLDER = {
+  source: older(t.taskName, "decider = output(task)"),
+  min_confidence: older(t.number, "decider = model(min_confidence = n)"),
+  files: older(t.listOf(t.text), "decider = model(files = [...])"),
+  human: older(t.flag, "decider = human()"),
+  review: older(t.text, "decider = human(review = path)"),
+  timeout: older(t.duration, "decider = human(timeout = duration)"),
+};
+
+type OlderKeywords = Arguments<typeof OLDER>;
 
 interface Deciding {
   decider: Decider;
@@ -39,17 +48,13 @@ const route = define({
       "Each id with its `choice`, `noul`, `score` or `pick`.",
     ),
     decider: optional(t.madeBy<Deciding>("output", "model", "human"), "Who answers."),
-    source: older(t.taskName, "decider = output(task)"),
-    min_confidence: older(t.number, "decider = model(min_confidence = n)"),
-    files: older(t.listOf(t.text), "decider = model(files = [...])"),
-    human: older(t.flag, "decider = human()"),
-    review: older(t.text, "decider = human(review = path)"),
-    timeout: older(t.duration, "decider = human(timeout = duration)"),
+    ...OLDER,
     ...FLOW,
   },
   build(args, call, compilation) {
     const deciding = args.decider ?? olderDecider(args, call, compilation);
-    const stray = args.decider && OLDER.find((key) => args[key] !== undefined);
+    const stray = args.decider &&
+      Object.keys(OLDER).find((key) => Reflect.get(args, key) !== undefined);
     if (stray) throw call.keywordSite(stray).error(`give decider or ${stray}, not both`);
     const { decider } = deciding;
     const questions = sortedBy(args.questions, ([id]) => id).map(([id, { question }]) => ({
@@ -64,15 +69,6 @@ const route = define({
     return value;
   },
 });
-
-interface OlderKeywords {
-  source?: string;
-  min_confidence?: number;
-  files?: string[];
-  human?: boolean;
-  review?: string;
-  timeout?: number;
-}
 
 function olderDecider(args: OlderKeywords, call: Call, compilation: Compilation): Deciding {
   const { source, min_confidence: minConfidence, files, human, review, timeout } = args;

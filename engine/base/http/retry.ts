@@ -70,3 +70,21 @@ export function rootCause(error: unknown): string {
   if (error instanceof Error && error.cause) return rootCause(error.cause);
   return messageOf(error).replace(/^error sending request.*? for (url \()?\S+:? /, "");
 }
+
+export function jsonPost(body: unknown, headers?: Record<string, string>): RequestInit {
+  return {
+    method: "POST",
+    headers: { "content-type": "application/json", ...headers },
+    body: JSON.stringify(body),
+  };
+}
+
+/** A response's body, unless that has more than `limit` bytes. */
+export async function bodyUpTo({ body }: Response, limit: number): Promise<Blob | undefined> {
+  const chunks = [];
+  for await (const chunk of body ?? []) {
+    if ((limit -= chunk.length) < 0) return;
+    chunks.push(chunk);
+  }
+  return new Blob(chunks);
+}

@@ -3,7 +3,7 @@
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
 import { parseDuration } from "../../../dsl/duration.ts";
-import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { explained, UserError } from "../../../dsl/errors.ts";
 import { HARNESSES } from "../../../dsl/plan/types.ts";
 
 const url = z.string().check(z.refine((text) => {
@@ -59,12 +59,7 @@ export interface Inference {
 export function parseInference(env: Record<string, string>): Inference {
   const text = env.CRUCIBLE_INFERENCE?.trim();
   if (!text) return {};
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch (error) {
-    throw new UserError(`CRUCIBLE_INFERENCE is not JSON: ${messageOf(error)}`);
-  }
+  const json = explained("CRUCIBLE_INFERENCE is not JSON", () => JSON.parse(text));
   const parsed = document.safeParse(json, { error: english().localeError });
   if (!parsed.success) {
     const [{ path, message }] = parsed.error.issues;
@@ -80,10 +75,6 @@ export function parseInference(env: Record<string, string>): Inference {
   };
 }
 
-function decisionTimeoutMs(env: Record<string, string>): number {
-  try {
-    return parseDuration(env.CRUCIBLE_DECISION_TIMEOUT || "30s") * 1000;
-  } catch (error) {
-    throw new UserError(`CRUCIBLE_DECISION_TIMEOUT: ${messageOf(error)}`);
-  }
+function decisionTimeoutMs({ CRUCIBLE_DECISION_TIMEOUT: given }: Record<string, string>): number {
+  return explained("CRUCIBLE_DECISION_TIMEOUT", () => parseDuration(given || "30s") * 1000);
 }

@@ -11,6 +11,12 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
   return `${count} ${count === 1 ? noun : nouns}`;
 }
 
+/** `a, b and 3 more`. */
+export function listSome(items: string[], most: number): string {
+  const hidden = items.length - most;
+  return items.slice(0, most).join(", ") + (hidden > 0 ? ` and ${hidden} more` : "");
+}
+
 /** Where some of the cost is unknown it says so, and never shows $0. */
 export function formatCost(usd: number, unknown = false, places = 4): string {
   if (unknown && usd === 0) return "unknown";

@@ -5,12 +5,13 @@ import { own } from "../../../dsl/json.ts";
 import { HARNESS_TABLE } from "../../../dsl/plan/harnesses.ts";
 import { findProgram } from "../../base/process/find_program.ts";
 import type { Backend } from "./backends/types.ts";
-import { isLoopback, programPath, serverProgram } from "./broker/addresses.ts";
+import { parseBind, programPath, serverProgram } from "./broker/addresses.ts";
 import { noPriceMessage, Prices } from "./pricing.ts";
 import { missingSecrets } from "./secrets.ts";
 import { choicesFor, isScripted, resolveSettings, type Settings, usesApi } from "./settings.ts";
 import { toolboxSkills } from "./toolbox.ts";
 import type { AgentContext, Findings, TurnSettings } from "./types.ts";
+import { isLoopbackHost } from "../../pack/manifest/endpoint.ts";
 
 export async function checkTurns(
   context: AgentContext,
@@ -118,7 +119,7 @@ function* backendWarnings({ backend, manifest: { agent, mcp } }: AgentContext): 
     yield "[agent.resources].node_selector has no effect: the openshell command cannot pass it on";
   }
   const serves = agent.broker.enabled || Object.keys(mcp).length > 0;
-  if (serves && isLoopback(`http://${agent.broker.bind}`)) {
+  if (serves && isLoopbackHost(parseBind(agent.broker.bind).hostname)) {
     yield `MCP servers listen on ${agent.broker.bind}, which a container may not reach; if so, ` +
       'set [agent.broker].bind = "0.0.0.0:8849"';
   }

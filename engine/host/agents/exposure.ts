@@ -7,6 +7,7 @@ import { allowedEgress } from "./backends/openshell/policy.ts";
 import { outputLimit, type OutputSettings } from "./outputs.ts";
 import { resolveSecrets } from "./secrets.ts";
 import { isScripted } from "./settings.ts";
+import { manifestCommands } from "../../pack/manifest/commands.ts";
 
 /** Holds names and commands, and never a secret's value. */
 export function describeExposure(settings: OutputSettings): object {
@@ -91,17 +92,13 @@ function describeConfinement({ manifest, env }: OutputSettings): object | null {
 
 /** The manifest's own commands that run outside any sandbox. */
 function hostCommands({ manifest }: OutputSettings): object {
-  const { workspace, judge, world, preflight, agent, confine } = manifest;
+  const { agent, confine } = manifest;
   const onHost = (key: string) =>
     agent.backend !== "sandbox" || key === "setup_cmd" || confine.unconfined.includes(key);
-  const tables = { workspace, judge, "judge.selftest": judge?.selftest, world };
-  const commands = Object.entries(tables).flatMap(([table, keys]) =>
-    Object.entries(keys ?? {}).filter(([key]) => key.endsWith("_cmd") && onHost(key))
-      .map(([key, command]) => [`${table}.${key}`, command])
+  const commands = manifestCommands(manifest).filter(({ table, key }) =>
+    table !== "agent" && onHost(table === "preflight" ? table : key)
   );
-  return {
-    ...Object.fromEntries(commands),
-    ...onHost("preflight") &&
-      { "preflight.commands": preflight?.commands, "preflight.baseline": preflight?.baseline },
-  };
+  return Object.fromEntries(
+    commands.map(({ table, key, command }) => [`${table}.${key}`, command]),
+  );
 }

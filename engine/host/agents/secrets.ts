@@ -95,10 +95,10 @@ export function underHome(home: string, path: string): string {
   return resolve(home, path.replace(/^~(\/|$)/, ""));
 }
 
-/** The variables through which these secrets are delivered. */
+/** Those of these secrets that are delivered as variables. */
 export function secretVariables(secrets: Secret[]): Env {
   return Object.fromEntries(
-    secrets.flatMap(({ variable, value }) => value ? [[variable, value]] : []),
+    secrets.flatMap(({ variable, value, path }) => value && !path ? [[variable, value]] : []),
   );
 }
 
@@ -108,7 +108,7 @@ export function withSecrets(env: Env, { all }: Secrets, reader: "task" | "agent"
   const sources = new Set(all.flatMap((secret) => secret.sources));
   return {
     ...filterEnv(env, (name) => !sources.has(name)),
-    ...secretVariables(given.filter((secret) => !secret.path)),
+    ...secretVariables(given),
   };
 }
 

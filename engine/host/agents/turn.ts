@@ -132,17 +132,19 @@ async function attempt(
         release: stop.soon,
       });
     },
-    timeoutMs: request.timeoutMs ?? (agent.timeout && agent.timeout * 1000),
-    logFile: request.logFile,
-    onLine(line, stream) {
-      transcript.read(line, stream);
-      // Some harnesses would go on retrying a bad key for minutes.
-      if (harness.profile && transcript.fatal) stop.soon();
+    supervision: {
+      timeoutMs: request.timeoutMs ?? (agent.timeout && agent.timeout * 1000),
+      logFile: request.logFile,
+      onLine(line, stream) {
+        transcript.read(line, stream);
+        // Some harnesses would go on retrying a bad key for minutes.
+        if (harness.profile && transcript.fatal) stop.soon();
+      },
+      signal: stop.signal,
     },
     meter: meter(transcript),
     onCopy: (refresh) => sync = refresh,
     log: (text) => request.onEvent({ kind: "log", text }),
-    signal: stop.signal,
   };
   if (harness.profile) request.onEvent({ kind: "init", harness: harness.name, model });
   const exit = await backend.run(job);

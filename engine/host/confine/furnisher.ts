@@ -92,7 +92,7 @@ export class Furnisher {
         ...variables,
         ...caches.env,
         ...isTurn && paths.isPrivate(tree) && buildsOutside(caches),
-        ...secretVariables(secrets.filter(({ path }) => !path)),
+        ...secretVariables(secrets),
         HOME: home,
         TMPDIR: "/tmp",
       },

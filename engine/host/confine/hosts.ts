@@ -33,10 +33,6 @@ export function isPublic(address: string): boolean {
   return isIP(bare) !== 0 && !notPublic.check(bare, addressFamily(bare));
 }
 
-export function isLoopbackHost(host: string): boolean {
-  return /^(localhost|127(\.\d+){3}|::1)$/.test(host);
-}
-
 export function isListed(listed: Target[], { host, port }: Target): boolean {
   return listed.some((entry) => entry.port === port && matches(entry.host, host));
 }

@@ -2,9 +2,8 @@
 
 import type { Env } from "../../base/env.ts";
 import type { Blocked } from "../../journal/blocked.ts";
-import { parseEndpoint } from "../../pack/manifest/endpoint.ts";
+import { isLoopbackHost, parseEndpoint } from "../../pack/manifest/endpoint.ts";
 import type { Cell } from "./cell.ts";
-import { isLoopbackHost } from "./hosts.ts";
 import type { Platform } from "./platform.ts";
 import { filteringProxy } from "./proxy.ts";
 

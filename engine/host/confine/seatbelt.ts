@@ -1,12 +1,13 @@
 // Sandboxes on macOS. Seatbelt has no mounts and no second loopback: a path is allowed where it
 // really lies and linked into a home of our own, and the ports already in use are denied.
 
-import { dirname, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { Processes } from "../../base/process/mod.ts";
 import { isWithin, realLocation } from "../workspace/files.ts";
 import { layered, type Mount } from "./mount.ts";
 import type { Layout, Platform } from "./platform.ts";
 import { listen } from "./sockets.ts";
+import { withFolder } from "../../base/files.ts";
 
 const BASE = `(version 1)
 (deny default)
@@ -66,8 +67,7 @@ function linkInto(own: string, mounts: Mount[], { home }: Layout): void {
     if (access === "blank" || path === home || !isWithin(home, path)) continue;
     if (linked.some((earlier) => isWithin(earlier, path))) continue;
     const link = join(own, relative(home, path));
-    Deno.mkdirSync(dirname(link), { recursive: true });
-    Deno.symlinkSync(source, link);
+    Deno.symlinkSync(source, withFolder(link));
     linked.push(path);
   }
 }

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
+import { filesUnder } from "../../base/files.ts";
 
 /** Only Windows lacks these. */
 export type FileInfo = Deno.FileInfo & { mode: number; mtime: Date; ctime: Date };
@@ -41,6 +42,14 @@ export function realLocation(path: string): string {
 /** `a/b/c` gives `a` and `a/b`. */
 export function parentFolders(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}
+
+/** The regular files at or under `path`, from `root`. Never through a link: a turn could point one anywhere. */
+export function filesAt(root: string, path: string): string[] {
+  if (!parentFolders(path).every((parent) => entryAt(join(root, parent))?.isDirectory)) return [];
+  const entry = entryAt(join(root, path));
+  if (!entry?.isDirectory) return entry?.isFile ? [path] : [];
+  return filesUnder(join(root, path)).map((file) => join(path, file));
 }
 
 /** Removes whatever is at `path`, read-only folders included. */

@@ -1,6 +1,6 @@
 // `crucible adopt`: a result as branches of the user's repository, on its current head.
 
-import { messageOf, UserError } from "../../../dsl/errors.ts";
+import { UserError, userMessage } from "../../../dsl/errors.ts";
 import { git, noAnswer } from "../../base/git.ts";
 import { fromRaw, GITLINK } from "../../host/workspace/git/objects.ts";
 import { foldForward } from "../../host/workspace/result/replay.ts";
@@ -156,7 +156,6 @@ async function publish(
   try {
     adopted.pull = await openPull(target, adopted, accounts, options);
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    adopted.unpublished = messageOf(error);
+    adopted.unpublished = userMessage(error);
   }
 }

@@ -1,7 +1,7 @@
 // Tests and measures drafts of a branch with the pack's judge, in a clone of the user's head. The
 // clone is made only once the notebook lacks an answer.
 
-import { UserError } from "../../../dsl/errors.ts";
+import { UserError, userMessage } from "../../../dsl/errors.ts";
 import type { BenchCall } from "../../host/judge/bench.ts";
 import { type Rig, warmUp } from "../../host/judge/calibrate.ts";
 import {
@@ -260,8 +260,7 @@ export class Prover implements AsyncDisposable {
       return rig;
     } catch (error) {
       if (late[0]?.aborted) throw new OutOfTime();
-      if (!(error instanceof UserError)) throw error;
-      throw new UserError(`${head.name} cannot be set up for measuring: ${error.message}`);
+      throw new UserError(`${head.name} cannot be set up for measuring: ${userMessage(error)}`);
     }
   }
 

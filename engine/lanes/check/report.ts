@@ -1,4 +1,4 @@
-import { UserError } from "../../../dsl/errors.ts";
+import { userMessage } from "../../../dsl/errors.ts";
 
 export interface Finding {
   level: "ok" | "warning" | "problem";
@@ -33,8 +33,7 @@ export class Findings {
     try {
       return await step();
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      this.add("problem", error.message);
+      this.add("problem", userMessage(error));
     }
   }
 

@@ -8,7 +8,7 @@ import type { Manifest } from "../../pack/manifest/mod.ts";
 import { shortDigest } from "../../base/text/digest.ts";
 import { expandInjects } from "../../host/workspace/mod.ts";
 import { chooseBackend, isScripted } from "../../host/agents/mod.ts";
-import { type RunOptions } from "../../runtime/run/mod.ts";
+import type { RunOptions } from "../../runtime/run/mod.ts";
 
 type PackFile = NonNullable<AdmittedTask["pack_files"]>[number];
 

@@ -2,17 +2,19 @@
 // record back from its controller, sets its workspace up anew and replays its commits there.
 
 import { existsSync, renameSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { UserError } from "../../../dsl/errors.ts";
+import { join } from "node:path";
+import { UserError, userMessage } from "../../../dsl/errors.ts";
 import { objectOf } from "../../../dsl/json.ts";
 import type { Env } from "../../base/env.ts";
 import { remove } from "../../host/workspace/files.ts";
-import { instanceName, JOURNAL_FILE, planOf, PLAYBOOK } from "../../journal/mod.ts";
+import { instanceName, JOURNAL_FILE, LOCK_FILE, planOf, PLAYBOOK } from "../../journal/mod.ts";
 import { readPatches, tasksWithSecrets } from "../../journal/patches.ts";
 import { fetchRun } from "../../runtime/evidence/fetch.ts";
 import { EVIDENCE } from "../../runtime/evidence/protocol.ts";
 import type { Run } from "../../runtime/run/mod.ts";
 import { prepareStateFolder } from "../../runtime/run/state_folder.ts";
+import { withFolder } from "../../base/files.ts";
+import { runUrl } from "../../runtime/evidence/client.ts";
 
 /** Holds what is fetched, and stays until the workspace is whole. */
 const UNDER_WAY = "rebuilding";
@@ -24,14 +26,12 @@ export async function fetchOwnRecord(stateDir: string, env: Env): Promise<boolea
   const fetched = join(stateDir, UNDER_WAY);
   if (existsSync(join(stateDir, JOURNAL_FILE))) return existsSync(fetched);
   prepareStateFolder(stateDir);
-  const url = `${env.CRUCIBLE_CONTROLLER_URL.replace(/\/+$/, "")}/runs/${env.CRUCIBLE_RUN_NAME}`;
-  await fetchRun(url, fetched, env, [...KINDS]);
-  Deno.writeTextFileSync(join(stateDir, "lock"), "", { append: true });
+  await fetchRun(runUrl(env), fetched, env, [...KINDS]);
+  Deno.writeTextFileSync(join(stateDir, LOCK_FILE), "", { append: true });
   for (const { path } of KINDS.map((kind) => EVIDENCE[kind])) {
     if (!existsSync(join(fetched, path))) continue;
     remove(join(stateDir, path));
-    Deno.mkdirSync(dirname(join(stateDir, path)), { recursive: true });
-    renameSync(join(fetched, path), join(stateDir, path));
+    renameSync(join(fetched, path), withFolder(join(stateDir, path)));
   }
   return true;
 }
@@ -56,7 +56,7 @@ export async function replayCommits(run: Run): Promise<void> {
       const patch = patches.get(row.task);
       if (!patch) throw refuse(`the commit of ${row.task} was not stored`);
       await workspace.applyPatch(patch, `task ${instanceName(row)}`).catch((error) => {
-        throw error instanceof UserError ? refuse(error.message) : error;
+        throw refuse(userMessage(error));
       });
     }
     replaced.set(row.commit, workspace.head());

@@ -1,11 +1,11 @@
 // The files that `[[workspace.artifact]]` names. An agent wrote them, so no link is followed.
 
 import { Buffer } from "node:buffer";
-import { createReadStream, readdirSync } from "node:fs";
+import { createReadStream } from "node:fs";
 import { basename, join } from "node:path";
 import { countSecrets } from "../../base/process/mod.ts";
 import type { Run } from "../../runtime/run/mod.ts";
-import { entryAt, realLocation } from "../../host/workspace/files.ts";
+import { entryAt, filesAt } from "../../host/workspace/files.ts";
 
 const MAX_TEXT_BYTES = 16 << 20;
 
@@ -19,8 +19,9 @@ export interface Artifact {
 
 export function findArtifacts({ manifest, workspace }: Run): Artifact[] {
   return manifest.workspace.artifact.flatMap(({ path, embed, upload, title = path }) => {
-    const place = join(workspace.dir, path).replace(/\/+$/, "");
-    const files = realLocation(place) === place ? [...filesAt(place)] : [];
+    const files = filesAt(workspace.dir, path.replace(/\/+$/, "")).map((file) =>
+      join(workspace.dir, file)
+    );
     return [...new Set([embed, upload])].flatMap((wanted) => {
       const [file] = files.filter((file) => basename(file) === wanted)
         .sort((a, b) => entryAt(b)!.mtime.getTime() - entryAt(a)!.mtime.getTime());
@@ -48,11 +49,4 @@ export async function holdsSecret({ file }: Artifact, { processes }: Run): Promi
     if (countSecrets(held, secrets).some(Boolean)) return true;
   }
   return false;
-}
-
-function* filesAt(path: string): Generator<string> {
-  const entry = entryAt(path);
-  if (entry?.isFile) yield path;
-  if (!entry?.isDirectory) return;
-  for (const name of readdirSync(path)) yield* filesAt(join(path, name));
 }

@@ -15,7 +15,7 @@ import {
   type ReaderTable,
 } from "./readers.ts";
 import { stepStub, type StubTable } from "./stubs.ts";
-import { Fitter, sampleValues } from "./values.ts";
+import { firstThatFits, sampleValues } from "./values.ts";
 
 export type MadeField =
   | { field: string; value: Json }
@@ -26,7 +26,6 @@ export class Outputs {
   /** Fields for which nothing of the declared type was found. `read`: the graph depends on it. */
   readonly misfits: (FieldRef & { read: boolean })[] = [];
   readonly #made = new Map<string, Promise<MadeField>>();
-  readonly #fitter = new Fitter();
 
   private constructor(
     private readonly graph: Graph,
@@ -72,7 +71,7 @@ export class Outputs {
       return await this.#answers(ref, readers);
     }
     const values = readers ? await this.#wanted(ref, readers) : sampleValues(type);
-    const value = await this.#fitter.firstThatFits(type, values);
+    const value = await firstThatFits(type, values);
     if (value === undefined) this.misfits.push({ ...ref, read: readers !== undefined });
     return { field, value: value ?? values[0] ?? null };
   }
@@ -141,7 +140,7 @@ export class Outputs {
       const spelt = (item?: string) => label === ANY_OPTION ? firstOption(options, item) : label;
       const flag = yesOrNo && (label === "yes" || label === "no") ? [() => label === "yes"] : [];
       const values = [...flag, spelt].map((at) => isKeyed ? byItem(items, at) : at(items[0]));
-      const value = await this.#fitter.firstThatFits(type, values);
+      const value = await firstThatFits(type, values);
       (value === undefined ? unfit : byLabel).set(label, value ?? values[0]);
     }
     if (byLabel.size === 0 || unfit.has(ANY_OPTION)) this.misfits.push({ ...ref, read: true });

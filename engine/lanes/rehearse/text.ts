@@ -1,7 +1,7 @@
 // A rehearsal as plain lines, and as the document that `--json` prints.
 
 import type { Rehearsal, RehearsedPath, TaskTurns } from "./types.ts";
-import { clip, plural, printable } from "../../base/text/format.ts";
+import { clip, listSome, plural, printable } from "../../base/text/format.ts";
 
 const SHOWN_PATHS = 40;
 const SHOWN_TASKS = 20;
@@ -86,6 +86,5 @@ function describeFactors({ items, rounds, attempts, repairs }: TaskTurns): strin
 }
 
 function names(tasks: string[]): string {
-  const hidden = tasks.length - SHOWN_TASKS;
-  return tasks.slice(0, SHOWN_TASKS).join(", ") + (hidden > 0 ? ` and ${hidden} more` : "");
+  return listSome(tasks, SHOWN_TASKS);
 }

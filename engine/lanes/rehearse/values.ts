@@ -1,7 +1,7 @@
 // Values for a declared type.
 
 import type { Json } from "../../../dsl/json.ts";
-import { compileSchema, type FieldType } from "../../../dsl/plan/mod.ts";
+import type { FieldType } from "../../../dsl/plan/mod.ts";
 import { typeProblems } from "../../runtime/tasks/fields.ts";
 import { sampleSchema } from "./schema_sample.ts";
 
@@ -27,20 +27,11 @@ export function sampleValues(type: FieldType = "string", minItems?: number): Jso
   return Array.from({ length: VARIANTS }, (_, variant) => sampleSchema(schema, variant, minItems));
 }
 
-/** Checks values against types, compiling each schema once. */
-export class Fitter {
-  readonly #schemas = new Map<string, (value: Json) => string[]>();
-
-  async firstThatFits(type: FieldType | undefined, values: Json[]): Promise<Json | undefined> {
-    for (const value of values) {
-      if (!type || (await this.#problems(type, value)).length === 0) return value;
-    }
-  }
-
-  async #problems(type: FieldType, value: Json): Promise<string[]> {
-    if (typeof type === "string" || Array.isArray(type)) return await typeProblems("", type, value);
-    const check = this.#schemas.get(type.schema) ?? await compileSchema(type.schema);
-    this.#schemas.set(type.schema, check);
-    return check(value);
+export async function firstThatFits(
+  type: FieldType | undefined,
+  values: Json[],
+): Promise<Json | undefined> {
+  for (const value of values) {
+    if (!type || (await typeProblems("", type, value)).length === 0) return value;
   }
 }

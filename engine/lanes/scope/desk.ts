@@ -6,7 +6,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { stringify } from "smol-toml";
 import type * as z from "zod/mini";
-import { UserError } from "../../../dsl/errors.ts";
+import { UserError, userMessage } from "../../../dsl/errors.ts";
 import type { Json } from "../../../dsl/json.ts";
 import { type Task, taskDefaults } from "../../../dsl/plan/types.ts";
 import { filterEnv } from "../../base/env.ts";
@@ -216,8 +216,7 @@ function judgeTurn(turn: Turn, read: (answer: string) => unknown): Outcome {
   try {
     return turn.ending === "done" ? passed(read(turn.text) as Json) : failed(turn.note);
   } catch (error) {
-    if (error instanceof UserError) return failed(error.message);
-    throw error;
+    return failed(userMessage(error));
   }
 }
 

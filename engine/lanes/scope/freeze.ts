@@ -1,6 +1,6 @@
 // Freezes a pack: the digest that an approval is bound to, and SCOPE.md, which a person reads first.
 
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { loadManifest, type Manifest } from "../../pack/manifest/mod.ts";
 import { formatCost } from "../../base/text/format.ts";
@@ -9,8 +9,10 @@ import { digestOfFile, entryAt, isWithin, replaceFile } from "../../host/workspa
 import type { Goal, Round, ScopeOptions } from "./types.ts";
 import type { RunState } from "../../journal/mod.ts";
 import { createHash } from "node:crypto";
-import { lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { readlinkSync } from "node:fs";
 import { expandInjects, isSideDir } from "../../host/workspace/mod.ts";
+import { entriesUnder } from "../../base/files.ts";
+import { manifestCommands } from "../../pack/manifest/commands.ts";
 
 export const SCOPE_FILE = "SCOPE.md";
 export const PICTURE_FILE = "WORKFLOW.png";
@@ -26,22 +28,12 @@ const NOT_OF_THE_PACK = [
   "workspace",
 ];
 
-/** Everything in a pack but its folders, by relative path, in a fixed order. Links are not followed. */
-export function* packEntries(
-  dir: string,
-  without?: string,
-  under = "",
-): Generator<[string, Stats]> {
-  for (const name of readdirSync(join(dir, under)).sort()) {
-    const path = join(under, name);
-    if (
-      name === ".git" || isSideDir(name) || NOT_OF_THE_PACK.includes(path) ||
-      join(dir, path) === without
-    ) continue;
-    const info = lstatSync(join(dir, path));
-    if (info.isDirectory()) yield* packEntries(dir, without, path);
-    else yield [path, info];
-  }
+/** Everything in a pack but its folders. */
+export function packEntries(dir: string, without?: string): Iterable<[string, Deno.FileInfo]> {
+  const skips = (path: string) =>
+    basename(path) === ".git" || isSideDir(path) || NOT_OF_THE_PACK.includes(path) ||
+    join(dir, path) === without;
+  return entriesUnder(dir, skips).filter(([, info]) => !info.isDirectory);
 }
 
 /** Covers every file's name, content and run bit, and is the same wherever the pack lies. */
@@ -54,8 +46,8 @@ export async function packDigest(dir: string): Promise<string> {
     for (const [name, info] of packEntries(packDir, workspaceDir)) {
       const path = join(packDir, name);
       const shown = relative(manifest.packDir, path);
-      if (info.isFile()) add(shown, digestOfFile(path), Boolean(info.mode & 0o100));
-      else if (info.isSymbolicLink()) add(shown, "link", readlinkSync(path));
+      if (info.isFile) add(shown, digestOfFile(path), Boolean(info.mode! & 0o100));
+      else if (info.isSymlink) add(shown, "link", readlinkSync(path));
     }
   }
   for (const { from, to } of expandInjects(manifest)) {
@@ -79,7 +71,8 @@ export async function freeze(outcome: Outcome, options: ScopeOptions): Promise<s
   if (entryAt(path) && !force) throw new UserError(`${path} exists; add --force to replace it`);
   const manifest = await loadManifest(join(packDir, "crucible.toml"));
   const digest = await packDigest(packDir);
-  const commands = listCommands(manifest);
+  const commands = manifestCommands(manifest)
+    .map(({ table, key, command }) => `${table}.${key} = ${JSON.stringify(command)}`).join("\n");
   const sections = [
     "# Scope",
     `Digest: \`${digest}\``,
@@ -99,15 +92,6 @@ export async function freeze(outcome: Outcome, options: ScopeOptions): Promise<s
 export function rejection(error: unknown): string {
   return "# Rejected\n\nAn agent drafted this pack, and it did not pass. Read it before you run " +
     `any of it.\n\n${codeBlock(messageOf(error))}\n`;
-}
-
-function listCommands({ workspace, agent, judge, world, preflight }: Manifest): string {
-  const tables = { workspace, agent, judge, "judge.selftest": judge?.selftest, world, preflight };
-  return Object.entries(tables).flatMap(([table, settings]) =>
-    Object.entries(settings ?? {})
-      .filter(([key, value]) => value && /_cmd$|^(commands|baseline)$/.test(key))
-      .map(([key, value]) => `${table}.${key} = ${JSON.stringify(value)}`)
-  ).join("\n");
 }
 
 function roundText({ round, kind, passed, findings }: Round): string {

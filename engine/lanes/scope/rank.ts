@@ -1,7 +1,7 @@
 // Ranks an issue by how its success could be measured, from its text or after a look at the code.
 
 import * as z from "zod/mini";
-import { UserError } from "../../../dsl/errors.ts";
+import { userMessage } from "../../../dsl/errors.ts";
 import { markExternal } from "../../../dsl/plan/external.ts";
 import { Processes } from "../../base/process/mod.ts";
 import { clip } from "../../base/text/format.ts";
@@ -79,8 +79,7 @@ async function ranking(options: RankOptions, look: Look): Promise<Ranking> {
   }
   const outcome = await rank().catch((error) => {
     options.signal.throwIfAborted();
-    if (error instanceof UserError) return { error: clip(error.message, LONGEST_RATIONALE) };
-    throw error;
+    return { error: clip(userMessage(error), LONGEST_RATIONALE) };
   });
   return {
     ...outcome,

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { UserError } from "../../../dsl/errors.ts";
+import { UserError, userMessage } from "../../../dsl/errors.ts";
 import type { Findings } from "../../host/agents/mod.ts";
 import { clip, plural } from "../../base/text/format.ts";
 import { onDisk } from "../../host/workspace/disk_errors.ts";
@@ -73,8 +73,7 @@ export async function scope(options: ScopeOptions): Promise<ScopeReport> {
     if (!run) continue;
     const stage = await onDisk(run).then((detail) => ({ name, passed: true, detail }), (error) => {
       signal.throwIfAborted();
-      if (error instanceof UserError) return { name, passed: false, detail: error.message };
-      throw error;
+      return { name, passed: false, detail: userMessage(error) };
     });
     stages.push(stage);
     options.onStage?.(stage);

@@ -3,12 +3,13 @@
 import { Buffer } from "node:buffer";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { UserError } from "../../../dsl/errors.ts";
 import type { Env } from "../../base/env.ts";
 import { sha256 } from "../../base/text/digest.ts";
 import type { Manifest } from "../manifest/types.ts";
 import { type DepPin, depPin, readLock, type ToolPin, toolPin } from "./lock.ts";
+import { entriesUnder } from "../../base/files.ts";
 
 /** Inside the pack, so that it travels to a controller or a pod. */
 export const VENDOR_DIR = "deps.vendor";
@@ -60,17 +61,11 @@ export function withTools(env: Env, dirs: string[]): Env {
 }
 
 export function treeHash(root: string): string {
-  const paths = [...filesUnder(root, "")].sort((a, b) => Buffer.from(a).compare(Buffer.from(b)));
+  const paths = [...entriesUnder(root, (path) => SKIPPED.includes(basename(path)))]
+    .flatMap(([path, info]) => {
+      if (info.isFile || info.isDirectory) return info.isFile ? path : [];
+      throw new UserError(`${path} is a symbolic link, which a library may not hold`);
+    }).sort((a, b) => Buffer.from(a).compare(Buffer.from(b)));
   const lines = paths.map((path) => `${sha256(Deno.readFileSync(join(root, path)))}  ${path}\n`);
   return `tree1:${sha256(lines.join(""))}`;
-}
-
-function* filesUnder(root: string, folder: string): Generator<string> {
-  for (const { name, isFile, isDirectory } of Deno.readDirSync(join(root, folder))) {
-    const path = join(folder, name);
-    if (SKIPPED.includes(name)) continue;
-    if (isDirectory) yield* filesUnder(root, path);
-    else if (isFile) yield path;
-    else throw new UserError(`${path} is a symbolic link, which a library may not hold`);
-  }
 }

@@ -39,6 +39,11 @@ export function urlEndpoint(url: string | URL): Endpoint {
   return { host: plainHost(hostname), port: Number(port) || usual, access: "full" };
 }
 
+/** An IPv6 address may be in brackets. */
+export function isLoopbackHost(host: string): boolean {
+  return /^(localhost|127(\.\d+){3}|::1|\[::1\])$/.test(host);
+}
+
 function plainHost(name: string): string {
   return name.toLowerCase().replace(/^\[|\]$|\.$/g, "");
 }

@@ -1,3 +1,4 @@
+import type { CompileOptions } from "../../../dsl/workflow/compile.ts";
 import type * as z from "zod/mini";
 import type { Workflow } from "../../../dsl/plan/types.ts";
 import type { ParamFile } from "../param_files.ts";
@@ -29,13 +30,7 @@ export interface Component {
 
 export type Lane = "playbook" | "scored" | "task";
 
-export interface PackOptions {
-  /** Values for the workflow's parameters, as text. */
-  params?: Record<string, string>;
-  /** An earlier run's values, for those parameters that are still declared and not in `params`. */
-  inherited?: Record<string, string>;
-  /** Makes up a value for each required parameter that has none, to inspect the graph. */
-  standIns?: boolean;
+export interface PackOptions extends Pick<CompileOptions, "params" | "inherited" | "standIns"> {
   /** The name of a `[variant.<name>]` to apply. */
   variant?: string;
   /** Stands in for the source, which is then not compiled. */

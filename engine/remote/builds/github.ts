@@ -47,17 +47,11 @@ export async function buildOnGitHub(build: Build): Promise<void> {
     note: build.note,
     signal: build.signal,
   });
-  const run = { owner, repo, run_id };
-  try {
-    const { conclusion, html_url } = await awaitRun(github, run, build);
-    if (conclusion !== "success") throw new UserError(`${html_url} ended in ${conclusion}`);
-  } catch (error) {
-    if (build.signal.aborted) {
-      await openGitHub(env, { maxWaitMs: 0 }).rest.actions.cancelWorkflowRun(run)
-        .catch(() => build.note(`could not cancel the run ${run.run_id}`));
-    }
-    throw error;
-  }
+  const { conclusion, html_url } = await awaitRun(github, { owner, repo, run_id }, {
+    ...build,
+    env,
+  });
+  if (conclusion !== "success") throw new UserError(`${html_url} ended in ${conclusion}`);
 }
 
 type GitHubBuild = NonNullable<BuildSettings["github"]>;

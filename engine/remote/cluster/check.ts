@@ -1,6 +1,6 @@
 // `crucible check --profile`: whether a pack would run under a profile. It needs no cluster.
 
-import { UserError } from "../../../dsl/errors.ts";
+import { userMessage } from "../../../dsl/errors.ts";
 import { missingSecrets, resolveSecrets } from "../../host/agents/secrets.ts";
 import type { Findings } from "../../host/agents/types.ts";
 import type { Pack } from "../../pack/manifest/mod.ts";
@@ -23,8 +23,7 @@ export async function checkProfile(path: string, pack: Pack): Promise<Findings> 
     for (const image of [run.image, run.sandboxImage]) if (image) parseImage(image);
     return { problems: [], warnings: wiringWarnings(pack, profile, run) };
   } catch (error) {
-    if (error instanceof UserError) return { problems: [error.message], warnings: [] };
-    throw error;
+    return { problems: [userMessage(error)], warnings: [] };
   }
 }
 

@@ -1,5 +1,4 @@
 import { UserError } from "../../../dsl/errors.ts";
-import { filterEnv } from "../../base/env.ts";
 import { githubGitEnv } from "../../base/github_token.ts";
 import { describeExit, Processes } from "../../base/process/mod.ts";
 import { gitLoginEnv, gitLogins } from "../../host/workspace/git/logins.ts";
@@ -28,8 +27,7 @@ export async function shallowClone(
   dir: string,
   { env, depth = 1, signal }: CloneOptions,
 ): Promise<string> {
-  const ambient = filterEnv(env, (name) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
-  const base = { ...ambient, ...githubGitEnv(env), GIT_TERMINAL_PROMPT: "0" };
+  const base = { ...env, ...githubGitEnv(env), GIT_TERMINAL_PROMPT: "0" };
   const processes = new Processes({ env: { ...base, ...gitLoginEnv(gitLogins(env), base) } });
   const git = async (...args: string[]) => {
     const exit = await processes.run(["git", ...args], { cwd: dir, signal });

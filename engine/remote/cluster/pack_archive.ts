@@ -1,11 +1,12 @@
 // A pack as a gzipped tar. The same files give the same bytes, whoever owns them and whenever.
 
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { readFileSync, readlinkSync } from "node:fs";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { create, extract, type TarInput, WriteEntry } from "tar";
 import { failedTo, UserError } from "../../../dsl/errors.ts";
 import { isSideDir } from "../../host/workspace/tree/side.ts";
+import { entriesUnder } from "../../base/files.ts";
 
 const MAX_BYTES = 256 * 1024 * 1024;
 
@@ -17,27 +18,21 @@ export async function archivePack(
   const skipped = new Set([join(dir, "state"), join(dir, "workspace"), ...without]);
   const entries: WriteEntry[] = [];
   let bytes = 0;
-  const walk = (folder: string): void => {
-    for (const name of readdirSync(join(dir, folder)).sort()) {
-      const path = join(folder, name);
-      const source = join(dir, path);
-      if (name === ".git" || isSideDir(name) || skipped.has(source)) continue;
-      const info = lstatSync(source);
-      const header = { path, mode: info.mode & 0o100 ? 0o755 : 0o644, mtime: new Date(0) };
-      if ((bytes += info.size) > MAX_BYTES) {
-        throw new UserError(`cannot archive the pack: at ${path} it passes the limit of 256 MiB`);
-      }
-      if (info.isFile()) entries.push(new WriteEntry(header, readFileSync(source)));
-      else if (info.isSymbolicLink()) {
-        const linkpath = innerLink(path, readlinkSync(source));
-        entries.push(new WriteEntry({ ...header, mode: 0o777, type: "SymbolicLink", linkpath }));
-      } else if (info.isDirectory()) {
-        entries.push(new WriteEntry({ ...header, path: `${path}/`, type: "Directory" }));
-        walk(path);
-      }
+  const skips = (path: string) =>
+    basename(path) === ".git" || isSideDir(path) || skipped.has(join(dir, path));
+  for (const [path, info] of entriesUnder(dir, skips)) {
+    const header = { path, mode: info.mode! & 0o100 ? 0o755 : 0o644, mtime: new Date(0) };
+    if ((bytes += info.size) > MAX_BYTES) {
+      throw new UserError(`cannot archive the pack: at ${path} it passes the limit of 256 MiB`);
     }
-  };
-  walk("");
+    if (info.isFile) entries.push(new WriteEntry(header, readFileSync(join(dir, path))));
+    else if (info.isSymlink) {
+      const linkpath = innerLink(path, readlinkSync(join(dir, path)));
+      entries.push(new WriteEntry({ ...header, mode: 0o777, type: "SymbolicLink", linkpath }));
+    } else if (info.isDirectory) {
+      entries.push(new WriteEntry({ ...header, path: `${path}/`, type: "Directory" }));
+    }
+  }
   if (entries.length === 0) throw new UserError(`cannot archive the pack: ${dir} is empty`);
   const archive = new Uint8Array(
     gzipSync(await new Response(create({}, entries)).bytes(), { level: 9 }),

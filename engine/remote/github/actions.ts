@@ -5,7 +5,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import type { Env } from "../../base/env.ts";
 import { githubToken } from "../../base/github_token.ts";
 import { Processes } from "../../base/process/mod.ts";
-import type { GitHub } from "./client.ts";
+import { type GitHub, openGitHub } from "./client.ts";
 
 const FIRST_POLL_MS = 250;
 const LONGEST_POLL_MS = 15_000;
@@ -51,17 +51,30 @@ export async function dispatchWorkflow(
   }, signal);
 }
 
-export function awaitRun(
+interface Following extends Pick<Dispatch, "note" | "signal"> {
+  env: Env;
+  onCancelled?(): void;
+}
+
+/** If `signal` aborts, the run is cancelled before that is thrown. */
+export async function awaitRun(
   github: GitHub,
   run: { owner: string; repo: string; run_id: number },
-  { note, signal }: Pick<Dispatch, "note" | "signal">,
+  { env, note, signal, onCancelled }: Following,
 ): Promise<{ conclusion: string | null; html_url: string }> {
   let shown: string | null = null;
-  return poll(async () => {
-    const { data } = await github.rest.actions.getWorkflowRun(run);
-    if (data.status !== shown) note(`${data.html_url} is ${shown = data.status}`);
-    return data.status === "completed" ? data : undefined;
-  }, signal);
+  try {
+    return await poll(async () => {
+      const { data } = await github.rest.actions.getWorkflowRun(run);
+      if (data.status !== shown) note(`${data.html_url} is ${shown = data.status}`);
+      return data.status === "completed" ? data : undefined;
+    }, signal);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    await openGitHub(env, { maxWaitMs: 0 }).rest.actions.cancelWorkflowRun(run)
+      .then(onCancelled, () => note(`could not cancel the run ${run.run_id}`));
+    throw error;
+  }
 }
 
 async function poll<T>(look: () => Promise<T | undefined>, signal: AbortSignal): Promise<T> {

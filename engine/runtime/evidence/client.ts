@@ -9,6 +9,7 @@ import { filesUnder } from "../../base/files.ts";
 import { fetchWithRetry } from "../../base/http/retry.ts";
 import { EVIDENCE, type EvidenceKind } from "./protocol.ts";
 import { MASKED_DIR } from "../../journal/layout.ts";
+import type { Env } from "../../base/env.ts";
 
 const PATIENCE_MS = 10 * 60_000;
 const PAUSE_MS = 500;
@@ -50,6 +51,30 @@ export async function request(
     : refused;
 }
 
+/** The run's own address at its controller. */
+export function runUrl({ CRUCIBLE_CONTROLLER_URL: base, CRUCIBLE_RUN_NAME: run }: Env): string {
+  return `${base.replace(/\/+$/, "")}/api/runs/${run}`;
+}
+
+/** A request for a path below that. */
+export function askController(env: Env, path: string, init?: RequestInit): Promise<Response> {
+  return request(runUrl(env) + path, env.CRUCIBLE_POD_TOKEN, init);
+}
+
+/** These files as a gzipped tar. */
+export async function archiveBody(files: [path: string, bytes: Buffer][]): Promise<RequestInit> {
+  const { create, WriteEntry } = await import("tar");
+  const mtime = new Date(0);
+  const archive = create({ gzip: true }, [
+    new WriteEntry({ path: "./", type: "Directory", mode: 0o755, mtime }),
+    ...files.map(([path, bytes]) => new WriteEntry({ path, mode: 0o644, mtime }, bytes)),
+  ]);
+  return {
+    headers: { "content-type": "application/gzip" },
+    body: await new Response(archive).blob(),
+  };
+}
+
 /** Tries `work` until the controller answers or time is up. A reply that breaks off counts too. */
 export async function patiently<T>(work: () => Promise<T>, patienceMs = PATIENCE_MS): Promise<T> {
   for (const deadline = Date.now() + patienceMs;; await sleep(PAUSE_MS)) {
@@ -71,27 +96,20 @@ export function readShown(stateDir: string, path: string): Buffer {
 /** Sends the run's result, its declared files and its commits. */
 export async function uploadFolders(
   stateDir: string,
-  url: string,
-  token: string,
+  env: Env,
   { kinds = Object.keys(EVIDENCE) as EvidenceKind[], patienceMs = PATIENCE_MS } = {},
 ): Promise<void> {
   for (const kind of kinds) {
     const { path, folder } = EVIDENCE[kind];
     const cwd = join(stateDir, path);
     if (!folder || !existsSync(cwd)) continue;
-    const { create, WriteEntry } = await import("tar");
-    const files = filesUnder(cwd);
-    const mtime = new Date(0);
-    const archive = create({ gzip: true }, [
-      new WriteEntry({ path: "./", type: "Directory", mode: 0o755, mtime }),
-      ...files.map((file) =>
-        new WriteEntry({ path: file, mode: 0o644, mtime }, readShown(stateDir, join(path, file)))
-      ),
-    ]);
-    const body = await new Response(archive).blob();
-    const init = { method: "PUT", headers: { "content-type": "application/gzip" }, body };
+    const shown = (file: string) => readShown(stateDir, join(path, file));
+    const init = {
+      method: "PUT",
+      ...await archiveBody(filesUnder(cwd).map((it) => [it, shown(it)])),
+    };
     try {
-      const send = async () => (await request(`${url}/${kind}`, token, init)).body?.cancel();
+      const send = async () => (await askController(env, `/evidence/${kind}`, init)).body?.cancel();
       await patiently(send, patienceMs);
     } catch (error) {
       // The run's verdict stands without a folder that is too large, or unknown to an older controller.

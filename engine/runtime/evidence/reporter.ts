@@ -16,12 +16,13 @@ import {
 } from "../../journal/mod.ts";
 import { logPath } from "../../journal/paths.ts";
 import { admit } from "../../journal/control_ledger.ts";
-import { patiently, Refused, request, uploadFolders } from "./client.ts";
+import { askController, patiently, Refused, uploadFolders } from "./client.ts";
 import { type Report, type ReportReply, RUN_LOG } from "./protocol.ts";
 import { Results } from "./results.ts";
 import { RunLog } from "./run_log.ts";
 import { Tails } from "./tails.ts";
 import { summarize } from "../../journal/summary.ts";
+import { jsonPost } from "../../base/http/retry.ts";
 
 const BUSY_MS = 100;
 const IDLE_MS = 1000;
@@ -34,8 +35,6 @@ export class Reporter implements AsyncDisposable {
   readonly runId: string;
   readonly log: RunLog;
   readonly results: Results;
-  readonly #url: string;
-  readonly #token: string;
   readonly #tails: Tails;
   readonly #ending = new AbortController();
   #reporting?: Promise<void>;
@@ -52,8 +51,6 @@ export class Reporter implements AsyncDisposable {
     if (!/^\w[\w-]*$/.test(this.runId ?? "")) {
       throw new UserError("with CRUCIBLE_POD_TOKEN, set CRUCIBLE_RUN_NAME to the id of the run");
     }
-    this.#url = `${env.CRUCIBLE_CONTROLLER_URL.replace(/\/+$/, "")}/api/runs/${this.runId}`;
-    this.#token = env.CRUCIBLE_POD_TOKEN;
     this.log = new RunLog(join(stateDir, RUN_LOG));
     this.#tails = new Tails(stateDir);
     this.#tails.watch(JOURNAL_FILE, { growing: true });
@@ -89,7 +86,7 @@ export class Reporter implements AsyncDisposable {
       while (await this.#report({ always: false }));
     });
     if (this.#hasKept()) await this.#packKept({ isLast: true });
-    await uploadFolders(this.stateDir, `${this.#url}/evidence`, this.#token);
+    await uploadFolders(this.stateDir, this.env);
   }
 
   #hasKept(): boolean {
@@ -110,7 +107,7 @@ export class Reporter implements AsyncDisposable {
     if (!isDue || !this.#hasKept()) return;
     await this.#packKept({ isLast: false });
     const only = { kinds: ["run-result" as const], patienceMs: 0 };
-    await uploadFolders(this.stateDir, `${this.#url}/evidence`, this.#token, only);
+    await uploadFolders(this.stateDir, this.env, only);
     this.#keptSent = { commit, at: Date.now() };
   }
 
@@ -139,7 +136,7 @@ export class Reporter implements AsyncDisposable {
     this.log.flush();
     const chunks = this.#tails.next();
     // First, so that whoever sees a task's result finds its files and its diff.
-    await this.results.send(`${this.#url}/evidence`, this.#token);
+    await this.results.send(this.env);
     if (chunks.length === 0 && !always) return 0;
     const { spentUsd: cost_usd, progress } = summarize(this.state);
     const best_score = this.state.loop.best?.score ?? null;
@@ -150,11 +147,7 @@ export class Reporter implements AsyncDisposable {
       progress,
       inputs_after: this.#inputsAfter,
     };
-    const response = await request(`${this.#url}/reports`, this.#token, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify(report),
-    });
+    const response = await askController(this.env, "/reports", jsonPost(report));
     const { offsets, inputs }: ReportReply = await response.json();
     this.#tails.acknowledge(chunks, offsets);
     for (const { id, input } of inputs) {

@@ -5,8 +5,9 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { StepRef, TaskResult } from "../../journal/events.ts";
 import { filesPath, folderName } from "../../journal/paths.ts";
-import { readShown, Refused, request } from "./client.ts";
+import { archiveBody, askController, readShown, Refused } from "./client.ts";
 import { DIFFS_DIR, MAX_DIFF_BYTES } from "./protocol.ts";
+import type { Env } from "../../base/env.ts";
 
 /** One patch for each commit. */
 export type ExportPatches = (commits: string[]) => Promise<Uint8Array[]>;
@@ -32,16 +33,16 @@ export class Results {
   }
 
   /** Sends those that wait now. What fails for want of an answer waits for the next call. */
-  async send(url: string, token: string): Promise<void> {
+  async send(env: Env): Promise<void> {
     for (let left = this.#waiting.length; left > 0; left -= TASKS_AT_ONCE) {
       const batch = this.#waiting.slice(0, Math.min(left, TASKS_AT_ONCE));
       const members = new Map([...this.#files(batch), ...await this.#diffs(batch)]);
-      if (members.size > 0) await post(url, token, members);
+      if (members.size > 0) await post(env, [...members]);
       this.#waiting.splice(0, batch.length);
     }
   }
 
-  *#files(results: TaskResult[]): Generator<[string, Uint8Array]> {
+  *#files(results: TaskResult[]): Generator<[string, Buffer]> {
     let room = 4 * MAX_FILE_BYTES;
     for (const result of results) {
       for (const name of result.files ?? []) {
@@ -54,25 +55,22 @@ export class Results {
     }
   }
 
-  async #diffs(results: TaskResult[]): Promise<[string, Uint8Array][]> {
+  async #diffs(results: TaskResult[]): Promise<[string, Buffer][]> {
     const committed = results.filter(({ commit, draft }) => commit && !draft);
     // A diff is only for show: one that Git cannot make must not stop the journal's reports.
     const patches = await this.exportPatches?.(committed.map(({ commit }) => commit!))
       .catch(() => undefined);
     return (patches ?? []).map((patch, index) => [
       diffPath(committed[index]),
-      patch.subarray(0, MAX_DIFF_BYTES + 1),
+      Buffer.from(patch.subarray(0, MAX_DIFF_BYTES + 1)),
     ]);
   }
 }
 
-async function post(url: string, token: string, members: Map<string, Uint8Array>): Promise<void> {
-  const { create, WriteEntry } = await import("tar");
-  const entries = [...members].map(([path, bytes]) => new WriteEntry({ path }, Buffer.from(bytes)));
-  const body = await new Response(create({ gzip: true }, entries)).blob();
-  const init = { method: "POST", headers: { "content-type": "application/gzip" }, body };
+async function post(env: Env, members: [string, Buffer][]): Promise<void> {
+  const init = { method: "POST", ...await archiveBody(members) };
   try {
-    await (await request(url, token, init)).body?.cancel();
+    await (await askController(env, "/evidence", init)).body?.cancel();
   } catch (error) {
     // The controller is older, or the run is at its limit. The upload at the end is what counts.
     if (!(error instanceof Refused)) throw error;

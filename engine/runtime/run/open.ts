@@ -44,8 +44,6 @@ export interface Run extends WorkspaceHost, AsyncDisposable {
   inbox: Inbox;
   /** The journal held a run already. The lane journals `recovery` and restores the workspace. */
   resumed: boolean;
-  /** Where the previous run's record was moved to. */
-  archived?: string;
   note(message: string): void;
 }
 
@@ -114,7 +112,7 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
     else notes.push(msg);
   };
   if (leftovers > 0) notes.push(`ended ${plural(leftovers, "process", "processes")} of a dead run`);
-  const archived = resume ? undefined : archiveLastRun(stateDir);
+  if (!resume) archiveLastRun(stateDir);
   const redact = processes.secrets.length > 0 ? processes.redact : undefined;
   const journal = Journal.open(join(stateDir, JOURNAL_FILE), { redact });
   resources.defer(() => journal.close());
@@ -171,7 +169,6 @@ export async function openRun(pack: Pack, options: OpenOptions): Promise<Run> {
     paramFiles,
     env,
     resumed,
-    archived,
     note,
     decision: inference.decision,
     onLines: outputListener(options, reporter?.log),

@@ -16,7 +16,6 @@ export function keepParamFiles(
   const recorded = new Map(Object.entries(params));
   const staged = [...paramFiles].map(([name, { bytes, ...facts }]) => {
     const path = join(stateDir, PARAMS_DIR, facts.digest.replace("sha256:", ""));
-    Deno.mkdirSync(join(stateDir, PARAMS_DIR), { recursive: true });
     replaceFile(path, bytes);
     if (!recorded.get(name)?.startsWith("data:")) {
       recorded.set(name, JSON.stringify({ path, ...facts }));

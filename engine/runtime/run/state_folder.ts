@@ -63,8 +63,8 @@ export function readStartRecord(stateDir: string): RunStarted | undefined {
   return event?.kind === "run_started" ? event : undefined;
 }
 
-/** Moves the last run's record aside, and returns where to. */
-export function archiveLastRun(stateDir: string): string | undefined {
+/** Moves the last run's record aside. */
+export function archiveLastRun(stateDir: string): void {
   const present = RUN_RECORD.filter((name) => existsSync(join(stateDir, name)));
   const start = readStartRecord(stateDir);
   const id = start?.base && start.run_id;
@@ -75,7 +75,6 @@ export function archiveLastRun(stateDir: string): string | undefined {
   if (present.some((name) => existsSync(join(archive, name)))) archive += `-${newRunId()}`;
   Deno.mkdirSync(archive, { recursive: true });
   for (const name of present) Deno.renameSync(join(stateDir, name), join(archive, name));
-  return archive;
 }
 
 /** The folders of earlier runs, oldest first. */

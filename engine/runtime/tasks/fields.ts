@@ -10,6 +10,7 @@ import {
 } from "../../../dsl/json.ts";
 import { compileSchema, type EmittedField, type FieldType } from "../../../dsl/plan/mod.ts";
 import { clip } from "../../base/text/format.ts";
+import type { Job } from "../executor/mod.ts";
 
 type TypeName = Extract<FieldType, string>;
 
@@ -26,6 +27,9 @@ const TYPES: Record<TypeName, { wanted: string; test(value: Json): boolean }> = 
     test: (value) => Array.isArray(value) && value.every(isLink),
   },
 };
+
+/** By their text, since a fan-out holds every instance to the same one. */
+const COMPILED = new Map<string, ReturnType<typeof compileSchema>>();
 
 /** One note for each declared field that is missing or of the wrong type. */
 export async function fieldProblems(emits: EmittedField[], output?: Json): Promise<string[]> {
@@ -48,7 +52,7 @@ export async function typeProblems(what: string, type: FieldType, value: Json): 
     const known = typeof value === "string" && type.includes(value);
     return known ? [] : [`${what} must be ${describeType(type)}, not ${shown(value)}`];
   }
-  const errors = (await compileSchema(type.schema))(value);
+  const errors = (await COMPILED.getOrInsertComputed(type.schema, compileSchema))(value);
   return errors.length === 0 ? [] : [`${what} does not match its schema: ${errors.join("; ")}`];
 }
 
@@ -64,6 +68,16 @@ export function declaredFields(emits: EmittedField[], output?: Json): JsonObject
     const value = fieldOf(output, field);
     return value === undefined ? [] : [[field, value] as const];
   }));
+}
+
+/** A field of a dependency's output, as the job's inputs hold it. */
+export function inputField(
+  { task, inputs }: Job,
+  producer: string,
+  field: string,
+): Json | undefined {
+  const entry = fieldOf(inputs, producer);
+  return fieldOf(task.join === "settled" ? fieldOf(entry, "output") : entry, field);
 }
 
 export function emittedLinks(emits: EmittedField[], output?: Json): string[] | undefined {

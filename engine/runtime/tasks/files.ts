@@ -4,7 +4,7 @@ import { type BigIntStats, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { messageOf } from "../../../dsl/errors.ts";
 import type { EmittedFile } from "../../../dsl/plan/mod.ts";
-import { withFolder } from "../../base/files.ts";
+import { entriesUnder, withFolder } from "../../base/files.ts";
 import type { Job } from "../executor/mod.ts";
 import { type Processes, redactBytes } from "../../base/process/mod.ts";
 import { MASKED_DIR } from "../../journal/layout.ts";
@@ -118,8 +118,5 @@ async function schemaProblems(what: string, file: string, schema: string): Promi
 function bytesUnder(path: string): number {
   const info = lstatSync(path, { throwIfNoEntry: false });
   if (!info?.isDirectory()) return info?.size ?? 0;
-  return [...Deno.readDirSync(path)].reduce(
-    (sum, { name }) => sum + bytesUnder(join(path, name)),
-    0,
-  );
+  return entriesUnder(path).reduce((sum, [, it]) => sum + (it.isDirectory ? 0 : it.size), 0);
 }

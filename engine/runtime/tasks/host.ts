@@ -7,8 +7,9 @@ import type { StepId } from "../../journal/events.ts";
 import type { Journal } from "../../journal/log.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
 import type { Processes } from "../../base/process/mod.ts";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { logPath } from "../../journal/paths.ts";
+import { withFolder } from "../../base/files.ts";
 
 /** What tasks use of the run they are part of. */
 export interface Host {
@@ -30,8 +31,5 @@ export interface Host {
 
 /** Where the step's output is logged, with its folder made. */
 export function prepareLogFile({ stateDir }: Host, id: StepId): string | undefined {
-  if (stateDir === undefined) return;
-  const file = join(stateDir, logPath(id));
-  Deno.mkdirSync(dirname(file), { recursive: true });
-  return file;
+  return stateDir && withFolder(join(stateDir, logPath(id)));
 }

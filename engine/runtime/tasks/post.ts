@@ -1,7 +1,7 @@
 // One JSON POST on behalf of a job. The executor does the retrying.
 
 import type { Job, Outcome } from "../executor/mod.ts";
-import { retryAfterMs, rootCause } from "../../base/http/retry.ts";
+import { bodyUpTo, jsonPost, retryAfterMs, rootCause } from "../../base/http/retry.ts";
 import { clip } from "../../base/text/format.ts";
 import { aborted, failed, timedOut, timeLeft } from "./outcomes.ts";
 
@@ -31,13 +31,11 @@ export async function postJson(post: Post, job: Job): Promise<string | Outcome> 
   });
   try {
     const response = await fetch(url, {
-      method: "POST",
-      headers: { "content-type": "application/json", ...post.headers },
-      body: JSON.stringify(post.body),
+      ...jsonPost(post.body, post.headers),
       redirect: "manual",
       signal: AbortSignal.any([job.signal, timeout]),
     });
-    const text = await boundedText(response);
+    const text = await (await bodyUpTo(response, MAX_REPLY_BYTES))?.text();
     if (text === undefined) return failed(`${service} sent a reply of over 4 MiB`);
     if (response.ok) return text;
     const note = `${service} answered ${response.status}: ${quote(text.trim())}`;
@@ -51,13 +49,4 @@ export async function postJson(post: Post, job: Job): Promise<string | Outcome> 
       ? timedOut(job)
       : transport(`${service} gave no answer in ${timeoutMs / 1000}s`);
   }
-}
-
-async function boundedText({ body }: Response): Promise<string | undefined> {
-  let text = "";
-  for await (const chunk of body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    text += chunk;
-    if (text.length > MAX_REPLY_BYTES) return;
-  }
-  return text;
 }

@@ -19,13 +19,12 @@ export type TurnOptions =
   & Pick<TurnRequest, "harness" | "model" | "effort" | "sandbox">;
 
 export async function takeTurn(job: Job, host: Host, options: TurnOptions): Promise<Turn> {
-  const { prompt, tree, scope, follow, env, harness, model, effort, sandbox } = options;
   const { journal, agent, manifest } = host;
   const name = job.task.session;
   const session = name === undefined
     ? undefined
     : { name, turn: journal.state.sessions.get(name) ?? 0 };
-  if (session && !follow) {
+  if (session && !options.follow) {
     const action = session.turn === 0 ? "started" : "resumed";
     journal.append({
       kind: "agent_session",
@@ -40,15 +39,7 @@ export async function takeTurn(job: Job, host: Host, options: TurnOptions): Prom
 
   const seen = { costUsd: 0, exitCode: 0, reportedError: agent!.paid };
   const result = await agent!.turn({
-    prompt,
-    tree,
-    scope,
-    follow,
-    env,
-    harness,
-    model,
-    effort,
-    sandbox,
+    ...options,
     session,
     task: instanceName(job.id),
     timeoutMs: timeoutMs < Infinity ? timeoutMs : undefined,

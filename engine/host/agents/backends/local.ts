@@ -25,7 +25,7 @@ export function localBackend(context: AgentContext): Backend {
     check: (harness) => checkOnHost(context, harness, hostEnvironment(context)),
 
     async run(job) {
-      const { harness, dir, env: added, launch, timeoutMs, logFile, onLine, signal } = job;
+      const { harness, dir, env: added, launch, supervision } = job;
       using turnDir = temporaryDir();
       const env = { ...hostEnvironment(context), ...added, PWD: dir };
       const keptDir = join(context.stateDir, "agent-state");
@@ -39,10 +39,7 @@ export function localBackend(context: AgentContext): Backend {
         env: { ...env, ...planned.env },
         clearEnv: true,
         stdin: planned.stdin,
-        timeoutMs,
-        logFile,
-        onLine,
-        signal,
+        ...supervision,
       });
     },
   };

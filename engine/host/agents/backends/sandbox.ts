@@ -43,7 +43,7 @@ export function sandboxBackend(context: AgentContext): Backend {
 
 async function runTurn(context: AgentContext, processes: ConfinedProcesses, host: Env, job: Job) {
   const { manifest: { agent }, inference: { agent: binding }, secrets } = context;
-  const { harness, dir: tree, timeoutMs, logFile, onLine, signal } = job;
+  const { harness, dir: tree } = job;
   const { HOME } = host;
   // A bound model is reached through the gateway alone, so the turn needs no other key or host.
   const isBound = Boolean(binding?.url || binding?.key_env);
@@ -59,7 +59,7 @@ async function runTurn(context: AgentContext, processes: ConfinedProcesses, host
       harnessVariables(context, harness, host),
       (name) => !(isBound && looksSecret(name)),
     ),
-    ...secretVariables(secrets.all.filter(({ forAgents, path }) => forAgents && !path)),
+    ...secretVariables(secrets.all.filter(({ forAgents }) => forAgents)),
     ...job.env,
     ...cloud?.env,
     HOME,
@@ -91,15 +91,7 @@ async function runTurn(context: AgentContext, processes: ConfinedProcesses, host
     ...cloud!.hosts,
     ...urls.map(endpointText),
   ];
-  const options = {
-    cwd: tree,
-    env: whole,
-    stdin: planned.stdin,
-    timeoutMs,
-    logFile,
-    onLine,
-    signal,
-  };
+  const options = { ...job.supervision, cwd: tree, env: whole, stdin: planned.stdin };
   const exit = await processes.runIn(planned.argv, options, {
     occupant: "turn",
     step: "agent",

@@ -3,7 +3,7 @@ import type { Harness, Launch, Place } from "../harnesses/types.ts";
 import type { Meter } from "../meter.ts";
 
 /** One turn, as a backend sees it. */
-export interface Job extends Pick<RunOptions, "timeoutMs" | "logFile" | "onLine"> {
+export interface Job {
   harness: Harness;
   /** The tree on this machine. The turn's changes end up here. */
   dir: string;
@@ -20,7 +20,8 @@ export interface Job extends Pick<RunOptions, "timeoutMs" | "logFile" | "onLine"
   /** Called by a backend whose turn works on a copy, with the way to bring `dir` up to date. */
   onCopy(sync: () => Promise<void>): void;
   log(text: string): void;
-  signal: AbortSignal;
+  /** For the harness's process. */
+  supervision: Pick<RunOptions, "timeoutMs" | "logFile" | "onLine" | "signal">;
 }
 
 export interface Backend {

@@ -12,10 +12,6 @@ export interface Address {
   port: number;
 }
 
-export function isLoopback(url: string): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(URL.parse(url)?.hostname ?? "");
-}
-
 export function parseBind(bind: string): Address {
   const split = bind.lastIndexOf(":");
   return {

@@ -9,6 +9,7 @@ import { addUsd, rowName } from "../../../journal/mod.ts";
 import { filesPath } from "../../../journal/paths.ts";
 import { isPaid, type Job } from "../../../runtime/executor/mod.ts";
 import type { Run } from "../../../runtime/run/mod.ts";
+import { inputField } from "../../../runtime/tasks/fields.ts";
 
 /** A parameter's text, or the file that it is. */
 export type Argument = string | { file: string; mediaType?: string };
@@ -85,11 +86,7 @@ export class Call {
       return { file: join(this.run.stateDir, filesPath(id, row), from.file) };
     }
     // An instance's inputs have a `keyed` field cut down to its own entry.
-    const input = fieldOf(this.job.inputs, from.task);
-    const value = fieldOf(
-      this.task.join === "settled" ? fieldOf(input, "output") : input,
-      from.field,
-    );
+    const value = inputField(this.job, from.task, from.field);
     if (value === undefined) throw new UserError(`${row.task} gave no ${from.field}`);
     return text(value);
   }

@@ -1,34 +1,24 @@
 // A call of a registered playbook. The controller launches it, and the caller follows it there.
 
 import { Buffer } from "node:buffer";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { objectOf } from "../../../../dsl/json.ts";
 import { pathProblem } from "../../../../dsl/plan/rules/forms.ts";
 import { guessMediaType } from "../../../base/text/media_type.ts";
-import { patiently, Refused, request } from "../../../runtime/evidence/client.ts";
+import { askController, patiently, Refused } from "../../../runtime/evidence/client.ts";
 import type { CallRequest, CallStatus } from "../../../runtime/evidence/protocol.ts";
 import { isPaid, type Outcome, OVER_BUDGET } from "../../../runtime/executor/mod.ts";
 import { failed, passed } from "../../../runtime/tasks/mod.ts";
 import type { Argument, Call } from "./call.ts";
+import { withFolder } from "../../../base/files.ts";
+import { jsonPost } from "../../../base/http/retry.ts";
 
 export async function callRegistered(call: Call): Promise<Outcome> {
   const { task, job, run: { env }, signal } = call;
-  const base = `${
-    env.CRUCIBLE_CONTROLLER_URL.replace(/\/+$/, "")
-  }/api/runs/${env.CRUCIBLE_RUN_NAME}`;
-  const ask = (path: string, body?: unknown) =>
-    patiently(() =>
-      request(
-        `${base}/calls${path}`,
-        env.CRUCIBLE_POD_TOKEN,
-        body === undefined ? {} : {
-          method: "POST",
-          headers: { "content-type": "application/json" },
-          body: JSON.stringify(body),
-        },
-      )
-    );
+  const ask = (path: string, body?: object) =>
+    patiently(() => askController(env, `/calls${path}`, body && jsonPost(body)));
+
   if (!call.handle) {
     const launch: CallRequest = {
       task: job.id.task,
@@ -69,8 +59,7 @@ export async function callRegistered(call: Call): Promise<Outcome> {
   }
   for (const path of child.result_files.filter((path) => !pathProblem(path))) {
     const response = await ask(`/${call.handle}/files/${encodeURIComponent(path)}`);
-    Deno.mkdirSync(dirname(join(call.into, path)), { recursive: true });
-    await Deno.writeFile(join(call.into, path), response.body!);
+    await Deno.writeFile(withFolder(join(call.into, path)), response.body!);
   }
   return passed(child.result ?? {});
 }

@@ -1,6 +1,6 @@
 // A call of a GitHub Actions workflow. Its result is a `result.json` in one of its artifacts.
 
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { unzipSync } from "fflate";
 import { UserError } from "../../../../dsl/errors.ts";
 import { isObject, tryParseJson } from "../../../../dsl/json.ts";
@@ -16,6 +16,7 @@ import type { Outcome } from "../../../runtime/executor/mod.ts";
 import { failed, passed } from "../../../runtime/tasks/mod.ts";
 import type { Call } from "./call.ts";
 import { claimOutput } from "../../../host/agents/outputs.ts";
+import { withFolder } from "../../../base/files.ts";
 
 const MAX_ARTIFACT_BYTES = 256 << 20;
 const RESULT_FILE = "result.json";
@@ -50,15 +51,9 @@ export async function callWorkflow(call: Call, target: Target): Promise<Outcome>
     call.recordHandle(String(await dispatched));
   }
   const id = { owner: workflow.owner, repo: workflow.repo, run_id: Number(call.handle) };
-  const { conclusion, html_url } = await awaitRun(github, id, { note, signal }).catch(
-    async (error) => {
-      if (!signal.aborted) throw error;
-      // Once it is cancelled, a resume starts another. If that fails, the resume finds this one.
-      await openGitHub(env, { maxWaitMs: 0 }).rest.actions.cancelWorkflowRun(id)
-        .then(() => call.recordHandle(""), () => note(`could not cancel the run ${id.run_id}`));
-      throw error;
-    },
-  );
+  // Once it is cancelled, a resume starts another. If that fails, the resume finds this one.
+  const onCancelled = () => call.recordHandle("");
+  const { conclusion, html_url } = await awaitRun(github, id, { env, note, signal, onCancelled });
   const ended = `${html_url} ended in ${conclusion}`;
   const links = [html_url];
   if (conclusion === "skipped" || conclusion === "neutral") {
@@ -70,8 +65,7 @@ export async function callWorkflow(call: Call, target: Target): Promise<Outcome>
   const paths = call.task.emitsFiles.map(({ path }) => join(path));
   const files = await readArtifact(github, id, target.artifact, [RESULT_FILE, ...paths]);
   for (const path of paths.filter((path) => files.has(path))) {
-    Deno.mkdirSync(dirname(join(call.into, path)), { recursive: true });
-    Deno.writeFileSync(join(call.into, path), files.get(path)!);
+    Deno.writeFileSync(withFolder(join(call.into, path)), files.get(path)!);
   }
   const bytes = files.get(RESULT_FILE);
   const output = bytes ? tryParseJson(run.processes.redact(new TextDecoder().decode(bytes))) : {};

@@ -3,7 +3,7 @@
 
 import { cpSync, existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { messageOf, UserError } from "../../../../dsl/errors.ts";
+import { UserError, userMessage } from "../../../../dsl/errors.ts";
 import { objectOf } from "../../../../dsl/json.ts";
 import { LIMITS } from "../../../../dsl/plan/limits.ts";
 import type { CallTask, Plan } from "../../../../dsl/plan/types.ts";
@@ -105,8 +105,7 @@ export async function checkCalledPacks({ tasks }: Plan, packDir: string, depth =
       }
       seen.add(path);
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      throw new UserError(`the call "${task.name}": ${messageOf(error)}`);
+      throw new UserError(`the call "${task.name}": ${userMessage(error)}`);
     }
   }
 }

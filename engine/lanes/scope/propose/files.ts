@@ -23,11 +23,11 @@ export function readFiles(dir: string): Files {
   if (!entryAt(dir)?.isDirectory) return files;
   let size = 0;
   for (const [path, info] of packEntries(dir)) {
-    if (!info.isFile()) throw new UserError(`${path} is a link or a special file; use plain files`);
+    if (!info.isFile) throw new UserError(`${path} is a link or a special file; use plain files`);
     if ((size += info.size) > MAX_BYTES || files.size === MAX_FILES) {
       throw new UserError(`at ${path}, the pack passes the limit of ${MAX_FILES} files or 4 MiB`);
     }
-    const executable = Boolean(info.mode & 0o100);
+    const executable = Boolean(info.mode! & 0o100);
     files.set(path, { bytes: readFileSync(join(dir, path), "latin1"), executable });
   }
   return files;

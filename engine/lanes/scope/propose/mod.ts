@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod/mini";
-import { UserError } from "../../../../dsl/errors.ts";
+import { UserError, userMessage } from "../../../../dsl/errors.ts";
 import type { Findings } from "../../../host/agents/mod.ts";
 import { clip, plural } from "../../../base/text/format.ts";
 import { type Desk, verdictIn } from "../desk.ts";
@@ -109,8 +109,7 @@ export class Proposal {
       if (leaks[0]) throw new UserError(`${join(DRAFT_DIR, leaks[0][0])} holds a secret's value`);
       return { draft: [...draft], pack: [...complete(draft, goal, repo, options)] };
     } catch (error) {
-      if (error instanceof UserError) return { draft: [...draft], problem: error.message };
-      throw error;
+      return { draft: [...draft], problem: userMessage(error) };
     }
   }
 

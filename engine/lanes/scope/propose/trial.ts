@@ -3,7 +3,7 @@
 
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { UserError } from "../../../../dsl/errors.ts";
+import { userMessage } from "../../../../dsl/errors.ts";
 import { parseToml } from "../../../../dsl/plan/toml.ts";
 import { selfCommand } from "../../../base/assets.ts";
 import type { Findings } from "../../../host/agents/mod.ts";
@@ -52,8 +52,7 @@ async function graphProblem(path: string): Promise<string | undefined> {
     const report = workflow?.tasks.find(({ kind }) => kind === "report" || kind === "call");
     return report && `a drafted pack may not have a ${report.kind} task, such as ${report.name}`;
   } catch (error) {
-    if (error instanceof UserError) return error.message;
-    throw error;
+    return userMessage(error);
   }
 }
 

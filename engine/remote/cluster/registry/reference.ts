@@ -1,4 +1,5 @@
 import { UserError } from "../../../../dsl/errors.ts";
+import { isLoopbackHost } from "../../../pack/manifest/endpoint.ts";
 
 export interface ImageReference {
   registry: string;
@@ -38,6 +39,6 @@ export function isDigest(text: string): boolean {
 
 /** Plain HTTP is for loopback, and for hosts listed in `CRUCIBLE_INSECURE_REGISTRIES`. */
 export function isInsecure(registry: string, env: Record<string, string>): boolean {
-  return /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])(:\d+)?$/.test(registry) ||
+  return isLoopbackHost(registry.replace(/:\d+$/, "")) ||
     (env.CRUCIBLE_INSECURE_REGISTRIES ?? "").split(/[\s,]+/).includes(registry);
 }

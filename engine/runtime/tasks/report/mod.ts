@@ -2,8 +2,8 @@
 // No task can write or skip it.
 
 import { Buffer } from "node:buffer";
-import { dirname, join } from "node:path";
-import { messageOf, UserError } from "../../../../dsl/errors.ts";
+import { join } from "node:path";
+import { messageOf, UserError, userMessage } from "../../../../dsl/errors.ts";
 import { tryParseJson } from "../../../../dsl/json.ts";
 import { urlVariable } from "../../../../dsl/plan/queries.ts";
 import { rowName } from "../../../journal/events.ts";
@@ -21,6 +21,7 @@ import { postJson } from "../post.ts";
 import { type Card, escapeSlack, fieldText, slackMessage } from "./card.ts";
 import { type Dialect, PLAIN, renderTemplate } from "../template.ts";
 import { summarize } from "../../../journal/summary.ts";
+import { withFolder } from "../../../base/files.ts";
 
 const LISTED_TASKS = 20;
 const MAX_FIELD_BYTES = 2000;
@@ -40,16 +41,14 @@ export async function runReport(task: ReportTask, job: Job, host: Host): Promise
     if ("path" in destination) return write(destination.path, text, job, host);
     return await post(task, () => destination.raw ? rawBody(text) : { text, ...facts }, job, host);
   } catch (error) {
-    if (error instanceof UserError) return failed(error.message);
-    throw error;
+    return failed(userMessage(error));
   }
 }
 
 /** Beside other tasks' declared files, so that it is part of the run's record and not of its result. */
 function write(path: string, text: string, job: Job, { stateDir, journal }: Host): Outcome {
   const file = stateDir ? join(stateDir, filesPath(job.id, job.id), path) : path;
-  Deno.mkdirSync(dirname(file), { recursive: true });
-  Deno.writeTextFileSync(file, `${text}\n`);
+  Deno.writeTextFileSync(withFolder(file), `${text}\n`);
   journal.append({ kind: "note", msg: `${job.id.task} wrote ${file}` });
   return { ...passed({ status: "delivered" }), files: stateDir ? [path] : undefined };
 }

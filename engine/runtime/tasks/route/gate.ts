@@ -2,7 +2,7 @@
 // process. The next, once the inbox has an answer, turns that into the route's output.
 
 import { Buffer } from "node:buffer";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { messageOf } from "../../../../dsl/errors.ts";
 import { type Json, type JsonObject, objectOf, own } from "../../../../dsl/json.ts";
 import { takesSeveral } from "../../../../dsl/plan/queries.ts";
@@ -22,6 +22,7 @@ import { failed, passed } from "../outcomes.ts";
 import { postJson } from "../post.ts";
 import { MARKDOWN, renderTemplate } from "../template.ts";
 import { type Asked, BadDecision, recordAnswer } from "./answers.ts";
+import { runUrl } from "../../evidence/client.ts";
 
 const MAX_EVIDENCE_BYTES = 16 << 20;
 
@@ -64,7 +65,6 @@ async function open(task: RouteTask, asked: Asked[], job: Job, host: Host): Prom
   const text = masked();
   if (Buffer.byteLength(text) > limit) throw tooLarge(limit);
   const file = join(host.stateDir!, evidencePath(job.id));
-  Deno.mkdirSync(dirname(file), { recursive: true });
   replaceFile(file, text);
   const { timeoutSecs } = task;
   return journal.append({
@@ -150,14 +150,13 @@ async function tellController(
   job: Job,
   host: Host,
 ): Promise<Outcome | undefined> {
-  const { CRUCIBLE_CONTROLLER_URL: base, CRUCIBLE_POD_TOKEN: token, CRUCIBLE_RUN_NAME: run } =
-    host.env;
-  if (!base || !token) return;
+  const { env } = host;
+  if (!env.CRUCIBLE_CONTROLLER_URL || !env.CRUCIBLE_POD_TOKEN) return;
   const { task, questions, evidence_digest, expires_at } = gate;
   const evidence = Deno.readTextFileSync(join(host.stateDir!, evidencePath(job.id)));
   const reply = await postJson({
-    url: `${base.replace(/\/+$/, "")}/api/runs/${run}/decisions`,
-    headers: { authorization: `Bearer ${token}` },
+    url: `${runUrl(env)}/decisions`,
+    headers: { authorization: `Bearer ${env.CRUCIBLE_POD_TOKEN}` },
     body: { task, questions, evidence, evidence_digest, expires_at },
     service: "the controller",
     timeoutMs: 60_000,

@@ -14,6 +14,7 @@ import type { Host } from "../host.ts";
 import { failed, passed } from "../outcomes.ts";
 import { type Asked, BadDecision, type Distribution, recordAnswer } from "./answers.ts";
 import { askModel } from "./model.ts";
+import { inputField } from "../fields.ts";
 
 export async function runRoute(task: RouteTask, job: Job, host: Host): Promise<Outcome> {
   try {
@@ -70,14 +71,9 @@ function readSource({ question, options }: Asked, source: string, job: Job): Dis
 }
 
 /** A dependency's field. On a mapped route, an object there is keyed by item. */
-export function ownValue(
-  { task, inputs, id }: Job,
-  producer: string,
-  field: string,
-): Json | undefined {
-  const entry = own(inputs, producer);
-  const value = fieldOf(task.join === "settled" ? fieldOf(entry, "output") : entry, field);
-  return id.key !== undefined && isObject(value) ? own(value, id.key) : value;
+export function ownValue(job: Job, producer: string, field: string): Json | undefined {
+  const value = inputField(job, producer, field);
+  return job.id.key !== undefined && isObject(value) ? own(value, job.id.key) : value;
 }
 
 const MAX_OPTIONS = 64;

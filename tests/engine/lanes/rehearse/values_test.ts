@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { FIELD_TYPES } from "../../../../dsl/plan/mod.ts";
-import { Fitter, sampleValues } from "../../../../engine/lanes/rehearse/values.ts";
+import { firstThatFits, sampleValues } from "../../../../engine/lanes/rehearse/values.ts";
 import { rehearsed } from "./support.ts";
 
 const SCHEMAS = [
@@ -35,7 +35,7 @@ const SCHEMAS = [
 Deno.test("a value is found for every field type and for common schemas", async () => {
   const schemas = SCHEMAS.map((schema) => ({ schema: JSON.stringify(schema) }));
   for (const type of [...FIELD_TYPES, ["x", "y"], ...schemas]) {
-    const value = await new Fitter().firstThatFits(type, sampleValues(type));
+    const value = await firstThatFits(type, sampleValues(type));
     assert.notEqual(value, undefined, JSON.stringify(type));
   }
 });

@@ -10,7 +10,6 @@ import { findProgram } from "../../../../base/process/find_program.ts";
 import type { Exit } from "../../../../base/process/mod.ts";
 import { temporaryDir } from "../../../workspace/files.ts";
 import { git } from "../../../workspace/mod.ts";
-import { isLoopback } from "../../broker/addresses.ts";
 import type { AgentContext } from "../../types.ts";
 import { cloudAccess } from "../clouds.ts";
 import type { Backend, Job } from "../types.ts";
@@ -18,6 +17,7 @@ import { mirror } from "./mirror.ts";
 import { sandboxPolicy } from "./policy.ts";
 import { deleteLeftovers, Sandbox } from "./sandbox.ts";
 import { BUNDLE, LOGINS, stageBundle, takeBackLogin } from "./stage.ts";
+import { isLoopbackHost } from "../../../../pack/manifest/endpoint.ts";
 
 export function openshellBackend(context: AgentContext): Backend {
   const { manifest: { agent }, overrides, env } = context;
@@ -35,7 +35,7 @@ export function openshellBackend(context: AgentContext): Backend {
     check: (_harness, sandbox) => Promise.resolve(problems(sandbox)),
 
     reach(url) {
-      if (!isLoopback(url)) return url;
+      if (!isLoopbackHost(URL.parse(url)?.hostname ?? "")) return url;
       const podman = (overrides?.computeDriver ?? "podman") === "podman";
       const hostname = `host.${podman ? "containers" : "openshell"}.internal`;
       return Object.assign(new URL(url), { hostname }).href;

@@ -69,7 +69,7 @@ export class Sandbox implements AsyncDisposable {
       if (/error|failed/i.test(phase) || Date.now() > deadline) {
         throw new Error(`the sandbox of ${image} did not become ready: its phase is ${phase}`);
       }
-      await sleep(500, undefined, { signal: this.job.signal });
+      await sleep(500, undefined, { signal: this.job.supervision.signal });
     }
   }
 
@@ -94,11 +94,11 @@ export class Sandbox implements AsyncDisposable {
   }
 
   exec(argv: string[], workdir: string): Promise<Exit> {
-    const { timeoutMs, logFile, onLine, signal } = this.job;
+    const { timeoutMs } = this.job.supervision;
     // The gateway's own limit is a backstop, should this process die.
     const limit = option("--timeout", timeoutMs ? String(Math.ceil(timeoutMs / 1000) + 30) : "");
     const args = ["sandbox", "exec", ...this.#inside(argv, ["--workdir", workdir, ...limit])];
-    return openshell(this.context, args, { timeoutMs, logFile, onLine, signal });
+    return openshell(this.context, args, this.job.supervision);
   }
 
   async blockedConnections(): Promise<string[]> {
@@ -116,7 +116,7 @@ export class Sandbox implements AsyncDisposable {
   }
 
   async #must(verb: string, args: string[], options?: Partial<RunOptions>): Promise<string> {
-    const { signal } = this.job;
+    const { signal } = this.job.supervision;
     const exit = await openshell(this.context, ["sandbox", verb, ...args], { signal, ...options });
     if (exit.code !== 0) throw new Error(`openshell sandbox ${verb} failed: ${describeExit(exit)}`);
     return exit.stdout;

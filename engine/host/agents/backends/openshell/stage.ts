@@ -45,7 +45,7 @@ export async function stageBundle(
   const cloud = cloudAccess(job.harness, { ...host, ...job.env }, home);
   const env = {
     ...harnessVariables(context, job.harness, host),
-    ...secretVariables(secrets.filter(({ path }) => !path)),
+    ...secretVariables(secrets),
     HOME: home,
     ...job.env,
     ...cloud.env,
