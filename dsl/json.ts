@@ -35,6 +35,19 @@ export function tryParseJson(text: string): Json | undefined {
   }
 }
 
+/** TOML and Starlark have big integers, which `JSON.stringify` refuses unless kept as digits. */
+export function toJson(value: unknown): Json {
+  const json = JSON.stringify([value], (_, v) => typeof v === "bigint" ? RAW.rawJSON(`${v}`) : v);
+  return (parseJson(json) as Json[])[0];
+}
+
+/** The other way, for writing TOML. */
+export function withBigInts(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withBigInts);
+  if (isObject(value)) return objectOf(Object.entries(value).map(([k, v]) => [k, withBigInts(v)]));
+  return RAW.isRawJSON(value) ? BigInt(JSON.stringify(value)) : value;
+}
+
 /** An object whose keys list, and serialise, in the order given. */
 export function objectOf<T>(entries: Iterable<readonly [string, T]>): Record<string, T> {
   const map = new Map(entries);

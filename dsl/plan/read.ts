@@ -1,8 +1,7 @@
 // Reads the compiled form: a manifest's tables, or a plan file.
 
 import { explained } from "../errors.ts";
-import { type JsonObject, objectOf, parseJson } from "../json.ts";
-import { toJson } from "./read_values.ts";
+import { type JsonObject, objectOf, parseJson, toJson } from "../json.ts";
 import { readTask } from "./read_task.ts";
 import {
   integer,

@@ -1,6 +1,6 @@
 // The nested values of a task table.
 
-import { type Json, parseJson } from "../json.ts";
+import { toJson } from "../json.ts";
 import { sortedBy } from "../sorted_by.ts";
 import { flag, integer, listOf, number, oneOf, type Reader, table, text, texts } from "./table.ts";
 import {
@@ -145,13 +145,6 @@ export const callBudget: Reader<CallTask["budget"]> = (value, place) => {
     wallClockSecs: budget.optional("wall_clock_secs", number),
   };
 };
-
-/** TOML has 64-bit integers, which `JSON.stringify` refuses unless they are kept as digits. */
-export function toJson(value: unknown): Json {
-  const { rawJSON } = JSON as unknown as { rawJSON(text: string): Json };
-  const json = JSON.stringify([value], (_, v) => typeof v === "bigint" ? rawJSON(`${v}`) : v);
-  return (parseJson(json) as Json[])[0];
-}
 
 const options: Reader<Option[]> = listOf((value, place) => {
   if (typeof value === "string") return { label: value };

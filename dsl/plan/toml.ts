@@ -1,11 +1,12 @@
 import { parse, stringify, TomlError } from "smol-toml";
 import { SourceError } from "../errors.ts";
+import { withBigInts } from "../json.ts";
 import type { Workflow } from "./types.ts";
 import { workflowToWire } from "./write.ts";
 
 /** The `[workflow]` and `[[workflow.task]]` tables of a manifest. */
 export function workflowToToml(workflow: Workflow): string {
-  return `${stringify({ workflow: workflowToWire(workflow) }).trimEnd()}\n`;
+  return `${stringify({ workflow: withBigInts(workflowToWire(workflow)) }).trimEnd()}\n`;
 }
 
 /** Parses TOML; a syntax error names its place in `file`. */

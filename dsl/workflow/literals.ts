@@ -1,14 +1,19 @@
-import { type Json, objectOf } from "../json.ts";
+import { type Json, objectOf, toJson } from "../json.ts";
 import type { syntax } from "../starlark/mod.ts";
 
 /** The value that `node` spells out, read without evaluating. Nothing if it is not all literal. */
 export function jsonLiteral(node: syntax.Expression): Json | undefined {
   switch (node.kind) {
     case "literal":
-      return typeof node.value === "bigint" ? Number(node.value) : node.value;
+      return typeof node.value === "bigint" ? toJson(node.value) : node.value;
     case "unary": {
-      const operand = node.operator === "-" && jsonLiteral(node.operand);
-      return typeof operand === "number" ? 0 - operand : undefined;
+      if (node.operator !== "-") return;
+      const { operand } = node;
+      if (operand.kind === "literal" && typeof operand.value === "bigint") {
+        return toJson(-operand.value);
+      }
+      const value = jsonLiteral(operand);
+      return typeof value === "number" ? 0 - value : undefined;
     }
     case "list":
     case "tuple": {

@@ -1,6 +1,6 @@
 // Tasks that start another playbook, or a GitHub workflow.
 
-import { type Json, objectOf } from "../../json.ts";
+import { type Json, objectOf, toJson } from "../../json.ts";
 import type { Binding, CallTask } from "../../plan/types.ts";
 import { sortedBy } from "../../sorted_by.ts";
 import * as t from "../argument_types.ts";
@@ -18,6 +18,7 @@ function literal(depth = 0): t.Type<Json> {
     name: "literal",
     convert(value) {
       if (value instanceof ExternalText) return value.text;
+      if (typeof value === "bigint") return toJson(value);
       if (depth > MAX_DEPTH) return undefined;
       const inner = literal(depth + 1);
       return t.text.convert(value) ?? t.flag.convert(value) ?? t.number.convert(value) ??

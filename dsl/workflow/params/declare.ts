@@ -1,7 +1,7 @@
 // Reads `params = {...}` from the syntax tree, without evaluating anything.
 
 import { messageOf } from "../../errors.ts";
-import { defined, isObject, type Json } from "../../json.ts";
+import { defined, isObject, type Json, numberOf } from "../../json.ts";
 import { quote } from "../../plan/rule_error.ts";
 import { notOneOf } from "../../plan/table.ts";
 import { childrenOf, type Source, type syntax } from "../../starlark/mod.ts";
@@ -193,7 +193,8 @@ function readEntries(source: Source, node: Expression, what: string): Map<string
 
 /** The value that `node` spells out, if it is a literal of this type. */
 function literalValue(node: Expression, type: ParamType): Json | undefined {
-  const value = jsonLiteral(node);
+  const literal = jsonLiteral(node);
+  const value = numberOf(literal) ?? literal;
   const fits = {
     string: typeof value === "string",
     int: Number.isSafeInteger(value) && !isFloat(node),

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { markExternal, paramsSchema } from "../../../dsl/mod.ts";
+import { markExternal, paramsSchema, workflowToToml } from "../../../dsl/mod.ts";
 import { compile, playbook } from "./support.ts";
 
 const PARAMS = `params = {
@@ -125,4 +125,21 @@ Deno.test("The parameter schema is read without evaluating the source", () => {
     items: { type: "string" },
     default: [],
   });
+});
+
+Deno.test("a 64-bit id keeps its digits as a default, in a call's params and in TOML", async () => {
+  const workflow = await compile(playbook(
+    '[call(name = "c", target = playbook("child"), params = {"id": 1234567890123456789})]',
+    `load("@crucible//calls", "playbook")
+params = {"ids": {"type": "json", "default": [-1234567890123456789]},
+          "about": {"type": "number", "default": 10000000000000001}}`,
+  ));
+  assert.equal(
+    JSON.stringify([workflow.params, workflow.tasks[0].bindings[0].from]),
+    '[{"ids":[-1234567890123456789],"about":10000000000000000},{"value":1234567890123456789}]',
+  );
+  assert.match(
+    workflowToToml(workflow),
+    /value = 1234567890123456789\n/,
+  );
 });
