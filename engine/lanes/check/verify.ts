@@ -14,7 +14,7 @@ import type { LoopState, Segment } from "../../journal/loop_state.ts";
 import { readRun } from "../../journal/mod.ts";
 import { bearsOut, type Gain, gainIn, loopStanding } from "../../journal/standing.ts";
 import { type JudgeSettings, loadPack } from "../../pack/manifest/mod.ts";
-import { lockState } from "../../runtime/run/lock.ts";
+import { lockState, lockWorkspace } from "../../runtime/run/lock.ts";
 import { archivedRuns, openChildren, resolveStateDir } from "../../runtime/run/mod.ts";
 import { lastVariant, readStartRecord } from "../../runtime/run/state_folder.ts";
 import { urlVariables } from "../../../dsl/plan/queries.ts";
@@ -65,6 +65,7 @@ export async function verifyRun(path: string, options: VerifyOptions = {}): Prom
   }
   await using resources = new AsyncDisposableStack();
   const { token } = resources.use(await lockState(stateDir));
+  resources.use(lockWorkspace(manifest.workspaceDir));
   const overrides = options.unconfined ? UNCONFINED : readStartRecord(stateDir)?.overrides;
   const children = { env, overrides, token, stateDir, withheld: urlVariables(workflow) };
   const processes = await openChildren(manifest, resources, children);

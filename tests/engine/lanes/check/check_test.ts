@@ -7,6 +7,7 @@ import { pack, SCORE, WORLD } from "../research/support.ts";
 import { verifyRun } from "../../../../engine/lanes/check/verify.ts";
 import { runPlan } from "../../../../engine/lanes/playbook/mod.ts";
 import { compileWorkflow } from "../../../../dsl/mod.ts";
+import { lockWorkspace } from "../../../../engine/runtime/run/lock.ts";
 
 const selftest = (good, bad) =>
   `[judge.selftest]\ngood_cmd = "echo ${good} > value"\nbad_cmd = "echo ${bad} > value"\n`;
@@ -177,4 +178,11 @@ workflow(type = "playbook", tasks = [look, tell])`,
   );
   await runPlan(plan, { env, cwd: p.dir });
   assert.deepEqual([...new Set(p.lines("seen"))], ["[]", "[] bare"]);
+});
+
+Deno.test("verify leaves alone a workspace that another run is using", async () => {
+  await using p = pack({});
+  await p.run({ iterations: 1 });
+  using _live = lockWorkspace(p.path("workspace"));
+  await assert.rejects(verifyRun(p.manifest, { env: p.env }), /is using the workspace/);
 });
