@@ -3,13 +3,14 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { PGlite, Transaction } from "@electric-sql/pglite";
+import type { Transaction } from "@electric-sql/pglite";
 import { create, extract } from "tar";
 import { messageOf, UserError } from "../../../dsl/errors.ts";
 import { assetPath } from "../../../engine/base/assets.ts";
 import { requireRoom, syncPath } from "../disk.ts";
 import type { Connection, Driver } from "./database.ts";
 import { startPostgres } from "./postgres_wasm.ts";
+import { PreparedQueries } from "./prepared.ts";
 
 /** The next start replays the log since the last checkpoint, and no background process makes one. */
 const CHECKPOINT_MS = 60_000;
@@ -19,12 +20,12 @@ export const SEED_FILE = "empty_cluster.tar.gz";
 /** Postgres panics when its log cannot grow. The first query with room on the disk starts it again. */
 export async function embeddedDriver(dir: string): Promise<Driver> {
   if (!existsSync(dir)) await createCluster(dir);
-  let running: Promise<PGlite> | undefined;
+  let running: Promise<PreparedQueries> | undefined;
   const start = () =>
     startPostgres({ dataDir: dir }, (complaint) => {
       running = undefined;
       return new Error(`the embedded database stopped: ${complaint}`);
-    }).catch((error) => {
+    }).then((pg) => new PreparedQueries(pg), (error) => {
       running = undefined;
       throw new UserError(`cannot open the database in ${dir}: ${messageOf(error)}`);
     });
@@ -35,17 +36,20 @@ export async function embeddedDriver(dir: string): Promise<Driver> {
   await (running = start());
   const checkpoint = async () => {
     requireRoom(dir);
-    await (await postgres()).exec("checkpoint");
+    await (await postgres()).pg.exec("checkpoint");
   };
   const timer = setInterval(() => checkpoint().catch(() => {}), CHECKPOINT_MS);
   return {
     kind: "embedded",
     query: async (text, params) => await connection(await postgres()).query(text, params),
     script: async (text) => await connection(await postgres()).script(text),
-    transaction: async (work) => await (await postgres()).transaction((tx) => work(connection(tx))),
+    async transaction(work) {
+      const queries = await postgres();
+      return await queries.pg.transaction((tx) => work(connection(queries, tx)));
+    },
     async close() {
       clearInterval(timer);
-      await (await running)?.close();
+      await (await running)?.pg.close();
     },
   };
 }
@@ -83,11 +87,16 @@ export async function emptyCluster(): Promise<Uint8Array> {
   }
 }
 
-function connection(pg: PGlite | Transaction): Connection {
+function connection(queries: PreparedQueries, tx?: Transaction): Connection {
+  const { pg } = queries;
   // Queries here wait for no I/O, so a long series of them would starve every socket.
   const yielding = async <T>(result: Promise<T>) => await nextTurn(await result);
   return {
-    query: async (text, params) => (await yielding(pg.query(text, params))).rows,
-    script: (text) => yielding(pg.exec(text)),
+    async query(text, params) {
+      const run = () => pg._checkReady().then(() => queries.run(text, params));
+      return await yielding(tx ? run() : pg._runExclusiveTransaction(run));
+    },
+    // It may change the columns that a prepared query gives.
+    script: (text) => yielding((tx ?? pg).exec(text).finally(() => queries.forget())),
   };
 }

@@ -40,7 +40,8 @@ export async function applyRetention(controller: Controller): Promise<void> {
 async function vacuum({ db, signal }: Controller): Promise<void> {
   const tables = await db.rows<{ name: string }>(sql`
     select oid::regclass::text as name from pg_class
-    where relkind = 'r' and relnamespace = current_schema()::regnamespace`);
+    where relkind = 'r' and relnamespace = current_schema()::regnamespace
+      and pg_relation_size(oid) > 0`);
   for (const { name } of tables) if (!signal.aborted) await db.script(`vacuum analyze ${name}`);
 }
 

@@ -139,6 +139,20 @@ export async function storeSuite(t, databaseUrl) {
     assert.equal(await count(), 30);
   });
 
+  await t.step("a prepared query outlasts its errors, other queries and a new column", async () => {
+    const divide = async (by) => (await db.row(sql`select 12 / ${by}::int as n`)).n;
+    const everything = () => db.row(sql`select * from counter`);
+    for (let n = 0; n < 600; n++) {
+      assert.deepEqual([await divide(4), await db.row(raw(`select ${n} as n`))], [3, { n }]);
+    }
+    await assert.rejects(divide(0), { code: "22012" });
+    await assert.rejects(db.rows(sql`select nonsense`), { code: "42703" });
+    await assert.rejects(db.transaction(() => divide(0).catch(everything)), { code: "25P02" });
+    assert.deepEqual([await divide(6), await everything()], [2, { n: 30 }]);
+    await db.script("alter table counter add m integer default 1");
+    assert.deepEqual(await everything(), { n: 30, m: 1 });
+  });
+
   await t.step("migrations apply all or nothing, and a newer database is refused", async () => {
     const added = { ...MIGRATIONS, later: "create table later (n integer)" };
     await assert.rejects(migrate(db, { ...added, broken: "select nonsense" }));
