@@ -47,10 +47,10 @@ Deno.test("each operation answers each actor as documented, over HTTP and MCP", 
         for (const actor of ACTORS) {
           const may = sample.who.includes(actor);
           const input = may ? await inputFor(actor) : refusedInput;
-          const logged = await entriesFor(world, entry);
+          const { last } = await world.db.row(sql`select max(id) as last from audit`);
           const reply = await call(actor, input);
           const isChange = reply.status < 300 && changesSomething(entry);
-          assert.equal(await entriesFor(world, entry) > logged, isChange, "in the audit log");
+          assert.equal(await isLogged(world, entry, last), isChange, "in the audit log");
           const said = `${actor} over ${transport} got ${reply.status}: ${
             reply.text.slice(0, 300)
           }`;
@@ -66,9 +66,9 @@ Deno.test("each operation answers each actor as documented, over HTTP and MCP", 
   assert.deepEqual(world.errors, []);
 });
 
-async function entriesFor({ db }, { name }) {
-  return (await db.row(sql`select count(*) from audit where operation = ${name} and allowed`))
-    .count;
+async function isLogged({ db }, { name }, after) {
+  const entries = await db.rows(sql`select operation, allowed from audit where id > ${after}`);
+  return entries.some(({ operation, allowed }) => operation === name && allowed);
 }
 
 function checkRefusal(actor, { status, text }, said) {
