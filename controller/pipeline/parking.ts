@@ -62,7 +62,11 @@ async function backToPulls(controller: Controller, issue: IssueRow, why: string,
   const approved = await controller.db.row<{ id: string }>(sql`
     select id from scopes where issue = ${issue.key} and approved_by is not null
     order by approved_at desc limit 1`);
-  const back = { ...fields, ...NOT_PARKED, ...NO_REQUEST, turn_id: null, scope_id: approved?.id };
+  // Asking for the draft took the place of the limits that were approved, which its last run had.
+  const run = issue.run_id ? await findRun(controller.db, issue.run_id) : undefined;
+  const request = { max_cost: run?.max_cost, iterations: run?.options.iterations };
+  const pack = { scope_id: approved?.id, request };
+  const back = { ...fields, ...NOT_PARKED, ...NO_REQUEST, ...pack, turn_id: null };
   const note = `no new pack was drafted: ${why}`;
   return await move(controller, issue, { ...back, status: "pr-open", reason: note }, { note });
 }

@@ -107,6 +107,26 @@ Deno.test("an approval is of one pack, and gives one run", async (t) => {
     const [{ max_cost, options }] = await runs();
     assert.deepEqual([max_cost, options.iterations], [3, 2]);
   });
+
+  await t.step("and a new draft that comes to nothing leaves those limits", async () => {
+    const { html_url } = pipeline.forge.addPull(REPO, {
+      head: { ref: "a" },
+      base: { ref: "main" },
+    });
+    await admin.post(`/playbook-runs/${(await issue(key)).run_id}/cancel`);
+    await issueWhen(admin, key, "parked");
+    await db.rows(sql`update issues set pull_requests = ${json([html_url])} where id = ${key}`);
+    await act(key, "scope");
+    assert.equal((await (await turnOf(key)).end({ cost_usd: 10 })).status, "pr-open");
+    await act(key, "redispatch", { justification: "again" });
+    const [{ status, max_cost, options }] = await runs();
+    assert.deepEqual([status, max_cost, options.iterations], ["queued", 3, 2]);
+  });
+
+  await t.step("an issue that was done while it had no pack is not redispatched", async () => {
+    await db.rows(sql`update issues set status = 'done', scope_id = null where id = ${key}`);
+    assert.equal((await act(key, "redispatch", { justification: "again" })).status, 409);
+  });
   assert.deepEqual(pipeline.errors, []);
 });
 

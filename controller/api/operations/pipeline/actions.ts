@@ -142,9 +142,11 @@ export const actions = [
       const { db, caller: { actor } } = context;
       const issue = await findIssue(db, key);
       requireStatus(issue, "redispatch", ["done", "pr-open"]);
+      const scope = await findScope(db, issue);
+      if (!scope) throw new ApiError(409, "the issue has no pack to run; scope it first");
       // What the approver chose holds until someone chooses otherwise.
       const request = { ...issue.request, ...limits };
-      await checkRun(context, issue, (await findScope(db, issue))!.pack_digest, request);
+      await checkRun(context, issue, scope.pack_digest, request);
       const asked = { requested: "run", requested_by: actor, request } as const;
       const fields = { ...NOT_PARKED, ...asked, status: "running" } as const;
       return shown(await move(context, issue, fields, { actor, note }));
