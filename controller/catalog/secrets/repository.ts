@@ -1,13 +1,14 @@
-// The login with which the controller itself fetches a repository.
+// Which login is for a repository, and the one with which the controller itself fetches it.
 
-import { type GitLogin, gitLoginEnv } from "../../../engine/host/workspace/git/logins.ts";
+import { gitLoginEnv } from "../../../engine/host/workspace/git/logins.ts";
 import type { Context } from "../../base/context.ts";
 import { invalid } from "../../base/errors.ts";
 import { gitLogin } from "./deliver.ts";
 import { useSecret } from "./registry.ts";
-import { bindableSecret, bindingsFor } from "./rights.ts";
+import { bindableSecret, bindingsFor, type Grounds } from "./rights.ts";
 import { repoDomain } from "./scope.ts";
 import type { Env } from "../../../engine/base/env.ts";
+import type { WorkScope } from "./types.ts";
 
 /** Git's variables for the secret that the caller names, or else for a `git` binding that fits. */
 export async function repositoryLogin(
@@ -15,20 +16,33 @@ export async function repositoryLogin(
   { id, repo, secret }: { id?: string; repo: string; secret?: string },
   { env, unapproved }: { env: Env; unapproved: boolean },
 ): Promise<Record<string, string>> {
-  const logins: GitLogin[] = [];
-  const add = async (url: string, secretId: string) =>
-    logins.push(gitLogin(url, await useSecret(context, secretId, `used to fetch ${repo}`)));
-  if (secret === undefined) {
-    const scope = { owner: context.caller.principal, playbook: id, domain: repoDomain(repo) };
-    for (const binding of await bindingsFor(context, { ...scope, unapproved })) {
-      const { projection_kind, projection, secret_id, rests_on } = binding;
-      const fits = projection_kind === "git" && repo.startsWith(projection.replace(/\.git$/, ""));
-      if (fits && rests_on) await add(projection, secret_id);
-    }
-  } else {
-    if (!/^https?:\/\//.test(repo)) throw invalid("secret", "a login needs an http or https URL");
-    // The caller chooses the server that is sent the value.
-    await add(repo, (await bindableSecret(context, secret)).id);
+  if (secret !== undefined && !/^https?:\/\//.test(repo)) {
+    throw invalid("secret", "a login needs an http or https URL");
   }
-  return gitLoginEnv(logins, env);
+  const scope = { owner: context.caller.principal, playbook: id, domain: repoDomain(repo) };
+  const found = secret === undefined
+    ? await boundLogin(context, { ...scope, unapproved }, repo)
+    // The caller chooses the server that is sent the value.
+    : { url: repo, secret_id: (await bindableSecret(context, secret)).id };
+  const login = found && await useSecret(context, found.secret_id, `used to fetch ${repo}`);
+  return gitLoginEnv(login ? [gitLogin(found.url, login)] : [], env);
+}
+
+/** The `git` binding that serves this work for the repository at `url`. */
+export async function boundLogin(
+  grounds: Grounds,
+  scope: WorkScope,
+  url: string,
+): Promise<{ url: string; secret_id: string } | undefined> {
+  const logins = (await bindingsFor(grounds, scope))
+    .filter(({ projection_kind, rests_on }) => projection_kind === "git" && rests_on)
+    .map(({ projection, secret_id }) => ({ url: projection, secret_id }));
+  return bestFit(logins, url);
+}
+
+/** As Git chooses, but in any case: the longest that is the repository, or a folder above it. */
+export function bestFit<T extends { url: string }>(logins: T[], url: string): T | undefined {
+  const folder = (url: string) => url.toLowerCase().replace(/(\.git)?\/*$/, "/");
+  return logins.filter((it) => folder(url).startsWith(folder(it.url)))
+    .sort((a, b) => a.url.length - b.url.length).at(-1);
 }

@@ -2,9 +2,10 @@
 
 import type { Env } from "../../../engine/base/env.ts";
 import { githubCloneUrl, githubToken, type TokenUse } from "../../../engine/base/github_token.ts";
-import { GIT_LOGINS, type GitLogin, gitLogins } from "../../../engine/host/workspace/git/logins.ts";
+import { GIT_LOGINS, gitLogins } from "../../../engine/host/workspace/git/logins.ts";
 import type { GitHub } from "../../../engine/remote/github/client.ts";
 import type { Controller } from "../../base/context.ts";
+import { bestFit } from "../../catalog/secrets/repository.ts";
 import type { Dispatch } from "../../dispatch/reconciler/environment.ts";
 import { findIssue } from "../issues.ts";
 
@@ -26,18 +27,6 @@ export async function connectGitHub(
   return own.get(use);
 }
 
-/** The controller's own token, for this one repository. */
-export function ownLogins(env: Env, url: string): GitLogin[] {
-  const login = githubToken(env);
-  return login ? [{ url, login }] : [];
-}
-
-/** Whether a `git` binding for `bound` is one for the repository at `url`. */
-export function covers(bound: string, url: string): boolean {
-  const [place, repo] = [bound.toLowerCase(), url.toLowerCase()];
-  return place.endsWith("/") ? repo.startsWith(place) : [place, `${place}.git`].includes(repo);
-}
-
 /** What an issue's run needs to clone and to publish, under names that its tasks do not inherit. */
 export async function issueEnvironment(
   { controller: { db, config: { env } }, run, env: supplied }: Dispatch,
@@ -46,12 +35,13 @@ export async function issueEnvironment(
   if (!issue) return {};
   const url = githubCloneUrl(env, repo!);
   const bound = gitLogins(supplied);
-  const own = bound.some((login) => covers(login.url, url)) ? [] : ownLogins(env, url);
+  // Git would miss a binding that spells the repository in another case.
+  const login = bestFit(bound, url)?.login ?? githubToken(env);
   const token = prRepo && githubToken(env, "publish");
   return {
     CRUCIBLE_ITEM: issue,
     CRUCIBLE_PR_BASE: (await findIssue(db, issue)).git_ref ?? "HEAD",
-    [GIT_LOGINS]: JSON.stringify([...bound, ...own]),
+    [GIT_LOGINS]: JSON.stringify(login ? [...bound, { url, login }] : bound),
     ...token && { AUTORESEARCH_PR_TOKEN: token },
     ...env.GITHUB_API_URL && { GITHUB_API_URL: env.GITHUB_API_URL },
   };

@@ -13,13 +13,12 @@ import {
 } from "../../catalog/providers/choose.ts";
 import { gitLogin } from "../../catalog/secrets/deliver.ts";
 import { useSecret } from "../../catalog/secrets/registry.ts";
+import { boundLogin } from "../../catalog/secrets/repository.ts";
 import type { WorkScope } from "../../catalog/secrets/types.ts";
 import { sql, values } from "../../base/store/sql.ts";
-import { covers, ownLogins } from "../github/logins.ts";
 import type { Assignment } from "./protocol.ts";
 import type { TurnRow } from "./store.ts";
-import { bindingsFor } from "../../catalog/secrets/rights.ts";
-import { githubCloneUrl } from "../../../engine/base/github_token.ts";
+import { githubCloneUrl, githubToken } from "../../../engine/base/github_token.ts";
 
 export async function prepareTurn(
   controller: Controller,
@@ -56,12 +55,11 @@ export async function prepareAssignment(
 
 /** A `git` binding that fits comes before the controller's own token. */
 async function loginsFor(controller: Controller, turn: TurnRow, url: string): Promise<GitLogin[]> {
-  const bindings = await bindingsFor(controller, workScope(turn));
-  const bound = bindings.find(({ projection_kind, projection }) =>
-    projection_kind === "git" && covers(projection, url)
-  );
-  if (!bound) return ownLogins(controller.config.env, url);
-  return [gitLogin(url, await read(controller, turn, bound.secret_id))];
+  const bound = await boundLogin(controller, workScope(turn), url);
+  const login = bound
+    ? await read(controller, turn, bound.secret_id)
+    : githubToken(controller.config.env);
+  return login ? [gitLogin(url, login)] : [];
 }
 
 function workScope({ owner, brief: { repo } }: TurnRow): WorkScope {

@@ -1,5 +1,9 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { issueEnvironment } from "../../../controller/pipeline/github/logins.ts";
+import { GIT_ENV } from "../../../engine/base/git.ts";
+import { githubCloneUrl } from "../../../engine/base/github_token.ts";
+import { gitLoginEnv, gitLogins } from "../../../engine/host/workspace/git/logins.ts";
 import { REPO } from "../../support/pipeline.ts";
 import { startPuppets } from "./support.ts";
 
@@ -34,7 +38,7 @@ Deno.test("a turn gets its model's key and one repository's login, and no other 
   const grounded = await turnOf(key);
   assert.deepEqual(loginsOf(grounded), [{ url, login: forge.token }]);
   assert.ok(!JSON.stringify(grounded.env).includes(forge.token));
-  await bind("clone", { projection_kind: "git", projection: `${forge.url}/acme/` });
+  await bind("clone", { projection_kind: "git", projection: `${forge.url}/Acme` });
   await grounded.rank("T0");
   assert.deepEqual(loginsOf(await turnOf(key)), [{ url, login: "clone-canary" }]);
 });
@@ -45,12 +49,21 @@ Deno.test("a run clones with the controller's token, unless a binding fits its r
     controller: { config: { env }, db: { rows: () => Promise.resolve([{ git_ref: null }]) } },
     run: { options: { issue: "#", repo: REPO } },
   };
-  async function loginsWith(url) {
-    const supplied = { CRUCIBLE_GIT_LOGINS: JSON.stringify([{ url, login: "bound" }]) };
-    const given = await issueEnvironment({ ...dispatch, env: supplied });
+  const url = githubCloneUrl(env, REPO);
+  async function passwordWith(...urls) {
+    const logins = JSON.stringify(urls.map((url, at) => ({ url, login: `bound-${at}` })));
+    const given = await issueEnvironment({ ...dispatch, env: { CRUCIBLE_GIT_LOGINS: logins } });
     assert.equal(given.AUTORESEARCH_PR_TOKEN, undefined);
-    return JSON.parse(given.CRUCIBLE_GIT_LOGINS).map(({ login }) => login);
+    const { stdout } = spawnSync("git", ["credential", "fill"], {
+      input: `url=${url}\n`,
+      encoding: "utf8",
+      env: { PATH: Deno.env.get("PATH"), ...GIT_ENV, ...gitLoginEnv(gitLogins(given), {}) },
+    });
+    return /password=(.*)/.exec(stdout)?.[1];
   }
-  assert.deepEqual(await loginsWith("https://git.invalid/acme/library"), ["bound", "own"]);
-  assert.deepEqual(await loginsWith("https://git.invalid/Acme/"), ["bound"]);
+  assert.equal(await passwordWith("https://git.invalid/acme/ap"), "own");
+  for (const place of ["acme/", "acme", "Acme/", "Acme/App", "acme/app.git"]) {
+    const bound = [`https://git.invalid/${place}`, "https://git.invalid/"];
+    assert.equal(await passwordWith(...bound), "bound-0", place);
+  }
 });
