@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { startInProcess } from "../controller/access/teams/support.ts";
-import { assertRefused } from "../controller/catalog/secrets/support.ts";
+import { assertRefused, suppliesOf } from "../controller/catalog/secrets/support.ts";
 import { playbookFiles } from "../support/controller.ts";
 import { git, gitRepo, scratch, until } from "../support/mod.ts";
 
@@ -102,6 +102,10 @@ workflow(type = "playbook", tasks = [a, b])`;
     assert.equal((await admin.post("/optimize", wish)).id, run.id);
     const manifest = await admin.send("GET", `/playbooks/${run.playbook}/files/crucible.toml`);
     assert.match(await manifest.text(), RegExp(`ref = "${git(repo.dir, "rev-parse", "HEAD")}"`));
+    await admin.post("/secrets", { name: "wide", value: "for-the-domain" });
+    const scope_id = repo.dir.split("/").slice(-2).join("/");
+    await admin.post("/secrets/wide/bindings", { scope_kind: "domain", scope_id });
+    assert.ok(Object.values(await suppliesOf(server, run)).includes("for-the-domain"));
     await cancel(run);
     server.controller.config.maxConcurrent = 2;
   });

@@ -26,7 +26,7 @@ export async function runScope(db: Database, run: Launch): Promise<WorkScope> {
     packDigest: pack_digest,
     unapproved: playbook !== null && !await findPackApproval(db, playbook, pack_digest),
     repo,
-    domain: pinned?.source.kind === "git" ? repoDomain(pinned.source.repo) : repo,
+    domain: pinned && "repo" in pinned.source ? repoDomain(pinned.source.repo) : repo,
   };
 }
 

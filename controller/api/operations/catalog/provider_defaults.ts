@@ -77,9 +77,7 @@ async function inSight({ db, access, caller }: Context, defaults: DispatchDefaul
     sql`select id, source from playbooks where ${await access.visible(caller, "playbook")}`,
   );
   const domains = new Set(
-    playbooks.flatMap(({ id, source }) =>
-      source.kind === "git" ? [id, repoDomain(source.repo)] : id
-    ),
+    playbooks.flatMap(({ id, source }) => "repo" in source ? [id, repoDomain(source.repo)] : id),
   );
   return defaults.filter(({ scope_ref }) => !scope_ref || domains.has(scope_ref));
 }
