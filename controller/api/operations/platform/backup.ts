@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { scratchRoot } from "../../../catalog/packs/inspect.ts";
 import { operation } from "../operation.ts";
 import { GZIP } from "../support.ts";
 
@@ -12,7 +13,7 @@ export const downloadBackup = operation({
   // By way of a file, so that a slow client does not keep the snapshot open.
   async handler({ db, config, signal }) {
     const { dump } = await import("../../backup/dump.ts");
-    const path = join(config.dataDir, `backup-${crypto.randomUUID()}.partial`);
+    const path = join(scratchRoot(config.dataDir), `backup-${crypto.randomUUID()}.partial`);
     try {
       await dump(db, path, signal);
       const headers = {

@@ -143,7 +143,9 @@ export class LocalExecutor implements Executor {
     this.#children.delete(runId);
     await endLeftovers(dir);
     if (existsSync(this.#ownDir(runId))) await this.#remove(this.#ownDir(runId));
-    if (!/"lane":"(scored|task)"/.test(readHead(spec))) await this.#remove(dir);
+    // The first is the run's own. A parameter may have that name too.
+    const [, lane = "playbook"] = /"lane":"(\w+)"/.exec(readHead(spec)) ?? [];
+    if (lane === "playbook") await this.#remove(dir);
     else if (!existsSync(released)) writeWhole(released, "");
   }
 
