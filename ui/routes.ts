@@ -3,7 +3,6 @@ import { lazyRoute } from "./kit/route.ts";
 import { ADMIN_ROUTES } from "./pages/admin/routes.ts";
 import { DecisionCount, DecisionsPage } from "./pages/decisions/list.tsx";
 
-const runPage = async () => (await import("./pages/run/run.tsx")).RunPage;
 const scheduling = () => import("./pages/schedules/edit.tsx");
 
 export const ROUTES: Route[] = [
@@ -19,8 +18,8 @@ export const ROUTES: Route[] = [
   lazyRoute("/playbook-runs", () => import("./pages/launches/launches.tsx"), "LaunchesPage", {
     label: "Runs",
   }),
-  { path: "/playbook-runs/:id", load: runPage },
-  { path: "/runs/:id", load: runPage },
+  lazyRoute("/playbook-runs/:id", () => import("./pages/run/run.tsx"), "RunPage"),
+  lazyRoute("/runs/:id", () => import("./pages/run/run.tsx"), "RunPage"),
   {
     path: "/decisions",
     load: () => Promise.resolve(DecisionsPage),

@@ -4,7 +4,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { asFailure } from "./api.ts";
 import { type ButtonLook, DialogButton } from "./dialog.tsx";
-import { Form } from "./form.tsx";
+import { Form, type FormProps, type Values } from "./form.tsx";
 import { navigate } from "./location.ts";
 import { sentence } from "./states.tsx";
 import { Store } from "./store.ts";
@@ -50,6 +50,20 @@ export function Action({ label, class: look, run, done }: ActionProps): VNode {
   return <button type="button" class={look} aria-busy={busy} onClick={pressed}>{label}</button>;
 }
 
+/** A button that opens a form in a dialog. `submit` defaults to the button's own label. */
+export function FormButton<V = Values>(
+  { label, class: look, title, submit = label, ...form }:
+    & ButtonLook
+    & Omit<FormProps<V>, "submit">
+    & { title?: string; submit?: string },
+): VNode {
+  return (
+    <DialogButton label={label} class={look} title={title}>
+      <Form {...form} submit={submit} danger={look?.includes("danger")} />
+    </DialogButton>
+  );
+}
+
 interface ConfirmProps extends ActionProps {
   title: string;
   /** Where to go afterwards, when the page's own subject is gone. */
@@ -67,10 +81,8 @@ export function Confirm(
     if (done) notify(done);
   }
   return (
-    <DialogButton label={label} class={look} title={title}>
-      <Form submit={label} danger={look.includes("danger")} onSubmit={confirmed}>
-        {children && <div>{children}</div>}
-      </Form>
-    </DialogButton>
+    <FormButton label={label} class={look} title={title} onSubmit={confirmed}>
+      {children && <div>{children}</div>}
+    </FormButton>
   );
 }

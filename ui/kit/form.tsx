@@ -20,7 +20,7 @@ export function invalid(field: string, message: string): ApiFailure {
   return new ApiFailure(422, { error: message, fields: [{ field, message }] });
 }
 
-interface FormProps<V> {
+export interface FormProps<V> {
   /** The button's label. */
   submit: string;
   /** If it succeeds, a dialog around the form closes, unless `stayOpen`. */

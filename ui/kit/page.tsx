@@ -80,3 +80,9 @@ export function Tabs({ param, tabs, current, also }: TabsProps): VNode {
     </nav>
   );
 }
+
+/** A filter by status, each under its own name. */
+export function StatusTabs({ of }: { of: readonly string[] }): VNode {
+  const tabs = of.map((it): [string, string] => [it, it[0].toUpperCase() + it.slice(1)]);
+  return <Tabs param="status" tabs={[["", "All"], ...tabs]} />;
+}

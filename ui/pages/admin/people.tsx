@@ -9,6 +9,7 @@ import {
   Empty,
   Field,
   Form,
+  FormButton,
   May,
   nameColumn,
   Page,
@@ -78,8 +79,7 @@ function Standing({ removed_at, admin, signed_in_at }: Person): VNode {
 function Actions(person: Person): VNode {
   const { login, removed_at } = person;
   const isMe = useMe().login === login;
-  const remove = ({ successor }: Values) =>
-    api.delete("/users/{login}", { login, successor: successor?.trim() });
+  const remove = ({ successor }: Values) => api.delete("/users/{login}", { login, successor });
   return (
     <>
       <DialogButton
@@ -90,24 +90,23 @@ function Actions(person: Person): VNode {
         <Invitation person={person} />
       </DialogButton>
       {!removed_at && (
-        <DialogButton
+        <FormButton
           label="Remove"
           class="small danger"
           title={isMe ? "Remove yourself?" : `Remove ${login}?`}
+          onSubmit={remove}
         >
-          <Form submit="Remove" onSubmit={remove} danger>
-            <p>
-              This ends every session, API key and schedule of{" "}
-              {login}, their place in teams and shares, and the use of secrets that they lent. What
-              they own stays, for you to transfer.
-            </p>
-            <Field
-              name="successor"
-              label="Successor"
-              hint="Takes over any team that only they own."
-            />
-          </Form>
-        </DialogButton>
+          <p>
+            This ends every session, API key and schedule of{" "}
+            {login}, their place in teams and shares, and the use of secrets that they lent. What
+            they own stays, for you to transfer.
+          </p>
+          <Field
+            name="successor"
+            label="Successor"
+            hint="Takes over any team that only they own."
+          />
+        </FormButton>
       )}
     </>
   );
@@ -120,7 +119,7 @@ function Invitation({ person }: { person?: Person }): VNode {
   async function invite({ admin, ...typed }: Values): Promise<void> {
     const whom = login
       ? { login, existing: true, reinstate: Boolean(removed_at) }
-      : { login: typed.login.trim(), admin };
+      : { login: typed.login, admin };
     setLink(await api.post("/sign-in-links", whom));
   }
   if (link) {

@@ -1,12 +1,7 @@
 import type { VNode } from "preact";
-import { Empty, here, Page, PagedTable, Section, Tabs, useQuery } from "../../kit/mod.ts";
+import { Empty, here, Page, PagedTable, Section, StatusTabs, useQuery } from "../../kit/mod.ts";
 import { RUN_COLUMNS, RUN_LOOKS } from "../../parts/runs.tsx";
 import type { RunStatus } from "../../../controller/api/types.ts";
-
-const FILTERS = Object.keys(RUN_LOOKS).map((status): [string, string] => [
-  status,
-  status[0].toUpperCase() + status.slice(1),
-]);
 
 export function LaunchesPage(): VNode {
   const { playbook, schedule } = useQuery();
@@ -22,7 +17,7 @@ export function LaunchesPage(): VNode {
       about={narrowed}
       actions={<a class="button" href="/playbooks">Launch a playbook</a>}
     >
-      <Tabs param="status" tabs={[["", "All"], ...FILTERS]} />
+      <StatusTabs of={Object.keys(RUN_LOOKS)} />
       <Launches playbook={playbook} schedule={schedule} />
     </Page>
   );

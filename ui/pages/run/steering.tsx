@@ -7,9 +7,9 @@ import {
   Action,
   api,
   Confirm,
-  DialogButton,
   Field,
   Form,
+  FormButton,
   notify,
   Section,
   useMay,
@@ -59,11 +59,14 @@ export function Steering({ run, feed }: RunView): VNode | null {
             run={() => tell("approve")}
             done="Approved."
           />
-          <DialogButton label="Deny" class="small danger" title="Deny the request">
-            <Form submit="Deny" danger onSubmit={({ text }) => tell("deny", text)}>
-              <Field name="text" label="Reason" required />
-            </Form>
-          </DialogButton>
+          <FormButton
+            label="Deny"
+            class="small danger"
+            title="Deny the request"
+            onSubmit={({ text }) => tell("deny", text)}
+          >
+            <Field name="text" label="Reason" required />
+          </FormButton>
         </div>
       )}
       <Told when="In this iteration" texts={current?.steering ?? []} />

@@ -31,7 +31,7 @@ export function AuditPage(): VNode {
       actor: asPrincipal(values.actor, "user"),
       owner: asPrincipal(values.owner, "team"),
       action: values.action,
-      resource_id: values.resource_id?.trim(),
+      resource_id: values.resource_id,
     }));
   }
   return (
@@ -71,6 +71,6 @@ export function AuditPage(): VNode {
 }
 
 function asPrincipal(typed = "", usualKind: string): string {
-  const name = typed.trim().toLowerCase();
+  const name = typed.toLowerCase();
   return !name || name.includes(":") ? name : `${usualKind}:${name}`;
 }

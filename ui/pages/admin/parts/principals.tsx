@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Identity } from "../../../../controller/api/types.ts";
-import { Field, invalid, path, useAll, useMe, type Values, who } from "../../../kit/mod.ts";
+import { Field, path, useAll, useMe, type Values, who } from "../../../kit/mod.ts";
 
 export const ADMIN_TEAM = "team:platform-administrators";
 
@@ -87,7 +87,6 @@ export function PrincipalFields({ name, kinds }: { name: string; kinds: Principa
 }
 
 export function typedPrincipal(values: Values, name: string): string {
-  const typed = values[name].trim();
-  if (!typed) throw invalid(name, "this is required");
+  const typed = values[name];
   return typed.startsWith(`${values.kind}:`) ? typed : `${values.kind}:${typed}`;
 }

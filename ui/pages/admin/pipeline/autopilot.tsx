@@ -4,10 +4,9 @@ import {
   Action,
   api,
   Confirm,
-  DialogButton,
   Facts,
   Field,
-  Form,
+  FormButton,
   Loaded,
   Section,
   Tag,
@@ -59,17 +58,15 @@ export function AutopilotSwitch(): VNode {
 function Controls({ enabled, max_scopes_per_day, turn_max_cost }: Autopilot): VNode {
   return (
     <>
-      <DialogButton label="Change the cap" class="small">
-        <Form submit="Save" onSubmit={set}>
-          <Field
-            name="max_scopes_per_day"
-            label="Packs to draft in a UTC day"
-            type="number"
-            initial={max_scopes_per_day}
-            required
-          />
-        </Form>
-      </DialogButton>
+      <FormButton label="Change the cap" class="small" submit="Save" onSubmit={set}>
+        <Field
+          name="max_scopes_per_day"
+          label="Packs to draft in a UTC day"
+          type="number"
+          initial={max_scopes_per_day}
+          required
+        />
+      </FormButton>
       {enabled
         ? <Action label="Turn off" class="small" run={() => set({ enabled: false })} />
         : (

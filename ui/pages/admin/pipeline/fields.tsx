@@ -29,5 +29,5 @@ export function LimitFields({ max_cost, iterations }: Partial<ApprovalDetail["ru
 
 /** People paste a repository's address as often as they type its name. */
 export function repositoryName(typed: string): string {
-  return typed.trim().replace(/^https:\/\/github\.com\/(.*?)(\.git)?\/?$/, "$1");
+  return typed.replace(/^https:\/\/github\.com\/(.*?)(\.git)?\/?$/, "$1");
 }

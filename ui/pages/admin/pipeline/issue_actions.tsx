@@ -2,7 +2,16 @@
 
 import type { VNode } from "preact";
 import type { Issue, IssueDetail } from "../../../../controller/api/types.ts";
-import { Action, api, Confirm, DialogButton, Field, Form, path, useMay } from "../../../kit/mod.ts";
+import {
+  Action,
+  api,
+  Confirm,
+  DialogButton,
+  Field,
+  FormButton,
+  path,
+  useMay,
+} from "../../../kit/mod.ts";
 import { LimitFields } from "./fields.tsx";
 import { EditGoalForm } from "./goal_form.tsx";
 import { isPending } from "./words.tsx";
@@ -36,21 +45,20 @@ export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
         />
       )}
       {may("update") && status !== "done" && (
-        <DialogButton label="Set priority">
-          <Form
-            submit="Save"
-            onSubmit={({ priority }) => api.post("/issues/{key}/bump", { key, priority })}
-          >
-            <Field
-              name="priority"
-              label="Priority"
-              type="number"
-              initial={issue.priority}
-              hint="The highest goes first. 0 is the usual."
-              required
-            />
-          </Form>
-        </DialogButton>
+        <FormButton
+          label="Set priority"
+          submit="Save"
+          onSubmit={({ priority }) => api.post("/issues/{key}/bump", { key, priority })}
+        >
+          <Field
+            name="priority"
+            label="Priority"
+            type="number"
+            initial={issue.priority}
+            hint="The highest goes first. 0 is the usual."
+            required
+          />
+        </FormButton>
       )}
       {may("update") && status !== "done" && status !== "parked" && (
         <Park issue={key} label="Park" />
@@ -66,16 +74,14 @@ export function IssueActions({ issue }: { issue: IssueDetail }): VNode {
 
 export function Park({ issue, label }: { issue: string; label: string }): VNode {
   return (
-    <DialogButton label={label} class="danger">
-      <Form
-        submit={label}
-        onSubmit={({ reason }) => api.post("/issues/{key}/park", { key: issue, reason })}
-        danger
-      >
-        <p>The issue is set aside until someone unparks it. A live turn or run of it is ended.</p>
-        <Field name="reason" label="Why" required />
-      </Form>
-    </DialogButton>
+    <FormButton
+      label={label}
+      class="danger"
+      onSubmit={({ reason }) => api.post("/issues/{key}/park", { key: issue, reason })}
+    >
+      <p>The issue is set aside until someone unparks it. A live turn or run of it is ended.</p>
+      <Field name="reason" label="Why" required />
+    </FormButton>
   );
 }
 
@@ -108,16 +114,15 @@ function Draft({ issue: { key, scope } }: { issue: IssueDetail }): VNode {
 
 function Redispatch({ issue: { key, runs: [last] } }: { issue: IssueDetail }): VNode {
   return (
-    <DialogButton label="Run again" class="primary">
-      <Form
-        submit="Run again"
-        onSubmit={({ justification, ...limits }) =>
-          api.post("/issues/{key}/redispatch", { ...limits, key, justification })}
-      >
-        <p>The approved pack runs again, steered by the reviews of its pull requests.</p>
-        <Field name="justification" label="Why" required />
-        <LimitFields max_cost={last?.max_cost} iterations={last?.options.iterations} />
-      </Form>
-    </DialogButton>
+    <FormButton
+      label="Run again"
+      class="primary"
+      onSubmit={({ justification, ...limits }) =>
+        api.post("/issues/{key}/redispatch", { ...limits, key, justification })}
+    >
+      <p>The approved pack runs again, steered by the reviews of its pull requests.</p>
+      <Field name="justification" label="Why" required />
+      <LimitFields max_cost={last?.max_cost} iterations={last?.options.iterations} />
+    </FormButton>
   );
 }

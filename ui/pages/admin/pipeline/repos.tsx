@@ -6,11 +6,10 @@ import {
   api,
   type Column,
   Confirm,
-  DialogButton,
   Empty,
   Facts,
   Field,
-  Form,
+  FormButton,
   Loaded,
   May,
   nameColumn,
@@ -66,13 +65,11 @@ export function ReposPage(): VNode {
       about="The GitHub repositories whose open issues come into the pipeline."
       actions={
         <May verb="create" type="repo">
-          <DialogButton label="Watch a repository" class="primary">
-            <Form submit="Watch" onSubmit={watch}>
-              <Field name="id" label="Repository" placeholder="owner/name" required />
-              <RepoFields />
-              <PayerField />
-            </Form>
-          </DialogButton>
+          <FormButton label="Watch a repository" class="primary" submit="Watch" onSubmit={watch}>
+            <Field name="id" label="Repository" placeholder="owner/name" required />
+            <RepoFields />
+            <PayerField />
+          </FormButton>
         </May>
       }
     >
@@ -155,11 +152,9 @@ function Actions(repo: Repo): VNode {
       <a class="button" href={withQuery("/issues", { repo: id })}>Its issues</a>
       {may("update") && (
         <>
-          <DialogButton label="Edit" title={`Edit ${id}`}>
-            <Form submit="Save" onSubmit={save}>
-              <RepoFields {...repo} />
-            </Form>
-          </DialogButton>
+          <FormButton label="Edit" title={`Edit ${id}`} submit="Save" onSubmit={save}>
+            <RepoFields {...repo} />
+          </FormButton>
           <Action label={paused ? "Resume" : "Pause"} run={() => change({ paused: !paused })} />
           <Confirm
             label="Retry failures"

@@ -9,20 +9,12 @@ import {
   PagedTable,
   path,
   Section,
-  Tabs,
+  StatusTabs,
   Time,
   useQuery,
 } from "../../../kit/mod.ts";
 import { REFRESH_MS } from "./gate.tsx";
-import { IssueLink, TURN_KINDS, TurnTag } from "./words.tsx";
-
-const TABS: [string, string][] = [
-  ["", "All"],
-  ["running", "Running"],
-  ["succeeded", "Succeeded"],
-  ["failed", "Failed"],
-  ["cancelled", "Cancelled"],
-];
+import { IssueLink, TURN_KINDS, TURN_TONES, TurnTag } from "./words.tsx";
 
 export const TURN_COLUMNS: Column<Turn>[] = [
   nameColumn("Turn", ({ id, kind, reason, verdict }) => ({
@@ -48,7 +40,7 @@ export function TurnsPage(): VNode {
       title="Turns"
       about="The paid steps before a run: ranking an issue, and drafting its pack."
     >
-      <Tabs param="status" tabs={TABS} />
+      <StatusTabs of={Object.keys(TURN_TONES)} />
       <Section>
         <PagedTable
           path="/turns"

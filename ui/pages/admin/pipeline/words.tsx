@@ -27,7 +27,7 @@ export const TURN_KINDS: Record<TurnKind, string> = {
   "scope": "Drafting a pack",
 };
 
-const TURN_TONES = {
+export const TURN_TONES = {
   running: "live",
   succeeded: "good",
   failed: "bad",

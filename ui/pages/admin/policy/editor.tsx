@@ -7,7 +7,7 @@ import {
   Confirm,
   DialogButton,
   Field,
-  Form,
+  FormButton,
   Loaded,
   navigate,
   Page,
@@ -89,11 +89,14 @@ function Editor(start: PolicySet): VNode {
               run={() => edit(start.text)}
             />
           )}
-          <DialogButton label="Store" class="primary" title="Store these rules as a new set">
-            <Form submit="Store" onSubmit={store}>
-              <Field name="description" label="What this set is for" required />
-            </Form>
-          </DialogButton>
+          <FormButton
+            label="Store"
+            class="primary"
+            title="Store these rules as a new set"
+            onSubmit={store}
+          >
+            <Field name="description" label="What this set is for" required />
+          </FormButton>
         </div>
       </div>
       {/* The textarea lies over a coloured copy of its text, which also gives it its height. */}

@@ -127,10 +127,7 @@ function DefaultForm({ enabled, before }: FormProps): VNode {
     { use = defaultUse(before!), scope_ref = before?.scope_ref, provider, ...choice }: Values,
   ) {
     const [workload_class, role] = use.split(" ");
-    const scope = {
-      scope_kind: scope_ref ? "domain" : "platform",
-      scope_ref: scope_ref?.trim(),
-    } as const;
+    const scope = { scope_kind: scope_ref ? "domain" : "platform", scope_ref } as const;
     const replace = before !== undefined;
     return api.put(DEFAULTS, { ...scope, workload_class, role, provider, ...choice, replace });
   }

@@ -16,13 +16,8 @@ interface NewSecretProps {
 }
 
 export function NewSecretForm({ name, owner, onCreated }: NewSecretProps): VNode {
-  async function create({ value, file, ...secret }: Values): Promise<void> {
-    const body = {
-      owner,
-      ...secret,
-      name: secret.name.trim(),
-      value: await readValue({ value, file }),
-    };
+  async function create({ value, file, name, ...secret }: Values): Promise<void> {
+    const body = { owner, ...secret, name, value: await readValue({ value, file }) };
     await onCreated(await api.post("/secrets", body));
   }
   return (

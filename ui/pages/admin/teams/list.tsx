@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
-import type { Team } from "../../../../controller/api/types.ts";
+import type { Input, Team } from "../../../../controller/api/types.ts";
 import {
   api,
   type Column,
-  DialogButton,
   Empty,
   Field,
-  Form,
+  FormButton,
   nameColumn,
   navigate,
   Page,
@@ -15,7 +14,6 @@ import {
   Quiet,
   Section,
   Tag,
-  type Values,
 } from "../../../kit/mod.ts";
 import { dollars } from "../../../../engine/base/text/format.ts";
 
@@ -34,8 +32,8 @@ const COLUMNS: Column<Team>[] = [
 ];
 
 export function TeamsPage(): VNode {
-  async function create(values: Values): Promise<void> {
-    const { id } = await api.post("/teams", { ...values, id: values.id.trim() });
+  async function create(values: Input<"POST /teams">): Promise<void> {
+    const { id } = await api.post("/teams", values);
     navigate(path`/teams/${id}`);
   }
   const empty = (
@@ -46,18 +44,16 @@ export function TeamsPage(): VNode {
       title="Teams"
       about="A team owns playbooks, runs and secrets together, under one daily ceiling."
       actions={
-        <DialogButton label="New team" class="primary">
-          <Form submit="Create" onSubmit={create}>
-            <Field
-              name="id"
-              label="Id"
-              placeholder="research"
-              hint="Letters, digits and hyphens. It cannot be changed."
-              required
-            />
-            <Field name="name" label="Name" placeholder="the same as its id" />
-          </Form>
-        </DialogButton>
+        <FormButton label="New team" class="primary" submit="Create" onSubmit={create}>
+          <Field
+            name="id"
+            label="Id"
+            placeholder="research"
+            hint="Letters, digits and hyphens. It cannot be changed."
+            required
+          />
+          <Field name="name" label="Name" placeholder="the same as its id" />
+        </FormButton>
       }
     >
       <Section>

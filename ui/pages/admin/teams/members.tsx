@@ -5,10 +5,9 @@ import {
   api,
   type Column,
   Confirm,
-  DialogButton,
   Empty,
   Field,
-  Form,
+  FormButton,
   Quiet,
   Section,
   Table,
@@ -63,18 +62,16 @@ export function Members(team: TeamDetail): VNode {
     <Section
       title="Members"
       actions={manages && (
-        <DialogButton label="Add a member" class="small">
-          <Form submit="Add" onSubmit={add}>
-            <PrincipalFields name="member" kinds={MEMBER_KINDS} />
-            <Field name="role" label="Role" options={ROLES} />
-            <Field
-              name="expected"
-              label="They have no account yet"
-              type="checkbox"
-              hint="Whoever first signs in with that login joins the team."
-            />
-          </Form>
-        </DialogButton>
+        <FormButton label="Add a member" class="small" submit="Add" onSubmit={add}>
+          <PrincipalFields name="member" kinds={MEMBER_KINDS} />
+          <Field name="role" label="Role" options={ROLES} />
+          <Field
+            name="expected"
+            label="They have no account yet"
+            type="checkbox"
+            hint="Whoever first signs in with that login joins the team."
+          />
+        </FormButton>
       )}
     >
       <Table items={team.members} columns={columns} empty={<Empty title="No members yet" />} />
@@ -116,11 +113,15 @@ function NestedTeam({ id, cap }: { id: string; cap: Role }): VNode {
 function MemberActions({ team, member, role }: Member & { team: string }): VNode {
   return (
     <>
-      <DialogButton label="Change role" class="small" title={`The role of ${who(member)}`}>
-        <Form submit="Save" onSubmit={({ role }) => setRole(team, member, role)}>
-          <Field name="role" label="Role" options={ROLES} initial={role} />
-        </Form>
-      </DialogButton>
+      <FormButton
+        label="Change role"
+        class="small"
+        title={`The role of ${who(member)}`}
+        submit="Save"
+        onSubmit={({ role }) => setRole(team, member, role)}
+      >
+        <Field name="role" label="Role" options={ROLES} initial={role} />
+      </FormButton>
       <Confirm
         label="Remove"
         class="small danger"

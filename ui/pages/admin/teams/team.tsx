@@ -5,10 +5,9 @@ import { Meter, Stat } from "../../../../engine/views/components/basics.tsx";
 import {
   api,
   Confirm,
-  DialogButton,
   Empty,
   Field,
-  Form,
+  FormButton,
   Loaded,
   Loading,
   navigate,
@@ -90,28 +89,29 @@ function Actions({ id, name, daily_ceiling_usd }: TeamDetail): VNode {
   return (
     <>
       {may("set-ceiling") && (
-        <DialogButton label="Set the ceiling" title={`The daily ceiling of ${name}`}>
-          <Form
-            submit="Save"
-            onSubmit={({ usd }) =>
-              api.put("/teams/{id}/ceiling", { id, usd })}
-          >
-            <Field
-              name="usd"
-              label="Dollars a day"
-              type="number"
-              initial={daily_ceiling_usd}
-              hint="A launch that would go over it waits. Days are UTC. Leave it empty for none."
-            />
-          </Form>
-        </DialogButton>
+        <FormButton
+          label="Set the ceiling"
+          title={`The daily ceiling of ${name}`}
+          submit="Save"
+          onSubmit={({ usd }) => api.put("/teams/{id}/ceiling", { id, usd })}
+        >
+          <Field
+            name="usd"
+            label="Dollars a day"
+            type="number"
+            initial={daily_ceiling_usd}
+            hint="A launch that would go over it waits. Days are UTC. Leave it empty for none."
+          />
+        </FormButton>
       )}
       {may("update") && (
-        <DialogButton label="Rename">
-          <Form submit="Save" onSubmit={({ name }) => api.put("/teams/{id}", { id, name })}>
-            <Field name="name" label="Name" initial={name} required />
-          </Form>
-        </DialogButton>
+        <FormButton
+          label="Rename"
+          submit="Save"
+          onSubmit={({ name }) => api.put("/teams/{id}", { id, name })}
+        >
+          <Field name="name" label="Name" initial={name} required />
+        </FormButton>
       )}
       {may("delete") && !BUILT_IN.has(id) && (
         <Confirm
