@@ -1,13 +1,12 @@
 // The host's operator proves who they are by being able to read the data folder.
 
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { UserError } from "../../dsl/errors.ts";
 import { request } from "../../engine/runtime/evidence/client.ts";
 import type { Config } from "../base/config.ts";
 import { holdDataFolder, runningServer } from "../base/data_folder.ts";
 import { localUrl } from "./http/listen.ts";
-import { openDatabase } from "../base/store/open.ts";
+import { embeddedFolder, openDatabase } from "../base/store/open.ts";
 import { FIRST_ADMIN } from "../access/auth/authenticate.ts";
 import { createSignInLink, type SignInLink, signInRequest } from "../access/auth/sessions.ts";
 
@@ -30,7 +29,7 @@ export async function operatorSignInLink(
     const init = { method: "POST", body: JSON.stringify(parsed.data) };
     return await (await request(`${server.url}/api/sign-in-links`, server.token, init)).json();
   }
-  if (!databaseUrl && !existsSync(join(dataDir, "database"))) {
+  if (!databaseUrl && !existsSync(embeddedFolder(dataDir))) {
     throw new UserError(
       `${dataDir} has no database; give the controller's --data-dir or DATABASE_URL`,
     );

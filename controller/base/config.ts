@@ -35,8 +35,7 @@ export interface Config {
 }
 
 export function readConfig(env: Env, flags: { dataDir?: string; addr?: string } = {}): Config {
-  const read = <T>(name: string, fallback: string, parse: (text: string) => T) =>
-    setting(env, `CONTROLLER_${name}`, fallback, parse);
+  const read = settingsReader(env);
   const dataHome = env.XDG_DATA_HOME || join(env.HOME ?? homedir(), ".local/share");
   return {
     env,
@@ -77,6 +76,12 @@ export function setting<T>(
   } catch (error) {
     throw new UserError(`${name}: ${messageOf(error)}`);
   }
+}
+
+/** `setting`, for the names that begin with `prefix`. */
+export function settingsReader(env: Env, prefix = "CONTROLLER_") {
+  return <T>(name: string, fallback: string, parse: (text: string) => T): T =>
+    setting(env, prefix + name, fallback, parse);
 }
 
 export function list(text: string): string[] {

@@ -43,7 +43,15 @@ export function notFound(what: string, id?: string): ApiError {
 }
 
 export function invalid(field: string, message: string): ApiError {
-  return new ApiError(422, message, { fields: [{ field, message }] });
+  return allInvalid([{ field, message }]);
+}
+
+/** `named` is for messages that do not say which field they are about. */
+export function allInvalid(fields: FieldProblem[], { named = false } = {}): ApiError {
+  const lines = fields.map(({ field, message }) =>
+    named && field ? `${field}: ${message}` : message
+  );
+  return new ApiError(422, lines.join("; "), { fields });
 }
 
 /** The field names something that is there already, and would be replaced or taken over. */

@@ -1,12 +1,12 @@
 // `crucible serve`, and the hidden commands that it starts itself. Each loads only what it uses.
 
 import { once } from "node:events";
+import { printable } from "../../engine/base/text/format.ts";
 import { interruptSignal } from "../../engine/commands/interruptible.ts";
 import { print, warn } from "../../engine/commands/output.ts";
 import type { Command } from "../../engine/commands/support.ts";
 import { type Config, readConfig } from "../base/config.ts";
 import type { Log } from "../base/context.ts";
-import { addBackupCommands } from "./backup.ts";
 
 const DATA_DIR = [
   "--data-dir <dir>",
@@ -40,7 +40,7 @@ export default function (command: Command): void {
       );
     });
 
-  addBackupCommands(command, DATA_DIR);
+  addBackupCommands(command);
 
   command.command("execute <dir>", { hidden: true }).action(async (dir: string) => {
     const { execute } = await import("../dispatch/executors/local/execute.ts");
@@ -72,6 +72,37 @@ export default function (command: Command): void {
     const reply = await runInspectJob(await new Response(Deno.stdin.readable).json());
     Deno.writeTextFileSync(replyFile, JSON.stringify(reply));
   });
+}
+
+function addBackupCommands(serve: Command): void {
+  serve.command("backup")
+    .description("Write the whole database to one file, whether or not the controller is running")
+    .argument("<file>", "where to write it")
+    .option(...DATA_DIR)
+    .option("--force", "replace the file if it exists")
+    .examples("crucible serve backup crucible.gz")
+    .action(async (file: string, { force }: { force?: boolean }, command: Command) => {
+      const { saveBackup } = await import("../api/backup/mod.ts");
+      const signal = interruptSignal();
+      const { rows } = await saveBackup(configFromFlags(command), file, { force, signal });
+      print(printable(`Backed up ${rows} rows to ${file}`));
+    });
+
+  serve.command("restore")
+    .description("Fill a new data folder, or an empty database at DATABASE_URL, from a backup")
+    .argument("<file>", "a backup")
+    .option(...DATA_DIR)
+    .examples("crucible serve restore crucible.gz --data-dir /srv/crucible")
+    .action(async (file: string, _, command: Command) => {
+      const { restoreBackup } = await import("../api/backup/mod.ts");
+      const config = configFromFlags(command);
+      const { header, skipped } = await restoreBackup(config, file);
+      for (const table of skipped) {
+        warn(printable(`left out ${table}, which is not Crucible's table`));
+      }
+      const target = config.databaseUrl ? "the database at DATABASE_URL" : config.dataDir;
+      print(printable(`Restored the backup of ${header.created_at} to ${target}`));
+    });
 }
 
 function configFromFlags(command: Command): Config {

@@ -6,7 +6,7 @@ import { present } from "../base/errors.ts";
 import { changingState, recordActivity } from "../runs/store.ts";
 import type { Database } from "../base/store/database.ts";
 import { sha256 } from "../base/store/ids.ts";
-import { assignments, json, raw, type Sql, sql, values } from "../base/store/sql.ts";
+import { assignments, raw, type Sql, sql, values } from "../base/store/sql.ts";
 import type { Issue } from "./types.ts";
 
 export const MAX_REASON_LENGTH = 2000;
@@ -61,7 +61,7 @@ export function addIssue(
 ): Promise<IssueRow | undefined> {
   return changingState(controller, async () => {
     const issue = await controller.db.row<IssueRow>(sql`
-      insert into issues ${values({ id: key, ...storable(fields) })}
+      insert into issues ${values({ id: key, ...fields })}
       on conflict do nothing returning ${ROW_COLUMNS}`);
     if (!issue) return;
     const change = { from: null, to: issue.status, reason: note ?? null, actor };
@@ -84,7 +84,8 @@ export function move(
   { actor = "controller", note }: Change = {},
 ): Promise<IssueRow | undefined> {
   const { key, owner, status: from, version } = issue;
-  const set = assignments({ ...storable(fields), version: version + 1, updated_at: sql`now()` });
+  const why = fields.reason && clip(fields.reason, MAX_REASON_LENGTH);
+  const set = assignments({ ...fields, reason: why, version: version + 1, updated_at: sql`now()` });
   return changingState(controller, async () => {
     const moved = await controller.db.row<IssueRow>(sql`
       update issues set ${set} where id = ${key} and version = ${version} and owner = ${owner}
@@ -116,12 +117,4 @@ export async function explain(db: Database, issue: IssueRow, reason: string | nu
   await db.rows(sql`
     update issues set reason = ${reason && clip(reason, MAX_REASON_LENGTH)}
     where id = ${issue.key} and version = ${issue.version}`);
-}
-
-function storable(fields: Fields): Record<string, unknown> {
-  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
-  const row = Object.fromEntries(
-    entries.map(([name, value]) => [name, value instanceof Object ? json(value) : value]),
-  );
-  return fields.reason ? { ...row, reason: clip(fields.reason, MAX_REASON_LENGTH) } : row;
 }

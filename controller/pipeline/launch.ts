@@ -10,7 +10,7 @@ import { changingState, findRun } from "../runs/store.ts";
 import { runDetail } from "../runs/summary.ts";
 import { checkSupplies } from "../runs/supplies.ts";
 import { hasEnded } from "../runs/types.ts";
-import { json, sql, values } from "../base/store/sql.ts";
+import { sql, values } from "../base/store/sql.ts";
 import { checkTeamCeiling } from "../runs/team_ceiling.ts";
 import { affordable } from "./autopilot.ts";
 import { reviewComments } from "./github/reviews.ts";
@@ -75,10 +75,8 @@ export async function launchRun(controller: Controller, issue: IssueRow): Promis
       const provenance = { owner, playbook: null, origin: "issue" };
       const { id } = await enqueue(onBehalfOf(controller, requested_by!), checked, provenance);
       for (const { author, text } of comments) {
-        const input = { run_id: id, input: json({ input: "steer", text }) };
-        await db.rows(
-          sql`insert into run_inputs ${values({ ...input, actor: `github:${author}` })}`,
-        );
+        const row = { run_id: id, input: { input: "steer", text }, actor: `github:${author}` };
+        await db.rows(sql`insert into run_inputs ${values(row)}`);
       }
       const told = comments.length > 0 ? `, with ${plural(comments.length, "review comment")}` : "";
       const fields = { ...NO_FAILURE, requested: null, reason: null, run_id: id, pull_requests };

@@ -4,7 +4,7 @@ import { parseDuration } from "../../dsl/duration.ts";
 import { UserError } from "../../dsl/errors.ts";
 import { parseRepo } from "../../engine/remote/github/names.ts";
 import { BACKENDS } from "../../engine/pack/manifest/schema/agent.ts";
-import { amount, flag, list, oneOf, setting, whole } from "../base/config.ts";
+import { amount, flag, list, oneOf, settingsReader, whole } from "../base/config.ts";
 import type { Controller } from "../base/context.ts";
 import type { Executor } from "../base/executor_types.ts";
 
@@ -14,14 +14,11 @@ const known = new WeakMap<object, PipelineSettings>();
 
 /** The first call, when the controller starts, throws for a setting that is wrong. */
 export function pipelineSettings(controller: Controller): PipelineSettings {
-  const { config } = controller;
-  if (!known.has(config)) known.set(config, readSettings(controller));
-  return known.get(config)!;
+  return known.getOrInsertComputed(controller.config, () => readSettings(controller));
 }
 
 function readSettings({ config: { env }, executors }: Controller) {
-  const read = <T>(name: string, fallback: string, parse: (text: string) => T) =>
-    setting(env, `CONTROLLER_${name}`, fallback, parse);
+  const read = settingsReader(env);
   const optional = <T>(name: string, parse: (text: string) => T) =>
     read(name, "", (text) => text ? parse(text) : undefined);
   const enabled = read("AUTORESEARCH", "false", flag);

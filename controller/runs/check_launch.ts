@@ -6,7 +6,7 @@ import type { JsonObject } from "../../dsl/json.ts";
 import { didYouMean } from "../../dsl/suggest.ts";
 import type { Config } from "../base/config.ts";
 import type { Controller } from "../base/context.ts";
-import { allValid, ApiError, invalid } from "../base/errors.ts";
+import { allInvalid, allValid, ApiError, invalid } from "../base/errors.ts";
 import { compilePack, packDescription } from "../catalog/packs/store.ts";
 import type { PackDescription } from "../base/pack_types.ts";
 import type { LaunchSettings } from "./launch_input.ts";
@@ -69,9 +69,7 @@ export async function packWithParams(
     ...missing.filter((name) => !derived.includes(name))
       .map((name) => ({ field: `params.${name}`, message: `the parameter "${name}" is required` })),
   ];
-  if (fields.length > 0) {
-    throw new ApiError(422, fields.map((f) => f.message).join("; "), { fields });
-  }
+  if (fields.length > 0) throw allInvalid(fields);
   if (given.length === 0 || missing.length > 0) return stored;
   return await compilePack(controller, digest, params).catch((error) => {
     if (!(error instanceof ApiError) || error.status !== 422) throw error;
@@ -79,7 +77,7 @@ export async function packWithParams(
       const name = given.find((name) => message.startsWith(`the parameter "${name}"`));
       return { field: name === undefined ? "params" : `params.${name}`, message };
     });
-    throw new ApiError(422, fields.map((f) => f.message).join("; "), { fields });
+    throw allInvalid(fields);
   });
 }
 

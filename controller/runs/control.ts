@@ -3,7 +3,7 @@
 import type { Input } from "../../engine/journal/loop_events.ts";
 import type { Context, Controller } from "../base/context.ts";
 import { ApiError } from "../base/errors.ts";
-import { json, sql, values } from "../base/store/sql.ts";
+import { sql, values } from "../base/store/sql.ts";
 import { changingState, findRun, recordActivity, transition } from "./store.ts";
 import { type Activity, hasEnded, type Run } from "./types.ts";
 import { foldRun } from "./evidence/journal.ts";
@@ -51,7 +51,7 @@ export async function tellRun(context: Context, id: string, input: Input): Promi
     if (isTooLate) {
       throw new ApiError(409, "it was not delivered: the loop has no further iteration to read it");
     }
-    const row = values({ run_id: id, input: json(input), actor });
+    const row = values({ run_id: id, input, actor });
     await db.rows(sql`insert into run_inputs ${row}`);
     const change = { from: run.status, to: run.status, reason: `told to ${input.input}`, actor };
     await recordActivity(context, { key: run.key, owner: run.owner, run_id: id, ...change });

@@ -87,7 +87,7 @@ export async function openDecision(
     await db.rows(
       sql`delete from decisions where run_id = ${run_id} and task = ${task} and answer is null`,
     );
-    const row = values({ ...opening, id: newId(), run_id, questions: json(opening.questions) });
+    const row = values({ ...opening, id: newId(), run_id });
     await db.rows(sql`insert into decisions ${row}`);
     return true;
   });
@@ -118,7 +118,7 @@ export function answerDecision(
     const decided_at = new Date().toISOString();
     const answer = { labels, decided_by: actor, decided_at, evidence_digest, ...note && { note } };
     await db.rows(sql`update decisions set answer = ${json(answer)} where id = ${id}`);
-    const input = json({ input: "answer", task, answer });
+    const input = { input: "answer", task, answer };
     await db.rows(sql`insert into run_inputs ${values({ run_id, input, actor })}`);
     const { key, owner, status } = await findRun(db, run_id);
     const change = { from: status, to: status, reason: `answered ${task}`, actor };

@@ -8,7 +8,7 @@ import { requireRoom } from "../base/disk.ts";
 import { ApiError, invalid } from "../base/errors.ts";
 import type { Playbook } from "../base/pack_types.ts";
 import { newId, sha256 } from "../base/store/ids.ts";
-import { json, sql, values } from "../base/store/sql.ts";
+import { sql, values } from "../base/store/sql.ts";
 import { findPlaybook, playbookResource } from "../catalog/packs/playbooks.ts";
 import { checkTeamCeiling } from "./team_ceiling.ts";
 import { ownerOfChild } from "../access/teams/ownership.ts";
@@ -122,8 +122,7 @@ export function enqueue(
     }
     const id = newId();
     const key = `playbook:${provenance.playbook ?? ""}:${id}`;
-    const stored = { ...checked, params: json(checked.params), options: json(checked.options) };
-    const row = values({ id, key, launched_by: actor, ...stored, ...provenance });
+    const row = values({ id, key, launched_by: actor, ...checked, ...provenance });
     const run = await db.row<Run>(sql`insert into runs ${row} returning ${RUN_COLUMNS}`);
     const change = { from: null, to: "queued", reason: null, actor };
     await recordActivity(context, { key, owner, run_id: id, ...change });

@@ -30,10 +30,11 @@ export async function book(db: Database, run: Run, ofCalls = 0): Promise<void> {
 export const COVERED =
   sql`shares_budget and called_by in (select id from runs where status = 'running')`;
 
-/** `ledger` and `runs` narrow those two tables, as to one owner. */
+/** `runs` narrows runs and turns, as to one owner, and `ledger` that table. */
 export async function spendingToday(
   db: Database,
-  { ledger = sql`true`, runs = sql`true` }: { ledger?: Sql; runs?: Sql } = {},
+  runs = sql`true`,
+  ledger = runs,
 ): Promise<Spending> {
   const sums = (await db.row<Spending>(sql`
     select count(*) filter (where is_run) as running, coalesce(sum(cost_usd), 0) as live_usd,
@@ -62,4 +63,14 @@ export async function isTodayPartlyUnknown(db: Database, owned = sql`true`): Pro
   const found = sql`select from runs where ${today} and not evidence_expired
     union all select from turns where ${today} limit 1`;
   return await db.row(found) !== undefined;
+}
+
+/** What has been booked today, with what live work has spent so far. */
+export async function spentToday(
+  db: Database,
+  owned?: Sql,
+): Promise<{ spent_today_usd: number; cost_unknown: boolean }> {
+  const { booked_usd, live_usd } = await spendingToday(db, owned);
+  const cost_unknown = await isTodayPartlyUnknown(db, owned);
+  return { spent_today_usd: addUsd(booked_usd, live_usd), cost_unknown };
 }

@@ -2,7 +2,7 @@ import type { PlanState } from "../../engine/journal/plan_state.ts";
 import type { RunState } from "../../engine/journal/state.ts";
 import { clip } from "../../engine/base/text/format.ts";
 import { foldRun } from "./evidence/journal.ts";
-import { notFound } from "../base/errors.ts";
+import { present } from "../base/errors.ts";
 import type { Database } from "../base/store/database.ts";
 import { sql } from "../base/store/sql.ts";
 import { RUN_COLUMNS } from "./store.ts";
@@ -50,8 +50,7 @@ export async function runDetail(db: Database, id: string): Promise<RunDetail> {
   const found = await db.row<Run & { summary: RunSummary | null }>(
     sql`select ${RUN_COLUMNS}, summary from runs where id = ${id}`,
   );
-  if (!found) throw notFound("run", id);
-  const { summary, ...run } = found;
+  const { summary, ...run } = present(found, "run", id);
   const live = run.started_at && !run.ended_at
     ? storedSummary(await foldRun(db, run.id))
     : undefined;

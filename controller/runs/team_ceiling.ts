@@ -1,9 +1,7 @@
 // A team's daily ceiling. It counts the runs that the team owns, as the platform's counts all.
 
-import { addUsd } from "../../engine/journal/state.ts";
 import type { Principal } from "../base/auth_types.ts";
 import { invalid } from "../base/errors.ts";
-import { type Spending, spendingToday } from "./ledger.ts";
 import type { Database } from "../base/store/database.ts";
 import { sql } from "../base/store/sql.ts";
 
@@ -16,11 +14,6 @@ export async function loadCeiling(db: Database, owner: Principal): Promise<numbe
   return team?.usd ?? undefined;
 }
 
-export function loadSpending(db: Database, owner: Principal): Promise<Spending> {
-  const owned = sql`owner = ${owner}`;
-  return spendingToday(db, { ledger: owned, runs: owned });
-}
-
 /** Refuses a launch that could wait for ever. */
 export async function checkTeamCeiling(db: Database, { owner, max_cost }: Launch): Promise<void> {
   const ceiling = await loadCeiling(db, owner);
@@ -29,16 +22,4 @@ export async function checkTeamCeiling(db: Database, { owner, max_cost }: Launch
     "max_cost",
     `max_cost is $${max_cost}, over ${owner}'s daily ceiling of $${ceiling}`,
   );
-}
-
-/** One of the reconciler's gates. */
-export async function teamCeiling(
-  { db }: { db: Database },
-  { owner, max_cost }: Launch,
-): Promise<string | undefined> {
-  const ceiling = await loadCeiling(db, owner);
-  if (ceiling === undefined) return;
-  const { booked_usd, reserved_usd } = await loadSpending(db, owner);
-  if (addUsd(booked_usd + reserved_usd, max_cost) <= ceiling) return;
-  return `waiting for room under ${owner}'s daily ceiling of $${ceiling}`;
 }

@@ -40,8 +40,7 @@ export class Policy {
     const question = this.#dependsOnId(asked) ? asked : { ...asked, id: ANY_OTHER };
     const key = JSON.stringify(question, (_, value) => value instanceof Map ? [...value] : value);
     if (this.#answers.size > REMEMBERED) this.#answers.clear();
-    if (!this.#answers.has(key)) this.#answers.set(key, this.#evaluate(question));
-    return this.#answers.get(key)!;
+    return this.#answers.getOrInsertComputed(key, () => this.#evaluate(question));
   }
 
   /** Only a run's token or a rule that names it can single out an id. The rest share an answer. */

@@ -2,7 +2,7 @@
 
 import type { Principal } from "../../base/auth_types.ts";
 import type { Database } from "../../base/store/database.ts";
-import { notFound } from "../../base/errors.ts";
+import { present } from "../../base/errors.ts";
 import { type Sql, sql } from "../../base/store/sql.ts";
 import { DEFAULT_SET } from "./default_set.ts";
 
@@ -25,6 +25,5 @@ export const POLICY_SETS: Sql = sql`(
 
 export async function policySet(db: Database, id: string): Promise<PolicySet> {
   const set = await db.row<PolicySet>(sql`select * from ${POLICY_SETS} where id = ${id}`);
-  if (set) return set;
-  throw notFound("policy_set", id);
+  return present(set, "policy_set", id);
 }

@@ -1,13 +1,13 @@
 // Teams as they are stored, and the rules that every change to them keeps.
 
-import type { Principal, Resource } from "../../base/auth_types.ts";
+import { ADMIN_TEAM, type Principal, type Resource } from "../../base/auth_types.ts";
 import type { Context, Controller } from "../../base/context.ts";
 import { ApiError, invalid, notFound } from "../../base/errors.ts";
 import { joined, type Sql, sql } from "../../base/store/sql.ts";
 import { readDirectory } from "./directory.ts";
 import { bareName } from "./names.ts";
 import { enclosing, type Held, isAdmin, resolveRoles } from "./roles.ts";
-import { BUILT_IN, type Member, type Profile } from "./types.ts";
+import { type Member, OPERATOR_TEAM, type Profile } from "./types.ts";
 
 /** A team owns itself, so a role in it is a role over it. */
 export function teamResource(id: string): Resource & { owner: Principal } {
@@ -23,12 +23,13 @@ export async function storedTeam({ db }: Context, { id }: { id: string }): Promi
 export function changeAccess<T>(controller: Controller, change: () => Promise<T>): Promise<T> {
   const { db } = controller;
   return db.exclusively("access", async () => {
-    const [admins, owned] = [await administrators(controller), await teamsWithOwner(controller)];
+    const before = await teamsWithOwner(controller);
     const result = await change();
-    if (admins.length > 0 && (await administrators(controller)).length === 0) {
+    const orphans = before.difference(await teamsWithOwner(controller));
+    if (orphans.has(ADMIN_TEAM)) {
       throw new ApiError(409, "that would leave no administrator; make someone else one first");
     }
-    for (const team of owned.difference(await teamsWithOwner(controller))) {
+    for (const team of orphans) {
       if (!await db.row(liveTeam(bareName(team)))) continue;
       throw new ApiError(409, `that would leave ${team} no owner; make someone else one first`);
     }
@@ -50,12 +51,12 @@ export async function administrators(store: Store): Promise<string[]> {
   return (await everyonesRoles(store)).filter(({ held }) => isAdmin(held)).map((it) => it.login);
 }
 
-/** Those that some person owns, by any path. The built-in teams are the administrators' to manage. */
+/** Those that some person owns, by any path. The administrators manage the operators' team. */
 export async function teamsWithOwner(store: Store): Promise<Set<Principal>> {
   const roles = (await everyonesRoles(store)).flatMap(({ held }) => [...held]);
   return new Set(
     roles.filter(([team, role]) =>
-      role === "owner" && team.startsWith("team:") && !BUILT_IN.includes(team)
+      role === "owner" && team.startsWith("team:") && team !== OPERATOR_TEAM
     ).map(([team]) => team),
   );
 }

@@ -1,7 +1,7 @@
 // Replies and failures as text, the same in a terminal and in an MCP result.
 
 import { messageOf } from "../../../dsl/errors.ts";
-import { printableLines } from "../../../engine/base/text/format.ts";
+import { printableLines, unicodeEscape } from "../../../engine/base/text/format.ts";
 import { ApiError, type ErrorReply, explainToClient } from "../../base/errors.ts";
 import type { Operation } from "../operations/operation.ts";
 
@@ -45,6 +45,6 @@ export function failureText(failure: unknown, label = (field: string) => field):
 export function jsonText(value: unknown, indent = 2): string {
   return JSON.stringify(value ?? null, null, indent).replace(
     /[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    unicodeEscape,
   );
 }

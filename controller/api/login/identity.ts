@@ -5,7 +5,7 @@ import { audit } from "../../access/audit.ts";
 import type { Controller } from "../../base/context.ts";
 import { ApiError } from "../../base/errors.ts";
 import type { Database } from "../../base/store/database.ts";
-import { json, sql, values } from "../../base/store/sql.ts";
+import { sql, values } from "../../base/store/sql.ts";
 import { configuredMembers } from "../../access/teams/directory.ts";
 import { loginName } from "../../access/teams/names.ts";
 import { userResource } from "../../access/teams/people.ts";
@@ -67,7 +67,7 @@ export function admitIdentity(
       throw new ApiError(403, `${login} is not among those whom CONTROLLER_OIDC_ALLOW admits`);
     }
     await db.rows(sql`
-      insert into users ${values({ login, identity, email, groups: json(groups) })}
+      insert into users ${values({ login, identity, email, groups })}
       on conflict (login) do update
         set identity = excluded.identity, email = excluded.email, groups = excluded.groups`);
     await auditArrival(db, profile, known);

@@ -1,7 +1,7 @@
 // The identity provider's settings. Without an issuer, people sign in by link only.
 
 import { UserError } from "../../../dsl/errors.ts";
-import { list, setting } from "../../base/config.ts";
+import { list, settingsReader } from "../../base/config.ts";
 import { memberName } from "../../access/teams/names.ts";
 
 export interface OidcSettings {
@@ -18,8 +18,7 @@ export interface OidcSettings {
 }
 
 export function readOidcSettings(env: Record<string, string>): OidcSettings | undefined {
-  const read = <T>(name: string, fallback: string, parse: (text: string) => T) =>
-    setting(env, `CONTROLLER_OIDC_${name}`, fallback, parse);
+  const read = settingsReader(env, "CONTROLLER_OIDC_");
   const issuer = read("ISSUER", "", (text) => text && secureUrl(text));
   const clientId = read("CLIENT_ID", "", String);
   if (!issuer && !clientId) return;

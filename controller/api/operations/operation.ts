@@ -8,7 +8,7 @@ import { audit, type Audited } from "../../access/audit.ts";
 import { authorize } from "../../access/auth/authorize.ts";
 import type { Action, Resource } from "../../base/auth_types.ts";
 import type { Context } from "../../base/context.ts";
-import { ApiError } from "../../base/errors.ts";
+import { allInvalid } from "../../base/errors.ts";
 import { forgetShares } from "../../access/teams/ownership.ts";
 import { inputFields, plainWords } from "./fields.ts";
 import { stored } from "./support.ts";
@@ -93,12 +93,11 @@ export async function invoke<Schema extends z.ZodObject, Output>(
 ): Promise<Output> {
   const parsed = entry.input.safeParse(given, { error: plainWords });
   if (!parsed.success) {
-    const fields = parsed.error.issues.map(({ path, message }) => ({
-      field: path.join("."),
-      message,
+    const fields = parsed.error.issues.map((it) => ({
+      field: it.path.join("."),
+      message: it.message,
     }));
-    const lines = fields.map(({ field, message }) => field ? `${field}: ${message}` : message);
-    throw new ApiError(422, lines.join("; "), { fields });
+    throw allInvalid(fields, { named: true });
   }
   const { caller } = request;
   const context: Context = {

@@ -2,10 +2,10 @@
 
 import * as z from "zod";
 import { inColumns } from "../../../engine/base/text/format.ts";
-import { OWNED } from "../../access/teams/owned.ts";
-import type { Principal, Resource, ResourceType } from "../../base/auth_types.ts";
+import { OWNED, type Owned } from "../../access/teams/owned.ts";
+import type { Resource, ResourceType } from "../../base/auth_types.ts";
 import type { Context } from "../../base/context.ts";
-import { notFound } from "../../base/errors.ts";
+import { present } from "../../base/errors.ts";
 import type { Database } from "../../base/store/database.ts";
 import { all, type Condition, raw, type Sql, sql } from "../../base/store/sql.ts";
 
@@ -17,13 +17,13 @@ export function stored(
   type: ResourceType,
   table: string = OWNED.find((owned) => owned.type === type)!.table,
 ): (context: Context, input: { id: string }) => Promise<Resource> {
-  return async ({ db }, { id }) => {
-    const row = await db.row<{ owner: Principal }>(
-      sql`select owner from ${raw(table)} where id = ${id}`,
-    );
-    if (!row) throw notFound(type, id);
-    return { type, id, owner: row.owner };
-  };
+  return async ({ db }, { id }) => present(await findOwned(db, { type, table }, id), type, id);
+}
+
+export function findOwned(db: Database, { type, table }: Owned, id: string) {
+  return db.row<Resource>(
+    sql`select ${type}::text as type, id, owner from ${raw(table)} where id = ${id}`,
+  );
 }
 
 export interface Page<T> {

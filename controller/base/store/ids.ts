@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 as hexDigest } from "../../../engine/base/text/digest.ts";
 
 let lastMs = 0;
 
@@ -10,5 +10,5 @@ export function newId(): string {
 }
 
 export function sha256(data: string | Uint8Array): string {
-  return `sha256:${createHash("sha256").update(data).digest("hex")}`;
+  return `sha256:${hexDigest(data)}`;
 }

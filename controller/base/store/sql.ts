@@ -39,13 +39,21 @@ export function matching(row: Record<string, string | undefined>): Sql {
 
 /** `(columns) values (...)`, for an insert. The keys must come from the source. */
 export function values(row: Record<string, unknown>): Sql {
-  return sql`(${raw(Object.keys(row).join(", "))}) values (${joined(Object.values(row))})`;
+  return sql`(${raw(Object.keys(row).join(", "))}) values (${
+    joined(Object.values(row).map(cell))
+  })`;
 }
 
 /** `column = value, ...` for each value that is not undefined, for an update. */
 export function assignments(row: Record<string, unknown>): Sql {
   const given = Object.entries(row).filter(([, value]) => value !== undefined);
-  return joined(given.map(([column, value]) => sql`${raw(column)} = ${value}`));
+  return joined(given.map(([column, value]) => sql`${raw(column)} = ${cell(value)}`));
+}
+
+/** In a row, a list or a plain object is for a `json` column. */
+function cell(value: unknown): unknown {
+  if (value instanceof Sql || value instanceof Uint8Array) return value;
+  return value && typeof value === "object" ? json(value) : value;
 }
 
 export function compile(query: Sql, params: unknown[] = []): { text: string; params: unknown[] } {

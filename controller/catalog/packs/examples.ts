@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { assetPath } from "../../../engine/base/assets.ts";
 import type { Context } from "../../base/context.ts";
-import { conflict, notFound } from "../../base/errors.ts";
+import { conflict, present } from "../../base/errors.ts";
 import { sql } from "../../base/store/sql.ts";
 import { MANIFEST } from "./inspect.ts";
 import { register } from "./register.ts";
@@ -32,8 +32,7 @@ export async function registerExample(
   context: Context,
   { name, id = name, owner }: { name: string; id?: string; owner?: Principal },
 ): Promise<Playbook> {
-  const example = examples().find((example) => example.name === name);
-  if (!example) throw notFound("example", name);
+  const example = present(examples().find((it) => it.name === name), "example", name);
   const earlier = await context.db.row<Playbook>(sql`select * from playbooks where id = ${id}`);
   if (earlier && earlier.source.kind !== "example") {
     throw conflict("id", `the id "${id}" is taken by another playbook; give the example another`);

@@ -6,7 +6,7 @@ import type { Principal } from "../../base/auth_types.ts";
 import type { Context } from "../../base/context.ts";
 import { conflict } from "../../base/errors.ts";
 import { sha256 } from "../../base/store/ids.ts";
-import { assignments, json, sql, values } from "../../base/store/sql.ts";
+import { assignments, sql, values } from "../../base/store/sql.ts";
 import { forgetShares, namedOwner } from "../../access/teams/ownership.ts";
 import type { StoredPack } from "./store.ts";
 import type { PackSource, Playbook } from "../../base/pack_types.ts";
@@ -45,7 +45,7 @@ export async function register(
   const { allowed: vouched } = await access.decide(caller, "playbook:approve", resource);
   const { source, pack } = await obtain(vouched);
   const pinned = {
-    source: json(source),
+    source,
     pack_digest: pack.digest,
     lane: pack.description.lane,
     schema_digest: sha256(JSON.stringify(pack.description.schema)),

@@ -7,7 +7,7 @@ import type { Controller } from "../../base/context.ts";
 import { notFound, present, tooLarge } from "../../base/errors.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sha256 } from "../../base/store/ids.ts";
-import { json, sql, values } from "../../base/store/sql.ts";
+import { sql, values } from "../../base/store/sql.ts";
 import { inspectPack, MAX_PACK_BYTES, MAX_UNPACKED_BYTES, scratchFolder } from "./inspect.ts";
 import type { PackDescription } from "../../base/pack_types.ts";
 
@@ -36,7 +36,7 @@ export async function storePack(
   if (archive.length > MAX_PACK_BYTES) throw tooLarge("the gzipped pack", MAX_PACK_BYTES);
   const digest = sha256(archive);
   await controller.db.rows(sql`
-    insert into packs ${values({ digest, archive, description: json(description) })}
+    insert into packs ${values({ digest, archive, description })}
     on conflict (digest) do update set description = excluded.description, stored_at = now()`);
   return { digest, description };
 }

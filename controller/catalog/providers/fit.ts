@@ -4,7 +4,7 @@ import { HARNESS_TABLE } from "../../../dsl/plan/harnesses.ts";
 import { HARNESSES } from "../../../dsl/plan/types.ts";
 import type { Protocol, Provider, Role } from "./types.ts";
 
-type Kind = Pick<Provider, "kind" | "protocol">;
+type Kind = Pick<Provider, "kind"> & { protocol?: Protocol | null };
 
 const SPOKEN: Record<Provider["kind"], Protocol[]> = {
   anthropic: ["messages"],

@@ -64,16 +64,16 @@ export function choosesHostCode({ endpoint, secret_name }: Input): boolean {
 export async function saveProvider(context: Context, input: Input, before?: Provider) {
   const { db } = context;
   const { id, kind } = input;
-  const [endpoint, protocol] = [input.endpoint ?? null, input.protocol ?? null];
-  check({ ...input, endpoint, protocol });
+
+  check(input);
   const row = {
     display_name: input.display_name ?? id,
     kind,
-    models: json(input.models),
+    models: input.models,
     default_model: input.default_model ?? null,
     ...await chooseKey(context, input, before),
-    endpoint,
-    protocol,
+    endpoint: input.endpoint ?? null,
+    protocol: input.protocol ?? null,
     harness: input.harness ?? null,
     price: json(input.price),
     enabled: input.enabled,
@@ -94,16 +94,16 @@ export async function saveProvider(context: Context, input: Input, before?: Prov
   });
 }
 
-function check(
-  input: Omit<Input, "endpoint" | "protocol"> & Pick<Provider, "endpoint" | "protocol">,
-): void {
+function check(input: Input): void {
   const { kind, endpoint, harness } = input;
   for (const field of ["endpoint", "protocol"] as const) {
-    if ((kind === "custom") === (input[field] !== null)) continue;
+    if ((kind === "custom") === (input[field] !== undefined)) continue;
     const rule = kind === "custom" ? "a custom provider needs" : "only a custom provider takes";
     throw invalid(field, `${rule} its own ${field}`);
   }
-  if (endpoint !== null && !(/^https?:\/\/[^\s@]+$/.test(endpoint) && URL.canParse(endpoint))) {
+  if (
+    endpoint !== undefined && !(/^https?:\/\/[^\s@]+$/.test(endpoint) && URL.canParse(endpoint))
+  ) {
     throw invalid("endpoint", "the endpoint must be an http or https URL without a login");
   }
   if (harness && !harnessesFor(input).includes(harness)) {

@@ -6,8 +6,8 @@ import { fullDisk } from "../../base/disk.ts";
 import { COVERED, spendingToday } from "../../runs/ledger.ts";
 import { changingState, RUN_COLUMNS, transition } from "../../runs/store.ts";
 import type { Run } from "../../runs/types.ts";
-import { joined, sql } from "../../base/store/sql.ts";
-import { teamCeiling } from "../../runs/team_ceiling.ts";
+import { joined, type Sql, sql } from "../../base/store/sql.ts";
+import { loadCeiling } from "../../runs/team_ceiling.ts";
 import { waitForSibling } from "./shared_budget.ts";
 
 /** How far past the launches that must wait a smaller one is looked for. */
@@ -72,14 +72,18 @@ async function markWaiting({ db, config }: Controller, depth: number): Promise<v
 
 /** The ceiling that a job must wait for, if any. Exact within `changingState`, where none starts or ends. */
 export async function waitForMoney(
-  controller: Controller,
-  job: Pick<Run, "owner" | "max_cost">,
+  { db, config: { dailyCeilingUsd } }: Controller,
+  { owner, max_cost }: Pick<Run, "owner" | "max_cost">,
   setAsideUsd = 0,
 ): Promise<string | undefined> {
-  const { db, config: { dailyCeilingUsd } } = controller;
-  const ofTeam = await teamCeiling(controller, job);
-  if (ofTeam) return ofTeam;
-  const { booked_usd, reserved_usd } = await spendingToday(db);
-  if (addUsd(booked_usd + reserved_usd + setAsideUsd, job.max_cost) <= dailyCeilingUsd) return;
+  async function fits(ceiling: number, usd: number, owned?: Sql): Promise<boolean> {
+    const { booked_usd, reserved_usd } = await spendingToday(db, owned);
+    return addUsd(booked_usd + reserved_usd, usd) <= ceiling;
+  }
+  const ofTeam = await loadCeiling(db, owner);
+  if (ofTeam !== undefined && !await fits(ofTeam, max_cost, sql`owner = ${owner}`)) {
+    return `waiting for room under ${owner}'s daily ceiling of $${ofTeam}`;
+  }
+  if (await fits(dailyCeilingUsd, setAsideUsd + max_cost)) return;
   return `waiting for room under the daily ceiling of $${dailyCeilingUsd}`;
 }

@@ -120,7 +120,7 @@ function finalRow(
       cost_unknown: run.cost_unknown || state.costUnknown || state.turnsInFlight.size > 0,
       best_score: Number.isFinite(best_score) ? best_score : null,
       progress: json({ ...summarize(state).progress, ...!waits && { needs: undefined } }),
-      summary: json(summary),
+      summary,
       history: json(historyRecord(state)),
       ...waits ? { ...wakeConditions(state), crashes: 0 } : { ended_at: sql`now()` },
     },

@@ -21,10 +21,10 @@ export async function connectGitHub(
   use?: TokenUse,
 ): Promise<GitHub> {
   const { openGitHub } = await import("../../../engine/remote/github/client.ts");
-  const own = clients.get(signal) ?? new Map();
-  clients.set(signal, own);
-  if (!own.has(use)) own.set(use, openGitHub(config.env, { use, signal, maxWaitMs: MAX_WAIT_MS }));
-  return own.get(use);
+  return clients.getOrInsert(signal, new Map()).getOrInsertComputed(
+    use,
+    () => openGitHub(config.env, { use, signal, maxWaitMs: MAX_WAIT_MS }),
+  );
 }
 
 /** What an issue's run needs to clone and to publish, under names that its tasks do not inherit. */

@@ -4,7 +4,7 @@ import { issueText } from "../../../engine/remote/github/issues.ts";
 import type { Controller } from "../../base/context.ts";
 import type { Executor } from "../../base/executor_types.ts";
 import { newId } from "../../base/store/ids.ts";
-import { joined, json, sql, values } from "../../base/store/sql.ts";
+import { joined, sql, values } from "../../base/store/sql.ts";
 import { affordable, reasonToWait } from "../autopilot.ts";
 import { explain, ifUnchanged, type IssueRow, move, readIssues } from "../issues.ts";
 import { type PipelineSettings, pipelineSettings } from "../settings.ts";
@@ -78,9 +78,7 @@ async function admit(controller: Controller, issue: IssueRow, kind: TurnKind) {
     max_secs: settings.turnMaxSecs,
     target: executor.target,
     holder: executor.holder,
-    brief: json(
-      writeBrief(issue, kind, executor, settings, await rejections(controller, key, kind)),
-    ),
+    brief: writeBrief(issue, kind, executor, settings, await rejections(controller, key, kind)),
   });
   await db.rows(sql`insert into turns ${row}`);
   const reason = `a ${kind} turn is working on it`;

@@ -3,7 +3,7 @@
 import type { ScopeReport, Verdict } from "../../../engine/lanes/scope/types.ts";
 import type { Controller } from "../../base/context.ts";
 import { newId } from "../../base/store/ids.ts";
-import { json, sql, values } from "../../base/store/sql.ts";
+import { sql, values } from "../../base/store/sql.ts";
 import { type Fields, type IssueRow, move, NO_FAILURE, NO_REQUEST } from "../issues.ts";
 import { countFailure, park } from "../parking.ts";
 import { pipelineSettings } from "../settings.ts";
@@ -65,8 +65,8 @@ async function takeScope(
   report: ScopeReport,
 ) {
   const id = newId();
-  const row = { id, issue: issue.key, pack_digest, frozen_issue_hash: text_hash };
-  await controller.db.rows(sql`insert into scopes ${values({ ...row, report: json(report) })}`);
+  const row = { id, issue: issue.key, pack_digest, frozen_issue_hash: text_hash, report };
+  await controller.db.rows(sql`insert into scopes ${values(row)}`);
   const needsPull = issue.kind === "github" && pipelineSettings(controller).packRepo;
   const status = needsPull ? "scoped" : "awaiting-approval";
   const fields = { ...SETTLED, ...NO_REQUEST, status, scope_id: id } as const;

@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import type { Database } from "../../base/store/database.ts";
-import { joined, type Sql, sql, values } from "../../base/store/sql.ts";
+import { joined, type Sql, sql } from "../../base/store/sql.ts";
 
 const CHUNK_BYTES = 256 * 1024;
 const READ_BYTES = 4 * CHUNK_BYTES;
@@ -24,17 +24,11 @@ export class EvidenceFile {
     return last?.end;
   }
 
-  /** `start` must be the file's size. With no bytes, it makes an empty file. */
+  /** `start` must be the file's size. */
   async append(start: number, bytes: Uint8Array): Promise<void> {
-    let done = 0;
-    do {
-      const data = bytes.subarray(done, done + CHUNK_BYTES);
-      const place = { run_id: this.runId, path: this.path, start: start + done };
-      const row = values({ ...place, size: data.length, data });
-      await this.db.rows(sql`
-        insert into evidence_chunks ${row} on conflict (run_id, path, start)
-        do update set size = excluded.size, data = excluded.data`);
-    } while ((done += CHUNK_BYTES) < bytes.length);
+    const writer = new FileWriter(this.db, this.runId);
+    await writer.write(this.path, [bytes], start);
+    await writer.flush();
   }
 
   /** Drops everything from `size` on. */
@@ -82,16 +76,19 @@ export class EvidenceFile {
   }
 }
 
-/** Writes new files of a run, many small ones to a statement, since each commit waits for the disk. */
+/** Writes files of a run, many small ones to a statement, since each commit waits for the disk. */
 export class FileWriter {
   #rows: Sql[] = [];
   #bytes = 0;
 
   constructor(private readonly db: Database, private readonly runId: string) {}
 
-  async write(path: string, content: AsyncIterable<Uint8Array>): Promise<void> {
+  async write(
+    path: string,
+    content: AsyncIterable<Uint8Array> | Uint8Array[],
+    start = 0,
+  ): Promise<void> {
     let held: Buffer = Buffer.alloc(0);
-    let start = 0;
     for await (const piece of content) {
       held = Buffer.concat([held, piece]);
       for (; held.length >= CHUNK_BYTES; start += CHUNK_BYTES) {
@@ -106,9 +103,10 @@ export class FileWriter {
     const rows = this.#rows.splice(0);
     this.#bytes = 0;
     if (rows.length === 0) return;
-    await this.db.rows(
-      sql`insert into evidence_chunks (run_id, path, start, size, data) values ${joined(rows)}`,
-    );
+    // An empty file has a row at 0.
+    await this.db.rows(sql`
+      insert into evidence_chunks (run_id, path, start, size, data) values ${joined(rows)}
+      on conflict (run_id, path, start) do update set size = excluded.size, data = excluded.data`);
   }
 
   async #add(path: string, start: number, data: Uint8Array): Promise<void> {

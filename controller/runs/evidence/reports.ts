@@ -10,7 +10,7 @@ import {
 import { JOURNAL_FILE } from "../../../engine/journal/layout.ts";
 import type { Controller } from "../../base/context.ts";
 import { ApiError } from "../../base/errors.ts";
-import { assignments, json, sql } from "../../base/store/sql.ts";
+import { assignments, sql } from "../../base/store/sql.ts";
 import { EvidenceFile } from "./files.ts";
 import { forgetFold } from "./journal.ts";
 
@@ -36,7 +36,7 @@ export async function takeReport(
       offsets.push(next);
     }
     if (chunks.length === 0) return;
-    const set = assignments({ cost_usd, best_score, progress: json(progress), log_bytes });
+    const set = assignments({ cost_usd, best_score, progress, log_bytes });
     await db.rows(sql`update runs set ${set} where id = ${runId}`);
   });
   if (chunks.length > 0) changes.notify(runId);

@@ -6,7 +6,7 @@ import { UserError } from "../../../dsl/errors.ts";
 import { clip } from "../../../engine/base/text/format.ts";
 import type { Controller } from "../../base/context.ts";
 import { sha256 } from "../../base/store/ids.ts";
-import { assignments, json, sql, values } from "../../base/store/sql.ts";
+import { assignments, sql, values } from "../../base/store/sql.ts";
 import { webhookSecret } from "../../catalog/secrets/webhook_secrets.ts";
 import { paramsInput } from "../launch_input.ts";
 import { fire, tryEach } from "./fire.ts";
@@ -50,7 +50,7 @@ export async function receive(
   if (await db.row(sql`${waiting} offset ${MAX_QUEUED - 1} limit 1`)) return;
   const headers = [...sent.headers]
     .filter(([name]) => name !== webhook.rules.header && !CREDENTIALS.test(name));
-  const row = values({ webhook: id, headers: json(Object.fromEntries(headers)), body: sent.body });
+  const row = values({ webhook: id, headers: Object.fromEntries(headers), body: sent.body });
   const stored = await db.row<Delivery>(sql`insert into deliveries ${row} returning id`);
   changes.notify(DELIVERIES_TOPIC);
   return stored!.id;

@@ -155,7 +155,9 @@ export const PEOPLE_OPERATIONS = [
         const owned = await teamsWithOwner(context);
         await removeUser(context, login);
         await audit(context, { action: "user:delete", resource: userResource(login) });
-        const orphans = [...owned.difference(await teamsWithOwner(context))];
+        const orphans = [...owned.difference(await teamsWithOwner(context))].filter((team) =>
+          team !== ADMIN_TEAM
+        );
         await handOver(context, orphans, { login, successor });
         return { login };
       }),

@@ -2,14 +2,14 @@
 
 import * as z from "zod";
 import { ACTIONS, type ResourceType, splitAction, VERBS } from "../../../base/actions.ts";
-import type { Principal, Resource } from "../../../base/auth_types.ts";
+import type { Resource } from "../../../base/auth_types.ts";
 import type { Context } from "../../../base/context.ts";
 import { invalid } from "../../../base/errors.ts";
-import { raw, sql } from "../../../base/store/sql.ts";
 import { OWNED } from "../../../access/teams/owned.ts";
 import { ownerOfChild } from "../../../access/teams/ownership.ts";
 import { teamResource } from "../../../access/teams/store.ts";
 import { operation } from "../operation.ts";
+import { findOwned } from "../support.ts";
 
 export interface Permissions {
   /** Such as `launch`. A playbook has `schedule` if the caller may make a trigger for it. */
@@ -53,21 +53,9 @@ async function readable(
   type: ResourceType,
   id: string,
 ): Promise<Resource | undefined> {
-  const { access, caller } = context;
-  const resource = await findResource(context, type, id);
-  if (resource && (await access.decide(caller, `${type}:read`, resource)).allowed) return resource;
-}
-
-async function findResource(
-  { db }: Context,
-  type: ResourceType,
-  id: string,
-): Promise<Resource | undefined> {
-  if (type === "team") return teamResource(id);
+  const { db, access, caller } = context;
   const table = OWNED.find((owned) => owned.type === type)?.table;
-  if (!table) throw invalid("id", `leave it out for the type ${type}`);
-  const row = await db.row<{ owner: Principal }>(
-    sql`select owner from ${raw(table)} where id = ${id}`,
-  );
-  return row && { type, id, owner: row.owner };
+  if (!table && type !== "team") throw invalid("id", `leave it out for the type ${type}`);
+  const resource = table ? await findOwned(db, { type, table }, id) : teamResource(id);
+  if (resource && (await access.decide(caller, `${type}:read`, resource)).allowed) return resource;
 }

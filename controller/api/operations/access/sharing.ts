@@ -5,7 +5,7 @@ import { audit } from "../../../access/audit.ts";
 import { authorize } from "../../../access/auth/authorize.ts";
 import type { Action, Principal } from "../../../base/auth_types.ts";
 import type { Context } from "../../../base/context.ts";
-import { invalid, notFound } from "../../../base/errors.ts";
+import { invalid, notFound, present } from "../../../base/errors.ts";
 import { raw, sql, values } from "../../../base/store/sql.ts";
 import { granteeName, ownerName } from "../../../access/teams/names.ts";
 import { OWNED, type Owned } from "../../../access/teams/owned.ts";
@@ -40,8 +40,7 @@ async function find({ db, caller }: Context, { type, table }: Owned, key: string
   const row = await db.row<{ id: string; owner: Principal; name?: string }>(sql`
     select id, owner ${raw(type === "secret" ? ", name" : "")} from ${raw(table)}
     where id = ${key} or (${named}) order by id = ${key} desc`);
-  if (!row) throw notFound(type, key);
-  return { type, ...row };
+  return { type, ...present(row, type, key) };
 }
 
 function transferOperation(owned: Shareable) {

@@ -18,13 +18,11 @@ import {
 } from "../../../access/teams/types.ts";
 import { operation } from "../operation.ts";
 import { columns } from "../support.ts";
-import { addUsd } from "../../../../engine/journal/state.ts";
 import { type Sql, sql } from "../../../base/store/sql.ts";
-import { loadSpending } from "../../../runs/team_ceiling.ts";
 import { configuredMembers } from "../../../access/teams/directory.ts";
 import { readStanding } from "../../../access/teams/standing.ts";
 import { dollars } from "../../../../engine/base/text/format.ts";
-import { isTodayPartlyUnknown } from "../../../runs/ledger.ts";
+import { spentToday } from "../../../runs/ledger.ts";
 
 export const byId = z.strictObject({ id: teamSlug });
 const role = z.enum(ROLES).describe("their role in the team");
@@ -133,11 +131,10 @@ export async function teamDetail(context: Context, id: string): Promise<TeamDeta
   const [team] = await teamsWhere(context, sql`id = ${id}`, 1);
   const configured = configuredMembers(context.config).filter(({ team }) => team === `team:${id}`)
     .map(({ member, role }) => ({ member, role, configured: true as const }));
-  const { booked_usd, live_usd } = await loadSpending(context.db, `team:${id}`);
+
   return {
     ...team,
     members: [...configured, ...await readMembers(context, id)],
-    spent_today_usd: addUsd(booked_usd, live_usd),
-    cost_unknown: await isTodayPartlyUnknown(context.db, sql`owner = ${`team:${id}`}`),
+    ...await spentToday(context.db, sql`owner = ${`team:${id}`}`),
   };
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { notFound } from "../../../base/errors.ts";
+import { present } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { columns, stored } from "../support.ts";
 import { pinnedPack } from "../../../catalog/packs/store.ts";
@@ -23,8 +23,7 @@ const binding = z.string().describe("the binding's id");
 function remove(context: Context, id: string, among: Sql): Promise<{ id: string }> {
   return context.db.transaction(async () => {
     const [before] = await bindingDetails(context, all(sql`b.id = ${id}`, among));
-    if (!before) throw notFound("binding", id);
-    await unbind(context, before);
+    await unbind(context, present(before, "binding", id));
     return { id };
   });
 }

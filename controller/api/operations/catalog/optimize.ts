@@ -44,26 +44,15 @@ export const optimize = operation({
   headers: { idempotency_key: "idempotency-key" },
   action: "playbook:create",
   async handler(context, { repo, ref, secret, id, owner, ...rest }) {
-    const { goal, bench, test, setup, build, metric, direction, edit, agent_cmd, ...settings } =
-      rest;
-    const wishes = {
-      goal,
-      bench,
-      test,
-      setup,
-      build,
-      metric,
-      direction,
-      edit,
-      agentCmd: agent_cmd,
-    };
+    const { agent_cmd: agentCmd, ...plain } = wished.strip().parse(rest);
+    const wishes = { ...plain, agentCmd };
     // The same wish again finds its own playbook, and never replaces another's.
     id ??= nameFor(repo, [owner ?? context.caller.principal, repo, ref, wishes]);
     const place = { id, repo, ref, secret };
     const { storeFromWishes } = await import("../../../catalog/packs/from_wishes.ts");
     const playbook = await register(
       context,
-      { id, owner, description: goal.slice(0, 2000) },
+      { id, owner, description: wishes.goal.slice(0, 2000) },
       (vouched) => storeFromWishes(context, place, { wishes, vouched }),
     );
     if (secret !== undefined) {
@@ -74,7 +63,7 @@ export const optimize = operation({
       });
     }
     await authorize(context, "playbook:launch", playbookResource(playbook));
-    return await launch(context, playbook, settings);
+    return await launch(context, playbook, launchInput.strip().parse(rest));
   },
   command: { name: "optimize", args: ["repo", "goal"], text: statusText },
 });

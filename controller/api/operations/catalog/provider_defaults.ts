@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import type { Context } from "../../../base/context.ts";
-import { ApiError, invalid, notFound } from "../../../base/errors.ts";
+import { ApiError, invalid, present } from "../../../base/errors.ts";
 import { operation } from "../operation.ts";
 import { columns, tableText } from "../support.ts";
 import type { Playbook } from "../../../base/pack_types.ts";
@@ -148,8 +148,7 @@ export const DEFAULT_OPERATIONS = [
     action: "platform:update",
     handler: (context, input) =>
       context.db.transaction(async () => {
-        const before = await removeDefault(context.db, input);
-        if (!before) throw notFound("such default");
+        const before = present(await removeDefault(context.db, input), "such default");
         await recordDefault(context, before);
         return before;
       }),

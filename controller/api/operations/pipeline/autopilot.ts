@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { addUsd } from "../../../../engine/journal/state.ts";
 import { audit } from "../../../access/audit.ts";
 import type { Controller } from "../../../base/context.ts";
 import { operation } from "../operation.ts";
-import { isTodayPartlyUnknown, spendingToday } from "../../../runs/ledger.ts";
+import { spentToday } from "../../../runs/ledger.ts";
 import { changingState } from "../../../runs/store.ts";
 import { assignments, sql } from "../../../base/store/sql.ts";
 import { autopilotToday } from "../../../pipeline/autopilot.ts";
@@ -15,12 +14,10 @@ type Standing = Autopilot & { cost_unknown: boolean };
 
 async function readAutopilot(controller: Controller): Promise<Standing> {
   const { live_turns: _live, approved_usd: _usd, ...standing } = await autopilotToday(controller);
-  const { booked_usd, live_usd } = await spendingToday(controller.db);
   const settings = pipelineSettings(controller);
   return {
     ...standing,
-    spent_today_usd: addUsd(booked_usd, live_usd),
-    cost_unknown: await isTodayPartlyUnknown(controller.db),
+    ...await spentToday(controller.db),
     daily_ceiling_usd: controller.config.dailyCeilingUsd,
     turn_max_cost: settings.scopeMaxCost,
     max_concurrent_turns: settings.maxConcurrentTurns,

@@ -8,7 +8,7 @@ import { operation } from "../operation.ts";
 import { GZIP, stored } from "../support.ts";
 import { storePack } from "../../../catalog/packs/store.ts";
 import { sha256 } from "../../../base/store/ids.ts";
-import { assignments, json, sql } from "../../../base/store/sql.ts";
+import { assignments, sql } from "../../../base/store/sql.ts";
 import {
   CLAIM_HEADER,
   TURN_EVIDENCE,
@@ -59,17 +59,10 @@ export const turnWork = [
     summary: "From a turn's process: its cost so far, and at its end its result",
     route: "POST /turns/{id}/reports",
     input: input.extend(turnReport.shape),
-    async handler(context, { id, claim, cost_usd, verdict, report, ...plain }) {
-      const { cost_unknown, error, outage } = plain;
-      await updateTurn(context, { id, claim }, {
-        cost_unknown,
-        error,
-        outage,
-        // Reports may overtake each other.
-        cost_usd: sql`greatest(cost_usd, ${cost_usd})`,
-        verdict: verdict && json(verdict),
-        report: report && json(report),
-      });
+    async handler(context, { id, claim, cost_usd, ...told }) {
+      // Reports may overtake each other.
+      const highest = sql`greatest(cost_usd, ${cost_usd})`;
+      await updateTurn(context, { id, claim }, { ...told, cost_usd: highest });
       return { id };
     },
   }),

@@ -42,17 +42,18 @@ function ofVisibleRuns({ access, caller }: Context): Promise<Sql> {
 
 async function today(context: Context): Promise<Today> {
   const { db, access, caller, config } = context;
-  const visible = {
-    runs: await access.visible(caller, "run"),
-    ledger: await ofVisibleRuns(context),
-  };
+  const runs = await access.visible(caller, "run");
   const ceiling_usd = Math.min(
     config.dailyCeilingUsd,
     await loadCeiling(db, caller.principal) ?? Infinity,
   );
   const columns = { id: sql`id`, owner: sql`owner` };
   const cost_unknown = await isTodayPartlyUnknown(db, await access.visible(caller, "run", columns));
-  return { ...await spendingToday(db, visible), ceiling_usd, cost_unknown };
+  return {
+    ...await spendingToday(db, runs, await ofVisibleRuns(context)),
+    ceiling_usd,
+    cost_unknown,
+  };
 }
 
 function todayText({ booked_usd, live_usd, cost_unknown, ceiling_usd }: Today): string {

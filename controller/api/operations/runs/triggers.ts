@@ -9,7 +9,7 @@ import { actingAs } from "../../../access/teams/standing.ts";
 import type { Context } from "../../../base/context.ts";
 import { allValid, ApiError, invalid } from "../../../base/errors.ts";
 import { newId } from "../../../base/store/ids.ts";
-import { assignments, json, matching, type Sql, sql, values } from "../../../base/store/sql.ts";
+import { assignments, matching, type Sql, sql, values } from "../../../base/store/sql.ts";
 import { findPlaybook, playbookResource } from "../../../catalog/packs/playbooks.ts";
 import { removeWebhookSecrets } from "../../../catalog/secrets/webhook_secrets.ts";
 import { requireSchema, vetLaunch } from "../../../runs/launch.ts";
@@ -90,7 +90,7 @@ export async function createTrigger<K extends Kind>(
   return await db.exclusively("schedules", async () => {
     const same = sql`owner = ${owner} and idempotency_key = ${idempotency_key}`;
     if (!await db.row(sql`select from schedules where ${same}`)) {
-      const insert = sql`insert into schedules ${values(storable({ ...made, ...wish, next_at }))}`;
+      const insert = sql`insert into schedules ${values({ ...made, ...wish, next_at })}`;
       return await write(context, kind, "create", insert);
     }
     const [earlier] = await readTriggers(db, kind, same);
@@ -128,7 +128,7 @@ export async function updateTrigger<K extends Kind>(
   );
   // A team's trigger fires with the rights of the member who last enabled it.
   const adopts = enabled && await ownerOfChild(context, owner) === owner;
-  const set = assignments(storable({
+  const set = assignments({
     ...fields,
     created_by: adopts ? context.caller.login : undefined,
     enabled,
@@ -136,7 +136,7 @@ export async function updateTrigger<K extends Kind>(
     version: version + 1,
     next_at: enabled ?? before.enabled ? next : null,
     ...enabled && { failures: 0, note: null },
-  }));
+  });
   const update = sql`update schedules set ${set} where id = ${id} and version = ${version}`;
   return await write(context, kind, "update", update, before);
 }
@@ -181,12 +181,4 @@ export function write<K extends Kind>(
 function occasion(trigger: Triggers[Kind]): string {
   if ("cron" in trigger) return `${trigger.cron} ${trigger.timezone}`;
   return "fire_at" in trigger ? `once at ${trigger.fire_at}` : "a webhook";
-}
-
-function storable(row: Record<string, unknown>): Record<string, unknown> {
-  return Object.fromEntries(
-    Object.entries(row).map((
-      [name, value],
-    ) => [name, value instanceof Object ? json(value) : value]),
-  );
 }

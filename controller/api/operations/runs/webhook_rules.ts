@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { UserError } from "../../../../dsl/errors.ts";
-import { ApiError } from "../../../base/errors.ts";
+import { allInvalid } from "../../../base/errors.ts";
 import { parseBody } from "../../../runs/schedules/deliveries.ts";
 import {
   expressionProblems,
@@ -43,8 +43,7 @@ const helping = { action: "schedule:list", audited: false } as const;
 
 export function requireSound(given: Expressions): undefined {
   const fields = expressionProblems(given);
-  const lines = fields.map(({ field, message }) => `${field}: ${message}`);
-  if (fields.length > 0) throw new ApiError(422, lines.join("; "), { fields });
+  if (fields.length > 0) throw allInvalid(fields, { named: true });
 }
 
 export const WEBHOOK_RULE_OPERATIONS = [

@@ -33,6 +33,8 @@ const verifier = z.enum(["path_token", "hmac_sha256"]).describe("how a sender pr
 const removable = (about: string) =>
   z.string().max(4000).optional().describe(`CEL: ${about}; '' for none`);
 
+const RULES = Object.keys({ verifier, ...expressions.shape, ...limits.shape });
+
 /** `secret` comes only with a new one. For a `path_token` it is then in `url` too. */
 export type ShownWebhook = Webhook & { url: string; secret?: string };
 
@@ -48,26 +50,14 @@ function webhookText({ id, enabled, url, secret }: ShownWebhook): string {
 
 /** Takes the rules out of `input`, and lays them over `earlier`. */
 function splitRules<T extends Partial<Rules>>(input: T, earlier: Partial<Rules>) {
-  const {
-    verifier,
-    header,
-    filter,
-    dedupe,
-    derive,
-    max_launches_per_hour,
-    retention_days,
-    ...rest
-  } = input;
-  const given = { verifier, header, filter, dedupe, derive, max_launches_per_hour, retention_days };
-  const merged = {
-    ...earlier,
-    ...Object.fromEntries(Object.entries(given).filter(([, it]) => it !== undefined)),
-  };
-  const rules = Object.fromEntries(
-    Object.entries(merged).filter(([, it]) => it !== ""),
-  ) as unknown as Rules;
+  const given = Object.entries(input).filter(([, it]) => it !== undefined);
+  const rest = Object.fromEntries(given.filter(([name]) => !RULES.includes(name)));
+  const merged = { ...earlier, ...Object.fromEntries(given) };
+  const kept = Object.entries(merged).filter(([name, it]) => RULES.includes(name) && it !== "");
+  const rules = Object.fromEntries(kept) as unknown as Rules;
   const derived = Object.keys(rules.derive ?? {});
-  return [rest, { fields: { rules }, check: () => requireSound(rules), derived }] as const;
+  const particulars = { fields: { rules }, check: () => requireSound(rules), derived };
+  return [rest as Omit<T, keyof Rules>, particulars] as const;
 }
 
 async function update(
@@ -75,12 +65,8 @@ async function update(
   { id, ...input }: { id: string } & Partial<Rules> & Parameters<typeof updateTrigger>[2],
 ): Promise<ShownWebhook> {
   const before = await findTrigger(context.db, "webhook", id);
-  const changed = await updateTrigger(
-    context,
-    ["webhook", before],
-    ...splitRules(input, before.rules),
-  );
-  return shown(context, changed);
+  const [edit, rules] = splitRules(input, before.rules);
+  return shown(context, await updateTrigger(context, ["webhook", before], edit, rules));
 }
 
 export const WEBHOOK_OPERATIONS = [

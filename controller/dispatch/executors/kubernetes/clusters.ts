@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { LABEL, LABEL_RULE } from "../../../../engine/remote/cluster/names.ts";
 import { loadProfile, type Profile } from "../../../../engine/remote/cluster/profile.ts";
-import { type Config, flag, oneOf, setting } from "../../../base/config.ts";
+import { type Config, flag, oneOf, settingsReader } from "../../../base/config.ts";
 
 const HUB = "hub";
 const LOCAL = "local";
@@ -30,8 +30,7 @@ export interface Targets {
 type Place = Pick<Cluster, "name" | "kubeconfig"> & { profileFile: string };
 
 export async function readTargets(config: Config): Promise<Targets> {
-  const read = <T>(name: string, fallback: string, parse: (text: string) => T) =>
-    setting(config.env, `CONTROLLER_${name}`, fallback, parse);
+  const read = settingsReader(config.env);
   const hubProfile = read("DEPLOY_PROFILE", "", String);
   const places = [
     ...hubProfile ? [{ name: HUB, profileFile: hubProfile }] : [],
@@ -85,12 +84,7 @@ async function readCluster(
   }
   cluster.ingest_url = controllerUrl;
   if (name === HUB) {
-    cluster.loop_namespace = setting(
-      env,
-      "CONTROLLER_POD_NAMESPACE",
-      cluster.loop_namespace,
-      label,
-    );
+    cluster.loop_namespace = settingsReader(env)("POD_NAMESPACE", cluster.loop_namespace, label);
   }
   return { name, kubeconfig, profile, controllerUrl };
 }

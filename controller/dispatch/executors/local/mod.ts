@@ -5,6 +5,7 @@ import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../../../dsl/errors.ts";
 import { selfCommand } from "../../../../engine/base/assets.ts";
+import { readRange } from "../../../../engine/base/files.ts";
 import { JOURNAL_FILE } from "../../../../engine/journal/layout.ts";
 import { describeExit, endLeftovers, Processes } from "../../../../engine/base/process/mod.ts";
 import type { Config } from "../../../base/config.ts";
@@ -173,7 +174,5 @@ export class LocalExecutor implements Executor {
 /** The run can write its folder, so a file there may be huge, or a link to one of ours. */
 function readHead(path: string): string {
   if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return "";
-  using file = Deno.openSync(path);
-  const bytes = new Uint8Array(READ_BYTES);
-  return new TextDecoder().decode(bytes.subarray(0, file.readSync(bytes) ?? 0));
+  return readRange(path, 0, READ_BYTES).toString();
 }
