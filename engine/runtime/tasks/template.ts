@@ -48,7 +48,7 @@ export function renderTemplate(template: string, context: unknown, dialect: Dial
       raw ? raw + swap(inside!) + endraw : literal ? swap(literal) : tag,
   );
   initSync({ module: Deno.readFileSync(assetPath("minijinja.wasm")) });
-  const environment = new Environment();
+  let environment: Environment | undefined = new Environment();
   try {
     // The library's own spelling. An undefined name may be tested, but not printed.
     environment.undefinedBehavior = "semi_strct";
@@ -60,15 +60,31 @@ export function renderTemplate(template: string, context: unknown, dialect: Dial
       "format",
       (pattern: unknown, ...values: unknown[]) => format(String(pattern), values, unfilled),
     );
-    const rendered = environment.renderNamedStr("template", guarded, JSON.parse(data));
+    const rendered = environment.renderNamedStr(
+      "template",
+      guarded,
+      JSON.parse(data, exactIntegers),
+    );
     if (unfilled.length > 0) throw new Error(`format has no fitting value for ${unfilled[0]}`);
     return standIns.reduce(
       (text, c, index) => text.replaceAll(c, () => markup[index]),
       dialect.escape(rendered),
     );
+  } catch (error) {
+    if (!(error instanceof WebAssembly.RuntimeError)) throw error;
+    environment = undefined; // After a panic it cannot be freed.
+    throw new Error("the template engine gave up; to compare a huge integer, pass it to | float");
   } finally {
-    environment.free();
+    environment?.free();
   }
+}
+
+/** An id of 64 bits has more digits than a number holds. */
+function exactIntegers(_: string, value: unknown, { source = "" } = {}): unknown {
+  const isRounded = /^-?\d+$/.test(source) && String(value) !== source;
+  return isRounded && BigInt(source) >= -(2n ** 63n) && BigInt(source) < 2n ** 64n
+    ? BigInt(source)
+    : value;
 }
 
 /** Jinja's `format`, which the library lacks, for `%s`, `%d` and `%.2f`. */

@@ -4,7 +4,7 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { messageOf } from "../../../../dsl/errors.ts";
-import { type Json, type JsonObject, objectOf, own } from "../../../../dsl/json.ts";
+import { type Json, type JsonObject, objectOf, own, parseJson } from "../../../../dsl/json.ts";
 import { takesSeveral } from "../../../../dsl/plan/queries.ts";
 import { type RouteTask, UNCERTAIN } from "../../../../dsl/plan/types.ts";
 import { redactBytes } from "../../../base/process/mod.ts";
@@ -57,7 +57,7 @@ async function open(task: RouteTask, asked: Asked[], job: Job, host: Host): Prom
   try {
     // Masked first: once the template has escaped or cut a secret, no mask matches it.
     if (review !== undefined) {
-      evidence.review = renderTemplate(review, JSON.parse(masked()), MARKDOWN);
+      evidence.review = renderTemplate(review, parseJson(masked()), MARKDOWN);
     }
   } catch (error) {
     throw new BadDecision(`its review template failed: ${messageOf(error).split("\n")[0]}`);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { SLACK } from "../../../../engine/runtime/tasks/report/mod.ts";
+import { parseJson } from "../../../../dsl/json.ts";
 import { renderTemplate as render } from "../../../../engine/runtime/tasks/template.ts";
 import { jsonServer } from "../../../support/json_server.ts";
 import { events } from "../../../support/mod.ts";
@@ -211,4 +212,14 @@ Deno.test("the format filter fills in numbers and text, and names a gap that it 
     "$1.24 &lt;a&gt; 007%",
   );
   assert.throws(() => renderTemplate("{{ '%d' | format(who) }}", context), /value for %d/);
+});
+
+Deno.test("a template keeps every digit of a 64-bit id", () => {
+  const context = parseJson('{"id": 1234567890123456789, "huge": 99999999999999999999999}');
+  assert.equal(
+    renderTemplate("{{ id }} {{ id - 1 }} {{ huge > 1 }}", context),
+    "1234567890123456789 1234567890123456788 true",
+  );
+  assert.throws(() => renderTemplate("{{ id > 0.5 }}", context), /pass it to \| float/);
+  assert.equal(renderTemplate("{{ id | float > 0.5 }}", context), "true");
 });
