@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { sandboxPolicy } from "../../../../engine/host/agents/backends/openshell/policy.ts";
 import { readdirSync } from "node:fs";
 import { parse } from "yaml";
 import { callTool, claudeResult, emit, program } from "../../../support/fake_harness.ts";
@@ -184,4 +185,14 @@ Deno.test("a login that a turn refreshed comes back, unless it is none or the us
     await agent.turn();
     assert.equal(agent.read(login), expected, body);
   }
+});
+
+Deno.test("a model at an IPv6 address is in the policy", () => {
+  const openshell = { endpoints: [], deny_endpoints: [], read_only_paths: [] };
+  const agent = { openshell: { ...openshell, binaries: ["/bin/claude"], deny_binaries: [] } };
+  const turn = { harness: { name: "claude" }, urls: ["http://[2001:db8::1]:8000/v1"] };
+  const { network_policies } = sandboxPolicy({ agent, confine: { hosts: [] } }, turn);
+  assert.deepEqual(network_policies.crucible.endpoints, [
+    { host: "2001:db8::1", port: 8000, access: "full" },
+  ]);
 });

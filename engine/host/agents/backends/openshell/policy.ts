@@ -37,7 +37,8 @@ export function allowedEgress(
     [...confine.hosts, ...openshell.endpoints, ...own(sandboxes, sandbox ?? "")?.endpoints ?? []],
     openshell.deny_endpoints,
   );
-  const needed = urls.map(urlEndpoint).map(({ host, port }) => `${host}:${port}:full`);
+  const needed = urls.map(urlEndpoint)
+    .map(({ host, port }) => `${host.includes(":") ? `[${host}]` : host}:${port}:full`);
   return {
     endpoints: [...new Set([...endpoints, ...needed])],
     binaries: merged(
