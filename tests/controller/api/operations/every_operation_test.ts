@@ -67,7 +67,9 @@ Deno.test("each operation answers each actor as documented, over HTTP and MCP", 
 });
 
 async function isLogged({ db }, { name }, after) {
-  const entries = await db.rows(sql`select operation, allowed from audit where id > ${after}`);
+  const entries = await db.rows(
+    sql`select operation, allowed from audit where id > ${after} order by id limit 50`,
+  );
   return entries.some(({ operation, allowed }) => operation === name && allowed);
 }
 
