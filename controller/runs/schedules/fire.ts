@@ -94,7 +94,7 @@ async function reasonToSkip(
   }
   const busy = await db.row(sql`
     select 1 from runs where schedule_id = ${id} and status in ('queued', 'running', 'waiting')
-      and idempotency_key <> ${slotKey(schedule)}`);
+      and idempotency_key is distinct from ${slotKey(schedule)}`);
   if (busy) return `skipped ${next_at}: the run before had not ended`;
 }
 
