@@ -9,7 +9,9 @@ const ROOT = resolve(import.meta.dirname!, "..");
 /** Two Kubernetes control planes at once would starve each other on a small machine. */
 const STARTS_CLUSTER = /\b(podsTest|startKubernetes)\(/;
 /** These take minutes, so one that started last would leave the other core idle. */
-const SLOW = /harnesses|spend|\/ui_/;
+const SLOW = /optimize|harnesses|spend|\/ui_/;
+/** A file that hangs must not hold back the report on the others. */
+const LIMIT_MS = 30 * 60_000;
 
 const files = Deno.args.length > 0
   ? Deno.args.map((file) => resolve(file))
@@ -36,6 +38,7 @@ async function work(...queues: string[][]): Promise<void> {
         cwd: ROOT,
         env: TEST_ENV,
         stdin: "null",
+        signal: AbortSignal.timeout(LIMIT_MS),
       })
         .spawn().status;
       console.log(await Deno.readTextFile(log));

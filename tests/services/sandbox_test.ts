@@ -308,9 +308,7 @@ Deno.test("a sandbox reaches its own servers and the listed ones, and no other",
     tunnel: `${proxied(listed.url)} --proxytunnel`,
     own:
       `deno serve --host 127.0.0.1 --port ${other.port} "data:text/javascript,export default {fetch: () => new Response()}" &
-for i in $(seq 200); do ${
-        get(other.url)
-      } && kill $! && wait; test -d /proc/$! || exit 0; sleep 0.1; done; false`,
+for i in $(seq 200); do ${get(other.url)} && kill $! && exit 0; sleep 0.1; done; false`,
     other: get(other.url),
     other_through_proxy: proxied(other.url),
     other_tunnel: `${proxied(other.url)} --proxytunnel`,

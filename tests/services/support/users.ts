@@ -12,13 +12,19 @@ export const USERS = Deno.uid() === 0 ? ["root", "an ordinary user"] : ["an ordi
 
 /** A folder with `pack/` and `home/`. `run` starts the build there, with only `path` and `env`. */
 export async function userFolder(user, files, { path = [], env = {} } = {}) {
-  const folder = scratch({ "home/.keep": "", "tmp/.keep": "", ...files });
+  const folder = scratch({ "home/.keep": "", "tmp/.keep": "", "runtime/.keep": "", ...files });
   const switched = user !== "root" && Deno.uid() === 0;
   // Root's own Deno and checkout may be closed to others.
   cpSync(Deno.env.get("CRUCIBLE_DIST") ?? join(ROOT, "dist"), folder.path("dist"), {
     recursive: true,
   });
-  await sh(["sh", "-c", 'ln "$0" "$1" || cp "$0" "$1"', Deno.execPath(), folder.path("deno")]);
+  await sh([
+    "sh",
+    "-c",
+    'ln "$0" "$1" || cp "$0" "$1"',
+    Deno.execPath(),
+    folder.path("runtime/deno"),
+  ]);
   if (switched) {
     await sh([
       "find",
@@ -35,15 +41,14 @@ export async function userFolder(user, files, { path = [], env = {} } = {}) {
     ]);
   }
   async function run(...args) {
-    const { code, stdout, stderr } = await new Deno.Command(folder.path("deno"), {
+    const { code, stdout, stderr } = await new Deno.Command(folder.path("runtime/deno"), {
       args: ["run", "-Aq", "--no-config", "--no-lock", folder.path("dist/main.js"), ...args],
       cwd: folder.path("pack"),
       clearEnv: true,
       env: {
         ...BASE_ENV,
-        PATH: [...path.map((it) => resolve(folder.dir, it)), "/usr/local/bin:/usr/bin:/bin"].join(
-          ":",
-        ),
+        PATH: [...path, "runtime", "/usr/local/bin", "/usr/bin", "/bin"]
+          .map((it) => resolve(folder.dir, it)).join(":"),
         HOME: folder.path("home"),
         TMPDIR: folder.path("tmp"),
         DENO_DIR: folder.path("tmp/deno"),
@@ -77,7 +82,7 @@ export async function startAsOrdinaryUser(settings) {
   const dataDir = path("data");
   const addr = `127.0.0.1:${freePort()}`;
   const own = { HOME: path("home"), TMPDIR: path("tmp"), DENO_DIR: path("tmp/deno") };
-  const child = new Deno.Command(path("deno"), {
+  const child = new Deno.Command(path("runtime/deno"), {
     args: [
       "run",
       "-Aq",
