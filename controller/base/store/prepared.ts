@@ -21,7 +21,10 @@ export class PreparedQueries {
   run(text: string, params: unknown[]): Promise<unknown[]> {
     const { pg } = this;
     return pg.runExclusive(async () => {
-      if (++this.#queries > MAX_QUERIES || this.#statements.size >= MAX_STATEMENTS) this.forget();
+      if (++this.#queries > MAX_QUERIES || this.#statements.size >= MAX_STATEMENTS) {
+        this.#statements.clear();
+        this.#queries = 0;
+      }
       const { name, types } = this.#statements.get(text) ?? await this.#prepare(text);
       const values = params.map((value, at) =>
         value === null ? null : (pg.serializers[types[at]] ?? String)(value)
@@ -35,10 +38,9 @@ export class PreparedQueries {
     });
   }
 
-  /** Their names are then used again. */
+  /** Takes effect between two queries: names are used again, and one may be being prepared now. */
   forget(): void {
-    this.#statements.clear();
-    this.#queries = 0;
+    this.#queries = MAX_QUERIES;
   }
 
   async #prepare(text: string): Promise<{ name: string; types: number[] }> {

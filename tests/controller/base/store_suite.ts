@@ -153,6 +153,18 @@ export async function storeSuite(t, databaseUrl) {
     assert.deepEqual(await everything(), { n: 30, m: 1 });
   });
 
+  await t.step(
+    "a query that is prepared beside a script stays itself",
+    () =>
+      db.transaction(async () => {
+        const constant = (n) => db.row(raw(`select ${n} as n`));
+        for (const n of [1, 2, 3]) await constant(n);
+        await Promise.all([db.script("select"), constant(0)]);
+        for (let n = 4; n < 256; n++) await constant(n);
+        assert.deepEqual(await constant(0), { n: 0 });
+      }),
+  );
+
   await t.step("migrations apply all or nothing, and a newer database is refused", async () => {
     const added = { ...MIGRATIONS, later: "create table later (n integer)" };
     await assert.rejects(migrate(db, { ...added, broken: "select nonsense" }));
