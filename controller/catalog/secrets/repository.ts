@@ -20,12 +20,13 @@ export async function repositoryLogin(
     throw invalid("secret", "a login needs an http or https URL");
   }
   const scope = { owner: context.caller.principal, playbook: id, domain: repoDomain(repo) };
-  const found = secret === undefined
-    ? await boundLogin(context, { ...scope, unapproved }, repo)
+  const secretId = secret === undefined
+    ? (await boundLogin(context, { ...scope, unapproved }, repo))?.secret_id
     // The caller chooses the server that is sent the value.
-    : { url: repo, secret_id: (await bindableSecret(context, secret)).id };
-  const login = found && await useSecret(context, found.secret_id, `used to fetch ${repo}`);
-  return gitLoginEnv(login ? [gitLogin(found.url, login)] : [], env);
+    : (await bindableSecret(context, secret)).id;
+  const login = secretId && await useSecret(context, secretId, `used to fetch ${repo}`);
+  // Git would miss a binding that spells the repository in another case.
+  return gitLoginEnv(login ? [gitLogin(repo, login)] : [], env);
 }
 
 /** The `git` binding that serves this work for the repository at `url`. */

@@ -117,6 +117,10 @@ Deno.test("teams serve themselves", async (t) => {
     await assertRefused(register(), 422, /cannot fetch/);
     await bob.post("/secrets", { name: "mine", value: "forge-token" });
     assert.equal((await register({ secret: "mine" })).status, 201);
+    const own = { scope_id: "fetched", projection_kind: "git", projection: `${forge.url}/Acme` };
+    await bob.post("/secrets/mine/bindings", { scope_kind: "playbook", ...own });
+    const again = await register();
+    assert.ok(again.status < 300, JSON.stringify(again.body));
   });
   assert.deepEqual(server.errors, []);
 });
