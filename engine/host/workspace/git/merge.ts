@@ -1,5 +1,6 @@
 // A three-way merge of flat trees, with no work tree. Git's own needs 2.40 to take a base.
 
+import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { noAnswer } from "../../../base/git.ts";
 import { parentFolders, temporaryDir } from "../files.ts";
@@ -18,9 +19,12 @@ export async function mergeTrees(
   if (trees[0] === trees[1]) return { tree: trees[2], conflicts: [] };
   const lists = await Promise.all(trees.map((tree) => plumbing.list(tree)));
   const [base, ours, theirs] = lists.map((list) => new Map(list.map((it) => [it.path, it])));
+  const { objects } = plumbing.repository;
   const conflicts: string[] = [];
   for (const path of new Set([...base.keys(), ...theirs.keys()])) {
     const edit = { from: base.get(path), to: theirs.get(path) };
+    // As in Git, a file that both sides added was empty before.
+    if (ours.has(path)) edit.from ??= { ...edit.to!, id: objects.write("blob", new Uint8Array()) };
     const merged = await mergeFile(ours.get(path), edit, (...sides) => mergeText(plumbing, sides));
     if (!merged) conflicts.push(path);
     else if (merged.to) ours.set(path, merged.to);
@@ -28,7 +32,7 @@ export async function mergeTrees(
   }
   conflicts.push(...new Set(ours.keys().flatMap(parentFolders)).intersection(ours));
   if (conflicts.length > 0) return { conflicts: conflicts.map(fromRaw) };
-  return { tree: plumbing.repository.objects.writeTree([...ours.values()]), conflicts };
+  return { tree: objects.writeTree([...ours.values()]), conflicts };
 }
 
 /** What an edit does to a file that is now `ours`. Nothing on a conflict. */
@@ -51,11 +55,15 @@ export function isSame(a?: Entry, b?: Entry): boolean {
 }
 
 async function mergeText(plumbing: Plumbing, sides: Entry[]): Promise<string | undefined> {
+  const stdin = Buffer.from(sides[0].path, "latin1");
+  const [, , driver] = await plumbing.fields(["check-attr", "-z", "--stdin", "merge"], { stdin });
+  if (driver === "unset" || driver === "binary") return;
   using folder = temporaryDir("merge");
   const ids = sides.map(({ id }) => id);
   const blobs = await plumbing.readBlobs(ids, (blob) => blob);
   for (const [id, blob] of blobs) Deno.writeFileSync(join(folder.path, id), blob);
   const files = ids.map((id) => join(folder.path, id));
-  const merged = await plumbing.bytes(["merge-file", "-p", ...files]).catch(noAnswer);
+  const flags = driver === "union" ? ["--union"] : [];
+  const merged = await plumbing.bytes(["merge-file", "-p", ...flags, ...files]).catch(noAnswer);
   return merged && plumbing.repository.objects.write("blob", merged);
 }

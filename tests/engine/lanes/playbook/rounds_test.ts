@@ -164,6 +164,24 @@ Deno.test("merged edits keep a changed mode, and two that delete a file agree", 
   assert.match(git(pack.path("workspace"), "ls-tree", "HEAD", "old", "text"), /^100755 .*text$/);
 });
 
+Deno.test("merged edits follow a file's merge attribute", async () => {
+  await using pack = playbook(
+    `${LIST}
+    seed = command(name = "seed", run = "sh seed.sh")
+    edit = command(name = "edit", run = "sh edit.sh", depends_on = [seed], over = items, isolated = True, merge = True, required = False)`,
+    {
+      "seed.sh": `seq 1 5 >lock; echo top >név.log
+      printf '*.log merge=union\\nlock -merge\\n' >.gitattributes`,
+      "edit.sh": `${KEY}; echo $k | tee new.log >>név.log
+      case $k in a) n=1 ;; b) exit ;; c) n=5 ;; esac; sed "$n s/.*/$k/" lock >new && mv new lock`,
+    },
+  );
+  const { row } = await pack.run();
+  assert.equal(pack.read("workspace/név.log"), "top\na\nb\n");
+  assert.equal(pack.read("workspace/new.log"), "a\nb\n");
+  assert.match(row("edit[c]").note, /conflict with earlier ones in lock;/);
+});
+
 Deno.test("a run says when isolated edits were thrown away, unless that is meant", async () => {
   await using pack = playbook(`${LIST}
     lost = command(name = "lost", run = "echo x >work", over = items, isolated = True)
