@@ -39,9 +39,11 @@ export function* entriesUnder(
   }
 }
 
-/** The regular files among them, sorted. */
+/** The regular files among them, sorted. One whose name is not UTF-8 cannot be opened, and is left out. */
 export function filesUnder(dir: string): string[] {
-  return [...entriesUnder(dir)].flatMap(([path, info]) => info.isFile ? path : []).sort();
+  const isMangled = (path: string) => path.includes("\uFFFD") && !existsSync(join(dir, path));
+  return [...entriesUnder(dir, isMangled)].flatMap(([path, info]) => info.isFile ? path : [])
+    .sort();
 }
 
 /** Empty if there is no such file. */

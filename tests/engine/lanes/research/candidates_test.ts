@@ -86,6 +86,16 @@ touch notes/$CRUCIBLE_ITERATION.$CRUCIBLE_CANDIDATE; echo $((CRUCIBLE_ITERATION 
   }
 });
 
+Deno.test("a carried folder may hold a name that is not UTF-8", async () => {
+  await using p = pack({
+    agent: `mkdir -p notes; touch notes/plain "$(printf 'notes/caf\\351')"; echo 1 > value`,
+  });
+  const carrying = '[workspace]\ncarry_forward = ["notes"]';
+  p.write({ "crucible.toml": p.read("crucible.toml").replace("[workspace]", carrying) });
+  await p.run({ iterations: 2, parallel: 2 });
+  assert.deepEqual([p.value(), p.exists("workspace/notes/plain")], [1, true]);
+});
+
 Deno.test("a private turn that deletes its folder loses only its own candidate", async () => {
   const wreck = 'test "$CRUCIBLE_ITERATION.$CRUCIBLE_CANDIDATE" != 1.0 || rm -rf "$PWD"';
   await using p = pack({ agent: `echo $CRUCIBLE_ITERATION > value; ${wreck}` });
