@@ -71,6 +71,9 @@ export function renderTemplate(template: string, context: unknown, dialect: Dial
       dialect.escape(rendered),
     );
   } catch (error) {
+    if (/can't be represented as a JavaScript number/.test(String(error))) {
+      throw new Error("format cannot take a huge integer; pass it to | string or | float");
+    }
     if (!(error instanceof WebAssembly.RuntimeError)) throw error;
     environment = undefined; // After a panic it cannot be freed.
     throw new Error("the template engine gave up; to compare a huge integer, pass it to | float");

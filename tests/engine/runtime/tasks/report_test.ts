@@ -220,6 +220,8 @@ Deno.test("a template keeps every digit of a 64-bit id", () => {
     renderTemplate("{{ id }} {{ id - 1 }} {{ huge > 1 }}", context),
     "1234567890123456789 1234567890123456788 true",
   );
+  assert.throws(() => renderTemplate("{{ '%d' | format(id) }}", context), /pass it to \| string/);
+  assert.equal(renderTemplate("{{ '%s' | format(id | string) }}", context), "1234567890123456789");
   assert.throws(() => renderTemplate("{{ id > 0.5 }}", context), /pass it to \| float/);
   assert.equal(renderTemplate("{{ id | float > 0.5 }}", context), "true");
 });
