@@ -33,7 +33,8 @@ function task(files, lines = [], folder = "") {
   const all = Object.entries({ "initial_program.py": PROGRAM, ...files })
     .map(([name, text]) => [folder + name, text.replace("$URL", model.url)]);
   const [dir, home] = [scratch(Object.fromEntries(all)), scratch()];
-  const env = { HOME: home.dir, OPENAI_BASE_URL: model.url };
+  // The judge must find its own modules whatever Python is told.
+  const env = { HOME: home.dir, OPENAI_BASE_URL: model.url, PYTHONSAFEPATH: "1" };
   const run = (...args) => crucible(args, { cwd: dir.dir, env });
   const ok = async (...args) => {
     const { code, stdout, stderr } = await run(...args);
