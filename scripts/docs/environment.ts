@@ -11,9 +11,9 @@ const NAMED = new RegExp(
     `\\b[eE]nv(?:\\.|\\.get\\("|, "(?=\\w+_))(${NAME})\\b`,
   "g",
 );
-/** A file that reads `CONTROLLER_${name}` gives the rest of each name to a function. */
-const PREFIX = /`(CONTROLLER_\w*)\$\{name\}`/;
-const SUFFIX = new RegExp(`\\w(?:<.*?>)?\\(\\s*"(${NAME})"`, "g");
+/** A file that makes a reader for a prefix gives it the rest of each name. */
+const READER = /= settingsReader\([\w.]+(?:, "(\w+)")?\)|`CONTROLLER_\$\{name\}`/;
+const SUFFIX = new RegExp(`[\\w)](?:<.*?>)?\\(\\s*"(${NAME})"`, "g");
 /** Lists of other pages' facts. */
 const NOT_EXPLAINING = /^(cli|differences|tutorial-.*)\.md$/;
 /** They begin lines of output, or name files. */
@@ -43,10 +43,10 @@ export function variableIndex(): string {
 function variablesInSource(): string[] {
   const names = globSync("{engine,controller}/**/*.ts", { cwd: ROOT }).flatMap((path) => {
     const source = read(path);
-    const prefix = PREFIX.exec(source)?.[1];
+    const [reader, prefix = "CONTROLLER_"] = READER.exec(source) ?? [];
     return [
       ...source.matchAll(NAMED).map(([, own, other]) => own ?? other),
-      ...prefix ? source.matchAll(SUFFIX).map(([, suffix]) => prefix + suffix) : [],
+      ...reader ? source.matchAll(SUFFIX).map(([, suffix]) => prefix + suffix) : [],
     ];
   });
   return [...new Set(names)].filter((name) => !NOT_VARIABLES.test(name)).sort();
