@@ -12,8 +12,8 @@ const NAMED = new RegExp(
   "g",
 );
 /** A file that makes a reader for a prefix gives it the rest of each name. */
-const READER = /= settingsReader\([\w.]+(?:, "(\w+)")?\)|`CONTROLLER_\$\{name\}`/;
-const SUFFIX = new RegExp(`[\\w)](?:<.*?>)?\\(\\s*"(${NAME})"`, "g");
+const READER = /= settingsReader\([\w.]+(?:, "(\w+)")?\)/;
+const SUFFIX = new RegExp(`\\w(?:<.*?>)?\\(\\s*"(${NAME})"`, "g");
 /** Lists of other pages' facts. */
 const NOT_EXPLAINING = /^(cli|differences|tutorial-.*)\.md$/;
 /** They begin lines of output, or name files. */

@@ -1,7 +1,7 @@
 // Everything that bears on access besides the person asking, read at one instant.
 
 import { ADMIN_TEAM, type Principal } from "../../base/auth_types.ts";
-import { type Config, list, setting } from "../../base/config.ts";
+import { type Config, list, settingsReader } from "../../base/config.ts";
 import type { Database } from "../../base/store/database.ts";
 import { sql } from "../../base/store/sql.ts";
 import { memberName } from "./names.ts";
@@ -31,16 +31,17 @@ export async function readDirectory(
 
 /** Members that the settings name. They last as long as the setting does. */
 export function configuredMembers({ env }: Pick<Config, "env">): Membership[] {
-  const read = (name: string, kind: string, team: Principal, role: Role) =>
-    setting(env, `CONTROLLER_${name}`, "", (text) =>
+  const read = settingsReader(env);
+  const named = (name: string, kind: string, team: Principal, role: Role) =>
+    read(name, "", (text) =>
       list(text).map((entry) => {
         const member = memberName.safeParse(`${kind}:${entry}`).data;
         if (member) return { team, member, role };
         throw new Error(`"${entry}" is not the name of a ${kind}`);
       }));
   return [
-    ...read("ADMINS", "user", ADMIN_TEAM, "owner"),
-    ...read("OPERATORS", "user", OPERATOR_TEAM, "member"),
-    ...read("OPERATOR_GROUPS", "group", OPERATOR_TEAM, "member"),
+    ...named("ADMINS", "user", ADMIN_TEAM, "owner"),
+    ...named("OPERATORS", "user", OPERATOR_TEAM, "member"),
+    ...named("OPERATOR_GROUPS", "group", OPERATOR_TEAM, "member"),
   ];
 }

@@ -2,7 +2,7 @@
 // over, tells people of new gates, and ends the runs whose caller has gone.
 
 import { messageOf } from "../../../dsl/errors.ts";
-import { fetchWithRetry } from "../../../engine/base/http/retry.ts";
+import { fetchWithRetry, jsonPost } from "../../../engine/base/http/retry.ts";
 import { awaitsAnswer } from "../../../engine/journal/plan_state.ts";
 import { planOf, type RunState } from "../../../engine/journal/state.ts";
 import { escapeSlack } from "../../../engine/runtime/tasks/report/card.ts";
@@ -76,13 +76,7 @@ export async function announceGates(controller: Controller): Promise<void> {
       }) and notified <> ${notified} returning id`);
     if ((await mark(true)).length === 0) continue;
     try {
-      const body = JSON.stringify(await announcement(controller, decisions));
-      const init = {
-        method: "POST",
-        headers: { "content-type": "application/json" },
-        body,
-        signal,
-      };
+      const init = { ...jsonPost(await announcement(controller, decisions)), signal };
       const request = () => new Request(url, { ...init, redirect: "error" });
       const response = await fetchWithRetry(request, { attempts: 1, timeoutMs: NOTIFY_TIMEOUT_MS });
       await response.body?.cancel();

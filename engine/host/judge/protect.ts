@@ -1,6 +1,6 @@
 // What a candidate may not change, because its verdict rests on it.
 
-import { clip } from "../../base/text/format.ts";
+import { clip, listSome } from "../../base/text/format.ts";
 import { anyCovers, literalGlob } from "../../pack/globs.ts";
 import { judgeFiles } from "../../pack/judge_files.ts";
 import type { Manifest } from "../../pack/manifest/mod.ts";
@@ -54,11 +54,10 @@ export function protectRefusal(fence: Fence, paths: string[]): string | undefine
   if (all.length === 0) return;
   const locked = all.filter((path) => anyCovers(fence.protect, path));
   const hit = locked.length > 0 ? locked : all;
-  const named = hit.slice(0, NAMED_PATHS).map((path) => clip(path, 200)).join(", ");
-  const more = hit.length > NAMED_PATHS ? ` and ${hit.length - NAMED_PATHS} more` : "";
+  const named = listSome(hit.map((path) => clip(path, 200)), NAMED_PATHS);
   return locked.length > 0
-    ? `touched the protected ${hit.length > 1 ? "paths" : "path"} ${named}${more}`
-    : `touched ${named}${more}, but only ${fence.edit.join(", ")} may change`;
+    ? `touched the protected ${hit.length > 1 ? "paths" : "path"} ${named}`
+    : `touched ${named}, but only ${fence.edit.join(", ")} may change`;
 }
 
 /** The same for a change from the tree `from` to `to`, whose `paths` may also hold tests. */

@@ -30,7 +30,12 @@ export function parseEndpoint(text: string): Endpoint | undefined {
 
 /** The shortest entry that allows this host and port. */
 export function endpointText({ host, port }: Pick<Endpoint, "host" | "port">): string {
-  return `${host.includes(":") ? `[${host}]` : host}${port === HTTPS ? "" : `:${port}`}`;
+  return port === HTTPS ? hostText(host) : `${hostText(host)}:${port}`;
+}
+
+/** An IPv6 address goes in brackets. */
+export function hostText(host: string): string {
+  return host.includes(":") ? `[${host}]` : host;
 }
 
 export function urlEndpoint(url: string | URL): Endpoint {

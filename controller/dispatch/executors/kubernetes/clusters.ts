@@ -84,7 +84,8 @@ async function readCluster(
   }
   cluster.ingest_url = controllerUrl;
   if (name === HUB) {
-    cluster.loop_namespace = settingsReader(env)("POD_NAMESPACE", cluster.loop_namespace, label);
+    const read = settingsReader(env);
+    cluster.loop_namespace = read("POD_NAMESPACE", cluster.loop_namespace, label);
   }
   return { name, kubeconfig, profile, controllerUrl };
 }

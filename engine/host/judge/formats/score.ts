@@ -1,7 +1,7 @@
 // From metrics to one number: which of them count, in what unit, and which way is better.
 
 import { own } from "../../../../dsl/json.ts";
-import { clip } from "../../../base/text/format.ts";
+import { clip, listSome } from "../../../base/text/format.ts";
 import {
   betterFor,
   convert,
@@ -28,9 +28,7 @@ const COUNTED = ["B/op", "allocs/op"];
 const COUNTED_ZERO = 0.5;
 
 export function listed(names: string[]): string {
-  const shown = names.slice(0, NAMES_SHOWN).map((name) => JSON.stringify(clip(name, 100)));
-  const more = names.length - shown.length;
-  return shown.join(", ") + (more > 0 ? ` and ${more} more` : "");
+  return listSome(names.map((name) => JSON.stringify(clip(name, 100))), NAMES_SHOWN);
 }
 
 /** The scale that a baseline's figures set. */

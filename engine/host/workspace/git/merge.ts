@@ -30,7 +30,7 @@ export async function mergeTrees(
     else if (merged.to) ours.set(path, merged.to);
     else ours.delete(path);
   }
-  conflicts.push(...new Set(ours.keys().flatMap(parentFolders)).intersection(ours));
+  conflicts.push(...clashesIn(ours));
   if (conflicts.length > 0) return { conflicts: conflicts.map(fromRaw) };
   return { tree: objects.writeTree([...ours.values()]), conflicts };
 }
@@ -48,6 +48,11 @@ export async function mergeFile(
   const becomes = (id?: string) => id ? { from: ours, to: { ...ours, mode, id } } : undefined;
   if (ours.id === from.id || ours.id === to.id) return becomes(to.id);
   return becomes(to.id === from.id ? ours.id : await mergeContents(ours, from, to));
+}
+
+/** The paths that would be both a file and a folder. */
+export function clashesIn(files: Map<string, Entry>): string[] {
+  return [...new Set(files.keys().flatMap(parentFolders))].filter((folder) => files.has(folder));
 }
 
 export function isSame(a?: Entry, b?: Entry): boolean {

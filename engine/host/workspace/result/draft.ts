@@ -1,10 +1,10 @@
 // A branch in the making: kept commits as edits, merged by lines onto files that may have changed.
 
 import { shortDigest } from "../../../base/text/digest.ts";
-import { type Edit, isSame, mergeFile } from "../git/merge.ts";
+import { clashesIn, type Edit, isSame, mergeFile } from "../git/merge.ts";
 import { type Entry, fromRaw } from "../git/objects.ts";
 import type { Blobs, Hunk } from "./blobs.ts";
-import { ABSENT, clashIn, type KeptCommit } from "./replay.ts";
+import { ABSENT, type KeptCommit } from "./replay.ts";
 
 /** By path, as in an `Entry`. */
 export type Files = Map<string, Entry>;
@@ -91,7 +91,7 @@ export async function rebase(
     }
     merged.push({ ...step, edits });
   }
-  const clash = clashIn(current);
+  const [clash] = clashesIn(current);
   const paths = stuck?.paths ?? (clash === undefined ? undefined : [clash]);
   if (!paths) return toDraft(merged);
   const isInvolved = ({ edits }: Step) =>

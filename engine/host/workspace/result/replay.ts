@@ -1,7 +1,7 @@
 // Rewrites kept commits onto another commit, file by file.
 
 import { UserError } from "../../../../dsl/errors.ts";
-import { parentFolders } from "../files.ts";
+import { clashesIn } from "../git/merge.ts";
 import { type Entry, fromRaw, type ObjectStore } from "../git/objects.ts";
 import type { Plumbing } from "../git/plumbing.ts";
 
@@ -65,7 +65,7 @@ export function replay(
       if (mode === ABSENT) current.delete(path);
       else current.set(path, { path, mode, id });
     }
-    const clash = clashIn(current);
+    const [clash] = clashesIn(current);
     if (clash !== undefined) {
       throw new UserError(
         `cannot replay the result: ${fromRaw(clash)} would be both a file and a folder`,
@@ -87,11 +87,6 @@ export function firstMismatch(
   );
   const path = first.keys().find((path) => ids.get(prefix + path) !== first.get(path));
   return path && fromRaw(path);
-}
-
-/** A path that would be both a file and a folder. */
-export function clashIn(files: Map<string, Entry>): string | undefined {
-  return files.keys().flatMap(parentFolders).find((folder) => files.has(folder));
 }
 
 export interface Sifted {

@@ -2,7 +2,12 @@
 
 import { own } from "../../../../../dsl/json.ts";
 import { HARNESS_TABLE } from "../../../../../dsl/plan/harnesses.ts";
-import { type Endpoint, parseEndpoint, urlEndpoint } from "../../../../pack/manifest/endpoint.ts";
+import {
+  type Endpoint,
+  hostText,
+  parseEndpoint,
+  urlEndpoint,
+} from "../../../../pack/manifest/endpoint.ts";
 import type { Settings } from "../../../../pack/manifest/types.ts";
 
 const FORGES = ["github.com", "*.github.com", "gitlab.com", "*.gitlab.com"];
@@ -37,8 +42,7 @@ export function allowedEgress(
     [...confine.hosts, ...openshell.endpoints, ...own(sandboxes, sandbox ?? "")?.endpoints ?? []],
     openshell.deny_endpoints,
   );
-  const needed = urls.map(urlEndpoint)
-    .map(({ host, port }) => `${host.includes(":") ? `[${host}]` : host}:${port}:full`);
+  const needed = urls.map(urlEndpoint).map(({ host, port }) => `${hostText(host)}:${port}:full`);
   return {
     endpoints: [...new Set([...endpoints, ...needed])],
     binaries: merged(
